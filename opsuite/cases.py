@@ -1,0 +1,175 @@
+"""A case: an op with shapes, parameters, dtype, layout and kind of values, and the id that names its history."""
+
+import difflib
+import hashlib
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from opsuite.dtypes import DTYPES
+from opsuite.errors import InputError
+from opsuite.op import Op, Signature
+from opsuite.ops import OPS
+from opsuite.results import Json
+from opsuite.schema import Schema, Shape, brief, format_shape, parse_choice, parse_number, parse_shape
+
+Catalog = Mapping[str, Schema]
+
+LAYOUTS = ("contiguous", "channels_last", "strided", "misaligned")
+VALUES = ("normal", "positive", "large", "shifted", "special")
+# The first choice is the default. Case ids leave defaults out, so a default can never change.
+COMMON_KEYS = {"dtype": tuple(DTYPES), "layout": LAYOUTS, "values": VALUES}
+MAX_LITERAL_VALUES = 4096
+MAX_ELEMENTS = 2**40
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    op: str
+    shapes: Mapping[str, Shape]
+    params: Mapping[str, Any]  # all of the op's, with defaults filled in
+    dtype: str
+    layout: str
+    values: str
+    data: Mapping[str, float | list[float]]  # literal inputs, for the first call
+    canonical: Json = field(repr=False)
+    source: str | None = None  # where the case comes from; not part of its id
+
+    @cached_property
+    def id(self) -> str:
+        return case_id(self.canonical)
+
+    @property
+    def label(self) -> str:
+        words = [self.op, *(f"{key}={format_shape(shape)}" for key, shape in self.shapes.items())]
+        for key, value in self.canonical.items():
+            if key in COMMON_KEYS:
+                words.append(value)
+            elif key in self.params:
+                words.append(f"{key}={json.dumps(value, separators=(',', ':')).strip(chr(34))}")
+        return " ".join([*words, "(given data)"] if self.data else words)
+
+    def signature(self, op: Op) -> Signature:
+        return op.signature(**self.shapes, **self.params)
+
+
+def case_id(canonical: Json) -> str:
+    """Hash a canonical case, whether an op's or another tool's benchmark."""
+    text = json.dumps(_normalise_numbers(canonical), sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def parse_case(raw: Mapping[str, Any], catalog: Catalog = OPS) -> Case:
+    """Validate a case. Where the catalog holds only an op's schema, whether the shapes fit is left to the runner."""
+    name = raw.get("op")
+    if not isinstance(name, str) or name not in catalog:
+        problem = "is missing" if name is None else f"unknown op {brief(name)}"
+        raise InputError("op", problem + suggest(name, catalog))
+    schema = catalog[name]
+    keys = ["op", *schema.shapes, *schema.params, *COMMON_KEYS, "data", "source"]
+    for key in raw:
+        if key not in keys:
+            raise InputError(key[:60], f"is not a key of {name}{suggest(key, keys)}")
+
+    shapes = {key: parse_shape(key, _required(raw, key, name)) for key in schema.shapes}
+    params, non_default = _parse_params(raw, schema, tensor_rank=len(shapes[schema.shapes[0]]))
+    common = {key: parse_choice(key, raw.get(key, choices[0]), choices) for key, choices in COMMON_KEYS.items()}
+    data = _parse_data(raw.get("data", {}))
+    source = raw.get("source")
+    if not isinstance(source, str | None):
+        raise InputError("source", f"must be text, not {brief(source)}")
+
+    canonical = {"op": name, **{key: list(shape) for key, shape in shapes.items()}, **non_default}
+    canonical |= {key: value for key, value in common.items() if value != COMMON_KEYS[key][0]}
+    canonical |= {"data": data} if data else {}
+    case = Case(name, shapes, params, data=data, canonical=canonical, source=source, **common)
+    if isinstance(schema, Op):
+        _check_tensors(case, case.signature(schema))
+    return case
+
+
+def parse_cases(raw: object, catalog: Catalog = OPS, place: str = "cases") -> list[Case]:
+    if not isinstance(raw, list) or not raw:
+        raise InputError(place, 'must be a list of one or more cases, such as [{"op": "softmax", "x": [4, 10]}]')
+    cases = []
+    for index, entry in enumerate(raw):
+        if not isinstance(entry, dict):
+            raise InputError(f"{place}[{index}]", f"must be an object with an op, not {brief(entry)}")
+        try:
+            cases.append(parse_case(entry, catalog))
+        except InputError as error:
+            raise error.within(f"{place}[{index}]") from None
+    return cases
+
+
+def suggest(typed: object, names: Iterable[str]) -> str:
+    """The end of a message about a name that is not among `names`."""
+    choices = list(names)
+    close = difflib.get_close_matches(str(typed)[:60], choices, n=1, cutoff=0.75)
+    return f"; did you mean {close[0]!r}?" if close else f"; choose from {', '.join(choices)}"
+
+
+def _required(raw: Mapping[str, Any], key: str, op: str) -> Any:
+    if raw.get(key) is None:
+        raise InputError(key, f"is missing, and {op} needs it")
+    return raw[key]
+
+
+def _parse_params(raw: Mapping[str, Any], schema: Schema, tensor_rank: int) -> tuple[Json, Json]:
+    """Every parameter's value, and the canonical spelling of those that differ from their default."""
+    params: Json = {}
+    non_default: Json = {}
+    for key, param in schema.params.items():
+        default = params[param.default_from] if param.default_from else param.default
+        if default is not None:
+            default = param.parse(key, default, tensor_rank)
+        use_default = raw.get(key) is None and default is not None
+        value = default if use_default else param.parse(key, _required(raw, key, schema.name), tensor_rank)
+        params[key] = value
+        if value != default:
+            non_default[key] = _collapse(value) if isinstance(value, tuple) else value
+    return params, non_default
+
+
+def _collapse(numbers: Iterable[Any]) -> Any:
+    """One number where all are the same, otherwise the list."""
+    listed = list(numbers)
+    return listed[0] if len(set(listed)) == 1 else listed
+
+
+def _parse_data(raw: object) -> dict[str, float | list[float]]:
+    if not isinstance(raw, dict):
+        raise InputError("data", "must map an input's name to one number or a flat list of numbers")
+    data: dict[str, float | list[float]] = {}
+    for name, given in raw.items():
+        key = f"data.{name[:60]}"
+        if isinstance(given, list) and len(given) > MAX_LITERAL_VALUES:
+            raise InputError(key, f"has {len(given)} numbers; the limit is {MAX_LITERAL_VALUES}")
+        data[name] = [parse_number(key, n) for n in given] if isinstance(given, list) else parse_number(key, given)
+    return data
+
+
+def _check_tensors(case: Case, signature: Signature) -> None:
+    for tensor in (*signature.inputs, *signature.outputs):
+        if math.prod(max(size, 1) for size in tensor.shape) > MAX_ELEMENTS:
+            raise InputError(tensor.name, f"{format_shape(tensor.shape)} is past the limit of 2^40 elements")
+    inputs = {tensor.name: tensor for tensor in signature.inputs}
+    for name, given in case.data.items():
+        if name not in inputs:
+            raise InputError(f"data.{name[:60]}", f"is not an input of {case.op}{suggest(name, inputs)}")
+        tensor, numbers = inputs[name], given if isinstance(given, list) else [given]
+        if isinstance(given, list) and len(given) != tensor.size:
+            raise InputError(f"data.{name}", f"has {len(given)} numbers, but {name} has {tensor.size} elements")
+        if tensor.role == "index" and not all(n.is_integer() and 0 <= n < tensor.classes for n in numbers):
+            raise InputError(f"data.{name}", f"must hold whole numbers from 0 to {tensor.classes - 1}")
+
+
+def _normalise_numbers(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _normalise_numbers(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_normalise_numbers(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value

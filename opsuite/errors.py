@@ -1,0 +1,21 @@
+"""What can go wrong before, or instead of, a result."""
+
+
+class Unsupported(Exception):
+    """Raised by a kernel or planner: this backend cannot do this case."""
+
+
+class InputError(ValueError):
+    """A user's mistake. `field` says where it is, such as `cases[2].padding`."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(f"{field}: {message}")
+        self.field = field
+        self.message = message
+
+    def within(self, place: str) -> "InputError":
+        return InputError(f"{place}.{self.field}", self.message)
+
+
+class RunnerError(RuntimeError):
+    """The runner process could not start, or could not load a plugin."""

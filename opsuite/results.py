@@ -1,0 +1,113 @@
+"""The result of one case and variant, as `check --out` writes it."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any, Literal, NotRequired, Self, TypedDict
+
+Json = dict[str, Any]
+DeviceKind = Literal["cpu", "gpu"]
+
+
+class Status(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    ERROR = "error"
+    CRASH = "crash"
+    TIMEOUT = "timeout"
+    UNSUPPORTED = "unsupported"
+    SKIPPED = "skipped"
+
+    @property
+    def executed(self) -> bool:
+        return self not in (Status.UNSUPPORTED, Status.SKIPPED)
+
+    @property
+    def went_wrong(self) -> bool:
+        return self.executed and self is not Status.PASS
+
+
+class Fault(StrEnum):
+    WRONG_SHAPE = "wrong_shape"
+    WRONG_VALUE = "wrong_value"
+    UNWRITTEN_OUTPUT = "unwritten_output"
+    OUT_OF_BOUNDS = "out_of_bounds"
+    INPUT_MODIFIED = "input_modified"
+    UNSTABLE = "unstable"
+
+
+class Mismatch(TypedDict):
+    """Where an output is wrong. JSON has no NaN or infinity, so those are the strings "nan", "inf" and "-inf"."""
+
+    output: str
+    count: int
+    total: int
+    index: list[int]  # of the worst element
+    expected: float | str
+    actual: float | str
+    bound: float | str
+    region: list[list[int]]  # first and last wrong index along each axis
+
+
+class Timing(TypedDict):
+    low_s: float  # low and high bound the median's 95% confidence interval
+    high_s: float
+    min_s: float
+    spread: float  # interquartile range over median
+    samples: int
+    method: str
+    converged: bool  # false where the time cap ended the sampling
+
+
+class Throughput(TypedDict):
+    tflops: float
+    gbps: float
+    peak_tflops: NotRequired[float]
+    peak_gbps: NotRequired[float]
+    roofline_share: NotRequired[float]
+
+
+class IssueLink(TypedDict):
+    url: str
+    note: str
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat().replace("+00:00", "Z")
+
+
+@dataclass(kw_only=True)
+class Result:
+    case: Json
+    backend: str
+    device: str
+    status: Status
+    device_kind: DeviceKind | None = None
+    variant: str | None = None  # None is the backend's default choice, whichever algorithm that is
+    default_plan: bool = True
+    faults: list[Fault] = field(default_factory=list)
+    reason: str | None = None
+    ran: str | None = None
+    output_shapes: list[list[int]] | None = None
+    seed: int | None = None
+    error_share: float | None = None  # the worst finite error over its bound; above 1 fails
+    mismatch: Mismatch | None = None
+    median_s: float | None = None
+    timing: Timing | None = None
+    throughput: Throughput | None = None
+    disturbed: list[str] = field(default_factory=list)  # why this timing must stay out of alerts
+    telemetry: Json | None = None
+    best_variant: str | None = None  # on the default's result, when every plan ran
+    slower_than_best: float | None = None  # the default's median over the best correct plan's
+    known_issue: IssueLink | None = None
+    fixed_issue: IssueLink | None = None
+    env: dict[str, str] = field(default_factory=dict)
+    measured_at: str = field(default_factory=_now)
+
+    def to_json(self) -> Json:
+        return dict(vars(self))
+
+    @classmethod
+    def from_json(cls, line: Json) -> Self:
+        """Undo `to_json`. This trusts its input; the service validates imports."""
+        return cls(**line | {"status": Status(line["status"]), "faults": [Fault(f) for f in line["faults"]]})
