@@ -1,0 +1,99 @@
+"""Robust measurements of a series: level, noise, and where and how it changed. Nothing here decides what alerts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from app.detection.records import Shape
+
+Floats = NDArray[np.float64]
+
+USUAL_SPAN = 21  # the usual level is the median of this many points, so a spell of ten does not move it
+NOISE_SPAN = 60  # points that the noise is measured over
+FEW_POINTS = 5  # jitter measured on n points is widened by FEW_POINTS / n, as it may be low by luck
+DEVIATIONS_PER_MAD = 1.4826  # of a normal distribution
+
+
+@dataclass(frozen=True)
+class Noise:
+    """At each index, how the series has scattered up to there."""
+
+    jitter: Floats  # a standard deviation that ignores spikes
+    upper: Floats  # an upper quantile of the points themselves
+    jump: Floats  # one move in five, from a point to the next, is at least this large
+
+    def delayed(self, points: int) -> "Noise":
+        return Noise(delayed(self.jitter, points), delayed(self.upper, points), delayed(self.jump, points))
+
+    def swing(self, level: Floats | float) -> Floats:
+        """How far above `level` the series often goes and comes back: to its slow mode, if it has two."""
+        # The quantile alone would take the level before an improvement for a mode.
+        return np.minimum(self.upper - level, self.jump)
+
+
+@dataclass(frozen=True)
+class Shift:
+    """A change as the searches see it: in log time, indexed among the usable points."""
+
+    onset: int
+    found_at: int
+    shape: Shape
+    before: float
+    after: float
+
+
+def usable(values: Sequence[float]) -> tuple[Floats, list[int]]:
+    """The positive, finite timings, and the index of each in `values`."""
+    timings = np.asarray(values, dtype=np.float64)
+    indices = np.flatnonzero(np.isfinite(timings) & (timings > 0))
+    return timings[indices], indices.tolist()
+
+
+def trailing_quantile(series: Floats, span: int, quantile: float) -> Floats:
+    """At each index, a quantile of the `span` points that end there, or of as many as there are."""
+    padded = np.concatenate([np.full(span - 1, np.inf), series])
+    ranked = np.sort(sliding_window_view(padded, span), axis=1)
+    rows = np.arange(len(series))
+    rank = quantile * np.minimum(rows, span - 1)
+    below, above = ranked[rows, np.floor(rank).astype(int)], ranked[rows, np.ceil(rank).astype(int)]
+    between: Floats = below + (above - below) * (rank % 1)
+    return between
+
+
+def trailing_median(series: Floats, span: int) -> Floats:
+    return trailing_quantile(series, span, 0.5)
+
+
+def trailing_noise(logs: Floats, habit: float) -> Noise:
+    """`habit` is the share of points that a slow mode must take to count as one."""
+    distances = np.abs(logs - trailing_median(logs, USUAL_SPAN))
+    points = np.minimum(np.arange(1, len(logs) + 1), NOISE_SPAN)
+    return Noise(
+        jitter=trailing_median(distances, NOISE_SPAN) * DEVIATIONS_PER_MAD * (1 + FEW_POINTS / points),
+        upper=trailing_quantile(logs, NOISE_SPAN, 1 - habit),
+        jump=trailing_quantile(np.abs(np.diff(logs, prepend=logs[0])), NOISE_SPAN, 0.8),
+    )
+
+
+def delayed(series: Floats, points: int) -> Floats:
+    """At each index, the value `points` earlier. Where there is none it is NaN, which fails every comparison."""
+    return np.concatenate([np.full(points, np.nan), series])[: len(series)]
+
+
+def best_split(logs: Floats, before: float, after: float) -> int:
+    """The index that best divides `logs` into points near `before`, then points near `after`."""
+    # Absolute error gives a spike no more say than a point right on the new level.
+    cost_of_staying = np.abs(logs - before) - np.abs(logs - after)
+    return int(np.argmin(np.concatenate([[0.0], np.cumsum(cost_of_staying[:-1])])))
+
+
+def best_shape(logs: Floats, split: int, before: float, after: float, after_span: int) -> Shape:
+    """Whether a jump at `split` or a ramp through it fits better. `after` is the median of the last `after_span`."""
+    offsets = np.arange(len(logs)) - split + 0.5
+    half_ramp = max(len(logs) - split - after_span // 2, 1)
+    jump = np.where(offsets < 0, before, after)
+    ramp = np.maximum(before, (before + after) / 2 + (after - before) / 2 * offsets / half_ramp)
+    return "step" if np.abs(logs - jump).sum() <= np.abs(logs - ramp).sum() else "drift"

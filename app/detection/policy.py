@@ -1,0 +1,49 @@
+"""What counts as a change. docs/detection.md gives the reason for each number."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.detection.fitting import Floats, Noise, trailing_quantile
+
+MIN_CHANGE = 0.05  # the smallest change that matters, unless the caller says otherwise
+
+HOLD = 5  # points that a level must hold; anything shorter is a burst
+RELAPSE_SPAN = 100  # for this long after a step, a return to the level before it is a recovery
+
+REACHED_SPAN = 11  # the level that a drift has reached is the median of this many points
+DRIFT_GAPS = (0, 20, 50, 100)  # it is compared with the usual level this many points before those
+
+HELD_OF_THRESHOLD = 0.7  # the points that show a change must each keep this share of the smallest that matters
+HELD_OF_RISE = 0.25  # and this share of the change itself
+HABIT = 0.25  # a level that this share of the points visit is a mode of the series
+SWING_MARGIN = 1.25  # a change must be this many times what the series swings by anyway
+
+BAND = 3.0  # half the width of the noise band, in jitters
+BAND_HABIT = 0.1  # the band judges single points, so it must take in rarer modes too
+MIN_REMEASUREMENTS = 2
+
+
+def log_threshold(min_change: float) -> float:
+    if not 0 < min_change < math.inf:
+        raise ValueError(f"min_change must be a positive fraction, such as 0.05 for 5%, not {min_change}")
+    # Rounding must not decide on a change of exactly `min_change`.
+    return math.log1p(min_change) * (1 - 1e-9)
+
+
+def is_rise(before: Floats, after: Floats, lowest: Floats, noise: Noise, threshold: float) -> NDArray[np.bool_]:
+    """Where going from `before` to `after` matters, is held even by `lowest`, and is no habit of the series."""
+    rise = after - before
+    kept = lowest - before
+    matters = rise >= threshold
+    held = (kept >= noise.jitter) & (kept >= HELD_OF_THRESHOLD * threshold) & (kept >= HELD_OF_RISE * rise)
+    unusual = rise > SWING_MARGIN * noise.swing(before)
+    return matters & held & unusual
+
+
+def is_back(logs: Floats, before: float, after: float, threshold: float) -> NDArray[np.bool_]:
+    """Where the last HOLD points, bar one spike, have undone the rise from `before` to `after`."""
+    second_highest = trailing_quantile(logs, HOLD, (HOLD - 2) / (HOLD - 1))
+    # Half the rise, so that noise does not end a change that barely matters.
+    return second_highest < before + min(threshold, (after - before) / 2)
