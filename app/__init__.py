@@ -1,0 +1,1 @@
+"""The service: API, pages, database, alerts and the `opwatch` command."""

@@ -1,0 +1,1 @@
+"""Alembic revisions. `app.db.migrate` applies them, and writes new ones."""

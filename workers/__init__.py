@@ -1,0 +1,1 @@
+"""The Celery worker: claim a job, drive the runner, store its results."""

@@ -1,0 +1,1 @@
+"""Alerts: what opens and resolves them, and the queries that read them."""

@@ -1,0 +1,32 @@
+from fastapi import APIRouter, status
+
+from app.api.schemas import Listing, ResultOut, RunIn, RunOut
+from app.dependencies import CurrentService, Paging, Reader, RunInPath
+from app.results.queries import run_results
+from app.runs import queries
+from app.runs.submit import RunOrder, submit_run
+
+router = APIRouter(prefix="/runs", tags=["runs"])
+
+
+@router.post("", status_code=status.HTTP_202_ACCEPTED)
+def start_run(service: CurrentService, body: RunIn) -> RunOut:
+    """Queue a suite, or a list of cases, on one backend."""
+    return RunOut.of(submit_run(service, RunOrder(**dict(body))))
+
+
+@router.get("")
+def list_runs(session: Reader, page: Paging) -> Listing[RunOut]:
+    """Newest first."""
+    return Listing[RunOut].of(queries.list_runs(session, page), RunOut.of)
+
+
+@router.get("/{run_id}")
+def get_run(run: RunInPath) -> RunOut:
+    return RunOut.of(run)
+
+
+@router.get("/{run_id}/results")
+def list_results(session: Reader, run: RunInPath, page: Paging) -> Listing[ResultOut]:
+    """The results so far, in the order of the cases."""
+    return Listing[ResultOut].of(run_results(session, run.id, page), ResultOut.of)

@@ -1,0 +1,24 @@
+from fastapi import APIRouter
+
+from app.api.schemas import Listing, ResultOut, SeriesOut
+from app.dependencies import Paging, Reader, SeriesInPath, WantedSeries
+from app.results import queries
+
+router = APIRouter(prefix="/series", tags=["series"])
+
+
+@router.get("")
+def list_series(session: Reader, wanted: WantedSeries, page: Paging) -> Listing[SeriesOut]:
+    """One series for each case, backend, variant, device model and track."""
+    return Listing[SeriesOut].of(queries.list_series(session, wanted, page), SeriesOut.of)
+
+
+@router.get("/{series_id}")
+def get_series(series: SeriesInPath) -> SeriesOut:
+    return SeriesOut.of(series)
+
+
+@router.get("/{series_id}/history")
+def get_history(session: Reader, series: SeriesInPath, page: Paging) -> Listing[ResultOut]:
+    """Oldest first. Only a pass carries a timing here."""
+    return Listing[ResultOut].of(queries.history(session, series.id, page), ResultOut.in_history)

@@ -1,0 +1,57 @@
+"""Celery, used only to wake workers. A message carries nothing, so losing or repeating one is harmless."""
+
+import logging
+
+from celery import Celery
+
+from opsuite.errors import InputError
+
+WAKE_TASK = "opwatch.wake"
+
+log = logging.getLogger(__name__)
+
+
+def queue_of(worker_name: str) -> str:
+    return f"opwatch.{worker_name}"
+
+
+class Broker:
+    def __init__(self, url: str) -> None:
+        embedded = url.startswith("sqla+sqlite")
+        self.celery = Celery("opwatch", set_as_current=False, fixups=[])
+        self.celery.conf.update(
+            # Unlike broker_url, these two do not yield to another project's CELERY_BROKER_URL.
+            broker_read_url=url,
+            broker_write_url=url,
+            broker_transport_options=(
+                {"connect_args": {"timeout": 60}} if embedded else {"socket_connect_timeout": 2, "socket_timeout": 5}
+            ),
+            broker_connection_max_retries=None,
+            broker_connection_retry_on_startup=True,
+            accept_content=["json"],
+            task_ignore_result=True,
+            task_publish_retry=False,
+            worker_enable_remote_control=False,
+            worker_hijack_root_logger=False,
+            worker_redirect_stdouts=False,
+        )
+
+    def declare(self, worker_name: str) -> None:
+        """Create a worker's queue, which also proves that the broker can be reached."""
+        try:
+            with self.celery.connection_for_write() as connection:
+                connection.ensure_connection(max_retries=0)
+                self.celery.amqp.queues[queue_of(worker_name)](connection.default_channel).declare()
+        except Exception as error:  # each transport has errors of its own
+            raise InputError("OPWATCH_BROKER_URL", f"cannot use the broker: {error}") from None
+
+    def wake(self, worker_name: str) -> None:
+        try:
+            with self.celery.connection_for_write() as connection:
+                connection.ensure_connection(max_retries=0)
+                self.celery.send_task(WAKE_TASK, queue=queue_of(worker_name), connection=connection)
+        except Exception as error:
+            log.warning("Could not wake worker %s; the sweeper will try again: %s", worker_name, error)
+
+    def close(self) -> None:
+        self.celery.close()

@@ -1,0 +1,1 @@
+"""Tables, transactions, paging and schema upgrades, on SQLite and PostgreSQL."""

@@ -1,0 +1,45 @@
+"""Upgrade a database's schema. As a script, write the revision that app/db/tables.py now needs."""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from alembic import command
+from alembic.config import Config
+from alembic.script import ScriptDirectory
+from alembic.util import CommandError
+from sqlalchemy.orm import Session
+
+import migrations
+from app.db.database import SETTING, Database
+from app.db.portable import hold_lock
+from opsuite.errors import InputError
+
+
+def alembic_config(session: Session) -> Config:
+    config = Config(attributes={"connection": session.connection()})
+    config.set_main_option("script_location", str(Path(migrations.__file__).parent).replace("%", "%%"))
+    return config
+
+
+def upgrade(database: Database) -> None:
+    with database.write() as session:
+        hold_lock(session, "migration")
+        try:
+            command.upgrade(alembic_config(session), "head")
+        except CommandError as error:
+            raise InputError(SETTING, f"a newer opwatch, or another program, wrote this database: {error}") from None
+
+
+def write_revision(message: str) -> None:
+    with TemporaryDirectory() as folder:
+        database = Database(f"sqlite:///{folder}/head.db")
+        upgrade(database)
+        with database.write() as session:
+            config = alembic_config(session)
+            number = int(ScriptDirectory.from_config(config).get_current_head() or 0) + 1
+            command.revision(config, message, autogenerate=True, rev_id=f"{number:04}")
+
+
+if __name__ == "__main__":
+    write_revision(sys.argv[1])

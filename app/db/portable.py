@@ -1,0 +1,47 @@
+"""The few statements that SQLite and PostgreSQL spell differently, or limit."""
+
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Any, TypeVar
+
+from sqlalchemy import func, select
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import Session
+
+from app.db.columns import UtcDateTime
+from app.db.tables import Base
+
+T = TypeVar("T")
+
+
+def _is_postgresql(session: Session) -> bool:
+    return session.get_bind().dialect.name == "postgresql"
+
+
+def hold_lock(session: Session, name: str) -> None:
+    """Take a named lock until this write transaction ends. On SQLite a writer is alone already."""
+    if _is_postgresql(session):
+        session.execute(select(func.pg_advisory_xact_lock(zlib.crc32(f"opwatch.{name}".encode()))))
+
+
+def database_now(session: Session) -> datetime:
+    """The one clock that every node shares, so that a node's own cannot expire a lease early."""
+    if _is_postgresql(session):
+        return session.execute(select(func.clock_timestamp(type_=UtcDateTime))).scalar_one()
+    return datetime.now(UTC)
+
+
+def insert_missing(session: Session, table: type[Base], rows: Sequence[dict[str, Any]]) -> None:
+    """Insert the rows that are not there yet. Sort them by key, or two writers can deadlock."""
+    if rows:
+        statement = postgresql.insert(table) if _is_postgresql(session) else sqlite.insert(table)
+        session.connection().execute(statement.on_conflict_do_nothing(), rows)
+
+
+def batches(values: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
+    """Lists short enough for an IN clause."""
+    remaining = iter(values)
+    while batch := list(islice(remaining, size)):
+        yield batch

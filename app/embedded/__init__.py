@@ -1,0 +1,1 @@
+"""`opwatch up`: the server and one worker on this machine."""

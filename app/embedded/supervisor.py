@@ -1,0 +1,78 @@
+"""The worker as a child process, replaced when it dies."""
+
+import logging
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from app import fleet
+from app.runs import jobs
+from app.service import Service
+from opsuite.errors import RunnerError
+
+# The least time from one start to the next, so that a worker that cannot start does not spin.
+RESTART_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+class WorkerSupervisor:
+    def __init__(self, service: Service, plugins: Sequence[Path]) -> None:
+        self._service = service
+        self._name = service.settings.worker_name
+        self._plugins = plugins
+        self._announced = False
+        self._sign_off()  # an earlier `up` that was killed still looks alive
+        self._start()
+
+    def has_announced(self) -> bool:
+        if not self._announced:
+            with self._service.database.read() as session:
+                self._announced = any(worker.name == self._name for worker in fleet.live_workers(session))
+        return self._announced
+
+    def keep_alive(self) -> None:
+        status = self._process.poll()
+        if status is None:
+            return
+        if status > 0 and not self.has_announced():
+            raise RunnerError("the worker could not start; its message is above")
+        if time.monotonic() - self._started_at >= RESTART_SECONDS:
+            log.warning("The worker ended with status %d; starting another", status)
+            self._stop()
+            self._start()
+
+    def close(self) -> None:
+        """Stop at once. The case in progress runs again at the next start."""
+        was_running = self._process.poll() is None
+        self._stop()
+        self._sign_off()
+        if was_running:
+            jobs.hand_back(self._service, self._name)
+
+    def _start(self) -> None:
+        # -P keeps an app/ or workers/ in the working folder from shadowing ours.
+        command = [sys.executable, "-P", "-m", "workers", "--supervised", *(f"--plugin={p}" for p in self._plugins)]
+        self._started_at = time.monotonic()
+        self._process = subprocess.Popen(
+            command,
+            env=os.environ | {"OPWATCH_DATA": str(self._service.settings.data)},
+            stdin=subprocess.PIPE,
+            start_new_session=True,  # Ctrl-C is for us; it would make the runner report a crash
+        )
+
+    def _stop(self) -> None:
+        assert self._process.stdin is not None
+        self._process.stdin.close()
+        try:
+            self._process.wait(timeout=3)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+
+    def _sign_off(self) -> None:
+        with self._service.database.write() as session:
+            fleet.sign_off(session, self._name)

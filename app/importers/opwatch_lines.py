@@ -1,0 +1,91 @@
+"""Our own format: one result a line, as `opwatch check --out` writes them."""
+
+import io
+import json
+from datetime import UTC, datetime
+
+from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
+from pydantic_core import from_json
+
+from app.db.tables import CaseRow
+from app.errors import input_error
+from app.names import BenchmarkName, Name
+from app.results.cases import row_of_case, row_of_foreign_case
+from app.results.ingest import Entry
+from app.results.line import ResultLine
+from opsuite.cases import Catalog, parse_case
+from opsuite.errors import InputError
+from opsuite.results import Result, Status
+
+# The API adds these to a result. Ignoring them lets one server's results be imported into another.
+_SERVER_FIELDS = ("id", "run_id", "series_id", "outcome")
+
+
+class _Benchmark(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    benchmark: BenchmarkName
+    params: dict[str, JsonValue] = {}
+
+
+class _PluginCase(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    op: Name
+
+
+def read_opwatch_lines(content: bytes, catalog: Catalog) -> list[Entry]:
+    try:
+        text = content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        number = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {number}", "is not UTF-8 text") from None
+    now = datetime.now(UTC)
+    entries: list[Entry] = []
+    for number, line in enumerate(io.StringIO(text, newline=None), start=1):
+        if line.strip():
+            try:
+                entries.append(_read_entry(_parse(line), len(entries), catalog, now))
+            except InputError as error:
+                raise InputError(f"line {number}" + (error.field and f", {error.field}"), error.message) from None
+    return entries
+
+
+def _parse(text: str) -> ResultLine:
+    try:
+        fields = from_json(text.strip())
+    except ValueError as error:
+        cause = str(error).replace("line 1 ", "")
+        raise InputError("", f"is not JSON ({cause}); each line must hold one whole result") from None
+    if isinstance(fields, dict):
+        fields = {key: value for key, value in fields.items() if value is not None and key not in _SERVER_FIELDS}
+    try:
+        return ResultLine.model_validate(fields)
+    except ValidationError as error:
+        raise input_error(error.errors()[0], whole="") from None
+
+
+def _read_entry(line: ResultLine, position: int, catalog: Catalog, now: datetime) -> Entry:
+    if line.status is Status.PASS and line.faults:
+        raise InputError("faults", "must be empty where the status is pass")
+    measured_at = line.measured_at or now
+    if not 1970 <= measured_at.year < 3000:
+        raise InputError("measured_at", f"the year {measured_at.year} cannot be right")
+    try:
+        case = _read_case(line, catalog)
+    except ValidationError as error:
+        raise input_error(error.errors()[0], whole="").within("case") from None
+    except InputError as error:
+        raise error.within("case") from None
+    fields = line.model_dump(exclude={"checked"})
+    fields.update(case=case.canonical, measured_at=measured_at.isoformat())
+    return Entry(case, position, Result(**fields), checked=line.checked and "benchmark" not in case.canonical)
+
+
+def _read_case(line: ResultLine, catalog: Catalog) -> CaseRow:
+    if "benchmark" in line.case:
+        return row_of_foreign_case(_Benchmark.model_validate(line.case).model_dump())
+    # An op that is unknown here is a mistake, unless a plugin ran it. Then `check` wrote the case, in canonical form.
+    if "plugin_hash" in line.env and str(line.case.get("op")) not in catalog:
+        return row_of_foreign_case(_PluginCase.model_validate(line.case).model_dump())
+    return row_of_case(parse_case(line.case, catalog))

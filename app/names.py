@@ -1,0 +1,35 @@
+"""Text that both databases can store and index."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, StringConstraints
+
+MAIN_TRACK = "main"
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
+
+
+def _refuse_control_characters(name: str) -> str:
+    if _CONTROL.search(name):
+        raise ValueError("must not hold control characters")
+    return name
+
+
+# Four names make up the key of a series, and a PostgreSQL index entry holds 2,704 bytes.
+Name = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=160),
+    AfterValidator(_refuse_control_characters),
+]
+BenchmarkName = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=600),
+    AfterValidator(_refuse_control_characters),
+]
+
+
+def storable(text: str) -> str:
+    """Free text that we cannot refuse, such as a kernel's error, without NULs and lone surrogates."""
+    return _UNSTORABLE.sub("\ufffd", text)

@@ -1,0 +1,29 @@
+"""Work that repeats in the background."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def repeating(name: str, action: Callable[[], object], every_s: float) -> Iterator[None]:
+    """Call `action` from a thread while the block runs. A failure, such as a database restart, costs one turn."""
+    stop = threading.Event()
+
+    def repeat() -> None:
+        while not stop.wait(every_s):
+            try:
+                action()
+            except Exception:
+                log.exception("The %s failed, and will try again", name)
+
+    thread = threading.Thread(target=repeat, name=name, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()

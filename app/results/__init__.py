@@ -1,0 +1,1 @@
+"""Results and the series that they form: one way in, and the queries that read them."""

@@ -1,0 +1,43 @@
+"""Cases as the database holds them, whether an op's or another tool's benchmark."""
+
+import json
+from collections.abc import Iterable
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.db.portable import insert_missing
+from app.db.tables import CaseRow
+from app.names import storable
+from opsuite.cases import Case, case_id
+from opsuite.results import Json
+
+
+def row_of_case(case: Case) -> CaseRow:
+    return CaseRow(id=case.id, label=case.label, canonical=case.canonical, source=case.source and storable(case.source))
+
+
+def row_of_foreign_case(canonical: Json) -> CaseRow:
+    """A case that has no schema here: a benchmark, or an op of a plugin that no worker has."""
+    keys = canonical["params"] if "benchmark" in canonical else {k: v for k, v in canonical.items() if k != "op"}
+    words = [f"{key}={_spell(value)}" for key, value in keys.items()]
+    return CaseRow(id=case_id(canonical), label=storable(" ".join([op_of(canonical), *words])), canonical=canonical)
+
+
+def op_of(canonical: Json) -> str:
+    return str(canonical["op"] if "op" in canonical else canonical["benchmark"])
+
+
+def store_cases(session: Session, cases: Iterable[CaseRow]) -> None:
+    by_id = {case.id: case for case in cases}
+    rows = [{"id": c.id, "label": c.label, "canonical": c.canonical, "source": c.source} for c in by_id.values()]
+    insert_missing(session, CaseRow, sorted(rows, key=lambda row: str(row["id"])))
+
+
+def load_cases(session: Session, ids: list[str]) -> list[CaseRow]:
+    found = {case.id: case for case in session.scalars(select(CaseRow).where(CaseRow.id.in_(ids)))}
+    return [found[key] for key in ids]
+
+
+def _spell(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), ensure_ascii=False)

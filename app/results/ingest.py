@@ -1,0 +1,130 @@
+"""The one way in for results, from workers and imports alike. It takes a few statements, however many results."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import insert, select, update
+from sqlalchemy.orm import Session
+
+from app.db.portable import batches, insert_missing
+from app.db.tables import CaseRow, Environment, ResultRow, Run, Series
+from app.results.cases import op_of, store_cases
+from app.results.outcome import outcome_of
+from opsuite.known_issues import KnownIssues
+from opsuite.results import Json, Result, Status
+
+_STORED_ELSEWHERE = {"case", "backend", "variant", "device", "env", "measured_at", "status"}
+_DEFAULTS = vars(Result(case={}, backend="", device="", status=Status.PASS))
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A result on its way in."""
+
+    case: CaseRow
+    position: int  # of its case in the run
+    result: Result
+    checked: bool = True
+
+
+class _SeriesKey(NamedTuple):
+    case_id: str
+    backend: str
+    variant: str
+    device: str
+
+
+def ingest(session: Session, run: Run, entries: Sequence[Entry], known_issues: KnownIssues) -> None:
+    """Add results to a run that this transaction has created or locked."""
+    for entry in entries:
+        known_issues.annotate(entry.result)
+    store_cases(session, (entry.case for entry in entries))
+    environment_ids = _store_environments(session, [entry.result.env for entry in entries])
+    series_ids = _store_series(session, entries, run.track)
+    rows: list[Json] = [
+        _columns(entry) | {"run_id": run.id, "series_id": series_id, "environment_id": environment_id}
+        for entry, series_id, environment_id in zip(entries, series_ids, environment_ids, strict=True)
+    ]
+    session.connection().execute(insert(ResultRow), rows)
+    _refresh_latest(session, series_ids)
+    run.cases_done += len({entry.position for entry in entries})
+    run.status_counts = _tally(run.status_counts, (row["status"] for row in rows))
+    run.outcome_counts = _tally(run.outcome_counts, (row["outcome"] for row in rows))
+
+
+def _columns(entry: Entry) -> Json:
+    result = entry.result
+    details = {k: v for k, v in vars(result).items() if k not in _STORED_ELSEWHERE and v != _DEFAULTS[k]}
+    # A wrong result's timing stays among its details, out of the performance history.
+    median_s = details.pop("median_s", None) if result.status is Status.PASS else None
+    return {
+        "position": entry.position,
+        "measured_at": datetime.fromisoformat(result.measured_at),
+        "status": result.status,
+        "outcome": outcome_of(result, entry.checked),
+        "checked": entry.checked,
+        "median_s": median_s,
+        "disturbed": bool(result.disturbed),
+        "details": details,
+    }
+
+
+def _store_environments(session: Session, environments: Sequence[dict[str, str]]) -> list[str]:
+    keys = [tuple(sorted(facts.items())) for facts in environments]
+    ids = {key: hashlib.sha256(json.dumps(key).encode()).hexdigest()[:16] for key in set(keys)}
+    insert_missing(session, Environment, [{"id": ids[key], "facts": dict(key)} for key in sorted(ids)])
+    return [ids[key] for key in keys]
+
+
+def _store_series(session: Session, entries: Sequence[Entry], track: str) -> list[int]:
+    """The id of each entry's series, which is created if need be."""
+    keys = [_SeriesKey(e.case.id, e.result.backend, e.result.variant or "", e.result.device) for e in entries]
+    ids = _find_series(session, keys, track)
+    new = {key: entry for key, entry in zip(keys, entries, strict=True) if key not in ids}
+    rows = [
+        key._asdict() | {"track": track, "op": op_of(new[key].case.canonical), "on_cpu": _ran_on_cpu(new[key].result)}
+        for key in sorted(new)
+    ]
+    insert_missing(session, Series, rows)
+    ids |= _find_series(session, list(new), track)
+    return [ids[key] for key in keys]
+
+
+def _find_series(session: Session, keys: Sequence[_SeriesKey], track: str) -> dict[_SeriesKey, int]:
+    ids: dict[_SeriesKey, int] = {}
+    for batch in batches(set(keys)):
+        query = select(Series.id, Series.case_id, Series.backend, Series.variant, Series.device).where(
+            Series.case_id.in_({key.case_id for key in batch}),
+            Series.backend.in_({key.backend for key in batch}),
+            Series.track == track,
+        )
+        ids |= {_SeriesKey(*key): series_id for series_id, *key in session.execute(query)}
+    return ids
+
+
+def _ran_on_cpu(result: Result) -> bool:
+    return result.device_kind == "cpu" or result.backend == "numpy" or result.device.startswith("CPU")
+
+
+def _refresh_latest(session: Session, series_ids: Iterable[int]) -> None:
+    """Point each series at its last measurement, which need not be the last to arrive."""
+
+    def latest(column: Any) -> Any:
+        newest_first = (ResultRow.measured_at.desc(), ResultRow.id.desc())
+        return select(column).where(ResultRow.series_id == Series.id).order_by(*newest_first).limit(1).scalar_subquery()
+
+    refresh = update(Series).values(latest_result_id=latest(ResultRow.id), latest_outcome=latest(ResultRow.outcome))
+    for batch in batches(sorted(set(series_ids))):
+        # Lock first, so that the update sees the results of a writer that it had to wait for.
+        chosen = Series.id.in_(batch)
+        session.execute(select(Series.id).where(chosen).order_by(Series.id).with_for_update(key_share=True))
+        session.connection().execute(refresh.where(chosen))
+
+
+def _tally(counts: dict[str, int], more: Iterable[str]) -> dict[str, int]:
+    return dict(Counter(counts) + Counter(map(str, more)))

@@ -1,0 +1,161 @@
+"""A job's life: claimed under a lease, advanced case by case, then ended or queued again.
+
+Each function is one transaction. It locks the run before the job, always in that order, and touches the job only if
+the attempt is still the current one, so a worker that wakes from a long freeze can write nothing.
+"""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, and_, func, select, update
+from sqlalchemy.orm import Session
+
+from app.db.portable import database_now
+from app.db.tables import CaseRow, Job, Offer, Run, RunState
+from app.names import storable
+from app.results.cases import load_cases
+from app.results.ingest import Entry, ingest
+from app.runs.dispatch import OFFER_FITS_JOB
+from app.runs.ending import end_run
+from app.service import Service
+from opsuite.results import Result
+
+MAX_LOSSES = 3
+
+log = logging.getLogger(__name__)
+
+
+class LeaseLost(Exception):
+    """The job has ended or gone to another attempt."""
+
+
+@dataclass(frozen=True)
+class Lease:
+    run_id: int
+    job_id: int
+    attempt: int
+
+
+@dataclass(frozen=True)
+class Assignment:
+    lease: Lease
+    backend: str
+    device: str | None
+    all_plans: bool
+    cases: list[CaseRow]  # those that have no result yet
+
+
+def claim(service: Service, worker_name: str) -> Assignment | None:
+    """Lease the oldest job that this worker can do."""
+    waiting = select(Job.run_id, Job.id, Job.attempt).where(OFFER_FITS_JOB, Offer.worker_name == worker_name)
+    while True:
+        with service.database.write() as session:
+            found = session.execute(waiting.order_by(Job.id).limit(1)).first()
+            if found is None:
+                return None
+            with suppress(LeaseLost):  # another worker was quicker
+                run, job = _lock(session, Lease(*found), RunState.QUEUED)
+                run.state = job.state = RunState.RUNNING
+                job.attempt += 1
+                job.worker_name = worker_name
+                job.leased_until = _lease_end(service, session)
+                assert run.backend is not None
+                cases = load_cases(session, job.case_ids[job.cases_done :])
+                return Assignment(Lease(run.id, job.id, job.attempt), run.backend, job.device, run.all_plans, cases)
+
+
+def renew(service: Service, lease: Lease) -> None:
+    with service.database.write() as session:
+        until = _lease_end(service, session)
+        session.execute(update(Job).where(_is_current(lease, RunState.RUNNING)).values(leased_until=until))
+
+
+def record_case(service: Service, lease: Lease, case: CaseRow, results: Sequence[Result]) -> None:
+    """Store every variant's result for the job's next case."""
+    with _holding(service, lease) as (session, run, job):
+        position = job.first_position + job.cases_done
+        ingest(session, run, [Entry(case, position, result) for result in results], service.known_issues)
+        job.cases_done += 1
+        job.losses = 0
+
+
+def finish(service: Service, lease: Lease) -> None:
+    with _holding(service, lease) as (session, run, job):
+        _end(session, run, job)
+
+
+def fail(service: Service, lease: Lease, reason: str) -> None:
+    with _holding(service, lease) as (session, run, job):
+        _end(session, run, job, failure=reason)
+
+
+def hand_back(service: Service, worker_name: str) -> None:
+    """Queue the job of a worker that was told to stop. That is not the job's fault."""
+    _take_back(service, Job.worker_name == worker_name, loss=None)
+
+
+def recover_from(service: Service, worker_name: str) -> None:
+    """Queue the job of a worker that is known to have died, without waiting for its lease to end."""
+    _take_back(service, Job.worker_name == worker_name, loss="died")
+
+
+def recover_expired(service: Service) -> None:
+    with service.database.read() as session:
+        now = database_now(session)
+    _take_back(service, Job.leased_until < now, loss="stopped answering")
+
+
+def _take_back(service: Service, chosen: ColumnElement[bool], loss: str | None) -> None:
+    with service.database.read() as session:
+        query = select(Job.run_id, Job.id, Job.attempt).where(Job.state == RunState.RUNNING, chosen)
+        leases = [Lease(*row) for row in session.execute(query)]
+    for lease in leases:
+        with suppress(LeaseLost), _holding(service, lease, chosen) as (session, run, job):
+            if loss:
+                job.losses += 1
+                log.warning("Worker %s %s during run %d", job.worker_name, loss, run.id)
+            if job.losses < MAX_LOSSES:
+                job.state, job.worker_name, job.leased_until = RunState.QUEUED, None, None
+            else:
+                _end(session, run, job, failure=_explain_losses(session, job, loss))
+
+
+def _explain_losses(session: Session, job: Job, loss: str | None) -> str:
+    next_case = load_cases(session, job.case_ids[job.cases_done :][:1])
+    place = f" at {next_case[0].label}" if next_case else ""
+    return f"A job lost its worker {job.losses} times in a row{place}. The last, {job.worker_name}, {loss}."
+
+
+def _end(session: Session, run: Run, job: Job, failure: str | None = None) -> None:
+    job.state = RunState.FAILED if failure else RunState.DONE
+    job.leased_until = None
+    if failure and not run.reason:
+        run.reason = storable(failure)
+    unfinished = Job.state.in_([RunState.QUEUED, RunState.RUNNING])
+    if not session.scalar(select(func.count()).where(Job.run_id == run.id, unfinished)):
+        end_run(session, run)
+
+
+@contextmanager
+def _holding(service: Service, lease: Lease, *also: ColumnElement[bool]) -> Iterator[tuple[Session, Run, Job]]:
+    with service.database.write() as session:
+        yield session, *_lock(session, lease, RunState.RUNNING, *also)
+
+
+def _lock(session: Session, lease: Lease, state: RunState, *also: ColumnElement[bool]) -> tuple[Run, Job]:
+    run = session.scalars(select(Run).where(Run.id == lease.run_id).with_for_update(key_share=True)).one()
+    job = session.scalar(select(Job).where(_is_current(lease, state), *also).with_for_update())
+    if job is None:
+        raise LeaseLost
+    return run, job
+
+
+def _is_current(lease: Lease, state: RunState) -> ColumnElement[bool]:
+    return and_(Job.id == lease.job_id, Job.attempt == lease.attempt, Job.state == state)
+
+
+def _lease_end(service: Service, session: Session) -> datetime:
+    return database_now(session) + timedelta(seconds=service.settings.lease_seconds)

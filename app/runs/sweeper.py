@@ -1,0 +1,10 @@
+"""The safety net under the broker and the workers. Any number of servers may run it at once."""
+
+from app.runs import jobs
+from app.runs.dispatch import wake_idle_workers
+from app.service import Service
+
+
+def sweep(service: Service) -> None:
+    jobs.recover_expired(service)
+    wake_idle_workers(service)

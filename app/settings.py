@@ -1,0 +1,45 @@
+"""Settings, read from `OPWATCH_*` variables."""
+
+import socket
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from app.names import Name
+from opsuite.errors import InputError
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="OPWATCH_", env_ignore_empty=True, allow_inf_nan=False, frozen=True)
+
+    data: Path = Path(".opwatch")
+    database_url: str | None = Field(None, repr=False)
+    broker_url: str | None = Field(None, repr=False)
+    known_issues: Path | None = None
+    lease_seconds: float = Field(60, ge=1, le=86_400)
+    case_timeout_seconds: float = Field(120, gt=0, le=86_400)
+    worker_name: Name = Field(default_factory=socket.gethostname)
+
+    @property
+    def embedded_database(self) -> Path:
+        return self.data.absolute() / "opwatch.db"
+
+    @property
+    def embedded_broker(self) -> Path:
+        return self.data.absolute() / "broker.db"
+
+    @property
+    def pulse_seconds(self) -> float:
+        """How often leases are renewed and swept. A worker can miss two renewals and keep its job."""
+        return min(self.lease_seconds / 4, 5)
+
+
+def load_settings(**overrides: Any) -> Settings:
+    """The settings, with those command-line options that were given laid over them."""
+    try:
+        return Settings(**{name: value for name, value in overrides.items() if value is not None})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"OPWATCH_{first['loc'][0]}".upper(), first["msg"]) from None

@@ -1,0 +1,27 @@
+from fastapi import APIRouter, Request, Response
+
+from app import fleet
+from app.alerts.queries import list_alerts
+from app.db.paging import PageRequest
+from app.db.tables import AlertState
+from app.dependencies import Reader
+from app.names import MAIN_TRACK, Name
+from app.results.queries import outcome_matrix, tracks
+from app.runs.queries import list_runs
+from app.web.rendering import render
+
+router = APIRouter()
+
+
+@router.get("/")
+def overview_page(request: Request, session: Reader, track: Name = MAIN_TRACK) -> Response:
+    return render(
+        request,
+        "overview.html",
+        alerts=list_alerts(session, AlertState.OPEN, PageRequest(limit=5)),
+        matrix=outcome_matrix(session, track),
+        track=track,
+        tracks=tracks(session),
+        runs=list_runs(session, PageRequest(limit=8)),
+        workers=fleet.live_workers(session),
+    )

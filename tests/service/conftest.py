@@ -1,0 +1,66 @@
+import shutil
+import uuid
+from pathlib import Path
+
+import pytest
+from fastapi.testclient import TestClient
+
+from app.db.migrate import upgrade
+from app.server import create_app
+from app.service import open_service
+from app.settings import Settings
+from tests.service.servers import postgres_server
+
+
+@pytest.fixture(autouse=True)
+def _own_settings(monkeypatch):
+    """A developer's OPWATCH_DATABASE_URL must never receive a test's data."""
+    for name in Settings.model_fields:
+        monkeypatch.delenv(f"OPWATCH_{name.upper()}", raising=False)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with postgres_server() as url:
+        yield url
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    import psycopg
+
+    name = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(f"{postgres}/postgres", autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return f"{postgres}/{name}"
+
+
+@pytest.fixture
+def database():
+    """Tests marked `on_both_databases` override this."""
+    return "sqlite"
+
+
+@pytest.fixture
+def settings(request, database, tmp_path):
+    url = request.getfixturevalue("postgres_url") if database == "postgresql" else None
+    return Settings(data=tmp_path / "data", database_url=url, worker_name="node1")
+
+
+@pytest.fixture
+def service(settings):
+    with open_service(settings) as opened:
+        upgrade(opened.database)
+        yield opened
+
+
+@pytest.fixture
+def client(service):
+    """The application without its sweeper, so that nothing happens unless the test does it."""
+    return TestClient(create_app(service))
+
+
+@pytest.fixture
+def plugin(tmp_path):
+    """A copy of kernels.py. Its kernels obey files beside it."""
+    return Path(shutil.copy(Path(__file__).with_name("kernels.py"), tmp_path))

@@ -1,0 +1,124 @@
+"""Real processes for tests: PostgreSQL, Redis and `opwatch up`, each on a free loopback port."""
+
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+import pytest
+
+OPWATCH = Path(sys.executable).with_name("opwatch")
+
+
+def wait_for(condition, what, patience_s=120):
+    deadline = time.monotonic() + patience_s
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
+    return bool(state) and not state.startswith("Z")
+
+
+def _accepts(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def postgres_server():
+    """Yields a URL to which a database's name can be added."""
+    pytest.importorskip("psycopg", reason="psycopg is not installed")
+    initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    if not initdb:
+        pytest.skip("PostgreSQL is not installed")
+    user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
+    port = free_port()
+    with tempfile.TemporaryDirectory(prefix="opwatch-postgres-") as folder:
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program, *arguments):
+            command = [Path(initdb).resolve().with_name(program), "-D", f"{folder}/data", *arguments]
+            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        run("initdb", "--username=opwatch", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
+        run("pg_ctl", "start", "-l", f"{folder}/log", "-o", f"-F -h 127.0.0.1 -p {port} -k {folder}")
+        try:
+            yield f"postgresql://opwatch@127.0.0.1:{port}"
+        finally:
+            run("pg_ctl", "stop", "-m", "immediate")
+
+
+@contextmanager
+def redis_server(folder):
+    if not shutil.which("redis-server"):
+        pytest.skip("Redis is not installed")
+    port = free_port()
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", folder]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        try:
+            wait_for(lambda: _accepts(port), "Redis")
+            yield f"redis://127.0.0.1:{port}/0"
+        finally:
+            process.terminate()
+
+
+class Up:
+    """`opwatch up`, started in `folder` and ready for requests."""
+
+    def __init__(self, folder, *arguments, program=OPWATCH, **settings):
+        self.log = folder / "up.log"
+        env = os.environ | {f"OPWATCH_{name.upper()}": str(value) for name, value in settings.items()}
+        with self.log.open("w") as log:
+            command = [program, "up", "--port", "0", *arguments]
+            self.process = subprocess.Popen(command, cwd=folder, env=env, stdout=log, stderr=log)
+
+    def __enter__(self):
+        try:
+            self.url = wait_for(self._announced_url, "opwatch up")
+        except BaseException:
+            self.stop()
+            raise
+        self.client = httpx.Client(base_url=self.url, trust_env=False, timeout=60)
+        return self
+
+    def __exit__(self, *_):
+        self.client.close()
+        self.stop()
+        print(self.log.read_text())
+
+    def stop(self, how=signal.SIGTERM):
+        self.process.send_signal(how)
+        return self.process.wait(60)
+
+    def ended(self, run_id):
+        def if_ended():
+            run = self.client.get(f"/api/v1/runs/{run_id}").json()
+            return run["ended_at"] and run
+
+        return wait_for(if_ended, f"run {run_id}")
+
+    def _announced_url(self):
+        assert self.process.poll() is None, self.log.read_text()
+        found = re.search(r"up at (http://\S+)", self.log.read_text())
+        return found and found[1]
+
+
+on_both_databases = pytest.mark.parametrize("database", ["sqlite", "postgresql"])

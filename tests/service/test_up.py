@@ -1,0 +1,121 @@
+"""`opwatch up` as a user runs it: real server, Celery worker, runner and signals."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+
+from tests.service.calls import counts, get, items, softmaxes, start_run
+from tests.service.servers import OPWATCH, Up, is_running, redis_server, wait_for
+
+
+def wait_until_hung(plugin):
+    """The process ids of the worker and of its runner, once a kernel is hanging."""
+    pids = plugin.with_name("pids")
+    wait_for(pids.exists, "the kernel to hang")
+    found = [int(pid) for pid in pids.read_text().split()]
+    pids.unlink()
+    return found
+
+
+def wait_until_gone(pids):
+    wait_for(lambda: not any(map(is_running, pids)), "the worker and its runner to end")
+
+
+def refused(folder, *arguments):
+    ended = subprocess.run([OPWATCH, "up", *arguments], cwd=folder, capture_output=True, text=True, timeout=120)
+    assert ended.returncode == 2, ended.stderr
+    return ended.stderr
+
+
+def test_a_run_survives_a_killed_worker_a_stop_and_a_killed_server(tmp_path, plugin):
+    arguments = ("--no-first-run", "--data", "kept", "--plugin", plugin.name)
+    order = plugin.with_name("4.order")
+    order.write_text("hang")
+    with Up(tmp_path, *arguments) as up:
+        assert up.client.get("/healthz").json()["workers"] == 1
+        assert "another `opwatch up` is using kept" in refused(tmp_path, "--port", "0", "--data", "kept")
+        run_id = start_run(up.client, "mine", softmaxes(3))
+        first = wait_until_hung(plugin)
+        assert counts(get(up.client, f"/runs/{run_id}")) == {"pass": 1}
+        os.kill(first[0], signal.SIGKILL)
+        second = wait_until_hung(plugin)
+        assert up.stop(signal.SIGINT) == 0
+        wait_until_gone(first + second)
+        assert "Traceback" not in up.log.read_text()
+
+    with Up(tmp_path, *arguments) as up:
+        third = wait_until_hung(plugin)
+        up.stop(signal.SIGKILL)
+        wait_until_gone(third)
+
+    order.unlink()
+    with Up(tmp_path, *arguments[1:]) as up:
+        assert up.ended(run_id)["state"] == "done"
+        assert [result["case"] for result in items(up.client, f"/runs/{run_id}/results")] == softmaxes(3)
+        assert (len(items(up.client, "/runs")), items(up.client, "/alerts")) == (1, [])
+        assert up.stop(signal.SIGTERM) == 0
+
+
+def test_on_postgresql_and_redis_a_regression_opens_an_alert(tmp_path, plugin, postgres_url):
+    with (
+        redis_server(tmp_path) as redis_url,
+        Up(tmp_path, "--no-first-run", "--plugin", plugin, database_url=postgres_url, broker_url=redis_url) as up,
+    ):
+        assert counts(up.ended(start_run(up.client, "mine"))) == {"pass": 1}
+        plugin.with_name("3.order").write_text("wrong")
+        assert counts(up.ended(start_run(up.client, "mine"))) == {"fail": 1}
+        [series] = items(up.client, "/series", op="softmax")
+        assert [point["status"] for point in items(up.client, f"/series/{series['id']}/history")] == ["pass", "fail"]
+        assert [(alert["kind"], alert["state"]) for alert in items(up.client, "/alerts")] == [("correctness", "open")]
+    assert list(tmp_path.glob(".opwatch/*.db")) == []
+
+
+def test_a_taken_port_and_a_broken_plugin_are_explained(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "--port: cannot listen" in refused(tmp_path, "--port", str(taken.getsockname()[1]))
+    (tmp_path / "broken.py").write_text("import no_such_module")
+    assert "no_such_module" in refused(tmp_path, "--port", "0", "--plugin", "broken.py")
+
+
+def test_the_command_starts_without_importing_the_service():
+    code = "import sys, app.cli; print(sorted({'celery', 'fastapi', 'sqlalchemy'} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def install_wheel(folder):
+    """Into a new environment that borrows this one's dependencies. Returns its `opwatch`."""
+    pytest.importorskip("build", reason="build is not installed")
+    pytest.importorskip("hatchling", reason="hatchling is not installed")
+    project = Path(__file__).parents[2]
+    subprocess.run(
+        [sys.executable, "-P", "-m", "build", "--wheel", "--no-isolation", "-o", folder, project], check=True
+    )
+    venv.create(folder / "env")
+    python = folder / "env/bin/python"
+    pip = [sys.executable, "-m", "pip", "--python", python]
+    subprocess.run([*pip, "install", "--no-deps", "--no-index", "--no-compile", *folder.glob("*.whl")], check=True)
+    # Python does not read the .pth files of a borrowed folder, so the editable checkout stays out of sight.
+    [site_packages] = folder.glob("env/lib/*/site-packages")
+    (site_packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    return python.with_name("opwatch")
+
+
+def test_the_wheel_fills_the_first_page_from_a_folder_with_packages_named_like_ours(tmp_path):
+    program = install_wheel(tmp_path / "wheel")
+    for name in ("app", "workers", "migrations", "opsuite"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "__init__.py").write_text("raise SystemExit('imported a foreign package')")
+    with Up(tmp_path, program=program) as up:
+        runs = {(run["suite"], run["backend"]): run["id"] for run in items(up.client, "/runs")}
+        assert {("smoke", "numpy"), ("known-bugs", "numpy")} <= set(runs)
+        wait_for(lambda: counts(get(up.client, f"/runs/{runs['smoke', 'numpy']}")).get("pass"), "a first result")
+        assert "CPU" in up.client.get("/").text
+        for path in ("/series/1", "/static/history.js", "/docs"):
+            assert up.client.get(path).status_code == 200

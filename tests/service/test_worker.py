@@ -1,0 +1,57 @@
+"""A worker with a real runner process."""
+
+import pytest
+
+from app import fleet
+from opsuite.runner import BackendInfo, Runner
+from tests.service.calls import H100, counts, get, items, softmaxes, start_run
+from workers.worker import Worker
+
+
+@pytest.fixture
+def settings(settings):
+    return settings.model_copy(update={"case_timeout_seconds": 5})
+
+
+@pytest.fixture
+def worker(service, plugin):
+    """Announced, on a machine that shows no GPU."""
+    worker = Worker(service, Runner([plugin], env={"CUDA_VISIBLE_DEVICES": ""}))
+    worker.announce()
+    return worker
+
+
+def test_a_bad_kernel_costs_one_case_and_a_broken_plugin_fails_the_run(client, worker, plugin):
+    for width, order in {3: "crash", 4: "raise", 5: "hang", 6: "wrong"}.items():
+        plugin.with_name(f"{width}.order").write_text(order)
+    run_id = start_run(client, "mine", [*softmaxes(5), {"op": "lrn", "x": [1, 3, 2, 2], "size": 3}])
+    worker.drain()
+    results = items(client, f"/runs/{run_id}/results")
+    assert [result["status"] for result in results] == ["crash", "error", "timeout", "fail", "pass", "unsupported"]
+    assert [bool(result["reason"]) for result in results] == [True, True, True, True, False, True]
+    assert results[4]["median_s"] > 0
+    assert [alert["series_count"] for alert in items(client, "/alerts")] == [4]
+
+    plugin.write_text("import no_such_module")
+    run_id = start_run(client, "mine")
+    worker.drain()
+    run = get(client, f"/runs/{run_id}")
+    assert run["state"] == "failed"
+    assert "no_such_module" in run["reason"]
+
+
+def test_a_missing_backend_skips_every_case_in_the_series_it_was_meant_for(client, service, worker):
+    def run_cudnn():
+        run_id = start_run(client, "cudnn", softmaxes(2))
+        worker.drain()
+        assert counts(get(client, f"/runs/{run_id}")) == {"skipped": 2}
+        assert "nothing ran" in client.get(f"/runs/{run_id}").text
+        return items(client, f"/runs/{run_id}/results")
+
+    assert [(result["device"], bool(result["reason"])) for result in run_cudnn()] == [("no GPU", True)] * 2
+
+    with_driver = BackendInfo(name="cudnn", device=H100, device_kind="gpu", missing=None, ops=[], env={})
+    with service.database.write() as session:
+        fleet.announce(session, worker.name, [with_driver], {}, alive_s=600)
+    worker.announce()
+    assert [result["device"] for result in run_cudnn()] == [H100] * 2

@@ -1,0 +1,46 @@
+"""Celery's side of a worker: wait on its queue, and drain the jobs whenever it is woken."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from celery import signals
+
+from app.broker import WAKE_TASK, queue_of
+from app.periodic import repeating
+from app.service import Service
+from opsuite.runner import Runner
+from workers.worker import Worker
+
+
+def consume(service: Service, plugins: Sequence[Path]) -> None:
+    """Work until SIGTERM or Ctrl-C."""
+    worker = Worker(service, Runner(plugins))
+    celery = service.broker.celery
+
+    def drain() -> None:
+        worker.drain()
+
+    celery.task(drain, name=WAKE_TASK, shared=False)
+    signals.worker_shutting_down.connect(lambda **_: worker.stop(), weak=False)
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # any receiver keeps Celery off our logging
+
+    service.broker.declare(worker.name)
+    worker.announce()
+    service.broker.wake(worker.name)
+    try:
+        with repeating("heartbeat", worker.pulse, service.settings.pulse_seconds):
+            # The solo pool never forks, and runs one job at a time.
+            celery.Worker(
+                hostname=f"opwatch@{worker.name}",
+                queues=[queue_of(worker.name)],
+                pool_cls="solo",
+                concurrency=1,
+                loglevel=logging.WARNING,
+                quiet=True,
+                without_gossip=True,
+                without_heartbeat=True,
+                without_mingle=True,
+            ).start()
+    finally:
+        worker.sign_off()
