@@ -1,0 +1,9 @@
+"""The op suite. These names are its public interface; the modules below it are internal."""
+
+from opsuite.backend import Backend
+from opsuite.bounded import Bounded
+from opsuite.errors import InputError, Unsupported
+from opsuite.op import Op, Signature, Tensor
+from opsuite.schema import Param
+
+__all__ = ["Backend", "Bounded", "InputError", "Op", "Param", "Signature", "Tensor", "Unsupported"]

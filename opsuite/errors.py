@@ -19,3 +19,7 @@ class InputError(ValueError):
 
 class RunnerError(RuntimeError):
     """The runner process could not start, or could not load a plugin."""
+
+
+class Missing(Exception):
+    """This machine lacks what a backend or a case needs. The message says what, and how to mend it."""

@@ -1,0 +1,146 @@
+"""A backend: a named set of kernels."""
+
+import inspect
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, TypeVar
+
+from opsuite.dtypes import Array
+from opsuite.errors import Unsupported
+from opsuite.op import Op
+from opsuite.problem import Problem
+
+Arrays = Literal["numpy", "cupy", "torch"]
+Launch = Callable[[], Any]
+KernelT = TypeVar("KernelT", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Operands:
+    inputs: tuple[Array, ...]
+    outputs: tuple[Array, ...]
+    workspace: Array  # bytes
+
+
+@dataclass(frozen=True)
+class Plan:
+    """One way to compute one case, with everything that can be built ahead already built.
+
+    `bind` is called whenever the inputs have changed, and is not timed. The launch that it returns is.
+    """
+
+    ran: str | Callable[[Launch], str]  # a function, where only watching a launch can tell
+    bind: Callable[[Operands], Launch]
+    variant: str | None = None
+    workspace_bytes: int = 0
+    transform: bool = False
+
+
+# Yields the default plan first, and is only asked for more when a run wants every variant.
+Planner = Callable[[Problem], Iterable[Plan]]
+
+
+class Backend:
+    """`arrays` is the library whose arrays the kernels take. With "torch", `device` may insist on "cpu" or "cuda"."""
+
+    def __init__(self, name: str, arrays: Arrays = "numpy", *, device: Literal["cpu", "cuda"] | None = None) -> None:
+        if arrays not in ("numpy", "cupy", "torch"):
+            raise ValueError(f'arrays must be "numpy", "cupy" or "torch", not {arrays!r}')
+        if device not in (None, "cpu", "cuda") or (device and arrays != "torch"):
+            raise ValueError('device must be "cpu" or "cuda", and goes only with arrays="torch"')
+        self.name = name
+        self.arrays = arrays
+        self.device = device
+        self._planners: dict[str, dict[str | None, Planner]] = {}
+        self._new_ops: dict[str, Op] = {}
+
+    def kernel(
+        self,
+        op: str | Op,
+        *,
+        variant: str | None = None,
+        workspace: Callable[..., int] | None = None,
+        transform: bool = False,
+    ) -> Callable[[KernelT], KernelT]:
+        """Register a kernel for a built-in op, or for a new one given as its record.
+
+        variant: names one of several algorithms for the op. The first to accept a case is the default.
+        workspace: gives a size in bytes from the case's shapes and parameters; the kernel then takes `workspace`.
+        transform: the kernel convolves by FFT or Winograd, and is held to their bound.
+        """
+
+        def register(function: KernelT) -> KernelT:
+            self._register(op, _KernelPlanner(function, variant, workspace, transform), variant)
+            return function
+
+        return register
+
+    def _register(self, op: str | Op, planner: Planner, variant: str | None = None) -> None:
+        name = op if isinstance(op, str) else op.name
+        variants = self._planners.setdefault(name, {})
+        if variants and (variant is None or variant in variants or None in variants):
+            raise ValueError(f"{self.name} already has a kernel for {name}; give each a `variant` name of its own")
+        variants[variant] = planner
+        if isinstance(op, Op):
+            self._new_ops[name] = op
+
+
+class LibraryBackend(Backend):
+    """A built-in backend, which plans its calls itself."""
+
+    def planner(self, *ops: str) -> Callable[[Planner], Planner]:
+        def register(planner: Planner) -> Planner:
+            for op in ops:
+                self._register(op, planner)
+            return planner
+
+        return register
+
+    def probe(self) -> dict[str, str]:
+        """The versions of libraries loaded beyond the arrays' own. Raises `Missing` if this machine lacks one."""
+        return {}
+
+
+def op_names(backend: Backend) -> list[str]:
+    return list(backend._planners)
+
+
+def new_ops(backend: Backend) -> list[Op]:
+    return list(backend._new_ops.values())
+
+
+def plans(backend: Backend, problem: Problem) -> Iterator[Plan]:
+    if problem.op.name not in backend._planners:
+        raise Unsupported(f"{backend.name} has no kernel for {problem.op.name}")
+    for planner in backend._planners[problem.op.name].values():
+        yield from planner(problem)
+
+
+class _KernelPlanner:
+    def __init__(
+        self, function: Callable[..., Any], variant: str | None, workspace: Callable[..., int] | None, transform: bool
+    ) -> None:
+        self.function, self.variant, self.workspace, self.transform = function, variant, workspace, transform
+        self.name = getattr(function, "__name__", None) or repr(function)
+        self.accepted = inspect.signature(function).parameters
+        self.takes_any = any(p.kind is p.VAR_KEYWORD for p in self.accepted.values())
+
+    def __call__(self, problem: Problem) -> Iterator[Plan]:
+        case = problem.case
+        size = self.workspace(**case.shapes, **case.params) if self.workspace else 0
+        module = getattr(self.function, "__module__", None) or "kernel"
+        yield Plan(f"{module}.{self.name}", partial(self._bind, problem), self.variant, size, self.transform)
+
+    def _bind(self, problem: Problem, operands: Operands) -> Launch:
+        # A kernel written before a parameter existed still runs the cases that leave it at its default.
+        for key in problem.case.params:
+            if key in problem.case.canonical and not self._takes(key):
+                raise Unsupported(f"the kernel {self.name} takes no `{key}`")
+        keywords = {"out": operands.outputs[0] if len(operands.outputs) == 1 else operands.outputs}
+        keywords |= problem.case.params
+        keywords |= {"workspace": operands.workspace} if self.workspace else {}
+        return partial(self.function, *operands.inputs, **{k: v for k, v in keywords.items() if self._takes(k)})
+
+    def _takes(self, keyword: str) -> bool:
+        return self.takes_any or keyword in self.accepted

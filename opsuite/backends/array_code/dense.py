@@ -1,0 +1,162 @@
+"""Ops that reduce whole axes: softmax, cross-entropy, norms, matrix products and attention."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from opsuite.backends.array_code.pointwise import reduce
+from opsuite.dtypes import Array
+from opsuite.schema import Shape
+
+
+def _shifted(x: Array, axis: int) -> Array:
+    return x - x.max(axis=axis, keepdims=True) if x.size else x
+
+
+def _softmax(xp: Any, _: Shape, x: Array, *, axis: int) -> Array:
+    powers = xp.exp(_shifted(x, axis))
+    return powers / powers.sum(axis=axis, keepdims=True)
+
+
+def _log_softmax(xp: Any, _: Shape, x: Array, *, axis: int) -> Array:
+    shifted = _shifted(x, axis)
+    return shifted - xp.log(xp.exp(shifted).sum(axis=axis, keepdims=True))
+
+
+def _softmax_backward(xp: Any, shape: Shape, x: Array, dy: Array, *, axis: int) -> Array:
+    y = _softmax(xp, shape, x, axis=axis)
+    return y * (dy - (y * dy).sum(axis=axis, keepdims=True))
+
+
+def _log_softmax_backward(xp: Any, shape: Shape, x: Array, dy: Array, *, axis: int) -> Array:
+    return dy - _softmax(xp, shape, x, axis=axis) * dy.sum(axis=axis, keepdims=True)
+
+
+def _cross_entropy(xp: Any, shape: Shape, logits: Array, targets: Array, *, reduction: str) -> Array:
+    chosen = xp.take_along_axis(_log_softmax(xp, shape, logits, axis=1), targets[:, None], axis=1)
+    return reduce(-chosen[:, 0], reduction)
+
+
+def _cross_entropy_backward(
+    xp: Any, shape: Shape, logits: Array, targets: Array, dy: Array, *, reduction: str
+) -> Array:
+    classes = xp.arange(shape[1]).reshape(-1, *(1 for _ in shape[2:]))
+    scale = dy[:, None] if reduction == "none" else dy / targets.size if reduction == "mean" else dy
+    return (_softmax(xp, shape, logits, axis=1) - (targets[:, None] == classes)) * scale
+
+
+def _average(x: Array, axes: Shape) -> Array:
+    return x.sum(axis=axes, keepdims=True) / math.prod(x.shape[axis] for axis in axes)
+
+
+def _normalise(xp: Any, x: Array, axes: Shape, eps: float, *, centre: bool) -> tuple[Array, Array]:
+    centred = x - _average(x, axes) if centre else x
+    deviation = xp.sqrt(_average(centred * centred, axes) + eps)
+    return centred / deviation, deviation
+
+
+def _normalise_backward(
+    xp: Any, x: Array, weight: Array, dy: Array, axes: Shape, shared: Shape, eps: float, *, centre: bool
+) -> tuple[Array, ...]:
+    (unit, deviation), dunit = _normalise(xp, x, axes, eps, centre=centre), dy * weight
+    dx = (dunit - unit * _average(dunit * unit, axes) - (_average(dunit, axes) if centre else 0)) / deviation
+    dweight = (dy * unit).sum(axis=shared)
+    return (dx, dweight, dy.sum(axis=shared)) if centre else (dx, dweight)
+
+
+def _layer_norm(xp: Any, _: Shape, x: Array, weight: Array, bias: Array, *, eps: float) -> Array:
+    return _normalise(xp, x, (-1,), eps, centre=True)[0] * weight + bias
+
+
+def _layer_norm_backward(xp: Any, _: Shape, x: Array, weight: Array, bias: Array, dy: Array, *, eps: float) -> Any:
+    return _normalise_backward(xp, x, weight, dy, (-1,), tuple(range(x.ndim - 1)), eps, centre=True)
+
+
+def _rms_norm(xp: Any, _: Shape, x: Array, weight: Array, *, eps: float) -> Array:
+    return _normalise(xp, x, (-1,), eps, centre=False)[0] * weight
+
+
+def _rms_norm_backward(xp: Any, _: Shape, x: Array, weight: Array, dy: Array, *, eps: float) -> Any:
+    return _normalise_backward(xp, x, weight, dy, (-1,), tuple(range(x.ndim - 1)), eps, centre=False)
+
+
+def _per_channel(vector: Array, x: Array) -> Array:
+    return vector[(slice(None), *(None for _ in x.shape[2:]))]
+
+
+def _batch_norm(xp: Any, _: Shape, x: Array, weight: Array, bias: Array, *, eps: float) -> Array:
+    unit, _deviation = _normalise(xp, x, (0, *range(2, x.ndim)), eps, centre=True)
+    return unit * _per_channel(weight, x) + _per_channel(bias, x)
+
+
+def _batch_norm_backward(xp: Any, _: Shape, x: Array, weight: Array, bias: Array, dy: Array, *, eps: float) -> Any:
+    axes = (0, *range(2, x.ndim))
+    return _normalise_backward(xp, x, _per_channel(weight, x), dy, axes, axes, eps, centre=True)
+
+
+def _batch_norm_inference(xp: Any, _: Shape, x: Array, *vectors: Array, eps: float) -> Array:
+    weight, bias, mean, variance = (_per_channel(vector, x) for vector in vectors)
+    return (x - mean) * (weight / xp.sqrt(variance + eps)) + bias
+
+
+def _flip(matrices: Array, really: bool = True) -> Array:
+    return matrices.swapaxes(-1, -2) if really else matrices
+
+
+def _matmul(xp: Any, _: Shape, a: Array, b: Array, *, transpose_a: bool, transpose_b: bool) -> Array:
+    return xp.matmul(_flip(a, transpose_a), _flip(b, transpose_b))
+
+
+def _unbroadcast(gradient: Array, shape: Shape) -> Array:
+    extra = gradient.ndim - len(shape)
+    axes = tuple(a for a in range(gradient.ndim) if a < extra or gradient.shape[a] != shape[a - extra])
+    return gradient.sum(axis=axes).reshape(shape) if axes else gradient
+
+
+def _matmul_backward(xp: Any, _: Shape, a: Array, b: Array, dy: Array, *, transpose_a: bool, transpose_b: bool) -> Any:
+    da = _flip(xp.matmul(dy, _flip(b, not transpose_b)), transpose_a)
+    db = _flip(xp.matmul(_flip(a, not transpose_a), dy), transpose_b)
+    return _unbroadcast(da, a.shape), _unbroadcast(db, b.shape)
+
+
+def _attention_weights(xp: Any, q: Array, keys: Array, causal: bool) -> Array:
+    scores = xp.matmul(q, _flip(keys)) / math.sqrt(q.shape[-1])
+    if causal:
+        scores = xp.where(xp.arange(keys.shape[2]) > xp.arange(q.shape[2])[:, None], -math.inf, scores)
+    return _softmax(xp, scores.shape, scores, axis=-1)
+
+
+def _attention(xp: Any, _: Shape, q: Array, k: Array, v: Array, *, causal: bool) -> Array:
+    keys, values = (xp.repeat(t, q.shape[1] // k.shape[1], axis=1) for t in (k, v))
+    return xp.matmul(_attention_weights(xp, q, keys, causal), values)
+
+
+def _attention_backward(xp: Any, _: Shape, q: Array, k: Array, v: Array, dy: Array, *, causal: bool) -> Any:
+    sharing = q.shape[1] // k.shape[1]
+    keys, values = (xp.repeat(t, sharing, axis=1) for t in (k, v))
+    weights, dweights = _attention_weights(xp, q, keys, causal), xp.matmul(dy, _flip(values))
+    dscores = weights * (dweights - (weights * dweights).sum(axis=-1, keepdims=True)) / math.sqrt(q.shape[-1])
+    per_head = xp.matmul(_flip(dscores), q), xp.matmul(_flip(weights), dy)
+    return xp.matmul(dscores, keys), *(t.reshape(*k.shape[:2], sharing, *k.shape[2:]).sum(axis=2) for t in per_head)
+
+
+KERNELS: dict[str, Callable[..., Any]] = {
+    "softmax": _softmax,
+    "softmax.backward": _softmax_backward,
+    "log_softmax": _log_softmax,
+    "log_softmax.backward": _log_softmax_backward,
+    "cross_entropy": _cross_entropy,
+    "cross_entropy.backward": _cross_entropy_backward,
+    "layer_norm": _layer_norm,
+    "layer_norm.backward": _layer_norm_backward,
+    "rms_norm": _rms_norm,
+    "rms_norm.backward": _rms_norm_backward,
+    "batch_norm": _batch_norm,
+    "batch_norm.backward": _batch_norm_backward,
+    "batch_norm.inference": _batch_norm_inference,
+    "matmul": _matmul,
+    "matmul.backward": _matmul_backward,
+    "sum": lambda xp, _, x, *, axis: x.sum(axis=axis),
+    "attention": _attention,
+    "attention.backward": _attention_backward,
+}

@@ -1,0 +1,18 @@
+"""`torch`: PyTorch's own ops, on CUDA where there is a GPU and otherwise on the CPU. Gradients come from autograd."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from opsuite.backend import LibraryBackend, Plan
+from opsuite.ops import OPS
+from opsuite.problem import Problem
+
+backend = LibraryBackend("torch", arrays="torch")
+
+
+@backend.planner(*OPS)
+def _plan(problem: Problem) -> Iterator[Plan]:
+    from opsuite.backends import torch_calls
+
+    torch_calls.refuse_what_pytorch_lacks(problem)
+    yield Plan(torch_calls.implementation_of, partial(torch_calls.bind, problem))

@@ -1,0 +1,176 @@
+"""Float64 arithmetic that also tracks how far a sound kernel may stray. The derivation is in docs/correctness.md.
+
+A reference is the textbook formula on `Bounded` arrays, so its error bound follows from the formula.
+Only NumPy functions are called; they dispatch to CuPy when the arrays live on a GPU.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from opsuite.dtypes import Array, DType
+
+STEP = 2  # roundoffs for + − ×: one unit in the last place
+FUNCTION = 8  # roundoffs for division and library functions, which GPUs approximate
+WANDER = 32  # how far partial sums may wander from the total, in units of Σ|t| / √n
+TENSOR_CORE_DEPTH = 8  # terms that a tensor core adds between two truncations
+TRANSFORM_GAIN = 32  # how much FFT and Winograd transforms amplify the rounding of their operands
+
+Linear = Callable[[Array], Array]
+Bilinear = Callable[[Array, Array], Array]
+Axes = int | tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Arithmetic:
+    """What a kernel is allowed to compute with."""
+
+    dtype: DType
+    transform: bool = False  # it convolves by FFT or Winograd
+
+
+@dataclass(frozen=True)
+class Bounded:
+    value: Array
+    arithmetic: Arithmetic
+    error: Array | None = None  # None while no rounding has touched the value
+
+    __array_ufunc__ = None  # makes `array * bounded` come here rather than loop over an object
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.value.shape)
+
+    @property
+    def bound(self) -> Array:
+        return np.zeros_like(self.value) if self.error is None else self.error
+
+    def exact(self, value: Array) -> "Bounded":
+        """Another value, free of error, in the same arithmetic."""
+        return Bounded(value, self.arithmetic)
+
+    def loosened(self, error: Array) -> "Bounded":
+        return Bounded(self.value, self.arithmetic, self.bound + error)
+
+    def stored(self) -> "Bounded":
+        """Allow for an intermediate that sound kernels keep in the case's dtype."""
+        dtype = self.arithmetic.dtype
+        return self.loosened(dtype.roundoff * np.abs(self.value) + dtype.smallest)
+
+    def cancelling(self, magnitude: Array) -> "Bounded":
+        """Allow for sound kernels that reach this value as a difference of terms of that magnitude."""
+        return self.loosened(2 * STEP * self._roundoff * _finite(np.abs(magnitude)))
+
+    def moved(self, move: Linear) -> "Bounded":
+        """Reshape, transpose, index or mask: anything that does no arithmetic."""
+        return Bounded(move(self.value), self.arithmetic, None if self.error is None else move(self.error))
+
+    def __neg__(self) -> "Bounded":
+        return Bounded(-self.value, self.arithmetic, self.error)
+
+    def __add__(self, other: "Bounded | Array") -> "Bounded":
+        other = self._lift(other)
+        return self._rounded(self.value + other.value, STEP, self.error, other.error)
+
+    def __sub__(self, other: "Bounded | Array") -> "Bounded":
+        return self + -self._lift(other)
+
+    def __rsub__(self, other: Array) -> "Bounded":
+        return -self + other
+
+    def __mul__(self, other: "Bounded | Array") -> "Bounded":
+        other = self._lift(other)
+        mine = None if self.error is None else self.error * abs(other.value)
+        theirs = None if other.error is None else other.error * (np.abs(self.value) + self.bound)
+        return self._rounded(self.value * other.value, STEP, mine, theirs)
+
+    def __truediv__(self, other: "Bounded | Array") -> "Bounded":
+        other = self._lift(other)
+        quotient = self.value / other.value
+        theirs = None if other.error is None else _finite(other.error * np.abs(quotient / other.value))
+        return self._rounded(quotient, FUNCTION, None if self.error is None else self.error / abs(other.value), theirs)
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __pow__(self, power: float) -> "Bounded":
+        value = self.value**power
+        # Kernels compute exp(power × log x), whose exponent's rounding becomes a relative error.
+        exponent = FUNCTION * self._roundoff * _finite(np.abs(value * np.log(np.abs(value))))
+        return self.through(value, slope=power * value / self.value).loosened(exponent)
+
+    def through(self, value: Array, slope: Array) -> "Bounded":
+        """A library function, given its value and derivative at these points."""
+        return self._rounded(value, FUNCTION, None if self.error is None else _finite(self.error * np.abs(slope)))
+
+    def exp(self) -> "Bounded":
+        value = np.exp(self.value)
+        # Hardware raises 2 to x × log₂e, and that product is rounded.
+        exponent_error = self.bound + STEP * self._roundoff * np.abs(self.value)
+        return self._rounded(value, FUNCTION, _finite(value * np.expm1(exponent_error)))
+
+    def log(self) -> "Bounded":
+        # Near 1, a fast logarithm's error is absolute.
+        return self.through(np.log(self.value), slope=1 / self.value).loosened(FUNCTION * self._roundoff)
+
+    def sum(self, axis: Axes) -> "Bounded":
+        """Sum over axes, and keep them with size 1."""
+        return self.added(lambda terms: np.sum(terms, axis=axis, keepdims=True), self._count(axis))
+
+    def mean(self, axis: Axes) -> "Bounded":
+        return self.sum(axis) / float(self._count(axis))
+
+    def added(self, add: Linear, terms: int) -> "Bounded":
+        """Any map that adds up to `terms` elements into each result, such as a window sum."""
+        total = add(self.value)
+        error = self._summation_error(total, add(np.abs(self.value)), terms)
+        return Bounded(total, self.arithmetic, error if self.error is None else error + add(self.error))
+
+    def dot(self, contract: Bilinear, other: "Bounded", terms: int) -> "Bounded":
+        """Any map that adds up to `terms` products with an input into each result, such as a convolution."""
+        if other.error is not None:
+            raise ValueError("the second operand of dot must be free of error")
+        dtype, a, b = self.arithmetic.dtype, self.value, other.value
+        total, magnitude = contract(a, b), contract(np.abs(a), np.abs(b))
+        error = self._summation_error(total, magnitude, terms)
+        if dtype.uses_tensor_cores:
+            error += self._roundoff * terms / TENSOR_CORE_DEPTH * np.abs(total)
+        if self.error is not None:
+            # Errors that lean the same way add up; the rest is noise and adds in quadrature.
+            error += np.abs(contract(self.error, b)) + 2 * np.sqrt(contract(self.error**2, b**2))
+        if dtype.operand_bits or self.arithmetic.transform:
+            typical = np.abs(total) + 2 * np.sqrt(contract(a**2, b**2))
+            operand = 2.0**-dtype.operand_bits if dtype.operand_bits else dtype.roundoff
+            error += 2 * operand * np.minimum(typical, magnitude)
+            if self.arithmetic.transform and error.size:
+                error += np.max(_finite(error + TRANSFORM_GAIN * operand * typical))
+        return Bounded(total, self.arithmetic, error)
+
+    @property
+    def _roundoff(self) -> float:
+        return self.arithmetic.dtype.accumulator_roundoff
+
+    def _lift(self, other: "Bounded | Array") -> "Bounded":
+        return other if isinstance(other, Bounded) else self.exact(other)
+
+    def _rounded(self, value: Array, roundoffs: int, *inherited: Array | None) -> "Bounded":
+        error = roundoffs * self._roundoff * np.abs(value)
+        for part in inherited:
+            if part is not None:
+                error = error + part
+        return Bounded(value, self.arithmetic, error)
+
+    def _count(self, axis: Axes) -> int:
+        return math.prod(self.shape[a] for a in (axis if isinstance(axis, tuple) else (axis,)))
+
+    def _summation_error(self, total: Array, magnitude: Array, terms: int) -> Array:
+        root = math.sqrt(max(terms, 1))
+        largest_partial_sum = np.minimum(magnitude, np.abs(total) + WANDER / root * magnitude)
+        return STEP * (1 + root) * self._roundoff * largest_partial_sum
+
+
+def _finite(error: Array) -> Array:
+    """A finite result of an infinite argument, such as exp(−∞), is exact."""
+    return np.where(np.isfinite(error), error, 0.0)

@@ -1,0 +1,69 @@
+"""NumPy arrays in this machine's memory."""
+
+import os
+import platform
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from opsuite.devices.base import Device, not_an_array
+from opsuite.dtypes import Array, DType
+from opsuite.problem import ALIGNMENT
+from opsuite.schema import Shape
+
+
+class HostDevice(Device):
+    kind = "cpu"
+    xp = np
+
+    def __init__(self) -> None:
+        self.name = cpu_name()
+        self.env = {"cpu_threads": os.environ.get("OMP_NUM_THREADS", "unset")}
+
+    def allocate(self, size: int) -> Array:
+        raw = np.empty(size + ALIGNMENT, np.uint8)
+        start = -raw.__array_interface__["data"][0] % ALIGNMENT
+        return raw[start : start + size]
+
+    def reinterpret(self, flat: Array, dtype: np.dtype[Any]) -> Array:
+        return flat.view(dtype)
+
+    def strided(self, flat: Array, offset: int, shape: Shape, strides: Shape) -> Array:
+        size = flat.itemsize
+        return np.ndarray(shape, flat.dtype, flat.view(np.uint8), offset * size, tuple(s * size for s in strides))
+
+    def upload(self, host: Array) -> Array:
+        return host
+
+    def download(self, array: Array) -> Array:
+        if not isinstance(array, np.ndarray | np.generic | float):
+            raise not_an_array(array, "NumPy arrays")
+        return np.array(array, order="C")
+
+    def free_bytes(self) -> int:
+        return free_host_bytes()
+
+    def prepare(self, dtype: DType) -> None:
+        """NumPy takes no shortcuts."""
+
+    def synchronize(self) -> None:
+        """NumPy's calls return when they are done."""
+
+
+def cpu_name() -> str:
+    model = _find(r"model name\s*: (.+)", "/proc/cpuinfo") or platform.processor() or platform.machine()
+    return f"CPU: {model.strip()}"
+
+
+def free_host_bytes() -> int:
+    available = _find(r"MemAvailable:\s*(\d+)", "/proc/meminfo")
+    free = int(available) * 1024 if available else os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    container_limit = _find(r"(\d+)", "/sys/fs/cgroup/memory.max")
+    return min(free, int(container_limit)) if container_limit else free
+
+
+def _find(pattern: str, path: str) -> str | None:
+    found = re.search(pattern, Path(path).read_text()) if Path(path).exists() else None
+    return found[1] if found else None

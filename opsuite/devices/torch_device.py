@@ -1,0 +1,100 @@
+"""PyTorch tensors, on the first visible GPU or on the CPU."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import torch
+
+from opsuite.devices.base import Device, not_an_array
+from opsuite.devices.host import cpu_name, free_host_bytes
+from opsuite.dtypes import Array, DType
+from opsuite.errors import Missing
+from opsuite.problem import ALIGNMENT
+from opsuite.schema import Shape
+
+_FASTEST_CLOCK_HZ = 3e9  # above any GPU's, so that a hold lasts at least as long as asked
+
+
+class TorchStream:
+    def __init__(self) -> None:
+        self._l2 = torch.empty(torch.cuda.get_device_properties(0).L2_cache_size, dtype=torch.uint8, device="cuda")
+        self._start, self._stop = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+
+    def flush_l2(self) -> None:
+        self._l2.zero_()
+
+    def hold(self, seconds: float) -> None:
+        torch.cuda._sleep(int(seconds * _FASTEST_CLOCK_HZ))
+
+    def record_start(self) -> None:
+        self._start.record()
+
+    def record_stop(self) -> None:
+        self._stop.record()
+
+    def has_started(self) -> bool:
+        return bool(self._start.query())
+
+    def elapsed(self) -> float:
+        self._stop.synchronize()
+        return float(self._start.elapsed_time(self._stop)) / 1e3
+
+
+class TorchDevice(Device):
+    xp = torch
+
+    def __init__(self, wanted: str | None) -> None:
+        self._place = wanted or ("cuda" if torch.cuda.is_available() else "cpu")
+        self.env = {"torch": str(torch.__version__)}
+        if self._place == "cpu":
+            self.kind, self.name = "cpu", cpu_name()
+            self.env["cpu_threads"] = str(torch.get_num_threads())
+            return
+        if not torch.cuda.is_available():
+            raise Missing(f"PyTorch {torch.__version__} finds no usable NVIDIA GPU; check its build, and nvidia-smi")
+        properties = torch.cuda.get_device_properties(0)
+        self.kind, self.name = "gpu", properties.name
+        self.env |= {"cuda": str(torch.version.cuda), "gpu_uuid": f"GPU-{properties.uuid}"}
+        if cudnn := torch.backends.cudnn.version():
+            self.env["cudnn"] = f"{cudnn // 10000}.{cudnn % 10000 // 100}.{cudnn % 100}"
+        self.stream = TorchStream()
+        with suppress(ImportError):
+            import cupy
+
+            self.to_gpu = cupy.asarray
+
+    def allocate(self, size: int) -> Array:
+        raw = torch.empty(size + ALIGNMENT, dtype=torch.uint8, device=self._place)
+        start = -raw.data_ptr() % ALIGNMENT
+        return raw[start : start + size]
+
+    def reinterpret(self, flat: Array, dtype: np.dtype[Any]) -> Array:
+        return flat.view(getattr(torch, dtype.name))
+
+    def strided(self, flat: Array, offset: int, shape: Shape, strides: Shape) -> Array:
+        return flat.as_strided(shape, strides, flat.storage_offset() + offset)
+
+    def upload(self, host: Array) -> Array:
+        return torch.from_numpy(host).to(self._place)
+
+    def download(self, array: Array) -> Array:
+        if not isinstance(array, torch.Tensor) or array.device.type != self._place:
+            raise not_an_array(array, f"tensors on {self._place}")
+        # As integers, because PyTorch will not hand NumPy a bfloat16 array.
+        bits = array.detach().view(getattr(torch, f"int{8 * array.element_size()}")).cpu().numpy()
+        return np.array(bits, order="C").view(str(array.dtype).removeprefix("torch."))
+
+    def free_bytes(self) -> int:
+        if self.kind == "cpu":
+            return free_host_bytes()
+        return int(torch.cuda.mem_get_info()[0] + torch.cuda.memory_reserved() - torch.cuda.memory_allocated())
+
+    def prepare(self, dtype: DType) -> None:
+        matmul = torch.backends.cuda.matmul
+        matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = dtype.name == "tf32"
+        matmul.allow_fp16_reduced_precision_reduction = matmul.allow_bf16_reduced_precision_reduction = False
+
+    def synchronize(self) -> None:
+        if self.kind == "gpu":
+            torch.cuda.synchronize()

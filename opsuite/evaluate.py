@@ -1,0 +1,138 @@
+"""From a case to its results, in this process. The runner calls this where a crash does no harm."""
+
+import traceback
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from opsuite.backend import Backend, Plan, plans
+from opsuite.devices.base import Device
+from opsuite.errors import Missing, Unsupported
+from opsuite.judging.judge import DRAWS, Judge
+from opsuite.judging.memory import require_memory
+from opsuite.judging.reference import Draw
+from opsuite.problem import Problem
+from opsuite.progress import Phase, Progress
+from opsuite.results import Fault, Result, Status
+from opsuite.timing.measure import measure
+from opsuite.timing.roofline import clock_for, throughput
+from opsuite.timing.telemetry import disturbances, monitor_for
+
+# Stands for the variants that could not be listed, where a planner breaks after the default has run.
+UNLISTED = "(further plans)"
+MAX_REASON = 2000
+
+
+@dataclass(frozen=True)
+class Options:
+    timeout_s: float = 120.0  # for any one call into the backend
+    timing: bool = True
+    all_plans: bool = False
+    seed: int = 0
+    cold_l2: bool = True
+
+
+class Evaluation:
+    def __init__(
+        self, problem: Problem, backend: Backend, device: Device, options: Options, progress: Progress | None = None
+    ) -> None:
+        self._problem, self._backend, self._device, self._options = problem, backend, device, options
+        self._progress = progress or Progress()
+        self._draws: list[Draw] = []
+
+    def results(self, done: Collection[str | None] = ()) -> Iterator[Result]:
+        """The default's result, then each variant's if all are wanted, except those already `done`."""
+        need_default = None not in done
+        refusal = Unsupported(f"{self._backend.name} offers no plan for this case")
+        try:
+            self._enter(Phase.PLANNING, None if need_default else UNLISTED)
+            self._device.prepare(self._problem.dtype)
+            for plan in plans(self._backend, self._problem):
+                if plan.variant in done:
+                    continue
+                self._enter(Phase.JUDGING, None if need_default else plan.variant)
+                result = self._evaluate(plan)
+                is_default = need_default and result.status is not Status.UNSUPPORTED
+                if is_default:
+                    need_default = False
+                    yield result
+                    if not self._options.all_plans:
+                        return
+                if result.status is Status.UNSUPPORTED:
+                    refusal = Unsupported(result.reason)
+                if self._options.all_plans and plan.variant and not need_default:
+                    yield replace(result, variant=plan.variant, default_plan=is_default)
+                self._enter(Phase.PLANNING, None if need_default else UNLISTED)
+            if need_default:
+                raise refusal
+        except Exception as error:
+            result = self._stopped_by(error)
+            yield result if need_default else replace(result, variant=UNLISTED, default_plan=False)
+
+    def _enter(self, phase: Phase, variant: str | None) -> None:
+        self._progress.variant = variant
+        self._progress.enter(phase)
+
+    def _evaluate(self, plan: Plan) -> Result:
+        result = self._result(Status.PASS)
+        result.ran = plan.ran if isinstance(plan.ran, str) else None
+        try:
+            if not self._draws:
+                require_memory(self._problem, self._device)
+                self._draws = [Draw(self._problem, self._options.seed, n, self._device.to_gpu) for n in range(DRAWS)]
+            judge = Judge(self._draws, self._device, plan, self._progress)
+            judge.examine()
+            if not isinstance(plan.ran, str):
+                result.ran = plan.ran(judge.ready())
+            if self._options.timing and not judge.verdict.faults:
+                self._time(judge, result)
+        except Exception as error:
+            stopped = self._stopped_by(error)
+            return replace(stopped, ran=result.ran if stopped.status.executed else None)
+        verdict = judge.verdict
+        result.output_shapes, result.error_share, result.mismatch = judge.output_shapes, verdict.share, verdict.mismatch
+        if verdict.faults:
+            result.status, result.faults = Status.FAIL, [fault for fault in Fault if fault in verdict.faults]
+            result.reason = "; ".join(verdict.faults[fault] for fault in result.faults)
+        return result
+
+    def _time(self, judge: Judge, result: Result) -> None:
+        launch, monitor = judge.ready(), monitor_for(self._device.env.get("gpu_uuid"))
+        self._progress.enter(Phase.TIMING)
+        before = monitor.read() if monitor else None
+        clock = clock_for(self._device, cold_l2=self._options.cold_l2)
+        median, timing = measure(launch, clock, progress=self._progress.tick)
+        if monitor and before:
+            after = monitor.read()
+            result.telemetry, result.disturbed = after.to_json(), disturbances(before, after)
+        judge.examine_again(launch)
+        if not judge.verdict.faults:
+            result.median_s, result.timing = median, timing
+            self._progress.enter(Phase.CEILINGS)
+            result.throughput = throughput(self._problem, self._device, median) if median else None
+
+    def _result(self, status: Status, reason: str | None = None) -> Result:
+        return Result(
+            case=self._problem.case.canonical,
+            backend=self._backend.name,
+            device=self._device.name,
+            device_kind=self._device.kind,
+            status=status,
+            reason=reason,
+            seed=self._options.seed,
+        )
+
+    def _stopped_by(self, error: Exception) -> Result:
+        if isinstance(error, Unsupported | Missing):
+            status = Status.UNSUPPORTED if isinstance(error, Unsupported) else Status.SKIPPED
+            return self._result(status, str(error)[:MAX_REASON] or "the kernel gave no reason")
+        return self._result(Status.ERROR, describe_error(error))
+
+
+def describe_error(error: BaseException) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    # The line that a user can act on is their own, not one deep in a library or in this package.
+    own = [f for f in frames if "site-packages" not in f.filename and str(Path(__file__).parent) not in f.filename]
+    last = next((f for f in reversed(own or frames) if not f.filename.startswith("<")), None)
+    place = f" ({Path(last.filename).name}, line {last.lineno})" if last and not isinstance(error, SyntaxError) else ""
+    return f"{type(error).__name__}: {str(error)[:MAX_REASON]}{place}"

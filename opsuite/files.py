@@ -1,0 +1,43 @@
+"""Reading the files that users write. Every mistake names the file."""
+
+import json
+import tomllib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from opsuite.errors import InputError
+
+MAX_FILE_BYTES = 32 * 2**20
+
+
+def read_json(path: Path) -> Any:
+    return _read(path, "JSON", json.loads)
+
+
+def read_toml(path: Path) -> Any:
+    return _read(path, "TOML", tomllib.loads)
+
+
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error.field}", error.message) from None
+
+
+def _read(path: Path, language: str, parse: Callable[[str], Any]) -> Any:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(str(path), f"is past the limit of {MAX_FILE_BYTES // 2**20} MiB")
+        return parse(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(str(path), f"cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(str(path), "is not UTF-8 text; save it as UTF-8") from None
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise InputError(str(path), f"is not valid {language}: {error}") from None

@@ -1,0 +1,1 @@
+"""Deciding whether a kernel is right. docs/correctness.md explains how."""

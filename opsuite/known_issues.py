@@ -1,0 +1,151 @@
+"""Upstream bugs that a team lives with. A match still runs, and is shown as known rather than green or new."""
+
+import json
+import operator
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, Self
+
+from opsuite.cases import COMMON_KEYS, suggest
+from opsuite.errors import InputError
+from opsuite.files import blaming, read_toml
+from opsuite.ops import OPS
+from opsuite.results import Fault, IssueLink, Json, Result, Status
+from opsuite.schema import brief, parse_choice
+
+_FAULTS = (*map(str, Fault), "error", "crash", "timeout")
+_KEYS = ("url", "note", "case", "backend", "device", "variant", "versions", "faults")
+_CLAUSE = re.compile(r"\s*(<=|>=|==|!=|<|>)?\s*(\d+(?:\.\d+)*)\s*")
+_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+
+Clause = tuple[str, tuple[int, ...]]
+
+
+@dataclass(frozen=True)
+class KnownIssue:
+    link: IssueLink
+    case: Json
+    where: dict[str, str]  # patterns for backend, device and variant
+    versions: dict[str, list[Clause]]
+    faults: frozenset[str]
+
+    def covers(self, result: Result) -> bool:
+        case = _with_defaults(result.case)
+        actual = {"backend": result.backend, "device": result.device, "variant": _plan_name(result)}
+        return all(_matches(pattern, actual[key]) for key, pattern in self.where.items()) and all(
+            key in case and _matches(pattern, case[key]) for key, pattern in self.case.items()
+        )
+
+    def affects(self, env: dict[str, str]) -> bool:
+        return all(_in_range(env.get(library, ""), clauses) for library, clauses in self.versions.items())
+
+
+@dataclass(frozen=True)
+class KnownIssues:
+    issues: tuple[KnownIssue, ...] = ()
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        content = read_toml(path)
+        with blaming(path):
+            entries = content.pop("issue", [])
+            if content or not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+                raise InputError(next(iter(content), "issue"), "this file may hold only [[issue]] tables")
+            issues = []
+            for index, entry in enumerate(entries):
+                try:
+                    issues.append(_parse(entry))
+                except InputError as error:
+                    raise error.within(f"issue[{index}]") from None
+        return cls(tuple(issues))
+
+    def annotate(self, result: Result) -> None:
+        seen = set(map(str, result.faults)) or {str(result.status)}
+        for issue in self.issues:
+            if not issue.covers(result) or not issue.affects(result.env):
+                continue
+            if result.status is Status.PASS:
+                result.fixed_issue = issue.link
+            elif seen <= issue.faults:
+                result.known_issue = issue.link
+
+
+def _parse(entry: Json) -> KnownIssue:
+    for key, value in entry.items():
+        if key not in _KEYS:
+            raise InputError(key, f"is not a key of an issue{suggest(key, _KEYS)}")
+        kind, wanted = {"case": (dict, "a table"), "versions": (dict, "a table"), "faults": (list, "a list")}.get(
+            key, (str, "text")
+        )
+        if not isinstance(value, kind):
+            raise InputError(key, f"must be {wanted}, not {brief(value)}")
+    if not re.match(r"https?://\S+\Z", entry.get("url", "")):
+        raise InputError("url", "must be the http(s) link to the issue in its tracker")
+    if not entry.get("faults"):
+        raise InputError("faults", f"must list what the bug does, from {', '.join(_FAULTS)}")
+    _check_case_keys(entry.get("case", {}))
+    return KnownIssue(
+        IssueLink(url=entry["url"], note=entry.get("note", "")),
+        entry.get("case", {}),
+        {key: entry[key] for key in ("backend", "device", "variant") if key in entry},
+        {name: _parse_range(f"versions.{name}", text) for name, text in entry.get("versions", {}).items()},
+        frozenset(parse_choice("faults", fault, _FAULTS) for fault in entry["faults"]),
+    )
+
+
+def _check_case_keys(pattern: Json) -> None:
+    """A misspelt key would match nothing, silently. Only a built-in op's keys can be known here."""
+    ops = [op for name, op in OPS.items() if _matches(pattern.get("op"), name)]
+    keys = dict.fromkeys(["op", *COMMON_KEYS, *(key for op in ops for key in (*op.shapes, *op.params))])
+    for key in pattern:
+        if ops and key not in keys:
+            raise InputError(f"case.{key}", f"is not a key of {pattern['op']}{suggest(key, keys)}")
+
+
+def _parse_range(key: str, text: object) -> list[Clause]:
+    clauses = [_CLAUSE.fullmatch(part) for part in text.split(",")] if isinstance(text, str) else [None]
+    if not all(clauses):
+        raise InputError(key, f'must be a range such as ">=9.8, <9.13", not {brief(text)}')
+    return [(clause[1] or "==", tuple(map(int, clause[2].split(".")))) for clause in clauses if clause]
+
+
+def _in_range(version: str, clauses: list[Clause]) -> bool:
+    """Only as many numbers count as the clause gives, so 9.10.2 is == 9.10 and <= 9.10."""
+    found = re.match(r"\d+(\.\d+)*", version)
+    if not found:
+        return False
+    numbers = (*map(int, found[0].split(".")), 0, 0, 0)
+    return all(_COMPARISONS[comparison](numbers[: len(limit)], limit) for comparison, limit in clauses)
+
+
+def _plan_name(result: Result) -> str:
+    return result.variant or result.ran or ""
+
+
+def _with_defaults(case: Json) -> Json:
+    op = OPS.get(case.get("op", ""))
+    defaults: Json = {key: choices[0] for key, choices in COMMON_KEYS.items()}
+    for key, param in op.params.items() if op else ():
+        defaults[key] = case.get(param.default_from) if param.default_from else param.default
+    return defaults | case
+
+
+def _matches(pattern: object, value: object) -> bool:
+    """Text is a shell pattern, with | between alternatives. A list matches item by item, or one number throughout."""
+    if isinstance(pattern, str):
+        text = value if isinstance(value, str) else json.dumps(value)
+        return any(text == choice or fnmatchcase(text, choice) for choice in pattern.split("|"))
+    if isinstance(pattern, list):
+        items = value if isinstance(value, list) else [value] * len(pattern)
+        return len(items) == len(pattern) and all(map(_matches, pattern, items))
+    return pattern == value

@@ -1,0 +1,158 @@
+"""Convolution and transposed convolution, each with its two gradients."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from opsuite.bounded import Bounded
+from opsuite.dtypes import Array
+from opsuite.op import Op, Signature, Tensor, longest_axis, require, require_rank
+from opsuite.ops.window import Window
+from opsuite.schema import Param, Shape, format_shape
+
+Direction = Literal["forward", "dgrad", "wgrad"]
+
+
+@dataclass(frozen=True)
+class _Conv:
+    """The three contractions between an image, a filter and the map of features that the filter makes of it.
+
+    A transposed convolution is the same three, with x in the place of the features and y in that of the image.
+    """
+
+    window: Window
+    groups: int
+    image_size: Shape
+    feature_size: Shape
+
+    def features(self, image: Array, w: Array) -> Array:
+        result = np.zeros_like(w, shape=(image.shape[0], w.shape[0], *self.feature_size))
+        for tap in self.window.taps(self.image_size, self.feature_size):
+            target = result[tap.outputs]
+            target += np.matmul(self._by_group(w[tap.offset]), self._columns(image[tap.pixels])).reshape(target.shape)
+        return result
+
+    def image(self, features: Array, w: Array) -> Array:
+        result = np.zeros_like(w, shape=(features.shape[0], w.shape[1] * self.groups, *self.image_size))
+        for tap in self.window.taps(self.image_size, self.feature_size):
+            target, weights = result[tap.pixels], self._by_group(w[tap.offset]).swapaxes(1, 2)
+            target += np.matmul(weights, self._columns(features[tap.outputs])).reshape(target.shape)
+        return result
+
+    def filter(self, image: Array, features: Array) -> Array:
+        shape = (features.shape[1], image.shape[1] // self.groups, *self.window.kernel)
+        result = np.zeros_like(image, shape=shape)
+        for tap in self.window.taps(self.image_size, self.feature_size):
+            products = np.matmul(self._columns(features[tap.outputs]), self._columns(image[tap.pixels]).swapaxes(2, 3))
+            result[tap.offset] = np.sum(products, axis=0).reshape(shape[:2])
+        return result
+
+    def _columns(self, tensor: Array) -> Array:
+        batch, channels, *size = tensor.shape
+        return tensor.reshape(batch, self.groups, channels // self.groups, math.prod(size))
+
+    def _by_group(self, weights: Array) -> Array:
+        return np.ascontiguousarray(weights).reshape(self.groups, weights.shape[0] // self.groups, weights.shape[1])
+
+
+def _output_shape(x: Shape, w: Shape, window: Window, groups: int, output_padding: Shape | None) -> Shape:
+    require(0 not in w, "w", f"the filter {format_shape(w)} is empty")
+    require(w[0] % groups == 0, "groups", f"{groups} does not divide the first size of w, {w[0]}")
+    channels = w[1] * groups if output_padding is None else w[0]
+    require(x[1] == channels, "w", f"with groups={groups} it takes {channels} channels, but x has {x[1]}")
+    if output_padding is None:
+        return (x[0], w[0], *window.output_size(x[2:], "w"))
+    require(0 not in x[2:], "x", f"the image {format_shape(x[2:])} is empty; only the batch may be")
+    sizes = []
+    for axis, (size, extra) in enumerate(zip(x[2:], output_padding, strict=True)):
+        stride, dilation = window.stride[axis], window.dilation[axis]
+        require(extra < max(stride, dilation), "output_padding", "must be below the stride or the dilation")
+        sizes.append((size - 1) * stride - 2 * window.padding[axis] + dilation * (w[2 + axis] - 1) + extra + 1)
+    require(min(sizes) >= 1, "padding", "leaves no output")
+    return (x[0], w[1] * groups, *sizes)
+
+
+def _signature(
+    direction: Direction, x: Shape, w: Shape, groups: int, output_padding: Shape | None = None, **spatial: Shape
+) -> Signature:
+    rank = len(spatial["stride"]) + 2
+    require_rank("x", x, rank)
+    require_rank("w", w, rank)
+    window = Window(kernel=w[2:], **spatial)
+    y = _output_shape(x, w, window, groups, output_padding)
+    transposed = output_padding is not None
+    # Along an axis where the window is a single pixel, slices are as independent as the batch's samples.
+    pointwise = [
+        axis
+        for axis in range(2, rank)
+        if (w[axis], window.stride[axis - 2], window.padding[axis - 2], x[axis]) == (1, 1, 0, y[axis])
+    ]
+    split = longest_axis(x, [0, *pointwise])
+    match direction:
+        case "forward":
+            inputs, output = (Tensor("x", x, split=split), Tensor("w", w, "weight")), Tensor("y", y, split=split)
+        case "dgrad":
+            inputs, output = (Tensor("dy", y, split=split), Tensor("w", w, "weight")), Tensor("dx", x, split=split)
+        case "wgrad":
+            split = None  # the result's size says nothing of the image's, so no piece may be cut from that
+            by_filter = groups == 1 and not transposed
+            inputs = (Tensor("x", x), Tensor("dy", y, "weight", split=1 if by_filter else None))
+            output = Tensor("dw", w, split=0 if by_filter else None)
+    features = x if transposed else y
+    flops = 2 * features[0] * math.prod(features[2:]) * math.prod(w)
+    padded = x[0] * x[1] * math.prod(size + 2 * pad for size, pad in zip(x[2:], window.padding, strict=True))
+    return Signature(inputs, (output,), flops, padded, {"result": output.shape, "split": split})
+
+
+def _reference(
+    direction: Direction,
+    a: Bounded,
+    b: Bounded,
+    *,
+    result: Shape,
+    split: int | None,
+    groups: int,
+    output_padding: Shape | None = None,
+    **spatial: Shape,
+) -> Bounded:
+    transposed = output_padding is not None
+    size = tuple(a.shape[axis] if axis == split else result[axis] for axis in range(2, len(result)))
+    if direction == "wgrad":
+        image, features = (b, a) if transposed else (a, b)
+        conv = _Conv(Window(kernel=size, **spatial), groups, image.shape[2:], features.shape[2:])
+        return image.dot(conv.filter, features, terms=features.shape[0] * math.prod(features.shape[2:]))
+    window = Window(kernel=b.shape[2:], **spatial)
+    terms = a.shape[1] // groups * math.prod(window.kernel)
+    if (direction == "forward") != transposed:
+        return a.dot(_Conv(window, groups, a.shape[2:], size).features, b, terms)
+    return a.dot(_Conv(window, groups, size, a.shape[2:]).image, b, terms)
+
+
+def _family(rank: int, *, transposed: bool) -> list[Op]:
+    name = f"conv_transpose{rank}d" if transposed else f"conv{rank}d"
+    params = {
+        "stride": Param("spatial", 1, minimum=1, rank=rank),
+        "padding": Param("spatial", 0, minimum=0, rank=rank),
+        "dilation": Param("spatial", 1, minimum=1, rank=rank),
+        "groups": Param("int", 1, minimum=1),
+    }
+    if transposed:
+        params["output_padding"] = Param("spatial", 0, minimum=0, rank=rank)
+    directions: list[tuple[Direction, str, str]] = [
+        ("forward", name, f"{rank}-D {'transposed ' * transposed}convolution, grouped and depthwise too"),
+        ("dgrad", f"{name}.dgrad", f"Gradient of {name} with respect to x"),
+        ("wgrad", f"{name}.wgrad", f"Gradient of {name} with respect to w"),
+    ]
+    return [
+        Op(op, ("x", "w"), params, partial(_signature, direction), partial(_reference, direction), summary)
+        for direction, op, summary in directions
+    ]
+
+
+OPS = [
+    *(op for rank in (1, 2, 3) for op in _family(rank, transposed=False)),
+    *(op for rank in (2, 3) for op in _family(rank, transposed=True)),
+]

@@ -1,0 +1,76 @@
+"""Matrix products and sums."""
+
+import math
+
+import numpy as np
+
+from opsuite.bounded import Bounded
+from opsuite.dtypes import Array
+from opsuite.op import Op, Signature, Tensor, longest_axis, require, require_rank, with_gradient
+from opsuite.schema import Param, Shape, format_shape
+
+
+def transposed(matrices: Bounded, really: bool = True) -> Bounded:
+    return matrices.moved(lambda array: array.swapaxes(-1, -2)) if really else matrices
+
+
+def product(a: Bounded, b: Bounded, shape: Shape | None = None) -> Bounded:
+    """a @ b, added up over the batch axes that `shape` lacks: the gradient of an operand that was broadcast."""
+    batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    kept = batch if shape is None else (1,) * (len(batch) + 2 - len(shape)) + shape[:-2]
+    axes = tuple(axis for axis, size in enumerate(batch) if kept[axis] != size)
+
+    def contract(p: Array, q: Array) -> Array:
+        result = np.matmul(p, q)
+        return result if shape is None else np.sum(result, axis=axes).reshape(shape)
+
+    return a.dot(contract, b, a.shape[-1] * math.prod(batch[axis] for axis in axes))
+
+
+def _matmul_signature(a: Shape, b: Shape, transpose_a: bool, transpose_b: bool) -> Signature:
+    require_rank("a", a, 2, or_more=True)
+    require_rank("b", b, 2, or_more=True)
+    rows, inner = a[:-3:-1] if transpose_a else a[-2:]
+    b_inner, columns = b[:-3:-1] if transpose_b else b[-2:]
+    require(inner == b_inner, "b", f"its inner size is {b_inner}, but that of a is {inner}")
+    rank = max(len(a), len(b))
+    pairs = list(zip(*((1,) * (rank - len(shape)) + shape[:-2] for shape in (a, b)), strict=True))
+    fits = all(p == q or 1 in (p, q) for p, q in pairs)
+    require(fits, "b", f"its batch {format_shape(b[:-2])} does not broadcast with that of a, {format_shape(a[:-2])}")
+    y = (*(q if p == 1 else p for p, q in pairs), rows, columns)
+    if len(a) == len(b) > 2 and a[0] == b[0] > 1:
+        a_split, b_split, y_split = 0, 0, 0
+    else:
+        a_split, b_split, y_split = len(a) - (1 if transpose_a else 2), None, len(y) - 2
+    inputs = (Tensor("a", a, split=a_split), Tensor("b", b, "weight", b_split))
+    return Signature(inputs, (Tensor("y", y, split=y_split),), 2 * math.prod(y) * inner)
+
+
+def _matmul(a: Bounded, b: Bounded, transpose_a: bool, transpose_b: bool) -> Bounded:
+    return product(transposed(a, transpose_a), transposed(b, transpose_b))
+
+
+def _matmul_backward(a: Bounded, b: Bounded, dy: Bounded, transpose_a: bool, transpose_b: bool) -> tuple[Bounded, ...]:
+    left, right = transposed(a, transpose_a), transposed(b, transpose_b)
+    da, db = product(dy, transposed(right), left.shape), product(transposed(left), dy, right.shape)
+    return transposed(da, transpose_a), transposed(db, transpose_b)
+
+
+def _sum_signature(x: Shape, axis: int) -> Signature:
+    kept = [a for a in range(len(x)) if a != axis % len(x)]
+    split = longest_axis(x, kept)
+    y = Tensor("y", tuple(x[a] for a in kept), split=None if split is None else kept.index(split))
+    return Signature((Tensor("x", x, split=split),), (y,), math.prod(x))
+
+
+def _sum(x: Bounded, axis: int) -> Bounded:
+    return x.sum(axis).moved(lambda array: np.squeeze(array, axis=axis))
+
+
+_TRANSPOSES = {"transpose_a": Param("bool", False), "transpose_b": Param("bool", False)}
+_MATMUL = Op("matmul", ("a", "b"), _TRANSPOSES, _matmul_signature, _matmul, "Matrix product, batched and transposed")
+
+OPS = [
+    *with_gradient(_MATMUL, _matmul_backward, "a", "b"),
+    Op("sum", ("x",), {"axis": Param("axis", -1)}, _sum_signature, _sum, "Sum along one axis"),
+]

@@ -1,0 +1,59 @@
+"""Local response normalisation across channels."""
+
+import math
+
+import numpy as np
+
+from opsuite.bounded import Bounded
+from opsuite.dtypes import Array
+from opsuite.op import Op, Signature, Tensor, longest_axis, require, require_rank, with_gradient
+from opsuite.schema import Param, Shape
+
+
+def _signature(x: Shape, size: int, k: float, **_: float) -> Signature:
+    require_rank("x", x, 3, or_more=True)
+    require(k > 0, "k", "must be above 0")
+    split = longest_axis(x, [0, *range(2, len(x))])
+    flops = math.prod(x) * (2 * min(size, x[1]) + 4)
+    return Signature((Tensor("x", x, split=split),), (Tensor("y", x, split=split),), flops)
+
+
+def _window_sum(terms: Bounded, back: int, ahead: int) -> Bounded:
+    channels = terms.shape[1]
+
+    def add(values: Array) -> Array:
+        total = np.zeros_like(values)
+        for shift in range(-min(back, channels - 1), min(ahead, channels - 1) + 1):
+            first, stop = max(0, -shift), min(channels, channels - shift)
+            total[:, first:stop] += values[:, first + shift : stop + shift]
+        return total
+
+    return terms.added(add, min(back + ahead + 1, channels))
+
+
+def _scale(x: Bounded, size: int, alpha: float, k: float) -> Bounded:
+    # An even window reaches further ahead than back, as in cuDNN and ONNX. PyTorch has it the other way round.
+    squares = _window_sum((x * x).stored(), (size - 1) // 2, size // 2)
+    return ((squares.stored() * (alpha / size)).stored() + k).stored()
+
+
+def _forward(x: Bounded, size: int, alpha: float, beta: float, k: float) -> Bounded:
+    return x / (_scale(x, size, alpha, k) ** beta).stored()
+
+
+def _backward(x: Bounded, dy: Bounded, size: int, alpha: float, beta: float, k: float) -> Bounded:
+    scale = _scale(x, size, alpha, k)
+    power = (scale**beta).stored()
+    ratios = dy * (x / power).stored() / scale
+    through_scale = x * _window_sum(ratios, size // 2, (size - 1) // 2) * (2 * alpha * beta / size)
+    return (dy / power).stored() - through_scale.stored()
+
+
+_PARAMS = {
+    "size": Param("int", minimum=1),
+    "alpha": Param("float", 1e-4, minimum=0),
+    "beta": Param("float", 0.75, minimum=0),
+    "k": Param("float", 1.0),
+}
+
+OPS = with_gradient(Op("lrn", ("x",), _PARAMS, _signature, _forward, "Local response normalisation"), _backward, "x")

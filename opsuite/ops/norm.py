@@ -1,0 +1,128 @@
+"""Batch, layer and RMS normalisation."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from opsuite.bounded import Bounded
+from opsuite.op import Op, Role, Signature, Tensor, longest_axis, require, require_rank, with_gradient
+from opsuite.schema import Param, Shape
+
+Axes = tuple[int, ...]
+
+
+def _standardise(x: Bounded, axes: Axes, eps: float) -> tuple[Bounded, Bounded]:
+    """x at mean 0 and variance 1, and the factor that scaled it."""
+    mean = x.mean(axes)
+    deviation = (x - mean.value).cancelling(mean.value)
+    # An error in the mean shifts every deviation alike, so it reaches the variance only squared.
+    variance = (deviation * deviation).mean(axes).loosened(mean.bound**2)
+    scale = (variance + eps) ** -0.5
+    return deviation.loosened(mean.bound) * scale, scale
+
+
+def _rms_scale(x: Bounded, eps: float) -> Bounded:
+    return ((x * x).mean(-1) + eps) ** -0.5
+
+
+def _sum_of_products(a: Bounded, dy: Bounded, axes: Axes) -> Bounded:
+    return a.dot(lambda p, q: np.sum(p * q, axis=axes), dy, math.prod(a.shape[axis] for axis in axes))
+
+
+def _gradients(
+    x: Bounded, weight: Bounded, dy: Bounded, eps: float, over: Axes, shared: Axes
+) -> tuple[Bounded, Bounded, Bounded]:
+    """Statistics are taken `over` some axes; one weight is `shared` along some."""
+    unit, scale = _standardise(x, over, eps)
+    weighted = dy * weight
+    dx = (weighted - weighted.mean(over) - unit * (weighted * unit).mean(over)) * scale
+    return dx, _sum_of_products(unit, dy, shared), dy.sum(shared).moved(np.ravel)
+
+
+def _row_signature(parameters: tuple[str, ...], x: Shape, eps: float) -> Signature:
+    split = longest_axis(x, list(range(len(x) - 1)))
+    inputs = (Tensor("x", x, split=split), *(Tensor(name, x[-1:], "weight") for name in parameters))
+    return Signature(inputs, (Tensor("y", x, split=split),), 8 * math.prod(x))
+
+
+def _leading_axes(x: Bounded) -> Axes:
+    return tuple(range(len(x.shape) - 1))
+
+
+def _layer_norm(x: Bounded, weight: Bounded, bias: Bounded, eps: float) -> Bounded:
+    return (_standardise(x, (-1,), eps)[0].stored() * weight).stored() + bias
+
+
+def _layer_norm_backward(x: Bounded, weight: Bounded, bias: Bounded, dy: Bounded, eps: float) -> tuple[Bounded, ...]:
+    return _gradients(x, weight, dy, eps, over=(-1,), shared=_leading_axes(x))
+
+
+def _rms_norm(x: Bounded, weight: Bounded, eps: float) -> Bounded:
+    return (x * _rms_scale(x, eps)).stored() * weight
+
+
+def _rms_norm_backward(x: Bounded, weight: Bounded, dy: Bounded, eps: float) -> tuple[Bounded, Bounded]:
+    scale = _rms_scale(x, eps)
+    unit, weighted = x * scale, dy * weight
+    dx = (weighted - unit * (weighted * unit).mean(-1)) * scale
+    return dx, _sum_of_products(unit.stored(), dy, _leading_axes(x))
+
+
+def _batch_signature(x: Shape, eps: float, *, training: bool) -> Signature:
+    require_rank("x", x, 2, or_more=True)
+    per_channel: dict[str, Role] = {"weight": "weight", "bias": "weight"}
+    if training:
+        require(x[0] * math.prod(x[2:]) != 1, "x", "training needs more than one value per channel")
+    else:
+        per_channel |= {"mean": "weight", "variance": "variance"}
+    parameters = (Tensor(name, (x[1],), role, split=0, wide=True) for name, role in per_channel.items())
+    flops = (8 if training else 2) * math.prod(x)
+    return Signature((Tensor("x", x, split=1), *parameters), (Tensor("y", x, split=1),), flops)
+
+
+def _along_channels(x: Bounded, *vectors: Bounded) -> list[Bounded]:
+    shape = (1, x.shape[1], *(1 for _ in x.shape[2:]))
+    return [vector.moved(lambda array: array.reshape(shape)) for vector in vectors]
+
+
+def _all_but_channels(x: Bounded) -> Axes:
+    return (0, *range(2, len(x.shape)))
+
+
+def _batch_norm(x: Bounded, weight: Bounded, bias: Bounded, eps: float) -> Bounded:
+    weight, bias = _along_channels(x, weight, bias)
+    return (_standardise(x, _all_but_channels(x), eps)[0] * weight + bias).cancelling(bias.value)
+
+
+def _batch_norm_backward(x: Bounded, weight: Bounded, bias: Bounded, dy: Bounded, eps: float) -> tuple[Bounded, ...]:
+    axes = _all_but_channels(x)
+    return _gradients(x, _along_channels(x, weight)[0], dy, eps, over=axes, shared=axes)
+
+
+def _batch_norm_inference(x: Bounded, *per_channel: Bounded, eps: float) -> Bounded:
+    weight, bias, mean, variance = _along_channels(x, *per_channel)
+    return ((x - mean).cancelling(mean.value) * (variance + eps) ** -0.5 * weight + bias).cancelling(bias.value)
+
+
+_EPS = {"eps": Param("float", 1e-5, minimum=0)}
+_LAYER = Op(
+    "layer_norm", ("x",), _EPS, partial(_row_signature, ("weight", "bias")), _layer_norm, "Layer norm on the last axis"
+)
+_RMS = Op("rms_norm", ("x",), _EPS, partial(_row_signature, ("weight",)), _rms_norm, "RMS norm on the last axis")
+_BATCH = Op("batch_norm", ("x",), _EPS, partial(_batch_signature, training=True), _batch_norm, "Batch norm in training")
+_INFERENCE = Op(
+    "batch_norm.inference",
+    ("x",),
+    _EPS,
+    partial(_batch_signature, training=False),
+    _batch_norm_inference,
+    "Batch norm with given statistics",
+)
+
+OPS = [
+    *with_gradient(_BATCH, _batch_norm_backward, "x", "weight", "bias"),
+    _INFERENCE,
+    *with_gradient(_LAYER, _layer_norm_backward, "x", "weight", "bias"),
+    *with_gradient(_RMS, _rms_norm_backward, "x", "weight"),
+]

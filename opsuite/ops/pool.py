@@ -1,0 +1,140 @@
+"""Max and average pooling."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from opsuite.bounded import STEP, Bounded
+from opsuite.dtypes import Array
+from opsuite.op import Expected, Op, Signature, Tensor, longest_axis, require, require_rank, with_gradient
+from opsuite.ops.window import Tap, Window
+from opsuite.schema import Param, Shape
+
+
+class _Pool:
+    def __init__(
+        self,
+        x: Shape,
+        kernel: Shape,
+        stride: Shape,
+        padding: Shape,
+        ceil_mode: bool,
+        dilation: Shape | None = None,
+        count_include_pad: bool = False,
+    ) -> None:
+        self.window = Window(kernel, stride, padding, dilation or (1,) * len(kernel))
+        self.x = x
+        self.y = (*x[:2], *self.window.output_size(x[2:], "kernel", ceil_mode))
+        self.count_include_pad = count_include_pad
+
+    @property
+    def taps(self) -> list[Tap]:
+        return list(self.window.taps(self.x[2:], self.y[2:]))
+
+    @property
+    def overlap(self) -> int:
+        """The most windows that share one pixel."""
+        axes = zip(self.window.kernel, self.window.stride, self.window.dilation, self.y[2:], strict=True)
+        return math.prod(min(k, count, math.ceil(((k - 1) * d + 1) / s)) for k, s, d, count in axes)
+
+    def maximum(self, x: Array) -> Array:
+        y = np.full_like(x, -np.inf, shape=self.y)
+        for tap in self.taps:
+            y[tap.outputs] = np.maximum(y[tap.outputs], x[tap.pixels])
+        return y
+
+    def gather(self, x: Array) -> Array:
+        y = np.zeros_like(x, shape=self.y)
+        for tap in self.taps:
+            y[tap.outputs] += x[tap.pixels]
+        return y
+
+    def scatter(self, y: Array) -> Array:
+        x = np.zeros_like(y, shape=self.x)
+        for tap in self.taps:
+            x[tap.pixels] += y[tap.outputs]
+        return x
+
+    def divisor(self, like: Array) -> Array:
+        """Pixels in each window. Padding may count; what `ceil_mode` adds beyond the padding never does."""
+        window = self.window
+        counted = window.padding if self.count_include_pad else (0,) * len(window.kernel)
+        image = tuple(size + 2 * pad for size, pad in zip(self.x[2:], counted, strict=True))
+        uncounted = tuple(pad - kept for pad, kept in zip(window.padding, counted, strict=True))
+        divisor = np.zeros_like(like, shape=self.y[2:])
+        for tap in Window(window.kernel, window.stride, uncounted, window.dilation).taps(image, self.y[2:]):
+            divisor[tap.outputs] += 1
+        return divisor
+
+    def scatter_error(self, like: Bounded, magnitude: Array) -> Array:
+        """Sound kernels add each window's share straight into dx, so these few additions round in its dtype."""
+        dtype = like.arithmetic.dtype
+        roundoff = max(dtype.roundoff, dtype.accumulator_roundoff)
+        return min(self.overlap, STEP * (1 + math.sqrt(self.overlap))) * (roundoff * magnitude + dtype.smallest)
+
+
+def _signature(x: Shape, kernel: Shape, padding: Shape, **params: Any) -> Signature:
+    require_rank("x", x, len(kernel) + 2)
+    require(all(p < k for p, k in zip(padding, kernel, strict=True)), "padding", "must be below the kernel size")
+    y = _Pool(x, kernel=kernel, padding=padding, **params).y
+    split = longest_axis(x, [0, 1])
+    padded = x[0] * x[1] * math.prod(size + 2 * pad for size, pad in zip(x[2:], padding, strict=True))
+    flops = math.prod(y) * math.prod(kernel)
+    return Signature((Tensor("x", x, split=split),), (Tensor("y", y, split=split),), flops, padded)
+
+
+def _max(x: Bounded, **params: Any) -> Bounded:
+    return x.exact(_Pool(x.shape, **params).maximum(x.value))
+
+
+def _max_backward(x: Bounded, dy: Bounded, **params: Any) -> Expected:
+    """Tied pixels may share a window's gradient in any way, as long as all of it arrives."""
+    pool = _Pool(x.shape, **params)
+    y, taps = pool.maximum(x.value), pool.taps
+
+    def wins(tap: Tap) -> Array:
+        return (x.value[tap.pixels] == y[tap.outputs]) | np.isnan(x.value[tap.pixels])
+
+    winners = np.zeros_like(y)
+    for tap in taps:
+        winners[tap.outputs] += wins(tap)
+    centre, leeway, magnitude = (np.zeros_like(x.value) for _ in range(3))
+    for tap in taps:
+        share, tied = np.where(wins(tap), dy.value[tap.outputs], 0.0), winners[tap.outputs] > 1
+        centre[tap.pixels] += np.where(tied, share / 2, share)
+        leeway[tap.pixels] += np.where(tied, np.abs(share) / 2, 0.0)
+        magnitude[tap.pixels] += np.abs(share)
+    image = tuple(range(2, len(x.shape)))
+    arriving = dy.exact(np.where(winners > 0, dy.value, 0.0))
+    totals = arriving.sum(image)
+    totals = totals.loosened(2 * pool.scatter_error(x, np.sum(np.abs(arriving.value), axis=image, keepdims=True)))
+    return Expected(x.exact(centre).loosened(leeway + pool.scatter_error(x, magnitude)), totals=totals)
+
+
+def _average(x: Bounded, **params: Any) -> Bounded:
+    pool = _Pool(x.shape, **params)
+    return x.added(pool.gather, math.prod(pool.window.kernel)).stored() / pool.divisor(x.value)
+
+
+def _average_backward(x: Bounded, dy: Bounded, **params: Any) -> Bounded:
+    pool = _Pool(x.shape, **params)
+    shares = (dy / pool.divisor(x.value)).stored()
+    return shares.added(pool.scatter, pool.overlap).loosened(pool.scatter_error(x, pool.scatter(np.abs(shares.value))))
+
+
+def _family(rank: int) -> list[Op]:
+    window = {
+        "kernel": Param("spatial", minimum=1, rank=rank),
+        "stride": Param("spatial", minimum=1, rank=rank, default_from="kernel"),
+        "padding": Param("spatial", 0, minimum=0, rank=rank),
+    }
+    off, on = Param("bool", False), Param("bool", True)
+    max_params = window | {"dilation": Param("spatial", 1, minimum=1, rank=rank), "ceil_mode": off}
+    average_params = window | {"ceil_mode": off, "count_include_pad": on}
+    maximum = Op(f"max_pool{rank}d", ("x",), max_params, _signature, _max, f"{rank}-D max pooling")
+    average = Op(f"avg_pool{rank}d", ("x",), average_params, _signature, _average, f"{rank}-D average pooling")
+    return [*with_gradient(maximum, _max_backward, "x"), *with_gradient(average, _average_backward, "x")]
+
+
+OPS = [*_family(2), *_family(3)]

@@ -1,0 +1,63 @@
+"""The geometry of a sliding window, shared by the references of convolution and pooling."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from opsuite.op import require
+from opsuite.schema import Shape, format_shape
+
+Index = tuple[Any, ...]
+
+
+class Tap(NamedTuple):
+    """One position in the window: the outputs for which it falls inside the image, and the pixels that they read."""
+
+    offset: Index
+    outputs: Index
+    pixels: Index
+
+
+@dataclass(frozen=True)
+class Window:
+    kernel: Shape
+    stride: Shape
+    padding: Shape
+    dilation: Shape
+
+    def output_size(self, image: Shape, key: str, ceil_mode: bool = False) -> Shape:
+        """How many windows fit along each axis. `key` is the case's key to blame if none does."""
+        require(0 not in image, "x", f"the image {format_shape(image)} is empty; only the batch may be")
+        sizes = []
+        for size, kernel, stride, padding, dilation in zip(image, *self._axes, strict=True):
+            reach = dilation * (kernel - 1) + 1
+            count = (size + 2 * padding - reach + (stride - 1 if ceil_mode else 0)) // stride + 1
+            if ceil_mode and (count - 1) * stride >= size + padding:
+                count -= 1  # no window starts in the trailing padding
+            require(count >= 1, key, f"a window of {reach} does not fit in {size} pixels padded by {padding}")
+            sizes.append(count)
+        return tuple(sizes)
+
+    def taps(self, image: Shape, output: Shape) -> Iterator[Tap]:
+        per_axis = [_axis_taps(*axis) for axis in zip(image, output, *self._axes, strict=True)]
+        for axes in itertools.product(*per_axis):
+            offset, outputs, pixels = zip(*axes, strict=True)
+            yield Tap((..., *offset), (..., *outputs), (..., *pixels))
+
+    @property
+    def _axes(self) -> tuple[Shape, Shape, Shape, Shape]:
+        return self.kernel, self.stride, self.padding, self.dilation
+
+
+def _axis_taps(
+    size: int, count: int, kernel: int, stride: int, padding: int, dilation: int
+) -> list[tuple[int, slice, slice]]:
+    taps = []
+    for offset in range(kernel):
+        shift = offset * dilation - padding  # output i reads pixel i × stride + shift
+        first, last = max(0, -(shift // stride)), min(count - 1, (size - 1 - shift) // stride)
+        if first <= last:
+            pixels = slice(first * stride + shift, last * stride + shift + 1, stride)
+            taps.append((offset, slice(first, last + 1), pixels))
+    return taps

@@ -1,0 +1,81 @@
+"""Loading users' backends, from files and entry points. Only the runner process does this."""
+
+import hashlib
+import importlib.util
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+
+from opsuite.backend import Backend, new_ops, op_names
+from opsuite.backends import BUILT_IN
+from opsuite.cases import COMMON_KEYS, suggest
+from opsuite.errors import RunnerError
+from opsuite.evaluate import describe_error
+from opsuite.op import Op
+from opsuite.ops import OPS
+
+ENTRY_POINT_GROUP = "opwatch.backends"
+
+
+class Plugins:
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self.ops: dict[str, Op] = dict(OPS)
+        self.backends: dict[str, Backend] = {}
+        self.hashes: dict[str, str] = {}  # of each backend's source file
+        for entry in entry_points(group=ENTRY_POINT_GROUP):
+            with _loading(f"{entry.name} ({entry.value})"):
+                self._add(entry.load(), sys.modules[entry.module])
+        for path in dict.fromkeys(paths):
+            with _loading(str(path)):
+                module = _import_file(path)
+                self._add(module, module)
+
+    def _add(self, loaded: object, module: ModuleType) -> None:
+        candidates = vars(loaded).values() if isinstance(loaded, ModuleType) else [loaded]
+        backends = [candidate for candidate in candidates if isinstance(candidate, Backend)]
+        if not backends:
+            raise RunnerError("it defines no opsuite.Backend at its top level")
+        for backend in backends:
+            if backend.name in BUILT_IN or self.backends.setdefault(backend.name, backend) is not backend:
+                raise RunnerError(f"there already is a backend named {backend.name!r}")
+            for op in new_ops(backend):
+                self._add_op(op)
+            self.hashes[backend.name] = hashlib.sha256(Path(str(module.__file__)).read_bytes()).hexdigest()[:12]
+        for name in (name for backend in backends for name in op_names(backend)):
+            if name not in self.ops:
+                raise RunnerError(f"it has a kernel for the unknown op {name!r}{suggest(name, self.ops)}")
+
+    def _add_op(self, op: Op) -> None:
+        if self.ops.setdefault(op.name, op) is not op:
+            raise RunnerError(f"there already is an op named {op.name!r}")
+        reserved = {*COMMON_KEYS, "op", "data", "source", "grid", "out", "workspace"}
+        if clashes := reserved.intersection([*op.shapes, *op.params]):
+            raise RunnerError(f"the op {op.name} uses the reserved key {min(clashes)!r}")
+        if not op.shapes:
+            raise RunnerError(f"the op {op.name} names no shapes")
+
+
+@contextmanager
+def _loading(plugin: str) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        cause = error if isinstance(error, RunnerError) else describe_error(error)
+        raise RunnerError(f"cannot load the plugin {plugin}: {cause}") from error
+
+
+def _import_file(path: Path) -> ModuleType:
+    name = path.stem
+    while name in sys.modules:
+        name += "_"
+    spec = importlib.util.spec_from_file_location(name, path)
+    if not path.is_file() or spec is None:
+        raise RunnerError("there is no such Python file")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    sys.path.append(str(path.parent))  # for its siblings; last, so that they shadow nothing of ours
+    # Straight from source: cached bytecode would hide an edit made within the same second.
+    exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
+    return module

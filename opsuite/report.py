@@ -1,0 +1,63 @@
+"""Results in a terminal, and what they add up to."""
+
+from collections import Counter
+
+import typer
+
+from opsuite.cases import Case
+from opsuite.results import Result, Status
+from opsuite.units import format_seconds
+
+ALL_PASSED, WENT_WRONG, BAD_USAGE_OR_NOTHING_RAN = 0, 1, 2
+_INDENT = " " * 24
+
+
+def outcome(result: Result) -> str:
+    return "known" if result.known_issue else str(result.status)
+
+
+class Report:
+    """Prints each result as it arrives, and keeps only counts."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._executed = self._went_wrong = 0
+        self._last_reason: str | None = None
+
+    def add(self, case: Case, result: Result) -> None:
+        wrong = result.status.went_wrong and not result.known_issue
+        self._counts[outcome(result)] += 1
+        self._executed += result.status.executed
+        self._went_wrong += wrong
+        colour = "red" if wrong else "green" if result.status is Status.PASS else "yellow"
+        time = format_seconds(result.median_s) if result.median_s is not None else ""
+        variant = f" [{result.variant}{', the default' * result.default_plan}]" if result.variant else ""
+        typer.echo(f"{typer.style(f'{outcome(result):<11}', fg=colour)} {time:>10}  {case.label}{variant}")
+        for note in self._notes(case, result):
+            typer.echo(_INDENT + "".join(c if c.isprintable() else " " for c in note))
+
+    def finish(self) -> int:
+        """Print the totals, and give the exit code."""
+        typer.echo("\n" + ", ".join(f"{count:,} {name}" for name, count in self._counts.most_common()))
+        if not self._executed:
+            typer.secho(f"Nothing was executed: {self._last_reason}", fg="red")
+            return BAD_USAGE_OR_NOTHING_RAN
+        return WENT_WRONG if self._went_wrong else ALL_PASSED
+
+    def _notes(self, case: Case, result: Result) -> list[str]:
+        notes = []
+        # A missing backend gives every case the same reason; once is enough.
+        if result.reason and (result.status is not Status.SKIPPED or result.reason != self._last_reason):
+            notes.append(result.reason)
+        self._last_reason = result.reason
+        if result.status.went_wrong and case.source:
+            notes.append(f"case from {case.source}")
+        if result.known_issue:
+            notes.append(f"known issue: {result.known_issue['url']}")
+        if result.fixed_issue:
+            notes.append(f"passes despite a known issue, which may be fixed: {result.fixed_issue['url']}")
+        if result.disturbed:
+            notes.append(f"timing disturbed: {', '.join(result.disturbed)}")
+        if result.slower_than_best:
+            notes.append(f"takes {result.slower_than_best:.2f}× the time of the best plan, {result.best_variant}")
+        return notes

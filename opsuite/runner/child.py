@@ -1,0 +1,122 @@
+"""The runner process. It answers one JSON request a line, on pipes of its own, so kernels may print freely."""
+
+import faulthandler
+import json
+import os
+import socket
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+
+from opsuite.backend import Backend, LibraryBackend, op_names
+from opsuite.backends import BUILT_IN, load_built_in
+from opsuite.cases import parse_case
+from opsuite.devices import open_device
+from opsuite.devices.host import cpu_name
+from opsuite.errors import InputError, Missing, RunnerError
+from opsuite.evaluate import Evaluation, Options, describe_error
+from opsuite.plugins import Plugins
+from opsuite.problem import Problem
+from opsuite.progress import Progress
+from opsuite.results import Json, Status
+from opsuite.runner.info import NO_GPU, BackendInfo
+from opsuite.runner.lifeline import die_with_parent
+from opsuite.timing.telemetry import monitor_for
+from opsuite.version import __version__
+
+
+class Child:
+    def __init__(self, replies: TextIO, plugin_paths: list[Path]) -> None:
+        self._replies = replies
+        self._plugins = Plugins(plugin_paths)
+        self._described: dict[str, BackendInfo] = {}
+
+    def hello(self) -> Json:
+        added = [op.to_json() for op in self._plugins.ops.values()]
+        return {"ops": added, "backends": [*BUILT_IN, *self._plugins.backends]}
+
+    def validate(self, case: Json) -> Json:
+        try:
+            parse_case(case, self._plugins.ops)
+        except InputError as error:
+            return {"field": error.field, "message": error.message}
+        except Exception as error:
+            return {"field": "op", "message": f"its signature raised {describe_error(error)}"}
+        return {}
+
+    def describe(self, backend: str) -> Json:
+        if backend not in self._described:
+            self._described[backend] = self._probe(self._backend(backend))
+        return asdict(self._described[backend])
+
+    def run(self, case: Json, backend: str, options: Json, done: list[str | None]) -> Json:
+        self.describe(backend)
+        info, kernels, chosen = self._described[backend], self._backend(backend), Options(**options)
+        try:
+            if info.missing:
+                raise Missing(info.missing)
+            parsed = parse_case(case, self._plugins.ops)
+        except Exception as error:
+            status = Status.SKIPPED if isinstance(error, Missing) else Status.UNSUPPORTED
+            _send(self._replies, result=info.result(case, status, str(error), chosen.seed).to_json())
+            return {}
+        device = open_device(kernels.arrays, kernels.device)
+        progress = Progress(lambda phase, variant: _send(self._replies, phase=phase, variant=variant))
+        problem = Problem(parsed, self._plugins.ops[parsed.op])
+        for result in Evaluation(problem, kernels, device, chosen, progress).results(done):
+            result.env = info.env
+            _send(self._replies, result=result.to_json())
+            if result.status is Status.ERROR:
+                try:
+                    device.synchronize()
+                except Exception:  # the CUDA error is sticky: only a new process clears it
+                    return {"spoiled": True}
+        return {}
+
+    def _backend(self, name: str) -> Backend:
+        return load_built_in(name) if name in BUILT_IN else self._plugins.backends[name]
+
+    def _probe(self, backend: Backend) -> BackendInfo:
+        env = {"host": socket.gethostname(), "opwatch": __version__, "numpy": np.__version__}
+        if backend.name in self._plugins.hashes:
+            env["plugin_hash"] = self._plugins.hashes[backend.name]
+        needs_gpu = backend.arrays == "cupy" or backend.device == "cuda"
+        name, kind, missing = (NO_GPU, "gpu", None) if needs_gpu else (cpu_name(), "cpu", None)
+        try:
+            device = open_device(backend.arrays, backend.device)
+            name, kind = device.name, device.kind
+            env |= device.env
+            if (monitor := monitor_for(env.get("gpu_uuid"))) and monitor.driver:
+                env["driver"] = monitor.driver
+            if isinstance(backend, LibraryBackend):
+                env |= backend.probe()
+        except Exception as error:
+            missing = str(error) if isinstance(error, Missing) else f"it failed to start: {describe_error(error)}"
+        return BackendInfo(backend.name, name, "gpu" if kind == "gpu" else "cpu", missing, op_names(backend), env)
+
+
+def _send(replies: TextIO, **message: Any) -> None:
+    replies.write(json.dumps(message) + "\n")
+    replies.flush()
+
+
+def main() -> None:
+    requests_fd, replies_fd, lifeline_fd = map(int, sys.argv[1:4])
+    die_with_parent(lifeline_fd)
+    faulthandler.enable(all_threads=False)
+    np.seterr(all="ignore")  # NaN and overflow are judged, not warned of
+    for fd in (requests_fd, replies_fd):
+        os.set_inheritable(fd, False)
+    with os.fdopen(requests_fd) as requests, os.fdopen(replies_fd, "w") as replies:
+        try:
+            child = Child(replies, [Path(path) for path in sys.argv[4:]])
+        except RunnerError as error:
+            _send(replies, refused=str(error))
+            return
+        _send(replies, reply=child.hello())
+        for line in requests:
+            request = json.loads(line)
+            _send(replies, reply=getattr(child, request.pop("do"))(**request))

@@ -1,0 +1,144 @@
+"""Running cases in a runner process, and replacing it when it crashes, hangs or is spoiled."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Self
+
+from opsuite.cases import Case, suggest
+from opsuite.errors import InputError, RunnerError
+from opsuite.evaluate import UNLISTED, Options
+from opsuite.ops import OPS
+from opsuite.progress import Phase
+from opsuite.results import Fault, Json, Result, Status
+from opsuite.runner.info import BackendInfo
+from opsuite.runner.process import Died, RunnerProcess
+from opsuite.schema import Schema, brief
+
+START_TIMEOUT_S = 300.0
+OWN_WORK_TIMEOUT_S = 900.0  # a slow reference is not the kernel's timeout
+
+
+class Runner:
+    def __init__(
+        self, plugins: Sequence[Path] = (), python: str = sys.executable, env: Mapping[str, str] | None = None
+    ) -> None:
+        self._plugins, self._python, self._env = [Path(p).absolute() for p in plugins], python, env or {}
+        self._process: RunnerProcess | None = None
+        self._hello: Json = {}
+        self._described: dict[str, BackendInfo] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End the process, which frees its GPU memory. The next use starts another."""
+        process, self._process = self._process, None
+        if process:
+            process.kill()
+
+    @property
+    def catalog(self) -> dict[str, Schema]:
+        self._started()
+        return {op["name"]: OPS.get(op["name"]) or Schema.from_json(op) for op in self._hello["ops"]}
+
+    @property
+    def backends(self) -> list[str]:
+        self._started()
+        return list(self._hello["backends"])
+
+    def describe(self, backend: str) -> BackendInfo:
+        if backend not in self.backends:
+            raise InputError("backend", f"unknown backend {brief(backend)}{suggest(backend, self.backends)}")
+        if backend not in self._described:
+            self._described[backend] = BackendInfo(**self._ask(do="describe", backend=backend))
+        return self._described[backend]
+
+    def validate(self, case: Case) -> None:
+        """Raise InputError if the shapes do not fit a plugin's op, which only the plugin can tell."""
+        if case.op not in OPS and (mistake := self._ask(do="validate", case=case.canonical)):
+            raise InputError(**mistake)
+
+    def run(self, case: Case, backend: str, options: Options) -> list[Result]:
+        """The default's result, then those of the variants. Nothing that a kernel does makes this raise."""
+        results: list[Result] = []
+        try:
+            while not self._attempt(case, backend, options, results):
+                self.close()
+                if not options.all_plans or results[-1].variant == UNLISTED:
+                    break
+        except BaseException:
+            self.close()  # it may be halfway through an answer
+            raise
+        if any(Fault.OUT_OF_BOUNDS in result.faults for result in results):
+            self.close()  # a stray write may have reached past the guards
+        _rank_against_best(results)
+        return results
+
+    def _attempt(self, case: Case, backend: str, options: Options, results: list[Result]) -> bool:
+        """Add the results that are still missing. False if the process did not survive."""
+        info, process = self.describe(backend), self._started()
+        done = [result.variant for result in results]
+        process.send(do="run", case=case.canonical, backend=backend, options=asdict(options), done=done)
+        phase, variant = Phase.JUDGING, UNLISTED if results else None
+        try:
+            while True:
+                timeout_s = options.timeout_s if phase.runs_backend_code else OWN_WORK_TIMEOUT_S
+                match process.receive(timeout_s):
+                    case {"phase": name, "variant": variant}:
+                        phase = Phase(name)
+                    case {"result": line}:
+                        results.append(Result.from_json(line))
+                        variant = UNLISTED
+                    case {"reply": reply}:
+                        return not reply.get("spoiled")
+        except TimeoutError:
+            status, reason = Status.TIMEOUT, f"no progress for {timeout_s:g} s while {phase}"
+        except Died as death:
+            status, reason = Status.CRASH, f"while {phase}, the runner {death}"
+        if options.all_plans or not results:
+            results.append(info.result(case.canonical, status, reason, options.seed, variant))
+        return False
+
+    def _started(self) -> RunnerProcess:
+        if self._process is None or not self._process.alive:
+            self.close()
+            try:
+                self._process = RunnerProcess(self._python, self._plugins, self._env)
+            except OSError as error:
+                raise RunnerError(f"cannot start {self._python}: {error.strerror}") from error
+            self._described = {}
+            self._hello = self._reply(
+                self._process, " and ".join(["starting", *map("loading {}".format, self._plugins)])
+            )
+        return self._process
+
+    def _ask(self, **request: Any) -> Json:
+        process = self._started()
+        process.send(**request)
+        return self._reply(process, f"asked to {request['do']} {request.get('backend', 'a case')}")
+
+    def _reply(self, process: RunnerProcess, doing: str) -> Json:
+        try:
+            message = process.receive(START_TIMEOUT_S)
+        except TimeoutError:
+            message = {"refused": f"while {doing}, the runner gave no answer for {START_TIMEOUT_S:g} s"}
+        except Died as death:
+            message = {"refused": f"while {doing}, the runner {death}"}
+        if "refused" in message:
+            self.close()
+            raise RunnerError(message["refused"])
+        return dict(message["reply"])
+
+
+def _rank_against_best(results: list[Result]) -> None:
+    """Say how much slower the default is than the fastest correct variant."""
+    default = results[0]
+    timed = {r.variant: r.median_s for r in results[1:] if r.variant and r.median_s and not r.disturbed}
+    if timed and default.median_s and not default.disturbed:
+        default.best_variant = min(timed, key=timed.__getitem__)
+        default.slower_than_best = default.median_s / timed[default.best_variant]

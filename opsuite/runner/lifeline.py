@@ -1,0 +1,17 @@
+"""No runner outlives its parent, however the parent ends."""
+
+import fcntl
+import os
+import signal
+import sys
+
+
+def die_with_parent(lifeline: int) -> None:
+    """Have the kernel kill this process group when the parent's end of the pipe closes.
+
+    A watching thread could not do it: a hung kernel may hold the interpreter's lock.
+    """
+    if sys.platform == "linux":
+        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpgrp())
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)

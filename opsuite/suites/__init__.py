@@ -1,0 +1,71 @@
+"""Suite files: TOML lists of cases, with grids. The built-in ones lie beside this file."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+from opsuite.cases import Case, Catalog, parse_case, suggest
+from opsuite.errors import InputError
+from opsuite.files import blaming, read_toml
+from opsuite.ops import OPS
+from opsuite.results import Json
+from opsuite.schema import brief
+
+MAX_CASES = 100_000
+_TOP_KEYS = ("description", "grid", "case")
+_FOLDER = Path(__file__).parent
+
+
+def suite_names() -> list[str]:
+    return sorted(path.stem for path in _FOLDER.glob("*.toml"))
+
+
+def load_suite(name: str, catalog: Catalog = OPS) -> list[Case]:
+    """A built-in suite. The name is never taken for a path."""
+    if name not in suite_names():
+        raise InputError("suite", f"unknown suite {brief(name)}{suggest(name, suite_names())}")
+    return read_suite(_FOLDER / f"{name}.toml", catalog)
+
+
+def read_suite(path: Path, catalog: Catalog = OPS) -> list[Case]:
+    """The file's distinct cases, in order."""
+    suite = read_toml(path)
+    with blaming(path):
+        for key in suite:
+            if key not in _TOP_KEYS:
+                raise InputError(key, f"is not a key of a suite{suggest(key, _TOP_KEYS)}")
+        entries, shared = suite.get("case"), _grid(suite)
+        if not isinstance(entries, list) or not entries or not all(isinstance(entry, dict) for entry in entries):
+            raise InputError("case", "a suite needs one or more [[case]] tables")
+        cases: dict[str, Case] = {}
+        for index, entry in enumerate(entries):
+            try:
+                for raw in _expand(entry, shared, room=MAX_CASES - len(cases)):
+                    case = parse_case(raw, catalog)
+                    cases.setdefault(case.id, case)
+            except InputError as error:
+                raise error.within(f"case[{index}]") from None
+    return list(cases.values())
+
+
+def _grid(table: Json) -> dict[str, list[object]]:
+    grid = table.get("grid", {})
+    if not isinstance(grid, dict):
+        raise InputError("grid", 'must be a table of lists, such as grid.dtype = ["float32", "float16"]')
+    for key, choices in grid.items():
+        if not isinstance(choices, list) or not choices:
+            raise InputError(f"grid.{key}", "must be a list of one or more values")
+        if key in table:
+            raise InputError(f"grid.{key}", "is also given outside the grid")
+    return grid
+
+
+def _expand(entry: Json, shared: dict[str, list[object]], room: int) -> Iterator[Json]:
+    own = _grid(entry)
+    grid = own | {key: choices for key, choices in shared.items() if key not in entry and key not in own}
+    if math.prod(map(len, grid.values())) > room:
+        raise InputError("grid", f"takes the suite past the limit of {MAX_CASES:,} cases")
+    fixed = {key: value for key, value in entry.items() if key != "grid"}
+    for combination in itertools.product(*grid.values()):
+        yield fixed | dict(zip(grid, combination, strict=True))

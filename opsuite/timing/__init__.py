@@ -1,0 +1,1 @@
+"""Measuring how long a kernel takes. docs/performance.md explains how."""

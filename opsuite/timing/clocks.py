@@ -1,0 +1,61 @@
+"""Taking one sample, on a CPU or on a GPU."""
+
+import time
+from typing import Protocol
+
+from opsuite.backend import Launch
+from opsuite.devices.base import Stream
+
+FIRST_HOLD_S, LONGEST_HOLD_S = 100e-6, 50e-3
+
+
+class Clock(Protocol):
+    method: str
+
+    def sample(self, launch: Launch) -> float: ...
+
+
+class HostClock:
+    method = "cpu_wall_clock"
+
+    def sample(self, launch: Launch) -> float:
+        start = time.perf_counter_ns()
+        launch()
+        return (time.perf_counter_ns() - start) / 1e9
+
+
+class EventClock:
+    """Device time between two events, with the launch's cost on the host kept out.
+
+    A kernel holds the stream while the host queues start, work and stop, so the GPU runs the three back to back.
+    If the start event has already fired when all is queued, the hold was too short, and the sample is taken again
+    with a longer one. No hold is long enough for a launch that itself waits for the GPU. That one is timed without,
+    and `method` changes to say so.
+    """
+
+    def __init__(self, stream: Stream, *, cold_l2: bool = True) -> None:
+        self._stream, self._cold_l2 = stream, cold_l2
+        self._hold_s: float | None = FIRST_HOLD_S
+
+    @property
+    def method(self) -> str:
+        launch = "" if self._hold_s else "_with_launch"
+        return f"cuda_events{launch}_{'cold' if self._cold_l2 else 'warm'}_l2"
+
+    def sample(self, launch: Launch) -> float:
+        stream, hold_s = self._stream, self._hold_s
+        while True:
+            if self._cold_l2:
+                stream.flush_l2()
+            if hold_s:
+                stream.hold(hold_s)
+            stream.record_start()
+            launch()
+            stream.record_stop()
+            overtaken = stream.has_started()
+            seconds = stream.elapsed()
+            if not (hold_s and overtaken):
+                return seconds
+            # One hiccup on the host lengthens this sample's hold a lot, and later ones a little.
+            hold_s = hold_s * 4 if hold_s < LONGEST_HOLD_S else None
+            self._hold_s = self._hold_s * 1.25 if self._hold_s and hold_s else None

@@ -1,0 +1,104 @@
+"""The GPU's state round a measurement, through NVML. Whatever NVML cannot tell is left out, and is no error."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, TypeVar
+
+from opsuite.results import Json
+
+T = TypeVar("T")
+
+# Bits of NVML's clock event reasons. The others (idle, application clocks) are settings, not events.
+THROTTLES = {0x4: "power cap", 0x8: "hardware slowdown", 0x20: "heat", 0x40: "overheating", 0x80: "power brake"}
+# A fast kernel drives a healthy GPU to its power cap, so that counts only once the clock has really fallen.
+POWER_CAP, LOWEST_SOUND_CLOCK = 0x4, 0.75
+_MOST_XIDS = 16
+
+
+@dataclass(frozen=True)
+class Reading:
+    sm_clock_mhz: int | None = None
+    max_sm_clock_mhz: int | None = None
+    memory_clock_mhz: int | None = None
+    temperature_c: int | None = None
+    throttle_bits: int | None = None
+    ecc_errors: int | None = None
+    other_processes: int | None = None
+    xids: list[int] = field(default_factory=list)  # since the previous reading
+
+    @property
+    def throttles(self) -> list[str]:
+        return [name for bit, name in THROTTLES.items() if (self.throttle_bits or 0) & bit]
+
+    def to_json(self) -> Json:
+        known = {key: value for key, value in vars(self).items() if value is not None and key != "throttle_bits"}
+        return known | ({} if self.throttle_bits is None else {"throttles": self.throttles})
+
+
+def disturbances(before: Reading, after: Reading) -> list[str]:
+    """Why a measurement between these two readings says more about the GPU's state than about the kernel."""
+    found = []
+    for reading in (before, after):
+        clock, fastest = reading.sm_clock_mhz, reading.max_sm_clock_mhz
+        slowed = clock is not None and fastest is not None and clock < LOWEST_SOUND_CLOCK * fastest
+        found += [f"throttled by {name}" for name in reading.throttles if slowed or name != THROTTLES[POWER_CAP]]
+        found += ["another process is using the GPU"] if reading.other_processes else []
+    if before.ecc_errors is not None and after.ecc_errors is not None and after.ecc_errors > before.ecc_errors:
+        found.append("ECC errors")
+    return list(dict.fromkeys(found + [f"Xid error {xid}" for xid in after.xids]))
+
+
+class Monitor:
+    def __init__(self, nvml: Any, gpu_uuid: str) -> None:
+        self._nvml = nvml
+        nvml.nvmlInit()
+        self._gpu = nvml.nvmlDeviceGetHandleByUUID(gpu_uuid)
+        self.driver: str | None = self._ask(nvml.nvmlSystemGetDriverVersion)
+        self._events = self._ask(self._watch_xids)
+
+    def read(self) -> Reading:
+        nvml, gpu = self._nvml, self._gpu
+        kinds = (nvml.NVML_MEMORY_ERROR_TYPE_CORRECTED, nvml.NVML_MEMORY_ERROR_TYPE_UNCORRECTED)
+        return Reading(
+            self._ask(lambda: nvml.nvmlDeviceGetClockInfo(gpu, nvml.NVML_CLOCK_SM)),
+            self._ask(lambda: nvml.nvmlDeviceGetMaxClockInfo(gpu, nvml.NVML_CLOCK_SM)),
+            self._ask(lambda: nvml.nvmlDeviceGetClockInfo(gpu, nvml.NVML_CLOCK_MEM)),
+            self._ask(lambda: nvml.nvmlDeviceGetTemperature(gpu, nvml.NVML_TEMPERATURE_GPU)),
+            self._ask(lambda: nvml.nvmlDeviceGetCurrentClocksThrottleReasons(gpu)),
+            self._ask(lambda: sum(nvml.nvmlDeviceGetTotalEccErrors(gpu, k, nvml.NVML_VOLATILE_ECC) for k in kinds)),
+            # Counted rather than matched: in a container, NVML's process ids are not ours.
+            self._ask(lambda: max(len(nvml.nvmlDeviceGetComputeRunningProcesses(gpu)) - 1, 0)),
+            self._drain_xids(),
+        )
+
+    def _ask(self, query: Callable[[], T]) -> T | None:
+        with suppress(self._nvml.NVMLError):
+            return query()
+        return None
+
+    def _watch_xids(self) -> Any:
+        events = self._nvml.nvmlEventSetCreate()
+        self._nvml.nvmlDeviceRegisterEvents(self._gpu, self._nvml.nvmlEventTypeXidCriticalError, events)
+        return events
+
+    def _drain_xids(self) -> list[int]:
+        xids: list[int] = []
+        with suppress(self._nvml.NVMLError):  # a timeout is how NVML says that there are no more
+            while self._events is not None and len(xids) < _MOST_XIDS:
+                xids.append(int(self._nvml.nvmlEventSetWait_v2(self._events, 0).eventData))
+        return xids
+
+
+@cache
+def monitor_for(gpu_uuid: str | None) -> Monitor | None:
+    if gpu_uuid is None:
+        return None
+    try:
+        import pynvml
+    except ImportError:
+        return None
+    with suppress(pynvml.NVMLError):
+        return Monitor(pynvml, gpu_uuid)
+    return None
