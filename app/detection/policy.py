@@ -16,7 +16,7 @@ REACHED_SPAN = 11  # the level that a drift has reached is the median of this ma
 DRIFT_GAPS = (0, 20, 50, 100)  # it is compared with the usual level this many points before those
 
 HELD_OF_THRESHOLD = 0.7  # the points that show a change must each keep this share of the smallest that matters
-HELD_OF_RISE = 0.25  # and this share of the change itself
+HELD_OF_RISE = 0.4  # and this share of the change itself, unless they are in the noise band of the new level
 HABIT = 0.25  # a level that this share of the points visit is a mode of the series
 SWING_MARGIN = 1.25  # a change must be this many times what the series swings by anyway
 
@@ -37,9 +37,10 @@ def is_rise(before: Floats, after: Floats, lowest: Floats, noise: Noise, thresho
     rise = after - before
     kept = lowest - before
     matters = rise >= threshold
-    held = (kept >= noise.jitter) & (kept >= HELD_OF_THRESHOLD * threshold) & (kept >= HELD_OF_RISE * rise)
+    off_the_old_level = kept >= np.maximum(noise.jitter, HELD_OF_THRESHOLD * threshold)
+    on_the_new_level = (kept >= HELD_OF_RISE * rise) | (after - lowest <= BAND * noise.jitter)
     unusual = rise > SWING_MARGIN * noise.swing(before)
-    return matters & held & unusual
+    return matters & off_the_old_level & on_the_new_level & unusual
 
 
 def is_back(logs: Floats, before: float, after: float, threshold: float) -> NDArray[np.bool_]:

@@ -32,12 +32,13 @@ def find_steps(logs: Floats, noise: Noise, threshold: float) -> list[Shift]:
         risen = is_rise(before, after, lowest, earlier_noise, threshold)
         first_sightings = [end for end in np.flatnonzero(risen).tolist() if not risen[end - ECHO : end].any()]
         steps = [_locate(logs, end, before[end], after[end]) for end in first_sightings]
-        # The first few points of a series are no level to rise from.
+        # A rise that began within the first few points had no level to rise from.
         return [step for step in steps if step.onset >= HOLD]
 
     # `usual` is steadier than `latest` and ignores a short fast spell, but it lags behind a climb.
     already_climbing = latest - usual > (after - usual) / 3
     before = np.where(already_climbing, latest, usual)
+    before[: 2 * HOLD - 1] = np.nan  # fewer than HOLD points precede these runs
 
     # Each step changes what later points rise from. A second pass, unlike a chain, keeps the look-back bounded.
     first_pass = steps_from(before)

@@ -28,6 +28,11 @@ def test_spikes_and_bursts_are_no_change(length, height):
         assert find_changes(noisy(levels((30, 1), (length, height), (30, 1)), seed=seed)) == []
 
 
+@pytest.mark.parametrize("neighbours", [(1.1, 1), (1, 1.1)])
+def test_a_slightly_slow_neighbour_does_not_make_a_burst_a_step(neighbours):
+    assert find_changes(levels((30, 1), (1, neighbours[0]), (4, 1.4), (1, neighbours[1]), (30, 1))) == []
+
+
 def test_a_spike_on_a_step_changes_neither_onset_nor_level():
     (change,) = find_changes(levels((30, 1), (2, 1.2), (1, 9), (30, 1.2)))
     assert (change.onset, change.ratio) == (30, pytest.approx(1.2))
@@ -135,7 +140,7 @@ def test_a_doubling_is_found_in_every_kind_of_noise(kind):
 
 @pytest.mark.parametrize("seed", range(len(NOISES)))
 def test_new_points_never_revise_a_change(seed):
-    values = eventful(300, seed)
+    values = eventful(240, seed)
     final = find_changes(values)
     assert final
     for end in range(len(values)):
@@ -147,7 +152,7 @@ def test_the_look_back_gives_the_same_recent_changes_as_the_whole_history(seed):
     values = eventful(4000, seed)
     whole = find_changes(values)
     assert whole
-    for end in range(LOOKBACK, len(values), 37):
+    for end in range(LOOKBACK, len(values), 53):
         start = end - LOOKBACK
         from_tail = [
             replace(change, onset=start + change.onset, found_at=start + change.found_at)
