@@ -1,6 +1,7 @@
 """Text that both databases can store and index."""
 
 import re
+import unicodedata
 from typing import Annotated
 
 from pydantic import AfterValidator, StringConstraints
@@ -11,22 +12,22 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
-def _refuse_control_characters(name: str) -> str:
+def _tidy(name: str) -> str:
     if _CONTROL.search(name):
         raise ValueError("must not hold control characters")
-    return name
+    return unicodedata.normalize("NFC", name)  # two spellings of an accent must not split a series
 
 
 # Four names make up the key of a series, and a PostgreSQL index entry holds 2,704 bytes.
 Name = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=160),
-    AfterValidator(_refuse_control_characters),
+    AfterValidator(_tidy),
 ]
 BenchmarkName = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=600),
-    AfterValidator(_refuse_control_characters),
+    AfterValidator(_tidy),
 ]
 
 

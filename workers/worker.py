@@ -11,7 +11,7 @@ from app.service import Service
 from opsuite.cases import parse_case
 from opsuite.errors import InputError, RunnerError
 from opsuite.results import Result, Status
-from opsuite.runner import Options, Runner
+from opsuite.runner import BackendInfo, Options, Runner
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ class Worker:
     def announce(self) -> None:
         """Say what this machine can run, and free the job that an earlier worker of this name died with."""
         with self._runner as runner:
-            backends, ops = [runner.describe(name) for name in runner.backends], runner.catalog
+            backends, ops = [self._describe(name) for name in runner.backends], runner.catalog
         jobs.recover_from(self._service, self.name)
         with self._service.database.write() as session:
             fleet.announce(session, self.name, backends, ops, self._service.settings.lease_seconds)
@@ -60,6 +60,12 @@ class Worker:
         with self._service.database.write() as session:
             fleet.sign_off(session, self.name)
         jobs.hand_back(self._service, self.name)
+
+    def _describe(self, backend: str) -> BackendInfo:
+        try:
+            return self._runner.describe(backend)
+        except RunnerError as error:  # a library that crashes as it loads must not cost the other backends
+            return BackendInfo(backend, device="", device_kind="gpu", missing=storable(str(error)), ops=[], env={})
 
     def _carry_out(self, assignment: Assignment) -> None:
         try:

@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, Str
 from app.names import Name
 from opsuite.results import Fault, Status
 
-Count = Annotated[int, Field(strict=True, ge=0)]
+Count = Annotated[int, Field(ge=0)]
 Amount = Annotated[float, Field(strict=True, ge=0, allow_inf_nan=False)]
 Seconds = Annotated[Amount, Field(le=1e9)]
 Element = Annotated[float, Field(strict=True, allow_inf_nan=False)] | Literal["nan", "inf", "-inf"]
@@ -70,7 +70,7 @@ class ResultLine(_Part):
     reason: str | None = None
     ran: str | None = None
     output_shapes: list[list[Count]] | None = None
-    seed: Annotated[int, Field(strict=True)] | None = None
+    seed: int | None = None
     error_share: Amount | None = None
     mismatch: Mismatch | None = None
     median_s: Seconds | None = None

@@ -7,11 +7,24 @@ from pathlib import Path
 
 import numpy as np
 
-from opsuite import Backend
+from opsuite import Backend, Op, Param, Signature, Tensor
 
 HERE = Path(__file__).parent
 
+scale = Op(
+    "scale",
+    ("x",),
+    {"by": Param("float", 2.0)},
+    signature=lambda x, by: Signature((Tensor("x", x),), (Tensor("y", x),)),
+    reference=lambda x, by: x * by,
+)
+
 mine = Backend("mine", arrays="numpy")
+
+
+@mine.kernel(scale)
+def multiply(x, *, out, by):
+    out[...] = x * by
 
 
 @mine.kernel("softmax")

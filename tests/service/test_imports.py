@@ -82,6 +82,11 @@ def test_variants_devices_backends_and_tracks_split_series(client):
     assert len(items(client, "/series", track="main", backend="cudnn")) == 3
 
 
+def test_two_spellings_of_a_name_are_one_series(client):
+    import_lines(client, line(device="caf\u00e9"), line(device=" cafe\u0301"))
+    assert [series["device"] for series in items(client, "/series")] == ["café"]
+
+
 def test_timed_only_results_never_count_as_checked(client):
     benchmark = {"benchmark": "copy", "params": {"bytes": 4096}}
     run = import_lines(client, line(checked=False), line(case=benchmark))

@@ -40,6 +40,17 @@ def test_a_bad_kernel_costs_one_case_and_a_broken_plugin_fails_the_run(client, w
     assert "no_such_module" in run["reason"]
 
 
+def test_a_plugins_op_is_known_from_its_announcement(client, worker):
+    [scale] = [op for op in items(client, "/ops") if op["name"] == "scale"]
+    assert (scale["backends"], scale["params"]["by"]["default"]) == (["mine"], 2.0)
+    mistake = client.post("/api/v1/runs", json={"backend": "mine", "cases": [{"op": "scale", "x": [4], "bye": 3}]})
+    assert mistake.json()["field"] == "cases[0].bye"
+    run_id = start_run(client, "mine", [{"op": "scale", "x": [4], "by": 2}])
+    worker.drain()
+    [result] = items(client, f"/runs/{run_id}/results")
+    assert (result["case"], result["status"]) == ({"op": "scale", "x": [4]}, "pass")
+
+
 def test_a_missing_backend_skips_every_case_in_the_series_it_was_meant_for(client, service, worker):
     def run_cudnn():
         run_id = start_run(client, "cudnn", softmaxes(2))
