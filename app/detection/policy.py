@@ -18,7 +18,7 @@ DRIFT_GAPS = (0, 20, 50, 100)  # it is compared with the usual level this many p
 HELD_OF_THRESHOLD = 0.7  # the points that show a change must each keep this share of the smallest that matters
 HELD_OF_RISE = 0.4  # and this share of the change itself, unless they are in the noise band of the new level
 HABIT = 0.25  # a level that this share of the points visit is a mode of the series
-SWING_MARGIN = 1.25  # a change must be this many times what the series swings by anyway
+SWING_MARGIN = 1.1  # a change must be this many times what the series swings by anyway
 
 BAND = 3.0  # half the width of the noise band, in jitters
 BAND_HABIT = 0.1  # the band judges single points, so it must take in rarer modes too
