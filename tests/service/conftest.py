@@ -1,3 +1,4 @@
+import os
 import shutil
 import uuid
 from pathlib import Path
@@ -17,6 +18,14 @@ def _own_settings(monkeypatch):
     """A developer's OPWATCH_DATABASE_URL must never receive a test's data."""
     for name in Settings.model_fields:
         monkeypatch.delenv(f"OPWATCH_{name.upper()}", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def _machine_without_pytorch(monkeypatch, tmp_path_factory):
+    """Every worker probes every backend as it starts. PyTorch takes seconds to import, and no test here runs it."""
+    folder = tmp_path_factory.mktemp("hidden")
+    (folder / "torch.py").write_text("raise ModuleNotFoundError(\"No module named 'torch'\", name='torch')")
+    monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
 
 
 @pytest.fixture(scope="session")
