@@ -14,10 +14,10 @@ KERNELS: dict[str, Callable[..., Any]] = windows.KERNELS | pointwise.KERNELS | d
 
 
 def add_array_code(backend: LibraryBackend, except_for: Collection[str] = ()) -> None:
-    backend.planner(*(op for op in KERNELS if op not in except_for))(partial(_plan, backend.arrays))
+    backend.planner(*(op for op in KERNELS if op not in except_for))(partial(plan_array_code, backend.arrays))
 
 
-def _plan(library: str, problem: Problem) -> Iterator[Plan]:
+def plan_array_code(library: str, problem: Problem) -> Iterator[Plan]:
     yield Plan(f"{library} array code for {problem.op.name}", partial(bind, import_module(library), problem))
 
 

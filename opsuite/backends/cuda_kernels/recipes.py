@@ -1,0 +1,97 @@
+"""Which kernels compute an op, in what order and with what arguments."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from opsuite.backends.cuda_kernels.steps import Step, View, by_value
+from opsuite.dtypes import Array
+from opsuite.problem import Problem
+
+FAN_IN = 32  # terms that one thread adds up at each level of a reduction
+
+
+class Recipe(NamedTuple):
+    source: str
+    # Takes the problem, then a view of the output and one of each input.
+    make_steps: Callable[..., Iterator[Step]]
+
+    def steps(self, problem: Problem) -> list[Step]:
+        views = map(View.of, (*problem.outputs, *problem.inputs))
+        return [step for step in self.make_steps(problem, *views) if step.fills.count]
+
+
+def _window(problem: Problem) -> Array:
+    params = problem.case.params
+    dilation = params.get("dilation", (1,) * len(params["kernel"]))
+    slides = list(zip(params["kernel"], params["stride"], params["padding"], dilation, strict=True))
+    flat_depth = [(1, 1, 0, 1)] * (3 - len(slides))
+    return by_value(*(field for slide in flat_depth + slides for field in slide))
+
+
+def _max_pool(problem: Problem, y: View, x: View) -> Iterator[Step]:
+    yield Step("max_pool", y, (x, _window(problem)))
+
+
+def _max_pool_backward(problem: Problem, dx: View, x: View, dy: View) -> Iterator[Step]:
+    winners = dy.scratch_alike(np.dtype(np.int64))
+    yield Step("max_pool_winners", winners, (x, _window(problem)))
+    yield Step("max_pool_backward", dx, (x, dy, winners, _window(problem)))
+
+
+def _avg_pool(problem: Problem, y: View, x: View) -> Iterator[Step]:
+    yield Step("avg_pool", y, (x, _window(problem), by_value(problem.case.params["count_include_pad"])))
+
+
+def _avg_pool_backward(problem: Problem, dx: View, x: View, dy: View) -> Iterator[Step]:
+    yield Step("avg_pool_backward", dx, (dy, _window(problem), by_value(problem.case.params["count_include_pad"])))
+
+
+def _lrn_constants(size: int, alpha: float, beta: float, k: float) -> Array:
+    return by_value((size - 1) // 2, size // 2, alpha / size, float(beta), float(k))
+
+
+def _lrn(problem: Problem, y: View, x: View) -> Iterator[Step]:
+    yield Step("lrn", y, (x, _lrn_constants(**problem.case.params)))
+
+
+def _lrn_backward(problem: Problem, dx: View, x: View, dy: View) -> Iterator[Step]:
+    ratios, constants = x.scratch_alike(problem.dtype.accumulator), _lrn_constants(**problem.case.params)
+    yield Step("lrn_ratios", ratios, (x, dy, constants))
+    yield Step("lrn_backward", dx, (x, dy, ratios, constants))
+
+
+def _divisor(problem: Problem, logits: View) -> Array:
+    return by_value(logits.count if problem.case.params["reduction"] == "mean" else 1)
+
+
+def _bce(problem: Problem, loss: View, logits: View, targets: View) -> Iterator[Step]:
+    if problem.case.params["reduction"] == "none":
+        yield Step("bce", loss, (logits, targets))
+        return
+    sums = View.scratch_row(problem.dtype.accumulator, -(-logits.count // FAN_IN), offset=0)
+    yield Step("bce_sums", sums, (logits, targets))
+    while sums.count > FAN_IN:
+        terms, sums = sums, View.scratch_row(sums.storage, -(-sums.count // FAN_IN), sums.offset + sums.count)
+        yield Step("bce_fold", sums, (terms,))
+    yield Step("bce_total", loss, (sums, _divisor(problem, logits)))
+
+
+def _bce_backward(problem: Problem, dlogits: View, logits: View, targets: View, dy: View) -> Iterator[Step]:
+    yield Step("bce_backward", dlogits, (logits, targets, dy, _divisor(problem, logits)))
+
+
+RECIPES = {
+    "lrn": Recipe("lrn.cu", _lrn),
+    "lrn.backward": Recipe("lrn.cu", _lrn_backward),
+    "bce_with_logits": Recipe("bce.cu", _bce),
+    "bce_with_logits.backward": Recipe("bce.cu", _bce_backward),
+}
+for rank in (2, 3):
+    RECIPES |= {
+        f"max_pool{rank}d": Recipe("pool.cu", _max_pool),
+        f"max_pool{rank}d.backward": Recipe("pool.cu", _max_pool_backward),
+        f"avg_pool{rank}d": Recipe("pool.cu", _avg_pool),
+        f"avg_pool{rank}d.backward": Recipe("pool.cu", _avg_pool_backward),
+    }

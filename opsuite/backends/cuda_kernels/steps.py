@@ -1,0 +1,84 @@
+"""A case's launches as plain data, which needs neither a GPU nor memory."""
+
+import math
+import struct
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from opsuite.dtypes import Array
+from opsuite.problem import Placement
+from opsuite.schema import Shape
+
+WORKSPACE = "workspace"
+THREADS_PER_BLOCK = 256
+MAX_BLOCKS = 2**15  # many times what a GPU runs at once; past this, threads loop
+
+
+@dataclass(frozen=True)
+class View:
+    """Part of an operand, as batch × channels × depth × height × width. Strides and offset count elements."""
+
+    operand: str
+    storage: np.dtype[Any]
+    shape: Shape
+    strides: Shape
+    offset: int = 0
+
+    @classmethod
+    def of(cls, placement: Placement) -> Self:
+        """Missing axes get a size of 1. Of more than five, the last ones merge, which every layout allows."""
+        axes = list(zip(placement.shape, placement.strides, strict=True))
+        if len(axes) > 5:
+            axes[4:] = [(math.prod(placement.shape[4:]), placement.strides[-1])]
+        axes[2:2] = [(1, 0)] * (5 - len(axes))
+        shape, strides = zip(*axes, strict=True)
+        return cls(placement.name, placement.storage, shape, strides)
+
+    @classmethod
+    def scratch_row(cls, storage: np.dtype[Any], count: int, offset: int) -> Self:
+        return cls(WORKSPACE, storage, (count, 1, 1, 1, 1), (1, 0, 0, 0, 0), offset)
+
+    def scratch_alike(self, storage: np.dtype[Any]) -> Self:
+        """The same shape and layout in the workspace."""
+        return replace(self, operand=WORKSPACE, storage=storage)
+
+    @property
+    def count(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def end_bytes(self) -> int:
+        """How far into its operand the view reaches."""
+        return (self.offset + Placement("", self.shape, self.storage, self.strides).span) * self.storage.itemsize
+
+    def pack(self, address: int) -> Array:
+        return by_value(*self.shape, *self.strides, address + self.offset * self.storage.itemsize)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One launch. The kernel's first parameter is the view that it fills, with a thread for each element."""
+
+    kernel: str
+    fills: View
+    arguments: tuple[View | Array, ...]
+
+    @property
+    def blocks(self) -> int:
+        return min(-(-self.fills.count // THREADS_PER_BLOCK), MAX_BLOCKS)
+
+    def pack(self, addresses: Mapping[str, int]) -> tuple[Array, ...]:
+        return tuple(a.pack(addresses[a.operand]) if isinstance(a, View) else a for a in (self.fills, *self.arguments))
+
+
+def workspace_bytes(steps: list[Step]) -> int:
+    return max((step.fills.end_bytes for step in steps if step.fills.operand == WORKSPACE), default=0)
+
+
+def by_value(*fields: int | float) -> Array:
+    """A C struct of `long long` and `double`, as the one-element array that CuPy passes by value."""
+    packed = b"".join(struct.pack("d" if isinstance(field, float) else "q", field) for field in fields)
+    return np.frombuffer(packed, f"V{len(packed)}")
