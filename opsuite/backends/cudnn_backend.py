@@ -1,5 +1,22 @@
 """`cudnn`: NVIDIA's cuDNN on CuPy memory. What cuDNN cannot do is unsupported; nothing stands in for it."""
 
-from opsuite.backend import LibraryBackend
+from collections.abc import Iterator
 
-backend = LibraryBackend("cudnn", arrays="cupy")
+from opsuite.backend import LibraryBackend, Plan
+from opsuite.backends.cudnn_calls import PLANNERS, library, plans_on
+from opsuite.backends.cudnn_calls.gpu import open_gpu
+from opsuite.problem import Problem
+
+
+class _Cudnn(LibraryBackend):
+    def probe(self) -> dict[str, str]:
+        open_gpu()
+        return library.versions()
+
+
+backend = _Cudnn("cudnn", arrays="cupy")
+
+
+@backend.planner(*PLANNERS)
+def _plan(problem: Problem) -> Iterator[Plan]:
+    return plans_on(open_gpu(), problem)

@@ -1,0 +1,42 @@
+"""Activations, as graphs of one pointwise operation. Their gradients take x, so no forward pass is needed."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from opsuite.backend import Plan
+from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.graph import Graph
+from opsuite.backends.cudnn_calls.graph_steps import graph_steps
+from opsuite.backends.cudnn_calls.steps import as_plan
+from opsuite.backends.cudnn_calls.views import folded, memory_order
+from opsuite.problem import Placement, Problem
+
+_OPERATIONS = {"relu": "relu", "gelu": "gelu", "silu": "swish", "sigmoid": "sigmoid", "tanh": "tanh"}
+
+
+def _plans(operation: str, suffix: str, gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+    if problem.case.params.get("approximate") == "tanh":
+        operation += "_approx_tanh"
+    settings = {"swish_beta": 1.0} if operation == "swish" else {}
+    operation += suffix
+
+    def define(graph: Graph) -> None:
+        keywords = {"x": "input", "dy": "loss"}
+        inputs = {keywords[tensor.name]: graph.input(_as_matrix(tensor)) for tensor in problem.inputs}
+        graph.output(getattr(graph.ops, operation)(**inputs, **settings), _as_matrix(problem.outputs[0]))
+
+    for step in graph_steps(gpu, problem.dtype, operation, define, products=False):
+        yield as_plan(gpu, problem, step)
+
+
+def _as_matrix(tensor: Placement) -> Placement:
+    """The pointwise engine takes row-major matrices but not NCHW. A case's tensors share one order in memory."""
+    *outer, innermost = memory_order(tensor)
+    return folded(tensor, [], outer, [innermost])
+
+
+PLANNERS = {
+    f"{op}{direction}": partial(_plans, operation, suffix)
+    for op, operation in _OPERATIONS.items()
+    for direction, suffix in (("", ""), (".backward", "_backward"))
+}

@@ -1,0 +1,50 @@
+"""Telling "cuDNN does not do this" from "cuDNN went wrong"."""
+
+import re
+
+from opsuite.errors import Unsupported
+
+_FINAL_STATUS = re.compile(r"(?:cudnn_status|code): (CUDNN_STATUS_\w+)")
+# When no engine fits, cuDNN lists each with the check that it failed, and then the callers of that check.
+_OBJECTION = re.compile(r'\{"engineId".*\nWarning: (CUDNN_STATUS_\w+); Reason: (.*)')
+_NO_ENGINE = "No valid engine configs"
+_MAX_OBJECTIONS = 3
+
+
+class CudnnError(RuntimeError):
+    """cuDNN failed at something that it did not decline."""
+
+
+def refuse_unless(holds: bool, reason: str) -> None:
+    if not holds:
+        raise Unsupported(reason)
+
+
+def from_status(function: str, status: str, detail: str) -> Exception:
+    message = f"{function} returned {status}" + (f": {' '.join(detail.split())}" if detail else "")
+    return Unsupported(message) if _declines(status) else CudnnError(message)
+
+
+def from_frontend(operation: str, error: Exception) -> Exception:
+    """The frontend calls even a failed compilation "not supported", so the status in its message decides."""
+    text = str(error)
+    if text.startswith(_NO_ENGINE):
+        return Unsupported(f"cuDNN has no {operation} engine for this dtype, shape and layout{_objections(text)}")
+    statuses = _FINAL_STATUS.findall(text)
+    declined = _declines(statuses[-1]) if statuses else type(error).__name__ == "cudnnGraphNotSupportedError"
+    text = " ".join(text.split())
+    return Unsupported(f"cuDNN declines this {operation}: {text}") if declined else CudnnError(f"{operation}: {text}")
+
+
+def _declines(status: str) -> bool:
+    return status.startswith("CUDNN_STATUS_NOT_SUPPORTED")
+
+
+def _objections(log: str) -> str:
+    """Why the engines refused, leaving out those made for another GPU or another op."""
+    reasons = dict.fromkeys(
+        reason.partition(" at: ")[0]
+        for status, reason in _OBJECTION.findall(log)
+        if not status.endswith(("ARCH_MISMATCH", "GRAPH_PATTERN"))
+    )
+    return f" (its engines object: {'; '.join(list(reasons)[:_MAX_OBJECTIONS])})" if reasons else ""

@@ -1,0 +1,50 @@
+"""All that needs a GPU. The proofs put a described device in its place, and run everything else as it is."""
+
+from ctypes import byref, c_void_p
+from functools import cache
+from typing import Any
+
+from opsuite.backends.cudnn_calls import c_api, library
+from opsuite.backends.cudnn_calls.failures import CudnnError
+from opsuite.dtypes import Array
+from opsuite.errors import Missing, Unsupported
+
+
+class Gpu:
+    def __init__(self, handle: int) -> None:
+        self.handle = handle
+
+    def new_graph(self, **data_types: Any) -> Any:
+        return library.frontend().backend_graph(handle=self.handle, **data_types)
+
+    def build(self, graph: Any, index: int) -> int:
+        """Compile and load one of a graph's plans. Gives the bytes of scratch memory that it needs."""
+        graph.build_plan_at_index(index)
+        return int(graph.get_workspace_size_plan_at_index(index))
+
+    def execute(self, graph: Any, index: int, addresses: dict[int, int], scratch: int) -> None:
+        graph._execute_plan_at_index(addresses, scratch, index, self.handle)
+
+    def call(self, function: str, *arguments: Any) -> None:
+        c_api.call(function, self.handle, *arguments)
+
+    def address(self, array: Array) -> int:
+        return int(array.data.ptr)
+
+    def join_current_stream(self) -> None:
+        """The harness loads inputs and records its events on CuPy's current stream."""
+        import cupy
+
+        self.call("cudnnSetStream", cupy.cuda.get_current_stream().ptr)
+
+
+@cache
+def open_gpu() -> Gpu:
+    """One handle serves both APIs for as long as the process lives."""
+    handle = c_void_p()
+    try:
+        c_api.call("cudnnCreate", byref(handle))
+    except (CudnnError, Unsupported) as error:
+        cure = "check with nvidia-smi that there is a GPU, and that its driver suits this build of cuDNN"
+        raise Missing(f"cuDNN cannot start ({error}); {cure}") from error
+    return Gpu(handle.value or 0)

@@ -1,0 +1,73 @@
+"""A cuDNN operation graph over placed tensors."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from opsuite.backends.cudnn_calls.failures import refuse_unless
+from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.library import frontend
+from opsuite.backends.cudnn_calls.steps import Addresses
+from opsuite.dtypes import DType
+from opsuite.problem import Placement, Problem
+
+Node = Any  # the frontend's handle on a tensor
+
+_DATA_TYPES = {"float64": "DOUBLE", "float32": "FLOAT", "float16": "HALF", "bfloat16": "BFLOAT16"}
+# The most that any engine asks for, and all that frameworks promise.
+_FULL_ALIGNMENT = 16
+
+
+class Graph:
+    """`ops` is the frontend's graph, whose methods add operations."""
+
+    def __init__(self, gpu: Gpu, dtype: DType) -> None:
+        wide = _data_type(dtype.accumulator)
+        self.ops = gpu.new_graph(
+            io_data_type=_data_type(dtype.storage), intermediate_data_type=wide, compute_data_type=wide
+        )
+        self.tensors: dict[int, Placement] = {}
+        self._scalars: dict[int, np.ndarray[Any, Any]] = {}
+
+    def input(self, tensor: Placement) -> Node:
+        return self._place(self.ops.tensor(tensor.shape, tensor.strides), tensor)
+
+    def output(self, node: Node, tensor: Placement) -> None:
+        self._place(node.set_output(True).set_dim(tensor.shape).set_stride(tensor.strides), tensor)
+
+    def outputs(self, nodes: Iterable[Node | None], tensors: Iterable[Placement]) -> None:
+        """The frontend gives None for each result that an operation's settings leave out."""
+        for node, tensor in zip((node for node in nodes if node is not None), tensors, strict=True):
+            self.output(node, tensor)
+
+    def scalar(self, value: float, rank: int) -> Node:
+        """A float32 that cuDNN reads from host memory at every execution."""
+        uid, ones, number = self._next_uid(), [1] * rank, np.array(value, np.float32)
+        self._scalars[uid] = number
+        return self.ops.tensor(ones, ones, _data_type(number.dtype), is_pass_by_value=True, uid=uid)
+
+    def variant_pack(self, addresses: Addresses) -> dict[int, int]:
+        """Addresses by uid. Those of scalars are good for as long as this graph lives."""
+        on_device = {uid: addresses[tensor.name] for uid, tensor in self.tensors.items()}
+        return on_device | {uid: number.ctypes.data for uid, number in self._scalars.items()}
+
+    def _place(self, node: Node, tensor: Placement) -> Node:
+        uid = self._next_uid()
+        self.tensors[uid] = tensor
+        node.set_uid(uid).set_name(tensor.name).set_data_type(_data_type(tensor.storage))
+        node.set_alignment(min(tensor.alignment, _FULL_ALIGNMENT))
+        return node
+
+    def _next_uid(self) -> int:
+        return 1 + len(self.tensors) + len(self._scalars)
+
+
+def require_alignment(problem: Problem, engines: str) -> None:
+    """For engines that ignore the alignment they are given, and compile the same wide loads whatever it is."""
+    aligned = all(tensor.alignment >= _FULL_ALIGNMENT for tensor in (*problem.inputs, *problem.outputs))
+    refuse_unless(aligned, f"cuDNN's {engines} engines need tensors aligned to {_FULL_ALIGNMENT} bytes")
+
+
+def _data_type(storage: np.dtype[Any]) -> Any:
+    return getattr(frontend().data_type, _DATA_TYPES[storage.name])

@@ -1,0 +1,105 @@
+"""The plans that cuDNN's heuristics offer for a graph, best first."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+from opsuite.backend import Launch
+from opsuite.backends.cudnn_calls.failures import CudnnError, from_frontend
+from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.graph import Graph
+from opsuite.backends.cudnn_calls.library import frontend
+from opsuite.backends.cudnn_calls.steps import Addresses, Step
+from opsuite.dtypes import DType
+from opsuite.errors import Unsupported
+
+Definition = Callable[[Graph], None]
+
+_LOSSY_NOTES = ("DOWN_CONVERT_INPUTS", "REDUCED_PRECISION_REDUCTION")
+_TRANSFORM_NOTES = ("FFT", "WINOGRAD", "WINOGRAD_TILE_4x4", "WINOGRAD_TILE_6x6", "WINOGRAD_TILE_13x13")
+_BARRED = "Deselecting execution plan"
+
+
+def graph_steps(gpu: Gpu, dtype: DType, operation: str, define: Definition, *, products: bool) -> Iterator[Step]:
+    """At least one step, or `Unsupported`. With `products`, tensor cores would round float32 operands to TF32.
+
+    Without, they go unused, although the engine that serves pointwise ops is noted as using them.
+    """
+    excludes_tf32 = products and dtype.name == "float32"
+    barred = (*_LOSSY_NOTES, "TENSOR_CORE") if excludes_tf32 else _LOSSY_NOTES
+    # The frontend tells a plan's numerical notes only by barring it. So what the first list bars, the second is asked.
+    direct = _Offers(gpu, dtype, operation, define, (*barred, *_TRANSFORM_NOTES), transform=False)
+    transforms = _Offers(gpu, dtype, operation, define, barred, transform=True)
+    loss = 'round float32 to TF32; dtype "tf32" allows that' if excludes_tf32 else f"lose precision below {dtype.name}"
+    refusal, offered = f"every {operation} plan that cuDNN offers would {loss}", False
+    for name in direct.indices:
+        try:
+            step = direct.step(name) or transforms.step(name)
+        except Unsupported as declined:
+            refusal = str(declined)
+            continue
+        if step:
+            offered = True
+            yield step
+    if not offered:
+        raise Unsupported(refusal)
+
+
+class _Offers:
+    """A graph's plans, with those that carry certain numerical notes barred."""
+
+    def __init__(
+        self, gpu: Gpu, dtype: DType, operation: str, define: Definition, barred: tuple[str, ...], *, transform: bool
+    ) -> None:
+        self._gpu, self._dtype, self._operation, self._define = gpu, dtype, operation, define
+        self._barred, self._transform = barred, transform
+
+    @cached_property
+    def _graph(self) -> Graph:
+        cudnn, graph = frontend(), Graph(self._gpu, self._dtype)
+        try:
+            self._define(graph)
+            graph.ops.validate()
+            graph.ops.build_operation_graph()
+            graph.ops.create_execution_plans([cudnn.heur_mode.A, cudnn.heur_mode.FALLBACK])
+        except (cudnn.cudnnGraphNotSupportedError, RuntimeError) as error:
+            raise from_frontend(self._operation, error) from error
+        graph.ops.deselect_numeric_notes([getattr(cudnn.numerical_note, note) for note in self._barred])
+        return graph
+
+    @cached_property
+    def indices(self) -> dict[str, int]:
+        """By engine and knobs, in the heuristics' order. They list some plans twice."""
+        indices: dict[str, int] = {}
+        for index in range(self._graph.ops.get_execution_plan_count()):
+            indices.setdefault(self._graph.ops.get_plan_name_at_index(index), index)
+        return indices
+
+    def step(self, name: str) -> Step | None:
+        """None if the plan is barred. One that fails to build raises when bound, so that the others still run."""
+        gpu, graph, index, operation = self._gpu, self._graph, self.indices[name], self._operation
+        frontend_errors = (frontend().cudnnGraphNotSupportedError, RuntimeError)
+        scratch_bytes, build_failure = 0, None
+        try:
+            scratch_bytes = gpu.build(graph.ops, index)
+        except frontend_errors as error:
+            if str(error) == _BARRED:
+                return None
+            failure = from_frontend(operation, error)
+            if isinstance(failure, Unsupported):
+                raise failure from error
+            build_failure = str(failure)
+
+        def bind(addresses: Addresses, scratch: int) -> Launch:
+            if build_failure:
+                raise CudnnError(build_failure)
+            pack = graph.variant_pack(addresses)
+
+            def launch() -> None:
+                try:
+                    gpu.execute(graph.ops, index, pack, scratch)
+                except frontend_errors as error:
+                    raise from_frontend(operation, error) from error
+
+            return launch
+
+        return Step(f"{operation} {name}", name, list(graph.tensors.values()), bind, scratch_bytes, self._transform)

@@ -1,0 +1,86 @@
+"""Matrix products. Transposes are strides, and each gradient is a product of its own."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+from opsuite.backend import Plan
+from opsuite.backends.cudnn_calls.failures import refuse_unless
+from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.graph import Graph
+from opsuite.backends.cudnn_calls.graph_steps import graph_steps
+from opsuite.backends.cudnn_calls.steps import Step, as_plan
+from opsuite.backends.cudnn_calls.views import can_fold, each, folded
+from opsuite.problem import Placement, Problem
+
+
+def _forward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+    left, right = _oriented(problem, *problem.inputs)
+    for step in _product(gpu, problem, left, right, problem.outputs[0]):
+        yield as_plan(gpu, problem, step)
+
+
+def _backward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+    """The heuristic's pick for both products, then each other plan of one beside the pick for the other."""
+    a, b, dy = problem.inputs
+    (left, right), (dleft, dright) = _oriented(problem, a, b), _oriented(problem, *problem.outputs)
+    for_a = _labelled("da", _product(gpu, problem, dy, _transposed(right), dleft))
+    for_b = _labelled("db", _product(gpu, problem, _transposed(left), dy, dright))
+    pick_for_a, pick_for_b = next(for_a), next(for_b)
+    yield as_plan(gpu, problem, pick_for_a, pick_for_b)
+    yield from (as_plan(gpu, problem, step, pick_for_b) for step in for_a)
+    yield from (as_plan(gpu, problem, pick_for_a, step) for step in for_b)
+
+
+def _labelled(gradient: str, steps: Iterator[Step]) -> Iterator[Step]:
+    return (replace(step, variant=f"{gradient}:{step.variant}") for step in steps)
+
+
+def _oriented(problem: Problem, a: Placement, b: Placement) -> tuple[Placement, Placement]:
+    params = problem.case.params
+    return _transposed(a) if params["transpose_a"] else a, _transposed(b) if params["transpose_b"] else b
+
+
+def _transposed(matrices: Placement) -> Placement:
+    *batch, rows, columns = each(range(len(matrices.shape)))
+    return folded(matrices, *batch, columns, rows)
+
+
+def _product(gpu: Gpu, problem: Problem, left: Placement, right: Placement, result: Placement) -> Iterator[Step]:
+    for matrices in (left, right, result):
+        refuse_unless(1 in matrices.strides[-2:], "cuDNN needs each matrix packed, by rows or by columns")
+    left, right, result = _batched(left, right, result)
+    if result.strides[-1] != 1:  # cuDNN writes by rows, so have it compute the transpose
+        left, right, result = _transposed(right), _transposed(left), _transposed(result)
+
+    def define(graph: Graph) -> None:
+        graph.output(graph.ops.matmul(graph.input(left), graph.input(right)), result)
+
+    return graph_steps(gpu, problem.dtype, "matmul", define, products=True)
+
+
+def _batched(*tensors: Placement) -> tuple[Placement, Placement, Placement]:
+    """Operands and result at one rank, with a single batch axis unless they broadcast in part.
+
+    A result that lacks a batch axis is the gradient of a broadcast operand. Its sum over that axis joins the inner one.
+    """
+    rank = max(len(tensor.shape) for tensor in tensors)
+    left, right, result = (folded(t, *[[]] * (rank - len(t.shape)), *each(range(len(t.shape)))) for t in tensors)
+    *batch, rows, columns = range(rank)
+    summed = [axis for axis in batch if result.shape[axis] < left.shape[axis]]
+    refuse_unless(
+        can_fold(left, [*summed, columns]) and can_fold(right, [*summed, rows]),
+        f"{result.name} is a sum over the batch, which cuDNN cannot take in one product with the operands laid out so",
+    )
+    kept = [axis for axis in batch if axis not in summed]
+    counts = [math.prod(tensor.shape[axis] for axis in kept) for tensor in (left, right, result)]
+    single = all(count in (1, counts[-1]) for count in counts) and all(can_fold(t, kept) for t in (left, right, result))
+    groups = [kept] if single else each(kept)
+    return (
+        folded(left, *groups, [rows], [*summed, columns]),
+        folded(right, *groups, [*summed, rows], [columns]),
+        folded(result, *groups, [rows], [columns]),
+    )
+
+
+PLANNERS = {"matmul": _forward, "matmul.backward": _backward}

@@ -1,0 +1,59 @@
+"""Max and average pooling, through the C API."""
+
+from collections.abc import Iterator
+
+from opsuite.backend import Plan
+from opsuite.backends.cudnn_calls.c_api import CUDNN_PROPAGATE_NAN, PoolingMode
+from opsuite.backends.cudnn_calls.c_step import Descriptor, c_step, described, ints, one_and_zero
+from opsuite.backends.cudnn_calls.failures import refuse_unless
+from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.steps import as_plan
+from opsuite.backends.cudnn_calls.views import saved_like
+from opsuite.problem import Placement, Problem
+
+_VARIANTS = {PoolingMode.POOLING_MAX: "max", PoolingMode.POOLING_MAX_DETERMINISTIC: "max_deterministic"}
+
+
+def _plans(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+    backward, params = problem.op.name.endswith(".backward"), problem.case.params
+    x = problem.inputs[0]
+    y = saved_like(problem.inputs[1], "y") if backward else problem.outputs[0]
+    one, zero = one_and_zero(problem.dtype)
+    window = len(params["kernel"]), ints(params["kernel"]), ints(params["padding"]), ints(params["stride"])
+    for mode in _modes(problem, x, y):
+        pooling = Descriptor("Pooling", "cudnnSetPoolingNdDescriptor", mode, CUDNN_PROPAGATE_NAN, *window)
+        variant = _VARIANTS.get(mode)
+        forward = c_step(gpu, "cudnnPoolingForward", pooling, one, *described(x), zero, *described(y), variant=variant)
+        if backward:
+            dy, dx = problem.inputs[1], problem.outputs[0]
+            arguments = pooling, one, *described(y, dy, x), zero, *described(dx)
+            step = c_step(gpu, "cudnnPoolingBackward", *arguments, variant=variant)
+            yield as_plan(gpu, problem, step, forward=forward)
+        else:
+            yield as_plan(gpu, problem, forward)
+
+
+def _modes(problem: Problem, x: Placement, y: Placement) -> list[PoolingMode]:
+    """cuDNN fills as many windows as y has room for, so `ceil_mode` needs no setting."""
+    params = problem.case.params
+    if problem.op.name.startswith("max"):
+        dilated = any(k > 1 and d > 1 for k, d in zip(params["kernel"], params["dilation"], strict=True))
+        refuse_unless(not dilated, "cuDNN has no dilated pooling")
+        return list(_VARIANTS)
+    if not params["count_include_pad"]:
+        return [PoolingMode.POOLING_AVERAGE_COUNT_EXCLUDE_PADDING]
+    axes = zip(x.shape[2:], y.shape[2:], params["kernel"], params["stride"], params["padding"], strict=True)
+    if all((count - 1) * stride + kernel <= size + 2 * pad for size, count, kernel, stride, pad in axes):
+        return [PoolingMode.POOLING_AVERAGE_COUNT_INCLUDE_PADDING]
+    # A window overhangs the padding. cuDNN counts the overhang as padding; the op never counts it.
+    reason = "cuDNN cannot count the padding but not what ceil_mode adds to it; set count_include_pad to false"
+    refuse_unless(not any(params["padding"]), reason)
+    return [PoolingMode.POOLING_AVERAGE_COUNT_EXCLUDE_PADDING]
+
+
+PLANNERS = {
+    f"{kind}_pool{rank}d{direction}": _plans
+    for rank in (2, 3)
+    for kind in ("max", "avg")
+    for direction in ("", ".backward")
+}

@@ -1,0 +1,62 @@
+"""From calls to a `Plan`: where each tensor lies, what runs ahead, and what is timed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from opsuite.backend import Launch, Operands, Plan
+from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.problem import ALIGNMENT, Placement, Problem
+
+Addresses = Mapping[str, int]  # by the tensor's name
+
+
+@dataclass(frozen=True)
+class Step:
+    """One call into cuDNN. `bind` takes the addresses of its tensors, and that of its scratch memory."""
+
+    ran: str
+    variant: str | None
+    tensors: Sequence[Placement]
+    bind: Callable[[Addresses, int], Launch]
+    scratch_bytes: int = 0
+    transform: bool = False
+
+
+def as_plan(gpu: Gpu, problem: Problem, *timed: Step, forward: Step | None = None) -> Plan:
+    """`forward` runs untimed whenever the inputs change, and saves what a gradient needs.
+
+    Tensors that the case does not name lie in the workspace. Each step's scratch memory follows them, so that the
+    last step's ends at a guard band.
+    """
+    steps = [forward, *timed] if forward else list(timed)
+    names = [tensor.name for tensor in (*problem.inputs, *problem.outputs)]
+    saved = {t.name: t.span * t.storage.itemsize for step in steps for t in step.tensors if t.name not in names}
+    offsets, workspace_bytes = _lay_out([*saved.values(), *(step.scratch_bytes for step in steps)])
+
+    def bind(operands: Operands) -> Launch:
+        gpu.join_current_stream()
+        regions = [gpu.address(operands.workspace) + offset for offset in offsets]
+        addresses = dict(zip(names, map(gpu.address, (*operands.inputs, *operands.outputs)), strict=True))
+        addresses |= zip(saved, regions[: len(saved)], strict=True)
+        launches = [step.bind(addresses, scratch) for step, scratch in zip(steps, regions[len(saved) :], strict=True)]
+        if forward:
+            launches.pop(0)()
+
+        def launch() -> None:
+            for call in launches:
+                call()
+
+        return launch
+
+    ran = " + ".join(step.ran for step in timed)
+    variant = "+".join(step.variant for step in timed if step.variant) or None
+    return Plan(ran, bind, variant, workspace_bytes, any(step.transform for step in timed))
+
+
+def _lay_out(sizes: Sequence[int]) -> tuple[list[int], int]:
+    """An aligned offset for each size, and the end of the last."""
+    offsets, end = [], 0
+    for size in sizes:
+        offsets.append(end + -end % ALIGNMENT)
+        end = offsets[-1] + size
+    return offsets, end

@@ -1,0 +1,56 @@
+"""The sum along an axis, through the C API."""
+
+from collections.abc import Iterator
+from ctypes import byref, c_size_t
+
+from opsuite.backend import Plan
+from opsuite.backends.cudnn_calls import c_api
+from opsuite.backends.cudnn_calls.c_step import (
+    DATA_TYPES,
+    SCRATCH,
+    Descriptor,
+    c_step,
+    described,
+    descriptor,
+    one_and_zero,
+)
+from opsuite.backends.cudnn_calls.failures import refuse_unless
+from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.steps import as_plan
+from opsuite.backends.cudnn_calls.views import each, folded
+from opsuite.problem import Placement, Problem
+
+_NO_INDICES = (None, 0)
+
+
+def _plans(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+    refuse_unless(problem.dtype.name != "bfloat16", "cudnnReduceTensor has no bfloat16")
+    x, y = _at_one_rank(problem)
+    refuse_unless(x.shape != y.shape, "cudnnReduceTensor refuses to sum an axis of size 1")
+    reduction = Descriptor(
+        "ReduceTensor",
+        "cudnnSetReduceTensorDescriptor",
+        c_api.CUDNN_REDUCE_TENSOR_ADD,
+        DATA_TYPES[problem.dtype.accumulator.name],
+        c_api.CUDNN_PROPAGATE_NAN,
+        c_api.CUDNN_REDUCE_TENSOR_NO_INDICES,
+        c_api.CUDNN_32BIT_INDICES,
+    )
+    size = c_size_t()
+    gpu.call("cudnnGetReductionWorkspaceSize", reduction, descriptor(x), descriptor(y), byref(size))
+    one, zero = one_and_zero(problem.dtype)
+    arguments = reduction, *_NO_INDICES, SCRATCH, size.value, one, *described(x), zero, *described(y)
+    yield as_plan(gpu, problem, c_step(gpu, "cudnnReduceTensor", *arguments, scratch_bytes=size.value))
+
+
+def _at_one_rank(problem: Problem) -> tuple[Placement, Placement]:
+    """x, and y with the summed axis kept at size 1, both with the four dimensions or more that cuDNN wants."""
+    (x,), (y,) = problem.inputs, problem.outputs
+    rank = len(x.shape)
+    x_axes, y_axes = each(range(rank)), each(range(rank - 1))
+    y_axes.insert(problem.case.params["axis"] % rank, [])
+    trailing: list[list[int]] = [[]] * (4 - rank)
+    return folded(x, *x_axes, *trailing), folded(y, *y_axes, *trailing)
+
+
+PLANNERS = {"sum": _plans}
