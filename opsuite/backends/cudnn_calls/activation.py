@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from opsuite.backend import Plan
+from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.graph import Graph
 from opsuite.backends.cudnn_calls.graph_steps import graph_steps
@@ -15,6 +16,7 @@ _OPERATIONS = {"relu": "relu", "gelu": "gelu", "silu": "swish", "sigmoid": "sigm
 
 
 def _plans(operation: str, suffix: str, gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+    refuse_unless(problem.dtype.name != "float64", "cuDNN's graph API has no activations in float64")
     if problem.case.params.get("approximate") == "tanh":
         operation += "_approx_tanh"
     settings = {"swish_beta": 1.0} if operation == "swish" else {}

@@ -20,8 +20,9 @@ def _forward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
 
 
 def _backward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+    refuse_unless(problem.dtype.storage.itemsize == 2, "cuDNN has attention's gradient only in float16 and bfloat16")
     q, k, v, dy = problem.inputs
-    y, log_sums = saved_like(dy, "y"), statistic("log_sums", (*q.shape[:3], 1))
+    y, log_sums = saved_like(dy, "y"), statistic("log_sums", (*q.shape[:3], 1), problem.dtype)
     forward = next(_forward_steps(gpu, problem, y, log_sums))
 
     def define(graph: Graph) -> None:

@@ -71,6 +71,14 @@ _PARAMETERS: dict[str, tuple[Any, ...]] = {
         *(_HANDLE, _ENUM, _FACTOR, _FACTOR, *_TENSOR * 2),
         *(_DESCRIPTOR, _DATA, _DATA, _DATA, _DATA, c_double),
     ),
+    "cudnnBatchNormalizationForwardTraining": (
+        *(_HANDLE, _ENUM, _FACTOR, _FACTOR, *_TENSOR * 2),
+        *(_DESCRIPTOR, _DATA, _DATA, c_double, _DATA, _DATA, c_double, _DATA, _DATA),
+    ),
+    "cudnnBatchNormalizationBackward": (
+        *(_HANDLE, _ENUM, *(_FACTOR,) * 4, *_TENSOR * 3),
+        *(_DESCRIPTOR, _DATA, _DATA, _DATA, c_double, _DATA, _DATA),
+    ),
     "cudnnGetReductionWorkspaceSize": (_HANDLE, _DESCRIPTOR, _DESCRIPTOR, _DESCRIPTOR, POINTER(c_size_t)),
     "cudnnReduceTensor": (_HANDLE, _DESCRIPTOR, *_BUFFER * 2, _FACTOR, *_TENSOR, _FACTOR, *_TENSOR),
 }

@@ -9,6 +9,7 @@ _FINAL_STATUS = re.compile(r"(?:cudnn_status|code): (CUDNN_STATUS_\w+)")
 _OBJECTION = re.compile(r'\{"engineId".*\nWarning: (CUDNN_STATUS_\w+); Reason: (.*)')
 _NO_ENGINE = "No valid engine configs"
 _MAX_OBJECTIONS = 3
+_HOW_TO_LEARN_WHY = "set CUDNN_LOGLEVEL_DBG=2 and CUDNN_LOGDEST_DBG=stderr to see which of its checks failed"
 
 
 class CudnnError(RuntimeError):
@@ -21,7 +22,7 @@ def refuse_unless(holds: bool, reason: str) -> None:
 
 
 def from_status(function: str, status: str, detail: str) -> Exception:
-    message = f"{function} returned {status}" + (f": {' '.join(detail.split())}" if detail else "")
+    message = f"{function} returned {status}: {' '.join(detail.split()) or _HOW_TO_LEARN_WHY}"
     return Unsupported(message) if _declines(status) else CudnnError(message)
 
 

@@ -60,7 +60,7 @@ def _product(gpu: Gpu, problem: Problem, left: Placement, right: Placement, resu
 
 
 def _batched(*tensors: Placement) -> tuple[Placement, Placement, Placement]:
-    """Operands and result at one rank, with a single batch axis unless they broadcast in part.
+    """Operands and result as batch × rows × columns.
 
     A result that lacks a batch axis is the gradient of a broadcast operand. Its sum over that axis joins the inner one.
     """
@@ -74,12 +74,11 @@ def _batched(*tensors: Placement) -> tuple[Placement, Placement, Placement]:
     )
     kept = [axis for axis in batch if axis not in summed]
     counts = [math.prod(tensor.shape[axis] for axis in kept) for tensor in (left, right, result)]
-    single = all(count in (1, counts[-1]) for count in counts) and all(can_fold(t, kept) for t in (left, right, result))
-    groups = [kept] if single else each(kept)
+    refuse_unless(set(counts) <= {1, counts[-1]}, "cuDNN broadcasts an operand over the whole batch or not at all")
     return (
-        folded(left, *groups, [rows], [*summed, columns]),
-        folded(right, *groups, [*summed, rows], [columns]),
-        folded(result, *groups, [rows], [columns]),
+        folded(left, kept, [rows], [*summed, columns]),
+        folded(right, kept, [*summed, rows], [columns]),
+        folded(result, kept, [rows], [columns]),
     )
 
 

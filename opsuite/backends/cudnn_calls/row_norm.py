@@ -28,7 +28,7 @@ class _Norm:
     def backward(self, gpu: Gpu, problem: Problem) -> Iterator[Plan]:
         *forward_inputs, dy = problem.inputs
         x, weight = forward_inputs[:2]
-        saved = [statistic(name, (_as_rows(x).shape[0], 1, 1, 1)) for name in self.statistics]
+        saved = [statistic(name, (_as_rows(x).shape[0], 1, 1, 1), problem.dtype) for name in self.statistics]
         forward = next(self._forward_steps(gpu, problem, forward_inputs, saved_like(dy, "y"), saved))
         operation = f"{self.operation}_backward"
 
@@ -43,6 +43,7 @@ class _Norm:
     def _forward_steps(
         self, gpu: Gpu, problem: Problem, inputs: Sequence[Placement], y: Placement, saved: Sequence[Placement]
     ) -> Iterator[Step]:
+        refuse_unless(problem.dtype.name != "float64", f"cuDNN has no {self.operation} in float64")
         require_alignment(problem, "norm")
         phases = frontend().norm_forward_phase
 

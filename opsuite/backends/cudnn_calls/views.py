@@ -5,9 +5,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from opsuite.backends.cudnn_calls.failures import refuse_unless
+from opsuite.dtypes import DType
 from opsuite.problem import Placement
 from opsuite.schema import Shape
 
@@ -67,7 +66,7 @@ def saved_like(tensor: Placement, name: str) -> Placement:
     return replace(tensor, name=name, offset=0)
 
 
-def statistic(name: str, shape: Shape) -> Placement:
-    """A packed float32 tensor that a forward pass saves."""
+def statistic(name: str, shape: Shape, dtype: DType) -> Placement:
+    """A packed tensor that a forward pass saves, as wide as the accumulator."""
     strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-    return Placement(name, shape, np.dtype(np.float32), strides)
+    return Placement(name, shape, dtype.accumulator, strides)
