@@ -1,6 +1,5 @@
 """CuPy arrays on the first visible GPU."""
 
-import uuid
 from importlib.resources import files
 from typing import Any
 
@@ -9,9 +8,37 @@ import numpy as np
 from cupy.cuda import runtime
 
 from opsuite.devices.base import Device, not_an_array
+from opsuite.devices.driver import driver_env
 from opsuite.dtypes import Array, DType
 from opsuite.errors import Missing
 from opsuite.schema import Shape
+
+# A pool keeps what a case has freed. Past this much, it starves other libraries and processes.
+MOST_IDLE_BYTES = 2**30
+# CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION: otherwise cuBLAS may add up partial products in 16 bits.
+CUBLAS_FULL_PRECISION_SUMS = 16
+
+
+def copy_to_gpu(host: Array) -> Array:
+    """`cupy.asarray` would pin as much host memory as it copies, and never give it back."""
+    array = cupy.empty(host.shape, host.dtype)
+    array.set(host)
+    return array
+
+
+def copy_for_reference(host: Array) -> Array:
+    """A copy whose values survive a cast to float64. CuPy's own cast flushes float32's subnormals to zero."""
+    array = copy_to_gpu(host)
+    if host.dtype != np.float32:
+        return array
+    wide, magnitude = array.astype(np.float64), array.view(np.int32) & 0x7FFFFFFF
+    return cupy.where(magnitude < 2**23, cupy.copysign(magnitude.astype(np.float64) * 2.0**-149, wide), wide)
+
+
+def trim_pool() -> None:
+    pool = cupy.get_default_memory_pool()
+    if pool.free_bytes() > MOST_IDLE_BYTES:
+        pool.free_all_blocks()
 
 
 class CupyStream:
@@ -52,16 +79,11 @@ class CupyDevice(Device):
             runtime.getDeviceCount()
         except runtime.CUDARuntimeError as error:
             raise Missing(f"no usable NVIDIA GPU ({error}); check the driver with nvidia-smi") from error
-        properties = runtime.getDeviceProperties(0)
-        self.name = properties["name"].decode()
+        self.name = runtime.getDeviceProperties(0)["name"].decode()
         cuda = cupy.cuda.get_local_runtime_version()
-        self.env = {
-            "cupy": cupy.__version__,
-            "cuda": f"{cuda // 1000}.{cuda % 1000 // 10}",
-            "gpu_uuid": f"GPU-{uuid.UUID(bytes=properties['uuid'][:16].ljust(16, bytes(1)))}",
-        }
+        self.env = {"cupy": cupy.__version__, "cuda": f"{cuda // 1000}.{cuda % 1000 // 10}", **driver_env()}
         self.stream = CupyStream()
-        self.to_gpu = cupy.asarray
+        self.to_gpu = copy_for_reference
 
     def allocate(self, size: int) -> Array:
         return cupy.empty(size, np.uint8)
@@ -74,7 +96,7 @@ class CupyDevice(Device):
         return cupy.ndarray(shape, flat.dtype, flat.data + offset * size, tuple(s * size for s in strides))
 
     def upload(self, host: Array) -> Array:
-        return cupy.asarray(host)
+        return copy_to_gpu(host)
 
     def download(self, array: Array) -> Array:
         if not isinstance(array, cupy.ndarray):
@@ -86,9 +108,15 @@ class CupyDevice(Device):
         return int(runtime.memGetInfo()[0] + cupy.get_default_memory_pool().free_bytes())
 
     def prepare(self, dtype: DType) -> None:
+        trim_pool()
+        # Set either way, which also overrides CUPY_TF32.
         linalg = cupy._core._routines_linalg
         compute = linalg.COMPUTE_TYPE_TF32 if dtype.name == "tf32" else linalg.COMPUTE_TYPE_DEFAULT
         cupy._core.set_compute_type(np.float32, compute)
+        if dtype.storage.itemsize == 2:
+            from cupy.cuda import cublas  # loads the library
+
+            cublas.setMathMode(cupy.cuda.get_cublas_handle(), CUBLAS_FULL_PRECISION_SUMS)
 
     def synchronize(self) -> None:
         runtime.deviceSynchronize()

@@ -1,5 +1,6 @@
 """PyTorch tensors, on the first visible GPU or on the CPU."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 import torch
 
 from opsuite.devices.base import Device, not_an_array
+from opsuite.devices.driver import driver_env
 from opsuite.devices.host import cpu_name, free_host_bytes
 from opsuite.dtypes import Array, DType
 from opsuite.errors import Missing
@@ -43,6 +45,7 @@ class TorchStream:
 
 class TorchDevice(Device):
     xp = torch
+    _trim_reference_pool: Callable[[], None] | None = None
 
     def __init__(self, wanted: str | None) -> None:
         self._place = wanted or ("cuda" if torch.cuda.is_available() else "cpu")
@@ -53,16 +56,15 @@ class TorchDevice(Device):
             return
         if not torch.cuda.is_available():
             raise Missing(f"PyTorch {torch.__version__} finds no usable NVIDIA GPU; check its build, and nvidia-smi")
-        properties = torch.cuda.get_device_properties(0)
-        self.kind, self.name = "gpu", properties.name
-        self.env |= {"cuda": str(torch.version.cuda), "gpu_uuid": f"GPU-{properties.uuid}"}
+        self.kind, self.name = "gpu", torch.cuda.get_device_properties(0).name
+        self.env |= {"cuda": str(torch.version.cuda), **(driver_env() if torch.version.cuda else {})}
         if cudnn := torch.backends.cudnn.version():
             self.env["cudnn"] = f"{cudnn // 10000}.{cudnn % 10000 // 100}.{cudnn % 100}"
         self.stream = TorchStream()
         with suppress(ImportError):
-            import cupy
+            from opsuite.devices.cupy_device import copy_for_reference, trim_pool
 
-            self.to_gpu = cupy.asarray
+            self.to_gpu, self._trim_reference_pool = copy_for_reference, trim_pool
 
     def allocate(self, size: int) -> Array:
         raw = torch.empty(size + ALIGNMENT, dtype=torch.uint8, device=self._place)
@@ -91,6 +93,10 @@ class TorchDevice(Device):
         return int(torch.cuda.mem_get_info()[0] + torch.cuda.memory_reserved() - torch.cuda.memory_allocated())
 
     def prepare(self, dtype: DType) -> None:
+        if self._trim_reference_pool:
+            # References run on CuPy, and neither library can use what the other's pool holds.
+            self._trim_reference_pool()
+            torch.cuda.empty_cache()
         matmul = torch.backends.cuda.matmul
         matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = dtype.name == "tf32"
         matmul.allow_fp16_reduced_precision_reduction = matmul.allow_bf16_reduced_precision_reduction = False

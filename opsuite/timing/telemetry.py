@@ -74,7 +74,7 @@ class Monitor:
         )
 
     def _ask(self, query: Callable[[], T]) -> T | None:
-        with suppress(self._nvml.NVMLError):
+        with suppress(Exception):  # a driver or a pynvml that lacks a function raises more than NVMLError
             return query()
         return None
 
