@@ -1,0 +1,21 @@
+from pathlib import Path
+
+from opsuite.cases import parse_case
+from opsuite.results import Status
+from opsuite.runner import Options
+
+FAULTY_KERNELS = Path(__file__).with_name("kernels.py")
+EXAMPLES = Path(__file__).parents[2] / "examples"
+UNTIMED = Options(timing=False)
+
+
+def run_one(runner, backend, options=UNTIMED, **case):
+    (result,) = runner.run(parse_case(case), backend, options)
+    return result
+
+
+def assert_all_pass_on_the_gpu(runner, backend, cases):
+    results = [(case.label, result) for case in cases for result in runner.run(case, backend, UNTIMED)]
+    acceptable = (Status.PASS, Status.UNSUPPORTED)
+    assert [f"{label}: {r.status}: {r.reason}" for label, r in results if r.status not in acceptable] == []
+    assert {result.device_kind for _, result in results if result.status is Status.PASS} == {"gpu"}
