@@ -78,7 +78,7 @@ class Bounded:
         return self + -self._lift(other)
 
     def __rsub__(self, other: Array) -> "Bounded":
-        return -self + other
+        return -self + self._lift(other)
 
     def __mul__(self, other: "Bounded | Array") -> "Bounded":
         other = self._lift(other)

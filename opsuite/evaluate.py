@@ -12,7 +12,7 @@ from opsuite.judging.judge import DRAWS, Judge
 from opsuite.judging.memory import require_memory
 from opsuite.judging.reference import Draw
 from opsuite.problem import Problem
-from opsuite.progress import Phase, Progress
+from opsuite.progress import Attempt, Phase, Progress
 from opsuite.results import Fault, Result, Status
 from opsuite.timing.measure import measure
 from opsuite.timing.roofline import clock_for, throughput
@@ -45,12 +45,12 @@ class Evaluation:
         need_default = None not in done
         refusal = Unsupported(f"{self._backend.name} offers no plan for this case")
         try:
-            self._enter(Phase.PLANNING, None if need_default else UNLISTED)
+            self._enter(Phase.PLANNING, Attempt(need_default))
             self._device.prepare(self._problem.dtype)
             for plan in plans(self._backend, self._problem):
                 if plan.variant in done:
                     continue
-                self._enter(Phase.JUDGING, None if need_default else plan.variant)
+                self._enter(Phase.JUDGING, Attempt(need_default, plan.variant, _named(plan)))
                 result = self._evaluate(plan)
                 is_default = need_default and result.status is not Status.UNSUPPORTED
                 if is_default:
@@ -62,20 +62,20 @@ class Evaluation:
                     refusal = Unsupported(result.reason)
                 if self._options.all_plans and plan.variant and not need_default:
                     yield replace(result, variant=plan.variant, default_plan=is_default)
-                self._enter(Phase.PLANNING, None if need_default else UNLISTED)
+                self._enter(Phase.PLANNING, Attempt(need_default))
             if need_default:
                 raise refusal
         except Exception as error:
             result = self._stopped_by(error)
             yield result if need_default else replace(result, variant=UNLISTED, default_plan=False)
 
-    def _enter(self, phase: Phase, variant: str | None) -> None:
-        self._progress.variant = variant
+    def _enter(self, phase: Phase, attempt: Attempt) -> None:
+        self._progress.attempt = attempt
         self._progress.enter(phase)
 
     def _evaluate(self, plan: Plan) -> Result:
         result = self._result(Status.PASS)
-        result.ran = plan.ran if isinstance(plan.ran, str) else None
+        result.ran = _named(plan)
         try:
             if not self._draws:
                 require_memory(self._problem, self._device)
@@ -127,6 +127,10 @@ class Evaluation:
             status = Status.UNSUPPORTED if isinstance(error, Unsupported) else Status.SKIPPED
             return self._result(status, str(error)[:MAX_REASON] or "the kernel gave no reason")
         return self._result(Status.ERROR, describe_error(error))
+
+
+def _named(plan: Plan) -> str | None:
+    return plan.ran if isinstance(plan.ran, str) else None
 
 
 def describe_error(error: BaseException) -> str:

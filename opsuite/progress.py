@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from enum import StrEnum
 
 _TICK_INTERVAL_S = 0.05
@@ -21,16 +22,25 @@ class Phase(StrEnum):
         return self not in (Phase.JUDGING, Phase.CEILINGS)
 
 
+@dataclass(frozen=True)
+class Attempt:
+    """The plan in hand. A crash or a hang is charged to it."""
+
+    is_default: bool
+    variant: str | None = None
+    ran: str | None = None
+
+
 class Progress:
-    def __init__(self, report: Callable[[Phase, str | None], None] = lambda phase, variant: None) -> None:
-        self.variant: str | None = None
+    def __init__(self, report: Callable[[Phase, Attempt], None] = lambda phase, attempt: None) -> None:
+        self.attempt = Attempt(is_default=True)
         self._report = report
         self._phase = Phase.PLANNING
         self._reported_at = 0.0
 
     def enter(self, phase: Phase) -> None:
         self._phase, self._reported_at = phase, time.monotonic()
-        self._report(phase, self.variant)
+        self._report(phase, self.attempt)
 
     def tick(self) -> None:
         """Restart the timeout from within a long phase. Cheap enough to call between timed samples."""

@@ -110,4 +110,5 @@ class Result:
     @classmethod
     def from_json(cls, line: Json) -> Self:
         """Undo `to_json`. This trusts its input; the service validates imports."""
-        return cls(**line | {"status": Status(line["status"]), "faults": [Fault(f) for f in line["faults"]]})
+        enums: Json = {"status": Status(line["status"]), "faults": [Fault(fault) for fault in line["faults"]]}
+        return cls(**line | enums)

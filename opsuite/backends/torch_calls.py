@@ -1,5 +1,6 @@
 """Each op as a PyTorch call."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -13,50 +14,13 @@ from opsuite.errors import Unsupported
 from opsuite.problem import Problem
 
 # Operators that only move or allocate, and so say nothing of the implementation.
-_PLUMBING = frozenset(
-    [
-        "_reshape_alias",
-        "_to_copy",
-        "_unsafe_view",
-        "alias",
-        "as_strided",
-        "as_strided_",
-        "clone",
-        "contiguous",
-        "copy_",
-        "detach",
-        "empty",
-        "empty_like",
-        "empty_strided",
-        "expand",
-        "fill_",
-        "flatten",
-        "item",
-        "_local_scalar_dense",
-        "narrow",
-        "new_empty",
-        "new_empty_strided",
-        "new_zeros",
-        "_nnpack_available",
-        "permute",
-        "reshape",
-        "resize_",
-        "resize_as_",
-        "resolve_conj",
-        "result_type",
-        "select",
-        "slice",
-        "squeeze",
-        "t",
-        "to",
-        "transpose",
-        "unsqueeze",
-        "view",
-        "zero_",
-        "zeros",
-        "zeros_like",
-    ]
+_PLUMBING = re.compile(
+    r"aten::_?(new_)?(alias|as_strided|clone|contiguous|copy|detach|empty|expand|fill|flatten|item|local_scalar|narrow"
+    r"|nnpack_available|permute|reshape|resize|resolve|result_type|select|slice|squeeze|t$|to$|to_copy|transpose|type_as"
+    r"|unsafe_view|unsqueeze|view|zero)"
 )
+# Operators that are an implementation, and whose inner calls are details.
+_IMPLEMENTATION = re.compile(r"aten::.*(cudnn_|mkldnn_|slow_conv|native_|_attention_|flash|efficient)")
 
 
 def _matmul(a: Array, b: Array, transpose_a: bool, transpose_b: bool) -> Array:
@@ -129,22 +93,30 @@ def bind(problem: Problem, operands: Operands) -> Launch:
     return partial(torch.autograd.grad, y, wanted, dy, retain_graph=True)
 
 
-def implementation_of(launch: Launch) -> str:
-    """The innermost operators that did the work, such as `aten::cudnn_convolution`."""
-    with torch.autograd.profiler.profile(use_kineto=True) as profile:
+def implementation_of(problem: Problem, launch: Launch) -> str:
+    """The operators that did the work, such as `aten::cudnn_convolution`."""
+    with torch.autograd.profiler.profile() as profile:
         launch()
-
-    def works(event: Any) -> bool:
-        return bool(event.name.startswith("aten::") and event.name.removeprefix("aten::") not in _PLUMBING)
-
-    def names_a_library(event: Any) -> bool:
-        return any(hint in event.name for hint in ("cudnn", "mkldnn", "slow_conv", "native_", "_attention"))
-
-    def innermost(event: Any) -> list[str]:
-        inner = [name for child in event.cpu_children for name in innermost(child)]
-        if names_a_library(event) and works(event):
-            return [name for name in inner if "_attention" in name or "conv" in name] or [event.name]
-        return inner or ([event.name] if works(event) else [])
-
     roots = [event for event in profile.function_events if event.cpu_parent is None]
-    return ", ".join(dict.fromkeys(name for root in roots for name in innermost(root))) or "no operator: only views"
+    operators = ", ".join(dict.fromkeys(name for root in roots for name in _innermost(root))) or "views only"
+    # Some convolutions reach their library by a direct call, which the profiler does not see.
+    return f"{operators} ({_convolution_library(problem)})" if problem.op.name.startswith("conv") else operators
+
+
+def _innermost(event: Any) -> list[str]:
+    if _IMPLEMENTATION.match(event.name):
+        return [event.name]
+    inner = [name for child in event.cpu_children for name in _innermost(child)]
+    return inner or ([event.name] if event.name.startswith("aten::") and not _PLUMBING.match(event.name) else [])
+
+
+def _convolution_library(problem: Problem) -> str:
+    params, dtype = problem.case.params, getattr(torch, problem.dtype.storage.name)
+    placed = {placement.name.removeprefix("d"): placement for placement in (*problem.inputs, *problem.outputs)}
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    x, w = (torch.empty_strided(placed[key].shape, placed[key].strides, dtype=dtype, device=device) for key in "xw")
+    window = params["stride"], params["padding"], params["dilation"]
+    extra = params.get("output_padding", (0,) * (x.ndim - 2))
+    return str(
+        torch._C._select_conv_backend(x, w, None, *window, "output_padding" in params, extra, params["groups"]).name
+    )

@@ -32,6 +32,7 @@ class Target:
     bound: Array
     largest: float
     free: Array | None = None
+    leeway: Array | None = None
     totals: "Target | None" = None
 
     @classmethod
@@ -43,12 +44,13 @@ class Target:
             floor = dtype.smallest + FLUSH_GAIN * float(np.finfo(dtype.accumulator).smallest_normal)
             bound = np.where(np.isfinite(error), error, 0.0) + STEP * dtype.roundoff * np.abs(value) + floor
         totals = None if expected.totals is None else cls.of(Expected(expected.totals), dtype)
-        return cls(value, bound, dtype.largest, expected.free, totals)
+        return cls(value, bound, dtype.largest, expected.free, expected.leeway, totals)
 
     def shares(self, actual: Array) -> Array:
         """Each element's error over its bound. Infinite where NaN or infinity stands on one side only."""
         with np.errstate(all="ignore"):
-            shares = np.abs(actual - self.value) / self.bound
+            error = np.abs(actual - self.value)
+            shares = (error if self.leeway is None else np.maximum(error - self.leeway, 0.0)) / self.bound
             if np.all(shares <= 1):
                 return shares
             agree = (actual == self.value) | (np.isnan(actual) & np.isnan(self.value))
@@ -89,7 +91,10 @@ class Tally:
             self.add(np.sum(actual, axis=axes, keepdims=True), target.totals, None, origin)
 
     def _record(self, actual: Array, target: Target, shares: Array, origin: list[int]) -> None:
-        index = tuple(int(i) for i in np.unravel_index(int(np.argmax(shares)), shares.shape))
+        # Where several shares are infinite, as when the bound is zero, the largest error is the worst.
+        with np.errstate(invalid="ignore"):
+            ranks = np.where(shares == np.max(shares), np.abs(actual - target.value), -1.0)
+        index = tuple(int(i) for i in np.unravel_index(int(np.argmax(ranks)), shares.shape))
         region = [[start + edge for edge in _extent(shares > 1, axis)] for axis, start in enumerate(origin)]
         if self.mismatch:
             region = [[min(a[0], b[0]), max(a[1], b[1])] for a, b in zip(region, self.mismatch["region"], strict=True)]

@@ -34,9 +34,14 @@ class Judge:
         self._last: _Judged | None = None
 
     def examine(self) -> None:
+        judged = []
         for number, guards in CALLS:
             draw = self._draws[number]
-            self._judge(draw, guards, self._call(draw, guards))
+            judged.append(self._judge(draw, guards, self._call(draw, guards)))
+        wrong = next((call for call in judged if Fault.WRONG_VALUE in call.verdict.faults), None)
+        if wrong and self._reads_guards(wrong):
+            self.verdict.faults.pop(Fault.UNSTABLE, None)  # the guards differed between calls, and explain it
+            self.verdict.absorb(Verdict({Fault.OUT_OF_BOUNDS: "its output depends on memory outside its inputs"}))
 
     def ready(self) -> Launch:
         """A launch on the last inputs, to be called freely and then handed to `examine_again`."""
@@ -52,7 +57,7 @@ class Judge:
         self._progress.enter(Phase.KERNEL)
         return self._bench.call(self._bench.load(draw.inputs, guards))
 
-    def _judge(self, draw: Draw, guards: Fill, call: Call) -> None:
+    def _judge(self, draw: Draw, guards: Fill, call: Call) -> _Judged:
         self._progress.enter(Phase.JUDGING)
         last = self._last
         if last and last.draw is draw and call.repeats(last.call):
@@ -62,13 +67,11 @@ class Judge:
         self._last = judged = _Judged(draw, guards, call, verdict)
         if Fault.WRONG_SHAPE not in self.verdict.faults:
             self.output_shapes = [list(output.shape) for output in call.outputs]
-        first_wrong_value = Fault.WRONG_VALUE in verdict.faults and Fault.WRONG_VALUE not in self.verdict.faults
         self.verdict.absorb(Verdict(call.faults))
         self.verdict.absorb(verdict)
-        if first_wrong_value and self._reads_guards(judged):
-            self.verdict.absorb(Verdict({Fault.OUT_OF_BOUNDS: "its output depends on memory outside its inputs"}))
-        elif last and Fault.OUT_OF_BOUNDS not in self.verdict.faults and (seen := _instability(last, judged)):
+        if last and (seen := _instability(last, judged)):
             self.verdict.absorb(Verdict({Fault.UNSTABLE: seen}))
+        return judged
 
     def _reads_guards(self, wrong: _Judged) -> bool:
         """Whether the output follows what lies round the inputs. The order is uneven, so as to match no rhythm."""

@@ -7,7 +7,7 @@ import numpy as np
 from opsuite.bounded import Bounded
 from opsuite.dtypes import Array
 from opsuite.op import Expected, Op, Signature, Tensor, require, require_rank, with_gradient
-from opsuite.ops.linear import product, transposed
+from opsuite.ops.linear import product, summed_to, transposed
 from opsuite.ops.softmax import below_peak
 from opsuite.schema import Param, Shape, format_shape
 
@@ -56,8 +56,8 @@ def _backward(q: Bounded, k: Bounded, v: Bounded, dy: Bounded, causal: bool) -> 
     correction = y.dot(lambda a, b: np.sum(a * b, axis=-1, keepdims=True), gradient, q.shape[-1])
     dscores = (weights * (product(gradient, transposed(values)) - correction)).stored() / math.sqrt(q.shape[-1])
     dq = product(dscores, keys).moved(lambda array: array.reshape(q.shape))
-    dk = product(transposed(dscores), queries, keys.shape).moved(lambda array: array.reshape(k.shape))
-    dv = product(transposed(weights), gradient, keys.shape).moved(lambda array: array.reshape(k.shape))
+    dk = summed_to(keys.shape, product(transposed(dscores), queries)).moved(lambda array: array.reshape(k.shape))
+    dv = summed_to(keys.shape, product(transposed(weights), gradient)).moved(lambda array: array.reshape(k.shape))
     # How far a non-finite query spreads depends on which masked tiles a kernel skips.
     tainted = np.any(np.isinf(queries.value) | (causal & np.isnan(queries.value)), axis=(2, 3, 4))[..., None, None]
     return Expected(dq, np.any(np.isinf(q.value), axis=-1, keepdims=True)), Expected(dk, tainted), Expected(dv, tainted)

@@ -9,7 +9,7 @@ import numpy as np
 
 from opsuite.bounded import Bounded
 from opsuite.dtypes import Array
-from opsuite.op import Op, Signature, Tensor, longest_axis, require, require_rank
+from opsuite.op import Expected, Op, Signature, Tensor, longest_axis, require, require_rank
 from opsuite.ops.window import Window
 from opsuite.schema import Param, Shape, format_shape
 
@@ -97,7 +97,7 @@ def _signature(
         case "dgrad":
             inputs, output = (Tensor("dy", y, split=split), Tensor("w", w, "weight")), Tensor("dx", x, split=split)
         case "wgrad":
-            split = None  # the result's size says nothing of the image's, so no piece may be cut from that
+            split = None
             by_filter = groups == 1 and not transposed
             inputs = (Tensor("x", x), Tensor("dy", y, "weight", split=1 if by_filter else None))
             output = Tensor("dw", w, split=0 if by_filter else None)
@@ -117,13 +117,16 @@ def _reference(
     groups: int,
     output_padding: Shape | None = None,
     **spatial: Shape,
-) -> Bounded:
+) -> Bounded | Expected:
     transposed = output_padding is not None
     size = tuple(a.shape[axis] if axis == split else result[axis] for axis in range(2, len(result)))
     if direction == "wgrad":
         image, features = (b, a) if transposed else (a, b)
         conv = _Conv(Window(kernel=size, **spatial), groups, image.shape[2:], features.shape[2:])
-        return image.dot(conv.filter, features, terms=features.shape[0] * math.prod(features.shape[2:]))
+        dw = image.dot(conv.filter, features, terms=features.shape[0] * math.prod(features.shape[2:]))
+        # A kernel may skip the padding or multiply by its zeros, and only a non-finite feature tells which.
+        tainted = ~np.all(np.isfinite(features.value), axis=(0, *range(2, len(result))), keepdims=True)
+        return Expected(dw, free=tainted.swapaxes(0, 1) if any(conv.window.padding) else None)
     window = Window(kernel=b.shape[2:], **spatial)
     terms = a.shape[1] // groups * math.prod(window.kernel)
     if (direction == "forward") != transposed:

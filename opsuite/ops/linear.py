@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from opsuite.bounded import Bounded
-from opsuite.dtypes import Array
 from opsuite.op import Op, Signature, Tensor, longest_axis, require, require_rank, with_gradient
 from opsuite.schema import Param, Shape, format_shape
 
@@ -14,17 +13,15 @@ def transposed(matrices: Bounded, really: bool = True) -> Bounded:
     return matrices.moved(lambda array: array.swapaxes(-1, -2)) if really else matrices
 
 
-def product(a: Bounded, b: Bounded, shape: Shape | None = None) -> Bounded:
-    """a @ b, added up over the batch axes that `shape` lacks: the gradient of an operand that was broadcast."""
-    batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
-    kept = batch if shape is None else (1,) * (len(batch) + 2 - len(shape)) + shape[:-2]
-    axes = tuple(axis for axis, size in enumerate(batch) if kept[axis] != size)
+def product(a: Bounded, b: Bounded) -> Bounded:
+    return a.dot(np.matmul, b, terms=a.shape[-1])
 
-    def contract(p: Array, q: Array) -> Array:
-        result = np.matmul(p, q)
-        return result if shape is None else np.sum(result, axis=axes).reshape(shape)
 
-    return a.dot(contract, b, a.shape[-1] * math.prod(batch[axis] for axis in axes))
+def summed_to(shape: Shape, gradient: Bounded) -> Bounded:
+    """The gradient of an operand that was broadcast. Frameworks store each copy's gradient, then add them up."""
+    padded = (1,) * (len(gradient.shape) - len(shape)) + shape
+    axes = tuple(axis for axis, size in enumerate(gradient.shape) if padded[axis] != size)
+    return (gradient.stored().sum(axes) if axes else gradient).moved(lambda array: array.reshape(shape))
 
 
 def _matmul_signature(a: Shape, b: Shape, transpose_a: bool, transpose_b: bool) -> Signature:
@@ -52,7 +49,8 @@ def _matmul(a: Bounded, b: Bounded, transpose_a: bool, transpose_b: bool) -> Bou
 
 def _matmul_backward(a: Bounded, b: Bounded, dy: Bounded, transpose_a: bool, transpose_b: bool) -> tuple[Bounded, ...]:
     left, right = transposed(a, transpose_a), transposed(b, transpose_b)
-    da, db = product(dy, transposed(right), left.shape), product(transposed(left), dy, right.shape)
+    da = summed_to(left.shape, product(dy, transposed(right)))
+    db = summed_to(right.shape, product(transposed(left), dy))
     return transposed(da, transpose_a), transposed(db, transpose_b)
 
 

@@ -66,9 +66,10 @@ def _cross_entropy(logits: Bounded, targets: Bounded, reduction: str, count: int
 
 
 def _cross_entropy_backward(logits: Bounded, targets: Bounded, dy: Bounded, reduction: str, count: int) -> Bounded:
+    chosen = logits.exact(np.where(_one_hot(logits, targets), 1.0, 0.0))
     scale = dy.moved(lambda array: array[:, None]) if reduction == "none" else dy
     scale = (scale / float(count)).stored() if reduction == "mean" else scale
-    return (log_softmax(logits, 1).stored().exp().stored() - _one_hot(logits, targets) * 1.0) * scale
+    return (log_softmax(logits, 1).stored().exp().stored() - chosen) * scale
 
 
 _PARAMS = {"reduction": Param("choice", "mean", choices=("mean", "sum", "none"))}

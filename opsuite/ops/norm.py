@@ -11,10 +11,16 @@ from opsuite.schema import Param, Shape
 
 Axes = tuple[int, ...]
 
+LONGEST_RUNNING_MEAN = 2048  # values that one thread folds into a mean before threads are combined
+
 
 def _standardise(x: Bounded, axes: Axes, eps: float) -> tuple[Bounded, Bounded]:
     """x at mean 0 and variance 1, and the factor that scaled it."""
-    mean = x.mean(axes)
+    mean, dtype = x.mean(axes), x.arithmetic.dtype
+    if dtype.storage.itemsize == 2:
+        # Coarse inputs repeat, and a running mean then rounds the same way at every update.
+        updates = min(math.prod(x.shape[axis] for axis in axes), LONGEST_RUNNING_MEAN)
+        mean = mean.loosened(updates / 2 * dtype.accumulator_roundoff * np.abs(mean.value))
     deviation = (x - mean.value).cancelling(mean.value)
     # An error in the mean shifts every deviation alike, so it reaches the variance only squared.
     variance = (deviation * deviation).mean(axes).loosened(mean.bound**2)

@@ -109,17 +109,17 @@ def _max_backward(x: Bounded, dy: Bounded, **params: Any) -> Expected:
     arriving = dy.exact(np.where(winners > 0, dy.value, 0.0))
     totals = arriving.sum(image)
     totals = totals.loosened(2 * pool.scatter_error(x, np.sum(np.abs(arriving.value), axis=image, keepdims=True)))
-    return Expected(x.exact(centre).loosened(leeway + pool.scatter_error(x, magnitude)), totals=totals)
+    return Expected(x.exact(centre).loosened(pool.scatter_error(x, magnitude)), leeway=leeway, totals=totals)
 
 
 def _average(x: Bounded, **params: Any) -> Bounded:
     pool = _Pool(x.shape, **params)
-    return x.added(pool.gather, math.prod(pool.window.kernel)).stored() / pool.divisor(x.value)
+    return x.added(pool.gather, math.prod(pool.window.kernel)).stored() / x.exact(pool.divisor(x.value))
 
 
 def _average_backward(x: Bounded, dy: Bounded, **params: Any) -> Bounded:
     pool = _Pool(x.shape, **params)
-    shares = (dy / pool.divisor(x.value)).stored()
+    shares = (dy / dy.exact(pool.divisor(x.value))).stored()
     return shares.added(pool.scatter, pool.overlap).loosened(pool.scatter_error(x, pool.scatter(np.abs(shares.value))))
 
 

@@ -19,7 +19,7 @@ def below_peak(x: Bounded, axis: int) -> Bounded:
     if x.shape[axis] == 0:
         return x
     peak = np.max(x.value, axis=axis, keepdims=True)
-    return (x - peak).cancelling(peak)
+    return (x - x.exact(peak)).cancelling(peak)
 
 
 def softmax(x: Bounded, axis: int) -> Bounded:

@@ -64,7 +64,7 @@ class Child:
             _send(self._replies, result=info.result(case, status, str(error), chosen.seed).to_json())
             return {}
         device = open_device(kernels.arrays, kernels.device)
-        progress = Progress(lambda phase, variant: _send(self._replies, phase=phase, variant=variant))
+        progress = Progress(lambda phase, attempt: _send(self._replies, phase=phase, attempt=vars(attempt)))
         problem = Problem(parsed, self._plugins.ops[parsed.op])
         for result in Evaluation(problem, kernels, device, chosen, progress).results(done):
             result.env = info.env

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,7 +10,7 @@ from opsuite.cases import Case, suggest
 from opsuite.errors import InputError, RunnerError
 from opsuite.evaluate import UNLISTED, Options
 from opsuite.ops import OPS
-from opsuite.progress import Phase
+from opsuite.progress import Attempt, Phase
 from opsuite.results import Fault, Json, Result, Status
 from opsuite.runner.info import BackendInfo
 from opsuite.runner.process import Died, RunnerProcess
@@ -69,7 +69,7 @@ class Runner:
         try:
             while not self._attempt(case, backend, options, results):
                 self.close()
-                if not options.all_plans or results[-1].variant == UNLISTED:
+                if not options.all_plans or results[-1].variant in (None, UNLISTED):
                     break
         except BaseException:
             self.close()  # it may be halfway through an answer
@@ -84,24 +84,27 @@ class Runner:
         info, process = self.describe(backend), self._started()
         done = [result.variant for result in results]
         process.send(do="run", case=case.canonical, backend=backend, options=asdict(options), done=done)
-        phase, variant = Phase.JUDGING, UNLISTED if results else None
+        phase, attempt = Phase.JUDGING, Attempt(is_default=not results)
         try:
             while True:
                 timeout_s = options.timeout_s if phase.runs_backend_code else OWN_WORK_TIMEOUT_S
                 match process.receive(timeout_s):
-                    case {"phase": name, "variant": variant}:
-                        phase = Phase(name)
+                    case {"phase": name, "attempt": fields}:
+                        phase, attempt = Phase(name), Attempt(**fields)
                     case {"result": line}:
                         results.append(Result.from_json(line))
-                        variant = UNLISTED
+                        attempt = Attempt(is_default=False)
                     case {"reply": reply}:
                         return not reply.get("spoiled")
         except TimeoutError:
             status, reason = Status.TIMEOUT, f"no progress for {timeout_s:g} s while {phase}"
         except Died as death:
             status, reason = Status.CRASH, f"while {phase}, the runner {death}"
-        if options.all_plans or not results:
-            results.append(info.result(case.canonical, status, reason, options.seed, variant))
+        lost = replace(info.result(case.canonical, status, reason, options.seed), ran=attempt.ran)
+        if attempt.is_default:
+            results.append(lost)
+        if options.all_plans and (attempt.variant or not attempt.is_default):
+            results.append(replace(lost, variant=attempt.variant or UNLISTED, default_plan=attempt.is_default))
         return False
 
     def _started(self) -> RunnerProcess:

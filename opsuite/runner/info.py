@@ -16,7 +16,7 @@ class BackendInfo:
     ops: list[str]
     env: dict[str, str]
 
-    def result(self, case: Json, status: Status, reason: str, seed: int, variant: str | None = None) -> Result:
+    def result(self, case: Json, status: Status, reason: str, seed: int) -> Result:
         """A result for a case that gave none of its own."""
         return Result(
             case=case,
@@ -26,7 +26,5 @@ class BackendInfo:
             status=status,
             reason=reason,
             seed=seed,
-            variant=variant,
-            default_plan=variant is None,
             env=self.env,
         )

@@ -41,7 +41,8 @@ class RunnerProcess:
         self._output = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (lives as long as the process)
         self._unread = b""
         theirs = (requests, replies, lifeline)
-        settings = {**os.environ, **env}
+        # PyTorch's profiler logs each use, which would bury a crash's last words.
+        settings = {"KINETO_LOG_LEVEL": "6", **os.environ, **env}
         # CPU timings are comparable only at a fixed thread count.
         settings |= dict.fromkeys(_THREAD_SETTINGS, settings.get("OPWATCH_CPU_THREADS", "1"))
         package = Path(__file__).parents[1] / "__init__.py"

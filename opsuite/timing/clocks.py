@@ -10,7 +10,8 @@ FIRST_HOLD_S, LONGEST_HOLD_S = 100e-6, 50e-3
 
 
 class Clock(Protocol):
-    method: str
+    @property
+    def method(self) -> str: ...
 
     def sample(self, launch: Launch) -> float: ...
 

@@ -1,0 +1,22 @@
+"""Where PyTorch 2.13 on the CPU is itself wrong. test_torch_backend.py shows each fault with PyTorch alone."""
+
+
+def corrupts_the_heap(case):
+    return case.op == "max_pool2d.backward" and case.shapes["x"][2:] == (2, 2) and case.params["dilation"] == (3, 3)
+
+
+def known_fault(case):
+    if corrupts_the_heap(case):
+        return "max pooling's gradient is written out of bounds"
+    if case.op == "attention" and case.values == "special":
+        return "attention turns NaN into 0"
+    if case.dtype not in ("float16", "bfloat16"):
+        return None
+    direction, transposed = case.op.partition(".")[2], "transpose" in case.op
+    if case.op.startswith("conv") and direction in ("wgrad", "" if transposed else "dgrad"):
+        return "convolution gradients add up in 16 bits"
+    if case.op == "layer_norm.backward" or (case.op == "batch_norm.backward" and case.layout == "strided"):
+        return "norm gradients keep their statistics in 16 bits"
+    if case.op == "cross_entropy" and case.dtype == "float16" and case.shapes["logits"][2:] == (129, 129):
+        return "the mean loss overflows float16"
+    return None

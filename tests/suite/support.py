@@ -1,0 +1,49 @@
+"""Judging in this process, for kernels that cannot take it down."""
+
+from functools import cache
+
+import numpy as np
+
+from opsuite import Backend
+from opsuite.backends import load_built_in
+from opsuite.bounded import Arithmetic, Bounded
+from opsuite.cases import parse_case
+from opsuite.devices import open_device
+from opsuite.evaluate import Evaluation, Options
+from opsuite.op import Expected
+from opsuite.ops import OPS
+from opsuite.problem import Problem
+from opsuite.suites import load_suite
+
+NUMPY = load_built_in("numpy")
+suite = cache(load_suite)
+
+
+def problem_of(case):
+    case = parse_case(case) if isinstance(case, dict) else case
+    return Problem(case, OPS[case.op])
+
+
+def judge_all(backend, case, **options):
+    device = open_device(backend.arrays, backend.device)
+    with np.errstate(all="ignore"):
+        return list(Evaluation(problem_of(case), backend, device, Options(**{"timing": False} | options)).results())
+
+
+def judge(backend, case, **options):
+    (result,) = judge_all(backend, case, **options)
+    return result
+
+
+def backend_of(op, kernel, arrays="numpy", **registration):
+    backend = Backend("test", arrays, device="cpu" if arrays == "torch" else None)
+    backend.kernel(op, **registration)(kernel)
+    return backend
+
+
+def reference_values(problem, inputs):
+    arguments = (Bounded(np.asarray(array, np.float64), Arithmetic(problem.dtype)) for array in inputs)
+    with np.errstate(all="ignore"):
+        outputs = problem.op.reference(*arguments, **problem.case.params, **problem.signature.constants)
+    outputs = outputs if isinstance(outputs, tuple) else (outputs,)
+    return [(output.values if isinstance(output, Expected) else output).value for output in outputs]

@@ -1,0 +1,158 @@
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from opsuite.cases import parse_case
+from opsuite.errors import RunnerError
+from opsuite.runner import Options, Runner
+
+UNTIMED = Options(timing=False)
+MOODS = """
+    @mine.kernel("relu")
+    def moody(x, *, out):
+        print("kernels may print", '{"reply": {}}')
+        match len(x):
+            case 2: return -x
+            case 3: raise ValueError("bad launch")
+            case 4: ctypes.string_at(0)
+            case 5: time.sleep(600)
+            case 6: raise Unsupported("not this size")
+            case 7: os._exit(3)
+        np.maximum(x, 0, out=out)
+"""
+
+
+def relu(size):
+    return {"op": "relu", "x": [size]}
+
+
+def test_whatever_a_kernel_does_costs_one_case(check, write_plugin):
+    sizes = [1, 2, 3, 4, 1, 5, 1, 6, 7, 1]
+    checked = check(
+        "--no-timing", cases=[relu(n) for n in sizes], plugin=write_plugin(MOODS), backend="mine", timeout=3
+    )
+    statuses = ["pass", "fail", "error", "crash", "pass", "timeout", "pass", "unsupported", "crash", "pass"]
+    assert [(r["case"], r["status"]) for r in checked.results] == list(zip(map(relu, sizes), statuses, strict=True))
+    reasons = [result["reason"] for result in checked.results]
+    assert reasons[2] == "ValueError: bad launch (kernels.py, line 11)"
+    assert "while running the kernel, the runner died of SIGSEGV" in reasons[3]
+    assert reasons[5] == "no progress for 3 s while running the kernel"
+    assert "exited with code 3" in reasons[8]
+    assert checked.results[0]["ran"] == "kernels.moody"
+    assert checked.code == 1
+
+
+def test_a_crashing_variant_costs_only_itself(write_plugin):
+    plugin = write_plugin("""
+        mine.kernel("relu", variant="first")(lambda x: np.maximum(x, 0))
+        mine.kernel("relu", variant="crashes")(lambda x: os.abort())
+        mine.kernel("relu", variant="last")(lambda x: x * (x > 0))
+    """)
+    with Runner([plugin]) as runner:
+        results = runner.run(parse_case(relu(8)), "mine", Options(all_plans=True))
+    assert [(r.variant, r.status) for r in results] == [
+        (None, "pass"),
+        ("first", "pass"),
+        ("crashes", "crash"),
+        ("last", "pass"),
+    ]
+    best = min(results[1], results[3], key=lambda result: result.median_s)
+    assert (results[0].best_variant, results[0].slower_than_best) == (best.variant, results[0].median_s / best.median_s)
+
+
+def test_a_crashing_default_keeps_its_name_and_the_other_variants_run(write_plugin):
+    plugin = write_plugin("""
+        mine.kernel("relu", variant="crashes")(lambda x: os.abort())
+        mine.kernel("relu", variant="sound")(lambda x: np.maximum(x, 0))
+    """)
+    with Runner([plugin]) as runner:
+        results = runner.run(parse_case(relu(8)), "mine", Options(all_plans=True, timing=False))
+    assert [(r.variant, r.default_plan, r.status) for r in results] == [
+        (None, True, "crash"),
+        ("crashes", True, "crash"),
+        ("sound", False, "pass"),
+    ]
+    assert results[0].ran == "kernels.<lambda>"
+
+
+def test_one_process_serves_many_cases_with_fixed_threads(write_plugin):
+    plugin = write_plugin("""
+        @mine.kernel("relu")
+        def tell(x):
+            raise Unsupported(f"{os.getpid()} {os.environ['OPENBLAS_NUM_THREADS']}")
+    """)
+    with Runner([plugin], env={"OPENBLAS_NUM_THREADS": "8"}) as runner:
+        (told,) = {runner.run(parse_case(relu(n)), "mine", UNTIMED)[0].reason for n in (1, 2, 3)}
+    pid, threads = told.split()
+    assert (int(pid) != os.getpid(), threads) == (True, "1")
+
+
+def is_running(pid):
+    stat = Path(f"/proc/{pid}/stat")
+    return stat.exists() and stat.read_text().split()[2] != "Z"
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+def test_a_hung_runner_dies_with_its_parent(tmp_path, write_plugin):
+    pid_file = tmp_path / "pid"
+    plugin = write_plugin(f"""
+        @mine.kernel("relu")
+        def hangs_holding_the_interpreter(x):
+            open({str(pid_file)!r}, "w").write(str(os.getpid()))
+            ctypes.PyDLL(None).sleep(600)
+    """)
+    command = [sys.executable, "-m", "opsuite", "check", "--suite", "smoke", "--backend", "mine", "--plugin", plugin]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as parent:
+        wait_until(lambda: pid_file.exists() and pid_file.read_text())
+        assert is_running(pid_file.read_text())
+        parent.kill()
+    wait_until(lambda: not is_running(pid_file.read_text()))
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("import no_such_library", "No module named 'no_such_library' (kernels.py, line 5)"),
+        ("def broken(:", "SyntaxError"),
+        ("del mine", "defines no opsuite.Backend"),
+        ("mine.kernel('sofmax')(print)", "did you mean 'softmax'"),
+        ("other = Backend('cudnn')", "already is a backend named 'cudnn'"),
+        ("Backend('other', arrays='jax')", "arrays must be"),
+        ("for _ in 'ab': mine.kernel('relu')(print)", "already has a kernel for relu"),
+        ("raise SystemExit(0)", "SystemExit"),
+        ("os.abort()", "SIGABRT"),
+    ],
+)
+def test_a_plugin_that_cannot_load_is_named_with_the_cause(write_plugin, source, words):
+    with Runner([write_plugin(source)]) as runner, pytest.raises(RunnerError) as raised:
+        runner.describe("mine")
+    assert "kernels.py" in str(raised.value)
+    assert words in str(raised.value)
+
+
+def test_a_backend_can_come_from_an_entry_point(tmp_path, write_plugin):
+    write_plugin(MOODS)
+    (tmp_path / "kernels-1.dist-info").mkdir()
+    (tmp_path / "kernels-1.dist-info/METADATA").write_text("Name: kernels\nVersion: 1\n")
+    (tmp_path / "kernels-1.dist-info/entry_points.txt").write_text("[opwatch.backends]\nmine = kernels:mine\n")
+    with Runner(env={"PYTHONPATH": str(tmp_path)}) as runner:
+        assert runner.run(parse_case(relu(1)), "mine", UNTIMED)[0].status == "pass"
+
+
+def test_an_edited_plugin_has_another_hash(write_plugin):
+    hashes = set()
+    for source in (MOODS, MOODS.replace("bad", "sad")):
+        with Runner([write_plugin(source)]) as runner:
+            hashes.add(runner.describe("mine").env["plugin_hash"])
+    assert len(hashes) == 2

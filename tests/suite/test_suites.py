@@ -1,0 +1,98 @@
+import csv
+import math
+from pathlib import Path
+
+import pytest
+
+from opsuite.errors import InputError
+from opsuite.ops import OPS
+from opsuite.suites import load_suite, read_suite
+from tests.suite.support import problem_of, suite
+
+SHARED = Path(__file__).parents[3] / "shared" / "data"
+SUITE = """
+grid.dtype = ["float32", "float16"]
+
+[[case]]
+grid.op = ["relu", "tanh"]
+x = [3]
+
+[[case]]
+op = "relu"
+grid.x = [[3], [4]]
+dtype = "float16"
+"""
+
+
+@pytest.mark.parametrize("saved", [SUITE.encode(), SUITE.replace("\n", "\r\n").encode("utf-8-sig")])
+def test_grids_multiply_and_a_repeated_case_counts_once(tmp_path, saved):
+    (tmp_path / "s.toml").write_bytes(saved)
+    assert [case.label for case in read_suite(tmp_path / "s.toml")] == [
+        "relu x=3",
+        "relu x=3 float16",
+        "tanh x=3",
+        "tanh x=3 float16",
+        "relu x=4 float16",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (SUITE.replace("x = [3]", "y = [3]").encode(), "case[0].y: is not a key of relu"),
+        (SUITE.replace("[[3], [4]]", "3").encode(), "case[1].grid.x: must be a list"),
+        (SUITE.replace("[[case]]", "[[cases]]").encode(), "did you mean 'case'"),
+        (SUITE.replace('"relu"\n', "relu\n").encode(), "line 9"),
+        (SUITE.encode("utf-16"), "save it as UTF-8"),
+        (b"", "one or more [[case]]"),
+        (b"[[case]]\nop='lrn'\n" + b"".join(b"grid.%c=%a\n" % (key, [1] * 100) for key in b"abcd"), "limit"),
+    ],
+)
+def test_a_mistake_names_the_file_and_the_key(tmp_path, content, words):
+    (tmp_path / "mine.toml").write_bytes(content)
+    with pytest.raises(InputError) as raised:
+        read_suite(tmp_path / "mine.toml")
+    assert "mine.toml" in str(raised.value)
+    assert words in str(raised.value)
+
+
+def test_a_suites_name_is_never_a_path():
+    with pytest.raises(InputError, match="unknown suite"):
+        load_suite("../suites/smoke")
+
+
+@pytest.mark.parametrize("name", ["smoke", "edge"])
+def test_every_op_is_covered(name):
+    assert {case.op for case in suite(name)} == set(OPS)
+
+
+def test_large_passes_both_limits():
+    sizes = [problem_of(case).inputs[0].shape for case in suite("large")]
+    assert any(shape[0] > 65535 for shape in sizes)
+    assert any(math.prod(shape) > 2**32 for shape in sizes)
+
+
+def shared_rows(name, **dialect):
+    if not SHARED.is_dir():
+        pytest.skip("needs the outside data beside the checkout")
+    with (SHARED / name).open() as file:
+        return list(csv.DictReader(file, **dialect))
+
+
+def test_models_holds_all_of_deepbench():
+    cases = {(c.op, *c.shapes.values(), *c.params.values()) for c in suite("models")}
+    for row in shared_rows("shapes/deepbench_conv_training.csv"):
+        w, h, c, n, k, fw, fh, pw, ph, sw, sh = map(int, row.values())
+        assert ("conv2d.wgrad", (n, c, h, w), (k, c, fh, fw), (sh, sw), (ph, pw), (1, 1), 1) in cases
+    for row in shared_rows("shapes/deepbench_gemm_training.csv"):
+        m, n, k, a_t, b_t = map(int, row.values())
+        assert ("matmul", (k, m) if a_t else (m, k), (n, k) if b_t else (k, n), a_t, b_t) in cases
+
+
+def test_every_public_bug_that_the_ops_can_express_has_a_case():
+    sources = {case.source for name in ("known-bugs", "large") for case in suite(name)}
+    rows = shared_rows("public-bugs.tsv", delimiter="\t")
+    missing = {
+        row["op"] for row in rows if f"https://github.com/{row['source'].replace('#', '/issues/')}" not in sources
+    }
+    assert missing == {"CTC loss backward", "CTC loss backward (cuDNN)", "argmax, argmin over all axes"}

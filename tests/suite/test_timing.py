@@ -1,0 +1,140 @@
+"""None of these depends on how fast this machine is: samples are generated or recorded, and the GPU is simulated."""
+
+import itertools
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from opsuite.timing.clocks import EventClock
+from opsuite.timing.measure import measure
+from opsuite.timing.stopping import Rule, should_stop, summarise
+
+RULE = Rule()
+# Consecutive samples, in nanoseconds, of three kernels of the numpy backend on a virtual AMD EPYC.
+RECORDED = json.loads((Path(__file__).parents[1] / "data" / "cpu_samples.json").read_text())
+
+
+def replay(stream, rule=RULE):
+    samples, elapsed = [], 0.0
+    for sample in stream:
+        samples.append(sample)
+        elapsed += sample
+        if should_stop(samples, elapsed, rule):
+            return summarise(samples), elapsed
+    raise AssertionError("the rule never stopped")
+
+
+def noisy(median, deviation, seed):
+    return median * np.random.default_rng(seed).lognormal(0, deviation, 10_000)
+
+
+def test_a_summary_of_known_samples():
+    summary = summarise([float(n) for n in range(100, 0, -1)])
+    # The textbook 95% interval for the median of 100 samples runs from the 40th to the 61st.
+    assert (summary.median, summary.low, summary.high, summary.minimum, summary.count) == (50.5, 40, 61, 1, 100)
+    assert summary.spread == pytest.approx(0.97, abs=0.03)
+
+
+def test_the_interval_holds_the_true_median_19_times_in_20():
+    summaries = [summarise(noisy(1.0, 0.3, seed)[:40]) for seed in range(1000)]
+    assert 0.94 <= np.mean([summary.low <= 1 <= summary.high for summary in summaries]) <= 0.985
+
+
+def test_more_noise_takes_more_samples_for_the_same_precision():
+    quiet, loud = ([replay(noisy(2e-4, deviation, seed))[0] for seed in range(30)] for deviation in (0.005, 0.04))
+    assert max(summary.count for summary in quiet) < np.median([summary.count for summary in loud])
+    assert np.mean([abs(summary.median / 2e-4 - 1) <= 0.005 for summary in quiet + loud]) >= 0.9
+
+
+def test_hopeless_noise_stops_at_the_cap_and_says_so():
+    summary, elapsed = replay(noisy(1e-3, 0.5, seed=0))
+    assert RULE.max_seconds <= elapsed < RULE.max_seconds + 0.01
+    assert not summary.is_precise(RULE)
+
+
+def test_a_slow_kernel_still_gets_a_few_samples():
+    assert replay(itertools.repeat(2.0))[0].count == RULE.min_slow_samples
+
+
+def test_spikes_do_not_move_the_median():
+    samples = noisy(1e-4, 0.002, seed=0)
+    samples[::10] *= 30
+    assert replay(samples)[0].median == pytest.approx(1e-4, rel=0.002)
+
+
+@pytest.mark.parametrize("kernel", RECORDED)
+def test_stopping_early_on_recorded_timings_finds_the_whole_recordings_median(kernel):
+    samples = [nanoseconds / 1e9 for nanoseconds in RECORDED[kernel]]
+    summary, _ = replay(samples)
+    assert summary.count < len(samples)
+    assert summary.median == pytest.approx(np.median(samples), rel=0.02)
+
+
+class SimulatedStream:
+    """A host and a GPU with clocks of their own. Work starts when it is queued, or when the work before it ends."""
+
+    def __init__(self):
+        self.host = self.gpu = self.start = self.stop = 0.0
+        self.l2_is_warm = False
+
+    def queue(self, seconds, host_cost=2e-6):
+        self.host += host_cost
+        self.gpu = max(self.gpu, self.host) + seconds
+        return self.gpu
+
+    def kernel(self, seconds, host_cost, synchronises=False):
+        def launch():
+            self.queue(seconds / 2 if self.l2_is_warm else seconds, host_cost)
+            self.l2_is_warm = True
+            if synchronises:
+                self.host = self.gpu
+
+        return launch
+
+    def flush_l2(self):
+        self.queue(20e-6)
+        self.l2_is_warm = False
+
+    def hold(self, seconds):
+        self.queue(seconds)
+
+    def record_start(self):
+        self.start = self.queue(0)
+
+    def record_stop(self):
+        self.stop = self.queue(0)
+
+    def has_started(self):
+        return self.host >= self.start
+
+    def elapsed(self):
+        self.host = max(self.host, self.stop)
+        return self.stop - self.start
+
+
+@pytest.mark.parametrize("host_cost", [5e-6, 300e-6, 20e-3])
+def test_the_hosts_cost_does_not_show_in_a_3_microsecond_kernel(host_cost):
+    stream = SimulatedStream()
+    median, timing = measure(stream.kernel(3e-6, host_cost), EventClock(stream))
+    assert (median, timing["method"]) == (pytest.approx(3e-6), "cuda_events_cold_l2")
+
+
+def test_the_l2_stays_warm_only_on_request():
+    stream = SimulatedStream()
+    median, timing = measure(stream.kernel(3e-6, 5e-6), EventClock(stream, cold_l2=False))
+    assert (median, timing["method"]) == (pytest.approx(1.5e-6), "cuda_events_warm_l2")
+
+
+def test_a_kernel_that_synchronises_is_timed_and_says_how():
+    stream = SimulatedStream()
+    median, timing = measure(stream.kernel(1e-3, 50e-6, synchronises=True), EventClock(stream))
+    assert timing["method"] == "cuda_events_with_launch_cold_l2"
+    assert 1e-3 < median < 1.1e-3
+
+
+def test_one_hiccup_on_the_host_does_not_change_the_method():
+    stream, calls = SimulatedStream(), itertools.count()
+    median, timing = measure(lambda: stream.queue(3e-6, 0.5 if next(calls) == 20 else 5e-6), EventClock(stream))
+    assert (median, timing["method"]) == (pytest.approx(3e-6), "cuda_events_cold_l2")

@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+
+from opsuite.cases import parse_case
+from opsuite.runner import Options, Runner
+from tests.suite.pytorch_faults import corrupts_the_heap, known_fault
+from tests.suite.support import backend_of, judge, suite
+
+torch = pytest.importorskip("torch", reason="needs PyTorch: install the torch extra")
+F = torch.nn.functional
+
+the_examined_pytorch = pytest.mark.skipif(not torch.__version__.startswith("2.13."), reason="describes PyTorch 2.13")
+
+
+@pytest.fixture(scope="module")
+def run_on_cpu():
+    with Runner(env={"CUDA_VISIBLE_DEVICES": ""}) as runner:
+        yield lambda case: runner.run(case, "torch", Options(timing=False))[0]
+
+
+@the_examined_pytorch
+def test_pytorch_passes_the_edge_suite_but_for_its_own_faults(run_on_cpu):
+    results = [(case, run_on_cpu(case)) for case in suite("edge") if not corrupts_the_heap(case)]
+    assert {c.label: r.reason for c, r in results if r.status.went_wrong and not known_fault(c)} == {}
+    assert sum(result.status == "pass" for _, result in results) > 0.9 * len(results)
+
+
+@pytest.mark.parametrize(
+    ("case", "implementation"),
+    [
+        ({"op": "conv2d", "x": [4, 8, 16, 16], "w": [8, 8, 3, 3], "dtype": "float64"}, "slow_conv2d"),
+        ({"op": "conv2d.wgrad", "x": [4, 8, 16, 16], "w": [8, 8, 3, 3], "dtype": "float64"}, "Slow2d"),
+        ({"op": "attention", "q": [1, 2, 8, 16], "k": [1, 2, 8, 16]}, "flash_attention_for_cpu"),
+        ({"op": "attention", "q": [1, 2, 8, 16], "k": [1, 2, 8, 16], "layout": "strided"}, "attention_math"),
+    ],
+)
+def test_ran_names_the_implementation_and_the_device_is_recorded(run_on_cpu, case, implementation):
+    result = run_on_cpu(parse_case(case))
+    assert implementation in result.ran
+    assert (result.device[:5], result.env["torch"]) == ("CPU: ", torch.__version__)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_the_guards_work_on_tensors_too(dtype):
+    def overruns(x, *, out):
+        out.copy_(x.relu())
+        out.as_strided((len(out) + 1,), (1,))[-1] = 0
+
+    assert judge(backend_of("relu", overruns, "torch"), {"op": "relu", "x": [9], "dtype": dtype}).faults == [
+        "out_of_bounds"
+    ]
+
+
+def test_a_kernel_cannot_answer_with_another_librarys_array():
+    result = judge(backend_of("relu", lambda x: np.maximum(x.numpy(), 0), "torch"), {"op": "relu", "x": [9]})
+    assert (result.status, "returned a numpy.ndarray" in result.reason) == ("error", True)
+
+
+@the_examined_pytorch
+class TestPytorchsOwnFaults:
+    """Each fault of pytorch_faults.py, with PyTorch alone and an answer that needs no reference."""
+
+    def test_max_pooling_points_its_gradient_outside_the_image(self):
+        _, index = F.max_pool2d(torch.zeros(1, 1, 2, 2), 2, stride=1, padding=1, dilation=3, return_indices=True)
+        assert index.item() >= 4
+
+    def test_attention_turns_nan_into_zero(self):
+        keys = torch.ones(1, 1, 4, 16)
+        assert F.scaled_dot_product_attention(torch.full((1, 1, 1, 16), torch.nan), keys, keys).eq(0).all()
+
+    def test_convolution_gradients_add_up_in_16_bits(self, monkeypatch):
+        monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # as on CPUs without 16-bit instructions
+        batch, row = torch.ones(4096, 1, 1, 1).half(), torch.ones(1, 1, 4096).half()
+        assert torch.nn.grad.conv2d_weight(batch, (1, 1, 1, 1), batch).item() == 2048  # 4,096 ones
+        assert torch.nn.grad.conv1d_input((1, 1, 8191), row, row).max().item() == 2048
+
+    def test_layer_norm_keeps_its_mean_in_16_bits(self):
+        x, ones = torch.tensor([[1000, 1000, 1000, 1004]]).bfloat16(), torch.ones(4).bfloat16()
+        assert torch.native_layer_norm(x, (4,), ones, ones, 1e-5)[1].item() == 1000  # the gradient needs 1,001
+
+    def test_batch_norms_gradient_is_worse_on_strided_input(self):
+        generator = torch.Generator().manual_seed(0)
+        x, dy = (torch.randn(4, 16, 5, 6, generator=generator).half()[..., ::2] for _ in range(2))
+
+        def gradient(x):
+            ones = torch.ones(16, dtype=torch.promote_types(x.dtype, torch.float32))
+            return torch.autograd.grad(
+                F.batch_norm(x.requires_grad_(), None, None, ones, ones, True), x, dy.contiguous().to(x)
+            )[0]
+
+        exact = gradient(x.double())
+        packed, strided = (((gradient(t) - exact) / exact).abs().max() for t in (x.contiguous(), x))
+        assert packed < 0.001 < 0.05 < strided
+
+    def test_the_mean_loss_overflows_float16(self):
+        assert F.cross_entropy(torch.zeros(4, 3, 129, 129).half(), torch.zeros(4, 129, 129).long()).isnan()  # log 3
