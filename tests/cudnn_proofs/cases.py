@@ -1,0 +1,71 @@
+"""The cases that the proofs cover."""
+
+import json
+
+from opsuite.backends.cudnn_calls import PLANNERS
+from opsuite.cases import parse_case
+from opsuite.ops import OPS
+from opsuite.problem import Problem
+from opsuite.suites import load_suite
+
+
+def problem_of(case):
+    return Problem(parse_case(case), OPS[case["op"]])
+
+
+def distinct_calls(suite):
+    """A suite's cases for cuDNN's ops, without their values, which change no call."""
+    cases = (case.canonical for case in load_suite(suite) if case.op in PLANNERS)
+    calls = ({key: value for key, value in case.items() if key not in ("values", "data")} for case in cases)
+    return list({json.dumps(call, sort_keys=True): call for call in calls}.values())
+
+
+def grid(ops, *cases, **choices):
+    """Each case for each op, and for each choice of one more key."""
+    ((key, values),) = choices.items()
+    return [{"op": op, **case, key: value} for op in ops for case in cases for value in values]
+
+
+_LAYOUTS = ["contiguous", "channels_last", "strided", "misaligned"]
+_HALF = {"dtype": "float16"}
+
+# Where describing memory to cuDNN is hardest: axes of size 1, high ranks, and batches that broadcast.
+AWKWARD = [
+    *grid(
+        ["softmax", "log_softmax.backward", "sum"],
+        *({"x": x, "axis": axis} for x in ([3, 1, 4, 1, 2], [2, 3, 4, 5], [1, 3, 1]) for axis in range(len(x))),
+        {"x": [2, 2, 2, 2, 2, 2, 2, 3], "axis": 3},
+        {"x": [5]},
+        layout=_LAYOUTS,
+    ),
+    *grid(["silu.backward"], *({"x": x} for x in ([1], [2, 1, 3], [2, 3, 1, 1], [2, 3, 2, 2, 2, 2])), layout=_LAYOUTS),
+    *grid(
+        ["batch_norm", "batch_norm.backward", "batch_norm.inference"],
+        *({"x": x} for x in ([6, 8], [3, 8, 5], [3, 3, 5], [2, 8, 2, 2, 3], [2, 4, 2, 2, 2, 2])),
+        layout=_LAYOUTS,
+    ),
+    *grid(["lrn.backward"], {"x": [2, 5, 3], "size": 4}, {"x": [2, 5, 2, 3, 2], "size": 3}, layout=_LAYOUTS),
+    *grid(["layer_norm.backward", "rms_norm.backward"], {"x": [16]}, {"x": [2, 3, 2, 16]}, layout=_LAYOUTS),
+    *grid(
+        ["matmul", "matmul.backward"],
+        {"a": [3, 8, 16], "b": [16, 24], **_HALF},
+        {"a": [3, 8, 16], "b": [24, 16], "transpose_b": True, **_HALF},
+        {"a": [3, 16, 8], "b": [16, 24], "transpose_a": True, **_HALF},
+        {"a": [8, 16], "b": [3, 24, 16], "transpose_b": True, **_HALF},
+        {"a": [2, 3, 8, 16], "b": [2, 3, 16, 24], **_HALF},
+        {"a": [2, 3, 8, 16], "b": [1, 1, 16, 24], **_HALF},
+        layout=_LAYOUTS,
+    ),
+    *grid(
+        ["conv_transpose2d", "conv_transpose2d.dgrad", "conv_transpose2d.wgrad"],
+        {"x": [2, 4, 3, 5], "w": [4, 3, 3, 2], "stride": [3, 2], "dilation": [1, 2], "groups": 2, "output_padding": 1},
+        {"x": [2, 4, 3, 5], "w": [4, 3, 3, 2], "dilation": 2, "output_padding": 1},
+        layout=_LAYOUTS,
+    ),
+    *grid(
+        ["avg_pool2d", "avg_pool2d.backward"],
+        *({"x": [2, 3, 6, 7], "kernel": 3, "stride": 2, "padding": pad, "ceil_mode": True} for pad in (0, 1, [0, 1])),
+        count_include_pad=[True, False],
+    ),
+    *grid(["lrn"], {"x": [1, 4, 2], "size": 3, "beta": 0.001}, {"x": [1, 4, 2], "size": 3, "k": 1e-6}, dtype=["tf32"]),
+]

@@ -1,0 +1,85 @@
+"""What cuDNN documents each graph operation to compute, in PyTorch. Tensors go by the names of cuDNN's ports."""
+
+import struct
+from functools import partial
+
+import torch
+from torch.nn import functional
+
+from tests.cudnn_proofs.host_memory import gradients, require_saved
+from tests.cudnn_proofs.norm_meanings import norm_gradients, normalise, over_all_but_channels
+
+_ACTIVATIONS = {
+    "RELU": torch.relu,
+    "GELU": functional.gelu,
+    "GELU_APPROX_TANH": partial(functional.gelu, approximate="tanh"),
+    "SWISH": functional.silu,
+    "SIGMOID": torch.sigmoid,
+    "TANH": torch.tanh,
+}
+
+
+def compute(operation, given, shapes):
+    """The outputs by port, from the inputs by port. `shapes` are those of the outputs."""
+    match operation["tag"]:
+        case "CONV_FPROP":
+            return {"Y": _convolve(operation, given["X"], given["W"])}
+        case "CONV_DGRAD":
+            x = given["W"].new_zeros(shapes["DX"])
+            return {"DX": gradients(partial(_convolve, operation), given["DY"], x, given["W"])[0]}
+        case "CONV_WGRAD":
+            w = given["X"].new_zeros(shapes["DW"])
+            return {"DW": gradients(partial(_convolve, operation), given["DY"], given["X"], w)[1]}
+        case "MATMUL":
+            return {"C": given["A"] @ given["B"]}
+        case "POINTWISE":
+            name, _, direction = operation["mode"].rpartition("_")
+            if direction == "FWD":
+                return {"OUT_0": _ACTIVATIONS[name](given["IN_0"])}
+            return {"OUT_0": gradients(_ACTIVATIONS[name], given["IN_0"], given["IN_1"])[0]}
+        case "SDPA" | "SDPA_BWD":
+            return _attention(operation, given)
+    return _norm(operation["tag"], given)
+
+
+def _convolve(operation, x, w):
+    assert operation["math_mode"] == "CROSS_CORRELATION", "the filter would be flipped"
+    assert operation["pre_padding"] == operation["post_padding"], "the padding is lopsided"
+    convolve = {4: functional.conv2d, 5: functional.conv3d}[x.ndim]
+    window = (operation[key] for key in ("stride", "pre_padding", "dilation"))
+    return convolve(x, w, None, *window, x.shape[1] // w.shape[1])
+
+
+def _attention(operation, given):
+    (scale,) = struct.unpack(">f", bytes.fromhex(operation["attn_scale_value"]))
+    # Where the frontend spells attention out as products, it has transposed K by now, and for the gradient V too.
+    backward = operation["tag"] == "SDPA_BWD"
+    k = given["K"] if operation.get("implementation") == "UNIFIED" else given["K"].mT
+    q, v = given["Q"], given["V"].mT if backward else given["V"]
+
+    def scores(q, k):
+        products = scale * q @ k.repeat_interleave(q.shape[1] // k.shape[1], 1).mT
+        if operation["right_bound"] is None:
+            return products
+        assert operation["diagonal_alignment"] == "TOP_LEFT", "the mask starts elsewhere"
+        return products.masked_fill(torch.ones_like(products).tril(operation["right_bound"]) == 0, -torch.inf)
+
+    def attend(q, k, v):
+        return scores(q, k).softmax(-1) @ v.repeat_interleave(q.shape[1] // v.shape[1], 1)
+
+    results = {"O": attend(q, k, v), "Stats": scores(q, k).logsumexp(-1, keepdim=True)}
+    if not backward:
+        return results
+    for port, expected in results.items():
+        require_saved(given[port], expected)
+    return dict(zip(("dQ", "dK", "dV"), gradients(attend, given["dO"], q, k, v), strict=True))
+
+
+def _norm(tag, given):
+    x, scale = given["X"], given["SCALE"]
+    over = over_all_but_channels(x) if tag in ("BATCHNORM", "DBN") else list(range(1, x.ndim))
+    if "DY" in given:
+        results = norm_gradients(x, given["DY"], scale, given.get("MEAN"), given["INV_VARIANCE"], over)
+        return dict(zip(("DX", "DSCALE", "DBIAS"), results, strict=True))
+    results = normalise(x, scale, given.get("BIAS", 0), given["EPSILON"], over, centred=tag != "RMS_NORM")
+    return dict(zip(("Y", "MEAN", "INV_VARIANCE"), results, strict=True))

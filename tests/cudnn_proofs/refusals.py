@@ -1,0 +1,103 @@
+"""Which cases the backend must refuse on the described H100, and in which words. Written from the cases alone."""
+
+import math
+
+import numpy as np
+
+_ACTIVATIONS = ("relu", "gelu", "silu", "sigmoid", "tanh")
+_TF32 = "would round float32 to TF32"
+
+
+def expected_refusal(problem):
+    """Part of the reason, or None where the case must be planned."""
+    return next((reason for reason, applies in _rules(problem) if applies), None)
+
+
+def _rules(problem):
+    """In the order in which they are checked."""
+    case, tensors = problem.case, (*problem.inputs, *problem.outputs)
+    family, params = case.op.partition(".")[0], case.params
+    yield "takes no empty tensors", any(0 in tensor.shape for tensor in tensors)
+    too_large = "below 2^31 elements", any(tensor.span >= 2**31 for tensor in tensors)
+    if family.startswith("conv"):
+        yield "filter packed", case.layout == "strided"
+        yield "output_padding below the stride", np.any(np.array(params.get("output_padding", 0)) >= params["stride"])
+    elif "pool" in family:
+        yield from _pooling(problem)
+        yield too_large
+    elif family == "lrn":
+        yield "no LRN in bfloat16", case.dtype == "bfloat16"
+        yield "size of at most 16", params["size"] > 16
+        yield "beta of at least 0.01", params["beta"] < 0.01
+        yield "k of at least 1e-05", params["k"] < 1e-5
+        yield too_large
+    elif family in ("softmax", "log_softmax"):
+        yield too_large
+    elif family == "sum":
+        yield "has no bfloat16", case.dtype == "bfloat16"
+        yield "an axis of size 1", case.shapes["x"][params["axis"]] == 1
+        yield too_large
+    elif family in _ACTIVATIONS:
+        yield "no activations in float64", case.dtype == "float64"
+    elif family == "batch_norm":
+        yield from _batch_norm(case)
+    elif family in ("layer_norm", "rms_norm"):
+        yield "norm in float64", case.dtype == "float64"
+        yield "aligned to 16 bytes", case.layout == "misaligned"
+        yield "normalised axis packed", problem.inputs[0].strides[-1] != 1
+    elif family == "matmul":
+        yield from _matmul(problem)
+    else:
+        yield from _attention(case)
+
+
+def _pooling(problem):
+    params = problem.case.params
+    yield "no dilated pooling", np.any((np.array(params.get("dilation", 1)) > 1) & (np.array(params["kernel"]) > 1))
+    floored = problem.op.signature(**problem.case.shapes, **params | {"ceil_mode": False}) if _fits(problem) else None
+    grown = floored != problem.signature
+    yield "set count_include_pad to false", params.get("count_include_pad") and any(params["padding"]) and grown
+
+
+def _fits(problem):
+    params = problem.case.params
+    reach = (np.array(params["kernel"]) - 1) * params.get("dilation", 1) + 1
+    return np.all(reach <= np.array(problem.case.shapes["x"][2:]) + 2 * np.array(params["padding"]))
+
+
+def _batch_norm(case):
+    batch, channels = case.shapes["x"][:2]
+    if case.op == "batch_norm.inference":
+        yield "weights of inference packed", case.layout == "strided"
+        yield "ForwardInference returned CUDNN_STATUS_NOT_SUPPORTED", batch > 65535
+    else:
+        yield "aligned to 16 bytes", case.layout == "misaligned"
+        per_load = 8 if case.dtype in ("float16", "bfloat16") else 4
+        yield "no batchnorm engine", case.layout == "strided" and (channels % per_load or case.dtype == "float64")
+
+
+def _matmul(problem):
+    case, (a, b, y) = problem.case, (*problem.inputs, *problem.outputs)[:3]
+    yield "each matrix packed", any(1 not in tensor.strides[-2:] for tensor in (a, b, y))
+    a_count, b_count, count = (math.prod(tensor.shape[:-2]) for tensor in (a, b, y))
+    by_rows = case.layout != "channels_last"
+    # Matrices stacked by rows make one tall matrix. A gradient's sum over the batch needs both factors so.
+    if case.op == "matmul.backward":
+        yield "da is a sum over the batch", a_count < count and (by_rows or case.params["transpose_b"])
+    yield "the whole batch or not at all", not {a_count, b_count} <= {1, count}
+    # The one engine for these two is cuBLASLt's, which cannot answer without a GPU.
+    yield _TF32, case.dtype == "float32"
+    yield "no matmul engine", case.dtype == "float64"
+    if case.op == "matmul.backward":
+        yield "db is a sum over the batch", b_count < count and (case.params["transpose_a"] or not by_rows)
+
+
+def _attention(case):
+    backward, q, k = case.op.endswith(".backward"), case.shapes["q"], case.shapes["k"]
+    yield "gradient only in float16 and bfloat16", backward and case.dtype not in ("float16", "bfloat16")
+    yield "no attention in float64", case.dtype == "float64"
+    yield "aligned to 16 bytes", case.layout == "misaligned"
+    yield "stride for the last dimension", case.layout in ("channels_last", "strided")
+    yield "multiple of 8", q[3] % 8
+    yield _TF32, case.dtype == "float32"
+    yield "s_q = s_kv = 1", backward and q[2] == k[2] == 1

@@ -1,0 +1,57 @@
+"""The backend's calls, checked by cuDNN and then acted out by PyTorch on host memory, before the real judge."""
+
+import ctypes
+from functools import partial
+
+import numpy as np
+import torch
+
+from opsuite.backend import LibraryBackend
+from opsuite.backends.cudnn_calls import PLANNERS, plans_on
+from opsuite.devices.host import HostDevice
+from opsuite.evaluate import Evaluation, Options
+from tests.cudnn_proofs import c_meanings, graph_meanings, readback
+from tests.cudnn_proofs.cases import problem_of
+from tests.cudnn_proofs.described_gpu import DescribedGpu
+from tests.cudnn_proofs.host_memory import store, tensor_at
+
+
+class RehearsingGpu(DescribedGpu):
+    def __init__(self):
+        super().__init__()
+        self._scratch_bytes = {}
+
+    def build(self, graph, index):
+        self._scratch_bytes[id(graph), index] = size = super().build(graph, index)
+        return size
+
+    def execute(self, graph, index, addresses, scratch):
+        super().execute(graph, index, addresses, scratch)
+        ctypes.memset(scratch, 0xFF, self._scratch_bytes[id(graph), index])
+        operation, layouts = readback.graph_operation(graph)
+        for uid, address in addresses.items():
+            told = graph.query_tensor_attributes_of_uid(uid)
+            assert told.get_is_pass_by_value() or address % told.get_alignment() == 0, "cuDNN was promised alignment"
+        inputs, outputs = (
+            {port: tensor_at(addresses[uid], layouts[uid]) for port, uid in ports.items() if uid in addresses}
+            for ports in (operation["inputs"], operation["outputs"])
+        )
+        given = {port: tensor.double() for port, tensor in inputs.items()}
+        results = graph_meanings.compute(operation, given, {port: tensor.shape for port, tensor in outputs.items()})
+        for port, tensor in outputs.items():
+            store(tensor, results[port])
+
+    def call(self, function, *arguments):
+        super().call(function, *arguments)
+        if not function.startswith("cudnnGet"):
+            c_meanings.perform(function, arguments)
+
+
+def rehearse(cases, *, all_plans=False, gpu_class=RehearsingGpu):
+    """Each case's results."""
+    torch.set_num_threads(1)
+    backend, device = LibraryBackend("rehearsal"), HostDevice()
+    backend.planner(*PLANNERS)(partial(plans_on, gpu_class()))
+    options = Options(timing=False, all_plans=all_plans)
+    with np.errstate(all="ignore"):
+        return [list(Evaluation(problem_of(case), backend, device, options).results()) for case in cases]

@@ -1,0 +1,84 @@
+"""What is unsupported, what is an error, and what a machine without cuDNN or a GPU is told."""
+
+import subprocess
+import sys
+
+import pytest
+
+from opsuite.backends.cudnn_backend import backend
+from opsuite.backends.cudnn_calls import library
+from opsuite.backends.cudnn_calls.c_step import Descriptor, ints
+from opsuite.backends.cudnn_calls.failures import CudnnError, from_frontend, from_status
+from opsuite.errors import Missing, Unsupported
+from opsuite.ops import OPS
+from tests.cudnn_proofs import header
+
+FrontendRefusal = type("cudnnGraphNotSupportedError", (Exception,), {})
+
+
+@pytest.mark.parametrize(
+    ("error", "meaning"),
+    [
+        (FrontendRefusal("hidden_dim should be multiple of 8"), Unsupported),
+        (RuntimeError("cudnnFinalize Failed cudnn_status: CUDNN_STATUS_NOT_SUPPORTED_LAYOUT"), Unsupported),
+        (FrontendRefusal("Failed cudnn_status: CUDNN_STATUS_INTERNAL_ERROR_COMPILATION_FAILED"), CudnnError),
+        (FrontendRefusal("Reason: CUDNN_STATUS_NOT_SUPPORTED cudnn_status: CUDNN_STATUS_EXECUTION_FAILED"), CudnnError),
+        (RuntimeError("failed with message: x != y, and code: CUDNN_STATUS_BAD_PARAM"), CudnnError),
+        (RuntimeError("Uid 3 not found in variant pack."), CudnnError),
+    ],
+)
+def test_only_a_refusal_by_the_frontend_is_unsupported(error, meaning):
+    failure = from_frontend("matmul", error)
+    assert type(failure) is meaning
+    assert str(error) in str(failure)
+
+
+@pytest.mark.parametrize(
+    ("status", "meaning"),
+    [("NOT_SUPPORTED_SHAPE", Unsupported), ("BAD_PARAM", CudnnError), ("EXECUTION_FAILED_CUDART", CudnnError)],
+)
+def test_only_a_refusal_by_the_c_api_is_unsupported(status, meaning):
+    assert type(from_status("cudnnReduceTensor", f"CUDNN_STATUS_{status}", "")) is meaning
+
+
+def describe_an_lrn_of_17():
+    Descriptor("LRN", "cudnnSetLRNDescriptor", 17, 1.0, 1.0, 1.0)
+
+
+def test_a_real_status_is_raised_by_name(isolated):
+    with pytest.raises(CudnnError, match="cudnnSetLRNDescriptor returned CUDNN_STATUS_BAD_PARAM"):
+        isolated(describe_an_lrn_of_17)
+
+
+def test_a_number_too_large_for_a_c_int_is_refused():
+    with pytest.raises(Unsupported, match="below 2\\^31"):
+        ints([1, 2**32 + 1])
+
+
+def probe():
+    return backend.probe()
+
+
+def test_without_a_gpu_the_probe_gives_cause_and_cure(isolated):
+    with pytest.raises(Missing, match=r"cudnnCreate returned CUDNN_STATUS_\w+.*nvidia-smi"):
+        isolated(probe)
+
+
+def test_the_version_is_that_of_the_loaded_library(isolated):
+    parts = (int(header.constant(f"CUDNN_{part}")) for part in ("MAJOR", "MINOR", "PATCHLEVEL"))
+    assert isolated(library.versions)["cudnn"] == ".".join(map(str, parts))
+
+
+def test_without_its_libraries_the_backend_lists_its_ops_and_says_what_to_install():
+    script = """
+import sys
+sys.modules.update(cudnn=None, cupy=None, cuda=None)
+from opsuite.backend import op_names
+from opsuite.backends.cudnn_backend import backend
+print(*op_names(backend))
+backend.probe()
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert {op.partition(".")[0] for op in set(OPS) ^ set(run.stdout.split())} == {"bce_with_logits", "cross_entropy"}
+    assert "Missing: cuDNN cannot be loaded" in run.stderr
+    assert "install opwatch[cuda13]" in run.stderr
