@@ -136,7 +136,9 @@ def _lrn_backward(xp: Any, _: Shape, x: Array, dy: Array, *, size: int, alpha: f
 
 KERNELS: dict[str, Callable[..., Any]] = {"lrn": _lrn, "lrn.backward": _lrn_backward}
 for rank in (1, 2, 3):
-    KERNELS |= {f"conv{rank}d": _conv, f"conv{rank}d.dgrad": _dgrad, f"conv{rank}d.wgrad": _wgrad}
+    KERNELS[f"conv{rank}d"] = _conv
+    KERNELS[f"conv{rank}d.dgrad"] = _dgrad
+    KERNELS[f"conv{rank}d.wgrad"] = _wgrad
 for rank in (2, 3):
     KERNELS |= {
         f"conv_transpose{rank}d": _dgrad,
