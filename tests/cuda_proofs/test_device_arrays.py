@@ -1,0 +1,135 @@
+"""References, comparison and array code on arrays that behave like CuPy's."""
+
+from collections import defaultdict
+
+import numpy as np
+import pytest
+
+from opsuite.backend import Backend, LibraryBackend, op_names
+from opsuite.backends.array_code import add_array_code
+from opsuite.backends.cuda_kernels.recipes import RECIPES
+from opsuite.backends.cupy_backend import backend as cupy_backend
+from opsuite.cases import LAYOUTS
+from opsuite.judging import reference
+from opsuite.ops import OPS
+from opsuite.results import Fault, Status
+from tests.cuda_proofs.support import STORAGES, failures, judge, largest_tensor, problem_of, suite_problems
+
+array_code = LibraryBackend("array code", arrays="cupy")
+add_array_code(array_code)
+
+
+@pytest.fixture
+def all_on_device(monkeypatch):
+    """Treat small cases as large ones: the reference goes to the device, in pieces."""
+    monkeypatch.setattr(reference, "HOST_FLOPS", -1)
+    monkeypatch.setattr(reference, "PIECE_ELEMENTS", 2**9)
+
+
+def varied_cases(op):
+    """A case for each dtype, layout, kind of values and parameter that the suites try on the op, and an empty one."""
+    by_trait = defaultdict(list)
+    for problem in suite_problems():
+        if problem.op.name == op and largest_tensor(problem) <= 2**14:
+            case = problem.case
+            choices = [value for value in case.params.values() if isinstance(value, str)]
+            for trait in (case.dtype, case.layout, case.values, not problem.inputs[0].span, *case.canonical, *choices):
+                by_trait[trait].append(problem)
+    chosen = (
+        min(problems, key=lambda p: next(reference.cuts(p.signature)).units == 1) for problems in by_trait.values()
+    )
+    return list({problem.case.id: problem for problem in chosen}.values())
+
+
+def test_the_cupy_backend_has_every_op():
+    assert sorted(op_names(cupy_backend)) == sorted(OPS)
+
+
+@pytest.mark.parametrize("op", OPS)
+def test_reference_comparison_and_array_code_run_on_the_device(op, device, all_on_device, monkeypatch):
+    problems = varied_cases(op)
+    # Also those that cannot be cut into pieces today.
+    monkeypatch.setattr(reference, "belongs_on_gpu", lambda signature: all(t.size for t in signature.inputs))
+    # The array code for these ops serves only NumPy, so CuPy's way with subnormals is nothing to it.
+    problems = [p for p in problems if not (op in RECIPES and "max" in op and p.case.values == "special")]
+    assert failures(problems, array_code if op in RECIPES else cupy_backend, device) == []
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+@pytest.mark.parametrize("op", ["relu", "relu.backward"])
+def test_subnormals_survive_a_device_that_flushes_them(op, dtype, device, all_on_device):
+    assert failures([problem_of(op=op, x=[32, 32, 32], dtype=dtype, values="special")], cupy_backend, device) == []
+
+
+@pytest.mark.parametrize("dtype", STORAGES)
+@pytest.mark.parametrize("op", ["matmul", "matmul.backward"])
+def test_two_matrices_go_to_cublas_in_their_own_dtype(op, dtype, device):
+    for layout, flip_a, flip_b in zip(LAYOUTS, [False, False, True, True], [False, True, False, True], strict=True):
+        shapes = {"a": [5, 3] if flip_a else [3, 5], "b": [4, 5] if flip_b else [5, 4]}
+        problem = problem_of(op=op, dtype=dtype, layout=layout, transpose_a=flip_a, transpose_b=flip_b, **shapes)
+        result = judge(problem, cupy_backend, device)
+        assert (result.status, result.ran) == (Status.PASS, f"cupy.matmul on {dtype} (cublasGemmEx)"), result.reason
+
+
+@pytest.mark.parametrize(("a", "b"), [([2, 3, 5], [5, 4]), ([1, 5], [5, 1]), ([3, 0], [0, 4])])
+def test_other_products_are_widened(a, b, device):
+    result = judge(problem_of(op="matmul", a=a, b=b, dtype="bfloat16"), cupy_backend, device)
+    assert (result.status, result.ran) == (Status.PASS, "cupy array code for matmul")
+
+
+def test_a_wrong_element_is_located_on_the_device(device, all_on_device):
+    backend = Backend("faulty", arrays="cupy")
+
+    @backend.kernel("tanh")
+    def tanh(x, *, out):
+        out[:-1] = np.tanh(x[:-1])
+        out[40, 3] = 7
+
+    result = judge(problem_of(op="tanh", x=[64, 16]), backend, device)
+    assert result.faults == [Fault.WRONG_VALUE, Fault.UNWRITTEN_OUTPUT]
+    assert result.mismatch["region"] == [[40, 63], [0, 15]]
+
+
+def test_the_host_spot_check_catches_a_faulty_device(device, all_on_device):
+    upload = device.to_gpu
+    device.to_gpu = lambda host: upload(host) * (1 + 1e-9)
+    result = judge(problem_of(op="softmax", x=[64, 16]), cupy_backend, device)
+    assert result.status is Status.ERROR
+    assert "differs between GPU and host" in result.reason
+
+
+@pytest.mark.parametrize(
+    "misuse",
+    [
+        np.asarray,
+        np.ascontiguousarray,
+        lambda x: x + np.ones(3),
+        lambda x: np.where(np.ones(3, bool), x, x),
+        lambda x: np.sum(x, initial=1),
+        lambda x: x.max(initial=1),
+        lambda x: np.exp(x, where=True),
+        lambda x: np.spacing(x),
+    ],
+)
+def test_the_stand_in_refuses_what_cupy_refuses(misuse, device):
+    misuse(np.ones(3))
+    with pytest.raises(TypeError):
+        misuse(device.upload(np.ones(3)))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("dtype", STORAGES)
+def test_views_of_real_cupy_arrays_follow_the_placement(cupy, dtype, layout):
+    """CuPy builds views without a driver. Nothing reads the made-up address."""
+    from opsuite.devices.cupy_device import CupyDevice
+
+    address, size, device = 2**20, 2**16, object.__new__(CupyDevice)
+    memory = cupy.cuda.MemoryPointer(cupy.cuda.UnownedMemory(address, size, None, device_id=0), 0)
+    for logits in ([2, 3, 4], [0, 3, 4]):
+        problem = problem_of(op="bce_with_logits", logits=logits, dtype=dtype, layout=layout)
+        for place in (*problem.inputs, *problem.outputs):
+            flat = device.reinterpret(cupy.ndarray(size, np.uint8, memory), place.storage)
+            view, itemsize = device.strided(flat, place.offset, place.shape, place.strides), place.storage.itemsize
+            assert (view.shape, view.dtype) == (place.shape, place.storage)
+            assert view.strides == tuple(stride * itemsize for stride in place.strides)
+            assert view.data.ptr == address + place.offset * itemsize
