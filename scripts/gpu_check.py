@@ -1,0 +1,123 @@
+"""Run everything that needs a GPU, most valuable first, and print a table.
+
+Exit 0: all of it ran and passed. 1: something failed, or did not finish. 2: there is no GPU, or bad usage.
+"""
+
+import argparse
+import gzip
+import json
+import signal
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Collection
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # opwatch need not be installed
+
+from scripts.checks import Benchmark, Outcome, Row, Suite, Tests
+from scripts.stages import LOG, Stage, run_stages
+from scripts.timebox import Job, run_jobs
+
+SECONDS = 450  # the rest of eight minutes is for stopping and writing
+PROBE_S = 40
+BACKENDS, OPTIONAL = ("cudnn", "cupy", "torch"), ("torch",)
+EDGE_SHARDS = {"cudnn": 7, "cupy": 5, "torch": 3}
+SUMMARY = "summary.txt"
+LARGEST_PLAIN_FILE = 16 * 10**6
+
+_DESCRIBE = """
+import json, sys
+from opsuite.runner import Runner
+with Runner() as runner:
+    print(json.dumps(vars(runner.describe(sys.argv[1]))))
+"""
+
+
+def plan(backends: Collection[str]) -> list[Stage]:
+    """Sized for 16 cores: much of a first run is CuPy and cuDNN compiling kernels."""
+    timing, suites = "tests/gpu/test_timing.py", "tests/gpu/test_suites.py"
+    others = Tests("gpu tests", ("tests/gpu", "--ignore", timing, "--ignore", suites))
+    known_bugs = [Suite("known-bugs", name, 2, all_plans=name == "cudnn") for name in backends]
+    edge = [Suite("edge", name, EDGE_SHARDS[name], all_plans=name == "cudnn") for name in backends]
+    timed = [Suite("smoke", name, timed=True) for name in backends if name == "cudnn"]
+    return [
+        Stage("quick", 85, [*known_bugs, *(Suite("smoke", name, 3) for name in backends), others]),
+        Stage("timing", 45, [Tests("gpu tests, timed", (timing,)), *timed], alone=True),
+        Stage("benchmark", 60, [Benchmark()], alone=True),
+        Stage("edge", 135, [*edge, Tests("gpu tests of the suites", (suites,))]),
+        Stage("models", 55, [Suite("models", name, 2) for name in backends]),
+        Stage("large", 60, [Suite("large", name) for name in backends], alone=True),
+    ]
+
+
+def probe(deadline: float, stop: threading.Event) -> list[Row]:
+    """A row for each backend, which is ok only if that backend runs on a GPU."""
+    with tempfile.TemporaryDirectory() as scratch:
+        jobs = {name: Job([sys.executable, "-c", _DESCRIBE, name], Path(scratch, name)) for name in BACKENDS}
+        run_jobs(list(jobs.values()), len(jobs), deadline, stop)
+        return [_probed(name, job) for name, job in jobs.items()]
+
+
+def _probed(backend: str, job: Job) -> Row:
+    if job.exit_code != 0:
+        return Row(backend, Outcome.FAILED, job.last_line or "it gave no answer in time")
+    info = json.loads(job.last_line)
+    if info["missing"] or info["device_kind"] != "gpu":
+        outcome = Outcome.LEFT_OUT if backend in OPTIONAL else Outcome.FAILED
+        return Row(backend, outcome, info["missing"] or "it finds no GPU, and would run on the CPU")
+    versions = (f"{key} {info['env'][key]}" for key in ("driver", "cuda", backend) if key in info["env"])
+    return Row(backend, Outcome.OK, ", ".join([info["device"], *versions]))
+
+
+def table(rows: list[Row]) -> str:
+    width = max(len(row.name) for row in rows)
+    return "".join(f"{row.name:<{width}}  {row.outcome:<8}  {row.detail[:200]}\n" for row in rows)
+
+
+def clear(out: Path) -> None:
+    """Remove an earlier run's files, and nothing else."""
+    for name in (LOG, SUMMARY, "timing.json", *(f"{backend}.jsonl" for backend in BACKENDS)):
+        (out / name).unlink(missing_ok=True)
+        (out / f"{name}.gz").unlink(missing_ok=True)
+
+
+def compress_large_results(out: Path) -> None:
+    for path in (out / f"{backend}.jsonl" for backend in BACKENDS):
+        if path.exists() and path.stat().st_size > LARGEST_PLAIN_FILE:
+            Path(f"{path}.gz").write_bytes(gzip.compress(path.read_bytes(), compresslevel=3))
+            path.unlink()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("out", type=Path, help="the folder for results and logs")
+    parser.add_argument("--only", action="append", choices=[stage.name for stage in plan(())], help="repeatable")
+    parser.add_argument("--seconds", type=float, default=SECONDS, help="for all stages together")
+    options = parser.parse_args()
+    start, stop, out = time.monotonic(), threading.Event(), options.out.resolve()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        clear(out)
+    except OSError as error:
+        parser.error(f"cannot write to {out}: {error.strerror}")
+
+    rows = probe(start + min(PROBE_S, options.seconds), stop)
+    backends = [row.name for row in rows if row.outcome is Outcome.OK]
+    stages = [stage for stage in plan(backends) if backends and stage.name in (options.only or [stage.name])]
+    (out / SUMMARY).write_text(table(rows), encoding="utf-8")
+    for row in run_stages(stages, out, start + options.seconds, stop):
+        rows.append(row)
+        (out / SUMMARY).write_text(table(rows), encoding="utf-8")  # in case this process is killed
+    compress_large_results(out)
+
+    print(f"\nResults and logs are in {out}" if backends else "No backend finds a GPU, so nothing was run.")
+    print(table(rows), end="")
+    return 2 if not backends else int(any(row.outcome in (Outcome.FAILED, Outcome.PARTIAL) for row in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

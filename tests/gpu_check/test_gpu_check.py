@@ -1,0 +1,141 @@
+"""The machinery of `make gpu-check`, driven with real commands on the CPU."""
+
+import fcntl
+import gzip
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from dataclasses import dataclass
+
+import pytest
+
+from opsuite.suites import load_suite, suite_names
+from scripts import checks, gpu_check
+from scripts.checks import Benchmark, Outcome, Row, Suite
+from scripts.stages import Stage, run_stages
+from scripts.timebox import ROOT, Job, run_jobs
+
+NO_GPU = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+AMPLE_S = 600
+
+
+@dataclass
+class Script:
+    code: str
+
+    def jobs(self, scratch, out, seconds):
+        return [Job([sys.executable, "-c", self.code], scratch / "log")]
+
+    def finish(self, jobs, out):
+        return Row("script", Outcome.OK if jobs[0].exit_code == 0 else Outcome.FAILED, jobs[0].last_line)
+
+
+def holding(lock, seconds):
+    """A script that fails unless it is the only one with the lock."""
+    take = f"file = open({str(lock)!r}, 'w'); fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)"
+    return f"import fcntl, time; {take}; print(1); time.sleep({seconds})"
+
+
+def run(out, *stages):
+    return list(run_stages(stages, out, time.monotonic() + AMPLE_S, threading.Event()))
+
+
+def test_without_a_gpu_it_says_so_and_reports_no_result(tmp_path):
+    (tmp_path / "torch.jsonl").write_text("from an earlier run")
+    (tmp_path / "notes.txt").write_text("the user's own")
+    command = [sys.executable, "scripts/gpu_check.py", tmp_path]
+    ended = subprocess.run(command, cwd=ROOT, env=NO_GPU, capture_output=True, text=True)
+    assert ended.returncode == 2
+    assert ended.stdout.startswith("No backend finds a GPU")
+    assert [line.split()[:2] for line in ended.stdout.splitlines()[1:]] == [
+        ["cudnn", "FAILED"],
+        ["cupy", "FAILED"],
+        ["torch", "left"],
+    ]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["notes.txt", "summary.txt"]
+
+
+def test_the_plan_covers_every_suite_and_times_nothing_side_by_side():
+    stages = gpu_check.plan(gpu_check.BACKENDS)
+    suites = [check for stage in stages for check in stage.checks if isinstance(check, Suite)]
+    assert {(s.suite, s.backend) for s in suites} == {(s, b) for s in suite_names() for b in gpu_check.BACKENDS}
+    assert {(s.suite, s.backend) for s in suites if s.all_plans} == {("known-bugs", "cudnn"), ("edge", "cudnn")}
+    crowded = [check for stage in stages if not stage.alone for check in stage.checks]
+    assert not any(isinstance(check, Benchmark) or getattr(check, "timed", False) for check in crowded)
+
+
+def test_shards_add_up_to_the_suite(tmp_path):
+    (row,) = run(tmp_path, Stage("quick", 1, [Suite("smoke", "numpy", shards=2)]))
+    cases = [case.canonical for case in load_suite("smoke")]
+    kept = [json.loads(line)["case"] for line in (tmp_path / "numpy.jsonl").read_text().splitlines()]
+    assert row == ("smoke on numpy", Outcome.OK, f"{len(cases)} of {len(cases)} cases, {len(cases)} pass")
+    assert sorted(map(json.dumps, kept)) == sorted(map(json.dumps, cases))
+
+
+def test_it_goes_on_past_failures_and_keeps_their_logs(tmp_path):
+    broken = Stage("first", 1, [Suite("smoke", "nonesuch"), Script("raise SystemExit('broken')")])
+    rows = run(tmp_path, broken, Stage("second", 1, [Script("print('fine')")], alone=True))
+    assert [row.outcome for row in rows] == [Outcome.FAILED, Outcome.FAILED, Outcome.OK]
+    assert "unknown backend" in rows[0].detail
+    assert "broken\n" in (tmp_path / "log.txt").read_text()
+
+
+def test_a_stage_that_hangs_leaves_the_next_its_time(tmp_path):
+    hanging = Stage("hangs", 1, [Script("import time; time.sleep(1e6)")])
+    rows = run(tmp_path, hanging, Stage("next", AMPLE_S * 2, [Script("print('ran')")]))
+    assert [(row.outcome, row.detail) for row in rows] == [(Outcome.FAILED, ""), (Outcome.OK, "ran")]
+
+
+def test_checks_that_must_be_alone_never_overlap(tmp_path):
+    lock = holding(tmp_path / "lock", 0.2)
+    rows = run(tmp_path, Stage("timed", 1, [Script(lock)] * 3, alone=True))
+    assert [row.outcome for row in rows] == [Outcome.OK] * 3
+
+
+def test_stopping_ends_a_job_and_its_children_and_starts_no_more(tmp_path):
+    child = [sys.executable, "-c", holding(tmp_path / "lock", 1e6)]
+    parent = Job([sys.executable, "-c", f"import subprocess; subprocess.run({child})"], tmp_path / "a")
+    later, stop = Job([sys.executable, "-c", "print(2)"], tmp_path / "b"), threading.Event()
+    stop.is_set = lambda: bool(parent.output)
+    run_jobs([parent, later], 1, time.monotonic() + AMPLE_S, stop)
+    with (tmp_path / "lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # free only once the child is dead
+    assert (parent.exit_code, parent.last_line, later.exit_code, later.output) == (None, "1", None, "")
+
+
+@pytest.mark.parametrize(("status", "outcome"), [("pass", Outcome.PARTIAL), ("crash", Outcome.FAILED)])
+def test_a_suite_cut_short_keeps_its_whole_lines(tmp_path, status, outcome):
+    suite, line = Suite("smoke", "cupy"), json.dumps({"status": status, "variant": None}) + "\n"
+    jobs = suite.jobs(tmp_path, tmp_path, 1)
+    jobs[0].log.with_suffix(".jsonl").write_text(line + line[:9])
+    assert suite.finish(jobs, tmp_path).outcome is outcome
+    assert (tmp_path / "cupy.jsonl").read_text() == line
+
+
+@pytest.mark.parametrize(
+    ("body", "outcome"), [("pass", Outcome.OK), ("assert False", Outcome.FAILED), ("pytest.skip()", Outcome.FAILED)]
+)
+def test_tests_are_ok_only_if_some_passed_and_none_failed(tmp_path, body, outcome):
+    (tmp_path / "test_it.py").write_text(f"import pytest\ndef test_it(): {body}\n")
+    (row,) = run(tmp_path, Stage("tests", 1, [checks.Tests("tests", (str(tmp_path / "test_it.py"),))]))
+    assert row.outcome is outcome
+
+
+def test_large_results_are_compressed(tmp_path, monkeypatch):
+    monkeypatch.setattr(gpu_check, "LARGEST_PLAIN_FILE", 5)
+    (tmp_path / "cudnn.jsonl").write_text("123456")
+    (tmp_path / "cupy.jsonl").write_text("1234")
+    gpu_check.compress_large_results(tmp_path)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["cudnn.jsonl.gz", "cupy.jsonl"]
+    assert gzip.decompress((tmp_path / "cudnn.jsonl.gz").read_bytes()) == b"123456"
+
+
+def test_the_benchmark_gives_each_missing_tool_an_empty_column_and_a_cause(tmp_path, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    (row,) = run(tmp_path, Stage("benchmark", 1, [Benchmark()], alone=True))
+    columns = json.loads((tmp_path / "timing.json").read_text())["tools"]
+    assert row[1:] == (Outcome.FAILED, "0 target(s) met, 0 missed, 3 not measured")
+    assert [(column["rounds"], column["cause"][:8]) for column in columns.values()] == [([], "Missing:")] * 4
