@@ -3,15 +3,21 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
+from opsuite.backend import Operands
 from opsuite.backends.cudnn_backend import backend
-from opsuite.backends.cudnn_calls import library
+from opsuite.backends.cudnn_calls import library, plans_on
 from opsuite.backends.cudnn_calls.c_step import Descriptor, ints
 from opsuite.backends.cudnn_calls.failures import CudnnError, from_frontend, from_status
+from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.errors import Missing, Unsupported
 from opsuite.ops import OPS
 from tests.cudnn_proofs import header
+from tests.cudnn_proofs.cases import problem_of
+from tests.cudnn_proofs.described_gpu import DescribedGpu
+from tests.cudnn_proofs.outcomes import outcomes
 
 FrontendRefusal = type("cudnnGraphNotSupportedError", (Exception,), {})
 
@@ -48,6 +54,29 @@ def describe_an_lrn_of_17():
 def test_a_real_status_is_raised_by_name(isolated):
     with pytest.raises(CudnnError, match="cudnnSetLRNDescriptor returned CUDNN_STATUS_BAD_PARAM"):
         isolated(describe_an_lrn_of_17)
+
+
+def refuse_after_planning_a_graph():
+    outcomes([{"op": "attention", "q": [1, 2, 16, 64], "k": [1, 2, 16, 64], "dtype": "float16"}])
+    return outcomes([{"op": "batch_norm.inference", "x": [65536, 1, 1, 1]}])
+
+
+def test_a_refusal_does_not_quote_an_earlier_call(isolated):
+    (outcome,) = isolated(refuse_after_planning_a_graph)
+    assert "CUDNN_STATUS_NOT_SUPPORTED: set CUDNN_LOGLEVEL_DBG" in outcome
+
+
+def execute_for_real():
+    class Executing(DescribedGpu):
+        execute = Gpu.execute
+
+    problem, array = problem_of({"op": "conv2d", "x": [2, 8, 6, 6], "w": [8, 8, 3, 3]}), np.empty(1)
+    next(plans_on(Executing(), problem)).bind(Operands((array, array), (array,), array))()
+
+
+def test_a_real_execution_gets_as_far_as_the_handles_device(isolated):
+    with pytest.raises(Unsupported, match=r"execute\(handle, .*ARCH_MISMATCH"):
+        isolated(execute_for_real)
 
 
 def test_a_number_too_large_for_a_c_int_is_refused():

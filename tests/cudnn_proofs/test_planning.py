@@ -1,67 +1,12 @@
 """cuDNN plans every case of every suite for a described H100, or the backend refuses it for the expected reason."""
 
-import itertools
-from types import SimpleNamespace
-
 import pytest
 
-from opsuite.backend import Operands
-from opsuite.backends.cudnn_calls import PLANNERS, plans_on
-from opsuite.errors import Unsupported
+from opsuite.backends.cudnn_calls import PLANNERS
 from opsuite.suites import suite_names
-from tests.cudnn_proofs import readback
 from tests.cudnn_proofs.cases import AWKWARD, distinct_calls, problem_of
-from tests.cudnn_proofs.described_gpu import DescribedGpu
+from tests.cudnn_proofs.outcomes import outcomes
 from tests.cudnn_proofs.refusals import expected_refusal
-
-_CONVOLUTION_PORTS = {"CONV_FPROP": ("X", "W", "Y"), "CONV_DGRAD": ("DX", "W", "DY"), "CONV_WGRAD": ("X", "DW", "DY")}
-
-
-class ShapeCheckingGpu(DescribedGpu):
-    """Holds the output shape of each convolution and pooling against the one that cuDNN works out."""
-
-    may_round_up = False
-
-    def execute(self, graph, index, addresses, scratch):
-        super().execute(graph, index, addresses, scratch)
-        operation, layouts = readback.graph_operation(graph)
-        if operation["tag"] in _CONVOLUTION_PORTS:
-            uids = operation["inputs"] | operation["outputs"]
-            image, weight, ours = (layouts[uids[port]].shape for port in _CONVOLUTION_PORTS[operation["tag"]])
-            theirs = readback.convolved_shape(operation, image, weight)
-            assert ours == theirs, f"cuDNN convolves to {theirs}, not {ours}"
-
-    def call(self, function, *arguments):
-        super().call(function, *arguments)
-        if function.startswith("cudnnPooling"):
-            named = readback.by_name(function, arguments)
-            ours = readback.tensor_layout(named["yDesc"]).shape
-            theirs = readback.pooled_shape(named["poolingDesc"], named["xDesc"])
-            extra = {a - b for a, b in zip(ours[2:], theirs[2:], strict=True)}
-            fits = ours[:2] == theirs[:2] and extra <= {0, int(self.may_round_up)}
-            assert fits, f"cuDNN pools to {theirs}, not {ours}"
-
-    def address(self, array):
-        return array.address
-
-
-def outcomes(cases, **options):
-    """For each case: None if its default plan was built, bound and launched, or else what stopped it."""
-    gpu = ShapeCheckingGpu(**options)
-    return [_outcome(gpu, problem_of(case)) for case in cases]
-
-
-def _outcome(gpu, problem):
-    gpu.may_round_up = problem.case.params.get("ceil_mode", False)
-    # Nothing reads this memory, so none is needed.
-    arrays = (SimpleNamespace(address=2**40 * n) for n in itertools.count(1))
-    inputs, outputs = (tuple(next(arrays) for _ in tensors) for tensors in (problem.inputs, problem.outputs))
-    try:
-        return next(plans_on(gpu, problem)).bind(Operands(inputs, outputs, next(arrays)))()
-    except Unsupported as refusal:
-        return f"unsupported: {refusal}"
-    except Exception as error:
-        return f"error: {error!r}"
 
 
 def surprises(cases, found):

@@ -100,7 +100,12 @@ def _function(name: str) -> Any:
 
 def call(name: str, *arguments: Any) -> None:
     if status := _function(name)(*arguments):
-        detail = ctypes.create_string_buffer(1024)
-        _function("cudnnGetLastErrorString")(detail, len(detail))
-        status_name = _function("cudnnGetErrorString")(status).decode()
-        raise failures.from_status(name, status_name, detail.value.decode(errors="replace"))
+        detail = take_last_error()
+        raise failures.from_status(name, _function("cudnnGetErrorString")(status).decode(), detail)
+
+
+def take_last_error() -> str:
+    """Reading the text clears it. Until then it outlives its call, and would be blamed on the next to fail."""
+    text = ctypes.create_string_buffer(1024)
+    _function("cudnnGetLastErrorString")(text, len(text))
+    return text.value.decode(errors="replace")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from opsuite.backend import Launch
+from opsuite.backends.cudnn_calls.c_api import take_last_error
 from opsuite.backends.cudnn_calls.failures import CudnnError, from_frontend
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.graph import Graph
@@ -63,6 +64,7 @@ class _Offers:
             graph.ops.create_execution_plans([cudnn.heur_mode.A, cudnn.heur_mode.FALLBACK])
         except (cudnn.cudnnGraphNotSupportedError, RuntimeError) as error:
             raise from_frontend(self._operation, error) from error
+        take_last_error()  # why the heuristics passed over other engines
         graph.ops.deselect_numeric_notes([getattr(cudnn.numerical_note, note) for note in self._barred])
         return graph
 
