@@ -21,6 +21,8 @@ class ShapeCheckingGpu(DescribedGpu):
     def execute(self, graph, index, addresses, scratch):
         super().execute(graph, index, addresses, scratch)
         operation, layouts = readback.graph_operation(graph)
+        if operation["tag"] == "POINTWISE":
+            assert {layout.strides[-1] for layout in layouts.values()} == {1}, "the engine needs packed rows"
         if operation["tag"] in _CONVOLUTION_PORTS:
             uids = operation["inputs"] | operation["outputs"]
             image, weight, ours = (layouts[uids[port]].shape for port in _CONVOLUTION_PORTS[operation["tag"]])

@@ -34,6 +34,9 @@ def _plans(operation: str, suffix: str, gpu: Gpu, problem: Problem) -> Iterator[
 def _as_matrix(tensor: Placement) -> Placement:
     """The pointwise engine takes row-major matrices but not NCHW. A case's tensors share one order in memory."""
     *outer, innermost = memory_order(tensor)
+    if tensor.strides[innermost] != 1:
+        # The engine accepts gaps within a row, yet compiles no gather for them. Gaps between rows are ordinary.
+        return folded(tensor, [], [*outer, innermost], [])
     return folded(tensor, [], outer, [innermost])
 
 
