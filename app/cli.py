@@ -1,5 +1,7 @@
 """The `opwatch` command. Commands import the service when they run, so that `check` and `--help` start quickly."""
 
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -49,6 +51,13 @@ def up(
     configure_logging()
     with usage_errors():
         run_embedded(load_settings(data=data), port, plugins or [], first_run)
+
+
+@cli.command()
+def demo(data: Data = None) -> None:
+    """Watch a wrong and a slow kernel raise their alerts, with real measurements, on the track `demo`."""
+    # Its own program, since it drives a worker and `app` never imports `workers`. -P is as in the supervisor.
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "workers.demo", *([f"--data={data}"] if data else [])])
 
 
 cli.command()(check)

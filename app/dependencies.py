@@ -6,9 +6,10 @@ from typing import Annotated
 from fastapi import Depends, Path, Query, Request
 from sqlalchemy.orm import Session
 
+from app.alerts.queries import AlertFilter
 from app.db.columns import MAX_ID
 from app.db.paging import PageRequest
-from app.db.tables import Run, Series
+from app.db.tables import AlertKind, AlertState, Run, Series
 from app.names import BenchmarkName, Name
 from app.results.queries import SeriesFilter, get_series
 from app.runs.queries import get_run
@@ -16,7 +17,7 @@ from app.service import Service
 
 MAX_PAGE = 1000
 
-_Id = Annotated[int, Path(ge=0, le=MAX_ID)]
+Id = Annotated[int, Path(ge=0, le=MAX_ID)]
 
 
 async def _service(request: Request) -> Service:
@@ -52,15 +53,22 @@ async def _series_filter(
     return SeriesFilter(op, backend, device, track, alert)
 
 
-def _run(session: Reader, run_id: _Id) -> Run:
+async def _alert_filter(
+    state: AlertState | None = None, kind: AlertKind | None = None, track: Name | None = None, muted: bool | None = None
+) -> AlertFilter:
+    return AlertFilter(state, kind, track, muted)
+
+
+def _run(session: Reader, run_id: Id) -> Run:
     return get_run(session, run_id)
 
 
-def _series(session: Reader, series_id: _Id) -> Series:
+def _series(session: Reader, series_id: Id) -> Series:
     return get_series(session, series_id)
 
 
 Paging = Annotated[PageRequest, Depends(_paging)]
 WantedSeries = Annotated[SeriesFilter, Depends(_series_filter)]
+WantedAlerts = Annotated[AlertFilter, Depends(_alert_filter)]
 RunInPath = Annotated[Run, Depends(_run)]
 SeriesInPath = Annotated[Series, Depends(_series)]

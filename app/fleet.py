@@ -25,12 +25,23 @@ def announce(session: Session, name: str, backends: Sequence[BackendInfo], ops: 
             device=last_devices.get(info.name) if info.missing else info.device,
             missing=info.missing,
             ops=info.ops,
+            env=info.env,
         )
         for info in backends
     ]
     worker.plugin_ops = [schema.to_json() for op, schema in ops.items() if op not in OPS]
     worker.alive_until = database_now(session) + timedelta(seconds=alive_s)
     session.add(worker)
+
+
+def update_environment(session: Session, name: str, backend: str, env: dict[str, str]) -> None:
+    """An edited plugin changes a worker's environment without a new announcement."""
+    session.execute(update(Offer).where(Offer.worker_name == name, Offer.backend == backend).values(env=env))
+
+
+def forget(session: Session, name: str) -> None:
+    if worker := session.get(WorkerRow, name):
+        session.delete(worker)
 
 
 def heartbeat(session: Session, name: str, alive_s: float) -> None:
@@ -51,9 +62,13 @@ def live_workers(session: Session) -> Sequence[WorkerRow]:
     return session.scalars(query.order_by(WorkerRow.name)).all()
 
 
+def live_offers(session: Session, backend: str) -> Sequence[Offer]:
+    query = select(Offer).join(WorkerRow).where(Offer.backend == backend, is_alive(session))
+    return session.scalars(query.order_by(Offer.worker_name)).all()
+
+
 def live_devices(session: Session, backend: str) -> list[str]:
-    query = select(Offer.device).join(WorkerRow).where(Offer.backend == backend, is_alive(session)).distinct()
-    return sorted(device for device in session.scalars(query) if device)
+    return sorted({offer.device for offer in live_offers(session, backend) if offer.device})
 
 
 def known_backends(session: Session) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator, StringConstraints
 
 MAIN_TRACK = "main"
+DEMO_TRACK = "demo"
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
@@ -34,3 +35,6 @@ BenchmarkName = Annotated[
 def storable(text: str) -> str:
     """Free text that we cannot refuse, such as a kernel's error, without NULs and lone surrogates."""
     return _UNSTORABLE.sub("\ufffd", text)
+
+
+Note = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000), AfterValidator(storable)]

@@ -1,4 +1,4 @@
-"""The web application: the API, the pages, and the sweeper that runs beside them."""
+"""The web application: the API, the pages, and the sweeper, scheduler and courier that run beside them."""
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -9,16 +9,31 @@ from fastapi_offline import FastAPIOffline
 from app import api, web
 from app.api import health
 from app.error_replies import add_error_replies
+from app.notify.courier import DEFAULT_ADDRESS, Courier
 from app.periodic import repeating
 from app.runs.sweeper import sweep
+from app.schedules.firing import fire_schedules
 from app.service import Service
 from opsuite.version import __version__
 
 
-def create_app(service: Service, is_ready: Callable[[], bool] = lambda: True) -> FastAPI:
+def create_app(
+    service: Service, is_ready: Callable[[], bool] = lambda: True, address: str = DEFAULT_ADDRESS
+) -> FastAPI:
+    courier = Courier(service, address)
+
+    def keep_schedules() -> None:
+        if is_ready():  # or a worker that is still starting would count as missing
+            fire_schedules(service)
+
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        with repeating("sweeper", lambda: sweep(service), service.settings.pulse_seconds):
+        pulse_s = service.settings.pulse_seconds
+        with (
+            repeating("sweeper", lambda: sweep(service), pulse_s),
+            repeating("scheduler", keep_schedules, pulse_s),
+            courier.running(),
+        ):
             yield
 
     app = FastAPIOffline(

@@ -4,10 +4,10 @@ import socket
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field, HttpUrl, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from app.names import Name
+from app.names import MAIN_TRACK, Name
 from opsuite.errors import InputError
 
 
@@ -21,6 +21,9 @@ class Settings(BaseSettings):
     lease_seconds: float = Field(60, ge=1, le=86_400)
     case_timeout_seconds: float = Field(120, gt=0, le=86_400)
     worker_name: Name = Field(default_factory=socket.gethostname)
+    notify_urls: SecretStr = SecretStr("")  # Apprise URLs, space-separated
+    notify_tracks: str = MAIN_TRACK  # shell patterns, space-separated
+    public_url: HttpUrl | None = None  # where the links in messages lead
 
     @property
     def embedded_database(self) -> Path:

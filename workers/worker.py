@@ -1,11 +1,13 @@
 """What a worker does, apart from Celery: announce itself, and carry out jobs one case at a time."""
 
 import logging
+from collections.abc import Sequence
 
 from app import fleet
 from app.db.tables import CaseRow
 from app.names import storable
 from app.runs import jobs
+from app.runs.dispatch import wake_idle_workers
 from app.runs.jobs import Assignment, Lease, LeaseLost
 from app.service import Service
 from opsuite.cases import parse_case
@@ -17,17 +19,19 @@ log = logging.getLogger(__name__)
 
 
 class Worker:
-    def __init__(self, service: Service, runner: Runner) -> None:
+    def __init__(self, service: Service, runner: Runner, backends: Sequence[str] = ()) -> None:
+        """It offers `backends`, or else all that the runner has."""
         self.name = service.settings.worker_name
         self._service = service
         self._runner = runner
+        self._backends = backends
         self._lease: Lease | None = None
         self._stopping = False
 
     def announce(self) -> None:
         """Say what this machine can run, and free the job that an earlier worker of this name died with."""
         with self._runner as runner:
-            backends, ops = [self._describe(name) for name in runner.backends], runner.catalog
+            backends, ops = [self._describe(name) for name in self._backends or runner.backends], runner.catalog
         jobs.recover_from(self._service, self.name)
         with self._service.database.write() as session:
             fleet.announce(session, self.name, backends, ops, self._service.settings.lease_seconds)
@@ -68,6 +72,8 @@ class Worker:
             return BackendInfo(backend, device="", device_kind="gpu", missing=storable(str(error)), ops=[], env={})
 
     def _carry_out(self, assignment: Assignment) -> None:
+        if assignment.remeasures:
+            self._runner.close()  # a second opinion needs a process that shares no state with the first
         try:
             for case in assignment.cases:
                 if self._stopping:
@@ -78,6 +84,7 @@ class Worker:
             jobs.fail(self._service, assignment.lease, f"Worker {self.name} could not run it: {error}")
         else:
             jobs.finish(self._service, assignment.lease)
+        wake_idle_workers(self._service)  # the end of a run's last job can queue re-measurements for others
 
     def _run(self, row: CaseRow, assignment: Assignment) -> list[Result]:
         case = parse_case(row.canonical, self._runner.catalog)

@@ -1,1 +1,1 @@
-"""Alerts: what opens and resolves them, and the queries that read them."""
+"""Alerts, from a run's results to triage. detect.py shows how the parts fit, and docs/alerts.md gives the rules."""

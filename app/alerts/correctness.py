@@ -1,93 +1,68 @@
-"""Correctness alerts: a series joins one when its latest result goes wrong, and leaves it by passing.
+"""Judging whether a series has gone wrong, flips back and forth, or is right again."""
 
-Only series whose latest result belongs to the run are judged, so importing old results raises nothing.
-"""
+from itertools import pairwise
 
-from collections import defaultdict
-from datetime import UTC, datetime
-from typing import Any
+from app.alerts.findings import Finding, Subject, has_ended, is_after_onset
+from app.alerts.history import Onset, Point, Points, lineage, spell_start, standing_bad
+from app.db.tables import Symptom
+from app.results.outcome import NOT_RUN, WRONG, Outcome
 
-from sqlalchemy import Select, and_, func, literal, or_, select, tuple_
-from sqlalchemy.orm import Session, aliased
-
-from app.db.columns import UtcDateTime
-from app.db.tables import Alert, AlertKind, AlertMember, AlertState, ResultRow, Run, Series
-from app.results.outcome import CORRECT, WRONG, Outcome
-from opsuite.results import Status
-
-OPS_IN_TITLE = 3
-
-_LONG_AGO = literal(datetime(1900, 1, 1, tzinfo=UTC), UtcDateTime)
-_STILL_WRONG = and_(
-    AlertMember.alert_id == Alert.id,
-    AlertMember.series_id == Series.id,
-    AlertMember.recovered_at.is_(None),
-    Alert.kind == AlertKind.CORRECTNESS,
-)
+CALM = 10  # flips are counted among this many points, and as many without a flip end a flaky spell
+FLIPS_ON_ONE_STACK = 3
+FLIPS_ACROSS_STACKS = 5  # where each point has a new commit, one break and its fix are no flakiness
 
 
-def mark_recoveries(session: Session, run: Run) -> None:
-    # Running to the end mends an error or a crash, but only a checked pass mends a wrong output.
-    bad = aliased(ResultRow)
-    mended = or_(ResultRow.outcome.in_(CORRECT), and_(ResultRow.outcome == Outcome.TIMED, bad.status != Status.FAIL))
-    query = select(AlertMember).where(
-        _STILL_WRONG,
-        ResultRow.id == Series.latest_result_id,
-        ResultRow.run_id == run.id,
-        bad.id == AlertMember.first_bad_id,
-        mended,
-    )
-    for member in session.scalars(query).all():
-        member.recovered_at = run.ended_at
+def is_wrong(point: Point) -> bool:
+    return point.outcome in WRONG
 
 
-def open_alerts(session: Session, run: Run) -> None:
-    """One alert for each backend and device on which series newly went wrong."""
-    groups = defaultdict(list)
-    for row in session.execute(_newly_wrong(run)):
-        groups[row.backend, row.device].append(row)
-    for (backend, device), rows in groups.items():
-        alert = Alert(
-            kind=AlertKind.CORRECTNESS,
-            state=AlertState.OPEN,
-            title=_title({row.op for row in rows}, backend),
-            backend=backend,
-            device=device,
-            track=run.track,
-            run_id=run.id,
-            series_count=len(rows),
-            opened_at=run.ended_at,
-        )
-        session.add(alert)
-        session.flush()
-        session.add_all(
-            AlertMember(alert_id=alert.id, series_id=row.id, first_bad_id=row.first_bad, last_good_id=row.last_good)
-            for row in rows
-        )
+def verdicts(points: Points) -> list[Point]:
+    """The points that say whether the kernel is right. An unchecked run mends a crash, but not a wrong output."""
+    kept: list[Point] = []
+    for point in points:
+        proves_nothing = point.outcome is Outcome.TIMED and kept and kept[-1].outcome is Outcome.FAIL
+        if point.outcome not in NOT_RUN and not proves_nothing:
+            kept.append(point)
+    return kept
 
 
-def _newly_wrong(run: Run) -> Select[Any]:
-    """Series that are wrong and in no alert, each with its last pass and the first wrong result after that."""
-    past, good = aliased(ResultRow), aliased(ResultRow)
-    one_of_its_results = select(past.id).where(past.series_id == Series.id).limit(1).correlate(Series, good)
-    last_good = one_of_its_results.where(past.status == Status.PASS).order_by(past.measured_at.desc(), past.id.desc())
-    since_good = tuple_(past.measured_at, past.id) > tuple_(
-        func.coalesce(good.measured_at, _LONG_AGO), func.coalesce(good.id, 0)
-    )
-    first_bad = one_of_its_results.where(past.outcome.in_(WRONG), since_good).order_by(past.measured_at, past.id)
-    columns: list[Any] = [Series.id, Series.op, Series.backend, Series.device]
-    return (
-        select(*columns, good.id.label("last_good"), first_bad.scalar_subquery().label("first_bad"))
-        .select_from(ResultRow)
-        .join(Series, and_(Series.id == ResultRow.series_id, Series.latest_result_id == ResultRow.id))
-        .outerjoin(good, good.id == last_good.correlate(None).correlate(Series).scalar_subquery())
-        .where(ResultRow.run_id == run.id, ResultRow.outcome.in_(WRONG))
-        .where(~select(AlertMember.series_id).where(_STILL_WRONG).exists())
-        .order_by(ResultRow.position)
-    )
+def mark_recoveries(subject: Subject) -> None:
+    for spell in subject.ongoing(Symptom.WRONG, Symptom.FLAKY):
+        points = verdicts(subject.sound_points)
+        if spell.symptom is Symptom.WRONG:
+            ended = has_ended(spell, points, is_wrong)
+        else:
+            line = [p for p in lineage(points, points[-1]) if is_after_onset(spell, p)] if points else []
+            # One that now fails every time is flaky no more either, and opens an alert of its own.
+            settled = len(line) >= CALM and _flips(line) == 0
+            ended = settled and (is_wrong(line[-1]) or has_ended(spell, points, is_wrong))
+        if ended:
+            spell.recovered_at = points[-1].at
 
 
-def _title(ops: set[str], backend: str) -> str:
-    named = ", ".join(sorted(ops)[:OPS_IN_TITLE])
-    more = f" and {len(ops) - OPS_IN_TITLE} more" if len(ops) > OPS_IN_TITLE else ""
-    return f"{named}{more} went wrong on {backend}"
+def find(subject: Subject) -> Finding | None:
+    points = verdicts(subject.sound_points)
+    head = standing_bad(points, is_wrong)
+    if head is None or any(subject.ongoing(Symptom.WRONG, Symptom.FLAKY)):
+        return None
+    if subject.is_old_news(points, head, Symptom.WRONG):
+        return None
+    line = lineage(points, head)
+    start = spell_start(line, is_wrong)
+    last_good = next((p for p in reversed(line[:start]) if not is_wrong(p) and p.outcome is not Outcome.KNOWN), None)
+    on_its_stack = [point for point in line if point.place.stack == head.place.stack]
+    flaky = _flips(on_its_stack) >= FLIPS_ON_ONE_STACK or _flips(line) >= FLIPS_ACROSS_STACKS
+    return Finding(Symptom.FLAKY if flaky else Symptom.WRONG, subject, head, [Onset(last_good, line[start])])
+
+
+def is_newly_fixed(subject: Subject, run_id: int) -> bool:
+    """Whether a known issue has just stopped showing."""
+    newest = subject.points[-1]
+    if newest.outcome is not Outcome.FIXED or newest.run_id != run_id:
+        return False
+    earlier = [point.outcome for point in subject.points[:-1]]
+    return Outcome.KNOWN in earlier and Outcome.FIXED not in earlier
+
+
+def _flips(points: Points) -> int:
+    return sum(is_wrong(one) != is_wrong(other) for one, other in pairwise(points[-CALM:]))

@@ -2,7 +2,7 @@ from fastapi import APIRouter, HTTPException, Request, status
 from pydantic import BaseModel
 
 from app import fleet
-from app.api.schemas import Problem
+from app.api.schemas.common import Problem
 from app.dependencies import Reader
 from opsuite.version import __version__
 

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, status
 
-from app.api.schemas import RunOut
+from app.api.schemas.runs import RunOut
 from app.dependencies import CurrentService
 from app.importers import READERS, import_file
 from app.names import MAIN_TRACK, Name
@@ -26,6 +26,7 @@ def import_results(
     content: Annotated[bytes, Depends(_raw_body)],
     file_format: Annotated[str, Query(alias="format", json_schema_extra={"enum": [*READERS]})] = "opwatch",
     track: Name = MAIN_TRACK,
+    suite: Annotated[Name | None, Query(description="Name it, and a case that its next file lacks alerts.")] = None,
 ) -> RunOut:
     """Store a file of results as one finished run. A bad file is refused whole."""
-    return RunOut.of(import_file(service, content, file_format, track))
+    return RunOut.of(import_file(service, content, file_format, track, suite))

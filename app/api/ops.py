@@ -1,7 +1,8 @@
 from fastapi import APIRouter
 
 from app import fleet
-from app.api.schemas import Listing, OpOut
+from app.api.schemas.common import Listing
+from app.api.schemas.ops import OpOut
 from app.db.paging import paginate_names
 from app.dependencies import Paging, Reader
 

@@ -1,10 +1,12 @@
 from fastapi import APIRouter, status
 
-from app.api.schemas import Listing, ResultOut, RunIn, RunOut
+from app.api.schemas.common import Listing
+from app.api.schemas.results import RemeasurementOut, ResultOut
+from app.api.schemas.runs import RunIn, RunOut
 from app.dependencies import CurrentService, Paging, Reader, RunInPath
-from app.results.queries import run_results
+from app.results.queries import run_remeasurements, run_results
 from app.runs import queries
-from app.runs.submit import RunOrder, submit_run
+from app.runs.submit import submit_run
 
 router = APIRouter(prefix="/runs", tags=["runs"])
 
@@ -12,7 +14,7 @@ router = APIRouter(prefix="/runs", tags=["runs"])
 @router.post("", status_code=status.HTTP_202_ACCEPTED)
 def start_run(service: CurrentService, body: RunIn) -> RunOut:
     """Queue a suite, or a list of cases, on one backend."""
-    return RunOut.of(submit_run(service, RunOrder(**dict(body))))
+    return RunOut.of(submit_run(service, body.order()))
 
 
 @router.get("")
@@ -30,3 +32,9 @@ def get_run(run: RunInPath) -> RunOut:
 def list_results(session: Reader, run: RunInPath, page: Paging) -> Listing[ResultOut]:
     """The results so far, in the order of the cases."""
     return Listing[ResultOut].of(run_results(session, run.id, page), ResultOut.of)
+
+
+@router.get("/{run_id}/remeasurements")
+def list_remeasurements(session: Reader, run: RunInPath, page: Paging) -> Listing[RemeasurementOut]:
+    """The evidence gathered on its suspicious results, whether that confirmed them or not."""
+    return Listing[RemeasurementOut].of(run_remeasurements(session, run.id, page), RemeasurementOut.of)

@@ -1,6 +1,9 @@
 from fastapi import APIRouter
 
-from app.api.schemas import Listing, ResultOut, SeriesOut
+from app.alerts.changes import recent_changes
+from app.api.schemas.common import Listing
+from app.api.schemas.results import ResultOut
+from app.api.schemas.series import ChangeOut, SeriesOut
 from app.dependencies import Paging, Reader, SeriesInPath, WantedSeries
 from app.results import queries
 
@@ -22,3 +25,9 @@ def get_series(series: SeriesInPath) -> SeriesOut:
 def get_history(session: Reader, series: SeriesInPath, page: Paging) -> Listing[ResultOut]:
     """Oldest first. Only a pass carries a timing here."""
     return Listing[ResultOut].of(queries.history(session, series.id, page), ResultOut.in_history)
+
+
+@router.get("/{series_id}/changes")
+def list_changes(session: Reader, series: SeriesInPath) -> Listing[ChangeOut]:
+    """The slowdowns and improvements among its last 519 timings, oldest first, on one page."""
+    return Listing[ChangeOut](items=[ChangeOut.of(change) for change in recent_changes(session, series)], next=None)

@@ -1,4 +1,4 @@
-"""Upgrade a database's schema. As a script, write the revision that app/db/tables.py now needs."""
+"""Upgrade a database's schema. As a script, write the revision that app/db/tables now needs."""
 
 import sys
 from pathlib import Path

@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, TypeVar
 
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select, true
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from app.db.columns import UtcDateTime
-from app.db.tables import Base
+from app.db.tables import Base, ResultRow, Series
 
 T = TypeVar("T")
 
@@ -38,6 +38,16 @@ def insert_missing(session: Session, table: type[Base], rows: Sequence[dict[str,
     if rows:
         statement = postgresql.insert(table) if _is_postgresql(session) else sqlite.insert(table)
         session.connection().execute(statement.on_conflict_do_nothing(), rows)
+
+
+def join_results(session: Session, query: Select[Any], chosen: Select[Any]) -> tuple[Select[Any], type[ResultRow]]:
+    """Join each series of `query` to the results that `chosen`, which may have a LIMIT, selects for that series."""
+    chosen = chosen.correlate(Series)
+    if _is_postgresql(session):
+        joined = aliased(ResultRow, chosen.lateral())
+        return query.join_from(Series, joined, true()), joined
+    joined = aliased(ResultRow)
+    return query.join_from(Series, joined, joined.id.in_(chosen.with_only_columns(ResultRow.id))), joined
 
 
 def batches(values: Iterable[T], size: int = 2000) -> Iterator[list[T]]:

@@ -1,8 +1,10 @@
 """Real results for the first page that a new user opens."""
 
+from sqlalchemy import select
+
 from app import fleet
-from app.db.paging import PageRequest
-from app.runs.queries import list_runs
+from app.db.tables import Run
+from app.names import DEMO_TRACK
 from app.runs.submit import RunOrder, submit_run
 from app.service import Service
 
@@ -11,7 +13,7 @@ SUITES = ("smoke", "known-bugs")
 
 def queue_first_runs(service: Service) -> None:
     with service.database.read() as session:
-        if list_runs(session, PageRequest(limit=1)).items:
+        if session.scalar(select(Run.id).where(Run.track != DEMO_TRACK).limit(1)):
             return
         workers = fleet.live_workers(session)
     backends = sorted({offer.backend for worker in workers for offer in worker.offers if not offer.missing})

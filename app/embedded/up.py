@@ -31,7 +31,8 @@ def run_embedded(settings: Settings, port: int, plugins: Sequence[Path], first_r
 
 def _serve(service: Service, listener: socket.socket, plugins: Sequence[Path], first_run: bool) -> None:
     ready = threading.Event()
-    app = create_app(service, ready.is_set)
+    address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    app = create_app(service, ready.is_set, address)
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=3))
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
@@ -46,9 +47,7 @@ def _serve(service: Service, listener: socket.socket, plugins: Sequence[Path], f
                     if first_run:
                         queue_first_runs(service)
                     ready.set()
-                    print(
-                        f"opwatch is up at http://127.0.0.1:{listener.getsockname()[1]} (Ctrl-C stops it)", flush=True
-                    )
+                    print(f"opwatch is up at {address} (Ctrl-C stops it)", flush=True)
                 serving.join(POLL_SECONDS)
         finally:
             server.should_exit = True

@@ -16,7 +16,7 @@ from opsuite.schema import brief
 READERS: dict[str, Callable[[bytes, Catalog], list[Entry]]] = {"opwatch": read_opwatch_lines}
 
 
-def import_file(service: Service, content: bytes, file_format: str, track: str) -> Run:
+def import_file(service: Service, content: bytes, file_format: str, track: str, suite: str | None = None) -> Run:
     if file_format not in READERS:
         raise InputError("format", f"unknown format {brief(file_format)}{suggest(file_format, READERS)}")
     with service.database.read() as session:
@@ -28,6 +28,7 @@ def import_file(service: Service, content: bytes, file_format: str, track: str) 
     with service.database.write() as session:
         run = Run(
             state=RunState.RUNNING,
+            suite=suite,
             import_format=file_format,
             backend=backends.pop() if len(backends) == 1 else None,
             track=track,

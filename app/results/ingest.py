@@ -1,11 +1,9 @@
 """The one way in for results, from workers and imports alike. It takes a few statements, however many results."""
 
-import hashlib
-import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from sqlalchemy import insert, select, update
@@ -13,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from app.db.portable import batches, insert_missing
 from app.db.tables import CaseRow, Environment, ResultRow, Run, Series
+from app.environments import fingerprint, stack_of
 from app.results.cases import op_of, store_cases
 from app.results.outcome import outcome_of
 from opsuite.known_issues import KnownIssues
@@ -44,7 +43,7 @@ def ingest(session: Session, run: Run, entries: Sequence[Entry], known_issues: K
     for entry in entries:
         known_issues.annotate(entry.result)
     store_cases(session, (entry.case for entry in entries))
-    environment_ids = _store_environments(session, [entry.result.env for entry in entries])
+    environment_ids = store_environments(session, [entry.result for entry in entries])
     series_ids = _store_series(session, entries, run.track)
     rows: list[Json] = [
         _columns(entry) | {"run_id": run.id, "series_id": series_id, "environment_id": environment_id}
@@ -74,10 +73,20 @@ def _columns(entry: Entry) -> Json:
     }
 
 
-def _store_environments(session: Session, environments: Sequence[dict[str, str]]) -> list[str]:
-    keys = [tuple(sorted(facts.items())) for facts in environments]
-    ids = {key: hashlib.sha256(json.dumps(key).encode()).hexdigest()[:16] for key in set(keys)}
-    insert_missing(session, Environment, [{"id": ids[key], "facts": dict(key)} for key in sorted(ids)])
+def store_environments(session: Session, results: Sequence[Result]) -> list[str]:
+    """The id of each result's environment, which is created if need be."""
+    first_seen: dict[tuple[tuple[str, str], ...], datetime] = {}
+    keys = [tuple(sorted(result.env.items())) for result in results]
+    for position, (key, result) in enumerate(zip(keys, results, strict=True)):
+        # The lines of an undated file share one instant, so there the order of the lines says which is newer.
+        seen = datetime.fromisoformat(result.measured_at) + timedelta(microseconds=position)
+        first_seen[key] = min(seen, first_seen.get(key, seen))
+    ids = {key: fingerprint(dict(key)) for key in first_seen}
+    rows = [
+        {"id": ids[key], "facts": dict(key), "stack": stack_of(dict(key)), "first_seen": first_seen[key]}
+        for key in sorted(ids)
+    ]
+    insert_missing(session, Environment, rows)
     return [ids[key] for key in keys]
 
 

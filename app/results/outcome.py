@@ -22,6 +22,7 @@ class Outcome(StrEnum):
 
 WRONG = (Outcome.FAIL, Outcome.ERROR, Outcome.CRASH, Outcome.TIMEOUT)
 CORRECT = (Outcome.FIXED, Outcome.PASS)
+NOT_RUN = (Outcome.SKIPPED, Outcome.UNSUPPORTED)
 
 
 def outcome_of(result: Result, checked: bool) -> Outcome:

@@ -7,9 +7,9 @@ from typing import Any
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session, joinedload
 
+from app.db.lookup import fetch
 from app.db.paging import Page, PageRequest, paginate
-from app.db.tables import AlertMember, ResultRow, Series
-from app.errors import NotFound
+from app.db.tables import AlertMember, Remeasurement, ResultRow, Series
 from app.results.outcome import Outcome
 
 
@@ -49,16 +49,17 @@ def run_results(session: Session, run_id: int, page: PageRequest, outcome: Outco
     return paginate(session, query, (ResultRow.position, ResultRow.id), page)
 
 
+def run_remeasurements(session: Session, run_id: int, page: PageRequest) -> Page[Remeasurement]:
+    return paginate(session, select(Remeasurement).where(Remeasurement.run_id == run_id), (Remeasurement.id,), page)
+
+
 def history(session: Session, series_id: int, page: PageRequest, *, newest_first: bool = False) -> Page[ResultRow]:
     query = _whole_results().where(ResultRow.series_id == series_id)
     return paginate(session, query, (ResultRow.measured_at, ResultRow.id), page, descending=newest_first)
 
 
 def get_series(session: Session, series_id: int) -> Series:
-    series = session.get(Series, series_id, options=[joinedload(Series.latest)])
-    if series is None:
-        raise NotFound("series", series_id)
-    return series
+    return fetch(session, Series, series_id, options=[joinedload(Series.latest)])
 
 
 def list_series(session: Session, wanted: SeriesFilter, page: PageRequest) -> Page[Series]:

@@ -12,6 +12,7 @@ OFFER_FITS_JOB = and_(
     Job.run_id == Run.id,
     Offer.backend == Run.backend,
     or_(Job.device.is_(None), Job.device == Offer.device),
+    or_(Job.for_worker.is_(None), Job.for_worker == Offer.worker_name),
 )
 
 

@@ -4,17 +4,25 @@ import logging
 
 from sqlalchemy.orm import Session
 
-from app.alerts.detect import detect
+from app.alerts.detect import conclude, examine
 from app.db.portable import database_now
 from app.db.tables import Run, RunState
+from app.runs.remeasure import queue_remeasurements
 
 log = logging.getLogger(__name__)
 
 
 def end_run(session: Session, run: Run) -> None:
-    """One transaction ends the run and writes its alerts, so detection happens exactly once."""
+    """End a run that has no unfinished job, unless its results call for re-measurements: then those end it.
+
+    One transaction ends the run and writes its alerts and their messages, so that happens exactly once.
+    """
+    findings = examine(session, run, only=run.suspects)
+    if run.suspects is None and queue_remeasurements(session, run, findings):
+        run.suspects = [finding.subject.id for finding in findings]
+        return
     run.state = RunState.FAILED if run.reason else RunState.DONE
     run.ended_at = database_now(session)
-    detect(session, run)
+    conclude(session, run, findings)
     counts = ", ".join(f"{count} {outcome}" for outcome, count in run.outcome_counts.items())
     log.info("Run %d %s: %s", run.id, run.state, run.reason or counts)

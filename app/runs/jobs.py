@@ -10,20 +10,24 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, and_, func, select, update
+from sqlalchemy import ColumnElement, and_, func, or_, select, update
 from sqlalchemy.orm import Session
 
+from app import fleet
 from app.db.portable import database_now
-from app.db.tables import CaseRow, Job, Offer, Run, RunState
+from app.db.tables import CaseRow, Job, Offer, Priority, Run, RunState, WorkerRow
 from app.names import storable
 from app.results.cases import load_cases
 from app.results.ingest import Entry, ingest
 from app.runs.dispatch import OFFER_FITS_JOB
 from app.runs.ending import end_run
+from app.runs.remeasure import store_remeasurements
 from app.service import Service
 from opsuite.results import Result
 
 MAX_LOSSES = 3
+
+_UNFINISHED = Job.state.in_([RunState.QUEUED, RunState.RUNNING])
 
 log = logging.getLogger(__name__)
 
@@ -45,15 +49,16 @@ class Assignment:
     backend: str
     device: str | None
     all_plans: bool
+    remeasures: bool
     cases: list[CaseRow]  # those that have no result yet
 
 
 def claim(service: Service, worker_name: str) -> Assignment | None:
-    """Lease the oldest job that this worker can do."""
+    """Lease the most urgent job that this worker can do, and of those the oldest."""
     waiting = select(Job.run_id, Job.id, Job.attempt).where(OFFER_FITS_JOB, Offer.worker_name == worker_name)
     while True:
         with service.database.write() as session:
-            found = session.execute(waiting.order_by(Job.id).limit(1)).first()
+            found = session.execute(waiting.order_by(Job.priority, Job.id).limit(1)).first()
             if found is None:
                 return None
             with suppress(LeaseLost):  # another worker was quicker
@@ -64,7 +69,8 @@ def claim(service: Service, worker_name: str) -> Assignment | None:
                 job.leased_until = _lease_end(service, session)
                 assert run.backend is not None
                 cases = load_cases(session, job.case_ids[job.cases_done :])
-                return Assignment(Lease(run.id, job.id, job.attempt), run.backend, job.device, run.all_plans, cases)
+                lease = Lease(run.id, job.id, job.attempt)
+                return Assignment(lease, run.backend, job.device, job.all_plans, job.remeasures, cases)
 
 
 def renew(service: Service, lease: Lease) -> None:
@@ -76,8 +82,13 @@ def renew(service: Service, lease: Lease) -> None:
 def record_case(service: Service, lease: Lease, case: CaseRow, results: Sequence[Result]) -> None:
     """Store every variant's result for the job's next case."""
     with _holding(service, lease) as (session, run, job):
-        position = job.first_position + job.cases_done
-        ingest(session, run, [Entry(case, position, result) for result in results], service.known_issues)
+        if job.remeasures:
+            store_remeasurements(session, run, case, results, service.known_issues)
+        else:
+            position = job.first_position + job.cases_done
+            ingest(session, run, [Entry(case, position, result) for result in results], service.known_issues)
+        if job.worker_name and job.cases_done == 0:
+            fleet.update_environment(session, job.worker_name, results[0].backend, results[0].env)
         job.cases_done += 1
         job.losses = 0
 
@@ -108,6 +119,27 @@ def recover_expired(service: Service) -> None:
     _take_back(service, Job.leased_until < now, loss="stopped answering")
 
 
+def abandon_remeasurements(service: Service) -> None:
+    """End those whose worker is gone or whose time is up. Their run is judged on the evidence that it has."""
+    with service.database.read() as session:
+        live = select(WorkerRow.name).where(fleet.is_alive(session))
+        hopeless = or_(Job.deadline < database_now(session), Job.for_worker.not_in(live))
+    _give_up(service, and_(Job.priority == Priority.REMEASUREMENT, hopeless), "Its worker did not get to it.")
+
+
+def fail_runs_on(service: Service, backend: str, reason: str) -> None:
+    """End the unfinished runs of a backend that is going away."""
+    _give_up(service, Job.run_id.in_(select(Run.id).where(Run.backend == backend)), reason)
+
+
+def _give_up(service: Service, chosen: ColumnElement[bool], reason: str) -> None:
+    with service.database.read() as session:
+        found = session.execute(select(Job.run_id, Job.id, Job.attempt, Job.state).where(_UNFINISHED, chosen)).all()
+    for run_id, job_id, attempt, state in found:
+        with suppress(LeaseLost), service.database.write() as session:
+            _end(session, *_lock(session, Lease(run_id, job_id, attempt), state), failure=reason)
+
+
 def _take_back(service: Service, chosen: ColumnElement[bool], loss: str | None) -> None:
     with service.database.read() as session:
         query = select(Job.run_id, Job.id, Job.attempt).where(Job.state == RunState.RUNNING, chosen)
@@ -132,10 +164,9 @@ def _explain_losses(session: Session, job: Job, loss: str | None) -> str:
 def _end(session: Session, run: Run, job: Job, failure: str | None = None) -> None:
     job.state = RunState.FAILED if failure else RunState.DONE
     job.leased_until = None
-    if failure and not run.reason:
+    if failure and not run.reason and not job.remeasures:
         run.reason = storable(failure)
-    unfinished = Job.state.in_([RunState.QUEUED, RunState.RUNNING])
-    if not session.scalar(select(func.count()).where(Job.run_id == run.id, unfinished)):
+    if not session.scalar(select(func.count()).where(Job.run_id == run.id, _UNFINISHED)):
         end_run(session, run)
 
 

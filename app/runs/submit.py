@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 
 from app import fleet
 from app.db.portable import database_now
-from app.db.tables import Job, Run, RunState
+from app.db.tables import Job, Priority, Run, RunState
 from app.names import MAIN_TRACK
 from app.results.cases import row_of_case, store_cases
 from app.runs.dispatch import wake_idle_workers
@@ -30,15 +30,19 @@ class RunOrder:
 
 def submit_run(service: Service, order: RunOrder) -> Run:
     with service.database.read() as session:
-        backends, catalog = fleet.known_backends(session), fleet.known_ops(session)
-    if order.backend not in backends:
-        raise InputError("backend", f"unknown backend {brief(order.backend)}{suggest(order.backend, backends)}")
-    cases = {case.id: case for case in _read_cases(order, catalog)}
+        cases = cases_of(session, order)
     with service.database.write() as session:
-        store_cases(session, map(row_of_case, cases.values()))
-        run = _queue(session, order, list(cases))
+        run = queue_run(session, order, cases)
     wake_idle_workers(service)
     return run
+
+
+def cases_of(session: Session, order: RunOrder) -> list[Case]:
+    """The order's distinct cases. Raises InputError if anything in the order is wrong."""
+    backends, catalog = fleet.known_backends(session), fleet.known_ops(session)
+    if order.backend not in backends:
+        raise InputError("backend", f"unknown backend {brief(order.backend)}{suggest(order.backend, backends)}")
+    return list({case.id: case for case in _read_cases(order, catalog)}.values())
 
 
 def _read_cases(order: RunOrder, catalog: Catalog) -> list[Case]:
@@ -47,7 +51,9 @@ def _read_cases(order: RunOrder, catalog: Catalog) -> list[Case]:
     return parse_cases(order.cases, catalog) if order.suite is None else load_suite(order.suite, catalog)
 
 
-def _queue(session: Session, order: RunOrder, case_ids: list[str]) -> Run:
+def queue_run(session: Session, order: RunOrder, cases: list[Case], schedule_id: int | None = None) -> Run:
+    store_cases(session, map(row_of_case, cases))
+    case_ids = [case.id for case in cases]
     devices: list[str | None] = [*fleet.live_devices(session, order.backend)] or [None]
     run = Run(
         state=RunState.QUEUED,
@@ -56,6 +62,7 @@ def _queue(session: Session, order: RunOrder, case_ids: list[str]) -> Run:
         track=order.track,
         all_plans=order.all_plans,
         cases_total=len(case_ids) * len(devices),
+        schedule_id=schedule_id,
         created_at=database_now(session),
     )
     session.add(run)
@@ -65,6 +72,8 @@ def _queue(session: Session, order: RunOrder, case_ids: list[str]) -> Run:
             run_id=run.id,
             state=RunState.QUEUED,
             device=device,
+            priority=Priority.INTERACTIVE if schedule_id is None else Priority.SCHEDULED,
+            all_plans=order.all_plans,
             case_ids=case_ids[start : start + CASES_PER_JOB],
             first_position=start,
         )

@@ -7,4 +7,5 @@ from app.service import Service
 
 def sweep(service: Service) -> None:
     jobs.recover_expired(service)
+    jobs.abandon_remeasurements(service)
     wake_idle_workers(service)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from app.db.tables import Run, RunState
+from app.db.tables import Run, RunState, Severity
 from app.results.outcome import CORRECT, WRONG, Outcome
 
 
@@ -26,6 +26,11 @@ OUTCOMES = {
     Outcome.TIMED: Look("timed only", "○", "info"),
     Outcome.FIXED: Look("fixed", "✓", "good"),
     Outcome.PASS: Look("pass", "✓", "good"),
+}
+SEVERITIES = {
+    Severity.CRITICAL: Look("critical", "✕", "bad"),
+    Severity.MAJOR: Look("major", "!", "warn"),
+    Severity.MINOR: Look("minor", "○", "info"),
 }
 
 

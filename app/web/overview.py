@@ -1,7 +1,7 @@
 from fastapi import APIRouter, Request, Response
 
 from app import fleet
-from app.alerts.queries import first_members, list_alerts
+from app.alerts.queries import AlertFilter, list_alerts
 from app.db.paging import PageRequest
 from app.db.tables import AlertState
 from app.dependencies import Reader
@@ -15,12 +15,11 @@ router = APIRouter()
 
 @router.get("/")
 def overview_page(request: Request, session: Reader, track: Name = MAIN_TRACK) -> Response:
-    alerts = list_alerts(session, AlertState.OPEN, PageRequest(limit=5))
+    alerts = list_alerts(session, AlertFilter(state=AlertState.OPEN, muted=False), PageRequest(limit=5))
     return render(
         request,
         "overview.html",
         alerts=alerts,
-        members=first_members(session, alerts.items, each=1),
         matrix=outcome_matrix(session, track),
         track=track,
         tracks=tracks(session),

@@ -7,6 +7,7 @@ from fastapi import Request, Response
 from fastapi.templating import Jinja2Templates
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from app.alerts import wording
 from app.web import looks
 from opsuite.units import format_seconds
 from opsuite.version import __version__
@@ -29,7 +30,7 @@ _jinja = Environment(
     lstrip_blocks=True,
 )
 _jinja.filters["seconds"] = format_seconds
-_jinja.globals.update(link=link, looks=looks, version=__version__)
+_jinja.globals.update(link=link, looks=looks, wording=wording, version=__version__)
 _templates = Jinja2Templates(env=_jinja)
 
 

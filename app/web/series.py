@@ -1,5 +1,6 @@
 from fastapi import APIRouter, Request, Response
 
+from app.alerts.changes import recent_changes
 from app.db.paging import PageRequest
 from app.dependencies import Paging, Reader, SeriesInPath, WantedSeries
 from app.results.queries import history, list_series
@@ -28,5 +29,6 @@ def series_page(request: Request, session: Reader, series: SeriesInPath, cursor:
         results=results,
         recent=results.items[:RESULTS_IN_TABLE],
         chart=history_chart(results.items[::-1]),
+        changes=recent_changes(session, series),
         plotly_url=PLOTLY_URL,
     )

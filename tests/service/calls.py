@@ -1,6 +1,7 @@
 """Short ways to use the API."""
 
 import json
+from datetime import UTC, datetime, timedelta
 
 SOFTMAX = {"op": "softmax", "x": [2, 3]}
 H100 = "NVIDIA H100 80GB HBM3"
@@ -50,3 +51,24 @@ def items(client, path, **query):
 
 def counts(run, key="counts"):
     return {name: count for name, count in run[key].items() if count}
+
+
+def stories(client, **query):
+    """Each alert in a few words, oldest first."""
+    return [(a["symptom"], a["state"], a["series_count"]) for a in reversed(items(client, "/alerts", **query))]
+
+
+def hours_from_now(hours):
+    return (datetime.now(UTC) + timedelta(hours=hours)).isoformat()
+
+
+def send(client, method, path, **body):
+    reply = client.request(method, f"/api/v1{path}", json=body or None)
+    assert reply.is_success, reply.text
+    return reply.json() if reply.content else None
+
+
+def refused_field(client, method, path, **body):
+    reply = client.request(method, f"/api/v1{path}", json=body)
+    assert reply.status_code == 422, reply.text
+    return reply.json()["field"]

@@ -11,6 +11,7 @@ from app.server import create_app
 from app.service import open_service
 from app.settings import Settings
 from tests.service.servers import postgres_server
+from tests.service.staged_fleet import StagedFleet
 
 
 @pytest.fixture(autouse=True)
@@ -73,3 +74,8 @@ def client(service):
 def plugin(tmp_path):
     """A copy of kernels.py. Its kernels obey files beside it."""
     return Path(shutil.copy(Path(__file__).with_name("kernels.py"), tmp_path))
+
+
+@pytest.fixture
+def gpus(service, client):
+    return StagedFleet(service, client)

@@ -5,16 +5,14 @@ from dataclasses import replace
 
 from fastapi.testclient import TestClient
 
-from app.alerts.queries import first_members, list_alerts
-from app.db.paging import PageRequest
 from app.server import create_app
 from opsuite.known_issues import KnownIssues
-from tests.service.calls import counts, import_lines, items, line, softmaxes
+from tests.service.calls import counts, import_lines, items, line, softmaxes, stories
 from tests.service.servers import on_both_databases
 
 
-def alerts(client):
-    return [(alert["state"], alert["series_count"]) for alert in items(client, "/alerts")]
+def alerts(client, **query):
+    return [(alert["state"], alert["series_count"]) for alert in items(client, "/alerts", **query)]
 
 
 def night(client, day, *statuses):
@@ -33,22 +31,24 @@ def test_series_that_go_wrong_together_share_one_alert_until_all_recover(client)
 
     night(client, 3, "fail", "timeout", "pass")
     night(client, 4, "pass", "skipped", "pass")
-    assert alerts(client) == [("open", 2)]
+    assert alerts(client, kind="correctness") == [("open", 2)]
     night(client, 5, "pass", "pass", "pass")
-    assert alerts(client) == [("resolved", 2)]
-    night(client, 6, "error", "pass", "pass")
-    assert alerts(client) == [("open", 1), ("resolved", 2)]
+    assert alerts(client, kind="correctness") == [("resolved", 2)]
+    night(client, 6, "pass", "pass", "error")
+    assert alerts(client, kind="correctness") == [("open", 1), ("resolved", 2)]
 
 
 @on_both_databases
-def test_an_alert_knows_the_last_good_and_first_bad_result(client, service):
-    statuses = ["fail", "pass", "pass", "skipped", "error", "fail"]
+def test_an_alert_knows_the_last_good_and_first_bad_result(client):
+    statuses = ["pass", "pass", "pass", "skipped", "error", "fail"]
     never_passed = [line("fail", day, variant="eng1") for day in (7, 8)]
     import_lines(client, *(line(status, day) for day, status in enumerate(statuses, start=1)), *never_passed)
-    with service.database.read() as session:
-        [members] = first_members(session, list_alerts(session, None, PageRequest()).items, each=5).values()
-    days = [(m.last_good and m.last_good.measured_at.day, m.first_bad.measured_at.day) for m in members]
-    assert days == [(3, 5), (None, 7)]
+    [alert] = items(client, "/alerts")
+    ends = [(case["last_good"], case["first_bad"]) for case in alert["worst_cases"]]
+    assert [(good and good["measured_at"][8:10], bad["measured_at"][8:10]) for good, bad in ends] == [
+        ("03", "05"),
+        (None, "07"),
+    ]
 
 
 def test_old_results_neither_open_nor_resolve(client):
@@ -93,3 +93,46 @@ def test_a_known_issue_opens_no_alert_and_its_fix_is_announced(service, tmp_path
     assert "A known issue no longer shows" in client.get(f"/runs/{fixed['id']}").text
     import_lines(client, line("fail", 3, faults=["out_of_bounds"]))
     assert alerts(client) == [("open", 1)]
+
+
+def test_a_case_that_flips_is_marked_flaky_once_until_it_settles(client):
+    for day, status in enumerate(["pass", "fail"] * 6, start=1):
+        night(client, day, status)
+    assert stories(client) == [("wrong", "resolved", 1), ("flaky", "open", 1)]
+    for day in range(13, 23):
+        assert stories(client)[-1] == ("flaky", "open", 1)
+        night(client, day, "pass")
+    assert stories(client) == [("wrong", "resolved", 1), ("flaky", "resolved", 1)]
+
+
+def test_one_upgrade_is_one_alert_across_devices_and_nights(client):
+    def measure(day, device, status, cudnn, ran):
+        import_lines(client, line(status, day, device=device, env={"cudnn": cudnn, "host": device}, ran=ran))
+
+    for device in "AB":
+        measure(1, device, "pass", "9.1", "eng1")
+    measure(2, "A", "fail", "9.2", "eng7")
+    measure(5, "B", "fail", "9.2", "eng1")
+    [alert] = items(client, "/alerts")
+    assert (alert["series_count"], alert["device"], alert["severity"]) == (2, None, "critical")
+    assert (alert["last_good_run_id"], alert["first_bad_run_id"]) == (1, 3)
+    assert alert["environment_change"] == {"cudnn": {"before": "9.1", "after": "9.2"}}
+    assert [case["algorithm_change"] for case in alert["worst_cases"]] == [{"before": "eng1", "after": "eng7"}, None]
+
+
+def test_failures_that_begin_on_different_nights_are_different_alerts(client):
+    for day, statuses in enumerate([("pass", "pass"), ("fail", "pass"), ("fail", "fail")], start=1):
+        night(client, day, *statuses)
+    assert stories(client) == [("wrong", "open", 1)] * 2
+
+
+def test_a_fix_in_a_later_commit_resolves_though_it_ran_on_another_host(client):
+    history = [
+        line(status, env={"commit": f"c{n}", "host": f"ci{n}"})
+        for n, status in enumerate(["pass", "fail", "pass", "fail", "pass"])
+    ]
+    import_lines(client, *history[:3])
+    assert stories(client) == []
+    for entry in history[3:]:
+        import_lines(client, entry)
+    assert stories(client) == [("wrong", "resolved", 1)]

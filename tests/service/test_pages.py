@@ -88,7 +88,7 @@ def test_users_text_stays_text(page, client):
     link = {"url": "javascript:alert(1)", "note": HOSTILE}
     history = [line("error", 1, known_issue=link, **hostile), line("error", 2, disturbed=[HOSTILE], **hostile)]
     import_lines(client, *history, track=HOSTILE)
-    for path in ("/", "/runs", "/runs/1", "/alerts", "/series", "/series/1"):
+    for path in ("/", "/runs", "/runs/1", "/alerts", "/alerts/1", "/series", "/series/1"):
         page.goto(path)
         assert HOSTILE in page.inner_text("main"), path
         assert page.locator("main img, main a[href^=javascript], main a[href*='//example']").count() == 0, path

@@ -7,11 +7,16 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+from sqlalchemy import func, update
 
-from tests.service.calls import counts, get, items, softmaxes, start_run
+from app.db.database import Database
+from app.db.tables import Schedule
+from tests.service.calls import SOFTMAX, counts, get, items, send, softmaxes, start_run
+from tests.service.receivers import webhook
 from tests.service.servers import OPWATCH, Up, is_running, redis_server, wait_for
 
 
@@ -63,14 +68,36 @@ def test_a_run_survives_a_killed_worker_a_stop_and_a_killed_server(tmp_path, plu
         assert up.stop(signal.SIGTERM) == 0
 
 
-def test_on_postgresql_and_redis_a_regression_opens_an_alert(tmp_path, plugin, postgres_url):
+def test_on_postgresql_and_redis_a_scheduled_run_finds_a_regression_and_tells_of_it(tmp_path, plugin, postgres_url):
     with (
         redis_server(tmp_path) as redis_url,
-        Up(tmp_path, "--no-first-run", "--plugin", plugin, database_url=postgres_url, broker_url=redis_url) as up,
+        webhook() as hook,
+        Up(
+            tmp_path,
+            "--no-first-run",
+            "--plugin",
+            plugin,
+            database_url=postgres_url,
+            broker_url=redis_url,
+            notify_urls=hook.url,
+        ) as up,
     ):
         assert counts(up.ended(start_run(up.client, "mine"))) == {"pass": 1}
         plugin.with_name("3.order").write_text("wrong")
-        assert counts(up.ended(start_run(up.client, "mine"))) == {"fail": 1}
+        send(
+            up.client,
+            "POST",
+            "/schedules",
+            name="yearly",
+            cron="0 0 1 7 *",
+            run={"backend": "mine", "cases": [SOFTMAX]},
+        )
+        with closing(Database(postgres_url)) as database, database.write() as session:
+            session.execute(update(Schedule).values(next_run_at=func.now()))
+        [message] = wait_for(lambda: hook.messages, "the message")
+        assert "3 of 3 went wrong" in message["message"]
+        assert message["message"].endswith(f"{up.url}/alerts/1")
+        assert counts(get(up.client, "/runs/2")) == {"fail": 1}
         [series] = items(up.client, "/series", op="softmax")
         assert [point["status"] for point in items(up.client, f"/series/{series['id']}/history")] == ["pass", "fail"]
         assert [(alert["kind"], alert["state"]) for alert in items(up.client, "/alerts")] == [("correctness", "open")]
@@ -107,12 +134,17 @@ def install_wheel(folder):
     return python.with_name("opwatch")
 
 
-def test_the_wheel_fills_the_first_page_from_a_folder_with_packages_named_like_ours(tmp_path):
+def test_the_wheel_plays_the_demo_and_fills_the_first_page_from_a_folder_with_packages_named_like_ours(tmp_path):
     program = install_wheel(tmp_path / "wheel")
     for name in ("app", "workers", "migrations", "opsuite"):
         (tmp_path / name).mkdir()
         (tmp_path / name / "__init__.py").write_text("raise SystemExit('imported a foreign package')")
+    story = subprocess.check_output([program, "demo"], cwd=tmp_path, text=True, timeout=600)
+    assert "softmax went wrong on demo" in story
     with Up(tmp_path, program=program) as up:
+        alerts = items(up.client, "/alerts", track="demo", state="open")
+        told = {(alert["kind"], case["name"].split()[0]) for alert in alerts for case in alert["worst_cases"]}
+        assert {("correctness", "softmax"), ("performance", "matmul")} <= told
         runs = {(run["suite"], run["backend"]): run["id"] for run in items(up.client, "/runs")}
         assert {("smoke", "numpy"), ("known-bugs", "numpy")} <= set(runs)
         wait_for(lambda: counts(get(up.client, f"/runs/{runs['smoke', 'numpy']}")).get("pass"), "a first result")

@@ -31,6 +31,8 @@ def test_a_bad_kernel_costs_one_case_and_a_broken_plugin_fails_the_run(client, w
     assert [bool(result["reason"]) for result in results] == [True, True, True, True, False, True]
     assert results[4]["median_s"] > 0
     assert [alert["series_count"] for alert in items(client, "/alerts")] == [4]
+    evidence = [row["outcome"] for row in items(client, f"/runs/{run_id}/remeasurements")]
+    assert evidence == ["crash", "error", "timeout", "fail"] + ["crash", "error", "fail"] * 2
 
     plugin.write_text("import no_such_module")
     run_id = start_run(client, "mine")

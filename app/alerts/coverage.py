@@ -1,0 +1,55 @@
+"""Judging whether a case has stopped running. A variant that stops is only a note: see plans.py."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.alerts.findings import Finding, Subject, has_ended, is_after_onset
+from app.alerts.history import Onset, Point, lineage, spell_start, standing_bad
+from app.alerts.loading import subjects_by_id
+from app.db.tables import ResultRow, Run, RunState, Series, Symptom
+from app.results.outcome import NOT_RUN
+
+
+def did_not_run(point: Point) -> bool:
+    return point.outcome in NOT_RUN
+
+
+def mark_recoveries(subject: Subject) -> None:
+    newest = subject.points[-1]
+    for spell in subject.ongoing(Symptom.NOT_RUN):
+        if has_ended(spell, subject.points, did_not_run):
+            spell.recovered_at = newest.at
+    for spell in subject.ongoing(Symptom.VANISHED):
+        if is_after_onset(spell, newest):
+            spell.recovered_at = newest.at
+
+
+def find(subject: Subject) -> Finding | None:
+    head = None if subject.variant else standing_bad(subject.points, did_not_run)
+    if head is None or any(subject.ongoing(Symptom.NOT_RUN)):
+        return None
+    if subject.is_old_news(subject.points, head, Symptom.NOT_RUN):
+        return None
+    line = lineage(subject.points, head)
+    start = spell_start(line, did_not_run)
+    return Finding(Symptom.NOT_RUN, subject, head, [Onset(line[start - 1], line[start])]) if start else None
+
+
+def find_vanished(session: Session, run: Run) -> list[Finding]:
+    """The cases that the suite's previous run executed, and that this one does not hold."""
+    if run.suite is None or run.state is not RunState.DONE:
+        return []
+    same_suite = (Run.suite == run.suite, Run.backend == run.backend, Run.track == run.track)
+    earlier = select(Run.id).where(*same_suite, Run.state == RunState.DONE, Run.id < run.id)
+    previous = session.scalar(earlier.order_by(Run.id.desc()).limit(1))
+    if previous is None:
+        return []
+    held = select(Series.id, Series.case_id).join(ResultRow, ResultRow.series_id == Series.id)
+    present = {case_id for _, case_id in session.execute(held.where(ResultRow.run_id == run.id))}
+    ran_before = held.where(ResultRow.run_id == previous, ResultRow.outcome.not_in(NOT_RUN), Series.variant == "")
+    gone = {series_id for series_id, case_id in session.execute(ran_before) if case_id not in present}
+    return [
+        Finding(Symptom.VANISHED, subject, subject.points[-1], [Onset(subject.points[-1], None)])
+        for subject in subjects_by_id(session, gone)
+        if not any(subject.ongoing(Symptom.VANISHED))
+    ]

@@ -1,0 +1,68 @@
+"""Mutes. A muted alert is still kept, but its messages wait and the overview leaves it out."""
+
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, and_, or_, select
+from sqlalchemy.orm import Session, aliased
+
+from app.alerts.scope import check_scope
+from app.db.lookup import fetch
+from app.db.paging import Page, PageRequest, paginate
+from app.db.portable import database_now
+from app.db.tables import Alert, AlertMember, Mute, Series
+from opsuite.errors import InputError
+
+LONGEST = timedelta(days=366)
+
+
+def is_muted(session: Session) -> ColumnElement[bool]:
+    """An alert is muted by a mute of its own, or when each of its series that is still bad has one."""
+    mute = aliased(Mute)
+    in_force = select(mute.id).where(mute.until > database_now(session))
+    covered = in_force.where(_covers_series(mute)).correlate(Series).exists()
+    members = _bad_members().correlate(Alert)
+    own = in_force.where(mute.alert_id == Alert.id).correlate(Alert).exists()
+    return or_(own, and_(in_force.exists(), members.exists(), ~members.where(~covered).exists()))
+
+
+def mutes_of(session: Session, alert_ids: Collection[int]) -> dict[int, Mute]:
+    """For each of these alerts that is muted, the mute that ends first."""
+    covers_a_member = _bad_members().where(_covers_series(Mute)).correlate(Alert, Mute).exists()
+    query = select(Alert.id, Mute).join(Mute, or_(Mute.alert_id == Alert.id, covers_a_member))
+    query = query.where(Alert.id.in_(alert_ids), Mute.until > database_now(session), is_muted(session))
+    return dict(session.execute(query.order_by(Mute.until.desc())).all())
+
+
+def list_mutes(session: Session, page: PageRequest) -> Page[Mute]:
+    return paginate(session, select(Mute).where(Mute.until > database_now(session)), (Mute.id,), page)
+
+
+def add_mute(
+    session: Session, *, alert_id: int | None, series_id: int | None, op: str | None, until: datetime, note: str
+) -> Mute:
+    if [alert_id, series_id, op].count(None) != 2:
+        raise InputError("alert_id", "give exactly one of alert_id, series_id and op")
+    if alert_id is not None and session.get(Alert, alert_id) is None:
+        raise InputError("alert_id", f"there is no alert {alert_id}")
+    check_scope(session, op, series_id)
+    now = database_now(session)
+    if not now < until <= now + LONGEST:
+        raise InputError("until", "must be in the future, and at most a year away")
+    mute = Mute(alert_id=alert_id, series_id=series_id, op=op, until=until, note=note)
+    session.add(mute)
+    return mute
+
+
+def delete_mute(session: Session, mute_id: int) -> None:
+    session.delete(fetch(session, Mute, mute_id))
+
+
+def _bad_members() -> Select[Any]:
+    members = select(AlertMember.series_id).join(Series, Series.id == AlertMember.series_id)
+    return members.where(AlertMember.alert_id == Alert.id, AlertMember.recovered_at.is_(None))
+
+
+def _covers_series(mute: type[Mute]) -> ColumnElement[bool]:
+    return or_(mute.series_id == Series.id, mute.op == Series.op)

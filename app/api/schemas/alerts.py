@@ -1,0 +1,103 @@
+from datetime import datetime
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field
+
+from app.alerts.queries import AffectedCase, AlertReport
+from app.alerts.wording import what_changed
+from app.api.schemas.common import BeforeAndAfter, Body, Record
+from app.api.schemas.results import RemeasurementOut
+from app.api.schemas.rules import MuteOut
+from app.db.tables import AlertKind, AlertState, Severity, Symptom
+from app.names import Note
+from app.results.outcome import Outcome
+from opsuite.results import Json
+
+
+class TriageIn(Body):
+    state: Literal["open", "acknowledged", "accepted"]
+    note: Note | None = Field(None, description="Left out, the note stays as it is.")
+
+
+class PointOut(Record):
+    id: int
+    run_id: int
+    outcome: Outcome
+    median_s: float | None
+    measured_at: datetime
+
+
+class CaseOut(BaseModel):
+    series_id: int
+    name: str
+    backend: str
+    variant: str | None
+    device: str
+    summary: str = Field(examples=["4.1 µs → 5.3 µs (29% slower)"])
+    before_s: float | None
+    after_s: float | None
+    last_good: PointOut | None
+    first_bad: PointOut | None = Field(description="Null for a case that vanished.")
+    algorithm_change: BeforeAndAfter | None
+    remeasurements: list[RemeasurementOut]
+    recovered_at: datetime | None
+
+    @classmethod
+    def of(cls, case: AffectedCase) -> Self:
+        member, series = case.member, case.member.series
+        own = ("series_id", "before_s", "after_s", "last_good", "first_bad", "recovered_at")
+        return cls(
+            **{name: getattr(member, name) for name in own},
+            name=series.case.label,
+            backend=series.backend,
+            variant=series.variant or None,
+            device=series.device,
+            summary=what_changed(case),
+            algorithm_change=BeforeAndAfter(**case.algorithm_change) if case.algorithm_change else None,
+            remeasurements=[RemeasurementOut.of(row) for row in case.remeasurements],
+        )
+
+
+class DeliveryOut(Record):
+    target: str = Field(examples=["Slack 1"])
+    attempts: int
+    error: str | None = Field(description="Why the last attempt failed.")
+    next_attempt_at: datetime | None
+    sent_at: datetime | None
+
+
+class AlertOut(BaseModel):
+    id: int
+    kind: AlertKind
+    symptom: Symptom
+    state: AlertState
+    severity: Severity
+    title: str
+    reason: str | None = Field(description="What happened, for an alert that has no series.")
+    note: str | None
+    backend: str | None = Field(description="Null where there are several.")
+    device: str | None = Field(description="Null where there are several, or none.")
+    track: str
+    node: str | None = Field(description="The GPU's UUID, or else the host, of a node alert.")
+    schedule_id: int | None
+    run_id: int | None = Field(description="The run whose end opened it.")
+    first_bad_run_id: int | None
+    last_good_run_id: int | None
+    environment_change: dict[str, BeforeAndAfter]
+    series_count: int
+    worst_cases: list[CaseOut]
+    mute: MuteOut | None
+    deliveries: list[DeliveryOut]
+    opened_at: datetime
+    resolved_at: datetime | None
+
+    @classmethod
+    def of(cls, report: AlertReport) -> Self:
+        derived: Json = {
+            "first_bad_run_id": report.first_bad_run_id,
+            "last_good_run_id": report.last_good_run_id,
+            "worst_cases": [CaseOut.of(case) for case in report.worst],
+            "mute": report.mute,
+            "deliveries": report.deliveries,
+        }
+        return cls(**{name: getattr(report.alert, name) for name in cls.model_fields if name not in derived}, **derived)

@@ -1,0 +1,55 @@
+from datetime import datetime
+from typing import Self
+
+from pydantic import BaseModel, Field
+
+from app.db.tables import Remeasurement, ResultRow
+from app.results.line import ResultLine
+from app.results.outcome import Outcome
+from opsuite.results import Status
+
+
+class ResultOut(ResultLine):
+    # A worker's own results were never held to an import's limits on names.
+    backend: str
+    device: str
+    variant: str | None = None
+
+    id: int
+    run_id: int
+    series_id: int
+    outcome: Outcome
+
+    @classmethod
+    def of(cls, row: ResultRow) -> Self:
+        columns = ("id", "run_id", "series_id", "status", "outcome", "checked", "median_s", "measured_at")
+        return cls(
+            case=row.series.case.canonical,
+            backend=row.series.backend,
+            device=row.series.device,
+            variant=row.series.variant or None,
+            env=row.environment.facts,
+            **{name: getattr(row, name) for name in columns} | row.details,
+        )
+
+    @classmethod
+    def in_history(cls, row: ResultRow) -> Self:
+        """How fast a wrong answer came is no part of a performance history."""
+        untimed = {} if row.status is Status.PASS else {"median_s": None, "timing": None, "throughput": None}
+        return cls.of(row).model_copy(update=untimed)
+
+
+class RemeasurementOut(BaseModel):
+    result_id: int = Field(description="The result that it is evidence on.")
+    outcome: Outcome
+    median_s: float | None
+    disturbed: bool
+    reason: str | None
+    env: dict[str, str]
+    measured_at: datetime
+
+    @classmethod
+    def of(cls, row: Remeasurement) -> Self:
+        return cls(
+            **{name: getattr(row, name) for name in cls.model_fields if name != "env"}, env=row.environment.facts
+        )

@@ -1,0 +1,31 @@
+from datetime import datetime
+
+from pydantic import Field, StrictBool
+
+from app.api.schemas.common import Body, Record
+from app.api.schemas.runs import RunIn
+from app.names import Name
+from app.schedules.manage import ScheduleOrder
+
+
+class ScheduleIn(Body):
+    name: Name = Field(examples=["nightly"])
+    cron: Name = Field(examples=["0 2 * * *"])
+    timezone: Name = Field("UTC", examples=["Europe/Paris"])
+    paused: StrictBool = False
+    run: RunIn
+
+    def order(self) -> ScheduleOrder:
+        return ScheduleOrder(
+            name=self.name, cron=self.cron, timezone=self.timezone, paused=self.paused, run=self.run.order()
+        )
+
+
+class ScheduleOut(Record):
+    id: int
+    name: str
+    cron: str
+    timezone: str
+    paused: bool
+    run: RunIn
+    next_run_at: datetime | None = Field(description="Null while it is paused.")

@@ -1,0 +1,77 @@
+from datetime import datetime
+from typing import Self
+
+from pydantic import BaseModel, Field
+
+from app.alerts.changes import SeriesChange
+from app.api.schemas.common import BeforeAndAfter, Record
+from app.db.tables import Series
+from app.detection.records import Direction, Shape
+from app.results.outcome import Outcome
+from opsuite.results import Json, Status
+
+
+class LatestOut(Record):
+    run_id: int
+    status: Status
+    outcome: Outcome
+    median_s: float | None
+    disturbed: bool
+    measured_at: datetime
+
+
+class SeriesOut(BaseModel):
+    id: int
+    name: str
+    op: str
+    case_id: str
+    case: Json
+    backend: str
+    variant: str | None
+    device: str
+    on_cpu: bool
+    track: str
+    latest: LatestOut
+
+    @classmethod
+    def of(cls, series: Series) -> Self:
+        return cls(
+            id=series.id,
+            name=series.case.label,
+            op=series.op,
+            case_id=series.case_id,
+            case=series.case.canonical,
+            backend=series.backend,
+            variant=series.variant or None,
+            device=series.device,
+            on_cpu=series.on_cpu,
+            track=series.track,
+            latest=LatestOut.model_validate(series.latest),
+        )
+
+
+class ChangeOut(BaseModel):
+    direction: Direction
+    shape: Shape
+    before_s: float
+    after_s: float
+    result_id: int = Field(description="The first on the new level.")
+    run_id: int
+    measured_at: datetime
+    environment_change: dict[str, BeforeAndAfter]
+
+    @classmethod
+    def of(cls, found: SeriesChange) -> Self:
+        change, first = found.change, found.first_after
+        return cls.model_validate(
+            {
+                "direction": change.direction,
+                "shape": change.shape,
+                "before_s": change.before,
+                "after_s": change.after,
+                "result_id": first.id,
+                "run_id": first.run_id,
+                "measured_at": first.at,
+                "environment_change": found.environment_change,
+            }
+        )

@@ -1,0 +1,35 @@
+"""The tables. A change here needs a revision: `python -m app.db.migrate "Add ..."`."""
+
+from app.db.tables.alerts import Alert, AlertKind, AlertMember, AlertState, Mute, Severity, Symptom, Threshold
+from app.db.tables.base import Base
+from app.db.tables.outbox import Delivery, Message, MessageState
+from app.db.tables.results import CaseRow, Environment, Plan, Remeasurement, ResultRow, Series
+from app.db.tables.work import Job, Offer, Priority, Run, RunState, Schedule, WorkerRow
+
+__all__ = [
+    "Alert",
+    "AlertKind",
+    "AlertMember",
+    "AlertState",
+    "Base",
+    "CaseRow",
+    "Delivery",
+    "Environment",
+    "Job",
+    "Message",
+    "MessageState",
+    "Mute",
+    "Offer",
+    "Plan",
+    "Priority",
+    "Remeasurement",
+    "ResultRow",
+    "Run",
+    "RunState",
+    "Schedule",
+    "Series",
+    "Severity",
+    "Symptom",
+    "Threshold",
+    "WorkerRow",
+]

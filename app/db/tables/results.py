@@ -1,0 +1,106 @@
+"""What was measured."""
+
+from datetime import datetime
+
+from sqlalchemy import JSON, ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from app.db.tables.base import Base
+from app.results.outcome import Outcome
+from opsuite.results import Json, Status
+
+
+class CaseRow(Base):
+    __tablename__ = "cases"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    label: Mapped[str]
+    canonical: Mapped[Json] = mapped_column(JSON)
+    source: Mapped[str | None]
+
+
+class Environment(Base):
+    __tablename__ = "environments"
+
+    id: Mapped[str] = mapped_column(primary_key=True)  # a hash of the facts
+    facts: Mapped[dict[str, str]] = mapped_column(JSON)
+    stack: Mapped[str] = mapped_column(index=True)  # see app/environments.py
+    first_seen: Mapped[datetime]
+
+
+class Series(Base):
+    __tablename__ = "series"
+    __table_args__ = (
+        UniqueConstraint("case_id", "backend", "variant", "device", "track"),
+        Index(None, "track", "op", "id"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    case_id: Mapped[str] = mapped_column(ForeignKey("cases.id"))
+    backend: Mapped[str]
+    variant: Mapped[str]  # empty for the backend's default choice, as NULLs would escape the unique key
+    device: Mapped[str]
+    track: Mapped[str]
+    op: Mapped[str]  # or the name of another tool's benchmark
+    on_cpu: Mapped[bool]
+    # Ingest sets these in the transaction that creates the series, so that lists never search the results.
+    latest_result_id: Mapped[int | None]
+    latest_outcome: Mapped[Outcome | None]
+
+    case: Mapped[CaseRow] = relationship(lazy="joined", innerjoin=True)
+    latest: Mapped["ResultRow"] = relationship(
+        primaryjoin="foreign(Series.latest_result_id) == ResultRow.id", viewonly=True, lazy="raise"
+    )
+
+
+class Plan(Base):
+    """A variant's series. Kept apart from `series`, whose rows an import locks before it waits for detection."""
+
+    __tablename__ = "plans"
+
+    series_id: Mapped[int] = mapped_column(ForeignKey("series.id"), primary_key=True)
+    offered: Mapped[bool]  # whether it ran when its case's plans were last tried
+
+
+class ResultRow(Base):
+    """What queries need is a column; the rest of a result is in `details`."""
+
+    __tablename__ = "results"
+    __table_args__ = (
+        Index(None, "series_id", "measured_at", "id"),
+        Index(None, "run_id", "position", "id"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"))
+    position: Mapped[int]  # of its case in the run; variants share one
+    series_id: Mapped[int] = mapped_column(ForeignKey("series.id"))
+    environment_id: Mapped[str] = mapped_column(ForeignKey("environments.id"))
+    measured_at: Mapped[datetime]
+    status: Mapped[Status]
+    outcome: Mapped[Outcome]
+    checked: Mapped[bool]
+    median_s: Mapped[float | None]  # the performance history: only a pass has one here
+    disturbed: Mapped[bool]
+    details: Mapped[Json] = mapped_column(JSON)  # fields at their default are left out
+
+    series: Mapped[Series] = relationship(lazy="raise")
+    environment: Mapped[Environment] = relationship(lazy="raise")
+
+
+class Remeasurement(Base):
+    """Evidence on one result. It has a table of its own, so that no history can take it for a point."""
+
+    __tablename__ = "remeasurements"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"), index=True)
+    result_id: Mapped[int] = mapped_column(ForeignKey("results.id"), index=True)
+    environment_id: Mapped[str] = mapped_column(ForeignKey("environments.id"))
+    measured_at: Mapped[datetime]
+    outcome: Mapped[Outcome]
+    median_s: Mapped[float | None]
+    disturbed: Mapped[bool]
+    reason: Mapped[str | None]
+
+    environment: Mapped[Environment] = relationship(lazy="joined", innerjoin=True)

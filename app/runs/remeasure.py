@@ -1,0 +1,97 @@
+"""Re-measurements: further jobs of a run, each for one worker, whose results are evidence and not points."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app import fleet
+from app.alerts.evidence import REMEASURABLE
+from app.alerts.findings import Finding
+from app.db.portable import database_now
+from app.db.tables import CaseRow, Job, Offer, Priority, Remeasurement, ResultRow, Run, RunState, Series
+from app.environments import node_of, stack_of
+from app.results.ingest import store_environments
+from app.results.outcome import Outcome, outcome_of
+from opsuite.known_issues import KnownIssues
+from opsuite.results import Result, Status
+
+MOST_CASES = 50
+ROUNDS = 3  # but one for a timeout, which holds the GPU for minutes
+PATIENCE = timedelta(minutes=15)
+
+
+def queue_remeasurements(session: Session, run: Run, findings: list[Finding]) -> bool:
+    """Queue jobs for the most urgent findings. False if there are none that a live worker could test."""
+    doubtful = [finding for finding in findings if finding.symptom in REMEASURABLE]
+    if not doubtful or run.import_format or run.backend is None:
+        return False
+    offers = [offer for offer in fleet.live_offers(session, run.backend) if not offer.missing]
+    chosen: set[tuple[str, str]] = set()
+    cases: dict[tuple[Offer, bool], dict[str, int]] = defaultdict(dict)
+    for finding in sorted(doubtful, key=lambda finding: finding.urgency):
+        subject = finding.subject
+        if len(chosen) == MOST_CASES:
+            break
+        for offer in _targets(finding, offers):
+            chosen.add((subject.case_id, subject.device))
+            cases[offer, bool(subject.variant)][subject.case_id] = (
+                1 if finding.point.outcome is Outcome.TIMEOUT else ROUNDS
+            )
+    deadline = database_now(session) + PATIENCE
+    session.add_all(
+        Job(
+            run_id=run.id,
+            state=RunState.QUEUED,
+            device=offer.device,
+            priority=Priority.REMEASUREMENT,
+            for_worker=offer.worker_name,
+            deadline=deadline,
+            all_plans=all_plans,
+            # In rounds, so that one bad moment does not spoil all tries of a case.
+            case_ids=[case_id for turn in range(ROUNDS) for case_id in rounds if turn < rounds[case_id]],
+            first_position=0,
+        )
+        for (offer, all_plans), rounds in cases.items()
+    )
+    return bool(cases)
+
+
+def store_remeasurements(
+    session: Session, run: Run, case: CaseRow, results: Sequence[Result], known_issues: KnownIssues
+) -> None:
+    """Attach each to the run's own result for the same case, variant and device."""
+    query = select(Series.variant, Series.device, ResultRow.id).join(ResultRow, ResultRow.series_id == Series.id)
+    rows = session.execute(query.where(ResultRow.run_id == run.id, Series.case_id == case.id))
+    originals = {(variant, device): result_id for variant, device, result_id in rows}
+    for result, environment_id in zip(results, store_environments(session, results), strict=True):
+        known_issues.annotate(result)
+        if result_id := originals.get((result.variant or "", result.device)):
+            session.add(
+                Remeasurement(
+                    run_id=run.id,
+                    result_id=result_id,
+                    environment_id=environment_id,
+                    measured_at=datetime.fromisoformat(result.measured_at),
+                    outcome=outcome_of(result, checked=True),
+                    median_s=result.median_s if result.status is Status.PASS else None,
+                    disturbed=bool(result.disturbed),
+                    reason=result.reason,
+                )
+            )
+
+
+def _targets(finding: Finding, offers: Sequence[Offer]) -> list[Offer]:
+    """Its own node, another with the same software, and one with the software from before, as far as there are."""
+    place, last_good = finding.point.place, finding.onsets[0].last_good
+    same_model = [offer for offer in offers if offer.device == finding.subject.device]
+    alike = [offer for offer in same_model if stack_of(offer.env) == place.stack]
+    if not alike:
+        return []
+    own = [offer for offer in alike if node_of(offer.env) == place.node]
+    peers = [offer for offer in alike if offer not in own]
+    old_stack = last_good.place.stack if last_good else None
+    others = sorted((o for o in same_model if o not in alike), key=lambda offer: stack_of(offer.env) != old_stack)
+    return own[:1] + peers[:1] + others[:1]

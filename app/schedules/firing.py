@@ -1,0 +1,65 @@
+"""Starting the runs that are due, and alerting on those that do not happen."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import Select, or_, select
+from sqlalchemy.orm import Session
+
+from app import fleet
+from app.alerts.absences import report_schedule
+from app.alerts.detect import lock_alerts
+from app.db.portable import database_now
+from app.db.tables import Alert, AlertState, Run, Schedule
+from app.runs.dispatch import wake_idle_workers
+from app.runs.submit import RunOrder, cases_of, queue_run
+from app.schedules.cron import next_time
+from app.service import Service
+from opsuite.errors import InputError
+
+LATE = timedelta(minutes=10)
+LONGEST_RUN_HOURS = 12
+
+
+def fire_schedules(service: Service) -> None:
+    with service.database.read() as session:
+        if session.scalar(_needing_attention(database_now(session)).limit(1)) is None:
+            return
+    with service.database.write() as session:
+        # A second server waits here, and then finds that the next time has moved on.
+        lock_alerts(session)
+        now = database_now(session)
+        for schedule in session.scalars(_needing_attention(now)).all():
+            _attend(session, schedule, now)
+    wake_idle_workers(service)
+
+
+def _needing_attention(now: datetime) -> Select[Schedule]:
+    too_old = Run.created_at < now - timedelta(hours=LONGEST_RUN_HOURS)
+    stuck = select(Run.id).where(Run.schedule_id == Schedule.id, Run.ended_at.is_(None), too_old).exists()
+    reported = select(Alert.id).where(Alert.schedule_id == Schedule.id, Alert.state != AlertState.RESOLVED).exists()
+    return select(Schedule).where(or_(Schedule.next_run_at <= now, stuck & ~reported)).order_by(Schedule.id)
+
+
+def _attend(session: Session, schedule: Schedule, now: datetime) -> None:
+    unfinished = session.scalar(select(Run).where(Run.schedule_id == schedule.id, Run.ended_at.is_(None)).limit(1))
+    due = schedule.next_run_at
+    if due and due <= now:
+        schedule.next_run_at = next_time(schedule.cron, schedule.timezone, now)
+        if now - due > LATE or next_time(schedule.cron, schedule.timezone, due) <= now:
+            report_schedule(session, schedule, f"No server was up when it was due, at {due:%Y-%m-%d %H:%M} UTC.")
+        if not unfinished:
+            _start(session, schedule)
+    if unfinished:
+        since = f"{unfinished.created_at:%Y-%m-%d %H:%M} UTC"
+        report_schedule(session, schedule, f"Run {unfinished.id}, from {since}, is still {unfinished.state}.")
+
+
+def _start(session: Session, schedule: Schedule) -> None:
+    order = RunOrder(**schedule.run)
+    if not fleet.live_offers(session, order.backend):
+        report_schedule(session, schedule, f"No live worker has the backend {order.backend}.")
+        return
+    try:
+        queue_run(session, order, cases_of(session, order), schedule.id)
+    except InputError as error:  # its suite, or a plugin's op, has changed since
+        report_schedule(session, schedule, f"Its run is no longer valid: {error}")

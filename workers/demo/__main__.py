@@ -1,0 +1,27 @@
+"""`python -m workers.demo`: the program that `opwatch demo` becomes."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import typer
+
+from app.cli import Data, usage_errors
+from app.db.migrate import upgrade
+from app.service import open_service
+from app.settings import load_settings
+from workers.demo.story import tell
+
+
+def main(data: Data = None) -> None:
+    with usage_errors(), TemporaryDirectory(prefix="opwatch-demo-") as folder:
+        # Its worker is called directly, so no message needs to leave this process.
+        settings = load_settings(data=data, worker_name="opwatch-demo", broker_url="memory://")
+        with open_service(settings) as service:
+            upgrade(service.database)
+            tell(service, Path(folder) / "demo_release.py")
+    option = f" --data {data}" if data else ""
+    typer.echo(f"\nFor the alerts and their charts, open /alerts?track=demo in `opwatch up{option}`.")
+
+
+if __name__ == "__main__":
+    typer.run(main)

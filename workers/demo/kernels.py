@@ -1,0 +1,34 @@
+"""Three releases of a small NumPy kernel library. The second breaks softmax, and the third slows matmul down."""
+
+import numpy as np
+
+from opsuite import Backend
+from opsuite.dtypes import Array
+
+NAME = "demo"
+
+
+def softmax(x: Array, *, out: Array, axis: int) -> None:
+    powers = np.exp(x - x.max(axis, keepdims=True))
+    out[...] = powers / powers.sum(axis, keepdims=True)
+
+
+def softmax_that_overflows(x: Array, *, out: Array, axis: int) -> None:
+    powers = np.exp(x)
+    out[...] = powers / powers.sum(axis, keepdims=True)
+
+
+def matmul(a: Array, b: Array, *, out: Array) -> None:
+    np.matmul(a, b, out=out)
+
+
+def matmul_row_by_row(a: Array, b: Array, *, out: Array) -> None:
+    for row in range(len(a)):
+        out[row] = a[row] @ b
+
+
+def release(number: int) -> Backend:
+    backend = Backend(NAME, arrays="numpy")
+    backend.kernel("softmax")(softmax_that_overflows if number >= 2 else softmax)
+    backend.kernel("matmul")(matmul_row_by_row if number >= 3 else matmul)
+    return backend

@@ -1,0 +1,69 @@
+"""The demo's runs. They take the same path as any others: jobs, a worker, a runner, ingest and detection."""
+
+from pathlib import Path
+
+import typer
+
+from app import fleet
+from app.alerts import wording
+from app.alerts.queries import AlertFilter, list_alerts
+from app.db.paging import PageRequest
+from app.names import DEMO_TRACK
+from app.periodic import repeating
+from app.runs import jobs
+from app.runs.queries import get_run
+from app.runs.submit import RunOrder, submit_run
+from app.service import Service
+from opsuite.runner import Runner
+from workers.demo import kernels
+from workers.worker import Worker
+
+CLEAN_RUNS = 6  # a baseline needs five
+
+CASES = [
+    {"op": "softmax", "x": [64, 1000]},
+    {"op": "softmax", "x": [64, 1000], "values": "large"},
+    {"op": "softmax", "x": [8, 4096], "values": "shifted"},
+    {"op": "matmul", "a": [256, 16], "b": [16, 16]},
+    {"op": "matmul", "a": [512, 32], "b": [32, 32]},
+]
+RELEASES = (
+    ("Release 1 is right and quick. A few runs give each case a baseline.", CLEAN_RUNS),
+    ("Release 2 saves a pass in softmax, by no longer subtracting the maximum.", 1),
+    ("Release 3 rewrites matmul as a loop over rows.", 1),
+)
+
+
+def tell(service: Service, plugin: Path) -> None:
+    """`plugin` is a file to write each release to."""
+    _install(plugin, 1)
+    worker = Worker(service, Runner([plugin]), backends=[kernels.NAME])
+    worker.announce()
+    try:
+        with repeating("heartbeat", worker.pulse, service.settings.pulse_seconds):
+            for number, (heading, runs) in enumerate(RELEASES, start=1):
+                typer.secho(f"\n{heading}", bold=True)
+                _install(plugin, number)
+                for _ in range(runs):
+                    run_id = submit_run(service, RunOrder(backend=kernels.NAME, cases=CASES, track=DEMO_TRACK)).id
+                    worker.drain()
+                    _show(service, run_id)
+    finally:
+        jobs.fail_runs_on(service, kernels.NAME, "The demo was interrupted.")
+        with service.database.write() as session:
+            fleet.forget(session, worker.name)
+
+
+def _install(plugin: Path, release: int) -> None:
+    plugin.write_text(f"from {kernels.__name__} import release\n\ndemo = release({release})\n")
+
+
+def _show(service: Service, run_id: int) -> None:
+    with service.database.read() as session:
+        run = get_run(session, run_id)
+        counts = ", ".join(f"{count} {outcome}" for outcome, count in run.outcome_counts.items())
+        typer.echo(f"  Run {run.id}: {run.reason or counts}")
+        for report in list_alerts(session, AlertFilter(track=DEMO_TRACK), PageRequest(limit=10)).items:
+            if report.alert.run_id == run_id:
+                typer.secho(f"\n  Alert {report.alert.id}: {report.alert.title}", fg="red", bold=True)
+                typer.echo("\n".join(f"    {line}" for line in wording.lines(report)))
