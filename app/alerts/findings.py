@@ -47,6 +47,10 @@ class Slowdown:
     after_s: float
     baseline: Baseline  # what re-measurements are held against
 
+    @property
+    def ratio(self) -> float:
+        return self.after_s / self.before_s
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -63,7 +67,7 @@ class Finding:
     @property
     def urgency(self) -> tuple[bool, float]:
         """Sorts wrong results first, then the greatest slowdowns."""
-        return (True, self.slowdown.before_s / self.slowdown.after_s) if self.slowdown else (False, 0)
+        return (True, -self.slowdown.ratio) if self.slowdown else (False, 0)
 
 
 def is_during(spell: AlertMember, point: Point) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Self
 
-from sqlalchemy import or_, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
 from app.alerts import wording
@@ -12,7 +12,6 @@ from app.alerts.findings import Finding
 from app.alerts.history import Onset
 from app.db.portable import database_now
 from app.db.tables import Alert, AlertKind, AlertMember, AlertState, Run, Series, Severity, Symptom
-from app.names import MAIN_TRACK
 from app.notify.outbox import announce
 
 MAJOR_SLOWDOWN = 1.25
@@ -53,17 +52,13 @@ class _Beginning:
 def file_findings(session: Session, run: Run, findings: list[Finding]) -> None:
     if not findings:
         return
-    query = select(Alert).where(
-        Alert.state != AlertState.RESOLVED, or_(Alert.track == run.track, Alert.node.is_not(None))
-    )
+    query = select(Alert).where(Alert.state != AlertState.RESOLVED, Alert.track == run.track)
     query = query.options(joinedload(Alert.last_good), joinedload(Alert.first_bad)).order_by(Alert.id.desc())
     alerts = {alert: _Beginning.of_alert(alert) for alert in session.scalars(query)}
     grown, worse = set(), set()
     for finding in sorted(findings, key=lambda finding: finding.urgency):
-        if spell := _spell_to_extend(finding):
-            assert finding.slowdown is not None
-            assert spell.after_s is not None
-            if finding.slowdown.after_s >= MAJOR_SLOWDOWN * spell.after_s:
+        if finding.slowdown and (spell := _spell_to_extend(finding)):
+            if finding.slowdown.after_s >= MAJOR_SLOWDOWN * (spell.after_s or 0):
                 worse.add(spell.alert)
             spell.after_s = finding.slowdown.after_s
             grown.add(spell.alert)
@@ -89,12 +84,9 @@ def _spell_to_extend(finding: Finding) -> AlertMember | None:
 def _match(alerts: dict[Alert, _Beginning], finding: Finding, run: Run) -> tuple[Alert, Onset] | None:
     subject = finding.subject
     if finding.symptom.kind is AlertKind.NODE:
-        # A sick GPU is one cause on every track, but a branch must not take the place of the alert for main.
         same_node = (a for a in alerts if a.kind is AlertKind.NODE and a.node == finding.point.place.node)
-        usable = (alert for alert in same_node if alert.track in (run.track, MAIN_TRACK))
-        return next(((alert, finding.onsets[0]) for alert in usable), None)
-    already_in = {spell.alert_id for spell in subject.ongoing(finding.symptom)}
-    alike = [alert for alert in alerts if alert.symptom is finding.symptom and alert.id not in already_in]
+        return next(((alert, finding.onsets[0]) for alert in same_node), None)
+    alike = [alert for alert in alerts if _may_join(alert, finding)]
     for onset in finding.onsets:
         change, beginning = onset.environment_change, _Beginning.of_onset(onset, run)
         for alert in alike:
@@ -103,6 +95,16 @@ def _match(alerts: dict[Alert, _Beginning], finding: Finding, run: Run) -> tuple
             if alert.environment_change == change and together:
                 return alert, onset
     return None
+
+
+def _may_join(alert: Alert, finding: Finding) -> bool:
+    if alert.symptom is not finding.symptom:
+        return False
+    if any(spell.alert_id == alert.id for spell in finding.subject.ongoing(finding.symptom)):
+        return False
+    # Whoever accepted a slight slowdown did not accept a grave one.
+    graver = alert.severity is Severity.MINOR and finding.slowdown and finding.slowdown.ratio >= MAJOR_SLOWDOWN
+    return not (alert.state is AlertState.ACCEPTED and graver)
 
 
 def _open(session: Session, run: Run, finding: Finding) -> Alert:

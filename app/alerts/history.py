@@ -65,8 +65,12 @@ def lineage(points: Points, head: Point) -> list[Point]:
 def heads(points: Points) -> list[Point]:
     """The last word of each node that is still in use, newest first. Without node names, that of each stack."""
     latest: dict[str, Point] = {}
+    hosts: set[str] = set()
     for point in reversed(points[-RETIRED_AFTER:]):
-        latest.setdefault(point.place.node or point.place.stack, point)
+        # A node without its driver knows only its host's name, and goes by its GPU's again once it is mended.
+        if point.place.node not in hosts:
+            latest.setdefault(point.place.node or point.place.stack, point)
+        hosts.add(point.place.facts.get("host", ""))
     return list(latest.values())
 
 

@@ -90,3 +90,13 @@ def test_an_imported_fault_of_one_gpu_blames_no_kernel(client):
     assert stories(client) == [("faulty_node", "open", 2)]
     assert get(client, "/alerts/1")["title"] == "Faults are confined to GPU-1"
     assert refused_field(client, "PATCH", "/alerts/1", state="accepted") == "state"
+
+
+def test_a_lost_driver_alerts_until_it_is_mended(client):
+    sound = {"host": "a", "gpu_uuid": "GPU-1", "driver": "580"}
+    import_lines(client, line(day=1, env=sound))
+    import_lines(client, line("skipped", 2, env={"host": "a"}))
+    import_lines(client, line(day=3, env=sound | {"host": "b", "gpu_uuid": "GPU-2"}))
+    assert stories(client) == [("not_run", "open", 1)]
+    import_lines(client, line(day=4, env=sound))
+    assert stories(client) == [("not_run", "resolved", 1)]
