@@ -4,7 +4,7 @@ import difflib
 import hashlib
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -92,17 +92,19 @@ def parse_case(raw: Mapping[str, Any], catalog: Catalog = OPS) -> Case:
 
 
 def parse_cases(raw: object, catalog: Catalog = OPS, place: str = "cases") -> list[Case]:
+    return list(each_case(raw, catalog, place))
+
+
+def each_case(raw: object, catalog: Catalog = OPS, place: str = "cases") -> Iterator[Case]:
     if not isinstance(raw, list) or not raw:
         raise InputError(place, 'must be a list of one or more cases, such as [{"op": "softmax", "x": [4, 10]}]')
-    cases = []
     for index, entry in enumerate(raw):
         if not isinstance(entry, dict):
             raise InputError(f"{place}[{index}]", f"must be an object with an op, not {brief(entry)}")
         try:
-            cases.append(parse_case(entry, catalog))
+            yield parse_case(entry, catalog)
         except InputError as error:
             raise error.within(f"{place}[{index}]") from None
-    return cases
 
 
 def suggest(typed: object, names: Iterable[str]) -> str:

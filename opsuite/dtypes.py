@@ -33,6 +33,11 @@ class DType:
         return float(ml_dtypes.finfo(self.storage).smallest_subnormal)
 
     @cached_property
+    def flushed_below(self) -> float:
+        """GPU code may take the accumulator's subnormals for zero; CuPy compiles every kernel that way."""
+        return float(np.finfo(self.accumulator).smallest_normal)
+
+    @cached_property
     def largest(self) -> float:
         return float(ml_dtypes.finfo(self.storage).max)
 

@@ -12,7 +12,7 @@ from opsuite.dtypes import Array, DType
 from opsuite.op import Expected, Tensor
 from opsuite.results import Mismatch
 
-# GPUs may flush the accumulator's subnormals to zero, and a later step may scale up what was lost.
+# A later step may scale up what was lost where a subnormal was flushed to zero.
 FLUSH_GAIN = 256
 
 
@@ -39,9 +39,10 @@ class Target:
     def of(cls, expected: Expected, dtype: DType) -> Self:
         value, error = expected.values.value, expected.values.error
         if error is None:
-            bound = np.zeros_like(value)  # the op only selects among its inputs, so nothing rounds
+            # The op only selects among its inputs, so nothing rounds.
+            bound = np.where(np.abs(value) < dtype.flushed_below, 2 * dtype.flushed_below, 0.0)
         else:
-            floor = dtype.smallest + FLUSH_GAIN * float(np.finfo(dtype.accumulator).smallest_normal)
+            floor = dtype.smallest + FLUSH_GAIN * dtype.flushed_below
             bound = np.where(np.isfinite(error), error, 0.0) + STEP * dtype.roundoff * np.abs(value) + floor
         totals = None if expected.totals is None else cls.of(Expected(expected.totals), dtype)
         return cls(value, bound, dtype.largest, expected.free, expected.leeway, totals)

@@ -21,32 +21,40 @@ def suite_names() -> list[str]:
     return sorted(path.stem for path in _FOLDER.glob("*.toml"))
 
 
-def load_suite(name: str, catalog: Catalog = OPS) -> list[Case]:
-    """A built-in suite. The name is never taken for a path."""
+def suite_path(name: str) -> Path:
+    """A built-in suite's file. The name is never taken for a path."""
     if name not in suite_names():
         raise InputError("suite", f"unknown suite {brief(name)}{suggest(name, suite_names())}")
-    return read_suite(_FOLDER / f"{name}.toml", catalog)
+    return _FOLDER / f"{name}.toml"
+
+
+def load_suite(name: str, catalog: Catalog = OPS) -> list[Case]:
+    return read_suite(suite_path(name), catalog)
 
 
 def read_suite(path: Path, catalog: Catalog = OPS) -> list[Case]:
-    """The file's distinct cases, in order."""
     suite = read_toml(path)
     with blaming(path):
-        for key in suite:
-            if key not in _TOP_KEYS:
-                raise InputError(key, f"is not a key of a suite{suggest(key, _TOP_KEYS)}")
-        entries, shared = suite.get("case"), _grid(suite)
-        if not isinstance(entries, list) or not entries or not all(isinstance(entry, dict) for entry in entries):
-            raise InputError("case", "a suite needs one or more [[case]] tables")
-        cases: dict[str, Case] = {}
-        for index, entry in enumerate(entries):
-            try:
-                for raw in _expand(entry, shared, room=MAX_CASES - len(cases)):
-                    case = parse_case(raw, catalog)
-                    cases.setdefault(case.id, case)
-            except InputError as error:
-                raise error.within(f"case[{index}]") from None
-    return list(cases.values())
+        return list(each_in_suite(suite, catalog))
+
+
+def each_in_suite(suite: Json, catalog: Catalog) -> Iterator[Case]:
+    """The suite's distinct cases, in order."""
+    for key in suite:
+        if key not in _TOP_KEYS:
+            raise InputError(key, f"is not a key of a suite{suggest(key, _TOP_KEYS)}")
+    entries, shared = suite.get("case"), _grid(suite)
+    if not isinstance(entries, list) or not entries or not all(isinstance(entry, dict) for entry in entries):
+        raise InputError("case", "a suite needs one or more [[case]] tables")
+    seen: set[str] = set()
+    for index, entry in enumerate(entries):
+        try:
+            for raw in _expand(entry, shared, room=MAX_CASES - len(seen)):
+                if (case := parse_case(raw, catalog)).id not in seen:
+                    seen.add(case.id)
+                    yield case
+        except InputError as error:
+            raise error.within(f"case[{index}]") from None
 
 
 def _grid(table: Json) -> dict[str, list[object]]:

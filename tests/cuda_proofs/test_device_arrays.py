@@ -50,14 +50,12 @@ def test_reference_comparison_and_array_code_run_on_the_device(op, device, all_o
     problems = varied_cases(op)
     # Also those that cannot be cut into pieces today.
     monkeypatch.setattr(reference, "belongs_on_gpu", lambda signature: all(t.size for t in signature.inputs))
-    # The array code for these ops serves only NumPy, so CuPy's way with subnormals is nothing to it.
-    problems = [p for p in problems if not (op in RECIPES and "max" in op and p.case.values == "special")]
     assert failures(problems, array_code if op in RECIPES else cupy_backend, device) == []
 
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 @pytest.mark.parametrize("op", ["relu", "relu.backward"])
-def test_subnormals_survive_a_device_that_flushes_them(op, dtype, device, all_on_device):
+def test_a_device_may_flush_subnormals(op, dtype, device, all_on_device):
     assert failures([problem_of(op=op, x=[32, 32, 32], dtype=dtype, values="special")], cupy_backend, device) == []
 
 

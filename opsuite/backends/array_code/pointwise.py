@@ -10,11 +10,6 @@ from opsuite.dtypes import Array
 from opsuite.schema import Shape
 
 
-def _is_off(xp: Any, x: Array) -> Array:
-    """x ≤ 0, read from the bits: CuPy's comparisons take a float32 subnormal for zero."""
-    return (x.view(f"i{x.itemsize}") <= 0) & ~xp.isnan(x)
-
-
 def _logistic(xp: Any, x: Array) -> Array:
     small = xp.exp(-abs(x))
     return xp.where(x < 0, small, 1) / (1 + small)
@@ -64,8 +59,8 @@ def _bce_backward(xp: Any, _: Shape, logits: Array, targets: Array, dy: Array, *
 
 
 KERNELS: dict[str, Callable[..., Any]] = {
-    "relu": lambda xp, _, x: xp.where(_is_off(xp, x), 0, x),
-    "relu.backward": lambda xp, _, x, dy: xp.where(_is_off(xp, x), 0, dy),
+    "relu": lambda xp, _, x: xp.maximum(x, 0),
+    "relu.backward": lambda xp, _, x, dy: xp.where(x <= 0, 0, dy),
     "sigmoid": lambda xp, _, x: _logistic(xp, x),
     "sigmoid.backward": lambda xp, _, x, dy: dy * _logistic_slope(xp, x),
     "tanh": lambda xp, _, x: xp.tanh(x),

@@ -1,6 +1,6 @@
 """Compiling our kernels with NVRTC, and loading them onto the GPU.
 
-`cupy.RawModule` would do both, but it always adds -ftz=true, and a maximum must tell a subnormal from zero.
+`cupy.RawModule` would do both, but it always adds -ftz=true, and these kernels keep subnormals.
 """
 
 from collections.abc import Callable

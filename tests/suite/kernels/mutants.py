@@ -404,9 +404,9 @@ def clamps_infinity(x, *, out, **params):
     out[...] = np.minimum(right("max_pool2d", out, x, **params), float(ml_dtypes.finfo(x.dtype).max))
 
 
-@mutant("special values", "relu", dtype="float32")
-def flushes_subnormals_that_it_should_copy(x, *, out):
-    out[...] = np.where(x < np.finfo(np.float32).smallest_normal, 0, x)
+@mutant("special values", "relu", dtype="float16")
+def flushes_float16_subnormals(x, *, out):
+    out[...] = np.where(x < np.finfo(np.float16).smallest_normal, 0, x)
 
 
 @mutant("semantics", "max_pool2d.backward", values="shifted", dtype="bfloat16")

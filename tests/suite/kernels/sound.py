@@ -194,6 +194,19 @@ last_tie.kernel("max_pool2d.backward")(
 )
 
 
+def flushing(op):
+    def kernel(x, *more, out, **params):
+        flushed = np.where(np.abs(wide(x)) < np.finfo(wide(x).dtype).smallest_normal, 0, wide(x))
+        out[...] = KERNELS[op](np, out.shape, flushed, *map(wide, more), **params)
+
+    return kernel
+
+
+flush_to_zero = Backend("flush to zero")
+for selecting in ("relu", "relu.backward", "max_pool2d", "max_pool2d.backward"):
+    flush_to_zero.kernel(selecting)(flushing(selecting))
+
+
 def padded_for_transform(x, padding, stride, dilation, groups):
     if (stride, dilation, groups) != ((1, 1), (1, 1), 1) or x.size == 0 or not np.all(np.isfinite(wide(x))):
         raise Unsupported("transforms take plain convolutions of finite images")
@@ -236,6 +249,7 @@ SOUND = [
     reordered("tensor cores", tensor_cores),
     other_formulas,
     last_tie,
+    flush_to_zero,
     fft,
     winograd,
 ]
