@@ -3,7 +3,7 @@
 from opsuite.backend import Backend
 from opsuite.bounded import Bounded
 from opsuite.errors import InputError, Unsupported
-from opsuite.op import Op, Signature, Tensor
+from opsuite.op import Op, Signature, Sizes, Tensor
 from opsuite.schema import Param
 
-__all__ = ["Backend", "Bounded", "InputError", "Op", "Param", "Signature", "Tensor", "Unsupported"]
+__all__ = ["Backend", "Bounded", "InputError", "Op", "Param", "Signature", "Sizes", "Tensor", "Unsupported"]

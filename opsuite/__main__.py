@@ -2,10 +2,11 @@
 
 import typer
 
-from opsuite.cli import check
+from opsuite.cli import check, explore
 
 cli = typer.Typer(add_completion=False, no_args_is_help=True)
 cli.command()(check)
+cli.command()(explore)
 
 
 @cli.callback()

@@ -1,86 +1,131 @@
-"""`check`: run cases on this machine, with no server."""
+"""`check` and `explore`: run cases on this machine, with no server."""
 
 import json
 import math
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import Annotated
 
 import typer
 
-from opsuite.cases import Case, parse_cases
+from opsuite.cases import Case, each_case, parse_case
 from opsuite.errors import InputError, RunnerError
-from opsuite.files import blaming, read_json
+from opsuite.explore.search import TIMEOUT_S, TRIES, Exploration
+from opsuite.files import blaming, read_json, read_toml
 from opsuite.known_issues import KnownIssues
-from opsuite.report import BAD_USAGE_OR_NOTHING_RAN, Report
+from opsuite.report import BAD_USAGE_OR_NOTHING_RAN, Report, conclude
+from opsuite.results import Result
 from opsuite.runner import Options, Runner
-from opsuite.suites import load_suite, read_suite, suite_names
+from opsuite.suites import each_in_suite, suite_names, suite_path
+
+
+def _positive(seconds: float) -> float:
+    if not 0 < seconds < math.inf:
+        raise typer.BadParameter("must be a number of seconds above 0")
+    return seconds
+
+
+BackendName = Annotated[str, typer.Option(help="cudnn, cupy, numpy, torch, or a plugin's.")]
+PluginFiles = Annotated[list[Path] | None, typer.Option(help="A Python file with your kernels. Repeatable.")]
+Timeout = Annotated[float, typer.Option(callback=_positive, help="Seconds that one call of a kernel may take.")]
+AllPlans = Annotated[bool, typer.Option("--all-plans", help="Run every variant, not only the default.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed gives the same inputs.")]
+KnownFile = Annotated[Path | None, typer.Option(envvar="OPWATCH_KNOWN_ISSUES", help="A file of bugs to live with.")]
+OutFile = Annotated[Path | None, typer.Option(help="Write the results here, one JSON object a line.")]
 
 
 def check(
-    backend: Annotated[str, typer.Option(help="cudnn, cupy, numpy, torch, or a plugin's.")],
+    backend: BackendName,
     suite: Annotated[str | None, typer.Option(help=f"{', '.join(suite_names())}, or a .toml file.")] = None,
     cases: Annotated[Path | None, typer.Option(help="A JSON list of cases, instead of a suite.")] = None,
-    plugin: Annotated[list[Path] | None, typer.Option(help="A Python file with your kernels. Repeatable.")] = None,
-    timeout: Annotated[float, typer.Option(help="Seconds that one call of a kernel may take.")] = Options.timeout_s,
+    plugin: PluginFiles = None,
+    timeout: Timeout = Options.timeout_s,
     timing: Annotated[bool, typer.Option(help="Time the kernels that pass.")] = True,
-    all_plans: Annotated[bool, typer.Option("--all-plans", help="Run every variant, not only the default.")] = False,
+    all_plans: AllPlans = False,
     warm_l2: Annotated[bool, typer.Option("--warm-l2", help="Do not flush a GPU's L2 cache between samples.")] = False,
-    seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="Seeds the inputs.")] = Options.seed,
-    known_issues: Annotated[
-        Path | None, typer.Option(envvar="OPWATCH_KNOWN_ISSUES", help="A file of bugs that do not fail the check.")
-    ] = None,
-    out: Annotated[Path | None, typer.Option(help="Write the results here, one JSON object a line.")] = None,
+    seed: Seed = Options.seed,
+    known_issues: KnownFile = None,
+    out: OutFile = None,
 ) -> None:
     """Check and time ops here. Exit 0: all that ran passed. 1: a case went wrong. 2: bad usage, or nothing ran."""
-    options = Options(timeout, timing, all_plans, seed, cold_l2=not warm_l2)
-    report = Report()
-    try:
-        with Runner(plugin or ()) as runner, ExitStack() as files:
-            if not 0 < timeout < math.inf:
-                raise InputError("--timeout", "must be a number of seconds above 0")
-            known = KnownIssues.read(known_issues) if known_issues else KnownIssues()
-            chosen = _choose_cases(suite, cases, runner)
-            info = runner.describe(backend)
-            given = [cases, known_issues, Path(suite or ""), *(plugin or ())]
-            lines = files.enter_context(_create(out, given)) if out else None
-            typer.echo(f"{len(chosen):,} case(s) on {backend}, {info.device}\n")
+    options, report = Options(timeout, timing, all_plans, seed, cold_l2=not warm_l2), Report()
+    with _explaining_mistakes(), Runner(plugin or ()) as runner:
+        known = KnownIssues.read(known_issues) if known_issues else KnownIssues()
+        count, chosen = _choose_cases(suite, cases, runner)
+        info = runner.describe(backend)
+        with _results_file(out, inputs=[cases, known_issues, Path(suite or ""), *(plugin or ())]) as write:
+            typer.echo(f"{count:,} case(s) on {backend}, {info.device}\n")
             for case in chosen:
                 for result in runner.run(case, backend, options):
                     known.annotate(result)
                     report.add(case, result)
-                    if lines:
-                        print(json.dumps(result.to_json()), file=lines, flush=True)
-    except (InputError, RunnerError) as error:
-        typer.secho(f"Error: {error}", fg="red", err=True)
-        raise typer.Exit(BAD_USAGE_OR_NOTHING_RAN) from None
+                    write(result)
     raise typer.Exit(report.finish())
 
 
-def _choose_cases(suite: str | None, cases_file: Path | None, runner: Runner) -> list[Case]:
+def explore(
+    op: Annotated[str, typer.Option(help="The op whose cases to search, such as conv2d or lrn.backward.")],
+    backend: BackendName,
+    plugin: PluginFiles = None,
+    seed: Seed = Options.seed,
+    tries: Annotated[int, typer.Option(min=1, help="Cases to try; shrinking a failure takes none of them.")] = TRIES,
+    timeout: Timeout = TIMEOUT_S,
+    all_plans: AllPlans = False,
+    known_issues: KnownFile = None,
+    out: OutFile = None,
+) -> None:
+    """Search for failing cases, and shrink each bug to a smallest one. Exits as check does."""
+    report = Report()
+    with _explaining_mistakes(), Runner(plugin or ()) as runner:
+        known = KnownIssues.read(known_issues) if known_issues else KnownIssues()
+        exploration = Exploration(runner, op, backend, Options(timeout, all_plans=all_plans, seed=seed), known)
+        with _results_file(out, inputs=[known_issues, *(plugin or ())]) as write:
+            typer.echo(f"{tries:,} tries of {op} on {backend}, {exploration.info.device}\n")
+            for result in filter(None, exploration.run(tries)):
+                report.add(parse_case(result.case, runner.catalog), result)
+                write(result)
+    raise typer.Exit(conclude(exploration.outcomes, exploration.last_refusal))
+
+
+@contextmanager
+def _explaining_mistakes() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, RunnerError) as error:
+        typer.secho(f"Error: {error}", fg="red", err=True)
+        raise typer.Exit(BAD_USAGE_OR_NOTHING_RAN) from None
+
+
+def _choose_cases(suite: str | None, cases_file: Path | None, runner: Runner) -> tuple[int, Iterator[Case]]:
+    """Every case is validated first, and parsed again as it runs, so that a long list is never held parsed."""
     if cases_file and suite is None:
-        path, raw = cases_file, read_json(cases_file)
-        with blaming(path):
-            cases = parse_cases(raw, runner.catalog)
+        path, cases = cases_file, partial(each_case, read_json(cases_file), runner.catalog)
     elif suite is None or cases_file:
         raise InputError("--suite, --cases", "give exactly one of the two")
-    elif suite in suite_names() or not (suite.lower().endswith(".toml") or Path(suite).is_file()):
-        return load_suite(suite)
     else:
-        path = Path(suite)
-        cases = read_suite(path, runner.catalog)
-    for case in cases:
-        try:
+        is_file = suite not in suite_names() and (suite.lower().endswith(".toml") or Path(suite).is_file())
+        path = Path(suite) if is_file else suite_path(suite)
+        cases = partial(each_in_suite, read_toml(path), runner.catalog)
+    count = 0
+    with blaming(path):
+        for case in cases():
             runner.validate(case)
-        except InputError as error:
-            raise InputError(f"{path}: {case.label}: {error.field}", error.message) from None
-    return cases
+            count += 1
+    return count, cases()
 
 
-def _create(path: Path, inputs: list[Path | None]) -> TextIO:
+@contextmanager
+def _results_file(path: Path | None, inputs: list[Path | None]) -> Iterator[Callable[[Result], None]]:
+    if path is None:
+        yield lambda result: None
+        return
     if any(given and given.resolve() == path.resolve() for given in inputs):
-        raise InputError("--out", f"{path} is one of this check's inputs, and would be overwritten")
+        raise InputError("--out", f"{path} is one of this command's inputs, and would be overwritten")
     try:
-        return path.open("w", encoding="utf-8")
+        file = path.open("w", encoding="utf-8")
     except OSError as error:
         raise InputError("--out", f"cannot write {path}: {error.strerror}") from None
+    with file:
+        yield lambda result: print(json.dumps(result.to_json()), file=file, flush=True)

@@ -13,11 +13,11 @@ MAX_FILE_BYTES = 32 * 2**20
 
 
 def read_json(path: Path) -> Any:
-    return _read(path, "JSON", json.loads)
+    return read_parsed(path, "JSON", json.loads)
 
 
 def read_toml(path: Path) -> Any:
-    return _read(path, "TOML", tomllib.loads)
+    return read_parsed(path, "TOML", tomllib.loads)
 
 
 @contextmanager
@@ -28,7 +28,7 @@ def blaming(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: {error.field}", error.message) from None
 
 
-def _read(path: Path, language: str, parse: Callable[[str], Any]) -> Any:
+def read_parsed(path: Path, language: str, parse: Callable[[str], Any]) -> Any:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(str(path), f"is past the limit of {MAX_FILE_BYTES // 2**20} MiB")

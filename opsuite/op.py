@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -65,16 +65,32 @@ class Expected:
     totals: Bounded | None = None  # what the output must add up to over the axes where this has size 1
 
 
+class Sizes(Protocol):
+    """Where an op's `space` gets its numbers. One name gives one number, and shrinking lowers it towards `least`."""
+
+    def size(self, name: str, least: int = 0) -> int:
+        """The extent of an axis: anything from empty to past 65,535."""
+
+    def small(self, name: str, least: int = 1) -> int:
+        """A number on the scale of a window or a count of heads."""
+
+    def shape(self, name: str, least_rank: int = 1, most_rank: int = 4) -> Shape: ...
+
+
 @dataclass(frozen=True)
 class Op(Schema):
     """`signature` takes the case's shapes and parameters by keyword, and raises InputError if they do not fit.
 
     `reference` takes the inputs by position, as `Bounded` float64 arrays, and the parameters by keyword.
+
+    `space` is what `explore` searches. It takes `Sizes` and the drawn parameters by keyword, and gives the case's
+    shapes, with any parameter that it had to mend. Without one, every shape is the same and of any rank.
     """
 
     signature: Callable[..., Signature]
     reference: Callable[..., Bounded | Expected | tuple[Bounded | Expected, ...]]
     summary: str = ""
+    space: Callable[..., Mapping[str, Any]] | None = None
 
 
 def with_gradient(forward: Op, reference: Callable[..., Any], *inputs: str) -> tuple[Op, Op]:
@@ -90,7 +106,9 @@ def with_gradient(forward: Op, reference: Callable[..., Any], *inputs: str) -> t
         return Signature((*base.inputs, dy), gradients, 2 * base.flops, base.scratch, base.constants)
 
     summary = f"Gradient of {forward.name} with respect to {', '.join(inputs)}"
-    return forward, Op(f"{forward.name}.backward", forward.shapes, forward.params, signature, reference, summary)
+    return forward, replace(
+        forward, name=f"{forward.name}.backward", signature=signature, reference=reference, summary=summary
+    )
 
 
 def require(holds: bool, key: str, message: str) -> None:

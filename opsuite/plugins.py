@@ -25,6 +25,7 @@ class Plugins:
         self.ops: dict[str, Op] = dict(OPS)
         self.backends: dict[str, Backend] = {}
         self.hashes: dict[str, str] = {}  # of each backend's source file
+        self.modules: dict[str, ModuleType] = {}  # where each backend was found
         for entry in entry_points(group=ENTRY_POINT_GROUP):
             with _loading(f"{entry.name} ({entry.value})"):
                 self._add(entry.load(), sys.modules[entry.module])
@@ -43,6 +44,7 @@ class Plugins:
                 raise RunnerError(f"there already is a backend named {backend.name!r}")
             for op in new_ops(backend):
                 self._add_op(op)
+            self.modules[backend.name] = module
             self.hashes[backend.name] = hashlib.sha256(Path(str(module.__file__)).read_bytes()).hexdigest()[:12]
         for name in (name for backend in backends for name in op_names(backend)):
             if name not in self.ops:

@@ -16,19 +16,25 @@ def outcome(result: Result) -> str:
     return "known" if result.known_issue else str(result.status)
 
 
+def conclude(outcomes: Counter[str], last_refusal: str | None) -> int:
+    """Print the totals, and give the exit code."""
+    typer.echo("\n" + ", ".join(f"{count:,} {name}" for name, count in outcomes.most_common()))
+    if not outcomes.keys() - {Status.UNSUPPORTED, Status.SKIPPED}:
+        typer.secho(f"Nothing was executed: {last_refusal}", fg="red")
+        return BAD_USAGE_OR_NOTHING_RAN
+    return WENT_WRONG if any(status.went_wrong for status in Status if status in outcomes) else ALL_PASSED
+
+
 class Report:
     """Prints each result as it arrives, and keeps only counts."""
 
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
-        self._executed = self._went_wrong = 0
         self._last_reason: str | None = None
 
     def add(self, case: Case, result: Result) -> None:
         wrong = result.status.went_wrong and not result.known_issue
         self._counts[outcome(result)] += 1
-        self._executed += result.status.executed
-        self._went_wrong += wrong
         colour = "red" if wrong else "green" if result.status is Status.PASS else "yellow"
         time = format_seconds(result.median_s) if result.median_s is not None else ""
         variant = f" [{result.variant}{', the default' * result.default_plan}]" if result.variant else ""
@@ -37,12 +43,7 @@ class Report:
             typer.echo(_INDENT + "".join(c if c.isprintable() else " " for c in note))
 
     def finish(self) -> int:
-        """Print the totals, and give the exit code."""
-        typer.echo("\n" + ", ".join(f"{count:,} {name}" for name, count in self._counts.most_common()))
-        if not self._executed:
-            typer.secho(f"Nothing was executed: {self._last_reason}", fg="red")
-            return BAD_USAGE_OR_NOTHING_RAN
-        return WENT_WRONG if self._went_wrong else ALL_PASSED
+        return conclude(self._counts, self._last_reason)
 
     def _notes(self, case: Case, result: Result) -> list[str]:
         notes = []

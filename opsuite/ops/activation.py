@@ -24,7 +24,8 @@ def _relu(x: Bounded) -> Bounded:
 
 
 def _relu_backward(x: Bounded, dy: Bounded) -> Expected:
-    return Expected(x.exact(np.where(x.value > 0, dy.value, 0.0)), free=np.isnan(x.value))
+    flushable = (x.value > 0) & (x.value < x.arithmetic.dtype.flushed_below)
+    return Expected(x.exact(np.where(x.value > 0, dy.value, 0.0)), free=np.isnan(x.value) | flushable)
 
 
 def sigmoid(x: Bounded) -> Bounded:

@@ -6,7 +6,7 @@ import numpy as np
 
 from opsuite.bounded import Bounded
 from opsuite.dtypes import Array
-from opsuite.op import Expected, Op, Signature, Tensor, require, require_rank, with_gradient
+from opsuite.op import Expected, Op, Signature, Sizes, Tensor, require, require_rank, with_gradient
 from opsuite.ops.linear import product, summed_to, transposed
 from opsuite.ops.softmax import below_peak
 from opsuite.schema import Param, Shape, format_shape
@@ -63,8 +63,20 @@ def _backward(q: Bounded, k: Bounded, v: Bounded, dy: Bounded, causal: bool) -> 
     return Expected(dq, np.any(np.isinf(q.value), axis=-1, keepdims=True)), Expected(dk, tainted), Expected(dv, tainted)
 
 
+def _space(sizes: Sizes, causal: bool) -> dict[str, Shape]:
+    batch, heads, depth = sizes.size("batch"), sizes.size("heads", least=1), sizes.size("depth", least=1)
+    queries, keys = sizes.size("queries"), sizes.size("keys", least=1)
+    return {"q": (batch, heads * sizes.small("sharing"), queries, depth), "k": (batch, heads, keys, depth)}
+
+
 _ATTENTION = Op(
-    "attention", ("q", "k"), {"causal": Param("bool", False)}, _signature, _forward, "Scaled dot-product attention"
+    "attention",
+    ("q", "k"),
+    {"causal": Param("bool", False)},
+    _signature,
+    _forward,
+    "Scaled dot-product attention",
+    _space,
 )
 
 OPS = with_gradient(_ATTENTION, _backward, "q", "k", "v")

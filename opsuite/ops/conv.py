@@ -9,7 +9,7 @@ import numpy as np
 
 from opsuite.bounded import Bounded
 from opsuite.dtypes import Array
-from opsuite.op import Expected, Op, Signature, Tensor, longest_axis, require, require_rank
+from opsuite.op import Expected, Op, Signature, Sizes, Tensor, longest_axis, require, require_rank
 from opsuite.ops.window import Window
 from opsuite.schema import Param, Shape, format_shape
 
@@ -55,7 +55,7 @@ class _Conv:
         return tensor.reshape(batch, self.groups, channels // self.groups, math.prod(size))
 
     def _by_group(self, weights: Array) -> Array:
-        return np.ascontiguousarray(weights).reshape(self.groups, weights.shape[0] // self.groups, weights.shape[1])
+        return weights.copy().reshape(self.groups, weights.shape[0] // self.groups, weights.shape[1])
 
 
 def _output_shape(x: Shape, w: Shape, window: Window, groups: int, output_padding: Shape | None) -> Shape:
@@ -134,6 +134,21 @@ def _reference(
     return a.dot(_Conv(window, groups, size, a.shape[2:]).image, b, terms)
 
 
+def _space(sizes: Sizes, groups: int, output_padding: Shape | None = None, **spatial: Shape) -> dict[str, Shape]:
+    kernel = tuple(sizes.small(f"filter{axis}") for axis in range(len(spatial["stride"])))
+    batch, channels, filters = sizes.size("batch"), sizes.size("channels", least=1), sizes.size("filters", least=1)
+    image = Window(kernel, **spatial).any_image(sizes)
+    if output_padding is None:
+        return {"x": (batch, groups * channels, *image), "w": (groups * filters, channels, *kernel)}
+    axes = zip(output_padding, spatial["stride"], spatial["dilation"], strict=True)
+    extra = tuple(min(wanted, max(stride, dilation) - 1) for wanted, stride, dilation in axes)
+    return {
+        "x": (batch, groups * channels, *image),
+        "w": (groups * channels, filters, *kernel),
+        "output_padding": extra,
+    }
+
+
 def _family(rank: int, *, transposed: bool) -> list[Op]:
     name = f"conv_transpose{rank}d" if transposed else f"conv{rank}d"
     params = {
@@ -150,7 +165,7 @@ def _family(rank: int, *, transposed: bool) -> list[Op]:
         ("wgrad", f"{name}.wgrad", f"Gradient of {name} with respect to w"),
     ]
     return [
-        Op(op, ("x", "w"), params, partial(_signature, direction), partial(_reference, direction), summary)
+        Op(op, ("x", "w"), params, partial(_signature, direction), partial(_reference, direction), summary, _space)
         for direction, op, summary in directions
     ]
 

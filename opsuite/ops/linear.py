@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from opsuite.bounded import Bounded
-from opsuite.op import Op, Signature, Tensor, longest_axis, require, require_rank, with_gradient
+from opsuite.op import Op, Signature, Sizes, Tensor, longest_axis, require, require_rank, with_gradient
 from opsuite.schema import Param, Shape, format_shape
 
 
@@ -54,6 +54,14 @@ def _matmul_backward(a: Bounded, b: Bounded, dy: Bounded, transpose_a: bool, tra
     return transposed(da, transpose_a), transposed(db, transpose_b)
 
 
+def _matmul_space(sizes: Sizes, transpose_a: bool, transpose_b: bool) -> dict[str, Shape]:
+    rows, inner, columns = (sizes.size(name) for name in ("rows", "inner", "columns"))
+    batch = sizes.shape("batch", least_rank=0, most_rank=2)
+    a = (*batch, *((inner, rows) if transpose_a else (rows, inner)))
+    b = (*batch[sizes.small("broadcast", least=0) :], *((columns, inner) if transpose_b else (inner, columns)))
+    return {"a": a, "b": b}
+
+
 def _sum_signature(x: Shape, axis: int) -> Signature:
     kept = [a for a in range(len(x)) if a != axis % len(x)]
     split = longest_axis(x, kept)
@@ -66,7 +74,15 @@ def _sum(x: Bounded, axis: int) -> Bounded:
 
 
 _TRANSPOSES = {"transpose_a": Param("bool", False), "transpose_b": Param("bool", False)}
-_MATMUL = Op("matmul", ("a", "b"), _TRANSPOSES, _matmul_signature, _matmul, "Matrix product, batched and transposed")
+_MATMUL = Op(
+    "matmul",
+    ("a", "b"),
+    _TRANSPOSES,
+    _matmul_signature,
+    _matmul,
+    "Matrix product, batched and transposed",
+    _matmul_space,
+)
 
 OPS = [
     *with_gradient(_MATMUL, _matmul_backward, "a", "b"),

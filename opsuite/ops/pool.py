@@ -7,7 +7,7 @@ import numpy as np
 
 from opsuite.bounded import STEP, Bounded
 from opsuite.dtypes import Array
-from opsuite.op import Expected, Op, Signature, Tensor, longest_axis, require, require_rank, with_gradient
+from opsuite.op import Expected, Op, Signature, Sizes, Tensor, longest_axis, require, require_rank, with_gradient
 from opsuite.ops.window import Tap, Window
 from opsuite.schema import Param, Shape
 
@@ -91,10 +91,11 @@ def _max(x: Bounded, **params: Any) -> Bounded:
 def _max_backward(x: Bounded, dy: Bounded, **params: Any) -> Expected:
     """Tied pixels may share a window's gradient in any way, as long as all of it arrives."""
     pool = _Pool(x.shape, **params)
-    y, taps = pool.maximum(x.value), pool.taps
+    compared = np.where(np.abs(x.value) < x.arithmetic.dtype.flushed_below, 0.0, x.value)
+    y, taps = pool.maximum(compared), pool.taps
 
     def wins(tap: Tap) -> Array:
-        return (x.value[tap.pixels] == y[tap.outputs]) | np.isnan(x.value[tap.pixels])
+        return (compared[tap.pixels] == y[tap.outputs]) | np.isnan(compared[tap.pixels])
 
     winners = np.zeros_like(y)
     for tap in taps:
@@ -123,6 +124,12 @@ def _average_backward(x: Bounded, dy: Bounded, **params: Any) -> Bounded:
     return shares.added(pool.scatter, pool.overlap).loosened(pool.scatter_error(x, pool.scatter(np.abs(shares.value))))
 
 
+def _space(sizes: Sizes, kernel: Shape, stride: Shape, padding: Shape, **params: Any) -> dict[str, Shape]:
+    padding = tuple(min(pad, size - 1) for pad, size in zip(padding, kernel, strict=True))
+    image = Window(kernel, stride, padding, params.get("dilation", (1,) * len(kernel))).any_image(sizes)
+    return {"x": (sizes.size("batch"), sizes.size("channels", least=1), *image), "padding": padding}
+
+
 def _family(rank: int) -> list[Op]:
     window = {
         "kernel": Param("spatial", minimum=1, rank=rank),
@@ -132,8 +139,8 @@ def _family(rank: int) -> list[Op]:
     off, on = Param("bool", False), Param("bool", True)
     max_params = window | {"dilation": Param("spatial", 1, minimum=1, rank=rank), "ceil_mode": off}
     average_params = window | {"ceil_mode": off, "count_include_pad": on}
-    maximum = Op(f"max_pool{rank}d", ("x",), max_params, _signature, _max, f"{rank}-D max pooling")
-    average = Op(f"avg_pool{rank}d", ("x",), average_params, _signature, _average, f"{rank}-D average pooling")
+    maximum = Op(f"max_pool{rank}d", ("x",), max_params, _signature, _max, f"{rank}-D max pooling", _space)
+    average = Op(f"avg_pool{rank}d", ("x",), average_params, _signature, _average, f"{rank}-D average pooling", _space)
     return [*with_gradient(maximum, _max_backward, "x"), *with_gradient(average, _average_backward, "x")]
 
 

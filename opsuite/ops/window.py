@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from opsuite.op import require
+from opsuite.op import Sizes, require
 from opsuite.schema import Shape, format_shape
 
 Index = tuple[Any, ...]
@@ -38,6 +38,11 @@ class Window:
             require(count >= 1, key, f"a window of {reach} does not fit in {size} pixels padded by {padding}")
             sizes.append(count)
         return tuple(sizes)
+
+    def any_image(self, sizes: Sizes) -> Shape:
+        """For the explorer: an image that the window fits, if only thanks to the padding."""
+        least = (d * (k - 1) + 1 - 2 * p for k, _, p, d in zip(*self._axes, strict=True))
+        return tuple(max(sizes.size(f"image{axis}", least=1), smallest) for axis, smallest in enumerate(least))
 
     def taps(self, image: Shape, output: Shape) -> Iterator[Tap]:
         per_axis = [_axis_taps(*axis) for axis in zip(image, output, *self._axes, strict=True)]

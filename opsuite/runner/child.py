@@ -18,10 +18,11 @@ from opsuite.devices import open_device
 from opsuite.devices.host import cpu_name
 from opsuite.errors import InputError, Missing, RunnerError
 from opsuite.evaluate import Evaluation, Options, describe_error
+from opsuite.explore.choices import build
 from opsuite.plugins import Plugins
 from opsuite.problem import Problem
 from opsuite.progress import Progress
-from opsuite.results import Json, Status
+from opsuite.results import Json, Result, Status
 from opsuite.runner.info import NO_GPU, BackendInfo
 from opsuite.runner.lifeline import die_with_parent
 from opsuite.timing.telemetry import monitor_for
@@ -35,8 +36,8 @@ class Child:
         self._described: dict[str, BackendInfo] = {}
 
     def hello(self) -> Json:
-        added = [op.to_json() for op in self._plugins.ops.values()]
-        return {"ops": added, "backends": [*BUILT_IN, *self._plugins.backends]}
+        schemas = [op.to_json() for op in self._plugins.ops.values()]
+        return {"ops": schemas, "backends": [*BUILT_IN, *self._plugins.backends]}
 
     def validate(self, case: Json) -> Json:
         try:
@@ -46,6 +47,9 @@ class Child:
         except Exception as error:
             return {"field": "op", "message": f"its signature raised {describe_error(error)}"}
         return {}
+
+    def build(self, op: str, numbers: dict[str, int]) -> Json:
+        return build(self._plugins.ops[op], numbers)
 
     def describe(self, backend: str) -> Json:
         if backend not in self._described:
@@ -75,6 +79,13 @@ class Child:
                 except Exception:  # the CUDA error is sticky: only a new process clears it
                     return {"spoiled": True}
         return {}
+
+    def bundle(self, result: Json, history: Json, folder: str) -> Json:
+        # Imported late, because it brings in every backend's planners.
+        from opsuite.repro.history import History
+        from opsuite.repro.in_runner import write_files
+
+        return {"refusal": write_files(self._plugins, Result.from_json(result), History(**history), Path(folder))}
 
     def _backend(self, name: str) -> Backend:
         return load_built_in(name) if name in BUILT_IN else self._plugins.backends[name]

@@ -61,7 +61,11 @@ class Runner:
     def validate(self, case: Case) -> None:
         """Raise InputError if the shapes do not fit a plugin's op, which only the plugin can tell."""
         if case.op not in OPS and (mistake := self._ask(do="validate", case=case.canonical)):
-            raise InputError(**mistake)
+            raise InputError(f"{case.label}: {mistake['field']}", mistake["message"])
+
+    def build(self, op: str, numbers: Mapping[str, int]) -> Json:
+        """`explore.choices.build`, in the one process that has a plugin's op."""
+        return self._ask(do="build", op=op, numbers=numbers)
 
     def run(self, case: Case, backend: str, options: Options) -> list[Result]:
         """The default's result, then those of the variants. Nothing that a kernel does makes this raise."""
@@ -78,6 +82,12 @@ class Runner:
             self.close()  # a stray write may have reached past the guards
         _rank_against_best(results)
         return results
+
+    def write_bundle(self, result: Result, history: Json, folder: Path) -> str | None:
+        """Write a reproduction's script and data, which may need a plugin's op. Gives the reason if it cannot."""
+        reply = self._ask(do="bundle", result=result.to_json(), history=history, folder=str(folder.absolute()))
+        refusal: str | None = reply["refusal"]
+        return refusal
 
     def _attempt(self, case: Case, backend: str, options: Options, results: list[Result]) -> bool:
         """Add the results that are still missing. False if the process did not survive."""

@@ -1,0 +1,59 @@
+"""Telling one bug from another, by how it fails and by what its smallest case still needs."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from opsuite.explore.choices import Values
+from opsuite.results import Fault, Result, Status
+
+# A fault of memory also spoils values, so of several faults the earliest here is the cause.
+_CAUSES_FIRST = (
+    Fault.WRONG_SHAPE,
+    Fault.OUT_OF_BOUNDS,
+    Fault.INPUT_MODIFIED,
+    Fault.UNWRITTEN_OUTPUT,
+    Fault.WRONG_VALUE,
+    Fault.UNSTABLE,
+)
+_LARGE = 20_000
+
+
+def symptom(result: Result) -> str:
+    """What shrinking must keep."""
+    if result.status is Status.ERROR:
+        kind, place = re.match(r"\w*", result.reason or ""), re.search(r"\(\S+, line \d+\)\Z", result.reason or "")
+        return " ".join(found[0] for found in (kind, place) if found)
+    return next((str(fault) for fault in _CAUSES_FIRST if fault in result.faults), str(result.status))
+
+
+def needs(values: Values) -> frozenset[str]:
+    """What sets a try apart from the plainest. Sizes can stand in for one another, so only their extremes count."""
+    keys = {choice.key for choice, value in values.items() if choice.key and value != choice.simplest}
+    elements = math.prod(value for choice, value in values.items() if choice.kind == "size")
+    return frozenset(keys | ({"empty"} if elements == 0 else {"large"} if elements > _LARGE else set()))
+
+
+@dataclass(frozen=True)
+class Finding:
+    values: Values
+    result: Result
+
+    def is_same_bug(self, other: "Finding") -> bool:
+        """For two shrunk failures."""
+        a, b = self.result, other.result
+        mine, theirs = needs(self.values), needs(other.values)
+        if a.variant and b.variant and a.variant != b.variant and mine != theirs:
+            return False
+        if symptom(a) == symptom(b):
+            return a.status is not Status.FAIL or mine == theirs or bool(mine & theirs)
+        return a.status is b.status is Status.FAIL and bool(mine) and mine == theirs
+
+    def lies_within(self, values: Values) -> bool:
+        """Whether a try has all that this shrunk failure needs, and so probably fails for the same reason."""
+        for choice, needed in self.values.items():
+            given = values.get(choice, choice.simplest)
+            exactly = needed == 0 or (choice.kind == "option" and choice.key)
+            if needed != choice.simplest and (given != needed if exactly else given < needed):
+                return False
+        return True

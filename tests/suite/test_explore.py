@@ -1,0 +1,123 @@
+"""One seed for a few faults; `python -m benchmarks.exploring` runs ten seeds for all of them."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from opsuite.cases import parse_case
+from opsuite.explore.sampling import Sampler
+from opsuite.explore.search import Exploration
+from opsuite.explore.space import Space
+from opsuite.known_issues import KnownIssues
+from opsuite.ops import OPS
+from opsuite.runner import Options, Runner
+from tests.suite.kernels import hidden_faults
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+TWO_BUGS = """
+    @mine.kernel("relu")
+    def two_bugs(x, *, out):
+        out[...] = np.maximum(x, 0)
+        if x.size and x.shape[-1] % 32 == 31:
+            out[..., -1] = -1
+        if x.size and x.dtype == np.float16:
+            out[..., 0] = -1
+"""
+
+
+@pytest.fixture(scope="module")
+def runner():
+    with Runner([Path(hidden_faults.__file__), EXAMPLES / "five_bugs.py", EXAMPLES / "new_op.py"]) as runner:
+        yield runner
+
+
+def exploring(runner, op, backend, known=None, **options):
+    return Exploration(runner, op, backend, Options(**options), known or KnownIssues())
+
+
+@pytest.mark.parametrize(
+    ("backend", "status", "smallest"),
+    [
+        ("batch_past_65536", "fail", "conv2d x=65537×1×1×1 w=1×1×1×1"),
+        ("empty_batch", "error", "conv2d x=0×1×1×1 w=1×1×1×1"),
+        ("many_channels_last", "error", "max_pool2d x=1×257×1×1 kernel=1 channels_last"),
+        ("half_a_key_tile", "fail", "attention q=1×1×1×1 k=1×1×64×1"),
+        ("groups_with_dilation", "fail", "conv2d x=1×2×1×1 w=2×1×1×1 dilation=[1,2] groups=2"),
+        ("misaligned_wide_rows", "crash", "rms_norm x=513 misaligned"),
+    ],
+)
+def test_a_hidden_fault_is_found_and_shrunk_to_its_smallest_case(runner, backend, status, smallest):
+    result = next(filter(None, exploring(runner, hidden_faults.CORNERS[backend], backend).run(300)))
+    assert (result.status, parse_case(result.case).label) == (status, smallest)
+
+
+def test_a_hang_is_shrunk_and_reported_once(runner):
+    (result,) = filter(None, exploring(runner, "relu", "hangs", timeout_s=1.5).run(25))
+    assert (result.status, result.case) == ("timeout", {"op": "relu", "x": [7]})
+    assert "1.5 s" in result.reason
+
+
+@pytest.mark.parametrize(("op", "fault"), [("conv2d", "wrong_shape"), ("lrn", "out_of_bounds")])
+def test_the_example_bugs_are_found_although_most_cases_are_declined(runner, op, fault):
+    assert any(fault in result.faults for result in filter(None, exploring(runner, op, "five-bugs").run(300)))
+
+
+def test_two_bugs_with_one_symptom_are_reported_once_each(write_plugin):
+    with Runner([write_plugin(TWO_BUGS)]) as runner:
+        exploration = exploring(runner, "relu", "mine")
+        found = [parse_case(result.case).label for result in filter(None, exploration.run(100))]
+    assert sorted(found) == ["relu x=1 float16", "relu x=31"]
+    assert exploration.outcomes["fail"] > 10
+    assert exploration.outcomes.total() == 100
+
+
+def test_a_known_issue_is_counted_and_hides_no_other_bug(write_plugin, tmp_path):
+    issue = '[[issue]]\nurl = "https://tracker.example/1"\ncase.dtype = "float16"\nfaults = ["wrong_value"]'
+    (tmp_path / "known.toml").write_text(issue)
+    with Runner([write_plugin(TWO_BUGS)]) as runner:
+        exploration = exploring(runner, "relu", "mine", KnownIssues.read(tmp_path / "known.toml"))
+        assert [result.case for result in filter(None, exploration.run(100))] == [{"op": "relu", "x": [31]}]
+    assert exploration.outcomes["known"] > 0
+
+
+@pytest.mark.parametrize("op", [*OPS, "swiglu"])
+def test_every_op_has_a_space_and_sound_kernels_pass_it(runner, op):
+    exploration = exploring(runner, op, "mine" if op == "swiglu" else "numpy")
+    assert [result.reason for result in filter(None, exploration.run(8))] == []
+    assert exploration.outcomes == {"pass": 8}
+
+
+def test_the_search_reaches_the_corners_and_repeats_with_its_seed(runner):
+    def cases(seed):
+        space, sampler = Space(runner, "conv2d"), Sampler(seed)
+        return [drawn.case for _ in range(300) if (drawn := space.draw(sampler)).case and not drawn.too_large]
+
+    drawn = cases(seed=1)
+    assert [case.id for case in drawn] == [case.id for case in cases(seed=1)] != [case.id for case in cases(seed=2)]
+    assert {size for case in drawn for size in case.shapes["x"]} >= {0, 1, 13, 31, 33, 65535, 65537}
+    assert len({(case.dtype, case.layout) for case in drawn}) == 5 * 4
+    assert len({case.values for case in drawn}) == 5
+    for key in ("padding", "stride", "dilation"):
+        assert any(case.params[key][1] > case.shapes["x"][3] for case in drawn)
+    assert any(case.shapes["w"][3] > case.shapes["x"][3] and case.params["groups"] > 1 for case in drawn)
+
+
+@pytest.mark.parametrize(
+    ("op", "backend", "code", "written", "words"),
+    [
+        ("relu", "mine", 1, ["fail", "fail"], "relu x=31"),
+        ("tanh", "numpy", 0, [], "60 pass"),
+        ("tanh", "mine", 2, [], "60 unsupported\nNothing was executed: mine has no kernel for tanh"),
+        ("rellu", "mine", 2, [], "did you mean 'relu'"),
+    ],
+)
+def test_the_command_exits_as_check_does(write_plugin, tmp_path, op, backend, code, written, words):
+    out = tmp_path / "found.jsonl"
+    out.touch()
+    flags = ["--op", op, "--backend", backend, "--plugin", write_plugin(TWO_BUGS), "--tries", "60", "--out", out]
+    done = subprocess.run([sys.executable, "-m", "opsuite", "explore", *flags], capture_output=True, text=True)
+    assert words in done.stdout + done.stderr
+    assert (done.returncode, [json.loads(line)["status"] for line in out.read_text().splitlines()]) == (code, written)
