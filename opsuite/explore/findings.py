@@ -46,7 +46,7 @@ class Finding:
         if a.variant and b.variant and a.variant != b.variant and mine != theirs:
             return False
         if symptom(a) == symptom(b):
-            return a.status is not Status.FAIL or mine == theirs or bool(mine & theirs)
+            return mine == theirs or bool(mine & theirs)
         return a.status is b.status is Status.FAIL and bool(mine) and mine == theirs
 
     def lies_within(self, values: Values) -> bool:

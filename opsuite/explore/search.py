@@ -78,7 +78,7 @@ class Exploration:
         alike = [f for f in (*self._reported, *self._repeats) if symptom(f.result) == symptom(failure.result)]
         if any(finding.lies_within(failure.values) for finding in alike):
             return None
-        if alike and (failure.result.status is not Status.FAIL or len(self._repeats) >= MOST_REPEATED_SHRINKS):
+        if alike and (failure.result.status is Status.TIMEOUT or len(self._repeats) >= MOST_REPEATED_SHRINKS):
             return None
         smallest = self._shrunk(failure)
         if any(smallest.is_same_bug(finding) for finding in self._reported):

@@ -1,4 +1,4 @@
-"""A plugin of kernels that are right but for one corner each, most of them after a public bug. The explorer's quarry."""
+"""A plugin for the explorer: kernels that are right but for one corner each, most of them after a public bug."""
 
 import math
 import os
