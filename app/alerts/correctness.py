@@ -42,17 +42,17 @@ def mark_recoveries(subject: Subject) -> None:
 
 def find(subject: Subject) -> Finding | None:
     points = verdicts(subject.sound_points)
-    head = standing_bad(points, is_wrong)
+    current = subject.without_past_spells(points, Symptom.WRONG)
+    head = standing_bad(current, is_wrong)
     if head is None or any(subject.ongoing(Symptom.WRONG, Symptom.FLAKY)):
         return None
     if subject.is_old_news(points, head, Symptom.WRONG):
         return None
-    line = lineage(points, head)
+    line = lineage(current, head)
     start = spell_start(line, is_wrong)
     last_good = next((p for p in reversed(line[:start]) if not is_wrong(p) and p.outcome is not Outcome.KNOWN), None)
-    on_its_stack = [point for point in line if point.place.stack == head.place.stack]
-    flaky = _flips(on_its_stack) >= FLIPS_ON_ONE_STACK or _flips(line) >= FLIPS_ACROSS_STACKS
-    return Finding(Symptom.FLAKY if flaky else Symptom.WRONG, subject, head, [Onset(last_good, line[start])])
+    symptom = Symptom.FLAKY if _is_flaky(lineage(points, head)) else Symptom.WRONG
+    return Finding(symptom, subject, head, [Onset(last_good, line[start])])
 
 
 def is_newly_fixed(subject: Subject, run_id: int) -> bool:
@@ -62,6 +62,11 @@ def is_newly_fixed(subject: Subject, run_id: int) -> bool:
         return False
     earlier = [point.outcome for point in subject.points[:-1]]
     return Outcome.KNOWN in earlier and Outcome.FIXED not in earlier
+
+
+def _is_flaky(line: Points) -> bool:
+    on_its_stack = [point for point in line if point.place.stack == line[-1].place.stack]
+    return _flips(on_its_stack) >= FLIPS_ON_ONE_STACK or _flips(line) >= FLIPS_ACROSS_STACKS
 
 
 def _flips(points: Points) -> int:

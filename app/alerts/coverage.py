@@ -25,12 +25,13 @@ def mark_recoveries(subject: Subject) -> None:
 
 
 def find(subject: Subject) -> Finding | None:
-    head = None if subject.variant else standing_bad(subject.points, did_not_run)
+    points = subject.without_past_spells(subject.points, Symptom.NOT_RUN)
+    head = None if subject.variant else standing_bad(points, did_not_run)
     if head is None or any(subject.ongoing(Symptom.NOT_RUN)):
         return None
-    if subject.is_old_news(subject.points, head, Symptom.NOT_RUN):
+    if subject.is_old_news(points, head, Symptom.NOT_RUN):
         return None
-    line = lineage(subject.points, head)
+    line = lineage(points, head)
     start = spell_start(line, did_not_run)
     return Finding(Symptom.NOT_RUN, subject, head, [Onset(line[start - 1], line[start])]) if start else None
 

@@ -35,6 +35,11 @@ class Subject:
         faults = [spell for spell in self.spells if spell.symptom is Symptom.FAULTY_NODE]
         return [p for p in points if not any(p.place.node == spell.node and is_during(spell, p) for spell in faults)]
 
+    def without_past_spells(self, points: Points, symptom: Symptom) -> list[Point]:
+        """A spell that is over is cut out, so that it is not found again, nor taken for the start of the next."""
+        past = [spell for spell in self.spells if spell.symptom is symptom and spell.recovered_at]
+        return [point for point in points if not any(is_during(spell, point) for spell in past)]
+
     def is_old_news(self, points: Points, point: Point, symptom: Symptom) -> bool:
         """Whether this is a node that still waits for the upgrade which ended an earlier spell."""
         reported = any(spell.symptom is symptom and spell.stack == point.place.stack for spell in self.spells)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from app.alerts.findings import Finding, Slowdown, Subject, has_ended, is_during
+from app.alerts.findings import Finding, Slowdown, Subject, has_ended
 from app.alerts.history import Onset, Point, Points, leading, lineage, spell_start
 from app.db.tables import AlertMember, Symptom
 from app.detection import RECENT, Baseline, Change, find_baseline, find_changes, has_recovered, is_suspicious
@@ -39,9 +39,7 @@ def mark_recoveries(subject: Subject, sensitivity: Sensitivity) -> None:
 
 def find(subject: Subject, timings: Points, sensitivity: Sensitivity, can_remeasure: bool) -> Finding | None:
     """`timings` are the series' last LOOKBACK usable points, and as many more as the run added."""
-    # A slowdown that is over is cut out, so that it is neither found again nor taken for the baseline.
-    past = [spell for spell in subject.spells if spell.symptom is Symptom.SLOWER and spell.recovered_at]
-    points = [p for p in subject.without_faulty_nodes(timings) if not any(is_during(spell, p) for spell in past)]
+    points = subject.without_past_spells(subject.without_faulty_nodes(timings), Symptom.SLOWER)
     for line in lines_of(points):
         if subject.is_old_news(points, line[-1], Symptom.SLOWER):
             continue

@@ -7,9 +7,9 @@ from app.alerts.performance import lines_of, timed
 from app.detection.fitting import USUAL_SPAN
 from app.detection.policy import DRIFT_GAPS, HOLD, REACHED_SPAN
 
-# A drift rises from the median of USUAL_SPAN points within this reach, so from no less than the timing of this rank.
+# A drift rises from the median of REACHED_SPAN or more points in this reach, so from no less than this rank.
 DRIFT_REACH = REACHED_SPAN + max(DRIFT_GAPS) + USUAL_SPAN
-DRIFT_RANK = USUAL_SPAN // 2 + 1
+DRIFT_RANK = REACHED_SPAN // 2 + 1
 
 
 def may_be_slower(subject: Subject, distant_low_s: float | None, min_change: float) -> bool:

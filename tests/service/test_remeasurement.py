@@ -106,6 +106,7 @@ def test_a_rollback_resolves_and_a_second_try_alerts_again(client, gpus, symptom
         gpus.install("a")
         gpus.run_on("a")
     assert stories(client) == [(symptom, "resolved", 1)] * 2
+    assert [(a["last_good_run_id"], a["first_bad_run_id"]) for a in items(client, "/alerts")] == [(9, 10), (6, 7)]
 
 
 def test_an_environment_that_no_worker_has_any_more_is_judged_on_its_history(client, service, gpus):
