@@ -17,6 +17,7 @@ FUNCTION = 8  # roundoffs for division and library functions, which GPUs approxi
 WANDER = 32  # how far partial sums may wander from the total, in units of Σ|t| / √n
 TENSOR_CORE_DEPTH = 8  # terms that a tensor core adds between two truncations
 TRANSFORM_GAIN = 32  # how much FFT and Winograd transforms amplify the rounding of their operands
+SMALLEST_SQUARABLE = 1e-100  # the square of a much smaller error would underflow float64, and be lost
 
 Linear = Callable[[Array], Array]
 Bilinear = Callable[[Array, Array], Array]
@@ -139,7 +140,8 @@ class Bounded:
             error += self._roundoff * terms / TENSOR_CORE_DEPTH * np.abs(total)
         if self.error is not None:
             # Errors that lean the same way add up; the rest is noise and adds in quadrature.
-            error += np.abs(contract(self.error, b)) + 2 * np.sqrt(contract(self.error**2, b**2))
+            noise = np.sqrt(contract(np.maximum(self.error, SMALLEST_SQUARABLE) ** 2, b**2))
+            error += np.abs(contract(self.error, b)) + 2 * noise
         if dtype.operand_bits or self.arithmetic.transform:
             typical = np.abs(total) + 2 * np.sqrt(contract(a**2, b**2))
             operand = 2.0**-dtype.operand_bits if dtype.operand_bits else dtype.roundoff

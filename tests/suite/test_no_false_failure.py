@@ -17,3 +17,14 @@ def test_sound_kernels_pass_the_edge_suite(seed, backend):
 
 def test_numpy_serves_every_op():
     assert set(op_names(NUMPY)) == set(OPS)
+
+
+def test_an_error_too_small_to_square_still_counts():
+    case = {
+        "op": "attention.backward",
+        "q": [2, 2, 17, 16],
+        "k": [2, 2, 17, 16],
+        "dtype": "float64",
+        "values": "shifted",
+    }
+    assert judge(SOUND[0], case, seed=2).status == "pass"
