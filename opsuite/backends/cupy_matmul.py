@@ -12,13 +12,13 @@ OPS = ("matmul", "matmul.backward")
 
 
 def plan(problem: Problem) -> Iterator[Plan]:
-    if _reaches_cublas(problem):
+    if reaches_cublas(problem):
         yield Plan(f"cupy.matmul on {problem.dtype.storage.name} (cublasGemmEx)", partial(_bind, problem))
     else:
         yield from plan_array_code("cupy", problem)
 
 
-def _reaches_cublas(problem: Problem) -> bool:
+def reaches_cublas(problem: Problem) -> bool:
     """Otherwise CuPy widens float16 itself, or rounds to 16 bits too early: in a bfloat16 batch, or a 1×1 result."""
     matrices = all(len(placement.shape) == 2 and placement.span for placement in problem.inputs)
     return matrices and all(tensor.size > 1 for tensor in problem.signature.outputs)
@@ -27,7 +27,7 @@ def _reaches_cublas(problem: Problem) -> bool:
 def _bind(problem: Problem, operands: Operands) -> Launch:
     import cupy
 
-    products = list(zip(_factors(*operands.inputs, **problem.case.params), operands.outputs, strict=True))
+    products = list(zip(factors(*operands.inputs, **problem.case.params), operands.outputs, strict=True))
 
     def launch() -> None:
         for (left, right), out in products:
@@ -36,7 +36,7 @@ def _bind(problem: Problem, operands: Operands) -> Launch:
     return launch
 
 
-def _factors(
+def factors(
     a: Array, b: Array, dy: Array | None = None, *, transpose_a: bool, transpose_b: bool
 ) -> list[tuple[Array, Array]]:
     """For each output, the two matrices whose product it is."""

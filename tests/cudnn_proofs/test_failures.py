@@ -48,7 +48,7 @@ def test_only_a_refusal_by_the_c_api_is_unsupported(status, meaning):
 
 
 def describe_an_lrn_of_17():
-    Descriptor("LRN", "cudnnSetLRNDescriptor", 17, 1.0, 1.0, 1.0)
+    Descriptor("LRN", "cudnnSetLRNDescriptor", 17, 1.0, 1.0, 1.0).create()
 
 
 def test_a_real_status_is_raised_by_name(isolated):

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opsuite.backends.cuda_kernels.steps import Step, View, by_value
-from opsuite.dtypes import Array
+from opsuite.backends.cuda_kernels.steps import Step, Struct, View
 from opsuite.problem import Problem
 
 FAN_IN = 32  # terms that one thread adds up at each level of a reduction
@@ -22,12 +21,12 @@ class Recipe(NamedTuple):
         return [step for step in self.make_steps(problem, *views) if step.fills.count]
 
 
-def _window(problem: Problem) -> Array:
+def _window(problem: Problem) -> Struct:
     params = problem.case.params
     dilation = params.get("dilation", (1,) * len(params["kernel"]))
     slides = list(zip(params["kernel"], params["stride"], params["padding"], dilation, strict=True))
     flat_depth = [(1, 1, 0, 1)] * (3 - len(slides))
-    return by_value(*(field for slide in flat_depth + slides for field in slide))
+    return tuple(field for slide in flat_depth + slides for field in slide)
 
 
 def _max_pool(problem: Problem, y: View, x: View) -> Iterator[Step]:
@@ -41,15 +40,15 @@ def _max_pool_backward(problem: Problem, dx: View, x: View, dy: View) -> Iterato
 
 
 def _avg_pool(problem: Problem, y: View, x: View) -> Iterator[Step]:
-    yield Step("avg_pool", y, (x, _window(problem), by_value(problem.case.params["count_include_pad"])))
+    yield Step("avg_pool", y, (x, _window(problem), (problem.case.params["count_include_pad"],)))
 
 
 def _avg_pool_backward(problem: Problem, dx: View, x: View, dy: View) -> Iterator[Step]:
-    yield Step("avg_pool_backward", dx, (dy, _window(problem), by_value(problem.case.params["count_include_pad"])))
+    yield Step("avg_pool_backward", dx, (dy, _window(problem), (problem.case.params["count_include_pad"],)))
 
 
-def _lrn_constants(size: int, alpha: float, beta: float, k: float) -> Array:
-    return by_value((size - 1) // 2, size // 2, alpha / size, float(beta), float(k))
+def _lrn_constants(size: int, alpha: float, beta: float, k: float) -> Struct:
+    return (size - 1) // 2, size // 2, alpha / size, float(beta), float(k)
 
 
 def _lrn(problem: Problem, y: View, x: View) -> Iterator[Step]:
@@ -62,8 +61,8 @@ def _lrn_backward(problem: Problem, dx: View, x: View, dy: View) -> Iterator[Ste
     yield Step("lrn_backward", dx, (x, dy, ratios, constants))
 
 
-def _divisor(problem: Problem, logits: View) -> Array:
-    return by_value(logits.count if problem.case.params["reduction"] == "mean" else 1)
+def _divisor(problem: Problem, logits: View) -> Struct:
+    return (logits.count if problem.case.params["reduction"] == "mean" else 1,)
 
 
 def _bce(problem: Problem, loss: View, logits: View, targets: View) -> Iterator[Step]:

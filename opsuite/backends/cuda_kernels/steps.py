@@ -16,6 +16,8 @@ WORKSPACE = "workspace"
 THREADS_PER_BLOCK = 256
 MAX_BLOCKS = 2**15  # many times what a GPU runs at once; past this, threads loop
 
+Struct = tuple[int | float, ...]  # the fields of an argument, for `by_value`
+
 
 @dataclass(frozen=True)
 class View:
@@ -64,14 +66,15 @@ class Step:
 
     kernel: str
     fills: View
-    arguments: tuple[View | Array, ...]
+    arguments: tuple[View | Struct, ...]
 
     @property
     def blocks(self) -> int:
         return min(-(-self.fills.count // THREADS_PER_BLOCK), MAX_BLOCKS)
 
     def pack(self, addresses: Mapping[str, int]) -> tuple[Array, ...]:
-        return tuple(a.pack(addresses[a.operand]) if isinstance(a, View) else a for a in (self.fills, *self.arguments))
+        arguments = self.fills, *self.arguments
+        return tuple(a.pack(addresses[a.operand]) if isinstance(a, View) else by_value(*a) for a in arguments)
 
 
 def workspace_bytes(steps: list[Step]) -> int:

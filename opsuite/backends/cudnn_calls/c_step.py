@@ -4,13 +4,14 @@ import ctypes
 import weakref
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 from opsuite.backend import Launch
 from opsuite.backends.cudnn_calls import c_api
 from opsuite.backends.cudnn_calls.c_api import DataType
 from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.scribe import Scribe
 from opsuite.backends.cudnn_calls.steps import Addresses, Step
 from opsuite.dtypes import DType
 from opsuite.problem import Placement
@@ -26,11 +27,18 @@ SCRATCH = object()  # as an argument: the address of the step's scratch memory
 
 
 class Descriptor:
+    """Only a description, until a step that takes it is made."""
+
     def __init__(self, kind: str, setter: str, *settings: Any) -> None:
+        self.kind, self.setter, self.settings = kind, setter, settings
         self._as_parameter_ = ctypes.c_void_p()  # what ctypes passes in this object's place
-        c_api.call(f"cudnnCreate{kind}Descriptor", ctypes.byref(self._as_parameter_))
-        weakref.finalize(self, c_api.call, f"cudnnDestroy{kind}Descriptor", self._as_parameter_)
-        c_api.call(setter, self, *settings)
+
+    def create(self) -> Self:
+        if not self._as_parameter_:
+            c_api.call(f"cudnnCreate{self.kind}Descriptor", ctypes.byref(self._as_parameter_))
+            weakref.finalize(self, c_api.call, f"cudnnDestroy{self.kind}Descriptor", self._as_parameter_)
+            c_api.call(self.setter, self, *self.settings)
+        return self
 
 
 def ints(numbers: Sequence[int]) -> Any:
@@ -57,8 +65,20 @@ def one_and_zero(dtype: DType) -> tuple[Any, Any]:
     return ctypes.pointer(number(1)), ctypes.pointer(number(0))
 
 
+def scratch_size(gpu: Gpu, function: str, *descriptors: Descriptor) -> Any:
+    """Ask a function whose last parameter receives a size in bytes."""
+    if isinstance(gpu, Scribe):
+        return gpu.scratch_size(function, descriptors)
+    size = ctypes.c_size_t()
+    gpu.call(function, *(each.create() for each in descriptors), ctypes.byref(size))
+    return size.value
+
+
 def c_step(gpu: Gpu, function: str, *arguments: Any, variant: str | None = None, scratch_bytes: int = 0) -> Step:
     """`arguments` follow the handle. A `Placement` among them stands for that tensor's address."""
+    if isinstance(gpu, Scribe):
+        return gpu.c_step(function, arguments, variant)
+    arguments = tuple(a.create() if isinstance(a, Descriptor) else a for a in arguments)
 
     def bind(addresses: Addresses, scratch: int) -> Launch:
         resolved = (

@@ -14,9 +14,9 @@ from opsuite.problem import Placement, Problem
 
 Node = Any  # the frontend's handle on a tensor
 
-_DATA_TYPES = {"float64": "DOUBLE", "float32": "FLOAT", "float16": "HALF", "bfloat16": "BFLOAT16"}
+GRAPH_DATA_TYPES = {"float64": "DOUBLE", "float32": "FLOAT", "float16": "HALF", "bfloat16": "BFLOAT16"}
 # The most that any engine asks for, and all that frameworks promise.
-_FULL_ALIGNMENT = 16
+FULL_ALIGNMENT = 16
 
 
 class Graph:
@@ -27,6 +27,7 @@ class Graph:
         self.ops = gpu.new_graph(
             io_data_type=_data_type(dtype.storage), intermediate_data_type=wide, compute_data_type=wide
         )
+        self.frontend = frontend()
         self.tensors: dict[int, Placement] = {}
         self._scalars: dict[int, np.ndarray[Any, Any]] = {}
 
@@ -56,7 +57,7 @@ class Graph:
         uid = self._next_uid()
         self.tensors[uid] = tensor
         node.set_uid(uid).set_name(tensor.name).set_data_type(_data_type(tensor.storage))
-        node.set_alignment(min(tensor.alignment, _FULL_ALIGNMENT))
+        node.set_alignment(min(tensor.alignment, FULL_ALIGNMENT))
         return node
 
     def _next_uid(self) -> int:
@@ -65,9 +66,9 @@ class Graph:
 
 def require_alignment(problem: Problem, engines: str) -> None:
     """For engines that ignore the alignment they are given, and compile the same wide loads whatever it is."""
-    aligned = all(tensor.alignment >= _FULL_ALIGNMENT for tensor in (*problem.inputs, *problem.outputs))
-    refuse_unless(aligned, f"cuDNN's {engines} engines need tensors aligned to {_FULL_ALIGNMENT} bytes")
+    aligned = all(tensor.alignment >= FULL_ALIGNMENT for tensor in (*problem.inputs, *problem.outputs))
+    refuse_unless(aligned, f"cuDNN's {engines} engines need tensors aligned to {FULL_ALIGNMENT} bytes")
 
 
 def _data_type(storage: np.dtype[Any]) -> Any:
-    return getattr(frontend().data_type, _DATA_TYPES[storage.name])
+    return getattr(frontend().data_type, GRAPH_DATA_TYPES[storage.name])

@@ -9,6 +9,7 @@ from opsuite.backends.cudnn_calls.failures import CudnnError, from_frontend
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.graph import Graph
 from opsuite.backends.cudnn_calls.library import frontend
+from opsuite.backends.cudnn_calls.scribe import Scribe
 from opsuite.backends.cudnn_calls.steps import Addresses, Step
 from opsuite.dtypes import DType
 from opsuite.errors import Unsupported
@@ -27,6 +28,9 @@ def graph_steps(gpu: Gpu, dtype: DType, operation: str, define: Definition, *, p
     """
     excludes_tf32 = products and dtype.name == "float32"
     barred = (*_LOSSY_NOTES, "TENSOR_CORE") if excludes_tf32 else _LOSSY_NOTES
+    if isinstance(gpu, Scribe):
+        yield gpu.graph_step(dtype, operation, define, barred)
+        return
     # The frontend tells a plan's numerical notes only by barring it. So what the first list bars, the second is asked.
     direct = _Offers(gpu, dtype, operation, define, (*barred, *_TRANSFORM_NOTES), transform=False)
     transforms = _Offers(gpu, dtype, operation, define, barred, transform=True)

@@ -9,7 +9,6 @@ from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.graph import Graph, require_alignment
 from opsuite.backends.cudnn_calls.graph_steps import graph_steps
-from opsuite.backends.cudnn_calls.library import frontend
 from opsuite.backends.cudnn_calls.steps import Step, as_plan
 from opsuite.backends.cudnn_calls.views import folded, saved_like, statistic
 from opsuite.problem import Placement, Problem
@@ -45,9 +44,9 @@ class _Norm:
     ) -> Iterator[Step]:
         refuse_unless(problem.dtype.name != "float64", f"cuDNN has no {self.operation} in float64")
         require_alignment(problem, "norm")
-        phases = frontend().norm_forward_phase
 
         def define(graph: Graph) -> None:
+            phases = graph.frontend.norm_forward_phase
             results = getattr(graph.ops, self.operation)(
                 phases.TRAINING if saved else phases.INFERENCE,
                 *(graph.input(_as_rows(tensor)) for tensor in inputs),

@@ -1,7 +1,6 @@
 """The sum along an axis, through the C API."""
 
 from collections.abc import Iterator
-from ctypes import byref, c_size_t
 
 from opsuite.backend import Plan
 from opsuite.backends.cudnn_calls import c_api
@@ -13,6 +12,7 @@ from opsuite.backends.cudnn_calls.c_step import (
     described,
     descriptor,
     one_and_zero,
+    scratch_size,
 )
 from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
@@ -36,11 +36,10 @@ def _plans(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
         c_api.CUDNN_REDUCE_TENSOR_NO_INDICES,
         c_api.CUDNN_32BIT_INDICES,
     )
-    size = c_size_t()
-    gpu.call("cudnnGetReductionWorkspaceSize", reduction, descriptor(x), descriptor(y), byref(size))
+    size = scratch_size(gpu, "cudnnGetReductionWorkspaceSize", reduction, descriptor(x), descriptor(y))
     one, zero = one_and_zero(problem.dtype)
-    arguments = reduction, *_NO_INDICES, SCRATCH, size.value, one, *described(x), zero, *described(y)
-    yield as_plan(gpu, problem, c_step(gpu, "cudnnReduceTensor", *arguments, scratch_bytes=size.value))
+    arguments = reduction, *_NO_INDICES, SCRATCH, size, one, *described(x), zero, *described(y)
+    yield as_plan(gpu, problem, c_step(gpu, "cudnnReduceTensor", *arguments, scratch_bytes=size))
 
 
 def _at_one_rank(problem: Problem) -> tuple[Placement, Placement]:
