@@ -1,0 +1,7 @@
+"""Reproduction bundles: a script, its data and a report, for an upstream tracker. docs/repro.md is the manual."""
+
+from opsuite.repro.bundle import Bundle, make_bundle
+from opsuite.repro.errors import NoBundle
+from opsuite.repro.history import History
+
+__all__ = ["Bundle", "History", "NoBundle", "make_bundle"]

@@ -1,0 +1,87 @@
+"""From a result to a bundle's files. This runs no kernel, loads no plugin and touches no CUDA."""
+
+import io
+import json
+import math
+import re
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from opsuite.cases import case_id, parse_case
+from opsuite.errors import InputError
+from opsuite.op import Op
+from opsuite.ops import OPS
+from opsuite.problem import Problem
+from opsuite.repro.calls import spell
+from opsuite.repro.calls.plugin import PluginSource
+from opsuite.repro.data import IN_A_REQUEST, Limits, inputs_and_reference, short_inputs, takes_reference
+from opsuite.repro.errors import NoBundle
+from opsuite.repro.history import History
+from opsuite.repro.report import PRIVATE_KEYS, REPORT, write_report
+from opsuite.repro.script import SCRIPT, write_script
+from opsuite.results import Result, Status
+from opsuite.schema import brief
+
+
+@dataclass(frozen=True)
+class Bundle:
+    name: str  # safe as a file's name, and in an HTTP header
+    files: dict[str, bytes]  # by relative path
+
+    def zipped(self) -> bytes:
+        """The files in one folder of the bundle's name."""
+        content = io.BytesIO()
+        with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for path, data in self.files.items():
+                archive.writestr(f"{self.name}/{path}", data)
+        return content.getvalue()
+
+
+def make_bundle(result: Result, history: History | None = None) -> Bundle:
+    """For a server: small enough to make within a request, or `NoBundle`. The script is not run."""
+    history = completed(history or History(), result)
+    files = script_and_data(result, history, OPS, None, IN_A_REQUEST)
+    return Bundle(bundle_name(result), {REPORT: write_report(result, history, files[SCRIPT].decode(), None), **files})
+
+
+def completed(history: History, result: Result) -> History:
+    """With both times if the result is a slowdown, and with neither if it went wrong."""
+    if result.status.went_wrong:
+        return replace(history, before_s=None, after_s=None)
+    if result.status is not Status.PASS:
+        raise NoBundle(f"the case was {result.status}, so nothing ran")
+    before, after = history.before_s, history.after_s or result.median_s
+    if not (before and after and 0 < before < after < math.inf):
+        raise NoBundle("the case passed, and no earlier result of its series is known to be faster")
+    return replace(history, after_s=after)
+
+
+def script_and_data(
+    result: Result, history: History, ops: Mapping[str, Op], plugin: PluginSource | None, limits: Limits
+) -> dict[str, bytes]:
+    """All files but the report."""
+    problem = _problem(result, ops)
+    slowdown = (history.before_s, history.after_s) if history.before_s and history.after_s else None
+    with_reference = not slowdown and takes_reference(problem, result, limits)
+    script = write_script(problem, result, spell(problem, result, plugin), slowdown, with_reference=with_reference)
+    data = inputs_and_reference(problem, result) if with_reference else short_inputs(problem, result)
+    public = replace(result, env={key: value for key, value in result.env.items() if key not in PRIVATE_KEYS})
+    return {**script, **data, "result.jsonl": f"{json.dumps(public.to_json())}\n".encode()}
+
+
+def bundle_name(result: Result) -> str:
+    words = (str(result.case.get("op")), result.backend, case_id(result.case)[:8], result.variant or "")
+    return "-".join(filter(None, (re.sub(r"[^A-Za-z0-9]+", "_", word)[:40].strip("_") for word in words)))
+
+
+def _problem(result: Result, ops: Mapping[str, Op]) -> Problem:
+    name = result.case.get("op")
+    if not isinstance(name, str):
+        raise NoBundle("this is another tool's benchmark, whose call opwatch does not know")
+    if name not in ops:
+        raise NoBundle(f"only its plugin knows the op {brief(name)}; give the result to `opwatch repro --plugin FILE`")
+    try:
+        return Problem(parse_case(result.case, ops), ops[name])
+    except InputError as error:
+        raise NoBundle(f"the case is not valid: {error}") from None

@@ -1,0 +1,49 @@
+"""A cuDNN graph as a function in a script."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from opsuite.backends.cudnn_calls.graph import FULL_ALIGNMENT, GRAPH_DATA_TYPES, Graph, Node
+from opsuite.dtypes import DType
+from opsuite.problem import Placement
+from opsuite.repro.calls.cudnn_knobs import engine_and_knobs
+from opsuite.repro.source import Code, indented
+
+_GRAPH = Code("graph")
+
+
+class WrittenGraph(Graph):
+    """Takes down what a planner does to a graph."""
+
+    def __init__(self, dtype: DType, barred: Sequence[str]) -> None:
+        self.ops, self.frontend, self.tensors = _GRAPH.ops, Code("frontend"), {}
+        self._barred = list(barred)
+        io, compute = (GRAPH_DATA_TYPES[each.name] for each in (dtype.storage, dtype.accumulator))
+        self._lines = [f"graph = {Code('Graph')(io=io, compute=compute)}"]
+
+    def input(self, tensor: Placement) -> Node:
+        self._lines.append(f"{tensor.name} = {self._placed(_GRAPH.input, tensor)}")
+        return Code(tensor.name)
+
+    def output(self, node: Node, tensor: Placement) -> None:
+        self._lines += [f"{tensor.name} = {node}", repr(self._placed(_GRAPH.output, tensor, Code(tensor.name)))]
+
+    def outputs(self, nodes: Any, tensors: Iterable[Placement]) -> None:
+        listed = list(tensors)
+        self._lines.append(f"{[Code(tensor.name) for tensor in listed]} = given({nodes})")
+        self._lines += [repr(self._placed(_GRAPH.output, tensor, Code(tensor.name))) for tensor in listed]
+
+    def scalar(self, value: float, rank: int) -> Node:
+        return _GRAPH.scalar(value, rank=rank)
+
+    def as_function(self, name: str, plan_name: str | None) -> list[str]:
+        if plan_name and (pin := engine_and_knobs(plan_name)):
+            choice = f"{_GRAPH.pin(**pin)}  # {plan_name}"
+        else:
+            choice = repr(_GRAPH.ask_heuristics(barred=self._barred, **({"name": plan_name} if plan_name else {})))
+        return ["@cache", f"def {name}():", *indented([*self._lines, choice, "return graph"])]
+
+    def _placed(self, method: Code, tensor: Placement, *node: Code) -> Code:
+        self.tensors[len(self.tensors)] = tensor
+        layout = {"dim": tensor.shape, "stride": tensor.strides, "alignment": min(tensor.alignment, FULL_ALIGNMENT)}
+        return method(*node, tensor.name, GRAPH_DATA_TYPES[tensor.storage.name], **layout)

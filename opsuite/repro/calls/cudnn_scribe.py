@@ -1,0 +1,131 @@
+"""What stands in for the GPU while the cudnn backend's planners spell their calls."""
+
+import ctypes
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from opsuite.backend import Launch
+from opsuite.backends.cudnn_calls.c_api import PROTOTYPES
+from opsuite.backends.cudnn_calls.c_step import SCRATCH, Descriptor
+from opsuite.backends.cudnn_calls.graph import Graph
+from opsuite.backends.cudnn_calls.scribe import Scribe
+from opsuite.backends.cudnn_calls.steps import Addresses, Step
+from opsuite.dtypes import Array, DType
+from opsuite.problem import Placement
+from opsuite.repro.calls.cudnn_graph import WrittenGraph
+from opsuite.repro.source import Code
+
+ANY_ENGINE = "engine"  # the variant of a graph's one step
+
+
+class ScriptScribe(Scribe):
+    """Binding a step adds lines to `prepare`, and launching it adds one to `calls`."""
+
+    def __init__(self) -> None:
+        self.prepare: list[str] = []
+        self.calls: list[str] = []
+        self.graphs: list[list[str]] = []
+        self.constants: dict[str, int] = {}
+        self.plan_names: list[str] = []  # for the graphs that are launched next
+        self._variables: dict[str, str] = {}  # by the source of their value
+
+    def address(self, array: Array) -> Any:
+        return array
+
+    def join_current_stream(self) -> None:
+        """A script keeps to the default stream."""
+
+    def graph_step(self, dtype: DType, operation: str, define: Callable[[Graph], None], barred: Sequence[str]) -> Step:
+        graph = WrittenGraph(dtype, barred)
+        define(graph)
+        tensors = list(graph.tensors.values())
+        name = f"matmul_to_{tensors[-1].name}" if operation == "matmul" else operation  # a gradient has two
+
+        def bind(addresses: Addresses, scratch: int) -> Launch:
+            bound = Code(f"{name}_graph")().bind(Code("bench"), **{t.name: addresses[t.name] for t in tensors})
+            self.prepare.append(f"{name} = {bound}")
+
+            def launch() -> None:
+                plan_name = self.plan_names.pop(0) if self.plan_names else None
+                self.graphs.append(graph.as_function(f"{name}_graph", plan_name))
+                self.calls.append(f"{name}()")
+
+            return launch
+
+        return Step(operation, ANY_ENGINE, tensors, bind)
+
+    def c_step(self, function: str, arguments: Sequence[Any], variant: str | None) -> Step:
+        def bind(addresses: Addresses, scratch: int) -> Launch:
+            resolved = []
+            for argument, following in zip(arguments, [*arguments[1:], None], strict=True):
+                if argument is SCRATCH and isinstance(following, _Question):
+                    argument = Code("bench.workspace")(self._asked(following))
+                elif isinstance(argument, Descriptor):
+                    argument = self._descriptor(argument, following.name if isinstance(following, Placement) else None)
+                resolved.append(addresses[argument.name] if isinstance(argument, Placement) else argument)
+            call = Code("partial")(Code("call"), function, Code("handle()"), *self._typed(function, resolved))
+            name = _snake_case(function.removeprefix("cudnn"))
+            self.prepare.append(f"{name} = {call}")
+            return lambda: self.calls.append(f"{name}()")
+
+        return Step(function, variant, [a for a in arguments if isinstance(a, Placement)], bind)
+
+    def scratch_size(self, function: str, descriptors: Sequence[Any]) -> Any:
+        return _Question(function, descriptors)
+
+    def _asked(self, question: "_Question") -> Code:
+        descriptors = (self._descriptor(each, None) for each in question.descriptors)
+        return self._variable("workspace_bytes", Code("size_from")(question.function, *descriptors))
+
+    def _descriptor(self, descriptor: Descriptor, tensor: str | None) -> "_Handle":
+        settings = self._typed(descriptor.setter, descriptor.settings)
+        value = Code("descriptor")(descriptor.kind, descriptor.setter, *settings)
+        return _Handle(repr(self._variable(f"{tensor or _snake_case(descriptor.kind)}_desc", value)))
+
+    def _variable(self, name: str, value: Code) -> Code:
+        """Equal values share a variable."""
+        if repr(value) not in self._variables:
+            name += str(len(self._variables)) if name in self._variables.values() else ""
+            self._variables[repr(value)] = name
+            self.prepare.append(f"{name} = {value}")
+        return Code(self._variables[repr(value)])
+
+    def _typed(self, function: str, arguments: Sequence[Any]) -> list[object]:
+        """The arguments after the first, spelt so that ctypes needs no prototype."""
+        return [self._spelt(*pair) for pair in zip(arguments, PROTOTYPES[function][1][1:], strict=True)]
+
+    def _spelt(self, argument: Any, c_type: Any) -> object:
+        match argument:
+            case None | _Handle():
+                return argument
+            case IntEnum():
+                self.constants[f"CUDNN_{argument.name}"] = argument.value
+                return Code(f"CUDNN_{argument.name}")
+            case ctypes.Array():
+                return Code("ints")(*argument)
+            case ctypes._Pointer():
+                factor = Code("pointer")(Code(type(argument.contents).__name__)(argument[0]))
+                return self._variable("one" if argument[0] else "zero", factor)
+            case _Question():
+                argument = self._asked(argument)
+        wrappers = {ctypes.c_void_p: "c_void_p", ctypes.c_double: "c_double", ctypes.c_size_t: "c_size_t"}
+        return Code(wrappers[c_type])(argument) if c_type in wrappers else argument
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<=.)(?=[A-Z][a-z])", "_", name).lower()
+
+
+class _Handle(Code):
+    """Already a ctypes pointer."""
+
+
+@dataclass(frozen=True)
+class _Question:
+    """Stands for a size that only cuDNN can tell."""
+
+    function: str
+    descriptors: Sequence[Descriptor]

@@ -1,0 +1,102 @@
+"""`repro`: write a bundle for each result that went wrong, and try its script here."""
+
+import itertools
+import os
+import shutil
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from opsuite.errors import InputError, RunnerError
+from opsuite.report import BAD_USAGE_OR_NOTHING_RAN
+from opsuite.repro.bundle import bundle_name, completed
+from opsuite.repro.errors import NoBundle
+from opsuite.repro.history import History, history_of, series_of
+from opsuite.repro.markdown import printable
+from opsuite.repro.reading import read_results
+from opsuite.repro.report import REPORT, write_report
+from opsuite.repro.script import SCRIPT
+from opsuite.repro.trial import Outcome, Trial, try_script
+from opsuite.results import Result
+from opsuite.runner import Runner
+from opsuite.schema import brief
+
+_COLOURS = {Outcome.REPRODUCED: "green", Outcome.NOT_REPRODUCED: "yellow", Outcome.COULD_NOT_RUN: "yellow"}
+
+
+def repro(
+    results: Annotated[Path, typer.Argument(help="From `check --out` or `explore --out`, or saved from the API.")],
+    out: Annotated[Path, typer.Option(help="Each bundle gets a new folder in this one.")] = Path("repro"),
+    plugin: Annotated[list[Path] | None, typer.Option(help="A Python file with your kernels. Repeatable.")] = None,
+    line: Annotated[int | None, typer.Option(help="Only the result on this line, which may be a slowdown.")] = None,
+) -> None:
+    """Write a script and a report for each result that went wrong. Exit 0: all were written. 2: not all."""
+    refused = False
+    try:
+        chosen = list(_choose(read_results(results), line))
+        if not chosen:
+            typer.echo(f"Nothing in {results} went wrong. For a slowdown, name its line with --line.")
+        with Runner(plugin or ()) as runner:
+            for backend in sorted({result.backend for _, result, _ in chosen}.difference(runner.backends)):
+                typer.echo(printable(f"To put {brief(backend)} in its bundles and run them, give its --plugin FILE."))
+            for number, result, history in chosen:
+                try:
+                    folder, trial = _write_bundle(runner, result, completed(history, result), out)
+                except (NoBundle, RunnerError, OSError) as refusal:
+                    refused = True
+                    typer.secho(printable(f"Error: no bundle for line {number}: {refusal}"), fg="red", err=True)
+                else:
+                    typer.secho(printable(f"{folder}: {trial.outcome} ({trial.detail})"), fg=_COLOURS[trial.outcome])
+    except (InputError, RunnerError) as error:
+        refused = True
+        typer.secho(printable(f"Error: {error}"), fg="red", err=True)
+    raise typer.Exit(BAD_USAGE_OR_NOTHING_RAN if refused else 0)
+
+
+def _choose(results: dict[int, Result], line: int | None) -> Iterator[tuple[int, Result, History]]:
+    if line is not None and line not in results:
+        raise InputError("--line", f"there is no result on line {line}; the last is on line {max(results)}")
+    earlier: dict[object, list[Result]] = defaultdict(list)
+    for number, result in results.items():
+        series = earlier[series_of(result)]
+        if number == line or (line is None and result.status.went_wrong):
+            yield number, result, history_of(result, series)
+        series.append(result)
+
+
+def _write_bundle(runner: Runner, result: Result, history: History, out: Path) -> tuple[Path, Trial]:
+    folder = _new_folder(out, bundle_name(result))
+    try:
+        if refusal := runner.write_bundle(result, vars(history), folder):
+            raise NoBundle(refusal)
+        trial = _timed_elsewhere(runner, result) if history.before_s else None
+        trial = trial or try_script(folder, result)
+        (folder / REPORT).write_bytes(write_report(result, history, (folder / SCRIPT).read_text("utf-8"), trial))
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)  # it is new, so it holds only our half of a bundle
+        raise
+    return folder, trial
+
+
+def _timed_elsewhere(runner: Runner, result: Result) -> Trial | None:
+    """Times from one device say nothing of another."""
+    if result.backend not in runner.backends:
+        return None
+    device = runner.describe(result.backend).device
+    runner.close()  # it may hold the GPU
+    detail = f"the times are those of {result.device}, and this machine has {device}"
+    return None if device == result.device else Trial(Outcome.COULD_NOT_RUN, detail)
+
+
+def _new_folder(out: Path, name: str) -> Path:
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        candidates = (out / (name if count == 1 else f"{name}-{count}") for count in itertools.count(1))
+        folder = next(path for path in candidates if not os.path.lexists(path))
+        folder.mkdir()
+    except OSError as error:
+        raise InputError("--out", f"cannot make a folder in {out}: {error.strerror}") from None
+    return folder

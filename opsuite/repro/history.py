@@ -1,0 +1,45 @@
+"""What is known of a series before the result in hand."""
+
+import math
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from opsuite.cases import case_id
+from opsuite.results import Result, Status
+
+LEAST_SLOWDOWN = 1.05
+
+
+@dataclass(frozen=True, kw_only=True)
+class History:
+    """The first two are environments. With `before_s`, a result that passed is a slowdown."""
+
+    last_good: Mapping[str, str] | None = None
+    first_bad: Mapping[str, str] | None = None
+    before_s: float | None = None
+    after_s: float | None = None  # the result's own median, unless given
+
+
+def series_of(result: Result) -> tuple[str | None, ...]:
+    return case_id(result.case), result.backend, result.variant, result.device
+
+
+def history_of(result: Result, earlier: Sequence[Result]) -> History:
+    """From the earlier results of its series, oldest first."""
+    if result.status is not Status.PASS:
+        executed = [each for each in earlier if each.status.executed]
+        return _since_last_good([*executed, result], [each.status is Status.PASS for each in executed])
+    timed = [each for each in earlier if each.status is Status.PASS and each.median_s and not each.disturbed]
+    times = [each.median_s or 0.0 for each in timed]
+    if not times or not result.median_s or result.median_s < LEAST_SLOWDOWN * min(times):
+        return History()
+    limit = math.sqrt(min(times) * result.median_s)
+    fast = [seconds < limit for seconds in times]
+    before_s = statistics.median(seconds for seconds in times if seconds < limit)
+    return replace(_since_last_good([*timed, result], fast), before_s=before_s)
+
+
+def _since_last_good(results: Sequence[Result], good: Sequence[bool]) -> History:
+    last = max((index for index, is_good in enumerate(good) if is_good), default=None)
+    return History() if last is None else History(last_good=results[last].env, first_bad=results[last + 1].env)

@@ -1,0 +1,121 @@
+"""A bundle's report, ready to paste into an issue."""
+
+import json
+from collections.abc import Iterator
+
+from opsuite.repro.history import History
+from opsuite.repro.markdown import block, code, table
+from opsuite.repro.trial import CUDNN_LOG, CUDNN_LOGGING, Outcome, Trial, uses_cudnn
+from opsuite.results import Result, Status
+from opsuite.schema import format_shape
+from opsuite.units import format_seconds
+
+REPORT = "report.md"
+# These name a machine, which an outside tracker need not know.
+PRIVATE_KEYS = ("host", "gpu_uuid")
+_SHOWN_LINES = 60
+
+_VERDICTS = {
+    Outcome.REPRODUCED: "**The script reproduced the fault** when this bundle was written",
+    Outcome.NOT_REPRODUCED: "**The script did not reproduce the fault** when this bundle was written",
+    Outcome.COULD_NOT_RUN: "**The script could not be run** where this bundle was written",
+}
+
+
+def write_report(result: Result, history: History, script: str, trial: Trial | None) -> bytes:
+    symptom = "slowdown" if history.before_s else ", ".join(result.faults) or result.status
+    sections = [
+        f"# {code(str(result.case['op']))} on {code(result.backend)}: {symptom}",
+        *_case(result),
+        *_expected_and_actual(result, history),
+        *_environment(result, history),
+        *_reproduction(script, trial),
+        *(_cudnn_log(trial) if uses_cudnn(result) and not history.before_s else ()),
+    ]
+    return ("\n\n".join(sections) + "\n").encode()
+
+
+def _case(result: Result) -> Iterator[str]:
+    yield from ("## Case", block(json.dumps(result.case), "json"))
+    facts = {
+        "Backend": result.backend,
+        "Variant": result.variant,
+        "What ran": result.ran,
+        "Device": result.device,
+        "Seed of the inputs": None if result.seed is None else str(result.seed),
+        "Measured at": result.measured_at,
+        "Known as": result.known_issue and result.known_issue["url"],
+    }
+    yield "\n".join(f"- {name}: {code(fact)}" for name, fact in facts.items() if fact)
+
+
+def _expected_and_actual(result: Result, history: History) -> Iterator[str]:
+    yield "## Expected and actual"
+    if history.before_s and history.after_s:
+        yield f"Expected: a call takes {format_seconds(history.before_s)}, as it did before."
+        yield f"Actual: it takes {format_seconds(history.after_s)}, {history.after_s / history.before_s:.2f}× as long."
+        return
+    yield (
+        "Expected: the call returns, every output has its shape and lies within a rounding bound of a float64 "
+        "reference, and no other memory is touched."
+    )
+    yield f"Actual: {_ACTUAL[result.status]}."
+    if result.reason:
+        yield block(result.reason)
+    if wrong := result.mismatch:
+        cells = (wrong["output"], wrong["index"], wrong["expected"], wrong["bound"], wrong["actual"])
+        row = [*(code(str(cell)) for cell in cells), f"{wrong['count']:,} of {wrong['total']:,}"]
+        yield table(["Output", "Worst element", "Expected", "Bound", "Actual", "Wrong elements"], [row])
+    elif result.output_shapes:
+        yield f"Shapes returned: {', '.join(map(format_shape, result.output_shapes))}."
+
+
+_ACTUAL = {
+    Status.FAIL: "it returns, and is wrong",
+    Status.ERROR: "it raises an error",
+    Status.CRASH: "the process dies",
+    Status.TIMEOUT: "it does not return",
+}
+
+
+def _environment(result: Result, history: History) -> Iterator[str]:
+    yield "## Environment"
+    columns = {"Last good": history.last_good, "First bad": history.first_bad, "This result": result.env}
+    known = {title: env for title, env in columns.items() if env}
+    keys = sorted({key for env in known.values() for key in env}.difference(PRIVATE_KEYS))
+    rows = [[code(key), *(code(env[key]) if key in env else "" for env in known.values())] for key in keys]
+    yield table(["", *known], rows) if rows else "None was recorded."
+    good, bad = history.last_good, history.first_bad
+    if good is None:
+        yield "No last good version is known."
+    elif good and bad:
+        changed = ", ".join(code(key) for key in keys if good.get(key) != bad.get(key))
+        yield f"Changed between the last good and the first bad result: {changed or 'no recorded version'}."
+
+
+def _reproduction(script: str, trial: Trial | None) -> Iterator[str]:
+    yield from ("## To reproduce", block("python repro.py", "sh"))
+    yield (
+        "Run it in the bundle's folder. It needs NumPy and the libraries that it calls, and not opwatch. It exits with "
+        "1 while the bug stands, 0 once it is gone, and 2 if it cannot run."
+    )
+    if trial is None:
+        yield "**The script has not been run**, so it is not known to reproduce the fault."
+    else:
+        yield f"{_VERDICTS[trial.outcome]}: {code(trial.detail)}"
+        if trial.output.strip():
+            yield block(_last_lines(trial.output))
+    yield from ("<details><summary>repro.py</summary>", block(script, "python"), "</details>")
+
+
+def _cudnn_log(trial: Trial | None) -> Iterator[str]:
+    yield "## cuDNN's API log"
+    if trial and trial.cudnn_log:
+        yield from (f"The end of `{CUDNN_LOG}`:", block(_last_lines(trial.cudnn_log)))
+    else:
+        settings = " ".join(f"{name}={value}" for name, value in CUDNN_LOGGING.items())
+        yield from ("None has been captured. To write one:", block(f"{settings} python repro.py", "sh"))
+
+
+def _last_lines(text: str) -> str:
+    return "\n".join([line[:500] for line in text.split("\n") if line.strip()][-_SHOWN_LINES:])

@@ -1,0 +1,1 @@
+"""What repro.py stands on. This folder is copied into each bundle, so it imports nothing of opwatch."""

@@ -1,0 +1,60 @@
+"""A script's verdict is the judge's: it finds the same faults, and accuses no sound kernel."""
+
+import pytest
+
+from opsuite.results import Fault, Status
+from tests.repro.bundles import complaints, result_of, run_in_this_process
+from tests.suite.kernels.mutants import MUTANTS
+from tests.suite.support import backend_of, judge, suite
+
+AWKWARD = [
+    {"op": "relu", "x": [0, 3]},
+    {"op": "sum", "x": [9], "dtype": "bfloat16", "layout": "misaligned"},
+    {"op": "cross_entropy", "logits": [3, 5], "dtype": "float16", "layout": "strided"},
+    {"op": "gelu.backward", "x": [600], "values": "special", "dtype": "bfloat16"},
+    {"op": "max_pool2d.backward", "x": [2, 3, 6, 5], "kernel": 3, "stride": 1, "data": {"x": 1}},
+    {"op": "conv2d", "x": [2, 4, 5, 5], "w": [4, 4, 3, 3], "layout": "channels_last", "values": "special"},
+    {"op": "matmul", "a": [4, 300], "b": [300, 4], "dtype": "float16", "values": "shifted"},
+]
+
+
+def with_kernel(kernel):
+    def adapt(load):
+        plugin = load("support.plugin")
+        plugin.load_kernel = lambda *_, **__: plugin.Kernel(kernel, None, None)
+
+    return adapt
+
+
+def test_every_op_passes_on_numpy():
+    cases = [case.canonical for case in suite("smoke")] + AWKWARD
+    assert complaints([result_of(case, "numpy") for case in cases]) == []
+
+
+def test_every_op_passes_on_pytorch():
+    pytest.importorskip("torch", reason="needs PyTorch: install the torch extra").set_num_threads(1)
+    cases = [case.canonical for case in suite("smoke")] + AWKWARD[:3]
+    assert complaints([result_of(case, "torch") for case in cases]) == []
+
+
+@pytest.mark.parametrize("mutant", [m for m in MUTANTS if not m.own_case], ids=lambda mutant: mutant.name)
+def test_the_script_finds_what_the_judge_found(mutant):
+    results = (judge(backend_of(mutant.op, mutant.make()), problem.case) for problem in mutant.problems())
+    result = next(result for result in results if mutant.fault in (result.status, *result.faults))
+    ran = run_in_this_process(result, with_kernel(mutant.make()))
+    assert (ran.code, ran.faults) == (1, set(result.faults or [result.status]))
+
+
+@pytest.mark.parametrize("transform", [False, True])
+def test_the_bound_is_the_one_that_the_plan_was_held_to(transform):
+    case = {"op": "matmul", "a": [8, 16], "b": [16, 8]}
+
+    def off_by(error):
+        return lambda a, b: a @ b + error
+
+    result = judge(backend_of("matmul", off_by(1), transform=transform), case)
+    assert result.faults == [Fault.WRONG_VALUE]
+    within_only_the_wider_bound = off_by(2e-5)
+    verdict = judge(backend_of("matmul", within_only_the_wider_bound, transform=transform), case).status
+    assert verdict is (Status.PASS if transform else Status.FAIL)
+    assert run_in_this_process(result, with_kernel(within_only_the_wider_bound)).code == (0 if transform else 1)

@@ -1,0 +1,145 @@
+"""The bundle that a server makes."""
+
+import ast
+import inspect
+import io
+import re
+import subprocess
+import sys
+import zipfile
+from dataclasses import fields, replace
+
+import pytest
+
+import opsuite
+from opsuite.repro import History, NoBundle, make_bundle
+from opsuite.repro.report import write_report
+from opsuite.repro.support import plugin
+from opsuite.repro.trial import KEPT_LOG_BYTES, try_script
+from opsuite.results import Fault, Status
+from tests.repro.bundles import ROOT, result_of, run_script, unpack
+
+RELU = {"op": "relu", "x": [3, 5]}
+HOSTILE = '\'"""\n`````\n# <img src=x> | [a](b) \\\x1b[2J\ud800\nraise SystemExit(0)'
+
+
+def wrong_values(case):
+    return result_of(case, "numpy", Status.FAIL, faults=[Fault.WRONG_VALUE])
+
+
+def test_it_loads_no_backends_library():
+    program = """if True:
+        import sys
+        sys.modules.update(dict.fromkeys(["torch", "cupy", "cudnn", "cuda", "opsuite.plugins"]))
+        from opsuite.repro import make_bundle
+        from tests.repro.bundles import result_of
+        for backend in ("cudnn", "cupy", "torch", "mine"):
+            for op in ("layer_norm.backward", "sum", "softmax.backward"):
+                print(make_bundle(result_of({"op": op, "x": [4, 8]}, backend)).name)
+        assert "libcud" not in open("/proc/self/maps").read() if sys.platform == "linux" else True
+    """
+    done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)
+    assert (done.stderr, len(done.stdout.split())) == ("", 12)
+
+
+def test_the_zip_says_that_it_has_not_run_and_where_the_plugin_goes(tmp_path):
+    case = {"op": "bce_with_logits", "logits": [3]}
+    env = {"host": "secret-host", "numpy": "2.1"}
+    result = result_of(case, "five-bugs", Status.ERROR, ran="five_bugs.bce_that_needs_scalars", env=env)
+    bundle = make_bundle(result, History(last_good={"numpy": "1.9"}, first_bad={"numpy": "2.0"}))
+    zipfile.ZipFile(io.BytesIO(bundle.zipped())).extractall(tmp_path)
+    folder = tmp_path / bundle.name
+    report = (folder / "report.md").read_text()
+    assert "**The script has not been run**" in report
+    assert "| `numpy` | `1.9` | `2.0` | `2.1` |" in report
+    assert not any(b"secret-host" in content for content in bundle.files.values())
+
+    missing = run_script(folder)
+    assert (missing.code, f"at {folder}/plugin/five_bugs.py" in missing.output) == (2, True)
+    (folder / "plugin").mkdir()
+    (folder / "plugin/five_bugs.py").write_bytes((ROOT / "examples/five_bugs.py").read_bytes())
+    assert run_script(folder).faults == {"error"}
+
+
+def test_a_missing_library_is_not_the_bug(tmp_path):
+    ran = run_script(unpack(make_bundle(result_of(RELU, "torch")), tmp_path), without=["torch"])
+    assert (ran.code, ran.faults) == (2, set())
+
+
+@pytest.mark.parametrize("backend", [HOSTILE, "cudnn"], ids=["plugin", "cudnn"])
+def test_text_stays_text(backend):
+    def bundle_with(text):
+        named = {"variant": text} if backend == HOSTILE else {}
+        texts = dict.fromkeys(("device", "reason", "ran", "measured_at"), text)
+        result = result_of(RELU, text if backend == HOSTILE else backend, env={text: text}, **texts, **named)
+        return make_bundle(result, History(last_good={text: "1"}, first_bad={text: text}))
+
+    def structure(bundle):
+        script = [type(node) for node in ast.walk(ast.parse(bundle.files["repro.py"]))]
+        prose = re.sub(r"(?ms)^(`{3,})\w*\n.*?^\1$", "", bundle.files["report.md"].decode())
+        return (
+            script,
+            re.sub(r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)", "", prose),
+            [line.count("|") for line in prose.split("\n") if line[:1] == "|"],
+        )
+
+    hostile = bundle_with(HOSTILE)
+    assert structure(hostile) == structure(bundle_with("plain"))
+    assert re.fullmatch(r"[\w-]+", hostile.name, re.ASCII)
+    assert b"\x1b" not in hostile.files["report.md"]
+
+
+@pytest.mark.parametrize(
+    ("result", "message"),
+    [
+        (wrong_values({"op": "relu", "x": [2**20, 2**19]}), "give it to `opwatch repro`"),
+        (wrong_values({"op": "matmul", "a": [800, 800], "b": [800, 800]}), "FLOPs"),
+        (wrong_values({"op": "max_pool2d", "x": [1, 1, 1, 1], "kernel": 999, "padding": 499}), "window"),
+        (result_of(RELU, "numpy", Status.SKIPPED), "nothing ran"),
+        (result_of(RELU, "numpy", Status.PASS, median_s=1.0), "the case passed"),
+        (result_of({"op": "bce_with_logits", "logits": [3]}, "cudnn"), "has no kernel"),
+        (result_of(RELU | {"dtype": "float64"}, "cudnn"), "makes no call"),
+        (result_of({"op": "softmax", "x": [3]}, "cudnn", variant="fast"), "has no plan 'fast'"),
+        (replace(result_of(RELU, "nvbench"), case={"benchmark": "copy"}), "another tool's benchmark"),
+        (replace(result_of(RELU, "numpy"), case={"op": "relu", "x": []}), "not valid"),
+    ],
+)
+def test_a_refusal_says_why(result, message):
+    with pytest.raises(NoBundle, match=message):
+        make_bundle(result)
+
+
+def test_a_large_case_goes_without_a_reference_where_its_fault_needs_none(tmp_path, write_plugin):
+    bundle = make_bundle(result_of({"op": "relu", "x": [2**21]}, "mine", Status.FAIL, faults=[Fault.UNWRITTEN_OUTPUT]))
+    assert len(bundle.zipped()) < 2**20
+    assert "values are not checked" in bundle.files["report.md"].decode()
+    kernel = "@mine.kernel('relu')\ndef relu(x, *, out):\n    out[:{}] = 0"
+    folder = unpack(bundle, tmp_path / "bundle")
+    assert run_script(folder, write_plugin(kernel.format(-1))).faults == {"unwritten_output"}
+    assert run_script(folder, write_plugin(kernel.format(None))).code == 0
+
+
+def test_a_slowdown_of_any_size_makes_a_small_bundle():
+    result = result_of({"op": "matmul", "a": [2**17, 2**17], "b": [2**17, 64]}, "cupy", Status.PASS, median_s=0.003)
+    bundle = make_bundle(result, History(before_s=0.002))
+    assert len(bundle.zipped()) < 2**20
+    assert "it takes 3 ms, 1.50× as long" in bundle.files["report.md"].decode()
+
+
+def test_cudnns_log_is_captured_trimmed_and_quoted(tmp_path):
+    # This script writes the log where cuDNN is told to.
+    (tmp_path / "repro.py").write_text(
+        "import os\nassert os.environ['CUDNN_LOGLEVEL_DBG'] == '3'\n"
+        "with open(os.environ['CUDNN_LOGDEST_DBG'], 'w') as log: log.write('a call\\n' * 10**6 + 'the last call')"
+    )
+    result = result_of(RELU, "cudnn")
+    report = write_report(result, History(), "", try_script(tmp_path, result)).decode()
+    assert "a call\nthe last call\n```" in report
+    assert (tmp_path / "cudnn.log").stat().st_size < 2.1 * KEPT_LOG_BYTES
+
+
+def test_the_stand_in_offers_what_opsuite_does():
+    assert sorted(plugin.STAND_INS) == sorted(opsuite.__all__)
+    assert [field.name for field in fields(plugin.Op)] == [field.name for field in fields(opsuite.Op)]
+    for ours, theirs in ((plugin.Backend, opsuite.Backend), (plugin.Backend.kernel, opsuite.Backend.kernel)):
+        assert list(inspect.signature(ours).parameters) == list(inspect.signature(theirs).parameters)

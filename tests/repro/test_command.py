@@ -1,0 +1,140 @@
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from opsuite.repro import make_bundle
+from opsuite.results import Fault, Status
+from tests.repro.bundles import ROOT, result_of, run_script, unpack
+
+RELU = {"op": "relu", "x": [3, 5]}
+SOUND = "out[...] = np.maximum(x, 0)"
+REPRODUCED = "**The script reproduced the fault**"
+
+
+def relu(body):
+    return f"@mine.kernel('relu')\ndef relu(x, *, out):\n    {body}\n"
+
+
+def test_the_example_plugins_bugs_reproduce_without_opwatch(check, repro):
+    plugin = ROOT / "examples/five_bugs.py"
+    cases = [
+        {"op": "conv2d", "x": [1, 1, 5, 3], "w": [1, 1, 1, 7], "padding": 5},
+        {"op": "lrn", "x": [2, 7, 3, 3], "size": 15, "alpha": 1.0},
+        {"op": "lrn", "x": [2, 7, 3, 3], "size": 3},
+    ]
+    written = repro(check(cases, "five-bugs", plugin), "--plugin", plugin)
+    assert (written.code, [REPRODUCED in report for report in written.reports]) == (0, [True, True])
+    ran = run_script(written.folders[1], without=["ml_dtypes"])
+    assert (ran.code, ran.faults) == (1, {"wrong_value", "out_of_bounds"})
+
+
+def test_an_error_a_crash_and_a_hang_fail_the_script_until_they_are_fixed(check, repro, write_plugin):
+    ways = "[lambda: 1 / 0, lambda: ctypes.string_at(0), lambda: os._exit(0), lambda: time.sleep(600)]"
+    plugin = write_plugin(relu(f"{ways}[x.size]()"))
+    results = check([{"op": "relu", "x": [size]} for size in range(3)], "mine", plugin)
+    results += check([{"op": "relu", "x": [3]}], "mine", plugin, timeout_s=1)
+    written = repro(results, "--plugin", plugin)
+    verdicts = [line.partition(": ")[2] for line in written.output.splitlines()]
+    assert verdicts == [f"reproduced ({fault})" for fault in ("error", "crash", "crash", "timeout")]
+    assert [run_script(folder, write_plugin(relu(SOUND))).code for folder in written.folders] == [0] * 4
+
+
+def test_a_script_that_finds_nothing_or_something_else_is_reported_as_such(repro, write_plugin):
+    plugin = write_plugin(relu(f"assert x.ndim > 1; {SOUND}"))
+    results = [
+        result_of(RELU, "mine", Status.FAIL, faults=[Fault.WRONG_VALUE]),
+        result_of({"op": "relu", "x": [3]}, "mine", Status.FAIL, faults=[Fault.WRONG_VALUE]),
+        result_of({"op": "relu", "x": [4]}, "mine", Status.ERROR, reason="KeyError: 4"),
+    ]
+    written = repro(results, "--plugin", plugin)
+    assert [line.partition(": ")[2] for line in written.output.splitlines()] == [
+        "did not reproduce (it found nothing wrong)",
+        "did not reproduce (it found error instead)",
+        "did not reproduce (it met another error, AssertionError:)",
+    ]
+    assert all("**The script did not reproduce the fault**" in report for report in written.reports)
+
+
+def test_a_plugins_own_op_variant_workspace_and_siblings_travel(check, repro, tmp_path):
+    plugin = tmp_path / "kernels.py"
+    (tmp_path / "helper.py").write_text("def spoil(out):\n    out[-1] += 1\n")
+    (tmp_path / "private.py").write_text("SECRET = 1\n")
+    plugin.write_text(
+        (ROOT / "examples/new_op.py").read_text()
+        + "\n@mine.kernel(swiglu, variant='a \"bad\" one', workspace=lambda x, beta: x[0])\n"
+        + "def bad(x, *, out, workspace):\n    import helper\n    assert workspace.shape == (3,)\n"
+        + "    assert x.dtype.name == 'bfloat16' and x.ctypes.data % 256 == 2\n"
+        + "    whole(x, out=out, beta=1)\n    helper.spoil(out)\n"
+    )
+    case = {"op": "swiglu", "x": [3, 8], "dtype": "bfloat16", "layout": "misaligned"}
+    results = check([case], "mine", plugin, all_plans=True)
+    (folder,) = repro(results, "--plugin", plugin).folders
+    assert sorted(path.name for path in (folder / "plugin").iterdir()) == ["helper.py", "kernels.py"]
+    assert run_script(shutil.move(folder, tmp_path / "elsewhere")).faults == {"wrong_value"}
+    refused = repro(results)
+    assert (refused.code, refused.folders, "only its plugin knows the op 'swiglu'" in refused.output) == (2, [], True)
+
+
+def test_a_plugin_on_tensors_keeps_bfloat16_without_ml_dtypes(write_plugin):
+    pytest.importorskip("torch", reason="needs PyTorch: install the torch extra")
+    plugin = write_plugin(relu("assert (x.stride(), x.element_size()) == ((10, 2), 2); out.copy_(x.relu_())"), "torch")
+    result = result_of(RELU | {"dtype": "bfloat16", "layout": "strided"}, "mine", env={"torch": "2"})
+    ran = run_script(unpack(make_bundle(result), plugin.parent / "bundle"), plugin, without=["ml_dtypes"])
+    assert ran.faults == {"input_modified"}
+
+
+def test_a_slowdown_comes_from_the_earlier_results_in_the_file(check, repro, write_plugin):
+    plugin = write_plugin(relu(SOUND))
+    (passed,) = check([RELU], "mine", plugin)
+    # A sleep never ends early, and a call without one is thousands of times below the limit.
+    series = [(0.008, "1"), (0.008, "2"), (0.05, "3"), (0.05, "4")]
+    results = [replace(passed, median_s=seconds, env={"library": version}) for seconds, version in series]
+    assert "Nothing in found.jsonl went wrong" in repro(results).output
+    assert "no earlier result of its series is known to be faster" in repro(results, "--line", 2).output
+
+    written = repro(results, "--line", 4, "--plugin", write_plugin(relu("time.sleep(0.03)")))
+    assert "reproduced (slow)" in written.output
+    assert "| `library` | `2` | `3` | `4` |" in written.reports[0]
+    assert run_script(written.folders[0], write_plugin(relu(SOUND))).code == 0
+    elsewhere = repro([replace(result, device="H100") for result in results], "--line", 4, "--plugin", plugin)
+    assert "could not be run here (the times are those of H100" in elsewhere.output
+
+
+def test_a_page_of_the_api_gives_the_versions_and_nothing_is_overwritten(repro):
+    good, bad = (result_of(RELU, "mine", status, env={"cudnn": v}) for status, v in (("pass", "9.1"), ("crash", "9.2")))
+    page = {"items": [good.to_json() | {"id": 1}, bad.to_json() | {"id": 2}], "next": None}
+    (first,) = repro(json.dumps(page, indent=2).encode()).folders
+    assert "| `cudnn` | `9.1` | `9.2` | `9.2` |" in (first / "report.md").read_text()
+    (first / "report.md").write_text("my notes")
+
+    minimal = {"case": RELU, "backend": "mine", "device": "CPU", "status": "crash"}
+    again = repro(b"\xef\xbb\xbf\r\n" + json.dumps(minimal).encode() + b"\r\n\r\n")
+    assert again.reports[0] == "my notes"
+    assert "**The script could not be run**" in again.reports[1]
+    assert "put the file that defines the backend 'mine' at" in again.output
+
+
+LINE = json.dumps(result_of(RELU, "numpy", Status.FAIL, faults=[Fault.WRONG_VALUE]).to_json())
+
+
+@pytest.mark.parametrize(
+    ("content", "arguments", "message"),
+    [
+        ("", [], "holds no results"),
+        (f"{LINE}\n{LINE[:40]}", [], "line 2 column"),
+        (json.dumps([RELU]), [], "line 1: case: is missing"),
+        (f"{LINE}\n\n7", [], "line 3: must be a result"),
+        (LINE.replace('"fail"', '"broken"'), [], "status: must be one of"),
+        (LINE.replace('"env": {}', '"env": [1]'), [], "env: must be an object"),
+        (LINE, ["--line", 3], "there is no result on line 3"),
+        (LINE, ["--out", "found.jsonl"], "--out: cannot make a folder"),
+        (LINE, ["--plugin", "absent.py"], "there is no such Python file"),
+        (LINE.replace("[3, 5]", "[100000, 100000]"), [], "no bundle for line 1: this case has 20,000,000,000 elements"),
+    ],
+)
+def test_bad_input_is_named_and_leaves_nothing_behind(repro, content, arguments, message):
+    written = repro(content.encode(), *arguments)
+    assert (written.code, written.folders) == (2, [])
+    assert message in written.output
