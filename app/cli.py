@@ -60,6 +60,22 @@ def demo(data: Data = None) -> None:
     os.execv(sys.executable, [sys.executable, "-P", "-m", "workers.demo", *([f"--data={data}"] if data else [])])
 
 
+@cli.command()
+def token(
+    name: Annotated[str | None, typer.Option(help="Who or what the new token is for.")] = None,
+    read_only: Annotated[bool, typer.Option("--read-only", help="The new token cannot change anything.")] = False,
+    show: Annotated[bool, typer.Option("--list", help="List the tokens instead.")] = False,
+    revoke: Annotated[int | None, typer.Option(metavar="ID", min=1, max=2**31, help="Revoke a token instead.")] = None,
+    data: Data = None,
+) -> None:
+    """Print a new API token, which also signs a browser in."""
+    from app.security.token_command import manage_tokens
+    from app.settings import load_settings
+
+    with usage_errors():
+        manage_tokens(load_settings(data=data), name=name, read_only=read_only, show=show, revoke=revoke)
+
+
 cli.command()(check)
 
 

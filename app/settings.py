@@ -1,8 +1,9 @@
 """Settings, read from `OPWATCH_*` variables."""
 
 import socket
+from ipaddress import ip_address
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, HttpUrl, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -24,6 +25,13 @@ class Settings(BaseSettings):
     notify_urls: SecretStr = SecretStr("")  # Apprise URLs, space-separated
     notify_tracks: str = MAIN_TRACK  # shell patterns, space-separated
     public_url: HttpUrl | None = None  # where the links in messages lead
+    host: str = "127.0.0.1"  # the address that the server listens on
+    auth: Literal["token"] | None = None  # demand tokens on loopback too
+    public_reads: bool = False  # where tokens are demanded, let anyone read
+
+    @property
+    def on_loopback(self) -> bool:
+        return is_loopback(self.host)
 
     @property
     def embedded_database(self) -> Path:
@@ -37,6 +45,14 @@ class Settings(BaseSettings):
     def pulse_seconds(self) -> float:
         """How often leases are renewed and swept. A worker can miss two renewals and keep its job."""
         return min(self.lease_seconds / 4, 5)
+
+
+def is_loopback(host: str) -> bool:
+    """Names are never looked up: whoever owns one can point it at 127.0.0.1."""
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
 
 
 def load_settings(**overrides: Any) -> Settings:

@@ -10,6 +10,7 @@ from app.db.tables import Job, Priority, Run, RunState
 from app.names import MAIN_TRACK
 from app.results.cases import row_of_case, store_cases
 from app.runs.dispatch import wake_idle_workers
+from app.security.run_limits import check_case_count, check_queue_room, check_tensor_bytes
 from app.service import Service
 from opsuite.cases import Case, Catalog, parse_cases, suggest
 from opsuite.errors import InputError
@@ -42,7 +43,10 @@ def cases_of(session: Session, order: RunOrder) -> list[Case]:
     backends, catalog = fleet.known_backends(session), fleet.known_ops(session)
     if order.backend not in backends:
         raise InputError("backend", f"unknown backend {brief(order.backend)}{suggest(order.backend, backends)}")
-    return list({case.id: case for case in _read_cases(order, catalog)}.values())
+    check_case_count(order.cases)
+    cases = _read_cases(order, catalog)
+    check_tensor_bytes(cases, catalog)
+    return list({case.id: case for case in cases}.values())
 
 
 def _read_cases(order: RunOrder, catalog: Catalog) -> list[Case]:
@@ -52,6 +56,7 @@ def _read_cases(order: RunOrder, catalog: Catalog) -> list[Case]:
 
 
 def queue_run(session: Session, order: RunOrder, cases: list[Case], schedule_id: int | None = None) -> Run:
+    check_queue_room(session)
     store_cases(session, map(row_of_case, cases))
     case_ids = [case.id for case in cases]
     devices: list[str | None] = [*fleet.live_devices(session, order.backend)] or [None]

@@ -4,6 +4,7 @@ from app.db.tables.alerts import Alert, AlertKind, AlertMember, AlertState, Mute
 from app.db.tables.base import Base
 from app.db.tables.outbox import Delivery, Message, MessageState
 from app.db.tables.results import CaseRow, Environment, Plan, Remeasurement, ResultRow, Series
+from app.db.tables.tokens import Token, TokenScope
 from app.db.tables.work import Job, Offer, Priority, Run, RunState, Schedule, WorkerRow
 
 __all__ = [
@@ -31,5 +32,7 @@ __all__ = [
     "Severity",
     "Symptom",
     "Threshold",
+    "Token",
+    "TokenScope",
     "WorkerRow",
 ]

@@ -1,0 +1,1 @@
+"""Who may read and write, and how much one request may ask for."""
