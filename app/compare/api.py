@@ -1,0 +1,39 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query
+
+from app.compare.comparison import Comparison, compare
+from app.compare.listing import page_of, rows_with
+from app.compare.schemas import ComparisonOut, PairOut
+from app.compare.sides import parse_side
+from app.compare.verdicts import Verdict
+from app.dependencies import Paging, Reader
+from app.names import MAIN_TRACK, BenchmarkName, Name
+
+router = APIRouter(prefix="/compare", tags=["compare"])
+
+SideName = Annotated[BenchmarkName, Query(description="`run:ID`, `track:NAME` or `backend:NAME`.")]
+
+
+def comparison_of(
+    session: Reader,
+    base: SideName,
+    head: SideName,
+    track: Annotated[Name, Query(description="Where a `backend:` side's results are looked for.")] = MAIN_TRACK,
+    base_device: Name | None = None,
+    head_device: Name | None = None,
+) -> Comparison:
+    return compare(session, parse_side("base", base, track, base_device), parse_side("head", head, track, head_device))
+
+
+WantedComparison = Annotated[Comparison, Depends(comparison_of)]
+
+
+@router.get("")
+def get_comparison(
+    session: Reader, comparison: WantedComparison, page: Paging, verdict: Verdict | None = None
+) -> ComparisonOut:
+    """`head` against `base`, case by case, worst first. A track or a backend stands for its latest results."""
+    rows = page_of(session, rows_with(comparison, verdict), page)
+    summary = {name: value for name, value in vars(comparison).items() if name != "rows"}
+    return ComparisonOut(items=[PairOut.of(row) for row in rows.items], next=rows.next, **summary)

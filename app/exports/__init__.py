@@ -1,0 +1,1 @@
+"""Downloads: whole lists as one CSV or JSON file."""

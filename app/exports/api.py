@@ -1,0 +1,59 @@
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from fastapi.responses import StreamingResponse
+
+from app.api.schemas.results import ResultOut
+from app.compare import Verdict
+from app.compare.api import WantedComparison
+from app.compare.listing import rows_with
+from app.dependencies import CurrentService, RunInPath, SeriesInPath
+from app.exports.files import FileFormat, download
+from app.exports.records import PAIR_COLUMNS, RESULT_COLUMNS, pair_records, result_records
+from app.exports.search import WantedSearch, latest_results
+from app.results.queries import history, run_results
+
+router = APIRouter(prefix="/exports", tags=["exports"], default_response_class=StreamingResponse)
+
+Format = Annotated[FileFormat, Query(alias="format")]
+
+
+@router.get("/runs/{run_id}")
+def export_run(service: CurrentService, run: RunInPath, file_format: Format = FileFormat.CSV) -> StreamingResponse:
+    """All of a run's results."""
+    records = result_records(service.database, lambda session, page: run_results(session, run.id, page), file_format)
+    return download(f"run-{run.id}", file_format, RESULT_COLUMNS, records)
+
+
+@router.get("/series")
+def export_latest(
+    service: CurrentService, search: WantedSearch, file_format: Format = FileFormat.CSV
+) -> StreamingResponse:
+    """The latest result of each series that matches."""
+    records = result_records(
+        service.database, lambda session, page: latest_results(session, search, page), file_format, ResultOut.in_history
+    )
+    return download("latest", file_format, RESULT_COLUMNS, records)
+
+
+@router.get("/series/{series_id}")
+def export_history(
+    service: CurrentService, series: SeriesInPath, file_format: Format = FileFormat.CSV
+) -> StreamingResponse:
+    """A series' whole history, oldest first."""
+    records = result_records(
+        service.database, lambda session, page: history(session, series.id, page), file_format, ResultOut.in_history
+    )
+    return download(f"series-{series.id}", file_format, RESULT_COLUMNS, records)
+
+
+@router.get("/compare")
+def export_comparison(
+    service: CurrentService,
+    comparison: WantedComparison,
+    verdict: Verdict | None = None,
+    file_format: Format = FileFormat.CSV,
+) -> StreamingResponse:
+    """Every pair of a comparison, worst first."""
+    records = pair_records(service.database, rows_with(comparison, verdict))
+    return download("comparison", file_format, PAIR_COLUMNS, records)

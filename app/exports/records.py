@@ -1,0 +1,66 @@
+"""What an export holds: the API's own records for JSON, and the columns that CSV takes from them."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from sqlalchemy.orm import Session
+
+from app.api.schemas.results import ResultOut
+from app.compare import Row
+from app.compare.listing import named
+from app.compare.schemas import PairOut
+from app.db.database import Database
+from app.db.paging import Page, PageRequest
+from app.db.portable import batches
+from app.db.tables import ResultRow
+from app.exports.files import Columns, FileFormat
+from opsuite.results import Json
+
+BATCH = 1000
+
+
+def _columns(*paths: str) -> Columns:
+    return {path.replace(".", "_"): path for path in paths}
+
+
+RESULT_COLUMNS = _columns(
+    *("name", "backend", "variant", "device", "on_cpu", "track", "measured_at", "status", "outcome", "median_s"),
+    *("timing.low_s", "timing.high_s", "throughput.tflops", "throughput.gbps", "throughput.roofline_share"),
+    *("disturbed", "error_share", "faults", "reason", "ran", "case", "env", "id", "run_id", "series_id"),
+)
+_READING = ("backend", "device", "on_cpu", "outcome", "median_s", "disturbed", "result_id")
+PAIR_COLUMNS = _columns(
+    *("name", "variant", "verdict", "ratio", "noise_ratio", "noise_basis"),
+    *(f"{side}.{field}" for side in ("base", "head") for field in _READING),
+    "case",
+)
+
+
+def result_records(
+    database: Database,
+    read: Callable[[Session, PageRequest], Page[ResultRow]],
+    file_format: FileFormat,
+    convert: Callable[[ResultRow], ResultOut] = ResultOut.of,
+) -> Iterator[list[Json]]:
+    """Each batch has a session of its own, so that a slow download holds no connection."""
+    cursor = None
+    while True:
+        with database.read() as session:
+            page = read(session, PageRequest(BATCH, cursor))
+            records = [convert(row).model_dump(mode="json") | _for_readers(row, file_format) for row in page.items]
+        yield records
+        if not (cursor := page.next):
+            return
+
+
+def pair_records(database: Database, rows: Sequence[Row]) -> Iterator[list[Json]]:
+    for batch in batches(rows, BATCH):
+        with database.read() as session:
+            records = [PairOut.of(item).model_dump(mode="json") for item in named(session, batch)]
+        yield records
+
+
+def _for_readers(row: ResultRow, file_format: FileFormat) -> Json:
+    """JSON does without these, so that its records stay exactly the API's."""
+    series = row.series
+    words = {"name": series.case.label, "track": series.track, "on_cpu": series.on_cpu}
+    return words if file_format is FileFormat.CSV else {}

@@ -1,0 +1,105 @@
+"""Comparisons, through the API."""
+
+import pytest
+
+from tests.service.calls import H100, get, import_lines, items, line
+from tests.service.servers import on_both_databases
+
+
+def at(width, status="pass", **fields):
+    return line(status, case={"op": "softmax", "x": [2, width]}, **fields)
+
+
+def timed(width, median_s, give_or_take):
+    low_s, high_s = median_s * (1 - give_or_take), median_s * (1 + give_or_take)
+    timing = {"low_s": low_s, "high_s": high_s, "min_s": low_s, "spread": 0, "samples": 9, "method": "m"}
+    return at(width, median_s=median_s, timing=timing | {"converged": True})
+
+
+def verdicts(client, base, head, **query):
+    return [
+        (pair["case"]["x"][1], pair["verdict"]) for pair in items(client, "/compare", base=base, head=head, **query)
+    ]
+
+
+@on_both_databases
+def test_every_verdict_worst_first(client):
+    table = [
+        (1, "pass", 1.0, "fail", None, "newly_failing"),
+        (2, None, None, "crash", None, "newly_failing"),
+        (4, "pass", 1.0, "pass", 8.0, "slower"),
+        (3, "pass", 1.0, "pass", 2.0, "slower"),
+        (5, "fail", None, "error", None, "still_failing"),
+        (6, "pass", 1.0, "skipped", None, "only_base"),
+        (7, "timeout", None, "pass", 1.0, "fixed"),
+        (8, "pass", 1.0, "pass", 0.5, "faster"),
+        (9, None, None, "pass", 1.0, "only_head"),
+        (10, "unsupported", None, "unsupported", None, "not_compared"),
+        (11, "pass", 1.0, "pass", 1.0, "within_noise"),
+    ]
+    import_lines(client, *(at(w, s, median_s=t, env={"cudnn": "9.1", "host": "a"}) for w, s, t, *_ in table if s))
+    import_lines(client, *(at(w, s, median_s=t, env={"cudnn": "9.2", "host": "b"}) for w, _, _, s, t, _ in table))
+    found = verdicts(client, "run:1", "run:2", limit=4)
+    assert (sorted(found[:2]), found[2:]) == tuple(
+        [(row[0], row[-1]) for row in part] for part in (table[:2], table[2:])
+    )
+    summary = get(client, "/compare?base=run:1&head=run:2&verdict=slower")
+    assert (len(summary["items"]), summary["counts"]["newly_failing"], summary["timed_pairs"]) == (2, 2, 4)
+    assert summary["geometric_mean"] == pytest.approx(8**0.25)
+    assert summary["environment_change"] == {"cudnn": {"before": "9.1", "after": "9.2"}}
+
+
+@on_both_databases
+def test_one_ratio_is_noise_or_a_slowdown_by_the_history_or_the_intervals(client):
+    history = [
+        at(width, day=day, median_s=1 + swing * (day % 2))
+        for day in range(1, 9)
+        for width, swing in [(1, 0.2), (2, 0.01)]
+    ]
+    import_lines(client, *history, timed(3, 1.0, 0.2), timed(4, 1.0, 0.01), at(5, median_s=1.0))
+    later = [at(1, median_s=1.3), at(2, median_s=1.3), timed(3, 1.3, 0.2), timed(4, 1.3, 0.01), at(5, median_s=1.3)]
+    import_lines(client, *later, track="branch")
+    pairs = items(client, "/compare", base="track:main", head="run:2")
+    assert {pair["case"]["x"][1]: (pair["verdict"], pair["noise_basis"]) for pair in pairs} == {
+        1: ("within_noise", "history"),
+        2: ("slower", "history"),
+        3: ("within_noise", "intervals"),
+        4: ("slower", "intervals"),
+        5: ("slower", None),
+    }
+
+
+def test_a_disturbed_timing_and_an_unchecked_pass_prove_nothing(client):
+    import_lines(client, at(1, median_s=1.0), at(2, "fail"))
+    import_lines(client, at(1, median_s=5.0, disturbed=["throttled"]), at(2, checked=False))
+    assert sorted(verdicts(client, "run:1", "run:2")) == [(1, "not_compared"), (2, "not_compared")]
+    assert get(client, "/compare?base=run:1&head=run:2")["geometric_mean"] is None
+
+
+def test_backends_meet_on_their_default_plans_and_on_the_same_device(client):
+    cudnn = [at(1, median_s=1.0), at(1, median_s=9.0, variant="eng1"), at(1, median_s=4.0, device="A100")]
+    others = [at(1, median_s=2.0, backend="cupy"), at(1, median_s=8.0, backend="numpy", device="Xeon")]
+    import_lines(client, *cudnn, *others)
+    assert verdicts(client, "backend:cudnn", "backend:cupy") == [(1, "slower"), (1, "only_base")]
+    [pair] = items(client, "/compare", base="backend:cudnn", head="backend:numpy", base_device=H100)
+    assert (pair["ratio"], pair["base"]["on_cpu"], pair["head"]["on_cpu"]) == (8, False, True)
+
+
+def test_against_a_run_the_other_backends_of_a_track_are_not_missing(client):
+    import_lines(client, at(1), at(2), at(3, backend="cupy"))
+    import_lines(client, at(1, "fail"), track="branch")
+    assert verdicts(client, "track:main", "run:2") == [(1, "newly_failing"), (2, "only_base")]
+    assert len(verdicts(client, "track:main", "track:branch")) == 3
+
+
+def test_a_side_that_does_not_exist_is_refused(client):
+    import_lines(client, at(1))
+    for head, status in [
+        ("run:9", 404),
+        ("track:mian", 404),
+        ("backend:cupy", 404),
+        ("9", 422),
+        ("run:" + "9" * 30, 422),
+    ]:
+        assert client.get("/api/v1/compare", params={"base": "run:1", "head": head}).status_code == status, head
+    assert client.get("/api/v1/compare?base=run:1&head=run:1&cursor=x").json()["field"] == "cursor"

@@ -1,0 +1,68 @@
+"""CSV and JSON downloads."""
+
+import csv
+import io
+
+from app.exports import records
+from tests.service.calls import import_lines, items, line, softmaxes
+from tests.service.servers import on_both_databases
+
+
+def table(client, path, **query):
+    reply = client.get(f"/api/v1/exports/{path}", params=query).raise_for_status()
+    assert reply.headers["Content-Disposition"].endswith('.csv"')
+    return list(csv.DictReader(io.StringIO(reply.content.decode("utf-8-sig"), newline="")))
+
+
+def test_json_holds_the_records_of_the_api_across_batches(client, monkeypatch):
+    monkeypatch.setattr(records, "BATCH", 2)
+    import_lines(client, *(line(case=case, median_s=1e-3) for case in softmaxes(5)))
+    sides = {"base": "run:1", "head": "track:main"}
+    for export, listing, query in [
+        ("runs/1", "/runs/1/results", {}),
+        ("series", "/runs/1/results", {}),
+        ("series/1", "/series/1/history", {}),
+        ("compare", "/compare", sides),
+    ]:
+        exported = client.get(f"/api/v1/exports/{export}", params=query | {"format": "json"}).json()
+        assert sorted(exported, key=str) == sorted(items(client, listing, **query), key=str), export
+    assert client.get("/api/v1/exports/series?op=none&format=json").json() == []
+    assert client.get("/api/v1/exports/runs/9").status_code == 404
+
+
+def test_users_text_is_no_formula_in_a_spreadsheet(client):
+    reasons = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " =1", "\r=1"]
+    names = {"case": {"benchmark": "=A1", "params": {}}, "backend": "@b", "device": "-d", "variant": "+v"}
+    import_lines(client, *(line("error", reason=reason, **names) for reason in reasons), track="=t")
+    import_lines(client, line(median_s=2e-6, reason='a,"b";=1\nc'))
+    rows = table(client, "runs/1")
+    assert [row["reason"] for row in rows] == [f"'{reason}" for reason in reasons]
+    assert [rows[0][name] for name in ("name", "backend", "device", "variant", "track")] == [
+        "'=A1", "'@b", "'-d", "'+v", "'=t",
+    ]  # fmt: skip
+    assert table(client, "compare", base="run:1", head="run:1")[0]["head_backend"] == "'@b"
+    [plain] = table(client, "runs/2")
+    assert (plain["name"], float(plain["median_s"]), plain["reason"]) == ("softmax x=2×3", 2e-6, 'a,"b";=1\nc')
+
+
+@on_both_databases
+def test_the_filters_of_the_list_of_series(client):
+    import_lines(
+        client,
+        line(case={"op": "softmax", "x": [32, 64]}),
+        line("fail", case={"op": "softmax", "x": [4, 8], "dtype": "bfloat16"}),
+        line("skipped", case={"op": "relu", "x": [4, 8], "dtype": "float16", "layout": "strided"}, backend="cupy"),
+        line(case={"benchmark": "100%", "params": {}}, device="A100"),
+    )
+    for query, names in [
+        ({"q": "SOFT 32x64"}, ["softmax x=32×64"]),
+        ({"q": "%"}, ["100%"]),
+        ({"dtype": "float32"}, ["softmax x=32×64"]),
+        ({"dtype": "float16"}, ["relu x=4×8 float16 strided"]),
+        ({"layout": "strided", "backend": "cupy", "status": "not_run"}, ["relu x=4×8 float16 strided"]),
+        ({"status": "failing", "op": "softmax"}, ["softmax x=4×8 bfloat16"]),
+        ({"device": "A100", "track": "main", "status": "timed"}, ["100%"]),
+        ({"status": "slower"}, []),
+    ]:
+        assert [row["name"] for row in table(client, "series", **query)] == names, query
+    assert client.get("/api/v1/exports/series?dtype=float8").json()["field"] == "dtype"
