@@ -12,33 +12,40 @@ from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 
 from app.errors import NotFound, input_error
+from app.security.access import NeedsToken
+from app.security.run_limits import QueueFull
+from app.security.sign_in import ask_to_sign_in
 from app.web.rendering import render
 from opsuite.errors import InputError
+
+_FOR_PROGRAMS = ("/api/", "/healthz", "/metrics", "/openapi.json")
 
 log = logging.getLogger(__name__)
 
 
 def add_error_replies(app: FastAPI) -> None:
-    @app.exception_handler(InputError)
-    def refuse(request: Request, error: InputError) -> Response:
-        return _reply(request, 422, str(error), error.field)
+    for kind in (InputError, RequestValidationError, NotFound, HTTPException, OperationalError):
+        app.add_exception_handler(kind, reply_to)
 
-    @app.exception_handler(RequestValidationError)
-    def refuse_malformed(request: Request, error: RequestValidationError) -> Response:
-        return refuse(request, _explain(error.errors()[0]))
 
-    @app.exception_handler(NotFound)
-    def not_found(request: Request, error: NotFound) -> Response:
-        return _reply(request, 404, str(error))
-
-    @app.exception_handler(HTTPException)
-    def http_error(request: Request, error: HTTPException) -> Response:
-        return _reply(request, error.status_code, error.detail, headers=error.headers)
-
-    @app.exception_handler(OperationalError)
-    def database_down(request: Request, error: OperationalError) -> Response:
-        log.error("The database did not answer: %s", error.orig)
-        return _reply(request, 503, "The database did not answer. Try again shortly.")
+def reply_to(request: Request, error: Exception) -> Response:
+    match error:
+        case NeedsToken() if not _is_for_programs(request):
+            return ask_to_sign_in(request, error)
+        case QueueFull():
+            return _reply(request, 429, str(error), headers={"Retry-After": "60"})
+        case InputError():
+            return _reply(request, 422, str(error), error.field)
+        case RequestValidationError():
+            return reply_to(request, _explain(error.errors()[0]))
+        case NotFound():
+            return _reply(request, 404, str(error))
+        case HTTPException():
+            return _reply(request, error.status_code, error.detail, headers=error.headers)
+        case OperationalError():
+            log.error("The database did not answer: %s", error.orig)
+            return _reply(request, 503, "The database did not answer. Try again shortly.")
+    raise error
 
 
 def _explain(details: Any) -> InputError:
@@ -50,10 +57,14 @@ def _explain(details: Any) -> InputError:
     return input_error(details | {"loc": path}, whole=place)
 
 
+def _is_for_programs(request: Request) -> bool:
+    return bool(request.scope["path"].startswith(_FOR_PROGRAMS))
+
+
 def _reply(
     request: Request, status: int, detail: str, field: str | None = None, headers: Mapping[str, str] | None = None
 ) -> Response:
-    if request.url.path.startswith(("/api/", "/healthz")):
+    if _is_for_programs(request):
         # json.dumps escapes the lone surrogates that a user's key may hold; JSONResponse would raise.
         return Response(json.dumps({"detail": detail, "field": field}), status, headers, "application/json")
     page = render(request, "error.html", title=HTTPStatus(status).phrase, detail=detail)

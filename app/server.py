@@ -3,7 +3,8 @@
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
+from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
 from app import api, web
@@ -13,8 +14,13 @@ from app.notify.courier import DEFAULT_ADDRESS, Courier
 from app.periodic import repeating
 from app.runs.sweeper import sweep
 from app.schedules.firing import fire_schedules
+from app.security import sign_in
+from app.security.gate import Gate
 from app.service import Service
 from opsuite.version import __version__
+
+# This only tells the OpenAPI spec of tokens. The Gate checks them.
+_BEARER = Depends(HTTPBearer(auto_error=False, description="A token from `opwatch token`."))
 
 
 def create_app(
@@ -46,8 +52,10 @@ def create_app(
     )
     app.state.service = service
     app.state.is_ready = is_ready
-    app.include_router(api.router)
+    app.include_router(api.router, dependencies=[_BEARER])
     app.include_router(health.router)
+    app.include_router(sign_in.router)
     web.add_pages(app)
+    app.add_middleware(Gate, service=service)
     add_error_replies(app)
     return app

@@ -34,6 +34,10 @@ class Settings(BaseSettings):
         return is_loopback(self.host)
 
     @property
+    def demands_tokens(self) -> bool:
+        return self.auth == "token" or not self.on_loopback
+
+    @property
     def embedded_database(self) -> Path:
         return self.data.absolute() / "opwatch.db"
 

@@ -16,19 +16,19 @@ from app.db.tables import Base, ResultRow, Series
 T = TypeVar("T")
 
 
-def _is_postgresql(session: Session) -> bool:
+def is_postgresql(session: Session) -> bool:
     return session.get_bind().dialect.name == "postgresql"
 
 
 def hold_lock(session: Session, name: str) -> None:
     """Take a named lock until this write transaction ends. On SQLite a writer is alone already."""
-    if _is_postgresql(session):
+    if is_postgresql(session):
         session.execute(select(func.pg_advisory_xact_lock(zlib.crc32(f"opwatch.{name}".encode()))))
 
 
 def database_now(session: Session) -> datetime:
     """The one clock that every node shares, so that a node's own cannot expire a lease early."""
-    if _is_postgresql(session):
+    if is_postgresql(session):
         return session.execute(select(func.clock_timestamp(type_=UtcDateTime))).scalar_one()
     return datetime.now(UTC)
 
@@ -36,14 +36,14 @@ def database_now(session: Session) -> datetime:
 def insert_missing(session: Session, table: type[Base], rows: Sequence[dict[str, Any]]) -> None:
     """Insert the rows that are not there yet. Sort them by key, or two writers can deadlock."""
     if rows:
-        statement = postgresql.insert(table) if _is_postgresql(session) else sqlite.insert(table)
+        statement = postgresql.insert(table) if is_postgresql(session) else sqlite.insert(table)
         session.connection().execute(statement.on_conflict_do_nothing(), rows)
 
 
 def join_results(session: Session, query: Select[Any], chosen: Select[Any]) -> tuple[Select[Any], type[ResultRow]]:
     """Join each series of `query` to the results that `chosen`, which may have a LIMIT, selects for that series."""
     chosen = chosen.correlate(Series)
-    if _is_postgresql(session):
+    if is_postgresql(session):
         joined = aliased(ResultRow, chosen.lateral())
         return query.join_from(Series, joined, true()), joined
     joined = aliased(ResultRow)

@@ -13,6 +13,8 @@ from app.names import BenchmarkName, Name
 from app.results.cases import row_of_case, row_of_foreign_case
 from app.results.ingest import Entry
 from app.results.line import ResultLine
+from app.security.body_limits import check_nesting
+from app.security.run_limits import check_line_count
 from opsuite.cases import Catalog, parse_case
 from opsuite.errors import InputError
 from opsuite.results import Result, Status
@@ -40,6 +42,7 @@ def read_opwatch_lines(content: bytes, catalog: Catalog) -> list[Entry]:
     except UnicodeDecodeError as error:
         number = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {number}", "is not UTF-8 text") from None
+    check_line_count(text)
     now = datetime.now(UTC)
     entries: list[Entry] = []
     for number, line in enumerate(io.StringIO(text, newline=None), start=1):
@@ -52,6 +55,7 @@ def read_opwatch_lines(content: bytes, catalog: Catalog) -> list[Entry]:
 
 
 def _parse(text: str) -> ResultLine:
+    check_nesting("", text)
     try:
         fields = from_json(text.strip())
     except ValueError as error:

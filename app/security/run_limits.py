@@ -1,4 +1,4 @@
-"""How much work one may ask of the fleet."""
+"""How much work one may ask of the service."""
 
 import math
 from collections.abc import Sequence
@@ -17,6 +17,7 @@ GIB = 2**30
 MAX_CASES_PER_RUN = 10_000
 MAX_TENSOR_BYTES = 64 * GIB  # of one case's inputs and outputs together
 MAX_QUEUED_RUNS = 200
+MAX_LINES_PER_IMPORT = 200_000
 
 
 class QueueFull(InputError):
@@ -27,6 +28,12 @@ def check_case_count(cases: object) -> None:
     """Takes the cases as the user wrote them, so that a flood is refused before any is parsed."""
     if isinstance(cases, list) and len(cases) > MAX_CASES_PER_RUN:
         raise InputError("cases", f"has {len(cases):,} cases; the limit is {MAX_CASES_PER_RUN:,} a run")
+
+
+def check_line_count(text: str) -> None:
+    lines = max(text.count("\n"), text.count("\r")) + (not text.endswith(("\n", "\r")))
+    if lines > MAX_LINES_PER_IMPORT:
+        raise InputError("body", f"has {lines:,} lines; the limit is {MAX_LINES_PER_IMPORT:,} a file")
 
 
 def check_tensor_bytes(cases: Sequence[Case], catalog: Catalog) -> None:

@@ -28,10 +28,6 @@ def scope_of(session: Session, secret: str) -> TokenScope | None:
     return session.scalar(select(Token.scope).where(Token.digest == _digest(secret), Token.revoked_at.is_(None)))
 
 
-def any_token_made(session: Session) -> bool:
-    return session.scalar(select(Token.id).limit(1)) is not None
-
-
 def list_tokens(session: Session) -> Sequence[Token]:
     return session.scalars(select(Token).order_by(Token.id)).all()
 

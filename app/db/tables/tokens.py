@@ -14,7 +14,7 @@ class TokenScope(StrEnum):
 
 
 class Token(Base):
-    """A revoked token keeps its row, so that revoking the last one does not open the server."""
+    """A revoked token keeps its row, as a record of who had access."""
 
     __tablename__ = "tokens"
 
