@@ -22,11 +22,11 @@ def alembic_config(session: Session) -> Config:
     return config
 
 
-def upgrade(database: Database) -> None:
+def upgrade(database: Database, revision: str = "head") -> None:
     with database.write() as session:
         hold_lock(session, "migration")
         try:
-            command.upgrade(alembic_config(session), "head")
+            command.upgrade(alembic_config(session), revision)
         except CommandError as error:
             raise InputError(SETTING, f"a newer opwatch, or another program, wrote this database: {error}") from None
 

@@ -42,7 +42,6 @@ def ingest(session: Session, run: Run, entries: Sequence[Entry], known_issues: K
     """Add results to a run that this transaction has created or locked."""
     for entry in entries:
         known_issues.annotate(entry.result)
-    store_cases(session, (entry.case for entry in entries))
     environment_ids = store_environments(session, [entry.result for entry in entries])
     series_ids = _store_series(session, entries, run.track)
     rows: list[Json] = [
@@ -95,6 +94,7 @@ def _store_series(session: Session, entries: Sequence[Entry], track: str) -> lis
     keys = [_SeriesKey(e.case.id, e.result.backend, e.result.variant or "", e.result.device) for e in entries]
     ids = _find_series(session, keys, track)
     new = {key: entry for key, entry in zip(keys, entries, strict=True) if key not in ids}
+    store_cases(session, (entry.case for entry in new.values()))  # a known series has its case already
     rows = [
         key._asdict() | {"track": track, "op": op_of(new[key].case.canonical), "on_cpu": _ran_on_cpu(new[key].result)}
         for key in sorted(new)

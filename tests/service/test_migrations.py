@@ -1,0 +1,78 @@
+"""A database of any earlier revision upgrades to the models, and keeps its data."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from fastapi.testclient import TestClient
+from sqlalchemy import column, insert, inspect, select, table, text
+
+import migrations
+from app.db.database import Database
+from app.db.migrate import upgrade
+from app.db.tables import Base
+from app.server import create_app
+from opsuite.errors import InputError
+from tests.service.calls import SOFTMAX, import_lines, items, line, send, start_run
+
+REVISIONS = sorted(path.name[:4] for path in Path(migrations.__file__).with_name("versions").glob("0*.py"))
+LISTS = ("/runs", "/runs/1/results", "/series", "/series/1/history", "/alerts", "/schedules")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def empty(request, tmp_path):
+    url = request.getfixturevalue("postgres_url") if request.param == "postgresql" else f"sqlite:///{tmp_path}/old.db"
+    with closing(Database(url)) as database:
+        yield database
+
+
+def copy_what_fits(source, target):
+    """The rows that an older opwatch would have written: today's, less the tables and columns that came later."""
+    with source.read() as reading, target.write() as writing:
+        old = inspect(writing.connection())
+        for model in Base.metadata.sorted_tables:
+            if old.has_table(model.name):
+                kept = [model.c[found["name"]] for found in old.get_columns(model.name)]
+                for row in reading.execute(select(*kept)).mappings():
+                    writing.execute(insert(table(model.name, *(column(c.name, c.type) for c in kept))), dict(row))
+
+
+def differences_from_the_models(database):
+    with database.engine.connect() as connection:
+        return compare_metadata(MigrationContext.configure(connection), Base.metadata)
+
+
+@pytest.mark.parametrize("revision", REVISIONS)
+def test_an_upgrade_keeps_every_answer(client, service, empty, revision):
+    import_lines(client, line(day=1, median_s=1e-3, env={"cudnn": "9.1", "host": "nœud"}))
+    import_lines(client, line("fail", day=2, faults=["wrong_value"], env={"cudnn": "9.2"}))
+    start_run(client, "numpy")
+    send(client, "POST", "/schedules", name="nightly", cron="0 2 * * *", run={"backend": "numpy", "cases": [SOFTMAX]})
+    answers = {path: items(client, path) for path in LISTS}
+    assert all(answers.values())
+
+    upgrade(empty, revision)
+    copy_what_fits(service.database, empty)
+    upgrade(empty)
+
+    assert differences_from_the_models(empty) == []
+    upgraded = TestClient(create_app(replace(service, database=empty)))
+    assert {path: items(upgraded, path) for path in LISTS} == answers
+
+
+def test_servers_that_start_together_take_turns(empty):
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(upgrade, [empty] * 3))
+    assert differences_from_the_models(empty) == []
+
+
+def test_a_database_from_a_newer_version_is_refused(empty):
+    upgrade(empty)
+    with empty.write() as session:
+        session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(InputError, match="a newer opwatch"):
+        upgrade(empty)
