@@ -3,7 +3,7 @@ PORT ?= 8000
 OUT ?= gpu-results
 
 # The newest CUDA that the NVIDIA driver supports, where there is a driver.
-CUDA := $(shell nvidia-smi 2>/dev/null | sed -n 's/.*CUDA Version: *\([0-9]*\).*/\1/p')
+CUDA := $(shell nvidia-smi 2>/dev/null | sed -n 's/.*CUDA[A-Z ]* Version: *\([0-9]*\).*/\1/p')
 EXTRAS := test$(if $(CUDA),-cuda$(if $(filter 11 12,$(CUDA)),12,13))
 INSTALLED := .venv/installed-$(EXTRAS)
 comma := ,

@@ -3,10 +3,12 @@
 import typer
 
 from opsuite.cli import check, explore
+from opsuite.repro.command import repro
 
 cli = typer.Typer(add_completion=False, no_args_is_help=True)
 cli.command()(check)
 cli.command()(explore)
+cli.command()(repro)
 
 
 @cli.callback()

@@ -37,8 +37,8 @@ with Runner() as runner:
 
 def plan(backends: Collection[str]) -> list[Stage]:
     """Sized for 16 cores: much of a first run is CuPy and cuDNN compiling kernels."""
-    timing, suites = "tests/gpu/test_timing.py", "tests/gpu/test_suites.py"
-    others = Tests("gpu tests", ("tests/gpu", "--ignore", timing, "--ignore", suites))
+    timing, suites, exploring = (f"tests/gpu/test_{name}.py" for name in ("timing", "suites", "exploring"))
+    others = Tests("gpu tests", ("tests/gpu", "--ignore", timing, "--ignore", suites, "--ignore", exploring))
     known_bugs = [Suite("known-bugs", name, 2, all_plans=name == "cudnn") for name in backends]
     edge = [Suite("edge", name, EDGE_SHARDS[name], all_plans=name == "cudnn") for name in backends]
     timed = [Suite("smoke", name, timed=True) for name in backends if name == "cudnn"]
@@ -46,7 +46,7 @@ def plan(backends: Collection[str]) -> list[Stage]:
         Stage("quick", 85, [*known_bugs, *(Suite("smoke", name, 3) for name in backends), others]),
         Stage("timing", 45, [Tests("gpu tests, timed", (timing,)), *timed], alone=True),
         Stage("benchmark", 60, [Benchmark()], alone=True),
-        Stage("edge", 135, [*edge, Tests("gpu tests of the suites", (suites,))]),
+        Stage("edge", 135, [*edge, Tests("gpu tests of the suites", (suites,)), Tests("exploring", (exploring,))]),
         Stage("models", 55, [Suite("models", name, 2) for name in backends]),
         Stage("large", 60, [Suite("large", name) for name in backends], alone=True),
     ]
