@@ -13,7 +13,7 @@ _Z_95 = 1.96
 class Rule:
     precision: float = 0.005  # the median's 95% interval must lie within this share of it
     min_samples: int = 10
-    min_seconds: float = 0.03  # a burst of samples can agree with itself and still be unlike the next
+    min_seconds: float = 0.04  # a burst of samples can agree with itself and still be unlike the next
     max_seconds: float = 0.25
     min_slow_samples: int = 5  # taken even past `max_seconds`
 
