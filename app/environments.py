@@ -17,9 +17,13 @@ def fingerprint(facts: Facts) -> str:
     return hashlib.sha256(json.dumps(sorted(facts.items())).encode()).hexdigest()[:16]
 
 
+def node_fact(facts: Facts, name: str) -> str | None:
+    return storable(facts.get(name, "")[:_LONGEST_NODE]) or None
+
+
 def node_of(facts: Facts) -> str | None:
     """The GPU if it is known, otherwise the host."""
-    return next((storable(facts[name][:_LONGEST_NODE]) for name in _NODE_FACTS if facts.get(name)), None)
+    return next((node_fact(facts, name) for name in _NODE_FACTS if facts.get(name)), None)
 
 
 def stack_of(facts: Facts) -> str:

@@ -1,14 +1,17 @@
 """Workers' announcements. They are all that the server knows of plugins, whose code it never loads."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
+from enum import StrEnum
 
-from sqlalchemy import ColumnElement, select, update
+from sqlalchemy import ColumnElement, or_, select, update
 from sqlalchemy.orm import Session, selectinload
 
 from app.db.portable import database_now
-from app.db.tables import Offer, WorkerRow
+from app.db.tables import Drain, Job, Offer, RunState, WorkerRow
+from app.names import DEFAULT_ENVIRONMENT
 from opsuite.backends import BUILT_IN
 from opsuite.cases import Catalog
 from opsuite.ops import OPS
@@ -16,27 +19,58 @@ from opsuite.runner import BackendInfo
 from opsuite.schema import Schema
 
 
-def announce(session: Session, name: str, backends: Sequence[BackendInfo], ops: Catalog, alive_s: float) -> None:
+class WorkerState(StrEnum):
+    OFFLINE = "offline"
+    DRAINED = "drained"
+    WORKING = "working"
+    WAITING = "waiting"  # for someone else to leave its GPU
+    IDLE = "idle"
+
+
+@dataclass(frozen=True)
+class WorkerReport:
+    worker: WorkerRow  # with its offers loaded
+    state: WorkerState
+    drain: Drain | None
+    run_id: int | None  # the run that it is working on
+
+
+def announce(
+    session: Session,
+    name: str,
+    backends: Sequence[BackendInfo],
+    ops: Catalog,
+    alive_s: float,
+    *,
+    named_environments: Mapping[str, Sequence[BackendInfo]] | None = None,
+    gpu_uuid: str | None = None,
+) -> None:
+    """`backends` are those of the default environment. `gpu_uuid` serves where none of them can tell it."""
     worker = session.get(WorkerRow, name) or WorkerRow(name=name)
-    last_devices = {offer.backend: offer.device for offer in worker.offers}
+    last_devices = {(offer.environment, offer.backend): offer.device for offer in worker.offers}
     worker.offers = [
         Offer(
+            environment=environment,
             backend=info.name,
-            device=last_devices.get(info.name) if info.missing else info.device,
+            on_gpu=info.device_kind == "gpu",
+            device=last_devices.get((environment, info.name)) if info.missing else info.device,
             missing=info.missing,
             ops=info.ops,
             env=info.env,
         )
-        for info in backends
+        for environment, infos in {DEFAULT_ENVIRONMENT: backends, **(named_environments or {})}.items()
+        for info in infos
     ]
+    facts = {fact: value for offer in worker.offers for fact, value in offer.env.items()}
+    worker.host, worker.gpu_uuid, worker.gpu_taken = facts.get("host", name), facts.get("gpu_uuid", gpu_uuid), None
     worker.plugin_ops = [schema.to_json() for op, schema in ops.items() if op not in OPS]
     worker.alive_until = database_now(session) + timedelta(seconds=alive_s)
     session.add(worker)
 
 
-def update_environment(session: Session, name: str, backend: str, env: dict[str, str]) -> None:
+def update_environment(session: Session, name: str, environment: str, backend: str, env: dict[str, str]) -> None:
     """An edited plugin changes a worker's environment without a new announcement."""
-    session.execute(update(Offer).where(Offer.worker_name == name, Offer.backend == backend).values(env=env))
+    session.execute(update(Offer).filter_by(worker_name=name, environment=environment, backend=backend).values(env=env))
 
 
 def forget(session: Session, name: str) -> None:
@@ -44,9 +78,9 @@ def forget(session: Session, name: str) -> None:
         session.delete(worker)
 
 
-def heartbeat(session: Session, name: str, alive_s: float) -> None:
+def heartbeat(session: Session, name: str, alive_s: float, gpu_taken: str | None = None) -> None:
     until = database_now(session) + timedelta(seconds=alive_s)
-    session.execute(update(WorkerRow).where(WorkerRow.name == name).values(alive_until=until))
+    session.execute(update(WorkerRow).where(WorkerRow.name == name).values(alive_until=until, gpu_taken=gpu_taken))
 
 
 def sign_off(session: Session, name: str) -> None:
@@ -57,18 +91,39 @@ def is_alive(session: Session) -> ColumnElement[bool]:
     return WorkerRow.alive_until > database_now(session)
 
 
+def is_drained(worker: type[WorkerRow] = WorkerRow) -> ColumnElement[bool]:
+    return select(Drain.id).where(_drains(worker)).correlate_except(Drain).exists()
+
+
+def _drains(worker: type[WorkerRow]) -> ColumnElement[bool]:
+    return or_(Drain.node == worker.host, Drain.node == worker.gpu_uuid)
+
+
 def live_workers(session: Session) -> Sequence[WorkerRow]:
     query = select(WorkerRow).where(is_alive(session)).options(selectinload(WorkerRow.offers))
     return session.scalars(query.order_by(WorkerRow.name)).all()
 
 
-def live_offers(session: Session, backend: str) -> Sequence[Offer]:
-    query = select(Offer).join(WorkerRow).where(Offer.backend == backend, is_alive(session))
-    return session.scalars(query.order_by(Offer.worker_name)).all()
+def list_workers(session: Session) -> list[WorkerReport]:
+    """Every worker that has announced itself, alive or not, by name."""
+    drains = dict(session.execute(select(WorkerRow.name, Drain).join(Drain, _drains(WorkerRow))).all())
+    runs = dict(session.execute(select(Job.worker_name, Job.run_id).where(Job.state == RunState.RUNNING)).all())
+    query = select(WorkerRow, is_alive(session)).options(selectinload(WorkerRow.offers)).order_by(WorkerRow.name)
+    reports = []
+    for worker, alive in session.execute(query):
+        drain, run_id = drains.get(worker.name), runs.get(worker.name)
+        reports.append(WorkerReport(worker, _state_of(worker, alive, drain, run_id), drain, run_id))
+    return reports
 
 
-def live_devices(session: Session, backend: str) -> list[str]:
-    return sorted({offer.device for offer in live_offers(session, backend) if offer.device})
+def _state_of(worker: WorkerRow, alive: bool, drain: Drain | None, run_id: int | None) -> WorkerState:
+    if not alive:
+        return WorkerState.OFFLINE
+    if drain:
+        return WorkerState.DRAINED
+    if run_id:
+        return WorkerState.WORKING
+    return WorkerState.WAITING if worker.gpu_taken else WorkerState.IDLE
 
 
 def known_backends(session: Session) -> list[str]:

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, StringConstraints
 
 MAIN_TRACK = "main"
 DEMO_TRACK = "demo"
+DEFAULT_ENVIRONMENT = "default"  # the Python that a worker itself runs in
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")

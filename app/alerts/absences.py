@@ -4,13 +4,26 @@ from sqlalchemy import ColumnElement, func, select, update
 from sqlalchemy.orm import Session
 
 from app.db.portable import database_now
-from app.db.tables import Alert, AlertKind, AlertMember, AlertState, ResultRow, Run, Schedule, Severity, Symptom
+from app.db.tables import (
+    Alert,
+    AlertKind,
+    AlertMember,
+    AlertState,
+    ResultRow,
+    Run,
+    RunState,
+    Schedule,
+    Severity,
+    Symptom,
+)
 from app.names import storable
 from app.notify.outbox import announce_new_alerts
 from app.results.outcome import NOT_RUN
 
 
 def judge_whole_run(session: Session, run: Run) -> None:
+    if run.state is RunState.CANCELLED:  # whoever cancelled it knows that it did not happen
+        return
     schedule = session.get(Schedule, run.schedule_id) if run.schedule_id else None
     if schedule and run.reason:
         report_schedule(session, schedule, f"Run {run.id} failed. {run.reason}")

@@ -1,7 +1,7 @@
 """Judging whether a case has stopped running. A variant that stops is only a note: see plans.py."""
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy import Text, cast, select
+from sqlalchemy.orm import Session, aliased
 
 from app.alerts.findings import Finding, Subject, has_ended, is_after_onset
 from app.alerts.history import Onset, Point, lineage, spell_start, standing_bad
@@ -37,11 +37,18 @@ def find(subject: Subject) -> Finding | None:
 
 
 def find_vanished(session: Session, run: Run) -> list[Finding]:
-    """The cases that the suite's previous run executed, and that this one does not hold."""
+    """The cases that the suite's previous run with the same filters executed, and that this one does not hold."""
     if run.suite is None or run.state is not RunState.DONE:
         return []
     same_suite = (Run.suite == run.suite, Run.backend == run.backend, Run.track == run.track)
-    earlier = select(Run.id).where(*same_suite, Run.state == RunState.DONE, Run.id < run.id)
+    this = aliased(Run)
+    # As text, since PostgreSQL cannot compare JSON.
+    same_filters = (
+        cast(Run.ops, Text).is_not_distinct_from(cast(this.ops, Text)),
+        cast(Run.dtypes, Text).is_not_distinct_from(cast(this.dtypes, Text)),
+    )
+    earlier = select(Run.id).join(this, this.id == run.id)
+    earlier = earlier.where(*same_suite, *same_filters, Run.state == RunState.DONE, Run.id < run.id)
     previous = session.scalar(earlier.order_by(Run.id.desc()).limit(1))
     if previous is None:
         return []

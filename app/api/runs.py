@@ -1,20 +1,27 @@
-from fastapi import APIRouter, status
+from typing import Annotated
+
+from fastapi import APIRouter, Header, status
 
 from app.api.schemas.common import Listing
 from app.api.schemas.results import RemeasurementOut, ResultOut
 from app.api.schemas.runs import RunIn, RunOut
-from app.dependencies import CurrentService, Paging, Reader, RunInPath
+from app.dependencies import CurrentService, Id, Paging, Reader, RunInPath
+from app.names import Name
 from app.results.queries import run_remeasurements, run_results
-from app.runs import queries
+from app.runs import cancel, queries
 from app.runs.submit import submit_run
 
 router = APIRouter(prefix="/runs", tags=["runs"])
 
+IdempotencyKey = Annotated[
+    Name | None, Header(alias="Idempotency-Key", description="A repeat with the same key gets the same run.")
+]
+
 
 @router.post("", status_code=status.HTTP_202_ACCEPTED)
-def start_run(service: CurrentService, body: RunIn) -> RunOut:
+def start_run(service: CurrentService, body: RunIn, key: IdempotencyKey = None) -> RunOut:
     """Queue a suite, or a list of cases, on one backend."""
-    return RunOut.of(submit_run(service, body.order()))
+    return RunOut.of(submit_run(service, body.order(), key))
 
 
 @router.get("")
@@ -26,6 +33,12 @@ def list_runs(session: Reader, page: Paging) -> Listing[RunOut]:
 @router.get("/{run_id}")
 def get_run(run: RunInPath) -> RunOut:
     return RunOut.of(run)
+
+
+@router.post("/{run_id}/cancel")
+def cancel_run(service: CurrentService, run_id: Id) -> RunOut:
+    """End it now. The results so far stay, and are judged."""
+    return RunOut.of(cancel.cancel_run(service, run_id))
 
 
 @router.get("/{run_id}/results")

@@ -17,6 +17,7 @@ def end_run(session: Session, run: Run) -> None:
 
     One transaction ends the run and writes its alerts and their messages, so that happens exactly once.
     """
+    run.waiting_reason = None
     findings = examine(session, run, only=run.suspects)
     if run.suspects is None and queue_remeasurements(session, run, findings):
         run.suspects = [finding.subject.id for finding in findings]

@@ -7,7 +7,7 @@ the attempt is still the current one, so a worker that wakes from a long freeze 
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, and_, func, or_, select, update
@@ -15,19 +15,22 @@ from sqlalchemy.orm import Session
 
 from app import fleet
 from app.db.portable import database_now
-from app.db.tables import CaseRow, Job, Offer, Priority, Run, RunState, WorkerRow
+from app.db.tables import CaseRow, Job, Priority, Run, RunState, WorkerRow
 from app.names import storable
 from app.results.cases import load_cases
 from app.results.ingest import Entry, ingest
-from app.runs.dispatch import OFFER_FITS_JOB
+from app.runs.dispatch import jobs_for
 from app.runs.ending import end_run
+from app.runs.matching import explain_wait
+from app.runs.placement import settle_devices
+from app.runs.queries import lock_run
 from app.runs.remeasure import store_remeasurements
 from app.service import Service
 from opsuite.results import Result
 
 MAX_LOSSES = 3
 
-_UNFINISHED = Job.state.in_([RunState.QUEUED, RunState.RUNNING])
+UNFINISHED = Job.state.in_([RunState.QUEUED, RunState.RUNNING])
 
 log = logging.getLogger(__name__)
 
@@ -47,30 +50,39 @@ class Lease:
 class Assignment:
     lease: Lease
     backend: str
+    environment: str
     device: str | None
     all_plans: bool
     remeasures: bool
     cases: list[CaseRow]  # those that have no result yet
 
 
-def claim(service: Service, worker_name: str) -> Assignment | None:
-    """Lease the most urgent job that this worker can do, and of those the oldest."""
-    waiting = select(Job.run_id, Job.id, Job.attempt).where(OFFER_FITS_JOB, Offer.worker_name == worker_name)
+def claim(service: Service, worker_name: str, *, gpu_free: bool = True) -> Assignment | None:
+    """Lease the most urgent job that this worker may take."""
     while True:
         with service.database.write() as session:
-            found = session.execute(waiting.order_by(Job.priority, Job.id).limit(1)).first()
-            if found is None:
+            waiting = jobs_for(session, worker_name, gpu_free).limit(1)
+            run_id = session.scalar(waiting.with_only_columns(Job.run_id))
+            if run_id is None:
                 return None
-            with suppress(LeaseLost):  # another worker was quicker
-                run, job = _lock(session, Lease(*found), RunState.QUEUED)
-                run.state = job.state = RunState.RUNNING
-                job.attempt += 1
-                job.worker_name = worker_name
-                job.leased_until = _lease_end(service, session)
-                assert run.backend is not None
-                cases = load_cases(session, job.case_ids[job.cases_done :])
-                lease = Lease(run.id, job.id, job.attempt)
-                return Assignment(lease, run.backend, job.device, job.all_plans, job.remeasures, cases)
+            run = lock_run(session, run_id)
+            # Asked again under the lock, so that workers which were woken together each get a job of their own.
+            job = session.scalar(waiting.where(Job.run_id == run_id))
+            if job is None or (job.device is None and settle_devices(session, run)):
+                continue
+            return _start(service, session, run, job, worker_name)
+
+
+def _start(service: Service, session: Session, run: Run, job: Job, worker_name: str) -> Assignment:
+    assert run.backend is not None
+    run.state = job.state = RunState.RUNNING
+    job.attempt += 1
+    job.worker_name = worker_name
+    job.leased_until = _lease_end(service, session)
+    if run.waiting_reason:
+        explain_wait(session, run)
+    lease, cases = Lease(run.id, job.id, job.attempt), load_cases(session, job.case_ids[job.cases_done :])
+    return Assignment(lease, run.backend, run.environment, job.device, job.all_plans, job.remeasures, cases)
 
 
 def renew(service: Service, lease: Lease) -> None:
@@ -82,13 +94,14 @@ def renew(service: Service, lease: Lease) -> None:
 def record_case(service: Service, lease: Lease, case: CaseRow, results: Sequence[Result]) -> None:
     """Store every variant's result for the job's next case."""
     with _holding(service, lease) as (session, run, job):
+        stamped = [replace(result, env=result.env | run.facts) for result in results]
         if job.remeasures:
-            store_remeasurements(session, run, case, results, service.known_issues)
+            store_remeasurements(session, run, case, stamped, service.known_issues)
         else:
-            position = job.first_position + job.cases_done
-            ingest(session, run, [Entry(case, position, result) for result in results], service.known_issues)
+            position = job.positions[job.cases_done]
+            ingest(session, run, [Entry(case, position, result) for result in stamped], service.known_issues)
         if job.worker_name and job.cases_done == 0:
-            fleet.update_environment(session, job.worker_name, results[0].backend, results[0].env)
+            fleet.update_environment(session, job.worker_name, run.environment, results[0].backend, results[0].env)
         job.cases_done += 1
         job.losses = 0
 
@@ -104,13 +117,17 @@ def fail(service: Service, lease: Lease, reason: str) -> None:
 
 
 def hand_back(service: Service, worker_name: str) -> None:
-    """Queue the job of a worker that was told to stop. That is not the job's fault."""
+    """Queue the job of a worker that was told to stop, or had to leave its GPU. That is not the job's fault."""
     _take_back(service, Job.worker_name == worker_name, loss=None)
 
 
 def recover_from(service: Service, worker_name: str) -> None:
     """Queue the job of a worker that is known to have died, without waiting for its lease to end."""
     _take_back(service, Job.worker_name == worker_name, loss="died")
+
+
+def recall_from_drained(service: Service) -> None:
+    _take_back(service, Job.worker_name.in_(select(WorkerRow.name).where(fleet.is_drained())), loss=None)
 
 
 def recover_expired(service: Service) -> None:
@@ -122,7 +139,7 @@ def recover_expired(service: Service) -> None:
 def abandon_remeasurements(service: Service) -> None:
     """End those whose worker is gone or whose time is up. Their run is judged on the evidence that it has."""
     with service.database.read() as session:
-        live = select(WorkerRow.name).where(fleet.is_alive(session))
+        live = select(WorkerRow.name).where(fleet.is_alive(session), ~fleet.is_drained())
         hopeless = or_(Job.deadline < database_now(session), Job.for_worker.not_in(live))
     _give_up(service, and_(Job.priority == Priority.REMEASUREMENT, hopeless), "Its worker did not get to it.")
 
@@ -134,7 +151,7 @@ def fail_runs_on(service: Service, backend: str, reason: str) -> None:
 
 def _give_up(service: Service, chosen: ColumnElement[bool], reason: str) -> None:
     with service.database.read() as session:
-        found = session.execute(select(Job.run_id, Job.id, Job.attempt, Job.state).where(_UNFINISHED, chosen)).all()
+        found = session.execute(select(Job.run_id, Job.id, Job.attempt, Job.state).where(UNFINISHED, chosen)).all()
     for run_id, job_id, attempt, state in found:
         with suppress(LeaseLost), service.database.write() as session:
             _end(session, *_lock(session, Lease(run_id, job_id, attempt), state), failure=reason)
@@ -166,7 +183,7 @@ def _end(session: Session, run: Run, job: Job, failure: str | None = None) -> No
     job.leased_until = None
     if failure and not run.reason and not job.remeasures:
         run.reason = storable(failure)
-    if not session.scalar(select(func.count()).where(Job.run_id == run.id, _UNFINISHED)):
+    if not session.scalar(select(func.count()).where(Job.run_id == run.id, UNFINISHED)):
         end_run(session, run)
 
 
@@ -177,7 +194,7 @@ def _holding(service: Service, lease: Lease, *also: ColumnElement[bool]) -> Iter
 
 
 def _lock(session: Session, lease: Lease, state: RunState, *also: ColumnElement[bool]) -> tuple[Run, Job]:
-    run = session.scalars(select(Run).where(Run.id == lease.run_id).with_for_update(key_share=True)).one()
+    run = lock_run(session, lease.run_id)
     job = session.scalar(select(Job).where(_is_current(lease, state), *also).with_for_update())
     if job is None:
         raise LeaseLost

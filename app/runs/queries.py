@@ -12,5 +12,10 @@ def get_run(session: Session, run_id: int) -> Run:
     return fetch(session, Run, run_id)
 
 
+def lock_run(session: Session, run_id: int) -> Run:
+    """Whoever changes a run or its jobs takes this lock first."""
+    return fetch(session, Run, run_id, with_for_update={"key_share": True})
+
+
 def list_runs(session: Session, page: PageRequest) -> Page[Run]:
     return paginate(session, select(Run), (Run.id,), page, descending=True)

@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app import fleet
 from app.alerts.evidence import REMEASURABLE
 from app.alerts.findings import Finding
 from app.db.portable import database_now
@@ -15,6 +14,7 @@ from app.db.tables import CaseRow, Job, Offer, Priority, Remeasurement, ResultRo
 from app.environments import node_of, stack_of
 from app.results.ingest import store_environments
 from app.results.outcome import Outcome, outcome_of
+from app.runs.matching import Candidates
 from opsuite.known_issues import KnownIssues
 from opsuite.results import Result, Status
 
@@ -28,14 +28,15 @@ def queue_remeasurements(session: Session, run: Run, findings: list[Finding]) ->
     doubtful = [finding for finding in findings if finding.symptom in REMEASURABLE]
     if not doubtful or run.import_format or run.backend is None:
         return False
-    offers = [offer for offer in fleet.live_offers(session, run.backend) if not offer.missing]
+    # Whatever host the run named: only a peer can tell a sick node from a bad kernel.
+    offers = Candidates.find(session, run.backend, run.environment).ready
     chosen: set[tuple[str, str]] = set()
     cases: dict[tuple[Offer, bool], dict[str, int]] = defaultdict(dict)
     for finding in sorted(doubtful, key=lambda finding: finding.urgency):
         subject = finding.subject
         if len(chosen) == MOST_CASES:
             break
-        for offer in _targets(finding, offers):
+        for offer in _targets(finding, offers, run):
             chosen.add((subject.case_id, subject.device))
             cases[offer, bool(subject.variant)][subject.case_id] = (
                 1 if finding.point.outcome is Outcome.TIMEOUT else ROUNDS
@@ -52,7 +53,7 @@ def queue_remeasurements(session: Session, run: Run, findings: list[Finding]) ->
             all_plans=all_plans,
             # In rounds, so that one bad moment does not spoil all tries of a case.
             case_ids=[case_id for turn in range(ROUNDS) for case_id in rounds if turn < rounds[case_id]],
-            first_position=0,
+            positions=[],
         )
         for (offer, all_plans), rounds in cases.items()
     )
@@ -83,15 +84,15 @@ def store_remeasurements(
             )
 
 
-def _targets(finding: Finding, offers: Sequence[Offer]) -> list[Offer]:
+def _targets(finding: Finding, offers: Sequence[Offer], run: Run) -> list[Offer]:
     """Its own node, another with the same software, and one with the software from before, as far as there are."""
     place, last_good = finding.point.place, finding.onsets[0].last_good
     same_model = [offer for offer in offers if offer.device == finding.subject.device]
-    alike = [offer for offer in same_model if stack_of(offer.env) == place.stack]
+    alike = [offer for offer in same_model if stack_of(offer.env | run.facts) == place.stack]
     if not alike:
         return []
     own = [offer for offer in alike if node_of(offer.env) == place.node]
     peers = [offer for offer in alike if offer not in own]
     old_stack = last_good.place.stack if last_good else None
-    others = sorted((o for o in same_model if o not in alike), key=lambda offer: stack_of(offer.env) != old_stack)
+    others = sorted((o for o in same_model if o not in alike), key=lambda o: stack_of(o.env | run.facts) != old_stack)
     return own[:1] + peers[:1] + others[:1]

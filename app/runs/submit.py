@@ -1,23 +1,31 @@
 """Turning a request into a run and its jobs."""
 
-from dataclasses import dataclass
+import hashlib
+import json
+import logging
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, field
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app import fleet
-from app.db.portable import database_now
-from app.db.tables import Job, Priority, Run, RunState
-from app.names import MAIN_TRACK
+from app.db.portable import database_now, hold_lock
+from app.db.tables import Run, RunState
+from app.names import DEFAULT_ENVIRONMENT, MAIN_TRACK
 from app.results.cases import row_of_case, store_cases
 from app.runs.dispatch import wake_idle_workers
+from app.runs.matching import Candidates, explain_wait
+from app.runs.placement import add_jobs
 from app.security.run_limits import check_case_count, check_queue_room, check_tensor_bytes
 from app.service import Service
 from opsuite.cases import Case, Catalog, parse_cases, suggest
+from opsuite.dtypes import DTYPES
 from opsuite.errors import InputError
 from opsuite.schema import brief
 from opsuite.suites import load_suite
 
-CASES_PER_JOB = 50
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,13 +35,29 @@ class RunOrder:
     cases: object = None  # as the user wrote them
     track: str = MAIN_TRACK
     all_plans: bool = False
+    device: str | None = None
+    host: str | None = None
+    environment: str = DEFAULT_ENVIRONMENT
+    ops: list[str] | None = None
+    dtypes: list[str] | None = None
+    commit: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps(asdict(self), sort_keys=True).encode()).hexdigest()
 
 
-def submit_run(service: Service, order: RunOrder) -> Run:
+def submit_run(service: Service, order: RunOrder, idempotency_key: str | None = None) -> Run:
+    """A key that was seen before gives the run that it started then."""
     with service.database.read() as session:
         cases = cases_of(session, order)
     with service.database.write() as session:
+        if idempotency_key and (earlier := _started_with(session, idempotency_key, order)):
+            return earlier
         run = queue_run(session, order, cases)
+        if idempotency_key:
+            run.idempotency_key, run.order_digest = idempotency_key, order.digest
     wake_idle_workers(service)
     return run
 
@@ -41,12 +65,49 @@ def submit_run(service: Service, order: RunOrder) -> Run:
 def cases_of(session: Session, order: RunOrder) -> list[Case]:
     """The order's distinct cases. Raises InputError if anything in the order is wrong."""
     backends, catalog = fleet.known_backends(session), fleet.known_ops(session)
-    if order.backend not in backends:
-        raise InputError("backend", f"unknown backend {brief(order.backend)}{suggest(order.backend, backends)}")
+    _check_known("backend", "backend", order.backend, backends)
+    if order.track == MAIN_TRACK and order.environment != DEFAULT_ENVIRONMENT:
+        raise InputError("environment", f"the track {MAIN_TRACK} uses only the default one; give this run a track")
     check_case_count(order.cases)
-    cases = _read_cases(order, catalog)
+    cases = _apply_filters(order, _read_cases(order, catalog), catalog)
     check_tensor_bytes(cases, catalog)
     return list({case.id: case for case in cases}.values())
+
+
+def queue_run(session: Session, order: RunOrder, cases: list[Case], schedule_id: int | None = None) -> Run:
+    check_queue_room(session)
+    store_cases(session, map(row_of_case, cases))
+    run = Run(
+        state=RunState.QUEUED,
+        suite=order.suite,
+        backend=order.backend,
+        track=order.track,
+        all_plans=order.all_plans,
+        device=order.device,
+        host=order.host,
+        environment=order.environment,
+        ops=sorted(set(order.ops)) if order.ops else None,
+        dtypes=sorted(set(order.dtypes)) if order.dtypes else None,
+        commit=order.commit,
+        labels=order.labels,
+        cases_total=0,
+        schedule_id=schedule_id,
+        created_at=database_now(session),
+    )
+    session.add(run)
+    session.flush()
+    add_jobs(session, run, {case.id: position for position, case in enumerate(cases)}, Candidates.of(session, run))
+    explain_wait(session, run)
+    log.info("Run %d queued: %d cases on %s. %s", run.id, run.cases_total, run.backend, run.waiting_reason or "")
+    return run
+
+
+def _started_with(session: Session, key: str, order: RunOrder) -> Run | None:
+    hold_lock(session, f"idempotency.{key}")  # a retry can overtake the request that it repeats
+    run = session.scalar(select(Run).where(Run.idempotency_key == key))
+    if run and run.order_digest != order.digest:
+        raise InputError("Idempotency-Key", f"started run {run.id}, whose request was different")
+    return run
 
 
 def _read_cases(order: RunOrder, catalog: Catalog) -> list[Case]:
@@ -55,34 +116,15 @@ def _read_cases(order: RunOrder, catalog: Catalog) -> list[Case]:
     return parse_cases(order.cases, catalog) if order.suite is None else load_suite(order.suite, catalog)
 
 
-def queue_run(session: Session, order: RunOrder, cases: list[Case], schedule_id: int | None = None) -> Run:
-    check_queue_room(session)
-    store_cases(session, map(row_of_case, cases))
-    case_ids = [case.id for case in cases]
-    devices: list[str | None] = [*fleet.live_devices(session, order.backend)] or [None]
-    run = Run(
-        state=RunState.QUEUED,
-        suite=order.suite,
-        backend=order.backend,
-        track=order.track,
-        all_plans=order.all_plans,
-        cases_total=len(case_ids) * len(devices),
-        schedule_id=schedule_id,
-        created_at=database_now(session),
-    )
-    session.add(run)
-    session.flush()
-    session.add_all(
-        Job(
-            run_id=run.id,
-            state=RunState.QUEUED,
-            device=device,
-            priority=Priority.INTERACTIVE if schedule_id is None else Priority.SCHEDULED,
-            all_plans=order.all_plans,
-            case_ids=case_ids[start : start + CASES_PER_JOB],
-            first_position=start,
-        )
-        for start in range(0, len(case_ids), CASES_PER_JOB)
-        for device in devices
-    )
-    return run
+def _apply_filters(order: RunOrder, cases: list[Case], catalog: Catalog) -> list[Case]:
+    for kind, wanted, known in (("op", order.ops, catalog), ("dtype", order.dtypes, DTYPES)):
+        for index, name in enumerate(wanted or ()):
+            _check_known(f"{kind}s[{index}]", kind, name, known)
+        if wanted and not (cases := [case for case in cases if getattr(case, kind) in wanted]):
+            raise InputError(f"{kind}s", "leaves no case to run")
+    return cases
+
+
+def _check_known(place: str, kind: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise InputError(place, f"unknown {kind} {brief(name)}{suggest(name, known)}")

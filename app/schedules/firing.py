@@ -5,12 +5,12 @@ from datetime import datetime, timedelta
 from sqlalchemy import Select, or_, select
 from sqlalchemy.orm import Session
 
-from app import fleet
 from app.alerts.absences import report_schedule
 from app.alerts.detect import lock_alerts
 from app.db.portable import database_now
 from app.db.tables import Alert, AlertState, Run, Schedule
 from app.runs.dispatch import wake_idle_workers
+from app.runs.matching import Candidates
 from app.runs.submit import RunOrder, cases_of, queue_run
 from app.schedules.cron import next_time
 from app.service import Service
@@ -56,8 +56,8 @@ def _attend(session: Session, schedule: Schedule, now: datetime) -> None:
 
 def _start(session: Session, schedule: Schedule) -> None:
     order = RunOrder(**schedule.run)
-    if not fleet.live_offers(session, order.backend):
-        report_schedule(session, schedule, f"No live worker has the backend {order.backend}.")
+    if mismatch := Candidates.find(session, order.backend, order.environment, order.host).mismatch(order.device):
+        report_schedule(session, schedule, mismatch)
         return
     try:
         queue_run(session, order, cases_of(session, order), schedule.id)

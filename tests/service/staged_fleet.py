@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from sqlalchemy import update
+
 from app import fleet
+from app.db.tables import Job
 from app.runs import jobs
 from opsuite.results import Result, Status
 from opsuite.runner import BackendInfo
@@ -35,10 +38,8 @@ class StagedFleet:
         self.service, self.client, self.nodes = service, client, {}
         self._device = {"device": device, "device_kind": device_kind}
 
-    def install(self, name, kernel=None, cudnn="9.1"):
-        node = self.nodes[name] = Node(
-            {"cudnn": cudnn, "host": "box", "gpu_uuid": f"GPU-{name}"}, kernel or taking(1.0)
-        )
+    def install(self, name, kernel=None, cudnn="9.1", host="box"):
+        node = self.nodes[name] = Node({"cudnn": cudnn, "host": host, "gpu_uuid": f"GPU-{name}"}, kernel or taking(1.0))
         info = BackendInfo(name="cudnn", missing=None, ops=["softmax"], env=node.env, **self._device)
         with self.service.database.write() as session:
             fleet.announce(session, name, [info], {}, alive_s=600)
@@ -47,6 +48,8 @@ class StagedFleet:
         """A run on each of these nodes in turn, with its re-measurements. Returns the last one's id."""
         for name in names:
             run_id = start_run(self.client, "cudnn", cases)
+            with self.service.database.write() as session:
+                session.execute(update(Job).where(Job.run_id == run_id).values(home=name))
             while self.work(name):
                 pass
             while any(self.work(other) for other in self.nodes):

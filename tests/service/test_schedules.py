@@ -73,7 +73,7 @@ def test_a_schedule_that_no_worker_matches_is_one_alert_until_it_runs(client, se
     fall_due(service)
     fall_due(service)
     [alert] = items(client, "/alerts", kind="coverage")
-    assert (alert["schedule_id"], alert["reason"]) == (1, "No live worker has the backend cudnn.")
+    assert (alert["schedule_id"], alert["reason"]) == (1, "No worker matches: no live worker has cudnn.")
     assert "The scheduled run yearly did not happen" in client.get("/").text
     gpus.install("a")
     fall_due(service)

@@ -5,7 +5,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from app.api.schemas.common import Body
 from app.db.tables import Run, RunState
-from app.names import MAIN_TRACK, Name
+from app.names import DEFAULT_ENVIRONMENT, MAIN_TRACK, Name
 from app.results.outcome import Outcome
 from app.runs.submit import RunOrder
 from opsuite.results import Json, Status
@@ -19,6 +19,13 @@ class RunIn(Body):
     cases: list[Json] | None = Field(None, examples=[[{"op": "softmax", "x": [64, 1000]}]])
     track: Name = MAIN_TRACK
     all_plans: StrictBool = Field(False, description="Also run every variant, each as a series of its own.")
+    device: Name | None = Field(None, description="Only this device model. Without it, each that has the backend.")
+    host: Name | None = Field(None, description="Only this host's workers.")
+    environment: Name = Field(DEFAULT_ENVIRONMENT, description="A worker's named Python environment. Not on `main`.")
+    ops: list[Name] | None = Field(None, min_length=1, max_length=200, description="Only the cases of these ops.")
+    dtypes: list[Name] | None = Field(None, min_length=1, max_length=20, description="Only the cases of these dtypes.")
+    commit: Name | None = Field(None, description="Of the code under test. It goes into each result's `env`.")
+    labels: dict[Name, Name] = Field({}, max_length=20, description="Yours to choose; kept with the run.")
 
     def order(self) -> RunOrder:
         return RunOrder(**dict(self))
@@ -28,11 +35,19 @@ class RunOut(BaseModel):
     id: int
     state: RunState
     reason: str | None = Field(description="Why a failed run could not be carried out.")
+    waiting_reason: str | None = Field(description="Why no worker can carry it out for now.")
     suite: str | None
     import_format: str | None
     backend: str | None
     track: str
     all_plans: bool
+    device: str | None
+    host: str | None
+    environment: str
+    ops: list[str] | None
+    dtypes: list[str] | None
+    commit: str | None
+    labels: dict[str, str]
     cases_total: int
     cases_done: int
     counts: dict[Status, int] = Field(description="Results by status.")

@@ -2,10 +2,11 @@
 
 from app.db.tables.alerts import Alert, AlertKind, AlertMember, AlertState, Mute, Severity, Symptom, Threshold
 from app.db.tables.base import Base
+from app.db.tables.fleet import Drain, Exclusion, Offer, WorkerRow
 from app.db.tables.outbox import Delivery, Message, MessageState
 from app.db.tables.results import CaseRow, Environment, Plan, Remeasurement, ResultRow, Series
 from app.db.tables.tokens import Token, TokenScope
-from app.db.tables.work import Job, Offer, Priority, Run, RunState, Schedule, WorkerRow
+from app.db.tables.work import Job, Priority, Run, RunState, Schedule
 
 __all__ = [
     "Alert",
@@ -15,7 +16,9 @@ __all__ = [
     "Base",
     "CaseRow",
     "Delivery",
+    "Drain",
     "Environment",
+    "Exclusion",
     "Job",
     "Message",
     "MessageState",

@@ -1,11 +1,14 @@
 """What was measured."""
 
+from collections.abc import Callable
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import JSON, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.db.tables.base import Base
+from app.environments import node_fact
 from app.results.outcome import Outcome
 from opsuite.results import Json, Status
 
@@ -19,12 +22,19 @@ class CaseRow(Base):
     source: Mapped[str | None]
 
 
+def _copy_of(fact: str) -> Callable[[Any], str | None]:
+    return lambda insert: node_fact(insert.get_current_parameters()["facts"], fact)
+
+
 class Environment(Base):
     __tablename__ = "environments"
 
     id: Mapped[str] = mapped_column(primary_key=True)  # a hash of the facts
     facts: Mapped[dict[str, str]] = mapped_column(JSON)
     stack: Mapped[str] = mapped_column(index=True)  # see app/environments.py
+    # For exclusions to match. PostgreSQL cannot look into JSON that holds a NUL, as an import's facts may.
+    host: Mapped[str | None] = mapped_column(default=_copy_of("host"))
+    gpu_uuid: Mapped[str | None] = mapped_column(default=_copy_of("gpu_uuid"))
     first_seen: Mapped[datetime]
 
 
@@ -67,7 +77,12 @@ class ResultRow(Base):
 
     __tablename__ = "results"
     __table_args__ = (
-        Index(None, "series_id", "measured_at", "id"),
+        # A series' rows lie a night apart in the table. With these in the index, detection reads none of them.
+        Index(
+            None,
+            *("series_id", "measured_at", "id"),
+            postgresql_include=("run_id", "environment_id", "outcome", "median_s", "disturbed"),
+        ),
         Index(None, "run_id", "position", "id"),
     )
 

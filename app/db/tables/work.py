@@ -1,12 +1,13 @@
-"""What is to be done, and who does it."""
+"""What is to be done."""
 
 from datetime import datetime
 from enum import IntEnum, StrEnum
 
 from sqlalchemy import JSON, ForeignKey, Index
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy.orm import Mapped, mapped_column
 
 from app.db.tables.base import Base
+from app.names import DEFAULT_ENVIRONMENT
 from opsuite.results import Json
 
 
@@ -15,6 +16,7 @@ class RunState(StrEnum):
     RUNNING = "running"
     DONE = "done"
     FAILED = "failed"
+    CANCELLED = "cancelled"
 
     @property
     def ended(self) -> bool:
@@ -28,11 +30,22 @@ class Run(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     state: Mapped[RunState]
     reason: Mapped[str | None]  # why it failed
+    waiting_reason: Mapped[str | None]  # why no worker can carry it out for now
     suite: Mapped[str | None]
     import_format: Mapped[str | None]
     backend: Mapped[str | None]  # None for an import that holds several
     track: Mapped[str]
     all_plans: Mapped[bool] = mapped_column(default=False)
+    # What was asked for. None means any.
+    device: Mapped[str | None]
+    host: Mapped[str | None]
+    ops: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))  # sorted, as dtypes is
+    dtypes: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
+    environment: Mapped[str] = mapped_column(default=DEFAULT_ENVIRONMENT, server_default=DEFAULT_ENVIRONMENT)
+    commit: Mapped[str | None]
+    labels: Mapped[dict[str, str]] = mapped_column(JSON, default=dict, server_default="{}")
+    idempotency_key: Mapped[str | None] = mapped_column(unique=True)
+    order_digest: Mapped[str | None]  # of the request that came with that key
     cases_total: Mapped[int]
     cases_done: Mapped[int] = mapped_column(default=0)
     # Ingest keeps these, so that a list of runs never counts results.
@@ -44,6 +57,12 @@ class Run(Base):
     suspects: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
     created_at: Mapped[datetime]
     ended_at: Mapped[datetime | None]
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """What it adds to the environment of each of its results."""
+        named = {} if self.environment == DEFAULT_ENVIRONMENT else {"environment": self.environment}
+        return named | ({"commit": self.commit} if self.commit else {})
 
 
 class Priority(IntEnum):
@@ -66,10 +85,11 @@ class Job(Base):
     device: Mapped[str | None]  # None where no live worker had a device for the backend
     priority: Mapped[int]
     for_worker: Mapped[str | None]  # the only one that may take it
+    home: Mapped[str | None]  # the worker that ran its cases last, and has first call on it
     deadline: Mapped[datetime | None]  # when its run stops waiting for a re-measurement
     all_plans: Mapped[bool]
     case_ids: Mapped[list[str]] = mapped_column(JSON)
-    first_position: Mapped[int]  # of its first case in the run
+    positions: Mapped[list[int]] = mapped_column(JSON)  # of those cases in the run; none for a re-measurement
     cases_done: Mapped[int] = mapped_column(default=0)  # moves with the results, so a new attempt repeats none
     attempt: Mapped[int] = mapped_column(default=0)
     losses: Mapped[int] = mapped_column(default=0)  # attempts lost since it last stored a result
@@ -79,29 +99,6 @@ class Job(Base):
     @property
     def remeasures(self) -> bool:
         return self.priority == Priority.REMEASUREMENT
-
-
-class WorkerRow(Base):
-    __tablename__ = "workers"
-
-    name: Mapped[str] = mapped_column(primary_key=True)
-    plugin_ops: Mapped[list[Json]] = mapped_column(JSON)  # their schemas
-    alive_until: Mapped[datetime]  # each heartbeat moves it on
-
-    offers: Mapped[list["Offer"]] = relationship(cascade="all, delete-orphan", order_by="Offer.backend")
-
-
-class Offer(Base):
-    """A backend that a worker announced."""
-
-    __tablename__ = "offers"
-
-    worker_name: Mapped[str] = mapped_column(ForeignKey("workers.name"), primary_key=True)
-    backend: Mapped[str] = mapped_column(primary_key=True)
-    device: Mapped[str | None]  # the last one that it worked on: this outlives a lost driver
-    missing: Mapped[str | None]  # why it does not work now
-    ops: Mapped[list[str]] = mapped_column(JSON)
-    env: Mapped[dict[str, str]] = mapped_column(JSON)
 
 
 class Schedule(Base):

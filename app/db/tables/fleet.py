@@ -1,0 +1,66 @@
+"""Who does the work, and what operators have said about their nodes."""
+
+from datetime import datetime
+
+from sqlalchemy import JSON, ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from app.db.tables.base import Base
+from opsuite.results import Json
+
+
+class WorkerRow(Base):
+    """A process that does one job at a time, on one GPU or on none."""
+
+    __tablename__ = "workers"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    host: Mapped[str]
+    gpu_uuid: Mapped[str | None]
+    gpu_taken: Mapped[str | None]  # how it knows that someone else is using its GPU
+    plugin_ops: Mapped[list[Json]] = mapped_column(JSON)  # their schemas
+    alive_until: Mapped[datetime]  # each heartbeat moves it on
+
+    offers: Mapped[list["Offer"]] = relationship(
+        cascade="all, delete-orphan", order_by="Offer.backend, Offer.environment", back_populates="worker"
+    )
+
+
+class Offer(Base):
+    """A backend that a worker announced, in one of its Python environments."""
+
+    __tablename__ = "offers"
+
+    worker_name: Mapped[str] = mapped_column(ForeignKey("workers.name"), primary_key=True)
+    environment: Mapped[str] = mapped_column(primary_key=True)
+    backend: Mapped[str] = mapped_column(primary_key=True)
+    on_gpu: Mapped[bool]
+    device: Mapped[str | None]  # the last one that it worked on: this outlives a lost driver
+    missing: Mapped[str | None]  # why it does not work now
+    ops: Mapped[list[str]] = mapped_column(JSON)
+    env: Mapped[dict[str, str]] = mapped_column(JSON)
+
+    worker: Mapped[WorkerRow] = relationship(back_populates="offers")
+
+
+class Drain(Base):
+    """A node that gets no work."""
+
+    __tablename__ = "drains"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    node: Mapped[str] = mapped_column(unique=True)  # a GPU's UUID or a host's name
+    note: Mapped[str]
+    created_at: Mapped[datetime]
+
+
+class Exclusion(Base):
+    """A period in which a node's results do not count."""
+
+    __tablename__ = "exclusions"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    node: Mapped[str]  # a GPU's UUID or a host's name
+    since: Mapped[datetime]
+    until: Mapped[datetime]
+    note: Mapped[str]

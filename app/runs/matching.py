@@ -1,0 +1,111 @@
+"""Which live workers fit a run, and what to tell its owner when none does."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from sqlalchemy import Select, select
+from sqlalchemy.orm import Session, contains_eager
+
+from app import fleet
+from app.db.tables import Job, Offer, Run, RunState, WorkerRow
+from app.names import DEFAULT_ENVIRONMENT
+from app.runs.queries import lock_run
+from app.service import Service
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Live workers' offers of one backend in one environment."""
+
+    backend: str
+    environment: str
+    host: str | None
+    in_service: list[Offer]
+    drained: list[Offer]
+
+    @classmethod
+    def find(cls, session: Session, backend: str, environment: str, host: str | None = None) -> Self:
+        query = select(Offer, fleet.is_drained()).join(Offer.worker).options(contains_eager(Offer.worker))
+        query = query.where(Offer.backend == backend, Offer.environment == environment, fleet.is_alive(session))
+        rows = session.execute((query.where(WorkerRow.host == host) if host else query).order_by(WorkerRow.name)).all()
+        in_service, drained = [o for o, drained in rows if not drained], [o for o, drained in rows if drained]
+        return cls(backend, environment, host, in_service, drained)
+
+    @classmethod
+    def of(cls, session: Session, run: Run) -> Self:
+        assert run.backend is not None
+        return cls.find(session, run.backend, run.environment, run.host)
+
+    @property
+    def devices(self) -> list[str]:
+        """The models to run on. A drained one is left out, unless there is nothing else to wait for."""
+        return _models(self.in_service) or _models(self.drained)
+
+    @property
+    def ready(self) -> list[Offer]:
+        """Those that could run a case as soon as their present job ends."""
+        return [o for o in self.in_service if not o.missing and not (o.on_gpu and o.worker.gpu_taken)]
+
+    def on(self, device: str | None) -> Self:
+        if device is None:
+            return self
+        in_service, drained = ([o for o in offers if o.device == device] for offers in (self.in_service, self.drained))
+        return replace(self, in_service=in_service, drained=drained)
+
+    def mismatch(self, device: str | None) -> str | None:
+        """Why a job for this device model would find no worker at all."""
+        fitting = self.on(device)
+        if fitting.in_service:
+            return None
+        if fitting.drained:
+            return f"No worker matches: every worker that has {self._wanted(device)} is drained."
+        others = f" The live ones have it on {', '.join(self.devices)}." if self.devices else ""
+        return f"No worker matches: no live worker has {self._wanted(device)}.{others}"
+
+    def obstacle(self, device: str | None) -> str | None:
+        """Why a job for this device model cannot be executed now."""
+        fitting, wanted = self.on(device), self._wanted(device)
+        if fitting.ready:
+            return None
+        if not fitting.in_service:
+            return self.mismatch(device)
+        if working := [offer.worker for offer in fitting.in_service if not offer.missing]:
+            return f"Every GPU that has {wanted} is in use. On {working[0].name}, {working[0].gpu_taken}."
+        offer = fitting.in_service[0]
+        return f"No worker matches: none can run {wanted}, so it will be skipped. {offer.worker_name}: {offer.missing}"
+
+    def _wanted(self, device: str | None) -> str:
+        words = [self.backend]
+        words += [f"on {device}"] if device else []
+        words += [f"at the host {self.host}"] if self.host else []
+        words += [f"in the environment {self.environment}"] if self.environment != DEFAULT_ENVIRONMENT else []
+        return " ".join(words)
+
+
+def explain_wait(session: Session, run: Run) -> None:
+    """Bring the `waiting_reason` of a run that this transaction has created or locked up to date."""
+    run.waiting_reason = _waiting_reason(session, run)
+
+
+def explain_waits(service: Service) -> None:
+    """Workers come and go, so every waiting run's reason can go stale."""
+    with service.database.read() as session:
+        runs = session.scalars(select(Run).where(Run.id.in_(_queued().with_only_columns(Job.run_id)))).all()
+        stale = [run.id for run in runs if run.waiting_reason != _waiting_reason(session, run)]
+    for run_id in stale:
+        with service.database.write() as session:
+            explain_wait(session, lock_run(session, run_id))
+
+
+def _waiting_reason(session: Session, run: Run) -> str | None:
+    candidates = Candidates.of(session, run)
+    devices = session.scalars(_queued().where(Job.run_id == run.id).distinct().order_by(Job.device))
+    return " ".join(filter(None, map(candidates.obstacle, devices))) or None
+
+
+def _queued() -> Select[str | None]:
+    return select(Job.device).where(Job.state == RunState.QUEUED, Job.for_worker.is_(None))
+
+
+def _models(offers: list[Offer]) -> list[str]:
+    return sorted({offer.device for offer in offers if offer.device})

@@ -1,0 +1,89 @@
+"""Cutting a run into jobs: once for each device model, and so that a case stays on the GPU that ran it last."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from math import ceil
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.db.portable import batches
+from app.db.tables import Environment, Job, Offer, Priority, ResultRow, Run, RunState, Series
+from app.names import MAIN_TRACK
+from app.results.outcome import NOT_RUN
+from app.runs.matching import Candidates
+
+MOST_CASES_PER_JOB = 50
+FEWEST_CASES_PER_JOB = 4  # a job on a GPU pays for the start of a runner
+
+
+def add_jobs(session: Session, run: Run, positions: Mapping[str, int], candidates: Candidates) -> None:
+    """Queue these cases, given by id with their positions in the run."""
+    devices: list[str | None] = [run.device] if run.device else [*candidates.devices] or [None]
+    for device in devices:
+        offers = candidates.on(device).in_service
+        session.add_all(
+            Job(
+                run_id=run.id,
+                state=RunState.QUEUED,
+                device=device,
+                priority=Priority.INTERACTIVE if run.schedule_id is None else Priority.SCHEDULED,
+                home=home,
+                all_plans=run.all_plans,
+                case_ids=case_ids,
+                positions=[positions[case_id] for case_id in case_ids],
+            )
+            for home, case_ids in _slices(list(positions), _homes(session, run, positions, device, offers), len(offers))
+        )
+    run.cases_total += len(positions) * len(devices)
+
+
+def settle_devices(session: Session, run: Run) -> bool:
+    """Cut a locked run anew that was queued before any worker had a device for it. False if none has one yet."""
+    candidates = Candidates.of(session, run)
+    if not candidates.devices:
+        return False
+    positions: dict[str, int] = {}
+    unplaced = select(Job).where(Job.run_id == run.id, Job.state == RunState.QUEUED, Job.device.is_(None))
+    for job in session.scalars(unplaced.order_by(Job.id)).all():
+        positions.update(zip(job.case_ids[job.cases_done :], job.positions[job.cases_done :], strict=True))
+        job.state = RunState.CANCELLED if job.cases_done < len(job.case_ids) else job.state
+        job.device = candidates.devices[0]  # one with no case left has only to be ended, by whoever claims it
+    run.cases_total -= len(positions)
+    add_jobs(session, run, positions, candidates)
+    return True
+
+
+def _slices(case_ids: list[str], homes: Mapping[str, str], workers: int) -> Iterator[tuple[str | None, list[str]]]:
+    """Each job's home and cases. Those with a home come first, so that a worker does its own before the shared."""
+    size = min(max(ceil(len(case_ids) / max(workers, 1)), FEWEST_CASES_PER_JOB), MOST_CASES_PER_JOB)
+    by_home = defaultdict(list)
+    for case_id in case_ids:
+        by_home[homes.get(case_id)].append(case_id)
+    for home in sorted(by_home, key=lambda home: home is None):
+        yield from ((home, batch) for batch in batches(by_home[home], size))
+
+
+def _homes(
+    session: Session, run: Run, case_ids: Mapping[str, int], device: str | None, offers: list[Offer]
+) -> dict[str, str]:
+    """The worker that ran each case last. A branch follows `main`, with which it will be compared."""
+    workers_at = defaultdict(list)
+    for offer in offers:
+        workers_at[offer.worker.gpu_uuid if offer.on_gpu else offer.worker.host].append(offer.worker_name)
+    if device is None or len(workers_at) < 2:
+        return {}
+    query = (
+        select(Series.case_id, Environment.gpu_uuid, Environment.host)
+        .join(ResultRow, ResultRow.id == Series.latest_result_id)
+        .join(Environment, Environment.id == ResultRow.environment_id)
+        .where(Series.backend == run.backend, Series.variant == "", Series.device == device)
+        .where(Series.track.in_([run.track, MAIN_TRACK]), ResultRow.outcome.not_in(NOT_RUN))
+        .order_by(Series.track == MAIN_TRACK)
+    )
+    return {
+        case_id: names[0]
+        for batch in batches(case_ids)
+        for case_id, gpu_uuid, host in session.execute(query.where(Series.case_id.in_(batch)))
+        if (names := workers_at.get(gpu_uuid or host))
+    }
