@@ -5,7 +5,9 @@ from http import HTTPStatus
 
 import numpy as np
 from fastapi import HTTPException, Request
+from fastapi.concurrency import run_in_threadpool
 
+from app.security.surrogates import check_surrogates
 from opsuite.errors import InputError
 
 MIB = 2**20
@@ -21,8 +23,18 @@ async def read_body(request: Request) -> bytes:
     if request.scope["path"] == IMPORTS:  # its reader knows the format, and checks the nesting
         return await _read_at_most(request, MAX_IMPORT_BYTES)
     body = await _read_at_most(request, MAX_BODY_BYTES)
-    check_nesting("body", body.decode(json.detect_encoding(body), errors="replace"))
+    if body:
+        await run_in_threadpool(_check_text, body)
     return body
+
+
+def _check_text(body: bytes) -> None:
+    try:
+        text = body.decode(json.detect_encoding(body), errors="surrogatepass")  # as json.loads does
+    except UnicodeDecodeError:
+        raise InputError("body", "is not UTF-8 text") from None
+    check_nesting("body", text)
+    check_surrogates(text)
 
 
 def check_nesting(field: str, text: str) -> None:

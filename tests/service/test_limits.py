@@ -58,6 +58,16 @@ def test_brackets_in_strings_are_not_nesting(strings):
         check_nesting("body", json.dumps([*strings, nested(MAX_NESTING - 1, strings)]))
 
 
+def test_half_a_surrogate_pair_is_refused_and_a_whole_one_is_kept(client):
+    def schedule(source):
+        run = ORDER | {"cases": [SOFTMAX | {"source": source}]}
+        body = json.dumps({"name": "nightly", "cron": "0 2 * * *", "run": run})
+        return client.post("/api/v1/schedules", content=body, headers=JSON).json()
+
+    assert schedule("\ud83d")["field"] == "run.cases[0].source"
+    assert schedule("\N{ROCKET}")["run"]["cases"][0]["source"] == "\N{ROCKET}"
+
+
 def test_cases_and_lines_are_counted_before_any_is_read(client):
     flood = json.dumps(ORDER | {"cases": [{}] * (MAX_CASES_PER_RUN + 1)})
     assert refusal(client, RUNS, flood) == (422, "cases: has 10,001 cases; the limit is 10,000 a run")
