@@ -9,8 +9,9 @@ from typing import Annotated
 
 import typer
 
-from opsuite.cli import check
+from opsuite.cli import check, explore
 from opsuite.errors import InputError, RunnerError
+from opsuite.repro.command import repro
 
 cli = typer.Typer(
     help="Track the correctness and speed of GPU ops.",
@@ -23,6 +24,10 @@ Data = Annotated[Path | None, typer.Option(metavar="DIR", help="Where to keep th
 Plugins = Annotated[
     list[Path] | None,
     typer.Option("--plugin", exists=True, dir_okay=False, help="A Python file of your own kernels. Repeatable."),
+]
+Pythons = Annotated[
+    list[str] | None,
+    typer.Option("--env", metavar="NAME=PYTHON", help="Another Python environment, which runs can name. Repeatable."),
 ]
 
 
@@ -43,14 +48,71 @@ def up(
     plugins: Plugins = None,
     first_run: Annotated[bool, typer.Option(help="While there are no runs, queue smoke and known-bugs.")] = True,
 ) -> None:
-    """Run the dashboard, the API and a worker on this machine."""
+    """Run the dashboard, the API and a worker for each GPU on this machine."""
     from app.embedded.up import run_embedded
     from app.logs import configure_logging
     from app.settings import load_settings
 
     configure_logging()
     with usage_errors():
-        run_embedded(load_settings(data=data), port, plugins or [], first_run)
+        run_embedded(load_settings(data=data, host="127.0.0.1"), port, plugins or [], first_run)
+
+
+@cli.command()
+def serve(
+    host: Annotated[str | None, typer.Option(help="Off loopback, it needs tokens.", show_default="127.0.0.1")] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    data: Data = None,
+) -> None:
+    """Run the dashboard, the API, the schedules and the messages of a fleet."""
+    from app import serving
+    from app.logs import configure_logging
+    from app.settings import load_settings
+
+    configure_logging()
+    with usage_errors():
+        serving.serve(load_settings(data=data, host=host), port)
+
+
+@cli.command()
+def worker(plugins: Plugins = None, pythons: Pythons = None, data: Data = None) -> None:
+    """Do a fleet's jobs on this machine, one at a time on each visible GPU."""
+    from app.logs import configure_logging
+    from app.node.pythons import parse_pythons
+    from app.node.workforce import run_workers
+    from app.service import open_service, require_current_schema
+    from app.settings import load_settings
+
+    configure_logging()
+    with usage_errors():
+        named = parse_pythons(pythons or [])
+        with open_service(load_settings(data=data)) as service:
+            require_current_schema(service.database)
+            run_workers(service, plugins or [], named)
+
+
+@cli.command()
+def migrate(data: Data = None) -> None:
+    """Create the database's tables, or bring them up to this version."""
+    from app.db.migrate import upgrade
+    from app.service import open_service
+    from app.settings import load_settings
+
+    with usage_errors(), open_service(load_settings(data=data)) as service:
+        upgrade(service.database)
+    typer.echo("The database is up to date.")
+
+
+@cli.command()
+def doctor(plugins: Plugins = None, pythons: Pythons = None, data: Data = None) -> None:
+    """Say what works on this machine, and how to mend what does not. Exits 1 if something is broken."""
+    from app.doctor import report
+    from app.node.pythons import parse_pythons
+    from app.settings import load_settings
+
+    with usage_errors():
+        sound = report(load_settings(data=data), plugins or [], parse_pythons(pythons or []))
+    raise typer.Exit(0 if sound else 1)
 
 
 @cli.command()
@@ -77,6 +139,8 @@ def token(
 
 
 cli.command()(check)
+cli.command()(explore)
+cli.command()(repro)
 
 
 def main() -> None:

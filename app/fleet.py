@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
 
-from sqlalchemy import ColumnElement, or_, select, update
+from sqlalchemy import ColumnElement, or_, select, union, update
 from sqlalchemy.orm import Session, selectinload
 
 from app.db.portable import database_now
-from app.db.tables import Drain, Job, Offer, RunState, WorkerRow
+from app.db.tables import Drain, Environment, Job, Offer, RunState, WorkerRow
 from app.names import DEFAULT_ENVIRONMENT
 from opsuite.backends import BUILT_IN
-from opsuite.cases import Catalog
+from opsuite.cases import Catalog, suggest
+from opsuite.errors import InputError
 from opsuite.ops import OPS
 from opsuite.runner import BackendInfo
-from opsuite.schema import Schema
+from opsuite.schema import Schema, brief
 
 
 class WorkerState(StrEnum):
@@ -124,6 +125,14 @@ def _state_of(worker: WorkerRow, alive: bool, drain: Drain | None, run_id: int |
     if run_id:
         return WorkerState.WORKING
     return WorkerState.WAITING if worker.gpu_taken else WorkerState.IDLE
+
+
+def check_node(session: Session, node: str) -> None:
+    """A rule for a misspelt GPU or host would do nothing, silently."""
+    columns = (WorkerRow.host, WorkerRow.gpu_uuid, Environment.host, Environment.gpu_uuid)
+    nodes = list(filter(None, session.scalars(union(*(select(column) for column in columns)))))
+    if node not in nodes:
+        raise InputError("node", f"{brief(node)} is no known GPU's UUID or host's name{suggest(node, nodes)}")
 
 
 def known_backends(session: Session) -> list[str]:

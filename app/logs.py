@@ -1,9 +1,28 @@
 """One log format for the server and the workers."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy.exc import DBAPIError
+
+log = logging.getLogger(__name__)
 
 
-def configure_logging() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s", level=logging.WARNING)
+def configure_logging(speaker: str | None = None) -> None:
+    """`speaker` tells apart the workers of a node, which share one stream."""
+    source = speaker.replace("%", "%%") if speaker else "%(name)s"
+    logging.basicConfig(format=f"%(asctime)s %(levelname)s {source}: %(message)s", level=logging.WARNING)
     for package in ("app", "workers"):
         logging.getLogger(package).setLevel(logging.INFO)
+
+
+@contextmanager
+def surviving_failure(what: str) -> Iterator[None]:
+    """Log an error instead of raising it. The database's gets one line, as an outage repeats it every few seconds."""
+    try:
+        yield
+    except DBAPIError as error:
+        log.warning("The %s failed in the database: %s", what, " ".join(str(error.orig).split()))
+    except Exception:
+        log.exception("The %s failed", what)

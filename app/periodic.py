@@ -1,11 +1,10 @@
 """Work that repeats in the background."""
 
-import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-log = logging.getLogger(__name__)
+from app.logs import surviving_failure
 
 
 @contextmanager
@@ -15,10 +14,8 @@ def repeating(name: str, action: Callable[[], object], every_s: float) -> Iterat
 
     def repeat() -> None:
         while not stop.wait(every_s):
-            try:
+            with surviving_failure(name):
                 action()
-            except Exception:
-                log.exception("The %s failed, and will try again", name)
 
     thread = threading.Thread(target=repeat, name=name, daemon=True)
     thread.start()

@@ -4,8 +4,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
 from app.broker import Broker
-from app.db.database import Database
+from app.db.database import SETTING, Database
+from app.db.migrate import alembic_config, upgrade
 from app.settings import Settings
 from opsuite.errors import InputError
 from opsuite.known_issues import KnownIssues
@@ -29,6 +33,30 @@ def open_service(settings: Settings) -> Iterator[Service]:
         closing(Broker(settings.broker_url or f"sqla+sqlite:///{settings.embedded_broker}")) as broker,
     ):
         yield Service(settings, database, broker, known_issues)
+
+
+def require_current_schema(database: Database) -> None:
+    """Set up an empty database. One with data is left to `opwatch migrate`, so that a backup can come first."""
+    if _revision(database) is None:
+        upgrade(database)
+    if lag := schema_lag(database):
+        raise lag
+
+
+def schema_lag(database: Database) -> InputError | None:
+    with database.read() as session:
+        newest_first = [s.revision for s in ScriptDirectory.from_config(alembic_config(session)).walk_revisions()]
+    revision = _revision(database)
+    if revision == newest_first[0]:
+        return None
+    if revision is None or revision in newest_first:
+        return InputError(SETTING, "the database's tables are out of date; run `opwatch migrate`")
+    return InputError(SETTING, "a newer opwatch wrote this database; upgrade opwatch on this node")
+
+
+def _revision(database: Database) -> str | None:
+    with database.read() as session:
+        return MigrationContext.configure(session.connection()).get_current_revision()
 
 
 def make_data_folder(settings: Settings) -> None:

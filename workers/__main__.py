@@ -1,4 +1,4 @@
-"""`python -m workers`: the process that `opwatch up` starts."""
+"""`python -m workers`: the process that `opwatch worker` and `opwatch up` start for each GPU."""
 
 import os
 import threading
@@ -7,24 +7,35 @@ from typing import Annotated
 
 import typer
 
-from app.cli import Plugins, usage_errors
+from app.cli import Plugins, Pythons, usage_errors
 from app.logs import configure_logging
+from app.node.gpus import VISIBLE
+from app.node.pythons import parse_pythons
 from app.service import open_service
 from app.settings import load_settings
+from opsuite.runner import Runner
 from workers.consumer import consume
+from workers.freezes import release_locks_when_frozen
+from workers.worker import Worker
 
 
 def main(
     plugins: Plugins = None,
+    pythons: Pythons = None,
+    gpu: Annotated[str | None, typer.Option(metavar="UUID", help="The only GPU that its runners see.")] = None,
+    gpu_only: Annotated[bool, typer.Option("--gpu-only", help="Leave the CPU's backends to another.")] = False,
     supervised: Annotated[bool, typer.Option("--supervised", help="Exit at once when standard input closes.")] = False,
 ) -> None:
-    configure_logging()
     # Celery warns root about pickled messages, which we never accept.
     warnings.filterwarnings("ignore", message="(?s).*superuser privileges")
     if supervised:
         threading.Thread(target=_exit_with_supervisor, daemon=True).start()
     with usage_errors(), open_service(load_settings()) as service:
-        consume(service, plugins or [])
+        configure_logging(speaker=service.settings.worker_name)
+        release_locks_when_frozen(service)
+        paths, env = plugins or [], {VISIBLE: gpu} if gpu else {}
+        named = {name: Runner(paths, python, env) for name, python in parse_pythons(pythons or []).items()}
+        consume(service, Worker(service, Runner(paths, env=env), named_runners=named, gpu_uuid=gpu, gpu_only=gpu_only))
 
 
 def _exit_with_supervisor() -> None:

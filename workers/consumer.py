@@ -1,25 +1,23 @@
 """Celery's side of a worker: wait on its queue, and drain the jobs whenever it is woken."""
 
 import logging
-from collections.abc import Sequence
-from pathlib import Path
 
 from celery import signals
 
 from app.broker import WAKE_TASK, queue_of
+from app.logs import surviving_failure
 from app.periodic import repeating
 from app.service import Service
-from opsuite.runner import Runner
 from workers.worker import Worker
 
 
-def consume(service: Service, plugins: Sequence[Path]) -> None:
+def consume(service: Service, worker: Worker) -> None:
     """Work until SIGTERM or Ctrl-C."""
-    worker = Worker(service, Runner(plugins))
     celery = service.broker.celery
 
     def drain() -> None:
-        worker.drain()
+        with surviving_failure("job"):  # its lease then lapses, and another attempt goes on from the last result
+            worker.drain()
 
     celery.task(drain, name=WAKE_TASK, shared=False)
     signals.worker_shutting_down.connect(lambda **_: worker.stop(), weak=False)

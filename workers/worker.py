@@ -1,11 +1,12 @@
 """What a worker does, apart from Celery: announce itself, and carry out jobs one case at a time."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from app import fleet
 from app.db.tables import CaseRow
-from app.names import storable
+from app.names import DEFAULT_ENVIRONMENT, storable
+from app.node.settings import load_node_settings
 from app.runs import jobs
 from app.runs.dispatch import wake_idle_workers
 from app.runs.jobs import Assignment, Lease, LeaseLost
@@ -14,47 +15,80 @@ from opsuite.cases import parse_case
 from opsuite.errors import InputError, RunnerError
 from opsuite.results import Result, Status
 from opsuite.runner import BackendInfo, Options, Runner
+from opsuite.schema import Schema
+from workers.gpu_share import GpuShare, suggests_an_intruder
 
 log = logging.getLogger(__name__)
 
 
+class GpuTaken(Exception):
+    """Someone else moved onto the GPU during a job."""
+
+
 class Worker:
-    def __init__(self, service: Service, runner: Runner, backends: Sequence[str] = ()) -> None:
-        """It offers `backends`, or else all that the runner has."""
+    def __init__(
+        self,
+        service: Service,
+        runner: Runner,
+        backends: Sequence[str] = (),
+        *,
+        named_runners: Mapping[str, Runner] | None = None,
+        gpu_uuid: str | None = None,
+        gpu_only: bool = False,
+    ) -> None:
+        """It offers `backends`, or else all that its runners have. `runner` is the default environment's."""
         self.name = service.settings.worker_name
         self._service = service
-        self._runner = runner
+        self._runners = {DEFAULT_ENVIRONMENT: runner, **(named_runners or {})}
         self._backends = backends
+        self._gpu = GpuShare(gpu_uuid, load_node_settings())
+        self._gpu_only = gpu_only
+        self._gpu_backends: set[tuple[str, str]] = set()  # with their environments
+        self._probed_in_a_crowd = False
         self._lease: Lease | None = None
         self._stopping = False
 
     def announce(self) -> None:
         """Say what this machine can run, and free the job that an earlier worker of this name died with."""
-        with self._runner as runner:
-            backends, ops = [self._describe(name) for name in self._backends or runner.backends], runner.catalog
         jobs.recover_from(self._service, self.name)
+        offers: dict[str, list[BackendInfo]] = {}
+        ops: dict[str, Schema] = {}
+        with self._gpu.locked(wait=True):  # a probe would disturb another worker's timing
+            for environment, runner in self._runners.items():
+                with runner:
+                    offers[environment], ops = self._describe_all(runner), runner.catalog | ops
+            infos = [(environment, info) for environment in offers for info in offers[environment]]
+            # Without NVML, only a runner can tell which GPU it got.
+            self._gpu.uuid = self._gpu.uuid or next(filter(None, (i.env.get("gpu_uuid") for _, i in infos)), None)
+            self._probed_in_a_crowd = any(info.missing for _, info in infos) and bool(self._gpu.other_use())
+        self._gpu_backends = {(environment, info.name) for environment, info in infos if info.device_kind == "gpu"}
+        default, alive_s = offers.pop(DEFAULT_ENVIRONMENT), self._service.settings.lease_seconds
         with self._service.database.write() as session:
-            fleet.announce(session, self.name, backends, ops, self._service.settings.lease_seconds)
+            fleet.announce(
+                session, self.name, default, ops, alive_s, named_environments=offers, gpu_uuid=self._gpu.uuid
+            )
 
     def pulse(self) -> None:
         """Show that this worker and its job are alive. Called from another thread, since a case may take minutes."""
+        gpu_taken = self._gpu.status()
         with self._service.database.write() as session:
-            fleet.heartbeat(session, self.name, self._service.settings.lease_seconds)
+            fleet.heartbeat(session, self.name, self._service.settings.lease_seconds, gpu_taken)
         if lease := self._lease:
             jobs.renew(self._service, lease)
+        elif self._probed_in_a_crowd and not gpu_taken:
+            self._service.broker.wake(self.name)
 
     def drain(self) -> None:
         """Carry out jobs until none is left."""
-        # An idle worker keeps no runner: that frees the GPU's memory, and the next run loads an edited plugin afresh.
-        with self._runner:
-            while not self._stopping and (assignment := jobs.claim(self._service, self.name)):
-                self._lease = assignment.lease
-                try:
-                    self._carry_out(assignment)
-                except LeaseLost:
-                    log.warning("Job %d went to another attempt; leaving it", assignment.lease.job_id)
-                finally:
-                    self._lease = None
+        if self._probed_in_a_crowd and not self._gpu.other_use():
+            self.announce()  # a backend may have lacked nothing but memory
+        try:
+            while not self._stopping and self._take_a_job():
+                pass
+        finally:
+            # An idle worker keeps no runner, so the next run loads an edited plugin afresh.
+            for runner in self._runners.values():
+                runner.close()
 
     def stop(self) -> None:
         """Make `drain` return after the case in progress."""
@@ -65,33 +99,73 @@ class Worker:
             fleet.sign_off(session, self.name)
         jobs.hand_back(self._service, self.name)
 
-    def _describe(self, backend: str) -> BackendInfo:
-        try:
-            return self._runner.describe(backend)
-        except RunnerError as error:  # a library that crashes as it loads must not cost the other backends
-            return BackendInfo(backend, device="", device_kind="gpu", missing=storable(str(error)), ops=[], env={})
+    def _describe_all(self, runner: Runner) -> list[BackendInfo]:
+        infos = [_describe(runner, backend) for backend in self._backends or runner.backends]
+        return [info for info in infos if info.device_kind == "gpu" or not self._gpu_only]
+
+    def _take_a_job(self) -> bool:
+        with self._gpu.turn() as gpu_free:
+            assignment = jobs.claim(self._service, self.name, gpu_free=gpu_free)
+            if assignment is None:
+                return False
+            lease = self._lease = assignment.lease
+            log.info("Job %d of run %d: %d cases", lease.job_id, lease.run_id, len(assignment.cases))
+            try:
+                self._carry_out(assignment)
+            except LeaseLost:
+                log.warning("Job %d was cancelled, or went to another attempt; leaving it", lease.job_id)
+            finally:
+                self._lease = None
+                if self._uses_gpu(assignment):  # its memory is free between jobs, and any process on it is another's
+                    self._runners[assignment.environment].close()
+        wake_idle_workers(self._service)  # for a job that was handed back, or re-measurements that its end queued
+        return True
 
     def _carry_out(self, assignment: Assignment) -> None:
+        runner = self._runners[assignment.environment]
         if assignment.remeasures:
-            self._runner.close()  # a second opinion needs a process that shares no state with the first
+            runner.close()  # a second opinion needs a process that shares no state with the first
         try:
             for case in assignment.cases:
                 if self._stopping:
                     return
-                jobs.record_case(self._service, assignment.lease, case, self._run(case, assignment))
+                jobs.record_case(self._service, assignment.lease, case, self._run_alone(runner, case, assignment))
+        except GpuTaken as sign:
+            log.warning("Job %d goes back to the queue: %s", assignment.lease.job_id, sign)
+            jobs.hand_back(self._service, self.name)
         except (RunnerError, InputError) as error:
             # A plugin has broken, or changed, since it was announced. Another attempt would end the same way.
             jobs.fail(self._service, assignment.lease, f"Worker {self.name} could not run it: {error}")
         else:
             jobs.finish(self._service, assignment.lease)
-        wake_idle_workers(self._service)  # the end of a run's last job can queue re-measurements for others
 
-    def _run(self, row: CaseRow, assignment: Assignment) -> list[Result]:
-        case = parse_case(row.canonical, self._runner.catalog)
+    def _run_alone(self, runner: Runner, case: CaseRow, assignment: Assignment) -> list[Result]:
+        """Results that no other user of the GPU has spoiled. Running out of memory on an idle one is the case's own."""
+        for _ in range(2):  # the other may have come and gone
+            results = self._run(runner, case, assignment)
+            if not (self._uses_gpu(assignment) and suggests_an_intruder(results)):
+                break
+            runner.close()
+            if sign := self._gpu.other_use():
+                raise GpuTaken(sign)
+        return results
+
+    def _run(self, runner: Runner, row: CaseRow, assignment: Assignment) -> list[Result]:
+        case = parse_case(row.canonical, runner.catalog)
         options = Options(timeout_s=self._service.settings.case_timeout_seconds, all_plans=assignment.all_plans)
-        results = self._runner.run(case, assignment.backend, options)
+        results = runner.run(case, assignment.backend, options)
         for result in results:
             result.reason = result.reason and storable(result.reason)
             if result.status is Status.SKIPPED and assignment.device:
                 result.device = assignment.device  # so that a lost driver shows in the series that the job was for
         return results
+
+    def _uses_gpu(self, assignment: Assignment) -> bool:
+        return self._gpu.uuid is not None and (assignment.environment, assignment.backend) in self._gpu_backends
+
+
+def _describe(runner: Runner, backend: str) -> BackendInfo:
+    try:
+        return runner.describe(backend)
+    except RunnerError as error:  # a library that crashes as it loads must not cost the other backends
+        return BackendInfo(backend, device="", device_kind="gpu", missing=storable(str(error)), ops=[], env={})

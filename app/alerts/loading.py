@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session, aliased, joinedload
 
+from app.alerts.excluded import is_excluded
 from app.alerts.findings import Subject
 from app.alerts.history import Place, Point
 from app.db.portable import batches, join_results
@@ -23,7 +24,8 @@ _SUBJECT = (Series.id, Series.case_id, Series.op, Series.backend, Series.variant
 def subjects_of(session: Session, run: Run, only: Collection[int] | None = None) -> Iterator[list[Subject]]:
     """The series that the run added to, in batches."""
     query = select(*_SUBJECT, func.count()).join(ResultRow, ResultRow.series_id == Series.id)
-    rows = session.execute(query.where(ResultRow.run_id == run.id).group_by(Series.id).order_by(Series.id)).all()
+    query = query.where(ResultRow.run_id == run.id, ~is_excluded(session))
+    rows = session.execute(query.group_by(Series.id).order_by(Series.id)).all()
     wanted = None if only is None else set(only)
     for batch in batches(Subject(*row) for row in rows if wanted is None or row.id in wanted):
         yield _fill(session, batch)
@@ -37,13 +39,13 @@ def subjects_by_id(session: Session, ids: Iterable[int]) -> Iterator[Subject]:
 
 def newest_points(session: Session, ids: list[int], depth: int, *, timed: bool = False) -> dict[int, list[Point]]:
     """The last `depth` points of each series, oldest first."""
-    query, joined = join_results(session, select(Series.id).where(Series.id.in_(ids)), _tail(depth, timed))
+    query, joined = join_results(session, select(Series.id).where(Series.id.in_(ids)), _tail(session, depth, timed))
     return _points(session, query.add_columns(joined.id, *_measurement(joined)))
 
 
 def low_timings(session: Session, ids: list[int], depth: int, rank: int) -> dict[int, float | None]:
     """The `rank`th lowest of each series' last `depth` usable timings, without fetching those."""
-    tail = _tail(depth, timed=True).with_only_columns(ResultRow.median_s).correlate(Series).subquery()
+    tail = _tail(session, depth, timed=True).with_only_columns(ResultRow.median_s).correlate(Series).subquery()
     low = select(tail.c.median_s).order_by(tail.c.median_s).offset(rank - 1).limit(1).scalar_subquery()
     return dict(session.execute(select(Series.id, low).where(Series.id.in_(ids))).all())
 
@@ -51,7 +53,8 @@ def low_timings(session: Session, ids: list[int], depth: int, rank: int) -> dict
 def remeasurements_of(session: Session, run: Run) -> dict[int, list[Point]]:
     """By series. Each has the id of the result that it is evidence on."""
     query = select(ResultRow.series_id, ResultRow.id, *_measurement(Remeasurement))
-    return _points(session, query.join_from(Remeasurement, ResultRow).where(Remeasurement.run_id == run.id))
+    counted = (Remeasurement.run_id == run.id, ~is_excluded(session, Remeasurement))
+    return _points(session, query.join_from(Remeasurement, ResultRow).where(*counted))
 
 
 def _fill(session: Session, batch: list[Subject]) -> list[Subject]:
@@ -62,12 +65,12 @@ def _fill(session: Session, batch: list[Subject]) -> list[Subject]:
     spells = select(AlertMember).where(AlertMember.series_id.in_(by_id)).options(joinedload(AlertMember.alert))
     for spell in session.scalars(spells):
         by_id[spell.series_id].spells.append(spell)
-    return batch
+    return [subject for subject in batch if subject.points]  # all of a series' results can be excluded
 
 
-def _tail(depth: int, timed: bool) -> Select[Any]:
+def _tail(session: Session, depth: int, timed: bool) -> Select[Any]:
     query = select(ResultRow).where(ResultRow.series_id == Series.id, *(_IS_USABLE_TIMING if timed else ()))
-    return query.order_by(*_NEWEST_FIRST).limit(depth)
+    return query.where(~is_excluded(session)).order_by(*_NEWEST_FIRST).limit(depth)
 
 
 def _measurement(table: type[ResultRow] | type[Remeasurement]) -> list[Any]:

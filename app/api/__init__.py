@@ -2,9 +2,37 @@
 
 from fastapi import APIRouter
 
-from app.api import alerts, imports, mutes, ops, runs, schedules, series, thresholds, workers
+from app.api import (
+    alerts,
+    compare,
+    drains,
+    exclusions,
+    exports,
+    imports,
+    mutes,
+    ops,
+    runs,
+    schedules,
+    series,
+    thresholds,
+    workers,
+)
 from app.api.schemas.common import Problem
 
 router = APIRouter(prefix="/api/v1", responses={"4XX": {"model": Problem, "description": "Refused; nothing stored"}})
-for resource in (runs, schedules, imports, series, alerts, mutes, thresholds, ops, workers):
+for resource in (
+    runs,
+    schedules,
+    imports,
+    series,
+    compare,
+    exports,
+    alerts,
+    mutes,
+    thresholds,
+    ops,
+    workers,
+    drains,
+    exclusions,
+):
     router.include_router(resource.router)

@@ -1,1 +1,1 @@
-"""`opwatch up`: the server and one worker on this machine."""
+"""`opwatch up`: the server and its workers on this machine."""

@@ -1,24 +1,28 @@
 import os
 import shutil
 import uuid
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
 
 from app.db.migrate import upgrade
+from app.node.settings import NodeSettings
 from app.server import create_app
 from app.service import open_service
 from app.settings import Settings
-from tests.service.servers import postgres_server
+from tests.service.servers import Postgres
 from tests.service.staged_fleet import StagedFleet
 
 
 @pytest.fixture(autouse=True)
-def _own_settings(monkeypatch):
+def _own_settings(monkeypatch, tmp_path_factory):
     """A developer's OPWATCH_DATABASE_URL must never receive a test's data."""
-    for name in Settings.model_fields:
+    for name in (*Settings.model_fields, *NodeSettings.model_fields):
         monkeypatch.delenv(f"OPWATCH_{name.upper()}", raising=False)
+    monkeypatch.setenv("OPWATCH_LOCK_DIR", str(tmp_path_factory.mktemp("locks")))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")  # nor may a test start workers on their GPUs
 
 
 @pytest.fixture(autouse=True)
@@ -30,9 +34,14 @@ def _machine_without_pytorch(monkeypatch, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def postgres():
-    with postgres_server() as url:
-        yield url
+def postgres_process():
+    with closing(Postgres()) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgres(postgres_process):
+    return postgres_process.url
 
 
 @pytest.fixture

@@ -9,7 +9,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -36,48 +35,63 @@ def is_running(pid):
     return bool(state) and not state.startswith("Z")
 
 
-def _accepts(port):
+def accepts(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-@contextmanager
-def postgres_server():
-    """Yields a URL to which a database's name can be added."""
-    pytest.importorskip("psycopg", reason="psycopg is not installed")
-    initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    if not initdb:
-        pytest.skip("PostgreSQL is not installed")
-    user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
-    port = free_port()
-    with tempfile.TemporaryDirectory(prefix="opwatch-postgres-") as folder:
-        if user:
-            shutil.chown(folder, user)
+class Postgres:
+    """A server that can be crashed and started again. A database's name can be added to its `url`."""
 
-        def run(program, *arguments):
-            command = [Path(initdb).resolve().with_name(program), "-D", f"{folder}/data", *arguments]
-            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    def __init__(self):
+        pytest.importorskip("psycopg", reason="psycopg is not installed")
+        initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+        if not initdb:
+            pytest.skip("PostgreSQL is not installed")
+        self._programs = Path(initdb).resolve().parent
+        self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
+        self._folder = tempfile.mkdtemp(prefix="opwatch-postgres-")
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        self._port = free_port()
+        self.url = f"postgresql://opwatch@127.0.0.1:{self._port}"
+        self._run("initdb", "--username=opwatch", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
+        self.start()
 
-        run("initdb", "--username=opwatch", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
-        run("pg_ctl", "start", "-l", f"{folder}/log", "-o", f"-F -h 127.0.0.1 -p {port} -k {folder}")
-        try:
-            yield f"postgresql://opwatch@127.0.0.1:{port}"
-        finally:
-            run("pg_ctl", "stop", "-m", "immediate")
+    def start(self):
+        options = f"-F -h 127.0.0.1 -p {self._port} -k {self._folder}"
+        self._run("pg_ctl", "start", "-l", f"{self._folder}/log", "-o", options)
+
+    def stop(self):
+        self._run("pg_ctl", "stop", "-m", "immediate")
+
+    def close(self):
+        self.stop()
+        shutil.rmtree(self._folder)
+
+    def _run(self, program, *arguments):
+        command = [self._programs / program, "-D", f"{self._folder}/data", *arguments]
+        subprocess.run(command, user=self._user, cwd=self._folder, check=True, stdout=subprocess.DEVNULL)
 
 
-@contextmanager
-def redis_server(folder):
-    if not shutil.which("redis-server"):
-        pytest.skip("Redis is not installed")
-    port = free_port()
-    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", folder]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        try:
-            wait_for(lambda: _accepts(port), "Redis")
-            yield f"redis://127.0.0.1:{port}/0"
-        finally:
-            process.terminate()
+class Redis:
+    """A server that keeps nothing on disk, and so comes back empty."""
+
+    def __init__(self, folder):
+        if not shutil.which("redis-server"):
+            pytest.skip("Redis is not installed")
+        self._folder, self._port = folder, free_port()
+        self.url = f"redis://127.0.0.1:{self._port}/0"
+        self.start()
+
+    def start(self):
+        options = ["--bind", "127.0.0.1", "--port", str(self._port), "--save", "", "--dir", self._folder]
+        self.process = subprocess.Popen(["redis-server", *options], stdout=subprocess.DEVNULL)
+        wait_for(lambda: accepts(self._port), "Redis")
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
 
 
 class Up:

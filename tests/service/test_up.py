@@ -17,7 +17,7 @@ from app.db.database import Database
 from app.db.tables import Schedule
 from tests.service.calls import SOFTMAX, counts, get, items, send, softmaxes, start_run
 from tests.service.receivers import webhook
-from tests.service.servers import OPWATCH, Up, is_running, redis_server, wait_for
+from tests.service.servers import OPWATCH, Redis, Up, is_running, wait_for
 
 
 def wait_until_hung(plugin):
@@ -70,7 +70,7 @@ def test_a_run_survives_a_killed_worker_a_stop_and_a_killed_server(tmp_path, plu
 
 def test_on_postgresql_and_redis_a_scheduled_run_finds_a_regression_and_tells_of_it(tmp_path, plugin, postgres_url):
     with (
-        redis_server(tmp_path) as redis_url,
+        closing(Redis(tmp_path)) as redis,
         webhook() as hook,
         Up(
             tmp_path,
@@ -78,7 +78,7 @@ def test_on_postgresql_and_redis_a_scheduled_run_finds_a_regression_and_tells_of
             "--plugin",
             plugin,
             database_url=postgres_url,
-            broker_url=redis_url,
+            broker_url=redis.url,
             notify_urls=hook.url,
         ) as up,
     ):

@@ -1,4 +1,4 @@
-"""The worker as a child process, replaced when it dies."""
+"""A worker as a child process, replaced when it dies."""
 
 import logging
 import os
@@ -6,7 +6,9 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
-from pathlib import Path
+from contextlib import suppress
+
+from sqlalchemy.exc import OperationalError
 
 from app import fleet
 from app.runs import jobs
@@ -20,18 +22,19 @@ log = logging.getLogger(__name__)
 
 
 class WorkerSupervisor:
-    def __init__(self, service: Service, plugins: Sequence[Path]) -> None:
+    def __init__(self, service: Service, name: str, options: Sequence[str]) -> None:
+        self.name = name
         self._service = service
-        self._name = service.settings.worker_name
-        self._plugins = plugins
+        self._options = options
         self._announced = False
-        self._sign_off()  # an earlier `up` that was killed still looks alive
+        self._sign_off()  # an earlier one that was killed still looks alive
+        service.broker.declare(name)
         self._start()
 
     def has_announced(self) -> bool:
         if not self._announced:
-            with self._service.database.read() as session:
-                self._announced = any(worker.name == self._name for worker in fleet.live_workers(session))
+            with suppress(OperationalError), self._service.database.read() as session:
+                self._announced = any(worker.name == self.name for worker in fleet.live_workers(session))
         return self._announced
 
     def keep_alive(self) -> None:
@@ -39,9 +42,9 @@ class WorkerSupervisor:
         if status is None:
             return
         if status > 0 and not self.has_announced():
-            raise RunnerError("the worker could not start; its message is above")
+            raise RunnerError(f"the worker {self.name} could not start; its message is above")
         if time.monotonic() - self._started_at >= RESTART_SECONDS:
-            log.warning("The worker ended with status %d; starting another", status)
+            log.warning("Worker %s ended with status %d; starting another", self.name, status)
             self._stop()
             self._start()
 
@@ -49,17 +52,18 @@ class WorkerSupervisor:
         """Stop at once. The case in progress runs again at the next start."""
         was_running = self._process.poll() is None
         self._stop()
-        self._sign_off()
-        if was_running:
-            jobs.hand_back(self._service, self._name)
+        with suppress(OperationalError):  # then its lease lapses instead
+            self._sign_off()
+            if was_running:
+                jobs.hand_back(self._service, self.name)
 
     def _start(self) -> None:
         # -P keeps an app/ or workers/ in the working folder from shadowing ours.
-        command = [sys.executable, "-P", "-m", "workers", "--supervised", *(f"--plugin={p}" for p in self._plugins)]
+        command = [sys.executable, "-P", "-m", "workers", "--supervised", *self._options]
         self._started_at = time.monotonic()
         self._process = subprocess.Popen(
             command,
-            env=os.environ | {"OPWATCH_DATA": str(self._service.settings.data)},
+            env=os.environ | {"OPWATCH_DATA": str(self._service.settings.data), "OPWATCH_WORKER_NAME": self.name},
             stdin=subprocess.PIPE,
             start_new_session=True,  # Ctrl-C is for us; it would make the runner report a crash
         )
@@ -75,4 +79,4 @@ class WorkerSupervisor:
 
     def _sign_off(self) -> None:
         with self._service.database.write() as session:
-            fleet.sign_off(session, self._name)
+            fleet.sign_off(session, self.name)
