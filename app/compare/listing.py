@@ -25,12 +25,16 @@ def rows_with(comparison: Comparison, verdict: Verdict | None) -> list[Row]:
     return [row for row in comparison.rows if row.verdict is verdict] if verdict else comparison.rows
 
 
-def page_of(session: Session, rows: Sequence[Row], request: PageRequest) -> Page[NamedRow]:
-    """The rows are worked out afresh for each page, so the cursor is only a position."""
+def start_of(request: PageRequest) -> int:
+    """A list that is ranked afresh for each page has only a position for a cursor."""
     cursor = request.cursor or "0"
     if not (cursor.isascii() and cursor.isdigit() and len(cursor) < 10):
         raise InputError("cursor", "is not a `next` value of this list")
-    start = int(cursor)
+    return int(cursor)
+
+
+def page_of(session: Session, rows: Sequence[Row], request: PageRequest) -> Page[NamedRow]:
+    start = start_of(request)
     end = start + request.limit
     return Page(named(session, rows[start:end]), str(end) if end < len(rows) else None)
 

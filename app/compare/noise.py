@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 from statistics import median
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -66,7 +66,8 @@ def _jitters(session: Session, series_ids: Collection[int]) -> dict[int, float]:
     for batch in batches(series_ids, _SERIES_IN_A_QUERY):
         query, result = join_results(session, select(Series.id).where(Series.id.in_(batch)), newest)
         query = query.add_columns(result.median_s).order_by(Series.id, result.measured_at, result.id)
-        for series_id, seconds in session.connection().execute(query).all():
+        rows: Sequence[Any] = session.connection().execute(query).all()
+        for series_id, seconds in rows:
             timings[series_id].append(seconds)
     return {key: found for key, history in timings.items() if (found := jitter(history)) is not None}
 

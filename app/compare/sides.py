@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, cast
 
-from sqlalchemy import ColumnElement, Select, select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
+from app.alerts.excluded import is_excluded
 from app.db.lookup import fetch
 from app.db.tables import ResultRow, Run, Series
 from app.errors import NotFound
@@ -65,7 +66,7 @@ def read_sides(session: Session, base: Side, head: Side) -> tuple[list[Reading],
 
 
 def _read(session: Session, side: Side, beside: Sequence[Reading] = ()) -> list[Reading]:
-    query: Select[Any] = select(
+    query = select(
         *(ResultRow.id, ResultRow.outcome, ResultRow.median_s, ResultRow.disturbed, ResultRow.environment_id),
         *(Series.id, Series.case_id, Series.variant, Series.backend, Series.device),
     )
@@ -79,6 +80,7 @@ def _read(session: Session, side: Side, beside: Sequence[Reading] = ()) -> list[
         query = query.where(*_known_series(session, side))
         if beside and not side.backend:
             query = query.where(Series.backend.in_({reading.backend for reading in beside}))
+    query = query.where(~is_excluded(session))
     if side.device:
         query = query.where(Series.device == side.device)
     return list(map(Reading._make, cast(Any, session.connection().execute(query).all())))

@@ -4,7 +4,6 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
-from functools import reduce
 from typing import Any
 
 from fastapi.responses import StreamingResponse
@@ -56,7 +55,10 @@ def _lines(rows: Iterable[Sequence[object]]) -> str:
 
 
 def _follow(record: Json, path: Sequence[str]) -> Any:
-    return reduce(lambda value, key: (value or {}).get(key), path, record)
+    value: Any = record
+    for key in path:
+        value = (value or {}).get(key)
+    return value
 
 
 def _cell(value: object) -> object:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Query
 from sqlalchemy import ColumnElement, Select, Text, and_, cast, select
-from sqlalchemy.orm import Session, contains_eager, joinedload, selectinload
+from sqlalchemy.orm import Session, joinedload
 
 from app.db.columns import MAX_ID
 from app.db.paging import Page, PageRequest, paginate
@@ -84,11 +84,6 @@ def narrowed(query: Select[Any], search: Search) -> Select[Any]:
     if search.alert is not None:
         query = query.where(Series.id.in_(select(AlertMember.series_id).where(AlertMember.alert_id == search.alert)))
     return query
-
-
-def matching_series(session: Session, search: Search, page: PageRequest) -> Page[Series]:
-    query = select(Series).join(CaseRow).options(contains_eager(Series.case), selectinload(Series.latest))
-    return paginate(session, narrowed(query, search), (Series.id,), page)
 
 
 def latest_results(session: Session, search: Search, page: PageRequest) -> Page[ResultRow]:

@@ -1,23 +1,65 @@
-from fastapi import APIRouter, Request, Response
+from datetime import UTC, datetime, timedelta
+from typing import Annotated
 
-from app.alerts.queries import get_alert, list_alerts
+from fastapi import Query, Request, Response
+
+from app.alerts.queries import AlertReport, get_alert, list_alerts
+from app.db.columns import MAX_ID
 from app.db.paging import PageRequest
-from app.db.tables import AlertState
+from app.db.tables import AlertKind, AlertMember
 from app.dependencies import Id, Reader, WantedAlerts
+from app.results.queries import tracks
+from app.web.charts.history import history_chart
+from app.web.queries.timeline import Days
+from app.web.queries.trends import trends_of
 from app.web.rendering import render
+from app.web.routing import page_router
+from opsuite.errors import InputError
 
 ALERTS_IN_LIST = 20
-CASES_ON_PAGE = 100
+CASES_IN_LIST = 3
+CASES_ON_PAGE = 50
+MUTES_IN_DAYS = {"a day": 1, "a week": 7, "30 days": 30, "90 days": 90}
 
-router = APIRouter(prefix="/alerts")
+router = page_router("/alerts")
 
 
 @router.get("")
 def alerts_page(request: Request, session: Reader, wanted: WantedAlerts, cursor: str | None = None) -> Response:
     alerts = list_alerts(session, wanted, PageRequest(ALERTS_IN_LIST, cursor))
-    return render(request, "alerts.html", alerts=alerts, wanted=wanted, states=list(AlertState))
+    shown = {case.member.series_id for report in alerts.items for case in report.worst[:CASES_IN_LIST]}
+    return render(
+        request,
+        "alerts.html",
+        alerts=alerts,
+        wanted=wanted,
+        kinds=list(AlertKind),
+        tracks=tracks(session),
+        cases_shown=CASES_IN_LIST,
+        trends=trends_of(session, shown),
+    )
 
 
 @router.get("/{alert_id}")
-def alert_page(request: Request, session: Reader, alert_id: Id) -> Response:
-    return render(request, "alert.html", report=get_alert(session, alert_id, CASES_ON_PAGE))
+def alert_page(
+    request: Request, session: Reader, alert_id: Id, series: Annotated[int | None, Query(ge=0, le=MAX_ID)] = None
+) -> Response:
+    report, now = get_alert(session, alert_id, CASES_ON_PAGE), datetime.now(UTC)
+    spell = _charted(report, series)
+    return render(
+        request,
+        "alert.html",
+        report=report,
+        spell=spell,
+        chart=history_chart(session, spell.series, Days(), spell=spell) if spell else None,
+        trends=trends_of(session, [case.member.series_id for case in report.worst]),
+        mute_ends={(now + timedelta(days=days)).isoformat(): words for words, days in MUTES_IN_DAYS.items()},
+    )
+
+
+def _charted(report: AlertReport, series_id: int | None) -> AlertMember | None:
+    """The worst, unless the reader chose another."""
+    spell = next((case.member for case in report.worst if series_id in (None, case.member.series_id)), None)
+    if spell is None and series_id is not None:
+        raise InputError("series", f"is not among this alert's {CASES_ON_PAGE} worst")
+    return spell

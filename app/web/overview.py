@@ -1,4 +1,4 @@
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 
 from app import fleet
 from app.alerts.queries import AlertFilter, list_alerts
@@ -6,23 +6,26 @@ from app.db.paging import PageRequest
 from app.db.tables import AlertState
 from app.dependencies import Reader
 from app.names import MAIN_TRACK, Name
-from app.results.queries import outcome_matrix, tracks
+from app.results.queries import tracks
 from app.runs.queries import list_runs
+from app.web.queries.matrix import matrix_of
 from app.web.rendering import render
+from app.web.routing import page_router
 
-router = APIRouter()
+router = page_router()
 
 
 @router.get("/")
-def overview_page(request: Request, session: Reader, track: Name = MAIN_TRACK) -> Response:
-    alerts = list_alerts(session, AlertFilter(state=AlertState.OPEN, muted=False), PageRequest(limit=5))
+def overview_page(request: Request, session: Reader, track: Name | None = None) -> Response:
+    known = tracks(session)
+    track = track or (MAIN_TRACK if MAIN_TRACK in known or not known else known[0])
     return render(
         request,
         "overview.html",
-        alerts=alerts,
-        matrix=outcome_matrix(session, track),
+        alerts=list_alerts(session, AlertFilter(state=AlertState.OPEN, muted=False), PageRequest(limit=5)),
+        matrix=matrix_of(session, track),
         track=track,
-        tracks=tracks(session),
-        runs=list_runs(session, PageRequest(limit=8)),
-        workers=fleet.live_workers(session),
+        tracks=known,
+        runs=list_runs(session, PageRequest(limit=6)),
+        workers=fleet.list_workers(session),
     )

@@ -1,26 +1,21 @@
 """Jinja, with escaping on, and what every template can use."""
 
 from pathlib import Path
-from urllib.parse import urlencode
 
 from fastapi import Request, Response
 from fastapi.templating import Jinja2Templates
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app.alerts import wording
-from app.web import looks
+from app.web import formats, looks
+from app.web.assets import PLOTLY_URL
+from app.web.charts.sparkline import sparkline
+from opsuite.schema import format_shape
 from opsuite.units import format_seconds
 from opsuite.version import __version__
 
-STATIC = Path(__file__).parent / "static"
 # Plotly styles its charts inline. Nothing else is inline, so users' text can never run as a script.
 CONTENT_POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; base-uri 'none'"
-
-
-def link(path: str, **query: object) -> str:
-    given = {name: value for name, value in query.items() if value is not None}
-    return f"{path}?{urlencode(given)}" if given else path
-
 
 _jinja = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "templates"),
@@ -29,8 +24,24 @@ _jinja = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_jinja.filters["seconds"] = format_seconds
-_jinja.globals.update(link=link, looks=looks, wording=wording, version=__version__)
+_jinja.filters.update(
+    seconds=format_seconds,
+    shape=format_shape,
+    counted=formats.count,
+    figure=formats.figure,
+    percent=formats.percent,
+    change=formats.change,
+)
+_jinja.globals.update(
+    link=formats.link,
+    here=formats.here,
+    formats=formats,
+    looks=looks,
+    wording=wording,
+    sparkline=sparkline,
+    plotly_url=PLOTLY_URL,
+    version=__version__,
+)
 _templates = Jinja2Templates(env=_jinja)
 
 

@@ -1,13 +1,14 @@
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 
-from app.db.paging import PageRequest
 from app.dependencies import Paging, Reader, RunInPath
-from app.results.outcome import Outcome
+from app.results.outcome import WRONG, Outcome
 from app.results.queries import run_results
 from app.runs.queries import list_runs
+from app.web.queries.runs import alerts_opened_by, baseline_of, first_with
 from app.web.rendering import render
+from app.web.routing import page_router
 
-router = APIRouter(prefix="/runs")
+router = page_router("/runs")
 
 
 @router.get("")
@@ -25,5 +26,8 @@ def run_page(
         run=run,
         outcome=outcome,
         results=run_results(session, run.id, page, outcome),
-        fixes=run_results(session, run.id, PageRequest(limit=5), Outcome.FIXED),
+        first_wrong=first_with(session, run, WRONG),
+        fixes=first_with(session, run, [Outcome.FIXED]),
+        alerts=alerts_opened_by(session, run),
+        baseline=baseline_of(session, run),
     )

@@ -1,34 +1,75 @@
-from fastapi import APIRouter, Request, Response
+from datetime import UTC, date, datetime, timedelta
+from typing import Annotated
 
-from app.alerts.changes import recent_changes
+from fastapi import Query, Request, Response
+from pydantic import Field
+
+from app.db.columns import MAX_ID
 from app.db.paging import PageRequest
-from app.dependencies import Paging, Reader, SeriesInPath, WantedSeries
-from app.results.queries import history, list_series
-from app.web.chart_script import PLOTLY_URL
-from app.web.history_chart import history_chart
+from app.dependencies import Reader, SeriesInPath
+from app.exports.search import WantedSearch
+from app.web.charts.history import history_chart
+from app.web.charts.scaling import scaling_chart
+from app.web.queries.choices import choices, measured_ops
+from app.web.queries.listing import list_worst_first
+from app.web.queries.results import alerts_about
+from app.web.queries.timeline import Days, newest_results, siblings_of
+from app.web.queries.trends import trends_of
 from app.web.rendering import render
+from app.web.routing import page_router
+from opsuite.cases import COMMON_KEYS
 
-RESULTS_IN_CHART = 1000
-RESULTS_IN_TABLE = 25
+SERIES_IN_LIST = 50
+RESULTS_IN_TABLE = 20
+MOST_OVERLAYS = 7
+RANGES_IN_DAYS = (7, 30, 90)
 
-router = APIRouter(prefix="/series")
+Overlays = Annotated[
+    list[Annotated[int, Field(ge=0, le=MAX_ID)]], Query(alias="with", max_length=MOST_OVERLAYS, default_factory=list)
+]
+
+router = page_router("/series")
 
 
 @router.get("")
-def series_list_page(request: Request, session: Reader, wanted: WantedSeries, page: Paging) -> Response:
-    return render(request, "series_list.html", wanted=wanted, listing=list_series(session, wanted, page))
+def series_list_page(request: Request, session: Reader, search: WantedSearch, cursor: str | None = None) -> Response:
+    """With `op`, this is that op's page."""
+    listing = list_worst_first(session, search, PageRequest(SERIES_IN_LIST, cursor))
+    return render(
+        request,
+        "series_list.html",
+        search=search,
+        listing=listing,
+        trends=trends_of(session, [series.id for series in listing.items]),
+        scaling=scaling_chart(session, search) if search.op else None,
+        choices=choices(session),
+        ops=measured_ops(session),
+        common_keys=COMMON_KEYS,
+    )
 
 
 @router.get("/{series_id}")
-def series_page(request: Request, session: Reader, series: SeriesInPath, cursor: str | None = None) -> Response:
-    results = history(session, series.id, PageRequest(RESULTS_IN_CHART, cursor), newest_first=True)
+def series_page(
+    request: Request,
+    session: Reader,
+    series: SeriesInPath,
+    overlay_ids: Overlays,
+    first: Annotated[date | None, Query(alias="from")] = None,
+    last: Annotated[date | None, Query(alias="to")] = None,
+    cursor: str | None = None,
+) -> Response:
+    days, today = Days(first, last), datetime.now(UTC).date()
+    siblings = siblings_of(session, series, overlay_ids)
     return render(
         request,
         "series.html",
         series=series,
-        results=results,
-        recent=results.items[:RESULTS_IN_TABLE],
-        chart=history_chart(results.items[::-1]),
-        changes=recent_changes(session, series),
-        plotly_url=PLOTLY_URL,
+        days=days,
+        ranges={f"{length} days": today - timedelta(days=length) for length in RANGES_IN_DAYS},
+        siblings=siblings,
+        overlay_ids=overlay_ids,
+        most_overlays=MOST_OVERLAYS,
+        chart=history_chart(session, series, days, [other for other in siblings if other.id in overlay_ids]),
+        results=newest_results(session, series.id, days, PageRequest(RESULTS_IN_TABLE, cursor)),
+        alerts=alerts_about(session, series.latest),
     )

@@ -3,7 +3,7 @@
 import csv
 import io
 
-from app.exports import records
+from app.api.schemas import exports
 from tests.service.calls import import_lines, items, line, softmaxes
 from tests.service.servers import on_both_databases
 
@@ -15,7 +15,7 @@ def table(client, path, **query):
 
 
 def test_json_holds_the_records_of_the_api_across_batches(client, monkeypatch):
-    monkeypatch.setattr(records, "BATCH", 2)
+    monkeypatch.setattr(exports, "BATCH", 2)
     import_lines(client, *(line(case=case, median_s=1e-3) for case in softmaxes(5)))
     sides = {"base": "run:1", "head": "track:main"}
     for export, listing, query in [

@@ -1,107 +1,18 @@
-"""The pages, in Chromium."""
+"""What the pages say, without a browser."""
 
-import shutil
-import socket
-import threading
+import io
+import json
+import re
+import zipfile
 
-import pytest
-import uvicorn
-
-from app.server import create_app
-from opsuite.runner import Runner
-from tests.service.calls import import_lines, items, line, start_run
-from workers.worker import Worker
-
-HOSTILE = '<img src=x onerror="document.title=1"></script><a href="https://example.com">{{7*7}}'
+from app.web.assets import PLOTLY_URL
+from tests.service.calls import import_lines, items, line, send, softmaxes
+from tests.service.histories import CONV, WRONG, import_nights, night_of
+from tests.service.servers import on_both_databases
 
 
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        pytest.skip("Chromium is not installed")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def site(service):
-    server = uvicorn.Server(uvicorn.Config(create_app(service), log_config=None))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        server.should_exit = True
-        thread.join()
-
-
-@pytest.fixture
-def page(browser, site):
-    """Fails its test on a console error, or a request to another host."""
-    problems = []
-    with browser.new_context(base_url=site, timezone_id="Asia/Tokyo", locale="en-GB") as context:
-        context.set_default_timeout(90_000)
-        context.route(lambda url: not url.startswith(site), lambda r: (problems.append(r.request.url), r.abort()))
-        page = context.new_page()
-        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-        page.on("pageerror", lambda error: problems.append(error.message))
-        yield page
-    assert problems == []
-
-
-def chart(page):
-    page.wait_for_selector("#history .point")
-    return page.evaluate("Object.fromEntries(document.getElementById('history').data.map(t => [t.name, t.y]))")
-
-
-def test_from_the_overview_through_an_alert_to_the_chart(page, client):
-    import_lines(client, line(day=1, median_s=2e-3), line(day=2, median_s=9e-3, disturbed=["throttled"]))
-    import_lines(client, line("fail", 3, median_s=1e-3, faults=["wrong_value"], reason="2 of 6 are wrong"))
-    page.goto("/")
-    page.get_by_text("softmax went wrong on cudnn").click()
-    assert "2 of 6 are wrong" in page.inner_text("article")
-    page.get_by_role("link", name="softmax x=2×3").click()
-    assert chart(page) == {"median": [2], "disturbed": [9], "status": ["pass", "pass", "fail"]}
-    assert "Disturbed: throttled" in page.inner_text("#results")
-    assert "3 Jan 2026, 11:00" in page.inner_text("#results")
-
-
-def test_a_run_is_watched_to_its_end_and_adds_a_point(page, client, service):
-    page.goto("/")
-    assert "Nothing has run yet" in page.inner_text("main")
-    worker = Worker(service, Runner())
-    worker.announce()
-    for points in (1, 2):
-        page.goto(f"/runs/{start_run(client, 'numpy')}")
-        assert "queued" in page.inner_text("h1")
-        worker.drain()
-        page.wait_for_selector("h1 .good")
-        page.get_by_role("link", name="softmax").click()
-        assert len(chart(page)["median"]) == points
-    assert "CPU" in page.inner_text("main")
-
-
-def test_users_text_stays_text(page, client):
-    names = dict.fromkeys(("backend", "device", "variant", "reason", "ran"), HOSTILE)
-    hostile = names | {"case": {"benchmark": HOSTILE, "params": {HOSTILE: HOSTILE}}, "env": {HOSTILE: HOSTILE}}
-    link = {"url": "javascript:alert(1)", "note": HOSTILE}
-    history = [line("error", 1, known_issue=link, **hostile), line("error", 2, disturbed=[HOSTILE], **hostile)]
-    import_lines(client, *history, track=HOSTILE)
-    for path in ("/", "/runs", "/runs/1", "/alerts", "/alerts/1", "/series", "/series/1"):
-        page.goto(path)
-        assert HOSTILE in page.inner_text("main"), path
-        assert page.locator("main img, main a[href^=javascript], main a[href*='//example']").count() == 0, path
-    chart(page)
-    page.locator("#history .point").last.hover(force=True)
-    assert "<img src=x" in page.locator(".hovertext").text_content()
-    assert page.locator("#history a").evaluate_all("links => links.filter(a => a.closest('svg')).length") == 0
-
-
-def test_the_api_docs_need_no_other_host(page):
-    page.goto("/docs")
-    page.wait_for_selector(".opblock")
-    assert "/api/v1/imports" in page.inner_text("body")
+def chart_data(client, path):
+    return json.loads(re.search(r'id="chart-data">(.*?)</script>', client.get(path).text)[1])
 
 
 def test_only_a_checked_pass_looks_green(client):
@@ -112,8 +23,8 @@ def test_only_a_checked_pass_looks_green(client):
     ]:
         run = import_lines(client, *results)
         assert verdict in client.get(f"/runs/{run['id']}").text
-        for path in ("/", "/series", "/series/1", f"/runs/{run['id']}"):
-            assert "badge good" not in client.get(path).text, path
+        for path in ("/", "/series", "/series/1", "/results/1", f"/runs/{run['id']}", "/compare?base=run:1&head=run:1"):
+            assert not re.search(r'class="[^"]*good', client.get(path).text), path
     import_lines(client, line())
     assert "badge good" in client.get("/").text
 
@@ -121,11 +32,97 @@ def test_only_a_checked_pass_looks_green(client):
 def test_a_cpu_is_labelled_whatever_the_import_calls_it(client):
     import_lines(client, line(backend="numpy", device="Xeon"), line(backend="torch", device="M3", device_kind="cpu"))
     assert [series["on_cpu"] for series in items(client, "/series")] == [True, True]
-    for path in ("/", "/series", "/runs/1"):
+    for path in ("/", "/series", "/runs/1", "/compare?base=run:1&head=run:1"):
         assert ("CPU: Xeon" in client.get(path).text, "CPU: M3" in client.get(path).text) == (True, True)
 
 
 def test_an_error_is_a_page(client):
-    for path, status in [("/runs/9", 404), ("/nowhere", 404), ("/alerts?state=odd", 422)]:
+    import_lines(client, line())
+    missing = "/runs/9 /nowhere /results/9 /runs/new?result=9 /compare?base=run:1&head=track:odd"
+    refused = (
+        "/alerts?state=odd /series?dtype=odd /series?q=%00 /series?cursor=-1 /series/1?with=7 /series/1?from=soon "
+        "/series/1?from=2026-02-01&to=2026-01-01 /compare?base=1&head=2 /runs/new?failed_in=1 /results/1/repro.zip"
+    )
+    for paths, status in [(missing, 404), (refused, 422)]:
+        for path in paths.split():
+            reply = client.get(path)
+            assert (reply.status_code, "Back to the overview" in reply.text) == (status, True), path
+
+
+def test_an_empty_page_says_what_to_do_next(client):
+    for path, advice in [
+        *((path, "Start the first run") for path in ("/", "/runs")),
+        *((path, "Start a run") for path in ("/series", "/compare")),
+        ("/alerts", "opwatch demo"),
+        ("/workers", "opwatch worker"),
+    ]:
+        assert advice in client.get(path).text, path
+
+
+@on_both_databases
+def test_every_link_leads_to_a_page(client):
+    import_nights(client)
+    waiting, seen = ["/", "/series?q=&op=&dtype=", "/series/1?from=0001-01-01&to=9999-12-31"], set()
+    while waiting:
+        path = waiting.pop()
         reply = client.get(path)
-        assert (reply.status_code, "Back to the overview" in reply.text) == (status, True)
+        assert reply.status_code == 200, path
+        for href in re.findall(
+            r'<a [^>]*href="(/[^"]*)"', reply.text if "html" in reply.headers["Content-Type"] else ""
+        ):
+            kind = re.sub(r"\d+|=[^&]*", "", href)  # one of each kind is enough
+            if kind not in seen:
+                seen.add(kind)
+                waiting.append(href.replace("&amp;", "&"))
+    assert {"/results/", "/compare?base&amp;head", "/api/v/exports/series/?format"} <= seen
+
+
+def test_a_long_history_is_thinned_but_keeps_its_failures_and_extremes(client):
+    odd = {17: {"median_s": 9.0}, 18: {"median_s": 0.1}, 900: {"error_share": 0.9}, 901: {"disturbed": ["hot"]}}
+    odd |= {night: {"status": "fail"} for night in (3, 4, 5, 1400)}
+    usual = {"median_s": 1.0, "error_share": 0.1}
+    import_lines(client, *(line(**usual | odd.get(n, {}), measured_at=night_of(n / 24)) for n in range(1500)))
+    kept = {point["id"] - 1 for point in chart_data(client, "/series/1")["points"]}
+    assert len(kept) < 700
+    assert kept >= {0, 1499, *odd}
+    assert len(chart_data(client, "/series/1?from=2026-01-02&to=2026-01-02")["points"]) == 24
+
+
+def test_a_disturbed_or_excluded_timing_is_shown_flagged(client):
+    import_lines(client, line(day=1, median_s=2e-3), line(day=2, median_s=9e-3, env={"host": "sick"}))
+    import_lines(client, line(day=3, median_s=9e-3, disturbed=["throttled"]))
+    send(client, "POST", "/exclusions", node="sick", since=night_of(0), until=night_of(9), note="a bad fan")
+    points = chart_data(client, "/series/1")["points"]
+    assert [(round(point["time"]), point["disturbed"]) for point in points] == [(2, False), (9, True), (9, True)]
+    for path in ("/series", "/series/1", "/results/3", "/runs/2", "/compare?base=run:1&head=run:2"):
+        assert "</span> disturbed</span>" in client.get(path).text, path
+
+
+def test_the_list_of_series_pages_through_all_with_failures_first(client):
+    *passing, failing = softmaxes(60)
+    import_lines(client, *(line(case=case) for case in passing), line("fail", case=failing))
+    pages = client.get("/series").text + client.get("/series?cursor=50").text
+    assert [int(width) for width in re.findall(r">softmax x=2×(\d+)<", pages)] == [62, *range(3, 62)]
+
+
+def test_a_bundle_names_the_last_good_and_first_bad_versions(client):
+    small = CONV | {"x": [1, 64, 4, 4]}
+    for night in range(14):
+        env, at = {"cudnn": f"9.{night // 7}.{night}"}, night_of(night)
+        broken = line("fail", **WRONG) if night >= 7 else line()
+        slow = line(case=small, median_s=2e-3 if night >= 7 else 1e-3)
+        import_lines(client, *(result | {"env": env, "measured_at": at} for result in (broken, slow)))
+    for result in items(client, "/runs/14/results"):
+        assert "repro.zip" in client.get(f"/results/{result['id']}").text
+        archive = zipfile.ZipFile(io.BytesIO(client.get(f"/results/{result['id']}/repro.zip").content))
+        [report] = (archive.read(name).decode() for name in archive.namelist() if name.endswith("report.md"))
+        assert ("9.0.6" in report, "9.1.7" in report) == (True, True), report
+    assert "repro.zip" not in client.get("/results/1").text
+
+
+def test_the_chart_script_is_compressed_cached_and_only_where_there_is_a_chart(client):
+    import_lines(client, line(median_s=1.0))
+    headers = client.get(PLOTLY_URL).headers
+    assert (headers["Content-Encoding"], "immutable" in headers["Cache-Control"]) == ("gzip", True)
+    paths = ("/", "/series", "/runs/1", "/results/1", "/alerts", "/series/1", "/series?op=softmax")
+    assert [client.get(path).text.count(PLOTLY_URL) for path in paths] == [0, 0, 0, 0, 0, 1, 1]

@@ -1,91 +1,129 @@
-// A series' chart: median time above, and each result's status below it on the same axis.
+// A series over time: timings above, and lanes of statuses and changes below on the same axis. Then its errors.
+
+import { axis, axisTitle, colour, data, draw, limit, seriesColour, trace } from "./charts.js";
 
 const SYMBOLS = { good: "circle", bad: "x", warn: "diamond", info: "circle-open", idle: "square-open" };
-const HOUR_MS = 3_600_000;
+const DASHES = ["dash", "dot", "dashdot"];
+const CHANGE_LANE = "changed";
+const MOST_RULES = 12;
+const MINUTE_MS = 60_000;
 
-const chart = document.getElementById("history");
-const { unit, points } = JSON.parse(document.getElementById("history-data").textContent);
-const colour = (name) => getComputedStyle(chart).getPropertyValue(`--${name}`).trim();
+const { name, unit, points, band, flags, marks, overlays } = data;
+const isTimed = (point) => point.time !== null;
+const at = (point) => wallClock(point.at);
+const time = (point) => point.time;
+const dot = points.length > 150 ? 3 : 6;
 
 // Plotly knows no time zones, so it gets the reader's wall-clock time.
-function wallClock(instant, shiftMs = 0) {
+function wallClock(instant) {
   const date = new Date(instant);
-  return new Date(date - date.getTimezoneOffset() * 60_000 + shiftMs).toISOString().slice(0, -1);
+  return new Date(date - date.getTimezoneOffset() * MINUTE_MS).toISOString().slice(0, -1);
 }
 
-function trace(chosen, y, style) {
+// The same for both charts, so that they line up.
+function dateAxis(options) {
+  const ends = [points, ...overlays.map((overlay) => overlay.points)].flatMap((some) => [some[0], some.at(-1)]);
+  const instants = ends.filter(Boolean).map((point) => Date.parse(point.at));
+  const [first, last] = [Math.min(...instants), Math.max(...instants)];
+  const room = (last - first) * 0.02 || 60 * MINUTE_MS;
+  return axis({ type: "date", range: [wallClock(first - room), wallClock(last + room)], ...options });
+}
+
+function statusMarker(some, size) {
   return {
-    type: "scatter",
-    mode: "markers",
-    x: chosen.map((point) => wallClock(point.at)),
-    y: chosen.map(y),
-    hovertext: chosen.map((point) => point.hover),
-    hoverinfo: "text",
-    customdata: chosen.map((point) => point.run),
-    cliponaxis: false,
-    ...style,
+    color: some.map((point) => colour(point.tone)),
+    symbol: some.map((point) => SYMBOLS[point.tone]),
+    size: some.map((point) => (point.tone === "good" ? size : 9)),
+    line: { width: some.map((point) => (SYMBOLS[point.tone].endsWith("open") ? 1.5 : 0)) },
+    opacity: 1,
   };
 }
 
-function traces() {
-  const timed = points.filter((point) => point.time !== null);
-  const time = (point) => point.time;
+function bandTrace() {
+  const corners = band.flatMap(({ from, to, low, high }) => [[from, low], [to, low], [to, high], [from, high], [from, low], null]);
+  return {
+    name: "noise band",
+    mode: "none",
+    fill: "toself",
+    fillcolor: `${colour("accent")}26`,
+    hoverinfo: "skip",
+    x: corners.map((corner) => corner && wallClock(corner[0])),
+    y: corners.map((corner) => corner && corner[1]),
+  };
+}
+
+function timeTraces(label, some, color, dash) {
+  const timed = some.filter(isTimed);
   return [
-    trace(timed.filter((point) => !point.disturbed), time, {
-      name: "median",
+    trace(timed.filter((point) => !point.disturbed), at, time, {
+      name: label,
       mode: "lines+markers",
-      line: { color: colour("accent"), width: 2 },
+      line: { color, dash, width: 1.5 },
+      marker: { size: dot },
     }),
-    trace(timed.filter((point) => point.disturbed), time, {
-      name: "disturbed",
-      marker: { color: colour("warn"), symbol: "triangle-up-open", size: 10, line: { width: 2 } },
-    }),
-    trace(points, (point) => point.word, {
-      name: "status",
-      yaxis: "y2",
-      showlegend: false,
-      marker: {
-        color: points.map((point) => colour(point.tone)),
-        symbol: points.map((point) => SYMBOLS[point.tone]),
-        size: 9,
-      },
+    trace(timed.filter((point) => point.disturbed), at, time, {
+      name: dash ? `${label}, disturbed` : "disturbed",
+      marker: { color: dash ? color : colour("warn"), symbol: "triangle-up-open", size: 10, line: { width: 2 } },
     }),
   ];
 }
 
-function layout() {
-  const axis = { gridcolor: colour("line"), zeroline: false, automargin: true };
-  const timed = points.some((point) => point.time !== null);
-  const statuses = new Set(points.map((point) => point.word)).size;
-  const statusShare = timed ? Math.min(0.07 * statuses + 0.03, 0.4) : 1;
-  // Left alone, Plotly spreads a lone point over two milliseconds.
-  const range = points.length === 1 ? [-HOUR_MS, HOUR_MS].map((shift) => wallClock(points[0].at, shift)) : undefined;
+function rule(instant, line, text) {
+  const label = text && { text, textposition: "end", textangle: 0, xanchor: "right", yanchor: "top", padding: 5, font: { color: colour("text") } };
+  return { type: "line", layer: "below", yref: "paper", x0: wallClock(instant), x1: wallClock(instant), y0: 0, y1: 1, line, ...(label && { label }) };
+}
+
+function history() {
+  const timings = [points, ...overlays.map((overlay) => overlay.points)].flat().filter(isTimed).map(time);
+  const lanes = [...(marks.length ? [CHANGE_LANE] : []), ...new Set(points.map((point) => point.word))];
+  const laneShare = timings.length ? Math.min(0.075 * lanes.length, 0.4) : 1;
+  const notable = marks.filter((mark) => !mark.routine);
+  const farApart = overlays.length && Math.max(...timings) > 20 * Math.min(...timings);
+  const inLane = { yaxis: "y2", showlegend: false };
   return {
-    height: timed ? 400 : 110 + 30 * statuses,
-    margin: { t: 36, r: 24, b: 48, l: 72 },
-    paper_bgcolor: "rgba(0,0,0,0)",
-    plot_bgcolor: "rgba(0,0,0,0)",
-    font: { color: colour("quiet"), family: getComputedStyle(chart).fontFamily },
-    hoverlabel: { align: "left" },
-    showlegend: points.some((point) => point.disturbed),
-    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
-    xaxis: { ...axis, type: "date", anchor: "y2", range },
-    yaxis: {
-      ...axis,
-      visible: timed,
-      domain: timed ? [statusShare + 0.08, 1] : [0, 1],
-      rangemode: "tozero",
-      title: { text: `median time (${unit})` },
+    traces: [
+      bandTrace(),
+      ...timeTraces(name, points, seriesColour(0)),
+      ...overlays.flatMap((other, index) => timeTraces(other.name, other.points, seriesColour(index + 1), DASHES[index % 3])),
+      trace(points, at, (point) => point.word, { ...inLane, name: "status", marker: statusMarker(points, dot) }),
+      trace(marks, at, () => CHANGE_LANE, {
+        ...inLane,
+        name: "changes",
+        marker: { symbol: "diamond-tall", color: marks.map((mark) => colour(mark.routine ? "control" : "text")), size: marks.map((mark) => (mark.routine ? 6 : 11)), line: { width: 0 }, opacity: 1 },
+      }),
+    ],
+    layout: {
+      showlegend: timings.length > 0,
+      xaxis: dateAxis({ anchor: "y2" }),
+      yaxis: axis({
+        visible: timings.length > 0,
+        domain: [timings.length ? laneShare + 0.07 : 0, 1],
+        title: axisTitle(`median time (${unit})`),
+        ...(farApart ? { type: "log", dtick: "D2" } : { range: [0, 1.18 * Math.max(...timings, ...band.map((part) => part.high), 1e-9)] }),
+      }),
+      yaxis2: axis({ type: "category", categoryarray: lanes, domain: [0, laneShare], range: [-0.5, lanes.length - 0.5], fixedrange: true, dtick: 1 }),
+      shapes: [
+        ...(notable.length <= MOST_RULES ? notable : []).map((mark) => rule(mark.at, { color: colour("quiet"), width: 1, dash: "dot" })),
+        ...flags.map((flag) => rule(flag.at, { color: colour("warn"), width: 1.5 }, flag.text)),
+      ],
     },
-    yaxis2: { ...axis, type: "category", domain: [0, statusShare], range: [-0.5, statuses - 0.5], fixedrange: true },
   };
 }
 
-function draw() {
-  const config = { responsive: true, displaylogo: false, modeBarButtons: [["toImage", "resetScale2d"]] };
-  return Plotly.react(chart, traces(), layout(), config);
+function errors() {
+  const judged = points.filter((point) => point.error !== null);
+  // A wrong result can be a million times over its bound, and would flatten the rest.
+  const top = Math.min(Math.max(1, ...judged.map((point) => point.error)), 2);
+  return {
+    traces: [trace(judged, at, (point) => Math.min(point.error, top), { name: "error", marker: statusMarker(judged, dot) })],
+    layout: {
+      showlegend: false,
+      xaxis: dateAxis(),
+      yaxis: axis({ range: [-0.08 * top, 1.2 * top], fixedrange: true, tickvals: [0, 0.5, 1, 2], ticktext: ["0%", "50%", "100%", "≥ 200%"] }),
+      shapes: [limit(1, "the bound", "bad")],
+    },
+  };
 }
 
-await draw();
-chart.on("plotly_click", (event) => location.assign(`/runs/${event.points[0].customdata}`));
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
+const [upper, lower] = [await draw("history", history), await draw("errors", errors)];
+if (lower) upper.on("plotly_relayout", () => Plotly.relayout(lower, { "xaxis.range": [...upper.layout.xaxis.range] }));

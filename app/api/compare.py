@@ -2,9 +2,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
 
+from app.api.schemas.compare import ComparisonOut, PairOut
 from app.compare.comparison import Comparison, compare
 from app.compare.listing import page_of, rows_with
-from app.compare.schemas import ComparisonOut, PairOut
 from app.compare.sides import parse_side
 from app.compare.verdicts import Verdict
 from app.dependencies import Paging, Reader

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from sqlalchemy.orm import Session
 
+from app.api.schemas.compare import PairOut
 from app.api.schemas.results import ResultOut
 from app.compare import Row
 from app.compare.listing import named
-from app.compare.schemas import PairOut
 from app.db.database import Database
 from app.db.paging import Page, PageRequest
 from app.db.portable import batches

@@ -3,13 +3,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
+from app.api.compare import WantedComparison
+from app.api.schemas.exports import PAIR_COLUMNS, RESULT_COLUMNS, pair_records, result_records
 from app.api.schemas.results import ResultOut
 from app.compare import Verdict
-from app.compare.api import WantedComparison
 from app.compare.listing import rows_with
 from app.dependencies import CurrentService, RunInPath, SeriesInPath
 from app.exports.files import FileFormat, download
-from app.exports.records import PAIR_COLUMNS, RESULT_COLUMNS, pair_records, result_records
 from app.exports.search import WantedSearch, latest_results
 from app.results.queries import history, run_results
 

@@ -1,14 +1,29 @@
-"""Plotly's script, from the installed package. It weighs megabytes, so it is compressed once and cached for good."""
+"""Styles and scripts. Plotly weighs megabytes, so it is compressed once and cached for good."""
 
 import gzip
 from functools import cache
 from importlib import metadata, resources
+from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
+from fastapi.staticfiles import StaticFiles
+from starlette.types import Scope
 
 PLOTLY_URL = f"/static/plotly-{metadata.version('plotly')}.min.js"
 
-router = APIRouter()
+router = APIRouter(include_in_schema=False)
+
+
+class OwnFiles(StaticFiles):
+    """Revalidated on each use, so that an upgrade never mixes old modules with new."""
+
+    def __init__(self) -> None:
+        super().__init__(directory=Path(__file__).parent / "static")
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
 
 
 def _script() -> bytes:

@@ -1,0 +1,43 @@
+from fastapi import Request, Response
+
+from app.api.compare import comparison_of
+from app.compare import Verdict
+from app.compare.listing import page_of, rows_with
+from app.db.paging import PageRequest
+from app.dependencies import Paging, Reader
+from app.names import MAIN_TRACK, BenchmarkName, Name
+from app.runs.queries import list_runs
+from app.web.queries.choices import choices
+from app.web.rendering import render
+from app.web.routing import page_router
+
+RUNS_OFFERED = 100
+
+router = page_router("/compare")
+
+
+@router.get("")
+def compare_page(
+    request: Request,
+    session: Reader,
+    page: Paging,
+    base: BenchmarkName | None = None,
+    head: BenchmarkName | None = None,
+    track: Name = MAIN_TRACK,
+    base_device: Name | None = None,
+    head_device: Name | None = None,
+    verdict: Verdict | None = None,
+) -> Response:
+    comparison = comparison_of(session, base, head, track, base_device, head_device) if base and head else None
+    return render(
+        request,
+        "compare.html",
+        sides={"base": base, "head": head},
+        devices={"base": base_device, "head": head_device},
+        track=track,
+        verdict=verdict,
+        comparison=comparison,
+        rows=page_of(session, rows_with(comparison, verdict), page) if comparison else None,
+        runs=list_runs(session, PageRequest(RUNS_OFFERED)).items,
+        choices=choices(session),
+    )

@@ -1,0 +1,64 @@
+"""Numbers, addresses and commands, as pages spell them."""
+
+import json
+import shlex
+from collections.abc import Sequence
+from urllib.parse import urlencode
+
+from fastapi import Request
+
+from app.db.tables import ResultRow
+from opsuite.backends import BUILT_IN
+
+
+def link(path: str, **query: object) -> str:
+    given = {name: value for name, value in query.items() if value is not None}
+    return f"{path}?{urlencode(given, doseq=True)}" if given else path
+
+
+def here(request: Request, path: str | None = None, **changes: object) -> str:
+    """This view with some of its filters changed, from its first page. None takes a filter away."""
+    kept = {name: request.query_params.getlist(name) for name in request.query_params if name != "cursor"}
+    query = {name: value for name, value in (kept | changes).items() if value is not None}
+    return f"{path or request.url.path}?{urlencode(query, doseq=True)}".removesuffix("?")
+
+
+def count(number: int, noun: str = "", plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 or not noun else plural or noun + 's'}".rstrip()
+
+
+def figure(number: float | str) -> str:
+    """A string is "nan", "inf" or "-inf"."""
+    if isinstance(number, str):
+        return number
+    return f"{number:,.0f}" if 100 <= abs(number) < 1e7 else f"{number:.3g}"
+
+
+def percent(share: float) -> str:
+    return f"{figure(100 * share)}%"
+
+
+def share_of_bound(share: float) -> str:
+    return f"{figure(share)}× the bound" if share >= 10 else f"{percent(share)} of the bound"
+
+
+def change(ratio: float) -> str:
+    return f"{figure(ratio)}×" if ratio >= 2 else f"{ratio - 1:+.1%}".replace("-", "−")
+
+
+def cases_file(cases: Sequence[object]) -> str:
+    return "[\n" + ",\n".join(f"  {json.dumps(case, ensure_ascii=False)}" for case in cases) + "\n]"
+
+
+def device_name(device: str, on_cpu: bool) -> str:
+    return f"CPU: {device}" if on_cpu and not device.startswith("CPU") else device
+
+
+def check_command(result: ResultRow) -> str:
+    """Runs the result's case again, with no server."""
+    series, seed = result.series, result.details.get("seed")
+    words = ["opwatch", "check", "--cases", "case.json", "--backend", series.backend]
+    words += [] if series.backend in BUILT_IN else ["--plugin", "YOUR_PLUGIN.py"]
+    words += ["--seed", str(seed)] if seed else []
+    words += ["--all-plans"] if series.variant else []
+    return f"printf %s {shlex.quote(json.dumps([series.case.canonical]))} > case.json\n{shlex.join(words)}"

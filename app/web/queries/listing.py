@@ -1,0 +1,46 @@
+"""The list of series, in the order in which a reader wants them: those in trouble first, then by shape."""
+
+import re
+from dataclasses import dataclass
+
+from sqlalchemy import case, func, select
+from sqlalchemy.orm import Session, joinedload
+
+from app.compare.listing import start_of
+from app.db.paging import PageRequest
+from app.db.tables import AlertMember, CaseRow, Series
+from app.exports.search import Search, narrowed, slowdowns
+from app.results.outcome import WRONG
+
+MOST_SORTED_BY_SHAPE = 5000
+
+
+@dataclass(frozen=True)
+class SeriesListing:
+    items: list[Series]
+    next: str | None
+    total: int
+
+
+def list_worst_first(session: Session, search: Search, request: PageRequest) -> SeriesListing:
+    start = start_of(request)
+    end = start + request.limit
+    is_slower = Series.id.in_(slowdowns().with_only_columns(AlertMember.series_id))
+    urgency = case((Series.latest_outcome.in_(WRONG), 0), (is_slower, 1), else_=2).label("urgency")
+    matches = narrowed(select(Series.id, urgency, Series.op, CaseRow.label).join_from(Series, CaseRow), search)
+    total = session.execute(matches.with_only_columns(func.count())).scalar_one()
+    if total <= MOST_SORTED_BY_SHAPE:
+        rows = sorted(session.execute(matches), key=lambda row: (row.urgency, row.op, _by_numbers(row.label), row.id))
+        ids = [row.id for row in rows[start:end]]
+    else:
+        in_order = matches.order_by(urgency, Series.op, CaseRow.label, Series.id)
+        ids = list(session.scalars(in_order.offset(start).limit(request.limit)))
+    found = session.scalars(select(Series).where(Series.id.in_(ids)).options(joinedload(Series.latest)))
+    return SeriesListing(
+        sorted(found, key=lambda series: ids.index(series.id)), str(end) if end < total else None, total
+    )
+
+
+def _by_numbers(label: str) -> str:
+    """Puts 8×64 before 16×64."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(13), label)

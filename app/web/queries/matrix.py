@@ -1,0 +1,56 @@
+"""The overview's matrix: how many series stand where, by op and by backend and device."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from app.db.tables import AlertMember, Series
+from app.exports.search import OUTCOMES_OF, Standing, slowdowns
+
+MOST_OPS = 150
+
+_STANDING_OF = {outcome: standing for standing, outcomes in OUTCOMES_OF.items() for outcome in outcomes}
+
+Counts = Counter[Standing]
+
+
+class Target(NamedTuple):
+    device: str
+    backend: str
+    on_cpu: bool
+
+
+@dataclass(frozen=True)
+class Matrix:
+    rows: dict[str, dict[Target, Counts]]  # ops in trouble first
+    targets: list[Target]
+    totals: Counts
+    ops_left_out: int
+
+
+def matrix_of(session: Session, track: str) -> Matrix:
+    cell = (Series.op, Series.device, Series.backend, Series.on_cpu)
+    by_outcome = select(Series.latest_outcome, func.count(), *cell).where(Series.track == track)
+    is_slower = Series.id.in_(slowdowns().with_only_columns(AlertMember.series_id))
+    slower = select(func.count(), *cell).where(Series.track == track, is_slower).group_by(*cell)
+    rows: dict[str, dict[Target, Counts]] = defaultdict(lambda: defaultdict(Counter))
+    totals: Counts = Counter()
+
+    def add(standing: Standing, count: int, op: str, device: str, backend: str, on_cpu: bool) -> None:
+        rows[op][Target(device, backend, on_cpu)][standing] += count
+        totals[standing] += count
+
+    for outcome, *place in session.execute(by_outcome.group_by(*cell, Series.latest_outcome)):
+        add(_STANDING_OF[outcome], *place)
+    for row in session.execute(slower):
+        add(Standing.SLOWER, *row)
+
+    def urgency(op: str) -> tuple[bool, bool, str]:
+        present = {standing for counts in rows[op].values() for standing in counts}
+        return Standing.FAILING not in present, Standing.SLOWER not in present, op
+
+    shown = {op: dict(rows[op]) for op in sorted(rows, key=urgency)[:MOST_OPS]}
+    return Matrix(shown, sorted({target for row in shown.values() for target in row}), totals, len(rows) - len(shown))

@@ -1,0 +1,43 @@
+"""What a run's page tells beyond the run itself."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session, joinedload
+
+from app.db.tables import Alert, CaseRow, ResultRow, Run, RunState, Series
+from app.names import MAIN_TRACK
+from app.results.outcome import WRONG, Outcome
+from opsuite.results import Json
+
+MOST_ALERTS = 10
+FIRST_FEW = 5
+
+
+def baseline_of(session: Session, run: Run) -> str | None:
+    """What to compare it with: `main` for a branch, otherwise the last run like it that was done before it."""
+    on_main = select(Series.id).filter_by(track=MAIN_TRACK, backend=run.backend).limit(1)
+    if run.track != MAIN_TRACK and session.scalar(on_main):
+        return f"track:{MAIN_TRACK}"
+    alike = select(Run.id).filter_by(suite=run.suite, backend=run.backend, track=run.track, state=RunState.DONE)
+    previous_id = session.scalar(alike.where(Run.id < run.id).order_by(Run.id.desc()).limit(1))
+    return f"run:{previous_id}" if previous_id else None
+
+
+def alerts_opened_by(session: Session, run: Run) -> Sequence[Alert]:
+    return session.scalars(select(Alert).where(Alert.run_id == run.id).order_by(Alert.id).limit(MOST_ALERTS)).all()
+
+
+def first_with(session: Session, run: Run, outcomes: Sequence[Outcome]) -> Sequence[ResultRow]:
+    if not any(map(run.outcome_counts.get, outcomes)):
+        return []
+    query = select(ResultRow).where(ResultRow.run_id == run.id, ResultRow.outcome.in_(outcomes))
+    query = query.options(joinedload(ResultRow.series)).order_by(ResultRow.position, ResultRow.id)
+    return session.scalars(query.limit(FIRST_FEW)).all()
+
+
+def wrong_cases(session: Session, run: Run) -> list[Json]:
+    wrong = select(Series.case_id).join_from(ResultRow, Series, ResultRow.series_id == Series.id)
+    wrong = wrong.where(ResultRow.run_id == run.id, ResultRow.outcome.in_(WRONG))
+    found = session.scalars(select(CaseRow.canonical).where(CaseRow.id.in_(wrong)).order_by(CaseRow.label))
+    return [case for case in found if "op" in case]

@@ -1,0 +1,100 @@
+"""A series' results over a range of days, and the series that can be drawn beside it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session, joinedload
+
+from app.alerts.excluded import is_excluded
+from app.db.paging import Page, PageRequest, paginate
+from app.db.portable import batches
+from app.db.tables import Environment, ResultRow, Series
+from app.environments import Facts
+from app.results.outcome import WRONG, Outcome
+from opsuite.errors import InputError
+
+MOST_SIBLINGS = 60
+
+
+@dataclass(frozen=True)
+class Days:
+    """In UTC, with both ends included."""
+
+    first: date | None = None
+    last: date | None = None
+
+    def __post_init__(self) -> None:
+        if self.first and self.last and self.first > self.last:
+            raise InputError("from", "must not be after `to`")
+
+    def hold_result(self) -> list[ColumnElement[bool]]:
+        start = [ResultRow.measured_at >= datetime.combine(self.first, time.min, UTC)] if self.first else []
+        return start + ([ResultRow.measured_at <= datetime.combine(self.last, time.max, UTC)] if self.last else [])
+
+
+class Sample(NamedTuple):
+    """As much of a result as a chart shows."""
+
+    id: int
+    run_id: int
+    at: datetime
+    outcome: Outcome
+    median_s: float | None
+    disturbed: bool
+    environment_id: str
+    error_share: float | None
+    ran: str | None
+    remark: str | None
+
+    @property
+    def went_wrong(self) -> bool:
+        return self.outcome in WRONG or self.outcome is Outcome.KNOWN
+
+
+def samples_of(session: Session, series_id: int, days: Days) -> list[Sample]:
+    """Oldest first. An excluded result is set apart as a disturbed one is."""
+    excluded = is_excluded(session)
+    query: Any = select(
+        *(ResultRow.id, ResultRow.run_id, ResultRow.measured_at, ResultRow.outcome, ResultRow.median_s),
+        *(ResultRow.disturbed | excluded, ResultRow.environment_id, ResultRow.details, excluded.label("excluded")),
+    )
+    query = query.where(ResultRow.series_id == series_id, *days.hold_result())
+    query = query.order_by(ResultRow.measured_at, ResultRow.id)
+    return [
+        Sample._make((*columns, details.get("error_share"), details.get("ran"), _remark(details, is_out)))
+        for *columns, details, is_out in session.connection().execute(query)
+    ]
+
+
+def _remark(details: dict[str, Any], excluded: bool) -> str | None:
+    if excluded:
+        return "excluded: its node's results do not count for this period"
+    causes = details.get("disturbed")
+    return f"disturbed: {'; '.join(causes)}" if causes else details.get("reason")
+
+
+def facts_by_id(session: Session, environment_ids: Collection[str]) -> dict[str, Facts]:
+    query = select(Environment.id, Environment.facts)
+    return {
+        key: facts
+        for batch in batches(environment_ids)
+        for key, facts in session.execute(query.where(Environment.id.in_(batch)))
+    }
+
+
+def newest_results(session: Session, series_id: int, days: Days, page: PageRequest) -> Page[ResultRow]:
+    query = select(ResultRow).where(ResultRow.series_id == series_id, *days.hold_result())
+    return paginate(session, query, (ResultRow.measured_at, ResultRow.id), page, descending=True)
+
+
+def siblings_of(session: Session, series: Series, chosen: Collection[int]) -> list[Series]:
+    """The same case on other backends, variants, devices and tracks. `chosen` ones are never cut off."""
+    query = select(Series).where(Series.case_id == series.case_id, Series.id != series.id)
+    query = query.order_by(Series.id.not_in(chosen), Series.variant, Series.id).limit(MOST_SIBLINGS)
+    found = session.scalars(query.options(joinedload(Series.latest))).all()
+    if strangers := set(chosen) - {sibling.id for sibling in found}:
+        raise InputError("with", f"series {min(strangers)} is not another series of this case")
+    return sorted(found, key=lambda other: (other.variant, other.track, other.device, other.backend))

@@ -1,0 +1,41 @@
+"""Where some series are heading: their last few points, and the change that those show."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from statistics import median
+
+from sqlalchemy.orm import Session
+
+from app.alerts.history import Point
+from app.alerts.loading import newest_points
+from app.compare.noise import jitter, reach
+from app.db.tables import AlertMember
+from app.detection import MIN_CHANGE
+from app.exports.search import slowdowns
+
+POINTS = 20
+
+
+@dataclass(frozen=True)
+class Trend:
+    points: list[Point]
+    ratio: float | None = None  # the latest timing over the usual one before it, or the slowdown that stands
+    stands_out: bool = False  # from the series' noise
+    alert_id: int | None = None  # of the slowdown that stands
+
+
+def trends_of(session: Session, series_ids: Collection[int]) -> dict[int, Trend]:
+    points = newest_points(session, list(series_ids), POINTS)
+    spells = {s.series_id: s for s in session.scalars(slowdowns().where(AlertMember.series_id.in_(series_ids)))}
+    return {key: _trend(points[key], spells.get(key)) for key in series_ids}
+
+
+def _trend(points: list[Point], spell: AlertMember | None) -> Trend:
+    if spell and spell.before_s and spell.after_s:
+        return Trend(points, spell.after_s / spell.before_s, True, spell.alert_id)
+    earlier = [point.seconds for point in points[:-1] if point.seconds]
+    if not earlier or not points[-1].seconds:
+        return Trend(points)
+    usual, latest, noise = median(earlier), points[-1].seconds, jitter(earlier)
+    apart = max(usual, latest) / min(usual, latest)
+    return Trend(points, latest / usual, noise is not None and apart > max(reach(noise), 1 + MIN_CHANGE))

@@ -1,0 +1,35 @@
+from fastapi import Request, Response
+
+from app.dependencies import Id, Reader
+from app.web.bundles import bundle_of, can_bundle
+from app.web.charts.wrong_elements import spans_of
+from app.web.queries.results import alerts_about, get_result, plans_of, remeasurements_of, trouble_of
+from app.web.rendering import render
+from app.web.routing import page_router
+
+router = page_router("/results")
+
+
+@router.get("/{result_id}")
+def result_page(request: Request, session: Reader, result_id: Id) -> Response:
+    result = get_result(session, result_id)
+    trouble = trouble_of(session, result)
+    return render(
+        request,
+        "result.html",
+        result=result,
+        trouble=trouble,
+        has_bundle=can_bundle(result, trouble),
+        spans=spans_of(result.details),
+        plans=plans_of(session, result),
+        remeasurements=remeasurements_of(session, result),
+        alerts=alerts_about(session, result),
+    )
+
+
+@router.get("/{result_id}/repro.zip")
+def download_bundle(session: Reader, result_id: Id) -> Response:
+    result = get_result(session, result_id)
+    bundle = bundle_of(result, trouble_of(session, result))
+    headers = {"Content-Disposition": f'attachment; filename="{bundle.name}.zip"'}
+    return Response(bundle.zipped(), headers=headers, media_type="application/zip")

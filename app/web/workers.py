@@ -1,0 +1,14 @@
+from fastapi import Request, Response
+
+from app import fleet
+from app.dependencies import Paging, Reader
+from app.schedules.manage import list_schedules
+from app.web.rendering import render
+from app.web.routing import page_router
+
+router = page_router("/workers")
+
+
+@router.get("")
+def workers_page(request: Request, session: Reader, page: Paging) -> Response:
+    return render(request, "workers.html", workers=fleet.list_workers(session), schedules=list_schedules(session, page))
