@@ -1,5 +1,6 @@
 """The web application: the API, the pages, and the sweeper, scheduler and courier that run beside them."""
 
+import gc
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
@@ -34,6 +35,7 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
+        gc.freeze()  # or full collections walk every imported module, and stall one request in ten
         pulse_s = service.settings.pulse_seconds
         with (
             repeating("sweeper", lambda: sweep(service), pulse_s),

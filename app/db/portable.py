@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, TypeVar
 
-from sqlalchemy import Select, func, select, true
+from sqlalchemy import ColumnElement, Select, any_, func, literal, select, true
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
 
 from app.db.columns import UtcDateTime
 from app.db.tables import Base, ResultRow, Series
@@ -48,6 +48,13 @@ def join_results(session: Session, query: Select[Any], chosen: Select[Any]) -> t
         return query.join_from(Series, joined, true()), joined
     joined = aliased(ResultRow)
     return query.join_from(Series, joined, joined.id.in_(chosen.with_only_columns(ResultRow.id))), joined
+
+
+def is_among(session: Session, column: InstrumentedAttribute[T], values: Iterable[T]) -> ColumnElement[bool]:
+    """IN, for a batch. PostgreSQL takes one array much faster than thousands of parameters."""
+    if is_postgresql(session):
+        return column == any_(literal(list(values), postgresql.ARRAY(column.type)))
+    return column.in_(values)
 
 
 def batches(values: Iterable[T], size: int = 2000) -> Iterator[list[T]]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import insert, select, update
 from sqlalchemy.orm import Session
 
-from app.db.portable import batches, insert_missing
+from app.db.portable import batches, insert_missing, is_among
 from app.db.tables import CaseRow, Environment, ResultRow, Run, Series
 from app.environments import fingerprint, stack_of
 from app.results.cases import op_of, store_cases
@@ -108,7 +108,7 @@ def _find_series(session: Session, keys: Sequence[_SeriesKey], track: str) -> di
     ids: dict[_SeriesKey, int] = {}
     for batch in batches(set(keys)):
         query = select(Series.id, Series.case_id, Series.backend, Series.variant, Series.device).where(
-            Series.case_id.in_({key.case_id for key in batch}),
+            is_among(session, Series.case_id, {key.case_id for key in batch}),
             Series.backend.in_({key.backend for key in batch}),
             Series.track == track,
         )
@@ -130,7 +130,7 @@ def _refresh_latest(session: Session, series_ids: Iterable[int]) -> None:
     refresh = update(Series).values(latest_result_id=latest(ResultRow.id), latest_outcome=latest(ResultRow.outcome))
     for batch in batches(sorted(set(series_ids))):
         # Lock first, so that the update sees the results of a writer that it had to wait for.
-        chosen = Series.id.in_(batch)
+        chosen = is_among(session, Series.id, batch)
         session.execute(select(Series.id).where(chosen).order_by(Series.id).with_for_update(key_share=True))
         session.connection().execute(refresh.where(chosen))
 

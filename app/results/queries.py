@@ -1,7 +1,6 @@
 """Reading results and series."""
 
-from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Select, func, select
@@ -20,26 +19,6 @@ class SeriesFilter:
     device: str | None = None
     track: str | None = None
     alert: int | None = None
-
-
-@dataclass(frozen=True, order=True)
-class Target:
-    """A backend on a device model."""
-
-    backend: str
-    device: str
-    on_cpu: bool
-
-
-@dataclass
-class Matrix:
-    """How many series have each latest outcome, by op and target."""
-
-    cells: dict[str, dict[Target, dict[str, int]]] = field(default_factory=dict)
-
-    @property
-    def targets(self) -> list[Target]:
-        return sorted({target for row in self.cells.values() for target in row})
 
 
 def run_results(session: Session, run_id: int, page: PageRequest, outcome: Outcome | None = None) -> Page[ResultRow]:
@@ -70,17 +49,12 @@ def list_series(session: Session, wanted: SeriesFilter, page: PageRequest) -> Pa
     return paginate(session, query, (Series.id,), page)
 
 
-def outcome_matrix(session: Session, track: str) -> Matrix:
-    columns = (Series.op, Series.backend, Series.device, Series.on_cpu, Series.latest_outcome)
-    query = select(*columns, func.count()).where(Series.track == track).group_by(*columns).order_by(Series.op)
-    matrix = Matrix()
-    for op, backend, device, on_cpu, outcome, count in session.execute(query):
-        matrix.cells.setdefault(op, defaultdict(dict))[Target(backend, device, on_cpu)][str(outcome)] = count
-    return matrix
-
-
 def tracks(session: Session) -> list[str]:
-    return list(session.scalars(select(Series.track).distinct().order_by(Series.track)))
+    """Steps through the index from one track to the next, where DISTINCT would read every series."""
+    found = select(func.min(Series.track).label("track")).cte(recursive=True)
+    following = select(func.min(Series.track)).where(Series.track > found.c.track).scalar_subquery()
+    found = found.union_all(select(following).where(found.c.track.is_not(None)))
+    return list(session.scalars(select(found.c.track).where(found.c.track.is_not(None)).order_by(found.c.track)))
 
 
 def _whole_results() -> Select[Any]:

@@ -4,6 +4,7 @@ from contextlib import contextmanager
 
 from sqlalchemy import event
 
+from app.results.queries import tracks
 from tests.service.calls import import_lines, items, line, softmaxes
 from tests.service.servers import on_both_databases
 
@@ -68,3 +69,15 @@ def test_storing_and_judging_a_run_take_a_fixed_number_of_queries(client, servic
         return len(statements)
 
     assert queries(300) == queries(3) > 0
+
+
+@on_both_databases
+def test_tracks_are_listed_once_each_and_in_order(client, service):
+    def listed():
+        with service.database.read() as session:
+            return tracks(session)
+
+    assert listed() == []
+    for track in ("main", "pr-7", "candidate"):
+        import_lines(client, *(line(case=case) for case in softmaxes(2)), track=track)
+    assert listed() == ["candidate", "main", "pr-7"]
