@@ -98,7 +98,9 @@ def queue_run(session: Session, order: RunOrder, cases: list[Case], schedule_id:
     session.flush()
     add_jobs(session, run, {case.id: position for position, case in enumerate(cases)}, Candidates.of(session, run))
     explain_wait(session, run)
-    log.info("Run %d queued: %d cases on %s. %s", run.id, run.cases_total, run.backend, run.waiting_reason or "")
+    log.info("Run %d queued: %d cases on %s", run.id, run.cases_total, run.backend)
+    if run.waiting_reason:
+        log.warning("Run %d waits. %s", run.id, run.waiting_reason)
     return run
 
 
