@@ -52,7 +52,7 @@ def _admit_token_holder(request: Request, service: Service, writes: bool) -> Non
     if by_cookie:
         secret = request.cookies.get(COOKIE, "")
     if not secret:
-        raise NeedsToken("This needs a token, as `Authorization: Bearer TOKEN`. `opwatch token` makes one.")
+        raise NeedsToken(f"This needs a token from `opwatch token`: send it as a Bearer token, or use it at {SIGN_IN}.")
     # A browser adds the cookie whichever site asks it to send the request.
     if writes and by_cookie and not is_from_own_page(request, service.settings):
         raise Forbidden(_CROSS_SITE)

@@ -1,18 +1,14 @@
 """What `opwatch token` does. Only a new token, or the list, goes to standard output."""
 
-from contextlib import closing
-
 import typer
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy.orm import Session
 
-from app.db.database import Database
-from app.db.migrate import upgrade
 from app.db.tables import TokenScope
 from app.errors import NotFound, input_error
 from app.names import Name
 from app.security.tokens import create_token, list_tokens, revoke_token
-from app.service import make_data_folder
+from app.service import open_service, require_current_schema
 from app.settings import Settings
 from opsuite.errors import InputError
 
@@ -21,26 +17,20 @@ def manage_tokens(settings: Settings, *, name: str | None, read_only: bool, show
     if (name is not None or read_only) + show + (revoke is not None) > 1:
         raise InputError("token", "make a token, --list them or --revoke one, but only one of these at a time")
     name = _valid_name("unnamed" if name is None else name)
-    with closing(_open_database(settings)) as database, database.write() as session:
-        if show:
-            output, remark = _table(session), ""
-        elif revoke is not None:
-            output, remark = "", _revoke(session, revoke)
-        else:
-            token, output = create_token(session, name, TokenScope.READ if read_only else TokenScope.WRITE)
-            remark = f"Made {token.scope} token {token.id} ({token.name}). Keep it: it is not shown again."
+    with open_service(settings) as service:
+        require_current_schema(service.database)
+        with service.database.write() as session:
+            if show:
+                output, remark = _table(session), ""
+            elif revoke is not None:
+                output, remark = "", _revoke(session, revoke)
+            else:
+                token, output = create_token(session, name, TokenScope.READ if read_only else TokenScope.WRITE)
+                remark = f"Made {token.scope} token {token.id} ({token.name}). Keep it: it is not shown again."
     if output:
         typer.echo(output)
     if remark:
         typer.echo(remark, err=True)
-
-
-def _open_database(settings: Settings) -> Database:
-    if not settings.database_url:
-        make_data_folder(settings)
-    database = Database(settings.database_url or f"sqlite:///{settings.embedded_database}")
-    upgrade(database)  # the first token is often made before the first start
-    return database
 
 
 def _valid_name(name: str) -> str:
