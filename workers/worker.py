@@ -43,13 +43,14 @@ class Worker:
         self._backends = backends
         self._gpu = GpuShare(gpu_uuid, load_node_settings())
         self._gpu_only = gpu_only
-        self._gpu_backends: set[tuple[str, str]] = set()  # with their environments
-        self._probed_in_a_crowd = False
+        self._announced: dict[tuple[str, str], BackendInfo] = {}  # by environment and backend
+        self._announcement_is_stale = False
         self._lease: Lease | None = None
         self._stopping = False
 
     def announce(self) -> None:
         """Say what this machine can run, and free the job that an earlier worker of this name died with."""
+        self._announcement_is_stale = False
         jobs.recover_from(self._service, self.name)
         offers: dict[str, list[BackendInfo]] = {}
         ops: dict[str, Schema] = {}
@@ -57,11 +58,12 @@ class Worker:
             for environment, runner in self._runners.items():
                 with runner:
                     offers[environment], ops = self._describe_all(runner), runner.catalog | ops
-            infos = [(environment, info) for environment in offers for info in offers[environment]]
+            self._announced = {(environment, info.name): info for environment in offers for info in offers[environment]}
+            infos = self._announced.values()
             # Without NVML, only a runner can tell which GPU it got.
-            self._gpu.uuid = self._gpu.uuid or next(filter(None, (i.env.get("gpu_uuid") for _, i in infos)), None)
-            self._probed_in_a_crowd = any(info.missing for _, info in infos) and bool(self._gpu.other_use())
-        self._gpu_backends = {(environment, info.name) for environment, info in infos if info.device_kind == "gpu"}
+            self._gpu.uuid = self._gpu.uuid or next(filter(None, (i.env.get("gpu_uuid") for i in infos)), None)
+            # On a GPU in use, a backend may have lacked nothing but memory.
+            self._announcement_is_stale = any(info.missing for info in infos) and bool(self._gpu.other_use())
         default, alive_s = offers.pop(DEFAULT_ENVIRONMENT), self._service.settings.lease_seconds
         with self._service.database.write() as session:
             fleet.announce(
@@ -75,16 +77,17 @@ class Worker:
             fleet.heartbeat(session, self.name, self._service.settings.lease_seconds, gpu_taken)
         if lease := self._lease:
             jobs.renew(self._service, lease)
-        elif self._probed_in_a_crowd and not gpu_taken:
+        elif self._announcement_is_stale and not gpu_taken:
             self._service.broker.wake(self.name)
 
     def drain(self) -> None:
         """Carry out jobs until none is left."""
-        if self._probed_in_a_crowd and not self._gpu.other_use():
-            self.announce()  # a backend may have lacked nothing but memory
         try:
-            while not self._stopping and self._take_a_job():
-                pass
+            while not self._stopping:
+                if self._announcement_is_stale and not self._gpu.other_use():
+                    self.announce()
+                if not self._take_a_job():
+                    return
         finally:
             # An idle worker keeps no runner, so the next run loads an edited plugin afresh.
             for runner in self._runners.values():
@@ -126,6 +129,8 @@ class Worker:
         if assignment.remeasures:
             runner.close()  # a second opinion needs a process that shares no state with the first
         try:
+            if bool(runner.describe(assignment.backend).missing) != bool(self._offer_for(assignment).missing):
+                self._announcement_is_stale = True  # its driver has gone, or come back
             for case in assignment.cases:
                 if self._stopping:
                     return
@@ -161,7 +166,10 @@ class Worker:
         return results
 
     def _uses_gpu(self, assignment: Assignment) -> bool:
-        return self._gpu.uuid is not None and (assignment.environment, assignment.backend) in self._gpu_backends
+        return self._gpu.uuid is not None and self._offer_for(assignment).device_kind == "gpu"
+
+    def _offer_for(self, assignment: Assignment) -> BackendInfo:
+        return self._announced[assignment.environment, assignment.backend]
 
 
 def _describe(runner: Runner, backend: str) -> BackendInfo:
