@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Query
 from sqlalchemy import ColumnElement, Select, Text, and_, cast, select
@@ -19,6 +19,8 @@ from opsuite.errors import InputError
 from opsuite.schema import brief
 
 MOST_WORDS = 12
+
+Narrowable = TypeVar("Narrowable", bound=Select[*tuple[Any, ...]])
 
 
 class Standing(StrEnum):
@@ -71,7 +73,7 @@ def slowdowns() -> Select[AlertMember]:
     return select(AlertMember).join(Alert, Alert.id == AlertMember.alert_id).where(standing, *ongoing)
 
 
-def narrowed(query: Select[Any], search: Search) -> Select[Any]:
+def narrowed(query: Narrowable, search: Search) -> Narrowable:
     """`query` must join series to their cases."""
     exact = {"op": Series.op, "backend": Series.backend, "device": Series.device, "track": Series.track}
     query = query.where(*(column == value for name, column in exact.items() if (value := getattr(search, name))))

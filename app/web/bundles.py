@@ -5,7 +5,7 @@ from app.web.queries.results import Trouble
 from opsuite.errors import InputError
 from opsuite.ops import OPS
 from opsuite.repro import Bundle, History, NoBundle, make_bundle
-from opsuite.results import Result
+from opsuite.results import Json, Result
 
 
 def can_bundle(row: ResultRow, trouble: Trouble | None) -> bool:
@@ -15,7 +15,7 @@ def can_bundle(row: ResultRow, trouble: Trouble | None) -> bool:
 
 def bundle_of(row: ResultRow, trouble: Trouble | None) -> Bundle:
     series, trouble = row.series, trouble or Trouble(None, None)
-    line = {
+    line: Json = {
         "case": series.case.canonical,
         "backend": series.backend,
         "variant": series.variant or None,

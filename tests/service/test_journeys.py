@@ -202,7 +202,8 @@ def test_every_page_is_accessible_in_light_and_dark_and_fits_a_phone(page, clien
         for scheme, width, rules in [("light", 1280, {}), ("dark", 375, {"runOnly": ["color-contrast"]})]:
             page.emulate_media(color_scheme=scheme)
             page.set_viewport_size({"width": width, "height": 800})
-            violations = page.evaluate("async rules => (await axe.run(rules)).violations", rules)
+            options = rules | {"resultTypes": ["violations"]}
+            violations = page.evaluate("async options => (await axe.run(options)).violations", options)
             serious = [each for each in violations if each["impact"] in ("serious", "critical")]
             found += [(path, scheme, each["id"], each["nodes"][0]["html"]) for each in serious]
             assert page.evaluate("document.documentElement.scrollWidth") <= width, path

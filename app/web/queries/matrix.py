@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -33,7 +33,7 @@ class Matrix:
 
 def matrix_of(session: Session, track: str) -> Matrix:
     cell = (Series.op, Series.device, Series.backend, Series.on_cpu)
-    by_outcome = select(Series.latest_outcome, func.count(), *cell).where(Series.track == track)
+    by_outcome: Any = select(Series.latest_outcome, func.count(), *cell).where(Series.track == track)
     is_slower = Series.id.in_(slowdowns().with_only_columns(AlertMember.series_id))
     slower = select(func.count(), *cell).where(Series.track == track, is_slower).group_by(*cell)
     rows: dict[str, dict[Target, Counts]] = defaultdict(lambda: defaultdict(Counter))
@@ -43,8 +43,8 @@ def matrix_of(session: Session, track: str) -> Matrix:
         rows[op][Target(device, backend, on_cpu)][standing] += count
         totals[standing] += count
 
-    for outcome, *place in session.execute(by_outcome.group_by(*cell, Series.latest_outcome)):
-        add(_STANDING_OF[outcome], *place)
+    for row in session.execute(by_outcome.group_by(*cell, Series.latest_outcome)):
+        add(_STANDING_OF[row.latest_outcome], *row[1:])
     for row in session.execute(slower):
         add(Standing.SLOWER, *row)
 

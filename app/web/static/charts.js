@@ -6,7 +6,7 @@ const CLEAR = "rgba(0,0,0,0)";
 export const data = JSON.parse(document.getElementById("chart-data").textContent);
 export const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
 export const seriesColour = (index) => colour("series").split(" ").at(index % 8);
-export const axis = (options) => ({ gridcolor: colour("line"), zeroline: false, automargin: true, ...options });
+export const axis = (options) => ({ gridcolor: colour("line"), zeroline: false, automargin: true, ticklabelstandoff: 4, ...options });
 export const axisTitle = (text) => ({ text, font: { size: 12 }, standoff: 10 });
 
 // Each point has an `id`, its result's, and a `hover` that the server has escaped.

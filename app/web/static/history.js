@@ -99,7 +99,7 @@ function history() {
         visible: timings.length > 0,
         domain: [timings.length ? laneShare + 0.07 : 0, 1],
         title: axisTitle(`median time (${unit})`),
-        ...(farApart ? { type: "log", dtick: "D2" } : { range: [0, 1.18 * Math.max(...timings, ...band.map((part) => part.high), 1e-9)] }),
+        ...(farApart ? { type: "log", dtick: 1 } : { range: [0, 1.18 * Math.max(...timings, ...band.map((part) => part.high), 1e-9)] }),
       }),
       yaxis2: axis({ type: "category", categoryarray: lanes, domain: [0, laneShare], range: [-0.5, lanes.length - 0.5], fixedrange: true, dtick: 1 }),
       shapes: [

@@ -13,7 +13,7 @@ function traces(key) {
   const groups = data.groups.map(({ name, points }, index) => {
     const known = points.filter((point) => point[key] !== null);
     const marker = { color: seriesColour(index), symbol: known.map(symbolOf), size: everyPoint.length > 400 ? 5 : 7, opacity: 0.8 };
-    return trace(known, (point) => point.size, (point) => point[key], { name, marker });
+    return trace(known, (point) => point.size, (point) => point[key], { name, marker, cliponaxis: false });
   });
   const used = new Set(everyPoint.map(symbolOf));
   const shapes = Object.entries({ ...SYMBOLS, disturbed: DISTURBED }).filter(([, symbol]) => used.has(symbol));
@@ -21,10 +21,11 @@ function traces(key) {
   return used.size > 1 || used.has(DISTURBED) ? [...groups, ...keys] : groups;
 }
 
-function logAxis(key, options) {
+// Logarithmic where the values span decades.
+function axisOf(key, options) {
   const values = everyPoint.map((point) => point[key]);
   const wide = Math.max(...values) > 30 * Math.min(...values);
-  return axis({ type: "log", exponentformat: "SI", minorloglabels: "complete", ...(wide && { dtick: 1 }), ...options });
+  return axis({ exponentformat: "SI", ...(wide ? { type: "log", dtick: 1 } : { rangemode: "tozero" }), ...options });
 }
 
 function figure(key, yaxis, shapes = []) {
@@ -33,14 +34,14 @@ function figure(key, yaxis, shapes = []) {
     layout: {
       showlegend: true,
       legend: { orientation: "h", x: 0, y: -0.2, yanchor: "top", font: { size: 11 } },
-      xaxis: logAxis("size", { title: axisTitle(data.measure) }),
+      xaxis: axisOf("size", { title: axisTitle(data.measure) }),
       yaxis,
       shapes,
     },
   };
 }
 
-await draw("time", () => figure("seconds", logAxis("seconds", { tickformat: ".3~s", ticksuffix: "s", title: axisTitle("median time") })));
+await draw("time", () => figure("seconds", axisOf("seconds", { tickformat: ".3~s", ticksuffix: "s", title: axisTitle("median time") })));
 await draw("throughput", () => {
   const range = [0, 1.12 * Math.max(1, ...everyPoint.map((point) => point.share))];
   return figure("share", axis({ tickformat: ".0%", range }), [limit(1, "the ceiling", "quiet")]);
