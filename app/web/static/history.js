@@ -79,6 +79,7 @@ function history() {
   const laneShare = timings.length ? Math.min(0.075 * lanes.length, 0.4) : 1;
   const notable = marks.filter((mark) => !mark.routine);
   const farApart = overlays.length && Math.max(...timings) > 20 * Math.min(...timings);
+  const top = Math.max(...timings, 1e-9);
   const inLane = { yaxis: "y2", showlegend: false };
   return {
     traces: [
@@ -99,7 +100,7 @@ function history() {
         visible: timings.length > 0,
         domain: [timings.length ? laneShare + 0.07 : 0, 1],
         title: axisTitle(`median time (${unit})`),
-        ...(farApart ? { type: "log", dtick: 1 } : { range: [0, 1.18 * Math.max(...timings, ...band.map((part) => part.high), 1e-9)] }),
+        ...(farApart ? { type: "log", dtick: 1 } : { range: [-0.03 * top, 1.18 * top] }),
       }),
       yaxis2: axis({ type: "category", categoryarray: lanes, domain: [0, laneShare], range: [-0.5, lanes.length - 0.5], fixedrange: true, dtick: 1 }),
       shapes: [
