@@ -39,6 +39,8 @@ def percent(share: float) -> str:
 
 
 def share_of_bound(share: float) -> str:
+    if 0 < share < 1e-4:
+        return "under 0.01% of the bound"
     return f"{figure(share)}× the bound" if share >= 10 else f"{percent(share)} of the bound"
 
 
