@@ -13,12 +13,12 @@ from app.db.database import Database
 from app.db.migrate import upgrade
 from benchmarks.scale.measuring import report
 from benchmarks.scale.processes import environment_with, serving, wait_for
+from benchmarks.scale.sleeping_kernel import SLEEP_S
 from workers.__main__ import main as worker_main
 
 WORKERS = 50
-CASES = [{"op": "sum", "x": [1 + n // 50, 1 + n % 50]} for n in range(2500)]
-
-Span = tuple[float, float]
+WATCH_S = 60
+CASES = [{"op": "sum", "x": [1 + n // 50, 1 + n % 50]} for n in range(5000)]  # more than they can finish
 
 
 def measure_scheduling(database_url: str, broker_url: str) -> None:
@@ -31,20 +31,18 @@ def measure_scheduling(database_url: str, broker_url: str) -> None:
         wait_for(lambda: server.get("/healthz").json()["workers"] == WORKERS, "the workers")
 
         asked = time.time()
-        reply = server.client.post("/api/v1/runs", json={"backend": "sleeping", "cases": CASES})
-        run_id = reply.raise_for_status().json()["id"]
-        wait_for(lambda: server.has_ended(run_id), "the run")
-        ended = time.time()
-        assert server.get(f"/api/v1/runs/{run_id}").json()["counts"]["pass"] == len(CASES)
-        calls = [_read_calls(log) for log in Path(folder).glob("*.calls")]
-
-    all_at_work = max(own[0][0] for own in calls), min(own[-1][1] for own in calls)
-    case_s = sum(end - start for own in calls for start, end in own) / len(CASES)
-    report(
-        f"scheduling: {len(calls)} workers, {case_s:.1f} s of kernel a case; {_busy(calls, all_at_work):.1%} busy"
-        f" in the {all_at_work[1] - all_at_work[0]:.0f} s from the last one's start to the first one's end,"
-        f" {_busy(calls, (asked, ended)):.1%} in the {ended - asked:.0f} s from the request to the end of the run"
-    )
+        server.client.post("/api/v1/runs", json={"backend": "sleeping", "cases": CASES}).raise_for_status()
+        wait_for(lambda: len(list(Path(folder).glob("*.calls"))) == WORKERS, "every worker's first call")
+        began = time.time()
+        time.sleep(WATCH_S + SLEEP_S)
+        starts = [float(start) for log in Path(folder).glob("*.calls") for start in log.read_text().split()]
+        (run,) = server.get("/api/v1/runs").json()["items"]
+        # Waking late on a busy machine is not work, so each call counts only what it asked for.
+        busy = sum(began <= start < began + WATCH_S for start in starts) * SLEEP_S / (WORKERS * WATCH_S)
+        report(
+            f"scheduling: all {WORKERS} workers were at work {began - asked:.0f} s after the request, and"
+            f" {busy:.1%} busy in the next {WATCH_S} s; {run['counts']['pass']} cases passed"
+        )
 
 
 @contextmanager
@@ -72,13 +70,3 @@ def _work(plugin: Path, env: dict[str, str]) -> None:
     os.environ.clear()
     os.environ.update(env, PYTHONPATH=str(plugin.parent))
     worker_main([plugin])
-
-
-def _read_calls(log: Path) -> list[Span]:
-    return [(float(start), float(end)) for start, end in map(str.split, log.read_text().splitlines())]
-
-
-def _busy(calls: list[list[Span]], period: Span) -> float:
-    first, last = period
-    inside = sum(max(min(end, last) - max(start, first), 0) for own in calls for start, end in own)
-    return inside / (WORKERS * (last - first))

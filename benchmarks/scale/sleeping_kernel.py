@@ -18,4 +18,4 @@ def total(x: Array, *, out: Array, axis: int) -> None:
     time.sleep(SLEEP_S)
     out[...] = x.sum(axis).reshape(out.shape)
     with Path(__file__).with_name(f"{os.getpid()}.calls").open("a") as log:
-        log.write(f"{start} {start + SLEEP_S}\n")  # waking late on a busy machine is not work
+        log.write(f"{start}\n")
