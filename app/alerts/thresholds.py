@@ -15,7 +15,7 @@ from opsuite.errors import InputError
 
 DEFAULT = Sensitivity(min_change=MIN_CHANGE, min_unexplained=MIN_CHANGE)
 # A worker shares its CPU with whatever else runs there, and a busy neighbour slows the re-measurements too.
-ON_A_WORKERS_CPU = Sensitivity(min_change=0.25, min_unexplained=1.0)
+ON_A_WORKERS_CPU = Sensitivity(min_change=0.25, min_unexplained=0.75)
 
 
 class Thresholds:
