@@ -106,7 +106,8 @@ def test_a_bad_token_is_refused(client, guarded, header):
 
 def test_public_reads_leave_writes_closed(service):
     public = client_with(service, public_reads=True, **OFF_LOOPBACK)
-    assert public.get("/").status_code == 200
+    overview = public.get("/")
+    assert (overview.status_code, 'href="/sign-in"' in overview.text) == (200, True)
     with nothing_queued(public):
         assert public.post(RUNS, json=ORDER).status_code == 401
     assert public.post(RUNS, json=ORDER, headers=bearer(new_token(service))).status_code == 202
