@@ -5,19 +5,29 @@ from typing import Protocol
 
 from opsuite.backend import Launch
 from opsuite.devices.base import Stream
+from opsuite.timing.pace import Pace
 
 FIRST_HOLD_S, LONGEST_HOLD_S = 100e-6, 50e-3
 
 
 class Clock(Protocol):
+    warm_up_s: float
+
     @property
     def method(self) -> str: ...
 
     def sample(self, launch: Launch) -> float: ...
 
+    def at_full_speed(self) -> bool: ...
+
 
 class HostClock:
     method = "cpu_wall_clock"
+    warm_up_s = 0.001
+    _pace = Pace()  # one for the process: what full speed is takes seconds to learn
+
+    def at_full_speed(self) -> bool:
+        return self._pace.is_full()
 
     def sample(self, launch: Launch) -> float:
         start = time.perf_counter_ns()
@@ -34,6 +44,8 @@ class EventClock:
     and `method` changes to say so.
     """
 
+    warm_up_s = 0.01  # a GPU raises its clocks only under load
+
     def __init__(self, stream: Stream, *, cold_l2: bool = True) -> None:
         self._stream, self._cold_l2 = stream, cold_l2
         self._hold_s: float | None = FIRST_HOLD_S
@@ -42,6 +54,9 @@ class EventClock:
     def method(self) -> str:
         launch = "" if self._hold_s else "_with_launch"
         return f"cuda_events{launch}_{'cold' if self._cold_l2 else 'warm'}_l2"
+
+    def at_full_speed(self) -> bool:
+        return True  # NVML tells what slows a GPU: see telemetry.py
 
     def sample(self, launch: Launch) -> float:
         stream, hold_s = self._stream, self._hold_s

@@ -7,9 +7,8 @@ from collections.abc import Callable
 from opsuite.backend import Launch
 from opsuite.results import Timing
 from opsuite.timing.clocks import Clock
-from opsuite.timing.stopping import Rule, should_stop, summarise
+from opsuite.timing.stopping import Rule, should_give_up, should_stop, summarise
 
-WARM_UP_S = 0.01
 DEFAULT_RULE = Rule()
 
 
@@ -18,20 +17,13 @@ def measure(
 ) -> tuple[float, Timing]:
     """The median in seconds, and how far it can be trusted."""
     start = time.perf_counter()
-    while time.perf_counter() - start < WARM_UP_S:
+    while time.perf_counter() - start < clock.warm_up_s:
         clock.sample(launch)
 
-    samples: list[float] = []
-    method, start = clock.method, time.perf_counter()
     collecting = gc.isenabled()
     gc.disable()
     try:
-        while not samples or not should_stop(samples, time.perf_counter() - start, rule):
-            progress()
-            sample = clock.sample(launch)
-            if clock.method != method:  # samples of two methods do not belong in one median
-                samples, method, start = [], clock.method, time.perf_counter()
-            samples.append(sample)
+        samples, at_full_speed = _sample(launch, clock, rule, progress)
     finally:
         if collecting:
             gc.enable()
@@ -43,6 +35,27 @@ def measure(
         min_s=summary.minimum,
         spread=summary.spread,
         samples=summary.count,
-        method=method,
-        converged=summary.is_precise(rule),
+        method=clock.method,
+        converged=at_full_speed and summary.is_precise(rule),
     )
+
+
+def _sample(launch: Launch, clock: Clock, rule: Rule, progress: Callable[[], None]) -> tuple[list[float], bool]:
+    """The samples taken at the device's full speed, and True. If time runs out with too few of those: all, and False."""
+    every: list[float] = []
+    fast: list[float] = []
+    method, start, fast_s = clock.method, time.perf_counter(), 0.0
+    while True:
+        progress()
+        began = time.perf_counter()
+        sample = clock.sample(launch)
+        if clock.method != method:  # samples of two methods do not belong in one median
+            every, fast, method, start, fast_s = [], [], clock.method, time.perf_counter(), 0.0
+        every.append(sample)
+        if clock.at_full_speed():
+            fast.append(sample)
+            fast_s += time.perf_counter() - began
+            if should_stop(fast, fast_s, rule):
+                return fast, True
+        if should_give_up(len(every), time.perf_counter() - start, fast_s, rule):
+            return (fast, True) if len(fast) >= rule.min_samples else (every, False)

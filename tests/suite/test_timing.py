@@ -9,6 +9,7 @@ import pytest
 
 from opsuite.timing.clocks import EventClock
 from opsuite.timing.measure import measure
+from opsuite.timing.pace import Pace
 from opsuite.timing.stopping import Rule, should_stop, summarise
 
 RULE = Rule()
@@ -73,6 +74,52 @@ def test_stopping_early_on_recorded_timings_finds_a_level_that_the_machine_held(
     # The machine wandered by up to half while these were recorded, so the whole has no one true median.
     levels = [np.median(stretch) for stretch in np.array_split(samples, 8)]
     assert min(abs(summary.median / level - 1) for level in levels) <= 2 * RULE.precision
+
+
+class SharedCore:
+    """Takes twice as long for the samples whose numbers `is_slowed`."""
+
+    method, warm_up_s = "simulated", 0
+
+    def __init__(self, is_slowed):
+        self.is_slowed, self.taken = is_slowed, 0
+
+    def sample(self, launch):
+        self.taken += 1
+        return 1.0 if self.at_full_speed() else 2.0
+
+    def at_full_speed(self):
+        return not self.is_slowed(self.taken)
+
+
+def test_samples_on_a_slowed_core_are_left_out():
+    rule = Rule(min_seconds=0, max_seconds=60, patience_seconds=60)
+    median, timing = measure(lambda: None, SharedCore(lambda number: number < 100 or number % 3), rule)
+    assert (median, timing["high_s"], timing["converged"]) == (1, 1, True)
+
+
+def test_a_core_that_stays_slowed_gives_a_timing_that_says_so():
+    median, timing = measure(lambda: None, SharedCore(lambda _: True), Rule(max_seconds=60, patience_seconds=0.001))
+    assert (median, timing["converged"]) == (2, False)
+
+
+def paces(probes):
+    """What `Pace` says of each of these probe times, a second apart."""
+    state = {"now": 0}
+    pace, verdicts = Pace(lambda: state["probe"], lambda: state["now"]), []
+    for second, probe in enumerate(probes, start=1):
+        state.update(now=second, probe=probe)
+        verdicts.append(pace.is_full())
+    return verdicts
+
+
+def test_full_speed_is_the_best_pace_seen():
+    assert paces([1.8, 1.0, 1.1, 1.8, 1.8, 1.0]) == [True, True, True, False, False, True]
+
+
+def test_a_moment_of_turbo_is_forgotten():
+    verdicts = paces([0.8] + [1.0] * 20)
+    assert (verdicts[1], verdicts[-1]) == (False, True)
 
 
 class SimulatedStream:
