@@ -1,0 +1,36 @@
+"""Whether a CPU core is running at its full speed just now.
+
+A core that shares its units with another thread, often another tenant's, runs at as little as half speed for seconds
+at a time. The operating system shows nothing of that, so a fixed piece of work is timed instead.
+"""
+
+import math
+import time
+from collections.abc import Callable
+
+TOLERANCE = 1.15
+PROBE_EVERY_S = 1e-3
+# The best pace is slowly forgotten, or one moment of turbo would make every later one look slow.
+FORGETTING_PER_S = 0.01
+
+
+def _probe() -> float:
+    start = time.perf_counter()
+    for number in range(100):
+        number *= number
+    return time.perf_counter() - start
+
+
+class Pace:
+    def __init__(self, probe: Callable[[], float] = _probe, now: Callable[[], float] = time.perf_counter) -> None:
+        self._probe, self._now = probe, now
+        self._best = self._latest = math.inf
+        self._probed_at = now() - PROBE_EVERY_S
+
+    def is_full(self) -> bool:
+        now = self._now()
+        if (waited := now - self._probed_at) >= PROBE_EVERY_S:
+            # The least of a few: the first finds cold caches, and any may meet an interrupt.
+            self._latest, self._probed_at = min(self._probe() for _ in range(4)), now
+            self._best = min(self._latest, self._best * (1 + FORGETTING_PER_S * waited))
+        return self._latest <= TOLERANCE * self._best
