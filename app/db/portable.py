@@ -20,10 +20,11 @@ def is_postgresql(session: Session) -> bool:
     return session.get_bind().dialect.name == "postgresql"
 
 
-def hold_lock(session: Session, name: str) -> None:
+def hold_lock(session: Session, name: str, *, shared: bool = False) -> None:
     """Take a named lock until this write transaction ends. On SQLite a writer is alone already."""
     if is_postgresql(session):
-        session.execute(select(func.pg_advisory_xact_lock(zlib.crc32(f"opwatch.{name}".encode()))))
+        lock = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
+        session.execute(select(lock(zlib.crc32(f"opwatch.{name}".encode()))))
 
 
 def database_now(session: Session) -> datetime:

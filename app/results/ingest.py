@@ -39,7 +39,7 @@ class _SeriesKey(NamedTuple):
 
 
 def ingest(session: Session, run: Run, entries: Sequence[Entry], known_issues: KnownIssues) -> None:
-    """Add results to a run that this transaction has created or locked."""
+    """Add results to a run that this transaction has created, locked or shares."""
     for entry in entries:
         known_issues.annotate(entry.result)
     environment_ids = store_environments(session, [entry.result for entry in entries])
@@ -50,6 +50,8 @@ def ingest(session: Session, run: Run, entries: Sequence[Entry], known_issues: K
     ]
     session.connection().execute(insert(ResultRow), rows)
     _refresh_latest(session, series_ids)
+    # Last, because every worker of the run waits for this lock until the commit.
+    session.refresh(run, ["cases_done", "status_counts", "outcome_counts"], with_for_update={"key_share": True})
     run.cases_done += len({entry.position for entry in entries})
     run.status_counts = _tally(run.status_counts, (row["status"] for row in rows))
     run.outcome_counts = _tally(run.outcome_counts, (row["outcome"] for row in rows))

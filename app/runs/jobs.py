@@ -1,6 +1,6 @@
 """A job's life: claimed under a lease, advanced case by case, then ended or queued again.
 
-Each function is one transaction. It locks the run before the job, always in that order, and touches the job only if
+Each function is one transaction. It locks or shares the run before it locks the job, and touches the job only if
 the attempt is still the current one, so a worker that wakes from a long freeze can write nothing.
 """
 
@@ -23,7 +23,7 @@ from app.runs.dispatch import jobs_for
 from app.runs.ending import end_run
 from app.runs.matching import explain_wait
 from app.runs.placement import settle_devices
-from app.runs.queries import lock_run
+from app.runs.queries import lock_run, share_run
 from app.runs.remeasure import store_remeasurements
 from app.service import Service
 from opsuite.results import Result
@@ -93,17 +93,18 @@ def renew(service: Service, lease: Lease) -> None:
 
 def record_case(service: Service, lease: Lease, case: CaseRow, results: Sequence[Result]) -> None:
     """Store every variant's result for the job's next case."""
-    with _holding(service, lease) as (session, run, job):
+    with service.database.write() as session:
+        run = share_run(session, lease.run_id)
+        job = _lock_job(session, lease, RunState.RUNNING)
+        index, job.cases_done, job.losses = job.cases_done, job.cases_done + 1, 0
+        if job.worker_name and index == 0:
+            fleet.update_environment(session, job.worker_name, run.environment, results[0].backend, results[0].env)
         stamped = [replace(result, env=result.env | run.facts) for result in results]
         if job.remeasures:
             store_remeasurements(session, run, case, stamped, service.known_issues)
         else:
-            position = job.positions[job.cases_done]
-            ingest(session, run, [Entry(case, position, result) for result in stamped], service.known_issues)
-        if job.worker_name and job.cases_done == 0:
-            fleet.update_environment(session, job.worker_name, run.environment, results[0].backend, results[0].env)
-        job.cases_done += 1
-        job.losses = 0
+            entries = [Entry(case, job.positions[index], result) for result in stamped]
+            ingest(session, run, entries, service.known_issues)
 
 
 def finish(service: Service, lease: Lease) -> None:
@@ -194,11 +195,14 @@ def _holding(service: Service, lease: Lease, *also: ColumnElement[bool]) -> Iter
 
 
 def _lock(session: Session, lease: Lease, state: RunState, *also: ColumnElement[bool]) -> tuple[Run, Job]:
-    run = lock_run(session, lease.run_id)
+    return lock_run(session, lease.run_id), _lock_job(session, lease, state, *also)
+
+
+def _lock_job(session: Session, lease: Lease, state: RunState, *also: ColumnElement[bool]) -> Job:
     job = session.scalar(select(Job).where(_is_current(lease, state), *also).with_for_update())
     if job is None:
         raise LeaseLost
-    return run, job
+    return job
 
 
 def _is_current(lease: Lease, state: RunState) -> ColumnElement[bool]:

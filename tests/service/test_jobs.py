@@ -1,6 +1,7 @@
 """Leases, fencing and the sweeper, with the test in the workers' place."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import pytest
@@ -10,6 +11,7 @@ from app import fleet
 from app.broker import queue_of
 from app.db.tables import Job
 from app.runs import jobs
+from app.runs.cancel import cancel_run
 from app.runs.sweeper import sweep
 from opsuite.results import Result, Status
 from opsuite.runner import BackendInfo
@@ -128,3 +130,24 @@ def test_the_sweeper_repeats_a_lost_message_but_leaves_a_busy_worker_be(client, 
     start_run(client, "cudnn")
     sweep(service)
     assert take_messages(service, "a") == 0
+
+
+def test_no_count_is_lost_when_workers_store_at_once_and_the_run_is_cancelled_among_them(client, service):
+    names = [f"gpu{number}" for number in range(4)]
+    for name in names:
+        join(service, name)
+    run_id = start_run(client, cases=softmaxes(40), backend="cudnn")
+    assignments = [jobs.claim(service, name) for name in names]
+
+    def work(assignment):
+        with suppress(jobs.LeaseLost):
+            record(service, assignment, assignment.cases[:5])
+            if assignment is assignments[0]:
+                cancel_run(service, run_id)
+            record(service, assignment, assignment.cases[5:])
+
+    with ThreadPoolExecutor(len(names)) as pool:
+        list(pool.map(work, assignments))
+    stored = len(items(client, f"/runs/{run_id}/results"))
+    assert 5 <= stored <= 35
+    assert counts(get(client, f"/runs/{run_id}")) == {"pass": stored}
