@@ -41,7 +41,7 @@ def measure(
 
 
 def _sample(launch: Launch, clock: Clock, rule: Rule, progress: Callable[[], None]) -> tuple[list[float], bool]:
-    """The samples taken at the device's full speed, and True. If time runs out with too few of those: all, and False."""
+    """The samples taken at full speed, and True; or, if time leaves too few of those, all and False."""
     every: list[float] = []
     fast: list[float] = []
     method, start, fast_s = clock.method, time.perf_counter(), 0.0
