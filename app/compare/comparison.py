@@ -48,7 +48,7 @@ class Comparison:
 
 
 def compare(session: Session, base: Side, head: Side) -> Comparison:
-    rows = [_first_look(*pair) for pair in pair_up(*read_sides(session, base, head))]
+    rows = [_first_look(*pair) for pair in pair_up(session, *read_sides(session, base, head))]
     _discount_noise(session, [row for row in rows if row.verdict in (Verdict.SLOWER, Verdict.FASTER)])
     rows.sort(key=_badness)
     logs = [math.log(row.ratio) for row in rows if row.ratio]

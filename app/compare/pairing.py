@@ -1,23 +1,47 @@
 """Which result of one side answers to which of the other."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from operator import attrgetter
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from app.compare.sides import Reading
+from app.db.portable import batches, is_among
+from app.db.tables import Series
 
 Pair = tuple[Reading | None, Reading | None]
 
+_SERIES_IN_A_QUERY = 10_000
 
-def pair_up(base: Sequence[Reading], head: Sequence[Reading]) -> list[Pair]:
+
+def pair_up(session: Session, base: Sequence[Reading], head: Sequence[Reading]) -> list[Pair]:
     """By case, variant, backend and device. Where each side has just one backend, or one device, it need not match."""
-    if _one_each(base, head, "backend") and base[0].backend != head[0].backend:
+    before, after = ({reading.series_id: reading for reading in side} for side in (base, head))
+    if before.keys() <= after.keys() or after.keys() <= before.keys():  # as for two runs of one suite on one track
+        return _join(before, after)
+    sides = [_series(session, side) for side in (before, after)]
+    if _one_each(sides, "backend") and sides[0][0].backend != sides[1][0].backend:
         # One backend's variants mean nothing to another.
-        base, head = ([reading for reading in side if not reading.variant] for side in (base, head))
-    key = attrgetter("case_id", "variant", *(name for name in ("backend", "device") if not _one_each(base, head, name)))
-    before, after = (dict(zip(map(key, side), side, strict=True)) for side in (base, head))
-    shared_or_new: list[Pair] = [(before.pop(name, None), reading) for name, reading in after.items()]
-    return shared_or_new + [(reading, None) for reading in before.values()]
+        sides = [[series for series in side if not series.variant] for side in sides]
+    key = attrgetter("case_id", "variant", *(name for name in ("backend", "device") if not _one_each(sides, name)))
+    return _join({key(s): before[s.id] for s in sides[0]}, {key(s): after[s.id] for s in sides[1]})
 
 
-def _one_each(base: Sequence[Reading], head: Sequence[Reading], field: str) -> bool:
-    return all(len(set(map(attrgetter(field), side))) == 1 for side in (base, head))
+def _join(before: Mapping[Any, Reading], after: Mapping[Any, Reading]) -> list[Pair]:
+    shared_or_new: list[Pair] = [(before.get(key), reading) for key, reading in after.items()]
+    return shared_or_new + [(reading, None) for key, reading in before.items() if key not in after]
+
+
+def _series(session: Session, ids: Collection[int]) -> list[Any]:
+    query = select(Series.id, Series.case_id, Series.variant, Series.backend, Series.device)
+    return [
+        row
+        for batch in batches(ids, _SERIES_IN_A_QUERY)
+        for row in session.connection().execute(query.where(is_among(session, Series.id, batch))).all()
+    ]
+
+
+def _one_each(sides: Sequence[Sequence[Any]], field: str) -> bool:
+    return all(len(set(map(attrgetter(field), side))) == 1 for side in sides)

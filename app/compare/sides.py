@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, Select, select, true
 from sqlalchemy.orm import Session
 
 from app.alerts.excluded import is_excluded
@@ -38,10 +38,9 @@ class Reading(NamedTuple):
     disturbed: bool
     environment_id: str
     series_id: int
-    case_id: str
-    variant: str
-    backend: str
-    device: str
+
+
+_READING = (ResultRow.id, *(getattr(ResultRow, name) for name in Reading._fields[1:]))
 
 
 def parse_side(field: str, text: str, track: str = MAIN_TRACK, device: str | None = None) -> Side:
@@ -58,32 +57,33 @@ def parse_side(field: str, text: str, track: str = MAIN_TRACK, device: str | Non
 
 def read_sides(session: Session, base: Side, head: Side) -> tuple[list[Reading], list[Reading]]:
     """Against a run, a track is read only for that run's backends: the rest of it is not missing from the run."""
-    if base.run_id is None and head.run_id is not None:
-        head_readings = _read(session, head)
-        return _read(session, base, beside=head_readings), head_readings
-    base_readings = _read(session, base)
-    return base_readings, _read(session, head, beside=base_readings if base.run_id is not None else ())
+    runs = {side.run_id: fetch(session, Run, side.run_id) for side in (base, head) if side.run_id is not None}
+    counted: Select[Any] = select(*_READING).where(~is_excluded(session))
+
+    def read(side: Side, other: Side) -> list[Reading]:
+        if side.run_id is not None:
+            query = _of_run(counted, side)
+            if runs[side.run_id].import_format:  # it may hold several results of one series, and the last one wins
+                query = query.order_by(ResultRow.measured_at, ResultRow.id)
+        else:
+            query = counted.join(Series, ResultRow.id == Series.latest_result_id).where(*_known_series(session, side))
+            if other.run_id is not None and not side.backend and (backends := _backends(session, counted, other)):
+                query = query.where(Series.backend.in_(backends))
+            if side.device:
+                query = query.where(Series.device == side.device)
+        return list(map(Reading._make, session.connection().execute(query).all()))
+
+    return read(base, head), read(head, base)
 
 
-def _read(session: Session, side: Side, beside: Sequence[Reading] = ()) -> list[Reading]:
-    query = select(
-        *(ResultRow.id, ResultRow.outcome, ResultRow.median_s, ResultRow.disturbed, ResultRow.environment_id),
-        *(Series.id, Series.case_id, Series.variant, Series.backend, Series.device),
-    )
-    if side.run_id is not None:
-        fetch(session, Run, side.run_id)
-        query = query.join_from(ResultRow, Series, ResultRow.series_id == Series.id)
-        # An import may hold several results of one series. The last one wins.
-        query = query.where(ResultRow.run_id == side.run_id).order_by(ResultRow.measured_at, ResultRow.id)
-    else:
-        query = query.join_from(Series, ResultRow, ResultRow.id == Series.latest_result_id)
-        query = query.where(*_known_series(session, side))
-        if beside and not side.backend:
-            query = query.where(Series.backend.in_({reading.backend for reading in beside}))
-    query = query.where(~is_excluded(session))
-    if side.device:
-        query = query.where(Series.device == side.device)
-    return list(map(Reading._make, cast(Any, session.connection().execute(query).all())))
+def _of_run(results: Select[Any], side: Side) -> Select[Any]:
+    on_device = ResultRow.series_id.in_(select(Series.id).where(Series.device == side.device))
+    return results.where(ResultRow.run_id == side.run_id, on_device if side.device else true())
+
+
+def _backends(session: Session, results: Select[Any], run: Side) -> Sequence[str]:
+    series_ids = _of_run(results, run).with_only_columns(ResultRow.series_id)
+    return session.scalars(select(Series.backend).where(Series.id.in_(series_ids)).distinct()).all()
 
 
 def _known_series(session: Session, side: Side) -> list[ColumnElement[bool]]:

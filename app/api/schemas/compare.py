@@ -24,7 +24,9 @@ class ReadingOut(BaseModel):
 
     @classmethod
     def of(cls, reading: Reading | None, series: Series | None) -> Self | None:
-        return cls(**reading._asdict(), on_cpu=series.on_cpu) if reading and series else None
+        if not (reading and series):
+            return None
+        return cls(**reading._asdict(), backend=series.backend, device=series.device, on_cpu=series.on_cpu)
 
 
 class PairOut(BaseModel):
