@@ -2,15 +2,14 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from app.client.commands import import_files, run
 from opsuite.cli import check, explore
-from opsuite.errors import InputError, RunnerError
+from opsuite.cli import usage_errors as usage_errors
 from opsuite.repro.command import repro
 
 cli = typer.Typer(
@@ -29,16 +28,6 @@ Pythons = Annotated[
     list[str] | None,
     typer.Option("--env", metavar="NAME=PYTHON", help="Another Python environment, which runs can name. Repeatable."),
 ]
-
-
-@contextmanager
-def usage_errors() -> Iterator[None]:
-    """Turn a user's mistake into one line and exit status 2."""
-    try:
-        yield
-    except (InputError, RunnerError) as error:
-        typer.echo(f"error: {error}", err=True)
-        raise typer.Exit(2) from None
 
 
 @cli.command()
@@ -138,6 +127,8 @@ def token(
         manage_tokens(load_settings(data=data), name=name, read_only=read_only, show=show, revoke=revoke)
 
 
+cli.command()(run)
+cli.command("import")(import_files)
 cli.command()(check)
 cli.command()(explore)
 cli.command()(repro)

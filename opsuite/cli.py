@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from opsuite.cases import Case, each_case, parse_case
+from opsuite.cases import Case, Catalog, each_case, parse_case
 from opsuite.errors import InputError, RunnerError
 from opsuite.explore.search import TIMEOUT_S, TRIES, Exploration
 from opsuite.files import blaming, read_json, read_toml
@@ -21,15 +21,17 @@ from opsuite.runner import Options, Runner
 from opsuite.suites import each_in_suite, suite_names, suite_path
 
 
-def _positive(seconds: float) -> float:
+def positive_seconds(seconds: float) -> float:
     if not 0 < seconds < math.inf:
         raise typer.BadParameter("must be a number of seconds above 0")
     return seconds
 
 
+SuiteName = Annotated[str | None, typer.Option(help=f"{', '.join(suite_names())}, or a .toml file.")]
+CasesFile = Annotated[Path | None, typer.Option(help="A JSON list of cases, instead of a suite.")]
 BackendName = Annotated[str, typer.Option(help="cudnn, cupy, numpy, torch, or a plugin's.")]
 PluginFiles = Annotated[list[Path] | None, typer.Option(help="A Python file with your kernels. Repeatable.")]
-Timeout = Annotated[float, typer.Option(callback=_positive, help="Seconds that one call of a kernel may take.")]
+Timeout = Annotated[float, typer.Option(callback=positive_seconds, help="Seconds that one call of a kernel may take.")]
 AllPlans = Annotated[bool, typer.Option("--all-plans", help="Run every variant, not only the default.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed gives the same inputs.")]
 KnownFile = Annotated[Path | None, typer.Option(envvar="OPWATCH_KNOWN_ISSUES", help="A file of bugs to live with.")]
@@ -38,8 +40,8 @@ OutFile = Annotated[Path | None, typer.Option(help="Write the results here, one 
 
 def check(
     backend: BackendName,
-    suite: Annotated[str | None, typer.Option(help=f"{', '.join(suite_names())}, or a .toml file.")] = None,
-    cases: Annotated[Path | None, typer.Option(help="A JSON list of cases, instead of a suite.")] = None,
+    suite: SuiteName = None,
+    cases: CasesFile = None,
     plugin: PluginFiles = None,
     timeout: Timeout = Options.timeout_s,
     timing: Annotated[bool, typer.Option(help="Time the kernels that pass.")] = True,
@@ -51,7 +53,7 @@ def check(
 ) -> None:
     """Check and time ops here. Exit 0: all that ran passed. 1: a case went wrong. 2: bad usage, or nothing ran."""
     options, report = Options(timeout, timing, all_plans, seed, cold_l2=not warm_l2), Report()
-    with _explaining_mistakes(), Runner(plugin or ()) as runner:
+    with usage_errors(), Runner(plugin or ()) as runner:
         known = KnownIssues.read(known_issues) if known_issues else KnownIssues()
         count, chosen = _choose_cases(suite, cases, runner)
         info = runner.describe(backend)
@@ -78,7 +80,7 @@ def explore(
 ) -> None:
     """Search for failing cases, and shrink each bug to a smallest one. Exits as check does."""
     report = Report()
-    with _explaining_mistakes(), Runner(plugin or ()) as runner:
+    with usage_errors(), Runner(plugin or ()) as runner:
         known = KnownIssues.read(known_issues) if known_issues else KnownIssues()
         exploration = Exploration(runner, op, backend, Options(timeout, all_plans=all_plans, seed=seed), known)
         with _results_file(out, inputs=[known_issues, *(plugin or ())]) as write:
@@ -90,24 +92,31 @@ def explore(
 
 
 @contextmanager
-def _explaining_mistakes() -> Iterator[None]:
+def usage_errors() -> Iterator[None]:
+    """Turn a user's mistake into one line and exit status 2."""
     try:
         yield
     except (InputError, RunnerError) as error:
-        typer.secho(f"Error: {error}", fg="red", err=True)
+        typer.secho(f"error: {error}", fg="red", err=True)
         raise typer.Exit(BAD_USAGE_OR_NOTHING_RAN) from None
+
+
+def cases_source(
+    suite: str | None, cases_file: Path | None, catalog: Catalog
+) -> tuple[Path, Callable[[], Iterator[Case]]]:
+    """The file that --suite or --cases names, and a function that parses its cases one by one."""
+    if cases_file and suite is None:
+        return cases_file, partial(each_case, read_json(cases_file), catalog)
+    if suite is None or cases_file:
+        raise InputError("--suite, --cases", "give exactly one of the two")
+    is_file = suite not in suite_names() and (suite.lower().endswith(".toml") or Path(suite).is_file())
+    path = Path(suite) if is_file else suite_path(suite)
+    return path, partial(each_in_suite, read_toml(path), catalog)
 
 
 def _choose_cases(suite: str | None, cases_file: Path | None, runner: Runner) -> tuple[int, Iterator[Case]]:
     """Every case is validated first, and parsed again as it runs, so that a long list is never held parsed."""
-    if cases_file and suite is None:
-        path, cases = cases_file, partial(each_case, read_json(cases_file), runner.catalog)
-    elif suite is None or cases_file:
-        raise InputError("--suite, --cases", "give exactly one of the two")
-    else:
-        is_file = suite not in suite_names() and (suite.lower().endswith(".toml") or Path(suite).is_file())
-        path = Path(suite) if is_file else suite_path(suite)
-        cases = partial(each_in_suite, read_toml(path), runner.catalog)
+    path, cases = cases_source(suite, cases_file, runner.catalog)
     count = 0
     with blaming(path):
         for case in cases():

@@ -1,0 +1,1 @@
+"""`opwatch run` and `opwatch import`: the commands that talk to a server over HTTP."""

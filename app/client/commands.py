@@ -1,0 +1,117 @@
+"""The options of `run` and `import`. Each imports its code when it runs, so that other commands start quickly."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from opsuite.cli import (
+    AllPlans,
+    BackendName,
+    CasesFile,
+    KnownFile,
+    SuiteName,
+    positive_seconds,
+    usage_errors,
+)
+from opsuite.errors import InputError
+from opsuite.runner import Options
+
+DEFAULT_SERVER = "http://127.0.0.1:8000"
+DEFAULT_TIMEOUT_S = 4 * 3600.0
+
+ServerUrl = Annotated[str, typer.Option(envvar="OPWATCH_SERVER", metavar="URL", help="The opwatch server.")]
+Token = Annotated[str | None, typer.Option(envvar="OPWATCH_TOKEN", help="From `opwatch token`. Prefer the variable.")]
+Commit = Annotated[str | None, typer.Option(help="Of the code under test.")]
+
+
+def run(
+    backend: BackendName,
+    suite: SuiteName = None,
+    cases: CasesFile = None,
+    track: Annotated[str, typer.Option(help="Where the results go. Give a branch its own.")] = "main",
+    commit: Commit = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Follow the run, and exit by its results.")] = False,
+    against: Annotated[str | None, typer.Option(metavar="TRACK|RUN", help="Wait, and compare with this.")] = None,
+    local: Annotated[bool, typer.Option("--local", help="Measure here, and upload the results.")] = False,
+    plugin: Annotated[list[Path] | None, typer.Option(help="With --local: a file of your kernels. Repeatable.")] = None,
+    markdown: Annotated[Path | None, typer.Option(help="Wait, and write the report here.")] = None,
+    junit: Annotated[Path | None, typer.Option(help="Wait, and write JUnit XML here.")] = None,
+    timeout: Annotated[
+        float, typer.Option(callback=positive_seconds, help="Seconds after which to cancel the run.")
+    ] = DEFAULT_TIMEOUT_S,
+    kernel_timeout: Annotated[
+        float, typer.Option(callback=positive_seconds, help="With --local: seconds that one call may take.")
+    ] = Options.timeout_s,
+    op: Annotated[list[str] | None, typer.Option(help="Only the cases of this op. Repeatable.")] = None,
+    dtype: Annotated[list[str] | None, typer.Option(help="Only the cases of this dtype. Repeatable.")] = None,
+    all_plans: AllPlans = False,
+    device: Annotated[str | None, typer.Option(help="Only this device model.")] = None,
+    host: Annotated[str | None, typer.Option(help="Only this host's workers.")] = None,
+    environment: Annotated[str | None, typer.Option(help="A worker's named Python environment.")] = None,
+    label: Annotated[list[str] | None, typer.Option(metavar="NAME=TEXT", help="Kept with it. Repeatable.")] = None,
+    known_issues: KnownFile = None,
+    server: ServerUrl = DEFAULT_SERVER,
+    token: Token = None,
+) -> None:
+    """Run cases for a server, and compare them with a baseline. Exit 0: passed. 1: blocked. 2: no verdict."""
+    from app.client.gate import Gate
+    from app.client.local import LocalBench
+    from app.client.order import Order, parse_labels
+    from app.client.remote import RemoteBench
+    from app.client.report_files import ReportFiles
+    from app.client.server import Server
+
+    with usage_errors():
+        files = ReportFiles(markdown, junit, inputs=[cases, known_issues, Path(suite or ""), *(plugin or ())])
+        with files.telling_of_errors(), Server(server, token) as api:
+            if local and (device or host or environment or label):
+                raise InputError("--local", "cannot go with --device, --host, --environment or --label")
+            if not local and (plugin or kernel_timeout != Options.timeout_s):
+                raise InputError("--plugin" if plugin else "--kernel-timeout", "needs --local; a worker has its own")
+            order = Order(
+                backend=backend,
+                suite=suite,
+                cases_file=cases,
+                track=track,
+                commit=commit,
+                ops=op or [],
+                dtypes=dtype or [],
+                all_plans=all_plans,
+                device=device,
+                host=host,
+                environment=environment,
+                labels=parse_labels(label or []),
+            )
+            if not (wait or against is not None or local or markdown or junit):
+                api.greet()
+                RemoteBench(api, order).queue()
+                return
+            bench = LocalBench(api, order, plugin or [], kernel_timeout) if local else RemoteBench(api, order)
+            verdict = Gate(api, order, bench, against, known_issues).judge(timeout)
+        raise typer.Exit(files.publish(verdict))
+
+
+def import_files(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Each becomes one finished run.")],
+    file_format: Annotated[
+        str, typer.Option("--format", help="auto, opwatch, nvbench, google-benchmark or pytest-benchmark.")
+    ] = "auto",
+    device: Annotated[str | None, typer.Option(help="The device model that measured.")] = None,
+    track: Annotated[
+        str | None, typer.Option(help="Where the results go.", show_default="the file's branch, or main")
+    ] = None,
+    commit: Commit = None,
+    date: Annotated[str | None, typer.Option(help="When they were measured, in ISO 8601, as in 2026-01-31.")] = None,
+    backend: Annotated[str | None, typer.Option(help="The backend to file them under.")] = None,
+    suite: Annotated[str | None, typer.Option(help="Name it, and a case that its next file lacks alerts.")] = None,
+    server: ServerUrl = DEFAULT_SERVER,
+    token: Token = None,
+) -> None:
+    """Send files of results to a server. Exit 0: it has them all. 2: it does not."""
+    from app.client.server import Server
+    from app.client.uploads import upload_files
+
+    options = {"device": device, "track": track, "commit": commit, "measured_at": date, "backend": backend}
+    with usage_errors(), Server(server, token) as api:
+        raise typer.Exit(upload_files(api, files, {"format": file_format, "suite": suite, **options}))

@@ -1,0 +1,62 @@
+"""Results as the gate holds them: one for each case, variant and device."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
+from typing import NamedTuple, Self
+
+from app.client.server import Server
+from opsuite.cases import case_id
+from opsuite.results import Json, Result, Status
+
+_RESULT_FIELDS = [field.name for field in fields(Result)]
+
+
+class Key(NamedTuple):
+    case_id: str
+    variant: str | None
+    device: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    result: Result
+    run_id: int | None = None  # None until the server has it
+    series_id: int | None = None
+
+    @classmethod
+    def from_api(cls, line: Json) -> Self:
+        result = Result.from_json({name: line[name] for name in _RESULT_FIELDS if name in line})
+        return cls(result, line["run_id"], line["series_id"])
+
+    @property
+    def key(self) -> Key:
+        return Key(case_id(self.result.case), self.result.variant, self.result.device)
+
+    @property
+    def status(self) -> Status:
+        return self.result.status
+
+    @property
+    def seconds(self) -> float | None:
+        """The timing of a pass, disturbed or not."""
+        return self.result.median_s or None if self.status is Status.PASS else None
+
+    @property
+    def trusted_seconds(self) -> float | None:
+        return None if self.result.disturbed else self.seconds
+
+
+Readings = dict[Key, Reading]
+
+
+def by_key(readings: Iterable[Reading]) -> Readings:
+    return {reading.key: reading for reading in readings}
+
+
+def results_of(server: Server, run_id: int) -> Iterator[Reading]:
+    return map(Reading.from_api, server.each(f"/runs/{run_id}/results"))
+
+
+def devices_of(readings: Readings) -> set[str]:
+    """Those on which something was executed."""
+    return {key.device for key, reading in readings.items() if reading.status.executed}

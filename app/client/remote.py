@@ -1,0 +1,130 @@
+"""Measuring on a server's workers."""
+
+import time
+import uuid
+from collections.abc import Sequence
+
+import typer
+
+from app.client.bench import Incomplete
+from app.client.order import SUITE_LABEL, Order
+from app.client.progress import Progress, one_line, say, so_far
+from app.client.readings import Reading, Readings, by_key, results_of
+from app.client.server import Refused, Server, ServerError
+from opsuite.cases import Catalog
+from opsuite.errors import InputError
+from opsuite.ops import OPS
+from opsuite.results import Json
+from opsuite.schema import Schema
+
+POLL_EVERY_S = 0.5
+NO_WORKER_PATIENCE_S = 30.0  # long enough for one to restart
+GPU_IN_USE_PATIENCE_S = 900.0
+_NO_WORKER = "No worker matches"  # how the server begins such a `waiting_reason`
+
+
+class RemoteBench:
+    def __init__(self, server: Server, order: Order) -> None:
+        self._server, self._order = server, order
+        self._what: Json = {}
+        self._unanswered: tuple[Json, str] | None = None  # a request for a run, and its key
+        self._unfinished: Json | None = None
+        self.run: Json | None = None
+
+    def prepare(self) -> Catalog:
+        order = self._order
+        catalog = {op["name"]: Schema.from_json(op) for op in self._server.each("/ops")} | dict(OPS)
+        self._what = {"ops": order.ops or None, "dtypes": order.dtypes or None, "labels": order.labels}
+        if order.is_built_in:
+            self._what["suite"] = order.suite
+        else:
+            self._what["cases"] = [case.canonical | {"source": case.source} for case in order.read_cases(catalog)]
+            self._what["labels"] = order.labels | {SUITE_LABEL: order.suite_name}
+        return catalog
+
+    def queue(self) -> None:
+        """Start the run, and leave it to the server."""
+        self.prepare()
+        run = self._start(self._what)
+        typer.echo(one_line(self._announcement(run)))
+        if run["waiting_reason"]:
+            say(run["waiting_reason"])
+
+    def measure(self) -> Readings:
+        self.run = self._start(self._what)
+        say(self._announcement(self.run))
+        return self._results(self.run)
+
+    def measure_again(self, suspects: Sequence[Reading]) -> Readings:
+        """As runs on the same track, so that a blip is not left as the track's latest result."""
+        assert self.run
+        readings: Readings = {}
+        for device in sorted({suspect.result.device for suspect in suspects}):
+            here = [suspect for suspect in suspects if suspect.result.device == device]
+            again = {
+                "cases": list({suspect.key.case_id: suspect.result.case for suspect in here}.values()),
+                "all_plans": any(suspect.result.variant for suspect in here),
+                "device": device,
+                "labels": {"remeasures_run": str(self.run["id"])},
+            }
+            readings |= self._results(self._start(again))
+        return readings
+
+    def record(self, readings: Readings) -> Readings:
+        return readings
+
+    def close(self) -> None:
+        try:
+            if self._unanswered:  # the server may have started it all the same
+                body, key = self._unanswered
+                self._unfinished = self._server.once("POST", "/runs", json=body, headers={"Idempotency-Key": key})
+            if self._unfinished:
+                self._server.once("POST", f"/runs/{self._unfinished['id']}/cancel")
+                say(f"Cancelled run {self._unfinished['id']}.")
+        except Refused:  # it has just ended, or never began
+            pass
+        except ServerError:
+            if self._unfinished:
+                say(f"Could not cancel {self._server.page_of(self._unfinished)}")
+
+    def _start(self, what: Json) -> Json:
+        fields = ("backend", "track", "commit", "all_plans", "device", "host", "environment")
+        body = {name: value for name in fields if (value := getattr(self._order, name)) is not None} | what
+        self._unanswered = body, uuid.uuid4().hex
+        try:
+            self._unfinished = self._server.start_run(*self._unanswered)
+        except InputError:
+            self._unanswered = None
+            raise
+        self._unanswered = None
+        return self._unfinished
+
+    def _announcement(self, run: Json) -> str:
+        what = f"{run['cases_total']:,} case(s) on {run['backend']}, track {run['track']}"
+        return f"Started run {run['id']}, {what}: {self._server.page_of(run)}"
+
+    def _results(self, run: Json) -> Readings:
+        run = self._follow(run)
+        self._unfinished = None
+        if run["state"] != "done" or run["cases_done"] < run["cases_total"]:
+            how_far = f"{run['cases_done']:,} of {run['cases_total']:,} cases"
+            raise Incomplete(f"Run {run['id']} is incomplete: {run['state']} after {how_far}. {run['reason'] or ''}")
+        return by_key(results_of(self._server, run["id"]))
+
+    def _follow(self, run: Json) -> Json:
+        progress, standing, since = Progress(), None, 0.0
+        while not run["ended_at"]:
+            reason = run["waiting_reason"] or ""
+            patience = NO_WORKER_PATIENCE_S if _NO_WORKER in reason else GPU_IN_USE_PATIENCE_S
+            if standing != (standing := (bool(reason), patience, run["cases_done"])):
+                since = time.monotonic()
+            elif reason and time.monotonic() - since >= patience:
+                raise Incomplete(f"Run {run['id']} is incomplete: no worker took it for {patience:g} s. {reason}")
+            counts = so_far(run["cases_done"], run["cases_total"], run["outcomes"])
+            if reason:
+                progress.show(f"Run {run['id']} waits", reason)
+            else:
+                progress.show(f"Run {run['id']} is {run['state']}", counts)
+            time.sleep(POLL_EVERY_S)
+            run = self._server.get(f"/runs/{run['id']}")
+        return run

@@ -1,0 +1,154 @@
+"""A server's API, with every way that it can fail turned into one line."""
+
+import time
+from collections.abc import Iterator, Mapping
+from http import HTTPStatus
+from typing import Any, Self
+
+import httpx
+
+from app.client.progress import one_line, say
+from app.settings import is_loopback
+from opsuite.errors import InputError
+from opsuite.results import Json
+
+OUTAGE_PATIENCE_S = 120.0
+RETRY_EVERY_S = 2.0
+_PAGE = 1000
+_QUICK = httpx.Timeout(15)
+_USUAL = httpx.Timeout(60, connect=15)
+_SLOW = httpx.Timeout(600, connect=15)  # a large import is judged before it is answered
+_UNAVAILABLE = (HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE, HTTPStatus.GATEWAY_TIMEOUT)
+
+Query = Mapping[str, str | int | None]
+
+
+class ServerError(InputError):
+    """No request to this server will succeed."""
+
+
+class Refused(InputError):
+    """It turned down this request, and may take another."""
+
+
+class _Outage(ServerError):
+    """It may be back soon."""
+
+
+class Server:
+    def __init__(self, url: str, token: str | None) -> None:
+        address = _parse_url(url)
+        self.url = str(address).rstrip("/")
+        self._token = (token or "").strip()
+        if not (self._token.isascii() and self._token.isprintable()):
+            raise InputError("--token", "holds characters that no token has")
+        self._http = httpx.Client(
+            base_url=f"{self.url}/api/v1",
+            headers={"Authorization": f"Bearer {self._token}"} if self._token else {},
+            trust_env=not is_loopback(address.host),  # a proxy cannot reach this machine's loopback
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    def greet(self) -> None:
+        """Fail at once unless an opwatch answers and takes the token. Later outages are waited out."""
+        try:
+            listing = self.once("GET", "/runs", params={"limit": 1})
+        except Refused as refusal:
+            raise self._not_opwatch(refusal.message) from None
+        if not (isinstance(listing, dict) and listing.keys() >= {"items", "next"}):
+            raise self._not_opwatch("its reply is no list of runs")
+
+    def once(self, method: str, path: str, **request: Any) -> Any:
+        return self._attempt(method, path, timeout=_QUICK, **request)[1]
+
+    def get(self, path: str, query: Query | None = None) -> Any:
+        return self._patiently("GET", path, params=_given(query or {}))[1]
+
+    def each(self, path: str, query: Query | None = None) -> Iterator[Json]:
+        """Every item of a list, fetched a page at a time."""
+        cursor = None
+        while True:
+            page = self.get(path, {**(query or {}), "limit": _PAGE, "cursor": cursor})
+            yield from page["items"]
+            if (cursor := page["next"]) is None:
+                return
+
+    def start_run(self, body: Json, key: str) -> Json:
+        """With the same key, a repeat gets the same run."""
+        run: Json = self._patiently("POST", "/runs", json=body, headers={"Idempotency-Key": key})[1]
+        return run
+
+    def upload(self, content: bytes, query: Query) -> tuple[Json, bool]:
+        """The run that holds this file, and whether it is new."""
+        status, run = self._patiently("POST", "/imports", params=_given(query), content=content, timeout=_SLOW)
+        return run, status == HTTPStatus.CREATED
+
+    def page_of(self, run: Json) -> str:
+        return f"{self.url}/runs/{run['id']}"
+
+    def _patiently(self, method: str, path: str, **request: Any) -> tuple[int, Any]:
+        give_up_at = None
+        while True:
+            try:
+                return self._attempt(method, path, **{"timeout": _USUAL} | request)
+            except _Outage as outage:
+                if give_up_at is None:
+                    give_up_at = time.monotonic() + OUTAGE_PATIENCE_S
+                    say(f"{outage}; trying again for up to {OUTAGE_PATIENCE_S:g} s")
+                if time.monotonic() >= give_up_at:
+                    raise
+                time.sleep(RETRY_EVERY_S)
+
+    def _attempt(self, method: str, path: str, **request: Any) -> tuple[int, Any]:
+        try:
+            reply = self._http.request(method, path, **request)
+        except httpx.RequestError as error:
+            raise _Outage(self.url, one_line(f"cannot be reached: {error or type(error).__name__}")) from None
+        except UnicodeEncodeError:
+            raise InputError("options", "must be UTF-8 text") from None
+        try:
+            body = reply.json()
+        except ValueError:
+            body = None
+        if reply.is_success:
+            if body is None:
+                raise self._not_opwatch("its reply is not JSON")
+            return reply.status_code, body
+        raise self._failure(reply, body)
+
+    def _failure(self, reply: httpx.Response, body: object) -> InputError:
+        status = f"HTTP {reply.status_code} {reply.reason_phrase}"
+        detail = one_line(str(body.get("detail", status)) if isinstance(body, dict) else status)
+        if reply.is_redirect:
+            return ServerError(self.url, one_line(f"redirects to {reply.headers.get('location')}; check --server"))
+        if reply.status_code == HTTPStatus.UNAUTHORIZED and not self._token:
+            return ServerError(self.url, "needs a token: set OPWATCH_TOKEN to one from `opwatch token`")
+        if reply.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+            return ServerError(self.url, f"refused {'the token' if self._token else 'access'}: {detail}")
+        if reply.status_code in _UNAVAILABLE or (reply.is_server_error and reply.request.method == "GET"):
+            return _Outage(self.url, f"is unavailable: {detail}")
+        return Refused(self.url, detail)
+
+    def _not_opwatch(self, sign: str) -> ServerError:
+        return ServerError(self.url, f"does not answer as an opwatch server does ({sign}); check --server")
+
+
+def _parse_url(url: str) -> httpx.URL:
+    mistake = InputError("--server", "must be a URL such as https://opwatch.example.com, with no password or query")
+    try:
+        address = httpx.URL(url.strip())
+    except (httpx.InvalidURL, UnicodeError):
+        raise mistake from None
+    extras = address.userinfo or address.query or address.fragment
+    if address.scheme not in ("http", "https") or not address.host or extras or not 0 <= (address.port or 0) < 2**16:
+        raise mistake
+    return address
+
+
+def _given(query: Query) -> Query:
+    return {name: value for name, value in query.items() if value is not None}

@@ -1,0 +1,47 @@
+"""`opwatch import`: each file stands or falls alone."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import typer
+
+from app.client.progress import one_line, tally
+from app.client.server import Query, Server, ServerError
+from app.security.body_limits import MAX_IMPORT_BYTES, MIB
+from opsuite.errors import InputError
+from opsuite.report import ALL_PASSED, BAD_USAGE_OR_NOTHING_RAN
+
+
+def upload_files(server: Server, paths: Sequence[Path], query: Query) -> int:
+    """Say what became of each, and give the exit code."""
+    server.greet()
+    refused = 0
+    for index, path in enumerate(paths):
+        try:
+            run, is_new = server.upload(_read(path), query)
+        except ServerError as error:
+            unsent = f"; {len(paths) - index} file(s) from {path} on are not imported" if index else ""
+            raise ServerError(error.field, one_line(error.message + unsent)) from None
+        except InputError as error:
+            refused += 1
+            typer.secho(one_line(f"{path}: refused: {error.message}"), fg="red", err=True)
+        else:
+            fate = "imported as" if is_new else "already imported as"
+            what = f"run {run['id']} on {run['track']} ({tally(run['outcomes'])})"
+            typer.echo(one_line(f"{path}: {fate} {what}: {server.page_of(run)}"))
+            for note in run["notes"] if is_new else ():
+                typer.echo(f"  - {one_line(note)}")
+    if refused and len(paths) > 1:
+        typer.secho(f"{refused} of {len(paths)} files were refused.", fg="red", err=True)
+    return BAD_USAGE_OR_NOTHING_RAN if refused else ALL_PASSED
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_IMPORT_BYTES + 1)
+    except OSError as error:
+        raise InputError(str(path), f"cannot be read: {error.strerror}") from None
+    if len(content) > MAX_IMPORT_BYTES:
+        raise InputError(str(path), f"is past the limit of {MAX_IMPORT_BYTES // MIB} MiB")
+    return content
