@@ -73,7 +73,9 @@ class Child:
         for result in Evaluation(problem, kernels, device, chosen, progress).results(done):
             result.env = info.env
             _send(self._replies, result=result.to_json())
-            if result.status is Status.ERROR:
+            # The default's result is repeated under its variant's name, and the next process goes on from that.
+            repeat_follows = chosen.all_plans and result.variant is None and progress.attempt.variant
+            if result.status is Status.ERROR and not repeat_follows:
                 try:
                     device.synchronize()
                 except Exception:  # the CUDA error is sticky: only a new process clears it
