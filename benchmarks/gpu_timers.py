@@ -40,7 +40,7 @@ def time_round(tool: str, nvbench_timeout_s: float) -> Round:
     from cupyx.profiler import benchmark
 
     # Its default of 10,000 launches would take a minute for the longest kernel.
-    return _time_each(lambda launch: np.median(benchmark(launch, max_duration=0.1).gpu_times))
+    return _time_each(lambda launch: np.median(benchmark(launch, name="kernel", max_duration=0.1).gpu_times))
 
 
 def _time_each(median_of: Callable[[Launch], float]) -> Round:

@@ -1,7 +1,11 @@
 """The timing comparison's arithmetic, on made-up figures."""
 
+from functools import partial
+from types import SimpleNamespace
+
 import pytest
 
+from benchmarks import gpu_timers
 from benchmarks.gpu_kernels import KERNELS
 from benchmarks.gpu_timers import read_nvbench
 from benchmarks.gpu_timing import Column, table, targets
@@ -39,3 +43,13 @@ def test_nvbench_states_without_a_median_are_left_out():
 
     states = [state("a", walltime="0.5", **{"time/gpu/median": "3e-06"}), state("b", walltime="1"), state("c")]
     assert read_nvbench({"benchmarks": [{"states": states}]}) == {"a": {"median_s": 3e-6, "wall_s": 0.5}}
+
+
+def test_cupys_benchmark_accepts_our_launches(monkeypatch):
+    """The real function checks its arguments. Only its loop of events is replaced."""
+    profiler = pytest.importorskip("cupyx.profiler", reason="needs CuPy: install the cuda13 extra")
+    monkeypatch.setattr(profiler._time, "_repeat", lambda *_: SimpleNamespace(gpu_times=[[1.0, 2.0, 9.0]]))
+    monkeypatch.setattr("cupy.cuda.get_device_id", lambda: 0)
+    monkeypatch.setattr(gpu_timers, "open_device", lambda _: None)
+    monkeypatch.setattr(gpu_timers, "launches", lambda: {"kernel": partial(print)})
+    assert gpu_timers.time_round(gpu_timers.CUPYX, 1)["kernel"]["median_s"] == 2.0
