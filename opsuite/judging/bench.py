@@ -8,6 +8,7 @@ from opsuite.backend import Launch, Operands, Plan
 from opsuite.devices.base import Device
 from opsuite.dtypes import Array
 from opsuite.judging.guards import Fill, Guarded, words_of
+from opsuite.judging.memory import require_workspace
 from opsuite.problem import Placement, Problem
 from opsuite.results import Fault
 
@@ -30,7 +31,9 @@ class Bench:
         self._device, self._plan = device, plan
         self._inputs = [Guarded(device, placement) for placement in problem.inputs]
         self._outputs = [Guarded(device, placement) for placement in problem.outputs]
-        self._workspace = Guarded(device, Placement("workspace", (plan.workspace_bytes,), np.dtype(np.uint8), (1,)))
+        workspace = Placement("workspace", (plan.workspace_bytes,), np.dtype(np.uint8), (1,))
+        require_workspace(workspace, device)
+        self._workspace = Guarded(device, workspace)
         self._written = [*self._outputs, self._workspace]
         for buffer in self._written:
             buffer.load(Fill.POISON, Fill.CANARY)

@@ -5,7 +5,7 @@ from opsuite.devices.host import free_host_bytes
 from opsuite.errors import Missing
 from opsuite.judging.guards import guarded_bytes
 from opsuite.judging.reference import KEPT_ELEMENTS, belongs_on_gpu, cuts
-from opsuite.problem import Problem
+from opsuite.problem import Placement, Problem
 from opsuite.units import format_bytes
 
 ALWAYS_FITS = 2**26  # below this, asking would cost more than the case
@@ -36,6 +36,13 @@ def require_memory(problem: Problem, device: Device) -> None:
     else:
         _require(on_device, device.free_bytes(), "GPU")
     _require(on_host, free_host_bytes(), "host")
+
+
+def require_workspace(workspace: Placement, device: Device) -> None:
+    """Each plan has its own, and one that convolves by FFT may ask for many times the case's tensors."""
+    needed = 3 * guarded_bytes(workspace)  # itself, its copy, and where the two differ
+    if needed >= ALWAYS_FITS:
+        _require(needed, device.free_bytes(), "host" if device.kind == "cpu" else "GPU")
 
 
 def _require(needed: int, free: int, where: str) -> None:

@@ -1,7 +1,7 @@
 """One draw of inputs and what the outputs must be. A large case goes piece by piece, on the GPU if there is one."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -106,8 +106,11 @@ class Draw:
         """Compute the last unit again on the host: it lies at the highest addresses, where indices overflow."""
         units, in_piece = piece.cut.units, piece.cut.stop - piece.cut.first
         on_host = self._targets(Cut(units - 1, units, units), Arithmetic(DTYPES["float64"]), upload=None)
+        last = Cut(in_piece - 1, in_piece, in_piece)
         for host, gpu, tensor in zip(on_host, piece.targets, self.problem.signature.outputs, strict=True):
-            if not np.all(host.shares(Cut(in_piece - 1, in_piece, in_piece).of(gpu.value, tensor).get()) <= 1):
+            # The case's dtype may tie a subnormal with zero, where the host's float64 tells them apart.
+            leeway = None if gpu.leeway is None else last.of(gpu.leeway, tensor).get()
+            if not np.all(replace(host, leeway=leeway).shares(last.of(gpu.value, tensor).get()) <= 1):
                 raise ReferenceDisagrees(
                     f"the float64 reference for {tensor.name} differs between GPU and host, so the kernel was not "
                     "judged; suspect the GPU or CuPy"

@@ -96,6 +96,30 @@ def test_the_host_spot_check_catches_a_faulty_device(device, all_on_device):
     assert "differs between GPU and host" in result.reason
 
 
+def test_the_host_spot_check_accepts_ties_among_flushed_subnormals(device, all_on_device):
+    row = [1e-40, 0.0, -1.0, -1.0]
+    problem = problem_of(op="max_pool2d.backward", x=[2, 1, 1, 4], kernel=[1, 4], data={"x": row * 2})
+    assert failures([problem], array_code, device) == []
+
+
+def test_a_workspace_that_cannot_fit_is_skipped(device):
+    backend, device.free_bytes = Backend("greedy", arrays="cupy"), lambda: 2**27
+    backend.kernel("tanh", workspace=lambda **_: 2**26)(lambda x, *, workspace: np.tanh(x))
+    result = judge(problem_of(op="tanh", x=[4]), backend, device)
+    assert result.status is Status.SKIPPED
+    assert "of GPU memory" in result.reason
+
+
+def test_array_code_whose_temporaries_cannot_fit_is_skipped(cupy, device):
+    def full(*_):
+        raise cupy.cuda.memory.OutOfMemoryError(2**36, 2**34)
+
+    device.xp.full = full
+    result = judge(problem_of(op="conv2d", x=[1, 1, 4, 4], w=[1, 1, 3, 3]), cupy_backend, device)
+    assert result.status is Status.SKIPPED
+    assert "Out of memory allocating" in result.reason
+
+
 @pytest.mark.parametrize(
     "misuse",
     [

@@ -7,6 +7,7 @@ from typing import Any
 
 from opsuite.backend import Launch, LibraryBackend, Operands, Plan
 from opsuite.backends.array_code import dense, pointwise, windows
+from opsuite.errors import Missing
 from opsuite.problem import Problem
 
 # Each takes the array library, the first output's shape, the inputs, and the parameters by keyword.
@@ -27,7 +28,10 @@ def bind(xp: Any, problem: Problem, operands: Operands) -> Launch:
     def launch() -> None:
         # 16-bit inputs are widened, as a GPU kernel widens them in registers.
         inputs = [a if a.dtype.kind == "i" else a.astype(accumulator, copy=False) for a in operands.inputs]
-        results = kernel(xp, problem.outputs[0].shape, *inputs, **problem.case.params)
+        try:
+            results = kernel(xp, problem.outputs[0].shape, *inputs, **problem.case.params)
+        except MemoryError as error:  # a convolution lays out every window, which can take many times its input
+            raise Missing(f"the array code ran out of memory: {error}") from error
         for output, result in zip(operands.outputs, results if isinstance(results, tuple) else [results], strict=True):
             output[...] = result
 
