@@ -65,7 +65,7 @@ def samples_of(session: Session, series_id: int, days: Days) -> list[Sample]:
     query = query.order_by(ResultRow.measured_at, ResultRow.id)
     return [
         Sample._make((*columns, details.get("error_share"), details.get("ran"), _remark(details, is_out)))
-        for *columns, details, is_out in session.connection().execute(query)
+        for *columns, details, is_out in session.connection().execute(query).all()
     ]
 
 
