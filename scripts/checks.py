@@ -9,6 +9,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from opsuite.cases import Case
+from opsuite.ops import OPS
+from opsuite.problem import Problem
 from opsuite.results import Status
 from opsuite.suites import load_suite
 from scripts.timebox import Job
@@ -29,6 +32,14 @@ class Row(NamedTuple):
     detail: str
 
 
+class Part(NamedTuple):
+    number: int  # from 1
+    of: int
+
+
+WHOLE = Part(1, 1)
+
+
 class Check(Protocol):
     def jobs(self, scratch: Path, out: Path, seconds: float) -> list[Job]: ...
     def finish(self, jobs: list[Job], out: Path) -> Row: ...
@@ -43,10 +54,18 @@ class Suite:
     shards: int = 1
     all_plans: bool = False
     timed: bool = False
+    smallest_first: bool = False  # where one case can take all the time
+    part: Part = WHOLE
+
+    def cases(self) -> list[Case]:
+        cases = list(load_suite(self.suite))
+        random.Random(0).shuffle(cases)  # so that a run cut short is a sample of every op
+        if self.smallest_first:
+            cases.sort(key=_bytes_moved)
+        return cases[self.part.number - 1 :: self.part.of]
 
     def jobs(self, scratch: Path, out: Path, seconds: float) -> list[Job]:
-        cases = [case.canonical for case in load_suite(self.suite)]
-        random.Random(0).shuffle(cases)  # so that a run cut short is a sample of every op
+        cases = [case.canonical for case in self.cases()]
         jobs = []
         for shard in range(min(self.shards, len(cases))):
             log = scratch / f"{shard}.log"
@@ -63,8 +82,9 @@ class Suite:
             kept.writelines(lines)
         results = [json.loads(line) for line in lines]
         counts = Counter(Status(result["status"]) for result in results)
-        done, total = sum(result["variant"] is None for result in results), len(load_suite(self.suite))
+        done, total = sum(result["variant"] is None for result in results), len(self.cases())
         detail = ", ".join([f"{done:,} of {total:,} cases", *(f"{n:,} {status}" for status, n in counts.most_common())])
+        detail += f"; {len({result['case']['op'] for result in results if result['status'] == Status.PASS})} ops pass"
         cut_short = any(job.exit_code is None for job in jobs)
         if any(status.went_wrong for status in counts):
             outcome = Outcome.FAILED
@@ -73,6 +93,7 @@ class Suite:
         else:
             outcome = Outcome.PARTIAL if cut_short or counts[Status.SKIPPED] else Outcome.OK
         name = f"{self.suite} on {self.backend}" + ", all plans" * self.all_plans + ", timed" * self.timed
+        name += f", part {self.part.number}/{self.part.of}" * (self.part != WHOLE)
         return Row(name, outcome, detail)
 
 
@@ -80,6 +101,7 @@ class Suite:
 class Tests:
     name: str
     arguments: tuple[str, ...]
+    needs: str | None = None  # what the tests may all skip for want of
 
     def jobs(self, scratch: Path, out: Path, seconds: float) -> list[Job]:
         command = [sys.executable, "-m", "pytest", "-v", "-p", "no:cacheprovider", *self.arguments]
@@ -92,6 +114,8 @@ class Tests:
             detail = f"out of time after {passed} passed, {failed} failed"
             return Row(self.name, Outcome.FAILED if failed else Outcome.PARTIAL, detail)
         passed_some = job.exit_code == 0 and " passed" in job.last_line  # pytest also exits 0 if all skipped
+        if self.needs and job.exit_code == 0 and not passed_some:
+            return Row(self.name, Outcome.LEFT_OUT, f"needs {self.needs}")
         return Row(self.name, Outcome.OK if passed_some else Outcome.FAILED, job.last_line.strip("= "))
 
 
@@ -109,6 +133,32 @@ class Benchmark:
             return Row("timing benchmark", Outcome.PARTIAL, "out of time")
         complete = Outcome.OK if job.last_line.endswith(" 0 not measured") else Outcome.PARTIAL
         return Row("timing benchmark", Outcome.FAILED if job.exit_code else complete, job.last_line)
+
+
+class DeviceProperties:
+    """The GPU as cuDNN describes it, in the form of tests/cudnn_proofs/h100.json."""
+
+    FILE = "device.json"
+    _CAPTURE = """
+import pathlib, sys
+from opsuite.backends.cudnn_calls.library import frontend
+pathlib.Path(sys.argv[1]).write_text(frontend().create_device_properties(0).serialize().rstrip("\\0"))
+"""
+
+    def jobs(self, scratch: Path, out: Path, seconds: float) -> list[Job]:
+        return [Job([sys.executable, "-c", self._CAPTURE, str(out / self.FILE)], scratch / "capture.log")]
+
+    def finish(self, jobs: list[Job], out: Path) -> Row:
+        (job,) = jobs
+        if job.exit_code is None:
+            return Row("device properties", Outcome.PARTIAL, "out of time")
+        outcome, detail = (Outcome.FAILED, job.last_line) if job.exit_code else (Outcome.OK, self.FILE)
+        return Row("device properties", outcome, detail)
+
+
+def _bytes_moved(case: Case) -> int:
+    problem = Problem(case, OPS[case.op])
+    return problem.signature.bytes_moved(problem.dtype)
 
 
 def _whole_lines(path: Path) -> list[str]:

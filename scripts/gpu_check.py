@@ -6,6 +6,7 @@ Exit 0: all of it ran and passed. 1: something failed, or did not finish. 2: the
 import argparse
 import gzip
 import json
+import re
 import signal
 import sys
 import tempfile
@@ -16,14 +17,16 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # opwatch need not be installed
 
-from scripts.checks import Benchmark, Outcome, Row, Suite, Tests
+from scripts.checks import WHOLE, Benchmark, DeviceProperties, Outcome, Part, Row, Suite, Tests
 from scripts.stages import LOG, Stage, run_stages
 from scripts.timebox import Job, run_jobs
 
-SECONDS = 450  # the rest of eight minutes is for stopping and writing
-PROBE_S = 40
+SECONDS = 540  # the rest of ten minutes is for stopping and writing
+PROBE_S = 120  # a backend that misses this is not run at all, and a fresh machine reads its libraries slowly
 BACKENDS, OPTIONAL = ("cudnn", "cupy", "torch"), ("torch",)
-EDGE_SHARDS = {"cudnn": 7, "cupy": 5, "torch": 3}
+SMOKE_SHARDS = {"cudnn": 4, "cupy": 3, "torch": 1}
+EDGE_SHARDS = {"cudnn": 8, "cupy": 3, "torch": 2}
+MOST_PARTS = 20
 SUMMARY = "summary.txt"
 LARGEST_PLAIN_FILE = 16 * 10**6
 
@@ -35,21 +38,36 @@ with Runner() as runner:
 """
 
 
-def plan(backends: Collection[str]) -> list[Stage]:
+def plan(backends: Collection[str], part: Part = WHOLE) -> list[Stage]:
     """Sized for 16 cores: much of a first run is CuPy and cuDNN compiling kernels."""
-    timing, suites, exploring = (f"tests/gpu/test_{name}.py" for name in ("timing", "suites", "exploring"))
-    others = Tests("gpu tests", ("tests/gpu", "--ignore", timing, "--ignore", suites, "--ignore", exploring))
     known_bugs = [Suite("known-bugs", name, 2, all_plans=name == "cudnn") for name in backends]
-    edge = [Suite("edge", name, EDGE_SHARDS[name], all_plans=name == "cudnn") for name in backends]
-    timed = [Suite("smoke", name, timed=True) for name in backends if name == "cudnn"]
+    smoke = [Suite("smoke", name, SMOKE_SHARDS[name]) for name in backends]
+    properties = [DeviceProperties() for name in backends if name == "cudnn"]
+    timed = [Suite("smoke", name, timed=True) for name in backends if name not in OPTIONAL]
+    edge = [Suite("edge", name, EDGE_SHARDS[name], all_plans=name == "cudnn", part=part) for name in backends]
+    sanitizer = _tests("sanitizer", needs="compute-sanitizer on PATH")
+    large = [Suite("large", name, smallest_first=True, part=part) for name in backends]
     return [
-        Stage("quick", 85, [*known_bugs, *(Suite("smoke", name, 3) for name in backends), others]),
-        Stage("timing", 45, [Tests("gpu tests, timed", (timing,)), *timed], alone=True),
+        Stage("quick", 85, [*known_bugs, *smoke, _tests("faults", "examples"), *properties]),
+        Stage("timing", 60, [_tests("timing"), *timed], alone=True),
+        Stage("edge", 135, [*edge, sanitizer, _tests("repro", "suites"), _tests("exploring")]),
         Stage("benchmark", 60, [Benchmark()], alone=True),
-        Stage("edge", 135, [*edge, Tests("gpu tests of the suites", (suites,)), Tests("exploring", (exploring,))]),
-        Stage("models", 55, [Suite("models", name, 2) for name in backends]),
-        Stage("large", 60, [Suite("large", name) for name in backends], alone=True),
+        Stage("service", 35, [_tests("service", needs="the service's packages, and httpx")], alone=True),
+        Stage("models", 50, [Suite("models", name, 2, part=part) for name in backends]),
+        Stage("repeats", 50, timed * 2, alone=True),
+        Stage("large", 55, large, alone=True),
     ]
+
+
+def _tests(*topics: str, needs: str | None = None) -> Tests:
+    return Tests(f"tests of {', '.join(topics)}", tuple(f"tests/gpu/test_{topic}.py" for topic in topics), needs)
+
+
+def parse_part(text: str) -> Part:
+    found = re.fullmatch(r"(\d{1,2})/(\d{1,2})", text)
+    if not (found and 1 <= int(found[1]) <= int(found[2]) <= MOST_PARTS):
+        raise argparse.ArgumentTypeError(f"give it as 2/3 for the second of three, with at most {MOST_PARTS} parts")
+    return Part(int(found[1]), int(found[2]))
 
 
 def probe(deadline: float, stop: threading.Event) -> list[Row]:
@@ -78,13 +96,13 @@ def table(rows: list[Row]) -> str:
 
 def clear(out: Path) -> None:
     """Remove an earlier run's files, and nothing else."""
-    for name in (LOG, SUMMARY, "timing.json", *(f"{backend}.jsonl" for backend in BACKENDS)):
+    for name in (LOG, SUMMARY, "timing.json", DeviceProperties.FILE, *(f"{backend}.jsonl" for backend in BACKENDS)):
         (out / name).unlink(missing_ok=True)
         (out / f"{name}.gz").unlink(missing_ok=True)
 
 
 def compress_large_results(out: Path) -> None:
-    for path in (out / f"{backend}.jsonl" for backend in BACKENDS):
+    for path in (out / LOG, *(out / f"{backend}.jsonl" for backend in BACKENDS)):
         if path.exists() and path.stat().st_size > LARGEST_PLAIN_FILE:
             Path(f"{path}.gz").write_bytes(gzip.compress(path.read_bytes(), compresslevel=3))
             path.unlink()
@@ -95,6 +113,7 @@ def main() -> int:
     parser.add_argument("out", type=Path, help="the folder for results and logs")
     parser.add_argument("--only", action="append", choices=[stage.name for stage in plan(())], help="repeatable")
     parser.add_argument("--seconds", type=float, default=SECONDS, help="for all stages together")
+    parser.add_argument("--part", type=parse_part, default=WHOLE, metavar="K/N", help="of edge, models and large")
     options = parser.parse_args()
     start, stop, out = time.monotonic(), threading.Event(), options.out.resolve()
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -107,7 +126,8 @@ def main() -> int:
 
     rows = probe(start + min(PROBE_S, options.seconds), stop)
     backends = [row.name for row in rows if row.outcome is Outcome.OK]
-    stages = [stage for stage in plan(backends) if backends and stage.name in (options.only or [stage.name])]
+    planned = plan(backends, options.part) if backends else []
+    stages = [stage for stage in planned if stage.name in (options.only or [stage.name])]
     (out / SUMMARY).write_text(table(rows), encoding="utf-8")
     for row in run_stages(stages, out, start + options.seconds, stop):
         rows.append(row)

@@ -5,7 +5,8 @@ from opsuite.results import Status
 from opsuite.runner import Options
 
 FAULTY_KERNELS = Path(__file__).with_name("kernels.py")
-EXAMPLES = Path(__file__).parents[2] / "examples"
+ROOT = Path(__file__).parents[2]
+EXAMPLES = ROOT / "examples"
 UNTIMED = Options(timing=False)
 
 

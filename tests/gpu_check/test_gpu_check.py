@@ -1,5 +1,6 @@
 """The machinery of `make gpu-check`, driven with real commands on the CPU."""
 
+import argparse
 import fcntl
 import gzip
 import json
@@ -12,9 +13,10 @@ from dataclasses import dataclass
 
 import pytest
 
+from opsuite.ops import OPS
 from opsuite.suites import load_suite, suite_names
 from scripts import checks, gpu_check
-from scripts.checks import Benchmark, Outcome, Row, Suite
+from scripts.checks import Benchmark, DeviceProperties, Outcome, Part, Row, Suite
 from scripts.stages import Stage, run_stages
 from scripts.timebox import ROOT, Job, run_jobs
 
@@ -67,11 +69,37 @@ def test_the_plan_covers_every_suite_and_times_nothing_side_by_side():
     assert not any(isinstance(check, Benchmark) or getattr(check, "timed", False) for check in crowded)
 
 
+def test_the_plan_runs_every_gpu_test_once():
+    planned = [check for stage in gpu_check.plan(gpu_check.BACKENDS) for check in stage.checks]
+    files = [ROOT / path for check in planned if isinstance(check, checks.Tests) for path in check.arguments]
+    assert sorted(files) == sorted(ROOT.glob("tests/gpu/test_*.py"))
+
+
+def test_parts_add_up_to_the_suite_and_the_largest_cases_come_last():
+    parts = [Suite("large", "cudnn", smallest_first=True, part=Part(number, 3)).cases() for number in (1, 2, 3)]
+    assert sorted(case.id for part in parts for case in part) == sorted(case.id for case in load_suite("large"))
+    assert {part[-1].shapes["x"] for part in parts} == {(669, 128, 50259), (2097153, 1024)}
+
+
+@pytest.mark.parametrize("text", ["0/2", "3/2", "2", "1/21", "-1/2"])
+def test_a_part_that_does_not_exist_is_refused(text):
+    with pytest.raises(argparse.ArgumentTypeError, match="2/3"):
+        gpu_check.parse_part(text)
+
+
+def test_device_properties_that_cannot_be_read_leave_no_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    (row,) = run(tmp_path, Stage("quick", 1, [DeviceProperties()]))
+    assert (row.outcome, (tmp_path / DeviceProperties.FILE).exists()) == (Outcome.FAILED, False)
+    assert "cudnn" in row.detail.lower()
+
+
 def test_shards_add_up_to_the_suite(tmp_path):
     (row,) = run(tmp_path, Stage("quick", 1, [Suite("smoke", "numpy", shards=2)]))
     cases = [case.canonical for case in load_suite("smoke")]
     kept = [json.loads(line)["case"] for line in (tmp_path / "numpy.jsonl").read_text().splitlines()]
-    assert row == ("smoke on numpy", Outcome.OK, f"{len(cases)} of {len(cases)} cases, {len(cases)} pass")
+    detail = f"{len(cases)} of {len(cases)} cases, {len(cases)} pass; {len(OPS)} ops pass"
+    assert row == ("smoke on numpy", Outcome.OK, detail)
     assert sorted(map(json.dumps, kept)) == sorted(map(json.dumps, cases))
 
 
@@ -108,7 +136,7 @@ def test_stopping_ends_a_job_and_its_children_and_starts_no_more(tmp_path):
 
 @pytest.mark.parametrize(("status", "outcome"), [("pass", Outcome.PARTIAL), ("crash", Outcome.FAILED)])
 def test_a_suite_cut_short_keeps_its_whole_lines(tmp_path, status, outcome):
-    suite, line = Suite("smoke", "cupy"), json.dumps({"status": status, "variant": None}) + "\n"
+    suite, line = Suite("smoke", "cupy"), json.dumps({"case": {"op": "relu"}, "status": status, "variant": None}) + "\n"
     jobs = suite.jobs(tmp_path, tmp_path, 1)
     jobs[0].log.with_suffix(".jsonl").write_text(line + line[:9])
     assert suite.finish(jobs, tmp_path).outcome is outcome
@@ -116,11 +144,17 @@ def test_a_suite_cut_short_keeps_its_whole_lines(tmp_path, status, outcome):
 
 
 @pytest.mark.parametrize(
-    ("body", "outcome"), [("pass", Outcome.OK), ("assert False", Outcome.FAILED), ("pytest.skip()", Outcome.FAILED)]
+    ("body", "needs", "outcome"),
+    [
+        ("pass", "a tool", Outcome.OK),
+        ("assert False", "a tool", Outcome.FAILED),
+        ("pytest.skip()", "a tool", Outcome.LEFT_OUT),
+        ("pytest.skip()", None, Outcome.FAILED),
+    ],
 )
-def test_tests_are_ok_only_if_some_passed_and_none_failed(tmp_path, body, outcome):
+def test_tests_are_ok_only_if_some_passed_and_none_failed(tmp_path, body, needs, outcome):
     (tmp_path / "test_it.py").write_text(f"import pytest\ndef test_it(): {body}\n")
-    (row,) = run(tmp_path, Stage("tests", 1, [checks.Tests("tests", (str(tmp_path / "test_it.py"),))]))
+    (row,) = run(tmp_path, Stage("tests", 1, [checks.Tests("tests", (str(tmp_path / "test_it.py"),), needs)]))
     assert row.outcome is outcome
 
 

@@ -1,0 +1,37 @@
+"""The worker waits until nothing else uses the GPU."""
+
+import os
+import sys
+
+import pytest
+
+from tests.gpu.support import ROOT
+from tests.service.calls import SOFTMAX, counts, items, start_run
+
+pytestmark = pytest.mark.gpu
+
+CASES = [SOFTMAX, {"op": "conv2d", "x": [2, 8, 16, 16], "w": [8, 8, 3, 3]}]
+
+
+@pytest.fixture
+def up(tmp_path, monkeypatch):
+    """`opwatch up` from this checkout, installed or not, and with none of the developer's settings."""
+    pytest.importorskip("app.embedded.up")
+    servers = pytest.importorskip("tests.service.servers")
+    for name in [name for name in os.environ if name.startswith("OPWATCH_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
+    program = tmp_path / "opwatch"
+    program.write_text(f"#!{sys.executable}\nfrom app.cli import main\nif __name__ == '__main__':\n    main()\n")
+    program.chmod(0o755)
+    with servers.Up(tmp_path, "--no-first-run", program=program) as started:
+        yield started
+
+
+def test_runs_through_the_api_become_timed_points_in_a_history(up):
+    for _ in range(2):
+        assert counts(up.ended(start_run(up.client, "cudnn", CASES))) == {"pass": len(CASES)}
+    for case in CASES:
+        (series,) = items(up.client, "/series", op=case["op"], backend="cudnn")
+        points = items(up.client, f"/series/{series['id']}/history")
+        assert [(point["device_kind"], point["median_s"] > 0) for point in points] == [("gpu", True)] * 2
