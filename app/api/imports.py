@@ -1,11 +1,16 @@
+from datetime import datetime
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Request, status
+from fastapi import APIRouter, Depends, Query, Request, Response, status
 
 from app.api.schemas.runs import RunOut
 from app.dependencies import CurrentService
-from app.importers import READERS, import_file
-from app.names import MAIN_TRACK, Name
+from app.importers import FORMATS, import_file
+from app.importers.reading import ImportOptions, checked_date
+from app.importers.upload import OWN_FORMAT
+from app.names import Name
+from opsuite.errors import InputError
+from opsuite.schema import brief
 
 router = APIRouter(prefix="/imports", tags=["imports"])
 
@@ -20,13 +25,45 @@ async def _raw_body(request: Request) -> bytes:
     return await request.body()
 
 
-@router.post("", status_code=status.HTTP_201_CREATED, openapi_extra={"requestBody": _FILE_BODY})
+def _options(
+    track: Annotated[Name | None, Query(description="Without it, the branch that the file names, or `main`.")] = None,
+    suite: Annotated[Name | None, Query(description="Name it, and a case that its next file lacks alerts.")] = None,
+    backend: Annotated[Name | None, Query(description="Without it, another tool's results take its name.")] = None,
+    device: Annotated[Name | None, Query(description="The model that was measured.")] = None,
+    commit: Annotated[Name | None, Query(description="Of the code under test.")] = None,
+    measured_at: Annotated[
+        Name | None, Query(description="ISO 8601. A date alone will do; the default zone is UTC.")
+    ] = None,
+) -> ImportOptions:
+    date = _parse_date(measured_at) if measured_at else None
+    return ImportOptions(track=track, suite=suite, backend=backend, device=device, commit=commit, measured_at=date)
+
+
+def _parse_date(text: str) -> datetime:
+    try:
+        date = datetime.fromisoformat(text)
+    except ValueError:
+        hint = "; in a URL, write + as %2B" if " " in text and "T" in text else ""
+        problem = f"must be a date such as 2026-01-31 or 2026-01-31T02:00:00Z, not {brief(text)}{hint}"
+        raise InputError("measured_at", problem) from None
+    return checked_date("measured_at", date)
+
+
+@router.post(
+    "",
+    status_code=status.HTTP_201_CREATED,
+    responses={status.HTTP_200_OK: {"model": RunOut, "description": "It was imported before, as this run."}},
+    openapi_extra={"requestBody": _FILE_BODY},
+)
 def import_results(
     service: CurrentService,
+    response: Response,
     content: Annotated[bytes, Depends(_raw_body)],
-    file_format: Annotated[str, Query(alias="format", json_schema_extra={"enum": [*READERS]})] = "opwatch",
-    track: Name = MAIN_TRACK,
-    suite: Annotated[Name | None, Query(description="Name it, and a case that its next file lacks alerts.")] = None,
+    options: Annotated[ImportOptions, Depends(_options)],
+    file_format: Annotated[str, Query(alias="format", json_schema_extra={"enum": [*FORMATS]})] = OWN_FORMAT,
 ) -> RunOut:
-    """Store a file of results as one finished run. A bad file is refused whole."""
-    return RunOut.of(import_file(service, content, file_format, track, suite))
+    """Store a file of results as one finished run. An option wins over the file. A bad file is refused whole."""
+    run, is_new = import_file(service, content, file_format, options)
+    if not is_new:
+        response.status_code = status.HTTP_200_OK
+    return RunOut.of(run)

@@ -1,42 +1,106 @@
 """Results measured elsewhere. A reader turns a whole file into entries, or refuses it with an InputError."""
 
-from collections.abc import Callable
+import hashlib
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from sqlalchemy import select
 
 from app import fleet
-from app.db.portable import database_now
+from app.db.portable import database_now, hold_lock
 from app.db.tables import Run, RunState
+from app.importers.google_benchmark import read_google_benchmark
+from app.importers.nvbench import read_nvbench
 from app.importers.opwatch_lines import read_opwatch_lines
-from app.results.ingest import Entry, ingest
+from app.importers.pytest_benchmark import read_pytest_benchmark
+from app.importers.reading import ImportOptions, Reading, Setting
+from app.importers.upload import OWN_FORMAT, Upload
+from app.names import storable
+from app.results.ingest import ingest
 from app.runs.ending import end_run
 from app.service import Service
-from opsuite.cases import Catalog, suggest
+from opsuite.cases import suggest
 from opsuite.errors import InputError
 from opsuite.schema import brief
 
-READERS: dict[str, Callable[[bytes, Catalog], list[Entry]]] = {"opwatch": read_opwatch_lines}
+READERS: dict[str, Callable[[Upload, Setting], Reading]] = {
+    OWN_FORMAT: read_opwatch_lines,
+    "nvbench": read_nvbench,
+    "google-benchmark": read_google_benchmark,
+    "pytest-benchmark": read_pytest_benchmark,
+}
+AUTO = "auto"
+FORMATS = (*READERS, AUTO)
 
 
-def import_file(service: Service, content: bytes, file_format: str, track: str, suite: str | None = None) -> Run:
-    if file_format not in READERS:
-        raise InputError("format", f"unknown format {brief(file_format)}{suggest(file_format, READERS)}")
+class Imported(NamedTuple):
+    run: Run
+    is_new: bool
+
+
+def import_file(service: Service, content: bytes, file_format: str, options: ImportOptions) -> Imported:
+    """A file that came before with the same options gives the run that it made then."""
+    if file_format not in FORMATS:
+        raise InputError("format", f"unknown format {brief(file_format)}{suggest(file_format, FORMATS)}")
+    upload = Upload(content)
+    if not upload.text.strip():
+        raise InputError("body", "holds no results")
+    file_format = _settle_format(upload, file_format)
     with service.database.read() as session:
         catalog = fleet.known_ops(session)
-    entries = READERS[file_format](content, catalog)
-    if not entries:
+    reading = READERS[file_format](upload, Setting(options, catalog, datetime.now(UTC)))
+    if not reading.entries:
         raise InputError("body", "holds no results")
-    backends = {entry.result.backend for entry in entries}
+    options = replace(options, track=options.track or reading.track)
+    key = _idempotency_key(upload.digest(file_format), options)
     with service.database.write() as session:
-        run = Run(
-            state=RunState.RUNNING,
-            suite=suite,
-            import_format=file_format,
-            backend=backends.pop() if len(backends) == 1 else None,
-            track=track,
-            cases_total=len(entries),
-            created_at=database_now(session),
-        )
+        hold_lock(session, f"idempotency.{key}")  # a retry can overtake the request that it repeats
+        if earlier := session.scalar(select(Run).where(Run.idempotency_key == key)):
+            return Imported(earlier, is_new=False)
+        run = _run_of(reading, file_format, options)
+        run.idempotency_key, run.created_at = key, database_now(session)
         session.add(run)
         session.flush()
-        ingest(session, run, entries, service.known_issues)
+        ingest(session, run, reading.entries, service.known_issues)
         end_run(session, run)
-    return run
+    return Imported(run, is_new=True)
+
+
+def _settle_format(upload: Upload, asked: str) -> str:
+    apparent = upload.apparent_format
+    if asked == AUTO and apparent is None:
+        _ = upload.document  # where it is not even JSON, the place says more
+        raise InputError("format", f"the file has the marks of none of {', '.join(READERS)}")
+    if apparent and asked not in (AUTO, apparent):
+        raise InputError("format", f"the file is in the format {apparent}, not {asked}")
+    return apparent or asked
+
+
+def _idempotency_key(digest: str, options: ImportOptions) -> str:
+    """It holds a tab, which no client's Idempotency-Key may."""
+    given = {name: str(value) for name, value in asdict(options).items() if value}
+    return "import\t" + hashlib.sha256(json.dumps([digest, given], sort_keys=True).encode()).hexdigest()
+
+
+def _run_of(reading: Reading, file_format: str, options: ImportOptions) -> Run:
+    results = [entry.result for entry in reading.entries]
+    commit = _shared(result.env.get("commit") for result in results)
+    return Run(
+        state=RunState.RUNNING,
+        suite=options.suite,
+        import_format=file_format,
+        backend=_shared(result.backend for result in results),
+        track=options.track,
+        device=options.device,
+        commit=commit and storable(commit),
+        cases_total=len(results),
+        notes=reading.notes,
+    )
+
+
+def _shared(values: Iterable[str | None]) -> str | None:
+    distinct = set(values)
+    return distinct.pop() if len(distinct) == 1 else None

@@ -1,14 +1,12 @@
 """Our own format: one result a line, as `opwatch check --out` writes them."""
 
-import io
-import json
-from datetime import UTC, datetime
-
 from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
 from pydantic_core import from_json
 
 from app.db.tables import CaseRow
 from app.errors import input_error
+from app.importers.reading import ImportOptions, Reading, Setting, checked_date
+from app.importers.upload import Upload
 from app.names import BenchmarkName, Name
 from app.results.cases import row_of_case, row_of_foreign_case
 from app.results.ingest import Entry
@@ -36,25 +34,19 @@ class _PluginCase(BaseModel):
     op: Name
 
 
-def read_opwatch_lines(content: bytes, catalog: Catalog) -> list[Entry]:
-    try:
-        text = content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError as error:
-        number = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"line {number}", "is not UTF-8 text") from None
-    check_line_count(text)
-    now = datetime.now(UTC)
+def read_opwatch_lines(upload: Upload, setting: Setting) -> Reading:
+    check_line_count(upload.text)
     entries: list[Entry] = []
-    for number, line in enumerate(io.StringIO(text, newline=None), start=1):
+    for number, line in enumerate(upload.text.split("\n"), start=1):
         if line.strip():
             try:
-                entries.append(_read_entry(_parse(line), len(entries), catalog, now))
+                entries.append(_read_entry(_parse(line, setting.options), len(entries), setting))
             except InputError as error:
                 raise InputError(f"line {number}" + (error.field and f", {error.field}"), error.message) from None
-    return entries
+    return Reading(entries)
 
 
-def _parse(text: str) -> ResultLine:
+def _parse(text: str, options: ImportOptions) -> ResultLine:
     check_nesting("", text)
     try:
         fields = from_json(text.strip())
@@ -63,26 +55,26 @@ def _parse(text: str) -> ResultLine:
         raise InputError("", f"is not JSON ({cause}); each line must hold one whole result") from None
     if isinstance(fields, dict):
         fields = {key: value for key, value in fields.items() if value is not None and key not in _SERVER_FIELDS}
+        given = {"backend": options.backend, "device": options.device, "measured_at": options.measured_at}
+        fields |= {key: value for key, value in given.items() if value}
     try:
         return ResultLine.model_validate(fields)
     except ValidationError as error:
         raise input_error(error.errors()[0], whole="") from None
 
 
-def _read_entry(line: ResultLine, position: int, catalog: Catalog, now: datetime) -> Entry:
+def _read_entry(line: ResultLine, position: int, setting: Setting) -> Entry:
     if line.status is Status.PASS and line.faults:
         raise InputError("faults", "must be empty where the status is pass")
-    measured_at = line.measured_at or now
-    if not 1970 <= measured_at.year < 3000:
-        raise InputError("measured_at", f"the year {measured_at.year} cannot be right")
+    measured_at = checked_date("measured_at", line.measured_at or setting.now)
     try:
-        case = _read_case(line, catalog)
+        case = _read_case(line, setting.catalog)
     except ValidationError as error:
         raise input_error(error.errors()[0], whole="").within("case") from None
     except InputError as error:
         raise error.within("case") from None
     fields = line.model_dump(exclude={"checked"})
-    fields.update(case=case.canonical, measured_at=measured_at.isoformat())
+    fields.update(case=case.canonical, env=line.env | setting.options.facts, measured_at=measured_at.isoformat())
     return Entry(case, position, Result(**fields), checked=line.checked and "benchmark" not in case.canonical)
 
 

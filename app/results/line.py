@@ -7,9 +7,11 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, Str
 from app.names import Name
 from opsuite.results import Fault, Status
 
+LONGEST_SECONDS = 1e9
+
 Count = Annotated[int, Field(ge=0)]
 Amount = Annotated[float, Field(strict=True, ge=0, allow_inf_nan=False)]
-Seconds = Annotated[Amount, Field(le=1e9)]
+Seconds = Annotated[Amount, Field(le=LONGEST_SECONDS)]
 Element = Annotated[float, Field(strict=True, allow_inf_nan=False)] | Literal["nan", "inf", "-inf"]
 
 

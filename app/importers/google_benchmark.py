@@ -1,0 +1,131 @@
+"""Google Benchmark's `--benchmark_out`: a row for each repetition of a benchmark, then rows of aggregates."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StrictBool
+
+from app.importers.google_names import Identity, identify, is_old_aggregate, spell_out
+from app.importers.reading import Reading, Setting
+from app.importers.timings import WITHIN_LIMIT, Device, Number, OptionalName, Origin, Timing, Trial, fold
+from app.importers.upload import Upload
+from app.names import BenchmarkName
+from opsuite.errors import InputError
+from opsuite.results import Status
+
+_PER_SECOND = {"ns": 1e9, "us": 1e6, "ms": 1e3, "s": 1.0}
+_REPETITION = ""  # in place of an aggregate's name
+
+
+class _Context(BaseModel):
+    """Its extras are what `--benchmark_context` added, and the library's version and build type."""
+
+    model_config = ConfigDict(extra="allow")
+
+    date: str | None = None
+    host_name: str | None = None
+    executable: str | None = None
+    num_cpus: Annotated[int, Field(lt=2**31)] | None = None
+    caches: object = None
+    device: OptionalName = Field(None, validation_alias=AliasChoices("device", "gpu_name", "gpu"))
+    commit: OptionalName = Field(None, validation_alias=AliasChoices("commit", "git_commit", "git_sha"))
+    branch: OptionalName = Field(None, validation_alias=AliasChoices("track", "branch", "git_branch"))
+
+
+class _Row(BaseModel):
+    name: BenchmarkName
+    run_name: BenchmarkName | None = None
+    run_type: Literal["iteration", "aggregate"] | None = None
+    aggregate_name: str | None = None
+    real_time: Number | None = None
+    time_unit: Literal["ns", "us", "ms", "s"] = "ns"
+    label: str | None = None
+    error_occurred: StrictBool = False
+    error_message: str | None = None
+    skipped: StrictBool = False
+    skip_message: str | None = None
+
+
+class _File(BaseModel):
+    context: _Context = Field(default_factory=lambda: _Context.model_validate({}))
+    benchmarks: Annotated[list[_Row], WITHIN_LIMIT]
+
+
+class _Placed(NamedTuple):
+    place: str
+    row: _Row
+    aggregate: str
+
+
+def read_google_benchmark(upload: Upload, setting: Setting) -> Reading:
+    file = upload.parse_as(_File)
+    context = file.context
+    extras = {name: value for name, value in (context.model_extra or {}).items() if isinstance(value, str)}
+    origin = Origin(
+        tool="google-benchmark",
+        facts={**extras, "host": context.host_name, "commit": context.commit},
+        branch=context.branch,
+        date=context.date,
+        date_place="context.date",
+    )
+    return fold(_timings(file), origin, setting)
+
+
+def _timings(file: _File) -> Iterator[Timing]:
+    device = _device(file.context)
+    runs = _rows_by_run(file)
+    identities = {name: identify(name) for name in runs}
+    sharing = Counter(map(_without_settings, identities.values()))
+    for name, rows in runs.items():
+        benchmark, params, settings = identity = identities[name]
+        # Side by side they are meant to differ: an argument may itself be called `iterations`.
+        if settings and sharing[_without_settings(identity)] > 1:
+            params = params | {"settings": settings}
+        for placed in _telling(rows):
+            yield Timing(benchmark, params, device, _trial(placed), label=placed.row.label)
+
+
+def _without_settings(identity: Identity) -> tuple[object, ...]:
+    return (identity.benchmark, *identity.params.items())
+
+
+def _rows_by_run(file: _File) -> dict[str, list[_Placed]]:
+    counts = Counter(row.name for row in file.benchmarks)
+    runs = defaultdict(list)
+    for index, row in enumerate(file.benchmarks):
+        name, aggregate = row.run_name or row.name, _REPETITION
+        if row.run_type == "aggregate" or (row.run_type is None and is_old_aggregate(row.name, counts)):
+            aggregate = row.aggregate_name or row.name.rpartition("_")[2]
+            name = row.run_name or row.name.removesuffix(f"_{aggregate}")
+        if row.run_type is None and file.context.caches is None:
+            name = spell_out(name)
+        if aggregate in (_REPETITION, "median", "mean"):
+            runs[name].append(_Placed(f"benchmarks[{index}]", row, aggregate))
+    return runs
+
+
+def _telling(rows: list[_Placed]) -> list[_Placed]:
+    """The rows that a result is made of: any that failed, and the median, else the repetitions, else the mean."""
+    kinds = {placed.aggregate for placed in rows}
+    best = next(kind for kind in ("median", _REPETITION, "mean") if kind in kinds)
+    return [placed for placed in rows if placed.aggregate == best or placed.row.error_occurred]
+
+
+def _trial(placed: _Placed) -> Trial:
+    row, place = placed.row, f"{placed.place}.real_time"
+    if row.error_occurred:
+        return Trial(Status.ERROR, reason=row.error_message)
+    if row.skipped:
+        return Trial(Status.SKIPPED, reason=row.skip_message)
+    if row.real_time is None:
+        raise InputError(place, "is missing")
+    timed_by = "mean of repetitions" if placed.aggregate == "mean" else None
+    return Trial.of_time(place, row.real_time / _PER_SECOND[row.time_unit], timed_by)
+
+
+def _device(context: _Context) -> Device:
+    """The count of CPUs is all that holds still: the clock rate varies by run, and the host's name by CI job."""
+    if context.device:
+        return Device(context.device)
+    return Device(f"Unnamed {context.num_cpus}-CPU machine" if context.num_cpus else "Unnamed machine", named=False)
