@@ -1,7 +1,7 @@
 """How often the explorer finds each hidden fault within 300 tries, and whether it ever fails a sound kernel.
 
-python -m benchmarks.exploring find [SEEDS]
-python -m benchmarks.exploring sound [TRIES] [BACKEND]
+python -m benchmarks.exploring find [SEEDS] [FAULT...]
+python -m benchmarks.exploring sound [TRIES] [BACKEND] [OP...]
 """
 
 import sys
@@ -18,10 +18,10 @@ from tests.suite.kernels import hidden_faults
 FIVE_BUGS = Path(__file__).parents[1] / "examples" / "five_bugs.py"
 
 
-def find(seeds: str = "10") -> None:
+def find(seeds: str = "10", *faults: str) -> None:
     targets = [*hidden_faults.CORNERS.items(), ("five-bugs", "conv2d"), ("five-bugs", "lrn")]
     with Runner([Path(hidden_faults.__file__), FIVE_BUGS]) as runner:
-        for backend, op in targets:
+        for backend, op in (target for target in targets if not faults or target[0] in faults):
             first, *others = (
                 filter(None, Exploration(runner, op, backend, Options(2, seed=seed), KnownIssues()).run(TRIES))
                 for seed in range(int(seeds))
@@ -34,10 +34,10 @@ def find(seeds: str = "10") -> None:
             print(*(f"    {count}× {label}\n" for label, count in shrunk.most_common(4)), sep="", end="", flush=True)
 
 
-def sound(tries: str = "1000", backend: str = "numpy") -> None:
+def sound(tries: str = "1000", backend: str = "numpy", *ops: str) -> None:
     total: Counter[str] = Counter()
     with Runner() as runner:
-        for op in OPS:
+        for op in ops or OPS:
             exploration = Exploration(runner, op, backend, Options(), KnownIssues())
             for result in filter(None, exploration.run(int(tries))):
                 print(f"{parse_case(result.case).label}: {result.status}, {result.reason}", flush=True)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from opsuite.explore.choices import Values
@@ -38,6 +39,11 @@ def needs(values: Values) -> frozenset[str]:
 class Finding:
     values: Values
     result: Result
+    of_every_plan: Sequence[Result]  # that one among them
+
+    @property
+    def numbers(self) -> dict[str, int]:
+        return {choice.name: value for choice, value in self.values.items()}
 
     def is_same_bug(self, other: "Finding") -> bool:
         """For two shrunk failures."""

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from opsuite.cases import Case, suggest
@@ -25,14 +25,25 @@ _SHORTEST_TIMEOUT_S = 1.0
 
 
 class Exploration:
-    def __init__(self, runner: Runner, op: str, backend: str, options: Options, known: KnownIssues) -> None:
+    def __init__(
+        self,
+        runner: Runner,
+        op: str,
+        backend: str,
+        options: Options,
+        known: KnownIssues,
+        run_case: Callable[[Case, Options], list[Result]] | None = None,
+    ) -> None:
+        """The seed picks the cases. Their inputs are those of any other run, so that what fails here fails there."""
         if op not in runner.catalog:
             raise InputError("op", f"unknown op {brief(op)}{suggest(op, runner.catalog)}")
         self.info = runner.describe(backend)
         self.outcomes: Counter[str] = Counter()  # of the tries, without the runs that shrinking makes
         self.last_refusal: str | None = None
+        self.executed_any = False
         self._runner, self._known = runner, known
-        self._options = replace(options, timing=False)
+        self._run_case = run_case or (lambda case, options: runner.run(case, backend, options))
+        self._options = replace(options, timing=False, seed=Options.seed)
         self._space, self._sampler = Space(runner, op), Sampler(options.seed)
         self._tried: set[str] = set()
         self._reported: list[Finding] = []
@@ -41,6 +52,10 @@ class Exploration:
 
     def run(self, tries: int) -> Iterator[Result | None]:
         """Yields after each try: the smallest case's result if it found a new bug, and otherwise None."""
+        return (found.result if found else None for _, found in self.steps(tries))
+
+    def steps(self, tries: int) -> Iterator[tuple[Result, Finding | None]]:
+        """Each try's own result, and the new bug that it led to."""
         for _ in range(tries):
             if (drawn := self._draw()) is None:
                 return
@@ -50,7 +65,20 @@ class Exploration:
             self.outcomes["known" if result.known_issue else str(result.status)] += 1
             self._sampler.learn(values, accepted=result.status.executed)
             self.last_refusal = self.last_refusal if result.status.executed else result.reason
-            yield self._investigate(Finding(values, result)) if _is_news(result) else None
+            self.executed_any |= result.status.executed
+            yield result, self._investigate(Finding(values, result, results)) if _is_news(result) else None
+
+    def recall(self, numbers: Mapping[str, int], results: Sequence[Result]) -> None:
+        """Take an earlier search's finding as reported, if these results of its case show that the bug stands."""
+        for result in results:
+            self._known.annotate(result)
+        values = self._space.named(numbers).values
+        self._reported += [Finding(values, result, results) for result in filter(_is_news, results)]
+
+    def skip(self, tries: int) -> None:
+        """Go on from where an interrupted search with the same seed stopped."""
+        for _ in range(tries):
+            self._draw()
 
     def _draw(self) -> tuple[Values, Case] | None:
         """A case not yet tried. Those that would meet a hang already found are passed over: each costs a timeout."""
@@ -67,14 +95,14 @@ class Exploration:
     def _judge(self, case: Case, options: Options) -> list[Result]:
         self._runner.describe(self.info.name)  # starts a runner if the last one died, outside the time taken below
         start = time.monotonic()
-        results = self._runner.run(case, self.info.name, options)
+        results = self._run_case(case, options)
         if results[0].status is Status.PASS:
             self._slowest_pass_s = max(self._slowest_pass_s, time.monotonic() - start)
         for result in results:
             self._known.annotate(result)
         return results
 
-    def _investigate(self, failure: Finding) -> Result | None:
+    def _investigate(self, failure: Finding) -> Finding | None:
         alike = [f for f in (*self._reported, *self._repeats) if symptom(f.result) == symptom(failure.result)]
         if any(finding.lies_within(failure.values) for finding in alike):
             return None
@@ -85,7 +113,7 @@ class Exploration:
             self._repeats.append(smallest)
             return None
         self._reported.append(smallest)
-        return smallest.result
+        return smallest
 
     def _shrunk(self, failure: Finding) -> Finding:
         # A smaller case should not take much longer than any that passed, so a hang shows sooner than the timeout.
@@ -94,9 +122,10 @@ class Exploration:
         options = replace(self._options, timeout_s=patience_s) if hangs else self._options
         smallest, smallest_case, verdicts = failure, None, {}
 
-        def same_failure(case: Case, options: Options) -> Result | None:
-            news = filter(_is_news, self._judge(case, options))
-            return next((result for result in news if symptom(result) == symptom(failure.result)), None)
+        def same_failure(values: Values, case: Case, options: Options) -> Finding | None:
+            results = self._judge(case, options)
+            alike = (result for result in filter(_is_news, results) if symptom(result) == symptom(failure.result))
+            return next((Finding(values, result, results) for result in alike), None)
 
         def still_fails(values: Values) -> Values | None:
             nonlocal smallest, smallest_case
@@ -104,16 +133,15 @@ class Exploration:
             if smaller.case is None or smaller.too_large:
                 return None
             if smaller.case.id not in verdicts:
-                verdicts[smaller.case.id] = same_failure(smaller.case, options)
-            if (result := verdicts[smaller.case.id]) is None:
+                verdicts[smaller.case.id] = same_failure(smaller.values, smaller.case, options)
+            if (found := verdicts[smaller.case.id]) is None:
                 return None
-            smallest, smallest_case = Finding(smaller.values, result), smaller.case
+            smallest, smallest_case = replace(found, values=smaller.values), smaller.case
             return smaller.values
 
         shrink(failure.values, still_fails)
         if smallest_case and options != self._options:
-            confirmed = same_failure(smallest_case, self._options)
-            return replace(smallest, result=confirmed) if confirmed else failure
+            return same_failure(smallest.values, smallest_case, self._options) or failure
         return smallest
 
 

@@ -1,5 +1,6 @@
 """An op's valid cases within the size budget, reached by their numbers."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from opsuite.cases import Case, parse_case
@@ -23,9 +24,13 @@ class Space:
         self._choices: dict[Choice, None] = {}  # all seen so far; which ones a case takes may depend on others
 
     def at(self, values: Values) -> Try:
-        built = self._runner.build(self._op, {choice.name: value for choice, value in values.items()})
+        found = self.named({choice.name: value for choice, value in values.items()})
+        self._choices |= dict.fromkeys(found.values)
+        return found
+
+    def named(self, numbers: Mapping[str, int]) -> Try:
+        built = self._runner.build(self._op, numbers)
         taken = {Choice(**choice): value for choice, value in built["values"]}
-        self._choices |= dict.fromkeys(taken)
         case = parse_case(built["case"], self._catalog) if built["case"] else None
         return Try(taken, case, built["elements"] > MAX_ELEMENTS or built["flops"] > MAX_FLOPS)
 
@@ -37,4 +42,7 @@ class Space:
             drawn = self.at(values)
         while drawn.too_large and (lighter := sampler.lighten(drawn.values)):
             drawn = self.at(lighter)
-        return drawn
+        if drawn.case is None:
+            return drawn
+        varied = self.at(sampler.vary(drawn.values))
+        return drawn if varied.case is None or varied.too_large else varied

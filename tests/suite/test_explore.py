@@ -74,6 +74,14 @@ def test_two_bugs_with_one_symptom_are_reported_once_each(write_plugin):
     assert exploration.outcomes.total() == 100
 
 
+def test_a_search_goes_on_from_where_it_was_interrupted(runner):
+    whole, resumed = (exploring(runner, "relu", "numpy", seed=5) for _ in range(2))
+    resumed.skip(3)
+    tried, rest = [result for result, _ in whole.steps(5)], [result for result, _ in resumed.steps(2)]
+    assert [result.case for result in rest] == [result.case for result in tried[3:]]
+    assert {result.seed for result in tried} == {Options.seed}
+
+
 def test_a_known_issue_is_counted_and_hides_no_other_bug(write_plugin, tmp_path):
     issue = '[[issue]]\nurl = "https://tracker.example/1"\ncase.dtype = "float16"\nfaults = ["wrong_value"]'
     (tmp_path / "known.toml").write_text(issue)
