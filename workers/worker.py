@@ -2,20 +2,21 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from app import fleet
-from app.db.tables import CaseRow
 from app.names import DEFAULT_ENVIRONMENT, storable
 from app.node.settings import load_node_settings
 from app.runs import jobs
 from app.runs.dispatch import wake_idle_workers
 from app.runs.jobs import Assignment, Lease, LeaseLost
 from app.service import Service
-from opsuite.cases import parse_case
+from opsuite.cases import Case, parse_case
 from opsuite.errors import InputError, RunnerError
 from opsuite.results import Result, Status
 from opsuite.runner import BackendInfo, Options, Runner
 from opsuite.schema import Schema
+from workers.exploring import Explorer
 from workers.gpu_share import GpuShare, suggests_an_intruder
 
 log = logging.getLogger(__name__)
@@ -23,6 +24,10 @@ log = logging.getLogger(__name__)
 
 class GpuTaken(Exception):
     """Someone else moved onto the GPU during a job."""
+
+
+class Stopping(Exception):
+    """The worker was told to stop during a job."""
 
 
 class Worker:
@@ -112,7 +117,8 @@ class Worker:
             if assignment is None:
                 return False
             lease = self._lease = assignment.lease
-            log.info("Job %d of run %d: %d cases", lease.job_id, lease.run_id, len(assignment.cases))
+            work = f"exploring {assignment.search.op}" if assignment.search else f"{len(assignment.cases)} cases"
+            log.info("Job %d of run %d: %s", lease.job_id, lease.run_id, work)
             try:
                 self._carry_out(assignment)
             except LeaseLost:
@@ -131,10 +137,15 @@ class Worker:
         try:
             if bool(runner.describe(assignment.backend).missing) != bool(self._offer_for(assignment).missing):
                 self._announcement_is_stale = True  # its driver has gone, or come back
-            for case in assignment.cases:
-                if self._stopping:
-                    return
-                jobs.record_case(self._service, assignment.lease, case, self._run_alone(runner, case, assignment))
+            run_case = partial(self._run_alone, runner, assignment)
+            if assignment.search:
+                Explorer(self._service, runner, assignment, run_case).carry_out(assignment.search)
+            options = Options(timeout_s=self._service.settings.case_timeout_seconds, all_plans=assignment.all_plans)
+            for row in assignment.cases:
+                results = run_case(parse_case(row.canonical, runner.catalog), options)
+                jobs.record_case(self._service, assignment.lease, row, results)
+        except Stopping:
+            return  # signing off hands the job back
         except GpuTaken as sign:
             log.warning("Job %d goes back to the queue: %s", assignment.lease.job_id, sign)
             jobs.hand_back(self._service, self.name)
@@ -144,10 +155,12 @@ class Worker:
         else:
             jobs.finish(self._service, assignment.lease)
 
-    def _run_alone(self, runner: Runner, case: CaseRow, assignment: Assignment) -> list[Result]:
+    def _run_alone(self, runner: Runner, assignment: Assignment, case: Case, options: Options) -> list[Result]:
         """Results that no other user of the GPU has spoiled. Running out of memory on an idle one is the case's own."""
+        if self._stopping:
+            raise Stopping
         for _ in range(2):  # the other may have come and gone
-            results = self._run(runner, case, assignment)
+            results = self._run(runner, assignment, case, options)
             if not (self._uses_gpu(assignment) and suggests_an_intruder(results)):
                 break
             runner.close()
@@ -155,9 +168,7 @@ class Worker:
                 raise GpuTaken(sign)
         return results
 
-    def _run(self, runner: Runner, row: CaseRow, assignment: Assignment) -> list[Result]:
-        case = parse_case(row.canonical, runner.catalog)
-        options = Options(timeout_s=self._service.settings.case_timeout_seconds, all_plans=assignment.all_plans)
+    def _run(self, runner: Runner, assignment: Assignment, case: Case, options: Options) -> list[Result]:
         results = runner.run(case, assignment.backend, options)
         for result in results:
             result.reason = result.reason and storable(result.reason)

@@ -21,7 +21,7 @@ from app.notify.outbox import announce_new_alerts
 from app.results.outcome import NOT_RUN
 
 
-def judge_whole_run(session: Session, run: Run) -> None:
+def judge_whole_run(session: Session, run: Run, outdated: bool) -> None:
     if run.state is RunState.CANCELLED:  # whoever cancelled it knows that it did not happen
         return
     schedule = session.get(Schedule, run.schedule_id) if run.schedule_id else None
@@ -34,7 +34,7 @@ def judge_whole_run(session: Session, run: Run) -> None:
     same_target = (Alert.symptom == Symptom.NOTHING_RAN, Alert.backend == run.backend, Alert.track == run.track)
     if set(run.outcome_counts).difference(NOT_RUN):
         resolve(session, *same_target)
-    elif not _is_explained_by_its_series(session, run) and not _unresolved(session, *same_target):
+    elif not (outdated or _is_explained_by_its_series(session, run) or _unresolved(session, *same_target)):
         _report_empty_run(session, run)
 
 
@@ -70,7 +70,7 @@ def _report_empty_run(session: Session, run: Run) -> None:
         run_id=run.id,
         last_seen_at=newest or run.ended_at,
     )
-    reason = run.reason or (first.details.get("reason") if first else None)
+    reason = run.reason or (first.details.get("reason") if first else next(iter(run.notes), None))
     _open(session, alert, reason or "Every case was skipped or unsupported.")
 
 

@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session, aliased
 from app.alerts.findings import Finding, Subject, has_ended, is_after_onset
 from app.alerts.history import Onset, Point, lineage, spell_start, standing_bad
 from app.alerts.loading import subjects_by_id
-from app.db.tables import ResultRow, Run, RunState, Series, Symptom
+from app.db.tables import ResultRow, Run, RunState, Series, Symptom, TrackedCase
 from app.results.outcome import NOT_RUN
 
 
@@ -55,6 +55,8 @@ def find_vanished(session: Session, run: Run) -> list[Finding]:
     held = select(Series.id, Series.case_id).join(ResultRow, ResultRow.series_id == Series.id)
     present = {case_id for _, case_id in session.execute(held.where(ResultRow.run_id == run.id))}
     ran_before = held.where(ResultRow.run_id == previous, ResultRow.outcome.not_in(NOT_RUN), Series.variant == "")
+    # A case that came with the suite only because it was tracked may leave it again.
+    present |= set(session.scalars(select(TrackedCase.case_id).filter_by(backend=run.backend, track=run.track)))
     gone = {series_id for series_id, case_id in session.execute(ran_before) if case_id not in present}
     return [
         Finding(Symptom.VANISHED, subject, subject.points[-1], [Onset(subject.points[-1], None)])

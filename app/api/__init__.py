@@ -15,6 +15,7 @@ from app.api import (
     schedules,
     series,
     thresholds,
+    tracked_cases,
     workers,
 )
 from app.api.schemas.common import Problem
@@ -22,6 +23,7 @@ from app.api.schemas.common import Problem
 router = APIRouter(prefix="/api/v1", responses={"4XX": {"model": Problem, "description": "Refused; nothing stored"}})
 for resource in (
     runs,
+    tracked_cases,
     schedules,
     imports,
     series,

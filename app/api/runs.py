@@ -20,7 +20,7 @@ IdempotencyKey = Annotated[
 
 @router.post("", status_code=status.HTTP_202_ACCEPTED)
 def start_run(service: CurrentService, body: RunIn, key: IdempotencyKey = None) -> RunOut:
-    """Queue a suite, or a list of cases, on one backend."""
+    """Queue a suite, a list of cases or an exploration, on one backend."""
     return RunOut.of(submit_run(service, body.order(), key))
 
 

@@ -47,6 +47,14 @@ class Lease:
 
 
 @dataclass(frozen=True)
+class Search:
+    op: str
+    seed: int
+    tries: int
+    tries_done: int
+
+
+@dataclass(frozen=True)
 class Assignment:
     lease: Lease
     backend: str
@@ -55,6 +63,7 @@ class Assignment:
     all_plans: bool
     remeasures: bool
     cases: list[CaseRow]  # those that have no result yet
+    search: Search | None = None  # instead of cases
 
 
 def claim(service: Service, worker_name: str, *, gpu_free: bool = True) -> Assignment | None:
@@ -82,7 +91,10 @@ def _start(service: Service, session: Session, run: Run, job: Job, worker_name: 
     if run.waiting_reason:
         explain_wait(session, run)
     lease, cases = Lease(run.id, job.id, job.attempt), load_cases(session, job.case_ids[job.cases_done :])
-    return Assignment(lease, run.backend, run.environment, job.device, job.all_plans, job.remeasures, cases)
+    search = None
+    if job.explores and run.explore:
+        search = Search(job.explores, run.explore["seed"], run.explore["tries"], job.cases_done)
+    return Assignment(lease, run.backend, run.environment, job.device, job.all_plans, job.remeasures, cases, search)
 
 
 def renew(service: Service, lease: Lease) -> None:
@@ -93,9 +105,7 @@ def renew(service: Service, lease: Lease) -> None:
 
 def record_case(service: Service, lease: Lease, case: CaseRow, results: Sequence[Result]) -> None:
     """Store every variant's result for the job's next case."""
-    with service.database.write() as session:
-        run = share_run(session, lease.run_id)
-        job = _lock_job(session, lease, RunState.RUNNING)
+    with storing(service, lease) as (session, run, job):
         index, job.cases_done, job.losses = job.cases_done, job.cases_done + 1, 0
         if job.worker_name and index == 0:
             fleet.update_environment(session, job.worker_name, run.environment, results[0].backend, results[0].env)
@@ -105,6 +115,13 @@ def record_case(service: Service, lease: Lease, case: CaseRow, results: Sequence
         else:
             entries = [Entry(case, job.positions[index], result) for result in stamped]
             ingest(session, run, entries, service.known_issues)
+
+
+@contextmanager
+def storing(service: Service, lease: Lease) -> Iterator[tuple[Session, Run, Job]]:
+    """A transaction beside those of the run's other workers. Lock the run's row last, before changing it."""
+    with service.database.write() as session:
+        yield session, share_run(session, lease.run_id), _lock_job(session, lease, RunState.RUNNING)
 
 
 def finish(service: Service, lease: Lease) -> None:
@@ -175,7 +192,7 @@ def _take_back(service: Service, chosen: ColumnElement[bool], loss: str | None) 
 
 def _explain_losses(session: Session, job: Job, loss: str | None) -> str:
     next_case = load_cases(session, job.case_ids[job.cases_done :][:1])
-    place = f" at {next_case[0].label}" if next_case else ""
+    place = f" at {next_case[0].label}" if next_case else f" exploring {job.explores}" if job.explores else ""
     return f"A job lost its worker {job.losses} times in a row{place}. The last, {job.worker_name}, {loss}."
 
 

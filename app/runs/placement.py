@@ -1,7 +1,7 @@
 """Cutting a run into jobs: once for each device model, and so that a case stays on the GPU that ran it last."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from math import ceil
 
 from sqlalchemy import select
@@ -17,25 +17,21 @@ MOST_CASES_PER_JOB = 50
 FEWEST_CASES_PER_JOB = 4  # a job on a GPU pays for the start of a runner
 
 
-def add_jobs(session: Session, run: Run, positions: Mapping[str, int], candidates: Candidates) -> None:
+def add_jobs(session: Session, run: Run, positions: Mapping[str, int], candidates: Candidates, all_plans: bool) -> None:
     """Queue these cases, given by id with their positions in the run."""
-    devices: list[str | None] = [run.device] if run.device else [*candidates.devices] or [None]
-    for device in devices:
+    for device in _devices(run, candidates):
         offers = candidates.on(device).in_service
         session.add_all(
-            Job(
-                run_id=run.id,
-                state=RunState.QUEUED,
-                device=device,
-                priority=Priority.INTERACTIVE if run.schedule_id is None else Priority.SCHEDULED,
-                home=home,
-                all_plans=run.all_plans,
-                case_ids=case_ids,
-                positions=[positions[case_id] for case_id in case_ids],
-            )
+            _job(run, device, all_plans, home=home, case_ids=case_ids, positions=[positions[key] for key in case_ids])
             for home, case_ids in _slices(list(positions), _homes(session, run, positions, device, offers), len(offers))
         )
-    run.cases_total += len(positions) * len(devices)
+        run.cases_total += len(positions)
+
+
+def add_searches(session: Session, run: Run, candidates: Candidates) -> None:
+    assert run.explore is not None
+    for position, op in enumerate(run.explore["ops"]):
+        _add_search(session, run, op, position, _devices(run, candidates))
 
 
 def settle_devices(session: Session, run: Run) -> bool:
@@ -43,15 +39,35 @@ def settle_devices(session: Session, run: Run) -> bool:
     candidates = Candidates.of(session, run)
     if not candidates.devices:
         return False
-    positions: dict[str, int] = {}
+    by_all_plans: dict[bool, dict[str, int]] = defaultdict(dict)
     unplaced = select(Job).where(Job.run_id == run.id, Job.state == RunState.QUEUED, Job.device.is_(None))
     for job in session.scalars(unplaced.order_by(Job.id)).all():
-        positions.update(zip(job.case_ids[job.cases_done :], job.positions[job.cases_done :], strict=True))
-        job.state = RunState.CANCELLED if job.cases_done < len(job.case_ids) else job.state
         job.device = candidates.devices[0]  # one with no case left has only to be ended, by whoever claims it
-    run.cases_total -= len(positions)
-    add_jobs(session, run, positions, candidates)
+        if job.explores:
+            _add_search(session, run, job.explores, job.positions[0], candidates.devices[1:])
+        elif job.cases_done < len(job.case_ids):
+            job.state = RunState.CANCELLED
+            left = zip(job.case_ids[job.cases_done :], job.positions[job.cases_done :], strict=True)
+            by_all_plans[job.all_plans].update(left)
+    for all_plans, positions in by_all_plans.items():
+        run.cases_total -= len(positions)
+        add_jobs(session, run, positions, candidates, all_plans)
     return True
+
+
+def _devices(run: Run, candidates: Candidates) -> Sequence[str | None]:
+    return [run.device] if run.device else candidates.devices or [None]
+
+
+def _add_search(session: Session, run: Run, op: str, position: int, devices: Sequence[str | None]) -> None:
+    assert run.explore is not None
+    session.add_all(_job(run, d, run.all_plans, explores=op, case_ids=[], positions=[position]) for d in devices)
+    run.cases_total += run.explore["tries"] * len(devices)
+
+
+def _job(run: Run, device: str | None, all_plans: bool, **work: object) -> Job:
+    priority = Priority.INTERACTIVE if run.schedule_id is None else Priority.SCHEDULED
+    return Job(run_id=run.id, state=RunState.QUEUED, device=device, priority=priority, all_plans=all_plans, **work)
 
 
 def _slices(case_ids: list[str], homes: Mapping[str, str], workers: int) -> Iterator[tuple[str | None, list[str]]]:

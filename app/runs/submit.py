@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import secrets
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 
@@ -16,14 +17,19 @@ from app.names import DEFAULT_ENVIRONMENT, MAIN_TRACK
 from app.results.cases import row_of_case, store_cases
 from app.runs.dispatch import wake_idle_workers
 from app.runs.matching import Candidates, explain_wait
-from app.runs.placement import add_jobs
-from app.security.run_limits import check_case_count, check_queue_room, check_tensor_bytes
+from app.runs.placement import add_jobs, add_searches
+from app.runs.tracked import tracked_for
+from app.security.run_limits import check_case_count, check_queue_room, check_tensor_bytes, check_tries
 from app.service import Service
 from opsuite.cases import Case, Catalog, parse_cases, suggest
 from opsuite.dtypes import DTYPES
 from opsuite.errors import InputError
+from opsuite.ops import OPS
+from opsuite.results import Json
 from opsuite.schema import brief
 from opsuite.suites import load_suite
+
+MAX_SEED = 2**31 - 1
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +39,7 @@ class RunOrder:
     backend: str
     suite: str | None = None
     cases: object = None  # as the user wrote them
+    explore: Json | None = None  # ops, tries and seed. Without ops or a seed, each run settles its own
     track: str = MAIN_TRACK
     all_plans: bool = False
     device: str | None = None
@@ -45,7 +52,9 @@ class RunOrder:
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(json.dumps(asdict(self), sort_keys=True).encode()).hexdigest()
+        # Stored digests date from before `explore`, and must still match.
+        fields = {name: value for name, value in asdict(self).items() if name != "explore" or value}
+        return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
 
 
 def submit_run(service: Service, order: RunOrder, idempotency_key: str | None = None) -> Run:
@@ -63,11 +72,14 @@ def submit_run(service: Service, order: RunOrder, idempotency_key: str | None = 
 
 
 def cases_of(session: Session, order: RunOrder) -> list[Case]:
-    """The order's distinct cases. Raises InputError if anything in the order is wrong."""
+    """The order's distinct cases; an exploration has none. Raises InputError if anything in the order is wrong."""
     backends, catalog = fleet.known_backends(session), fleet.known_ops(session)
     _check_known("backend", "backend", order.backend, backends)
     if order.track == MAIN_TRACK and order.environment != DEFAULT_ENVIRONMENT:
         raise InputError("environment", f"the track {MAIN_TRACK} uses only the default one; give this run a track")
+    if order.explore:
+        _ops_to_explore(session, order, order.explore)
+        return []
     check_case_count(order.cases)
     cases = _apply_filters(order, _read_cases(order, catalog), catalog)
     check_tensor_bytes(cases, catalog)
@@ -80,6 +92,7 @@ def queue_run(session: Session, order: RunOrder, cases: list[Case], schedule_id:
     run = Run(
         state=RunState.QUEUED,
         suite=order.suite,
+        explore=order.explore and _settled(session, order, order.explore),
         backend=order.backend,
         track=order.track,
         all_plans=order.all_plans,
@@ -96,12 +109,46 @@ def queue_run(session: Session, order: RunOrder, cases: list[Case], schedule_id:
     )
     session.add(run)
     session.flush()
-    add_jobs(session, run, {case.id: position for position, case in enumerate(cases)}, Candidates.of(session, run))
+    if run.explore:
+        add_searches(session, run, Candidates.of(session, run))
+    else:
+        _add_cases(session, run, [case.id for case in cases])
     explain_wait(session, run)
     log.info("Run %d queued: %d cases on %s", run.id, run.cases_total, run.backend)
     if run.waiting_reason:
         log.warning("Run %d waits. %s", run.id, run.waiting_reason)
     return run
+
+
+def _add_cases(session: Session, run: Run, case_ids: list[str]) -> None:
+    """Tracked cases follow the run's own, except where someone has listed the cases for just this once."""
+    tracked = tracked_for(session, run) if run.suite or run.schedule_id else []
+    positions = {key: at for at, key in enumerate(dict.fromkeys([*case_ids, *(row.case_id for row in tracked)]))}
+    with_every_plan = {row.case_id for row in tracked if row.all_plans}
+    candidates = Candidates.of(session, run)
+    for all_plans in (False, True):
+        if chosen := {k: at for k, at in positions.items() if all_plans == (run.all_plans or k in with_every_plan)}:
+            add_jobs(session, run, chosen, candidates, all_plans)
+
+
+def _settled(session: Session, order: RunOrder, explore: Json) -> Json:
+    seed = secrets.randbelow(MAX_SEED + 1) if explore["seed"] is None else explore["seed"]
+    return explore | {"ops": _ops_to_explore(session, order, explore), "seed": seed}
+
+
+def _ops_to_explore(session: Session, order: RunOrder, explore: Json) -> list[str]:
+    """Those named, or else all that the backend is known to have. Raises InputError if they cannot be explored so."""
+    for name in ("suite", "cases", "ops", "dtypes"):
+        if getattr(order, name) is not None:
+            raise InputError(name, "does not go with explore, which draws its own cases of the ops in explore.ops")
+    catalog = fleet.known_ops(session)
+    for index, op in enumerate(explore["ops"] or ()):
+        _check_known(f"explore.ops[{index}]", "op", op, catalog)
+    offers = Candidates.find(session, order.backend, order.environment, order.host).in_service
+    offered = [op for op in catalog if any(op in offer.ops for offer in offers)]
+    ops = list(dict.fromkeys(explore["ops"] or offered or OPS))
+    check_tries(len(ops), explore["tries"])
+    return ops
 
 
 def _started_with(session: Session, key: str, order: RunOrder) -> Run | None:

@@ -17,6 +17,8 @@ GIB = 2**30
 MAX_CASES_PER_RUN = 10_000
 MAX_TENSOR_BYTES = 64 * GIB  # of one case's inputs and outputs together
 MAX_QUEUED_RUNS = 200
+MAX_TRIES_PER_OP = 10_000
+MAX_TRIES_PER_RUN = 100_000  # on each device model
 MAX_LINES_PER_IMPORT = 200_000
 
 
@@ -28,6 +30,14 @@ def check_case_count(cases: object) -> None:
     """Takes the cases as the user wrote them, so that a flood is refused before any is parsed."""
     if isinstance(cases, list) and len(cases) > MAX_CASES_PER_RUN:
         raise InputError("cases", f"has {len(cases):,} cases; the limit is {MAX_CASES_PER_RUN:,} a run")
+
+
+def check_tries(ops: int, tries: int) -> None:
+    if tries > MAX_TRIES_PER_OP:
+        raise InputError("explore.tries", f"is {tries:,}; the limit is {MAX_TRIES_PER_OP:,} an op")
+    if ops * tries > MAX_TRIES_PER_RUN:
+        problem = f"makes {ops * tries:,} tries of {ops} ops; the limit is {MAX_TRIES_PER_RUN:,} a run"
+        raise InputError("explore.tries", problem)
 
 
 def check_line_count(text: str) -> None:

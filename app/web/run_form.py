@@ -18,6 +18,7 @@ from app.web.rendering import render
 from app.web.routing import page_router
 from opsuite.dtypes import DTYPES
 from opsuite.errors import InputError
+from opsuite.explore.search import TRIES
 from opsuite.results import Json
 from opsuite.suites import suite_names
 
@@ -28,7 +29,7 @@ router = page_router("/runs")
 
 @router.get("/new")
 def run_form_page(
-    request: Request, session: Reader, failed_in: OptionalId = None, result: OptionalId = None
+    request: Request, session: Reader, failed_in: OptionalId = None, result: OptionalId = None, explore: bool = False
 ) -> Response:
     offers = [offer for worker in fleet.live_workers(session) for offer in worker.offers]
     usable = sorted((offer for offer in offers if not offer.missing), key=lambda offer: not offer.on_gpu)
@@ -37,7 +38,8 @@ def run_form_page(
     elif result is not None:
         order = _result_again(session, result)
     else:
-        order = RunOrder(backend=usable[0].backend if usable else "numpy", suite="smoke")
+        backend = usable[0].backend if usable else "numpy"
+        order = RunOrder(backend=backend, suite="smoke", explore={"tries": TRIES} if explore else None)
     return render(
         request,
         "run_form.html",

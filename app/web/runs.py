@@ -4,6 +4,7 @@ from app.dependencies import Paging, Reader, RunInPath
 from app.results.outcome import WRONG, Outcome
 from app.results.queries import run_results
 from app.runs.queries import list_runs
+from app.runs.tracked import list_tracked
 from app.web.queries.runs import alerts_opened_by, baseline_of, first_with
 from app.web.rendering import render
 from app.web.routing import page_router
@@ -14,6 +15,11 @@ router = page_router("/runs")
 @router.get("")
 def runs_page(request: Request, session: Reader, page: Paging) -> Response:
     return render(request, "runs.html", runs=list_runs(session, page))
+
+
+@router.get("/tracked-cases")
+def tracked_cases_page(request: Request, session: Reader, page: Paging) -> Response:
+    return render(request, "tracked_cases.html", tracked=list_tracked(session, page))
 
 
 @router.get("/{run_id}")

@@ -7,16 +7,25 @@ from app.api.schemas.common import Body
 from app.db.tables import Run, RunState
 from app.names import DEFAULT_ENVIRONMENT, MAIN_TRACK, Name
 from app.results.outcome import Outcome
-from app.runs.submit import RunOrder
+from app.runs.submit import MAX_SEED, RunOrder
+from app.security.run_limits import MAX_TRIES_PER_OP
+from opsuite.explore.search import TRIES
 from opsuite.results import Json, Status
+
+
+class Explore(Body):
+    ops: list[Name] | None = Field(None, min_length=1, max_length=200, description="Without it, all of the backend's.")
+    tries: int = Field(TRIES, strict=True, ge=1, description=f"Of each op, up to {MAX_TRIES_PER_OP:,}.")
+    seed: int | None = Field(None, strict=True, ge=0, le=MAX_SEED, description="Without it, each run draws its own.")
 
 
 class RunIn(Body):
     model_config = ConfigDict(json_schema_extra={"examples": [{"suite": "smoke", "backend": "numpy"}]})
 
     backend: Name
-    suite: Name | None = Field(None, description="A built-in suite. Give either this or `cases`.")
+    suite: Name | None = Field(None, description="A built-in suite. Give this, `cases` or `explore`.")
     cases: list[Json] | None = Field(None, examples=[[{"op": "softmax", "x": [64, 1000]}]])
+    explore: Explore | None = Field(None, description="Search for failing cases, and track the smallest of each bug.")
     track: Name = MAIN_TRACK
     all_plans: StrictBool = Field(False, description="Also run every variant, each as a series of its own.")
     device: Name | None = Field(None, description="Only this device model. Without it, each that has the backend.")
@@ -28,7 +37,7 @@ class RunIn(Body):
     labels: dict[Name, Name] = Field({}, max_length=20, description="Yours to choose; kept with the run.")
 
     def order(self) -> RunOrder:
-        return RunOrder(**dict(self))
+        return RunOrder(**dict(self) | {"explore": self.explore and self.explore.model_dump()})
 
 
 class RunOut(BaseModel):
@@ -38,6 +47,7 @@ class RunOut(BaseModel):
     waiting_reason: str | None = Field(description="Why no worker can carry it out for now.")
     suite: str | None
     import_format: str | None
+    explore: Explore | None = Field(description="With the ops and the seed that it got. Send it again to repeat it.")
     backend: str | None
     track: str
     all_plans: bool
@@ -50,7 +60,7 @@ class RunOut(BaseModel):
     labels: dict[str, str]
     cases_total: int
     cases_done: int
-    counts: dict[Status, int] = Field(description="Results by status.")
+    counts: dict[Status, int] = Field(description="Results by status, and an exploration's tries.")
     outcomes: dict[Outcome, int] = Field(description="The same results, with known, fixed and timed-only ones apart.")
     notes: list[str] = Field(description="Worth knowing but no alert, such as plans that came or went.")
     schedule_id: int | None

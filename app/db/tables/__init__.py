@@ -6,6 +6,7 @@ from app.db.tables.fleet import Drain, Exclusion, Offer, WorkerRow
 from app.db.tables.outbox import Delivery, Message, MessageState
 from app.db.tables.results import CaseRow, Environment, Plan, Remeasurement, ResultRow, Series
 from app.db.tables.tokens import Token, TokenScope
+from app.db.tables.tracked import TrackedCase
 from app.db.tables.work import Job, Priority, Run, RunState, Schedule
 
 __all__ = [
@@ -37,5 +38,6 @@ __all__ = [
     "Threshold",
     "Token",
     "TokenScope",
+    "TrackedCase",
     "WorkerRow",
 ]

@@ -33,6 +33,7 @@ class Run(Base):
     waiting_reason: Mapped[str | None]  # why no worker can carry it out for now
     suite: Mapped[str | None]
     import_format: Mapped[str | None]
+    explore: Mapped[Json | None] = mapped_column(JSON(none_as_null=True))  # its ops, tries and seed, all settled
     backend: Mapped[str | None]  # None for an import that holds several
     track: Mapped[str]
     all_plans: Mapped[bool] = mapped_column(default=False)
@@ -74,7 +75,7 @@ class Priority(IntEnum):
 
 
 class Job(Base):
-    """A slice of a run's cases, for one device model."""
+    """A slice of a run's cases, or the search of one op, for one device model."""
 
     __tablename__ = "jobs"
     __table_args__ = (Index(None, "state", "priority", "id"),)
@@ -88,6 +89,7 @@ class Job(Base):
     home: Mapped[str | None]  # the worker that ran its cases last, and has first call on it
     deadline: Mapped[datetime | None]  # when its run stops waiting for a re-measurement
     all_plans: Mapped[bool]
+    explores: Mapped[str | None]  # the op. Then it has no cases, the op's position, and counts tries as cases done
     case_ids: Mapped[list[str]] = mapped_column(JSON)
     positions: Mapped[list[int]] = mapped_column(JSON)  # of those cases in the run; none for a re-measurement
     cases_done: Mapped[int] = mapped_column(default=0)  # moves with the results, so a new attempt repeats none

@@ -20,6 +20,7 @@ def baseline_of(session: Session, run: Run) -> str | None:
     if run.track != MAIN_TRACK and session.scalar(on_main):
         return f"track:{MAIN_TRACK}"
     alike = select(Run.id).filter_by(suite=run.suite, backend=run.backend, track=run.track, state=RunState.DONE)
+    alike = alike.where(Run.explore.is_not(None) if run.explore else Run.explore.is_(None))
     previous_id = session.scalar(alike.where(Run.id < run.id).order_by(Run.id.desc()).limit(1))
     return f"run:{previous_id}" if previous_id else None
 

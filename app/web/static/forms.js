@@ -9,7 +9,7 @@ const READERS = {
 class Refusal extends Error {
   constructor(message, field) {
     super(message);
-    this.field = field?.match(/^\w+/)?.[0];
+    this.field = field?.match(/^[\w.]+/)?.[0];
   }
 }
 
@@ -50,7 +50,12 @@ async function send(method, path, body) {
 function bodyOf(form, button) {
   const fields = [...form.querySelectorAll("input, select, textarea"), ...(button?.name ? [button] : [])];
   const given = fields.filter((field) => field.value.trim() && !isSwitchedOff(field));
-  return Object.fromEntries(given.map((field) => [field.name, valueOf(field)]));
+  const body = {};
+  for (const field of given) {
+    const [name, inner] = field.name.split(".");
+    body[name] = inner ? { ...body[name], [inner]: valueOf(field) } : valueOf(field);
+  }
+  return body;
 }
 
 function isSwitchedOff(field) {
@@ -70,7 +75,7 @@ function show(form, refusal) {
   form.querySelector("[role=alert]")?.remove();
   form.append(Object.assign(document.createElement("p"), { className: "notice bad", role: "alert", textContent: refusal.message }));
   for (const field of form.elements) {
-    field.ariaInvalid = field.name && field.name === refusal.field ? "true" : null;
+    field.ariaInvalid = field.name && `${refusal.field}.`.startsWith(`${field.name}.`) ? "true" : null;
     if (!field.ariaInvalid) continue;
     field.closest("details")?.setAttribute("open", "");
     field.focus();

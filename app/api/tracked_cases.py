@@ -1,0 +1,25 @@
+from fastapi import APIRouter, status
+
+from app.api.schemas.common import Listing
+from app.api.schemas.tracked_cases import TrackedCaseOut
+from app.dependencies import CurrentService, Id, Paging, Reader
+from app.names import Name
+from app.runs import tracked
+
+router = APIRouter(prefix="/tracked-cases", tags=["runs"])
+
+
+@router.get("")
+def list_tracked_cases(
+    session: Reader, page: Paging, op: Name | None = None, backend: Name | None = None, track: Name | None = None
+) -> Listing[TrackedCaseOut]:
+    """The smallest case of each bug that an exploration found, newest first."""
+    found = tracked.list_tracked(session, page, op=op, backend=backend, track=track)
+    return Listing[TrackedCaseOut].of(found, TrackedCaseOut.of)
+
+
+@router.delete("/{tracked_id}", status_code=status.HTTP_204_NO_CONTENT)
+def stop_tracking(service: CurrentService, tracked_id: Id) -> None:
+    """Later runs leave it out, and it leaves its alert. Its results stay."""
+    with service.database.write() as session:
+        tracked.stop_tracking(session, tracked_id)

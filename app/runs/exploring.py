@@ -1,0 +1,92 @@
+"""What the jobs of an exploration store. Each searches one op on one device model.
+
+Its tries stand where another run's cases do, in its progress and its counts. Only tracked cases leave results.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app import fleet
+from app.db.tables import CaseRow, Job, ResultRow, Run, Series, TrackedCase
+from app.names import storable
+from app.results.ingest import Entry, ingest
+from app.results.outcome import Outcome, outcome_of
+from app.runs.jobs import Lease, storing
+from app.runs.tracked import track, tracked_for
+from app.service import Service
+from opsuite.results import Result
+
+
+@dataclass(frozen=True)
+class Bug:
+    case: CaseRow
+    numbers: Mapping[str, int]
+    results: Sequence[Result]  # of every plan that ran
+
+
+@dataclass
+class Report:
+    """What a search has done since its last report."""
+
+    tries: list[Result] = field(default_factory=list)  # to be counted
+    bug: Bug | None = None  # it stands for one more try, the one that found it
+    note: str | None = None
+    is_last: bool = False
+
+
+def cases_to_recall(service: Service, lease: Lease, op: str) -> Sequence[TrackedCase]:
+    with service.database.read() as session:
+        return tracked_for(session, session.get_one(Run, lease.run_id), op)
+
+
+def record_recalled(service: Service, lease: Lease, case: CaseRow, results: Sequence[Result]) -> None:
+    """Store a tracked case's results, unless an earlier attempt has."""
+    with storing(service, lease) as (session, run, job):
+        stored = select(ResultRow.id).join(ResultRow.series).where(ResultRow.run_id == run.id)
+        if not session.scalar(stored.where(Series.case_id == case.id, Series.device == results[0].device).limit(1)):
+            _store(service, session, run, job, case, results)
+            _lock_totals(session, run)
+            run.cases_total += 1
+
+
+def record_report(service: Service, lease: Lease, report: Report) -> None:
+    """The counts move with the job's place in its search, so a new attempt repeats none."""
+    with storing(service, lease) as (session, run, job):
+        assert run.explore is not None
+        if made := len(report.tries) + bool(report.bug):
+            job.cases_done, job.losses = job.cases_done + made, 0
+        if bug := report.bug:
+            track(session, run, bug.case, bug.numbers, all_plans=any(result.variant for result in bug.results))
+            _store(service, session, run, job, bug.case, bug.results)
+        _lock_totals(session, run)
+        run.cases_done += len(report.tries)
+        run.status_counts = dict(Counter(run.status_counts) + Counter(str(tried.status) for tried in report.tries))
+        run.outcome_counts = dict(Counter(run.outcome_counts) + Counter(map(_outcome, report.tries)))
+        if report.note:
+            run.notes = [*run.notes, storable(report.note)]
+        if report.is_last:  # a small space can run out of cases
+            run.cases_total -= run.explore["tries"] - job.cases_done
+            job.cases_done = run.explore["tries"]
+
+
+def _store(service: Service, session: Session, run: Run, job: Job, case: CaseRow, results: Sequence[Result]) -> None:
+    assert job.worker_name is not None
+    fleet.update_environment(session, job.worker_name, run.environment, results[0].backend, results[0].env)
+    entries = [Entry(case, job.positions[0], replace(result, env=result.env | run.facts)) for result in results]
+    ingest(session, run, entries, service.known_issues)
+
+
+def _lock_totals(session: Session, run: Run) -> None:
+    session.flush()
+    totals = ["cases_done", "cases_total", "status_counts", "outcome_counts", "notes"]
+    session.refresh(run, totals, with_for_update={"key_share": True})
+
+
+def _outcome(tried: Result) -> str:
+    """A known issue need not strike at every shape that it covers, so a passing try is no sign of a fix."""
+    outcome = outcome_of(tried, checked=True)
+    return str(Outcome.PASS if outcome is Outcome.FIXED else outcome)

@@ -1,0 +1,63 @@
+"""Tracked cases: the smallest case of each bug that an exploration found, run from then on."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from sqlalchemy import Select, select, update
+from sqlalchemy.orm import Session
+
+from app import fleet
+from app.alerts.detect import lock_alerts, resolve_recovered
+from app.db.lookup import fetch
+from app.db.paging import Page, PageRequest, paginate
+from app.db.portable import database_now, insert_missing
+from app.db.tables import AlertMember, CaseRow, Run, Series, TrackedCase
+from app.results.cases import op_of, store_cases
+from app.runs.matching import Candidates
+from opsuite.cases import parse_case
+from opsuite.errors import InputError
+from opsuite.ops import OPS
+
+
+def track(session: Session, run: Run, case: CaseRow, numbers: Mapping[str, int], *, all_plans: bool) -> None:
+    store_cases(session, [case])
+    key = {"backend": run.backend, "track": run.track, "case_id": case.id}
+    found = {"numbers": numbers, "run_id": run.id, "found_at": database_now(session), "stopped_at": None}
+    insert_missing(session, TrackedCase, [key | found | {"op": op_of(case.canonical), "all_plans": all_plans}])
+    session.execute(update(TrackedCase).filter_by(**key).values(**found, all_plans=TrackedCase.all_plans | all_plans))
+
+
+def stop_tracking(session: Session, tracked_id: int) -> None:
+    """Its series leave their alerts, which they would hold open for ever."""
+    tracked = fetch(session, TrackedCase, tracked_id, with_for_update={"of": TrackedCase})
+    lock_alerts(session)
+    tracked.stopped_at = database_now(session)
+    series = select(Series.id).filter_by(case_id=tracked.case_id, backend=tracked.backend, track=tracked.track)
+    ongoing = update(AlertMember).where(AlertMember.series_id.in_(series), AlertMember.recovered_at.is_(None))
+    session.execute(ongoing.values(recovered_at=tracked.stopped_at))
+    resolve_recovered(session)
+
+
+def list_tracked(session: Session, page: PageRequest, **filters: str | None) -> Page[TrackedCase]:
+    query = _tracked(**{name: value for name, value in filters.items() if value})
+    return paginate(session, query, (TrackedCase.id,), page, descending=True)
+
+
+def tracked_for(session: Session, run: Run, op: str | None = None) -> Sequence[TrackedCase]:
+    """Those that pass the run's filters. One that workers can no longer read would fail the run, so it stays out."""
+    query = _tracked(backend=run.backend, track=run.track, **{"op": op} if op else {})
+    if not (rows := session.scalars(query.order_by(TrackedCase.id)).all()):
+        return []
+    catalog, offers = fleet.known_ops(session), Candidates.of(session, run).in_service
+    fitting = []
+    for row in rows:
+        with suppress(InputError):
+            case = parse_case(row.case.canonical, catalog)
+            wanted = case.op in (run.ops or [case.op]) and case.dtype in (run.dtypes or [case.dtype])
+            if wanted and (op or case.op in OPS or all(case.op in offer.ops for offer in offers)):
+                fitting.append(row)
+    return fitting
+
+
+def _tracked(**filters: str | None) -> Select[TrackedCase]:
+    return select(TrackedCase).filter_by(stopped_at=None, **filters)

@@ -1,0 +1,69 @@
+"""Carrying out a job that explores an op."""
+
+import time
+from collections.abc import Callable
+
+from app.results.cases import row_of_case
+from app.runs import exploring
+from app.runs.exploring import Bug, Report
+from app.runs.jobs import Assignment, Search
+from app.service import Service
+from opsuite.cases import Case, parse_case
+from opsuite.explore.search import Exploration
+from opsuite.results import Result
+from opsuite.runner import Options, Runner
+
+REPORT_EVERY_S = 1.0
+
+RunCase = Callable[[Case, Options], list[Result]]
+
+
+class Explorer:
+    def __init__(self, service: Service, runner: Runner, assignment: Assignment, run_case: RunCase) -> None:
+        self._service, self._runner, self._assignment, self._run_case = service, runner, assignment, run_case
+        self._report, self._reported_at = Report(), time.monotonic()
+
+    def carry_out(self, search: Search) -> None:
+        if search.tries_done == search.tries:
+            return
+        timeout_s, backend = self._service.settings.case_timeout_seconds, self._assignment.backend
+        options = Options(timeout_s, all_plans=self._assignment.all_plans, seed=search.seed)
+        exploration = Exploration(self._runner, search.op, backend, options, self._service.known_issues, self._run)
+        self._recall(exploration, search.op, timeout_s)
+        exploration.skip(search.tries_done)
+        for tried, found in exploration.steps(search.tries - search.tries_done):
+            if found:
+                case = parse_case(found.result.case, self._runner.catalog)
+                self._report.bug = Bug(row_of_case(case), found.numbers, found.of_every_plan)
+                self._send()
+            else:
+                self._report.tries.append(tried)
+        self._report.note, self._report.is_last = self._note(exploration, search), True
+        self._send()
+
+    def _recall(self, exploration: Exploration, op: str, timeout_s: float) -> None:
+        """Run the op's tracked cases. Those that still fail are bugs which the search must not report again."""
+        lease = self._assignment.lease
+        for tracked in exploring.cases_to_recall(self._service, lease, op):
+            options = Options(timeout_s, all_plans=self._assignment.all_plans or tracked.all_plans)
+            results = self._run_case(parse_case(tracked.case.canonical, self._runner.catalog), options)
+            exploring.record_recalled(self._service, lease, tracked.case, results)
+            exploration.recall(tracked.numbers, results)
+
+    def _run(self, case: Case, options: Options) -> list[Result]:
+        # Also while it shrinks, with nothing to tell: that is how it learns that the run was cancelled.
+        if time.monotonic() - self._reported_at >= REPORT_EVERY_S:
+            self._send()
+        return self._run_case(case, options)
+
+    def _send(self) -> None:
+        exploring.record_report(self._service, self._assignment.lease, self._report)
+        self._report, self._reported_at = Report(), time.monotonic()
+
+    def _note(self, exploration: Exploration, search: Search) -> str | None:
+        where = search.op + (f" on {self._assignment.device}" if self._assignment.device else "")
+        if (made := search.tries_done + exploration.outcomes.total()) < search.tries:
+            return f"The search of {where} found no new case within the size budget after {made:,} tries."
+        if not (exploration.executed_any or search.tries_done):
+            return f"No try of {where} was executed: {exploration.last_refusal}"
+        return None
