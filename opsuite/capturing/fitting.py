@@ -1,0 +1,66 @@
+"""From a proposed case to a real one. Its dtype and layout come from the call's tensors, which it has to match."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from opsuite.capturing.calls import Seen, Unmappable
+from opsuite.cases import Case, parse_case
+from opsuite.dtypes import DTYPES
+from opsuite.errors import InputError
+from opsuite.ops import OPS
+from opsuite.problem import Placement, Problem
+from opsuite.schema import format_shape
+
+
+@dataclass(frozen=True)
+class Proposal:
+    op: str
+    tensors: Mapping[str, Seen | None]  # by the op's names: those with a key in the case, and every output
+    params: Mapping[str, Any]
+    precision: str = "ieee"  # what the products of float32 tensors were allowed, in PyTorch's words
+
+
+def fit(proposal: Proposal) -> tuple[Case, list[str]]:
+    """The case, and the names of the tensors that lay otherwise in memory than it says."""
+    tensors = {}
+    for name, seen in proposal.tensors.items():
+        if seen is None:
+            raise Unmappable(f"it has no {name}, which {proposal.op} always has")
+        tensors[name] = seen
+    keys = OPS[proposal.op].shapes
+    raw = {"op": proposal.op, **{key: tensors[key].shape for key in keys}, **proposal.params}
+    raw["dtype"] = _dtype(tensors[keys[0]].dtype, proposal.precision)
+
+    # A matrix has no channels: its order in memory is said by transpose_a and transpose_b.
+    layouts = ("contiguous",) if proposal.op == "matmul" else ("contiguous", "channels_last")
+    try:
+        cases = [parse_case(raw | {"layout": layout}) for layout in layouts]
+    except InputError as error:
+        raise Unmappable(f"{proposal.op} does not take it ({error})") from None
+    return min(((case, _misplaced(case, tensors)) for case in cases), key=lambda fitted: len(fitted[1]))
+
+
+def _dtype(stored: str, precision: str) -> str:
+    if stored not in DTYPES:
+        raise Unmappable(f"no case has the dtype {stored}")
+    if stored != "float32" or precision in ("ieee", "none"):
+        return stored
+    if precision != "tf32":
+        raise Unmappable(f"no dtype is float32 with {precision} products")
+    return "tf32"
+
+
+def _misplaced(case: Case, tensors: Mapping[str, Seen]) -> list[str]:
+    problem = Problem(case, OPS[case.op])
+    pairs = [(p, tensors[p.name]) for p in problem.inputs if p.name in tensors]
+    pairs += [(p, tensors[p.name]) for p in problem.outputs]
+    for placement, seen in pairs:
+        _require_same(case, placement, seen)
+    return [placement.name for placement, seen in pairs if not (seen.aligned and seen.has_strides(placement.strides))]
+
+
+def _require_same(case: Case, placement: Placement, seen: Seen) -> None:
+    for real, ours in ((seen.dtype, placement.storage.name), map(format_shape, (seen.shape, placement.shape))):
+        if real != ours:
+            raise Unmappable(f"its {placement.name} is {real}, where {case.op} in {case.dtype} has {ours}")

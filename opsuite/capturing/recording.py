@@ -1,0 +1,191 @@
+"""Watching PyTorch's dispatcher. Each operator runs once, on the kernel that it would have run on anyway."""
+
+import math
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import torch
+from torch._subclasses import FakeTensor
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+from opsuite.capturing.calls import Call, Seen
+from opsuite.capturing.dispatch_state import as_without_a_mode, has_kernel
+from opsuite.capturing.operators import MAPPERS
+
+_VECTOR_BYTES = 16
+_COMPOSITE = "CompositeImplicitAutograd"
+# The fast paths of nn.TransformerEncoderLayer and nn.MultiheadAttention, whose kernels call further operators.
+_FAST_PATHS = ("aten::_transformer_encoder_layer_fwd", "aten::_native_multi_head_attention")
+# These launch nothing, although their schemas do not mark them as views.
+_NO_KERNELS = {
+    f"aten::{name}"
+    for name in (
+        *("empty", "empty_like", "empty_strided", "empty_permuted", "new_empty", "new_empty_strided"),
+        *("_efficientzerotensor", "_unsafe_view", "unsafe_split", "unsafe_split_with_sizes", "set_", "record_stream"),
+    )
+}
+
+
+class Recorder(TorchDispatchMode):  # type: ignore[misc]
+    supports_higher_order_operators = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.calls: Counter[Call] = Counter()
+        self._lock = threading.Lock()  # autograd has a thread for each GPU
+        # What a later call needs to know of the one that filled this storage.
+        self._origins: WeakKeyDictionary[Any, dict[str, Any]] = WeakKeyDictionary()
+
+    @classmethod
+    def ignore_compile_internals(cls) -> bool:
+        """Otherwise a compiled model would run eagerly, and give other numbers."""
+        return True
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        if not isinstance(func, torch._ops.OpOverload):
+            result = func(*args, **kwargs)
+            with self._lock:
+                self.calls[Call(f"{func.namespace}::{func.name()}", refusal="it runs a function of its own")] += 1
+            return result
+
+        inputs = _tensors((args, kwargs))
+        oddity = next(filter(None, map(_oddity, inputs)), None)
+        inner = None if oddity else _kernel_to_look_into(func, inputs)
+        with as_without_a_mode(func, calls_operators=bool(inner) or func.namespace != "aten"):
+            if inner:
+                with self:
+                    # Not func.decompose, which prefers Python rewrites that round differently.
+                    return func._op_dk(getattr(torch._C.DispatchKey, inner), *args, **kwargs)
+            result = func(*args, **kwargs)
+        outputs = _tensors(result)
+        if _launches_a_kernel(func, outputs):
+            with self._lock:
+                self.calls[self._describe(func, args, kwargs, result, oddity)] += 1
+                if not oddity:
+                    self._note_origins(func, args, kwargs, outputs)
+        return result
+
+    def _describe(self, func: Any, args: Sequence[Any], kwargs: Any, result: Any, oddity: str | None) -> Call:
+        operator = func._schema.name
+        if oddity:
+            return Call(operator, refusal=f"it takes {oddity}")
+        if operator in _FAST_PATHS:
+            return Call(operator, refusal="its parts run only on tensors with values")
+        if operator not in MAPPERS:
+            return Call(operator, refusal="opwatch has no such op")
+        if func._overloadname.startswith("quantized"):
+            return Call(operator, refusal="it is quantized")
+        arguments = _by_name(func, args, kwargs)
+        outputs = result if isinstance(result, tuple) else (result,)
+        if "convolution" in operator or "mm" in operator:
+            arguments["precision"] = _precision(outputs, "conv" if "convolution" in operator else "matmul", arguments)
+        elif "rstd" in arguments:
+            arguments |= self._origins.get(arguments["rstd"].untyped_storage(), {})
+        elif "nll_loss" in operator:
+            arguments["ignores"] = _ignores(arguments["target"], arguments["ignore_index"])
+            origin = self._origins.get(arguments["self"].untyped_storage(), {})
+            if "logits" in origin and _same_classes(origin["y"], _frozen(arguments["self"])):
+                arguments["logits"] = origin["logits"]
+        return Call(operator, _frozen(tuple(arguments.items())), _frozen(outputs))
+
+    def _note_origins(self, func: Any, args: Sequence[Any], kwargs: Any, outputs: list[Any]) -> None:
+        operator = func._schema.name
+        if func._schema.is_mutable:
+            for overwritten in outputs:
+                if not _oddity(overwritten):
+                    self._origins.pop(overwritten.untyped_storage(), None)
+        elif operator in ("aten::native_layer_norm", "aten::_fused_rms_norm"):
+            # The backward operator is not told eps, but it is handed this last output.
+            self._origins[outputs[-1].untyped_storage()] = {"eps": _by_name(func, args, kwargs)["eps"]}
+        elif operator == "aten::_log_softmax" and args[0].ndim > 1 and args[1] % args[0].ndim == 1:
+            self._origins[outputs[0].untyped_storage()] = {"logits": _frozen(args[0]), "y": _frozen(outputs[0])}
+
+
+def _tensors(nested: Any) -> list[Any]:
+    return [leaf for leaf in tree_leaves(nested) if isinstance(leaf, torch.Tensor)]
+
+
+def _oddity(tensor: Any) -> str | None:
+    """What keeps a tensor from being a plain array, if anything."""
+    if tensor.is_nested:
+        return "a nested tensor"
+    if tensor.is_quantized:
+        return "a quantized tensor"
+    if tensor.layout != torch.strided:
+        return f"a tensor of layout {tensor.layout}"
+    if not isinstance(tensor, FakeTensor) and torch._C._dispatch_keys(tensor).has(torch._C.DispatchKey.Python):
+        return f"a {type(tensor).__name__}, which runs operators in its own way"
+    return None
+
+
+def _has_values(tensor: Any) -> bool:
+    return not (tensor.is_meta or isinstance(tensor, FakeTensor))
+
+
+def _kernel_to_look_into(func: Any, inputs: list[Any]) -> str | None:
+    """The dispatch key of the call's kernel, if that only calls other operators.
+
+    Autograd's layer takes such operators apart before they get here, but inference mode skips that layer.
+    """
+    if not inputs:
+        return None
+    device: str = torch._C._dispatch_key_for_device(inputs[0].device.type)
+    if func._schema.name in _FAST_PATHS:
+        return device if _has_values(inputs[0]) else None
+    return _COMPOSITE if has_kernel(func, _COMPOSITE) and not has_kernel(func, device) else None
+
+
+def _launches_a_kernel(func: Any, outputs: list[Any]) -> bool:
+    if func.is_view or torch.Tag.inplace_view in func.tags or func._schema.name in _NO_KERNELS:
+        return False
+    if func.namespace in ("aten", "prim", "profiler"):
+        return bool(outputs or func._schema.is_mutable)  # the rest answer questions, such as item()
+    return True
+
+
+def _by_name(func: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
+    parameters = func._schema.arguments
+    defaults = {parameter.name: parameter.default_value for parameter in parameters}
+    return defaults | {parameter.name: given for parameter, given in zip(parameters, args, strict=False)} | kwargs
+
+
+def _frozen(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return tuple(map(_frozen, value))
+    if not isinstance(value, torch.Tensor):
+        return value
+    aligned = value.storage_offset() * value.element_size() % _VECTOR_BYTES == 0
+    return Seen(tuple(value.shape), value.stride(), str(value.dtype).removeprefix("torch."), aligned)
+
+
+def _precision(outputs: Sequence[Any], kind: str, arguments: dict[str, Any]) -> str:
+    """What PyTorch's settings allow float32 products of this kind, at this moment and on this device."""
+    backends, device = torch.backends, _tensors(outputs)[0].device.type
+    if device == "cpu" and backends.mkldnn.enabled:
+        return str(getattr(getattr(backends.mkldnn, kind, None), "fp32_precision", "ieee"))
+    if device != "cuda":
+        return "ieee"
+    by_cudnn = kind == "conv" and arguments.get("cudnn_enabled", backends.cudnn.enabled)
+    if by_cudnn and "allow_tf32" in arguments:
+        return "tf32" if arguments["allow_tf32"] else "ieee"
+    if hasattr(backends.cudnn, "conv"):  # from PyTorch 2.9, where reading the older flags can raise
+        return str((backends.cudnn.conv if by_cudnn else backends.cuda.matmul).fp32_precision)
+    return "tf32" if (backends.cudnn if by_cudnn else backends.cuda.matmul).allow_tf32 else "ieee"
+
+
+def _ignores(targets: Any, ignore_index: int) -> bool | None:
+    """Reading a value would break the recording of a CUDA graph."""
+    if not _has_values(targets) or (targets.is_cuda and torch.cuda.is_current_stream_capturing()):
+        return None
+    return bool((targets == ignore_index).any())
+
+
+def _same_classes(made: Seen, taken: Seen) -> bool:
+    """Whether a view of log-probabilities still has whole rows of classes along axis 1."""
+    same_rows = made.shape[:2] == taken.shape[:2] and math.prod(made.shape[2:]) == math.prod(taken.shape[2:])
+    return made == taken or (same_rows and made.is_contiguous and taken.is_contiguous)

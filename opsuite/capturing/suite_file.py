@@ -1,0 +1,37 @@
+"""Writing a capture as a suite file, without ever losing a file that came from elsewhere."""
+
+import json
+import os
+from pathlib import Path
+
+from opsuite.capturing.captured import Captured
+from opsuite.errors import InputError
+
+_HEADING = "# Written by opsuite.capture, which replaces this file for as long as this line stands first."
+
+
+def require_writable(path: Path) -> None:
+    """Asked before the model runs, which may take long."""
+    if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise InputError(str(path), "cannot be written: its folder is missing or read-only")
+    if path.exists() and not (path.is_file() and _is_replaceable(path)):
+        raise InputError(str(path), "exists and is not an earlier capture; remove it, or choose another name")
+
+
+def write_suite(path: Path, captured: Captured) -> None:
+    lines = [_HEADING, "#", *(f"# {line}" for line in str(captured).splitlines())]
+    for case in captured.cases:
+        # For these numbers, lists and strings, JSON is also TOML.
+        lines += ["", "[[case]]", *(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in case.items())]
+    # The ranks of a distributed job may all write at once.
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+    try:
+        draft.write_text("\n".join([*lines, ""]), encoding="utf-8")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _is_replaceable(path: Path) -> bool:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(len(_HEADING)) in ("", _HEADING)
