@@ -3,13 +3,17 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 
-from app.client.order import Order, parse_name
+from app.client.order import REMEASURES_LABEL, Order, parse_name
 from app.client.readings import Reading, Readings, by_key, devices_of, results_of
 from app.client.server import Refused, Server
 from app.environments import node_fact
 from opsuite.errors import InputError
 from opsuite.results import Json
+
+RUNS_SEARCHED = 1000
+RECENT_RUNS = 6  # a run and all its re-measurements
 
 
 @dataclass(frozen=True)
@@ -44,10 +48,35 @@ def read_baseline(server: Server, against: str, order: Order) -> Baseline:
         of_backend = (reading for reading in results_of(server, run["id"]) if reading.result.backend == order.backend)
         # An import may hold several results of one series. The last one wins.
         in_order = sorted(of_backend, key=_measured_at)
-        return Baseline(by_key(_not_excluded(server, in_order)), run["track"], run)
-    track = parse_name("--against", text.removeprefix("track:"))
-    latest = server.get("/exports/series", {"format": "json", "track": track, "backend": order.backend})
-    return Baseline(by_key(_not_excluded(server, map(Reading.from_api, latest))), track)
+        baseline = Baseline(by_key(_not_excluded(server, in_order)), run["track"], run)
+    else:
+        track = parse_name("--against", text.removeprefix("track:"))
+        latest = server.get("/exports/series", {"format": "json", "track": track, "backend": order.backend})
+        baseline = Baseline(by_key(_not_excluded(server, map(Reading.from_api, latest))), track)
+    if any(reading.calm_seconds for reading in baseline.readings.values()):
+        _take_out_blips(baseline.readings, _not_excluded(server, _recent_results(server, baseline, order.backend)))
+    return baseline
+
+
+def _take_out_blips(readings: Readings, recent: Iterable[Reading]) -> None:
+    """A CPU timing that a neighbour doubled would hide a kernel that takes twice as long. The same code's best wins."""
+    for other in recent:
+        held = readings.get(other.key)
+        if held and other.result.env == held.result.env and other.trusted_seconds:
+            is_faster = other.calm_seconds and held.calm_seconds and other.calm_seconds < held.calm_seconds
+            readings[other.key] = other if is_faster else held
+
+
+def _recent_results(server: Server, baseline: Baseline, backend: str) -> Iterator[Reading]:
+    """Of the track's last few runs, or of the runs that measured the named one again."""
+    runs = (
+        run
+        for run in islice(server.each("/runs"), RUNS_SEARCHED)
+        if (run["track"], run["backend"], run["state"]) == (baseline.track, backend, "done")
+        if not baseline.run or run["labels"].get(REMEASURES_LABEL) == str(baseline.run["id"])
+    )
+    for run in islice(runs, RECENT_RUNS):
+        yield from results_of(server, run["id"])
 
 
 def _finished_run(server: Server, number: str) -> Json:

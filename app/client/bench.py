@@ -13,6 +13,7 @@ class Incomplete(Exception):
 
 
 class Bench(Protocol):
+    is_local: bool
     run: Json | None  # as the server last described it
 
     def prepare(self) -> Catalog:

@@ -3,8 +3,8 @@
 import json
 from dataclasses import dataclass
 
-from app.client.readings import Key, Reading
-from app.client.slowdowns import Limits
+from app.client.limits import Limits
+from app.client.readings import Key, Reading, times_of
 from app.client.verdict import Finding, Kind
 from app.detection import MIN_REMEASUREMENTS
 from opsuite.cases import Catalog, parse_case
@@ -27,10 +27,8 @@ class Rules:
             return self._finding(Kind.NOT_RUN, head, _trouble(head))
         if head.status.went_wrong:
             return self._failure(ran_before, head)
-        if head.result.fixed_issue:
-            fixed = self._finding(Kind.FIXED, head, f"passes despite {head.result.fixed_issue['url']}")
-            if not self.limits.is_slow(base, head):
-                return fixed
+        if head.result.fixed_issue and not self.limits.is_slow(base, head):
+            return self._finding(Kind.FIXED, head, f"passes despite {head.result.fixed_issue['url']}")
         if not ran_before:
             return self._finding(Kind.NEW if self.has_baseline else Kind.PASSED, head)
         if ran_before.status.went_wrong:
@@ -50,9 +48,9 @@ class Rules:
         return self._finding(Kind.NEW_FAILURE if self.has_baseline else Kind.FAILURE, head, flaky + _trouble(head))
 
     def _timing(self, base: Reading, head: Reading) -> Finding:
-        before, after = base.trusted_seconds, head.seconds
-        if not (before and after):
+        if not (times := times_of(base, head)):
             return self._finding(Kind.UNTIMED, head)
+        before, after = times
         ratio = after / before
         detail = f"{format_seconds(before)} → {format_seconds(after)}, {ratio:.2f}× the time"
         if self.limits.is_slow(base, head):
@@ -60,7 +58,7 @@ class Rules:
                 return self._finding(Kind.SLOWER, head, f"{detail}, at best in {count} measurements", ratio)
             return self._finding(Kind.UNSETTLED, head, f"{detail}, with {count} undisturbed measurement(s)", ratio)
         if ratio * self.limits.of(base, head) <= 1:
-            return self._finding(Kind.FASTER, head, f"{detail}, measured once", ratio)
+            return self._finding(Kind.FASTER, head, detail, ratio)
         return self._finding(Kind.UNCHANGED, head, detail, ratio)
 
     def _finding(self, kind: Kind, reading: Reading, detail: str = "", ratio: float = 1.0) -> Finding:

@@ -6,11 +6,12 @@ from app.client.baseline import Baseline, read_baseline
 from app.client.bench import Bench, Incomplete
 from app.client.coverage import dropped_cases
 from app.client.findings import Rules
+from app.client.limits import Limits
 from app.client.order import Order
 from app.client.progress import erase_progress, say
 from app.client.readings import Readings, devices_of
+from app.client.retrial import Retrial
 from app.client.server import Server
-from app.client.slowdowns import Limits, measure_suspects_again
 from app.client.stopping import Stopped, stoppable
 from app.client.verdict import Verdict
 from app.environments import stack_difference
@@ -49,7 +50,8 @@ class Gate:
         catalog, limits, baseline = bench.prepare(), Limits(server), self._read_baseline()
         base = baseline.readings if baseline else {}
 
-        retrial = measure_suspects_again(bench, limits, base, bench.measure())
+        retrial = Retrial(limits, base, bench.measure())
+        retrial.hold(bench, settle_new=bench.is_local or baseline is not None)  # a plain --wait is one run
         for reading in retrial.best.values():
             self._known.annotate(reading.result)
         head = bench.record(retrial.best)

@@ -24,6 +24,8 @@ _CHECKOUT_SITE = Path(__file__).with_name("checkout_site")
 
 
 class LocalBench:
+    is_local = True
+
     def __init__(self, server: Server, order: Order, plugins: Sequence[Path], kernel_timeout_s: float) -> None:
         if plugins and order.backend in BUILT_IN:
             raise InputError("--backend", f"{order.backend} is built in, so none of the --plugin's kernels would run")

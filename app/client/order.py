@@ -17,6 +17,7 @@ from opsuite.suites import suite_names
 
 # A run of listed cases has no `suite`, so this label says which file they came from.
 SUITE_LABEL = "suite_file"
+REMEASURES_LABEL = "remeasures_run"
 _NAME = TypeAdapter(Name)
 
 

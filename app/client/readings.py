@@ -37,13 +37,24 @@ class Reading:
         return self.result.status
 
     @property
+    def on_cpu(self) -> bool:
+        return self.result.device_kind == "cpu"
+
+    @property
     def seconds(self) -> float | None:
         """The timing of a pass, disturbed or not."""
-        return self.result.median_s or None if self.status is Status.PASS else None
+        return (self.result.median_s or None) if self.status is Status.PASS else None
 
     @property
     def trusted_seconds(self) -> float | None:
         return None if self.result.disturbed else self.seconds
+
+    @property
+    def calm_seconds(self) -> float | None:
+        """What a call takes on a CPU with no busy neighbour: the fastest one, but at least half the median."""
+        if not (self.on_cpu and self.seconds and self.result.timing):
+            return None
+        return min(max(self.result.timing["min_s"], self.seconds / 2), self.seconds)
 
 
 Readings = dict[Key, Reading]
@@ -55,6 +66,15 @@ def by_key(readings: Iterable[Reading]) -> Readings:
 
 def results_of(server: Server, run_id: int) -> Iterator[Reading]:
     return map(Reading.from_api, server.each(f"/runs/{run_id}/results"))
+
+
+def times_of(base: Reading | None, head: Reading) -> tuple[float, float] | None:
+    """The two figures to compare, if there are two."""
+    if not (base and base.trusted_seconds and head.seconds):
+        return None
+    if base.calm_seconds and head.calm_seconds:
+        return base.calm_seconds, head.calm_seconds
+    return base.trusted_seconds, head.seconds
 
 
 def devices_of(readings: Readings) -> set[str]:

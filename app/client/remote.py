@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import typer
 
 from app.client.bench import Incomplete
-from app.client.order import SUITE_LABEL, Order
+from app.client.order import REMEASURES_LABEL, SUITE_LABEL, Order
 from app.client.progress import Progress, one_line, say, so_far
 from app.client.readings import Reading, Readings, by_key, results_of
 from app.client.server import Refused, Server, ServerError
@@ -24,6 +24,8 @@ _NO_WORKER = "No worker matches"  # how the server begins such a `waiting_reason
 
 
 class RemoteBench:
+    is_local = False
+
     def __init__(self, server: Server, order: Order) -> None:
         self._server, self._order = server, order
         self._what: Json = {}
@@ -65,7 +67,7 @@ class RemoteBench:
                 "cases": list({suspect.key.case_id: suspect.result.case for suspect in here}.values()),
                 "all_plans": any(suspect.result.variant for suspect in here),
                 "device": device,
-                "labels": {"remeasures_run": str(self.run["id"])},
+                "labels": {REMEASURES_LABEL: str(self.run["id"])},
             }
             readings |= self._results(self._start(again))
         return readings

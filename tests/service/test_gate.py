@@ -1,0 +1,258 @@
+"""`opwatch run` against a real server on a port. Staged workers give the results that each test dictates."""
+
+import json
+import signal
+import socket
+from types import SimpleNamespace
+from xml.etree import ElementTree
+
+import httpx
+import pytest
+from markdown_it import MarkdownIt
+from typer.testing import CliRunner
+
+from app.cli import cli
+from app.client import remote, retrial, server
+from opsuite.results import Status
+from tests.service.calls import H100, hours_from_now, import_lines, items, line, send, softmaxes
+from tests.service.live_server import live_server
+from tests.service.staged_fleet import StagedFleet, failing, in_turn, taking
+
+A, B, C = softmaxes(3)
+
+
+def unsupported(_case):
+    return {"status": Status.UNSUPPORTED, "reason": "no plan"}
+
+
+def only(case, kernel):
+    return lambda asked: (kernel if asked == case else taking(1.0))(asked)
+
+
+def on_cpu(median, fastest=None, converged=True):
+    timing = {"low_s": median, "high_s": median, "min_s": fastest or median, "spread": 0.0, "samples": 10}
+    timing |= {"method": "wall", "converged": converged}
+    return lambda _case: {"status": Status.PASS, "median_s": median, "timing": timing}
+
+
+class Scene:
+    """The fleet works whenever the gate would sleep."""
+
+    def __init__(self, url, fleet, client, folder):
+        self.url, self.fleet, self.client, self.folder = url, fleet, client, folder
+        self.meanwhile = self.work
+
+    def work(self):
+        while any(self.fleet.work(name) for name in self.fleet.nodes):
+            pass
+
+    def run(self, kernel, *options, cases=(A, B), name="cases.json"):
+        self.fleet.install("w", kernel)
+        (self.folder / name).write_text(json.dumps(cases))
+        arguments = ["run", "--server", self.url, "--backend", "cudnn", "--cases", name, *options]
+        return CliRunner().invoke(cli, arguments, catch_exceptions=False)
+
+    def seed(self, kernel=None, *options, **cases):
+        return self.run(kernel, "--wait", *options, **cases)
+
+    def gate(self, kernel=None, *options, against="main", **cases):
+        return self.run(kernel, "--track", "pr", "--against", against, *options, **cases)
+
+    def states(self):
+        return [run["state"] for run in reversed(items(self.client, "/runs"))]
+
+
+@pytest.fixture
+def scene(service, client, gpus, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("OPWATCH_TOKEN", raising=False)
+    with live_server(service) as url:
+        scene = Scene(url, gpus, client, tmp_path)
+        scene.now = 0.0
+
+        def sleep(seconds):
+            scene.now += seconds
+            scene.meanwhile()
+
+        for module in (remote, retrial, server):
+            monkeypatch.setattr(module, "time", SimpleNamespace(sleep=sleep, monotonic=lambda: scene.now))
+        yield scene
+
+
+def conclusion(ended):
+    return ended.exit_code, ended.stdout.splitlines()[-1].partition(" http")[0]
+
+
+def test_only_failures_that_are_new_and_unknown_block(scene):
+    assert conclusion(scene.seed(only(A, failing))) == (1, "Blocked: 1 failure, 1 passed.")
+    old = scene.gate(only(A, failing))
+    assert conclusion(old) == (0, "Passed: 1 already failing, 1 unchanged.")
+    assert "  - softmax x=2×3: fail" in old.stdout
+    assert conclusion(scene.gate(only(B, failing))) == (1, "Blocked: 1 new failure, 1 fixed.")
+    assert conclusion(scene.gate(only(C, failing), cases=(B, C), name="more.json"))[0] == 1
+    (scene.folder / "known.toml").write_text('[[issue]]\nurl = "https://example.com/1"\nfaults = ["error"]')
+    raising = only(B, lambda _case: {"status": Status.ERROR})
+    assert conclusion(scene.gate(raising, "--known-issues", "known.toml")) == (0, "Passed: 1 known issue, 1 fixed.")
+
+
+def test_a_track_is_not_compared_with_the_run_itself(scene):
+    first = scene.run(None, "--against", "main")
+    assert conclusion(first) == (2, "No verdict: 2 passed.")
+    assert "The baseline is missing" in first.stdout
+    worse = scene.run(lambda case: (failing if case == A else taking(1.2))(case), "--against", "main")
+    assert conclusion(worse) == (1, "Blocked: 1 new failure, 1 slower.")
+    assert "1 s → 1.2 s, 1.20× the time, at best in 4 measurements" in worse.stdout
+    assert conclusion(scene.gate(against="1")) == (0, "Passed: 2 unchanged.")
+
+
+def test_a_blip_neither_blocks_nor_stays_on_the_track(scene):
+    scene.seed()
+    blip = only(A, in_turn(taking(3.0), taking(2.0), taking(1.01)))
+    assert conclusion(scene.gate(blip)) == (0, "Passed: 2 unchanged.")
+    assert [series["latest"]["median_s"] for series in items(scene.client, "/series", track="pr")] in (
+        [1.01, 1.0],
+        [1.0, 1.01],
+    )
+    assert [run["cases_total"] for run in items(scene.client, "/runs")] == [1, 1, 2, 2]
+    flaky = scene.gate(only(A, in_turn(taking(3.0), failing)))
+    assert conclusion(flaky) == (1, "Blocked: 1 new failure, 1 unchanged.")
+    disturbed = only(A, lambda case: taking(2.0)(case) | {"disturbed": ["throttled"]})
+    assert conclusion(scene.gate(disturbed)) == (2, "No verdict: 1 slow but disturbed, 1 unchanged.")
+
+
+def test_a_slowdown_must_pass_the_threshold_and_the_noise(scene):
+    history = [line(day=day, case=A, median_s=1 + day % 2 / 20) for day in range(1, 9)]
+    import_lines(scene.client, *history, line(day=1, case=B, median_s=1.0))
+    assert conclusion(scene.gate(taking(1.1))) == (1, "Blocked: 1 slower, 1 unchanged.")
+    send(scene.client, "PUT", "/thresholds", op="softmax", min_change=0.2)
+    assert conclusion(scene.gate(taking(1.1))) == (0, "Passed: 2 unchanged.")
+
+
+def test_on_a_cpu_a_neighbour_neither_fakes_nor_hides_a_doubling(scene, service):
+    scene.fleet = StagedFleet(service, scene.client, "CPU: Some", "cpu")
+    scene.run(in_turn(on_cpu(1.9, converged=False), on_cpu(1.0)), "--against", "main", cases=[A])
+    assert scene.states() == ["done", "done"]  # the first timing was unsteady
+    scene.seed(on_cpu(1.9), cases=[A])
+    assert conclusion(scene.gate(on_cpu(1.4), cases=[A])) == (0, "Passed: 1 unchanged.")
+    assert conclusion(scene.gate(in_turn(on_cpu(2, fastest=1.1), on_cpu(1.0)), cases=[A]))[0] == 0
+    assert conclusion(scene.gate(on_cpu(2.0), cases=[A], against="run:1")) == (1, "Blocked: 1 slower.")
+    assert conclusion(scene.gate(on_cpu(3.2, fastest=1.0), cases=[A])) == (1, "Blocked: 1 slower.")
+
+
+def test_coverage_is_lost_only_within_what_was_asked_for(scene):
+    half = {**A, "dtype": "float16"}
+    scene.seed(cases=(A, B, half, {**A, "dtype": "float64"}))
+    scene.seed(cases=(A, B, half))  # the suite has shrunk on main
+    scene.seed(cases=[C], name="other.json")
+    import_lines(scene.client, line(case=C, device="NVIDIA A100"), line(case=C, backend="cupy"), suite="cases.json")
+    assert conclusion(scene.gate(cases=(A, B, half))) == (0, "Passed: 3 unchanged.")
+    assert conclusion(scene.gate(cases=(A, half))) == (1, "Blocked: 1 lost coverage, 2 unchanged.")
+    assert conclusion(scene.gate(None, "--dtype", "float16", cases=(A, half))) == (0, "Passed: 1 unchanged.")
+    assert conclusion(scene.gate(only(B, unsupported), cases=(A, B, half)))[0] == 1
+    assert conclusion(scene.gate(cases=(A, B, half), against="1")) == (1, "Blocked: 1 lost coverage, 3 unchanged.")
+    subset = scene.gate(cases=[A], name="one.json")
+    assert (subset.exit_code, "The baseline has no run of one.json" in subset.stdout) == (0, True)
+
+
+def test_a_baseline_that_cannot_vouch_for_the_run_is_not_green(scene):
+    import_lines(scene.client, line(case=A, device="NVIDIA A100"), track="ampere")
+    import_lines(scene.client, line(case=C), track="unrelated")
+    import_lines(scene.client, line(case=A, env={"host": "sick"}), track="excluded")
+    send(scene.client, "POST", "/exclusions", node="sick", since=hours_from_now(-1), until=hours_from_now(1))
+    for against, why in {
+        "ampere": f"is missing for {H100}: track ampere ran on NVIDIA A100",
+        "unrelated": "has executed none of these cases",
+        "excluded": "has executed nothing",
+        "99": "There is no run 99",
+    }.items():
+        ended = scene.gate(against=against)
+        assert (ended.exit_code, why in ended.output) == (2, True), ended.output
+    nothing = scene.seed(unsupported)
+    assert (nothing.exit_code, "Nothing was executed: no plan" in nothing.stdout) == (2, True)
+
+
+def test_a_run_that_does_not_end_is_explained_and_cancelled(scene):
+    stuck = scene.seed(None, "--device", "NVIDIA B200", "--junit", "r.xml")
+    assert (stuck.exit_code, "no live worker has cudnn on NVIDIA B200" in stuck.stdout) == (2, True)
+    assert ElementTree.parse("r.xml").getroot().get("errors") == "1"
+    assert stuck.stderr.count("waits") == 1
+    for number, code in ((signal.SIGINT, 130), (signal.SIGTERM, 143)):
+        scene.meanwhile = lambda number=number: signal.raise_signal(number)
+        assert scene.seed().exit_code == code
+    scene.meanwhile = lambda: signal.setitimer(signal.ITIMER_REAL, signal.getitimer(signal.ITIMER_REAL)[0] / 1e6)
+    late = scene.seed(None, "--timeout", "900")
+    assert (late.exit_code, "the timeout of 900 s passed" in late.stdout) == (2, True)
+    scene.meanwhile = lambda: send(scene.client, "POST", "/runs/5/cancel")
+    assert "Run 5 is incomplete: cancelled after 0 of 2 cases" in scene.seed().stdout
+    assert scene.states() == ["cancelled"] * 5
+    assert "only one that is done" in scene.gate(against="5").stderr
+
+
+def test_without_waiting_it_only_queues(scene):
+    ended = scene.run(None, "--commit", "abc", "--label", "pr=7=b", "--op", "softmax", "--all-plans")
+    assert (ended.exit_code, ended.stdout.split()[-1]) == (0, f"{scene.url}/runs/1")
+    (run,) = items(scene.client, "/runs")
+    assert (run["state"], run["commit"], run["ops"], run["all_plans"]) == ("queued", "abc", ["softmax"], True)
+    assert run["labels"] == {"pr": "7=b", "suite_file": "cases.json"}
+
+
+def test_an_outage_is_waited_out_and_starts_no_second_run(scene, monkeypatch):
+    real, lost = httpx.Client.send, {"POST /api/v1/runs": 1, "GET /api/v1/runs/1/results": 3}
+
+    def losing_replies(self, request, **options):
+        reply, route = real(self, request, **options), f"{request.method} {request.url.path}"
+        if lost.get(route):
+            lost[route] -= 1
+            raise httpx.ReadError("Connection reset by peer")
+        return reply
+
+    monkeypatch.setattr(httpx.Client, "send", losing_replies)
+    assert conclusion(scene.seed()) == (0, "Passed: 2 passed.")
+    assert (scene.states(), sum(lost.values())) == (["done"], 0)
+    lost["GET /api/v1/runs/2"] = 1000
+    gone = scene.seed()
+    assert (gone.exit_code, gone.stderr.splitlines()[-1].endswith("Connection reset by peer")) == (2, True)
+
+
+def test_reports_keep_text_as_text(scene):
+    reason = "<img src=x> | `a` [b](c) @all\n::error::x\x1b[2J\x08 ]]> \uffff"
+    scene.seed()
+    options = ("--markdown", "out/r.md", "--junit", "out/r.xml")
+    ended = scene.gate(only(A, lambda _case: {"status": Status.ERROR, "reason": reason}), *options)
+    assert ended.exit_code == 1
+    assert all(text.isprintable() and not text.strip().startswith("::") for text in ended.output.split("\n"))
+    page = MarkdownIt("commonmark").enable("table").render((scene.folder / "out/r.md").read_text())
+    assert (page.count("<td>"), page.count("<a "), "<img" in page) == (2, 1, False)
+    assert "<code>error: &lt;img src=x&gt; ¦ `a` [b](c) @all ::error::x\\x1b[2J\\x08" in page
+    root = ElementTree.parse("out/r.xml").getroot()
+    assert root.attrib == {"tests": "3", "failures": "1", "errors": "0", "skipped": "0"}
+    assert root.findtext(".//failure") == "error: <img src=x> | `a` [b](c) @all\n::error::x\\x1b[2J\\x08 ]]> \\uffff"
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        ((), "cannot be reached"),
+        (("--server", "localhost:1"), "--server: must be a URL"),
+        (("--track", ""), "--track: "),
+        (("--plugin", "k.py"), "--plugin: needs --local"),
+        (("--local", "--plugin", "k.py"), "numpy is built in"),
+        (("--local", "--host", "box"), "--local: cannot go with"),
+        (("--label", "bare"), "--label: must be NAME=TEXT"),
+        (("--token", "sécret"), "--token: holds characters"),
+    ],
+)
+def test_a_mistake_or_a_dead_server_gives_one_line_and_a_red_report(tmp_path, options, complaint):
+    report = tmp_path / "r.md"
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        arguments = ["run", "--server", url, "--suite", "smoke", "--backend", "numpy", "--markdown", str(report)]
+        ended = CliRunner().invoke(cli, [*arguments, *options])
+    assert (ended.exit_code, ended.output.count("\n"), complaint in ended.stderr) == (2, 1, True), ended.output
+    assert complaint in report.read_text()
+
+
+def test_a_report_never_overwrites_an_input(scene):
+    ended = scene.seed(None, "--junit", "./cases.json")
+    assert (ended.exit_code, json.loads((scene.folder / "cases.json").read_text())) == (2, [A, B])
