@@ -51,6 +51,7 @@ class Causes:
 
     def __init__(self, session: Session, run: Run) -> None:
         query = select(Alert).where(Alert.state != AlertState.RESOLVED, Alert.track == run.track)
+        query = query.where(Alert.series_count > 0).execution_options(populate_existing=True)
         query = query.options(joinedload(Alert.last_good), joinedload(Alert.first_bad)).order_by(Alert.id.desc())
         self._beginnings = {alert: _Beginning.of_alert(alert) for alert in session.scalars(query)}
         self._run = run

@@ -1,6 +1,8 @@
 """Judging whether a case has stopped running. A variant that stops is only a note: see plans.py."""
 
-from sqlalchemy import Text, cast, select
+from datetime import datetime
+
+from sqlalchemy import Text, case, cast, select
 from sqlalchemy.orm import Session, aliased
 
 from app.alerts.findings import Finding, Subject, has_ended, is_after_onset
@@ -40,6 +42,31 @@ def find_vanished(session: Session, run: Run) -> list[Finding]:
     """The cases that the suite's previous run with the same filters executed, and that this one does not hold."""
     if run.suite is None or run.state is not RunState.DONE:
         return []
+    siblings = _runs_of_suite(session, run)
+    position = list(siblings).index(run.id)
+    if run.import_format and position < len(siblings) - 1:  # a back-fill: what of it does the newest run lack?
+        previous, current = run.id, list(siblings)[-1]
+    elif position:
+        previous, current = list(siblings)[position - 1], run.id
+    else:
+        return []
+    held = select(Series.id, Series.case_id).join(ResultRow, ResultRow.series_id == Series.id)
+    present = {case_id for _, case_id in session.execute(held.where(ResultRow.run_id == current))}
+    ran_before = held.where(ResultRow.run_id == previous, ResultRow.outcome.not_in(NOT_RUN), Series.variant == "")
+    # A case that came with the suite only because it was tracked may leave it again.
+    present |= set(session.scalars(select(TrackedCase.case_id).filter_by(backend=run.backend, track=run.track)))
+    gone = {series_id for series_id, case_id in session.execute(ran_before) if case_id not in present}
+    return [
+        Finding(
+            Symptom.VANISHED, subject, subject.points[-1], [Onset(subject.points[-1], None)], seen_at=siblings[current]
+        )
+        for subject in subjects_by_id(session, gone)
+        if not any(subject.ongoing(Symptom.VANISHED)) and (current == run.id or subject.points[-1].run_id == run.id)
+    ]
+
+
+def _runs_of_suite(session: Session, run: Run) -> dict[int, datetime]:
+    """The finished runs with this one's suite and filters, oldest first. An import is as old as its last result."""
     same_suite = (Run.suite == run.suite, Run.backend == run.backend, Run.track == run.track)
     this = aliased(Run)
     # As text, since PostgreSQL cannot compare JSON.
@@ -47,19 +74,8 @@ def find_vanished(session: Session, run: Run) -> list[Finding]:
         cast(Run.ops, Text).is_not_distinct_from(cast(this.ops, Text)),
         cast(Run.dtypes, Text).is_not_distinct_from(cast(this.dtypes, Text)),
     )
-    earlier = select(Run.id).join(this, this.id == run.id)
-    earlier = earlier.where(*same_suite, *same_filters, Run.state == RunState.DONE, Run.id < run.id)
-    previous = session.scalar(earlier.order_by(Run.id.desc()).limit(1))
-    if previous is None:
-        return []
-    held = select(Series.id, Series.case_id).join(ResultRow, ResultRow.series_id == Series.id)
-    present = {case_id for _, case_id in session.execute(held.where(ResultRow.run_id == run.id))}
-    ran_before = held.where(ResultRow.run_id == previous, ResultRow.outcome.not_in(NOT_RUN), Series.variant == "")
-    # A case that came with the suite only because it was tracked may leave it again.
-    present |= set(session.scalars(select(TrackedCase.case_id).filter_by(backend=run.backend, track=run.track)))
-    gone = {series_id for series_id, case_id in session.execute(ran_before) if case_id not in present}
-    return [
-        Finding(Symptom.VANISHED, subject, subject.points[-1], [Onset(subject.points[-1], None)])
-        for subject in subjects_by_id(session, gone)
-        if not any(subject.ongoing(Symptom.VANISHED))
-    ]
+    last = select(ResultRow.measured_at).where(ResultRow.run_id == Run.id).order_by(ResultRow.position.desc()).limit(1)
+    date = case((Run.import_format.is_(None), Run.created_at), else_=last.scalar_subquery()).label("date")
+    query = select(Run.id, date).join(this, this.id == run.id)
+    query = query.where(*same_suite, *same_filters, Run.state == RunState.DONE)
+    return dict(session.execute(query.order_by(date, Run.id)).all())

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.alerts import correctness, coverage, loading, nodes, performance, screening
+from app.alerts import backfill, correctness, coverage, loading, nodes, performance, screening
 from app.alerts.absences import judge_whole_run, resolve
 from app.alerts.evidence import weigh
 from app.alerts.findings import Finding, Subject
@@ -29,6 +29,8 @@ def examine(session: Session, run: Run, only: Collection[int] | None = None) -> 
     """Close the spells that the run has ended, and return the troubles that it shows, on their history alone."""
     lock_alerts(session)
     thresholds = Thresholds(session, measured_here=run.import_format is None)
+    if run.import_format:
+        _reconsider_backfilled(session, run, thresholds)
     findings: list[Finding] = []
     fixed: list[Subject] = []
     for batch in loading.subjects_of(session, run, only):
@@ -46,8 +48,10 @@ def conclude(session: Session, run: Run, findings: list[Finding]) -> None:
     """Write the alerts and messages of a run that has ended."""
     standing = weigh(findings, loading.remeasurements_of(session, run))
     file_findings(session, run, standing + coverage.find_vanished(session, run))
-    note_plans(session, run)
-    judge_whole_run(session, run)
+    outdated = backfill.is_outdated(session, run)
+    if not outdated:
+        note_plans(session, run)
+    judge_whole_run(session, run, outdated)
     resolve_recovered(session)
     announce_new_alerts(session)
 
@@ -55,6 +59,15 @@ def conclude(session: Session, run: Run, findings: list[Finding]) -> None:
 def resolve_recovered(session: Session) -> None:
     still_bad = select(AlertMember).where(AlertMember.alert_id == Alert.id, AlertMember.recovered_at.is_(None))
     resolve(session, Alert.series_count > 0, ~still_bad.exists())
+
+
+def _reconsider_backfilled(session: Session, run: Run, thresholds: Thresholds) -> None:
+    backfill.backdate_environments(session, run)
+    findings: list[Finding] = []
+    for batch in backfill.backfilled(session, run):
+        findings += [finding for subject in batch for finding in _find_faults(subject)]
+        findings += _find_slowdowns(session, run, batch, thresholds)
+    backfill.refile(session, run, findings)
 
 
 def _mark_recoveries(subject: Subject, thresholds: Thresholds) -> None:

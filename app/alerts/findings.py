@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 
 from app.alerts.history import IsBad, Onset, Point, Points, is_straggler, leading, speaks_for
-from app.db.tables import AlertMember, Symptom
+from app.db.tables import Alert, AlertMember, Symptom
 from app.detection import Baseline
 
 
@@ -23,6 +24,7 @@ class Subject:
     fresh: int  # how many points the run added
     points: list[Point] = field(default_factory=list)  # the newest few
     spells: list[AlertMember] = field(default_factory=list)  # past and present
+    in_doubt: list[AlertMember] = field(default_factory=list)  # spells set aside, to be found anew after a back-fill
 
     def ongoing(self, *symptoms: Symptom) -> Iterator[AlertMember]:
         return (spell for spell in self.spells if spell.symptom in symptoms and spell.recovered_at is None)
@@ -68,6 +70,8 @@ class Finding:
     slowdown: Slowdown | None = None
     proven: bool = True  # False if only re-measurements can tell it from noise
     remeasured_id: int | None = None  # the result that was re-measured
+    former: Alert | None = None  # the alert that held it until a back-fill moved its onset
+    seen_at: datetime | None = None  # when it was observed, if no point of the series says so
 
     @property
     def urgency(self) -> tuple[bool, float]:

@@ -8,7 +8,7 @@ from app.alerts.history import Onset
 from app.alerts.summary import MAJOR_SLOWDOWN, summarise
 from app.db.portable import database_now
 from app.db.tables import Alert, AlertKind, AlertMember, AlertState, Run, Severity, Symptom
-from app.notify.outbox import announce
+from app.notify.outbox import announce_worse
 
 
 def file_findings(session: Session, run: Run, findings: list[Finding]) -> None:
@@ -35,7 +35,7 @@ def file_findings(session: Session, run: Run, findings: list[Finding]) -> None:
     for alert in worse:
         alert.state = AlertState.OPEN
         if alert.announced:
-            announce(session, alert, worse=True)
+            announce_worse(session, alert)
 
 
 def _spell_to_extend(finding: Finding) -> AlertMember | None:
@@ -45,27 +45,36 @@ def _spell_to_extend(finding: Finding) -> AlertMember | None:
 
 
 def _open(session: Session, run: Run, finding: Finding) -> Alert:
-    last_good, first_bad = onset = finding.onsets[0]
-    alert = Alert(
-        kind=finding.symptom.kind,
-        symptom=finding.symptom,
-        state=AlertState.OPEN,
-        severity=Severity.MINOR,  # this and the title are settled once all members are in
-        title="",
-        backend=finding.subject.backend,
-        device=finding.subject.device,
-        track=run.track,
-        node=finding.point.place.node if finding.symptom.kind is AlertKind.NODE else None,
-        run_id=run.id,
-        last_good_id=last_good.id if last_good else None,
-        first_bad_id=first_bad.id if first_bad else None,
-        environment_change=onset.environment_change,
-        opened_at=database_now(session),
-        last_seen_at=finding.subject.points[-1].at if first_bad else run.created_at,
-    )
+    onset = finding.onsets[0]
+    alert = _alert_for(session, run, finding)
+    alert.backend, alert.device = finding.subject.backend, finding.subject.device
+    alert.last_good_id, alert.first_bad_id = (point.id if point else None for point in onset)
+    alert.environment_change = onset.environment_change
+    alert.series_count = 1
     session.add(alert)
     session.flush()
     return alert
+
+
+def _alert_for(session: Session, run: Run, finding: Finding) -> Alert:
+    """A series that a back-fill moved brings no news: it keeps its alert if it can, and else what was made of that."""
+    former = finding.former if finding.former and finding.former.symptom is finding.symptom else None
+    if former and not former.series_count:
+        return former
+    return Alert(
+        kind=finding.symptom.kind,
+        symptom=finding.symptom,
+        state=former.state if former else AlertState.OPEN,
+        note=former.note if former else None,
+        announced=bool(finding.former and finding.former.announced),
+        severity=Severity.MINOR,  # this and the title are settled once all members are in
+        title="",
+        track=run.track,
+        node=finding.point.place.node if finding.symptom.kind is AlertKind.NODE else None,
+        run_id=run.id,
+        opened_at=database_now(session),
+        last_seen_at=finding.seen_at or finding.subject.points[-1].at,
+    )
 
 
 def _join(session: Session, alert: Alert, finding: Finding, onset: Onset) -> None:

@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Container
 from contextlib import suppress
 from functools import cached_property
 from typing import TypeVar
@@ -56,10 +56,10 @@ class Upload:
     def apparent_format(self) -> str | None:
         with suppress(InputError):  # lines are no single value, and a broken file still has its first key
             match self.document:
-                case {"benchmarks": [dict(first), *_]} as whole:
-                    return _marked(first) or _marked(whole)
-                case {"benchmarks": _} as whole:
-                    return _marked(whole)
+                case {"benchmarks": [dict(first), *_], **rest}:
+                    return _marked(first) or _marked(rest)
+                case {"benchmarks": _, **rest}:
+                    return _marked(rest)
         key = found[1] if (found := _FIRST_KEY.match(self.text)) else ""
         return OWN_FORMAT if key in ResultLine.model_fields or _RESULT_LINE.match(self.text) else _MARKS.get(key)
 
@@ -80,5 +80,5 @@ class Upload:
         return hashlib.sha256(content.encode()).hexdigest()
 
 
-def _marked(keys: Mapping[object, object]) -> str | None:
+def _marked(keys: Container[object]) -> str | None:
     return next((tool for key, tool in _MARKS.items() if key in keys), None)

@@ -22,6 +22,14 @@ def announce_new_alerts(session: Session) -> None:
         announce(session, alert)
 
 
+def announce_worse(session: Session, alert: Alert) -> None:
+    """If old results show it, it too waits for a recent point."""
+    if alert.last_seen_at >= database_now(session) - STALE_AFTER:
+        announce(session, alert, worse=True)
+    else:
+        alert.announced = False
+
+
 def announce(session: Session, alert: Alert, *, worse: bool = False) -> None:
     alert.announced = True
     subject = f"Worse now: {alert.title}" if worse else alert.title

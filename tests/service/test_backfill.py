@@ -1,0 +1,96 @@
+"""Old files in any order: the same history and alerts, and no stale messages."""
+
+import random
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import select
+
+from app.db.tables import Message
+from tests.service.calls import get, import_lines, items, line, send, softmaxes, stories
+from tests.service.servers import on_both_databases
+from tests.service.tool_files import google, results_of, row
+
+NIGHTS = 16
+TODAY = datetime.now(UTC)
+
+
+def nightly(night, age=100):
+    """`slow` slows on night 7. The `twin`s break on night 11, `late` on 13. `lost` is skipped from 9."""
+    error = {"error_occurred": True, "error_message": "no"}
+    rows = [
+        row("steady", 1 + night % 3 / 200),
+        row("slow", 1.5 if night >= 7 else 1),
+        *(row(f"twin/{index}", **(error if night >= 11 else {})) for index in range(2)),
+        row("late", **(error if night >= 13 else {})),
+        row("lost", skipped=night >= 9),
+    ]
+    date = TODAY - timedelta(days=age + NIGHTS - night)
+    return google(*rows, date=date.isoformat(), commit=f"c{night}", host_name="box")
+
+
+def standing(client, track):
+    alerts = (get(client, f"/alerts/{alert['id']}") for alert in items(client, "/alerts", track=track))
+    return sorted(
+        (a["title"], a["series_count"], *a["environment_change"]["commit"].values(), a["state"]) for a in alerts
+    )
+
+
+def subjects(service):
+    with service.database.read() as session:
+        return session.scalars(select(Message.subject)).all()
+
+
+@on_both_databases
+def test_any_order_gives_the_same_history_and_alerts(client, service):
+    nights = list(range(NIGHTS))
+    for track, order in {"reversed": nights[::-1], "shuffled": random.Random(1).sample(nights, NIGHTS)}.items():
+        for night in order:
+            results_of(client, nightly(night), track=track)
+        assert standing(client, track) == [
+            ("late went wrong on google-benchmark", 1, "c12", "c13", "open"),
+            ("lost stopped running on google-benchmark", 1, "c8", "c9", "open"),
+            ("slow got 50% slower on google-benchmark", 1, "c6", "c7", "open"),
+            ("twin went wrong on google-benchmark", 2, "c10", "c11", "open"),
+        ]
+        [slow] = items(client, "/series", op="slow", track=track)
+        assert [point["median_s"] for point in items(client, f"/series/{slow['id']}/history")] == [1e-3] * 7 + [
+            1.5e-3
+        ] * 9
+    assert subjects(service) == []
+    page = client.get(f"/series/{slow['id']}").text
+    assert "timed only" in page
+    compared = get(client, "/compare?base=run:16&head=run:1")["counts"]
+    assert (compared["slower"], compared["newly_failing"], compared["only_base"]) == (1, 3, 1)
+
+
+def test_a_back_fill_corrects_an_alert_without_telling_it_again(client, service):
+    results_of(client, nightly(NIGHTS - 1, age=0))
+    send(client, "PATCH", "/alerts/1", state="acknowledged")
+    for night in (10, 12, 11, 13):
+        results_of(client, nightly(night, age=0))
+    assert standing(client, "main") == [
+        ("late went wrong on google-benchmark", 1, "c12", "c13", "acknowledged"),
+        ("twin went wrong on google-benchmark", 2, "c10", "c11", "acknowledged"),
+    ]
+    assert subjects(service) == ["opwatch: late, twin went wrong on google-benchmark"]
+
+
+def test_a_slowdown_is_found_though_its_baseline_comes_long_after(client):
+    def days(first, last, seconds):
+        return (line(measured_at=(TODAY - timedelta(days=d)).isoformat(), median_s=seconds) for d in range(first, last))
+
+    import_lines(client, *days(0, 150, 2.0))
+    import_lines(client, *days(150, 160, 1.0))
+    assert stories(client) == [("slower", "open", 1)]
+
+
+@on_both_databases
+def test_an_old_file_does_not_say_what_runs_today(client, service):
+    kept, added, dropped = softmaxes(3)
+    import_lines(client, line(day=9, case=kept), line("fail", 9, case=added, variant="new"), suite="mine")
+    import_lines(client, line("skipped", 1, case=kept), suite="mine")
+    old = import_lines(client, line(day=2, case=kept), line(day=2, case=added, variant="old"), suite="mine")
+    assert (stories(client), old["notes"]) == ([("wrong", "open", 1)], [])
+    import_lines(client, line(day=3, case=dropped), suite="mine")
+    assert [series["case"] for series in items(client, "/series", alert=2)] == [dropped]
+    assert (stories(client)[1:], subjects(service)) == ([("vanished", "open", 1)], [])
