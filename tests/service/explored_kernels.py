@@ -1,4 +1,4 @@
-"""A plugin whose kernels are wrong on rows of three or more, until a file named `mended` lies beside it."""
+"""A plugin whose kernels are wrong on long rows. The file `shortest` beside it says from which length on."""
 
 from pathlib import Path
 
@@ -18,7 +18,7 @@ mine = Backend("mine", arrays="numpy")
 
 
 def spoil(out):
-    if out.shape[-1] >= 3 and not Path(__file__).with_name("mended").exists():
+    if out.shape[-1] >= float(Path(__file__).with_name("shortest").read_text()):
         out[..., -1] = -7
 
 

@@ -1,5 +1,6 @@
 """Explorations as runs, with a real worker and runner, and the cases that they leave tracked."""
 
+import math
 import shutil
 from dataclasses import replace
 from functools import partial
@@ -32,9 +33,31 @@ SMALLEST = {"op": "relu", "x": [3]}
 TRIES = 6
 
 
+class KeptRunner(Runner):
+    """One process for all the tests, with a way to act between cases."""
+
+    def close(self):
+        pass
+
+    def run(self, *arguments):
+        self.before_each_case()
+        return super().run(*arguments)
+
+
+@pytest.fixture(scope="module")
+def kept_runner(tmp_path_factory):
+    plugin = Path(shutil.copy(Path(__file__).with_name("explored_kernels.py"), tmp_path_factory.mktemp("plugin")))
+    runner = KeptRunner([plugin])
+    runner.wrong_from = lambda length: plugin.with_name("shortest").write_text(str(length))
+    yield runner
+    Runner.close(runner)
+
+
 @pytest.fixture
-def plugin(tmp_path):
-    return Path(shutil.copy(Path(__file__).with_name("explored_kernels.py"), tmp_path))
+def runner(kept_runner):
+    kept_runner.wrong_from(3)
+    kept_runner.before_each_case = lambda: None
+    return kept_runner
 
 
 @pytest.fixture(autouse=True)
@@ -46,13 +69,13 @@ def _quick(monkeypatch):
 
 
 @pytest.fixture
-def worker(service, plugin):
-    return announced(service, plugin)
+def worker(service, runner):
+    return announced(service, runner)
 
 
-def announced(service, plugin, name="node1", backend="mine", runner=Runner):
+def announced(service, runner, name="node1"):
     service = replace(service, settings=service.settings.model_copy(update={"worker_name": name}))
-    worker = Worker(service, runner([plugin]), backends=[backend])
+    worker = Worker(service, runner, backends=["mine"])
     worker.announce()
     return worker
 
@@ -87,7 +110,7 @@ def suite(client, backend="mine", **fields):
     return start_run(client, backend, None, suite="smoke", **{"ops": ["relu"]} | fields)
 
 
-def test_a_bug_is_reported_once_and_tracked_until_it_is_mended(client, worker, plugin):
+def test_a_bug_is_reported_once_and_tracked_until_it_is_mended(client, worker, runner):
     first = finished(client, worker, explore(client))
     assert (first["cases_total"], set(counts(first)), sum(first["counts"].values())) == (TRIES, {"pass", "fail"}, TRIES)
     assert (results(client, first), len(items(client, "/series"))) == ([(SMALLEST, "fail")], 1)
@@ -98,7 +121,7 @@ def test_a_bug_is_reported_once_and_tracked_until_it_is_mended(client, worker, p
     assert (tracked(client), stories(client)) == ([SMALLEST], [("wrong", "open", 1)])
 
     # Once it is mended, it hides no new bug that is like it.
-    plugin.write_text(plugin.read_text().replace(">= 3", ">= 4"))
+    runner.wrong_from(4)
     longer = {"op": "relu", "x": [4]}
     assert results(client, finished(client, worker, explore(client))) == [(SMALLEST, "pass"), (longer, "fail")]
     assert stories(client) == [("wrong", "resolved", 1), ("wrong", "open", 1)]
@@ -124,10 +147,10 @@ def test_a_tracked_case_joins_the_suites_and_schedules_that_it_fits(client, serv
     assert [run["cases_total"] for run in items(client, "/runs")[:2]] == [1, 2]
 
 
-def test_a_bad_plan_is_tracked_with_every_plan(client, worker, plugin):
+def test_a_bad_plan_is_tracked_with_every_plan(client, worker, runner):
     finished(client, worker, explore(client, ops=["tanh"], tries=3, all_plans=True))
     assert stories(client) == [("wrong", "open", 1)]
-    plugin.with_name("mended").touch()
+    runner.wrong_from(math.inf)
     assert finished(client, worker, suite(client, ops=["tanh"]))["notes"] == []
     assert stories(client) == [("wrong", "resolved", 1)]
 
@@ -154,15 +177,15 @@ def test_a_plugins_op_is_explored_and_does_not_outlive_its_plugin(client, servic
     assert get(client, f"/runs/{run_id}")["cases_total"] == len(load_suite("smoke"))
 
 
-def test_a_known_issue_is_counted_and_not_tracked(client, service, plugin, tmp_path):
+def test_a_known_issue_is_counted_and_not_tracked(client, service, runner, tmp_path):
     (tmp_path / "known.toml").write_text('[[issue]]\nurl = "https://tracker.example/1"\nfaults = ["wrong_value"]')
-    worker = announced(replace(service, known_issues=KnownIssues.read(tmp_path / "known.toml")), plugin)
+    worker = announced(replace(service, known_issues=KnownIssues.read(tmp_path / "known.toml")), runner)
     run = finished(client, worker, explore(client))
     assert (set(counts(run, "outcomes")), tracked(client), stories(client)) == ({"pass", "known"}, [], [])
 
 
-def test_only_tries_that_executed_are_green(client, worker, plugin):
-    plugin.with_name("mended").touch()
+def test_only_tries_that_executed_are_green(client, worker, runner):
+    runner.wrong_from(math.inf)
     run = finished(client, worker, explore(client))
     assert (counts(run), items(client, "/series"), stories(client)) == ({"pass": TRIES}, [], [])
     assert all(words in client.get("/runs/1").text for words in ("passed", f"{TRIES} pass", "exploring relu on mine"))
@@ -174,19 +197,17 @@ def test_only_tries_that_executed_are_green(client, worker, plugin):
 
 
 @pytest.mark.parametrize("database", ["postgresql"])
-def test_a_worker_that_wakes_from_a_freeze_adds_nothing(client, service, plugin, monkeypatch):
+def test_a_worker_that_wakes_from_a_freeze_adds_nothing(client, service, runner, monkeypatch):
     monkeypatch.setattr(exploring, "REPORT_EVERY_S", 0)
-    other, stored_before = announced(service, plugin, "node2"), []
+    other, stored_before = announced(service, runner, "node2"), []
 
-    class Freezing(Runner):
-        def run(self, *arguments):
-            if not stored_before and (done := get(client, "/runs/1")["cases_done"]) >= 4:
-                stored_before.append((done, tracked(client)))
-                jobs.recover_from(service, "node1")
-                other.drain()
-            return super().run(*arguments)
+    def freeze_once():
+        if not stored_before and (done := get(client, "/runs/1")["cases_done"]) >= 4:
+            stored_before.append((done, tracked(client)))
+            jobs.recover_from(service, "node1")
+            other.drain()
 
-    frozen = announced(service, plugin, runner=Freezing)
+    frozen, runner.before_each_case = announced(service, runner), freeze_once
     explore(client)
     frozen.drain()
     run = finished(client, other, 1)
@@ -196,19 +217,17 @@ def test_a_worker_that_wakes_from_a_freeze_adds_nothing(client, service, plugin,
     assert results(client, run) == [(SMALLEST, "fail")]
 
 
-def test_cancelling_stops_the_search(client, service, plugin, monkeypatch):
+def test_cancelling_stops_the_search(client, service, runner, monkeypatch):
     monkeypatch.setattr(exploring, "REPORT_EVERY_S", 0)
-    plugin.with_name("mended").touch()
+    runner.wrong_from(math.inf)
     calls = []
 
-    class Cancelling(Runner):
-        def run(self, *arguments):
-            calls.append(arguments)
-            if len(calls) == 3:
-                send(client, "POST", "/runs/1/cancel")
-            return super().run(*arguments)
+    def cancel_at_the_third():
+        calls.append(None)
+        if len(calls) == 3:
+            send(client, "POST", "/runs/1/cancel")
 
-    worker = announced(service, plugin, runner=Cancelling)
+    worker, runner.before_each_case = announced(service, runner), cancel_at_the_third
     explore(client)
     worker.drain()
     run = get(client, "/runs/1")

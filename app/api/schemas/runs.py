@@ -37,7 +37,7 @@ class RunIn(Body):
     labels: dict[Name, Name] = Field({}, max_length=20, description="Yours to choose; kept with the run.")
 
     def order(self) -> RunOrder:
-        return RunOrder(**dict(self) | {"explore": self.explore and self.explore.model_dump()})
+        return RunOrder(**self.model_dump())
 
 
 class RunOut(BaseModel):
