@@ -139,7 +139,7 @@ def test_cudnns_log_is_captured_trimmed_and_quoted(tmp_path):
 
 
 def test_the_stand_in_offers_what_opsuite_does():
-    assert {*plugin.STAND_INS, "capture"} == set(opsuite.__all__)  # capture is for models, not for plugins
+    assert sorted(plugin.STAND_INS) == sorted(opsuite.__all__)
     assert [field.name for field in fields(plugin.Op)] == [field.name for field in fields(opsuite.Op)]
     for ours, theirs in ((plugin.Backend, opsuite.Backend), (plugin.Backend.kernel, opsuite.Backend.kernel)):
         assert list(inspect.signature(ours).parameters) == list(inspect.signature(theirs).parameters)

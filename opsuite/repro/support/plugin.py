@@ -79,7 +79,7 @@ STAND_INS = {
     "InputError": type("InputError", (ValueError,), {}),
     "Op": Op,
     "Unsupported": Unsupported,
-    **dict.fromkeys(("Bounded", "Param", "Signature", "Sizes", "Tensor"), _Record),
+    **dict.fromkeys(("Bounded", "Param", "Signature", "Sizes", "Tensor", "capture"), _Record),
 }
 
 
