@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import UTC, datetime
 from tempfile import TemporaryDirectory
 
 import httpx
@@ -47,7 +48,7 @@ def _use_during_a_run(server: Server) -> tuple[dict[str, int], list[httpx.Respon
         return client.get(random.choice(list(PAGES.values()))(RESULTS // SERIES * len(nightlies())))
 
     def write() -> httpx.Response:
-        return client.post("/api/v1/imports", content=json.dumps(LINE))
+        return client.post("/api/v1/imports", content=json.dumps(LINE | {"measured_at": datetime.now(UTC).isoformat()}))
 
     def repeat(request: Callable[[], httpx.Response]) -> list[httpx.Response]:
         replies = []
