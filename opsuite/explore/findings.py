@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from opsuite.cases import COMMON_KEYS
 from opsuite.explore.choices import Values
 from opsuite.results import Fault, Result, Status
 
@@ -18,6 +19,7 @@ _CAUSES_FIRST = (
     Fault.UNSTABLE,
 )
 _LARGE = 20_000
+_TELLING_SIZE = 16  # two smallest cases do not share a size above this by chance
 
 
 def symptom(result: Result) -> str:
@@ -52,8 +54,16 @@ class Finding:
         if a.variant and b.variant and a.variant != b.variant and mine != theirs:
             return False
         if symptom(a) == symptom(b):
-            return mine == theirs or bool(mine & theirs)
-        return a.status is b.status is Status.FAIL and bool(mine) and mine == theirs
+            return mine == theirs or bool(mine & theirs or self._telling_sizes & other._telling_sizes)
+        if a.status is b.status is Status.FAIL and mine and mine == theirs:
+            return True
+        # A mishandled parameter gives a wrong shape here, a wrong value there, and elsewhere an exception.
+        same_parameter = (mine & theirs) - {*COMMON_KEYS, "empty", "large"} and (mine <= theirs or theirs <= mine)
+        return bool(same_parameter) and {a.status, b.status} <= {Status.FAIL, Status.ERROR}
+
+    @property
+    def _telling_sizes(self) -> set[int]:
+        return {value for choice, value in self.values.items() if choice.kind == "size" and value > _TELLING_SIZE}
 
     def lies_within(self, values: Values) -> bool:
         """Whether a try has all that this shrunk failure needs, and so probably fails for the same reason."""

@@ -8,11 +8,13 @@ from pathlib import Path
 import pytest
 
 from opsuite.cases import parse_case
+from opsuite.explore.findings import Finding
 from opsuite.explore.sampling import Sampler
 from opsuite.explore.search import Exploration
 from opsuite.explore.space import Space
 from opsuite.known_issues import KnownIssues
 from opsuite.ops import OPS
+from opsuite.results import Result, Status
 from opsuite.runner import Options, Runner
 from tests.suite.kernels import hidden_faults
 
@@ -63,6 +65,29 @@ def test_a_hang_is_shrunk_and_reported_once(runner):
 @pytest.mark.parametrize(("op", "fault"), [("conv2d", "wrong_shape"), ("lrn", "out_of_bounds")])
 def test_the_example_bugs_are_found_although_most_cases_are_declined(runner, op, fault):
     assert any(fault in result.faults for result in filter(None, exploring(runner, op, "five-bugs").run(300)))
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        (("fail", {"padding1": 2}), ("error", {"padding0": 2, "stride0": 2}), True),
+        (("fail", {"padding1": 2}), ("error", {"dilation0": 2}), False),
+        (("fail", {"padding1": 2}), ("crash", {"padding1": 2}), False),
+        (("fail", {"dtype": 1}), ("error", {"dtype": 2}), False),
+        (("fail", {"image0": 4097}), ("fail", {"image1": 4097, "layout": 1}), True),
+        (("fail", {"image0": 4097}), ("fail", {"image1": 33, "layout": 1}), False),
+    ],
+)
+def test_which_shrunk_failures_are_one_bug(runner, one, other, same):
+    a, b = (
+        Finding(
+            Space(runner, "conv2d").named(numbers).values,
+            Result(case={}, backend="", device="", status=Status(status)),
+            (),
+        )
+        for status, numbers in (one, other)
+    )
+    assert (a.is_same_bug(b), b.is_same_bug(a)) == (same, same)
 
 
 def test_two_bugs_with_one_symptom_are_reported_once_each(write_plugin):
