@@ -1,5 +1,6 @@
 """The steps of `opwatch run --wait`, from the baseline to the verdict."""
 
+from contextlib import closing
 from pathlib import Path
 
 from app.client.baseline import Baseline, read_baseline
@@ -31,7 +32,7 @@ class Gate:
     def judge(self, timeout_s: float) -> Verdict:
         verdict = self._verdict
         try:
-            with stoppable(timeout_s):
+            with stoppable(timeout_s), closing(self._bench):
                 self._judge()
         except Incomplete as why:
             verdict.problems.append(str(why))
@@ -40,7 +41,6 @@ class Gate:
             verdict.signal = why.signal
         finally:
             erase_progress()
-            self._bench.close()
         verdict.link = self._server.page_of(self._bench.run) if self._bench.run else None
         return verdict
 

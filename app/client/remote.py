@@ -18,7 +18,8 @@ from opsuite.results import Json
 from opsuite.schema import Schema
 
 POLL_EVERY_S = 0.5
-NO_WORKER_PATIENCE_S = 30.0  # long enough for one to restart
+NO_WORKER_PATIENCE_S = 30.0
+LOST_WORKER_PATIENCE_S = 120.0  # one that matched at first may be restarting
 GPU_IN_USE_PATIENCE_S = 900.0
 _NO_WORKER = "No worker matches"  # how the server begins such a `waiting_reason`
 
@@ -115,18 +116,17 @@ class RemoteBench:
 
     def _follow(self, run: Json) -> Json:
         progress, standing, since = Progress(), None, 0.0
+        unmatched_s = NO_WORKER_PATIENCE_S if _NO_WORKER in (run["waiting_reason"] or "") else LOST_WORKER_PATIENCE_S
         while not run["ended_at"]:
             reason = run["waiting_reason"] or ""
-            patience = NO_WORKER_PATIENCE_S if _NO_WORKER in reason else GPU_IN_USE_PATIENCE_S
-            if standing != (standing := (bool(reason), patience, run["cases_done"])):
-                since = time.monotonic()
+            patience = unmatched_s if _NO_WORKER in reason else GPU_IN_USE_PATIENCE_S
+            if (latest := (bool(reason), patience, run["cases_done"])) != standing:
+                standing, since = latest, time.monotonic()
             elif reason and time.monotonic() - since >= patience:
                 raise Incomplete(f"Run {run['id']} is incomplete: no worker took it for {patience:g} s. {reason}")
+            stage = "waits" if reason else f"is {run['state']}"
             counts = so_far(run["cases_done"], run["cases_total"], run["outcomes"])
-            if reason:
-                progress.show(f"Run {run['id']} waits", reason)
-            else:
-                progress.show(f"Run {run['id']} is {run['state']}", counts)
+            progress.show(f"Run {run['id']} {stage}", reason or counts)
             time.sleep(POLL_EVERY_S)
             run = self._server.get(f"/runs/{run['id']}")
         return run

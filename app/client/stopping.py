@@ -19,6 +19,8 @@ class Stopped(BaseException):
 @contextmanager
 def stoppable(timeout_s: float) -> Iterator[None]:
     def stop(number: int, _frame: object) -> None:
+        for each in _SIGNALS:  # signals come in pairs, and the second must not cut the cancelling short
+            signal.signal(each, signal.SIG_IGN)
         if number == signal.SIGALRM:
             raise Stopped(f"The run is incomplete: the timeout of {timeout_s:g} s passed.", None)
         raise Stopped(f"The run is incomplete: it was interrupted by {signal.Signals(number).name}.", number)

@@ -3,22 +3,32 @@
 import json
 import signal
 import socket
+import ssl
+from functools import cache
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import httpx
 import pytest
+import typer
 from markdown_it import MarkdownIt
 from typer.testing import CliRunner
 
-from app.cli import cli
-from app.client import remote, retrial, server
+from app.client import commands, remote, retrial, server
+from app.db.migrate import upgrade
+from app.db.tables import Base
+from app.service import open_service
+from app.settings import Settings
 from opsuite.results import Status
 from tests.service.calls import H100, hours_from_now, import_lines, items, line, send, softmaxes
 from tests.service.live_server import live_server
 from tests.service.staged_fleet import StagedFleet, failing, in_turn, taking
 
 A, B, C = softmaxes(3)
+
+cli = typer.Typer()  # Typer builds every command at each call
+cli.command()(commands.run)
+cached_ssl_context = cache(ssl.create_default_context)  # each new client would read every certificate again
 
 
 def unsupported(_case):
@@ -40,7 +50,11 @@ class Scene:
 
     def __init__(self, url, fleet, client, folder):
         self.url, self.fleet, self.client, self.folder = url, fleet, client, folder
-        self.meanwhile = self.work
+        self.now, self.meanwhile = 0.0, self.work
+
+    def sleep(self, seconds):
+        self.now += 10 * seconds
+        self.meanwhile()
 
     def work(self):
         while any(self.fleet.work(name) for name in self.fleet.nodes):
@@ -49,7 +63,7 @@ class Scene:
     def run(self, kernel, *options, cases=(A, B), name="cases.json"):
         self.fleet.install("w", kernel)
         (self.folder / name).write_text(json.dumps(cases))
-        arguments = ["run", "--server", self.url, "--backend", "cudnn", "--cases", name, *options]
+        arguments = ["--server", self.url, "--backend", "cudnn", "--cases", name, *options]
         return CliRunner().invoke(cli, arguments, catch_exceptions=False)
 
     def seed(self, kernel=None, *options, **cases):
@@ -62,21 +76,31 @@ class Scene:
         return [run["state"] for run in reversed(items(self.client, "/runs"))]
 
 
+@pytest.fixture(scope="module")
+def shared_server(tmp_path_factory):
+    settings = Settings.model_construct(data=tmp_path_factory.mktemp("data"), worker_name="w")  # reads no variables
+    with open_service(settings) as service:
+        upgrade(service.database)
+        with live_server(service) as url, httpx.Client(base_url=url, trust_env=False) as client:
+            yield url, service, client
+
+
 @pytest.fixture
-def scene(service, client, gpus, tmp_path, monkeypatch):
+def scene(shared_server, tmp_path, monkeypatch):
+    url, service, client = shared_server
+    with service.database.write() as session:
+        session.connection().exec_driver_sql("PRAGMA defer_foreign_keys = ON")
+        for table in Base.metadata.tables.values():
+            session.execute(table.delete())
+    scene = Scene(url, StagedFleet(service, client), client, tmp_path)
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("OPWATCH_TOKEN", raising=False)
-    with live_server(service) as url:
-        scene = Scene(url, gpus, client, tmp_path)
-        scene.now = 0.0
-
-        def sleep(seconds):
-            scene.now += seconds
-            scene.meanwhile()
-
-        for module in (remote, retrial, server):
-            monkeypatch.setattr(module, "time", SimpleNamespace(sleep=sleep, monotonic=lambda: scene.now))
-        yield scene
+    monkeypatch.setattr(ssl, "create_default_context", cached_ssl_context)
+    for module in (remote, retrial, server):
+        monkeypatch.setattr(module, "time", SimpleNamespace(sleep=scene.sleep, monotonic=lambda: scene.now))
+    monkeypatch.setattr(retrial, "GPU_PAUSES_S", (0,))
+    monkeypatch.setattr(retrial, "CPU_PAUSES_S", (0, 0))
+    return scene
 
 
 def conclusion(ended):
@@ -88,8 +112,7 @@ def test_only_failures_that_are_new_and_unknown_block(scene):
     old = scene.gate(only(A, failing))
     assert conclusion(old) == (0, "Passed: 1 already failing, 1 unchanged.")
     assert "  - softmax x=2×3: fail" in old.stdout
-    assert conclusion(scene.gate(only(B, failing))) == (1, "Blocked: 1 new failure, 1 fixed.")
-    assert conclusion(scene.gate(only(C, failing), cases=(B, C), name="more.json"))[0] == 1
+    assert conclusion(scene.gate(failing, cases=(A, B, C))) == (1, "Blocked: 2 new failure, 1 already failing.")
     (scene.folder / "known.toml").write_text('[[issue]]\nurl = "https://example.com/1"\nfaults = ["error"]')
     raising = only(B, lambda _case: {"status": Status.ERROR})
     assert conclusion(scene.gate(raising, "--known-issues", "known.toml")) == (0, "Passed: 1 known issue, 1 fixed.")
@@ -101,19 +124,16 @@ def test_a_track_is_not_compared_with_the_run_itself(scene):
     assert "The baseline is missing" in first.stdout
     worse = scene.run(lambda case: (failing if case == A else taking(1.2))(case), "--against", "main")
     assert conclusion(worse) == (1, "Blocked: 1 new failure, 1 slower.")
-    assert "1 s → 1.2 s, 1.20× the time, at best in 4 measurements" in worse.stdout
+    assert "1 s → 1.2 s, 1.20× the time, at best in 2 measurements" in worse.stdout
     assert conclusion(scene.gate(against="1")) == (0, "Passed: 2 unchanged.")
 
 
 def test_a_blip_neither_blocks_nor_stays_on_the_track(scene):
     scene.seed()
-    blip = only(A, in_turn(taking(3.0), taking(2.0), taking(1.01)))
+    blip = only(A, in_turn(taking(3.0), taking(1.01)))
     assert conclusion(scene.gate(blip)) == (0, "Passed: 2 unchanged.")
-    assert [series["latest"]["median_s"] for series in items(scene.client, "/series", track="pr")] in (
-        [1.01, 1.0],
-        [1.0, 1.01],
-    )
-    assert [run["cases_total"] for run in items(scene.client, "/runs")] == [1, 1, 2, 2]
+    assert {series["latest"]["median_s"] for series in items(scene.client, "/series", track="pr")} == {1.0, 1.01}
+    assert [run["cases_total"] for run in items(scene.client, "/runs")] == [1, 2, 2]
     flaky = scene.gate(only(A, in_turn(taking(3.0), failing)))
     assert conclusion(flaky) == (1, "Blocked: 1 new failure, 1 unchanged.")
     disturbed = only(A, lambda case: taking(2.0)(case) | {"disturbed": ["throttled"]})
@@ -128,13 +148,13 @@ def test_a_slowdown_must_pass_the_threshold_and_the_noise(scene):
     assert conclusion(scene.gate(taking(1.1))) == (0, "Passed: 2 unchanged.")
 
 
-def test_on_a_cpu_a_neighbour_neither_fakes_nor_hides_a_doubling(scene, service):
-    scene.fleet = StagedFleet(service, scene.client, "CPU: Some", "cpu")
+def test_on_a_cpu_a_neighbour_neither_fakes_nor_hides_a_doubling(scene):
+    scene.fleet = StagedFleet(scene.fleet.service, scene.client, "CPU: Some", "cpu")
     scene.run(in_turn(on_cpu(1.9, converged=False), on_cpu(1.0)), "--against", "main", cases=[A])
     assert scene.states() == ["done", "done"]  # the first timing was unsteady
     scene.seed(on_cpu(1.9), cases=[A])
-    assert conclusion(scene.gate(on_cpu(1.4), cases=[A])) == (0, "Passed: 1 unchanged.")
-    assert conclusion(scene.gate(in_turn(on_cpu(2, fastest=1.1), on_cpu(1.0)), cases=[A]))[0] == 0
+    lasting_blip = in_turn(on_cpu(2.0), on_cpu(2.0), on_cpu(2.0, fastest=1.4))
+    assert conclusion(scene.gate(lasting_blip, cases=[A])) == (0, "Passed: 1 unchanged.")
     assert conclusion(scene.gate(on_cpu(2.0), cases=[A], against="run:1")) == (1, "Blocked: 1 slower.")
     assert conclusion(scene.gate(on_cpu(3.2, fastest=1.0), cases=[A])) == (1, "Blocked: 1 slower.")
 
@@ -145,10 +165,10 @@ def test_coverage_is_lost_only_within_what_was_asked_for(scene):
     scene.seed(cases=(A, B, half))  # the suite has shrunk on main
     scene.seed(cases=[C], name="other.json")
     import_lines(scene.client, line(case=C, device="NVIDIA A100"), line(case=C, backend="cupy"), suite="cases.json")
-    assert conclusion(scene.gate(cases=(A, B, half))) == (0, "Passed: 3 unchanged.")
-    assert conclusion(scene.gate(cases=(A, half))) == (1, "Blocked: 1 lost coverage, 2 unchanged.")
+    fewer = scene.gate(only(half, unsupported), cases=(A, half))
+    assert conclusion(fewer) == (1, "Blocked: 2 lost coverage, 1 unchanged.")
+    assert "softmax x=2×4: the baseline ran it" in fewer.stdout
     assert conclusion(scene.gate(None, "--dtype", "float16", cases=(A, half))) == (0, "Passed: 1 unchanged.")
-    assert conclusion(scene.gate(only(B, unsupported), cases=(A, B, half)))[0] == 1
     assert conclusion(scene.gate(cases=(A, B, half), against="1")) == (1, "Blocked: 1 lost coverage, 3 unchanged.")
     subset = scene.gate(cases=[A], name="one.json")
     assert (subset.exit_code, "The baseline has no run of one.json" in subset.stdout) == (0, True)
@@ -247,7 +267,7 @@ def test_a_mistake_or_a_dead_server_gives_one_line_and_a_red_report(tmp_path, op
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
-        arguments = ["run", "--server", url, "--suite", "smoke", "--backend", "numpy", "--markdown", str(report)]
+        arguments = ["--server", url, "--suite", "smoke", "--backend", "numpy", "--markdown", str(report)]
         ended = CliRunner().invoke(cli, [*arguments, *options])
     assert (ended.exit_code, ended.output.count("\n"), complaint in ended.stderr) == (2, 1, True), ended.output
     assert complaint in report.read_text()

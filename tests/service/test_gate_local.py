@@ -19,15 +19,16 @@ mine = Backend("mine", arrays="numpy")
 mine.kernel("softmax")(softmax)
 """
 ARITHMETIC = """
-import os, pathlib, time
+import pathlib, time
 import numpy as np
 
 blip = pathlib.Path("blip")
-SLOW = blip.exists() and not blip.unlink()
+BLIP = blip.exists() and not blip.unlink()
+EDITED = 0
 
 def softmax(x, *, out, axis):
-    time.sleep(0.03 * (SLOW or "SLOW" in os.environ))
-    out[...] = np.exp(x) / np.exp(x).sum(axis, keepdims=True) + 0.0
+    time.sleep(0.03 * (BLIP or EDITED))
+    out[...] = np.exp(x) / np.exp(x).sum(axis, keepdims=True) + EDITED * (len(x) == 1)
 """
 
 
@@ -50,37 +51,32 @@ def edit_behind_the_bytecode(path, text):
 def test_the_checkouts_own_kernel_is_judged_and_uploaded(service, client, tmp_path, monkeypatch):
     install_a_sound_copy(tmp_path / "site")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
-    monkeypatch.setattr(retrial, "CPU_PAUSES_S", (0, 0))
+    monkeypatch.setattr(retrial, "CPU_PAUSES_S", (0,))
     monkeypatch.setattr(retrial, "SETTLING_ROUNDS", 0)
     (checkout := tmp_path / "checkout").mkdir()
     monkeypatch.chdir(checkout)
     (checkout / "kernels.py").write_text(PLUGIN)
     (checkout / "arithmetic.py").write_text(ARITHMETIC)
-    (checkout / "cases.json").write_text("\ufeff" + json.dumps([SOFTMAX, SOFTMAX]) + "\r\n")
+    (checkout / "cases.json").write_text("\ufeff" + json.dumps([SOFTMAX, SOFTMAX, {**SOFTMAX, "x": [1, 3]}]) + "\r\n")
 
     with live_server(service) as url:
 
-        def run(*options, **env):
+        def run(*options):
             arguments = ["run", "--server", url, "--local", "--plugin", "kernels.py", "--backend", "mine"]
-            return CliRunner().invoke(cli, [*arguments, "--cases", "cases.json", *options], env=env)
+            return CliRunner().invoke(cli, [*arguments, "--cases", "cases.json", *options])
 
         assert run("--commit", "abc").exit_code == 0
-        # The right limit for a real timing on a shared machine is another test's concern.
+        # So wide that only the kernel's sleep can pass it, however busy this machine is.
         client.put("/api/v1/thresholds", json={"op": "softmax", "min_change": 50}).raise_for_status()
 
         (checkout / "blip").touch()
         blipped = run("--track", "blip", "--against", "main")
-        assert (blipped.exit_code, "1 case(s) look slower" in blipped.stderr) == (0, True), blipped.output
-        (series,) = items(client, "/series", track="blip")
-        (point,) = items(client, f"/series/{series['id']}/history")
-        assert point["median_s"] < 0.03
+        assert (blipped.exit_code, "2 case(s) look slower" in blipped.stderr) == (0, True), blipped.output
+        assert [result["median_s"] < 0.03 for result in items(client, "/runs/2/results")] == [True, True]
 
-        slow = run("--track", "slow", "--against", "main", SLOW="1")
-        assert (slow.exit_code, "Blocked: 1 slower." in slow.stdout) == (1, True), slow.output
-
-        edit_behind_the_bytecode(checkout / "arithmetic.py", ARITHMETIC.replace("+ 0.0", "+ 0.5"))
-        wrong = run("--track", "wrong", "--against", "main")
-        assert (wrong.exit_code, "Blocked: 1 new failure." in wrong.stdout) == (1, True), wrong.output
+        edit_behind_the_bytecode(checkout / "arithmetic.py", ARITHMETIC.replace("EDITED = 0", "EDITED = 1"))
+        worse = run("--track", "worse", "--against", "main")
+        assert (worse.exit_code, "Blocked: 1 new failure, 1 slower." in worse.stdout) == (1, True), worse.output
 
     runs = [(run["track"], run["suite"], run["commit"]) for run in reversed(items(client, "/runs"))]
-    assert runs == [("main", "cases.json", "abc"), *((name, "cases.json", None) for name in ("blip", "slow", "wrong"))]
+    assert runs == [("main", "cases.json", "abc"), *((name, "cases.json", None) for name in ("blip", "worse"))]
