@@ -29,7 +29,7 @@ from app.db.tables import (
 from app.detection import LOOKBACK
 from app.environments import stack_difference
 
-_REVISABLE = (Symptom.WRONG, Symptom.SLOWER, Symptom.NOT_RUN)
+_REVISABLE = (Symptom.WRONG, Symptom.FLAKY, Symptom.SLOWER, Symptom.NOT_RUN)
 _SERIES_AT_ONCE = 200
 _ORDER_OF_LINES = timedelta(seconds=1)  # what ingest may add to an environment's first sighting
 
@@ -104,6 +104,8 @@ def _settled(subject: Subject) -> list[AlertMember]:
 
 
 def _has_moved(spell: AlertMember, finding: Finding, run: Run) -> bool:
+    if Symptom.FLAKY in (spell.symptom, finding.symptom):  # a history with gaps can make two breaks look like flips
+        return spell.symptom is not finding.symptom
     onset = finding.onsets[0]
     if [point and point.id for point in onset] == [spell.last_good_id, spell.first_bad_id]:
         return False

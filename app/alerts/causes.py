@@ -31,9 +31,9 @@ class _Beginning:
         )
 
     @classmethod
-    def of_onset(cls, onset: Onset, run: Run) -> Self:
+    def of_onset(cls, onset: Onset, run_id: int | None) -> Self:
         good, bad = onset
-        return cls(bad.run_id if bad else run.id, good.at if good else None, bad.at if bad else None)
+        return cls(bad.run_id if bad else run_id, good.at if good else None, bad.at if bad else None)
 
     def coincides(self, other: Self, symptom: Symptom) -> bool:
         if not (self.good_at and self.bad_at and other.good_at and other.bad_at):
@@ -57,7 +57,7 @@ class Causes:
         self._run = run
 
     def add(self, alert: Alert, onset: Onset) -> None:
-        self._beginnings[alert] = _Beginning.of_onset(onset, self._run)
+        self._beginnings[alert] = _Beginning.of_onset(onset, alert.run_id)
 
     def match(self, finding: Finding) -> tuple[Alert, Onset] | None:
         """The alert that explains the finding, and the one of its possible onsets that fits."""
@@ -66,8 +66,9 @@ class Causes:
             same_node = (alert for alert in self._beginnings if alert.kind is AlertKind.NODE and alert.node == node)
             return next(((alert, finding.onsets[0]) for alert in same_node), None)
         alike = [alert for alert in self._beginnings if _may_join(alert, finding)]
+        run_id = finding.absence.first_run_id if finding.absence else self._run.id
         for onset in finding.onsets:
-            change, beginning = onset.environment_change, _Beginning.of_onset(onset, self._run)
+            change, beginning = onset.environment_change, _Beginning.of_onset(onset, run_id)
             for alert in alike:
                 same_target = (alert.backend, alert.device) == (finding.subject.backend, finding.subject.device)
                 together = change or (same_target and self._beginnings[alert].coincides(beginning, finding.symptom))

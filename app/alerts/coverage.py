@@ -1,14 +1,15 @@
 """Judging whether a case has stopped running. A variant that stops is only a note: see plans.py."""
 
 from datetime import datetime
+from itertools import pairwise
 
 from sqlalchemy import Text, case, cast, select
 from sqlalchemy.orm import Session, aliased
 
-from app.alerts.findings import Finding, Subject, has_ended, is_after_onset
+from app.alerts.findings import Absence, Finding, Subject, has_ended, is_after_onset
 from app.alerts.history import Onset, Point, lineage, spell_start, standing_bad
 from app.alerts.loading import subjects_by_id
-from app.db.tables import ResultRow, Run, RunState, Series, Symptom, TrackedCase
+from app.db.tables import Alert, AlertMember, ResultRow, Run, RunState, Series, Symptom, TrackedCase
 from app.results.outcome import NOT_RUN
 
 
@@ -42,14 +43,16 @@ def find_vanished(session: Session, run: Run) -> list[Finding]:
     """The cases that the suite's previous run with the same filters executed, and that this one does not hold."""
     if run.suite is None or run.state is not RunState.DONE:
         return []
-    siblings = _runs_of_suite(session, run)
-    position = list(siblings).index(run.id)
-    if run.import_format and position < len(siblings) - 1:  # a back-fill: what of it does the newest run lack?
-        previous, current = run.id, list(siblings)[-1]
+    dates = _runs_of_suite(session, run)
+    ids = list(dates)
+    position = ids.index(run.id)
+    if run.import_format and run.id != ids[-1]:  # a back-fill: what of it does the newest run lack?
+        previous, current = run.id, ids[-1]
     elif position:
-        previous, current = list(siblings)[position - 1], run.id
+        previous, current = ids[position - 1], run.id
     else:
         return []
+    absence = Absence(ids[ids.index(previous) + 1], dates[current])
     held = select(Series.id, Series.case_id).join(ResultRow, ResultRow.series_id == Series.id)
     present = {case_id for _, case_id in session.execute(held.where(ResultRow.run_id == current))}
     ran_before = held.where(ResultRow.run_id == previous, ResultRow.outcome.not_in(NOT_RUN), Series.variant == "")
@@ -57,12 +60,22 @@ def find_vanished(session: Session, run: Run) -> list[Finding]:
     present |= set(session.scalars(select(TrackedCase.case_id).filter_by(backend=run.backend, track=run.track)))
     gone = {series_id for series_id, case_id in session.execute(ran_before) if case_id not in present}
     return [
-        Finding(
-            Symptom.VANISHED, subject, subject.points[-1], [Onset(subject.points[-1], None)], seen_at=siblings[current]
-        )
+        Finding(Symptom.VANISHED, subject, subject.points[-1], [Onset(subject.points[-1], None)], absence=absence)
         for subject in subjects_by_id(session, gone)
         if not any(subject.ongoing(Symptom.VANISHED)) and (current == run.id or subject.points[-1].run_id == run.id)
     ]
+
+
+def redate_vanished(session: Session, run: Run) -> None:
+    """An old file may be the last that held a vanished case, or the first that lacked it."""
+    if run.suite is None or run.import_format is None:
+        return
+    successor = dict(pairwise(_runs_of_suite(session, run)))
+    query = select(Alert, ResultRow.id, ResultRow.run_id).join_from(Alert, AlertMember).join(AlertMember.last_good)
+    query = query.where(AlertMember.symptom == Symptom.VANISHED, AlertMember.recovered_at.is_(None))
+    for alert, result_id, run_id in session.execute(query.order_by(ResultRow.measured_at, ResultRow.id)).all():
+        if run.id in (run_id, successor.get(run_id)) and run_id in successor:
+            alert.last_good_id, alert.run_id = result_id, successor[run_id]
 
 
 def _runs_of_suite(session: Session, run: Run) -> dict[int, datetime]:

@@ -48,6 +48,7 @@ def conclude(session: Session, run: Run, findings: list[Finding]) -> None:
     """Write the alerts and messages of a run that has ended."""
     standing = weigh(findings, loading.remeasurements_of(session, run))
     file_findings(session, run, standing + coverage.find_vanished(session, run))
+    coverage.redate_vanished(session, run)
     outdated = backfill.is_outdated(session, run)
     if not outdated:
         note_plans(session, run)

@@ -60,6 +60,12 @@ class Slowdown:
 
 
 @dataclass(frozen=True)
+class Absence:
+    first_run_id: int
+    last_seen_at: datetime
+
+
+@dataclass(frozen=True)
 class Finding:
     """One series' trouble, before it joins an alert."""
 
@@ -71,7 +77,7 @@ class Finding:
     proven: bool = True  # False if only re-measurements can tell it from noise
     remeasured_id: int | None = None  # the result that was re-measured
     former: Alert | None = None  # the alert that held it until a back-fill moved its onset
-    seen_at: datetime | None = None  # when it was observed, if no point of the series says so
+    absence: Absence | None = None  # of a case that vanished, which has no point to show it
 
     @property
     def urgency(self) -> tuple[bool, float]:

@@ -71,9 +71,9 @@ def _alert_for(session: Session, run: Run, finding: Finding) -> Alert:
         title="",
         track=run.track,
         node=finding.point.place.node if finding.symptom.kind is AlertKind.NODE else None,
-        run_id=run.id,
+        run_id=finding.absence.first_run_id if finding.absence else run.id,
         opened_at=database_now(session),
-        last_seen_at=finding.seen_at or finding.subject.points[-1].at,
+        last_seen_at=finding.absence.last_seen_at if finding.absence else finding.subject.points[-1].at,
     )
 
 

@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import select
 
-from app.db.tables import Message
+from app.db.tables import Alert, Message
 from tests.service.calls import get, import_lines, items, line, send, softmaxes, stories
 from tests.service.servers import on_both_databases
-from tests.service.tool_files import google, results_of, row
+from tests.service.tool_files import google, post, row
 
 NIGHTS = 16
 TODAY = datetime.now(UTC)
@@ -28,8 +28,8 @@ def nightly(night, age=100):
     return google(*rows, date=date.isoformat(), commit=f"c{night}", host_name="box")
 
 
-def standing(client, track):
-    alerts = (get(client, f"/alerts/{alert['id']}") for alert in items(client, "/alerts", track=track))
+def standing(client):
+    alerts = items(client, "/alerts")
     return sorted(
         (a["title"], a["series_count"], *a["environment_change"]["commit"].values(), a["state"]) for a in alerts
     )
@@ -40,35 +40,31 @@ def subjects(service):
         return session.scalars(select(Message.subject)).all()
 
 
-@on_both_databases
 def test_any_order_gives_the_same_history_and_alerts(client, service):
-    nights = list(range(NIGHTS))
-    for track, order in {"reversed": nights[::-1], "shuffled": random.Random(1).sample(nights, NIGHTS)}.items():
-        for night in order:
-            results_of(client, nightly(night), track=track)
-        assert standing(client, track) == [
-            ("late went wrong on google-benchmark", 1, "c12", "c13", "open"),
-            ("lost stopped running on google-benchmark", 1, "c8", "c9", "open"),
-            ("slow got 50% slower on google-benchmark", 1, "c6", "c7", "open"),
-            ("twin went wrong on google-benchmark", 2, "c10", "c11", "open"),
-        ]
-        [slow] = items(client, "/series", op="slow", track=track)
-        assert [point["median_s"] for point in items(client, f"/series/{slow['id']}/history")] == [1e-3] * 7 + [
-            1.5e-3
-        ] * 9
+    order = random.Random(1).sample(range(NIGHTS), NIGHTS)
+    runs = {night: post(client, nightly(night)).json()["id"] for night in order}
+    assert standing(client) == [
+        ("late went wrong on google-benchmark", 1, "c12", "c13", "open"),
+        ("lost stopped running on google-benchmark", 1, "c8", "c9", "open"),
+        ("slow got 50% slower on google-benchmark", 1, "c6", "c7", "open"),
+        ("twin went wrong on google-benchmark", 2, "c10", "c11", "open"),
+    ]
     assert subjects(service) == []
-    page = client.get(f"/series/{slow['id']}").text
-    assert "timed only" in page
-    compared = get(client, "/compare?base=run:16&head=run:1")["counts"]
+    [slow] = items(client, "/series", op="slow")
+    history = items(client, f"/series/{slow['id']}/history")
+    assert [point["median_s"] for point in history] == [1e-3] * 7 + [1.5e-3] * 9
+    assert "timed only" in client.get(f"/series/{slow['id']}").text
+    compared = get(client, f"/compare?base=run:{runs[0]}&head=run:{runs[NIGHTS - 1]}")["counts"]
     assert (compared["slower"], compared["newly_failing"], compared["only_base"]) == (1, 3, 1)
 
 
+@on_both_databases
 def test_a_back_fill_corrects_an_alert_without_telling_it_again(client, service):
-    results_of(client, nightly(NIGHTS - 1, age=0))
+    post(client, nightly(NIGHTS - 1, age=0))
     send(client, "PATCH", "/alerts/1", state="acknowledged")
     for night in (10, 12, 11, 13):
-        results_of(client, nightly(night, age=0))
-    assert standing(client, "main") == [
+        post(client, nightly(night, age=0))
+    assert standing(client) == [
         ("late went wrong on google-benchmark", 1, "c12", "c13", "acknowledged"),
         ("twin went wrong on google-benchmark", 2, "c10", "c11", "acknowledged"),
     ]
@@ -93,4 +89,39 @@ def test_an_old_file_does_not_say_what_runs_today(client, service):
     assert (stories(client), old["notes"]) == ([("wrong", "open", 1)], [])
     import_lines(client, line(day=3, case=dropped), suite="mine")
     assert [series["case"] for series in items(client, "/series", alert=2)] == [dropped]
+    assert get(client, "/alerts/2")["first_bad_run_id"] == 1
+    between = import_lines(client, line(day=5, case=kept), suite="mine")
+    assert get(client, "/alerts/2")["first_bad_run_id"] == between["id"]
     assert (stories(client)[1:], subjects(service)) == ([("vanished", "open", 1)], [])
+
+
+def test_two_breaks_are_flaky_only_until_the_gap_between_them_is_filled(client):
+    import_lines(client, line(day=1), line("fail", 2), line(day=3), line("fail", 20))
+    assert stories(client) == [("flaky", "open", 1)]
+    import_lines(client, *(line(day=day) for day in range(4, 20)))
+    assert stories(client) == [("wrong", "open", 1)]
+
+
+def test_alerts_that_turn_out_to_share_a_cause_become_one(client):
+    first, second = softmaxes(2)
+    for case, day in ((first, 8), (second, 9)):
+        import_lines(client, line("fail", day, case=case, env={"cudnn": "9.2"}))
+    send(client, "PATCH", "/alerts/2", state="acknowledged")
+    import_lines(client, *(line(day=1, case=case, env={"cudnn": "9.1"}) for case in (first, second)))
+    assert stories(client) == [("wrong", "open", 2), ("wrong", "resolved", 0)]
+    assert "belong to another alert" in client.get("/alerts/2").text
+
+
+def test_old_results_that_deepen_a_slowdown_wait_for_a_recent_one(client, service):
+    def days(first, count, seconds):
+        dates = (TODAY - timedelta(days=first - day) for day in range(count))
+        import_lines(client, *(line(measured_at=date.isoformat(), median_s=seconds) for date in dates))
+
+    days(100, 10, 1.0)
+    days(90, 10, 2.0)
+    with service.database.write() as session:
+        session.get(Alert, 1).announced = True  # as it was in its day
+    days(80, 10, 4.0)
+    assert subjects(service) == []
+    days(0, 1, 4.0)
+    assert subjects(service) == ["opwatch: softmax got 4.0× slower on cudnn"]

@@ -51,6 +51,7 @@ def turn_back(service, column):
 @on_both_databases
 def test_one_message_tells_the_whole_story_to_each_target(client, service, hook):
     def night(seconds, **fields):
+        fields["measured_at"] = hours_from_now(0)
         import_lines(
             client,
             *(line(case=case, median_s=s * 1e-6, **fields) for case, s in zip(softmaxes(2), seconds, strict=True)),
@@ -135,7 +136,7 @@ def test_old_results_stay_silent_until_a_recent_one_shows_the_same(client, servi
     import_lines(client, line("fail", measured_at=hours_from_now(-7 * 24 - 1)))
     assert (stories(client), titles(service, hook)) == ([("wrong", "open", 1)], [])
     for expected in (["softmax went wrong on cudnn"], []):
-        import_lines(client, line("fail"))
+        import_lines(client, line("fail", measured_at=hours_from_now(0)))
         assert titles(service, hook) == expected
 
 
@@ -146,7 +147,7 @@ def test_a_known_issue_notifies_only_when_it_is_fixed(client, service, hook):
     import_lines(client, line("fail", known_issue=link))
     assert (stories(client), titles(service, hook)) == ([("wrong", "resolved", 1)], [])
     for expected in (["A known issue no longer shows"], []):
-        import_lines(client, line(fixed_issue=link))
+        import_lines(client, line(fixed_issue=link, measured_at=hours_from_now(0)))
         assert titles(service, hook) == expected
 
 
@@ -217,7 +218,7 @@ def test_a_wrong_result_can_be_acknowledged_but_only_recovery_ends_it(client):
     for state in ("accepted", "resolved"):
         assert refused_field(client, "PATCH", "/alerts/1", state=state) == "state"
     send(client, "PATCH", "/alerts/1", state="acknowledged", note="mine")
-    import_lines(client, line("fail"))
+    import_lines(client, line("fail", measured_at=hours_from_now(0)))
     assert stories(client) == [("wrong", "acknowledged", 1)]
     import_lines(client, line())
     assert stories(client) == [("wrong", "resolved", 1)]

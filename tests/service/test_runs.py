@@ -60,8 +60,8 @@ def test_a_malformed_body_is_explained(client, content_type, content, words):
 
 @on_both_databases
 def test_pages_of_any_size_give_the_same_list(client):
-    for day in (3, 1, 2, 2):
-        import_lines(client, *(line("fail", day, case=case, device=f"GPU {day}") for case in softmaxes(3)))
+    for seed, day in enumerate((3, 1, 2, 2)):  # two files of one instant, so that the pages must break ties
+        import_lines(client, *(line("fail", day, case=case, device=f"GPU {day}", seed=seed) for case in softmaxes(3)))
     import_lines(client, *(line(day=day, device="GPU 3") for day in (5, 1, 5, 4)))
     series_id = items(client, "/series", device="GPU 3")[0]["id"]
     for path in ("/runs", "/runs/1/results", "/series", f"/series/{series_id}/history", "/alerts", "/ops"):
