@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 from opsuite.cases import parse_case
-from opsuite.explore.search import TRIES, Exploration
+from opsuite.explore.search import TIMEOUT_S, TRIES, Exploration
 from opsuite.known_issues import KnownIssues
 from opsuite.ops import OPS
 from opsuite.runner import Options, Runner
@@ -22,8 +22,9 @@ def find(seeds: str = "10", *faults: str) -> None:
     targets = [*hidden_faults.CORNERS.items(), ("five-bugs", "conv2d"), ("five-bugs", "lrn")]
     with Runner([Path(hidden_faults.__file__), FIVE_BUGS]) as runner:
         for backend, op in (target for target in targets if not faults or target[0] in faults):
+            timeout_s = 2 if backend == "hangs" else TIMEOUT_S  # elsewhere a slow try must not pass for the fault
             first, *others = (
-                filter(None, Exploration(runner, op, backend, Options(2, seed=seed), KnownIssues()).run(TRIES))
+                filter(None, Exploration(runner, op, backend, Options(timeout_s, seed=seed), KnownIssues()).run(TRIES))
                 for seed in range(int(seeds))
             )
             # One seed runs to its end, to count the reports. The others stop at their first.
