@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib.util
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from types import ModuleType
 from opsuite.backend import Backend, new_ops, op_names
 from opsuite.backends import BUILT_IN
 from opsuite.cases import COMMON_KEYS, suggest
+from opsuite.checkout import CHECKOUT_ROOTS, CheckoutFinder
 from opsuite.errors import RunnerError
 from opsuite.evaluate import describe_error
 from opsuite.op import Op
@@ -26,7 +28,9 @@ class Plugins:
         self.backends: dict[str, Backend] = {}
         self.hashes: dict[str, str] = {}  # of each backend's source file
         self.modules: dict[str, ModuleType] = {}  # where each backend was found
-        for entry in entry_points(group=ENTRY_POINT_GROUP):
+        if roots := os.environ.get(CHECKOUT_ROOTS):
+            sys.meta_path.insert(0, CheckoutFinder(roots.split(os.pathsep)))
+        for entry in () if roots else entry_points(group=ENTRY_POINT_GROUP):  # they may be older copies of the files
             with _loading(f"{entry.name} ({entry.value})"):
                 self._add(entry.load(), sys.modules[entry.module])
         for path in dict.fromkeys(paths):

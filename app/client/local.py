@@ -15,12 +15,11 @@ from app.client.server import Refused, Server
 from app.names import storable
 from opsuite.backends import BUILT_IN
 from opsuite.cases import Case, Catalog
+from opsuite.checkout import CHECKOUT_ROOTS
 from opsuite.errors import InputError
 from opsuite.report import outcome
 from opsuite.results import Json
 from opsuite.runner import Options, Runner
-
-_CHECKOUT_SITE = Path(__file__).with_name("checkout_site")
 
 
 class LocalBench:
@@ -79,12 +78,8 @@ class LocalBench:
 
 
 def _preferring_checkout(plugins: Sequence[Path]) -> dict[str, str]:
-    """The variables with which checkout_site/sitecustomize.py sets up the runner."""
     roots = [*map(_import_root, plugins), Path.cwd()]
-    return {
-        "OPWATCH_CHECKOUT_ROOTS": os.pathsep.join(map(str, roots)),
-        "PYTHONPATH": os.pathsep.join(filter(None, [str(_CHECKOUT_SITE), os.environ.get("PYTHONPATH")])),
-    }
+    return {CHECKOUT_ROOTS: os.pathsep.join(map(str, roots))}
 
 
 def _import_root(plugin: Path) -> Path:

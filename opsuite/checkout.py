@@ -1,0 +1,36 @@
+"""Importing from a checkout, so that what runs is its source as it stands, and no installed or cached copy."""
+
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
+from types import CodeType, ModuleType
+
+# Folders whose modules beat installed ones of the same name. `opwatch run --local` sets it for its runner.
+CHECKOUT_ROOTS = "OPWATCH_CHECKOUT_ROOTS"
+
+_NEVER_THE_CHECKOUTS = {*sys.stdlib_module_names, "opsuite", "numpy", "ml_dtypes", "cupy", "torch", "triton", "cudnn"}
+
+
+class FreshLoader(SourceFileLoader):
+    """Bytecode is trusted on a file's size and second of change, which an edit can leave as they were."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+
+class CheckoutFinder:
+    def __init__(self, roots: Sequence[str]) -> None:
+        self._roots = roots
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name.partition(".")[0] in _NEVER_THE_CHECKOUTS:
+            return None
+        places = [*self._roots, *sys.path] if path is None else path
+        spec = PathFinder.find_spec(name, places)
+        # With no origin it is a mere folder, which is no reason to hide a library.
+        if not (spec and spec.origin) or {"site-packages", "dist-packages"}.intersection(Path(spec.origin).parts):
+            return None
+        if isinstance(spec.loader, SourceFileLoader):
+            spec.loader = FreshLoader(name, spec.origin)
+        return spec
