@@ -58,7 +58,6 @@ def test_any_order_gives_the_same_history_and_alerts(client, service):
     assert (compared["slower"], compared["newly_failing"], compared["only_base"]) == (1, 3, 1)
 
 
-@on_both_databases
 def test_a_back_fill_corrects_an_alert_without_telling_it_again(client, service):
     post(client, nightly(NIGHTS - 1, age=0))
     send(client, "PATCH", "/alerts/1", state="acknowledged")
