@@ -1,6 +1,5 @@
 """The web application: the API, the pages, and the sweeper, scheduler and courier that run beside them."""
 
-import gc
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
@@ -11,6 +10,7 @@ from fastapi_offline import FastAPIOffline
 from app import api, web
 from app.api import health
 from app.error_replies import add_error_replies
+from app.garbage import calm_collector
 from app.notify.courier import DEFAULT_ADDRESS, Courier
 from app.periodic import repeating
 from app.runs.sweeper import sweep
@@ -35,7 +35,7 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        gc.freeze()  # or full collections walk every imported module, and stall one request in ten
+        calm_collector()
         pulse_s = service.settings.pulse_seconds
         with (
             repeating("sweeper", lambda: sweep(service), pulse_s),

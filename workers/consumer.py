@@ -5,6 +5,7 @@ import logging
 from celery import signals
 
 from app.broker import WAKE_TASK, queue_of
+from app.garbage import calm_collector
 from app.logs import surviving_failure
 from app.periodic import repeating
 from app.service import Service
@@ -23,6 +24,7 @@ def consume(service: Service, worker: Worker) -> None:
     signals.worker_shutting_down.connect(lambda **_: worker.stop(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # any receiver keeps Celery off our logging
 
+    calm_collector()
     service.broker.declare(worker.name)
     worker.announce()
     service.broker.wake(worker.name)

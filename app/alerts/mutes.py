@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, and_, or_, select
+from sqlalchemy import ColumnElement, Select, and_, false, or_, select
 from sqlalchemy.orm import Session, aliased
 
 from app.alerts.scope import check_scope
@@ -19,12 +19,15 @@ LONGEST = timedelta(days=366)
 
 def is_muted(session: Session) -> ColumnElement[bool]:
     """An alert is muted by a mute of its own, or when each of its series that is still bad has one."""
+    now = database_now(session)
+    if session.scalar(select(Mute.id).where(Mute.until > now).limit(1)) is None:
+        return false()  # spares most pages the planning of all that follows
     mute = aliased(Mute)
-    in_force = select(mute.id).where(mute.until > database_now(session))
+    in_force = select(mute.id).where(mute.until > now)
     covered = in_force.where(_covers_series(mute)).correlate(Series).exists()
     members = _bad_members().correlate(Alert)
     own = in_force.where(mute.alert_id == Alert.id).correlate(Alert).exists()
-    return or_(own, and_(in_force.exists(), members.exists(), ~members.where(~covered).exists()))
+    return or_(own, and_(members.exists(), ~members.where(~covered).exists()))
 
 
 def mutes_of(session: Session, alert_ids: Collection[int]) -> dict[int, Mute]:

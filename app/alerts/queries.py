@@ -55,13 +55,15 @@ class AlertReport:
         return self.alert.last_good.run_id if self.alert.last_good else None
 
 
-def list_alerts(session: Session, wanted: AlertFilter, page: PageRequest) -> Page[AlertReport]:
+def list_alerts(
+    session: Session, wanted: AlertFilter, page: PageRequest, cases: int = WORST_CASES
+) -> Page[AlertReport]:
     exact = {name: value for name in ("state", "kind", "track") if (value := getattr(wanted, name))}
     query = select(Alert).filter_by(**exact).options(*_WITH_ONSET)
     if wanted.muted is not None:
         query = query.where(is_muted(session) if wanted.muted else ~is_muted(session))
     alerts = paginate(session, query, (Alert.id,), page, descending=True)
-    return Page(_reports(session, alerts.items, WORST_CASES), alerts.next)
+    return Page(_reports(session, alerts.items, cases), alerts.next)
 
 
 def get_alert(session: Session, alert_id: int, cases: int = WORST_CASES) -> AlertReport:

@@ -26,8 +26,8 @@ router = page_router("/alerts")
 
 @router.get("")
 def alerts_page(request: Request, session: Reader, wanted: WantedAlerts, cursor: str | None = None) -> Response:
-    alerts = list_alerts(session, wanted, PageRequest(ALERTS_IN_LIST, cursor))
-    shown = {case.member.series_id for report in alerts.items for case in report.worst[:CASES_IN_LIST]}
+    alerts = list_alerts(session, wanted, PageRequest(ALERTS_IN_LIST, cursor), CASES_IN_LIST)
+    shown = {case.member.series_id for report in alerts.items for case in report.worst}
     return render(
         request,
         "alerts.html",
@@ -35,7 +35,6 @@ def alerts_page(request: Request, session: Reader, wanted: WantedAlerts, cursor:
         wanted=wanted,
         kinds=list(AlertKind),
         tracks=tracks(session),
-        cases_shown=CASES_IN_LIST,
         trends=trends_of(session, shown),
     )
 

@@ -8,6 +8,7 @@ import psycopg
 import typer
 
 from app.db.database import Database
+from app.garbage import calm_collector
 from benchmarks.scale.comparing import measure_comparing
 from benchmarks.scale.history import generate
 from benchmarks.scale.pages import measure_pages
@@ -78,4 +79,5 @@ def _histories(postgres: str) -> Iterator[dict[str, Database]]:
 
 
 if __name__ == "__main__":
+    calm_collector()  # as servers and workers do
     cli()

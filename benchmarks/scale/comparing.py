@@ -1,6 +1,5 @@
 """Comparing two runs of 3,500 cases, beside bare joins of their results."""
 
-import gc
 from functools import partial
 from statistics import median
 
@@ -39,7 +38,6 @@ def measure_comparing(name: str, database: Database, server: Server) -> None:
             assert server.get(f"/api/v1/compare?base=run:{base}&head=run:{head}").json()["timed_pairs"] == CASES
 
         works = [in_process, over_http, *(partial(join, statement) for statement in JOINS.values())]
-        gc.freeze()  # as the server does
         times = interleave({work: partial(seconds_for, work) for work in works}, ROUNDS)
     ours, served, *bare = map(median, times.values())
     beside = (f"join by {key} {s * 1e3:.1f} ms, {ours / s:.1f}×" for key, s in zip(JOINS, bare, strict=True))
