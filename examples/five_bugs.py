@@ -6,7 +6,6 @@
 They take plain float32 cases, as the code that they imitate did.
 """
 
-import itertools
 import math
 from typing import Any
 
@@ -65,9 +64,12 @@ def overrunning_lrn(x: Array, *, out: Array, size: int, alpha: float, beta: floa
     # As with a C pointer, nothing stops an index past the end.
     source, target = (as_strided(a, (batch * channels + size, plane), (4 * plane, 4)) for a in (x, out))
     # The loops that fill the window run to its own size, before anything asks whether there are that many channels.
-    for first, channel in itertools.product(range(0, batch * channels, channels), range(max(channels, back + 1))):
-        window = source[first + max(channel - back, 0) : first + min(channel + size - back, max(channels, size))]
-        target[first + channel] = source[first + channel] * (k + alpha / size * (window**2).sum(axis=0)) ** -beta
+    first, channel = np.arange(batch)[:, None] * channels, np.arange(max(channels, back + 1))
+    squares = np.zeros((batch, len(channel), plane), np.float32)
+    for offset in range(-back, size - back):
+        reached = (channel + offset >= 0) & (channel + offset < max(channels, size))
+        squares[:, reached] += source[first + channel[reached] + offset] ** 2
+    target[first + channel] = source[first + channel] * (k + alpha / size * squares) ** -beta
 
 
 @bugs.kernel("bce_with_logits")

@@ -11,10 +11,15 @@ router = APIRouter(prefix="/tracked-cases", tags=["runs"])
 
 @router.get("")
 def list_tracked_cases(
-    session: Reader, page: Paging, op: Name | None = None, backend: Name | None = None, track: Name | None = None
+    session: Reader,
+    page: Paging,
+    op: Name | None = None,
+    backend: Name | None = None,
+    track: Name | None = None,
+    stopped: bool = False,
 ) -> Listing[TrackedCaseOut]:
-    """The smallest case of each bug that an exploration found, newest first."""
-    found = tracked.list_tracked(session, page, op=op, backend=backend, track=track)
+    """The smallest case of each bug that an exploration found, newest first. With `stopped`, those no longer run."""
+    found = tracked.list_tracked(session, page, stopped, op=op, backend=backend, track=track)
     return Listing[TrackedCaseOut].of(found, TrackedCaseOut.of)
 
 

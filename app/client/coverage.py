@@ -11,6 +11,7 @@ from app.client.baseline import Baseline
 from app.client.order import SUITE_LABEL, Order
 from app.client.readings import Readings, by_key, results_of
 from app.client.server import Server
+from opsuite.cases import case_id
 from opsuite.results import Json
 from opsuite.suites import suite_names
 
@@ -28,13 +29,20 @@ def dropped_cases(server: Server, order: Order, baseline: Baseline, head: Readin
         expected = baseline.readings
     if not expected:
         return None
-    devices = {key.device for key in head}
+    devices, tracked = {key.device for key in head}, _tracked_ids(server, order, baseline)
     return {
         key: reading
         for key, reading in expected.items()
-        if key not in head and reading.status.executed
+        if key not in head and reading.status.executed and key.case_id not in tracked
         if key.device in devices and order.wants(reading.result.case) and (order.all_plans or not key.variant)
     }
+
+
+def _tracked_ids(server: Server, order: Order, baseline: Baseline) -> set[str]:
+    """What explorations found joins the baseline's runs, but is no part of their suite."""
+    query = {"backend": order.backend, "track": baseline.track}
+    lists = (server.each("/tracked-cases", query | {"stopped": stopped}) for stopped in ("false", "true"))
+    return {case_id(row["case"]) for rows in lists for row in rows}
 
 
 def _newest_of_suite(server: Server, order: Order, baseline: Baseline, head: Readings, run_id: int) -> Readings:

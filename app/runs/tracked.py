@@ -38,14 +38,16 @@ def stop_tracking(session: Session, tracked_id: int) -> None:
     resolve_recovered(session)
 
 
-def list_tracked(session: Session, page: PageRequest, **filters: str | None) -> Page[TrackedCase]:
-    query = _tracked(**{name: value for name, value in filters.items() if value})
+def list_tracked(
+    session: Session, page: PageRequest, stopped: bool = False, **filters: str | None
+) -> Page[TrackedCase]:
+    query = _tracked(stopped, **{name: value for name, value in filters.items() if value})
     return paginate(session, query, (TrackedCase.id,), page, descending=True)
 
 
 def tracked_for(session: Session, run: Run, op: str | None = None) -> Sequence[TrackedCase]:
     """Those that pass the run's filters. One that workers can no longer read would fail the run, so it stays out."""
-    query = _tracked(backend=run.backend, track=run.track, **{"op": op} if op else {})
+    query = _tracked(False, backend=run.backend, track=run.track, **{"op": op} if op else {})
     if not (rows := session.scalars(query.order_by(TrackedCase.id)).all()):
         return []
     catalog, offers = fleet.known_ops(session), Candidates.of(session, run).in_service
@@ -59,5 +61,5 @@ def tracked_for(session: Session, run: Run, op: str | None = None) -> Sequence[T
     return fitting
 
 
-def _tracked(**filters: str | None) -> Select[TrackedCase]:
-    return select(TrackedCase).filter_by(stopped_at=None, **filters)
+def _tracked(stopped: bool, /, **filters: str | None) -> Select[TrackedCase]:
+    return select(TrackedCase).filter_by(**filters).where(TrackedCase.stopped_at.is_not(None) == stopped)

@@ -23,6 +23,7 @@ from opsuite.results import Status
 from tests.service.calls import H100, hours_from_now, import_lines, items, line, send, softmaxes
 from tests.service.live_server import live_server
 from tests.service.staged_fleet import StagedFleet, failing, in_turn, taking
+from tests.service.test_exploring import plant
 
 A, B, C = softmaxes(3)
 
@@ -172,6 +173,19 @@ def test_coverage_is_lost_only_within_what_was_asked_for(scene):
     assert conclusion(scene.gate(cases=(A, B, half), against="1")) == (1, "Blocked: 1 lost coverage, 3 unchanged.")
     subset = scene.gate(cases=[A], name="one.json")
     assert (subset.exit_code, "The baseline has no run of one.json" in subset.stdout) == (0, True)
+
+
+def test_a_case_that_only_the_baseline_tracks_is_not_lost_coverage(scene, shared_server):
+    def smoke(*options):
+        arguments = ["--server", scene.url, "--backend", "cudnn", "--suite", "smoke", "--op", "softmax", *options]
+        return CliRunner().invoke(cli, arguments)
+
+    scene.seed()
+    plant(scene.client, shared_server[1], C, "cudnn")
+    assert conclusion(smoke("--wait")) == (0, "Passed: 2 passed.")
+    for _ in ("while it is tracked", "once it is stopped"):
+        assert conclusion(smoke("--track", "pr", "--against", "main")) == (0, "Passed: 1 unchanged.")
+        send(scene.client, "DELETE", "/tracked-cases/1")
 
 
 def test_a_baseline_that_cannot_vouch_for_the_run_is_not_green(scene):
