@@ -9,12 +9,12 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from fastapi.testclient import TestClient
-from sqlalchemy import column, insert, inspect, select, table, text
+from sqlalchemy import column, insert, inspect, select, table, text, update
 
 import migrations
 from app.db.database import Database
 from app.db.migrate import upgrade
-from app.db.tables import Base
+from app.db.tables import Base, Schedule
 from app.server import create_app
 from opsuite.errors import InputError
 from tests.service.calls import SOFTMAX, import_lines, items, line, send, start_run
@@ -62,6 +62,18 @@ def test_an_upgrade_keeps_every_answer(client, service, empty, revision):
     assert differences_from_the_models(empty) == []
     upgraded = TestClient(create_app(replace(service, database=empty)))
     assert {path: items(upgraded, path) for path in LISTS} == answers
+
+
+def test_a_schedule_from_before_explorations_is_shown(client, service):
+    send(client, "POST", "/schedules", name="nightly", cron="0 2 * * *", run={"backend": "numpy", "suite": "smoke"})
+    answer = items(client, "/schedules")
+    with service.database.write() as session:
+        order = dict(session.scalars(select(Schedule.run)).one())
+        del order["explore"]
+        session.execute(update(Schedule).values(run=order))
+
+    assert items(client, "/schedules") == answer
+    assert "smoke on numpy" in client.get("/workers").text
 
 
 def test_servers_that_start_together_take_turns(empty):
