@@ -1,5 +1,6 @@
 """An alert in words, for messages, pages and the terminal alike."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection
 from statistics import median
@@ -11,6 +12,7 @@ from app.results.outcome import NOT_RUN, WRONG
 from opsuite.units import format_seconds
 
 NAMED = 3
+ROOM_FOR_OPS = 100  # characters of a title; an imported benchmark's name can take them all
 LONGEST_REASON = 200
 FACTS_SHOWN = 8
 
@@ -25,9 +27,12 @@ _TITLES = {
 }
 
 
-def name_some(names: Collection[str]) -> str:
-    more = f" and {len(names) - NAMED} more" if len(names) > NAMED else ""
-    return ", ".join(sorted(names)[:NAMED]) + more
+def name_some(names: Collection[str], room: float = math.inf) -> str:
+    named = sorted(names)[:NAMED]
+    while len(named) > 1 and sum(map(len, named)) > room:
+        named.pop()
+    more = f" and {len(names) - len(named)} more" if len(names) > len(named) else ""
+    return ", ".join(named) + more
 
 
 def speed_change(ratio: float) -> str:
@@ -38,7 +43,7 @@ def speed_change(ratio: float) -> str:
 
 def title(alert: Alert, ops: Collection[str], backends: Collection[str], worst_ratio: float) -> str:
     return _TITLES[alert.symptom].format(
-        ops=name_some(ops),
+        ops=name_some(ops, ROOM_FOR_OPS),
         backends=name_some(backends),
         slower=("up to " if alert.series_count > 1 else "") + speed_change(worst_ratio),
         node=alert.node or alert.device or "an unnamed node",

@@ -219,3 +219,11 @@ def test_the_same_file_sent_at_once_is_stored_once(client, service):
         taken = {"Idempotency-Key": session.get(Run, run["id"]).idempotency_key}
     reply = client.post("/api/v1/runs", json={"suite": "smoke", "backend": "numpy"}, headers=taken)
     assert "control characters" in reply.text
+
+
+def test_headings_stay_short_for_long_benchmark_names(client):
+    first, *others = (letter * 90 for letter in "abc")
+    results_of(client, google(*(row(name, error_occurred=True, error_message="no") for name in (first, *others))))
+    [alert] = items(client, "/alerts")
+    assert alert["title"] == f"{first} and 2 more went wrong on google-benchmark"
+    assert "#1 · google-benchmark import</a>" in client.get("/runs").text
