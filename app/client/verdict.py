@@ -1,5 +1,6 @@
 """What became of each case, and what that adds up to."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -35,6 +36,10 @@ class Kind(StrEnum):
     def is_listed(self) -> bool:
         """The others are only counted."""
         return self not in (Kind.NOT_RUN, Kind.UNTIMED, Kind.NEW, Kind.UNCHANGED, Kind.PASSED)
+
+    @property
+    def plural(self) -> str:
+        return re.sub(r"\b(failure|issue|plan|timing)\b", r"\1s", self)
 
 
 @dataclass(frozen=True)
@@ -73,7 +78,7 @@ class Verdict:
     @property
     def totals(self) -> str:
         counts = Counter(finding.kind for finding in self.findings)
-        return tally({kind: counts[kind] for kind in Kind})
+        return tally({kind if counts[kind] == 1 else kind.plural: counts[kind] for kind in Kind})
 
     def listed(self) -> dict[Kind, list[Finding]]:
         """The findings worth a line each: the worst kind first, and in each the greatest change."""

@@ -113,7 +113,7 @@ def test_only_failures_that_are_new_and_unknown_block(scene):
     old = scene.gate(only(A, failing))
     assert conclusion(old) == (0, "Passed: 1 already failing, 1 unchanged.")
     assert "  - softmax x=2×3: fail" in old.stdout
-    assert conclusion(scene.gate(failing, cases=(A, B, C))) == (1, "Blocked: 2 new failure, 1 already failing.")
+    assert conclusion(scene.gate(failing, cases=(A, B, C))) == (1, "Blocked: 2 new failures, 1 already failing.")
     (scene.folder / "known.toml").write_text('[[issue]]\nurl = "https://example.com/1"\nfaults = ["error"]')
     raising = only(B, lambda _case: {"status": Status.ERROR})
     assert conclusion(scene.gate(raising, "--known-issues", "known.toml")) == (0, "Passed: 1 known issue, 1 fixed.")
@@ -182,9 +182,9 @@ def test_a_case_that_only_the_baseline_tracks_is_not_lost_coverage(scene, shared
 
     scene.seed()
     plant(scene.client, shared_server[1], C, "cudnn")
-    assert conclusion(smoke("--wait")) == (0, "Passed: 2 passed.")
+    assert conclusion(smoke("--wait")) == (0, "Passed: 3 passed.")  # smoke's two dtypes, and the tracked case
     for _ in ("while it is tracked", "once it is stopped"):
-        assert conclusion(smoke("--track", "pr", "--against", "main")) == (0, "Passed: 1 unchanged.")
+        assert conclusion(smoke("--track", "pr", "--against", "main")) == (0, "Passed: 2 unchanged.")
         send(scene.client, "DELETE", "/tracked-cases/1")
 
 
