@@ -120,7 +120,8 @@ def test_nvbench_gives_a_result_for_each_model(client):
     assert (result["device_kind"], result["median_s"]) == ("cpu", 4)
 
 
-def test_what_pytest_benchmark_writes_and_saves(client, tmp_path):
+def test_what_pytest_benchmark_writes_and_saves(client, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)  # or it would time nothing
     (tmp_path / "test_sum.py").write_text(
         "import pytest\n"
         "@pytest.mark.parametrize('size', [8, object()])\n"
