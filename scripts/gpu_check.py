@@ -21,7 +21,7 @@ from scripts.checks import WHOLE, Benchmark, DeviceProperties, Outcome, Part, Ro
 from scripts.stages import LOG, Stage, run_stages
 from scripts.timebox import Job, run_jobs
 
-SECONDS = 540  # the rest of ten minutes is for stopping and writing
+SECONDS = 450  # the rest of eight minutes is for stopping and writing
 PROBE_S = 120  # a backend that misses this is not run at all, and a fresh machine reads its libraries slowly
 BACKENDS, OPTIONAL = ("cudnn", "cupy", "torch"), ("torch",)
 SMOKE_SHARDS = {"cudnn": 4, "cupy": 3, "torch": 1}
