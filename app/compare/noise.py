@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.compare.sides import Reading
+from app.compare.sides import SERIES_IN_A_QUERY, Reading
 from app.db.portable import batches, join_results
 from app.db.tables import ResultRow, Series
 
@@ -18,7 +18,6 @@ FEWEST_TIMINGS = 5
 TIMINGS_READ = 12
 SIGMAS = 3
 _MEDIAN_STEP_IN_SIGMAS = 0.954  # between two draws of normal noise
-_SERIES_IN_A_QUERY = 10_000
 
 Basis = Literal["history", "intervals"]
 
@@ -63,7 +62,7 @@ def _jitters(session: Session, series_ids: Collection[int]) -> dict[int, float]:
     usable = select(ResultRow).where(ResultRow.series_id == Series.id, ResultRow.median_s > 0, ~ResultRow.disturbed)
     newest = usable.order_by(ResultRow.measured_at.desc(), ResultRow.id.desc()).limit(TIMINGS_READ)
     timings = defaultdict(list)
-    for batch in batches(series_ids, _SERIES_IN_A_QUERY):
+    for batch in batches(series_ids, SERIES_IN_A_QUERY):
         query, result = join_results(session, select(Series.id).where(Series.id.in_(batch)), newest)
         query = query.add_columns(result.median_s).order_by(Series.id, result.measured_at, result.id)
         rows: Sequence[Any] = session.connection().execute(query).all()
@@ -81,7 +80,7 @@ class _Interval(NamedTuple):
 
 def _intervals(session: Session, result_ids: Collection[int]) -> dict[int, _Interval]:
     found = {}
-    for batch in batches(result_ids, _SERIES_IN_A_QUERY):
+    for batch in batches(result_ids, SERIES_IN_A_QUERY):
         query = select(ResultRow.id, ResultRow.median_s, ResultRow.details).where(ResultRow.id.in_(batch))
         for result_id, seconds, details in session.connection().execute(query):
             if (timing := details.get("timing")) and 0 < timing["low_s"] <= seconds <= timing["high_s"]:

@@ -7,13 +7,11 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.compare.sides import Reading
+from app.compare.sides import SERIES_IN_A_QUERY, Reading
 from app.db.portable import batches, is_among
 from app.db.tables import Series
 
 Pair = tuple[Reading | None, Reading | None]
-
-_SERIES_IN_A_QUERY = 10_000
 
 
 def pair_up(session: Session, base: Sequence[Reading], head: Sequence[Reading]) -> list[Pair]:
@@ -38,7 +36,7 @@ def _series(session: Session, ids: Collection[int]) -> list[Any]:
     query = select(Series.id, Series.case_id, Series.variant, Series.backend, Series.device)
     return [
         row
-        for batch in batches(ids, _SERIES_IN_A_QUERY)
+        for batch in batches(ids, SERIES_IN_A_QUERY)
         for row in session.connection().execute(query.where(is_among(session, Series.id, batch))).all()
     ]
 

@@ -16,6 +16,7 @@ from app.results.outcome import Outcome
 from opsuite.errors import InputError
 from opsuite.schema import brief
 
+SERIES_IN_A_QUERY = 10_000
 _LONGEST_ID = 18
 
 

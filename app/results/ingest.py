@@ -53,8 +53,8 @@ def ingest(session: Session, run: Run, entries: Sequence[Entry], known_issues: K
     # Last, because every worker of the run waits for this lock until the commit.
     session.refresh(run, ["cases_done", "status_counts", "outcome_counts"], with_for_update={"key_share": True})
     run.cases_done += len({entry.position for entry in entries})
-    run.status_counts = _tally(run.status_counts, (row["status"] for row in rows))
-    run.outcome_counts = _tally(run.outcome_counts, (row["outcome"] for row in rows))
+    run.status_counts = tally(run.status_counts, (row["status"] for row in rows))
+    run.outcome_counts = tally(run.outcome_counts, (row["outcome"] for row in rows))
 
 
 def _columns(entry: Entry) -> Json:
@@ -137,5 +137,5 @@ def _refresh_latest(session: Session, series_ids: Iterable[int]) -> None:
         session.connection().execute(refresh.where(chosen))
 
 
-def _tally(counts: dict[str, int], more: Iterable[str]) -> dict[str, int]:
+def tally(counts: dict[str, int], more: Iterable[str]) -> dict[str, int]:
     return dict(Counter(counts) + Counter(map(str, more)))

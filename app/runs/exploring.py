@@ -3,7 +3,6 @@
 Its tries stand where another run's cases do, in its progress and its counts. Only tracked cases leave results.
 """
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -13,7 +12,7 @@ from sqlalchemy.orm import Session
 from app import fleet
 from app.db.tables import CaseRow, Job, ResultRow, Run, Series, TrackedCase
 from app.names import storable
-from app.results.ingest import Entry, ingest
+from app.results.ingest import Entry, ingest, tally
 from app.results.outcome import Outcome, outcome_of
 from app.runs.jobs import Lease, storing
 from app.runs.tracked import track, tracked_for
@@ -64,8 +63,8 @@ def record_report(service: Service, lease: Lease, report: Report) -> None:
             _store(service, session, run, job, bug.case, bug.results)
         _lock_totals(session, run)
         run.cases_done += len(report.tries)
-        run.status_counts = dict(Counter(run.status_counts) + Counter(str(tried.status) for tried in report.tries))
-        run.outcome_counts = dict(Counter(run.outcome_counts) + Counter(map(_outcome, report.tries)))
+        run.status_counts = tally(run.status_counts, (tried.status for tried in report.tries))
+        run.outcome_counts = tally(run.outcome_counts, map(_outcome, report.tries))
         if report.note:
             run.notes = [*run.notes, storable(report.note)]
         if report.is_last:  # a small space can run out of cases
