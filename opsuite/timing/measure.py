@@ -2,18 +2,26 @@
 
 import gc
 import time
+from collections import deque
 from collections.abc import Callable
 
 from opsuite.backend import Launch
 from opsuite.results import Timing
 from opsuite.timing.clocks import Clock
-from opsuite.timing.stopping import Rule, should_give_up, should_stop, summarise
+from opsuite.timing.pace import Patience
+from opsuite.timing.stopping import Rule, should_stop, summarise
 
 DEFAULT_RULE = Rule()
+_PROCESS_PATIENCE = Patience()
+_MOST_SLOW_SAMPLES = 10_000
 
 
 def measure(
-    launch: Launch, clock: Clock, rule: Rule = DEFAULT_RULE, progress: Callable[[], None] = lambda: None
+    launch: Launch,
+    clock: Clock,
+    rule: Rule = DEFAULT_RULE,
+    progress: Callable[[], None] = lambda: None,
+    patience: Patience = _PROCESS_PATIENCE,
 ) -> tuple[float, Timing]:
     """The median in seconds, and how far it can be trusted."""
     start = time.perf_counter()
@@ -23,7 +31,7 @@ def measure(
     collecting = gc.isenabled()
     gc.disable()
     try:
-        samples, at_full_speed = _sample(launch, clock, rule, progress)
+        samples, at_full_speed = _sample(launch, clock, rule, progress, patience)
     finally:
         if collecting:
             gc.enable()
@@ -40,22 +48,27 @@ def measure(
     )
 
 
-def _sample(launch: Launch, clock: Clock, rule: Rule, progress: Callable[[], None]) -> tuple[list[float], bool]:
-    """The samples taken at full speed, and True; or, if time leaves too few of those, all and False."""
-    every: list[float] = []
+def _sample(
+    launch: Launch, clock: Clock, rule: Rule, progress: Callable[[], None], patience: Patience
+) -> tuple[list[float], bool]:
+    """The samples taken at full speed, and True; or, if patience leaves too few of those, the latest and False."""
+    latest: deque[float] = deque(maxlen=_MOST_SLOW_SAMPLES)
     fast: list[float] = []
-    method, start, fast_s = clock.method, time.perf_counter(), 0.0
+    method, fast_s = clock.method, 0.0
+    patience.renew()
     while True:
-        progress()
         began = time.perf_counter()
+        progress()
         sample = clock.sample(launch)
         if clock.method != method:  # samples of two methods do not belong in one median
-            every, fast, method, start, fast_s = [], [], clock.method, time.perf_counter(), 0.0
-        every.append(sample)
+            fast, method, began, fast_s = [], clock.method, time.perf_counter(), 0.0
+        latest.append(sample)
         if clock.at_full_speed():
             fast.append(sample)
             fast_s += time.perf_counter() - began
             if should_stop(fast, fast_s, rule):
                 return fast, True
-        if should_give_up(len(every), time.perf_counter() - start, fast_s, rule):
-            return (fast, True) if len(fast) >= rule.min_samples else (every, False)
+        else:
+            patience.spend(time.perf_counter() - began)
+            if patience.is_spent and len(latest) >= rule.min_slow_samples:
+                return (fast, True) if len(fast) >= rule.min_samples else (list(latest), False)

@@ -1,4 +1,4 @@
-"""Whether a CPU core is running at its full speed just now.
+"""Whether a CPU core is running at its full speed just now, and how long to wait until it does.
 
 A core that shares its units with another thread, often another tenant's, runs at as little as half speed for seconds
 at a time. The operating system shows nothing of that, so a fixed piece of work is timed instead.
@@ -12,6 +12,7 @@ TOLERANCE = 1.15
 PROBE_EVERY_S = 1e-3
 # The best pace is slowly forgotten, or one moment of turbo would make every later one look slow.
 FORGETTING_PER_S = 0.01
+LONGEST_GAP_S = 1.0  # an idle worker has seen nothing that should make it forget
 
 
 def _probe() -> float:
@@ -32,5 +33,23 @@ class Pace:
         if (waited := now - self._probed_at) >= PROBE_EVERY_S:
             # The least of a few: the first finds cold caches, and any may meet an interrupt.
             self._latest, self._probed_at = min(self._probe() for _ in range(4)), now
-            self._best = min(self._latest, self._best * (1 + FORGETTING_PER_S * waited))
+            self._best = min(self._latest, self._best * (1 + FORGETTING_PER_S * min(waited, LONGEST_GAP_S)))
         return self._latest <= TOLERANCE * self._best
+
+
+class Patience:
+    """Time for waiting, pooled: one measurement can outlast a slow spell, and a thousand cannot wait out one each."""
+
+    def __init__(self, most_s: float = 10.0, per_measurement_s: float = 0.03) -> None:
+        self._most_s, self._per_measurement_s = most_s, per_measurement_s
+        self._left_s = most_s
+
+    def renew(self) -> None:
+        self._left_s = min(self._left_s + self._per_measurement_s, self._most_s)
+
+    def spend(self, seconds: float) -> None:
+        self._left_s = max(self._left_s - seconds, 0)
+
+    @property
+    def is_spent(self) -> bool:
+        return not self._left_s

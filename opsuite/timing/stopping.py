@@ -15,7 +15,6 @@ class Rule:
     min_samples: int = 10
     min_seconds: float = 0.01  # a burst of samples can agree with itself and still be unlike the next
     max_seconds: float = 0.25
-    patience_seconds: float = 0.12  # of those, the most to spend on a CPU core that is below its full speed
     min_slow_samples: int = 5  # taken even past `max_seconds`
 
 
@@ -48,11 +47,6 @@ def should_stop(samples: Sequence[float], elapsed: float, rule: Rule) -> bool:
     if elapsed >= rule.max_seconds:
         return len(samples) >= rule.min_slow_samples
     return elapsed >= rule.min_seconds and _is_checkpoint(len(samples)) and summarise(samples).is_precise(rule)
-
-
-def should_give_up(count: int, elapsed: float, at_full_speed_s: float, rule: Rule) -> bool:
-    out_of_time = elapsed >= rule.max_seconds or elapsed - at_full_speed_s >= rule.patience_seconds
-    return out_of_time and count >= rule.min_slow_samples
 
 
 def _is_checkpoint(count: int) -> bool:

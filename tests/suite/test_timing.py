@@ -9,7 +9,7 @@ import pytest
 
 from opsuite.timing.clocks import EventClock
 from opsuite.timing.measure import measure
-from opsuite.timing.pace import Pace
+from opsuite.timing.pace import Pace, Patience
 from opsuite.timing.stopping import Rule, should_stop, summarise
 
 RULE = Rule()
@@ -93,28 +93,57 @@ class SharedCore:
 
 
 def test_samples_on_a_slowed_core_are_left_out():
-    rule = Rule(min_seconds=0, max_seconds=60, patience_seconds=60)
-    median, timing = measure(lambda: None, SharedCore(lambda number: number < 100 or number % 3), rule)
+    core = SharedCore(lambda number: number < 100 or number % 3)
+    median, timing = measure(lambda: None, core, Rule(min_seconds=0, max_seconds=60), patience=Patience(most_s=60))
     assert (median, timing["high_s"], timing["converged"]) == (1, 1, True)
 
 
 def test_a_core_that_stays_slowed_gives_a_timing_that_says_so():
-    median, timing = measure(lambda: None, SharedCore(lambda _: True), Rule(max_seconds=60, patience_seconds=0.001))
+    median, timing = measure(lambda: None, SharedCore(lambda _: True), patience=Patience(most_s=0.001))
     assert (median, timing["converged"]) == (2, False)
 
 
-def paces(probes):
-    """What `Pace` says of each of these probe times, a second apart."""
+def test_waiting_for_full_speed_does_not_count_against_the_time_cap():
+    core = SharedCore(lambda number: number < 100)
+    median, timing = measure(lambda: None, core, Rule(max_seconds=0), patience=Patience(most_s=60))
+    assert (median, timing["samples"]) == (1, RULE.min_slow_samples)
+
+
+def test_patience_that_one_measurement_used_up_is_gone_for_the_next():
+    patience = Patience(most_s=0.001, per_measurement_s=0)
+    measure(lambda: None, SharedCore(lambda _: True), patience=patience)
+    _, timing = measure(lambda: None, SharedCore(lambda _: True), patience=patience)
+    assert timing["samples"] == RULE.min_slow_samples
+
+
+@pytest.mark.parametrize(("measurements", "seconds"), [(1, 1), (3, 3), (100, 5)])
+def test_each_measurement_earns_some_patience_back_up_to_a_limit(measurements, seconds):
+    patience = Patience(most_s=5, per_measurement_s=1)
+    patience.spend(60)
+    for _ in range(measurements):
+        patience.renew()
+    patience.spend(seconds - 0.5)
+    assert not patience.is_spent
+    patience.spend(0.5)
+    assert patience.is_spent
+
+
+def paces(probes, apart_s=1):
+    """What `Pace` says of each of these probe times."""
     state = {"now": 0}
     pace, verdicts = Pace(lambda: state["probe"], lambda: state["now"]), []
-    for second, probe in enumerate(probes, start=1):
-        state.update(now=second, probe=probe)
+    for number, probe in enumerate(probes, start=1):
+        state.update(now=number * apart_s, probe=probe)
         verdicts.append(pace.is_full())
     return verdicts
 
 
 def test_full_speed_is_the_best_pace_seen():
     assert paces([1.8, 1.0, 1.1, 1.8, 1.8, 1.0]) == [True, True, True, False, False, True]
+
+
+def test_an_idle_hour_does_not_make_a_slowed_core_look_normal():
+    assert paces([1.0, 1.8], apart_s=3600) == [True, False]
 
 
 def test_a_moment_of_turbo_is_forgotten():
