@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -96,6 +97,18 @@ def test_without_a_gpu_the_probe_gives_cause_and_cure(isolated):
 def test_the_version_is_that_of_the_loaded_library(isolated):
     parts = (int(header.constant(f"CUDNN_{part}")) for part in ("MAJOR", "MINOR", "PATCHLEVEL"))
     assert isolated(library.versions)["cudnn"] == ".".join(map(str, parts))
+
+
+def load_with_pathfinder(version):
+    with mock.patch("cuda.pathfinder.__version__", version):
+        library._load.__wrapped__()
+
+
+def test_a_pathfinder_that_does_not_know_cudnn_is_named_as_the_cause(isolated):
+    with pytest.raises(Missing, match=r"^cuda-pathfinder 1\.6\.1 cannot find cuDNN; upgrade it to 1\.7"):
+        isolated(load_with_pathfinder, "1.6.1")
+    for version in ("1.7.0", "1.10.2"):
+        isolated(load_with_pathfinder, version)
 
 
 def test_without_its_libraries_the_backend_lists_its_ops_and_says_what_to_install():

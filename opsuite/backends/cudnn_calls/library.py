@@ -14,12 +14,15 @@ def _load() -> tuple[ctypes.CDLL, Any]:
     try:
         # First, because it loads the libcudnn on LD_LIBRARY_PATH, if there is one, in preference to the wheel's.
         import cudnn
-        from cuda.pathfinder import load_nvidia_dynamic_lib
+        from cuda import pathfinder
 
+        # CuPy and PyTorch are content with an older one.
+        if tuple(map(int, pathfinder.__version__.split(".")[:2])) < (1, 7):
+            raise Missing(f"cuda-pathfinder {pathfinder.__version__} cannot find cuDNN; upgrade it to 1.7 or later")
         # cuDNN and the frontend open these by their bare names, which finds a wheel's copy only once it is loaded.
         for companion in ("cudart", "nvrtc"):
-            load_nvidia_dynamic_lib(companion)
-        libcudnn = ctypes.CDLL(load_nvidia_dynamic_lib("cudnn").abs_path)
+            pathfinder.load_nvidia_dynamic_lib(companion)
+        libcudnn = ctypes.CDLL(pathfinder.load_nvidia_dynamic_lib("cudnn").abs_path)
     except (ImportError, OSError, RuntimeError) as error:
         cause = str(error).partition("\n")[0]
         raise Missing(f"cuDNN cannot be loaded ({cause}); {_CURE}") from error

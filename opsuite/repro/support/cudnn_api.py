@@ -16,7 +16,7 @@ from .supervisor import CannotRun
 # cuDNN and the frontend open these by their bare names, which finds a wheel's copy only once it is loaded.
 load_nvidia_dynamic_lib("cudart")
 load_nvidia_dynamic_lib("nvrtc")
-libcudnn = ctypes.CDLL(load_nvidia_dynamic_lib("cudnn").abs_path)
+libcudnn = ctypes.CDLL(load_nvidia_dynamic_lib("cudnn").abs_path)  # needs cuda-pathfinder 1.7 or later
 libcudnn.cudnnGetErrorString.restype = ctypes.c_char_p
 # `cudnn.pygraph` wraps this module's graph, but cannot state an alignment and may pick kernels of its own.
 frontend = cudnn._pybind_module
