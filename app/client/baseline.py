@@ -46,7 +46,7 @@ def read_baseline(server: Server, against: str, order: Order) -> Baseline:
     if number.isascii() and number.isdigit():
         run = _finished_run(server, number)
         of_backend = (reading for reading in results_of(server, run["id"]) if reading.result.backend == order.backend)
-        # An import may hold several results of one series. The last one wins.
+        # An import or an exploration may hold several results of one series. The last one wins.
         in_order = sorted(of_backend, key=_measured_at)
         baseline = Baseline(by_key(_not_excluded(server, in_order)), run["track"], run)
     else:

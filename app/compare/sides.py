@@ -64,7 +64,8 @@ def read_sides(session: Session, base: Side, head: Side) -> tuple[list[Reading],
     def read(side: Side, other: Side) -> list[Reading]:
         if side.run_id is not None:
             query = _of_run(counted, side)
-            if runs[side.run_id].import_format:  # it may hold several results of one series, and the last one wins
+            run = runs[side.run_id]
+            if run.import_format or run.explore:  # it may hold several results of one series, and the last one wins
                 query = query.order_by(ResultRow.measured_at, ResultRow.id)
         else:
             query = counted.join(Series, ResultRow.id == Series.latest_result_id).where(*_known_series(session, side))

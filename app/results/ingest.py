@@ -1,6 +1,5 @@
 """The one way in for results, from workers and imports alike. It takes a few statements, however many results."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -14,6 +13,7 @@ from app.db.tables import CaseRow, Environment, ResultRow, Run, Series
 from app.environments import fingerprint, stack_of
 from app.results.cases import op_of, store_cases
 from app.results.outcome import outcome_of
+from app.results.totals import add_to_totals
 from opsuite.known_issues import KnownIssues
 from opsuite.results import Json, Result, Status
 
@@ -50,11 +50,8 @@ def ingest(session: Session, run: Run, entries: Sequence[Entry], known_issues: K
     ]
     session.connection().execute(insert(ResultRow), rows)
     _refresh_latest(session, series_ids)
-    # Last, because every worker of the run waits for this lock until the commit.
-    session.refresh(run, ["cases_done", "status_counts", "outcome_counts"], with_for_update={"key_share": True})
-    run.cases_done += len({entry.position for entry in entries})
-    run.status_counts = tally(run.status_counts, (row["status"] for row in rows))
-    run.outcome_counts = tally(run.outcome_counts, (row["outcome"] for row in rows))
+    cases = len({entry.position for entry in entries})
+    add_to_totals(session, run, cases, (row["status"] for row in rows), (row["outcome"] for row in rows))
 
 
 def _columns(entry: Entry) -> Json:
@@ -135,7 +132,3 @@ def _refresh_latest(session: Session, series_ids: Iterable[int]) -> None:
         chosen = is_among(session, Series.id, batch)
         session.execute(select(Series.id).where(chosen).order_by(Series.id).with_for_update(key_share=True))
         session.connection().execute(refresh.where(chosen))
-
-
-def tally(counts: dict[str, int], more: Iterable[str]) -> dict[str, int]:
-    return dict(Counter(counts) + Counter(map(str, more)))

@@ -12,8 +12,9 @@ from sqlalchemy.orm import Session
 from app import fleet
 from app.db.tables import CaseRow, Job, ResultRow, Run, Series, TrackedCase
 from app.names import storable
-from app.results.ingest import Entry, ingest, tally
+from app.results.ingest import Entry, ingest
 from app.results.outcome import Outcome, outcome_of
+from app.results.totals import add_to_totals, lock_totals
 from app.runs.jobs import Lease, storing
 from app.runs.tracked import track, tracked_for
 from app.service import Service
@@ -48,7 +49,7 @@ def record_recalled(service: Service, lease: Lease, case: CaseRow, results: Sequ
         stored = select(ResultRow.id).join(ResultRow.series).where(ResultRow.run_id == run.id)
         if not session.scalar(stored.where(Series.case_id == case.id, Series.device == results[0].device).limit(1)):
             _store(service, session, run, job, case, results)
-            _lock_totals(session, run)
+            lock_totals(session, run)
             run.cases_total += 1
 
 
@@ -61,10 +62,8 @@ def record_report(service: Service, lease: Lease, report: Report) -> None:
         if bug := report.bug:
             track(session, run, bug.case, bug.numbers, all_plans=any(result.variant for result in bug.results))
             _store(service, session, run, job, bug.case, bug.results)
-        _lock_totals(session, run)
-        run.cases_done += len(report.tries)
-        run.status_counts = tally(run.status_counts, (tried.status for tried in report.tries))
-        run.outcome_counts = tally(run.outcome_counts, map(_outcome, report.tries))
+        tries = report.tries
+        add_to_totals(session, run, len(tries), (tried.status for tried in tries), map(_outcome, tries))
         if report.note:
             run.notes = [*run.notes, storable(report.note)]
         if report.is_last:  # a small space can run out of cases
@@ -77,12 +76,6 @@ def _store(service: Service, session: Session, run: Run, job: Job, case: CaseRow
     fleet.update_environment(session, job.worker_name, run.environment, results[0].backend, results[0].env)
     entries = [Entry(case, job.positions[0], replace(result, env=result.env | run.facts)) for result in results]
     ingest(session, run, entries, service.known_issues)
-
-
-def _lock_totals(session: Session, run: Run) -> None:
-    session.flush()
-    totals = ["cases_done", "cases_total", "status_counts", "outcome_counts", "notes"]
-    session.refresh(run, totals, with_for_update={"key_share": True})
 
 
 def _outcome(tried: Result) -> str:

@@ -1,13 +1,10 @@
 """Fixtures that put the application in front of real Chromium."""
 
 import shutil
-import socket
-import threading
 
 import pytest
-import uvicorn
 
-from app.server import create_app
+from tests.service.live_server import live_server
 from tests.service.servers import wait_for
 
 
@@ -23,13 +20,8 @@ def browser():
 
 @pytest.fixture
 def site(service):
-    server = uvicorn.Server(uvicorn.Config(create_app(service), log_config=None))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
-        server.should_exit = True
-        thread.join()
+    with live_server(service) as url:
+        yield url
 
 
 @pytest.fixture

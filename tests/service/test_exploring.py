@@ -127,6 +127,16 @@ def test_a_bug_is_reported_once_and_tracked_until_it_is_mended(client, worker, r
     assert stories(client) == [("wrong", "resolved", 1), ("wrong", "open", 1)]
 
 
+def test_a_tracked_case_that_passes_and_is_then_found_again_is_compared_as_failing(client, worker, runner):
+    first = finished(client, worker, explore(client))
+    lengths = iter([math.inf])
+    runner.before_each_case = lambda: runner.wrong_from(next(lengths, 3))
+    again = finished(client, worker, explore(client))
+    assert results(client, again) == [(SMALLEST, "pass"), (SMALLEST, "fail")]
+    pairs = items(client, "/compare", base=f"run:{first['id']}", head=f"run:{again['id']}")
+    assert [pair["verdict"] for pair in pairs] == ["still_failing"]
+
+
 def test_a_tracked_case_joins_the_suites_and_schedules_that_it_fits(client, service):
     plant(client, service, SMALLEST)
     own = [case for case in load_suite("smoke") if case.op == "relu"]
