@@ -56,7 +56,7 @@ class Timing(TypedDict):
     spread: float  # interquartile range over median
     samples: int
     method: str
-    converged: bool  # false where the time cap ended the sampling
+    converged: bool  # false where time ended the sampling
 
 
 class Throughput(TypedDict):

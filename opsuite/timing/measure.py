@@ -31,7 +31,7 @@ def measure(
     collecting = gc.isenabled()
     gc.disable()
     try:
-        samples, at_full_speed = _sample(launch, clock, rule, progress, patience)
+        samples, ended_by_rule = _sample(launch, clock, rule, progress, patience)
     finally:
         if collecting:
             gc.enable()
@@ -44,14 +44,14 @@ def measure(
         spread=summary.spread,
         samples=summary.count,
         method=clock.method,
-        converged=at_full_speed and summary.is_precise(rule),
+        converged=ended_by_rule and summary.is_precise(rule),
     )
 
 
 def _sample(
     launch: Launch, clock: Clock, rule: Rule, progress: Callable[[], None], patience: Patience
 ) -> tuple[list[float], bool]:
-    """The samples taken at full speed, and True; or, if patience leaves too few of those, the latest and False."""
+    """The samples, and whether the rule ended them. They are those taken at full speed, unless patience ran out."""
     latest: deque[float] = deque(maxlen=_MOST_SLOW_SAMPLES)
     fast: list[float] = []
     method, fast_s = clock.method, 0.0
@@ -70,5 +70,7 @@ def _sample(
                 return fast, True
         else:
             patience.spend(time.perf_counter() - began)
+            if patience.is_short and len(fast) >= rule.min_samples:
+                return fast, False
             if patience.is_spent and len(latest) >= rule.min_slow_samples:
-                return (fast, True) if len(fast) >= rule.min_samples else (list(latest), False)
+                return list(latest), False

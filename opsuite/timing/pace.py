@@ -8,11 +8,12 @@ import math
 import time
 from collections.abc import Callable
 
-TOLERANCE = 1.15
-PROBE_EVERY_S = 1e-3
+TOLERANCE = 1.35  # the probe takes up to 1.3 times its best on a core of its own, and from 1.5 times on a shared one
+PROBE_EVERY_S = 2e-4
 # The best pace is slowly forgotten, or one moment of turbo would make every later one look slow.
 FORGETTING_PER_S = 0.01
 LONGEST_GAP_S = 1.0  # an idle worker has seen nothing that should make it forget
+SHORT_SHARE = 0.75
 
 
 def _probe() -> float:
@@ -25,16 +26,19 @@ def _probe() -> float:
 class Pace:
     def __init__(self, probe: Callable[[], float] = _probe, now: Callable[[], float] = time.perf_counter) -> None:
         self._probe, self._now = probe, now
-        self._best = self._latest = math.inf
+        self._best = math.inf
+        self._latest = self._previous = 0.0
         self._probed_at = now() - PROBE_EVERY_S
 
     def is_full(self) -> bool:
+        """By the last two probes, so a long sample has one on each side."""
         now = self._now()
         if (waited := now - self._probed_at) >= PROBE_EVERY_S:
+            self._previous, self._probed_at = self._latest, now
             # The least of a few: the first finds cold caches, and any may meet an interrupt.
-            self._latest, self._probed_at = min(self._probe() for _ in range(4)), now
+            self._latest = min(self._probe() for _ in range(4))
             self._best = min(self._latest, self._best * (1 + FORGETTING_PER_S * min(waited, LONGEST_GAP_S)))
-        return self._latest <= TOLERANCE * self._best
+        return max(self._previous, self._latest) <= TOLERANCE * self._best
 
 
 class Patience:
@@ -49,6 +53,11 @@ class Patience:
 
     def spend(self, seconds: float) -> None:
         self._left_s = max(self._left_s - seconds, 0)
+
+    @property
+    def is_short(self) -> bool:
+        """Too short to wait for a narrower interval. The rest is kept for measurements with too few samples."""
+        return self._left_s < self._most_s * SHORT_SHARE
 
     @property
     def is_spent(self) -> bool:

@@ -109,6 +109,14 @@ def test_waiting_for_full_speed_does_not_count_against_the_time_cap():
     assert (median, timing["samples"]) == (1, RULE.min_slow_samples)
 
 
+def test_short_patience_settles_for_the_samples_at_full_speed_that_it_has():
+    patience = Patience(most_s=120, per_measurement_s=0)
+    patience.spend(60)
+    core = SharedCore(lambda number: number % 3)
+    median, timing = measure(lambda: None, core, Rule(min_seconds=60, max_seconds=60), patience=patience)
+    assert (median, timing["high_s"], timing["samples"], timing["converged"]) == (1, 1, RULE.min_samples, False)
+
+
 def test_patience_that_one_measurement_used_up_is_gone_for_the_next():
     patience = Patience(most_s=0.001, per_measurement_s=0)
     measure(lambda: None, SharedCore(lambda _: True), patience=patience)
@@ -139,7 +147,11 @@ def paces(probes, apart_s=1):
 
 
 def test_full_speed_is_the_best_pace_seen():
-    assert paces([1.8, 1.0, 1.1, 1.8, 1.8, 1.0]) == [True, True, True, False, False, True]
+    assert paces([1.0, 1.3, 1.0, 1.5, 1.8]) == [True, True, True, False, False]
+
+
+def test_a_sample_needs_full_speed_before_it_as_well_as_after():
+    assert paces([1.8, 1.0, 1.0, 1.8, 1.0, 1.0]) == [True, False, True, False, False, True]
 
 
 def test_an_idle_hour_does_not_make_a_slowed_core_look_normal():
@@ -147,7 +159,7 @@ def test_an_idle_hour_does_not_make_a_slowed_core_look_normal():
 
 
 def test_a_moment_of_turbo_is_forgotten():
-    verdicts = paces([0.8] + [1.0] * 20)
+    verdicts = paces([0.7] + [1.0] * 20)
     assert (verdicts[1], verdicts[-1]) == (False, True)
 
 
