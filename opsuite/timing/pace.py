@@ -44,7 +44,7 @@ class Pace:
 class Patience:
     """Time for waiting, pooled: one measurement can outlast a slow spell, and a thousand cannot wait out one each."""
 
-    def __init__(self, most_s: float = 10.0, per_measurement_s: float = 0.03) -> None:
+    def __init__(self, most_s: float = 10.0, per_measurement_s: float = 0.01) -> None:
         self._most_s, self._per_measurement_s = most_s, per_measurement_s
         self._left_s = most_s
 
