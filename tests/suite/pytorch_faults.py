@@ -5,11 +5,21 @@ def corrupts_the_heap(case):
     return case.op == "max_pool2d.backward" and case.shapes["x"][2:] == (2, 2) and case.params["dilation"] == (3, 3)
 
 
+def gelu_loses_infinity(dtype):
+    """It depends on the CPU: oneDNN's AVX-512 kernel does, and its AVX2 one does not."""
+    import torch
+
+    stored = torch.float32 if dtype == "tf32" else getattr(torch, dtype)
+    return torch.nn.functional.gelu(torch.full((64,), torch.inf, dtype=stored)).isnan().all().item()
+
+
 def known_fault(case):
     if corrupts_the_heap(case):
         return "max pooling's gradient is written out of bounds"
     if case.op == "attention" and case.values == "special":
         return "attention turns NaN into 0"
+    if case.op == "gelu" and case.values == "special" and case.params["approximate"] == "none":
+        return "gelu turns infinity into NaN" if gelu_loses_infinity(case.dtype) else None
     if case.dtype not in ("float16", "bfloat16"):
         return None
     direction, transposed = case.op.partition(".")[2], "transpose" in case.op

@@ -3,7 +3,7 @@ import pytest
 
 from opsuite.cases import parse_case
 from opsuite.runner import Options, Runner
-from tests.suite.pytorch_faults import corrupts_the_heap, known_fault
+from tests.suite.pytorch_faults import corrupts_the_heap, gelu_loses_infinity, known_fault
 from tests.suite.support import backend_of, judge, suite
 
 torch = pytest.importorskip("torch", reason="needs PyTorch: install the torch extra")
@@ -23,6 +23,12 @@ def test_pytorch_passes_the_edge_suite_but_for_its_own_faults(run_on_cpu):
     results = [(case, run_on_cpu(case)) for case in suite("edge") if not corrupts_the_heap(case)]
     assert {c.label: r.reason for c, r in results if r.status.went_wrong and not known_fault(c)} == {}
     assert sum(result.status == "pass" for _, result in results) > 0.9 * len(results)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "tf32", "float32", "float64"])
+def test_gelu_fails_just_where_pytorch_alone_turns_infinity_into_nan(run_on_cpu, dtype):
+    result = run_on_cpu(parse_case({"op": "gelu", "x": [2, 8, 5, 7], "values": "special", "dtype": dtype}))
+    assert result.status == ("fail" if gelu_loses_infinity(dtype) else "pass")
 
 
 @pytest.mark.parametrize(
