@@ -1,5 +1,7 @@
 """Where PyTorch 2.13 on the CPU is itself wrong. test_torch_backend.py shows each fault with PyTorch alone."""
 
+from opsuite.dtypes import DTYPES
+
 
 def corrupts_the_heap(case):
     return case.op == "max_pool2d.backward" and case.shapes["x"][2:] == (2, 2) and case.params["dilation"] == (3, 3)
@@ -9,7 +11,7 @@ def gelu_loses_infinity(dtype):
     """It depends on the CPU: oneDNN's AVX-512 kernel does, and its AVX2 one does not."""
     import torch
 
-    stored = torch.float32 if dtype == "tf32" else getattr(torch, dtype)
+    stored = getattr(torch, DTYPES[dtype].storage.name)
     return torch.nn.functional.gelu(torch.full((64,), torch.inf, dtype=stored)).isnan().all().item()
 
 
