@@ -10,8 +10,8 @@ from opsuite.dtypes import Array
 from opsuite.errors import Unsupported
 from opsuite.op import Op
 from opsuite.problem import Problem
+from opsuite.results import Arrays
 
-Arrays = Literal["numpy", "cupy", "torch"]
 Launch = Callable[[], Any]
 KernelT = TypeVar("KernelT", bound=Callable[..., Any])
 
@@ -35,6 +35,7 @@ class Plan:
     variant: str | None = None
     workspace_bytes: int = 0
     transform: bool = False
+    approximate: tuple[str, ...] = ()  # functions that it takes from the hardware's approximation
 
 
 # Yields the default plan first, and is only asked for more when a run wants every variant.

@@ -30,6 +30,7 @@ class Arithmetic:
 
     dtype: DType
     transform: bool = False  # it convolves by FFT or Winograd
+    approximate: tuple[str, ...] = ()  # functions that it takes from the hardware's approximation
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ class Options:
     all_plans: bool = False
     seed: int = 0
     cold_l2: bool = True
+    cuda_graph: bool = False  # time the replay of a captured CUDA graph
 
 
 class Evaluation:
@@ -75,7 +76,7 @@ class Evaluation:
 
     def _evaluate(self, plan: Plan) -> Result:
         result = self._result(Status.PASS)
-        result.ran = _named(plan)
+        result.ran, result.transform, result.approximate = _named(plan), plan.transform, list(plan.approximate)
         try:
             if not self._draws:
                 require_memory(self._problem, self._device)

@@ -7,6 +7,7 @@ from typing import Any, Literal, NotRequired, Self, TypedDict
 
 Json = dict[str, Any]
 DeviceKind = Literal["cpu", "gpu"]
+Arrays = Literal["numpy", "cupy", "torch"]
 
 
 class Status(StrEnum):
@@ -29,6 +30,7 @@ class Status(StrEnum):
 
 class Fault(StrEnum):
     WRONG_SHAPE = "wrong_shape"
+    WRONG_DTYPE = "wrong_dtype"
     WRONG_VALUE = "wrong_value"
     UNWRITTEN_OUTPUT = "unwritten_output"
     OUT_OF_BOUNDS = "out_of_bounds"
@@ -90,8 +92,14 @@ class Result:
     ran: str | None = None
     output_shapes: list[list[int]] | None = None
     seed: int | None = None
+    arrays: Arrays | None = None  # the library whose arrays a plugin's kernel took
+    kernel_variant: str | None = None  # the variant that served the default's result
+    timeout_s: float | None = None  # the limit that a `timeout` broke
     error_share: float | None = None  # the worst finite error over its bound; above 1 fails
     mismatch: Mismatch | None = None
+    transform: bool | None = None  # held to the bound of FFT and Winograd; None where that was not recorded
+    approximate: list[str] = field(default_factory=list)  # functions held to the error of the hardware's approximation
+    tolerance: str | None = None  # how the kernel's owner changed or replaced the bound
     median_s: float | None = None
     timing: Timing | None = None
     throughput: Throughput | None = None

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, StrictBool, model_serializer
 
 from app.names import Name
-from opsuite.results import Fault, Status
+from opsuite.results import Arrays, Fault, Status
 
 LONGEST_SECONDS = 1e9
 
@@ -73,8 +73,14 @@ class ResultLine(_Part):
     ran: str | None = None
     output_shapes: list[list[Count]] | None = None
     seed: int | None = None
+    arrays: Arrays | None = None
+    kernel_variant: str | None = None
+    timeout_s: Seconds | None = None
     error_share: Amount | None = None
     mismatch: Mismatch | None = None
+    transform: StrictBool | None = Field(None, description="True where it was held to the bound of FFT and Winograd.")
+    approximate: list[str] = Field([], description="Functions held to the error of the hardware's approximation.")
+    tolerance: str | None = Field(None, description="How the kernel's owner changed or replaced the bound.")
     median_s: Seconds | None = None
     timing: Timing | None = None
     throughput: Throughput | None = None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from opsuite.backend import Launch, Plan
+from opsuite.bounded import Arithmetic
 from opsuite.devices.base import Device
 from opsuite.judging.bench import Bench, Call
 from opsuite.judging.guards import Fill
@@ -29,7 +30,8 @@ class Judge:
     def __init__(self, draws: Sequence[Draw], device: Device, plan: Plan, progress: Progress) -> None:
         self.verdict = Verdict()
         self.output_shapes: list[list[int]] = []
-        self._draws, self._plan, self._progress = draws, plan, progress
+        self._draws, self._progress = draws, progress
+        self._arithmetic = Arithmetic(draws[0].problem.dtype, plan.transform, plan.approximate)
         self._bench = Bench(draws[0].problem, device, plan)
         self._last: _Judged | None = None
 
@@ -63,7 +65,7 @@ class Judge:
         if last and last.draw is draw and call.repeats(last.call):
             verdict = last.verdict
         else:
-            verdict = judge_outputs(call.outputs, draw, self._plan.transform, self._progress.tick)
+            verdict = judge_outputs(call.outputs, draw, self._arithmetic, self._progress.tick)
         self._last = judged = _Judged(draw, guards, call, verdict)
         if Fault.WRONG_SHAPE not in self.verdict.faults:
             self.output_shapes = [list(output.shape) for output in call.outputs]

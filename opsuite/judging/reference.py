@@ -69,20 +69,20 @@ class Draw:
         self.problem = problem
         self.inputs = make_inputs(problem, seed, number)
         self.upload = to_gpu if to_gpu and belongs_on_gpu(problem.signature) else None
-        self._kept: dict[bool, list[Piece]] = {}
+        self._kept: dict[Arithmetic, list[Piece]] = {}
         self._spot_checked = False
 
-    def pieces(self, transform: bool) -> Iterator[Piece]:
+    def pieces(self, arithmetic: Arithmetic) -> Iterator[Piece]:
         """The reference, shared by all variants that are held to the same bound."""
         if sum(tensor.size for tensor in self.problem.signature.outputs) > KEPT_ELEMENTS:
-            return self._compute(transform)
-        if transform not in self._kept:
-            self._kept[transform] = list(self._compute(transform))
-        return iter(self._kept[transform])
+            return self._compute(arithmetic)
+        if arithmetic not in self._kept:
+            self._kept[arithmetic] = list(self._compute(arithmetic))
+        return iter(self._kept[arithmetic])
 
-    def _compute(self, transform: bool) -> Iterator[Piece]:
+    def _compute(self, arithmetic: Arithmetic) -> Iterator[Piece]:
         for cut in cuts(self.problem.signature):
-            piece = Piece(cut, self._targets(cut, Arithmetic(self.problem.dtype, transform), self.upload))
+            piece = Piece(cut, self._targets(cut, arithmetic, self.upload))
             if self.upload and cut.stop == cut.units and not self._spot_checked:
                 self._spot_check(piece)
             yield piece

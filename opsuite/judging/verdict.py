@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from opsuite.bounded import Arithmetic
 from opsuite.dtypes import Array
 from opsuite.judging.compare import Tally, widen
 from opsuite.judging.guards import Fill, fill_bits, words_of
@@ -24,7 +25,7 @@ class Verdict:
         self.share = max((share for share in (self.share, other.share) if share is not None), default=None)
 
 
-def judge_outputs(outputs: list[Array], draw: Draw, transform: bool, progress: Callable[[], None]) -> Verdict:
+def judge_outputs(outputs: list[Array], draw: Draw, arithmetic: Arithmetic, progress: Callable[[], None]) -> Verdict:
     tensors = draw.problem.signature.outputs
     if len(outputs) != len(tensors):
         return Verdict({Fault.WRONG_SHAPE: f"gave {len(outputs)} output(s), not {len(tensors)}"})
@@ -34,7 +35,7 @@ def judge_outputs(outputs: list[Array], draw: Draw, transform: bool, progress: C
             return Verdict({Fault.WRONG_SHAPE: seen})
 
     tallies = [Tally(tensor) for tensor in tensors]
-    for piece in draw.pieces(transform):
+    for piece in draw.pieces(arithmetic):
         for output, tally, target in zip(outputs, tallies, piece.targets, strict=True):
             actual = piece.cut.of(output, tally.tensor)
             tally.add(widen(actual, draw.upload), target, _poisoned(actual, draw), piece.cut.origin(tally.tensor))

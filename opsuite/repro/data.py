@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from opsuite.backends import BUILT_IN
+from opsuite.bounded import Arithmetic
 from opsuite.cases import Case
 from opsuite.dtypes import Array
 from opsuite.judging.compare import Target
@@ -37,12 +38,15 @@ ON_THE_COMMAND_LINE = Limits(2**26, math.inf, 2**26, "look for a smaller one wit
 
 def inputs_and_reference(problem: Problem, result: Result) -> dict[str, bytes]:
     draws = [Draw(problem, result.seed or 0, number, None) for number in range(DRAWS)]
-    transform, names = _held_to_transform_bound(result, draws), tensor_names(problem)
+    arithmetic = Arithmetic(problem.dtype, _held_to_transform_bound(result, draws), tuple(result.approximate))
+    names = tensor_names(problem)
     files = {}
     for number, draw in enumerate(draws):
         arrays = _inputs(problem, draw.inputs)
         for index, tensor in enumerate(problem.signature.outputs):
-            arrays |= _reference(names[tensor.name], tensor, [piece.targets[index] for piece in draw.pieces(transform)])
+            arrays |= _reference(
+                names[tensor.name], tensor, [piece.targets[index] for piece in draw.pieces(arithmetic)]
+            )
         files[f"draw{number}.npz"] = _npz(arrays)
     return files
 
@@ -85,11 +89,12 @@ def _held_to_transform_bound(result: Result, draws: list[Draw]) -> bool:
         return False
     if Fault.WRONG_VALUE not in result.faults:
         return True  # the wider bound accuses no sound plan
+    plain = Arithmetic(draws[0].problem.dtype)
     for index, tensor in enumerate(draws[0].problem.signature.outputs):
         if result.mismatch and result.mismatch["output"] == tensor.name:
             at = tuple(result.mismatch["index"])
             if len(at) == len(tensor.shape) and all(0 <= i < size for i, size in zip(at, tensor.shape, strict=True)):
-                direct = (_joined([p.targets[index].bound for p in draw.pieces(False)], tensor)[at] for draw in draws)
+                direct = (_joined([p.targets[index].bound for p in draw.pieces(plain)], tensor)[at] for draw in draws)
                 return float(result.mismatch["bound"]) > 1.01 * float(max(direct))
     return False
 

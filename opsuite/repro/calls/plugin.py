@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from opsuite.backend import Arrays
 from opsuite.problem import Problem
 from opsuite.repro.calls.spelling import Spelling, operands
 from opsuite.repro.source import Code, is_name
-from opsuite.results import Result
+from opsuite.results import Arrays, Result
 
 FOLDER = "plugin"
 
