@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, TypeVar
 
+from opsuite.bounded import APPROXIMATIONS
 from opsuite.dtypes import Array
 from opsuite.errors import Unsupported
 from opsuite.op import Op
@@ -63,16 +64,19 @@ class Backend:
         variant: str | None = None,
         workspace: Callable[..., int] | None = None,
         transform: bool = False,
+        approximate: str | Iterable[str] = (),
     ) -> Callable[[KernelT], KernelT]:
         """Register a kernel for a built-in op, or for a new one given as its record.
 
         variant: names one of several algorithms for the op. The first to accept a case is the default.
         workspace: gives a size in bytes from the case's shapes and parameters; the kernel then takes `workspace`.
         transform: the kernel convolves by FFT or Winograd, and is held to their bound.
+        approximate: functions that the kernel takes from the GPU's approximate instructions, such as "tanh".
         """
+        functions = _approximate_functions(approximate)
 
         def register(function: KernelT) -> KernelT:
-            self._register(op, _KernelPlanner(function, variant, workspace, transform), variant)
+            self._register(op, _KernelPlanner(function, variant, workspace, transform, functions), variant)
             return function
 
         return register
@@ -118,11 +122,28 @@ def plans(backend: Backend, problem: Problem) -> Iterator[Plan]:
         yield from planner(problem)
 
 
+def _approximate_functions(declared: str | Iterable[str]) -> tuple[str, ...]:
+    names = list(declared) if isinstance(declared, Iterable) and not isinstance(declared, str) else [declared]
+    for name in names:
+        if not isinstance(name, str) or name not in APPROXIMATIONS:
+            raise ValueError(
+                f"approximate takes the names of functions, from {list(APPROXIMATIONS)}, not {name!r}. "
+                "Fast exp, log, division and square root are within every bound, and need no declaration"
+            )
+    return tuple(sorted(set(names)))
+
+
 class _KernelPlanner:
     def __init__(
-        self, function: Callable[..., Any], variant: str | None, workspace: Callable[..., int] | None, transform: bool
+        self,
+        function: Callable[..., Any],
+        variant: str | None,
+        workspace: Callable[..., int] | None,
+        transform: bool,
+        approximate: tuple[str, ...],
     ) -> None:
         self.function, self.variant, self.workspace, self.transform = function, variant, workspace, transform
+        self.approximate = approximate
         self.name = getattr(function, "__name__", None) or repr(function)
         self.accepted = inspect.signature(function).parameters
         self.takes_any = any(p.kind is p.VAR_KEYWORD for p in self.accepted.values())
@@ -131,7 +152,8 @@ class _KernelPlanner:
         case = problem.case
         size = self.workspace(**case.shapes, **case.params) if self.workspace else 0
         module = getattr(self.function, "__module__", None) or "kernel"
-        yield Plan(f"{module}.{self.name}", partial(self._bind, problem), self.variant, size, self.transform)
+        bind = partial(self._bind, problem)
+        yield Plan(f"{module}.{self.name}", bind, self.variant, size, self.transform, self.approximate)
 
     def _bind(self, problem: Problem, operands: Operands) -> Launch:
         # A kernel written before a parameter existed still runs the cases that leave it at its default.

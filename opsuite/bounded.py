@@ -18,6 +18,8 @@ WANDER = 32  # how far partial sums may wander from the total, in units of Σ|t|
 TENSOR_CORE_DEPTH = 8  # terms that a tensor core adds between two truncations
 TRANSFORM_GAIN = 32  # how much FFT and Winograd transforms amplify the rounding of their operands
 SMALLEST_SQUARABLE = 1e-100  # the square of a much smaller error would underflow float64, and be lost
+# What a plan may declare approximate, with the relative error that PTX documents for the instruction.
+APPROXIMATIONS = {"tanh": 2.0**-11}
 
 Linear = Callable[[Array], Array]
 Bilinear = Callable[[Array, Array], Array]

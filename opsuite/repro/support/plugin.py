@@ -64,7 +64,7 @@ class Backend:
         self.name, self.arrays, self.device = name, arrays, device
 
     def kernel(
-        self, op: str | Op, *, variant: str | None = None, workspace: Function | None = None, transform: bool = False
+        self, op: str | Op, *, variant: str | None = None, workspace: Function | None = None, **_bound: Any
     ) -> Callable[[Function], Function]:
         def register(function: Function) -> Function:
             key = self.name, op if isinstance(op, str) else op.name
