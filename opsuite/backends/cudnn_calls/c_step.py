@@ -9,9 +9,9 @@ from typing import Any, Self
 from opsuite.backend import Launch
 from opsuite.backends.cudnn_calls import c_api
 from opsuite.backends.cudnn_calls.c_api import DataType
+from opsuite.backends.cudnn_calls.call_recorder import CallRecorder
 from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
-from opsuite.backends.cudnn_calls.scribe import Scribe
 from opsuite.backends.cudnn_calls.steps import Addresses, Step
 from opsuite.dtypes import DType
 from opsuite.problem import Placement
@@ -67,7 +67,7 @@ def one_and_zero(dtype: DType) -> tuple[Any, Any]:
 
 def scratch_size(gpu: Gpu, function: str, *descriptors: Descriptor) -> Any:
     """Ask a function whose last parameter receives a size in bytes."""
-    if isinstance(gpu, Scribe):
+    if isinstance(gpu, CallRecorder):
         return gpu.scratch_size(function, descriptors)
     size = ctypes.c_size_t()
     gpu.call(function, *(each.create() for each in descriptors), ctypes.byref(size))
@@ -76,7 +76,7 @@ def scratch_size(gpu: Gpu, function: str, *descriptors: Descriptor) -> Any:
 
 def c_step(gpu: Gpu, function: str, *arguments: Any, variant: str | None = None, scratch_bytes: int = 0) -> Step:
     """`arguments` follow the handle. A `Placement` among them stands for that tensor's address."""
-    if isinstance(gpu, Scribe):
+    if isinstance(gpu, CallRecorder):
         return gpu.c_step(function, arguments, variant)
     arguments = tuple(a.create() if isinstance(a, Descriptor) else a for a in arguments)
 

@@ -5,11 +5,11 @@ from functools import cached_property
 
 from opsuite.backend import Launch
 from opsuite.backends.cudnn_calls.c_api import take_last_error
+from opsuite.backends.cudnn_calls.call_recorder import CallRecorder
 from opsuite.backends.cudnn_calls.failures import CudnnError, from_frontend
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.graph import Graph
 from opsuite.backends.cudnn_calls.library import frontend
-from opsuite.backends.cudnn_calls.scribe import Scribe
 from opsuite.backends.cudnn_calls.steps import Addresses, Step
 from opsuite.dtypes import DType
 from opsuite.errors import Unsupported
@@ -28,7 +28,7 @@ def graph_steps(gpu: Gpu, dtype: DType, operation: str, define: Definition, *, p
     """
     excludes_tf32 = products and dtype.name == "float32"
     barred = (*_LOSSY_NOTES, "TENSOR_CORE") if excludes_tf32 else _LOSSY_NOTES
-    if isinstance(gpu, Scribe):
+    if isinstance(gpu, CallRecorder):
         yield gpu.graph_step(dtype, operation, define, barred)
         return
     # The frontend tells a plan's numerical notes only by barring it. So what the first list bars, the second is asked.

@@ -6,8 +6,8 @@ from opsuite.backend import Operands, Plan
 from opsuite.backends.cudnn_calls import plans_on
 from opsuite.evaluate import UNLISTED
 from opsuite.problem import Problem
+from opsuite.repro.calls.cudnn_call_recorder import ANY_ENGINE, ScriptRecorder
 from opsuite.repro.calls.cudnn_knobs import PLAN_NAME
-from opsuite.repro.calls.cudnn_scribe import ANY_ENGINE, ScriptScribe
 from opsuite.repro.calls.spelling import Spelling, launch_of, operands
 from opsuite.repro.errors import NoBundle
 from opsuite.repro.source import Code
@@ -22,19 +22,19 @@ _OFFERED = {
 
 
 def spell_cudnn(problem: Problem, result: Result) -> Spelling:
-    scribe = ScriptScribe()
-    plan = _plan_behind(result, list(plans_on(scribe, problem)))
+    recorder = ScriptRecorder()
+    plan = _plan_behind(result, list(plans_on(recorder, problem)))
     inputs, outputs = operands(problem)
     if plan.workspace_bytes:
-        scribe.prepare.append(f"saved = bench.workspace({plan.workspace_bytes})  # by the forward pass")
+        recorder.prepare.append(f"saved = bench.workspace({plan.workspace_bytes})  # by the forward pass")
     launch = plan.bind(Operands(tuple(inputs), tuple(outputs), Code("saved")))
     # Binding has run the forward pass, if there is one. All that follows is under test.
-    scribe.prepare += scribe.calls
-    scribe.calls, scribe.plan_names = [], PLAN_NAME.findall(result.variant or result.ran or "")
+    recorder.prepare += recorder.calls
+    recorder.calls, recorder.plan_names = [], PLAN_NAME.findall(result.variant or result.ran or "")
     launch()
-    constants = [f"{name} = {value}" for name, value in scribe.constants.items()]
-    definitions = [*constants, *(line for graph in scribe.graphs for line in ("", "", *graph))]
-    prepare = scribe.prepare + launch_of(scribe.calls)
+    constants = [f"{name} = {value}" for name, value in recorder.constants.items()]
+    definitions = [*constants, *(line for graph in recorder.graphs for line in ("", "", *graph))]
+    prepare = recorder.prepare + launch_of(recorder.calls)
     return Spelling(
         arrays="addresses", imports=_imports(definitions + prepare), definitions=definitions, prepare=prepare
     )

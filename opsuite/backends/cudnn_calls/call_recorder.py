@@ -10,7 +10,7 @@ from opsuite.backends.cudnn_calls.steps import Step
 from opsuite.dtypes import DType
 
 
-class Scribe(Gpu, ABC):
+class CallRecorder(Gpu, ABC):
     """Planning for one of these loads no library."""
 
     @abstractmethod

@@ -10,8 +10,8 @@ from typing import Any
 from opsuite.backend import Launch
 from opsuite.backends.cudnn_calls.c_api import PROTOTYPES
 from opsuite.backends.cudnn_calls.c_step import SCRATCH, Descriptor
+from opsuite.backends.cudnn_calls.call_recorder import CallRecorder
 from opsuite.backends.cudnn_calls.graph import Graph
-from opsuite.backends.cudnn_calls.scribe import Scribe
 from opsuite.backends.cudnn_calls.steps import Addresses, Step
 from opsuite.dtypes import Array, DType
 from opsuite.problem import Placement
@@ -21,7 +21,7 @@ from opsuite.repro.source import Code
 ANY_ENGINE = "engine"  # the variant of a graph's one step
 
 
-class ScriptScribe(Scribe):
+class ScriptRecorder(CallRecorder):
     """Binding a step adds lines to `prepare`, and launching it adds one to `calls`."""
 
     def __init__(self) -> None:
