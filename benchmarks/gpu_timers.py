@@ -13,8 +13,8 @@ import numpy as np
 from benchmarks.gpu_kernels import launches
 from opsuite.backend import Launch
 from opsuite.devices import open_device
+from opsuite.timing.clocks import clock_for
 from opsuite.timing.measure import measure
-from opsuite.timing.roofline import clock_for
 
 TOOLS = OURS, NVBENCH, DO_BENCH, CUPYX = "opwatch", "nvbench", "do_bench", "cupyx"
 

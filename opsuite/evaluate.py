@@ -14,9 +14,8 @@ from opsuite.judging.reference import Draw
 from opsuite.problem import Problem
 from opsuite.progress import Attempt, Phase, Progress
 from opsuite.results import Fault, Result, Status
-from opsuite.timing.measure import measure
-from opsuite.timing.roofline import clock_for, throughput
-from opsuite.timing.telemetry import disturbances, monitor_for
+from opsuite.timing.kernel import time_kernel
+from opsuite.timing.roofline import throughput
 
 # Stands for the variants that could not be listed, where a planner breaks after the default has run.
 UNLISTED = "(further plans)"
@@ -98,19 +97,15 @@ class Evaluation:
         return result
 
     def _time(self, judge: Judge, result: Result) -> None:
-        launch, monitor = judge.ready(), monitor_for(self._device.env.get("gpu_uuid"))
+        launch = judge.ready()
         self._progress.enter(Phase.TIMING)
-        before = monitor.read() if monitor else None
-        clock = clock_for(self._device, cold_l2=self._options.cold_l2)
-        median, timing = measure(launch, clock, progress=self._progress.tick)
-        if monitor and before:
-            after = monitor.read()
-            result.telemetry, result.disturbed = after.to_json(), disturbances(before, after)
+        measured = time_kernel(launch, self._device, cold_l2=self._options.cold_l2, progress=self._progress.tick)
+        result.telemetry, result.disturbed = measured.telemetry, measured.disturbed
         judge.examine_again(launch)
         if not judge.verdict.faults:
-            result.median_s, result.timing = median, timing
+            result.median_s, result.timing = measured.median_s, measured.timing
             self._progress.enter(Phase.CEILINGS)
-            result.throughput = throughput(self._problem, self._device, median) if median else None
+            result.throughput = throughput(self._problem, self._device, result.median_s) if result.median_s else None
 
     def _result(self, status: Status, reason: str | None = None) -> Result:
         return Result(

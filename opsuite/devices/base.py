@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -11,23 +11,11 @@ from opsuite.results import DeviceKind
 from opsuite.schema import Shape
 
 
-class Stream(Protocol):
-    """A GPU's queue of work, with a start and a stop event. Only `elapsed` waits."""
-
-    def flush_l2(self) -> None: ...
-    def hold(self, seconds: float) -> None: ...
-    def record_start(self) -> None: ...
-    def record_stop(self) -> None: ...
-    def has_started(self) -> bool: ...
-    def elapsed(self) -> float: ...
-
-
 class Device(ABC):
     kind: DeviceKind
     name: str
     env: dict[str, str]
     xp: Any  # the array library
-    stream: Stream | None = None
     to_gpu: Callable[[Array], Array] | None = None  # copies to a CuPy array, where references can run on one
 
     @abstractmethod

@@ -15,33 +15,6 @@ from opsuite.errors import Missing
 from opsuite.problem import ALIGNMENT
 from opsuite.schema import Shape
 
-_FASTEST_CLOCK_HZ = 3e9  # above any GPU's, so that a hold lasts at least as long as asked
-
-
-class TorchStream:
-    def __init__(self) -> None:
-        self._l2 = torch.empty(torch.cuda.get_device_properties(0).L2_cache_size, dtype=torch.uint8, device="cuda")
-        self._start, self._stop = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
-
-    def flush_l2(self) -> None:
-        self._l2.zero_()
-
-    def hold(self, seconds: float) -> None:
-        torch.cuda._sleep(int(seconds * _FASTEST_CLOCK_HZ))
-
-    def record_start(self) -> None:
-        self._start.record()
-
-    def record_stop(self) -> None:
-        self._stop.record()
-
-    def has_started(self) -> bool:
-        return bool(self._start.query())
-
-    def elapsed(self) -> float:
-        self._stop.synchronize()
-        return float(self._start.elapsed_time(self._stop)) / 1e3
-
 
 class TorchDevice(Device):
     xp = torch
@@ -60,7 +33,6 @@ class TorchDevice(Device):
         self.env |= {"cuda": str(torch.version.cuda), **(driver_env() if torch.version.cuda else {})}
         if cudnn := torch.backends.cudnn.version():
             self.env["cudnn"] = f"{cudnn // 10000}.{cudnn % 10000 // 100}.{cudnn % 100}"
-        self.stream = TorchStream()
         with suppress(ImportError):
             from opsuite.devices.cupy_device import copy_for_reference, trim_pool
 

@@ -24,7 +24,7 @@ from opsuite.problem import Problem
 from opsuite.progress import Progress
 from opsuite.results import Json, Result, Status
 from opsuite.runner.info import NO_GPU, BackendInfo
-from opsuite.runner.lifeline import die_with_parent
+from opsuite.runner.parent_death import die_with_parent
 from opsuite.timing.telemetry import monitor_for
 from opsuite.version import __version__
 
@@ -117,8 +117,8 @@ def _send(replies: TextIO, **message: Any) -> None:
 
 
 def main() -> None:
-    requests_fd, replies_fd, lifeline_fd = map(int, sys.argv[1:4])
-    die_with_parent(lifeline_fd)
+    requests_fd, replies_fd, parent_fd = map(int, sys.argv[1:4])
+    die_with_parent(parent_fd)
     faulthandler.enable(all_threads=False)
     np.seterr(all="ignore")  # NaN and overflow are judged, not warned of
     for fd in (requests_fd, replies_fd):

@@ -37,10 +37,10 @@ class RunnerProcess:
     def __init__(self, python: str, plugins: Sequence[Path], env: Mapping[str, str]) -> None:
         requests, self._requests = os.pipe()
         self._replies, replies = os.pipe()
-        lifeline, self._lifeline = os.pipe()
+        parent_pipe, self._parent_pipe = os.pipe()
         self._output = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (lives as long as the process)
         self._unread = b""
-        theirs = (requests, replies, lifeline)
+        theirs = (requests, replies, parent_pipe)
         # PyTorch's profiler logs each use, which would bury a crash's last words.
         settings = {"KINETO_LOG_LEVEL": "6", **os.environ, **env}
         # CPU timings are comparable only at a fixed thread count.
@@ -98,7 +98,7 @@ class RunnerProcess:
         self._close_files()
 
     def _close_files(self) -> None:
-        for fd in (self._requests, self._replies, self._lifeline):
+        for fd in (self._requests, self._replies, self._parent_pipe):
             os.close(fd)
         self._output.close()
 

@@ -1,13 +1,18 @@
 """Taking one sample, on a CPU or on a GPU."""
 
 import time
+from collections.abc import Callable
 from typing import Protocol
 
 from opsuite.backend import Launch
-from opsuite.devices.base import Stream
+from opsuite.devices.base import Device
 from opsuite.timing.pace import Pace
+from opsuite.timing.stream import Stream, stream_of
 
 FIRST_HOLD_S, LONGEST_HOLD_S = 100e-6, 50e-3
+
+# Puts back what a launch changed in place. It runs before each launch, and is not timed.
+Reset = Callable[[], None] | None
 
 
 class Clock(Protocol):
@@ -16,7 +21,7 @@ class Clock(Protocol):
     @property
     def method(self) -> str: ...
 
-    def sample(self, launch: Launch) -> float: ...
+    def sample(self, launch: Launch, reset: Reset = None) -> float: ...
 
     def at_full_speed(self) -> bool: ...
 
@@ -29,7 +34,9 @@ class HostClock:
     def at_full_speed(self) -> bool:
         return self._pace.is_full()
 
-    def sample(self, launch: Launch) -> float:
+    def sample(self, launch: Launch, reset: Reset = None) -> float:
+        if reset:
+            reset()
         start = time.perf_counter_ns()
         launch()
         return (time.perf_counter_ns() - start) / 1e9
@@ -58,9 +65,11 @@ class EventClock:
     def at_full_speed(self) -> bool:
         return True  # NVML tells what slows a GPU: see telemetry.py
 
-    def sample(self, launch: Launch) -> float:
+    def sample(self, launch: Launch, reset: Reset = None) -> float:
         stream, hold_s = self._stream, self._hold_s
         while True:
+            if reset:
+                reset()
             if self._cold_l2:
                 stream.flush_l2()
             if hold_s:
@@ -75,3 +84,7 @@ class EventClock:
             # One hiccup on the host lengthens this sample's hold a lot, and later ones a little.
             hold_s = hold_s * 4 if hold_s < LONGEST_HOLD_S else None
             self._hold_s = self._hold_s * 1.25 if self._hold_s and hold_s else None
+
+
+def clock_for(device: Device, *, cold_l2: bool = True) -> Clock:
+    return EventClock(stream_of(device), cold_l2=cold_l2) if device.kind == "gpu" else HostClock()

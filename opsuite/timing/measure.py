@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from opsuite.backend import Launch
 from opsuite.results import Timing
-from opsuite.timing.clocks import Clock
+from opsuite.timing.clocks import Clock, Reset
 from opsuite.timing.pace import Patience
 from opsuite.timing.stopping import Rule, should_stop, summarise
 
@@ -22,16 +22,17 @@ def measure(
     rule: Rule = DEFAULT_RULE,
     progress: Callable[[], None] = lambda: None,
     patience: Patience = _PROCESS_PATIENCE,
+    reset: Reset = None,
 ) -> tuple[float, Timing]:
     """The median in seconds, and how far it can be trusted."""
     start = time.perf_counter()
     while time.perf_counter() - start < clock.warm_up_s:
-        clock.sample(launch)
+        clock.sample(launch, reset)
 
     collecting = gc.isenabled()
     gc.disable()
     try:
-        samples, ended_by_rule = _sample(launch, clock, rule, progress, patience)
+        samples, ended_by_rule = _sample(launch, reset, clock, rule, progress, patience)
     finally:
         if collecting:
             gc.enable()
@@ -49,7 +50,7 @@ def measure(
 
 
 def _sample(
-    launch: Launch, clock: Clock, rule: Rule, progress: Callable[[], None], patience: Patience
+    launch: Launch, reset: Reset, clock: Clock, rule: Rule, progress: Callable[[], None], patience: Patience
 ) -> tuple[list[float], bool]:
     """The samples, and whether the rule ended them. They are those taken at full speed, unless patience ran out."""
     latest: deque[float] = deque(maxlen=_MOST_SLOW_SAMPLES)
@@ -59,7 +60,7 @@ def _sample(
     while True:
         began = time.perf_counter()
         progress()
-        sample = clock.sample(launch)
+        sample = clock.sample(launch, reset)
         if clock.method != method:  # samples of two methods do not belong in one median
             fast, method, began, fast_s = [], clock.method, time.perf_counter(), 0.0
         latest.append(sample)

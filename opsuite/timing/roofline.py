@@ -9,7 +9,7 @@ from opsuite.dtypes import DTYPES, Array, DType
 from opsuite.judging.guards import words_of
 from opsuite.problem import Problem
 from opsuite.results import Throughput
-from opsuite.timing.clocks import Clock, EventClock, HostClock
+from opsuite.timing.clocks import clock_for
 from opsuite.timing.measure import measure
 from opsuite.timing.stopping import Rule
 
@@ -17,10 +17,6 @@ from opsuite.timing.stopping import Rule
 MATRIX_SIZE = {"cpu": 512, "gpu": 8192}
 COPY_BYTES = {"cpu": 2**17, "gpu": 2**29}
 _QUICK = Rule(precision=0.02, max_seconds=0.1)
-
-
-def clock_for(device: Device, *, cold_l2: bool = True) -> Clock:
-    return EventClock(device.stream, cold_l2=cold_l2) if device.stream else HostClock()
 
 
 def throughput(problem: Problem, device: Device, seconds: float) -> Throughput:

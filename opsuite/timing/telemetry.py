@@ -18,7 +18,7 @@ _MOST_XIDS = 16
 
 
 @dataclass(frozen=True)
-class Reading:
+class GpuState:
     sm_clock_mhz: int | None = None
     max_sm_clock_mhz: int | None = None
     memory_clock_mhz: int | None = None
@@ -37,7 +37,7 @@ class Reading:
         return known | ({} if self.throttle_bits is None else {"throttles": self.throttles})
 
 
-def disturbances(before: Reading, after: Reading) -> list[str]:
+def disturbances(before: GpuState, after: GpuState) -> list[str]:
     """Why a measurement between these two readings says more about the GPU's state than about the kernel."""
     found = []
     for reading in (before, after):
@@ -58,10 +58,10 @@ class Monitor:
         self.driver: str | None = self._ask(nvml.nvmlSystemGetDriverVersion)
         self._events = self._ask(self._watch_xids)
 
-    def read(self) -> Reading:
+    def read(self) -> GpuState:
         nvml, gpu = self._nvml, self._gpu
         kinds = (nvml.NVML_MEMORY_ERROR_TYPE_CORRECTED, nvml.NVML_MEMORY_ERROR_TYPE_UNCORRECTED)
-        return Reading(
+        return GpuState(
             self._ask(lambda: nvml.nvmlDeviceGetClockInfo(gpu, nvml.NVML_CLOCK_SM)),
             self._ask(lambda: nvml.nvmlDeviceGetMaxClockInfo(gpu, nvml.NVML_CLOCK_SM)),
             self._ask(lambda: nvml.nvmlDeviceGetClockInfo(gpu, nvml.NVML_CLOCK_MEM)),

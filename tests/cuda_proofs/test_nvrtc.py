@@ -53,7 +53,7 @@ def test_a_maximum_tells_subnormals_from_zero():
 
 
 def test_the_kernel_that_holds_the_stream_compiles():
-    assert b".text.hold\0" in compile_source(files("opsuite.devices") / "hold.cu", "float32", H100)
+    assert b".text.hold\0" in compile_source(files("opsuite.timing") / "hold.cu", "float32", H100)
 
 
 def test_a_mistake_is_reported_with_its_line(tmp_path):

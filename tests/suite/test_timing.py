@@ -84,7 +84,7 @@ class SharedCore:
     def __init__(self, is_slowed):
         self.is_slowed, self.taken = is_slowed, 0
 
-    def sample(self, launch):
+    def sample(self, launch, reset):
         self.taken += 1
         return 1.0 if self.at_full_speed() else 2.0
 
@@ -229,3 +229,13 @@ def test_one_hiccup_on_the_host_does_not_change_the_method():
     stream, calls = SimulatedStream(), itertools.count()
     median, timing = measure(lambda: stream.queue(3e-6, 0.5 if next(calls) == 20 else 5e-6), EventClock(stream))
     assert (median, timing["method"]) == (pytest.approx(3e-6), "cuda_events_cold_l2")
+
+
+def test_a_reset_precedes_every_launch_and_the_flush_and_is_not_timed():
+    stream, calls = SimulatedStream(), []
+    kernel, copy = stream.kernel(3e-6, 300e-6), stream.kernel(40e-6, 5e-6)
+    median, _ = measure(
+        lambda: (calls.append("launch"), kernel()), EventClock(stream), reset=lambda: (calls.append("reset"), copy())
+    )
+    assert median == pytest.approx(3e-6)
+    assert calls == ["reset", "launch"] * (len(calls) // 2)

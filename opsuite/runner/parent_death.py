@@ -6,12 +6,12 @@ import signal
 import sys
 
 
-def die_with_parent(lifeline: int) -> None:
+def die_with_parent(pipe: int) -> None:
     """Have the kernel kill this process group when the parent's end of the pipe closes.
 
     A watching thread could not do it: a hung kernel may hold the interpreter's lock.
     """
     if sys.platform == "linux":
-        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
-        fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpgrp())
-        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+        fcntl.fcntl(pipe, fcntl.F_SETSIG, signal.SIGKILL)
+        fcntl.fcntl(pipe, fcntl.F_SETOWN, -os.getpgrp())
+        fcntl.fcntl(pipe, fcntl.F_SETFL, os.O_ASYNC)
