@@ -11,8 +11,8 @@ from typing import Any, TypedDict
 import numpy as np
 
 from benchmarks.gpu_kernels import launches
-from opsuite.backend import Launch
 from opsuite.devices import open_device
+from opsuite.plan import Launch
 from opsuite.timing.clocks import clock_for
 from opsuite.timing.measure import measure
 

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from opsuite.backend import Operands
 from opsuite.backends.array_code import bind
 from opsuite.bounded import Arithmetic, Bounded
 from opsuite.cases import parse_case
 from opsuite.dtypes import Array
 from opsuite.op import Expected
 from opsuite.ops import OPS
+from opsuite.plan import Operands
 from opsuite.problem import Problem
 from opsuite.results import Json
 

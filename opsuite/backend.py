@@ -2,41 +2,17 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, TypeVar
 
 from opsuite.bounded import APPROXIMATIONS
-from opsuite.dtypes import Array
 from opsuite.errors import Unsupported
 from opsuite.op import Op
+from opsuite.plan import Launch, Operands, Plan
 from opsuite.problem import Problem
 from opsuite.results import Arrays
 
-Launch = Callable[[], Any]
 KernelT = TypeVar("KernelT", bound=Callable[..., Any])
-
-
-@dataclass(frozen=True)
-class Operands:
-    inputs: tuple[Array, ...]
-    outputs: tuple[Array, ...]
-    workspace: Array  # bytes
-
-
-@dataclass(frozen=True)
-class Plan:
-    """One way to compute one case, with everything that can be built ahead already built.
-
-    `bind` is called whenever the inputs have changed, and is not timed. The launch that it returns is.
-    """
-
-    ran: str | Callable[[Launch], str]  # a function, where only watching a launch can tell
-    bind: Callable[[Operands], Launch]
-    variant: str | None = None
-    workspace_bytes: int = 0
-    transform: bool = False
-    approximate: tuple[str, ...] = ()  # functions that it takes from the hardware's approximation
 
 
 # Yields the default plan first, and is only asked for more when a run wants every variant.

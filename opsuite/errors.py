@@ -17,6 +17,10 @@ class InputError(ValueError):
         return InputError(f"{place}.{self.field}", self.message)
 
 
+class ReferenceFailed(RuntimeError):
+    """There is no right answer to hold the kernel against, which says nothing about the kernel."""
+
+
 class RunnerError(RuntimeError):
     """The runner process could not start, or could not load a plugin."""
 

@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from opsuite.backend import Backend, Plan, plans
+from opsuite.backend import Backend, plans
 from opsuite.devices.base import Device
 from opsuite.errors import Missing, Unsupported
 from opsuite.judging.judge import DRAWS, Judge
 from opsuite.judging.memory import require_memory
 from opsuite.judging.reference import Draw
+from opsuite.plan import Plan
 from opsuite.problem import Problem
 from opsuite.progress import Attempt, Phase, Progress
 from opsuite.results import Fault, Result, Status

@@ -2,38 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
-
-import numpy as np
 
 from opsuite.cases import Case
 from opsuite.dtypes import DTYPES, DType
 from opsuite.op import Op, Signature, Tensor
-from opsuite.schema import Shape
-
-ALIGNMENT = 256  # bytes, as cudaMalloc gives
-
-
-@dataclass(frozen=True)
-class Placement:
-    """How one tensor lies in memory. Strides and offset count elements."""
-
-    name: str
-    shape: Shape
-    storage: np.dtype[Any]
-    strides: Shape
-    offset: int = 0  # from an aligned address
-
-    @property
-    def span(self) -> int:
-        """Elements from the first to the last, gaps included."""
-        if 0 in self.shape:
-            return 0
-        return 1 + sum((size - 1) * stride for size, stride in zip(self.shape, self.strides, strict=True))
-
-    @property
-    def alignment(self) -> int:
-        return self.storage.itemsize if self.offset else ALIGNMENT
+from opsuite.placement import Placement
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from opsuite.backend import LibraryBackend, Plan
+from opsuite.backend import LibraryBackend
 from opsuite.backends.cudnn_calls import PLANNERS, library, plans_on
 from opsuite.backends.cudnn_calls.gpu import open_gpu
+from opsuite.plan import Plan
 from opsuite.problem import Problem
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from opsuite.backend import Launch, Operands, Plan
 from opsuite.backends.array_code import plan_array_code
 from opsuite.dtypes import Array
+from opsuite.plan import Launch, Operands, Plan
 from opsuite.problem import Problem
 
 OPS = ("matmul", "matmul.backward")

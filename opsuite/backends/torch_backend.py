@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from opsuite.backend import LibraryBackend, Plan
+from opsuite.backend import LibraryBackend
 from opsuite.ops import OPS
+from opsuite.plan import Plan
 from opsuite.problem import Problem
 
 backend = LibraryBackend("torch", arrays="torch")

@@ -6,9 +6,9 @@ from typing import Any
 
 import torch
 
-from opsuite.backend import Launch, Operands
 from opsuite.backends.torch_forward import forward_calls
 from opsuite.errors import Unsupported
+from opsuite.plan import Launch, Operands
 from opsuite.problem import Problem
 
 # Operators that only move or allocate, and so say nothing of the implementation.

@@ -9,7 +9,8 @@ from opsuite.cases import Case, parse_case
 from opsuite.dtypes import DTYPES
 from opsuite.errors import InputError
 from opsuite.ops import OPS
-from opsuite.problem import Placement, Problem
+from opsuite.placement import Placement
+from opsuite.problem import Problem
 from opsuite.schema import format_shape
 
 

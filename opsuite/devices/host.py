@@ -10,7 +10,7 @@ import numpy as np
 
 from opsuite.devices.base import Device, not_an_array
 from opsuite.dtypes import Array, DType
-from opsuite.problem import ALIGNMENT
+from opsuite.placement import ALIGNMENT
 from opsuite.schema import Shape
 
 

@@ -12,7 +12,7 @@ from opsuite.devices.driver import driver_env
 from opsuite.devices.host import cpu_name, free_host_bytes
 from opsuite.dtypes import Array, DType
 from opsuite.errors import Missing
-from opsuite.problem import ALIGNMENT
+from opsuite.placement import ALIGNMENT
 from opsuite.schema import Shape
 
 

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opsuite.backend import Launch, Operands, Plan
 from opsuite.devices.base import Device
 from opsuite.dtypes import Array
 from opsuite.judging.guards import Fill, Guarded, words_of
 from opsuite.judging.memory import require_workspace
-from opsuite.problem import Placement, Problem
+from opsuite.placement import Placement
+from opsuite.plan import Launch, Operands, Plan
+from opsuite.problem import Problem
 from opsuite.results import Fault
 
 

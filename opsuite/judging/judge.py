@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from opsuite.backend import Launch, Plan
 from opsuite.bounded import Arithmetic
 from opsuite.devices.base import Device
 from opsuite.judging.bench import Bench, Call
 from opsuite.judging.guards import Fill
 from opsuite.judging.reference import Draw
 from opsuite.judging.verdict import Verdict, judge_outputs
+from opsuite.plan import Launch, Plan
 from opsuite.progress import Phase, Progress
 from opsuite.results import Fault
 

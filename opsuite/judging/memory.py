@@ -5,7 +5,8 @@ from opsuite.devices.host import free_host_bytes
 from opsuite.errors import Missing
 from opsuite.judging.guards import guarded_bytes
 from opsuite.judging.reference import KEPT_ELEMENTS, belongs_on_gpu, cuts
-from opsuite.problem import Placement, Problem
+from opsuite.placement import Placement
+from opsuite.problem import Problem
 from opsuite.units import format_bytes
 
 ALWAYS_FITS = 2**26  # below this, asking would cost more than the case

@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 from opsuite.evaluate import Options
-from opsuite.problem import Placement, Problem
+from opsuite.placement import Placement
+from opsuite.problem import Problem
 from opsuite.repro.calls.spelling import Spelling, tensor_names
 from opsuite.repro.source import Code, indented, wrapped
 from opsuite.results import Fault, Result, Status

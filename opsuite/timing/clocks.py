@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 from typing import Protocol
 
-from opsuite.backend import Launch
 from opsuite.devices.base import Device
+from opsuite.plan import Launch
 from opsuite.timing.pace import Pace
 from opsuite.timing.stream import Stream, stream_of
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from opsuite.backend import Launch
 from opsuite.devices.base import Device
+from opsuite.plan import Launch
 from opsuite.results import Json, Timing
 from opsuite.timing.clocks import Reset, clock_for
 from opsuite.timing.measure import measure

@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from opsuite.backend import Launch
+from opsuite.plan import Launch
 from opsuite.results import Timing
 from opsuite.timing.clocks import Clock, Reset
 from opsuite.timing.pace import Patience

@@ -7,7 +7,6 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from opsuite.backend import Operands
 from opsuite.backends.cudnn_backend import backend
 from opsuite.backends.cudnn_calls import library, plans_on
 from opsuite.backends.cudnn_calls.c_step import Descriptor, ints
@@ -15,6 +14,7 @@ from opsuite.backends.cudnn_calls.failures import CudnnError, from_frontend, fro
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.errors import Missing, Unsupported
 from opsuite.ops import OPS
+from opsuite.plan import Operands
 from tests.cudnn_proofs import header
 from tests.cudnn_proofs.cases import problem_of
 from tests.cudnn_proofs.described_gpu import DescribedGpu

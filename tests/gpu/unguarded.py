@@ -4,12 +4,13 @@ import sys
 
 import cupy
 
-from opsuite.backend import Operands, plans
+from opsuite.backend import plans
 from opsuite.backends.cuda_kernels.recipes import RECIPES
 from opsuite.backends.cupy_backend import backend as ours
 from opsuite.cases import parse_case
 from opsuite.devices import open_device
 from opsuite.ops import OPS
+from opsuite.plan import Operands
 from opsuite.problem import Problem
 from opsuite.suites import load_suite
 from tests.gpu.kernels import faulty

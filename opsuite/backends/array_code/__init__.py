@@ -5,9 +5,10 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from opsuite.backend import Launch, LibraryBackend, Operands, Plan
+from opsuite.backend import LibraryBackend
 from opsuite.backends.array_code import dense, pointwise, windows
 from opsuite.errors import Missing
+from opsuite.plan import Launch, Operands, Plan
 from opsuite.problem import Problem
 
 # Each takes the array library, the first output's shape, the inputs, and the parameters by keyword.

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from opsuite.dtypes import Array
-from opsuite.problem import Placement
+from opsuite.placement import Placement
 from opsuite.schema import Shape
 
 WORKSPACE = "workspace"

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 
-from opsuite.backend import Plan
 from opsuite.backends.cudnn_calls import (
     activation,
     attention,
@@ -17,6 +16,7 @@ from opsuite.backends.cudnn_calls import (
 )
 from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.plan import Plan
 from opsuite.problem import Problem
 
 PLANNERS: dict[str, Callable[[Gpu, Problem], Iterator[Plan]]] = {

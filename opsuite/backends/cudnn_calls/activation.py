@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from functools import partial
 
-from opsuite.backend import Plan
 from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.graph import Graph
 from opsuite.backends.cudnn_calls.graph_steps import graph_steps
 from opsuite.backends.cudnn_calls.steps import as_plan
 from opsuite.backends.cudnn_calls.views import folded, memory_order
-from opsuite.problem import Placement, Problem
+from opsuite.placement import Placement
+from opsuite.plan import Plan
+from opsuite.problem import Problem
 
 _OPERATIONS = {"relu": "relu", "gelu": "gelu", "silu": "swish", "sigmoid": "sigmoid", "tanh": "tanh"}
 

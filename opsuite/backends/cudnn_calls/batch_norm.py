@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from opsuite.backend import Plan
 from opsuite.backends.cudnn_calls.c_api import CUDNN_BATCHNORM_SPATIAL
 from opsuite.backends.cudnn_calls.c_step import c_step, described, descriptor, one_and_zero
 from opsuite.backends.cudnn_calls.failures import refuse_unless
@@ -13,7 +12,9 @@ from opsuite.backends.cudnn_calls.graph_steps import graph_steps
 from opsuite.backends.cudnn_calls.steps import Step, as_plan
 from opsuite.backends.cudnn_calls.views import as_image, per_channel, saved_like, statistic
 from opsuite.errors import Unsupported
-from opsuite.problem import Placement, Problem
+from opsuite.placement import Placement
+from opsuite.plan import Plan
+from opsuite.problem import Problem
 
 _C_VARIANT = "spatial"
 _NO_RUNNING_STATISTICS = (0.0, None, None)  # their momentum, mean and variance

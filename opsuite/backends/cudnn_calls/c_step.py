@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, Self
 
-from opsuite.backend import Launch
 from opsuite.backends.cudnn_calls import c_api
 from opsuite.backends.cudnn_calls.c_api import DataType
 from opsuite.backends.cudnn_calls.call_recorder import CallRecorder
@@ -14,7 +13,8 @@ from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.steps import Addresses, Step
 from opsuite.dtypes import DType
-from opsuite.problem import Placement
+from opsuite.placement import Placement
+from opsuite.plan import Launch
 
 DATA_TYPES = {
     "float32": DataType.DATA_FLOAT,

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 
-from opsuite.backend import Plan
 from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.graph import Graph
 from opsuite.backends.cudnn_calls.graph_steps import graph_steps
 from opsuite.backends.cudnn_calls.steps import as_plan
 from opsuite.backends.cudnn_calls.views import as_image
+from opsuite.plan import Plan
 from opsuite.problem import Problem
 
 # By the op's suffix: the frontend's operation, and its name for each of the op's inputs.

@@ -10,7 +10,8 @@ from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.library import frontend
 from opsuite.backends.cudnn_calls.steps import Addresses
 from opsuite.dtypes import DType
-from opsuite.problem import Placement, Problem
+from opsuite.placement import Placement
+from opsuite.problem import Problem
 
 Node = Any  # the frontend's handle on a tensor
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from opsuite.backend import Launch
 from opsuite.backends.cudnn_calls.c_api import take_last_error
 from opsuite.backends.cudnn_calls.call_recorder import CallRecorder
 from opsuite.backends.cudnn_calls.failures import CudnnError, from_frontend
@@ -13,6 +12,7 @@ from opsuite.backends.cudnn_calls.library import frontend
 from opsuite.backends.cudnn_calls.steps import Addresses, Step
 from opsuite.dtypes import DType
 from opsuite.errors import Unsupported
+from opsuite.plan import Launch
 
 Definition = Callable[[Graph], None]
 

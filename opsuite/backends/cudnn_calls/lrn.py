@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from opsuite.backend import Plan
 from opsuite.backends.cudnn_calls import c_api
 from opsuite.backends.cudnn_calls.c_step import Descriptor, c_step, described, one_and_zero
 from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.steps import as_plan
 from opsuite.backends.cudnn_calls.views import as_image, saved_like
+from opsuite.plan import Plan
 from opsuite.problem import Problem
 
 

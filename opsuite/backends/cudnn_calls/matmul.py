@@ -4,14 +4,15 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from opsuite.backend import Plan
 from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.graph import Graph
 from opsuite.backends.cudnn_calls.graph_steps import graph_steps
 from opsuite.backends.cudnn_calls.steps import Step, as_plan
 from opsuite.backends.cudnn_calls.views import can_fold, each, folded
-from opsuite.problem import Placement, Problem
+from opsuite.placement import Placement
+from opsuite.plan import Plan
+from opsuite.problem import Problem
 
 
 def _forward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from opsuite.backend import Plan
 from opsuite.backends.cudnn_calls.c_api import CUDNN_PROPAGATE_NAN, PoolingMode
 from opsuite.backends.cudnn_calls.c_step import Descriptor, c_step, described, ints, one_and_zero
 from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.steps import as_plan
 from opsuite.backends.cudnn_calls.views import saved_like
-from opsuite.problem import Placement, Problem
+from opsuite.placement import Placement
+from opsuite.plan import Plan
+from opsuite.problem import Problem
 
 _VARIANTS = {PoolingMode.POOLING_MAX: "max", PoolingMode.POOLING_MAX_DETERMINISTIC: "max_deterministic"}
 

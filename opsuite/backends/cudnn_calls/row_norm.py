@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from opsuite.backend import Plan
 from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.graph import Graph, require_alignment
 from opsuite.backends.cudnn_calls.graph_steps import graph_steps
 from opsuite.backends.cudnn_calls.steps import Step, as_plan
 from opsuite.backends.cudnn_calls.views import folded, saved_like, statistic
-from opsuite.problem import Placement, Problem
+from opsuite.placement import Placement
+from opsuite.plan import Plan
+from opsuite.problem import Problem
 
 
 @dataclass(frozen=True)

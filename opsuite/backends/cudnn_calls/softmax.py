@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 
-from opsuite.backend import Plan
 from opsuite.backends.cudnn_calls.c_api import SoftmaxAlgorithm, SoftmaxMode
 from opsuite.backends.cudnn_calls.c_step import c_step, described, one_and_zero
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.steps import as_plan
 from opsuite.backends.cudnn_calls.views import folded, memory_order, saved_like
-from opsuite.problem import Placement, Problem
+from opsuite.placement import Placement
+from opsuite.plan import Plan
+from opsuite.problem import Problem
 
 
 def _plans(algorithm: SoftmaxAlgorithm, gpu: Gpu, problem: Problem) -> Iterator[Plan]:

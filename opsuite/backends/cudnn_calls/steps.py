@@ -3,9 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from opsuite.backend import Launch, Operands, Plan
 from opsuite.backends.cudnn_calls.gpu import Gpu
-from opsuite.problem import ALIGNMENT, Placement, Problem
+from opsuite.placement import ALIGNMENT, Placement
+from opsuite.plan import Launch, Operands, Plan
+from opsuite.problem import Problem
 
 Addresses = Mapping[str, int]  # by the tensor's name
 

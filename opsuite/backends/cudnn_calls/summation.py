@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from opsuite.backend import Plan
 from opsuite.backends.cudnn_calls import c_api
 from opsuite.backends.cudnn_calls.c_step import (
     DATA_TYPES,
@@ -18,7 +17,9 @@ from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.steps import as_plan
 from opsuite.backends.cudnn_calls.views import each, folded
-from opsuite.problem import Placement, Problem
+from opsuite.placement import Placement
+from opsuite.plan import Plan
+from opsuite.problem import Problem
 
 _NO_INDICES = (None, 0)
 

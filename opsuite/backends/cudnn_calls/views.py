@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.dtypes import DType
-from opsuite.problem import Placement
+from opsuite.placement import Placement
 from opsuite.schema import Shape
 
 Axes = Sequence[int]

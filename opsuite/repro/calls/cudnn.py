@@ -2,9 +2,9 @@
 
 import re
 
-from opsuite.backend import Operands, Plan
 from opsuite.backends.cudnn_calls import plans_on
 from opsuite.evaluate import UNLISTED
+from opsuite.plan import Operands, Plan
 from opsuite.problem import Problem
 from opsuite.repro.calls.cudnn_call_recorder import ANY_ENGINE, ScriptRecorder
 from opsuite.repro.calls.cudnn_knobs import PLAN_NAME

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
-from opsuite.backend import Launch
 from opsuite.backends.cudnn_calls.c_api import PROTOTYPES
 from opsuite.backends.cudnn_calls.c_step import SCRATCH, Descriptor
 from opsuite.backends.cudnn_calls.call_recorder import CallRecorder
 from opsuite.backends.cudnn_calls.graph import Graph
 from opsuite.backends.cudnn_calls.steps import Addresses, Step
 from opsuite.dtypes import Array, DType
-from opsuite.problem import Placement
+from opsuite.placement import Placement
+from opsuite.plan import Launch
 from opsuite.repro.calls.cudnn_graph import WrittenGraph
 from opsuite.repro.source import Code
 

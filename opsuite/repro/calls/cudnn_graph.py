@@ -5,7 +5,7 @@ from typing import Any
 
 from opsuite.backends.cudnn_calls.graph import FULL_ALIGNMENT, GRAPH_DATA_TYPES, Graph, Node
 from opsuite.dtypes import DType
-from opsuite.problem import Placement
+from opsuite.placement import Placement
 from opsuite.repro.calls.cudnn_knobs import engine_and_knobs
 from opsuite.repro.source import Code, indented
 

@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from opsuite import Backend, Unsupported
-from opsuite.backend import LibraryBackend, Plan
+from opsuite.backend import LibraryBackend
 from opsuite.backends.array_code import KERNELS, bind
+from opsuite.plan import Plan
 
 _rng = np.random.default_rng(0)
 
