@@ -63,6 +63,7 @@ class Expected:
     free: Array | None = None  # true where the formula is indeterminate, such as 0 × ∞, and any answer stands
     leeway: Array | None = None  # how far either side of the values an answer is just as right
     totals: Bounded | None = None  # what the output must add up to over the axes where this has size 1
+    spoilable: Array | None = None  # true where NaN or infinity stands as well as the right value, but no other number
 
 
 class Sizes(Protocol):

@@ -34,6 +34,7 @@ class Target:
     free: Array | None = None
     leeway: Array | None = None
     totals: "Target | None" = None
+    spoilable: Array | None = None
 
     @classmethod
     def of(cls, expected: Expected, dtype: DType) -> Self:
@@ -45,7 +46,7 @@ class Target:
             floor = dtype.smallest + FLUSH_GAIN * dtype.flushed_below
             bound = np.where(np.isfinite(error), error, 0.0) + STEP * dtype.roundoff * np.abs(value) + floor
         totals = None if expected.totals is None else cls.of(Expected(expected.totals), dtype)
-        return cls(value, bound, dtype.largest, expected.free, expected.leeway, totals)
+        return cls(value, bound, dtype.largest, expected.free, expected.leeway, totals, expected.spoilable)
 
     def shares(self, actual: Array) -> Array:
         """Each element's error over its bound. Infinite where NaN or infinity stands on one side only."""
@@ -59,6 +60,8 @@ class Target:
             agree |= np.isinf(actual) & (np.sign(actual) * self.value + self.bound >= self.largest)
             if self.free is not None:
                 agree |= self.free
+            if self.spoilable is not None:
+                agree |= self.spoilable & ~np.isfinite(actual)
             return np.where(agree, 0.0, np.where(np.isnan(shares), np.inf, shares))
 
 

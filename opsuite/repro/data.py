@@ -84,7 +84,9 @@ def _window_positions(case: Case) -> int:
 
 
 def _held_to_transform_bound(result: Result, draws: list[Draw]) -> bool:
-    """A result does not say whether its plan uses FFT or Winograd. Where values were wrong, their bound tells."""
+    """An older result does not say whether its plan uses FFT or Winograd. Where values were wrong, the bound tells."""
+    if result.transform is not None:
+        return result.transform
     if result.backend in BUILT_IN and not (result.backend == "cudnn" and result.case["op"].startswith("conv")):
         return False
     if Fault.WRONG_VALUE not in result.faults:
@@ -113,8 +115,13 @@ def _reference(name: str, tensor: Tensor, pieces: list[Target]) -> dict[str, Arr
         "expected": [piece.value for piece in pieces],
         "bound": [piece.bound if piece.leeway is None else piece.bound + piece.leeway for piece in pieces],
     }
-    if any(piece.free is not None for piece in pieces):
-        parts["free"] = [np.broadcast_to(False if p.free is None else p.free, np.shape(p.value)) for p in pieces]
+    for key in ("free", "spoilable"):
+        masks = [getattr(piece, key) for piece in pieces]
+        if any(mask is not None for mask in masks):
+            parts[key] = [
+                np.broadcast_to(False if mask is None else mask, np.shape(piece.value))
+                for mask, piece in zip(masks, pieces, strict=True)
+            ]
     arrays = {f"{name}.{key}": _joined(each, tensor) for key, each in parts.items()}
     totals = [piece.totals for piece in pieces if piece.totals]
     return arrays | (_reference(f"{name}.totals", tensor, totals) if len(totals) == len(pieces) else {})

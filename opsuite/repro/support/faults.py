@@ -105,6 +105,7 @@ def _wrong_values(name: str, actual: Array, written: Array, draw: Draw, dtype: s
     right = np.isfinite(error) & (error <= bound)
     right |= (actual == expected) | (np.isnan(actual) & np.isnan(expected)) | draw.get(f"{name}.free", False)
     right |= np.isinf(actual) & (np.sign(actual) * expected + bound >= LARGEST.get(dtype, np.inf))  # it overflows
+    right |= ~np.isfinite(actual) & draw.get(f"{name}.spoilable", False)  # a transform spreads a NaN
     wrong = ~right & written
     if not wrong.any():
         return None
