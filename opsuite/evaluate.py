@@ -76,13 +76,14 @@ class Evaluation:
 
     def _evaluate(self, plan: Plan) -> Result:
         result = self._result(Status.PASS)
-        result.ran, result.transform, result.approximate = _named(plan), plan.transform, list(plan.approximate)
+        result.ran, result.approximate = _named(plan), list(plan.approximate)
         try:
             if not self._draws:
                 require_memory(self._problem, self._device)
                 self._draws = [Draw(self._problem, self._options.seed, n, self._device.to_gpu) for n in range(DRAWS)]
             judge = Judge(self._draws, self._device, plan, self._progress)
             judge.examine()
+            result.transform = judge.arithmetic.transform
             if not isinstance(plan.ran, str):
                 result.ran = plan.ran(judge.ready())
             if self._options.timing and not judge.verdict.faults:

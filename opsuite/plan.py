@@ -27,5 +27,5 @@ class Plan:
     bind: Callable[[Operands], Launch]
     variant: str | None = None
     workspace_bytes: int = 0
-    transform: bool = False
+    transform: bool | Callable[[Launch], bool] = False  # it convolves by FFT or Winograd; a function, as for `ran`
     approximate: tuple[str, ...] = ()  # functions that it takes from the hardware's approximation

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from opsuite.bounded import Arithmetic
 from opsuite.devices.base import Device
@@ -30,10 +31,16 @@ class Judge:
     def __init__(self, draws: Sequence[Draw], device: Device, plan: Plan, progress: Progress) -> None:
         self.verdict = Verdict()
         self.output_shapes: list[list[int]] = []
-        self._draws, self._progress = draws, progress
-        self._arithmetic = Arithmetic(draws[0].problem.dtype, plan.transform, plan.approximate)
+        self._draws, self._plan, self._progress = draws, plan, progress
         self._bench = Bench(draws[0].problem, device, plan)
         self._last: _Judged | None = None
+
+    @cached_property
+    def arithmetic(self) -> Arithmetic:
+        """First asked for after a call, so that watching a launch cannot hide a fault of the very first one."""
+        plan = self._plan
+        transform = plan.transform(self.ready()) if callable(plan.transform) else plan.transform
+        return Arithmetic(self._draws[0].problem.dtype, transform, plan.approximate)
 
     def examine(self) -> None:
         judged = []
@@ -60,12 +67,13 @@ class Judge:
         return self._bench.call(self._bench.load(draw.inputs, guards))
 
     def _judge(self, draw: Draw, guards: Fill, call: Call) -> _Judged:
+        arithmetic = self.arithmetic
         self._progress.enter(Phase.JUDGING)
         last = self._last
         if last and last.draw is draw and call.repeats(last.call):
             verdict = last.verdict
         else:
-            verdict = judge_outputs(call.outputs, draw, self._arithmetic, self._progress.tick)
+            verdict = judge_outputs(call.outputs, draw, arithmetic, self._progress.tick)
         self._last = judged = _Judged(draw, guards, call, verdict)
         if Fault.WRONG_SHAPE not in self.verdict.faults:
             self.output_shapes = [list(output.shape) for output in call.outputs]
