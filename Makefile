@@ -22,6 +22,7 @@ lint: $(INSTALLED)
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
+	.venv/bin/lint-imports
 
 # Installs nothing, so that it runs on a GPU node with no network.
 gpu-check:

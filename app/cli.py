@@ -8,8 +8,7 @@ from typing import Annotated
 import typer
 
 from app.client.commands import import_files, run
-from opsuite.cli import check, explore
-from opsuite.cli import usage_errors as usage_errors
+from opsuite.cli import check, explore, usage_errors
 from opsuite.repro.command import repro
 
 cli = typer.Typer(
@@ -38,7 +37,7 @@ def up(
     first_run: Annotated[bool, typer.Option(help="While there are no runs, queue smoke and known-bugs.")] = True,
 ) -> None:
     """Run the dashboard, the API and a worker for each GPU on this machine."""
-    from app.embedded.up import run_embedded
+    from app.commands.up import run_embedded
     from app.logs import configure_logging
     from app.settings import load_settings
 
@@ -54,8 +53,8 @@ def serve(
     data: Data = None,
 ) -> None:
     """Run the dashboard, the API, the schedules and the messages of a fleet."""
-    from app import serving
     from app.logs import configure_logging
+    from app.server import serving
     from app.settings import load_settings
 
     configure_logging()
@@ -67,8 +66,8 @@ def serve(
 def worker(plugins: Plugins = None, pythons: Pythons = None, data: Data = None) -> None:
     """Do a fleet's jobs on this machine, one at a time on each visible GPU."""
     from app.logs import configure_logging
-    from app.node.pythons import parse_pythons
-    from app.node.workforce import run_workers
+    from app.node.settings import parse_pythons
+    from app.node.worker_pool import run_workers
     from app.service import open_service, require_current_schema
     from app.settings import load_settings
 
@@ -95,8 +94,8 @@ def migrate(data: Data = None) -> None:
 @cli.command()
 def doctor(plugins: Plugins = None, pythons: Pythons = None, data: Data = None) -> None:
     """Say what works on this machine, and how to mend what does not. Exits 1 if something is broken."""
-    from app.doctor import report
-    from app.node.pythons import parse_pythons
+    from app.commands.doctor import report
+    from app.node.settings import parse_pythons
     from app.settings import load_settings
 
     with usage_errors():
@@ -120,7 +119,7 @@ def token(
     data: Data = None,
 ) -> None:
     """Print a new API token, which also signs a browser in."""
-    from app.security.token_command import manage_tokens
+    from app.commands.tokens import manage_tokens
     from app.settings import load_settings
 
     with usage_errors():

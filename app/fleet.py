@@ -9,9 +9,9 @@ from enum import StrEnum
 from sqlalchemy import ColumnElement, or_, select, union, update
 from sqlalchemy.orm import Session, selectinload
 
-from app.db.portable import database_now
+from app.db.statements import database_now
 from app.db.tables import Drain, Environment, Job, Offer, RunState, WorkerRow
-from app.names import DEFAULT_ENVIRONMENT
+from app.rules.names import DEFAULT_ENVIRONMENT
 from opsuite.backends import BUILT_IN
 from opsuite.cases import Catalog, suggest
 from opsuite.errors import InputError

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import Field, HttpUrl, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from app.names import MAIN_TRACK, Name
+from app.rules.names import MAIN_TRACK, Name
 from opsuite.errors import InputError
 
 

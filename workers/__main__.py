@@ -7,15 +7,16 @@ from typing import Annotated
 
 import typer
 
-from app.cli import Plugins, Pythons, usage_errors
+from app.cli import Plugins, Pythons
 from app.logs import configure_logging
 from app.node.gpus import VISIBLE
-from app.node.pythons import parse_pythons
+from app.node.settings import parse_pythons
 from app.service import open_service
 from app.settings import load_settings
+from opsuite.cli import usage_errors
 from opsuite.runner import Runner
 from workers.consumer import consume
-from workers.freezes import release_locks_when_frozen
+from workers.idle_timeout import release_locks_when_frozen
 from workers.worker import Worker
 
 

@@ -5,9 +5,9 @@ import logging
 from celery import signals
 
 from app.broker import WAKE_TASK, queue_of
-from app.garbage import calm_collector
 from app.logs import surviving_failure
 from app.periodic import repeating
+from app.server.application import calm_collector
 from app.service import Service
 from workers.worker import Worker
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from app import fleet
-from app.names import DEFAULT_ENVIRONMENT, storable
 from app.node.settings import load_node_settings
+from app.rules.names import DEFAULT_ENVIRONMENT, storable
 from app.runs import jobs
 from app.runs.dispatch import wake_idle_workers
 from app.runs.jobs import Assignment, Lease, LeaseLost

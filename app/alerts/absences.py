@@ -3,7 +3,8 @@
 from sqlalchemy import ColumnElement, func, select, update
 from sqlalchemy.orm import Session
 
-from app.db.portable import database_now
+from app.alerts.outbox import announce_new_alerts
+from app.db.statements import database_now
 from app.db.tables import (
     Alert,
     AlertKind,
@@ -16,9 +17,8 @@ from app.db.tables import (
     Severity,
     Symptom,
 )
-from app.names import storable
-from app.notify.outbox import announce_new_alerts
-from app.results.outcome import NOT_RUN
+from app.rules.names import storable
+from app.rules.outcomes import NOT_RUN
 
 
 def judge_whole_run(session: Session, run: Run, outdated: bool) -> None:

@@ -12,7 +12,7 @@ from app.alerts import loading
 from app.alerts.findings import Finding, Subject
 from app.alerts.grouping import file_findings
 from app.alerts.summary import summarise
-from app.db.portable import batches, database_now
+from app.db.statements import batches, database_now
 from app.db.tables import (
     Alert,
     AlertKind,
@@ -27,7 +27,7 @@ from app.db.tables import (
     Symptom,
 )
 from app.detection import LOOKBACK
-from app.environments import stack_difference
+from app.rules.environments import stack_difference
 
 _REVISABLE = (Symptom.WRONG, Symptom.FLAKY, Symptom.SLOWER, Symptom.NOT_RUN)
 _SERIES_AT_ONCE = 200

@@ -8,9 +8,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
 from app.alerts.findings import Finding
-from app.alerts.history import Onset
 from app.alerts.summary import MAJOR_SLOWDOWN
 from app.db.tables import Alert, AlertKind, AlertState, Run, Severity, Symptom
+from app.rules.history import Onset
 
 ONE_NIGHT = timedelta(hours=12)
 

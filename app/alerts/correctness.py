@@ -3,9 +3,9 @@
 from itertools import pairwise
 
 from app.alerts.findings import Finding, Subject, has_ended, is_after_onset
-from app.alerts.history import Onset, Point, Points, lineage, spell_start, standing_bad
 from app.db.tables import Symptom
-from app.results.outcome import NOT_RUN, WRONG, Outcome
+from app.rules.history import Onset, Point, Points, lineage, spell_start, standing_bad
+from app.rules.outcomes import NOT_RUN, WRONG, Outcome
 
 CALM = 10  # flips are counted among this many points, and as many without a flip end a flaky spell
 FLIPS_ON_ONE_STACK = 3

@@ -7,10 +7,10 @@ from sqlalchemy import Text, case, cast, select
 from sqlalchemy.orm import Session, aliased
 
 from app.alerts.findings import Absence, Finding, Subject, has_ended, is_after_onset
-from app.alerts.history import Onset, Point, lineage, spell_start, standing_bad
 from app.alerts.loading import subjects_by_id
 from app.db.tables import Alert, AlertMember, ResultRow, Run, RunState, Series, Symptom, TrackedCase
-from app.results.outcome import NOT_RUN
+from app.rules.history import Onset, Point, lineage, spell_start, standing_bad
+from app.rules.outcomes import NOT_RUN
 
 
 def did_not_run(point: Point) -> bool:

@@ -10,12 +10,12 @@ from app.alerts.absences import judge_whole_run, resolve
 from app.alerts.evidence import weigh
 from app.alerts.findings import Finding, Subject
 from app.alerts.grouping import file_findings
+from app.alerts.outbox import announce_fixes, announce_new_alerts
 from app.alerts.plans import note_plans
 from app.alerts.thresholds import Thresholds
-from app.db.portable import batches, hold_lock
+from app.db.statements import batches, hold_lock
 from app.db.tables import Alert, AlertMember, Run, Symptom
 from app.detection import LOOKBACK
-from app.notify.outbox import announce_fixes, announce_new_alerts
 
 LONG_HISTORIES_AT_ONCE = 200
 

@@ -7,10 +7,10 @@ from statistics import median
 
 from app.alerts.correctness import is_wrong
 from app.alerts.findings import Finding, Slowdown
-from app.alerts.history import Points
 from app.db.tables import Symptom
 from app.detection import MIN_REMEASUREMENTS, is_confirmed
-from app.results.outcome import NOT_RUN
+from app.rules.history import Points
+from app.rules.outcomes import NOT_RUN
 
 REMEASURABLE = (Symptom.WRONG, Symptom.SLOWER)
 

@@ -7,11 +7,11 @@ from sqlalchemy.orm import Session
 
 from app import fleet
 from app.alerts.detect import lock_alerts, resolve_recovered
-from app.alerts.excluded import is_excluded
-from app.db.lookup import fetch
 from app.db.paging import Page, PageRequest, paginate
+from app.db.statements import fetch
 from app.db.tables import AlertMember, Exclusion, ResultRow, Symptom
-from app.results.outcome import NOT_RUN, WRONG
+from app.results.history import is_excluded
+from app.rules.outcomes import NOT_RUN, WRONG
 from opsuite.errors import InputError
 
 _EARLIEST, _LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(3000, 1, 1, tzinfo=UTC)

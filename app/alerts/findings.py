@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
-from app.alerts.history import IsBad, Onset, Point, Points, is_straggler, leading, speaks_for
 from app.db.tables import Alert, AlertMember, Symptom
 from app.detection import Baseline
+from app.rules.history import IsBad, Onset, Point, Points, is_straggler, leading, speaks_for
 
 
 @dataclass

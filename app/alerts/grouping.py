@@ -4,11 +4,11 @@ from sqlalchemy.orm import Session
 
 from app.alerts.causes import Causes
 from app.alerts.findings import Finding
-from app.alerts.history import Onset
+from app.alerts.outbox import announce_worse
 from app.alerts.summary import MAJOR_SLOWDOWN, summarise
-from app.db.portable import database_now
+from app.db.statements import database_now
 from app.db.tables import Alert, AlertKind, AlertMember, AlertState, Run, Severity, Symptom
-from app.notify.outbox import announce_worse
+from app.rules.history import Onset
 
 
 def file_findings(session: Session, run: Run, findings: list[Finding]) -> None:

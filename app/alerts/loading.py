@@ -7,12 +7,12 @@ from typing import Any
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session, aliased, joinedload
 
-from app.alerts.excluded import is_excluded
 from app.alerts.findings import Subject
-from app.alerts.history import Place, Point
-from app.db.portable import batches, join_results
+from app.db.statements import batches, join_results
 from app.db.tables import AlertMember, Environment, Remeasurement, ResultRow, Run, Series
-from app.environments import node_of
+from app.results.history import is_excluded
+from app.rules.environments import node_of
+from app.rules.history import Place, Point
 
 WINDOW = 30  # points that every judge gets; only a possible slowdown needs more
 

@@ -8,9 +8,8 @@ from sqlalchemy import ColumnElement, Select, and_, false, or_, select
 from sqlalchemy.orm import Session, aliased
 
 from app.alerts.scope import check_scope
-from app.db.lookup import fetch
 from app.db.paging import Page, PageRequest, paginate
-from app.db.portable import database_now
+from app.db.statements import database_now, fetch
 from app.db.tables import Alert, AlertMember, Mute, Series
 from opsuite.errors import InputError
 

@@ -4,9 +4,9 @@ from datetime import timedelta
 
 from app.alerts.correctness import is_wrong, verdicts
 from app.alerts.findings import Finding, Subject, is_after_onset
-from app.alerts.history import Onset, Point, Points, heads, spell_start
 from app.db.tables import AlertMember, Symptom
-from app.results.outcome import NOT_RUN
+from app.rules.history import Onset, Point, Points, heads, spell_start
+from app.rules.outcomes import NOT_RUN
 
 STAYS_DISTURBED = 3  # points in a row on one node
 SIDE_BY_SIDE = timedelta(hours=1)

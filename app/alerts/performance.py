@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass, replace
 
 from app.alerts.findings import Finding, Slowdown, Subject, has_ended
-from app.alerts.history import Onset, Point, Points, leading, lineage, spell_start
 from app.db.tables import AlertMember, Symptom
 from app.detection import RECENT, Baseline, Change, find_baseline, find_changes, has_recovered, is_suspicious
 from app.detection.fitting import NOISE_SPAN
+from app.rules.history import Onset, Point, Points, leading, lineage, spell_start
 
 # Points by which noise can misplace an onset.
 STEP_DOUBT = 2

@@ -6,9 +6,9 @@ from sqlalchemy import and_, select, update
 from sqlalchemy.orm import Session, aliased
 
 from app.alerts.wording import name_some
-from app.db.portable import batches
+from app.db.statements import batches
 from app.db.tables import AlertMember, Plan, ResultRow, Run, Series
-from app.results.outcome import NOT_RUN
+from app.rules.outcomes import NOT_RUN
 
 
 def note_plans(session: Session, run: Run) -> None:

@@ -8,8 +8,8 @@ from sqlalchemy import and_, func, select
 from sqlalchemy.orm import Session, joinedload
 
 from app.alerts.mutes import is_muted, mutes_of
-from app.db.lookup import fetch
 from app.db.paging import Page, PageRequest, paginate
+from app.db.statements import fetch
 from app.db.tables import Alert, AlertKind, AlertMember, AlertState, Delivery, Message, Mute, Remeasurement
 
 WORST_CASES = 5

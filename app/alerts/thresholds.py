@@ -6,9 +6,8 @@ from sqlalchemy.orm import Session
 from app.alerts.findings import Subject
 from app.alerts.performance import Sensitivity
 from app.alerts.scope import check_scope
-from app.db.lookup import fetch
 from app.db.paging import Page, PageRequest, paginate
-from app.db.portable import hold_lock
+from app.db.statements import fetch, hold_lock
 from app.db.tables import Series, Threshold
 from app.detection import MIN_CHANGE
 from opsuite.errors import InputError

@@ -4,8 +4,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from app.alerts.detect import lock_alerts, resolve_recovered
-from app.db.lookup import fetch
-from app.db.portable import database_now
+from app.db.statements import database_now, fetch
 from app.db.tables import Alert, AlertKind, AlertMember, AlertState, Symptom
 from opsuite.errors import InputError
 

@@ -7,8 +7,8 @@ from statistics import median
 
 from app.alerts.queries import AffectedCase, AlertReport
 from app.db.tables import Alert, Remeasurement, Symptom
-from app.environments import Difference, node_of, stack_of
-from app.results.outcome import NOT_RUN, WRONG
+from app.rules.environments import Difference, node_of, stack_of
+from app.rules.outcomes import NOT_RUN, WRONG
 from opsuite.units import format_seconds
 
 NAMED = 3

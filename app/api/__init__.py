@@ -2,39 +2,24 @@
 
 from fastapi import APIRouter
 
-from app.api import (
-    alerts,
-    compare,
-    drains,
-    exclusions,
-    exports,
-    imports,
-    mutes,
-    ops,
-    runs,
-    schedules,
-    series,
-    thresholds,
-    tracked_cases,
-    workers,
-)
+from app.api import alerts, compare, exports, fleet, imports, runs, schedules, series, tracked_cases
 from app.api.schemas.common import Problem
 
 router = APIRouter(prefix="/api/v1", responses={"4XX": {"model": Problem, "description": "Refused; nothing stored"}})
 for resource in (
-    runs,
-    tracked_cases,
-    schedules,
-    imports,
-    series,
-    compare,
-    exports,
-    alerts,
-    mutes,
-    thresholds,
-    ops,
-    workers,
-    drains,
-    exclusions,
+    runs.router,
+    tracked_cases.router,
+    schedules.router,
+    imports.router,
+    series.router,
+    compare.router,
+    exports.router,
+    alerts.router,
+    alerts.mutes_router,
+    alerts.thresholds_router,
+    fleet.ops_router,
+    fleet.workers_router,
+    fleet.drains_router,
+    fleet.exclusions_router,
 ):
-    router.include_router(resource.router)
+    router.include_router(resource)

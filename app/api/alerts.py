@@ -1,13 +1,15 @@
+"""Alerts, and the mutes and thresholds that people set for them."""
+
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, status
 
-from app.alerts import queries
+from app.alerts import mutes, queries, thresholds
 from app.alerts.triage import triage
-from app.api.schemas.alerts import AlertOut, TriageIn
+from app.api.schemas.alerts import AlertOut, MuteIn, MuteOut, ThresholdIn, ThresholdOut, TriageIn
 from app.api.schemas.common import Listing
 from app.db.tables import AlertState
-from app.dependencies import MAX_PAGE, CurrentService, Id, Paging, Reader, WantedAlerts
+from app.http.dependencies import MAX_PAGE, CurrentService, Id, Paging, Reader, WantedAlerts
 
 router = APIRouter(prefix="/alerts", tags=["alerts"])
 
@@ -31,3 +33,48 @@ def triage_alert(service: CurrentService, alert_id: Id, body: TriageIn) -> Alert
     with service.database.write() as session:
         triage(session, alert_id, AlertState(body.state), body.note)
         return AlertOut.of(queries.get_alert(session, alert_id))
+
+
+mutes_router = APIRouter(prefix="/mutes", tags=["alerts"])
+
+
+@mutes_router.post("", status_code=status.HTTP_201_CREATED)
+def add_mute(service: CurrentService, body: MuteIn) -> MuteOut:
+    """Hold back the messages of one alert, series or op until a given time."""
+    with service.database.write() as session:
+        mute = mutes.add_mute(session, **dict(body))
+    return MuteOut.model_validate(mute)
+
+
+@mutes_router.get("")
+def list_mutes(session: Reader, page: Paging) -> Listing[MuteOut]:
+    """Those that have not expired."""
+    return Listing[MuteOut].of(mutes.list_mutes(session, page), MuteOut.model_validate)
+
+
+@mutes_router.delete("/{mute_id}", status_code=status.HTTP_204_NO_CONTENT)
+def delete_mute(service: CurrentService, mute_id: Id) -> None:
+    with service.database.write() as session:
+        mutes.delete_mute(session, mute_id)
+
+
+thresholds_router = APIRouter(prefix="/thresholds", tags=["alerts"])
+
+
+@thresholds_router.put("")
+def set_threshold(service: CurrentService, body: ThresholdIn) -> ThresholdOut:
+    """Set the smallest slowdown that alerts for an op or a series, replacing any that it had."""
+    with service.database.write() as session:
+        threshold = thresholds.set_threshold(session, **dict(body))
+    return ThresholdOut.model_validate(threshold)
+
+
+@thresholds_router.get("")
+def list_thresholds(session: Reader, page: Paging) -> Listing[ThresholdOut]:
+    return Listing[ThresholdOut].of(thresholds.list_thresholds(session, page), ThresholdOut.model_validate)
+
+
+@thresholds_router.delete("/{threshold_id}", status_code=status.HTTP_204_NO_CONTENT)
+def delete_threshold(service: CurrentService, threshold_id: Id) -> None:
+    with service.database.write() as session:
+        thresholds.delete_threshold(session, threshold_id)

@@ -6,9 +6,9 @@ from app.api.schemas.compare import ComparisonOut, PairOut
 from app.compare.comparison import Comparison, compare
 from app.compare.listing import page_of, rows_with
 from app.compare.sides import parse_side
-from app.compare.verdicts import Verdict
-from app.dependencies import Paging, Reader
-from app.names import MAIN_TRACK, BenchmarkName, Name
+from app.http.dependencies import Paging, Reader
+from app.rules.names import MAIN_TRACK, BenchmarkName, Name
+from app.rules.verdicts import PairVerdict
 
 router = APIRouter(prefix="/compare", tags=["compare"])
 
@@ -31,7 +31,7 @@ WantedComparison = Annotated[Comparison, Depends(comparison_of)]
 
 @router.get("")
 def get_comparison(
-    session: Reader, comparison: WantedComparison, page: Paging, verdict: Verdict | None = None
+    session: Reader, comparison: WantedComparison, page: Paging, verdict: PairVerdict | None = None
 ) -> ComparisonOut:
     """`head` against `base`, case by case, worst first. A track or a backend stands for its latest results."""
     rows = page_of(session, rows_with(comparison, verdict), page)

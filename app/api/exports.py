@@ -6,12 +6,12 @@ from fastapi.responses import StreamingResponse
 from app.api.compare import WantedComparison
 from app.api.schemas.exports import PAIR_COLUMNS, RESULT_COLUMNS, pair_records, result_records
 from app.api.schemas.results import ResultOut
-from app.compare import Verdict
+from app.compare import PairVerdict
 from app.compare.listing import rows_with
-from app.dependencies import CurrentService, RunInPath, SeriesInPath
-from app.exports.files import FileFormat, download
-from app.exports.search import WantedSearch, latest_results
+from app.http.dependencies import CurrentService, RunInPath, SeriesInPath
+from app.http.downloads import FileFormat, download
 from app.results.queries import history, run_results
+from app.results.search import WantedSearch, latest_results
 
 router = APIRouter(prefix="/exports", tags=["exports"], default_response_class=StreamingResponse)
 
@@ -51,7 +51,7 @@ def export_history(
 def export_comparison(
     service: CurrentService,
     comparison: WantedComparison,
-    verdict: Verdict | None = None,
+    verdict: PairVerdict | None = None,
     file_format: Format = FileFormat.CSV,
 ) -> StreamingResponse:
     """Every pair of a comparison, worst first."""

@@ -1,12 +1,24 @@
+"""Health checks, and the fleet's state for Prometheus. It comes from the database, so all servers agree."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
 from fastapi import APIRouter, HTTPException, Request, Response, status
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
 from pydantic import BaseModel
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
 
 from app import fleet
 from app.api.schemas.common import Problem
-from app.dependencies import Reader
-from app.metrics import FleetCollector
+from app.db.statements import database_now
+from app.db.tables import Alert, AlertKind, AlertState, Delivery, Job, Run, RunState, Series
+from app.http.dependencies import Reader
+from app.rules.outcomes import Outcome
 from opsuite.version import __version__
 
 router = APIRouter(tags=["health"])
@@ -29,3 +41,41 @@ def check_health(request: Request, session: Reader) -> Health:
 def get_metrics(session: Reader) -> Response:
     """Workers, the queue, alerts and messages, in Prometheus' text format."""
     return Response(generate_latest(FleetCollector(session)), media_type=CONTENT_TYPE_LATEST)
+
+
+_UNFINISHED = (RunState.QUEUED, RunState.RUNNING)
+
+
+class FleetCollector(Collector):
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def collect(self) -> Iterator[Metric]:
+        workers = Counter(report.state for report in fleet.list_workers(self._session))
+        yield _gauges("workers", "Workers.", "state", fleet.WorkerState, workers)
+        yield _gauges("runs", "Runs.", "state", RunState, self._count(Run.state))
+        jobs = self._count(Job.state, Job.state.in_(_UNFINISHED))
+        yield _gauges("jobs", "Unfinished jobs.", "state", _UNFINISHED, jobs)
+        alerts = self._count(Alert.kind, Alert.state == AlertState.OPEN)
+        yield _gauges("open_alerts", "Alerts that nobody has taken.", "kind", AlertKind, alerts)
+        yield _gauges("series", "Series by latest result.", "outcome", Outcome, self._count(Series.latest_outcome))
+        yield from self._backlogs()
+
+    def _backlogs(self) -> Iterator[Metric]:
+        session = self._session
+        oldest = session.scalar(select(func.min(Run.created_at)).join(Job).where(Job.state == RunState.QUEUED))
+        waited_s = (database_now(session) - oldest).total_seconds() if oldest else 0
+        yield GaugeMetricFamily("opwatch_queue_age_seconds", "Age of the oldest run with a queued job.", waited_s)
+        unsent = session.scalar(select(func.count()).where(Delivery.next_attempt_at.is_not(None)))
+        yield GaugeMetricFamily("opwatch_unsent_messages", "Messages that a target has yet to take.", unsent)
+
+    def _count(self, column: Any, *chosen: Any) -> dict[Any, int]:
+        return dict(self._session.execute(select(column, func.count()).where(*chosen).group_by(column)).all())
+
+
+def _gauges(name: str, meaning: str, label: str, values: Iterable[str], counts: Mapping[Any, int]) -> Metric:
+    """With the zeros, so that a rule can tell none from unknown."""
+    family = GaugeMetricFamily(f"opwatch_{name}", meaning, labels=[label])
+    for value in values:
+        family.add_metric([str(value)], counts.get(value, 0))
+    return family

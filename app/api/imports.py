@@ -4,11 +4,10 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Request, Response, status
 
 from app.api.schemas.runs import RunOut
-from app.dependencies import CurrentService
+from app.http.dependencies import CurrentService
 from app.importers import FORMATS, import_file
-from app.importers.reading import ImportOptions, checked_date
-from app.importers.upload import OWN_FORMAT
-from app.names import Name
+from app.importers.upload import OWN_FORMAT, ImportOptions, checked_date
+from app.rules.names import Name
 from opsuite.errors import InputError
 from opsuite.schema import brief
 

@@ -5,9 +5,9 @@ from fastapi import APIRouter, Header, status
 from app.api.schemas.common import Listing
 from app.api.schemas.results import RemeasurementOut, ResultOut
 from app.api.schemas.runs import RunIn, RunOut
-from app.dependencies import CurrentService, Id, Paging, Reader, RunInPath
-from app.names import Name
+from app.http.dependencies import CurrentService, Id, Paging, Reader, RunInPath
 from app.results.queries import run_remeasurements, run_results
+from app.rules.names import Name
 from app.runs import cancel, queries
 from app.runs.submit import submit_run
 

@@ -2,7 +2,7 @@ from fastapi import APIRouter, status
 
 from app.api.schemas.common import Listing
 from app.api.schemas.schedules import ScheduleIn, ScheduleOut
-from app.dependencies import CurrentService, Id, Paging, Reader
+from app.http.dependencies import CurrentService, Id, Paging, Reader
 from app.schedules import manage
 
 router = APIRouter(prefix="/schedules", tags=["schedules"])

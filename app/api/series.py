@@ -4,7 +4,7 @@ from app.alerts.changes import recent_changes
 from app.api.schemas.common import Listing
 from app.api.schemas.results import ResultOut
 from app.api.schemas.series import ChangeOut, SeriesOut
-from app.dependencies import Paging, Reader, SeriesInPath, WantedSeries
+from app.http.dependencies import Paging, Reader, SeriesInPath, WantedSeries
 from app.results import queries
 
 router = APIRouter(prefix="/series", tags=["series"])

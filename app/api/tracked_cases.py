@@ -1,9 +1,9 @@
 from fastapi import APIRouter, status
 
 from app.api.schemas.common import Listing
-from app.api.schemas.tracked_cases import TrackedCaseOut
-from app.dependencies import CurrentService, Id, Paging, Reader
-from app.names import Name
+from app.api.schemas.runs import TrackedCaseOut
+from app.http.dependencies import CurrentService, Id, Paging, Reader
+from app.rules.names import Name
 from app.runs import tracked
 
 router = APIRouter(prefix="/tracked-cases", tags=["runs"])

@@ -6,9 +6,9 @@ from datetime import datetime
 from itertools import islice
 
 from app.client.order import REMEASURES_LABEL, Order, parse_name
-from app.client.readings import Reading, Readings, by_key, devices_of, results_of
+from app.client.readings import GateResult, Readings, by_key, devices_of, results_of
 from app.client.server import Refused, Server
-from app.environments import node_fact
+from app.rules.environments import node_fact
 from opsuite.errors import InputError
 from opsuite.results import Json
 
@@ -52,13 +52,13 @@ def read_baseline(server: Server, against: str, order: Order) -> Baseline:
     else:
         track = parse_name("--against", text.removeprefix("track:"))
         latest = server.get("/exports/series", {"format": "json", "track": track, "backend": order.backend})
-        baseline = Baseline(by_key(_not_excluded(server, map(Reading.from_api, latest))), track)
+        baseline = Baseline(by_key(_not_excluded(server, map(GateResult.from_api, latest))), track)
     if any(reading.calm_seconds for reading in baseline.readings.values()):
         _take_out_blips(baseline.readings, _not_excluded(server, _recent_results(server, baseline, order.backend)))
     return baseline
 
 
-def _take_out_blips(readings: Readings, recent: Iterable[Reading]) -> None:
+def _take_out_blips(readings: Readings, recent: Iterable[GateResult]) -> None:
     """A CPU timing that a neighbour doubled would hide a kernel that takes twice as long. The same code's best wins."""
     for other in recent:
         held = readings.get(other.key)
@@ -67,7 +67,7 @@ def _take_out_blips(readings: Readings, recent: Iterable[Reading]) -> None:
             readings[other.key] = other if is_faster else held
 
 
-def _recent_results(server: Server, baseline: Baseline, backend: str) -> Iterator[Reading]:
+def _recent_results(server: Server, baseline: Baseline, backend: str) -> Iterator[GateResult]:
     """Of the track's last few runs, or of the runs that measured the named one again."""
     runs = (
         run
@@ -89,7 +89,7 @@ def _finished_run(server: Server, number: str) -> Json:
     return run
 
 
-def _not_excluded(server: Server, readings: Iterable[Reading]) -> Iterator[Reading]:
+def _not_excluded(server: Server, readings: Iterable[GateResult]) -> Iterator[GateResult]:
     """Without the results that an operator has said do not count."""
     periods = [
         (exclusion["node"], datetime.fromisoformat(exclusion["since"]), datetime.fromisoformat(exclusion["until"]))
@@ -101,5 +101,5 @@ def _not_excluded(server: Server, readings: Iterable[Reading]) -> Iterator[Readi
             yield reading
 
 
-def _measured_at(reading: Reading) -> datetime:
+def _measured_at(reading: GateResult) -> datetime:
     return datetime.fromisoformat(reading.result.measured_at)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from app.client.readings import Reading, Readings
+from app.client.readings import GateResult, Readings
 from opsuite.cases import Catalog
 from opsuite.results import Json
 
@@ -22,7 +22,7 @@ class Bench(Protocol):
     def measure(self) -> Readings:
         """Run every case."""
 
-    def measure_again(self, suspects: Sequence[Reading]) -> Readings:
+    def measure_again(self, suspects: Sequence[GateResult]) -> Readings:
         """Run their cases once more, in a fresh process."""
 
     def record(self, readings: Readings) -> Readings:

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 from app.client.limits import Limits
-from app.client.readings import Key, Reading, times_of
+from app.client.readings import GateResult, Key, times_of
 from app.client.verdict import Finding, Kind
 from app.detection import MIN_REMEASUREMENTS
 from opsuite.cases import Catalog, parse_case
@@ -19,7 +19,7 @@ class Rules:
     timings: dict[Key, int]  # the undisturbed ones of each case that was measured again
     has_baseline: bool
 
-    def judge(self, base: Reading | None, head: Reading) -> Finding:
+    def judge(self, base: GateResult | None, head: GateResult) -> Finding:
         ran_before = base if base and base.status.executed else None
         if not head.status.executed:
             if ran_before:
@@ -35,10 +35,10 @@ class Rules:
             return self._finding(Kind.FIXED, head, f"was {_trouble(ran_before)}")
         return self._timing(ran_before, head)
 
-    def dropped(self, base: Reading) -> Finding:
+    def dropped(self, base: GateResult) -> Finding:
         return self._finding(_loss_of(base), base, "the baseline ran it, and this run does not hold it")
 
-    def _failure(self, base: Reading | None, head: Reading) -> Finding:
+    def _failure(self, base: GateResult | None, head: GateResult) -> Finding:
         if issue := head.result.known_issue:
             return self._finding(Kind.KNOWN, head, f"{issue['url']} ({_trouble(head)})")
         if base and base.status.went_wrong:
@@ -47,7 +47,7 @@ class Rules:
         flaky = "passed at first, then " if head.key in self.timings else ""
         return self._finding(Kind.NEW_FAILURE if self.has_baseline else Kind.FAILURE, head, flaky + _trouble(head))
 
-    def _timing(self, base: Reading, head: Reading) -> Finding:
+    def _timing(self, base: GateResult, head: GateResult) -> Finding:
         if not (times := times_of(base, head)):
             return self._finding(Kind.UNTIMED, head)
         before, after = times
@@ -61,7 +61,7 @@ class Rules:
             return self._finding(Kind.FASTER, head, detail, ratio)
         return self._finding(Kind.UNCHANGED, head, detail, ratio)
 
-    def _finding(self, kind: Kind, reading: Reading, detail: str = "", ratio: float = 1.0) -> Finding:
+    def _finding(self, kind: Kind, reading: GateResult, detail: str = "", ratio: float = 1.0) -> Finding:
         result = reading.result
         try:
             label = parse_case(result.case, self.catalog).label
@@ -70,10 +70,10 @@ class Rules:
         return Finding(kind, label + (f" [{result.variant}]" if result.variant else ""), result.device, detail, ratio)
 
 
-def _loss_of(reading: Reading) -> Kind:
+def _loss_of(reading: GateResult) -> Kind:
     """Plans come and go with a library's heuristics. It is the default that users get."""
     return Kind.PLAN_GONE if reading.result.variant else Kind.LOST
 
 
-def _trouble(reading: Reading) -> str:
+def _trouble(reading: GateResult) -> str:
     return f"{reading.status}: {reading.result.reason}" if reading.result.reason else str(reading.status)

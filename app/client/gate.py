@@ -11,11 +11,11 @@ from app.client.limits import Limits
 from app.client.order import Order
 from app.client.progress import erase_progress, say
 from app.client.readings import Readings, devices_of
-from app.client.retrial import Retrial
+from app.client.remeasure import Remeasurement
 from app.client.server import Server
 from app.client.stopping import Stopped, stoppable
-from app.client.verdict import Verdict
-from app.environments import stack_difference
+from app.client.verdict import GateReport
+from app.rules.environments import stack_difference
 from opsuite.known_issues import KnownIssues
 
 _MOST_CHANGES = 12
@@ -27,9 +27,9 @@ class Gate:
     ) -> None:
         self._server, self._order, self._bench, self._against = server, order, bench, against
         self._known = KnownIssues.read(known_issues) if known_issues else KnownIssues()
-        self._verdict = Verdict(f"{order.filtered_name} on {order.backend}, track {order.track}")
+        self._verdict = GateReport(f"{order.filtered_name} on {order.backend}, track {order.track}")
 
-    def judge(self, timeout_s: float) -> Verdict:
+    def judge(self, timeout_s: float) -> GateReport:
         verdict = self._verdict
         try:
             with stoppable(timeout_s), closing(self._bench):
@@ -50,15 +50,15 @@ class Gate:
         catalog, limits, baseline = bench.prepare(), Limits(server), self._read_baseline()
         base = baseline.readings if baseline else {}
 
-        retrial = Retrial(limits, base, bench.measure())
-        retrial.hold(bench, settle_new=bench.is_local or baseline is not None)  # a plain --wait is one run
-        for reading in retrial.best.values():
+        remeasurement = Remeasurement(limits, base, bench.measure())
+        remeasurement.hold(bench, settle_new=bench.is_local or baseline is not None)  # a plain --wait is one run
+        for reading in remeasurement.best.values():
             self._known.annotate(reading.result)
-        head = bench.record(retrial.best)
+        head = bench.record(remeasurement.best)
         assert bench.run
         limits.learn_noise(base, head, bench.run["id"])
 
-        rules = Rules(catalog, limits, retrial.timings, has_baseline=bool(base))
+        rules = Rules(catalog, limits, remeasurement.timings, has_baseline=bool(base))
         verdict.findings = [rules.judge(base.get(key), reading) for key, reading in head.items()]
         if not devices_of(head):
             reasons = (reading.result.reason for reading in head.values())

@@ -1,6 +1,6 @@
 """How much slower than its baseline a case may be."""
 
-from app.client.readings import Key, Reading, Readings, times_of
+from app.client.readings import GateResult, Key, Readings, times_of
 from app.client.server import Server
 from app.detection import MIN_CHANGE
 from opsuite.cases import case_id
@@ -19,13 +19,13 @@ class Limits:
         self._by_op = {rule["op"]: rule["min_change"] for rule in rules if rule["op"]}
         self._noise: dict[Key, float] = {}
 
-    def of(self, base: Reading, head: Reading) -> float:
+    def of(self, base: GateResult, head: GateResult) -> float:
         chosen = self._by_series.get(base.series_id) or self._by_op.get(head.result.case["op"])
         least: float = chosen or (CPU_MIN_CHANGE if head.on_cpu else MIN_CHANGE)
         # However noisy its history, a kernel must not get away with taking twice as long.
         return max(1 + least, min(self._noise.get(head.key, 1), 1 + CPU_MIN_CHANGE))
 
-    def is_slow(self, base: Reading | None, head: Reading) -> bool:
+    def is_slow(self, base: GateResult | None, head: GateResult) -> bool:
         times = times_of(base, head)
         return bool(base and times and times[1] >= times[0] * self.of(base, head))
 

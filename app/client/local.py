@@ -10,9 +10,9 @@ from pathlib import Path
 
 from app.client.order import Order
 from app.client.progress import Progress, say, so_far
-from app.client.readings import Reading, Readings, by_key, results_of
+from app.client.readings import GateResult, Readings, by_key, results_of
 from app.client.server import Refused, Server
-from app.names import storable
+from app.rules.names import storable
 from opsuite.backends import BUILT_IN
 from opsuite.cases import Case, Catalog
 from opsuite.checkout import CHECKOUT_ROOTS
@@ -48,7 +48,7 @@ class LocalBench:
         info = self._runner.describe(self._order.backend)
         return self._run(f"Measuring {info.name} here, on {info.device}", list(self._cases.values()), self._options)
 
-    def measure_again(self, suspects: Sequence[Reading]) -> Readings:
+    def measure_again(self, suspects: Sequence[GateResult]) -> Readings:
         self._runner.close()
         cases = [self._cases[case_id] for case_id in dict.fromkeys(suspect.key.case_id for suspect in suspects)]
         options = replace(self._options, all_plans=any(suspect.result.variant for suspect in suspects))
@@ -73,7 +73,7 @@ class LocalBench:
             for result in self._runner.run(case, self._order.backend, options):
                 result.reason = result.reason and storable(result.reason)
                 counts[outcome(result)] += 1
-                readings.append(Reading(result))
+                readings.append(GateResult(result))
         return by_key(readings)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from app.errors import input_error
-from app.names import MAIN_TRACK, Name
+from app.rules.names import MAIN_TRACK, Name
 from opsuite.cases import COMMON_KEYS, Case, Catalog, suggest
 from opsuite.cli import cases_source
 from opsuite.errors import InputError

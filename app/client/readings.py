@@ -18,7 +18,7 @@ class Key(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reading:
+class GateResult:
     result: Result
     run_id: int | None = None  # None until the server has it
     series_id: int | None = None
@@ -57,18 +57,18 @@ class Reading:
         return min(max(self.result.timing["min_s"], self.seconds / 2), self.seconds)
 
 
-Readings = dict[Key, Reading]
+Readings = dict[Key, GateResult]
 
 
-def by_key(readings: Iterable[Reading]) -> Readings:
+def by_key(readings: Iterable[GateResult]) -> Readings:
     return {reading.key: reading for reading in readings}
 
 
-def results_of(server: Server, run_id: int) -> Iterator[Reading]:
-    return map(Reading.from_api, server.each(f"/runs/{run_id}/results"))
+def results_of(server: Server, run_id: int) -> Iterator[GateResult]:
+    return map(GateResult.from_api, server.each(f"/runs/{run_id}/results"))
 
 
-def times_of(base: Reading | None, head: Reading) -> tuple[float, float] | None:
+def times_of(base: GateResult | None, head: GateResult) -> tuple[float, float] | None:
     """The two figures to compare, if there are two."""
     if not (base and base.trusted_seconds and head.seconds):
         return None

@@ -9,7 +9,7 @@ import typer
 from app.client.bench import Incomplete
 from app.client.order import REMEASURES_LABEL, SUITE_LABEL, Order
 from app.client.progress import Progress, one_line, say, so_far
-from app.client.readings import Reading, Readings, by_key, results_of
+from app.client.readings import GateResult, Readings, by_key, results_of
 from app.client.server import Refused, Server, ServerError
 from opsuite.cases import Catalog
 from opsuite.errors import InputError
@@ -58,7 +58,7 @@ class RemoteBench:
         say(self._announcement(self.run))
         return self._results(self.run)
 
-    def measure_again(self, suspects: Sequence[Reading]) -> Readings:
+    def measure_again(self, suspects: Sequence[GateResult]) -> Readings:
         """As runs on the same track, so that a blip is not left as the track's latest result."""
         assert self.run
         readings: Readings = {}

@@ -7,7 +7,7 @@ from pathlib import Path
 from app.client.report_junit import as_junit
 from app.client.report_markdown import as_markdown
 from app.client.report_text import print_verdict
-from app.client.verdict import Verdict
+from app.client.verdict import GateReport
 from opsuite.errors import InputError, RunnerError
 
 
@@ -21,23 +21,23 @@ class ReportFiles:
                 raise InputError(option, f"{path} is another of this command's files, and would be overwritten")
             taken.append(path.resolve())
         # This finds a bad path before the work is done, and is what remains if the process is killed.
-        self._write(Verdict(problems=["The command was killed, or has not finished."]))
+        self._write(GateReport(problems=["The command was killed, or has not finished."]))
 
     @contextmanager
     def telling_of_errors(self) -> Iterator[None]:
         try:
             yield
         except (InputError, RunnerError) as error:
-            self._write(Verdict(problems=[str(error)]))
+            self._write(GateReport(problems=[str(error)]))
             raise
 
-    def publish(self, verdict: Verdict) -> int:
+    def publish(self, verdict: GateReport) -> int:
         """Write and print it, and give its exit code."""
         self._write(verdict)
         print_verdict(verdict)
         return verdict.exit_code
 
-    def _write(self, verdict: Verdict) -> None:
+    def _write(self, verdict: GateReport) -> None:
         for option, path, render in self._files:
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)

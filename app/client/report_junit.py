@@ -3,14 +3,14 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from app.client.progress import one_line
-from app.client.verdict import Kind, Verdict
+from app.client.verdict import GateReport, Kind
 from opsuite.repro.markdown import printable
 
 # Neither green nor in the way.
 _SKIPPED = (Kind.OLD_FAILURE, Kind.KNOWN, Kind.PLAN_GONE, Kind.NOT_RUN)
 
 
-def as_junit(verdict: Verdict) -> str:
+def as_junit(verdict: GateReport) -> str:
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name=one_line(f"opwatch {verdict.subject}"))
     whole = SubElement(suite, "testcase", classname="opwatch", name="the run can be judged")

@@ -3,7 +3,7 @@
 from urllib.parse import quote
 
 from app.client.progress import one_line
-from app.client.verdict import Verdict
+from app.client.verdict import GateReport
 from opsuite.repro.markdown import code, table
 
 # So that the worst report still fits in a comment on GitHub, which holds 65,536 characters.
@@ -13,7 +13,7 @@ LONGEST_CELL = 200
 LONGEST_NOTE = 1000
 
 
-def as_markdown(verdict: Verdict) -> str:
+def as_markdown(verdict: GateReport) -> str:
     parts = [f"## opwatch: {verdict.word.lower()}"]
     if verdict.subject:
         link = f" ([the run]({quote(verdict.link, safe=':/%[]')}))" if verdict.link else ""

@@ -3,12 +3,12 @@
 import typer
 
 from app.client.progress import one_line
-from app.client.verdict import Kind, Verdict
+from app.client.verdict import GateReport, Kind
 
 _GOOD_NEWS = (Kind.FIXED, Kind.FASTER)
 
 
-def print_verdict(verdict: Verdict) -> None:
+def print_verdict(verdict: GateReport) -> None:
     """Every line begins with text of ours, since a CI system takes some beginnings for commands."""
     typer.secho(one_line(f"Results of {verdict.subject}"), bold=True)
     name_devices = verdict.on_several_devices

@@ -7,7 +7,7 @@ import typer
 
 from app.client.progress import one_line, tally
 from app.client.server import Query, Server, ServerError
-from app.security.body_limits import MAX_IMPORT_BYTES, MIB
+from app.rules.limits import MAX_IMPORT_BYTES, MIB
 from opsuite.errors import InputError
 from opsuite.report import ALL_PASSED, BAD_USAGE_OR_NOTHING_RAN
 

@@ -52,7 +52,7 @@ class Finding:
 
 
 @dataclass
-class Verdict:
+class GateReport:
     subject: str = ""  # what ran, and against what
     link: str | None = None
     findings: list[Finding] = field(default_factory=list)

@@ -2,6 +2,6 @@
 
 from app.compare.comparison import Comparison, Row, compare
 from app.compare.sides import Side, parse_side
-from app.compare.verdicts import Verdict
+from app.rules.verdicts import PairVerdict
 
-__all__ = ["Comparison", "Row", "Side", "Verdict", "compare", "parse_side"]
+__all__ = ["Comparison", "PairVerdict", "Row", "Side", "compare", "parse_side"]

@@ -12,22 +12,22 @@ from sqlalchemy.orm import Session
 from app.alerts.wording import name_some
 from app.compare.noise import Noise, noise_of
 from app.compare.pairing import pair_up
-from app.compare.sides import Reading, Side, read_sides
-from app.compare.verdicts import Verdict, by_outcome
-from app.db.portable import batches
+from app.compare.sides import Side, SideResult, read_sides
+from app.db.statements import batches
 from app.db.tables import Environment
 from app.detection import MIN_CHANGE
-from app.environments import Difference, stack_difference
+from app.rules.environments import Difference, stack_difference
+from app.rules.verdicts import PairVerdict, by_outcome
 
 _WIDEST_RATIO = 1e18
-_RANK = {verdict: rank for rank, verdict in enumerate(Verdict)}
+_RANK = {verdict: rank for rank, verdict in enumerate(PairVerdict)}
 
 
 @dataclass(slots=True)
 class Row:
-    base: Reading | None
-    head: Reading | None
-    verdict: Verdict
+    base: SideResult | None
+    head: SideResult | None
+    verdict: PairVerdict
     ratio: float | None = None  # head's time over base's, where both can be trusted
     noise: Noise | None = None  # looked up only for a change that is large enough to matter
 
@@ -41,7 +41,7 @@ class Row:
 @dataclass(frozen=True)
 class Comparison:
     rows: list[Row]  # worst first
-    counts: dict[Verdict, int]
+    counts: dict[PairVerdict, int]
     geometric_mean: float | None  # of the ratios
     timed_pairs: int
     environment_change: Difference
@@ -49,29 +49,29 @@ class Comparison:
 
 def compare(session: Session, base: Side, head: Side) -> Comparison:
     rows = [_first_look(*pair) for pair in pair_up(session, *read_sides(session, base, head))]
-    _discount_noise(session, [row for row in rows if row.verdict in (Verdict.SLOWER, Verdict.FASTER)])
+    _discount_noise(session, [row for row in rows if row.verdict in (PairVerdict.SLOWER, PairVerdict.FASTER)])
     rows.sort(key=_badness)
     logs = [math.log(row.ratio) for row in rows if row.ratio]
     return Comparison(
         rows=rows,
-        counts=dict.fromkeys(Verdict, 0) | Counter(row.verdict for row in rows),
+        counts=dict.fromkeys(PairVerdict, 0) | Counter(row.verdict for row in rows),
         geometric_mean=math.exp(fmean(logs)) if logs else None,
         timed_pairs=len(logs),
         environment_change=_environment_change(session, rows),
     )
 
 
-def _first_look(base: Reading | None, head: Reading | None) -> Row:
+def _first_look(base: SideResult | None, head: SideResult | None) -> Row:
     if verdict := by_outcome(base.outcome if base else None, head.outcome if head else None):
         return Row(base, head, verdict)
     if not (base and head and base.median_s and head.median_s) or base.disturbed or head.disturbed:
-        return Row(base, head, Verdict.NOT_COMPARED)
+        return Row(base, head, PairVerdict.NOT_COMPARED)
     ratio = head.median_s / base.median_s
     if not 1 / _WIDEST_RATIO < ratio < _WIDEST_RATIO:  # an import can claim any time, and JSON has no infinity
-        return Row(base, head, Verdict.NOT_COMPARED)
+        return Row(base, head, PairVerdict.NOT_COMPARED)
     if 1 / (1 + MIN_CHANGE) < ratio < 1 + MIN_CHANGE:
-        return Row(base, head, Verdict.WITHIN_NOISE, ratio)
-    return Row(base, head, Verdict.SLOWER if ratio > 1 else Verdict.FASTER, ratio)
+        return Row(base, head, PairVerdict.WITHIN_NOISE, ratio)
+    return Row(base, head, PairVerdict.SLOWER if ratio > 1 else PairVerdict.FASTER, ratio)
 
 
 def _discount_noise(session: Session, changed: Sequence[Row]) -> None:
@@ -79,12 +79,12 @@ def _discount_noise(session: Session, changed: Sequence[Row]) -> None:
     for row, noise in zip(changed, noise_of(session, pairs), strict=True):
         row.noise = noise
         if noise and row.ratio and max(row.ratio, 1 / row.ratio) <= noise.ratio:
-            row.verdict = Verdict.WITHIN_NOISE
+            row.verdict = PairVerdict.WITHIN_NOISE
 
 
 def _badness(row: Row) -> tuple[int, float, int]:
     ratio = row.ratio or 1
-    return _RANK[row.verdict], ratio if row.verdict is Verdict.FASTER else -ratio, row.series_id
+    return _RANK[row.verdict], ratio if row.verdict is PairVerdict.FASTER else -ratio, row.series_id
 
 
 def _environment_change(session: Session, rows: Sequence[Row]) -> Difference:

@@ -7,10 +7,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.compare.comparison import Comparison, Row
-from app.compare.verdicts import Verdict
 from app.db.paging import Page, PageRequest
-from app.db.portable import batches
+from app.db.statements import batches
 from app.db.tables import Series
+from app.rules.verdicts import PairVerdict
 from opsuite.errors import InputError
 
 
@@ -21,7 +21,7 @@ class NamedRow(NamedTuple):
     series: Series  # either of the two, for the case that they share
 
 
-def rows_with(comparison: Comparison, verdict: Verdict | None) -> list[Row]:
+def rows_with(comparison: Comparison, verdict: PairVerdict | None) -> list[Row]:
     return [row for row in comparison.rows if row.verdict is verdict] if verdict else comparison.rows
 
 

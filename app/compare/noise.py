@@ -10,8 +10,8 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.compare.sides import SERIES_IN_A_QUERY, Reading
-from app.db.portable import batches, join_results
+from app.compare.sides import SERIES_IN_A_QUERY, SideResult
+from app.db.statements import batches, join_results
 from app.db.tables import ResultRow, Series
 
 FEWEST_TIMINGS = 5
@@ -41,13 +41,13 @@ def reach(*jitters: float) -> float:
     return math.exp(min(SIGMAS * math.hypot(*jitters), 100))
 
 
-def noise_of(session: Session, pairs: Sequence[tuple[Reading, Reading]]) -> list[Noise | None]:
+def noise_of(session: Session, pairs: Sequence[tuple[SideResult, SideResult]]) -> list[Noise | None]:
     """For each pair, from its series' histories, or else from the two timings' own intervals."""
     jitters = _jitters(session, {reading.series_id for pair in pairs for reading in pair})
     young = [pair for pair in pairs if pair[0].series_id not in jitters and pair[1].series_id not in jitters]
     intervals = _intervals(session, {reading.result_id for pair in young for reading in pair})
 
-    def of(base: Reading, head: Reading) -> Noise | None:
+    def of(base: SideResult, head: SideResult) -> Noise | None:
         if known := [jitters[reading.series_id] for reading in (base, head) if reading.series_id in jitters]:
             return Noise(reach(known[0], known[-1]), "history")  # a young series borrows the other's
         fast, slow = sorted((base, head), key=lambda reading: reading.median_s or 0)

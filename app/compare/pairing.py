@@ -7,14 +7,14 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.compare.sides import SERIES_IN_A_QUERY, Reading
-from app.db.portable import batches, is_among
+from app.compare.sides import SERIES_IN_A_QUERY, SideResult
+from app.db.statements import batches, is_among
 from app.db.tables import Series
 
-Pair = tuple[Reading | None, Reading | None]
+Pair = tuple[SideResult | None, SideResult | None]
 
 
-def pair_up(session: Session, base: Sequence[Reading], head: Sequence[Reading]) -> list[Pair]:
+def pair_up(session: Session, base: Sequence[SideResult], head: Sequence[SideResult]) -> list[Pair]:
     """By case, variant, backend and device. Where each side has just one backend, or one device, it need not match."""
     before, after = ({reading.series_id: reading for reading in side} for side in (base, head))
     if before.keys() <= after.keys() or after.keys() <= before.keys():  # as for two runs of one suite on one track
@@ -27,7 +27,7 @@ def pair_up(session: Session, base: Sequence[Reading], head: Sequence[Reading]) 
     return _join({key(s): before[s.id] for s in sides[0]}, {key(s): after[s.id] for s in sides[1]})
 
 
-def _join(before: Mapping[Any, Reading], after: Mapping[Any, Reading]) -> list[Pair]:
+def _join(before: Mapping[Any, SideResult], after: Mapping[Any, SideResult]) -> list[Pair]:
     shared_or_new: list[Pair] = [(before.get(key), reading) for key, reading in after.items()]
     return shared_or_new + [(reading, None) for key, reading in before.items() if key not in after]
 

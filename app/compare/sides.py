@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Select, select, true
 from sqlalchemy.orm import Session
 
-from app.alerts.excluded import is_excluded
-from app.db.lookup import fetch
+from app.db.statements import fetch
 from app.db.tables import ResultRow, Run, Series
 from app.errors import NotFound
-from app.names import MAIN_TRACK
-from app.results.outcome import Outcome
+from app.results.history import is_excluded
+from app.rules.names import MAIN_TRACK
+from app.rules.outcomes import Outcome
 from opsuite.errors import InputError
 from opsuite.schema import brief
 
@@ -30,7 +30,7 @@ class Side:
     device: str | None = None
 
 
-class Reading(NamedTuple):
+class SideResult(NamedTuple):
     """As little of a result as pairing and judging need, since a side has thousands."""
 
     result_id: int
@@ -41,7 +41,7 @@ class Reading(NamedTuple):
     series_id: int
 
 
-_READING = (ResultRow.id, *(getattr(ResultRow, name) for name in Reading._fields[1:]))
+_READING = (ResultRow.id, *(getattr(ResultRow, name) for name in SideResult._fields[1:]))
 
 
 def parse_side(field: str, text: str, track: str = MAIN_TRACK, device: str | None = None) -> Side:
@@ -56,12 +56,12 @@ def parse_side(field: str, text: str, track: str = MAIN_TRACK, device: str | Non
     raise InputError(field, f"must be run:ID, track:NAME or backend:NAME, not {brief(text)}")
 
 
-def read_sides(session: Session, base: Side, head: Side) -> tuple[list[Reading], list[Reading]]:
+def read_sides(session: Session, base: Side, head: Side) -> tuple[list[SideResult], list[SideResult]]:
     """Against a run, a track is read only for that run's backends: the rest of it is not missing from the run."""
     runs = {side.run_id: fetch(session, Run, side.run_id) for side in (base, head) if side.run_id is not None}
     counted: Select[Any] = select(*_READING).where(~is_excluded(session))
 
-    def read(side: Side, other: Side) -> list[Reading]:
+    def read(side: Side, other: Side) -> list[SideResult]:
         if side.run_id is not None:
             query = _of_run(counted, side)
             run = runs[side.run_id]
@@ -73,7 +73,7 @@ def read_sides(session: Session, base: Side, head: Side) -> tuple[list[Reading],
                 query = query.where(Series.backend.in_(backends))
             if side.device:
                 query = query.where(Series.device == side.device)
-        return list(map(Reading._make, session.connection().execute(query).all()))
+        return list(map(SideResult._make, session.connection().execute(query).all()))
 
     return read(base, head), read(head, base)
 

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 import migrations
 from app.db.database import SETTING, Database
-from app.db.portable import hold_lock
+from app.db.statements import hold_lock
 from opsuite.errors import InputError
 
 

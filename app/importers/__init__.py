@@ -10,23 +10,22 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from app import fleet
-from app.db.portable import database_now, hold_lock
+from app.db.statements import database_now, hold_lock
 from app.db.tables import Run, RunState
 from app.importers.google_benchmark import read_google_benchmark
 from app.importers.nvbench import read_nvbench
 from app.importers.opwatch_lines import read_opwatch_lines
 from app.importers.pytest_benchmark import read_pytest_benchmark
-from app.importers.reading import ImportOptions, Reading, Setting
-from app.importers.upload import OWN_FORMAT, Upload
-from app.names import storable
+from app.importers.upload import OWN_FORMAT, ImportOptions, ParsedFile, Setting, Upload
 from app.results.ingest import ingest
+from app.rules.names import storable
 from app.runs.ending import end_run
 from app.service import Service
 from opsuite.cases import suggest
 from opsuite.errors import InputError
 from opsuite.schema import brief
 
-READERS: dict[str, Callable[[Upload, Setting], Reading]] = {
+READERS: dict[str, Callable[[Upload, Setting], ParsedFile]] = {
     OWN_FORMAT: read_opwatch_lines,
     "nvbench": read_nvbench,
     "google-benchmark": read_google_benchmark,
@@ -85,7 +84,7 @@ def _idempotency_key(digest: str, options: ImportOptions) -> str:
     return "import\t" + hashlib.sha256(json.dumps([digest, given], sort_keys=True).encode()).hexdigest()
 
 
-def _run_of(reading: Reading, file_format: str, options: ImportOptions) -> Run:
+def _run_of(reading: ParsedFile, file_format: str, options: ImportOptions) -> Run:
     results = [entry.result for entry in reading.entries]
     commit = _shared(result.env.get("commit") for result in results)
     return Run(

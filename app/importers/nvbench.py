@@ -6,10 +6,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, StrictBool, StrictInt, model_validator
 
-from app.importers.reading import Reading, Setting
 from app.importers.timings import WITHIN_LIMIT, Device, Number, Origin, Timing, Trial, fold
-from app.importers.upload import Upload
-from app.names import BenchmarkName, Name
+from app.importers.upload import ParsedFile, Setting, Upload
+from app.rules.names import BenchmarkName, Name
 from opsuite.errors import InputError
 from opsuite.results import Status
 from opsuite.schema import brief
@@ -108,7 +107,7 @@ class _File(BaseModel):
     benchmarks: Annotated[list[_Benchmark], WITHIN_LIMIT, _Listed]
 
 
-def read_nvbench(upload: Upload, setting: Setting) -> Reading:
+def read_nvbench(upload: Upload, setting: Setting) -> ParsedFile:
     file = upload.parse_as(_File)
     release = file.meta.version.nvbench
     origin = Origin(tool="nvbench", facts={"nvbench": release.git_version or release.string})

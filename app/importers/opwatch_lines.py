@@ -5,14 +5,13 @@ from pydantic_core import from_json
 
 from app.db.tables import CaseRow
 from app.errors import input_error
-from app.importers.reading import ImportOptions, Reading, Setting, checked_date
-from app.importers.upload import Upload
-from app.names import BenchmarkName, Name
+from app.importers.upload import ImportOptions, ParsedFile, Setting, Upload, checked_date
 from app.results.cases import row_of_case, row_of_foreign_case
 from app.results.ingest import Entry
 from app.results.line import ResultLine
-from app.security.body_limits import check_nesting
-from app.security.run_limits import check_line_count
+from app.rules.limits import check_nesting
+from app.rules.names import BenchmarkName, Name
+from app.runs.limits import check_line_count
 from opsuite.cases import Catalog, parse_case
 from opsuite.errors import InputError
 from opsuite.results import Result, Status
@@ -34,7 +33,7 @@ class _PluginCase(BaseModel):
     op: Name
 
 
-def read_opwatch_lines(upload: Upload, setting: Setting) -> Reading:
+def read_opwatch_lines(upload: Upload, setting: Setting) -> ParsedFile:
     check_line_count(upload.text)
     entries: list[Entry] = []
     for number, line in enumerate(upload.text.split("\n"), start=1):
@@ -43,7 +42,7 @@ def read_opwatch_lines(upload: Upload, setting: Setting) -> Reading:
                 entries.append(_read_entry(_parse(line, setting.options), len(entries), setting))
             except InputError as error:
                 raise InputError(f"line {number}" + (error.field and f", {error.field}"), error.message) from None
-    return Reading(entries)
+    return ParsedFile(entries)
 
 
 def _parse(text: str, options: ImportOptions) -> ResultLine:

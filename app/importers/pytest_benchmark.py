@@ -5,10 +5,9 @@ from typing import Annotated
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from app.importers.reading import Reading, Setting
 from app.importers.timings import WITHIN_LIMIT, Device, Number, OptionalName, Origin, Timing, Trial, fold
-from app.importers.upload import Upload
-from app.names import BenchmarkName
+from app.importers.upload import ParsedFile, Setting, Upload
+from app.rules.names import BenchmarkName
 from opsuite.errors import InputError
 
 _NO_COMMIT = ("unversioned", "unknown")
@@ -51,7 +50,7 @@ class _File(BaseModel):
     datetime: str | None = None
 
 
-def read_pytest_benchmark(upload: Upload, setting: Setting) -> Reading:
+def read_pytest_benchmark(upload: Upload, setting: Setting) -> ParsedFile:
     file = upload.parse_as(_File)
     machine, commit = file.machine_info, file.commit_info or _Commit()
     facts = {

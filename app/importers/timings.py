@@ -11,12 +11,12 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field
 
-from app.importers.reading import Reading, Setting, checked_date
-from app.names import MAIN_TRACK, Name, storable
+from app.importers.upload import ParsedFile, Setting, checked_date
 from app.results.cases import row_of_foreign_case
 from app.results.ingest import Entry
 from app.results.line import LONGEST_SECONDS
-from app.security.run_limits import MAX_LINES_PER_IMPORT
+from app.rules.names import MAIN_TRACK, Name, storable
+from app.runs.limits import MAX_LINES_PER_IMPORT
 from opsuite.cases import case_id
 from opsuite.errors import InputError
 from opsuite.results import DeviceKind, Json, Result, Status
@@ -79,7 +79,7 @@ class Origin:
     date_place: str = ""
 
 
-def fold(timings: Iterable[Timing], origin: Origin, setting: Setting) -> Reading:
+def fold(timings: Iterable[Timing], origin: Origin, setting: Setting) -> ParsedFile:
     options = setting.options
     groups: dict[tuple[str, str], list[Timing]] = defaultdict(list)
     for timing in timings:
@@ -92,7 +92,7 @@ def fold(timings: Iterable[Timing], origin: Origin, setting: Setting) -> Reading
         raise InputError("device", f"would mix the timings of several devices in one series: {names}")
     measured_at = options.measured_at or _date_of(origin) or setting.now
     entries = [_entry(group, index, origin, setting, measured_at) for index, group in enumerate(groups.values())]
-    return Reading(entries, _track_of(origin.branch), _notes(origin, devices, setting))
+    return ParsedFile(entries, _track_of(origin.branch), _notes(origin, devices, setting))
 
 
 def _case(timing: Timing) -> Json:

@@ -1,4 +1,4 @@
-"""A file as it was sent, and which format its own marks say that it has."""
+"""A file as it was sent, which format it has, and what a reader makes of it."""
 
 import hashlib
 import io
@@ -6,6 +6,8 @@ import json
 import re
 from collections.abc import Container
 from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import TypeVar
 
@@ -13,8 +15,11 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
 from app.errors import input_error
+from app.results.ingest import Entry
 from app.results.line import ResultLine
-from app.security.body_limits import check_nesting
+from app.rules.limits import check_nesting
+from app.rules.names import MAIN_TRACK
+from opsuite.cases import Catalog
 from opsuite.errors import InputError
 
 OWN_FORMAT = "opwatch"
@@ -82,3 +87,40 @@ class Upload:
 
 def _marked(keys: Container[object]) -> str | None:
     return next((tool for key, tool in _MARKS.items() if key in keys), None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportOptions:
+    """Each wins over what the file says."""
+
+    track: str | None = None
+    suite: str | None = None
+    backend: str | None = None
+    device: str | None = None
+    commit: str | None = None
+    measured_at: datetime | None = None
+
+    @property
+    def facts(self) -> dict[str, str]:
+        return {"commit": self.commit} if self.commit else {}
+
+
+@dataclass(frozen=True)
+class Setting:
+    options: ImportOptions
+    catalog: Catalog
+    now: datetime  # the date of a result that has none
+
+
+@dataclass(frozen=True)
+class ParsedFile:
+    entries: list[Entry]
+    track: str = MAIN_TRACK
+    notes: list[str] = field(default_factory=list)  # what had to be assumed
+
+
+def checked_date(place: str, date: datetime) -> datetime:
+    """In UTC, which a date without a zone is taken to be."""
+    if not 1970 <= date.year < 3000:
+        raise InputError(place, f"the year {date.year} cannot be right")
+    return date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)

@@ -4,9 +4,9 @@ import socket
 import sys
 
 from app import fleet
-from app.cli import usage_errors
 from app.service import open_service
 from app.settings import load_settings
+from opsuite.cli import usage_errors
 
 
 def main() -> None:

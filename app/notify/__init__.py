@@ -1,1 +1,1 @@
-"""Messages: written to an outbox with their alert, and sent from there by the server, through Apprise."""
+"""Sending the messages that alerts write to the outbox. The server does it, through Apprise."""

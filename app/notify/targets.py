@@ -51,7 +51,7 @@ def read_targets(settings: Settings) -> list[Target]:
 def _keep_urls_out_of_the_log() -> None:
     logging.getLogger("urllib3").setLevel(logging.CRITICAL)
     apprise_log = logging.getLogger("apprise")
-    apprise_log.propagate = False  # the courier logs each failure itself
+    apprise_log.propagate = False  # the deliverer logs each failure itself
     apprise_log.addFilter(_reword)
 
 

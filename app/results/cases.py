@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.db.portable import insert_missing
+from app.db.statements import insert_missing
 from app.db.tables import CaseRow
-from app.names import storable
+from app.rules.names import storable
 from opsuite.cases import Case, case_id
 from opsuite.results import Json
 

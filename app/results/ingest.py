@@ -1,5 +1,6 @@
 """The one way in for results, from workers and imports alike. It takes a few statements, however many results."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -8,14 +9,34 @@ from typing import Any, NamedTuple
 from sqlalchemy import insert, select, update
 from sqlalchemy.orm import Session
 
-from app.db.portable import batches, insert_missing, is_among
+from app.db.statements import batches, insert_missing, is_among
 from app.db.tables import CaseRow, Environment, ResultRow, Run, Series
-from app.environments import fingerprint, stack_of
 from app.results.cases import op_of, store_cases
-from app.results.outcome import outcome_of
-from app.results.totals import add_to_totals
+from app.rules.environments import fingerprint, stack_of
+from app.rules.outcomes import outcome_of
 from opsuite.known_issues import KnownIssues
 from opsuite.results import Json, Result, Status
+
+_TOTALS = ("cases_done", "cases_total", "status_counts", "outcome_counts", "notes")
+
+
+def lock_totals(session: Session, run: Run) -> None:
+    """Do this last, because every other worker of the run waits for the lock until the commit."""
+    session.flush()  # or refreshing would drop what this transaction has already added
+    session.refresh(run, _TOTALS, with_for_update={"key_share": True})
+
+
+def add_to_totals(session: Session, run: Run, cases: int, statuses: Iterable[str], outcomes: Iterable[str]) -> None:
+    """Locks them."""
+    lock_totals(session, run)
+    run.cases_done += cases
+    run.status_counts = _plus(run.status_counts, statuses)
+    run.outcome_counts = _plus(run.outcome_counts, outcomes)
+
+
+def _plus(counts: dict[str, int], more: Iterable[str]) -> dict[str, int]:
+    return dict(Counter(counts) + Counter(map(str, more)))
+
 
 _STORED_ELSEWHERE = {"case", "backend", "variant", "device", "env", "measured_at", "status"}
 _DEFAULTS = vars(Result(case={}, backend="", device="", status=Status.PASS))

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, StrictBool, model_serializer
 
-from app.names import Name
+from app.rules.names import Name
 from opsuite.results import Arrays, Fault, Status
 
 LONGEST_SECONDS = 1e9

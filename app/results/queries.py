@@ -6,10 +6,10 @@ from typing import Any
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session, joinedload
 
-from app.db.lookup import fetch
 from app.db.paging import Page, PageRequest, paginate
+from app.db.statements import fetch
 from app.db.tables import AlertMember, Remeasurement, ResultRow, Series
-from app.results.outcome import Outcome
+from app.rules.outcomes import Outcome
 
 
 @dataclass(frozen=True)

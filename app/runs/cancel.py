@@ -5,7 +5,7 @@ import logging
 from sqlalchemy import update
 
 from app.alerts.detect import conclude, examine
-from app.db.portable import database_now
+from app.db.statements import database_now
 from app.db.tables import Job, Run, RunState
 from app.runs.jobs import UNFINISHED
 from app.runs.queries import lock_run

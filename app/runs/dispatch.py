@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, Select, and_, case, or_, select, true, tup
 from sqlalchemy.orm import Session, aliased
 
 from app import fleet
-from app.db.portable import database_now
+from app.db.statements import database_now
 from app.db.tables import Job, Offer, Run, RunState, WorkerRow
 from app.service import Service
 

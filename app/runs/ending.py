@@ -5,7 +5,7 @@ import logging
 from sqlalchemy.orm import Session
 
 from app.alerts.detect import conclude, examine
-from app.db.portable import database_now
+from app.db.statements import database_now
 from app.db.tables import Run, RunState
 from app.runs.remeasure import queue_remeasurements
 

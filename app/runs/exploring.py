@@ -11,10 +11,9 @@ from sqlalchemy.orm import Session
 
 from app import fleet
 from app.db.tables import CaseRow, Job, ResultRow, Run, Series, TrackedCase
-from app.names import storable
-from app.results.ingest import Entry, ingest
-from app.results.outcome import Outcome, outcome_of
-from app.results.totals import add_to_totals, lock_totals
+from app.results.ingest import Entry, add_to_totals, ingest, lock_totals
+from app.rules.names import storable
+from app.rules.outcomes import Outcome, outcome_of
 from app.runs.jobs import Lease, storing
 from app.runs.tracked import track, tracked_for
 from app.service import Service

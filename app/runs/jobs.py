@@ -14,14 +14,15 @@ from sqlalchemy import ColumnElement, and_, func, or_, select, update
 from sqlalchemy.orm import Session
 
 from app import fleet
-from app.db.portable import database_now
+from app.db.statements import database_now
 from app.db.tables import CaseRow, Job, Priority, Run, RunState, WorkerRow
-from app.names import storable
 from app.results.cases import load_cases
 from app.results.ingest import Entry, ingest
-from app.runs.dispatch import jobs_for
+from app.rules.names import storable
+from app.runs import jobs
+from app.runs.dispatch import jobs_for, wake_idle_workers
 from app.runs.ending import end_run
-from app.runs.matching import explain_wait
+from app.runs.matching import explain_wait, explain_waits
 from app.runs.placement import settle_devices
 from app.runs.queries import lock_run, share_run
 from app.runs.remeasure import store_remeasurements
@@ -228,3 +229,11 @@ def _is_current(lease: Lease, state: RunState) -> ColumnElement[bool]:
 
 def _lease_end(service: Service, session: Session) -> datetime:
     return database_now(session) + timedelta(seconds=service.settings.lease_seconds)
+
+
+def sweep(service: Service) -> None:
+    jobs.recover_expired(service)
+    jobs.recall_from_drained(service)
+    jobs.abandon_remeasurements(service)
+    wake_idle_workers(service)
+    explain_waits(service)

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session, contains_eager
 
 from app import fleet
 from app.db.tables import Job, Offer, Run, RunState, WorkerRow
-from app.names import DEFAULT_ENVIRONMENT
+from app.rules.names import DEFAULT_ENVIRONMENT
 from app.runs.queries import lock_run
 from app.service import Service
 

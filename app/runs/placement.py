@@ -7,10 +7,10 @@ from math import ceil
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.db.portable import batches
+from app.db.statements import batches
 from app.db.tables import Environment, Job, Offer, Priority, ResultRow, Run, RunState, Series
-from app.names import MAIN_TRACK
-from app.results.outcome import NOT_RUN
+from app.rules.names import MAIN_TRACK
+from app.rules.outcomes import NOT_RUN
 from app.runs.matching import Candidates
 
 MOST_CASES_PER_JOB = 50

@@ -3,9 +3,8 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.db.lookup import fetch
 from app.db.paging import Page, PageRequest, paginate
-from app.db.portable import hold_lock
+from app.db.statements import fetch, hold_lock
 from app.db.tables import Run
 
 

@@ -9,11 +9,11 @@ from sqlalchemy.orm import Session
 
 from app.alerts.evidence import REMEASURABLE
 from app.alerts.findings import Finding
-from app.db.portable import database_now
+from app.db.statements import database_now
 from app.db.tables import CaseRow, Job, Offer, Priority, Remeasurement, ResultRow, Run, RunState, Series
-from app.environments import node_of, stack_of
 from app.results.ingest import store_environments
-from app.results.outcome import Outcome, outcome_of
+from app.rules.environments import node_of, stack_of
+from app.rules.outcomes import Outcome, outcome_of
 from app.runs.matching import Candidates
 from opsuite.known_issues import KnownIssues
 from opsuite.results import Result, Status

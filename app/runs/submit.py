@@ -11,15 +11,15 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app import fleet
-from app.db.portable import database_now, hold_lock
+from app.db.statements import database_now, hold_lock
 from app.db.tables import Run, RunState
-from app.names import DEFAULT_ENVIRONMENT, MAIN_TRACK
 from app.results.cases import row_of_case, store_cases
+from app.rules.names import DEFAULT_ENVIRONMENT, MAIN_TRACK
 from app.runs.dispatch import wake_idle_workers
+from app.runs.limits import check_case_count, check_queue_room, check_tensor_bytes, check_tries
 from app.runs.matching import Candidates, explain_wait
 from app.runs.placement import add_jobs, add_searches
 from app.runs.tracked import tracked_for
-from app.security.run_limits import check_case_count, check_queue_room, check_tensor_bytes, check_tries
 from app.service import Service
 from opsuite.cases import Case, Catalog, parse_cases, suggest
 from opsuite.dtypes import DTYPES

@@ -8,9 +8,8 @@ from sqlalchemy.orm import Session
 
 from app import fleet
 from app.alerts.detect import lock_alerts, resolve_recovered
-from app.db.lookup import fetch
 from app.db.paging import Page, PageRequest, paginate
-from app.db.portable import database_now, insert_missing
+from app.db.statements import database_now, fetch, insert_missing
 from app.db.tables import AlertMember, CaseRow, Run, Series, TrackedCase
 from app.results.cases import op_of, store_cases
 from app.runs.matching import Candidates

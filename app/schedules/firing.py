@@ -7,12 +7,12 @@ from sqlalchemy.orm import Session
 
 from app.alerts.absences import report_schedule
 from app.alerts.detect import lock_alerts
-from app.db.portable import database_now
+from app.db.statements import database_now
 from app.db.tables import Alert, AlertState, Run, Schedule
 from app.runs.dispatch import wake_idle_workers
 from app.runs.matching import Candidates
 from app.runs.submit import RunOrder, cases_of, queue_run
-from app.schedules.cron import next_time
+from app.schedules.manage import next_time
 from app.service import Service
 from opsuite.errors import InputError
 

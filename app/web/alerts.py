@@ -7,13 +7,12 @@ from app.alerts.queries import AlertReport, get_alert, list_alerts
 from app.db.columns import MAX_ID
 from app.db.paging import PageRequest
 from app.db.tables import AlertKind, AlertMember
-from app.dependencies import Id, Reader, WantedAlerts
+from app.http.dependencies import Id, Reader, WantedAlerts
 from app.results.queries import tracks
 from app.web.charts.history import history_chart
 from app.web.queries.timeline import Days
 from app.web.queries.trends import trends_of
-from app.web.rendering import render
-from app.web.routing import page_router
+from app.web.rendering import page_router, render
 from opsuite.errors import InputError
 
 ALERTS_IN_LIST = 20

@@ -1,15 +1,14 @@
 from fastapi import Request, Response
 
 from app.api.compare import comparison_of
-from app.compare import Verdict
+from app.compare import PairVerdict
 from app.compare.listing import page_of, rows_with
 from app.db.paging import PageRequest
-from app.dependencies import Paging, Reader
-from app.names import MAIN_TRACK, BenchmarkName, Name
+from app.http.dependencies import Paging, Reader
+from app.rules.names import MAIN_TRACK, BenchmarkName, Name
 from app.runs.queries import list_runs
 from app.web.queries.choices import choices
-from app.web.rendering import render
-from app.web.routing import page_router
+from app.web.rendering import page_router, render
 
 RUNS_OFFERED = 100
 
@@ -26,7 +25,7 @@ def compare_page(
     track: Name = MAIN_TRACK,
     base_device: Name | None = None,
     head_device: Name | None = None,
-    verdict: Verdict | None = None,
+    verdict: PairVerdict | None = None,
 ) -> Response:
     comparison = comparison_of(session, base, head, track, base_device, head_device) if base and head else None
     return render(

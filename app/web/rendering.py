@@ -1,13 +1,17 @@
 """Jinja, with escaping on, and what every template can use."""
 
+from collections.abc import Callable, Coroutine
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
 
-from fastapi import Request, Response
+from fastapi import APIRouter, Request, Response
+from fastapi.routing import APIRoute
 from fastapi.templating import Jinja2Templates
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app.alerts import wording
-from app.web import formats, looks
+from app.web import formats, status_styles
 from app.web.assets import PLOTLY_URL
 from app.web.charts.sparkline import sparkline
 from opsuite.schema import format_shape
@@ -36,7 +40,7 @@ _jinja.globals.update(
     link=formats.link,
     here=formats.here,
     formats=formats,
-    looks=looks,
+    status_styles=status_styles,
     wording=wording,
     sparkline=sparkline,
     plotly_url=PLOTLY_URL,
@@ -47,3 +51,21 @@ _templates = Jinja2Templates(env=_jinja)
 
 def render(request: Request, template: str, **context: object) -> Response:
     return _templates.TemplateResponse(request, template, context, headers={"Content-Security-Policy": CONTENT_POLICY})
+
+
+class _PageRoute(APIRoute):
+    """A form sends its blank fields too. They mean "any", so they are dropped before they can be refused."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_filled(request: Request) -> Response:
+            filled = urlencode([(name, text) for name, text in request.query_params.multi_items() if text.strip()])
+            request.scope["query_string"] = filled.encode()
+            return await handle(Request(request.scope, request.receive))
+
+        return handle_filled
+
+
+def page_router(prefix: str = "") -> APIRouter:
+    return APIRouter(prefix=prefix, route_class=_PageRoute, include_in_schema=False)

@@ -1,11 +1,10 @@
 from fastapi import Request, Response
 
-from app.dependencies import Id, Reader
+from app.http.dependencies import Id, Reader
 from app.web.bundles import bundle_of, can_bundle
 from app.web.charts.wrong_elements import spans_of
 from app.web.queries.results import alerts_about, get_result, plans_of, remeasurements_of, trouble_of
-from app.web.rendering import render
-from app.web.routing import page_router
+from app.web.rendering import page_router, render
 
 router = page_router("/results")
 

@@ -8,14 +8,13 @@ from sqlalchemy.orm import Session
 from app import fleet
 from app.db.columns import MAX_ID
 from app.db.tables import Run
-from app.dependencies import Reader
+from app.http.dependencies import Reader
 from app.results.queries import tracks
 from app.runs.queries import get_run
 from app.runs.submit import RunOrder
 from app.web.queries.results import get_result
 from app.web.queries.runs import wrong_cases
-from app.web.rendering import render
-from app.web.routing import page_router
+from app.web.rendering import page_router, render
 from opsuite.dtypes import DTYPES
 from opsuite.errors import InputError
 from opsuite.explore.search import TRIES

@@ -1,13 +1,12 @@
 from fastapi import Request, Response
 
-from app.dependencies import Paging, Reader, RunInPath
-from app.results.outcome import WRONG, Outcome
+from app.http.dependencies import Paging, Reader, RunInPath
 from app.results.queries import run_results
+from app.rules.outcomes import WRONG, Outcome
 from app.runs.queries import list_runs
 from app.runs.tracked import list_tracked
 from app.web.queries.runs import alerts_opened_by, baseline_of, first_with
-from app.web.rendering import render
-from app.web.routing import page_router
+from app.web.rendering import page_router, render
 
 router = page_router("/runs")
 

@@ -1,10 +1,9 @@
 from fastapi import Request, Response
 
 from app import fleet
-from app.dependencies import Paging, Reader
+from app.http.dependencies import Paging, Reader
 from app.schedules.manage import list_schedules
-from app.web.rendering import render
-from app.web.routing import page_router
+from app.web.rendering import page_router, render
 
 router = page_router("/workers")
 

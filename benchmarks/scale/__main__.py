@@ -8,7 +8,7 @@ import psycopg
 import typer
 
 from app.db.database import Database
-from app.garbage import calm_collector
+from app.server.application import calm_collector
 from benchmarks.scale.comparing import measure_comparing
 from benchmarks.scale.history import generate
 from benchmarks.scale.pages import measure_pages

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from app.db.database import Database
 from app.db.migrate import upgrade
-from app.db.portable import batches, is_postgresql
+from app.db.statements import batches, is_postgresql
 from app.db.tables import (
     Alert,
     AlertMember,
@@ -28,10 +28,10 @@ from app.db.tables import (
     Severity,
     Symptom,
 )
-from app.environments import fingerprint, stack_of
-from app.names import MAIN_TRACK
 from app.results.cases import row_of_case, store_cases
-from app.results.outcome import Outcome
+from app.rules.environments import fingerprint, stack_of
+from app.rules.names import MAIN_TRACK
+from app.rules.outcomes import Outcome
 from opsuite.cases import Case, parse_case
 from opsuite.results import Json, Status
 

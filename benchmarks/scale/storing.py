@@ -13,9 +13,9 @@ from sqlalchemy.orm import Session
 
 from app.db.database import Database
 from app.db.tables import ResultRow, Run, RunState
-from app.names import MAIN_TRACK
 from app.results.cases import row_of_case
 from app.results.ingest import Entry, ingest
+from app.rules.names import MAIN_TRACK
 from app.runs.ending import end_run
 from benchmarks.scale.history import BACKEND, DETAILS, LAST_NIGHT, environment, nightlies, seconds
 from benchmarks.scale.measuring import interleave, report, seconds_for

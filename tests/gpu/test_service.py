@@ -16,7 +16,7 @@ CASES = [SOFTMAX, {"op": "conv2d", "x": [2, 8, 16, 16], "w": [8, 8, 3, 3]}]
 @pytest.fixture
 def up(tmp_path, monkeypatch):
     """`opwatch up` from this checkout, installed or not, and with none of the developer's settings."""
-    pytest.importorskip("app.embedded.up")
+    pytest.importorskip("app.commands.up")
     servers = pytest.importorskip("tests.service.servers")
     for name in [name for name in os.environ if name.startswith("OPWATCH_")]:
         monkeypatch.delenv(name)

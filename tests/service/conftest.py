@@ -9,7 +9,7 @@ from fastapi.testclient import TestClient
 
 from app.db.migrate import upgrade
 from app.node.settings import NodeSettings
-from app.server import create_app
+from app.server.application import create_app
 from app.service import open_service
 from app.settings import Settings
 from tests.service.servers import Postgres

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import uvicorn
 
-from app.server import create_app
+from app.server.application import create_app
 
 
 @contextmanager

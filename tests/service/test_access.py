@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 
 from app.cli import cli
 from app.db.tables import TokenScope
-from app.security.tokens import create_token, revoke_token
-from app.server import create_app
+from app.server.application import create_app
+from app.tokens import create_token, revoke_token
 from tests.service.calls import SOFTMAX, items
 from tests.service.servers import on_both_databases
 

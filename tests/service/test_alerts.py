@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fastapi.testclient import TestClient
 
-from app.server import create_app
+from app.server.application import create_app
 from opsuite.known_issues import KnownIssues
 from tests.service.calls import counts, import_lines, items, line, softmaxes, stories
 from tests.service.servers import on_both_databases

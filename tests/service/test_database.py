@@ -8,7 +8,7 @@ from fastapi.testclient import TestClient
 from app import fleet
 from app.db.migrate import upgrade
 from app.db.tables import Base
-from app.server import create_app
+from app.server.application import create_app
 from app.service import open_service
 from app.settings import Settings, load_settings
 from opsuite.errors import InputError

@@ -17,7 +17,7 @@ from app.db.tables import Message, Run
 from tests.service.calls import counts, get, items, softmaxes, start_run, stories
 from tests.service.live_fleet import LiveFleet
 from tests.service.servers import Redis, is_running, wait_for
-from workers import freezes
+from workers import idle_timeout
 
 CASES = softmaxes(3)  # the first is wrong, and the second pauses between its variants
 READY = "is working as"
@@ -98,9 +98,9 @@ def test_a_worker_frozen_past_its_lease_wakes_and_stores_nothing(fleet):
 
 
 def test_a_worker_frozen_inside_a_transaction_loses_its_locks(service, postgres_url, monkeypatch):
-    monkeypatch.setattr(freezes, "LEAST_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(idle_timeout, "LEAST_PATIENCE_SECONDS", 0)
     settings = service.settings.model_copy(update={"lease_seconds": 1})
-    freezes.release_locks_when_frozen(replace(service, settings=settings))
+    idle_timeout.release_locks_when_frozen(replace(service, settings=settings))
     with closing(Database(postgres_url)) as other, other.write() as waiting:
         frozen = service.database.engine.connect()
         frozen.execute(text("SELECT pg_advisory_xact_lock(1)"))

@@ -7,7 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from app import fleet
 from app.runs import jobs
-from app.runs.sweeper import sweep
+from app.runs.jobs import sweep
 from opsuite.cases import parse_cases
 from opsuite.results import Result, Status
 from opsuite.runner import BackendInfo

@@ -14,7 +14,7 @@ import typer
 from markdown_it import MarkdownIt
 from typer.testing import CliRunner
 
-from app.client import commands, remote, retrial, server
+from app.client import commands, remeasure, remote, server
 from app.db.migrate import upgrade
 from app.db.tables import Base
 from app.service import open_service
@@ -97,10 +97,10 @@ def scene(shared_server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("OPWATCH_TOKEN", raising=False)
     monkeypatch.setattr(ssl, "create_default_context", cached_ssl_context)
-    for module in (remote, retrial, server):
+    for module in (remote, remeasure, server):
         monkeypatch.setattr(module, "time", SimpleNamespace(sleep=scene.sleep, monotonic=lambda: scene.now))
-    monkeypatch.setattr(retrial, "GPU_PAUSES_S", (0,))
-    monkeypatch.setattr(retrial, "CPU_PAUSES_S", (0, 0))
+    monkeypatch.setattr(remeasure, "GPU_PAUSES_S", (0,))
+    monkeypatch.setattr(remeasure, "CPU_PAUSES_S", (0, 0))
     return scene
 
 

@@ -7,7 +7,7 @@ import py_compile
 from typer.testing import CliRunner
 
 from app.cli import cli
-from app.client import retrial
+from app.client import remeasure
 from tests.service.calls import SOFTMAX, items
 from tests.service.live_server import live_server
 
@@ -51,8 +51,8 @@ def edit_behind_the_bytecode(path, text):
 def test_the_checkouts_own_kernel_is_judged_and_uploaded(service, client, tmp_path, monkeypatch):
     install_a_sound_copy(tmp_path / "site")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
-    monkeypatch.setattr(retrial, "CPU_PAUSES_S", (0,))
-    monkeypatch.setattr(retrial, "SETTLING_ROUNDS", 0)
+    monkeypatch.setattr(remeasure, "CPU_PAUSES_S", (0,))
+    monkeypatch.setattr(remeasure, "SETTLING_ROUNDS", 0)
     (checkout := tmp_path / "checkout").mkdir()
     monkeypatch.chdir(checkout)
     (checkout / "kernels.py").write_text(PLUGIN)

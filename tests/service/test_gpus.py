@@ -12,7 +12,7 @@ import pytest
 from app.node.gpus import find_gpus
 from app.node.locks import machine_lock
 from app.node.settings import load_node_settings
-from app.runs.sweeper import sweep
+from app.runs.jobs import sweep
 from opsuite.errors import InputError, Missing
 from opsuite.ops import OPS
 from opsuite.results import Result, Status

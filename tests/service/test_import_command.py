@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 
 from app.cli import cli
 from app.db.tables import TokenScope
-from app.security.tokens import create_token
 from app.settings import Settings
+from app.tokens import create_token
 from tests.service.calls import jsonl, line
 from tests.service.live_server import live_server
 

@@ -12,7 +12,7 @@ from app.broker import queue_of
 from app.db.tables import Job
 from app.runs import jobs
 from app.runs.cancel import cancel_run
-from app.runs.sweeper import sweep
+from app.runs.jobs import sweep
 from opsuite.results import Result, Status
 from opsuite.runner import BackendInfo
 from tests.service.calls import H100, counts, get, items, softmaxes, start_run

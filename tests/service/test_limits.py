@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.security import run_limits
-from app.security.body_limits import MAX_BODY_BYTES, MAX_IMPORT_BYTES, MAX_NESTING, check_nesting
-from app.security.run_limits import MAX_CASES_PER_RUN, MAX_LINES_PER_IMPORT
+from app.rules.limits import MAX_BODY_BYTES, MAX_IMPORT_BYTES, MAX_NESTING, check_nesting
+from app.runs import limits
+from app.runs.limits import MAX_CASES_PER_RUN, MAX_LINES_PER_IMPORT
 from opsuite.errors import InputError
 from opsuite.suites import suite_names
 from tests.service.calls import SOFTMAX, items, jsonl, line, refused_field, send, start_run
@@ -92,7 +92,7 @@ def test_built_in_suites_are_within_the_limits(client, suite):
 
 @on_both_databases
 def test_a_rush_of_requests_does_not_overfill_the_queue(client, monkeypatch):
-    monkeypatch.setattr(run_limits, "MAX_QUEUED_RUNS", 3)
+    monkeypatch.setattr(limits, "MAX_QUEUED_RUNS", 3)
     with ThreadPoolExecutor(8) as pool:
         replies = sorted(pool.map(lambda _: client.post(RUNS, json=ORDER), range(8)), key=lambda r: r.status_code)
     assert [reply.status_code for reply in replies] == [202] * 3 + [429] * 5

@@ -15,7 +15,7 @@ import migrations
 from app.db.database import Database
 from app.db.migrate import upgrade
 from app.db.tables import Base, Schedule
-from app.server import create_app
+from app.server.application import create_app
 from opsuite.errors import InputError
 from tests.service.calls import SOFTMAX, import_lines, items, line, send, start_run
 

@@ -10,9 +10,9 @@ from pydantic import SecretStr
 from sqlalchemy import func, select, update
 
 from app.alerts import detect
+from app.alerts.plain_text import inert
 from app.db.tables import Delivery, Message, Mute
-from app.notify.courier import Courier
-from app.notify.plain_text import inert
+from app.notify.delivery import Deliverer
 from opsuite.errors import InputError
 from tests.service.calls import get, hours_from_now, import_lines, items, line, refused_field, send, softmaxes, stories
 from tests.service.receivers import SECRET, mail_server, webhook
@@ -30,10 +30,10 @@ def hook():
 def deliver(service, *urls, **settings):
     """What a newly started server does. Returns nothing: look in the receivers."""
     chosen = service.settings.model_copy(update={"notify_urls": SecretStr(" ".join(urls)), **settings})
-    courier = Courier(replace(service, settings=chosen))
-    courier.route()
-    for target in courier.targets:
-        courier.deliver(target)
+    deliverer = Deliverer(replace(service, settings=chosen))
+    deliverer.route()
+    for target in deliverer.targets:
+        deliverer.deliver(target)
 
 
 def titles(service, hook, **settings):

@@ -9,7 +9,7 @@ from sqlalchemy import update
 from app import fleet
 from app.db.tables import Job
 from app.runs import remeasure
-from app.runs.sweeper import sweep
+from app.runs.jobs import sweep
 from tests.service.calls import counts, get, items, softmaxes, start_run, stories
 from tests.service.servers import on_both_databases
 from tests.service.staged_fleet import StagedFleet, failing, in_turn, taking

@@ -8,8 +8,8 @@ from sqlalchemy import update
 
 from app.db.tables import Run, Schedule
 from app.runs import jobs
-from app.schedules.cron import next_time
 from app.schedules.firing import fire_schedules
+from app.schedules.manage import next_time
 from tests.service.calls import SOFTMAX, get, items, refused_field, send, start_run, stories
 from tests.service.servers import on_both_databases
 from tests.service.staged_fleet import failing

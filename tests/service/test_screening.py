@@ -3,11 +3,11 @@
 from datetime import UTC, datetime
 
 from app.alerts.findings import Subject
-from app.alerts.history import Place, Point
 from app.alerts.loading import WINDOW
 from app.alerts.screening import DRIFT_RANK, DRIFT_REACH, may_be_slower
 from app.detection import MIN_CHANGE, find_changes
-from app.results.outcome import Outcome
+from app.rules.history import Place, Point
+from app.rules.outcomes import Outcome
 from tests.detection.histories import eventful, noisy
 
 NOW = datetime.now(UTC)

@@ -3,8 +3,8 @@
 import pytest
 
 from app.db.tables import TokenScope
-from app.security.tokens import create_token
 from app.settings import Settings
+from app.tokens import create_token
 from tests.service import browsing
 from tests.service.browsing import press
 from tests.service.calls import items, jsonl, line

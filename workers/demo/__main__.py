@@ -5,10 +5,11 @@ from tempfile import TemporaryDirectory
 
 import typer
 
-from app.cli import Data, usage_errors
+from app.cli import Data
 from app.db.migrate import upgrade
 from app.service import open_service
 from app.settings import load_settings
+from opsuite.cli import usage_errors
 from workers.demo.story import tell
 
 

@@ -8,8 +8,8 @@ from app import fleet
 from app.alerts import wording
 from app.alerts.queries import AlertFilter, list_alerts
 from app.db.paging import PageRequest
-from app.names import DEMO_TRACK
 from app.periodic import repeating
+from app.rules.names import DEMO_TRACK
 from app.runs import jobs
 from app.runs.queries import get_run
 from app.runs.submit import RunOrder, submit_run

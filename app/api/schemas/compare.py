@@ -5,10 +5,10 @@ from pydantic import BaseModel, Field
 from app.api.schemas.common import BeforeAndAfter, Listing
 from app.compare.listing import NamedRow
 from app.compare.noise import Basis
-from app.compare.sides import Reading
-from app.compare.verdicts import Verdict
+from app.compare.sides import SideResult
 from app.db.tables import Series
-from app.results.outcome import Outcome
+from app.rules.outcomes import Outcome
+from app.rules.verdicts import PairVerdict
 from opsuite.results import Json
 
 
@@ -23,7 +23,7 @@ class ReadingOut(BaseModel):
     disturbed: bool
 
     @classmethod
-    def of(cls, reading: Reading | None, series: Series | None) -> Self | None:
+    def of(cls, reading: SideResult | None, series: Series | None) -> Self | None:
         if not (reading and series):
             return None
         return cls(**reading._asdict(), backend=series.backend, device=series.device, on_cpu=series.on_cpu)
@@ -33,7 +33,7 @@ class PairOut(BaseModel):
     name: str
     case: Json
     variant: str | None
-    verdict: Verdict
+    verdict: PairVerdict
     ratio: float | None = Field(description="Head's time over base's. Null unless both passed, undisturbed.")
     noise_ratio: float | None = Field(description="The ratio that noise alone can reach. Null under 5%, or if unknown.")
     noise_basis: Basis | None
@@ -57,7 +57,7 @@ class PairOut(BaseModel):
 
 
 class ComparisonOut(Listing[PairOut]):
-    counts: dict[Verdict, int] = Field(description="Of the whole comparison, whatever the page and the filter.")
+    counts: dict[PairVerdict, int] = Field(description="Of the whole comparison, whatever the page and the filter.")
     geometric_mean: float | None = Field(description="Of all the ratios. Above 1, head is slower.")
     timed_pairs: int = Field(description="How many ratios there are.")
     environment_change: dict[str, BeforeAndAfter]

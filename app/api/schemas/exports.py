@@ -10,9 +10,9 @@ from app.compare import Row
 from app.compare.listing import named
 from app.db.database import Database
 from app.db.paging import Page, PageRequest
-from app.db.portable import batches
+from app.db.statements import batches
 from app.db.tables import ResultRow
-from app.exports.files import Columns, FileFormat
+from app.http.downloads import Columns, FileFormat
 from opsuite.results import Json
 
 BATCH = 1000

@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 
 from app.db.tables import Remeasurement, ResultRow
 from app.results.line import ResultLine
-from app.results.outcome import Outcome
+from app.rules.outcomes import Outcome
 from opsuite.results import Status
 
 

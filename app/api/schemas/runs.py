@@ -4,11 +4,11 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from app.api.schemas.common import Body
-from app.db.tables import Run, RunState
-from app.names import DEFAULT_ENVIRONMENT, MAIN_TRACK, Name
-from app.results.outcome import Outcome
+from app.db.tables import Run, RunState, TrackedCase
+from app.rules.names import DEFAULT_ENVIRONMENT, MAIN_TRACK, Name
+from app.rules.outcomes import Outcome
+from app.runs.limits import MAX_TRIES_PER_OP
 from app.runs.submit import MAX_SEED, RunOrder
-from app.security.run_limits import MAX_TRIES_PER_OP
 from opsuite.explore.search import TRIES
 from opsuite.results import Json, Status
 
@@ -74,3 +74,19 @@ class RunOut(BaseModel):
             "outcomes": dict.fromkeys(Outcome, 0) | run.outcome_counts,
         }
         return cls(**{name: getattr(run, name) for name in cls.model_fields if name not in counts}, **counts)
+
+
+class TrackedCaseOut(BaseModel):
+    id: int
+    case: Json
+    label: str
+    backend: str
+    track: str
+    all_plans: bool = Field(description="Whether it runs with every plan, as it did when it was found.")
+    run_id: int = Field(description="The exploration that found it.")
+    found_at: datetime
+
+    @classmethod
+    def of(cls, row: TrackedCase) -> Self:
+        of_case: Json = {"case": row.case.canonical, "label": row.case.label}
+        return cls(**{name: getattr(row, name) for name in cls.model_fields if name not in of_case}, **of_case)

@@ -4,7 +4,7 @@ from pydantic import Field, StrictBool
 
 from app.api.schemas.common import Body, Record
 from app.api.schemas.runs import RunIn
-from app.names import Name
+from app.rules.names import Name
 from app.schedules.manage import ScheduleOrder
 
 

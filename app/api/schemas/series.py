@@ -7,7 +7,7 @@ from app.alerts.changes import SeriesChange
 from app.api.schemas.common import BeforeAndAfter, Record
 from app.db.tables import Series
 from app.detection.records import Direction, Shape
-from app.results.outcome import Outcome
+from app.rules.outcomes import Outcome
 from opsuite.results import Json, Status
 
 

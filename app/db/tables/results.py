@@ -8,8 +8,8 @@ from sqlalchemy import JSON, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.db.tables.base import Base
-from app.environments import node_fact
-from app.results.outcome import Outcome
+from app.rules.environments import node_fact
+from app.rules.outcomes import Outcome
 from opsuite.results import Json, Status
 
 
@@ -31,7 +31,7 @@ class Environment(Base):
 
     id: Mapped[str] = mapped_column(primary_key=True)  # a hash of the facts
     facts: Mapped[dict[str, str]] = mapped_column(JSON)
-    stack: Mapped[str] = mapped_column(index=True)  # see app/environments.py
+    stack: Mapped[str] = mapped_column(index=True)  # see app/rules/environments.py
     # For exclusions to match. PostgreSQL cannot look into JSON that holds a NUL, as an import's facts may.
     host: Mapped[str | None] = mapped_column(default=_copy_of("host"))
     gpu_uuid: Mapped[str | None] = mapped_column(default=_copy_of("gpu_uuid"))

@@ -7,7 +7,7 @@ from sqlalchemy import JSON, ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.db.tables.base import Base
-from app.names import DEFAULT_ENVIRONMENT
+from app.rules.names import DEFAULT_ENVIRONMENT
 from opsuite.results import Json
 
 

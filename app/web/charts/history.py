@@ -1,24 +1,45 @@
 """A series over time. static/history.js draws it."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+from statistics import median
+from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
 from app.alerts.changes import SeriesChange, recent_changes
 from app.alerts.wording import speed_change
+from app.compare.noise import jitter, reach
+from app.db.statements import batches
 from app.db.tables import AlertMember, Series
-from app.web.charts.band import noise_band
+from app.rules.environments import Difference, Facts, stack_difference
 from app.web.charts.labels import plain, unit_for
-from app.web.charts.marks import Mark, marks_along
-from app.web.charts.thinning import thin
 from app.web.formats import device_name, share_of_bound
-from app.web.looks import OUTCOMES
 from app.web.queries.timeline import Days, Sample, facts_by_id, samples_of
+from app.web.status_styles import OUTCOMES
 from opsuite.results import Json
 from opsuite.units import format_seconds
 
 FACTS_IN_HOVER = 6
+STRETCH = 40  # long enough to know its noise, short enough to follow a drift
+MOST_STRETCHES = 300
+MOST_MARKS = 200
+UNTHINNED = 1200
+STRETCHES = 300
+MOST_FAILURES = 2000
+
+
+class Mark(NamedTuple):
+    sample: Sample  # the first after the change
+    difference: Difference
+
+    @property
+    def routine(self) -> bool:
+        """A nightly run has a new commit every time."""
+        return set(self.difference) <= {"commit"}
 
 
 @dataclass(frozen=True)
@@ -73,7 +94,7 @@ def _name(series: Series, others: Sequence[Series]) -> str:
 
 
 def _point(sample: Sample, unit_s: float) -> Json:
-    look = OUTCOMES[sample.outcome]
+    style = OUTCOMES[sample.outcome]
     time = "" if sample.median_s is None else f", {format_seconds(sample.median_s)}"
     error = None if sample.error_share is None else f"finite error: {share_of_bound(sample.error_share)}"
     return {
@@ -82,9 +103,9 @@ def _point(sample: Sample, unit_s: float) -> Json:
         "time": None if sample.median_s is None else sample.median_s / unit_s,
         "error": sample.error_share,
         "disturbed": sample.disturbed,
-        "word": look.word,
-        "tone": look.tone,
-        "hover": plain(f"Run {sample.run_id}: {look.word}{time}", sample.remark, sample.ran, error),
+        "word": style.word,
+        "tone": style.tone,
+        "hover": plain(f"Run {sample.run_id}: {style.word}{time}", sample.remark, sample.ran, error),
     }
 
 
@@ -96,3 +117,61 @@ def _mark(mark: Mark) -> Json:
         "routine": mark.routine,
         "hover": plain(*lines[:FACTS_IN_HOVER]),
     }
+
+
+class Stretch(NamedTuple):
+    start: datetime
+    end: datetime
+    low_s: float
+    high_s: float
+
+
+def noise_band(samples: Sequence[Sample], onset_ids: Collection[int]) -> Iterator[Stretch]:
+    """A stretch never spans a detected change. One that is too short to show its noise has no band."""
+    timed = [sample for sample in samples if sample.median_s and not sample.disturbed]
+    longest = max(STRETCH, len(timed) / MOST_STRETCHES)
+    onsets = [index for index, sample in enumerate(timed) if sample.id in onset_ids]
+    for start, end in pairwise([0, *onsets, len(timed)]):
+        pieces = max(math.ceil((end - start) / longest), 1)
+        for first, after in pairwise(start + (end - start) * piece // pieces for piece in range(pieces + 1)):
+            timings = [sample.median_s or 0 for sample in timed[first:after]]
+            if (noise := jitter(timings)) is not None:
+                level, width = median(timings), reach(noise)
+                yield Stretch(timed[first].at, timed[min(after, end - 1)].at, level / width, level * width)
+
+
+def marks_along(samples: Sequence[Sample], facts: Mapping[str, Facts]) -> list[Mark]:
+    """Of very many, the newest, and routine ones last of all."""
+    marks = []
+    environment_id, algorithm = samples[0].environment_id if samples else "", None
+    for sample in samples:
+        moved = sample.environment_id != environment_id
+        difference = stack_difference(facts[environment_id], facts[sample.environment_id]) if moved else {}
+        if algorithm and sample.ran and sample.ran != algorithm:
+            difference["algorithm"] = {"before": algorithm, "after": sample.ran}
+        if difference:
+            marks.append(Mark(sample, difference))
+        environment_id, algorithm = sample.environment_id, sample.ran or algorithm
+    kept = sorted(marks, key=lambda mark: not mark.routine)[-MOST_MARKS:]
+    return sorted(kept, key=lambda mark: (mark.sample.at, mark.sample.id))
+
+
+def thin(samples: Sequence[Sample]) -> list[Sample]:
+    """Each stretch keeps its extremes and one result of each outcome. Failures all stay, unless they are legion."""
+    if len(samples) <= UNTHINNED:
+        return list(samples)
+    kept = {samples[0].id, samples[-1].id}
+    for stretch in batches(samples, math.ceil(len(samples) / STRETCHES)):
+        kept.update(sample.id for sample in _notable(stretch))
+    failures = [sample.id for sample in samples if sample.went_wrong]
+    onsets = [after.id for before, after in pairwise(samples) if after.went_wrong and not before.went_wrong]
+    kept.update(failures if len(failures) <= MOST_FAILURES else onsets[-MOST_FAILURES:])
+    return [sample for sample in samples if sample.id in kept]
+
+
+def _notable(stretch: Sequence[Sample]) -> Iterator[Sample]:
+    for disturbed in (False, True):
+        if timed := [s for s in stretch if s.median_s is not None and s.disturbed == disturbed]:
+            yield from (extreme(timed, key=lambda s: s.median_s or 0) for extreme in (min, max))
+    yield max(stretch, key=lambda sample: sample.error_share or 0)
+    yield from {sample.outcome: sample for sample in reversed(stretch)}.values()

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.db.tables import CaseRow, ResultRow, Series
-from app.exports.search import Search, narrowed
+from app.results.search import Search, narrowed
 from app.web.charts.labels import plain
 from app.web.formats import device_name, figure, percent
 from opsuite.cases import COMMON_KEYS

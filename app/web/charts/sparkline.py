@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from app.alerts.history import Point
-from app.results.outcome import WRONG, Outcome
+from app.rules.history import Point
+from app.rules.outcomes import WRONG, Outcome
 
 WIDTH, HEIGHT, MARGIN = 104, 26, 4
 LEAST_SPAN = 0.25  # of the slowest timing, so that noise alone does not fill the height

@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session, joinedload
 from app.compare.listing import start_of
 from app.db.paging import PageRequest
 from app.db.tables import AlertMember, CaseRow, Series
-from app.exports.search import Search, narrowed, slowdowns
-from app.results.outcome import WRONG
+from app.results.search import Search, narrowed, slowdowns
+from app.rules.outcomes import WRONG
 
 MOST_SORTED_BY_SHAPE = 5000
 

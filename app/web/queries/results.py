@@ -9,8 +9,8 @@ from sqlalchemy import Select, literal, or_, select, tuple_
 from sqlalchemy.orm import Session, joinedload
 
 from app.db.tables import Alert, AlertMember, Remeasurement, ResultRow, Series
-from app.environments import Difference, stack_difference
 from app.errors import NotFound
+from app.rules.environments import Difference, stack_difference
 from opsuite.results import Status
 
 _WHOLE = (joinedload(ResultRow.series), joinedload(ResultRow.environment))

@@ -6,8 +6,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
 from app.db.tables import Alert, CaseRow, ResultRow, Run, RunState, Series
-from app.names import MAIN_TRACK
-from app.results.outcome import WRONG, Outcome
+from app.rules.names import MAIN_TRACK
+from app.rules.outcomes import WRONG, Outcome
 from opsuite.results import Json
 
 MOST_ALERTS = 10

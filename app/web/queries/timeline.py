@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session, joinedload
 
-from app.alerts.excluded import is_excluded
 from app.db.paging import Page, PageRequest, paginate
-from app.db.portable import batches
+from app.db.statements import batches
 from app.db.tables import Environment, ResultRow, Series
-from app.environments import Facts
-from app.results.outcome import WRONG, Outcome
+from app.results.history import is_excluded
+from app.rules.environments import Facts
+from app.rules.outcomes import WRONG, Outcome
 from opsuite.errors import InputError
 
 MOST_SIBLINGS = 60

@@ -1,0 +1,1 @@
+"""What the commands that work on this machine do. app/cli.py has their options."""

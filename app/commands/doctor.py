@@ -1,0 +1,136 @@
+"""`opwatch doctor`: what works on this node, and how to mend what does not."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+
+import typer
+
+from app.broker import Broker
+from app.db.database import Database
+from app.node.gpus import VISIBLE, Gpu, find_gpus, other_use
+from app.node.locks import machine_lock
+from app.node.settings import load_node_settings
+from app.notify.targets import read_targets
+from app.rules.names import DEFAULT_ENVIRONMENT
+from app.service import schema_lag
+from app.settings import Settings
+from opsuite.errors import InputError, Missing, RunnerError
+from opsuite.known_issues import KnownIssues
+from opsuite.runner import Runner
+
+_NOT_VERSIONS = ("host", "gpu_uuid", "opwatch")
+
+
+class CheckStatus(StrEnum):
+    OK = "ok"
+    LACKING = "lacking"  # opwatch runs without it
+    BROKEN = "broken"
+
+
+@dataclass(frozen=True)
+class Remark:
+    verdict: CheckStatus
+    subject: str
+    text: str
+
+
+_COLOURS = {CheckStatus.OK: "green", CheckStatus.LACKING: "yellow", CheckStatus.BROKEN: "red"}
+
+
+def report(settings: Settings, plugins: Sequence[Path], pythons: Mapping[str, str]) -> bool:
+    """Print each remark as it is made. False if something is broken."""
+    sound = True
+    for remark in examine(settings, plugins, pythons):
+        verdict = typer.style(f"{remark.verdict:<8}", fg=_COLOURS[remark.verdict])
+        typer.echo(f"{verdict} {remark.subject}: {remark.text}")
+        sound &= remark.verdict is not CheckStatus.BROKEN
+    return sound
+
+
+def examine(settings: Settings, plugins: Sequence[Path], pythons: Mapping[str, str]) -> Iterator[Remark]:
+    checks = {"database": _database, "broker": _broker, "messages": _messages, "known issues": _known_issues}
+    for subject, check in checks.items():
+        yield _attempt(subject, partial(check, settings))
+    yield _attempt("locks", _locks)
+    gpus: list[Gpu] = []
+    yield _attempt("GPUs", partial(_gpus, gpus))
+    for gpu in gpus:
+        yield Remark(CheckStatus.OK, gpu.label, f"{gpu.model}, {gpu.uuid}; {other_use(gpu.uuid) or 'idle'}")
+    # A probe disturbs timings, so it goes to an idle GPU if there is one.
+    env = {VISIBLE: min(gpus, key=lambda gpu: bool(other_use(gpu.uuid))).uuid} if gpus else {}
+    yield from _backends(DEFAULT_ENVIRONMENT, Runner(plugins, env=env))
+    for name, python in pythons.items():
+        yield from _backends(name, Runner(plugins, python, env))
+
+
+def _attempt(subject: str, check: Callable[[], str]) -> Remark:
+    try:
+        return Remark(CheckStatus.OK, subject, check())
+    except Missing as lack:
+        return Remark(CheckStatus.LACKING, subject, str(lack))
+    except (InputError, RunnerError) as error:
+        return Remark(CheckStatus.BROKEN, subject, str(error))
+
+
+def _database(settings: Settings) -> str:
+    if not settings.database_url and not settings.embedded_database.exists():
+        return f"none yet; the first start makes one in {settings.data}"
+    with closing(Database(settings.database_url or f"sqlite:///{settings.embedded_database}")) as database:
+        if lag := schema_lag(database):
+            raise lag
+        return f"{database.engine.dialect.name}, {database.engine.url.database}, up to date"
+
+
+def _broker(settings: Settings) -> str:
+    if not settings.broker_url:
+        return f"embedded in {settings.data}; workers on other machines need Redis in OPWATCH_BROKER_URL"
+    with closing(Broker(settings.broker_url)) as broker:
+        broker.declare(settings.worker_name)
+    return "it answers"
+
+
+def _messages(settings: Settings) -> str:
+    if not (targets := read_targets(settings)):
+        raise Missing("a server here would send none; set OPWATCH_NOTIFY_URLS")
+    return f"they go to {', '.join(target.name for target in targets)}; none was sent as a test"
+
+
+def _known_issues(settings: Settings) -> str:
+    if not settings.known_issues:
+        return "none are listed"
+    KnownIssues.read(settings.known_issues)
+    return f"read from {settings.known_issues}"
+
+
+def _locks() -> str:
+    folder = load_node_settings().lock_dir
+    with machine_lock(folder, "doctor"):
+        return f"kept in {folder}"
+
+
+def _gpus(found: list[Gpu]) -> str:
+    found += find_gpus()
+    if not found:
+        raise Missing(f"none is visible; check {VISIBLE} and nvidia-smi")
+    return f"{len(found)} visible"
+
+
+def _backends(environment: str, runner: Runner) -> Iterator[Remark]:
+    suffix = "" if environment == DEFAULT_ENVIRONMENT else f" in {environment}"
+    with runner:
+        started = _attempt(f"runner{suffix}", lambda: f"it starts, and knows {len(runner.catalog)} ops")
+        yield started
+        for name in runner.backends if started.verdict is CheckStatus.OK else ():
+            yield _attempt(f"backend {name}{suffix}", partial(_backend, runner, name))
+
+
+def _backend(runner: Runner, name: str) -> str:
+    info = runner.describe(name)
+    if info.missing:
+        raise Missing(info.missing)
+    versions = ", ".join(f"{fact} {value}" for fact, value in info.env.items() if fact not in _NOT_VERSIONS)
+    return f"{len(info.ops)} ops on {info.device}; {versions}"

@@ -1,0 +1,82 @@
+"""`opwatch up`: start the server and the workers on this machine, keep them going, and stop them on a signal."""
+
+import fcntl
+import socket
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import select
+
+from app import fleet
+from app.db.migrate import upgrade
+from app.db.tables import Run
+from app.node.worker_pool import start_workers
+from app.rules.names import DEMO_TRACK
+from app.runs.submit import RunOrder, submit_run
+from app.server.serving import address_of, listen, make_server
+from app.service import Service, make_data_folder, open_service
+from app.settings import Settings
+from opsuite.errors import InputError
+
+POLL_SECONDS = 0.1
+
+
+def run_embedded(settings: Settings, port: int, plugins: Sequence[Path], first_run: bool) -> None:
+    with listen("127.0.0.1", port) as listener, _own_data_folder(settings), open_service(settings) as service:
+        upgrade(service.database)
+        _serve(service, listener, plugins, first_run)
+
+
+def _serve(service: Service, listener: socket.socket, plugins: Sequence[Path], first_run: bool) -> None:
+    ready = threading.Event()
+    server = make_server(service, listener, ready.is_set)
+    serving = threading.Thread(target=server.run, args=([listener],), name="server")
+
+    with start_workers(service, plugins, pythons={}) as workers:
+        serving.start()
+        try:
+            while serving.is_alive() and not server.should_exit:
+                workers.keep_alive()
+                if not ready.is_set() and workers.has_announced():
+                    if first_run:
+                        queue_first_runs(service)
+                    ready.set()
+                    print(f"opwatch is up at {address_of(listener)} (Ctrl-C stops it)", flush=True)
+                serving.join(POLL_SECONDS)
+        finally:
+            server.should_exit = True
+            serving.join()
+
+
+@contextmanager
+def _own_data_folder(settings: Settings) -> Iterator[None]:
+    make_data_folder(settings)
+    try:
+        lock = (settings.data / "up.lock").open("w")
+    except OSError as error:
+        raise InputError("--data", f"cannot write in {settings.data}: {error.strerror}") from None
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError("--data", f"another `opwatch up` is using {settings.data}") from None
+        # The embedded broker never deletes a delivered message, and holds nothing that the database lacks.
+        for path in settings.data.glob(f"{settings.embedded_broker.name}*"):
+            path.unlink()
+        yield
+
+
+SUITES = ("smoke", "known-bugs")
+
+
+def queue_first_runs(service: Service) -> None:
+    with service.database.read() as session:
+        if session.scalar(select(Run.id).where(Run.track != DEMO_TRACK).limit(1)):
+            return
+        workers = fleet.live_workers(session)
+    backends = sorted({offer.backend for worker in workers for offer in worker.offers if not offer.missing})
+    for suite in SUITES:
+        for backend in backends:
+            submit_run(service, RunOrder(suite=suite, backend=backend))

@@ -1,1 +1,0 @@
-"""`opwatch up`: the server and its workers on this machine."""

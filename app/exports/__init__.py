@@ -1,1 +1,0 @@
-"""Downloads: whole lists as one CSV or JSON file."""

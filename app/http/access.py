@@ -1,0 +1,101 @@
+"""Whether a request may go on. The decision goes by method and path, so a new route is closed by default."""
+
+from urllib.parse import urlsplit
+
+from fastapi import HTTPException, Request, status
+from fastapi.concurrency import run_in_threadpool
+from fastapi.security.utils import get_authorization_scheme_param
+
+from app.db.tables import TokenScope
+from app.service import Service
+from app.settings import Settings, is_loopback
+from app.tokens import scope_of
+
+COOKIE = "opwatch_token"
+SIGN_IN, SIGN_OUT = "/sign-in", "/sign-out"
+
+_READS = ("GET", "HEAD", "OPTIONS")
+_CROSS_SITE = "This request came from another site. If that site is this server's own, set OPWATCH_PUBLIC_URL to it."
+
+
+class NeedsToken(HTTPException):
+    def __init__(self, detail: str) -> None:
+        super().__init__(status.HTTP_401_UNAUTHORIZED, detail, {"WWW-Authenticate": "Bearer"})
+
+
+class Forbidden(HTTPException):
+    def __init__(self, detail: str) -> None:
+        super().__init__(status.HTTP_403_FORBIDDEN, detail)
+
+
+async def check_access(request: Request, service: Service) -> None:
+    settings, path, writes = service.settings, request.scope["path"], request.method not in _READS
+    if not settings.demands_tokens:
+        _admit_this_machine(request, settings, writes)
+    elif path in (SIGN_IN, SIGN_OUT):
+        if writes and is_cross_site(request, settings):
+            raise Forbidden(_CROSS_SITE)
+    elif writes or not (settings.public_reads or path == "/healthz" or path.startswith("/static/")):
+        await run_in_threadpool(_admit_token_holder, request, service, writes)
+
+
+def _admit_this_machine(request: Request, settings: Settings, writes: bool) -> None:
+    """Whoever can connect is trusted, but not the sites that their browser has open."""
+    if has_foreign_host(request):
+        raise Forbidden("Without tokens, the Host must be localhost. Behind a proxy, set OPWATCH_AUTH=token.")
+    if has_foreign_origin(request, settings) or (writes and is_cross_site(request, settings)):
+        raise Forbidden(_CROSS_SITE)
+
+
+def _admit_token_holder(request: Request, service: Service, writes: bool) -> None:
+    scheme, secret = get_authorization_scheme_param(request.headers.get("authorization"))
+    by_cookie = scheme.lower() != "bearer"
+    if by_cookie:
+        secret = request.cookies.get(COOKIE, "")
+    if not secret:
+        raise NeedsToken(f"This needs a token from `opwatch token`: send it as a Bearer token, or use it at {SIGN_IN}.")
+    # A browser adds the cookie whichever site asks it to send the request.
+    if writes and by_cookie and not is_from_own_page(request, service.settings):
+        raise Forbidden(_CROSS_SITE)
+    if valid_scope(service, secret) is not TokenScope.WRITE and writes:
+        raise Forbidden("This token can only read.")
+
+
+def valid_scope(service: Service, secret: str) -> TokenScope:
+    """Never cached, so that revoking a token takes effect at once on every server."""
+    with service.database.read() as session:
+        scope = scope_of(session, secret)
+    if scope is None:
+        raise NeedsToken("This token is unknown, or has been revoked.")
+    return scope
+
+
+def has_foreign_host(request: Request) -> bool:
+    """True under DNS rebinding, where another site has pointed its own name at this machine."""
+    try:
+        name = urlsplit("//" + request.headers.get("host", "")).hostname or ""
+    except ValueError:
+        return True
+    listening_on, _port = request.scope.get("server") or (None, None)
+    return not (is_loopback(name) or name == listening_on)
+
+
+def has_foreign_origin(request: Request, settings: Settings) -> bool:
+    """Another port is foreign too: on a shared machine it is another person's program."""
+    host = request.headers.get("host", "").lower()
+    own = {f"http://{host}", f"https://{host}"}
+    if settings.public_url:  # a proxy may have rewritten the Host
+        public = urlsplit(str(settings.public_url))
+        own.add(f"{public.scheme}://{public.netloc}")
+    origin = request.headers.get("origin")
+    return origin is not None and origin.lower() not in own
+
+
+def is_cross_site(request: Request, settings: Settings) -> bool:
+    site = request.headers.get("sec-fetch-site", "none")
+    return has_foreign_origin(request, settings) or site not in ("same-origin", "none")
+
+
+def is_from_own_page(request: Request, settings: Settings) -> bool:
+    """Browsers name the origin of every write, so silence proves nothing."""
+    return ("origin" in request.headers or "sec-fetch-site" in request.headers) and not is_cross_site(request, settings)

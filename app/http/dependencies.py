@@ -1,0 +1,74 @@
+"""What the handlers of the API and of the pages ask for."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from fastapi import Depends, Path, Query, Request
+from sqlalchemy.orm import Session
+
+from app.alerts.queries import AlertFilter
+from app.db.columns import MAX_ID
+from app.db.paging import PageRequest
+from app.db.tables import AlertKind, AlertState, Run, Series
+from app.results.queries import SeriesFilter, get_series
+from app.rules.names import BenchmarkName, Name
+from app.runs.queries import get_run
+from app.service import Service
+
+MAX_PAGE = 1000
+
+Id = Annotated[int, Path(ge=0, le=MAX_ID)]
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+CurrentService = Annotated[Service, Depends(_service)]
+
+
+def _reader(service: CurrentService) -> Iterator[Session]:
+    with service.database.read() as session:
+        yield session
+
+
+Reader = Annotated[Session, Depends(_reader)]
+
+
+async def _paging(
+    limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = PageRequest.limit,
+    cursor: Annotated[str | None, Query(description="The `next` of the page before.")] = None,
+) -> PageRequest:
+    return PageRequest(limit, cursor)
+
+
+async def _series_filter(
+    op: BenchmarkName | None = None,
+    backend: Name | None = None,
+    device: Name | None = None,
+    track: Name | None = None,
+    alert: Annotated[int | None, Query(ge=0, le=MAX_ID, description="Only the series of this alert.")] = None,
+) -> SeriesFilter:
+    return SeriesFilter(op, backend, device, track, alert)
+
+
+async def _alert_filter(
+    state: AlertState | None = None, kind: AlertKind | None = None, track: Name | None = None, muted: bool | None = None
+) -> AlertFilter:
+    return AlertFilter(state, kind, track, muted)
+
+
+def _run(session: Reader, run_id: Id) -> Run:
+    return get_run(session, run_id)
+
+
+def _series(session: Reader, series_id: Id) -> Series:
+    return get_series(session, series_id)
+
+
+Paging = Annotated[PageRequest, Depends(_paging)]
+WantedSeries = Annotated[SeriesFilter, Depends(_series_filter)]
+WantedAlerts = Annotated[AlertFilter, Depends(_alert_filter)]
+RunInPath = Annotated[Run, Depends(_run)]
+SeriesInPath = Annotated[Series, Depends(_series)]

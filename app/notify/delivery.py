@@ -1,0 +1,106 @@
+"""Sending what is in the outbox, at least once to each target. Any number of servers may do it at once."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
+from fnmatch import fnmatchcase
+from functools import partial
+
+from sqlalchemy import and_, or_, select
+from sqlalchemy.orm import Session
+
+from app.alerts.mutes import is_muted
+from app.db.statements import database_now, hold_lock
+from app.db.tables import Alert, AlertState, Delivery, Message, MessageState
+from app.notify.targets import TIMEOUT_SECONDS, Target, read_targets
+from app.periodic import repeating
+from app.service import Service
+
+POLL_SECONDS = 1
+LONGEST_BACKOFF_SECONDS = 600
+DEFAULT_ADDRESS = "http://127.0.0.1:8000"
+
+log = logging.getLogger(__name__)
+
+
+class Deliverer:
+    def __init__(self, service: Service, address: str = DEFAULT_ADDRESS) -> None:
+        self.targets = read_targets(service.settings)
+        self._database = service.database
+        self._tracks = service.settings.notify_tracks.split()
+        self._address = str(service.settings.public_url or address).rstrip("/")
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Each target has a thread, so that one that hangs delays no other."""
+        with ExitStack() as threads:
+            threads.enter_context(repeating("outbox", self.route, POLL_SECONDS))
+            for target in self.targets:
+                threads.enter_context(
+                    repeating(f"delivery to {target.name}", partial(self.deliver, target), POLL_SECONDS)
+                )
+            yield
+
+    def route(self) -> None:
+        """Give each new message a delivery for every target, or hold it while its alert is muted."""
+        with self._database.read() as session:
+            if not _unrouted(session):
+                return
+        with self._database.write() as session:
+            hold_lock(session, "outbox")
+            now = database_now(session)
+            for message, alert_state, muted in _unrouted(session):
+                overtaken = message.state is MessageState.HELD and alert_state is not AlertState.OPEN
+                message.state = MessageState.HELD if muted else MessageState.ROUTED
+                if not muted and not overtaken and any(fnmatchcase(message.track, track) for track in self._tracks):
+                    session.add_all(
+                        Delivery(message_id=message.id, target=t.name, next_attempt_at=now) for t in self.targets
+                    )
+
+    def deliver(self, target: Target) -> None:
+        """Send what is due, until something fails."""
+        while delivery := self._claim(target):
+            message = delivery.message
+            body = f"{message.body}\n{self._address}{message.path}"
+            error = target.send(message.subject, body, good_news=message.alert_id is None)
+            self._record(delivery, error)
+            if error:
+                log.warning("Could not notify %s, and will try again: %s", target.name, error)
+                return
+
+    def _claim(self, target: Target) -> Delivery | None:
+        with self._database.read() as session:
+            is_due = Delivery.next_attempt_at <= database_now(session)
+            due = (
+                select(Delivery)
+                .where(Delivery.target == target.name, is_due)
+                .order_by(Delivery.next_attempt_at, Delivery.message_id)
+                .limit(1)
+            )
+            if session.scalar(due) is None:
+                return None
+        with self._database.write() as session:
+            delivery = session.scalar(due.with_for_update(skip_locked=True, of=Delivery))
+            if delivery:
+                # If this process dies while it sends, the delivery falls due again.
+                delivery.next_attempt_at = database_now(session) + timedelta(seconds=2 * TIMEOUT_SECONDS)
+                delivery.attempts += 1
+            return delivery
+
+    def _record(self, claimed: Delivery, error: str | None) -> None:
+        with self._database.write() as session:
+            now = database_now(session)
+            delivery = session.get_one(Delivery, (claimed.message_id, claimed.target))
+            delivery.error = error
+            if error:
+                delivery.next_attempt_at = now + timedelta(seconds=min(2**delivery.attempts, LONGEST_BACKOFF_SECONDS))
+            else:
+                delivery.next_attempt_at, delivery.sent_at = None, now
+
+
+def _unrouted(session: Session) -> list[tuple[Message, AlertState | None, bool]]:
+    muted = is_muted(session)
+    waiting = or_(Message.state == MessageState.NEW, and_(Message.state == MessageState.HELD, ~muted))
+    query = select(Message, Alert.state, muted).outerjoin(Alert, Alert.id == Message.alert_id).where(waiting)
+    return [(message, state, bool(held)) for message, state, held in session.execute(query.order_by(Message.id))]

@@ -1,0 +1,110 @@
+"""Finding series by what people know of them. The list of series and its export share this, and so one URL."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Annotated, Any, TypeVar
+
+from fastapi import Depends, Query
+from sqlalchemy import ColumnElement, Select, Text, and_, cast, select
+from sqlalchemy.orm import Session, joinedload
+
+from app.db.columns import MAX_ID
+from app.db.paging import Page, PageRequest, paginate
+from app.db.tables import Alert, AlertMember, AlertState, CaseRow, ResultRow, Series, Symptom
+from app.rules.names import BenchmarkName, Name
+from app.rules.outcomes import CORRECT, NOT_RUN, WRONG, Outcome
+from opsuite.cases import COMMON_KEYS, suggest
+from opsuite.errors import InputError
+from opsuite.schema import brief
+
+MOST_WORDS = 12
+
+Narrowable = TypeVar("Narrowable", bound=Select[*tuple[Any, ...]])
+
+
+class Standing(StrEnum):
+    """Where a series stands now, worst first. A slower one also has the standing of its latest outcome."""
+
+    FAILING = "failing"
+    SLOWER = "slower"
+    KNOWN = "known"
+    NOT_RUN = "not_run"
+    TIMED = "timed"
+    PASSING = "passing"
+
+
+OUTCOMES_OF: dict[Standing, tuple[Outcome, ...]] = {
+    Standing.FAILING: WRONG,
+    Standing.KNOWN: (Outcome.KNOWN,),
+    Standing.NOT_RUN: NOT_RUN,
+    Standing.TIMED: (Outcome.TIMED,),
+    Standing.PASSING: CORRECT,
+}
+
+
+@dataclass
+class Search:
+    q: Annotated[BenchmarkName | None, Query(description="Words that the case's name holds. `32x64` is `32×64`.")] = (
+        None
+    )
+    op: BenchmarkName | None = None
+    status: Standing | None = None
+    dtype: Name | None = None
+    layout: Name | None = None
+    backend: Name | None = None
+    device: Name | None = None
+    track: Name | None = None
+    alert: Annotated[int | None, Query(ge=0, le=MAX_ID)] = None
+
+    def __post_init__(self) -> None:
+        for key in ("dtype", "layout"):
+            if (value := getattr(self, key)) and value not in COMMON_KEYS[key]:
+                raise InputError(key, f"unknown {key} {brief(value)}{suggest(value, COMMON_KEYS[key])}")
+
+
+WantedSearch = Annotated[Search, Depends()]
+
+
+def slowdowns() -> Select[AlertMember]:
+    """The spells of series that are still slower, and whose new level nobody has accepted."""
+    standing = Alert.state.in_([state for state in AlertState if state.active])
+    ongoing = (AlertMember.symptom == Symptom.SLOWER, AlertMember.recovered_at.is_(None))
+    return select(AlertMember).join(Alert, Alert.id == AlertMember.alert_id).where(standing, *ongoing)
+
+
+def narrowed(query: Narrowable, search: Search) -> Narrowable:
+    """`query` must join series to their cases."""
+    exact = {"op": Series.op, "backend": Series.backend, "device": Series.device, "track": Series.track}
+    query = query.where(*(column == value for name, column in exact.items() if (value := getattr(search, name))))
+    query = query.where(*(_case_has(key, value) for key in ("dtype", "layout") if (value := getattr(search, key))))
+    query = query.where(*map(_named, (search.q or "").split()[:MOST_WORDS]))
+    if search.status is Standing.SLOWER:
+        query = query.where(Series.id.in_(slowdowns().with_only_columns(AlertMember.series_id)))
+    elif search.status:
+        query = query.where(Series.latest_outcome.in_(OUTCOMES_OF[search.status]))
+    if search.alert is not None:
+        query = query.where(Series.id.in_(select(AlertMember.series_id).where(AlertMember.alert_id == search.alert)))
+    return query
+
+
+def latest_results(session: Session, search: Search, page: PageRequest) -> Page[ResultRow]:
+    found = paginate(session, narrowed(select(Series).join(CaseRow), search), (Series.id,), page)
+    query = select(ResultRow).where(ResultRow.id.in_([series.latest_result_id for series in found.items]))
+    query = query.options(joinedload(ResultRow.series), joinedload(ResultRow.environment))
+    return Page(session.scalars(query.order_by(ResultRow.series_id)).all(), found.next)
+
+
+def _named(word: str) -> ColumnElement[bool]:
+    as_shape = re.sub(r"(?<=\d)[x*](?=\d|$)", "×", word)
+    in_label = CaseRow.label.icontains(word, autoescape=True) | CaseRow.label.icontains(as_shape, autoescape=True)
+    return in_label | Series.variant.icontains(word, autoescape=True)
+
+
+def _case_has(key: str, value: str) -> ColumnElement[bool]:
+    # As text: PostgreSQL's JSON operators refuse any document with a NUL in it, and a benchmark's may have one.
+    spelled = cast(CaseRow.canonical, Text)
+    explicit = spelled.contains(f'"{key}":"{value}"', autoescape=True)
+    if value != COMMON_KEYS[key][0]:
+        return explicit
+    return explicit | and_(spelled.contains('"op":'), ~spelled.contains(f'"{key}":'))

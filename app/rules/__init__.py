@@ -1,0 +1,1 @@
+"""Pure rules, which need neither a database nor a request: outcomes, limits, histories and verdicts."""

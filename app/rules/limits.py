@@ -1,0 +1,25 @@
+"""How large and how deep a request or an imported file may be."""
+
+import numpy as np
+
+from opsuite.errors import InputError
+
+MIB = 2**20
+MAX_BODY_BYTES = 8 * MIB
+MAX_IMPORT_BYTES = 64 * MIB
+MAX_NESTING = 32
+
+_ALL_BUT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
+
+
+def check_nesting(field: str, text: str) -> None:
+    """Refuse deep JSON before any parser recurses into it. The time is linear, whatever the text."""
+    if text.count("[") + text.count("{") <= MAX_NESTING:
+        return
+    unescaped = text.encode(errors="replace").replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(unescaped.translate(None, _ALL_BUT_STRUCTURE), np.uint8)
+    is_quote = marks == ord('"')
+    brackets = marks[~(is_quote | np.logical_xor.accumulate(is_quote))]
+    steps = np.where((brackets == ord("[")) | (brackets == ord("{")), np.int8(1), np.int8(-1))
+    if steps.cumsum(dtype=np.int32).max(initial=0) > MAX_NESTING:
+        raise InputError(field, f"is nested too deeply; the limit is {MAX_NESTING} levels")

@@ -1,0 +1,35 @@
+"""Taking a GPU or a host out of service, and putting it back."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app import fleet
+from app.db.paging import Page, PageRequest, paginate
+from app.db.statements import database_now, fetch, hold_lock
+from app.db.tables import Drain
+from app.runs import jobs
+from app.runs.dispatch import wake_idle_workers
+from app.service import Service
+
+
+def list_drains(session: Session, page: PageRequest) -> Page[Drain]:
+    return paginate(session, select(Drain), (Drain.id,), page)
+
+
+def add_drain(service: Service, node: str, note: str) -> Drain:
+    """Its jobs go back to the queue at once. Draining it again only changes the note."""
+    with service.database.write() as session:
+        fleet.check_node(session, node)
+        hold_lock(session, "drains")
+        drain = session.scalar(select(Drain).filter_by(node=node)) or Drain(node=node, created_at=database_now(session))
+        drain.note = note
+        session.add(drain)
+    jobs.recall_from_drained(service)
+    wake_idle_workers(service)
+    return drain
+
+
+def delete_drain(service: Service, drain_id: int) -> None:
+    with service.database.write() as session:
+        session.delete(fetch(session, Drain, drain_id))
+    wake_idle_workers(service)

@@ -1,1 +1,0 @@
-"""Who may read and write, and how much one request may ask for."""

@@ -1,0 +1,1 @@
+"""The web application as a whole, and putting it on a port."""

@@ -1,0 +1,69 @@
+"""The web application: the API, the pages, and the sweeping, scheduling and delivery that run beside them."""
+
+import gc
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+from fastapi import Depends, FastAPI
+from fastapi.security import HTTPBearer
+from fastapi_offline import FastAPIOffline
+
+from app import api, web
+from app.api import health
+from app.notify.delivery import DEFAULT_ADDRESS, Deliverer
+from app.periodic import repeating
+from app.runs.jobs import sweep
+from app.schedules.firing import fire_schedules
+from app.server.error_replies import add_error_replies
+from app.server.middleware import Gate
+from app.service import Service
+from app.web import sign_in
+from opsuite.version import __version__
+
+# This only tells the OpenAPI spec of tokens. The Gate checks them.
+_BEARER = Depends(HTTPBearer(auto_error=False, description="A token from `opwatch token`."))
+
+
+def create_app(
+    service: Service, is_ready: Callable[[], bool] = lambda: True, address: str = DEFAULT_ADDRESS
+) -> FastAPI:
+    deliverer = Deliverer(service, address)
+
+    def keep_schedules() -> None:
+        if is_ready():  # or a worker that is still starting would count as missing
+            fire_schedules(service)
+
+    @asynccontextmanager
+    async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
+        calm_collector()
+        pulse_s = service.settings.pulse_seconds
+        with (
+            repeating("sweeper", lambda: sweep(service), pulse_s),
+            repeating("scheduler", keep_schedules, pulse_s),
+            deliverer.running(),
+        ):
+            yield
+
+    app = FastAPIOffline(
+        title="opwatch",
+        summary="Correctness and speed of GPU ops, over time.",
+        version=__version__,
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+        lifespan=lifespan,
+    )
+    app.state.service = service
+    app.state.is_ready = is_ready
+    app.include_router(api.router, dependencies=[_BEARER])
+    app.include_router(health.router)
+    app.include_router(sign_in.router)
+    web.add_pages(app)
+    app.add_middleware(Gate, service=service)
+    add_error_replies(app)
+    return app
+
+
+def calm_collector() -> None:
+    """Call it once the imports are done."""
+    gc.freeze()  # or full collections walk every imported module, and stall one request in ten
+    gc.set_threshold(5000)  # at the usual 700 a comparison spends a quarter of its time here; at 50,000 pages stall

@@ -1,0 +1,64 @@
+"""The middleware that every request passes: who is asking, then how much they sent."""
+
+from fastapi import HTTPException, Request
+from fastapi.concurrency import run_in_threadpool
+from sqlalchemy.exc import OperationalError
+from starlette.datastructures import MutableHeaders
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app.http.access import check_access
+from app.http.body import read_body
+from app.server.error_replies import reply_to
+from app.service import Service
+from opsuite.errors import InputError
+
+_ON_EVERY_REPLY = {
+    "X-Frame-Options": "DENY",  # or another site could lay its own page over our buttons
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+}
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, service: Service) -> None:
+        self._app = app
+        self._service = service
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self._app(scope, receive, send)
+        elif scope["type"] == "http":
+            await self._admit(Request(scope, receive), _adding_headers(send))
+        else:  # the checks know nothing of WebSockets
+            await send({"type": "websocket.close"})
+
+    async def _admit(self, request: Request, send: Send) -> None:
+        try:
+            await check_access(request, self._service)  # first, so that a stranger's upload is never held
+            body = await read_body(request)
+        except (HTTPException, InputError, OperationalError) as error:
+            reply = await run_in_threadpool(reply_to, request, error)
+            await reply(request.scope, request.receive, send)
+        except ClientDisconnect:
+            return
+        else:
+            await self._app(request.scope, _replaying(body, request.receive), send)
+
+
+def _replaying(body: bytes, receive: Receive) -> Receive:
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay
+
+
+def _adding_headers(send: Send) -> Send:
+    async def send_with_headers(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            MutableHeaders(scope=message).update(_ON_EVERY_REPLY)
+        await send(message)
+
+    return send_with_headers

@@ -1,0 +1,42 @@
+"""Making, finding and revoking API tokens."""
+
+import hashlib
+import secrets
+from collections.abc import Sequence
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from app.db.statements import database_now, fetch
+from app.db.tables import Token, TokenScope
+
+PREFIX = "opw_"  # lets a secret scanner know one
+
+
+def create_token(session: Session, name: str, scope: TokenScope) -> tuple[Token, str]:
+    """The new row, and the secret, which cannot be had again."""
+    secret = PREFIX + secrets.token_hex(32)
+    token = Token(name=name, scope=scope, digest=_digest(secret), created_at=database_now(session))
+    session.add(token)
+    session.flush()
+    return token, secret
+
+
+def scope_of(session: Session, secret: str) -> TokenScope | None:
+    """None for a token that is unknown or revoked."""
+    return session.scalar(select(Token.scope).where(Token.digest == _digest(secret), Token.revoked_at.is_(None)))
+
+
+def list_tokens(session: Session) -> Sequence[Token]:
+    return session.scalars(select(Token).order_by(Token.id)).all()
+
+
+def revoke_token(session: Session, token_id: int) -> Token:
+    token = fetch(session, Token, token_id)
+    token.revoked_at = token.revoked_at or database_now(session)
+    return token
+
+
+def _digest(secret: str) -> str:
+    # 256 random bits cannot be guessed, so a salt or a slow hash would add nothing.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
