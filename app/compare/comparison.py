@@ -17,7 +17,7 @@ from app.db.statements import batches
 from app.db.tables import Environment
 from app.detection import MIN_CHANGE
 from app.rules.environments import Difference, stack_difference
-from app.rules.verdicts import PairVerdict, by_outcome
+from app.rules.verdicts import PairVerdict, judge_outcome
 
 _WIDEST_RATIO = 1e18
 _RANK = {verdict: rank for rank, verdict in enumerate(PairVerdict)}
@@ -62,7 +62,7 @@ def compare(session: Session, base: Side, head: Side) -> Comparison:
 
 
 def _first_look(base: SideResult | None, head: SideResult | None) -> Row:
-    if verdict := by_outcome(base.outcome if base else None, head.outcome if head else None):
+    if verdict := judge_outcome(base.outcome if base else None, head.outcome if head else None):
         return Row(base, head, verdict)
     if not (base and head and base.median_s and head.median_s) or base.disturbed or head.disturbed:
         return Row(base, head, PairVerdict.NOT_COMPARED)

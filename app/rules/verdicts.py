@@ -1,9 +1,18 @@
-"""What a pair of outcomes means."""
+"""Is B worse than A? Comparisons, the gate and alerts all ask here, each with its own policy."""
 
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cache
 
+from app.detection import MIN_CHANGE
 from app.rules.outcomes import CORRECT, NOT_RUN, WRONG, Outcome
+
+_FAILING = (*WRONG, Outcome.KNOWN)
+_ABSENT = (*NOT_RUN, None)
+_FATAL = (Outcome.CRASH, Outcome.TIMEOUT)  # these take the caller's process with them
+_ROUNDING = 1 - 1e-9  # it must not decide on a change of exactly the threshold
 
 
 class PairVerdict(StrEnum):
@@ -20,16 +29,63 @@ class PairVerdict(StrEnum):
     WITHIN_NOISE = "within_noise"
 
 
+@dataclass(frozen=True)
+class Policy:
+    """Which changes of time matter, as shares: 0.05 is 5%."""
+
+    min_change: float
+    min_unexplained: float  # the same, where no change of software goes with it
+    max_noise: float = math.inf  # noise excuses no more than this
+
+    def limit(self, noise: float = 1.0, *, explained: bool = True) -> float:
+        """The ratio from which a change counts. `noise` is a ratio, from `noise_ratio`."""
+        least = self.min_change if explained else self.min_unexplained
+        return max((1 + least) * _ROUNDING, min(noise / _ROUNDING, 1 + self.max_noise))
+
+
+COMPARISON = Policy(MIN_CHANGE, MIN_CHANGE)
+ALERTS = Policy(MIN_CHANGE, MIN_CHANGE)
+# A worker shares its CPU with whatever else runs there, and a busy neighbour slows the re-measurements too.
+ALERTS_ON_WORKER_CPU = Policy(0.25, 0.75)
+# However noisy its history, a kernel must not get away with taking twice as long. 50% is halfway there.
+GATE = Policy(MIN_CHANGE, MIN_CHANGE, max_noise=0.5)
+GATE_ON_CPU = Policy(0.5, 0.5, max_noise=0.5)
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The smallest changes that users have chosen. A series' own wins over its op's, and both over a policy's."""
+
+    by_series: Mapping[int, float] = field(default_factory=dict)
+    by_op: Mapping[str, float] = field(default_factory=dict)
+
+    def apply(self, policy: Policy, op: str, series_id: int | None) -> Policy:
+        chosen = (series_id and self.by_series.get(series_id)) or self.by_op.get(op)
+        return replace(policy, min_change=chosen, min_unexplained=chosen) if chosen else policy
+
+
 @cache
-def by_outcome(base: Outcome | None, head: Outcome | None) -> PairVerdict | None:
+def judge_outcome(base: Outcome | None, head: Outcome | None) -> PairVerdict | None:
     """None where both passed, so that the timings decide."""
-    failing, absent = (*WRONG, Outcome.KNOWN), (*NOT_RUN, None)
-    if head in failing:
-        return PairVerdict.STILL_FAILING if base in failing else PairVerdict.NEWLY_FAILING
-    if head in absent:
-        return PairVerdict.NOT_COMPARED if base in absent else PairVerdict.ONLY_BASE
-    if base in absent:
+    if head in _FAILING:
+        is_worse = base not in _FAILING or (head in _FATAL and base not in _FATAL)
+        return PairVerdict.NEWLY_FAILING if is_worse else PairVerdict.STILL_FAILING
+    if head in _ABSENT:
+        return PairVerdict.NOT_COMPARED if base in _ABSENT else PairVerdict.ONLY_BASE
+    if base in _ABSENT:
         return PairVerdict.ONLY_HEAD
-    if base in failing:
-        return PairVerdict.FIXED if head in CORRECT else PairVerdict.NOT_COMPARED
+    if base in _FAILING:
+        # An unchecked result clears an error, crash or timeout. Only a checked pass clears a wrong output.
+        is_cleared = head in CORRECT or base not in (Outcome.FAIL, Outcome.KNOWN)
+        return PairVerdict.FIXED if is_cleared else PairVerdict.NOT_COMPARED
     return None
+
+
+def judge_timing(
+    base_s: float, head_s: float, policy: Policy, noise: float = 1.0, *, explained: bool = True
+) -> PairVerdict:
+    """Both times must be of the `same_method`."""
+    limit = policy.limit(noise, explained=explained)
+    if head_s >= base_s * limit:
+        return PairVerdict.SLOWER
+    return PairVerdict.FASTER if base_s >= head_s * limit else PairVerdict.WITHIN_NOISE

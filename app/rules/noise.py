@@ -1,0 +1,29 @@
+"""How far apart timings of one series can be by chance."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from app.detection.fitting import trailing_noise
+from app.detection.policy import BAND, HABIT, HOLD, SWING_MARGIN
+
+NOISE_TIMINGS = 20  # a comparison reads this many of a series
+_JUMP_IN_DEVIATIONS = 1.81  # for normal noise, one move in five between two draws is at least this large
+_WIDEST_LOG = 100  # an import can claim any time, and JSON has no infinity
+
+
+def noise_ratio(timings: Sequence[float], *, against_level: bool = False) -> float | None:
+    """The ratio that two timings of this series rarely exceed, or one timing and the series' level.
+
+    None where there are too few to tell. It is read off the measurements that the detector uses.
+    """
+    if len(timings) < HOLD:
+        return None
+    logs = np.log(timings)
+    noise = trailing_noise(logs, HABIT)
+    # A step or a drift widens the scatter about the level, but hardly the moves from one timing to the next.
+    deviation = min(noise.jitter[-1], noise.jump[-1] / _JUMP_IN_DEVIATIONS)
+    between_modes = noise.swing(float(np.quantile(logs, HABIT)))[-1]
+    width = max(BAND * deviation * (1 if against_level else math.sqrt(2)), SWING_MARGIN * between_modes)
+    return math.exp(min(width, _WIDEST_LOG))
