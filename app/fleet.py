@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session, selectinload
 
 from app.db.statements import database_now
 from app.db.tables import Drain, Environment, Job, Offer, RunState, WorkerRow
-from app.rules.names import DEFAULT_ENVIRONMENT
+from app.rules.names import DEFAULT_ENVIRONMENT, tidy_name
 from opsuite.backends import BUILT_IN
 from opsuite.cases import Catalog, suggest
 from opsuite.errors import InputError
@@ -54,7 +54,7 @@ def announce(
             environment=environment,
             backend=info.name,
             on_gpu=info.device_kind == "gpu",
-            device=last_devices.get((environment, info.name)) if info.missing else info.device,
+            device=last_devices.get((environment, info.name)) if info.missing else tidy_name(info.device),
             missing=info.missing,
             ops=info.ops,
             env=info.env,

@@ -5,9 +5,9 @@ from collections import defaultdict
 from sqlalchemy import and_, select, update
 from sqlalchemy.orm import Session, aliased
 
-from app.alerts.wording import name_some
 from app.db.statements import batches
 from app.db.tables import AlertMember, Plan, ResultRow, Run, Series
+from app.rules.names import name_some
 from app.rules.outcomes import NOT_RUN
 
 

@@ -1,6 +1,5 @@
 """An alert in words, for messages, pages and the terminal alike."""
 
-import math
 from collections import defaultdict
 from collections.abc import Collection
 from statistics import median
@@ -8,10 +7,10 @@ from statistics import median
 from app.alerts.queries import AffectedCase, AlertReport
 from app.db.tables import Alert, Remeasurement, Symptom
 from app.rules.environments import Difference, node_of, stack_of
+from app.rules.names import name_some
 from app.rules.outcomes import NOT_RUN, WRONG
 from opsuite.units import format_seconds
 
-NAMED = 3
 ROOM_FOR_OPS = 100  # characters of a title; an imported benchmark's name can take them all
 LONGEST_REASON = 200
 FACTS_SHOWN = 8
@@ -25,14 +24,6 @@ _TITLES = {
     Symptom.FAULTY_NODE: "Faults are confined to {node}",
     Symptom.DISTURBED_NODE: "Measurements on {node} stay disturbed",
 }
-
-
-def name_some(names: Collection[str], room: float = math.inf) -> str:
-    named = sorted(names)[:NAMED]
-    while len(named) > 1 and sum(map(len, named)) > room:
-        named.pop()
-    more = f" and {len(names) - len(named)} more" if len(names) > len(named) else ""
-    return ", ".join(named) + more
 
 
 def speed_change(ratio: float) -> str:

@@ -8,10 +8,10 @@ from app.api.schemas.exports import PAIR_COLUMNS, RESULT_COLUMNS, pair_records, 
 from app.api.schemas.results import ResultOut
 from app.compare import PairVerdict
 from app.compare.listing import rows_with
-from app.http.dependencies import CurrentService, RunInPath, SeriesInPath
+from app.http.dependencies import CurrentService, RunInPath, SeriesInPath, WantedSeries
 from app.http.downloads import FileFormat, download
 from app.results.queries import history, run_results
-from app.results.search import WantedSearch, latest_results
+from app.results.search import latest_results
 
 router = APIRouter(prefix="/exports", tags=["exports"], default_response_class=StreamingResponse)
 
@@ -27,7 +27,7 @@ def export_run(service: CurrentService, run: RunInPath, file_format: Format = Fi
 
 @router.get("/series")
 def export_latest(
-    service: CurrentService, search: WantedSearch, file_format: Format = FileFormat.CSV
+    service: CurrentService, search: WantedSeries, file_format: Format = FileFormat.CSV
 ) -> StreamingResponse:
     """The latest result of each series that matches."""
     records = result_records(

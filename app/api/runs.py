@@ -1,20 +1,22 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Header, status
+from fastapi import APIRouter, Header, Query, status
 
 from app.api.schemas.common import Listing
 from app.api.schemas.results import RemeasurementOut, ResultOut
 from app.api.schemas.runs import RunIn, RunOut
+from app.db.columns import MAX_ID
+from app.db.tables import RunState
 from app.http.dependencies import CurrentService, Id, Paging, Reader, RunInPath
 from app.results.queries import run_remeasurements, run_results
-from app.rules.names import Name
+from app.rules.names import BenchmarkName, ExactName, Name, parse_labels
 from app.runs import cancel, queries
 from app.runs.submit import submit_run
 
 router = APIRouter(prefix="/runs", tags=["runs"])
 
 IdempotencyKey = Annotated[
-    Name | None, Header(alias="Idempotency-Key", description="A repeat with the same key gets the same run.")
+    ExactName | None, Header(alias="Idempotency-Key", description="A repeat with the same key gets the same run.")
 ]
 
 
@@ -25,9 +27,20 @@ def start_run(service: CurrentService, body: RunIn, key: IdempotencyKey = None) 
 
 
 @router.get("")
-def list_runs(session: Reader, page: Paging) -> Listing[RunOut]:
+def list_runs(
+    session: Reader,
+    page: Paging,
+    label: Annotated[list[BenchmarkName], Query(max_length=20, default_factory=list, description="`NAME=TEXT`.")],
+    track: Name | None = None,
+    backend: Name | None = None,
+    suite: Annotated[Name | None, Query(description="A built-in suite, an import's, or a suite file's name.")] = None,
+    state: RunState | None = None,
+    commit: Name | None = None,
+    schedule_id: Annotated[int | None, Query(ge=0, le=MAX_ID)] = None,
+) -> Listing[RunOut]:
     """Newest first."""
-    return Listing[RunOut].of(queries.list_runs(session, page), RunOut.of)
+    wanted = queries.RunFilter(track, backend, state, commit, schedule_id, suite, parse_labels("label", label))
+    return Listing[RunOut].of(queries.list_runs(session, page, wanted), RunOut.of)
 
 
 @router.get("/{run_id}")

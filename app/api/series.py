@@ -5,7 +5,7 @@ from app.api.schemas.common import Listing
 from app.api.schemas.results import ResultOut
 from app.api.schemas.series import ChangeOut, SeriesOut
 from app.http.dependencies import Paging, Reader, SeriesInPath, WantedSeries
-from app.results import queries
+from app.results import queries, search
 
 router = APIRouter(prefix="/series", tags=["series"])
 
@@ -13,7 +13,7 @@ router = APIRouter(prefix="/series", tags=["series"])
 @router.get("")
 def list_series(session: Reader, wanted: WantedSeries, page: Paging) -> Listing[SeriesOut]:
     """One series for each case, backend, variant, device model and track."""
-    return Listing[SeriesOut].of(queries.list_series(session, wanted, page), SeriesOut.of)
+    return Listing[SeriesOut].of(search.list_series(session, wanted, page), SeriesOut.of)
 
 
 @router.get("/{series_id}")

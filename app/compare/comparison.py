@@ -9,7 +9,6 @@ from statistics import fmean
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.alerts.wording import name_some
 from app.compare.noise import Noise, noise_of
 from app.compare.pairing import pair_up
 from app.compare.sides import Side, SideResult, read_sides
@@ -17,6 +16,7 @@ from app.db.statements import batches
 from app.db.tables import Environment
 from app.detection import MIN_CHANGE
 from app.rules.environments import Difference, stack_difference
+from app.rules.names import name_some
 from app.rules.verdicts import PairVerdict, judge_outcome
 
 _WIDEST_RATIO = 1e18

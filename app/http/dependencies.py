@@ -10,8 +10,9 @@ from app.alerts.queries import AlertFilter
 from app.db.columns import MAX_ID
 from app.db.paging import PageRequest
 from app.db.tables import AlertKind, AlertState, Run, Series
-from app.results.queries import SeriesFilter, get_series
-from app.rules.names import BenchmarkName, Name
+from app.results.queries import get_series
+from app.results.search import SeriesFilter
+from app.rules.names import Name
 from app.runs.queries import get_run
 from app.service import Service
 
@@ -43,16 +44,6 @@ async def _paging(
     return PageRequest(limit, cursor)
 
 
-async def _series_filter(
-    op: BenchmarkName | None = None,
-    backend: Name | None = None,
-    device: Name | None = None,
-    track: Name | None = None,
-    alert: Annotated[int | None, Query(ge=0, le=MAX_ID, description="Only the series of this alert.")] = None,
-) -> SeriesFilter:
-    return SeriesFilter(op, backend, device, track, alert)
-
-
 async def _alert_filter(
     state: AlertState | None = None, kind: AlertKind | None = None, track: Name | None = None, muted: bool | None = None
 ) -> AlertFilter:
@@ -68,7 +59,7 @@ def _series(session: Reader, series_id: Id) -> Series:
 
 
 Paging = Annotated[PageRequest, Depends(_paging)]
-WantedSeries = Annotated[SeriesFilter, Depends(_series_filter)]
+WantedSeries = Annotated[SeriesFilter, Depends()]
 WantedAlerts = Annotated[AlertFilter, Depends(_alert_filter)]
 RunInPath = Annotated[Run, Depends(_run)]
 SeriesInPath = Annotated[Series, Depends(_series)]

@@ -10,7 +10,7 @@ from app.results.cases import row_of_case, row_of_foreign_case
 from app.results.ingest import Entry
 from app.results.line import ResultLine
 from app.rules.limits import check_nesting
-from app.rules.names import BenchmarkName, Name
+from app.rules.names import BenchmarkName, ExactName
 from app.runs.limits import check_line_count
 from opsuite.cases import Catalog, parse_case
 from opsuite.errors import InputError
@@ -30,7 +30,7 @@ class _Benchmark(BaseModel):
 class _PluginCase(BaseModel):
     model_config = ConfigDict(extra="allow")
 
-    op: Name
+    op: ExactName
 
 
 def read_opwatch_lines(upload: Upload, setting: Setting) -> ParsedFile:

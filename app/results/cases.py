@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from app.db.statements import insert_missing
 from app.db.tables import CaseRow
 from app.rules.names import storable
+from app.rules.outcomes import op_of
 from opsuite.cases import Case, case_id
 from opsuite.results import Json
 
@@ -22,10 +23,6 @@ def row_of_foreign_case(canonical: Json) -> CaseRow:
     keys = canonical["params"] if "benchmark" in canonical else {k: v for k, v in canonical.items() if k != "op"}
     words = [f"{key}={_spell(value)}" for key, value in keys.items()]
     return CaseRow(id=case_id(canonical), label=storable(" ".join([op_of(canonical), *words])), canonical=canonical)
-
-
-def op_of(canonical: Json) -> str:
-    return str(canonical["op"] if "op" in canonical else canonical["benchmark"])
 
 
 def store_cases(session: Session, cases: Iterable[CaseRow]) -> None:

@@ -11,9 +11,9 @@ from sqlalchemy.orm import Session
 
 from app.db.statements import batches, insert_missing, is_among
 from app.db.tables import CaseRow, Environment, ResultRow, Run, Series
-from app.results.cases import op_of, store_cases
+from app.results.cases import store_cases
 from app.rules.environments import fingerprint, stack_of
-from app.rules.outcomes import outcome_of
+from app.rules.outcomes import op_of, outcome_of, ran_on_cpu
 from opsuite.known_issues import KnownIssues
 from opsuite.results import Json, Result, Status
 
@@ -116,7 +116,7 @@ def _store_series(session: Session, entries: Sequence[Entry], track: str) -> lis
     new = {key: entry for key, entry in zip(keys, entries, strict=True) if key not in ids}
     store_cases(session, (entry.case for entry in new.values()))  # a known series has its case already
     rows = [
-        key._asdict() | {"track": track, "op": op_of(new[key].case.canonical), "on_cpu": _ran_on_cpu(new[key].result)}
+        key._asdict() | {"track": track, "op": op_of(new[key].case.canonical), "on_cpu": ran_on_cpu(new[key].result)}
         for key in sorted(new)
     ]
     insert_missing(session, Series, rows)
@@ -134,10 +134,6 @@ def _find_series(session: Session, keys: Sequence[_SeriesKey], track: str) -> di
         )
         ids |= {_SeriesKey(*key): series_id for series_id, *key in session.execute(query)}
     return ids
-
-
-def _ran_on_cpu(result: Result) -> bool:
-    return result.device_kind == "cpu" or result.backend == "numpy" or result.device.startswith("CPU")
 
 
 def _refresh_latest(session: Session, series_ids: Iterable[int]) -> None:

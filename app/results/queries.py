@@ -1,6 +1,5 @@
 """Reading results and series."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Select, func, select
@@ -8,21 +7,12 @@ from sqlalchemy.orm import Session, joinedload
 
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import fetch
-from app.db.tables import AlertMember, Remeasurement, ResultRow, Series
+from app.db.tables import Remeasurement, ResultRow, Series
 from app.rules.outcomes import Outcome
 
 
-@dataclass(frozen=True)
-class SeriesFilter:
-    op: str | None = None
-    backend: str | None = None
-    device: str | None = None
-    track: str | None = None
-    alert: int | None = None
-
-
 def run_results(session: Session, run_id: int, page: PageRequest, outcome: Outcome | None = None) -> Page[ResultRow]:
-    query = _whole_results().where(ResultRow.run_id == run_id)
+    query = whole_results().where(ResultRow.run_id == run_id)
     if outcome:
         query = query.where(ResultRow.outcome == outcome)
     return paginate(session, query, (ResultRow.position, ResultRow.id), page)
@@ -33,20 +23,12 @@ def run_remeasurements(session: Session, run_id: int, page: PageRequest) -> Page
 
 
 def history(session: Session, series_id: int, page: PageRequest, *, newest_first: bool = False) -> Page[ResultRow]:
-    query = _whole_results().where(ResultRow.series_id == series_id)
+    query = whole_results().where(ResultRow.series_id == series_id)
     return paginate(session, query, (ResultRow.measured_at, ResultRow.id), page, descending=newest_first)
 
 
 def get_series(session: Session, series_id: int) -> Series:
     return fetch(session, Series, series_id, options=[joinedload(Series.latest)])
-
-
-def list_series(session: Session, wanted: SeriesFilter, page: PageRequest) -> Page[Series]:
-    exact = {name: value for name in ("op", "backend", "device", "track") if (value := getattr(wanted, name))}
-    query = select(Series).filter_by(**exact).options(joinedload(Series.latest))
-    if wanted.alert is not None:
-        query = query.where(Series.id.in_(select(AlertMember.series_id).where(AlertMember.alert_id == wanted.alert)))
-    return paginate(session, query, (Series.id,), page)
 
 
 def tracks(session: Session) -> list[str]:
@@ -57,7 +39,7 @@ def tracks(session: Session) -> list[str]:
     return list(session.scalars(select(found.c.track).where(found.c.track.is_not(None)).order_by(found.c.track)))
 
 
-def _whole_results() -> Select[Any]:
+def whole_results() -> Select[Any]:
     return select(ResultRow).options(
         joinedload(ResultRow.series, innerjoin=True), joinedload(ResultRow.environment, innerjoin=True)
     )

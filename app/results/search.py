@@ -1,17 +1,18 @@
-"""Finding series by what people know of them. The list of series and its export share this, and so one URL."""
+"""Finding series by what people know of them. The API, the pages and the exports all filter with this."""
 
 import re
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated, Any, TypeVar
 
-from fastapi import Depends, Query
+from fastapi import Query
 from sqlalchemy import ColumnElement, Select, Text, and_, cast, select
-from sqlalchemy.orm import Session, joinedload
+from sqlalchemy.orm import Session, contains_eager, joinedload
 
 from app.db.columns import MAX_ID
 from app.db.paging import Page, PageRequest, paginate
 from app.db.tables import Alert, AlertMember, AlertState, CaseRow, ResultRow, Series, Symptom
+from app.results.queries import whole_results
 from app.rules.names import BenchmarkName, Name
 from app.rules.outcomes import CORRECT, NOT_RUN, WRONG, Outcome
 from opsuite.cases import COMMON_KEYS, suggest
@@ -44,7 +45,7 @@ OUTCOMES_OF: dict[Standing, tuple[Outcome, ...]] = {
 
 
 @dataclass
-class Search:
+class SeriesFilter:
     q: Annotated[BenchmarkName | None, Query(description="Words that the case's name holds. `32x64` is `32×64`.")] = (
         None
     )
@@ -55,15 +56,12 @@ class Search:
     backend: Name | None = None
     device: Name | None = None
     track: Name | None = None
-    alert: Annotated[int | None, Query(ge=0, le=MAX_ID)] = None
+    alert: Annotated[int | None, Query(ge=0, le=MAX_ID, description="Only the series of this alert.")] = None
 
     def __post_init__(self) -> None:
         for key in ("dtype", "layout"):
             if (value := getattr(self, key)) and value not in COMMON_KEYS[key]:
                 raise InputError(key, f"unknown {key} {brief(value)}{suggest(value, COMMON_KEYS[key])}")
-
-
-WantedSearch = Annotated[Search, Depends()]
 
 
 def slowdowns() -> Select[AlertMember]:
@@ -73,7 +71,7 @@ def slowdowns() -> Select[AlertMember]:
     return select(AlertMember).join(Alert, Alert.id == AlertMember.alert_id).where(standing, *ongoing)
 
 
-def narrowed(query: Narrowable, search: Search) -> Narrowable:
+def narrowed(query: Narrowable, search: SeriesFilter) -> Narrowable:
     """`query` must join series to their cases."""
     exact = {"op": Series.op, "backend": Series.backend, "device": Series.device, "track": Series.track}
     query = query.where(*(column == value for name, column in exact.items() if (value := getattr(search, name))))
@@ -88,11 +86,14 @@ def narrowed(query: Narrowable, search: Search) -> Narrowable:
     return query
 
 
-def latest_results(session: Session, search: Search, page: PageRequest) -> Page[ResultRow]:
-    found = paginate(session, narrowed(select(Series).join(CaseRow), search), (Series.id,), page)
-    query = select(ResultRow).where(ResultRow.id.in_([series.latest_result_id for series in found.items]))
-    query = query.options(joinedload(ResultRow.series), joinedload(ResultRow.environment))
-    return Page(session.scalars(query.order_by(ResultRow.series_id)).all(), found.next)
+def list_series(session: Session, search: SeriesFilter, page: PageRequest) -> Page[Series]:
+    query = select(Series).join(Series.case).options(contains_eager(Series.case), joinedload(Series.latest))
+    return paginate(session, narrowed(query, search), (Series.id,), page)
+
+
+def latest_results(session: Session, search: SeriesFilter, page: PageRequest) -> Page[ResultRow]:
+    query = narrowed(whole_results().join(Series, ResultRow.id == Series.latest_result_id).join(CaseRow), search)
+    return paginate(session, query, (ResultRow.series_id,), page)
 
 
 def _named(word: str) -> ColumnElement[bool]:

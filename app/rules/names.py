@@ -1,35 +1,58 @@
 """Text that both databases can store and index."""
 
+import math
 import re
 import unicodedata
+from collections.abc import Collection
 from typing import Annotated
 
 from pydantic import AfterValidator, StringConstraints
 
+from opsuite.errors import InputError
+from opsuite.schema import brief
+
 MAIN_TRACK = "main"
 DEMO_TRACK = "demo"
 DEFAULT_ENVIRONMENT = "default"  # the Python that a worker itself runs in
+NAMED = 3
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+# Soft hyphen, zero-width space, marks of direction, word joiner and byte-order mark
+_INVISIBLE = re.compile(r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
-def _tidy(name: str) -> str:
+def tidy_name(name: str) -> str:
+    """One spelling for names that look the same, so that an accent or a pasted no-break space splits no series."""
+    if not name.isascii():
+        name = unicodedata.normalize("NFC", _INVISIBLE.sub("", name))
+    return " ".join(name.split())
+
+
+def _checked(name: str) -> str:
     if _CONTROL.search(name):
         raise ValueError("must not hold control characters")
-    return unicodedata.normalize("NFC", name)  # two spellings of an accent must not split a series
+    return unicodedata.normalize("NFC", name)
+
+
+def _tidied(name: str) -> str:
+    if not (tidy := tidy_name(name)):
+        raise ValueError("must hold a visible character")
+    return tidy
 
 
 # Four names make up the key of a series, and a PostgreSQL index entry holds 2,704 bytes.
-Name = Annotated[
+ExactName = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=160),
-    AfterValidator(_tidy),
+    AfterValidator(_checked),
 ]
+Name = Annotated[ExactName, AfterValidator(_tidied)]
+# It is part of its case's id, so its spaces stay as they are.
 BenchmarkName = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=600),
-    AfterValidator(_tidy),
+    AfterValidator(_checked),
 ]
 
 
@@ -39,3 +62,17 @@ def storable(text: str) -> str:
 
 
 Note = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000), AfterValidator(storable)]
+
+
+def name_some(names: Collection[str], room: float = math.inf) -> str:
+    named = sorted(names)[:NAMED]
+    while len(named) > 1 and sum(map(len, named)) > room:
+        named.pop()
+    more = f" and {len(names) - len(named)} more" if len(names) > len(named) else ""
+    return ", ".join(named) + more
+
+
+def parse_labels(field: str, texts: Collection[str]) -> dict[str, str]:
+    if bare := [text for text in texts if "=" not in text]:
+        raise InputError(field, f"must be NAME=TEXT, not {brief(bare[0])}")
+    return dict(text.split("=", 1) for text in texts)

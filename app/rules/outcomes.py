@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from opsuite.results import Result, Status
+from opsuite.results import Json, Result, Status
 
 
 class Outcome(StrEnum):
@@ -31,3 +31,11 @@ def outcome_of(result: Result, checked: bool) -> Outcome:
             return Outcome.TIMED
         return Outcome.FIXED if result.fixed_issue else Outcome.PASS
     return Outcome.KNOWN if result.status.went_wrong and result.known_issue else Outcome(result.status)
+
+
+def op_of(canonical: Json) -> str:
+    return str(canonical["op"] if "op" in canonical else canonical["benchmark"])
+
+
+def ran_on_cpu(result: Result) -> bool:
+    return result.device_kind == "cpu" or result.backend == "numpy" or result.device.startswith("CPU")

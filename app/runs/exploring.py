@@ -4,7 +4,7 @@ Its tries stand where another run's cases do, in its progress and its counts. On
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -12,9 +12,9 @@ from sqlalchemy.orm import Session
 from app import fleet
 from app.db.tables import CaseRow, Job, ResultRow, Run, Series, TrackedCase
 from app.results.ingest import Entry, add_to_totals, ingest, lock_totals
-from app.rules.names import storable
+from app.rules.names import storable, tidy_name
 from app.rules.outcomes import Outcome, outcome_of
-from app.runs.jobs import Lease, storing
+from app.runs.jobs import Lease, as_stored, storing
 from app.runs.tracked import track, tracked_for
 from app.service import Service
 from opsuite.results import Result
@@ -46,7 +46,8 @@ def record_recalled(service: Service, lease: Lease, case: CaseRow, results: Sequ
     """Store a tracked case's results, unless an earlier attempt has."""
     with storing(service, lease) as (session, run, job):
         stored = select(ResultRow.id).join(ResultRow.series).where(ResultRow.run_id == run.id)
-        if not session.scalar(stored.where(Series.case_id == case.id, Series.device == results[0].device).limit(1)):
+        device = tidy_name(results[0].device)
+        if not session.scalar(stored.where(Series.case_id == case.id, Series.device == device).limit(1)):
             _store(service, session, run, job, case, results)
             lock_totals(session, run)
             run.cases_total += 1
@@ -73,7 +74,7 @@ def record_report(service: Service, lease: Lease, report: Report) -> None:
 def _store(service: Service, session: Session, run: Run, job: Job, case: CaseRow, results: Sequence[Result]) -> None:
     assert job.worker_name is not None
     fleet.update_environment(session, job.worker_name, run.environment, results[0].backend, results[0].env)
-    entries = [Entry(case, job.positions[0], replace(result, env=result.env | run.facts)) for result in results]
+    entries = [Entry(case, job.positions[0], as_stored(result, run)) for result in results]
     ingest(session, run, entries, service.known_issues)
 
 

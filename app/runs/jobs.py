@@ -18,7 +18,7 @@ from app.db.statements import database_now
 from app.db.tables import CaseRow, Job, Priority, Run, RunState, WorkerRow
 from app.results.cases import load_cases
 from app.results.ingest import Entry, ingest
-from app.rules.names import storable
+from app.rules.names import storable, tidy_name
 from app.runs import jobs
 from app.runs.dispatch import jobs_for, wake_idle_workers
 from app.runs.ending import end_run
@@ -110,12 +110,18 @@ def record_case(service: Service, lease: Lease, case: CaseRow, results: Sequence
         index, job.cases_done, job.losses = job.cases_done, job.cases_done + 1, 0
         if job.worker_name and index == 0:
             fleet.update_environment(session, job.worker_name, run.environment, results[0].backend, results[0].env)
-        stamped = [replace(result, env=result.env | run.facts) for result in results]
+        stamped = [as_stored(result, run) for result in results]
         if job.remeasures:
             store_remeasurements(session, run, case, stamped, service.known_issues)
         else:
             entries = [Entry(case, job.positions[index], result) for result in stamped]
             ingest(session, run, entries, service.known_issues)
+
+
+def as_stored(result: Result, run: Run) -> Result:
+    """A worker's result with its run's facts, and its names spelled as an import's would be."""
+    variant = result.variant and tidy_name(result.variant)
+    return replace(result, env=result.env | run.facts, device=tidy_name(result.device), variant=variant)
 
 
 @contextmanager

@@ -1,11 +1,33 @@
 """Reading runs."""
 
-from sqlalchemy import select
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from pydantic_core import to_json
+from sqlalchemy import ColumnElement, Select, Text, cast, func, or_, select
 from sqlalchemy.orm import Session
 
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import fetch, hold_lock
-from app.db.tables import Run
+from app.db.tables import Run, RunState
+from app.rules.case_filter import SUITE_LABEL
+
+
+@dataclass(frozen=True)
+class RunFilter:
+    track: str | None = None
+    backend: str | None = None
+    state: RunState | None = None
+    commit: str | None = None
+    schedule_id: int | None = None
+    suite: str | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+
+    def query(self) -> Select[Run]:
+        exact = ("track", "backend", "state", "commit", "schedule_id")
+        query = select(Run).filter_by(**{name: value for name in exact if (value := getattr(self, name)) is not None})
+        query = query.where(*(_has_label(name, text) for name, text in self.labels.items()))
+        return query.where(is_of_suite([self.suite])) if self.suite else query
 
 
 def get_run(session: Session, run_id: int) -> Run:
@@ -24,5 +46,20 @@ def share_run(session: Session, run_id: int) -> Run:
     return fetch(session, Run, run_id)
 
 
-def list_runs(session: Session, page: PageRequest) -> Page[Run]:
-    return paginate(session, select(Run), (Run.id,), page, descending=True)
+def list_runs(session: Session, page: PageRequest, wanted: RunFilter | None = None) -> Page[Run]:
+    return paginate(session, (wanted or RunFilter()).query(), (Run.id,), page, descending=True)
+
+
+def suite_of(run: Run) -> str | None:
+    return run.suite or run.labels.get(SUITE_LABEL)
+
+
+def is_of_suite(names: Collection[str]) -> ColumnElement[bool]:
+    return func.coalesce(Run.suite, Run.labels[SUITE_LABEL].as_string()).in_(names)
+
+
+def _has_label(name: str, text: str) -> ColumnElement[bool]:
+    # As text, since SQLite's JSON paths cannot name every key, and with `replace`, since its LIKE ignores case.
+    pair = to_json({name: text}).decode()[1:-1]
+    spelled = cast(Run.labels, Text)
+    return or_(*(func.replace(spelled, sign + pair, "") != spelled for sign in "{,"))

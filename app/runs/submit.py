@@ -4,7 +4,6 @@ import hashlib
 import json
 import logging
 import secrets
-from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 
 from sqlalchemy import select
@@ -14,19 +13,19 @@ from app import fleet
 from app.db.statements import database_now, hold_lock
 from app.db.tables import Run, RunState
 from app.results.cases import row_of_case, store_cases
+from app.rules.case_filter import CaseFilter, check_known
 from app.rules.names import DEFAULT_ENVIRONMENT, MAIN_TRACK
 from app.runs.dispatch import wake_idle_workers
 from app.runs.limits import check_case_count, check_queue_room, check_tensor_bytes, check_tries
 from app.runs.matching import Candidates, explain_wait
 from app.runs.placement import add_jobs, add_searches
+from app.runs.queries import suite_of
 from app.runs.tracked import tracked_for
 from app.service import Service
-from opsuite.cases import Case, Catalog, parse_cases, suggest
-from opsuite.dtypes import DTYPES
+from opsuite.cases import Case, Catalog, parse_cases
 from opsuite.errors import InputError
 from opsuite.ops import OPS
 from opsuite.results import Json
-from opsuite.schema import brief
 from opsuite.suites import load_suite
 
 MAX_SEED = 2**31 - 1
@@ -74,16 +73,16 @@ def submit_run(service: Service, order: RunOrder, idempotency_key: str | None = 
 def cases_of(session: Session, order: RunOrder) -> list[Case]:
     """The order's distinct cases; an exploration has none. Raises InputError if anything in the order is wrong."""
     backends, catalog = fleet.known_backends(session), fleet.known_ops(session)
-    _check_known("backend", "backend", order.backend, backends)
+    check_known("backend", "backend", order.backend, backends)
     if order.track == MAIN_TRACK and order.environment != DEFAULT_ENVIRONMENT:
         raise InputError("environment", f"the track {MAIN_TRACK} uses only the default one; give this run a track")
     if order.explore:
         _ops_to_explore(session, order, order.explore)
         return []
     check_case_count(order.cases)
-    cases = _apply_filters(order, _read_cases(order, catalog), catalog)
+    cases = CaseFilter(order.ops, order.dtypes).select(_read_cases(order, catalog), catalog)
     check_tensor_bytes(cases, catalog)
-    return list({case.id: case for case in cases}.values())
+    return cases
 
 
 def queue_run(session: Session, order: RunOrder, cases: list[Case], schedule_id: int | None = None) -> Run:
@@ -122,7 +121,7 @@ def queue_run(session: Session, order: RunOrder, cases: list[Case], schedule_id:
 
 def _add_cases(session: Session, run: Run, case_ids: list[str]) -> None:
     """Tracked cases follow the run's own, except where someone has listed the cases for just this once."""
-    tracked = tracked_for(session, run) if run.suite or run.schedule_id else []
+    tracked = tracked_for(session, run) if suite_of(run) or run.schedule_id else []
     positions = {key: at for at, key in enumerate(dict.fromkeys([*case_ids, *(row.case_id for row in tracked)]))}
     with_every_plan = {row.case_id for row in tracked if row.all_plans}
     candidates = Candidates.of(session, run)
@@ -143,7 +142,7 @@ def _ops_to_explore(session: Session, order: RunOrder, explore: Json) -> list[st
             raise InputError(name, "does not go with explore, which draws its own cases of the ops in explore.ops")
     catalog = fleet.known_ops(session)
     for index, op in enumerate(explore["ops"] or ()):
-        _check_known(f"explore.ops[{index}]", "op", op, catalog)
+        check_known(f"explore.ops[{index}]", "op", op, catalog)
     offers = Candidates.find(session, order.backend, order.environment, order.host).in_service
     offered = [op for op in catalog if any(op in offer.ops for offer in offers)]
     ops = list(dict.fromkeys(explore["ops"] or offered or OPS))
@@ -163,17 +162,3 @@ def _read_cases(order: RunOrder, catalog: Catalog) -> list[Case]:
     if (order.suite is None) == (order.cases is None):
         raise InputError("suite", "give either suite or cases" + (", not both" if order.suite else ""))
     return parse_cases(order.cases, catalog) if order.suite is None else load_suite(order.suite, catalog)
-
-
-def _apply_filters(order: RunOrder, cases: list[Case], catalog: Catalog) -> list[Case]:
-    for kind, wanted, known in (("op", order.ops, catalog), ("dtype", order.dtypes, DTYPES)):
-        for index, name in enumerate(wanted or ()):
-            _check_known(f"{kind}s[{index}]", kind, name, known)
-        if wanted and not (cases := [case for case in cases if getattr(case, kind) in wanted]):
-            raise InputError(f"{kind}s", "leaves no case to run")
-    return cases
-
-
-def _check_known(place: str, kind: str, name: str, known: Collection[str]) -> None:
-    if name not in known:
-        raise InputError(place, f"unknown {kind} {brief(name)}{suggest(name, known)}")

@@ -11,7 +11,10 @@ from app.alerts.detect import lock_alerts, resolve_recovered
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import database_now, fetch, insert_missing
 from app.db.tables import AlertMember, CaseRow, Run, Series, TrackedCase
-from app.results.cases import op_of, store_cases
+from app.results.cases import store_cases
+from app.rules.case_filter import CaseFilter
+from app.rules.names import MAIN_TRACK
+from app.rules.outcomes import op_of
 from app.runs.matching import Candidates
 from opsuite.cases import parse_case
 from opsuite.errors import InputError
@@ -46,7 +49,9 @@ def list_tracked(
 
 def tracked_for(session: Session, run: Run, op: str | None = None) -> Sequence[TrackedCase]:
     """Those that pass the run's filters. One that workers can no longer read would fail the run, so it stays out."""
-    query = _tracked(False, backend=run.backend, track=run.track, **{"op": op} if op else {})
+    # A branch must not break what main tracks. A search on a branch recalls only its own finds.
+    tracks = [run.track] if op else [run.track, MAIN_TRACK]
+    query = _tracked(False, backend=run.backend, **{"op": op} if op else {}).where(TrackedCase.track.in_(tracks))
     if not (rows := session.scalars(query.order_by(TrackedCase.id)).all()):
         return []
     catalog, offers = fleet.known_ops(session), Candidates.of(session, run).in_service
@@ -54,7 +59,7 @@ def tracked_for(session: Session, run: Run, op: str | None = None) -> Sequence[T
     for row in rows:
         with suppress(InputError):
             case = parse_case(row.case.canonical, catalog)
-            wanted = case.op in (run.ops or [case.op]) and case.dtype in (run.dtypes or [case.dtype])
+            wanted = CaseFilter(run.ops, run.dtypes).keeps(case.canonical)
             if wanted and (op or case.op in OPS or all(case.op in offer.ops for offer in offers)):
                 fitting.append(row)
     return fitting

@@ -1,5 +1,6 @@
 """The form that starts a run: blank, or filled in to repeat what a run or a result did."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from fastapi import Query, Request, Response
@@ -7,18 +8,18 @@ from sqlalchemy.orm import Session
 
 from app import fleet
 from app.db.columns import MAX_ID
-from app.db.tables import Run
+from app.db.tables import ResultRow, Run
 from app.http.dependencies import Reader
 from app.results.queries import tracks
+from app.rules.case_filter import REMEASURES_LABEL, SUITE_LABEL
 from app.runs.queries import get_run
 from app.runs.submit import RunOrder
 from app.web.queries.results import get_result
-from app.web.queries.runs import wrong_cases
+from app.web.queries.runs import wrong_results
 from app.web.rendering import page_router, render
 from opsuite.dtypes import DTYPES
 from opsuite.errors import InputError
 from opsuite.explore.search import TRIES
-from opsuite.results import Json
 from opsuite.suites import suite_names
 
 OptionalId = Annotated[int | None, Query(ge=0, le=MAX_ID)]
@@ -56,18 +57,26 @@ def run_form_page(
 def _failures_again(session: Session, run: Run) -> RunOrder:
     if not run.backend:
         raise InputError("failed_in", f"run {run.id} holds several backends; run a case again from its result's page")
-    if not (cases := wrong_cases(session, run)):
+    if not (results := wrong_results(session, run)):
         raise InputError("failed_in", f"run {run.id} has no failed case that opwatch can run")
-    return _like(run, run.backend, cases, run.device)
+    return _again(run, results, run.device)
 
 
 def _result_again(session: Session, result_id: int) -> RunOrder:
     result = get_result(session, result_id)
-    series = result.series
-    return _like(get_run(session, result.run_id), series.backend, [series.case.canonical], series.device)
+    return _again(get_run(session, result.run_id), [result], result.series.device)
 
 
-def _like(run: Run, backend: str, cases: list[Json], device: str | None) -> RunOrder:
-    """Without its commit: the code under test may have moved on since."""
-    kept = {name: getattr(run, name) for name in ("track", "all_plans", "host", "environment", "labels")}
-    return RunOrder(backend=backend, cases=cases, device=device, **kept)
+def _again(run: Run, results: Sequence[ResultRow], device: str | None) -> RunOrder:
+    """Without its commit, since the code may have moved on, and without passing for the whole of its suite."""
+    return RunOrder(
+        backend=results[0].series.backend,
+        cases=list({result.series.case_id: result.series.case.canonical for result in results}.values()),
+        track=run.track,
+        # A tracked case, an exploration or an import can hold a plan that its run did not ask for.
+        all_plans=run.all_plans or any(result.series.variant for result in results),
+        device=device,
+        host=run.host,
+        environment=run.environment,
+        labels={name: text for name, text in run.labels.items() if name not in (SUITE_LABEL, REMEASURES_LABEL)},
+    )

@@ -6,8 +6,7 @@ from pydantic import Field
 
 from app.db.columns import MAX_ID
 from app.db.paging import PageRequest
-from app.http.dependencies import Reader, SeriesInPath
-from app.results.search import WantedSearch
+from app.http.dependencies import Reader, SeriesInPath, WantedSeries
 from app.web.charts.history import history_chart
 from app.web.charts.scaling import scaling_chart
 from app.web.queries.choices import choices, measured_ops
@@ -31,7 +30,7 @@ router = page_router("/series")
 
 
 @router.get("")
-def series_list_page(request: Request, session: Reader, search: WantedSearch, cursor: str | None = None) -> Response:
+def series_list_page(request: Request, session: Reader, search: WantedSeries, cursor: str | None = None) -> Response:
     """With `op`, this is that op's page."""
     listing = list_worst_first(session, search, PageRequest(SERIES_IN_LIST, cursor))
     return render(

@@ -65,4 +65,5 @@ def test_the_filters_of_the_list_of_series(client):
         ({"status": "slower"}, []),
     ]:
         assert [row["name"] for row in table(client, "series", **query)] == names, query
+        assert [series["name"] for series in items(client, "/series", **query)] == names, query
     assert client.get("/api/v1/exports/series?dtype=float8").json()["field"] == "dtype"

@@ -175,7 +175,7 @@ def test_coverage_is_lost_only_within_what_was_asked_for(scene):
     assert (subset.exit_code, "The baseline has no run of one.json" in subset.stdout) == (0, True)
 
 
-def test_a_case_that_only_the_baseline_tracks_is_not_lost_coverage(scene, shared_server):
+def test_a_case_that_main_tracks_runs_for_a_branch_until_it_is_stopped(scene, shared_server):
     def smoke(*options):
         arguments = ["--server", scene.url, "--backend", "cudnn", "--suite", "smoke", "--op", "softmax", *options]
         return CliRunner().invoke(cli, arguments)
@@ -183,9 +183,11 @@ def test_a_case_that_only_the_baseline_tracks_is_not_lost_coverage(scene, shared
     scene.seed()
     plant(scene.client, shared_server[1], C, "cudnn")
     assert conclusion(smoke("--wait")) == (0, "Passed: 3 passed.")  # smoke's two dtypes, and the tracked case
-    for _ in ("while it is tracked", "once it is stopped"):
-        assert conclusion(smoke("--track", "pr", "--against", "main")) == (0, "Passed: 2 unchanged.")
-        send(scene.client, "DELETE", "/tracked-cases/1")
+    scene.fleet.install("w", only(C, failing))
+    assert conclusion(smoke("--track", "pr", "--against", "main")) == (1, "Blocked: 1 new failure, 2 unchanged.")
+    assert conclusion(scene.gate(only(C, failing))) == (1, "Blocked: 1 new failure, 2 unchanged.")  # a suite file
+    send(scene.client, "DELETE", "/tracked-cases/1")
+    assert conclusion(smoke("--track", "pr", "--against", "main")) == (0, "Passed: 2 unchanged.")
 
 
 def test_a_baseline_that_cannot_vouch_for_the_run_is_not_green(scene):

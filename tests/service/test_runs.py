@@ -4,8 +4,20 @@ import pytest
 
 from opsuite.ops import OPS
 from opsuite.suites import load_suite
-from tests.service.calls import SOFTMAX, counts, get, import_lines, items, line, softmaxes, start_run
+from tests.service.calls import (
+    H100,
+    SOFTMAX,
+    counts,
+    get,
+    import_lines,
+    items,
+    line,
+    refused_field,
+    softmaxes,
+    start_run,
+)
 from tests.service.servers import on_both_databases
+from tests.service.staged_fleet import StagedFleet, failing
 
 
 def test_a_suite_is_queued(client):
@@ -93,3 +105,46 @@ def test_ops_are_listed_and_documented(client):
     assert set(ops) == set(OPS)
     assert (ops["conv2d"]["shapes"], ops["conv2d"]["params"]["stride"]["default"]) == (["x", "w"], 1)
     assert "/api/v1/series/{series_id}/history" in client.get("/openapi.json").json()["paths"]
+
+
+@on_both_databases
+def test_runs_are_filtered(client):
+    start_run(client, "numpy", track="pr", commit="abc", labels={"pr": "7", 'a."b': "x=y", "suite_file": "k.toml"})
+    start_run(client, "numpy", None, suite="smoke", labels={"pr": "77", "note": '{"pr":"7"}'})
+    import_lines(client, line(), suite="k.toml")
+    for query, ids in [
+        ({"track": "pr"}, [1]),
+        ({"backend": "numpy", "track": "main"}, [2]),
+        ({"state": "done"}, [3]),
+        ({"commit": "abc"}, [1]),
+        ({"suite": "k.toml"}, [3, 1]),
+        ({"label": "pr=7"}, [1]),
+        ({"label": "PR=7"}, []),
+        ({"label": ["pr=7", 'a."b=x=y']}, [1]),
+        ({"schedule_id": 0}, []),
+    ]:
+        assert [run["id"] for run in items(client, "/runs", **query)] == ids, query
+    assert client.get("/api/v1/runs?label=bare").json()["field"] == "label"
+
+
+def test_running_again_keeps_a_failing_plan_and_is_no_run_of_the_suite(client, gpus):
+    import_lines(client, line(), line("fail", variant="eng7", default_plan=False))
+    gpus.install("w", failing)
+    start_run(client, "cudnn", labels={"suite_file": "k.toml", "pr": "7"})
+    gpus.work("w")
+    for query, every_plan in [("failed_in=1", True), ("result=2", True), ("result=1", False), ("result=3", False)]:
+        form = client.get(f"/runs/new?{query}").raise_for_status().text
+        assert ('name="all_plans" checked' in form) == every_plan, query
+    assert ("pr&#34;" in form, "suite_file" in form) == (True, False)
+
+
+def test_names_that_look_the_same_are_one_series(client, service):
+    spellings = [H100.replace(" ", space) for space in (" ", "\u00a0", "\u202f", "  ", " \u200b")]
+    import_lines(client, *(line(device=device, variant=f"\ufeff{device}") for device in spellings), track="a\u00a0b")
+    fleet = StagedFleet(service, client, device=spellings[1])
+    fleet.install("w")
+    start_run(client, "cudnn", device=spellings[2], track="a b")
+    assert fleet.work("w")
+    found = items(client, "/series", device=spellings[3], track="a\u2009b")
+    assert [(series["device"], series["variant"]) for series in found] == [(H100, H100), (H100, None)]
+    assert refused_field(client, "POST", "/runs", backend="numpy", suite="smoke", track="\u200b") == "track"

@@ -5,7 +5,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from app.api.schemas.common import Body, Record
 from app.fleet import WorkerReport, WorkerState
-from app.rules.names import Name, Note
+from app.rules.names import ExactName, Note
 from opsuite.op import Op
 from opsuite.results import Json
 from opsuite.schema import Schema
@@ -33,7 +33,7 @@ class OpOut(BaseModel):
 
 
 class DrainIn(Body):
-    node: Name = Field(description="A GPU's UUID or a host's name.")
+    node: ExactName = Field(description="A GPU's UUID or a host's name.")
     note: Note = Field("", description="Why, for whoever wonders at the idle node.")
 
 
@@ -45,7 +45,7 @@ class DrainOut(Record):
 
 
 class ExclusionIn(Body):
-    node: Name = Field(description="A GPU's UUID or a host's name.")
+    node: ExactName = Field(description="A GPU's UUID or a host's name.")
     since: AwareDatetime
     until: AwareDatetime = Field(description="It may be in the future.")
     note: Note = ""

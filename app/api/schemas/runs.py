@@ -5,7 +5,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from app.api.schemas.common import Body
 from app.db.tables import Run, RunState, TrackedCase
-from app.rules.names import DEFAULT_ENVIRONMENT, MAIN_TRACK, Name
+from app.rules.names import DEFAULT_ENVIRONMENT, MAIN_TRACK, ExactName, Name
 from app.rules.outcomes import Outcome
 from app.runs.limits import MAX_TRIES_PER_OP
 from app.runs.submit import MAX_SEED, RunOrder
@@ -34,7 +34,7 @@ class RunIn(Body):
     ops: list[Name] | None = Field(None, min_length=1, max_length=200, description="Only the cases of these ops.")
     dtypes: list[Name] | None = Field(None, min_length=1, max_length=20, description="Only the cases of these dtypes.")
     commit: Name | None = Field(None, description="Of the code under test. It goes into each result's `env`.")
-    labels: dict[Name, Name] = Field({}, max_length=20, description="Yours to choose; kept with the run.")
+    labels: dict[ExactName, ExactName] = Field({}, max_length=20, description="Yours to choose; kept with the run.")
 
     def order(self) -> RunOrder:
         return RunOrder(**self.model_dump())

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.db.tables import CaseRow, ResultRow, Series
-from app.results.search import Search, narrowed
+from app.results.search import SeriesFilter, narrowed
 from app.web.charts.labels import plain
 from app.web.formats import device_name, figure, percent
 from opsuite.cases import COMMON_KEYS
@@ -23,7 +23,7 @@ _LARGEST_FACTOR = 2**63
 Size = Callable[[Any], float]
 
 
-def scaling_chart(session: Session, search: Search) -> Json | None:
+def scaling_chart(session: Session, search: SeriesFilter) -> Json | None:
     """Of default plans only. None where no timing has a size."""
     query: Any = select(
         *(Series.op, Series.backend, Series.device, Series.on_cpu, Series.track, CaseRow.label, CaseRow.canonical),

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session, joinedload
 from app.compare.listing import start_of
 from app.db.paging import PageRequest
 from app.db.tables import AlertMember, CaseRow, Series
-from app.results.search import Search, narrowed, slowdowns
+from app.results.search import SeriesFilter, narrowed, slowdowns
 from app.rules.outcomes import WRONG
 
 MOST_SORTED_BY_SHAPE = 5000
@@ -22,7 +22,7 @@ class SeriesListing:
     total: int
 
 
-def list_worst_first(session: Session, search: Search, request: PageRequest) -> SeriesListing:
+def list_worst_first(session: Session, search: SeriesFilter, request: PageRequest) -> SeriesListing:
     start = start_of(request)
     end = start + request.limit
     is_slower = Series.id.in_(slowdowns().with_only_columns(AlertMember.series_id))

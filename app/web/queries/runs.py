@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
-from app.db.tables import Alert, CaseRow, ResultRow, Run, RunState, Series
+from app.db.tables import Alert, ResultRow, Run, RunState, Series
+from app.results.queries import whole_results
 from app.rules.names import MAIN_TRACK
 from app.rules.outcomes import WRONG, Outcome
-from opsuite.results import Json
 
 MOST_ALERTS = 10
 FIRST_FEW = 5
@@ -37,8 +37,8 @@ def first_with(session: Session, run: Run, outcomes: Sequence[Outcome]) -> Seque
     return session.scalars(query.limit(FIRST_FEW)).all()
 
 
-def wrong_cases(session: Session, run: Run) -> list[Json]:
-    wrong = select(Series.case_id).join_from(ResultRow, Series, ResultRow.series_id == Series.id)
-    wrong = wrong.where(ResultRow.run_id == run.id, ResultRow.outcome.in_(WRONG))
-    found = session.scalars(select(CaseRow.canonical).where(CaseRow.id.in_(wrong)).order_by(CaseRow.label))
-    return [case for case in found if "op" in case]
+def wrong_results(session: Session, run: Run) -> list[ResultRow]:
+    """Those whose case opwatch can run."""
+    query = whole_results().where(ResultRow.run_id == run.id, ResultRow.outcome.in_(WRONG))
+    found = session.scalars(query.order_by(ResultRow.position, ResultRow.id))
+    return [result for result in found if "op" in result.series.case.canonical]

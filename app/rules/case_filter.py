@@ -1,0 +1,50 @@
+"""Which of a suite's cases a run asks for."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from opsuite.cases import COMMON_KEYS, Case, Catalog, suggest
+from opsuite.errors import InputError
+from opsuite.results import Json
+from opsuite.schema import brief
+
+# A run of listed cases has no `suite`, so a label says which file they came from, or which run they measure again.
+SUITE_LABEL = "suite_file"
+REMEASURES_LABEL = "remeasures_run"
+
+
+@dataclass(frozen=True)
+class CaseFilter:
+    """An empty or missing list keeps everything."""
+
+    ops: Sequence[str] | None = None
+    dtypes: Sequence[str] | None = None
+
+    def keeps(self, case: Json) -> bool:
+        dtype = case.get("dtype", COMMON_KEYS["dtype"][0])
+        return (not self.ops or case.get("op") in self.ops) and (not self.dtypes or dtype in self.dtypes)
+
+    def covers(self, other: "CaseFilter") -> bool:
+        """Whether it keeps every case that `other` does."""
+        lists = ((self.ops, other.ops), (self.dtypes, other.dtypes))
+        return all(not ours or (theirs and set(theirs) <= set(ours)) for ours, theirs in lists)
+
+    def select(self, cases: Sequence[Case], catalog: Catalog) -> list[Case]:
+        """The distinct cases that it keeps. A misspelt name, or a filter that leaves nothing, is a mistake."""
+        for kind, wanted, known in (("op", self.ops, catalog), ("dtype", self.dtypes, COMMON_KEYS["dtype"])):
+            for index, name in enumerate(wanted or ()):
+                check_known(f"{kind}s[{index}]", kind, name, known)
+        kept = {case.id: case for case in cases if self.keeps(case.canonical)}
+        if not kept:
+            has_op = any(CaseFilter(self.ops).keeps(case.canonical) for case in cases)
+            raise InputError("dtypes" if has_op else "ops", "leaves no case to run")
+        return list(kept.values())
+
+    def name(self, suite: str) -> str:
+        """For an upload, which has no filters of its own: its cases must not pass for the whole suite."""
+        return " ".join([suite, *sorted({*(self.ops or ()), *(self.dtypes or ())})])[:160].strip()
+
+
+def check_known(field: str, kind: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise InputError(field, f"unknown {kind} {brief(name)}{suggest(name, known)}")
