@@ -33,6 +33,7 @@ BackendName = Annotated[str, typer.Option(help="cudnn, cupy, numpy, torch, or a 
 PluginFiles = Annotated[list[Path] | None, typer.Option(help="A Python file with your kernels. Repeatable.")]
 Timeout = Annotated[float, typer.Option(callback=positive_seconds, help="Seconds that one call of a kernel may take.")]
 AllPlans = Annotated[bool, typer.Option("--all-plans", help="Run every variant, not only the default.")]
+CudaGraph = Annotated[bool, typer.Option("--cuda-graph", help="Check and time the replay of a captured CUDA graph.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed gives the same inputs.")]
 KnownFile = Annotated[Path | None, typer.Option(envvar="OPWATCH_KNOWN_ISSUES", help="A file of bugs to live with.")]
 OutFile = Annotated[Path | None, typer.Option(help="Write the results here, one JSON object a line.")]
@@ -50,9 +51,10 @@ def check(
     seed: Seed = Options.seed,
     known_issues: KnownFile = None,
     out: OutFile = None,
+    cuda_graph: CudaGraph = False,
 ) -> None:
     """Check and time ops here. Exit 0: all that ran passed. 1: a case went wrong. 2: bad usage, or nothing ran."""
-    options, report = Options(timeout, timing, all_plans, seed, cold_l2=not warm_l2), Report()
+    options, report = Options(timeout, timing, all_plans, seed, cold_l2=not warm_l2, cuda_graph=cuda_graph), Report()
     with usage_errors(), Runner(plugin or ()) as runner:
         known = KnownIssues.read(known_issues) if known_issues else KnownIssues()
         count, chosen = _choose_cases(suite, cases, runner)

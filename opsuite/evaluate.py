@@ -15,6 +15,7 @@ from opsuite.plan import Plan
 from opsuite.problem import Problem
 from opsuite.progress import Attempt, Phase, Progress
 from opsuite.results import Fault, Result, Status
+from opsuite.timing.graphs import replayed
 from opsuite.timing.kernel import time_kernel
 from opsuite.timing.roofline import throughput
 
@@ -75,7 +76,7 @@ class Evaluation:
         self._progress.enter(phase)
 
     def _evaluate(self, plan: Plan) -> Result:
-        result = self._result(Status.PASS)
+        result, preface = self._result(Status.PASS), ""
         result.ran, result.approximate = _named(plan), list(plan.approximate)
         try:
             if not self._draws:
@@ -86,6 +87,10 @@ class Evaluation:
             result.transform = judge.arithmetic.transform
             if not isinstance(plan.ran, str):
                 result.ran = plan.ran(judge.ready())
+            if self._options.cuda_graph and not judge.verdict.faults:
+                del judge  # frees its buffers
+                judge = self._judge_replay(replace(plan, transform=result.transform))
+                preface = "right when called, but not when replayed from a CUDA graph: "
             if self._options.timing and not judge.verdict.faults:
                 self._time(judge, result)
         except Exception as error:
@@ -95,13 +100,22 @@ class Evaluation:
         result.output_shapes, result.error_share, result.mismatch = judge.output_shapes, verdict.share, verdict.mismatch
         if verdict.faults:
             result.status, result.faults = Status.FAIL, [fault for fault in Fault if fault in verdict.faults]
-            result.reason = "; ".join(verdict.faults[fault] for fault in result.faults)
+            result.reason = preface + "; ".join(verdict.faults[fault] for fault in result.faults)
         return result
+
+    def _judge_replay(self, plan: Plan) -> Judge:
+        judge = Judge(self._draws, self._device, replayed(plan, self._device), self._progress)
+        judge.ready()  # captures the graph
+        judge.examine()
+        return judge
 
     def _time(self, judge: Judge, result: Result) -> None:
         launch = judge.ready()
         self._progress.enter(Phase.TIMING)
-        measured = time_kernel(launch, self._device, cold_l2=self._options.cold_l2, progress=self._progress.tick)
+        options, tick = self._options, self._progress.tick
+        measured = time_kernel(
+            launch, self._device, cold_l2=options.cold_l2, cuda_graph=options.cuda_graph, progress=tick
+        )
         result.telemetry, result.disturbed = measured.telemetry, measured.disturbed
         judge.examine_again(launch)
         if not judge.verdict.faults:

@@ -76,6 +76,8 @@ class Child:
             # The default's result is repeated under its variant's name, and the next process goes on from that.
             repeat_follows = chosen.all_plans and result.variant is None and progress.attempt.variant
             if result.status is Status.ERROR and not repeat_follows:
+                if chosen.cuda_graph:  # a failed capture leaves PyTorch's allocator and generator in capture mode
+                    return {"spoiled": True}
                 try:
                     device.synchronize()
                 except Exception:  # the CUDA error is sticky: only a new process clears it

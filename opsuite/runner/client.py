@@ -80,7 +80,7 @@ class Runner:
             raise
         if any(Fault.OUT_OF_BOUNDS in result.faults for result in results):
             self.close()  # a stray write may have reached past the guards
-        _rank_against_best(results)
+        rank_against_best(results)
         return results
 
     def write_bundle(self, result: Result, history: Json, folder: Path) -> str | None:
@@ -148,10 +148,11 @@ class Runner:
         return dict(message["reply"])
 
 
-def _rank_against_best(results: list[Result]) -> None:
-    """Say how much slower the default is than the fastest correct variant."""
+def rank_against_best(results: list[Result]) -> None:
+    """Say how much slower the default is than the fastest correct variant that was timed by the same method."""
     default = results[0]
-    timed = {r.variant: r.median_s for r in results[1:] if r.variant and r.median_s and not r.disturbed}
+    alike = [r for r in results[1:] if r.timing and default.timing and r.timing["method"] == default.timing["method"]]
+    timed = {r.variant: r.median_s for r in alike if r.variant and r.median_s and not r.disturbed}
     if timed and default.median_s and not default.disturbed:
         default.best_variant = min(timed, key=timed.__getitem__)
         default.slower_than_best = default.median_s / timed[default.best_variant]

@@ -1,18 +1,18 @@
 """Taking one sample, on a CPU or on a GPU."""
 
+import math
+import random
 import time
-from collections.abc import Callable
+from functools import partial
 from typing import Protocol
 
 from opsuite.devices.base import Device
 from opsuite.plan import Launch
+from opsuite.timing.events import JITTER_S, EventPair, Reset
+from opsuite.timing.fence import Fence
 from opsuite.timing.pace import Pace
 from opsuite.timing.stream import Stream, stream_of
-
-FIRST_HOLD_S, LONGEST_HOLD_S = 100e-6, 50e-3
-
-# Puts back what a launch changed in place. It runs before each launch, and is not timed.
-Reset = Callable[[], None] | None
+from opsuite.timing.ticks import timer_of
 
 
 class Clock(Protocol):
@@ -43,48 +43,44 @@ class HostClock:
 
 
 class EventClock:
-    """Device time between two events, with the launch's cost on the host kept out.
-
-    A kernel holds the stream while the host queues start, work and stop, so the GPU runs the three back to back.
-    If the start event has already fired when all is queued, the hold was too short, and the sample is taken again
-    with a longer one. No hold is long enough for a launch that itself waits for the GPU. That one is timed without,
-    and `method` changes to say so.
-    """
+    """Device time by CUDA events. A sample averages as many readings as it takes to see between the timer's ticks."""
 
     warm_up_s = 0.01  # a GPU raises its clocks only under load
 
-    def __init__(self, stream: Stream, *, cold_l2: bool = True) -> None:
-        self._stream, self._cold_l2 = stream, cold_l2
-        self._hold_s: float | None = FIRST_HOLD_S
+    def __init__(
+        self, stream: Stream, *, cold_l2: bool = True, graph: bool = False, fence: Fence | None = None
+    ) -> None:
+        """`graph` says that the launches replay a CUDA graph. With `fence`, work on every stream is timed."""
+        self._stream, self._timer = stream, timer_of(stream)
+        self._events = EventPair(stream, cold_l2=cold_l2, fence=fence)
+        self._name = ("cuda_graph" if graph else "cuda_events") + ("_all_streams" if fence else "")
+        self._cache = "cold_l2" if cold_l2 else "warm_l2"
+        self._latest_s = math.inf
+        self._random = random.Random(1)
 
     @property
     def method(self) -> str:
-        launch = "" if self._hold_s else "_with_launch"
-        return f"cuda_events{launch}_{'cold' if self._cold_l2 else 'warm'}_l2"
+        manner = "_padded" if self._pads else "" if self._events.holds else "_with_launch"
+        return f"{self._name}{manner}_{self._cache}"
 
     def at_full_speed(self) -> bool:
         return True  # NVML tells what slows a GPU: see telemetry.py
 
     def sample(self, launch: Launch, reset: Reset = None) -> float:
-        stream, hold_s = self._stream, self._hold_s
-        while True:
-            if reset:
-                reset()
-            if self._cold_l2:
-                stream.flush_l2()
-            if hold_s:
-                stream.hold(hold_s)
-            stream.record_start()
-            launch()
-            stream.record_stop()
-            overtaken = stream.has_started()
-            seconds = stream.elapsed()
-            if not (hold_s and overtaken):
-                return seconds
-            # One hiccup on the host lengthens this sample's hold a lot, and later ones a little.
-            hold_s = hold_s * 4 if hold_s < LONGEST_HOLD_S else None
-            self._hold_s = self._hold_s * 1.25 if self._hold_s and hold_s else None
+        read = self._read_padded if self._pads else self._events.read
+        readings = [read(launch, reset) for _ in range(self._timer.readings_for(self._latest_s))]
+        self._latest_s = max(self._timer.average(readings), 0)
+        return self._latest_s
+
+    @property
+    def _pads(self) -> bool:
+        return self._timer.locked and self._events.holds
+
+    def _read_padded(self, launch: Launch, reset: Reset = None) -> float:
+        """Where the start cannot be moved between ticks, the end is: by a random spin, which is then taken off."""
+        pad = partial(self._stream.hold, self._random.uniform(0, JITTER_S))
+        return self._events.read(lambda: (launch(), pad()), reset) - self._events.read(pad)
 
 
-def clock_for(device: Device, *, cold_l2: bool = True) -> Clock:
-    return EventClock(stream_of(device), cold_l2=cold_l2) if device.kind == "gpu" else HostClock()
+def clock_for(device: Device) -> Clock:
+    return EventClock(stream_of(device)) if device.kind == "gpu" else HostClock()

@@ -1,14 +1,25 @@
 """Timing one kernel: the choice of clock, and the GPU's state meanwhile."""
 
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 
 from opsuite.devices.base import Device
 from opsuite.plan import Launch
 from opsuite.results import Json, Timing
-from opsuite.timing.clocks import Reset, clock_for
+from opsuite.timing.clocks import EventClock, HostClock
+from opsuite.timing.events import Reset
+from opsuite.timing.fence import fence_of
 from opsuite.timing.measure import measure
-from opsuite.timing.telemetry import disturbances, monitor_for
+from opsuite.timing.other_streams import leaves_work_behind
+from opsuite.timing.roofline import full_load
+from opsuite.timing.stream import stream_of
+from opsuite.timing.telemetry import Monitor, disturbances, monitor_for, usual_clock_mhz
+
+FULL_LOAD_S = 0.5
+_LAUNCHES_PER_READING = 4
 
 
 @dataclass(frozen=True)
@@ -24,13 +35,41 @@ def time_kernel(
     device: Device,
     *,
     cold_l2: bool = True,
+    cuda_graph: bool = False,
     reset: Reset = None,
     progress: Callable[[], None] = lambda: None,
 ) -> Measurement:
+    """`cuda_graph` says that the launch is one of a `replayed` plan."""
+    if device.kind == "cpu":
+        return Measurement(*measure(launch, HostClock(), progress=progress, reset=reset))
     monitor = monitor_for(device.env.get("gpu_uuid"))
+    full_load_mhz = _clock_under_full_load(device, monitor) if monitor else None
     before = monitor.read() if monitor else None
-    median, timing = measure(launch, clock_for(device, cold_l2=cold_l2), progress=progress, reset=reset)
+    stream = stream_of(device)
+    # A graph ends when all its streams have. Work that escaped the capture is not replayed, and so fails the judging.
+    fenced = not cuda_graph and leaves_work_behind(launch, reset, stream, fence_of(stream))
+    clock = EventClock(stream, cold_l2=cold_l2, graph=cuda_graph, fence=fence_of(stream) if fenced else None)
+    median, timing = measure(launch, clock, progress=progress, reset=reset)
     if not (monitor and before):
         return Measurement(median, timing)
     after = monitor.read()
-    return Measurement(median, timing, after.to_json(), disturbances(before, after))
+    usual = usual_clock_mhz(after, full_load_mhz)
+    telemetry = after.to_json() | ({"usual_sm_clock_mhz": usual} if usual else {})
+    return Measurement(median, timing, telemetry, disturbances(before, after, full_load_mhz))
+
+
+@cache
+def _clock_under_full_load(device: Device, monitor: Monitor) -> int | None:
+    """The lowest clock while the load lasts, once the GPU has had time to wake."""
+    clocks = []
+    with suppress(Exception):  # a busy GPU may have no room for the load, and that is not the kernel's fault
+        load, start = full_load(device), time.perf_counter()
+        elapsed_s = 0.0
+        while elapsed_s < FULL_LOAD_S:
+            for _ in range(_LAUNCHES_PER_READING):
+                load()
+            elapsed_s = time.perf_counter() - start
+            if (clock := monitor.sm_clock_mhz()) and elapsed_s > FULL_LOAD_S / 2:
+                clocks.append(clock)
+            device.synchronize()
+    return min(clocks, default=None)

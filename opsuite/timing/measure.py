@@ -7,7 +7,8 @@ from collections.abc import Callable
 
 from opsuite.plan import Launch
 from opsuite.results import Timing
-from opsuite.timing.clocks import Clock, Reset
+from opsuite.timing.clocks import Clock
+from opsuite.timing.events import Reset
 from opsuite.timing.pace import Patience
 from opsuite.timing.stopping import Rule, should_stop, summarise
 

@@ -1,21 +1,24 @@
 """Throughput, and its share of what the device itself was seen to reach."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from opsuite.devices.base import Device
 from opsuite.dtypes import DTYPES, Array, DType
 from opsuite.judging.guards import words_of
+from opsuite.plan import Launch
 from opsuite.problem import Problem
 from opsuite.results import Throughput
 from opsuite.timing.clocks import clock_for
 from opsuite.timing.measure import measure
 from opsuite.timing.stopping import Rule
 
-# Large enough to reach the ceiling. A CPU is timed with warm caches, so its copy stays within them.
-MATRIX_SIZE = {"cpu": 512, "gpu": 8192}
-COPY_BYTES = {"cpu": 2**17, "gpu": 2**29}
+SMALLEST_MATRIX, LARGEST_MATRIX = 512, {"cpu": 512, "gpu": 8192}
+LONG_ENOUGH_S = 2e-3
+# A GPU's copy must not fit in its L2 cache. A CPU is timed with warm caches, so its copy stays within them.
+SMALLEST_COPY_BYTES, LARGEST_COPY_BYTES = 2**27, {"cpu": 2**17, "gpu": 2**29}
+MEMORY_SHARE = 0.25  # of what is free
 _QUICK = Rule(precision=0.02, max_seconds=0.1)
 
 
@@ -33,21 +36,46 @@ def throughput(problem: Problem, device: Device, seconds: float) -> Throughput:
     return rates
 
 
+def full_load(device: Device) -> Launch:
+    """Work that draws as much power as any kernel is likely to."""
+    dtype = DTYPES["float16"]
+    return _product(device, dtype, _matrix_size(device, dtype))
+
+
 @cache
 def _peak_flops(device: Device, dtype: DType) -> float:
-    size = MATRIX_SIZE[device.kind]
-    # Random values: a GPU multiplies zeros faster, because they draw less power.
-    block = np.random.default_rng(0).standard_normal(size * 64 + 1).astype(dtype.storage)
-    words = device.upload(np.resize(block, size * size).view(words_of(dtype.storage)))
-    matrix: Array = device.reinterpret(words, dtype.storage).reshape(size, size)
-    product = device.xp.empty_like(matrix)
-    _, timing = measure(lambda: device.xp.matmul(matrix, matrix, out=product), clock_for(device), _QUICK)
+    size = _matrix_size(device, dtype)
+    _, timing = measure(_product(device, dtype, size), clock_for(device), _QUICK)
     return 2 * size**3 / timing["min_s"]
 
 
 @cache
+def _matrix_size(device: Device, dtype: DType) -> int:
+    """Doubled until a product is long enough to reach the ceiling. An H100's size takes a T4 seconds in float64."""
+    size, room = SMALLEST_MATRIX, device.free_bytes() * MEMORY_SHARE
+    while size < LARGEST_MATRIX[device.kind] and 2 * (2 * size) ** 2 * dtype.storage.itemsize <= room:
+        product = _product(device, dtype, size)
+        product()  # the first call loads the library's kernels
+        if clock_for(device).sample(product) >= LONG_ENOUGH_S:
+            break
+        size *= 2
+    return size
+
+
+def _product(device: Device, dtype: DType, size: int) -> Launch:
+    # Random values: a GPU multiplies zeros faster, because they draw less power.
+    block = np.random.default_rng(0).standard_normal(size * 64).astype(dtype.storage).view(words_of(dtype.storage))
+    memory = device.allocate(size * size * block.itemsize)
+    device.reinterpret(memory, block.dtype).reshape(-1, block.size)[...] = device.upload(block)
+    matrix: Array = device.reinterpret(memory, dtype.storage).reshape(size, size)
+    return partial(device.xp.matmul, matrix, matrix, out=device.xp.empty_like(matrix))
+
+
+@cache
 def _peak_bytes(device: Device) -> float:
-    size = COPY_BYTES[device.kind]
+    size = LARGEST_COPY_BYTES[device.kind]
+    while size > SMALLEST_COPY_BYTES and 2 * size > device.free_bytes() * MEMORY_SHARE:
+        size //= 2
     source, target = (device.reinterpret(device.allocate(size), np.dtype(np.int64)) for _ in range(2))
     source[...] = 0x0123456789ABCDEF
     _, timing = measure(lambda: target.__setitem__(..., source), clock_for(device), _QUICK)

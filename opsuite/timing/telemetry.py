@@ -12,8 +12,12 @@ T = TypeVar("T")
 
 # Bits of NVML's clock event reasons. The others (idle, application clocks) are settings, not events.
 THROTTLES = {0x4: "power cap", 0x8: "hardware slowdown", 0x20: "heat", 0x40: "overheating", 0x80: "power brake"}
-# A fast kernel drives a healthy GPU to its power cap, so that counts only once the clock has really fallen.
+# A fast kernel drives a healthy GPU to its power cap, so that counts only below this share of the usual clock.
 POWER_CAP, LOWEST_SOUND_CLOCK = 0x4, 0.75
+# A GPU may have been throttled before it was first seen. No sound one is usually below this share of its top clock:
+# three quarters of it is still under the base clocks of the T4 and the L4, which have the least power to spend.
+LOWEST_USUAL_CLOCK = 0.45
+LOWEST_USUAL_POWER_LIMIT = 0.6  # of the default; sites do lower the limit somewhat, to save power
 _MOST_XIDS = 16
 
 
@@ -23,6 +27,8 @@ class GpuState:
     max_sm_clock_mhz: int | None = None
     memory_clock_mhz: int | None = None
     temperature_c: int | None = None
+    power_limit_w: int | None = None
+    default_power_limit_w: int | None = None
     throttle_bits: int | None = None
     ecc_errors: int | None = None
     other_processes: int | None = None
@@ -37,12 +43,22 @@ class GpuState:
         return known | ({} if self.throttle_bits is None else {"throttles": self.throttles})
 
 
-def disturbances(before: GpuState, after: GpuState) -> list[str]:
+def usual_clock_mhz(state: GpuState, full_load_mhz: int | None) -> int | None:
+    """The clock to expect under load, from the one that this GPU was seen to hold under a full load."""
+    if state.max_sm_clock_mhz is None:
+        return full_load_mhz
+    limit, default = state.power_limit_w, state.default_power_limit_w
+    if limit and default and limit < LOWEST_USUAL_POWER_LIMIT * default:
+        return state.max_sm_clock_mhz
+    return max(full_load_mhz or 0, round(LOWEST_USUAL_CLOCK * state.max_sm_clock_mhz))
+
+
+def disturbances(before: GpuState, after: GpuState, full_load_mhz: int | None) -> list[str]:
     """Why a measurement between these two readings says more about the GPU's state than about the kernel."""
     found = []
     for reading in (before, after):
-        clock, fastest = reading.sm_clock_mhz, reading.max_sm_clock_mhz
-        slowed = clock is not None and fastest is not None and clock < LOWEST_SOUND_CLOCK * fastest
+        clock, usual = reading.sm_clock_mhz, usual_clock_mhz(reading, full_load_mhz)
+        slowed = clock is not None and usual is not None and clock < LOWEST_SOUND_CLOCK * usual
         found += [f"throttled by {name}" for name in reading.throttles if slowed or name != THROTTLES[POWER_CAP]]
         found += ["another process is using the GPU"] if reading.other_processes else []
     if before.ecc_errors is not None and after.ecc_errors is not None and after.ecc_errors > before.ecc_errors:
@@ -62,16 +78,21 @@ class Monitor:
         nvml, gpu = self._nvml, self._gpu
         kinds = (nvml.NVML_MEMORY_ERROR_TYPE_CORRECTED, nvml.NVML_MEMORY_ERROR_TYPE_UNCORRECTED)
         return GpuState(
-            self._ask(lambda: nvml.nvmlDeviceGetClockInfo(gpu, nvml.NVML_CLOCK_SM)),
+            self.sm_clock_mhz(),
             self._ask(lambda: nvml.nvmlDeviceGetMaxClockInfo(gpu, nvml.NVML_CLOCK_SM)),
             self._ask(lambda: nvml.nvmlDeviceGetClockInfo(gpu, nvml.NVML_CLOCK_MEM)),
             self._ask(lambda: nvml.nvmlDeviceGetTemperature(gpu, nvml.NVML_TEMPERATURE_GPU)),
+            self._ask(lambda: nvml.nvmlDeviceGetEnforcedPowerLimit(gpu) // 1000),
+            self._ask(lambda: nvml.nvmlDeviceGetPowerManagementDefaultLimit(gpu) // 1000),
             self._ask(lambda: nvml.nvmlDeviceGetCurrentClocksThrottleReasons(gpu)),
             self._ask(lambda: sum(nvml.nvmlDeviceGetTotalEccErrors(gpu, k, nvml.NVML_VOLATILE_ECC) for k in kinds)),
             # Counted rather than matched: in a container, NVML's process ids are not ours.
             self._ask(lambda: max(len(nvml.nvmlDeviceGetComputeRunningProcesses(gpu)) - 1, 0)),
             self._drain_xids(),
         )
+
+    def sm_clock_mhz(self) -> int | None:
+        return self._ask(lambda: self._nvml.nvmlDeviceGetClockInfo(self._gpu, self._nvml.NVML_CLOCK_SM))
 
     def _ask(self, query: Callable[[], T]) -> T | None:
         with suppress(Exception):  # a driver or a pynvml that lacks a function raises more than NVMLError

@@ -19,6 +19,25 @@ extern "C" {
 
 // A negative reading is one that this GPU does not support.
 int loaded = 1, sm_clock = 1980, temperature = 41, throttles = 0, ecc_errors = 0, processes = 1, xid = 0;
+int max_sm_clock = 1980, power_limit_w = 700;
+
+// Each call on the fence appends a digit, if it was given the right handles.
+long long fence_calls = 0;
+int fence_status = SUCCESS;
+static int context, events[2], events_made;
+
+static int called(int digit, bool right) {
+    fence_calls = 10 * fence_calls + digit * right;
+    return fence_status;
+}
+
+int cuCtxGetCurrent(void** to) { return *to = &context, SUCCESS; }
+int cuEventCreate(void** event, unsigned) { return *event = events + events_made++ % 2, SUCCESS; }
+int cuEventRecord(void* event, void* stream) { return called(1, event == events && stream == (void*)(1LL << 40)); }
+int cuStreamWaitEvent(void* stream, void* event, unsigned flags) {
+    return called(4, stream == (void*)(1LL << 40) && event == events + 1 && !flags);
+}
+int cuCtxSynchronize() { return called(5, true), SUCCESS; }
 
 int cuDeviceGet(int* device, int ordinal) { return answer(device, ordinal); }
 
@@ -40,8 +59,13 @@ int nvmlSystemGetDriverVersion(char* version, unsigned length) {
 }
 
 #ifndef BARE
+int cuCtxWaitEvent(void* in, void* event) { return called(2, in == &context && event == events); }
+int cuCtxRecordEvent(void* in, void* event) { return called(3, in == &context && event == events + 1); }
+
+int nvmlDeviceGetEnforcedPowerLimit(void*, unsigned* milliwatts) { return answer(milliwatts, power_limit_w * 1000); }
+int nvmlDeviceGetPowerManagementDefaultLimit(void*, unsigned* milliwatts) { return answer(milliwatts, 700000); }
 int nvmlDeviceGetClockInfo(void*, int type, unsigned* mhz) { return answer(mhz, type == 1 ? sm_clock : 2619); }
-int nvmlDeviceGetMaxClockInfo(void*, int, unsigned* mhz) { return answer(mhz, 1980); }
+int nvmlDeviceGetMaxClockInfo(void*, int, unsigned* mhz) { return answer(mhz, max_sm_clock); }
 int nvmlDeviceGetTemperature(void*, int, unsigned* celsius) { return answer(celsius, temperature); }
 int nvmlDeviceGetCurrentClocksThrottleReasons(void*, unsigned long long* bits) { return answer(bits, throttles); }
 

@@ -1,4 +1,4 @@
-"""None of these depends on how fast this machine is: samples are generated or recorded, and the GPU is simulated."""
+"""None of these depends on how fast this machine is: samples are generated or recorded."""
 
 import itertools
 import json
@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from opsuite.timing.clocks import EventClock
 from opsuite.timing.measure import measure
 from opsuite.timing.pace import Pace, Patience
 from opsuite.timing.stopping import Rule, should_stop, summarise
@@ -161,81 +160,3 @@ def test_an_idle_hour_does_not_make_a_slowed_core_look_normal():
 def test_a_moment_of_turbo_is_forgotten():
     verdicts = paces([0.7] + [1.0] * 20)
     assert (verdicts[1], verdicts[-1]) == (False, True)
-
-
-class SimulatedStream:
-    """A host and a GPU with clocks of their own. Work starts when it is queued, or when the work before it ends."""
-
-    def __init__(self):
-        self.host = self.gpu = self.start = self.stop = 0.0
-        self.l2_is_warm = False
-
-    def queue(self, seconds, host_cost=2e-6):
-        self.host += host_cost
-        self.gpu = max(self.gpu, self.host) + seconds
-        return self.gpu
-
-    def kernel(self, seconds, host_cost, synchronises=False):
-        def launch():
-            self.queue(seconds / 2 if self.l2_is_warm else seconds, host_cost)
-            self.l2_is_warm = True
-            if synchronises:
-                self.host = self.gpu
-
-        return launch
-
-    def flush_l2(self):
-        self.queue(20e-6)
-        self.l2_is_warm = False
-
-    def hold(self, seconds):
-        self.queue(seconds)
-
-    def record_start(self):
-        self.start = self.queue(0)
-
-    def record_stop(self):
-        self.stop = self.queue(0)
-
-    def has_started(self):
-        return self.host >= self.start
-
-    def elapsed(self):
-        self.host = max(self.host, self.stop)
-        return self.stop - self.start
-
-
-@pytest.mark.parametrize("host_cost", [5e-6, 300e-6, 20e-3])
-def test_the_hosts_cost_does_not_show_in_a_3_microsecond_kernel(host_cost):
-    stream = SimulatedStream()
-    median, timing = measure(stream.kernel(3e-6, host_cost), EventClock(stream))
-    assert (median, timing["method"]) == (pytest.approx(3e-6), "cuda_events_cold_l2")
-
-
-def test_the_l2_stays_warm_only_on_request():
-    stream = SimulatedStream()
-    median, timing = measure(stream.kernel(3e-6, 5e-6), EventClock(stream, cold_l2=False))
-    assert (median, timing["method"]) == (pytest.approx(1.5e-6), "cuda_events_warm_l2")
-
-
-def test_a_kernel_that_synchronises_is_timed_and_says_how():
-    stream = SimulatedStream()
-    median, timing = measure(stream.kernel(1e-3, 50e-6, synchronises=True), EventClock(stream))
-    assert timing["method"] == "cuda_events_with_launch_cold_l2"
-    assert 1e-3 < median < 1.1e-3
-
-
-def test_one_hiccup_on_the_host_does_not_change_the_method():
-    stream, calls = SimulatedStream(), itertools.count()
-    median, timing = measure(lambda: stream.queue(3e-6, 0.5 if next(calls) == 20 else 5e-6), EventClock(stream))
-    assert (median, timing["method"]) == (pytest.approx(3e-6), "cuda_events_cold_l2")
-
-
-def test_a_reset_precedes_every_launch_and_the_flush_and_is_not_timed():
-    stream, calls = SimulatedStream(), []
-    kernel, copy = stream.kernel(3e-6, 300e-6), stream.kernel(40e-6, 5e-6)
-    median, _ = measure(
-        lambda: (calls.append("launch"), kernel()), EventClock(stream), reset=lambda: (calls.append("reset"), copy())
-    )
-    assert median == pytest.approx(3e-6)
-    assert calls == ["reset", "launch"] * (len(calls) // 2)

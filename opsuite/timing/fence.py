@@ -1,0 +1,76 @@
+"""Tying every other stream of the process to the timed one, so that two events enclose their work too."""
+
+import ctypes
+from ctypes import byref, c_void_p
+from functools import cache
+from typing import Protocol
+
+from opsuite.devices import driver
+from opsuite.timing.stream import Stream
+
+_EVENT_DISABLE_TIMING = 2
+
+
+class Fence(Protocol):
+    waits_on_host: bool
+
+    def fork(self) -> None:
+        """Work that is queued from now on, on any stream, starts after what the timed stream has queued so far."""
+
+    def join(self) -> None:
+        """What the timed stream queues from now on starts after all work that is queued so far, on any stream."""
+
+
+class DriverError(RuntimeError):
+    pass
+
+
+def _call(function: str, *arguments: object) -> None:
+    if status := getattr(_library(driver.LIBRARY), function)(*arguments):
+        raise DriverError(f"{function} failed with CUDA error {status}")
+
+
+_library = cache(ctypes.CDLL)
+
+
+class ContextFence:
+    """By events that span the whole CUDA context, which drivers have had since CUDA 12.5."""
+
+    waits_on_host = False
+
+    def __init__(self, stream: Stream) -> None:
+        self._stream, self._context, self._forked, self._joined = stream, c_void_p(), c_void_p(), c_void_p()
+        _call("cuCtxGetCurrent", byref(self._context))
+        for event in (self._forked, self._joined):
+            _call("cuEventCreate", byref(event), _EVENT_DISABLE_TIMING)
+
+    def fork(self) -> None:
+        _call("cuEventRecord", self._forked, c_void_p(self._stream.handle))
+        _call("cuCtxWaitEvent", self._context, self._forked)
+
+    def join(self) -> None:
+        _call("cuCtxRecordEvent", self._context, self._joined)
+        _call("cuStreamWaitEvent", c_void_p(self._stream.handle), self._joined, 0)
+
+
+class HostFence:
+    """By waiting until the GPU is idle."""
+
+    waits_on_host = True
+
+    def fork(self) -> None:
+        """Nothing holds the timed stream, so no other gets ahead of it."""
+
+    def join(self) -> None:
+        _call("cuCtxSynchronize")
+
+
+@cache
+def fence_of(stream: Stream) -> Fence:
+    try:
+        fence = ContextFence(stream)
+        fence.fork()
+        fence.join()
+    except (AttributeError, DriverError):  # the driver lacks the functions, or does not support them here
+        return HostFence()
+    return fence
