@@ -1,7 +1,7 @@
 """Coverage alerts that have no series: a run that executed nothing, and a scheduled run that did not happen."""
 
 from sqlalchemy import ColumnElement, func, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, joinedload
 
 from app.alerts.outbox import announce_new_alerts
 from app.db.statements import database_now
@@ -59,7 +59,7 @@ def resolve(session: Session, *chosen: ColumnElement[bool]) -> None:
 
 def _report_empty_run(session: Session, run: Run) -> None:
     results = select(ResultRow).where(ResultRow.run_id == run.id)
-    first = session.scalar(results.order_by(ResultRow.position).limit(1))
+    first = session.scalar(results.options(joinedload(ResultRow.series)).order_by(ResultRow.position).limit(1))
     newest = session.scalar(results.with_only_columns(func.max(ResultRow.measured_at)))
     title = f"Run {run.id} executed nothing" + (f" on {run.backend}" if run.backend else "")
     alert = Alert(
@@ -70,7 +70,7 @@ def _report_empty_run(session: Session, run: Run) -> None:
         run_id=run.id,
         last_seen_at=newest or run.ended_at,
     )
-    reason = run.reason or (first.details.get("reason") if first else next(iter(run.notes), None))
+    reason = run.reason or (first.record.reason if first else next(iter(run.notes), None))
     _open(session, alert, reason or "Every case was skipped or unsupported.")
 
 

@@ -27,6 +27,7 @@ from app.db.tables import (
     Symptom,
 )
 from app.detection import LOOKBACK
+from app.results.history import newest_points
 from app.rules.environments import stack_difference
 
 _REVISABLE = (Symptom.WRONG, Symptom.FLAKY, Symptom.SLOWER, Symptom.NOT_RUN)
@@ -66,7 +67,7 @@ def backfilled(session: Session, run: Run) -> Iterator[list[Subject]]:
     for subjects in loading.subjects_of(session, run, only=newer):
         for batch in batches(subjects, _SERIES_AT_ONCE):
             depth = loading.WINDOW + max(subject.fresh + newer[subject.id] for subject in batch)
-            points = loading.newest_points(session, [subject.id for subject in batch], depth)
+            points = newest_points(session, [subject.id for subject in batch], depth)
             yield [
                 replace(s, fresh=s.fresh + newer[s.id], points=points[s.id], spells=_settled(s), in_doubt=_doubted(s))
                 for s in batch

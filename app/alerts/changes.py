@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
-from app.alerts.loading import newest_points
 from app.alerts.thresholds import Thresholds
 from app.db.tables import Run, Series
 from app.detection import LOOKBACK, Change, find_changes
+from app.results.history import newest_points
 from app.rules.environments import Difference
 from app.rules.history import Onset, Point, leading, lineage
 

@@ -16,6 +16,7 @@ from app.alerts.thresholds import Thresholds
 from app.db.statements import batches, hold_lock
 from app.db.tables import Alert, AlertMember, Run, Symptom
 from app.detection import LOOKBACK
+from app.results.history import low_timings, newest_points, remeasured_points
 
 LONG_HISTORIES_AT_ONCE = 200
 
@@ -46,7 +47,7 @@ def examine(session: Session, run: Run, only: Collection[int] | None = None) -> 
 
 def conclude(session: Session, run: Run, findings: list[Finding]) -> None:
     """Write the alerts and messages of a run that has ended."""
-    standing = weigh(findings, loading.remeasurements_of(session, run))
+    standing = weigh(findings, remeasured_points(session, run.id))
     file_findings(session, run, standing + coverage.find_vanished(session, run))
     coverage.redate_vanished(session, run)
     outdated = backfill.is_outdated(session, run)
@@ -88,11 +89,11 @@ def _find_faults(subject: Subject) -> list[Finding]:
 
 
 def _find_slowdowns(session: Session, run: Run, batch: list[Subject], thresholds: Thresholds) -> list[Finding]:
-    lows = loading.low_timings(session, [s.id for s in batch], screening.DRIFT_REACH, screening.DRIFT_RANK)
+    lows = low_timings(session, [s.id for s in batch], screening.DRIFT_REACH, screening.DRIFT_RANK)
     candidates = [s for s in batch if screening.may_be_slower(s, lows[s.id], thresholds.of(s).min_change)]
     findings = []
     for subjects in batches(candidates, LONG_HISTORIES_AT_ONCE):
         depth = LOOKBACK + max(subject.fresh for subject in subjects)
-        timings = loading.newest_points(session, [subject.id for subject in subjects], depth, timed=True)
+        timings = newest_points(session, [subject.id for subject in subjects], depth, timed=True)
         findings += [performance.find(s, timings[s.id], thresholds.of(s), run.import_format is None) for s in subjects]
     return [finding for finding in findings if finding]

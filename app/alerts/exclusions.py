@@ -1,5 +1,6 @@
 """Excluding a node's results for a period, which also withdraws the alerts that rest on them alone."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from sqlalchemy import ColumnElement, and_, or_, select, update
@@ -9,8 +10,8 @@ from app import fleet
 from app.alerts.detect import lock_alerts, resolve_recovered
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import fetch
-from app.db.tables import AlertMember, Exclusion, ResultRow, Symptom
-from app.results.history import is_excluded
+from app.db.tables import AlertMember, Environment, Exclusion, ResultRow, Symptom
+from app.results.history import is_excluded, lock_exclusions, refresh_latest
 from app.rules.outcomes import NOT_RUN, WRONG
 from opsuite.errors import InputError
 
@@ -27,17 +28,29 @@ def add_exclusion(session: Session, *, node: str, since: datetime, until: dateti
         raise InputError("since", f"must not be before {_EARLIEST.year}")
     if not since < until < _LATEST:
         raise InputError("until", f"must be after since, and before {_LATEST.year}")
-    lock_alerts(session)
+    lock_exclusions(session)
     exclusion = Exclusion(node=node, since=since, until=until, note=note)
     session.add(exclusion)
     session.flush()
+    refresh_latest(session, _series_under(session, exclusion))
+    lock_alerts(session)
     _withdraw_spells(session)
     resolve_recovered(session)
     return exclusion
 
 
 def delete_exclusion(session: Session, exclusion_id: int) -> None:
-    session.delete(fetch(session, Exclusion, exclusion_id))
+    lock_exclusions(session)
+    exclusion = fetch(session, Exclusion, exclusion_id)
+    session.delete(exclusion)
+    session.flush()
+    refresh_latest(session, _series_under(session, exclusion))
+
+
+def _series_under(session: Session, exclusion: Exclusion) -> Sequence[int]:
+    query = select(ResultRow.series_id).join(Environment).distinct()
+    on_node = or_(Environment.gpu_uuid == exclusion.node, Environment.host == exclusion.node)
+    return session.scalars(query.where(on_node, ResultRow.measured_at.between(exclusion.since, exclusion.until))).all()
 
 
 def _withdraw_spells(session: Session) -> None:

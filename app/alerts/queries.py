@@ -33,7 +33,7 @@ class AffectedCase:
     @property
     def algorithm_change(self) -> dict[str, str] | None:
         results = (self.member.last_good, self.member.first_bad)
-        before, after = (result.details.get("ran") if result else None for result in results)
+        before, after = (result.record.ran if result else None for result in results)
         return {"before": before, "after": after} if before and after and before != after else None
 
 

@@ -10,6 +10,7 @@ from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import fetch, hold_lock
 from app.db.tables import Series, Threshold
 from app.detection import MIN_CHANGE
+from app.rules import verdicts
 from opsuite.errors import InputError
 
 DEFAULT = Sensitivity(min_change=MIN_CHANGE, min_unexplained=MIN_CHANGE)
@@ -28,6 +29,12 @@ class Thresholds:
         if chosen := self._by_series.get(series.id) or self._by_op.get(series.op):
             return Sensitivity(min_change=chosen, min_unexplained=chosen)
         return ON_A_WORKERS_CPU if series.on_cpu and self._measured_here else DEFAULT
+
+
+def read_thresholds(session: Session) -> verdicts.Thresholds:
+    rules = session.scalars(select(Threshold)).all()
+    by_series = {rule.series_id: rule.min_change for rule in rules if rule.series_id}
+    return verdicts.Thresholds(by_series, {rule.op: rule.min_change for rule in rules if rule.op})
 
 
 def list_thresholds(session: Session, page: PageRequest) -> Page[Threshold]:

@@ -76,11 +76,11 @@ def what_changed(case: AffectedCase) -> str:
         return f"{levels} ({speed_change(member.after_s / member.before_s)})"
     if member.first_bad is None:
         return "no longer in the suite"
-    details = member.first_bad.details
+    record = member.first_bad.record
     if member.symptom is Symptom.DISTURBED_NODE:
-        return "disturbed: " + "; ".join(details["disturbed"])[:LONGEST_REASON]
+        return "disturbed: " + "; ".join(record.disturbed)[:LONGEST_REASON]
     before = f"{member.last_good.outcome} → " if member.last_good else ""
-    reason = details.get("reason") or ", ".join(details.get("faults", []))
+    reason = record.reason or ", ".join(record.faults)
     return f"{before}{member.first_bad.outcome}" + (f" ({reason[:LONGEST_REASON]})" if reason else "")
 
 

@@ -63,21 +63,22 @@ def _parse(text: str, options: ImportOptions) -> ResultLine:
 
 
 def _read_entry(line: ResultLine, position: int, setting: Setting) -> Entry:
-    if line.status is Status.PASS and line.faults:
+    result = Result(**line.model_dump(exclude={"checked"}))
+    if result.status is Status.PASS and result.faults:
         raise InputError("faults", "must be empty where the status is pass")
     measured_at = checked_date("measured_at", line.measured_at or setting.now)
     try:
-        case = _read_case(line, setting.catalog)
+        case = _read_case(result, setting.catalog)
     except ValidationError as error:
         raise input_error(error.errors()[0], whole="").within("case") from None
     except InputError as error:
         raise error.within("case") from None
-    fields = line.model_dump(exclude={"checked"})
-    fields.update(case=case.canonical, env=line.env | setting.options.facts, measured_at=measured_at.isoformat())
-    return Entry(case, position, Result(**fields), checked=line.checked and "benchmark" not in case.canonical)
+    result.case, result.measured_at = case.canonical, measured_at.isoformat()
+    result.env |= setting.options.facts
+    return Entry(case, position, result, checked=line.checked and "benchmark" not in case.canonical)
 
 
-def _read_case(line: ResultLine, catalog: Catalog) -> CaseRow:
+def _read_case(line: Result, catalog: Catalog) -> CaseRow:
     if "benchmark" in line.case:
         return row_of_foreign_case(_Benchmark.model_validate(line.case).model_dump())
     # An op that is unknown here is a mistake, unless a plugin ran it. Then `check` wrote the case, in canonical form.

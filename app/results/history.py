@@ -1,15 +1,129 @@
-"""Which measurements an operator has excluded. They stay stored, so lifting an exclusion brings them back."""
+"""The history reader: which results count, and in what order. Exclusions and disturbed timings apply here alone.
 
-from sqlalchemy import ColumnElement, false, or_, select
+Each function takes a fixed number of queries for a batch of series.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, false, func, or_, select, update
 from sqlalchemy.orm import Session, aliased
 
-from app.db.tables import Environment, Exclusion, Remeasurement, ResultRow
+from app.db.statements import batches, hold_lock, is_among, join_results
+from app.db.tables import Environment, Exclusion, Remeasurement, ResultRow, Retirement, Series
+from app.rules.environments import node_of
+from app.rules.history import Place, Point
+
+Measurement = type[ResultRow] | type[Remeasurement]
+Histories = dict[int, list[Point]]  # by series, oldest first; a series with no point has an empty list
+
+ORDER = (ResultRow.measured_at, ResultRow.id)
+NEWEST_FIRST = tuple(key.desc() for key in ORDER)
 
 
-def is_excluded(session: Session, table: type[ResultRow] | type[Remeasurement] = ResultRow) -> ColumnElement[bool]:
+def is_excluded(session: Session, table: Measurement = ResultRow) -> ColumnElement[bool]:
+    """Excluded results stay stored, so lifting an exclusion brings them back."""
     if session.scalar(select(Exclusion.id).limit(1)) is None:
         return false()  # spares most databases a test for every point
     place = aliased(Environment)
     covering = select(Exclusion.id).join(place, or_(Exclusion.node == place.gpu_uuid, Exclusion.node == place.host))
     during = (Exclusion.since <= table.measured_at, table.measured_at < Exclusion.until)
     return covering.where(place.id == table.environment_id, *during).correlate_except(Exclusion, place).exists()
+
+
+def is_retired() -> ColumnElement[bool]:
+    """Whether a series is no longer expected to run. Its next result ends that."""
+    still_last = Retirement.result_id >= Series.latest_result_id
+    return select(Retirement).where(Retirement.series_id == Series.id, still_last).correlate(Series).exists()
+
+
+def newest_points(
+    session: Session,
+    series_ids: Collection[int],
+    depth: int | None,
+    *,
+    timed: bool = False,
+    until: datetime | ColumnElement[datetime] | None = None,
+) -> Histories:
+    """The last `depth` results of each series that count, or all of them. With `timed`, only usable timings."""
+    tail = _tail(session, depth, timed).where(*([] if until is None else [ResultRow.measured_at <= until]))
+    histories: Histories = defaultdict(list)
+    for batch in batches(series_ids):
+        query, joined = join_results(session, select(Series.id).where(is_among(session, Series.id, batch)), tail)
+        histories |= _points(session, query.add_columns(joined.id, *_columns(joined)))
+    return histories
+
+
+def run_points(session: Session, run_id: int) -> Histories:
+    query = select(ResultRow.series_id, ResultRow.id, *_columns(ResultRow))
+    return _points(session, query.where(ResultRow.run_id == run_id, ~is_excluded(session)))
+
+
+def remeasured_points(session: Session, run_id: int) -> Histories:
+    """Each has the id of the result that it is evidence on."""
+    query = select(ResultRow.series_id, ResultRow.id, *_columns(Remeasurement)).join_from(Remeasurement, ResultRow)
+    return _points(session, query.where(Remeasurement.run_id == run_id, ~is_excluded(session, Remeasurement)))
+
+
+def low_timings(session: Session, series_ids: Collection[int], depth: int, rank: int) -> dict[int, float | None]:
+    """The `rank`th lowest of each series' last `depth` usable timings, without fetching those."""
+    tail = _tail(session, depth, timed=True).with_only_columns(ResultRow.median_s).correlate(Series).subquery()
+    low = select(tail.c.median_s).order_by(tail.c.median_s).offset(rank - 1).limit(1).scalar_subquery()
+    return dict(session.execute(select(Series.id, low).where(Series.id.in_(series_ids))).all())
+
+
+def lock_exclusions(session: Session, *, shared: bool = False) -> None:
+    """Take it before any series is locked, so that `refresh_latest` misses neither a new result nor an exclusion."""
+    hold_lock(session, "exclusions", shared=shared)
+
+
+def refresh_latest(session: Session, series_ids: Iterable[int]) -> None:
+    """Point each series at its last result that counts or, where all are excluded, at the last of those."""
+    counts = ~is_excluded(session)
+
+    def latest(column: Any) -> Any:
+        last = select(column).where(ResultRow.series_id == Series.id).order_by(*NEWEST_FIRST).limit(1)
+        return func.coalesce(last.where(counts).scalar_subquery(), last.scalar_subquery())
+
+    refresh = update(Series).values(latest_result_id=latest(ResultRow.id), latest_outcome=latest(ResultRow.outcome))
+    for batch in batches(sorted(set(series_ids))):
+        # Lock first, so that the update sees the results of a writer that it had to wait for.
+        chosen = is_among(session, Series.id, batch)
+        session.execute(select(Series.id).where(chosen).order_by(Series.id).with_for_update(key_share=True))
+        session.connection().execute(refresh.where(chosen))
+
+
+def _tail(session: Session, depth: int | None, timed: bool) -> Select[Any]:
+    usable = (ResultRow.median_s > 0, ~ResultRow.disturbed) if timed else ()
+    query = select(ResultRow).where(ResultRow.series_id == Series.id, ~is_excluded(session), *usable)
+    return query.order_by(*NEWEST_FIRST).limit(depth)
+
+
+def _columns(table: Measurement) -> list[Any]:
+    names = ("run_id", "measured_at", "outcome", "median_s", "disturbed", "timing_method", "environment_id")
+    return [getattr(table, name) for name in names]
+
+
+def _points(session: Session, query: Select[Any]) -> Histories:
+    rows: Sequence[Any] = session.connection().execute(query).all()
+    places = _places(session, {row[-1] for row in rows})
+    histories = defaultdict(list)
+    for series_id, key, run_id, at, outcome, median_s, disturbed, method, environment_id in rows:
+        seconds = 0.0 if disturbed else median_s or 0.0
+        histories[series_id].append(Point(key, run_id, at, outcome, seconds, disturbed, places[environment_id], method))
+    for history in histories.values():
+        history.sort(key=lambda point: (point.at, point.id))
+    return histories
+
+
+def _places(session: Session, ids: set[str]) -> dict[str, Place]:
+    sibling = aliased(Environment)
+    born = select(func.min(sibling.first_seen)).where(sibling.stack == Environment.stack).scalar_subquery()
+    query = select(Environment.id, Environment.facts, Environment.stack, born)
+    return {
+        key: Place(facts, node_of(facts), stack, born_at)
+        for batch in batches(ids)
+        for key, facts, stack, born_at in session.execute(query.where(Environment.id.in_(batch)))
+    }

@@ -4,15 +4,17 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from app.db.statements import batches, insert_missing, is_among
 from app.db.tables import CaseRow, Environment, ResultRow, Run, Series
 from app.results.cases import store_cases
+from app.results.history import lock_exclusions, refresh_latest
 from app.rules.environments import fingerprint, stack_of
+from app.rules.history import method_of
 from app.rules.outcomes import op_of, outcome_of, ran_on_cpu
 from opsuite.known_issues import KnownIssues
 from opsuite.results import Json, Result, Status
@@ -61,6 +63,7 @@ class _SeriesKey(NamedTuple):
 
 def ingest(session: Session, run: Run, entries: Sequence[Entry], known_issues: KnownIssues) -> None:
     """Add results to a run that this transaction has created, locked or shares."""
+    lock_exclusions(session, shared=True)
     for entry in entries:
         known_issues.annotate(entry.result)
     environment_ids = store_environments(session, [entry.result for entry in entries])
@@ -70,26 +73,29 @@ def ingest(session: Session, run: Run, entries: Sequence[Entry], known_issues: K
         for entry, series_id, environment_id in zip(entries, series_ids, environment_ids, strict=True)
     ]
     session.connection().execute(insert(ResultRow), rows)
-    _refresh_latest(session, series_ids)
+    refresh_latest(session, series_ids)
     cases = len({entry.position for entry in entries})
     add_to_totals(session, run, cases, (row["status"] for row in rows), (row["outcome"] for row in rows))
+
+
+def measurement_columns(result: Result, checked: bool = True) -> Json:
+    """Those that a result and a re-measurement share."""
+    return {
+        "measured_at": datetime.fromisoformat(result.measured_at),
+        "outcome": outcome_of(result, checked),
+        "median_s": result.median_s if result.status is Status.PASS else None,
+        "disturbed": bool(result.disturbed),
+        "timing_method": method_of(result),
+    }
 
 
 def _columns(entry: Entry) -> Json:
     result = entry.result
     details = {k: v for k, v in vars(result).items() if k not in _STORED_ELSEWHERE and v != _DEFAULTS[k]}
-    # A wrong result's timing stays among its details, out of the performance history.
-    median_s = details.pop("median_s", None) if result.status is Status.PASS else None
-    return {
-        "position": entry.position,
-        "measured_at": datetime.fromisoformat(result.measured_at),
-        "status": result.status,
-        "outcome": outcome_of(result, entry.checked),
-        "checked": entry.checked,
-        "median_s": median_s,
-        "disturbed": bool(result.disturbed),
-        "details": details,
-    }
+    if result.status is Status.PASS:  # a wrong result's timing stays here, out of the performance history
+        details.pop("median_s", None)
+    own = {"position": entry.position, "status": result.status, "checked": entry.checked, "details": details}
+    return measurement_columns(result, entry.checked) | own
 
 
 def store_environments(session: Session, results: Sequence[Result]) -> list[str]:
@@ -134,18 +140,3 @@ def _find_series(session: Session, keys: Sequence[_SeriesKey], track: str) -> di
         )
         ids |= {_SeriesKey(*key): series_id for series_id, *key in session.execute(query)}
     return ids
-
-
-def _refresh_latest(session: Session, series_ids: Iterable[int]) -> None:
-    """Point each series at its last measurement, which need not be the last to arrive."""
-
-    def latest(column: Any) -> Any:
-        newest_first = (ResultRow.measured_at.desc(), ResultRow.id.desc())
-        return select(column).where(ResultRow.series_id == Series.id).order_by(*newest_first).limit(1).scalar_subquery()
-
-    refresh = update(Series).values(latest_result_id=latest(ResultRow.id), latest_outcome=latest(ResultRow.outcome))
-    for batch in batches(sorted(set(series_ids))):
-        # Lock first, so that the update sees the results of a writer that it had to wait for.
-        chosen = is_among(session, Series.id, batch)
-        session.execute(select(Series.id).where(chosen).order_by(Series.id).with_for_update(key_share=True))
-        session.connection().execute(refresh.where(chosen))

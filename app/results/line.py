@@ -1,94 +1,82 @@
-"""A result's line of JSON, validated: what imports accept and, with ids added, what the API returns."""
+"""A result's line of JSON, validated: what imports accept and, with ids added, what the API returns.
 
-from typing import Annotated, Any, Literal
+Its fields are read off `opsuite.results.Result`, so a new one there needs no second declaration here.
+"""
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, StrictBool, model_serializer
+import dataclasses
+import operator
+from functools import cache, reduce
+from types import UnionType
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, StrictBool, create_model
 
 from app.rules.names import Name
-from opsuite.results import Arrays, Fault, Status
+from opsuite.results import Result
 
 LONGEST_SECONDS = 1e9
 
-Count = Annotated[int, Field(ge=0)]
-Amount = Annotated[float, Field(strict=True, ge=0, allow_inf_nan=False)]
-Seconds = Annotated[Amount, Field(le=LONGEST_SECONDS)]
-Element = Annotated[float, Field(strict=True, allow_inf_nan=False)] | Literal["nan", "inf", "-inf"]
+_Amount = Annotated[float, Field(strict=True, ge=0, allow_inf_nan=False)]
+_Seconds = Annotated[_Amount, Field(le=LONGEST_SECONDS)]
+_LIMITED: dict[Any, Any] = {
+    bool: StrictBool,
+    int: Annotated[int, Field(ge=0)],
+    float: _Amount,
+    float | str: Annotated[float, Field(strict=True, allow_inf_nan=False)] | Literal["nan", "inf", "-inf"],
+    Any: JsonValue,
+}
+_CLOSED = ConfigDict(extra="forbid")
+_MAY_BE_LEFT_OUT = {"note": ""}  # by an import, though our own results always have it
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+def _validated(name: str, hint: Any) -> Any:
+    """The type as pydantic is to check it. Numbers are finite and not negative, and a name in `_s` is a time."""
+    origin, parts = get_origin(hint), get_args(hint)
+    if hint is float and name.endswith("_s"):
+        return _Seconds
+    if hint in _LIMITED:
+        return _LIMITED[hint]
+    if is_typeddict(hint):
+        return _model_of(hint)
+    if origin in (Union, UnionType):
+        return reduce(operator.or_, (_validated(name, part) for part in parts))
+    return origin[tuple(_validated(name, part) for part in parts)] if origin in (list, dict) else hint
 
 
-class Mismatch(_Part):
-    output: str
-    count: Count
-    total: Count
-    index: list[Count]
-    expected: Element
-    actual: Element
-    bound: Element
-    region: list[list[Count]]
+@cache
+def _model_of(part: Any) -> type[BaseModel]:
+    fields: dict[str, Any] = {}
+    for name, hint in get_type_hints(part).items():
+        if name in part.__optional_keys__:
+            fields[name] = (_validated(name, hint) | None, Field(None, exclude_if=lambda value: value is None))
+        else:
+            fields[name] = (_validated(name, hint), _MAY_BE_LEFT_OUT.get(name, ...))
+    return create_model(part.__name__, __config__=_CLOSED, **fields)
 
 
-class Timing(_Part):
-    low_s: Seconds
-    high_s: Seconds
-    min_s: Seconds
-    spread: Amount
-    samples: Count
-    method: str
-    converged: StrictBool
+def _default_of(field: dataclasses.Field[Any]) -> Any:
+    if field.default_factory is not dataclasses.MISSING:
+        return field.default_factory()
+    return ... if field.default is dataclasses.MISSING else field.default
 
 
-class Throughput(_Part):
-    tflops: Amount
-    gbps: Amount
-    peak_tflops: Amount | None = None
-    peak_gbps: Amount | None = None
-    roofline_share: Amount | None = None
-
-    @model_serializer
-    def _leave_out_unmeasured(self) -> dict[str, float]:
-        return {name: value for name, value in self if value is not None}
+if TYPE_CHECKING:
+    _ResultFields = BaseModel
+else:
+    _ResultFields = create_model(
+        "Result",
+        __config__=_CLOSED,
+        **{f.name: (_validated(f.name, f.type), _default_of(f)) for f in dataclasses.fields(Result)},
+    )
 
 
-class IssueLink(_Part):
-    url: str
-    note: str = ""
-
-
-class ResultLine(_Part):
-    """The fields of `opsuite.results.Result`, and `checked`."""
+class ResultLine(_ResultFields):
+    """A result as `opwatch check --out` writes it, and `checked`."""
 
     case: dict[str, Any]
     backend: Name
     device: Name
-    status: Status
-    checked: StrictBool = Field(True, description="False where the output was not judged: timed only.")
-    device_kind: Literal["cpu", "gpu"] | None = None
     variant: Name | None = Field(None, description="Null is the backend's default choice.")
-    default_plan: StrictBool = True
-    faults: list[Fault] = []
-    reason: str | None = None
-    ran: str | None = None
-    output_shapes: list[list[Count]] | None = None
     seed: int | None = None
-    arrays: Arrays | None = None
-    kernel_variant: str | None = None
-    timeout_s: Seconds | None = None
-    error_share: Amount | None = None
-    mismatch: Mismatch | None = None
-    transform: StrictBool | None = Field(None, description="True where it was held to the bound of FFT and Winograd.")
-    approximate: list[str] = Field([], description="Functions held to the error of the hardware's approximation.")
-    tolerance: str | None = Field(None, description="How the kernel's owner changed or replaced the bound.")
-    median_s: Seconds | None = None
-    timing: Timing | None = None
-    throughput: Throughput | None = None
-    disturbed: list[str] = Field([], description="Why this timing is not to be trusted.")
-    telemetry: dict[str, JsonValue] | None = None
-    best_variant: str | None = None
-    slower_than_best: Amount | None = None
-    known_issue: IssueLink | None = None
-    fixed_issue: IssueLink | None = None
-    env: dict[str, str] = {}
     measured_at: AwareDatetime | None = None
+    checked: StrictBool = Field(True, description="False where the output was not judged: timed only.")

@@ -6,8 +6,11 @@ from datetime import datetime
 from typing import NamedTuple
 
 from app.rules.environments import Difference, Facts, stack_difference
+from app.rules.names import storable
 from app.rules.outcomes import Outcome
+from opsuite.results import Result
 
+_LONGEST_METHOD = 200
 RETIRED_AFTER = 20  # a node or stack that gave none of this many points is taken to be gone
 
 
@@ -29,6 +32,7 @@ class Point(NamedTuple):
     seconds: float  # zero unless it is a correct result's undisturbed timing
     disturbed: bool
     place: Place
+    method: str | None = None  # of its timing, where that was recorded
 
 
 Points = Sequence[Point]
@@ -44,6 +48,22 @@ class Onset(NamedTuple):
         if self.last_good is None or self.first_bad is None:
             return {}
         return stack_difference(self.last_good.place.facts, self.first_bad.place.facts)
+
+
+def method_of(result: Result) -> str | None:
+    return storable(result.timing["method"][:_LONGEST_METHOD]) or None if result.timing else None
+
+
+def same_method(one: str | None, other: str | None) -> bool:
+    """Whether timings of these methods may be compared. One that was not recorded is compared with any."""
+    return one == other or not one or not other
+
+
+def timings_like(points: Points, method: str | None) -> list[Point]:
+    """The usable timings that may be compared with one of this method, and with each other."""
+    timed = [point for point in points if point.seconds]
+    method = method or next((point.method for point in reversed(timed) if point.method), None)
+    return [point for point in timed if same_method(point.method, method)]
 
 
 def lineage(points: Points, head: Point) -> list[Point]:

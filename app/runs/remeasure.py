@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -11,12 +11,12 @@ from app.alerts.evidence import REMEASURABLE
 from app.alerts.findings import Finding
 from app.db.statements import database_now
 from app.db.tables import CaseRow, Job, Offer, Priority, Remeasurement, ResultRow, Run, RunState, Series
-from app.results.ingest import store_environments
+from app.results.ingest import measurement_columns, store_environments
 from app.rules.environments import node_of, stack_of
-from app.rules.outcomes import Outcome, outcome_of
+from app.rules.outcomes import Outcome
 from app.runs.matching import Candidates
 from opsuite.known_issues import KnownIssues
-from opsuite.results import Result, Status
+from opsuite.results import Result
 
 MOST_CASES = 50
 ROUNDS = 3  # but one for a timeout, which holds the GPU for minutes
@@ -75,11 +75,8 @@ def store_remeasurements(
                     run_id=run.id,
                     result_id=result_id,
                     environment_id=environment_id,
-                    measured_at=datetime.fromisoformat(result.measured_at),
-                    outcome=outcome_of(result, checked=True),
-                    median_s=result.median_s if result.status is Status.PASS else None,
-                    disturbed=bool(result.disturbed),
                     reason=result.reason,
+                    **measurement_columns(result),
                 )
             )
 

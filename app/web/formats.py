@@ -58,7 +58,7 @@ def device_name(device: str, on_cpu: bool) -> str:
 
 def check_command(result: ResultRow) -> str:
     """Runs the result's case again, with no server."""
-    series, seed = result.series, result.details.get("seed")
+    series, seed = result.series, result.record.seed
     words = ["opwatch", "check", "--cases", "case.json", "--backend", series.backend]
     words += [] if series.backend in BUILT_IN else ["--plugin", "YOUR_PLUGIN.py"]
     words += ["--seed", str(seed)] if seed else []

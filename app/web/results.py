@@ -19,7 +19,7 @@ def result_page(request: Request, session: Reader, result_id: Id) -> Response:
         result=result,
         trouble=trouble,
         has_bundle=can_bundle(result, trouble),
-        spans=spans_of(result.details),
+        spans=spans_of(result.record),
         plans=plans_of(session, result),
         remeasurements=remeasurements_of(session, result),
         alerts=alerts_about(session, result),

@@ -67,6 +67,7 @@ WORKER_STATES = {
     WorkerState.WORKING: StatusStyle("working", "▶", "info"),
     WorkerState.IDLE: StatusStyle("idle", "○", "idle"),
 }
+EXCLUDED = StatusStyle("excluded", "⊘", "idle")
 DISTURBED = StatusStyle("disturbed", "△", "warn")
 
 

@@ -6,7 +6,6 @@ import pytest
 from sqlalchemy import event, func, select
 
 from app.db.tables import Environment
-from app.results.line import ResultLine
 from opsuite.cases import case_id
 from opsuite.results import Result
 from tests.service.calls import SOFTMAX, counts, get, import_lines, items, jsonl, line, softmaxes
@@ -24,6 +23,9 @@ EVERY_FIELD = line(
     ran="cudnnSoftmaxForward",
     output_shapes=[[2, 3]],
     seed=0,
+    timeout_s=60.0,
+    transform=True,
+    approximate=["exp"],
     error_share=12.5,
     mismatch={
         **{"output": "y", "count": 1, "total": 6, "index": [1, 2], "region": [[1, 1], [2, 2]]},
@@ -47,10 +49,10 @@ EVERY_FIELD = line(
 
 @on_both_databases
 def test_every_field_of_a_result_comes_back(client):
-    assert set(EVERY_FIELD) == set(ResultLine.model_fields) == {field.name for field in fields(Result)} | {"checked"}
     run = import_lines(client, EVERY_FIELD)
     [result] = items(client, f"/runs/{run['id']}/results")
     assert {name: result[name] for name in EVERY_FIELD} == EVERY_FIELD
+    assert {field.name for field in fields(Result)} < set(result)
 
     again = import_lines(client, result)
     assert items(client, f"/runs/{again['id']}/results")[0]["series_id"] == result["series_id"]

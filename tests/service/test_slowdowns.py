@@ -9,6 +9,7 @@ from sqlalchemy import event
 
 from app.alerts import loading
 from app.detection import LOOKBACK, find_slowdowns
+from app.results import history
 from tests.service.calls import get, import_lines, items, line, refused_field, send, softmaxes, stories
 from tests.service.servers import on_both_databases
 
@@ -75,11 +76,11 @@ def test_a_second_slowdown_deepens_its_alert_and_reopens_it(client, measure):
 
 def test_a_drift_is_one_alert_on_the_night_that_the_detector_finds_it(client, measure):
     noise = random.Random(1)
-    history = [(1 + max(day - 60, 0) * 0.002) * noise.gauss(1, 0.005) for day in range(140)]
-    measure(history[:80])
+    timings = [(1 + max(day - 60, 0) * 0.002) * noise.gauss(1, 0.005) for day in range(140)]
+    measure(timings[:80])
     for length in range(81, 141):
-        measure(history[length - 1 : length])
-        assert len(stories(client)) == bool(find_slowdowns(history[:length]))
+        measure(timings[length - 1 : length])
+        assert len(stories(client)) == bool(find_slowdowns(timings[:length]))
     assert stories(client) == [("slower", "open", 1)]
 
 
@@ -161,8 +162,8 @@ def test_a_bad_threshold_is_refused(client):
 def test_a_new_point_costs_the_same_however_long_the_history_and_many_the_series(service, measure, monkeypatch):
     statements, loaded = [], []
     event.listen(service.database.engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
-    point = loading.Point
-    monkeypatch.setattr(loading, "Point", lambda *fields: loaded.append(1) or point(*fields))
+    point = history.Point
+    monkeypatch.setattr(history, "Point", lambda *fields: loaded.append(1) or point(*fields))
 
     def cost(track, series, length, newest):
         measure(*[[1.0] * length] * series, track=track)

@@ -22,15 +22,8 @@ class ResultOut(ResultLine):
 
     @classmethod
     def of(cls, row: ResultRow) -> Self:
-        columns = ("id", "run_id", "series_id", "status", "outcome", "checked", "median_s", "measured_at")
-        return cls(
-            case=row.series.case.canonical,
-            backend=row.series.backend,
-            device=row.series.device,
-            variant=row.series.variant or None,
-            env=row.environment.facts,
-            **{name: getattr(row, name) for name in columns} | row.details,
-        )
+        own = {name: getattr(row, name) for name in ("id", "run_id", "series_id", "outcome", "checked")}
+        return cls(**row.record.to_json(), **own)
 
     @classmethod
     def in_history(cls, row: ResultRow) -> Self:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import JSON, ForeignKey, Index
+from sqlalchemy import JSON, ForeignKey, Index, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.db.tables.base import Base
@@ -106,7 +106,10 @@ class AlertMember(Base):
     stack: Mapped[str]  # this and the node say where it went bad
     node: Mapped[str | None]
     before_s: Mapped[float | None]
-    after_s: Mapped[float | None]
+    after_s: Mapped[float | None]  # the level that the slowdown has reached
+    told_s: Mapped[float | None]  # the level that it had when it was last announced or triaged
+    drifts: Mapped[bool] = mapped_column(default=False, server_default=false())
+    timing_method: Mapped[str | None]
     since: Mapped[datetime]
     recovered_at: Mapped[datetime | None]
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import ForeignKey, Index
+from sqlalchemy import ForeignKey, Index, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.db.tables.base import Base
@@ -23,6 +23,7 @@ class Message(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     state: Mapped[MessageState] = mapped_column(default=MessageState.NEW, index=True)
     alert_id: Mapped[int | None] = mapped_column(ForeignKey("alerts.id"), index=True)  # None for good news
+    worse: Mapped[bool] = mapped_column(default=False, server_default=false())  # its alert was announced before
     track: Mapped[str]
     subject: Mapped[str]
     body: Mapped[str]

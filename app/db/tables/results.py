@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from sqlalchemy import JSON, ForeignKey, Index, UniqueConstraint
@@ -10,7 +11,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 from app.db.tables.base import Base
 from app.rules.environments import node_fact
 from app.rules.outcomes import Outcome
-from opsuite.results import Json, Status
+from opsuite.results import Json, Result, Status
 
 
 class CaseRow(Base):
@@ -53,7 +54,7 @@ class Series(Base):
     track: Mapped[str]
     op: Mapped[str]  # or the name of another tool's benchmark
     on_cpu: Mapped[bool]
-    # Ingest sets these in the transaction that creates the series, so that lists never search the results.
+    # Its last result that counts. `refresh_latest` keeps these, so that lists never search the results.
     latest_result_id: Mapped[int | None]
     latest_outcome: Mapped[Outcome | None]
 
@@ -72,8 +73,17 @@ class Plan(Base):
     offered: Mapped[bool]  # whether it ran when its case's plans were last tried
 
 
+class Retirement(Base):
+    """A series that is no longer expected to run, such as a removed variant. Kept apart as `Plan` is."""
+
+    __tablename__ = "retirements"
+
+    series_id: Mapped[int] = mapped_column(ForeignKey("series.id"), primary_key=True)
+    result_id: Mapped[int]  # its latest at the time; a later one brings it back
+
+
 class ResultRow(Base):
-    """What queries need is a column; the rest of a result is in `details`."""
+    """What queries need is a column; the rest of a result is in `details`. Read it through `record`."""
 
     __tablename__ = "results"
     __table_args__ = (
@@ -81,7 +91,7 @@ class ResultRow(Base):
         Index(
             None,
             *("series_id", "measured_at", "id"),
-            postgresql_include=("run_id", "environment_id", "outcome", "median_s", "disturbed"),
+            postgresql_include=("run_id", "environment_id", "outcome", "median_s", "disturbed", "timing_method"),
         ),
         Index(None, "run_id", "position", "id"),
     )
@@ -97,10 +107,32 @@ class ResultRow(Base):
     checked: Mapped[bool]
     median_s: Mapped[float | None]  # the performance history: only a pass has one here
     disturbed: Mapped[bool]
+    timing_method: Mapped[str | None]
     details: Mapped[Json] = mapped_column(JSON)  # fields at their default are left out
 
-    series: Mapped[Series] = relationship(lazy="raise")
-    environment: Mapped[Environment] = relationship(lazy="raise")
+    series: Mapped[Series] = relationship(lazy="raise_on_sql")
+    environment: Mapped[Environment] = relationship(lazy="joined")
+
+    @cached_property
+    def record(self) -> Result:
+        """The result as it came in. Its series must be loaded."""
+        return record_of(
+            self.details,
+            self.status,
+            case=self.series.case.canonical,
+            backend=self.series.backend,
+            device=self.series.device,
+            variant=self.series.variant or None,
+            median_s=self.median_s,
+            env=self.environment.facts,
+            measured_at=self.measured_at.isoformat().replace("+00:00", "Z"),
+        )
+
+
+def record_of(details: Json, status: Status, **columns: Any) -> Result:
+    """A result from plain columns, for queries over thousands. What `columns` leaves out is blank."""
+    blank = {"case": {}, "backend": "", "device": "", "faults": [], "measured_at": ""}
+    return Result.from_json(blank | columns | details | {"status": status})
 
 
 class Remeasurement(Base):
@@ -116,6 +148,7 @@ class Remeasurement(Base):
     outcome: Mapped[Outcome]
     median_s: Mapped[float | None]
     disturbed: Mapped[bool]
+    timing_method: Mapped[str | None]
     reason: Mapped[str | None]
 
     environment: Mapped[Environment] = relationship(lazy="joined", innerjoin=True)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from enum import IntEnum, StrEnum
 
-from sqlalchemy import JSON, ForeignKey, Index
+from sqlalchemy import JSON, ForeignKey, Index, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from app.db.tables.base import Base
@@ -37,6 +37,8 @@ class Run(Base):
     backend: Mapped[str | None]  # None for an import that holds several
     track: Mapped[str]
     all_plans: Mapped[bool] = mapped_column(default=False)
+    cuda_graph: Mapped[bool] = mapped_column(default=False, server_default=false())
+    blocked: Mapped[bool] = mapped_column(default=False, server_default=false())  # by the gate
     # What was asked for. None means any.
     device: Mapped[str | None]
     host: Mapped[str | None]

@@ -19,7 +19,7 @@ from app.rules.environments import Difference, Facts, stack_difference
 from app.web.charts.labels import plain, unit_for
 from app.web.formats import device_name, share_of_bound
 from app.web.queries.timeline import Days, Sample, facts_by_id, samples_of
-from app.web.status_styles import OUTCOMES
+from app.web.status_styles import EXCLUDED, OUTCOMES
 from opsuite.results import Json
 from opsuite.units import format_seconds
 
@@ -94,7 +94,7 @@ def _name(series: Series, others: Sequence[Series]) -> str:
 
 
 def _point(sample: Sample, unit_s: float) -> Json:
-    style = OUTCOMES[sample.outcome]
+    style = EXCLUDED if sample.excluded else OUTCOMES[sample.outcome]
     time = "" if sample.median_s is None else f", {format_seconds(sample.median_s)}"
     error = None if sample.error_share is None else f"finite error: {share_of_bound(sample.error_share)}"
     return {
@@ -102,7 +102,7 @@ def _point(sample: Sample, unit_s: float) -> Json:
         "at": sample.at.isoformat(),
         "time": None if sample.median_s is None else sample.median_s / unit_s,
         "error": sample.error_share,
-        "disturbed": sample.disturbed,
+        "disturbed": sample.is_set_apart,
         "word": style.word,
         "tone": style.tone,
         "hover": plain(f"Run {sample.run_id}: {style.word}{time}", sample.remark, sample.ran, error),
@@ -128,7 +128,7 @@ class Stretch(NamedTuple):
 
 def noise_band(samples: Sequence[Sample], onset_ids: Collection[int]) -> Iterator[Stretch]:
     """A stretch never spans a detected change. One that is too short to show its noise has no band."""
-    timed = [sample for sample in samples if sample.median_s and not sample.disturbed]
+    timed = [sample for sample in samples if sample.median_s and not sample.is_set_apart]
     longest = max(STRETCH, len(timed) / MOST_STRETCHES)
     onsets = [index for index, sample in enumerate(timed) if sample.id in onset_ids]
     for start, end in pairwise([0, *onsets, len(timed)]):
@@ -171,7 +171,7 @@ def thin(samples: Sequence[Sample]) -> list[Sample]:
 
 def _notable(stretch: Sequence[Sample]) -> Iterator[Sample]:
     for disturbed in (False, True):
-        if timed := [s for s in stretch if s.median_s is not None and s.disturbed == disturbed]:
+        if timed := [s for s in stretch if s.median_s is not None and s.is_set_apart == disturbed]:
             yield from (extreme(timed, key=lambda s: s.median_s or 0) for extreme in (min, max))
     yield max(stretch, key=lambda sample: sample.error_share or 0)
     yield from {sample.outcome: sample for sample in reversed(stretch)}.values()

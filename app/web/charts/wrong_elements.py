@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from opsuite.results import Json
+from opsuite.results import Result
 
 
 class Span(NamedTuple):
@@ -13,15 +13,15 @@ class Span(NamedTuple):
     length: int | None  # of the axis, where the output's shape is known
 
 
-def spans_of(details: Json) -> list[Span]:
-    if not (mismatch := details.get("mismatch")):
+def spans_of(result: Result) -> list[Span]:
+    if not (mismatch := result.mismatch):
         return []
     region, worst = mismatch["region"], mismatch["index"]
     if len(region) != len(worst) or any(len(ends) != 2 for ends in region):  # an import may say anything
         return []
     fitting = (
         shape
-        for shape in details.get("output_shapes", [])
+        for shape in result.output_shapes or []
         if len(shape) == len(region)
         and math.prod(shape) == mismatch["total"]
         and all(max(*ends, at) < length for ends, at, length in zip(region, worst, shape, strict=True))

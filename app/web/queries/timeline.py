@@ -10,8 +10,8 @@ from sqlalchemy.orm import Session, joinedload
 
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import batches
-from app.db.tables import Environment, ResultRow, Series
-from app.results.history import is_excluded
+from app.db.tables import Environment, ResultRow, Series, record_of
+from app.results.history import ORDER, is_excluded
 from app.rules.environments import Facts
 from app.rules.outcomes import WRONG, Outcome
 from opsuite.errors import InputError
@@ -45,9 +45,15 @@ class Sample(NamedTuple):
     median_s: float | None
     disturbed: bool
     environment_id: str
+    method: str | None
+    excluded: bool
     error_share: float | None
     ran: str | None
     remark: str | None
+
+    @property
+    def is_set_apart(self) -> bool:
+        return self.disturbed or self.excluded
 
     @property
     def went_wrong(self) -> bool:
@@ -55,25 +61,19 @@ class Sample(NamedTuple):
 
 
 def samples_of(session: Session, series_id: int, days: Days) -> list[Sample]:
-    """Oldest first. An excluded result is set apart as a disturbed one is."""
-    excluded = is_excluded(session)
+    """Oldest first, with those that do not count."""
     query: Any = select(
         *(ResultRow.id, ResultRow.run_id, ResultRow.measured_at, ResultRow.outcome, ResultRow.median_s),
-        *(ResultRow.disturbed | excluded, ResultRow.environment_id, ResultRow.details, excluded.label("excluded")),
+        *(ResultRow.disturbed, ResultRow.environment_id, ResultRow.timing_method, is_excluded(session)),
+        *(ResultRow.details, ResultRow.status),
     )
-    query = query.where(ResultRow.series_id == series_id, *days.hold_result())
-    query = query.order_by(ResultRow.measured_at, ResultRow.id)
-    return [
-        Sample._make((*columns, details.get("error_share"), details.get("ran"), _remark(details, is_out)))
-        for *columns, details, is_out in session.connection().execute(query).all()
-    ]
-
-
-def _remark(details: dict[str, Any], excluded: bool) -> str | None:
-    if excluded:
-        return "excluded: its node's results do not count for this period"
-    causes = details.get("disturbed")
-    return f"disturbed: {'; '.join(causes)}" if causes else details.get("reason")
+    query = query.where(ResultRow.series_id == series_id, *days.hold_result()).order_by(*ORDER)
+    samples = []
+    for *columns, details, status in session.connection().execute(query):
+        record = record_of(details, status)
+        remark = f"disturbed: {'; '.join(record.disturbed)}" if record.disturbed else record.reason
+        samples.append(Sample._make((*columns, record.error_share, record.ran, remark)))
+    return samples
 
 
 def facts_by_id(session: Session, environment_ids: Collection[str]) -> dict[str, Facts]:
@@ -87,7 +87,7 @@ def facts_by_id(session: Session, environment_ids: Collection[str]) -> dict[str,
 
 def newest_results(session: Session, series_id: int, days: Days, page: PageRequest) -> Page[ResultRow]:
     query = select(ResultRow).where(ResultRow.series_id == series_id, *days.hold_result())
-    return paginate(session, query, (ResultRow.measured_at, ResultRow.id), page, descending=True)
+    return paginate(session, query, ORDER, page, descending=True)
 
 
 def siblings_of(session: Session, series: Series, chosen: Collection[int]) -> list[Series]:

@@ -6,10 +6,10 @@ from statistics import median
 
 from sqlalchemy.orm import Session
 
-from app.alerts.loading import newest_points
 from app.compare.noise import jitter, reach
 from app.db.tables import AlertMember
 from app.detection import MIN_CHANGE
+from app.results.history import newest_points
 from app.results.search import slowdowns
 from app.rules.history import Point
 
