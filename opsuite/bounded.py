@@ -10,20 +10,34 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from opsuite.accumulation import MULTIPLIERS, STEP, operand_error, product_error, sum_error
 from opsuite.dtypes import Array, DType
 
-STEP = 2  # roundoffs for + − ×: one unit in the last place
 FUNCTION = 8  # roundoffs for division and library functions, which GPUs approximate
-WANDER = 32  # how far partial sums may wander from the total, in units of Σ|t| / √n
-TENSOR_CORE_DEPTH = 8  # terms that a tensor core adds between two truncations
 TRANSFORM_GAIN = 32  # how much FFT and Winograd transforms amplify the rounding of their operands
 SMALLEST_SQUARABLE = 1e-100  # the square of a much smaller error would underflow float64, and be lost
-# What a plan may declare approximate, with the relative error that PTX documents for the instruction.
-APPROXIMATIONS = {"tanh": 2.0**-11}
 
 Linear = Callable[[Array], Array]
 Bilinear = Callable[[Array, Array], Array]
 Axes = int | tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Approximation:
+    """An approximate instruction, with the error that NVIDIA's PTX manual gives for it."""
+
+    function: str
+    relative: float = 0.0
+    absolute: float = 0.0
+    argument_roundoff: float = 0.0  # where it takes a narrower format than the kernel computes in
+
+
+# What a plan may declare. The fast exp, log, reciprocal and root of float32 are within FUNCTION.
+APPROXIMATIONS = {
+    "tanh": Approximation("tanh", relative=2.0**-11),
+    "tanh.f16": Approximation("tanh", absolute=2.0**-10.987, argument_roundoff=2.0**-11),
+    "tanh.bf16": Approximation("tanh", absolute=2.0**-8, argument_roundoff=2.0**-8),
+}
 
 
 @dataclass(frozen=True)
@@ -33,6 +47,9 @@ class Arithmetic:
     dtype: DType
     transform: bool = False  # it convolves by FFT or Winograd
     approximate: tuple[str, ...] = ()  # functions that it takes from the hardware's approximation
+
+    def approximations(self, function: str) -> list[Approximation]:
+        return [each for name, each in APPROXIMATIONS.items() if name in self.approximate and each.function == function]
 
 
 @dataclass(frozen=True)
@@ -119,6 +136,16 @@ class Bounded:
         # Near 1, a fast logarithm's error is absolute.
         return self.through(np.log(self.value), slope=1 / self.value).loosened(FUNCTION * self._roundoff)
 
+    def tanh(self) -> "Bounded":
+        value = np.tanh(self.value)
+        slope = 1 - value * value
+        # Sound kernels compute 1 − 2 / (exp(2x) + 1), which cancels near 0.
+        result = self.through(value, slope).cancelling(2.0)
+        for instruction in self.arithmetic.approximations("tanh"):
+            argument = instruction.argument_roundoff * _finite(np.abs(self.value) * slope)
+            result = result.loosened(instruction.relative * np.abs(value) + instruction.absolute + argument)
+        return result
+
     def sum(self, axis: Axes) -> "Bounded":
         """Sum over axes, and keep them with size 1."""
         return self.added(lambda terms: np.sum(terms, axis=axis, keepdims=True), self._count(axis))
@@ -129,28 +156,32 @@ class Bounded:
     def added(self, add: Linear, terms: int) -> "Bounded":
         """Any map that adds up to `terms` elements into each result, such as a window sum."""
         total = add(self.value)
-        error = self._summation_error(total, add(np.abs(self.value)), terms)
+        error = sum_error(terms, total, add(np.abs(self.value)), self._roundoff)
         return Bounded(total, self.arithmetic, error if self.error is None else error + add(self.error))
 
-    def dot(self, contract: Bilinear, other: "Bounded", terms: int) -> "Bounded":
-        """Any map that adds up to `terms` products with an input into each result, such as a convolution."""
+    def dot(self, contract: Bilinear, other: "Bounded", terms: int, operands: str | None = None) -> "Bounded":
+        """Any map that adds up to `terms` products with an input into each result, such as a convolution.
+
+        `operands` is the format that they are multiplied in, where that is not the case's dtype: "int8", "fp8", or
+        "fp8_fast_accum" for kernels that leave the whole sum in the tensor cores.
+        """
         if other.error is not None:
             raise ValueError("the second operand of dot must be free of error")
-        dtype, a, b = self.arithmetic.dtype, self.value, other.value
+        dtype, transform, a, b = self.arithmetic.dtype, self.arithmetic.transform, self.value, other.value
+        operands = operands or dtype.name
+        multiplier = MULTIPLIERS[operands]
         total, magnitude = contract(a, b), contract(np.abs(a), np.abs(b))
-        error = self._summation_error(total, magnitude, terms)
-        if dtype.uses_tensor_cores:
-            error += self._roundoff * terms / TENSOR_CORE_DEPTH * np.abs(total)
+        norm: Array = np.sqrt(contract(a**2, b**2)) if multiplier.needs_norm or transform else None
+        error = product_error(terms, total, magnitude, operands, norm)
         if self.error is not None:
             # Errors that lean the same way add up; the rest is noise and adds in quadrature.
             noise = np.sqrt(contract(np.maximum(self.error, SMALLEST_SQUARABLE) ** 2, b**2))
             error += np.abs(contract(self.error, b)) + 2 * noise
-        if dtype.operand_bits or self.arithmetic.transform:
-            typical = np.abs(total) + 2 * np.sqrt(contract(a**2, b**2))
-            operand = 2.0**-dtype.operand_bits if dtype.operand_bits else dtype.roundoff
-            error += 2 * operand * np.minimum(typical, magnitude)
-            if self.arithmetic.transform and error.size:
-                error += np.max(_finite(error + TRANSFORM_GAIN * operand * typical))
+        if transform and error.size:
+            # The transformed operands are rounded, and every element of a tile shares in the error of the largest.
+            unit = multiplier.operand_unit or dtype.roundoff
+            error += operand_error(unit - multiplier.operand_unit, total, magnitude, norm)
+            error += np.max(_finite(error + TRANSFORM_GAIN * unit * (np.abs(total) + 2 * norm)))
         return Bounded(total, self.arithmetic, error)
 
     @property
@@ -169,11 +200,6 @@ class Bounded:
 
     def _count(self, axis: Axes) -> int:
         return math.prod(self.shape[a] for a in (axis if isinstance(axis, tuple) else (axis,)))
-
-    def _summation_error(self, total: Array, magnitude: Array, terms: int) -> Array:
-        root = math.sqrt(max(terms, 1))
-        largest_partial_sum = np.minimum(magnitude, np.abs(total) + WANDER / root * magnitude)
-        return STEP * (1 + root) * self._roundoff * largest_partial_sum
 
 
 def _finite(error: Array) -> Array:

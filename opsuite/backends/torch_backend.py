@@ -16,4 +16,8 @@ def _plan(problem: Problem) -> Iterator[Plan]:
     from opsuite.backends import torch_calls
 
     torch_calls.refuse_what_pytorch_lacks(problem)
-    yield Plan(partial(torch_calls.implementation_of, problem), partial(torch_calls.bind, problem))
+    yield Plan(
+        partial(torch_calls.implementation_of, problem),
+        partial(torch_calls.bind, problem),
+        transform=partial(torch_calls.uses_transform, problem),
+    )

@@ -19,6 +19,8 @@ _PLUMBING = re.compile(
 )
 # Operators that are an implementation, and whose inner calls are details.
 _IMPLEMENTATION = re.compile(r"aten::.*(cudnn_|mkldnn_|slow_conv|native_|_attention_|flash|efficient)")
+# cuDNN's kernels, such as `fft2d_r2c_32x32`, `DSE::vector_fft` and `ampere_scudnn_winograd_128x128`.
+_TRANSFORM_KERNEL = re.compile(r"(?<![a-z])fft|[wW]inograd")
 
 FORWARD = forward_calls(torch)
 
@@ -66,6 +68,21 @@ def implementation_of(problem: Problem, launch: Launch) -> str:
     operators = ", ".join(dict.fromkeys(name for root in roots for name in _innermost(root))) or "views only"
     # Some convolutions reach their library by a direct call, which the profiler does not see.
     return f"{operators} ({_convolution_library(problem)})" if problem.op.name.startswith("conv") else operators
+
+
+def uses_transform(problem: Problem, launch: Launch) -> bool:
+    """Whether cuDNN picked FFT or Winograd. PyTorch keeps the choice for a shape, and only kernel names tell it."""
+    if not problem.op.name.startswith("conv") or not _convolution_library(problem).startswith("Cudnn"):
+        return False
+    return any(map(_TRANSFORM_KERNEL.search, _kernels_of(launch)))
+
+
+def _kernels_of(launch: Launch) -> list[str]:
+    torch.cuda.synchronize()  # a gradient's forward pass may use another algorithm
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+        launch()
+        torch.cuda.synchronize()
+    return [event.name for event in profile.events() if event.device_type == torch.autograd.DeviceType.CUDA]
 
 
 def _innermost(event: Any) -> list[str]:

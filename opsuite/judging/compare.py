@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from opsuite.bounded import STEP
+from opsuite.accumulation import STEP
 from opsuite.dtypes import Array, DType
 from opsuite.op import Expected, Tensor
 from opsuite.results import Mismatch

@@ -29,7 +29,11 @@ def _relu_backward(x: Bounded, dy: Bounded) -> Expected:
 
 
 def sigmoid(x: Bounded) -> Bounded:
-    return (x.exact(1.0) / ((-x).exp().stored() + 1).stored()).stored()
+    y = (x.exact(1.0) / ((-x).exp().stored() + 1).stored()).stored()
+    if x.arithmetic.approximations("tanh"):
+        # (1 + tanh(x / 2)) / 2 takes one approximate instruction, where this formula takes two.
+        return y.loosened((x * 0.5).tanh().bound / 2)
+    return y
 
 
 def _sigmoid_backward(x: Bounded, dy: Bounded) -> Bounded:
@@ -37,14 +41,8 @@ def _sigmoid_backward(x: Bounded, dy: Bounded) -> Bounded:
     return (dy * (1 - y).stored()).stored() * y
 
 
-def _tanh(x: Bounded) -> Bounded:
-    y = np.tanh(x.value)
-    # Sound kernels compute 1 − 2 / (exp(2x) + 1), which cancels near 0.
-    return x.through(y, slope=1 - y * y).cancelling(2.0)
-
-
 def _tanh_backward(x: Bounded, dy: Bounded) -> Bounded:
-    y = _tanh(x).stored()
+    y = x.tanh().stored()
     return dy * (1 - (y * y).stored()).stored()
 
 
@@ -68,7 +66,7 @@ def _erf(x: Array) -> Array:
 def _gelu_gate(x: Bounded, approximate: str) -> tuple[Bounded, Bounded]:
     """The share of x that passes, and that share's derivative."""
     if approximate == "tanh":
-        odd = _tanh((x + x * x * x * _TANH_GELU_CUBIC) * _TANH_GELU_SCALE)
+        odd = ((x + x * x * x * _TANH_GELU_CUBIC) * _TANH_GELU_SCALE).tanh()
         slope = (1 - odd * odd) * (1 + x * x * (3 * _TANH_GELU_CUBIC)) * (_TANH_GELU_SCALE / 2)
     else:
         slope = (x * x * -0.5).exp() / math.sqrt(2 * math.pi)
@@ -99,5 +97,5 @@ OPS = [
     *_pair("gelu", "Gaussian error linear unit", _gelu, _gelu_backward, approximate=_APPROXIMATE),
     *_pair("silu", "Sigmoid linear unit", _silu, _silu_backward),
     *_pair("sigmoid", "Logistic sigmoid", sigmoid, _sigmoid_backward),
-    *_pair("tanh", "Hyperbolic tangent", _tanh, _tanh_backward),
+    *_pair("tanh", "Hyperbolic tangent", Bounded.tanh, _tanh_backward),
 ]

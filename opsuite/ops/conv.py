@@ -1,6 +1,7 @@
 """Convolution and transposed convolution, each with its two gradients."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -56,6 +57,9 @@ class _Conv:
 
     def _by_group(self, weights: Array) -> Array:
         return weights.copy().reshape(self.groups, weights.shape[0] // self.groups, weights.shape[1])
+
+
+_Contraction = Callable[[_Conv, Array, Array], Array]
 
 
 def _output_shape(x: Shape, w: Shape, window: Window, groups: int, output_padding: Shape | None) -> Shape:
@@ -117,21 +121,42 @@ def _reference(
     groups: int,
     output_padding: Shape | None = None,
     **spatial: Shape,
-) -> Bounded | Expected:
+) -> Expected:
     transposed = output_padding is not None
     size = tuple(a.shape[axis] if axis == split else result[axis] for axis in range(2, len(result)))
+    contraction: _Contraction
+    free = None
     if direction == "wgrad":
-        image, features = (b, a) if transposed else (a, b)
-        conv = _Conv(Window(kernel=size, **spatial), groups, image.shape[2:], features.shape[2:])
-        dw = image.dot(conv.filter, features, terms=features.shape[0] * math.prod(features.shape[2:]))
-        # A kernel may skip the padding or multiply by its zeros, and only a non-finite feature tells which.
-        tainted = ~np.all(np.isfinite(features.value), axis=(0, *range(2, len(result))), keepdims=True)
-        return Expected(dw, free=tainted.swapaxes(0, 1) if any(conv.window.padding) else None)
-    window = Window(kernel=b.shape[2:], **spatial)
-    terms = a.shape[1] // groups * math.prod(window.kernel)
-    if (direction == "forward") != transposed:
-        return a.dot(_Conv(window, groups, a.shape[2:], size).features, b, terms)
-    return a.dot(_Conv(window, groups, size, a.shape[2:]).image, b, terms)
+        a, b = (b, a) if transposed else (a, b)
+        conv = _Conv(Window(kernel=size, **spatial), groups, a.shape[2:], b.shape[2:])
+        contraction, terms = _Conv.filter, b.shape[0] * math.prod(b.shape[2:])
+        if any(conv.window.padding):
+            # A kernel may skip the padding or multiply by its zeros, and only a non-finite feature tells which.
+            free = np.any(_non_finite_planes(b), axis=0, keepdims=True).swapaxes(0, 1)
+    else:
+        window = Window(kernel=b.shape[2:], **spatial)
+        terms = a.shape[1] // groups * math.prod(window.kernel)
+        if (direction == "forward") != transposed:
+            conv, contraction = _Conv(window, groups, a.shape[2:], size), _Conv.features
+        else:
+            conv, contraction = _Conv(window, groups, size, a.shape[2:]), _Conv.image
+    spoilable = _spoilable(contraction, groups, a, b) if a.arithmetic.transform else None
+    return Expected(a.dot(partial(contraction, conv), b, terms), free, spoilable=spoilable)
+
+
+def _non_finite_planes(tensor: Bounded) -> Array:
+    return ~np.all(np.isfinite(tensor.value), axis=tuple(range(2, len(tensor.shape))), keepdims=True)
+
+
+def _spoilable(contraction: _Contraction, groups: int, a: Bounded, b: Bounded) -> Array:
+    """The output planes that a non-finite input can reach in FFT or Winograd.
+
+    A transform mixes the pixels of a plane, but not samples or channels. So the planes meet as the pixels of a 1×1
+    convolution do.
+    """
+    ones = (1,) * (len(a.shape) - 2)
+    pointwise = _Conv(Window(kernel=ones, stride=ones, padding=(0,) * len(ones), dilation=ones), groups, ones, ones)
+    return np.isnan(contraction(pointwise, *(np.where(_non_finite_planes(t), np.nan, 1.0) for t in (a, b))))
 
 
 def _space(sizes: Sizes, groups: int, output_padding: Shape | None = None, **spatial: Shape) -> dict[str, Shape]:

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from opsuite.bounded import STEP, Bounded
+from opsuite.accumulation import STEP
+from opsuite.bounded import Bounded
 from opsuite.dtypes import Array
 from opsuite.op import Expected, Op, Signature, Sizes, Tensor, longest_axis, require, require_rank, with_gradient
 from opsuite.ops.window import Tap, Window

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from opsuite.backends import load_built_in
 from opsuite.cases import parse_case
 from opsuite.runner import Options, Runner
 from tests.suite.pytorch_faults import corrupts_the_heap, gelu_loses_infinity, known_fault
@@ -44,6 +45,25 @@ def test_ran_names_the_implementation_and_the_device_is_recorded(run_on_cpu, cas
     result = run_on_cpu(parse_case(case))
     assert implementation in result.ran
     assert (result.device[:5], result.env["torch"]) == ("CPU: ", torch.__version__)
+
+
+@pytest.mark.parametrize(
+    ("library", "kernel", "transform"),
+    [
+        ("Cudnn", "void fft2d_r2c_32x32<float, false, 1u, false>(float2*, float const*)", True),
+        ("Cudnn", "void DSE::regular_fft_pad<0, 1, 128, 16, 32, 1, float, float, float2>(float2*, float*)", True),
+        ("Cudnn", "void cask__5x_cudnn::generateWinogradTilesKernel<0, float, float>()", True),
+        ("CudnnTranspose", "ampere_scudnn_winograd_128x128_ldg1_ldg4_relu_tile148t_nt_v1", True),
+        ("Cudnn", "sm90_xmma_fprop_implicit_gemm_f32f32_tf32f32_f32_nhwckrsc_nhwc", False),
+        ("CudaDepthwise2d", "fft2d_r2c_32x32", False),
+    ],
+)
+def test_a_convolution_is_a_transform_where_cudnn_launched_one(monkeypatch, library, kernel, transform):
+    """The profiler's answer is a stand-in, since it needs a GPU."""
+    monkeypatch.setattr("opsuite.backends.torch_calls._convolution_library", lambda problem: library)
+    monkeypatch.setattr("opsuite.backends.torch_calls._kernels_of", lambda launch: ["nchwToNhwcKernel", kernel])
+    result = judge(load_built_in("torch"), {"op": "conv2d", "x": [1, 2, 5, 5], "w": [2, 2, 3, 3]})
+    assert (result.status, result.transform) == ("pass", transform)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])

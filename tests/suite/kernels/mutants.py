@@ -10,7 +10,8 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from opsuite.backends.array_code import KERNELS
-from tests.suite.kernels.sound import one_by_one, truncate, wide
+from tests.suite.kernels.sound import one_by_one, wide
+from tests.suite.kernels.tensor_cores import truncate
 from tests.suite.support import problem_of, suite
 
 

@@ -9,6 +9,7 @@ from opsuite import Backend, Unsupported
 from opsuite.backend import LibraryBackend
 from opsuite.backends.array_code import KERNELS, bind
 from opsuite.plan import Plan
+from tests.suite.kernels.tensor_cores import CHIPS
 
 _rng = np.random.default_rng(0)
 
@@ -34,26 +35,11 @@ def in_warp_lanes(terms):
     return one_by_one(in_blocks(terms, 32).swapaxes(-1, -2)).sum(axis=-1)
 
 
-def truncate(x, fraction_bits):
-    bits = np.array(x, np.float32, order="C").view(np.int32)
-    return (bits & ~((1 << (23 - fraction_bits)) - 1)).view(np.float32)
-
-
-def as_tensor_cores(terms):
-    """Exact within a step of 8 terms, then truncated into the float32 accumulator."""
-    total = np.zeros(terms.shape[:-1], np.float32)
-    for step in np.moveaxis(in_blocks(terms.astype(np.float64), 8).sum(axis=-1), -1, 0):
-        exact = total + step
-        total = exact.astype(np.float32)
-        total = np.where(np.abs(total) > np.abs(exact), np.nextafter(total, np.float32(0)), total)
-    return total
-
-
 class Reordered:
     """Stands in for NumPy in the array code, with every sum and matrix product taken in another order."""
 
-    def __init__(self, add, add_products=None, operand=lambda x: x):
-        self.add_products, self.operand = add_products or add, operand
+    def __init__(self, add, matmul=None):
+        self._matmul = matmul or (lambda a, b: add(a[..., :, None, :] * b.swapaxes(-1, -2)[..., None, :, :]))
 
         class Array(np.ndarray):
             def sum(self, axis=None, keepdims=False):
@@ -70,8 +56,7 @@ class Reordered:
     def matmul(self, a, b):
         if a.size == 0 or b.size == 0:
             return np.matmul(a, b)
-        a, b = self.operand(np.asarray(a)), self.operand(np.asarray(b))
-        return self.add_products(a[..., :, None, :] * b.swapaxes(-1, -2)[..., None, :, :]).view(self.array_type)
+        return self._matmul(np.asarray(a), np.asarray(b)).view(self.array_type)
 
     def full(self, *arguments):
         return np.full(*arguments).view(self.array_type)
@@ -99,11 +84,11 @@ def reordered(name, library_for):
     return backend
 
 
-def tensor_cores(problem):
-    if not problem.dtype.uses_tensor_cores or not problem.op.name.startswith(("conv", "matmul", "attention")):
+def on_tensor_cores(chip, problem):
+    core = CHIPS[chip].get(problem.dtype.name)
+    if not core or not problem.op.name.startswith(("conv", "matmul", "attention")):
         raise Unsupported("no work for tensor cores")
-    operand = partial(truncate, fraction_bits=10) if problem.dtype.name == "tf32" else np.asarray
-    return Reordered(in_warp_lanes, as_tensor_cores, operand)
+    return Reordered(in_warp_lanes, core.matmul)
 
 
 def wide(x):
@@ -209,8 +194,8 @@ for selecting in ("relu", "relu.backward", "max_pool2d", "max_pool2d.backward"):
 
 
 def padded_for_transform(x, padding, stride, dilation, groups):
-    if (stride, dilation, groups) != ((1, 1), (1, 1), 1) or x.size == 0 or not np.all(np.isfinite(wide(x))):
-        raise Unsupported("transforms take plain convolutions of finite images")
+    if (stride, dilation, groups) != ((1, 1), (1, 1), 1) or x.size == 0:
+        raise Unsupported("transforms take plain convolutions")
     return np.pad(wide(x), [(0, 0), (0, 0), *((p, p) for p in padding)])
 
 
@@ -221,6 +206,20 @@ fft = Backend("FFT")
 def fft_conv(x, w, *, out, **params):
     image = padded_for_transform(x, **params)
     spectrum = np.einsum("nchw,kchw->nkhw", np.fft.fft2(image), np.fft.fft2(wide(w), image.shape[2:]).conj())
+    out[...] = np.fft.ifft2(spectrum).real[:, :, : out.shape[2], : out.shape[3]]
+
+
+@fft.kernel("conv2d.dgrad", transform=True)
+def fft_dgrad(dy, w, *, out, **params):
+    size, (top, left) = padded_for_transform(np.zeros_like(out), **params).shape[2:], params["padding"]
+    spectrum = np.einsum("nkhw,kchw->nchw", np.fft.fft2(wide(dy), size), np.fft.fft2(wide(w), size))
+    out[...] = np.fft.ifft2(spectrum).real[:, :, top : top + out.shape[2], left : left + out.shape[3]]
+
+
+@fft.kernel("conv2d.wgrad", transform=True)
+def fft_wgrad(x, dy, *, out, **params):
+    image = padded_for_transform(x, **params)
+    spectrum = np.einsum("nchw,nkhw->kchw", np.fft.fft2(image), np.fft.fft2(wide(dy), image.shape[2:]).conj())
     out[...] = np.fft.ifft2(spectrum).real[:, :, : out.shape[2], : out.shape[3]]
 
 
@@ -242,12 +241,14 @@ def winograd_4x4(x, w, *, out, **params):
         target[...] = (a.T @ np.einsum("nchw,kchw->nkhw", tile, filters) @ a)[..., : target.shape[2], : target.shape[3]]
 
 
+TENSOR_CORES = {chip: reordered(f"{chip} tensor cores", partial(on_tensor_cores, chip)) for chip in CHIPS}
+
 SOUND = [
     *(
         reordered(add.__name__.replace("_", " "), lambda _, add=add: Reordered(add))
         for add in (one_by_one, backwards, as_atomics_land, in_warp_lanes)
     ),
-    reordered("tensor cores", tensor_cores),
+    *TENSOR_CORES.values(),
     other_formulas,
     last_tie,
     flush_to_zero,
