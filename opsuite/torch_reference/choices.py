@@ -1,0 +1,120 @@
+"""Decisions that may go either way, such as a tie in top-k. The reference is run once for each way."""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations, islice
+
+import torch
+from torch import Tensor
+
+from opsuite.torch_reference.estimate import Estimate
+
+MOST_RUNS = 256
+JOINT_RUNS = 32  # further runs that combine the ways of several decisions at random
+MOST_FLIPS = 4  # uncertain elements in a row of a mask whose combinations are all likely to be tried
+
+
+class Choices:
+    """The way that each decision takes in one run. Run 0 takes the likeliest."""
+
+    def __init__(self, run: int) -> None:
+        self.run = run
+        self.widest_pick = 0  # the largest k of any uncertain top-k
+        self._ways: list[int] = []
+        self._generator = torch.Generator().manual_seed(run)
+
+    @property
+    def runs_needed(self) -> int:
+        return min(math.prod(self._ways), max(self._ways, default=0) + JOINT_RUNS, MOST_RUNS)
+
+    def settle(self, uncertain: Estimate, likeliest: Tensor) -> Tensor:
+        """Definite values for integers or booleans that could each be at either end of a range."""
+        low, high = uncertain.ends
+        flips = int(torch.atleast_1d(uncertain.error > 0).sum(-1).max())
+        self._ways.append(3 if flips == 1 else 2 ** (1 + min(flips, MOST_FLIPS)))
+        if self.run < 3:
+            return (likeliest, low.ceil(), high.floor())[self.run]
+        return torch.where(self._random(2, low) == 0, low.ceil(), high.floor())
+
+    def rank(self, scores: Estimate, native: Tensor, ordered: bool) -> Tensor:
+        """The indices of each row's k largest scores. `native` is PyTorch's answer, which has k columns."""
+        k = native.shape[1]
+        # NaN ranks first, as in PyTorch.
+        value = scores.value.nan_to_num(nan=math.inf, neginf=-math.inf)
+        order = value.argsort(dim=1, descending=True, stable=True)
+        ranking = _Ranking(*(end.gather(1, order) for end in Estimate(value, scores.error, scores.spread).ends))
+        sets, valid = ranking.sets(k)
+        swaps = ranking.swaps(k, ordered)
+        counts = valid.sum(1)
+        most = int(counts.max())
+        ways = most * len(swaps)
+        if ways == 1:
+            return order[:, :k]
+        self._ways.append(ways)
+        self.widest_pick = max(self.widest_pick, k)
+        if ways > MOST_RUNS and self.run == MOST_RUNS - 1:
+            return native
+        if ways > MOST_RUNS and self.run == MOST_RUNS - 2:
+            return value.argsort(dim=1, stable=True).flip(1)[:, :k]  # of equal scores, the last one first
+        way = torch.full_like(counts, self.run) if self.run < ways else self._random(ways, counts)
+        nth = (way % most % counts)[:, None]
+        places = sets[(valid.cumsum(1) <= nth).sum(1)]
+        distance, phase = torch.tensor(swaps, device=order.device)[way // most].T[..., None]
+        return order.gather(1, ranking.swapped(places, distance, phase, ordered))
+
+    def _random(self, limit: int, like: Tensor) -> Tensor:
+        return torch.randint(limit, like.shape, generator=self._generator, device="cpu").to(like.device)
+
+
+@dataclass(frozen=True)
+class _Ranking:
+    """The range of each score, in rows that are sorted from the largest down. A place is a column of these."""
+
+    low: Tensor
+    high: Tensor
+
+    def sets(self, k: int) -> tuple[Tensor, Tensor]:
+        """Sets of k places, the nearest to the first k first, and for each row which of them could be its top k."""
+        low, high = self.low, self.high
+        leaving: list[int] = []
+        entering: list[int] = []
+        if k < low.shape[1]:
+            leaving = _columns(low[:, :k] <= high[:, k:].amax(1, keepdim=True))[::-1]
+            entering = [k + place for place in _columns(high[:, k:] >= low[:, :k].amin(1, keepdim=True))]
+        exchanges = (
+            sorted({*range(k), *added} - {*removed})
+            for size in range(min(len(leaving), len(entering)) + 1)
+            for added in combinations(entering, size)
+            for removed in combinations(leaving, size)
+        )
+        sets = torch.tensor(list(islice(exchanges, 2 * MOST_RUNS)), device=low.device)
+        contested = torch.tensor(leaving + entering, dtype=torch.long, device=low.device)
+        valid = torch.ones(len(low), len(sets), dtype=torch.bool, device=low.device)
+        low, high = low[:, contested], high[:, contested]
+        for number in range(1, len(sets)):
+            inside = torch.isin(contested, sets[number])
+            valid[:, number] = high[:, inside].amin(1) >= low[:, ~inside].amax(1)
+        return sets, valid
+
+    def swaps(self, k: int, ordered: bool) -> list[tuple[int, int]]:
+        """Distances and phases for `swapped` that bring each score to every place that it could take."""
+        swaps = [(k, 0)]  # which swaps nothing
+        for distance in range(1, min(k, MOST_RUNS)):
+            close = self.high[:, distance:k] >= self.low[:, : k - distance]
+            phases = {place // distance % 2 for place in (_columns(close) if ordered else range(k - distance))}
+            if not phases:
+                break
+            swaps += [(distance, phase) for phase in sorted(phases)]
+        return swaps
+
+    def swapped(self, places: Tensor, distance: Tensor, phase: Tensor, ordered: bool) -> Tensor:
+        """Pair each place with one at that distance, and swap the pairs whose order is uncertain."""
+        own = torch.arange(places.shape[1], device=places.device)
+        partner = torch.where(own // distance % 2 == phase, own + distance, own - distance)
+        others = places.gather(1, torch.where((partner >= 0) & (partner < len(own)), partner, own))
+        close = self.high.gather(1, torch.maximum(places, others)) >= self.low.gather(1, torch.minimum(places, others))
+        return torch.where(close, others, places) if ordered else others
+
+
+def _columns(mask: Tensor) -> list[int]:
+    return list(mask.any(0).nonzero().flatten().tolist())

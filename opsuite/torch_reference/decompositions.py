@@ -1,0 +1,105 @@
+"""Operators that are written in terms of others, where PyTorch has no such version or its own will not do."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+Arguments = dict[str, Any]
+
+
+def _wide(tensor: Tensor) -> Tensor:
+    return tensor if tensor.dtype == torch.float64 else tensor.float()
+
+
+def _moments(given: Arguments) -> tuple[Tensor, Tensor]:
+    x, axes = given["self"], given.get("dim") or tuple(range(given["self"].ndim))
+    correction = given.get("correction", given.get("unbiased", 1))
+    mean = _wide(x).mean(axes, keepdim=True)
+    squares = (_wide(x) - mean).square().sum(axes, keepdim=True)
+    variance = squares / max(x.numel() // mean.numel() - (1 if correction is None else correction), 0)
+    return (variance, mean) if given.get("keepdim") else (variance.squeeze(axes), mean.squeeze(axes))
+
+
+def _scaled_product(given: Arguments) -> Tensor:
+    product = (given["self"].float() @ given["mat2"].float()) * given["scale_a"] * given["scale_b"]
+    product = product if given["bias"] is None else product + given["bias"]
+    return product.to(given.get("out_dtype") or given["self"].dtype)
+
+
+def _scatter_reduce(given: Arguments) -> Tensor:
+    base, axis, index, source = (given[name] for name in ("self", "dim", "index", "src"))
+    if given["reduce"] not in ("sum", "add", "mean"):
+        return NotImplemented
+    kept = given.get("include_self", True)
+    total = (base if kept else base.scatter(axis, index, 0)).scatter_add(axis, index, source)
+    if given["reduce"] != "mean":
+        return total
+    counts = torch.full_like(base, kept, dtype=torch.long).scatter_add(axis, index, torch.ones_like(index))
+    return total / counts.clamp(min=1)
+
+
+def _log_cumulative_sum(given: Arguments) -> Tensor:
+    x, axis = _wide(given["self"]), given["dim"]
+    peak = x.amax(axis, keepdim=True)
+    return ((x - peak).exp().cumsum(axis).log() + peak).to(given["self"].dtype)
+
+
+def _convolution_gradients(given: Arguments) -> Any:
+    """One at a time, as the rule takes them."""
+    wanted, gradient = given["output_mask"], given["grad_output"]
+    if sum(wanted) == 1 and not wanted[2]:
+        return NotImplemented
+
+    def only(index: int) -> Tensor:
+        mask = [place == index for place in range(3)]
+        return torch.ops.aten.convolution_backward(**{**given, "output_mask": mask})[index]
+
+    bias = gradient.sum([0, *range(2, gradient.ndim)]) if wanted[2] else None
+    return only(0) if wanted[0] else None, only(1) if wanted[1] else None, bias
+
+
+DECOMPOSITIONS: dict[str, Callable[[Arguments], Any]] = {
+    "var": lambda given: _moments(given)[0].to(given["self"].dtype),
+    "var_mean": lambda given: tuple(moment.to(given["self"].dtype) for moment in _moments(given)),
+    "mv": lambda given: (given["self"] @ given["vec"][:, None])[:, 0],
+    "dot": lambda given: (given["self"][None] @ given["tensor"][:, None])[0, 0],
+    "_scaled_mm": _scaled_product,
+    "scatter_reduce": _scatter_reduce,
+    "scatter": _scatter_reduce,
+    "logcumsumexp": _log_cumulative_sum,
+    "convolution_backward": _convolution_gradients,
+    "complex": lambda given: _complex(given["real"], given["imag"]),
+    "polar": lambda given: _complex(given["abs"] * given["angle"].cos(), given["abs"] * given["angle"].sin()),
+}
+
+
+def _complex(real: Tensor, imaginary: Tensor) -> Tensor:
+    return torch.view_as_complex(torch.stack(torch.broadcast_tensors(real, imaginary), -1))
+
+
+def _halves(number: Tensor | complex) -> tuple[Any, Any]:
+    if not isinstance(number, Tensor):
+        return number.real, number.imag
+    if not number.is_complex():
+        return number, torch.zeros_like(number)
+    real, imaginary = torch.view_as_real(number.resolve_conj()).unbind(-1)
+    return real, imaginary
+
+
+def complex_arithmetic(name: str, given: Arguments) -> Tensor:
+    a, b = _halves(given.get("self", 0))
+    if name == "exp":
+        return torch.polar(a.exp(), b)
+    if name == "abs":
+        return torch.hypot(a, b)
+    if name in ("neg", "conj_physical", "_conj_physical"):
+        return _complex(-a if name == "neg" else a, -b)
+    if name not in ("add", "sub", "mul"):
+        return NotImplemented
+    c, d = _halves(given["other"])
+    if name == "mul":
+        return _complex(a * c - b * d, a * d + b * c)
+    alpha = given["alpha"] if name == "add" else -given["alpha"]
+    return _complex(a + alpha * c, b + alpha * d)

@@ -1,0 +1,197 @@
+"""Rules for operators that combine many elements: sums, products of matrices, softmax and maxima."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from opsuite.accumulation import MULTIPLIERS, STEP, product_error, sum_error
+from opsuite.bounded import FUNCTION, Bilinear, Linear
+from opsuite.torch_reference.estimate import Estimate, discrete, finite, quadrature
+from opsuite.torch_reference.precision import NARROW, storage_error, stored
+from opsuite.torch_reference.shadows import Product
+from opsuite.torch_reference.step import Rule, Step
+
+
+def _added(step: Step, add: Callable[..., Tensor], terms: int, *operands: Estimate) -> Estimate:
+    """Any map that adds up to `terms` elements of its operands into each result."""
+    total = add(*(operand.value for operand in operands))
+    result = Estimate(total)
+    if not all(operand.exact for operand in operands):
+        values, errors, spreads = zip(*(operand.parts for operand in operands), strict=True)
+        # Independent errors add in quadrature. A relative error that the terms share follows their signs.
+        shared = add(*map(torch.copysign, spreads, values))
+        spread = torch.addcmul(add(*map(torch.square, spreads)), shared, shared).sqrt_()
+        result = Estimate(total, add(*errors), spread)
+    if discrete(step.dtype):
+        return result
+    return result.loosened(sum_error(terms, total, add(*(each.value.abs() for each in operands)), step.roundoff))
+
+
+def _sum(step: Step) -> Estimate:
+    source = step["self"]
+    if step.name == "cumsum":
+        terms = source.value.shape[step.arguments["dim"]] if source.value.ndim else 1
+    elif "kernel_size" in step.arguments:
+        terms = math.prod(step.arguments["kernel_size"])
+    else:
+        terms = source.value.numel() // step.result.numel()
+    step = step.given(dtype=None) if "dtype" in step.arguments else step
+    if step.name == "mean":
+        add: Linear = partial(torch.sum, dim=step.arguments.get("dim"), keepdim=step.arguments.get("keepdim", False))
+        mean = _added(step, add, terms, source).moved(lambda part: part / terms)
+        return stored(mean.rounded(FUNCTION * step.roundoff), step.dtype)
+    return stored(_added(step, lambda terms: step.run(self=terms), terms, source), step.dtype)
+
+
+def _pool_gradient(step: Step) -> Estimate:
+    step, terms = step.given(self=step["self"].value), math.prod(step.arguments["kernel_size"])
+    return stored(_added(step, lambda terms: step.run(grad_output=terms), terms, step["grad_output"]), step.dtype)
+
+
+def scattered(step: Step) -> Estimate:
+    """Adding into chosen elements, one term at a time, in the dtype of the target."""
+    source = next(name for name in ("src", "source", "values") if name in step.arguments)
+    base, addends = step["self"], step[source]
+
+    def add(base: Tensor, addends: Tensor) -> Tensor:
+        return step.run(self=base, **{source: addends})
+
+    counts = add(torch.zeros_like(base.value), torch.ones_like(addends.value)).abs_()
+    result = _added(step, add, int(counts.max()) + 1, base, addends)
+    if step.dtype in NARROW:
+        magnitude = add(base.value.abs(), addends.value.abs())
+        largest = torch.minimum(magnitude, result.value.abs() + add(base.value**2, addends.value**2).sqrt_())
+        each = storage_error(largest, step.dtype)
+        result = result.loosened(counts * storage_error(magnitude, step.dtype), counts.sqrt() * each)
+    touched = counts > 0
+    return Estimate(*(torch.where(touched, new, old) for new, old in zip(result.parts, base.parts, strict=True)))
+
+
+def _operand(step: Step, name: str) -> Estimate:
+    """An operand of a product, which a kernel may round to the inputs' dtype if the reference keeps it wider."""
+    operand, narrow, dtype = step[name], step.precision.operands, step.arguments[name].dtype
+    if narrow is None or dtype in NARROW or discrete(dtype):
+        return operand
+    rounding = storage_error(operand.value, narrow).masked_fill_(operand.value.to(narrow) == operand.value, 0.0)
+    return operand.loosened(finite(rounding)) if rounding.any() else operand
+
+
+def _contracted(step: Step, contract: Bilinear, terms: int, a: Estimate, b: Estimate) -> Estimate:
+    """Any map that adds up to `terms` products of an element of a and one of b into each result."""
+    total, a_size, b_size = contract(a.value, b.value), a.value.abs(), b.value.abs()
+    result = Estimate(total)
+    sides = ((contract, a, b, b_size), (lambda x, y: contract(y, x), b, a, a_size))
+    for side, mine, other, other_size in sides:
+        if not mine.exact:
+            shared = side(mine.spread.copysign(mine.value), other.value)
+            spread = torch.addcmul(side(mine.spread**2, other.value**2), shared, shared).sqrt_()
+            result = result.loosened(side(mine.error, other_size if other.exact else other_size + other.error), spread)
+    multiplier = step.precision.multiplier(step.dtype)
+    norm = contract(a.value**2, b.value**2).sqrt_() if MULTIPLIERS[multiplier].needs_norm else None
+    return result.loosened(product_error(terms, total, contract(a_size, b_size), multiplier, norm))
+
+
+def _matrix_product(step: Step) -> Estimate:
+    a, b = _operand(step, "self"), _operand(step, "mat2")
+    return stored(_contracted(step, torch.matmul, a.value.shape[-1], a, b), step.dtype)
+
+
+def product_behind(step: Step) -> Product | None:
+    """The matrix product that this step's result is, if it is one, or a cast of one."""
+    source: Tensor = step.arguments.get("self")
+    if step.name in ("mm", "bmm"):
+        other = step.arguments["mat2"]
+        return Product(other.shape[-2], lambda: torch.matmul(source.double() ** 2, other.double() ** 2).sqrt_())
+    whole = step.name == "_to_copy" and source.untyped_storage().nbytes() == source.nbytes
+    return step.shadows.product(source) if whole and step.result.stride() == source.stride() else None
+
+
+def _convolution(step: Step) -> Estimate:
+    x, weight = _operand(step, "input"), _operand(step, "weight")
+    channels = x.value.shape[1] // step.arguments["groups"]
+    terms = channels * math.prod(weight.value.shape[2:])
+    result = _contracted(step, lambda x, weight: step.run(input=x, weight=weight, bias=None), terms, x, weight)
+    if step.arguments["bias"] is not None:
+        bias = step["bias"].moved(lambda part: part.reshape(-1, *[1] * (x.value.ndim - 2)))
+        # The sum may start from the bias.
+        result = Estimate(result.value + bias.value, result.error, result.spread).loosened(*bias.parts[1:])
+        result = result.loosened(sum_error(terms, bias.value, bias.value.abs(), step.roundoff))
+    return stored(result, step.dtype)
+
+
+def _convolution_gradient(step: Step) -> Estimate:
+    """One of the first two results of `convolution_backward`; the other is masked off."""
+    index = step.arguments["output_mask"].index(True)
+    other, wanted = ("weight", "input") if index == 0 else ("input", "weight")
+    gradient, operand = _operand(step, "grad_output"), _operand(step, other)
+    step = step.given(**{wanted: step[wanted].value})
+
+    def contract(gradient: Tensor, operand: Tensor) -> Tensor:
+        return step.run(grad_output=gradient, **{other: operand})[index]
+
+    terms = int(contract(torch.ones_like(gradient.value), torch.ones_like(operand.value)).max())
+    return stored(_contracted(step, contract, terms, gradient, operand), step.dtype)
+
+
+def _softmax(step: Step) -> Estimate:
+    """A weight's error is in its own sum too, so a dominant weight hardly moves. Plain steps would not show that."""
+    scores, axis = step["self"], step.arguments["dim"]
+    weights = step.run(self=scores.value, **({"half_to_float": False} if step.name == "_softmax" else {"dtype": None}))
+    # Kernels scale a score and the peak by log₂e before they subtract.
+    peak = scores.value.amax(axis, keepdim=True).abs_()
+    scores = scores.loosened(finite((scores.value.abs() + peak).mul_(2 * STEP * step.roundoff))).tightened()
+    growth = (2 * scores.error).clamp_(max=100).expm1_().div_(2)
+    spread = finite(growth * scores.spread / scores.error)
+    rest = 1 - 2 * weights
+    error = torch.addcmul((weights * growth).sum(axis, keepdim=True), rest, growth)
+    square = spread.square_()
+    spread = torch.addcmul((weights * weights * square).sum(axis, keepdim=True), rest, square).abs_().sqrt_()
+    terms = weights.shape[axis] if weights.ndim else 1
+    one = weights.new_ones(())
+    own = sum_error(terms, one, one, step.roundoff) + 2 * FUNCTION * step.roundoff
+    result = Estimate(weights, (error + own).mul_(weights).clamp_(max=1), quadrature(spread, own).mul_(weights))
+    return stored(result, step.dtype)
+
+
+def _extreme(step: Step) -> Estimate:
+    """A maximum, a sorted row or the like: no result falls when an operand rises."""
+    source = step["self"]
+
+    def pick(operand: Tensor) -> Tensor:
+        picked = step.run(self=operand)
+        return (picked if isinstance(picked, Tensor) else picked[0]).double()
+
+    if discrete(step.dtype):
+        return Estimate.between(*map(pick, source.ends))
+    value = pick(source.value)
+
+    def reach(error: Tensor) -> Tensor:
+        return finite(torch.maximum(pick(source.value + error) - value, value - pick(source.value - error)))
+
+    return Estimate(value) if source.exact else Estimate(value, reach(source.error), reach(source.spread))
+
+
+def _product(step: Step) -> Estimate:
+    """Each factor adds its relative error, and a rounding."""
+    step = step.given(dtype=None)
+    factors = step["self"].rounded(STEP * step.roundoff)
+    value, size = step.run(self=factors.value), factors.value.abs()
+    return stored(Estimate(value).loosened(step.run(self=size + factors.error) - value.abs()), step.dtype)
+
+
+_EXTREMES = {"amax", "amin", "max", "min", "sort", "topk", "kthvalue", "median", "cummax", "cummin", "any", "all"}
+_EXTREMES |= {"max_pool2d_with_indices", "max_pool3d_with_indices"}
+
+RULES: dict[str, Rule] = {
+    **dict.fromkeys(("sum", "mean", "cumsum", "avg_pool2d", "avg_pool3d"), _sum),
+    **dict.fromkeys(("avg_pool2d_backward", "avg_pool3d_backward"), _pool_gradient),
+    **dict.fromkeys(("mm", "bmm", "_int_mm"), _matrix_product),
+    "convolution": _convolution,
+    "convolution_backward": _convolution_gradient,
+    **dict.fromkeys(("_softmax", "_safe_softmax"), _softmax),
+    **dict.fromkeys(_EXTREMES, _extreme),
+    **dict.fromkeys(("prod", "cumprod"), _product),
+}

@@ -1,0 +1,288 @@
+"""Running a reference while an estimate is carried through each ATen operator that it calls."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import torch
+from torch import Tensor
+from torch._decomp import decomposition_table
+from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
+
+from opsuite.errors import ReferenceFailed
+from opsuite.torch_reference import pointwise, reductions
+from opsuite.torch_reference.choices import Choices
+from opsuite.torch_reference.decompositions import DECOMPOSITIONS, complex_arithmetic
+from opsuite.torch_reference.estimate import UNKNOWN, Estimate, discrete
+from opsuite.torch_reference.moves import MOVES, SELECTORS, move
+from opsuite.torch_reference.precision import Precision
+from opsuite.torch_reference.shadows import Shadows, layout
+from opsuite.torch_reference.step import Operator, Rule, Scalars, Step, name_of, named, settle, tensors_in
+
+FILLING = {"full", "full_like", "new_full", "scalar_tensor"}
+RANKING = {"topk", "sort", "argmax", "argmin", "max", "min"}
+# Kernels compute these by their formulas, whose cancellations a rule for one function would not see.
+FORMULAS = {"gelu", "lerp", "addcmul", "addcdiv", "mish", "elu", "hardswish", "hardsigmoid"}
+
+
+class Trace(TorchDispatchMode):  # type: ignore[misc]
+    """PyTorch still computes each result itself, which settles dtypes, shapes, strides and aliasing."""
+
+    def __init__(self, precision: Precision, choices: Choices) -> None:
+        super().__init__()
+        self.precision = precision
+        self.choices = choices
+        self.shadows = Shadows()
+        self.scalars = Scalars()
+        # Ranking waits until the indices are used, since `x.max(dim)` is mostly called for its values.
+        self._unranked: WeakKeyDictionary[torch.UntypedStorage, Callable[[Tensor], None]] = WeakKeyDictionary()
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return False  # which would import Dynamo, and take seconds
+
+    def estimate(self, tensor: Tensor) -> Estimate | None:
+        """None where the tensor is exact."""
+        self._use(tensor)
+        return self.shadows.read(tensor) if self.shadows.inexact(tensor) else None
+
+    def __torch_dispatch__(self, operator: Operator, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        tensors = list(tensors_in((*args, *kwargs.values())))
+        if self._unranked:
+            for tensor in tensors:
+                self._use(tensor)
+        if _is_composite(operator):
+            with self:
+                return operator.decompose(*args, **kwargs)
+        if _is_view(operator):
+            return operator(*args, **kwargs)
+        step = Step(operator, named(operator, args, kwargs), self.precision, self.shadows, self.scalars, self.choices)
+        result = self._apply(step, tensors)
+        return self._decomposed(operator, args, kwargs) if result is NotImplemented else result
+
+    def _apply(self, step: Step, tensors: list[Tensor]) -> Any:
+        name, arguments = step.name, step.arguments
+        inexact = any(map(self.shadows.inexact, tensors))
+        accumulates = name in ("index_add", "scatter_add") or arguments.get("accumulate")
+        if _is_random(step.operator):
+            raise ReferenceFailed(f"the reference draws random numbers with {step.operator}; pass them as an input")
+        if name == "_local_scalar_dense":
+            return self.numbers(arguments["self"]) if inexact else step.run()
+        if name == "copy":
+            return self._copy(step)
+        if _takes_only_shapes(step.operator) or not tensors or name == "lift_fresh":
+            return self._created(step)
+        if name in MOVES and not (accumulates or "reduce" in arguments or _written_out(step.operator)):
+            return move(step)
+        if step.operator._schema.is_mutable:
+            return self._in_place(step)
+        if name != "_to_copy" and any(tensor.is_complex() for tensor in tensors):
+            with self:
+                return complex_arithmetic(name, arguments)
+        if name in DECOMPOSITIONS:
+            with self:
+                if (result := DECOMPOSITIONS[name](arguments)) is not NotImplemented:
+                    return result
+        if accumulates:
+            for tensor in tensors_in(arguments[name] for name in SELECTORS & set(arguments)):
+                step.settle(tensor)
+        returned = step.run()
+        results = list(tensors_in([returned]))
+        if name in RANKING and "other" not in arguments:
+            self._ranked(step, results)
+            return returned
+        whole = all(discrete(result.dtype) for result in results)
+        # Integer arithmetic and comparisons of exact numbers are exact.
+        if (whole and not inexact) or not any(result.numel() for result in results):
+            return returned
+        step = replace(step, result=results[0])
+        rule = reductions.scattered if accumulates else self._rule(step, tensors)
+        if rule is not None:
+            self._finish(step, rule)
+            return returned
+        if whole and step.operator not in decomposition_table:
+            # Such as `nonzero` or `bincount`, which need definite operands.
+            for tensor in tensors:
+                step.settle(tensor)
+            return step.run()
+        return NotImplemented
+
+    def _rule(self, step: Step, tensors: list[Tensor]) -> Rule | None:
+        name = step.name
+        if name == "_to_copy":
+            return lambda step: self._cast(step.arguments["self"], step.result)
+        if torch.Tag.pointwise not in step.operator.tags:
+            return reductions.RULES.get(name) or pointwise.RULES.get(name)
+        if discrete(step.dtype) and all(discrete(tensor.dtype) for tensor in tensors):
+            return pointwise.corners
+        if name in FORMULAS or name.endswith("_backward"):
+            return None if step.operator in decomposition_table else pointwise.function
+        return pointwise.RULES.get(name, pointwise.function)
+
+    def _finish(self, step: Step, rule: Rule) -> None:
+        self.shadows.attach(step.result, rule(step).tightened())
+        self.precision = self.precision.after(step.dtype)
+        if shadow := self.shadows.of(step.result):
+            shadow.product = reductions.product_behind(step)
+
+    def _decomposed(self, operator: Operator, args: Any, kwargs: Any) -> Any:
+        # The decompositions use `prims` operators, which each come with a version in ATen's.
+        decomposition = decomposition_table.get(operator) or getattr(operator, "impl_aten", None)
+        if decomposition is not None:
+            with self:
+                if (result := decomposition(*args, **kwargs)) is not NotImplemented:
+                    return result
+        raise ReferenceFailed(
+            f"no error bound is known for {operator}; write that step with other operators, or give a tolerance"
+        )
+
+    def _created(self, step: Step) -> Any:
+        result = step.run()
+        if "empty" in step.name and result.numel():
+            unknown = Estimate(result.new_zeros((), dtype=torch.float64))
+            self.shadows.write(result.zero_(), unknown.loosened(torch.full_like(unknown.value, UNKNOWN)))
+        elif self.scalars.errors and step.name in ("lift_fresh", *FILLING) and result.is_floating_point():
+            value = result.to(torch.float64, copy=True)
+            numbers, places = value.unique(return_inverse=True)
+            errors = value.new_tensor([self.scalars.error(number) for number in numbers.tolist()])[places]
+            if errors.any():
+                self.shadows.attach(
+                    result, pointwise.cast(Estimate(value, errors, errors), torch.float64, result.dtype)
+                )
+        return result
+
+    def _cast(self, source: Tensor, target: Tensor) -> Estimate:
+        if source.is_complex() or target.is_complex():
+            return self._complex_cast(source, target)
+        if not self.shadows.inexact(source) and (source.dtype == target.dtype or discrete(target.dtype)):
+            return Estimate(target)
+        estimate = pointwise.cast(self.shadows.read(source), source.dtype, target.dtype)
+        return estimate.moved(lambda part: part.to(target.device))
+
+    def _complex_cast(self, source: Tensor, target: Tensor) -> Estimate:
+        wide = torch.complex128 if target.is_complex() else torch.float64
+        return self.shadows.read(source).moved(lambda part: part.to(target.device, wide, copy=True))
+
+    def _copy(self, step: Step) -> Tensor:
+        target = step.arguments["self"]
+        estimate = self._cast(step.arguments["src"], target)
+        self.precision = self.precision.after(target.dtype)
+        if estimate.exact:
+            step.run()
+            if self.shadows.of(target):
+                self.shadows.write(target, Estimate(target))
+        else:
+            self.shadows.write(target, estimate.tightened())
+            step.run()
+        return target
+
+    def _in_place(self, step: Step) -> Any:
+        """Compute the result apart, then copy it."""
+        operator, arguments = step.operator, dict(step.arguments)
+        targets = [arguments.pop(name) for name in _written_out(operator)] or [arguments["self"]]
+        functional = getattr(getattr(torch.ops, operator.namespace), step.name, None)
+        if functional is None or (not _written_out(operator) and step.name == operator.overloadpacket.__name__):
+            return NotImplemented
+        with self:
+            results = list(tensors_in([step.call(functional, arguments)]))
+            for target, result in zip(targets, results, strict=True):
+                (target if target.shape == result.shape else target.resize_(result.shape)).copy_(result)
+        return targets[0] if len(targets) == 1 else tuple(targets)
+
+    def _ranked(self, step: Step, results: list[Tensor]) -> None:
+        source, arguments = step.arguments["self"], step.arguments
+        inexact, only_indices = self.shadows.inexact(source), step.name.startswith("arg")
+        if not results[0].numel():
+            return
+        if inexact and not only_indices:
+            self._finish(replace(step, result=results[0]), reductions.RULES[step.name])
+        # A stable sort of exact keys has one right answer.
+        if not (only_indices or len(results) == 2) or source.numel() == 1 or (arguments.get("stable") and not inexact):
+            return
+        axis, ordered = arguments["dim"], arguments.get("sorted", True)
+        descending = arguments.get("largest", arguments.get("descending", "max" in step.name))
+        scores = step["self"].moved(lambda part: _rows(part, axis).clone())
+        scores = scores if descending else Estimate(-scores.value, scores.error, scores.spread)
+        place, shape = layout(results[-1]), list(source.shape if axis is not None else [source.numel()])
+        shape[axis or 0] = -1
+
+        def rank(view: Tensor) -> None:
+            indices = view.as_strided(*place).view(shape).movedim(axis or 0, -1)
+            indices.copy_(self.choices.rank(scores, _rows(indices, -1), ordered).view(indices.shape))
+
+        if ordered:
+            self._unranked[results[-1].untyped_storage()] = rank
+        else:
+            rank(results[1])
+            results[0].copy_(source.gather(axis, results[1]))
+            self.shadows.write(results[0], step["self"].moved(lambda part: part.gather(axis, results[1])))
+
+    def _use(self, tensor: Tensor) -> None:
+        if rank := self._unranked.pop(tensor.untyped_storage(), None):
+            rank(tensor)
+
+    def numbers(self, tensor: Tensor) -> Any:
+        """The tensor as Python numbers."""
+        self._use(tensor)
+        settle(tensor, self.shadows, self.choices)
+        if not self.shadows.inexact(tensor) or tensor.is_complex():
+            return tensor.tolist()
+        estimate = self.shadows.read(tensor)
+        for value, error in zip(estimate.value.flatten().tolist(), estimate.error.flatten().tolist(), strict=True):
+            self.scalars.taken(value, error, tensor.dtype)
+        return estimate.value.tolist()
+
+
+class Exits(TorchFunctionMode):  # type: ignore[misc]
+    """The ways out of a tensor that call no operator."""
+
+    def __init__(self, trace: Trace) -> None:
+        super().__init__()
+        self._trace = trace
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if function in (Tensor.tolist, Tensor.numpy, Tensor.__array__):
+            with _disable_current_modes():
+                if function is Tensor.tolist:
+                    return self._trace.numbers(args[0])
+                if args[0].is_floating_point():
+                    raise ReferenceFailed("errors cannot be followed through NumPy; use PyTorch, or give a tolerance")
+                self._trace.numbers(args[0])
+        return function(*args, **(kwargs or {}))
+
+
+def _rows(tensor: Tensor, axis: int | None) -> Tensor:
+    return tensor.reshape(1, -1) if axis is None else tensor.movedim(axis, -1).reshape(-1, tensor.shape[axis])
+
+
+@cache
+def _is_composite(operator: Operator) -> bool:
+    return bool(operator.has_kernel_for_dispatch_key(torch._C.DispatchKey.CompositeImplicitAutograd))
+
+
+@cache
+def _is_view(operator: Operator) -> bool:
+    name = name_of(operator)
+    return (
+        (operator.is_view and name != "lift_fresh") or torch.Tag.inplace_view in operator.tags or name == "_unsafe_view"
+    )
+
+
+@cache
+def _is_random(operator: Operator) -> bool:
+    # Attention carries the tag for its dropout, which comes up again when it is decomposed.
+    return torch.Tag.nondeterministic_seeded in operator.tags and "attention" not in name_of(operator)
+
+
+@cache
+def _takes_only_shapes(operator: Operator) -> bool:
+    return name_of(operator).startswith("new_") or name_of(operator).endswith("_like")
+
+
+@cache
+def _written_out(operator: Operator) -> tuple[str, ...]:
+    return tuple(argument.name for argument in operator._schema.arguments if argument.is_out)
