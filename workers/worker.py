@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from app import fleet
@@ -169,7 +170,7 @@ class Worker:
         return results
 
     def _run(self, runner: Runner, assignment: Assignment, case: Case, options: Options) -> list[Result]:
-        results = runner.run(case, assignment.backend, options)
+        results = runner.run(case, assignment.backend, replace(options, cuda_graph=assignment.cuda_graph))
         for result in results:
             result.reason = result.reason and storable(result.reason)
             if result.status is Status.SKIPPED and assignment.device:

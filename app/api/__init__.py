@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from app.api import alerts, compare, exports, fleet, imports, runs, schedules, series, tracked_cases
+from app.api import alerts, compare, exports, fleet, gate, imports, runs, schedules, series, tracked_cases
 from app.api.schemas.common import Problem
 
 router = APIRouter(prefix="/api/v1", responses={"4XX": {"model": Problem, "description": "Refused; nothing stored"}})
@@ -13,6 +13,7 @@ for resource in (
     imports.router,
     series.router,
     compare.router,
+    gate.router,
     exports.router,
     alerts.router,
     alerts.mutes_router,

@@ -3,10 +3,10 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query
 
 from app.api.schemas.compare import ComparisonOut, PairOut
-from app.compare.comparison import Comparison, compare
-from app.compare.listing import page_of, rows_with
+from app.compare.comparison import compare_sides, page_of
 from app.compare.sides import parse_side
 from app.http.dependencies import Paging, Reader
+from app.rules.comparison import Comparison
 from app.rules.names import MAIN_TRACK, BenchmarkName, Name
 from app.rules.verdicts import PairVerdict
 
@@ -23,7 +23,9 @@ def comparison_of(
     base_device: Name | None = None,
     head_device: Name | None = None,
 ) -> Comparison:
-    return compare(session, parse_side("base", base, track, base_device), parse_side("head", head, track, head_device))
+    return compare_sides(
+        session, parse_side("base", base, track, base_device), parse_side("head", head, track, head_device)
+    )
 
 
 WantedComparison = Annotated[Comparison, Depends(comparison_of)]
@@ -34,6 +36,6 @@ def get_comparison(
     session: Reader, comparison: WantedComparison, page: Paging, verdict: PairVerdict | None = None
 ) -> ComparisonOut:
     """`head` against `base`, case by case, worst first. A track or a backend stands for its latest results."""
-    rows = page_of(session, rows_with(comparison, verdict), page)
-    summary = {name: value for name, value in vars(comparison).items() if name != "rows"}
+    rows = page_of(session, comparison.with_verdict(verdict), page)
+    summary = {name: value for name, value in vars(comparison).items() if name != "pairs"}
     return ComparisonOut(items=[PairOut.of(row) for row in rows.items], next=rows.next, **summary)

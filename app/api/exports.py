@@ -6,12 +6,11 @@ from fastapi.responses import StreamingResponse
 from app.api.compare import WantedComparison
 from app.api.schemas.exports import PAIR_COLUMNS, RESULT_COLUMNS, pair_records, result_records
 from app.api.schemas.results import ResultOut
-from app.compare import PairVerdict
-from app.compare.listing import rows_with
 from app.http.dependencies import CurrentService, RunInPath, SeriesInPath, WantedSeries
 from app.http.downloads import FileFormat, download
 from app.results.queries import history, run_results
 from app.results.search import latest_results
+from app.rules.verdicts import PairVerdict
 
 router = APIRouter(prefix="/exports", tags=["exports"], default_response_class=StreamingResponse)
 
@@ -55,5 +54,5 @@ def export_comparison(
     file_format: Format = FileFormat.CSV,
 ) -> StreamingResponse:
     """Every pair of a comparison, worst first."""
-    records = pair_records(service.database, rows_with(comparison, verdict))
+    records = pair_records(service.database, comparison.with_verdict(verdict))
     return download("comparison", file_format, PAIR_COLUMNS, records)

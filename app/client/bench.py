@@ -1,32 +1,80 @@
-"""Where the gate's cases are measured: on a server's workers, or here."""
+"""Where the gate's cases are measured, on a server's workers or here, and what can cut that short."""
 
-from collections.abc import Sequence
-from typing import Protocol
+import json
+import signal
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-from app.client.readings import GateResult, Readings
+from app.client.order import Order
+from app.client.progress import say
+from app.client.server import Server
 from opsuite.cases import Catalog
-from opsuite.results import Json
+from opsuite.results import Json, Result
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGALRM)
+_LONGEST_TIMER_S = 1e8
+
+
+class Bench(ABC):
+    is_local = False
+
+    def __init__(self, server: Server, order: Order) -> None:
+        self._server, self._order = server, order
+        self.run: Json | None = None  # once the server has one
+        self.warnings: list[str] = []
+
+    @abstractmethod
+    def prepare(self) -> Catalog:
+        """Read and check the cases. Gives the ops that they may use."""
+
+    @abstractmethod
+    def measure(self) -> list[Result]:
+        """Run every case."""
+
+    @abstractmethod
+    def measure_again(self, suspects: Sequence[Result]) -> list[Result]:
+        """Run their cases once more, in a fresh process."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Leave nothing running."""
+
+    def record(self, results: Sequence[Result]) -> None:
+        """Upload results that no run holds yet. A blip that did not hold is not among them."""
+        order = self._order
+        lines = "".join(json.dumps(result.to_json()) + "\n" for result in results)
+        query = {"format": "opwatch", "track": order.track, "suite": order.filtered_name, "commit": order.commit}
+        self.run, _ = self._server.upload(lines.encode(), query)
+        say(f"Uploaded run {self.run['id']} to the track {order.track}: {self._server.page_of(self.run)}")
 
 
 class Incomplete(Exception):
     """The run did not reach its end. The message is a sentence that says why."""
 
 
-class Bench(Protocol):
-    is_local: bool
-    run: Json | None  # as the server last described it
+class Stopped(BaseException):
+    """Ctrl-C, SIGTERM or --timeout. As with KeyboardInterrupt, no `except Exception` may swallow it."""
 
-    def prepare(self) -> Catalog:
-        """Read and check the cases. Gives the ops that they may use."""
+    def __init__(self, why: str, number: int | None) -> None:
+        super().__init__(why)
+        self.signal = number
 
-    def measure(self) -> Readings:
-        """Run every case."""
 
-    def measure_again(self, suspects: Sequence[GateResult]) -> Readings:
-        """Run their cases once more, in a fresh process."""
+@contextmanager
+def stoppable(timeout_s: float) -> Iterator[None]:
+    def stop(number: int, _frame: object) -> None:
+        for each in _SIGNALS:  # signals come in pairs, and the second must not cut the cancelling short
+            signal.signal(each, signal.SIG_IGN)
+        if number == signal.SIGALRM:
+            raise Stopped(f"The run is incomplete: the timeout of {timeout_s:g} s passed.", None)
+        raise Stopped(f"The run is incomplete: it was interrupted by {signal.Signals(number).name}.", number)
 
-    def record(self, readings: Readings) -> Readings:
-        """See that the track has them. Gives them with the known issues that the server found."""
-
-    def close(self) -> None:
-        """Leave nothing running."""
+    handlers = {number: signal.signal(number, stop) for number in _SIGNALS}
+    signal.setitimer(signal.ITIMER_REAL, min(timeout_s, _LONGEST_TIMER_S))
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

@@ -9,6 +9,7 @@ from opsuite.cli import (
     AllPlans,
     BackendName,
     CasesFile,
+    CudaGraph,
     KnownFile,
     SuiteName,
     positive_seconds,
@@ -46,6 +47,7 @@ def run(
     op: Annotated[list[str] | None, typer.Option(help="Only the cases of this op. Repeatable.")] = None,
     dtype: Annotated[list[str] | None, typer.Option(help="Only the cases of this dtype. Repeatable.")] = None,
     all_plans: AllPlans = False,
+    cuda_graph: CudaGraph = False,
     device: Annotated[str | None, typer.Option(help="Only this device model.")] = None,
     host: Annotated[str | None, typer.Option(help="Only this host's workers.")] = None,
     environment: Annotated[str | None, typer.Option(help="A worker's named Python environment.")] = None,
@@ -57,10 +59,11 @@ def run(
     """Run cases for a server, and compare them with a baseline. Exit 0: passed. 1: blocked. 2: no verdict."""
     from app.client.gate import Gate
     from app.client.local import LocalBench
-    from app.client.order import Order, parse_labels
+    from app.client.order import Order
     from app.client.remote import RemoteBench
-    from app.client.report_files import ReportFiles
+    from app.client.reports import ReportFiles
     from app.client.server import Server
+    from app.rules.names import parse_labels
 
     with usage_errors():
         files = ReportFiles(markdown, junit, inputs=[cases, known_issues, Path(suite or ""), *(plugin or ())])
@@ -78,18 +81,19 @@ def run(
                 ops=op or [],
                 dtypes=dtype or [],
                 all_plans=all_plans,
+                cuda_graph=cuda_graph,
                 device=device,
                 host=host,
                 environment=environment,
-                labels=parse_labels(label or []),
+                labels=parse_labels("--label", label or []),
             )
             if not (wait or against is not None or local or markdown or junit):
                 api.greet()
                 RemoteBench(api, order).queue()
                 return
             bench = LocalBench(api, order, plugin or [], kernel_timeout) if local else RemoteBench(api, order)
-            verdict = Gate(api, order, bench, against, known_issues).judge(timeout)
-        raise typer.Exit(files.publish(verdict))
+            report = Gate(api, order, bench, against, known_issues).judge(timeout)
+        raise typer.Exit(files.publish(report))
 
 
 def import_files(

@@ -1,98 +1,100 @@
-"""The steps of `opwatch run --wait`, from the baseline to the verdict."""
+"""The steps of `opwatch run --wait`: measure, ask the server for its verdict, and measure again where it doubts."""
 
+import time
 from contextlib import closing
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
-from app.client.baseline import Baseline, read_baseline
-from app.client.bench import Bench, Incomplete
-from app.client.coverage import dropped_cases
-from app.client.findings import Rules
-from app.client.limits import Limits
+from pydantic import TypeAdapter
+
+from app.client.bench import Bench, Incomplete, Stopped, stoppable
 from app.client.order import Order
 from app.client.progress import erase_progress, say
-from app.client.readings import Readings, devices_of
-from app.client.remeasure import Remeasurement
-from app.client.server import Server
-from app.client.stopping import Stopped, stoppable
-from app.client.verdict import GateReport
-from app.rules.environments import stack_difference
+from app.client.reports import Report
+from app.client.server import Refused, Server
+from app.rules.gate import GateVerdict
+from opsuite.errors import InputError
 from opsuite.known_issues import KnownIssues
+from opsuite.results import Json, Result
 
-_MOST_CHANGES = 12
+# The pause before each further measurement. A busy neighbour slows a CPU for seconds on end.
+GPU_PAUSES_S = (0.0, 1.0, 2.0)
+CPU_PAUSES_S = (0.0, 1.0, 2.0, 4.0, 8.0)
+SETTLING_ROUNDS = 2  # for an unsteady CPU timing that has no baseline
+
+_VERDICT = TypeAdapter(GateVerdict)
+_JUDGED_FIELDS = (
+    *("case", "backend", "variant", "device", "device_kind", "env", "ran", "status", "faults", "reason"),
+    *("median_s", "timing", "disturbed", "known_issue", "fixed_issue"),
+)
 
 
 class Gate:
     def __init__(
         self, server: Server, order: Order, bench: Bench, against: str | None, known_issues: Path | None
     ) -> None:
-        self._server, self._order, self._bench, self._against = server, order, bench, against
+        self._server, self._bench, self._against = server, bench, against
         self._known = KnownIssues.read(known_issues) if known_issues else KnownIssues()
-        self._verdict = GateReport(f"{order.filtered_name} on {order.backend}, track {order.track}")
+        self._question: Json = order.fields() | {"suite": order.suite_name, "against": against}
+        self._report = Report(f"{order.filtered_name} on {order.backend}, track {order.track}")
 
-    def judge(self, timeout_s: float) -> GateReport:
-        verdict = self._verdict
+    def judge(self, timeout_s: float) -> Report:
+        report = self._report
         try:
             with stoppable(timeout_s), closing(self._bench):
-                self._judge()
+                self._server.greet()
+                report.catalog = self._bench.prepare()
+                self._fix_baseline()
+                verdict = self._measure()
+                report.verdict = replace(verdict, notes=[*self._bench.warnings, *verdict.notes])
         except Incomplete as why:
-            verdict.problems.append(str(why))
+            report.verdict = GateVerdict(problems=[str(why)])
         except Stopped as why:
-            verdict.problems.append(str(why))
-            verdict.signal = why.signal
+            report.verdict, report.signal = GateVerdict(problems=[str(why)]), why.signal
         finally:
             erase_progress()
-        verdict.link = self._server.page_of(self._bench.run) if self._bench.run else None
-        return verdict
+        report.link = self._server.page_of(self._bench.run) if self._bench.run else None
+        return report
 
-    def _judge(self) -> None:
-        server, bench, verdict = self._server, self._bench, self._verdict
-        server.greet()
-        catalog, limits, baseline = bench.prepare(), Limits(server), self._read_baseline()
-        base = baseline.readings if baseline else {}
+    def _fix_baseline(self) -> None:
+        """Before the work is done, this also shows whether the token may write and the baseline exists."""
+        try:
+            reply = self._server.post("/gate", self._question)
+        except Refused as refusal:
+            if refusal.message.startswith("against: "):
+                raise InputError("--against", refusal.message.removeprefix("against: ")) from None
+            raise
+        self._question["as_of"] = reply["as_of"]
+        if baseline := reply["baseline"]:
+            self._report.subject += f", against {baseline['name']}"
+            for gap in baseline["gaps"]:
+                say(f"{gap} Running all the same, to record the results.")
 
-        remeasurement = Remeasurement(limits, base, bench.measure())
-        remeasurement.hold(bench, settle_new=bench.is_local or baseline is not None)  # a plain --wait is one run
-        for reading in remeasurement.best.values():
-            self._known.annotate(reading.result)
-        head = bench.record(remeasurement.best)
-        assert bench.run
-        limits.learn_noise(base, head, bench.run["id"])
+    def _measure(self) -> GateVerdict:
+        bench = self._bench
+        results = bench.measure()
+        for done in count():
+            verdict = self._ask(results)
+            settles = done < SETTLING_ROUNDS and (bench.is_local or self._against)  # a plain --wait is one run
+            doubts = [f for f in verdict.findings if f.measure_again and (settles or f.measure_again != "unsteady")]
+            suspects = [results[finding.result] for finding in doubts if finding.result is not None]
+            pauses = CPU_PAUSES_S if any(result.device_kind == "cpu" for result in suspects) else GPU_PAUSES_S
+            if not suspects or done >= len(pauses):
+                break
+            looks = " or ".join(sorted({str(finding.measure_again) for finding in doubts}))
+            say(f"{len(suspects):,} case(s) look {looks}. Measuring again, round {done + 1}.")
+            time.sleep(pauses[done])
+            results += bench.measure_again(suspects)
+        if bench.run:
+            return verdict
+        bench.record([results[finding.result] for finding in verdict.findings if finding.result is not None])
+        return self._ask(results)  # so that the server keeps the verdict with the run
 
-        rules = Rules(catalog, limits, remeasurement.timings, has_baseline=bool(base))
-        verdict.findings = [rules.judge(base.get(key), reading) for key, reading in head.items()]
-        if not devices_of(head):
-            reasons = (reading.result.reason for reading in head.values())
-            verdict.problems.append(f"Nothing was executed: {next(filter(None, reasons), 'no case gave a result')}")
-        if baseline:
-            verdict.problems += baseline.gaps(head, self._order.backend)
-            dropped = dropped_cases(server, self._order, baseline, head, bench.run["id"])
-            verdict.findings += map(rules.dropped, (dropped or {}).values())
-            if dropped is None and not verdict.problems:
-                name = self._order.suite_name
-                verdict.notes.append(f"The baseline has no run of {name}, so a case dropped from it would not show.")
-            verdict.notes += _differences(base, head)
-
-    def _read_baseline(self) -> Baseline | None:
-        if self._against is None:
-            return None
-        baseline = read_baseline(self._server, self._against, self._order)
-        self._verdict.subject += f", against {baseline.name}"
-        for gap in baseline.gaps({}, self._order.backend):
-            say(f"{gap} Running all the same, to record the results.")
-        return baseline
-
-
-def _differences(base: Readings, head: Readings) -> list[str]:
-    """What else a reader needs to weigh the comparison: the software that changed, and the devices left out."""
-    changes = {
-        f"{name} {change['before'] or 'none'} → {change['after'] or 'none'}"
-        for key in base.keys() & head.keys()
-        for name, change in stack_difference(base[key].result.env, head[key].result.env).items()
-    }
-    cases = {key.case_id for key in head}
-    elsewhere = devices_of({key: reading for key, reading in base.items() if key.case_id in cases})
-    left_out = sorted(elsewhere - {key.device for key in head})
-    return [
-        *([f"Changed since the baseline: {'; '.join(sorted(changes)[:_MOST_CHANGES])}."] if changes else []),
-        *([f"The baseline also ran on {', '.join(left_out)}, and this run did not."] if left_out else []),
-    ]
+    def _ask(self, results: list[Result]) -> GateVerdict:
+        for result in results:
+            self._known.annotate(result)
+        lines = [{name: getattr(result, name) for name in _JUDGED_FIELDS} for result in results]
+        run_id = self._bench.run["id"] if self._bench.run else None
+        reply = self._server.post("/gate", self._question | {"results": lines, "run_id": run_id})
+        return _VERDICT.validate_python(reply["verdict"])

@@ -1,80 +1,104 @@
 """Measuring on this machine, for upload to a track."""
 
-import json
 import os
+import subprocess
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from app.client.bench import Bench
 from app.client.order import Order
 from app.client.progress import Progress, say, so_far
-from app.client.readings import GateResult, Readings, by_key, results_of
-from app.client.server import Refused, Server
-from app.rules.names import storable
+from app.client.server import Server
+from app.rules.names import MAIN_BRANCHES, MAIN_TRACK, storable
 from opsuite.backends import BUILT_IN
-from opsuite.cases import Case, Catalog
+from opsuite.cases import Case, Catalog, case_id, parse_case
 from opsuite.checkout import CHECKOUT_ROOTS
 from opsuite.errors import InputError
 from opsuite.report import outcome
-from opsuite.results import Json
+from opsuite.results import Result
 from opsuite.runner import Options, Runner
 
 
-class LocalBench:
+class LocalBench(Bench):
     is_local = True
 
     def __init__(self, server: Server, order: Order, plugins: Sequence[Path], kernel_timeout_s: float) -> None:
         if plugins and order.backend in BUILT_IN:
             raise InputError("--backend", f"{order.backend} is built in, so none of the --plugin's kernels would run")
-        self._server, self._order = server, order
+        super().__init__(server, order)
         self._runner = Runner(plugins, env=_preferring_checkout(plugins) if plugins else {})
-        self._options = Options(timeout_s=kernel_timeout_s, all_plans=order.all_plans)
+        self._options = Options(timeout_s=kernel_timeout_s, cuda_graph=order.cuda_graph)
+        self._checkout = plugins[0].resolve().parent if plugins else Path.cwd()
         self._cases: dict[str, Case] = {}
-        self.run: Json | None = None
+        self._with_every_plan: set[str] = set()
 
     def prepare(self) -> Catalog:
-        # An empty file stores nothing, and shows before the work is done whether the token may write.
-        with suppress(Refused):
-            self._server.upload(b"", {"format": "opwatch"})
-        self._runner.describe(self._order.backend)
-        self._cases = {case.id: case for case in self._order.read_cases(self._runner.catalog)}
+        order, runner = self._order, self._runner
+        runner.describe(order.backend)
+        self._cases = {case.id: case for case in order.read_cases(runner.catalog)}
         for case in self._cases.values():
-            self._runner.validate(case)
-        return self._runner.catalog
+            runner.validate(case)
+        self._add_tracked_cases()
+        if order.all_plans:
+            self._with_every_plan.update(self._cases)
+        if order.track == MAIN_TRACK and (branch := _side_branch(self._checkout)):
+            where = f"This checkout is on the branch {branch}, but its results go to the track {MAIN_TRACK}"
+            self.warnings.append(f"Warning: {where}, which others compare with. Give the branch a --track.")
+            say(self.warnings[-1])
+        return runner.catalog
 
-    def measure(self) -> Readings:
+    def measure(self) -> list[Result]:
         info = self._runner.describe(self._order.backend)
-        return self._run(f"Measuring {info.name} here, on {info.device}", list(self._cases.values()), self._options)
+        return self._run(f"Measuring {info.name} here, on {info.device}", self._cases, self._with_every_plan)
 
-    def measure_again(self, suspects: Sequence[GateResult]) -> Readings:
+    def measure_again(self, suspects: Sequence[Result]) -> list[Result]:
         self._runner.close()
-        cases = [self._cases[case_id] for case_id in dict.fromkeys(suspect.key.case_id for suspect in suspects)]
-        options = replace(self._options, all_plans=any(suspect.result.variant for suspect in suspects))
-        return self._run("Measuring again", cases, options)
-
-    def record(self, readings: Readings) -> Readings:
-        """Only now, so that a blip which did not hold never reaches the track."""
-        order = self._order
-        lines = "".join(json.dumps(reading.result.to_json()) + "\n" for reading in readings.values())
-        query = {"format": "opwatch", "track": order.track, "suite": order.filtered_name, "commit": order.commit}
-        self.run, _ = self._server.upload(lines.encode(), query)
-        say(f"Uploaded run {self.run['id']} to the track {order.track}: {self._server.page_of(self.run)}")
-        return by_key(results_of(self._server, self.run["id"]))
+        ids = dict.fromkeys(case_id(suspect.case) for suspect in suspects)
+        return self._run("Measuring again", ids, {case_id(suspect.case) for suspect in suspects if suspect.variant})
 
     def close(self) -> None:
         self._runner.close()
 
-    def _run(self, stage: str, cases: Sequence[Case], options: Options) -> Readings:
-        progress, counts, readings = Progress(), Counter[str](), []
-        for done, case in enumerate(cases):
-            progress.show(stage, so_far(done, len(cases), counts))
-            for result in self._runner.run(case, self._order.backend, options):
+    def _add_tracked_cases(self) -> None:
+        """As the server does for a run on its workers."""
+        order = self._order
+        for track in dict.fromkeys([order.track, MAIN_TRACK]):
+            for row in self._server.each("/tracked-cases", {"backend": order.backend, "track": track}):
+                with suppress(InputError):  # this checkout has no such op, or its op takes no such case
+                    case = parse_case(row["case"], self._runner.catalog)
+                    if order.case_filter.keeps(case.canonical):
+                        self._runner.validate(case)
+                        self._cases.setdefault(case.id, case)
+                        self._with_every_plan.update([case.id] if row["all_plans"] else [])
+
+    def _run(self, stage: str, ids: Collection[str], with_every_plan: Collection[str]) -> list[Result]:
+        progress, counts, results = Progress(), Counter[str](), []
+        for done, key in enumerate(ids):
+            progress.show(stage, so_far(done, len(ids), counts))
+            options = replace(self._options, all_plans=key in with_every_plan)
+            for result in self._runner.run(self._cases[key], self._order.backend, options):
                 result.reason = result.reason and storable(result.reason)
                 counts[outcome(result)] += 1
-                readings.append(GateResult(result))
-        return by_key(readings)
+                results.append(result)
+        return results
+
+
+def _side_branch(folder: Path) -> str | None:
+    """The branch that is checked out here, unless it is the main line. CI checks a pull request out detached."""
+    branch = os.environ.get("GITHUB_HEAD_REF") or _git_ref(folder, "HEAD")
+    default = _git_ref(folder, "refs/remotes/origin/HEAD").removeprefix("origin/")
+    return None if branch in ("", default, *MAIN_BRANCHES) else branch
+
+
+def _git_ref(folder: Path, name: str) -> str:
+    try:
+        asked = subprocess.run(["git", "-C", folder, "symbolic-ref", "--short", name], capture_output=True, check=False)
+    except OSError:  # no git
+        return ""
+    return asked.stdout.decode(errors="replace").strip()
 
 
 def _preferring_checkout(plugins: Sequence[Path]) -> dict[str, str]:

@@ -6,18 +6,15 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from app.errors import input_error
+from app.rules.case_filter import CaseFilter
 from app.rules.names import MAIN_TRACK, Name
-from opsuite.cases import COMMON_KEYS, Case, Catalog, suggest
+from opsuite.cases import Case, Catalog
 from opsuite.cli import cases_source
 from opsuite.errors import InputError
 from opsuite.files import blaming
 from opsuite.results import Json
-from opsuite.schema import brief
 from opsuite.suites import suite_names
 
-# A run of listed cases has no `suite`, so this label says which file they came from.
-SUITE_LABEL = "suite_file"
-REMEASURES_LABEL = "remeasures_run"
 _NAME = TypeAdapter(Name)
 
 
@@ -31,6 +28,7 @@ class Order:
     ops: list[str] = field(default_factory=list)
     dtypes: list[str] = field(default_factory=list)
     all_plans: bool = False
+    cuda_graph: bool = False
     device: str | None = None
     host: str | None = None
     environment: str | None = None
@@ -51,28 +49,29 @@ class Order:
     @property
     def suite_name(self) -> str:
         """A file goes by its name alone, which is the same in every checkout."""
-        return _storable_name(Path(self.suite or self.cases_file or "").name)
+        return parse_name("--suite, --cases", Path(self.suite or self.cases_file or "").name[:160])
+
+    @property
+    def case_filter(self) -> CaseFilter:
+        return CaseFilter(self.ops, self.dtypes)
 
     @property
     def filtered_name(self) -> str:
-        """For an upload, which has no filters of its own: its cases must not pass for the whole suite."""
-        return _storable_name(" ".join([self.suite_name, *sorted({*self.ops, *self.dtypes})]))
+        return self.case_filter.name(self.suite_name)
 
-    def wants(self, case: Json) -> bool:
-        dtype = case.get("dtype", COMMON_KEYS["dtype"][0])
-        return (not self.ops or case.get("op") in self.ops) and (not self.dtypes or dtype in self.dtypes)
+    def fields(self) -> Json:
+        """What a request for a run and one for a verdict have in common."""
+        filters = {"ops": self.ops or None, "dtypes": self.dtypes or None, "all_plans": self.all_plans}
+        return {"backend": self.backend, "commit": self.commit} | filters
 
     def read_cases(self, catalog: Catalog) -> list[Case]:
-        """The distinct cases that pass the filters."""
-        for kind, wanted, known in (("op", self.ops, catalog), ("dtype", self.dtypes, COMMON_KEYS["dtype"])):
-            if unknown := [name for name in wanted if name not in known]:
-                raise InputError(f"--{kind}", f"unknown {kind} {brief(unknown[0])}{suggest(unknown[0], known)}")
         path, parse = cases_source(self.suite, self.cases_file, catalog)
         with blaming(path):
-            cases = {case.id: case for case in parse() if self.wants(case.canonical)}
-        if not cases:
-            raise InputError("--op, --dtype", "leave no case to run")
-        return list(cases.values())
+            cases = list(parse())
+        try:
+            return self.case_filter.select(cases, catalog)
+        except InputError as error:
+            raise InputError("--op" if error.field.startswith("ops") else "--dtype", error.message) from None
 
 
 def parse_name(option: str, text: str) -> str:
@@ -81,13 +80,3 @@ def parse_name(option: str, text: str) -> str:
         return _NAME.validate_python(text)
     except ValidationError as error:
         raise input_error(error.errors()[0], whole=option) from None
-
-
-def parse_labels(texts: list[str]) -> dict[str, str]:
-    if bare := [text for text in texts if "=" not in text]:
-        raise InputError("--label", f"must be NAME=TEXT, not {brief(bare[0])}")
-    return dict(text.split("=", 1) for text in texts)
-
-
-def _storable_name(text: str) -> str:
-    return parse_name("--suite, --cases", text[:160])

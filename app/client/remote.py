@@ -3,41 +3,40 @@
 import time
 import uuid
 from collections.abc import Sequence
+from dataclasses import fields
 
 import typer
 
-from app.client.bench import Incomplete
-from app.client.order import REMEASURES_LABEL, SUITE_LABEL, Order
+from app.client.bench import Bench, Incomplete
+from app.client.order import Order
 from app.client.progress import Progress, one_line, say, so_far
-from app.client.readings import GateResult, Readings, by_key, results_of
 from app.client.server import Refused, Server, ServerError
+from app.rules.case_filter import REMEASURES_LABEL, SUITE_LABEL
 from opsuite.cases import Catalog
 from opsuite.errors import InputError
 from opsuite.ops import OPS
-from opsuite.results import Json
+from opsuite.results import Json, Result
 from opsuite.schema import Schema
 
 POLL_EVERY_S = 0.5
 NO_WORKER_PATIENCE_S = 30.0
 LOST_WORKER_PATIENCE_S = 120.0  # one that matched at first may be restarting
 GPU_IN_USE_PATIENCE_S = 900.0
+_RESULT_FIELDS = [field.name for field in fields(Result)]
 _NO_WORKER = "No worker matches"  # how the server begins such a `waiting_reason`
 
 
-class RemoteBench:
-    is_local = False
-
+class RemoteBench(Bench):
     def __init__(self, server: Server, order: Order) -> None:
-        self._server, self._order = server, order
+        super().__init__(server, order)
         self._what: Json = {}
         self._unanswered: tuple[Json, str] | None = None  # a request for a run, and its key
         self._unfinished: Json | None = None
-        self.run: Json | None = None
 
     def prepare(self) -> Catalog:
         order = self._order
         catalog = {op["name"]: Schema.from_json(op) for op in self._server.each("/ops")} | dict(OPS)
-        self._what = {"ops": order.ops or None, "dtypes": order.dtypes or None, "labels": order.labels}
+        self._what = {"labels": order.labels}
         if order.is_built_in:
             self._what["suite"] = order.suite
         else:
@@ -53,28 +52,25 @@ class RemoteBench:
         if run["waiting_reason"]:
             say(run["waiting_reason"])
 
-    def measure(self) -> Readings:
+    def measure(self) -> list[Result]:
         self.run = self._start(self._what)
         say(self._announcement(self.run))
         return self._results(self.run)
 
-    def measure_again(self, suspects: Sequence[GateResult]) -> Readings:
+    def measure_again(self, suspects: Sequence[Result]) -> list[Result]:
         """As runs on the same track, so that a blip is not left as the track's latest result."""
         assert self.run
-        readings: Readings = {}
-        for device in sorted({suspect.result.device for suspect in suspects}):
-            here = [suspect for suspect in suspects if suspect.result.device == device]
+        results = []
+        for device in sorted({suspect.device for suspect in suspects}):
+            here = [suspect for suspect in suspects if suspect.device == device]
             again = {
-                "cases": list({suspect.key.case_id: suspect.result.case for suspect in here}.values()),
-                "all_plans": any(suspect.result.variant for suspect in here),
+                "cases": [suspect.case for suspect in here],
+                "all_plans": any(suspect.variant for suspect in here),
                 "device": device,
                 "labels": {REMEASURES_LABEL: str(self.run["id"])},
             }
-            readings |= self._results(self._start(again))
-        return readings
-
-    def record(self, readings: Readings) -> Readings:
-        return readings
+            results += self._results(self._start(again))
+        return results
 
     def close(self) -> None:
         try:
@@ -91,8 +87,11 @@ class RemoteBench:
                 say(f"Could not cancel {self._server.page_of(self._unfinished)}")
 
     def _start(self, what: Json) -> Json:
-        fields = ("backend", "track", "commit", "all_plans", "device", "host", "environment")
-        body = {name: value for name in fields if (value := getattr(self._order, name)) is not None} | what
+        order = self._order
+        asked = order.fields() | {
+            name: getattr(order, name) for name in ("track", "cuda_graph", "device", "host", "environment")
+        }
+        body = {name: value for name, value in asked.items() if value} | what
         self._unanswered = body, uuid.uuid4().hex
         try:
             self._unfinished = self._server.start_run(*self._unanswered)
@@ -106,13 +105,14 @@ class RemoteBench:
         what = f"{run['cases_total']:,} case(s) on {run['backend']}, track {run['track']}"
         return f"Started run {run['id']}, {what}: {self._server.page_of(run)}"
 
-    def _results(self, run: Json) -> Readings:
+    def _results(self, run: Json) -> list[Result]:
         run = self._follow(run)
         self._unfinished = None
         if run["state"] != "done" or run["cases_done"] < run["cases_total"]:
             how_far = f"{run['cases_done']:,} of {run['cases_total']:,} cases"
             raise Incomplete(f"Run {run['id']} is incomplete: {run['state']} after {how_far}. {run['reason'] or ''}")
-        return by_key(results_of(self._server, run["id"]))
+        lines = self._server.each(f"/runs/{run['id']}/results")
+        return [Result.from_json({name: line[name] for name in _RESULT_FIELDS if name in line}) for line in lines]
 
     def _follow(self, run: Json) -> Json:
         progress, standing, since = Progress(), None, 0.0

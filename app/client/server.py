@@ -78,6 +78,10 @@ class Server:
             if (cursor := page["next"]) is None:
                 return
 
+    def post(self, path: str, body: Json) -> Any:
+        """For a request that may safely be repeated."""
+        return self._patiently("POST", path, json=body, timeout=_SLOW)[1]
+
     def start_run(self, body: Json, key: str) -> Json:
         """With the same key, a repeat gets the same run."""
         run: Json = self._patiently("POST", "/runs", json=body, headers={"Idempotency-Key": key})[1]

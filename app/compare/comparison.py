@@ -1,103 +1,133 @@
-"""Judging every pair, and summing up."""
+"""Comparing two sides that are stored, with what their histories say."""
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from statistics import fmean
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.compare.noise import Noise, noise_of
-from app.compare.pairing import pair_up
-from app.compare.sides import Side, SideResult, read_sides
+from app.alerts.thresholds import read_thresholds
+from app.compare.sides import Side, check_exists, read_side, read_whole
+from app.db.paging import Page, PageRequest, start_of
 from app.db.statements import batches
-from app.db.tables import Environment
-from app.detection import MIN_CHANGE
-from app.rules.environments import Difference, stack_difference
-from app.rules.names import name_some
-from app.rules.verdicts import PairVerdict, judge_outcome
-
-_WIDEST_RATIO = 1e18
-_RANK = {verdict: rank for rank, verdict in enumerate(PairVerdict)}
-
-
-@dataclass(slots=True)
-class Row:
-    base: SideResult | None
-    head: SideResult | None
-    verdict: PairVerdict
-    ratio: float | None = None  # head's time over base's, where both can be trusted
-    noise: Noise | None = None  # looked up only for a change that is large enough to matter
-
-    @property
-    def series_id(self) -> int:
-        reading = self.head or self.base
-        assert reading
-        return reading.series_id
+from app.db.tables import Series
+from app.results.history import timings_up_to
+from app.rules.comparison import (
+    ComparedPair,
+    Comparison,
+    Measurement,
+    Pair,
+    compare,
+    is_across_backends,
+    pair_up,
+    time_ratio,
+)
+from app.rules.history import same_method, timings_like
+from app.rules.names import MAIN_TRACK
+from app.rules.noise import FEWEST_TIMINGS, NOISE_TIMINGS
+from app.rules.verdicts import COMPARISON, PairVerdict, Thresholds, judge_timing
 
 
-@dataclass(frozen=True)
-class Comparison:
-    rows: list[Row]  # worst first
-    counts: dict[PairVerdict, int]
-    geometric_mean: float | None  # of the ratios
-    timed_pairs: int
-    environment_change: Difference
+class NamedPair(NamedTuple):
+    pair: ComparedPair
+    series: Series  # of either side, for the case that they share
 
 
-def compare(session: Session, base: Side, head: Side) -> Comparison:
-    rows = [_first_look(*pair) for pair in pair_up(session, *read_sides(session, base, head))]
-    _discount_noise(session, [row for row in rows if row.verdict in (PairVerdict.SLOWER, PairVerdict.FASTER)])
-    rows.sort(key=_badness)
-    logs = [math.log(row.ratio) for row in rows if row.ratio]
-    return Comparison(
-        rows=rows,
-        counts=dict.fromkeys(PairVerdict, 0) | Counter(row.verdict for row in rows),
-        geometric_mean=math.exp(fmean(logs)) if logs else None,
-        timed_pairs=len(logs),
-        environment_change=_environment_change(session, rows),
-    )
+def compare_sides(session: Session, base: Side, head: Side) -> Comparison:
+    before, after = _read_both(session, base, head)
+    if is_across_backends(before, after):
+        before, after = _with_default_plans_known(session, before), _with_default_plans_known(session, after)
+    pairs, thresholds = pair_up(before, after), read_thresholds(session)
+    if base.run_id is None:
+        pairs = with_usable_timings(session, pairs)
+    return compare(with_noise(session, pairs, thresholds), thresholds)
 
 
-def _first_look(base: SideResult | None, head: SideResult | None) -> Row:
-    if verdict := judge_outcome(base.outcome if base else None, head.outcome if head else None):
-        return Row(base, head, verdict)
-    if not (base and head and base.median_s and head.median_s) or base.disturbed or head.disturbed:
-        return Row(base, head, PairVerdict.NOT_COMPARED)
-    ratio = head.median_s / base.median_s
-    if not 1 / _WIDEST_RATIO < ratio < _WIDEST_RATIO:  # an import can claim any time, and JSON has no infinity
-        return Row(base, head, PairVerdict.NOT_COMPARED)
-    if 1 / (1 + MIN_CHANGE) < ratio < 1 + MIN_CHANGE:
-        return Row(base, head, PairVerdict.WITHIN_NOISE, ratio)
-    return Row(base, head, PairVerdict.SLOWER if ratio > 1 else PairVerdict.FASTER, ratio)
+def with_usable_timings(session: Session, pairs: Sequence[Pair]) -> list[Pair]:
+    """Where a track's last pass is disturbed, untimed or of another method, its last usable timing stands in."""
+    stuck = [(old, new) for old, new in pairs if old and new and new.median_s and _lacks_timing(old, new)]
+    histories = timings_up_to(session, {old.result_id for old, _ in stuck}, NOISE_TIMINGS)
+    chosen = {
+        (old.result_id, new.method): point.id
+        for old, new in stuck
+        for point in histories[old.result_id]
+        if same_method(point.method, new.method)
+    }
+    found = read_whole(session, set(chosen.values()))
+    return [
+        (found[key], new) if old and new and (key := chosen.get((old.result_id, new.method))) else (old, new)
+        for old, new in pairs
+    ]
 
 
-def _discount_noise(session: Session, changed: Sequence[Row]) -> None:
-    pairs = [(row.base, row.head) for row in changed if row.base and row.head]
-    for row, noise in zip(changed, noise_of(session, pairs), strict=True):
-        row.noise = noise
-        if noise and row.ratio and max(row.ratio, 1 / row.ratio) <= noise.ratio:
-            row.verdict = PairVerdict.WITHIN_NOISE
+def with_noise(session: Session, pairs: Sequence[Pair], thresholds: Thresholds) -> list[Pair]:
+    """Where a timing changed by enough to matter, add what tells its noise.
+
+    That is the history of the same series on main, or else of base's own, up to base's result. So a branch's own
+    changes are not noise, and later results do not change the verdict. Another backend or device adds its own.
+    """
+    changed = {
+        index: (old, new)
+        for index, (old, new) in enumerate(pairs)
+        if old and new and (ratio := time_ratio(old, new))
+        if judge_timing(1, ratio, thresholds.apply(COMPARISON, old.op, old.series_id)) is not PairVerdict.WITHIN_NOISE
+    }
+    bases = {old.result_id: old for old, _ in changed.values()}
+    others = {new.result_id: new for old, new in changed.values() if new.key != old.key}
+    histories = _histories(session, bases | others, MAIN_TRACK)
+    histories |= _histories(session, {key: old for key, old in bases.items() if key not in histories}, track=None)
+    young = [found for pair in changed.values() for found in pair if pair[0].result_id not in histories]
+    whole = read_whole(session, {found.result_id for found in young if not found.whole})
+
+    def informed(found: Measurement, has_history: bool = True) -> Measurement:
+        history = histories.get(found.result_id, ()) if has_history else ()
+        return whole.get(found.result_id, found)._replace(history=history)
+
+    better = {index: (informed(old), informed(new, new.key != old.key)) for index, (old, new) in changed.items()}
+    return [better.get(index, pair) for index, pair in enumerate(pairs)]
 
 
-def _badness(row: Row) -> tuple[int, float, int]:
-    ratio = row.ratio or 1
-    return _RANK[row.verdict], ratio if row.verdict is PairVerdict.FASTER else -ratio, row.series_id
+def page_of(session: Session, pairs: Sequence[ComparedPair], request: PageRequest) -> Page[NamedPair]:
+    start = start_of(request)
+    end = start + request.limit
+    return Page(named(session, pairs[start:end]), str(end) if end < len(pairs) else None)
 
 
-def _environment_change(session: Session, rows: Sequence[Row]) -> Difference:
-    """Between the results that have a counterpart."""
-    ids = {(row.base.environment_id, row.head.environment_id) for row in rows if row.base and row.head}
-    return stack_difference(_facts(session, {pair[0] for pair in ids}), _facts(session, {pair[1] for pair in ids}))
+def named(session: Session, pairs: Sequence[ComparedPair]) -> list[NamedPair]:
+    """With the names that judging did without."""
+    ids = {pair.either.series_id for pair in pairs}
+    found = {s.id: s for batch in batches(ids) for s in session.scalars(select(Series).where(Series.id.in_(batch)))}
+    return [NamedPair(pair, found[pair.either.series_id]) for pair in pairs]
 
 
-def _facts(session: Session, environment_ids: Collection[str]) -> dict[str, str]:
-    """A side may span several environments, so a fact may have several values."""
-    values = defaultdict(set)
-    for batch in batches(environment_ids):
-        for facts in session.scalars(select(Environment.facts).where(Environment.id.in_(batch))):
-            for name, value in facts.items():
-                values[name].add(value)
-    return {name: name_some(found) for name, found in values.items()}
+def _read_both(session: Session, base: Side, head: Side) -> tuple[list[Measurement], list[Measurement]]:
+    """A track is read only for the other side's backends. The rest of it is not missing from a run or a branch."""
+    check_exists(session, base)
+    check_exists(session, head)
+    if base.run_id is not None and head.run_id is None:
+        before = read_side(session, base)
+        return before, read_side(session, head, {found.backend for found in before})
+    after = read_side(session, head)
+    backends = {found.backend for found in after} if base.run_id is None else set()
+    before = read_side(session, base, backends)
+    # Two tracks that share no backend can still be compared across their backends.
+    return before or (read_side(session, base) if head.run_id is None else []), after
+
+
+def _with_default_plans_known(session: Session, side: list[Measurement]) -> list[Measurement]:
+    defaults = {(found.case_id, found.device) for found in side if not found.variant}
+    whole = read_whole(session, [found.result_id for found in side if (found.case_id, found.device) not in defaults])
+    return [whole.get(found.result_id, found) for found in side]
+
+
+def _lacks_timing(base: Measurement, head: Measurement) -> bool:
+    return base.status == "pass" and not (base.trusted_s and same_method(base.method, head.method))
+
+
+def _histories(session: Session, results: dict[int, Measurement], track: str | None) -> dict[int, list[float]]:
+    """Those that are long enough to tell the noise."""
+    timings = {
+        key: [point.seconds for point in timings_like(points, results[key].method)]
+        for key, points in timings_up_to(session, results, NOISE_TIMINGS, track).items()
+    }
+    return {key: history for key, history in timings.items() if len(history) >= FEWEST_TIMINGS}

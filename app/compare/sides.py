@@ -1,96 +1,170 @@
 """One side of a comparison: how it is named, and the results that stand for it."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, select, true
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from app.db.statements import fetch
-from app.db.tables import ResultRow, Run, Series
+from app.db.statements import batches, fetch
+from app.db.tables import CaseRow, Environment, ResultRow, Run, RunState, Series
 from app.errors import NotFound
-from app.results.history import is_excluded
-from app.rules.names import MAIN_TRACK
-from app.rules.outcomes import Outcome
+from app.results.history import ORDER, is_excluded, is_retired, last_result_id
+from app.results.queries import facts_by_id, whole_results
+from app.rules.case_filter import REMEASURES_LABEL, CaseFilter
+from app.rules.comparison import Measurement, SeriesKey
+from app.rules.names import MAIN_TRACK, tidy_name
+from app.runs.queries import is_of_suite, suite_of
 from opsuite.errors import InputError
 from opsuite.schema import brief
 
-SERIES_IN_A_QUERY = 10_000
+RUNS_READ = 20  # of one suite, to find the newest for each device
 _LONGEST_ID = 18
+_NEVER = datetime.min.replace(tzinfo=UTC)
+_COLUMNS = (
+    *(Series.case_id, Series.variant, Series.backend, Series.device, Series.op, Series.on_cpu),
+    *(ResultRow.status, ResultRow.outcome, ResultRow.median_s, ResultRow.disturbed, ResultRow.timing_method),
+    *(ResultRow.id, ResultRow.series_id, ResultRow.run_id, ResultRow.environment_id),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Side:
-    """A run's results, or else the latest result of each series of a track."""
+    """A run's results, or else those that stand for a track: of each of its cases, the last that counts."""
 
     run_id: int | None = None
     track: str = MAIN_TRACK
     backend: str | None = None
     device: str | None = None
+    before_run: int | None = None  # the track as it was before this run
 
 
-class SideResult(NamedTuple):
-    """As little of a result as pairing and judging need, since a side has thousands."""
+class RunContents(NamedTuple):
+    """Excluded results too: a run that holds a case has not dropped it."""
 
-    result_id: int
-    outcome: Outcome
-    median_s: float | None
-    disturbed: bool
-    environment_id: str
-    series_id: int
+    keys: set[SeriesKey]
+    stacks: set[str]
+    last_measured: datetime
 
-
-_READING = (ResultRow.id, *(getattr(ResultRow, name) for name in SideResult._fields[1:]))
+    def cases_on(self, backend: str, device: str) -> set[str]:
+        return {key[0] for key in self.keys if key[2:] == (backend, device)}
 
 
 def parse_side(field: str, text: str, track: str = MAIN_TRACK, device: str | None = None) -> Side:
     """`track` is where a backend's results are looked for."""
     match text.partition(":"):
-        case ("run", _, number) if number.isascii() and number.isdigit() and len(number) <= _LONGEST_ID:
+        case ("run", _, number) if is_run_number(number):
             return Side(run_id=int(number), device=device)
         case ("track", _, name) if name:
-            return Side(track=name, device=device)
+            return Side(track=tidy_name(name), device=device)
         case ("backend", _, name) if name:
-            return Side(track=track, backend=name, device=device)
+            return Side(track=track, backend=tidy_name(name), device=device)
     raise InputError(field, f"must be run:ID, track:NAME or backend:NAME, not {brief(text)}")
 
 
-def read_sides(session: Session, base: Side, head: Side) -> tuple[list[SideResult], list[SideResult]]:
-    """Against a run, a track is read only for that run's backends: the rest of it is not missing from the run."""
-    runs = {side.run_id: fetch(session, Run, side.run_id) for side in (base, head) if side.run_id is not None}
-    counted: Select[Any] = select(*_READING).where(~is_excluded(session))
-
-    def read(side: Side, other: Side) -> list[SideResult]:
-        if side.run_id is not None:
-            query = _of_run(counted, side)
-            run = runs[side.run_id]
-            if run.import_format or run.explore:  # it may hold several results of one series, and the last one wins
-                query = query.order_by(ResultRow.measured_at, ResultRow.id)
-        else:
-            query = counted.join(Series, ResultRow.id == Series.latest_result_id).where(*_known_series(session, side))
-            if other.run_id is not None and not side.backend and (backends := _backends(session, counted, other)):
-                query = query.where(Series.backend.in_(backends))
-            if side.device:
-                query = query.where(Series.device == side.device)
-        return list(map(SideResult._make, session.connection().execute(query).all()))
-
-    return read(base, head), read(head, base)
+def is_run_number(text: str) -> bool:
+    return text.isascii() and text.isdigit() and len(text) <= _LONGEST_ID
 
 
-def _of_run(results: Select[Any], side: Side) -> Select[Any]:
-    on_device = ResultRow.series_id.in_(select(Series.id).where(Series.device == side.device))
-    return results.where(ResultRow.run_id == side.run_id, on_device if side.device else true())
-
-
-def _backends(session: Session, results: Select[Any], run: Side) -> Sequence[str]:
-    series_ids = _of_run(results, run).with_only_columns(ResultRow.series_id)
-    return session.scalars(select(Series.backend).where(Series.id.in_(series_ids)).distinct()).all()
-
-
-def _known_series(session: Session, side: Side) -> list[ColumnElement[bool]]:
+def check_exists(session: Session, side: Side) -> None:
     """A misspelt name must not pass for a side on which nothing failed."""
-    conditions = [Series.track == side.track, *([Series.backend == side.backend] if side.backend else [])]
-    if session.scalar(select(Series.id).where(*conditions).limit(1)) is None:
+    if side.run_id is not None:
+        fetch(session, Run, side.run_id)
+        return
+    on_track = select(Series.id).filter_by(track=side.track).limit(1)
+    if session.scalar(on_track.filter_by(backend=side.backend) if side.backend else on_track) is None:
         raise NotFound(f"result of {side.backend} on the track" if side.backend else "track", side.track)
-    return conditions
+
+
+def read_side(session: Session, side: Side, backends: Collection[str] = ()) -> list[Measurement]:
+    """Oldest first. `backends` narrows a side that names none."""
+    backends = [side.backend] if side.backend else backends
+    where: list[ColumnElement[bool]] = [Series.backend.in_(backends)] if backends else []
+    where += [Series.device == side.device] if side.device else []
+    if side.run_id is not None:
+        return read_results(session, ResultRow.run_id == side.run_id, *where)
+    last = Series.latest_result_id if side.before_run is None else last_result_id(session, side.before_run)
+    found = read_results(session, ResultRow.id == last, Series.track == side.track, ~is_retired(), *where)
+    dropped = set(_dropped_series(session, found, side))
+    return [result for result in found if result.series_id not in dropped]
+
+
+def read_results(session: Session, *where: ColumnElement[bool]) -> list[Measurement]:
+    query = select(*_COLUMNS).join_from(ResultRow, Series, ResultRow.series_id == Series.id)
+    query = query.where(~is_excluded(session), *where).order_by(*ORDER)
+    rows: Sequence[Any] = session.connection().execute(query).all()
+    facts = facts_by_id(session, {row[-1] for row in rows})
+    return [Measurement._make((*row[:-1], facts[row[-1]], None, ())) for row in rows]
+
+
+def read_whole(session: Session, result_ids: Collection[int]) -> dict[int, Measurement]:
+    return {
+        row.id: Measurement.of(row.record, row.checked)._replace(
+            on_cpu=row.series.on_cpu, result_id=row.id, series_id=row.series_id, run_id=row.run_id
+        )
+        for batch in batches(result_ids)
+        for row in session.scalars(whole_results().where(ResultRow.id.in_(batch)))
+    }
+
+
+def contents_of(session: Session, run: Run) -> RunContents:
+    remembered: dict[int, RunContents] = session.info.setdefault("run_contents", {})
+    if run.id not in remembered:
+        query = select(*_COLUMNS[:4], Environment.stack, ResultRow.measured_at).select_from(ResultRow)
+        query = query.join(ResultRow.series).join(ResultRow.environment).where(ResultRow.run_id == run.id)
+        rows: Sequence[Any] = session.connection().execute(query).all()
+        last = max((row[5] for row in rows), default=_NEVER)
+        remembered[run.id] = RunContents({tuple(row[:4]) for row in rows}, {row[4] for row in rows}, last)
+    return remembered[run.id]
+
+
+def _dropped_series(session: Session, latest: Sequence[Measurement], side: Side) -> Iterator[int]:
+    """Those whose case a later run of the same suite no longer holds. A track keeps their results for good."""
+    by_run: dict[int, dict[tuple[str, str], list[Measurement]]] = defaultdict(lambda: defaultdict(list))
+    for result in latest:
+        by_run[result.run_id][result.backend, result.device].append(result)
+    for run in (
+        run for batch in batches(by_run) for run in session.scalars(select(Run).where(Run.id.in_(batch))).all()
+    ):
+        successors = _later_runs_of_suite(session, run, side.before_run)
+        for target, results in by_run[run.id].items():
+            for later in successors:
+                old, new = contents_of(session, run), contents_of(session, later)
+                held = new.cases_on(*target)
+                # Files of one name that share no case are different suites, and an import may be older than it seems.
+                if held.isdisjoint(old.cases_on(*target)) or new.last_measured < old.last_measured:
+                    continue
+                asked = _asked_for(session, later, {result.case_id for result in results})
+                yield from (result.series_id for result in results if result.case_id in asked - held)
+                if not (results := [result for result in results if result.case_id not in asked]):
+                    break
+
+
+def _later_runs_of_suite(session: Session, run: Run, before: int | None) -> Sequence[Run]:
+    """Newest first. On a branch, unnamed files count as one suite, and so do lists of cases that name a new commit."""
+    original = run.labels.get(REMEASURES_LABEL, "")
+    suite = suite_of((is_run_number(original) and session.get(Run, int(original))) or run)
+    if suite is None and (run.track == MAIN_TRACK or run.explore):
+        return []
+    query = select(Run).filter_by(track=run.track, state=RunState.DONE).where(Run.id > run.id, Run.explore.is_(None))
+    query = query.where(is_of_suite(suite), *([Run.id < before] if before else []))
+    query = query.where((Run.backend == run.backend) | Run.backend.is_(None)) if run.backend else query
+    return [
+        later
+        for later in session.scalars(query.order_by(Run.id.desc()).limit(RUNS_READ))
+        if suite
+        or later.import_format
+        or (later.commit not in (None, run.commit) and REMEASURES_LABEL not in later.labels)
+    ]
+
+
+def _asked_for(session: Session, run: Run, case_ids: set[str]) -> set[str]:
+    if not (run.ops or run.dtypes):
+        return case_ids
+    cases = (
+        row for batch in batches(case_ids) for row in session.scalars(select(CaseRow).where(CaseRow.id.in_(batch)))
+    )
+    return {case.id for case in cases if CaseFilter(run.ops, run.dtypes).keeps(case.canonical)}

@@ -82,3 +82,11 @@ def _decode(cursor: str) -> Any:
 
 def _bad_cursor() -> InputError:
     return InputError("cursor", "is not a `next` value of this list")
+
+
+def start_of(request: PageRequest) -> int:
+    """A list that is ranked afresh for each page has only a position for a cursor."""
+    cursor = request.cursor or "0"
+    if not (cursor.isascii() and cursor.isdigit() and len(cursor) < 10):
+        raise _bad_cursor()
+    return int(cursor)

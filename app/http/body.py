@@ -10,13 +10,13 @@ from fastapi.concurrency import run_in_threadpool
 from app.rules.limits import MAX_BODY_BYTES, MAX_IMPORT_BYTES, MIB, check_nesting
 from opsuite.errors import InputError
 
-IMPORTS = "/api/v1/imports"
+IMPORTS, GATE = "/api/v1/imports", "/api/v1/gate"
 
 
 async def read_body(request: Request) -> bytes:
     if request.scope["path"] == IMPORTS:  # its reader knows the format, and checks the nesting
         return await _read_at_most(request, MAX_IMPORT_BYTES)
-    body = await _read_at_most(request, MAX_BODY_BYTES)
+    body = await _read_at_most(request, MAX_IMPORT_BYTES if request.scope["path"] == GATE else MAX_BODY_BYTES)
     if body:
         await run_in_threadpool(_check_text, body)
     return body

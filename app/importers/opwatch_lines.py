@@ -17,7 +17,7 @@ from opsuite.errors import InputError
 from opsuite.results import Result, Status
 
 # The API adds these to a result. Ignoring them lets one server's results be imported into another.
-_SERVER_FIELDS = ("id", "run_id", "series_id", "outcome")
+_SERVER_FIELDS = ("id", "run_id", "series_id", "outcome", "excluded")
 
 
 class _Benchmark(BaseModel):

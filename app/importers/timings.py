@@ -15,7 +15,7 @@ from app.importers.upload import ParsedFile, Setting, checked_date
 from app.results.cases import row_of_foreign_case
 from app.results.ingest import Entry
 from app.results.line import LONGEST_SECONDS
-from app.rules.names import MAIN_TRACK, Name, storable
+from app.rules.names import MAIN_BRANCHES, MAIN_TRACK, Name, storable
 from app.runs.limits import MAX_LINES_PER_IMPORT
 from opsuite.cases import case_id
 from opsuite.errors import InputError
@@ -27,8 +27,7 @@ OptionalName = Annotated[Name | None, BeforeValidator(lambda name: name or None)
 WITHIN_LIMIT = Field(max_length=MAX_LINES_PER_IMPORT, fail_fast=True)
 
 DETACHED_TRACK = "detached"
-# "default" is Mercurial's main line, and "(unknown)" is pytest-benchmark outside a checkout.
-_MAIN_BRANCHES = (None, "main", "master", "trunk", "default", "(unknown)")
+_MAIN_BRANCHES = (*MAIN_BRANCHES, "(unknown)")  # which pytest-benchmark writes outside a checkout
 _NO_BRANCH = ("(detached head)", "HEAD")
 # Google Benchmark's first releases, and its releases for Windows before it took up ISO 8601.
 _OLD_DATE_FORMATS = ("%Y/%m/%d-%H:%M:%S", "%m/%d/%y %H:%M:%S")

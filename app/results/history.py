@@ -8,11 +8,11 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, false, func, or_, select, update
+from sqlalchemy import ColumnElement, Select, and_, false, func, select, tuple_, update
 from sqlalchemy.orm import Session, aliased
 
 from app.db.statements import batches, hold_lock, is_among, join_results
-from app.db.tables import Environment, Exclusion, Remeasurement, ResultRow, Retirement, Series
+from app.db.tables import Environment, Exclusion, Remeasurement, ResultRow, Retirement, Series, under_exclusion
 from app.rules.environments import node_of
 from app.rules.history import Place, Point
 
@@ -27,10 +27,7 @@ def is_excluded(session: Session, table: Measurement = ResultRow) -> ColumnEleme
     """Excluded results stay stored, so lifting an exclusion brings them back."""
     if session.scalar(select(Exclusion.id).limit(1)) is None:
         return false()  # spares most databases a test for every point
-    place = aliased(Environment)
-    covering = select(Exclusion.id).join(place, or_(Exclusion.node == place.gpu_uuid, Exclusion.node == place.host))
-    during = (Exclusion.since <= table.measured_at, table.measured_at < Exclusion.until)
-    return covering.where(place.id == table.environment_id, *during).correlate_except(Exclusion, place).exists()
+    return under_exclusion(table)
 
 
 def is_retired() -> ColumnElement[bool]:
@@ -65,6 +62,26 @@ def remeasured_points(session: Session, run_id: int) -> Histories:
     """Each has the id of the result that it is evidence on."""
     query = select(ResultRow.series_id, ResultRow.id, *_columns(Remeasurement)).join_from(Remeasurement, ResultRow)
     return _points(session, query.where(Remeasurement.run_id == run_id, ~is_excluded(session, Remeasurement)))
+
+
+def timings_up_to(session: Session, result_ids: Collection[int], depth: int, track: str | None = None) -> Histories:
+    """By result, the last usable timings up to it: those of its series, or of the same series on `track`."""
+    last, own = aliased(ResultRow), aliased(Series)
+    twin = [getattr(Series, name) == getattr(own, name) for name in ("case_id", "backend", "variant", "device")]
+    pairs = select(last.id).join_from(last, own, own.id == last.series_id)
+    pairs = pairs.join(Series, and_(*twin, Series.track == (track or own.track)))
+    tail = _tail(session, depth, timed=True).where(tuple_(*ORDER) <= tuple_(last.measured_at, last.id)).correlate(last)
+    histories: Histories = defaultdict(list)
+    for batch in batches(result_ids):
+        query, joined = join_results(session, pairs.where(is_among(session, last.id, batch)), tail)
+        histories |= _points(session, query.add_columns(joined.id, *_columns(joined)))
+    return histories
+
+
+def last_result_id(session: Session, before_run: int) -> ColumnElement[int]:
+    """For a query over series: the last result that counts, leaving out this run and later ones."""
+    last = _tail(session, 1, timed=False).where(ResultRow.run_id < before_run)
+    return last.with_only_columns(ResultRow.id).correlate(Series).scalar_subquery()
 
 
 def low_timings(session: Session, series_ids: Collection[int], depth: int, rank: int) -> dict[int, float | None]:

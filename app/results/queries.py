@@ -1,13 +1,16 @@
 """Reading results and series."""
 
+from collections.abc import Collection
 from typing import Any
 
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session, joinedload
 
 from app.db.paging import Page, PageRequest, paginate
-from app.db.statements import fetch
-from app.db.tables import Remeasurement, ResultRow, Series
+from app.db.statements import batches, fetch
+from app.db.tables import Environment, Remeasurement, ResultRow, Series
+from app.results.history import ORDER
+from app.rules.environments import Facts
 from app.rules.outcomes import Outcome
 
 
@@ -22,13 +25,22 @@ def run_remeasurements(session: Session, run_id: int, page: PageRequest) -> Page
     return paginate(session, select(Remeasurement).where(Remeasurement.run_id == run_id), (Remeasurement.id,), page)
 
 
-def history(session: Session, series_id: int, page: PageRequest, *, newest_first: bool = False) -> Page[ResultRow]:
+def history(session: Session, series_id: int, page: PageRequest) -> Page[ResultRow]:
     query = whole_results().where(ResultRow.series_id == series_id)
-    return paginate(session, query, (ResultRow.measured_at, ResultRow.id), page, descending=newest_first)
+    return paginate(session, query, ORDER, page)
 
 
 def get_series(session: Session, series_id: int) -> Series:
     return fetch(session, Series, series_id, options=[joinedload(Series.latest)])
+
+
+def facts_by_id(session: Session, environment_ids: Collection[str]) -> dict[str, Facts]:
+    query = select(Environment.id, Environment.facts)
+    return {
+        key: facts
+        for batch in batches(environment_ids)
+        for key, facts in session.execute(query.where(Environment.id.in_(batch)))
+    }
 
 
 def tracks(session: Session) -> list[str]:

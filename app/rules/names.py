@@ -12,6 +12,7 @@ from opsuite.errors import InputError
 from opsuite.schema import brief
 
 MAIN_TRACK = "main"
+MAIN_BRANCHES = ("main", "master", "trunk", "default")  # "default" is Mercurial's
 DEMO_TRACK = "demo"
 DEFAULT_ENVIRONMENT = "default"  # the Python that a worker itself runs in
 NAMED = 3

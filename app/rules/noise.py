@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.detection.fitting import trailing_noise
-from app.detection.policy import BAND, HABIT, HOLD, SWING_MARGIN
+from app.detection.policy import BAND, HABIT, SWING_MARGIN
 
+FEWEST_TIMINGS = 5
 NOISE_TIMINGS = 20  # a comparison reads this many of a series
 _JUMP_IN_DEVIATIONS = 1.81  # for normal noise, one move in five between two draws is at least this large
 _WIDEST_LOG = 100  # an import can claim any time, and JSON has no infinity
@@ -18,7 +19,7 @@ def noise_ratio(timings: Sequence[float], *, against_level: bool = False) -> flo
 
     None where there are too few to tell. It is read off the measurements that the detector uses.
     """
-    if len(timings) < HOLD:
+    if len(timings) < FEWEST_TIMINGS:
         return None
     logs = np.log(timings)
     noise = trailing_noise(logs, HABIT)

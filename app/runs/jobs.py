@@ -65,6 +65,7 @@ class Assignment:
     remeasures: bool
     cases: list[CaseRow]  # those that have no result yet
     search: Search | None = None  # instead of cases
+    cuda_graph: bool = False
 
 
 def claim(service: Service, worker_name: str, *, gpu_free: bool = True) -> Assignment | None:
@@ -95,7 +96,9 @@ def _start(service: Service, session: Session, run: Run, job: Job, worker_name: 
     search = None
     if job.explores and run.explore:
         search = Search(job.explores, run.explore["seed"], run.explore["tries"], job.cases_done)
-    return Assignment(lease, run.backend, run.environment, job.device, job.all_plans, job.remeasures, cases, search)
+    return Assignment(
+        lease, run.backend, run.environment, job.device, job.all_plans, job.remeasures, cases, search, run.cuda_graph
+    )
 
 
 def renew(service: Service, lease: Lease) -> None:

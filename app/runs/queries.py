@@ -1,6 +1,6 @@
 """Reading runs."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from pydantic_core import to_json
@@ -27,7 +27,7 @@ class RunFilter:
         exact = ("track", "backend", "state", "commit", "schedule_id")
         query = select(Run).filter_by(**{name: value for name in exact if (value := getattr(self, name)) is not None})
         query = query.where(*(_has_label(name, text) for name, text in self.labels.items()))
-        return query.where(is_of_suite([self.suite])) if self.suite else query
+        return query.where(is_of_suite(self.suite)) if self.suite else query
 
 
 def get_run(session: Session, run_id: int) -> Run:
@@ -54,8 +54,9 @@ def suite_of(run: Run) -> str | None:
     return run.suite or run.labels.get(SUITE_LABEL)
 
 
-def is_of_suite(names: Collection[str]) -> ColumnElement[bool]:
-    return func.coalesce(Run.suite, Run.labels[SUITE_LABEL].as_string()).in_(names)
+def is_of_suite(*names: str | None) -> ColumnElement[bool]:
+    """None stands for the runs that name no suite."""
+    return or_(*(func.coalesce(Run.suite, Run.labels[SUITE_LABEL].as_string()) == name for name in names))
 
 
 def _has_label(name: str, text: str) -> ColumnElement[bool]:

@@ -41,6 +41,7 @@ class RunOrder:
     explore: Json | None = None  # ops, tries and seed. Without ops or a seed, each run settles its own
     track: str = MAIN_TRACK
     all_plans: bool = False
+    cuda_graph: bool = False
     device: str | None = None
     host: str | None = None
     environment: str = DEFAULT_ENVIRONMENT
@@ -51,8 +52,8 @@ class RunOrder:
 
     @property
     def digest(self) -> str:
-        # Stored digests date from before `explore`, and must still match.
-        fields = {name: value for name, value in asdict(self).items() if name != "explore" or value}
+        # Stored digests date from before `explore` and `cuda_graph`, and must still match.
+        fields = {name: value for name, value in asdict(self).items() if value or name not in ("explore", "cuda_graph")}
         return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
 
 
@@ -95,6 +96,7 @@ def queue_run(session: Session, order: RunOrder, cases: list[Case], schedule_id:
         backend=order.backend,
         track=order.track,
         all_plans=order.all_plans,
+        cuda_graph=order.cuda_graph,
         device=order.device,
         host=order.host,
         environment=order.environment,

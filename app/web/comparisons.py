@@ -1,11 +1,11 @@
 from fastapi import Request, Response
 
 from app.api.compare import comparison_of
-from app.compare import PairVerdict
-from app.compare.listing import page_of, rows_with
+from app.compare.comparison import page_of
 from app.db.paging import PageRequest
 from app.http.dependencies import Paging, Reader
 from app.rules.names import MAIN_TRACK, BenchmarkName, Name
+from app.rules.verdicts import PairVerdict
 from app.runs.queries import list_runs
 from app.web.queries.choices import choices
 from app.web.rendering import page_router, render
@@ -36,7 +36,7 @@ def compare_page(
         track=track,
         verdict=verdict,
         comparison=comparison,
-        rows=page_of(session, rows_with(comparison, verdict), page) if comparison else None,
+        rows=page_of(session, comparison.with_verdict(verdict), page) if comparison else None,
         runs=list_runs(session, PageRequest(RUNS_OFFERED)).items,
         choices=choices(session),
     )

@@ -75,6 +75,7 @@ def _again(run: Run, results: Sequence[ResultRow], device: str | None) -> RunOrd
         track=run.track,
         # A tracked case, an exploration or an import can hold a plan that its run did not ask for.
         all_plans=run.all_plans or any(result.series.variant for result in results),
+        cuda_graph=run.cuda_graph or any((result.timing_method or "").startswith("cuda_graph") for result in results),
         device=device,
         host=run.host,
         environment=run.environment,

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from app.compare import PairVerdict
 from app.db.tables import AlertState, Run, RunState, Severity
 from app.fleet import WorkerState
 from app.results.search import Standing
 from app.rules.outcomes import CORRECT, WRONG, Outcome
+from app.rules.verdicts import PairVerdict
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from statistics import median
 
 from sqlalchemy import select
 
-from app.compare import Side, compare
+from app.compare.comparison import compare_sides
+from app.compare.sides import Side
 from app.db.database import Database
 from app.db.tables import Run
 from benchmarks.scale.history import DEVICES
@@ -32,7 +33,7 @@ def measure_comparing(name: str, database: Database, server: Server) -> None:
             assert len(session.connection().exec_driver_sql(statement, (base, head)).all()) == CASES
 
         def in_process() -> None:
-            assert compare(session, Side(run_id=base), Side(run_id=head)).timed_pairs == CASES
+            assert compare_sides(session, Side(run_id=base), Side(run_id=head)).timed_pairs == CASES
 
         def over_http() -> None:
             assert server.get(f"/api/v1/compare?base=run:{base}&head=run:{head}").json()["timed_pairs"] == CASES

@@ -4,7 +4,7 @@ import csv
 import io
 
 from app.api.schemas import exports
-from tests.service.calls import import_lines, items, line, softmaxes
+from tests.service.calls import import_lines, items, line, send, softmaxes
 from tests.service.servers import on_both_databases
 
 
@@ -67,3 +67,18 @@ def test_the_filters_of_the_list_of_series(client):
         assert [row["name"] for row in table(client, "series", **query)] == names, query
         assert [series["name"] for series in items(client, "/series", **query)] == names, query
     assert client.get("/api/v1/exports/series?dtype=float8").json()["field"] == "dtype"
+
+
+@on_both_databases
+def test_an_excluded_result_is_marked_wherever_it_is_listed(client):
+    import_lines(client, line(day=1, env={"host": "sound"}), line("fail", day=2, env={"host": "sick"}))
+    import_lines(client, line(day=2, env={"host": "sick"}), track="other")
+    send(client, "POST", "/exclusions", node="sick", since="2026-01-01T00:00:00Z", until="2026-01-03T00:00:00Z")
+    for path in ("/runs/1/results", "/series/1/history"):
+        assert [result["excluded"] for result in items(client, path)] == [False, True]
+    assert [series["latest"]["excluded"] for series in items(client, "/series")] == [False, True]
+    for export in ("runs/1", "series/1", "series"):
+        assert [row["excluded"] for row in table(client, export)] == ["False", "True"]
+    for page in ("/runs/1", "/series/1", "/series", "/results/2"):
+        assert client.get(page).text.count("</span> excluded</span>") == 1, page
+    import_lines(client, *items(client, "/runs/1/results"), track="copy")

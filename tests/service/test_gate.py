@@ -14,7 +14,7 @@ import typer
 from markdown_it import MarkdownIt
 from typer.testing import CliRunner
 
-from app.client import commands, remeasure, remote, server
+from app.client import commands, gate, remote, server
 from app.db.migrate import upgrade
 from app.db.tables import Base
 from app.service import open_service
@@ -44,6 +44,14 @@ def on_cpu(median, fastest=None, converged=True):
     timing = {"low_s": median, "high_s": median, "min_s": fastest or median, "spread": 0.0, "samples": 10}
     timing |= {"method": "wall", "converged": converged}
     return lambda _case: {"status": Status.PASS, "median_s": median, "timing": timing}
+
+
+def timed_by(method):
+    def kernel(seconds):
+        result = on_cpu(seconds)(None)
+        return lambda _case: result | {"timing": result["timing"] | {"method": method}}
+
+    return kernel
 
 
 class Scene:
@@ -97,10 +105,10 @@ def scene(shared_server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("OPWATCH_TOKEN", raising=False)
     monkeypatch.setattr(ssl, "create_default_context", cached_ssl_context)
-    for module in (remote, remeasure, server):
+    for module in (remote, gate, server):
         monkeypatch.setattr(module, "time", SimpleNamespace(sleep=scene.sleep, monotonic=lambda: scene.now))
-    monkeypatch.setattr(remeasure, "GPU_PAUSES_S", (0,))
-    monkeypatch.setattr(remeasure, "CPU_PAUSES_S", (0, 0))
+    monkeypatch.setattr(gate, "GPU_PAUSES_S", (0,))
+    monkeypatch.setattr(gate, "CPU_PAUSES_S", (0, 0))
     return scene
 
 
@@ -127,6 +135,43 @@ def test_a_track_is_not_compared_with_the_run_itself(scene):
     assert conclusion(worse) == (1, "Blocked: 1 new failure, 1 slower.")
     assert "1 s → 1.2 s, 1.20× the time, at best in 2 measurements" in worse.stdout
     assert conclusion(scene.gate(against="1")) == (0, "Passed: 2 unchanged.")
+
+
+@pytest.mark.parametrize("commit", [(), ("--commit", "abc")])
+def test_a_retry_does_not_change_the_verdict(scene, commit):
+    scene.seed(cases=(A, B, C))
+    for _ in range(3):
+        broken = scene.run(lambda case: (failing if case == A else taking(2.0))(case), "--against", "main", *commit)
+        assert conclusion(broken) == (1, "Blocked: 1 new failure, 1 slower, 1 lost coverage.")
+    assert "Run 2 tried the same code" in broken.stdout
+    later = scene.run(only(A, failing), "--against", "main", "--commit", "def")
+    assert conclusion(later) == (0, "Passed: 1 already failing, 1 faster.")
+
+
+def test_a_wrong_result_that_now_crashes_blocks(scene):
+    scene.seed(failing)
+    crashed = scene.gate(lambda case: {"status": Status.CRASH if case == A else Status.FAIL})
+    assert conclusion(crashed) == (1, "Blocked: 1 new failure, 1 already failing.")
+    assert "was fail, now crash" in crashed.stdout
+
+
+def test_an_excluded_result_gives_way_to_the_last_that_counts(scene):
+    import_lines(scene.client, line(day=1, case=A, median_s=1.0))
+    import_lines(scene.client, line(case=A, median_s=10.0, env={"host": "sick"}), line(case=B, median_s=10.0))
+    send(scene.client, "POST", "/exclusions", node="sick", since=hours_from_now(-1), until=hours_from_now(1))
+    assert conclusion(scene.gate(taking(10.0))) == (1, "Blocked: 1 slower, 1 unchanged.")
+    assert conclusion(scene.gate(taking(10.0), against="2")) == (2, "No verdict: 1 new, 1 unchanged.")
+
+
+def test_a_graph_replay_is_held_only_against_graph_replays(scene):
+    events, graph = timed_by("cuda_events_cold_l2"), timed_by("cuda_graph_cold_l2")
+    scene.seed(events(9.0))
+    assert conclusion(scene.gate(graph(2.0), "--cuda-graph")) == (2, "No verdict: 2 timed differently.")
+    assert [run["cuda_graph"] for run in items(scene.client, "/runs")] == [True, True, False]
+    scene.seed(graph(1.0), "--cuda-graph")
+    scene.seed(events(9.0))
+    assert conclusion(scene.gate(graph(2.0), "--cuda-graph")) == (1, "Blocked: 2 slower.")
+    assert conclusion(scene.gate(events(9.0))) == (0, "Passed: 2 unchanged.")
 
 
 def test_a_blip_neither_blocks_nor_stays_on_the_track(scene):

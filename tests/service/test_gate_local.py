@@ -3,11 +3,16 @@
 import json
 import os
 import py_compile
+import subprocess
 
 from typer.testing import CliRunner
 
 from app.cli import cli
-from app.client import remeasure
+from app.client import gate
+from app.results.cases import row_of_case
+from app.runs.queries import get_run
+from app.runs.tracked import track
+from opsuite.cases import parse_case
 from tests.service.calls import SOFTMAX, items
 from tests.service.live_server import live_server
 
@@ -51,10 +56,11 @@ def edit_behind_the_bytecode(path, text):
 def test_the_checkouts_own_kernel_is_judged_and_uploaded(service, client, tmp_path, monkeypatch):
     install_a_sound_copy(tmp_path / "site")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
-    monkeypatch.setattr(remeasure, "CPU_PAUSES_S", (0,))
-    monkeypatch.setattr(remeasure, "SETTLING_ROUNDS", 0)
+    monkeypatch.setattr(gate, "CPU_PAUSES_S", (0,))
+    monkeypatch.setattr(gate, "SETTLING_ROUNDS", 0)
     (checkout := tmp_path / "checkout").mkdir()
     monkeypatch.chdir(checkout)
+    monkeypatch.delenv("GITHUB_HEAD_REF", raising=False)
     (checkout / "kernels.py").write_text(PLUGIN)
     (checkout / "arithmetic.py").write_text(ARITHMETIC)
     (checkout / "cases.json").write_text("\ufeff" + json.dumps([SOFTMAX, SOFTMAX, {**SOFTMAX, "x": [1, 3]}]) + "\r\n")
@@ -78,5 +84,13 @@ def test_the_checkouts_own_kernel_is_judged_and_uploaded(service, client, tmp_pa
         worse = run("--track", "worse", "--against", "main")
         assert (worse.exit_code, "Blocked: 1 new failure, 1 slower." in worse.stdout) == (1, True), worse.output
 
-    runs = [(run["track"], run["suite"], run["commit"]) for run in reversed(items(client, "/runs"))]
+        subprocess.run(["git", "init", "-q", "-b", "my-idea"], check=True)
+        with service.database.write() as session:
+            track(session, get_run(session, 1), row_of_case(parse_case({**SOFTMAX, "x": [1, 5]})), {}, all_plans=False)
+        for _ in ("the first try", "a retry"):
+            again = run("--against", "main")
+            assert (again.exit_code, "Blocked: 2 new failures, 1 slower." in again.stdout) == (1, True), again.output
+            assert "on the branch my-idea, but its results go to the track main" in again.stderr
+
+    runs = [(run["track"], run["suite"], run["commit"]) for run in reversed(items(client, "/runs"))][:3]
     assert runs == [("main", "cases.json", "abc"), *((name, "cases.json", None) for name in ("blip", "worse"))]

@@ -2,17 +2,15 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
-from app.api.schemas.common import BeforeAndAfter, Listing
-from app.compare.listing import NamedRow
-from app.compare.noise import Basis
-from app.compare.sides import SideResult
-from app.db.tables import Series
+from app.api.schemas.common import BeforeAndAfter, Listing, Record
+from app.compare.comparison import NamedPair
+from app.rules.comparison import NoiseBasis
 from app.rules.outcomes import Outcome
 from app.rules.verdicts import PairVerdict
 from opsuite.results import Json
 
 
-class ReadingOut(BaseModel):
+class ComparedResultOut(Record):
     result_id: int
     series_id: int
     backend: str
@@ -21,12 +19,7 @@ class ReadingOut(BaseModel):
     outcome: Outcome
     median_s: float | None
     disturbed: bool
-
-    @classmethod
-    def of(cls, reading: SideResult | None, series: Series | None) -> Self | None:
-        if not (reading and series):
-            return None
-        return cls(**reading._asdict(), backend=series.backend, device=series.device, on_cpu=series.on_cpu)
+    method: str | None = Field(description="How it was timed. Timings of different methods are not compared.")
 
 
 class PairOut(BaseModel):
@@ -34,15 +27,17 @@ class PairOut(BaseModel):
     case: Json
     variant: str | None
     verdict: PairVerdict
-    ratio: float | None = Field(description="Head's time over base's. Null unless both passed, undisturbed.")
-    noise_ratio: float | None = Field(description="The ratio that noise alone can reach. Null under 5%, or if unknown.")
-    noise_basis: Basis | None
-    base: ReadingOut | None
-    head: ReadingOut | None
+    ratio: float | None = Field(
+        description="Head's time over base's. Null unless both timings are undisturbed and of one method."
+    )
+    noise_ratio: float | None = Field(description="The ratio that noise alone can reach. Null for a small change.")
+    noise_basis: NoiseBasis | None
+    base: ComparedResultOut | None
+    head: ComparedResultOut | None
 
     @classmethod
-    def of(cls, item: NamedRow) -> Self:
-        row = item.row
+    def of(cls, item: NamedPair) -> Self:
+        row = item.pair
         return cls(
             name=item.series.case.label,
             case=item.series.case.canonical,
@@ -51,8 +46,8 @@ class PairOut(BaseModel):
             ratio=row.ratio,
             noise_ratio=row.noise.ratio if row.noise else None,
             noise_basis=row.noise.basis if row.noise else None,
-            base=ReadingOut.of(row.base, item.base),
-            head=ReadingOut.of(row.head, item.head),
+            base=ComparedResultOut.model_validate(row.base) if row.base else None,
+            head=ComparedResultOut.model_validate(row.head) if row.head else None,
         )
 
 

@@ -6,13 +6,13 @@ from sqlalchemy.orm import Session
 
 from app.api.schemas.compare import PairOut
 from app.api.schemas.results import ResultOut
-from app.compare import Row
-from app.compare.listing import named
+from app.compare.comparison import named
 from app.db.database import Database
 from app.db.paging import Page, PageRequest
 from app.db.statements import batches
 from app.db.tables import ResultRow
 from app.http.downloads import Columns, FileFormat
+from app.rules.comparison import ComparedPair
 from opsuite.results import Json
 
 BATCH = 1000
@@ -26,12 +26,13 @@ RESULT_COLUMNS = _columns(
     *("name", "backend", "variant", "device", "on_cpu", "track", "measured_at", "status", "outcome", "median_s"),
     *("timing.low_s", "timing.high_s", "throughput.tflops", "throughput.gbps", "throughput.roofline_share"),
     *("disturbed", "error_share", "faults", "reason", "ran", "case", "env", "id", "run_id", "series_id"),
+    *("excluded", "timing.method"),
 )
-_READING = ("backend", "device", "on_cpu", "outcome", "median_s", "disturbed", "result_id")
+_OF_A_SIDE = ("backend", "device", "on_cpu", "outcome", "median_s", "disturbed", "result_id")
 PAIR_COLUMNS = _columns(
     *("name", "variant", "verdict", "ratio", "noise_ratio", "noise_basis"),
-    *(f"{side}.{field}" for side in ("base", "head") for field in _READING),
-    "case",
+    *(f"{side}.{field}" for side in ("base", "head") for field in _OF_A_SIDE),
+    *("case", "base.method", "head.method"),
 )
 
 
@@ -52,7 +53,7 @@ def result_records(
             return
 
 
-def pair_records(database: Database, rows: Sequence[Row]) -> Iterator[list[Json]]:
+def pair_records(database: Database, rows: Sequence[ComparedPair]) -> Iterator[list[Json]]:
     for batch in batches(rows, BATCH):
         with database.read() as session:
             records = [PairOut.of(item).model_dump(mode="json") for item in named(session, batch)]

@@ -19,10 +19,11 @@ class ResultOut(ResultLine):
     run_id: int
     series_id: int
     outcome: Outcome
+    excluded: bool = Field(description="Its node is excluded for that time, so it does not count.")
 
     @classmethod
     def of(cls, row: ResultRow) -> Self:
-        own = {name: getattr(row, name) for name in ("id", "run_id", "series_id", "outcome", "checked")}
+        own = {name: getattr(row, name) for name in ("id", "run_id", "series_id", "outcome", "checked", "excluded")}
         return cls(**row.record.to_json(), **own)
 
     @classmethod

@@ -28,6 +28,7 @@ class RunIn(Body):
     explore: Explore | None = Field(None, description="Search for failing cases, and track the smallest of each bug.")
     track: Name = MAIN_TRACK
     all_plans: StrictBool = Field(False, description="Also run every variant, each as a series of its own.")
+    cuda_graph: StrictBool = Field(False, description="Time the replay of a captured CUDA graph, not a launch.")
     device: Name | None = Field(None, description="Only this device model. Without it, each that has the backend.")
     host: Name | None = Field(None, description="Only this host's workers.")
     environment: Name = Field(DEFAULT_ENVIRONMENT, description="A worker's named Python environment. Not on `main`.")
@@ -51,6 +52,7 @@ class RunOut(BaseModel):
     backend: str | None
     track: str
     all_plans: bool
+    cuda_graph: bool
     device: str | None
     host: str | None
     environment: str

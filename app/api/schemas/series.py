@@ -17,6 +17,7 @@ class LatestOut(Record):
     outcome: Outcome
     median_s: float | None
     disturbed: bool
+    excluded: bool = Field(description="True only where none of the series' results counts.")
     measured_at: datetime
 
 

@@ -4,7 +4,17 @@ from app.db.tables.alerts import Alert, AlertKind, AlertMember, AlertState, Mute
 from app.db.tables.base import Base
 from app.db.tables.fleet import Drain, Exclusion, Offer, WorkerRow
 from app.db.tables.outbox import Delivery, Message, MessageState
-from app.db.tables.results import CaseRow, Environment, Plan, Remeasurement, ResultRow, Retirement, Series, record_of
+from app.db.tables.results import (
+    CaseRow,
+    Environment,
+    Plan,
+    Remeasurement,
+    ResultRow,
+    Retirement,
+    Series,
+    record_of,
+    under_exclusion,
+)
 from app.db.tables.tokens import Token, TokenScope
 from app.db.tables.tracked import TrackedCase
 from app.db.tables.work import Job, Priority, Run, RunState, Schedule
@@ -42,4 +52,5 @@ __all__ = [
     "TrackedCase",
     "WorkerRow",
     "record_of",
+    "under_exclusion",
 ]

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import JSON, ForeignKey, Index, UniqueConstraint
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy import JSON, ColumnElement, ForeignKey, Index, UniqueConstraint, or_, select
+from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
 
 from app.db.tables.base import Base
+from app.db.tables.fleet import Exclusion
 from app.rules.environments import node_fact
 from app.rules.outcomes import Outcome
 from opsuite.results import Json, Result, Status
@@ -110,6 +111,9 @@ class ResultRow(Base):
     timing_method: Mapped[str | None]
     details: Mapped[Json] = mapped_column(JSON)  # fields at their default are left out
 
+    if TYPE_CHECKING:
+        excluded: Mapped[bool]  # worked out as the row is read; see the end of this file
+
     series: Mapped[Series] = relationship(lazy="raise_on_sql")
     environment: Mapped[Environment] = relationship(lazy="joined")
 
@@ -152,3 +156,14 @@ class Remeasurement(Base):
     reason: Mapped[str | None]
 
     environment: Mapped[Environment] = relationship(lazy="joined", innerjoin=True)
+
+
+def under_exclusion(table: type[ResultRow] | type[Remeasurement]) -> ColumnElement[bool]:
+    place = Environment.__table__.alias()
+    of_node = or_(Exclusion.node == place.c.gpu_uuid, Exclusion.node == place.c.host)
+    during = (Exclusion.since <= table.measured_at, table.measured_at < Exclusion.until)
+    covering = select(Exclusion.id).join(place, of_node).where(place.c.id == table.environment_id, *during)
+    return covering.correlate_except(Exclusion, place).exists()
+
+
+ResultRow.excluded = column_property(under_exclusion(ResultRow))

@@ -12,13 +12,14 @@ from sqlalchemy.orm import Session
 
 from app.alerts.changes import SeriesChange, recent_changes
 from app.alerts.wording import speed_change
-from app.compare.noise import jitter, reach
 from app.db.statements import batches
 from app.db.tables import AlertMember, Series
+from app.results.queries import facts_by_id
 from app.rules.environments import Difference, Facts, stack_difference
+from app.rules.noise import noise_ratio
 from app.web.charts.labels import plain, unit_for
 from app.web.formats import device_name, share_of_bound
-from app.web.queries.timeline import Days, Sample, facts_by_id, samples_of
+from app.web.queries.timeline import Days, Sample, samples_of
 from app.web.status_styles import EXCLUDED, OUTCOMES
 from opsuite.results import Json
 from opsuite.units import format_seconds
@@ -135,8 +136,8 @@ def noise_band(samples: Sequence[Sample], onset_ids: Collection[int]) -> Iterato
         pieces = max(math.ceil((end - start) / longest), 1)
         for first, after in pairwise(start + (end - start) * piece // pieces for piece in range(pieces + 1)):
             timings = [sample.median_s or 0 for sample in timed[first:after]]
-            if (noise := jitter(timings)) is not None:
-                level, width = median(timings), reach(noise)
+            if width := noise_ratio(timings, against_level=True):
+                level = median(timings)
                 yield Stretch(timed[first].at, timed[min(after, end - 1)].at, level / width, level * width)
 
 

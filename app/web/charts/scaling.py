@@ -8,7 +8,8 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.db.tables import CaseRow, ResultRow, Series
+from app.db.tables import CaseRow, ResultRow, Series, record_of
+from app.results.history import is_excluded
 from app.results.search import SeriesFilter, narrowed
 from app.web.charts.labels import plain
 from app.web.formats import device_name, figure, percent
@@ -28,16 +29,20 @@ def scaling_chart(session: Session, search: SeriesFilter) -> Json | None:
     query: Any = select(
         *(Series.op, Series.backend, Series.device, Series.on_cpu, Series.track, CaseRow.label, CaseRow.canonical),
         *(ResultRow.id, ResultRow.median_s, ResultRow.disturbed, ResultRow.checked, ResultRow.details),
+        *(ResultRow.status, ResultRow.timing_method),
     )
     query = query.join_from(Series, CaseRow).join(ResultRow, ResultRow.id == Series.latest_result_id)
-    query = narrowed(query, search).where(Series.variant == "", ResultRow.median_s > 0)
+    query = narrowed(query, search).where(Series.variant == "", ResultRow.median_s > 0, ~is_excluded(session))
     rows = session.connection().execute(query.order_by(Series.id).limit(MOST_POINTS)).all()
     measure, size_of = _measure(rows)
     several_tracks = len({row.track for row in rows}) > 1
+    methods = {(row.backend, row.device, row.timing_method) for row in rows}
+    several_methods = len(methods) > len({target[:2] for target in methods})
     groups = defaultdict(list)
     for row in rows:
         if 0 < (size := size_of(row)) < math.inf:
             words = [row.backend, device_name(row.device, row.on_cpu), *([row.track] if several_tracks else [])]
+            words += [row.timing_method] if several_methods and row.timing_method else []
             groups[" · ".join(words)].append(_point(row, size))
     if not groups:
         return None
@@ -59,7 +64,8 @@ def _measure(rows: Sequence[Any]) -> tuple[str, Size]:
 
 
 def _flops(row: Any) -> float:
-    return float(row.details.get("throughput", {}).get("tflops", 0) * 1e12 * row.median_s)
+    rates = record_of(row.details, row.status).throughput
+    return float(rates["tflops"] * 1e12 * row.median_s) if rates else 0
 
 
 def _product(keys: Json) -> float:
@@ -69,8 +75,8 @@ def _product(keys: Json) -> float:
 
 
 def _point(row: Any, size: float) -> Json:
-    rates = row.details.get("throughput", {})
-    share = rates.get("roofline_share")
+    rates = record_of(row.details, row.status).throughput
+    share = rates.get("roofline_share") if rates else None
     remarks = [format_seconds(row.median_s), *["disturbed"] * row.disturbed, *["timed only"] * (not row.checked)]
     return {
         "id": row.id,

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session, joinedload
 
-from app.compare.listing import start_of
-from app.db.paging import PageRequest
+from app.db.paging import PageRequest, start_of
 from app.db.tables import AlertMember, CaseRow, Series
 from app.results.search import SeriesFilter, narrowed, slowdowns
 from app.rules.outcomes import WRONG

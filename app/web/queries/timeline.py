@@ -9,10 +9,8 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session, joinedload
 
 from app.db.paging import Page, PageRequest, paginate
-from app.db.statements import batches
-from app.db.tables import Environment, ResultRow, Series, record_of
+from app.db.tables import ResultRow, Series, record_of
 from app.results.history import ORDER, is_excluded
-from app.rules.environments import Facts
 from app.rules.outcomes import WRONG, Outcome
 from opsuite.errors import InputError
 
@@ -74,15 +72,6 @@ def samples_of(session: Session, series_id: int, days: Days) -> list[Sample]:
         remark = f"disturbed: {'; '.join(record.disturbed)}" if record.disturbed else record.reason
         samples.append(Sample._make((*columns, record.error_share, record.ran, remark)))
     return samples
-
-
-def facts_by_id(session: Session, environment_ids: Collection[str]) -> dict[str, Facts]:
-    query = select(Environment.id, Environment.facts)
-    return {
-        key: facts
-        for batch in batches(environment_ids)
-        for key, facts in session.execute(query.where(Environment.id.in_(batch)))
-    }
 
 
 def newest_results(session: Session, series_id: int, days: Days, page: PageRequest) -> Page[ResultRow]:

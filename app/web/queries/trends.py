@@ -6,12 +6,12 @@ from statistics import median
 
 from sqlalchemy.orm import Session
 
-from app.compare.noise import jitter, reach
 from app.db.tables import AlertMember
-from app.detection import MIN_CHANGE
 from app.results.history import newest_points
 from app.results.search import slowdowns
-from app.rules.history import Point
+from app.rules.history import Point, timings_like
+from app.rules.noise import noise_ratio
+from app.rules.verdicts import COMPARISON, PairVerdict, judge_timing
 
 POINTS = 20
 
@@ -31,11 +31,14 @@ def trends_of(session: Session, series_ids: Collection[int]) -> dict[int, Trend]
 
 
 def _trend(points: list[Point], spell: AlertMember | None) -> Trend:
+    # A line through timings of two methods would show a change where there is none.
+    alike = {point.id for point in timings_like(points, None)}
+    points = [point for point in points if point.id in alike or not point.seconds]
     if spell and spell.before_s and spell.after_s:
         return Trend(points, spell.after_s / spell.before_s, True, spell.alert_id)
     earlier = [point.seconds for point in points[:-1] if point.seconds]
     if not earlier or not points[-1].seconds:
         return Trend(points)
-    usual, latest, noise = median(earlier), points[-1].seconds, jitter(earlier)
-    apart = max(usual, latest) / min(usual, latest)
-    return Trend(points, latest / usual, noise is not None and apart > max(reach(noise), 1 + MIN_CHANGE))
+    usual, latest, noise = median(earlier), points[-1].seconds, noise_ratio(earlier, against_level=True)
+    stands_out = noise is not None and judge_timing(usual, latest, COMPARISON, noise) is not PairVerdict.WITHIN_NOISE
+    return Trend(points, latest / usual, stands_out)

@@ -1,0 +1,82 @@
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import AfterValidator, BaseModel, Field, StrictBool
+
+from app.api.schemas.common import Body, RowId
+from app.compare.gate import GateQuestion, judge, keep_verdict, newest_run_id
+from app.http.dependencies import CurrentService
+from app.results.line import ResultLine
+from app.rules.case_filter import CaseFilter
+from app.rules.comparison import Measurement
+from app.rules.gate import GateVerdict
+from app.rules.names import BenchmarkName, Name, tidy_name
+from opsuite.results import Json, Result
+
+router = APIRouter(prefix="/gate", tags=["gate"])
+
+
+def _has_op(case: Json) -> Json:
+    if not isinstance(case.get("op"), str):
+        raise ValueError("must name its op")
+    return case
+
+
+class GateResultIn(ResultLine):
+    case: Annotated[Json, AfterValidator(_has_op)]
+    # A worker's own results were never held to an import's limits on names.
+    backend: str
+    device: str
+    variant: str | None = None
+
+
+class GateIn(Body):
+    backend: Name
+    against: BenchmarkName | None = Field(None, description="A track or a run. Without it, every failure blocks.")
+    suite: Name | None = Field(None, description="With its name, a case that was dropped from it shows.")
+    ops: list[Name] | None = Field(None, max_length=200)
+    dtypes: list[Name] | None = Field(None, max_length=20)
+    all_plans: StrictBool = False
+    commit: Name | None = None
+    as_of: RowId | None = Field(None, description="The last run that may be part of the baseline.")
+    run_id: RowId | None = Field(None, description="The run that holds these results. The verdict is kept with it.")
+    results: list[GateResultIn] = Field([], description="In the order measured, further measurements included.")
+
+
+class BaselineOut(BaseModel):
+    name: str
+    gaps: list[str] = Field(description="Why it cannot vouch for these results.")
+
+
+class GateOut(BaseModel):
+    as_of: int = Field(description="Send it with the next request, to be judged against the same baseline.")
+    baseline: BaselineOut | None
+    verdict: GateVerdict
+
+
+@router.post("")
+def judge_results(service: CurrentService, body: GateIn) -> GateOut:
+    """The verdict of `opwatch run --against`, and the cases to measure again. It stores no result."""
+    facts = {"commit": body.commit} if body.commit else {}
+    results = [Result.from_json(line.model_dump(exclude={"checked", "measured_at"})) for line in body.results]
+    for result in results:
+        result.env |= facts
+        service.known_issues.annotate(result)
+    with service.database.read() as session:
+        newest = body.run_id - 1 if body.run_id else newest_run_id(session)
+        question = GateQuestion(
+            backend=body.backend,
+            commit=body.commit,
+            suite=body.suite,
+            cases=CaseFilter(body.ops, body.dtypes),
+            all_plans=body.all_plans,
+            against=body.against and tidy_name(body.against),
+            as_of=newest if body.as_of is None else min(body.as_of, newest),
+            results=[Measurement.of(result, line.checked) for result, line in zip(results, body.results, strict=True)],
+        )
+        baseline, verdict = judge(session, question)
+    if baseline and body.run_id is not None:
+        with service.database.write() as session:
+            keep_verdict(session, body.run_id, verdict)
+    told = BaselineOut(name=baseline.name, gaps=baseline.gaps(question.results)) if baseline else None
+    return GateOut(as_of=question.as_of, baseline=told, verdict=verdict)

@@ -1,0 +1,215 @@
+"""Two lists of results, paired and judged. Nothing here needs a server: `compare(pair_up(base, head))`."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Literal, NamedTuple, Self
+
+from app.rules.environments import Difference, Facts, stack_difference
+from app.rules.history import method_of, same_method
+from app.rules.names import name_some, tidy_name
+from app.rules.noise import noise_ratio
+from app.rules.outcomes import Outcome, op_of, outcome_of, ran_on_cpu
+from app.rules.verdicts import COMPARISON, PairVerdict, Thresholds, judge_outcome, judge_timing
+from opsuite.cases import case_id
+from opsuite.results import Result, Status
+
+_WIDEST_RATIO = 1e18  # an import can claim any time, and JSON has no infinity
+_RANK = {verdict: rank for rank, verdict in enumerate(PairVerdict)}
+
+SeriesKey = tuple[str, str, str, str]  # case id, variant, backend and device
+NoiseBasis = Literal["history", "intervals"]
+
+
+class Measurement(NamedTuple):
+    """As much of a result as pairing and judging need. A side has thousands, so the whole is read only on demand."""
+
+    case_id: str
+    variant: str  # empty for the backend's default choice
+    backend: str
+    device: str
+    op: str
+    on_cpu: bool
+    status: Status
+    outcome: Outcome
+    median_s: float | None  # only a pass has one
+    disturbed: bool
+    method: str | None
+    result_id: int  # these three are 0 for a result that is not stored
+    series_id: int
+    run_id: int
+    env: Facts
+    whole: Result | None = None
+    history: Sequence[float] = ()  # earlier timings that show its noise, oldest first
+
+    @classmethod
+    def of(cls, result: Result, checked: bool = True) -> Self:
+        return cls(
+            case_id=case_id(result.case),
+            variant=tidy_name(result.variant or ""),
+            backend=tidy_name(result.backend),
+            device=tidy_name(result.device),
+            op=op_of(result.case),
+            on_cpu=ran_on_cpu(result),
+            status=result.status,
+            outcome=outcome_of(result, checked),
+            median_s=result.median_s if result.status is Status.PASS else None,
+            disturbed=bool(result.disturbed),
+            method=method_of(result),
+            result_id=0,
+            series_id=0,
+            run_id=0,
+            env=result.env,
+            whole=result,
+        )
+
+    @property
+    def key(self) -> SeriesKey:
+        """What the results of one series share, whatever the track."""
+        return self[:4]
+
+    @property
+    def trusted_s(self) -> float | None:
+        return None if self.disturbed else self.median_s or None
+
+
+Pair = tuple[Measurement | None, Measurement | None]
+
+
+class Noise(NamedTuple):
+    ratio: float  # the slower timing over the faster can reach this by chance
+    basis: NoiseBasis
+
+
+class ComparedPair(NamedTuple):
+    base: Measurement | None
+    head: Measurement | None
+    verdict: PairVerdict
+    ratio: float | None = None  # head's time over base's, where both can be trusted
+    noise: Noise | None = None  # only for a change that is large enough to matter
+
+    @property
+    def either(self) -> Measurement:
+        found = self.head or self.base
+        assert found
+        return found
+
+
+@dataclass(frozen=True)
+class Comparison:
+    pairs: list[ComparedPair]  # worst first
+    counts: dict[PairVerdict, int]
+    geometric_mean: float | None  # of the ratios
+    timed_pairs: int
+    environment_change: Difference
+
+    def with_verdict(self, verdict: PairVerdict | None) -> list[ComparedPair]:
+        return [pair for pair in self.pairs if pair.verdict is verdict] if verdict else self.pairs
+
+
+def pair_up(base: Sequence[Measurement], head: Sequence[Measurement]) -> list[Pair]:
+    """By case, variant, backend and device. Of several results of one series, the last stands."""
+    if is_across_backends(base, head):  # one backend's variants mean nothing to another
+        before, after = _default_plans(base), _default_plans(head)
+        any_device = _devices(base).isdisjoint(_devices(head))
+    else:
+        before, after = ({found.key: found for found in side} for side in (base, head))
+        any_device = len(_devices(base)) == len(_devices(head)) == 1 and base[0].device != head[0].device
+    width = 3 if any_device else 4
+    counterparts = defaultdict(list)
+    for key, found in before.items():
+        counterparts[key[:width]].append(found)
+    pairs: list[Pair] = [(old, new) for key, new in after.items() for old in counterparts.get(key[:width], [None])]
+    paired = {key[:width] for key in after}
+    return pairs + [(old, None) for key, old in before.items() if key[:width] not in paired]
+
+
+def is_across_backends(base: Sequence[Measurement], head: Sequence[Measurement]) -> bool:
+    before, after = ({found.backend for found in side} for side in (base, head))
+    return len(before) == len(after) == 1 and before != after
+
+
+def compare(pairs: Iterable[Pair], thresholds: Thresholds | None = None) -> Comparison:
+    chosen = thresholds or Thresholds()
+    judged = sorted((judge_pair(base, head, chosen) for base, head in pairs), key=_badness)
+    logs = [math.log(pair.ratio) for pair in judged if pair.ratio]
+    both = [(pair.base.env, pair.head.env) for pair in judged if pair.base and pair.head]
+    return Comparison(
+        pairs=judged,
+        counts=dict.fromkeys(PairVerdict, 0) | Counter(pair.verdict for pair in judged),
+        geometric_mean=math.exp(fmean(logs)) if logs else None,
+        timed_pairs=len(logs),
+        environment_change=stack_difference(_merged(old for old, _ in both), _merged(new for _, new in both)),
+    )
+
+
+def judge_pair(base: Measurement | None, head: Measurement | None, thresholds: Thresholds) -> ComparedPair:
+    if verdict := compare_outcomes(base, head):
+        return ComparedPair(base, head, verdict)
+    if not (base and head and (ratio := time_ratio(base, head))):
+        return ComparedPair(base, head, PairVerdict.NOT_COMPARED)
+    policy = thresholds.apply(COMPARISON, base.op, base.series_id)
+    if judge_timing(1, ratio, policy) is PairVerdict.WITHIN_NOISE:
+        return ComparedPair(base, head, PairVerdict.WITHIN_NOISE, ratio)
+    noise = noise_between(base, head)
+    return ComparedPair(base, head, judge_timing(1, ratio, policy, noise.ratio if noise else 1), ratio, noise)
+
+
+def time_ratio(base: Measurement, head: Measurement) -> float | None:
+    """Head's time over base's, where both are undisturbed and of one method."""
+    if not ((before := base.trusted_s) and (after := head.trusted_s) and same_method(base.method, head.method)):
+        return None
+    return after / before if 1 / _WIDEST_RATIO < after / before < _WIDEST_RATIO else None
+
+
+def compare_outcomes(base: Measurement | None, head: Measurement | None) -> PairVerdict | None:
+    """What went wrong decides, whether or not a known issue foretold it."""
+    return judge_outcome(_plain_outcome(base), _plain_outcome(head))
+
+
+def noise_between(base: Measurement, head: Measurement) -> Noise | None:
+    """From the noisier of their histories, or else from the two timings' own intervals."""
+    if known := [ratio for found in (base, head) if (ratio := noise_ratio(found.history))]:
+        return Noise(max(known), "history")
+    fast, slow = map(_interval, sorted((base, head), key=lambda found: found.median_s or 0))
+    return Noise(min(fast[1] / slow[0], _WIDEST_RATIO), "intervals") if fast and slow else None
+
+
+def _plain_outcome(found: Measurement | None) -> Outcome | None:
+    if found is None:
+        return None
+    return Outcome(found.status) if found.outcome is Outcome.KNOWN else found.outcome
+
+
+def _interval(found: Measurement) -> tuple[float, float] | None:
+    """Its ends, as shares of the median."""
+    timing, median = found.whole and found.whole.timing, found.median_s
+    if not (timing and median and 0 < timing["low_s"] / median <= 1 <= timing["high_s"] / median):
+        return None
+    return timing["low_s"] / median, timing["high_s"] / median
+
+
+def _default_plans(side: Sequence[Measurement]) -> dict[SeriesKey, Measurement]:
+    """Keyed without backend or variant. An import may have its default's result only under a variant's name."""
+    named = [found for found in side if found.variant and found.whole and found.whole.default_plan]
+    return {(m.case_id, "", "", m.device): m for m in (*named, *(found for found in side if not found.variant))}
+
+
+def _devices(side: Sequence[Measurement]) -> set[str]:
+    return {found.device for found in side}
+
+
+def _badness(pair: ComparedPair) -> tuple[int, float, int]:
+    ratio = pair.ratio or 1
+    return _RANK[pair.verdict], ratio if pair.verdict is PairVerdict.FASTER else -ratio, pair.either.series_id
+
+
+def _merged(environments: Iterable[Facts]) -> Mapping[str, str]:
+    """A side may span several environments, so a fact may have several values."""
+    values = defaultdict(set)
+    for facts in {id(facts): facts for facts in environments}.values():  # most results share one
+        for name, value in facts.items():
+            values[name].add(value)
+    return {name: name_some(found) for name, found in values.items()}
