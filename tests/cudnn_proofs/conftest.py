@@ -2,17 +2,25 @@
 
 import ctypes
 import multiprocessing
+import os
 import re
 import shutil
 import subprocess
+import sys
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from importlib import metadata
 from importlib.util import find_spec
+from pathlib import Path
+from unittest import mock
 
 import pytest
 
+from opsuite.backends.cudnn_calls import library
 from tests.cudnn_proofs.header import find_header
 
 CUDA_ERROR_STUB_LIBRARY = 34
+NEWEST_CUDNN = Path(sys.prefix) / "newest-cudnn"  # .ci/run puts it there, beside the oldest that is allowed
 
 
 @pytest.fixture(scope="session")
@@ -28,16 +36,47 @@ def toolchain():
 
 
 @pytest.fixture(scope="session")
-def isolated(toolchain, tmp_path_factory):
-    """Calls a function in a process whose libcuda has every function of cuda.h, and fails them all."""
+def driver(toolchain, tmp_path_factory):
+    """A libcuda that has every function of cuda.h, and fails them all."""
     driver = tmp_path_factory.mktemp("driver") / "libcuda.so.1"
     names = sorted(set(re.findall(r"\bcu[A-Z]\w+", find_header("cuda.h").read_text())))
     source = "".join(f"int {name}(void) {{ return {CUDA_ERROR_STUB_LIBRARY}; }}\n" for name in names)
     command = ["gcc", "-shared", "-fPIC", f"-Wl,-soname,{driver.name}", "-o", driver, "-x", "c", "-"]
     subprocess.run(command, input=source, text=True, check=True)
+    return driver
+
+
+@contextmanager
+def _process(driver, **environment):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _load, (str(driver),)) as process:
+        with mock.patch.dict(os.environ, environment):
+            process.submit(int).result()  # starts it
         yield lambda function, *args, **kwargs: process.submit(function, *args, **kwargs).result()
 
 
 def _load(driver):
     ctypes.CDLL(driver, ctypes.RTLD_GLOBAL)
+
+
+@pytest.fixture(scope="session")
+def isolated(driver):
+    """Calls a function in a process that has the stand-in driver and the installed cuDNN."""
+    with _process(driver) as call:
+        yield call
+
+
+@pytest.fixture(scope="session")
+def with_newest(driver):
+    """The same with the newest cuDNN."""
+    libraries = NEWEST_CUDNN / "nvidia" / "cudnn" / "lib"
+    if not libraries.exists():
+        pytest.skip(f"needs a second cuDNN: pip install --no-deps --target {NEWEST_CUDNN} nvidia-cudnn-cu13")
+    with _process(driver, LD_LIBRARY_PATH=str(libraries)) as call:
+        (wheel,) = metadata.distributions(path=[str(NEWEST_CUDNN)])
+        assert wheel.version.startswith(call(library.versions)["cudnn"] + "."), "another cuDNN was loaded"
+        yield call
+
+
+@pytest.fixture(params=["isolated", "with_newest"], ids=["installed", "newest"])
+def with_each_cudnn(request):
+    return request.getfixturevalue(request.param)

@@ -1,6 +1,7 @@
-"""An H100 that exists only as a description. The real cuDNN checks and plans for it, and stops short of the driver."""
+"""A GPU that exists only as a description. The real cuDNN checks and plans for it, and stops short of the driver."""
 
 import ctypes
+import json
 import re
 from functools import cache
 from pathlib import Path
@@ -13,20 +14,33 @@ from opsuite.backends.cudnn_calls.gpu import Gpu
 _HANDLE = (ctypes.c_int * 4096)(*[2**31 - 1] * 4096)
 
 
+MODELS = ("t4", "a100", "rtx4090", "h100")
+
+
+def _description(model):
+    return Path(__file__).with_name(f"{model}.json").read_text()
+
+
+def architecture(model):
+    """90 for sm_90."""
+    return json.loads(_description(model))["deviceVer"] // 10
+
+
 @cache
-def _properties():
-    return library.frontend().create_device_properties(Path(__file__).with_name("h100.json").read_text())
+def _properties(model):
+    return library.frontend().create_device_properties(_description(model))
 
 
 class DescribedGpu(Gpu):
     """With `compiles`, engines that generate their kernel also put it through NVRTC, at about a second each."""
 
-    def __init__(self, *, compiles=False):
+    def __init__(self, model="h100", *, compiles=False):
         super().__init__(ctypes.addressof(_HANDLE))
-        self.compiles = compiles
+        self.model, self.compiles = model, compiles
 
     def new_graph(self, **data_types):
-        return library.frontend().backend_graph(sm_version=90, device_property=_properties(), **data_types)
+        described = {"sm_version": architecture(self.model), "device_property": _properties(self.model)}
+        return library.frontend().backend_graph(**described, **data_types)
 
     def build(self, graph, index):
         cudnn = library.frontend()

@@ -1,4 +1,4 @@
-"""Taking a case's default plan as far as it goes on the described H100."""
+"""Taking a case's plans as far as they go on a described GPU."""
 
 import itertools
 from types import SimpleNamespace
@@ -43,20 +43,22 @@ class ShapeCheckingGpu(DescribedGpu):
         return array.address
 
 
-def outcomes(cases, **options):
-    """For each case: None if its default plan was built, bound and launched, or else what stopped it."""
+def outcomes(cases, *, all_plans=False, **options):
+    """For each case: None if its default plan, or each, was built, bound and launched, or else what stopped it."""
     gpu = ShapeCheckingGpu(**options)
-    return [_outcome(gpu, problem_of(case)) for case in cases]
+    return [_outcome(gpu, problem_of(case), all_plans) for case in cases]
 
 
-def _outcome(gpu, problem):
+def _outcome(gpu, problem, all_plans):
     gpu.may_round_up = problem.case.params.get("ceil_mode", False)
     # Nothing reads this memory, so none is needed.
     arrays = (SimpleNamespace(address=2**40 * n) for n in itertools.count(1))
     inputs, outputs = (tuple(next(arrays) for _ in tensors) for tensors in (problem.inputs, problem.outputs))
     try:
-        return next(plans_on(gpu, problem)).bind(Operands(inputs, outputs, next(arrays)))()
+        for plan in itertools.islice(plans_on(gpu, problem), None if all_plans else 1):
+            plan.bind(Operands(inputs, outputs, next(arrays)))()
     except Unsupported as refusal:
         return f"unsupported: {refusal}"
     except Exception as error:
         return f"error: {error!r}"
+    return None

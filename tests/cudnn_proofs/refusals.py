@@ -1,4 +1,4 @@
-"""Which cases the backend must refuse on the described H100, and in which words. Written from the cases alone."""
+"""Which cases the backend must refuse on the described GPUs, and in which words. Written from the cases alone."""
 
 import math
 
@@ -11,6 +11,18 @@ _TF32 = "would round float32 to TF32"
 def expected_refusal(problem):
     """Part of the reason, or None where the case must be planned."""
     return next((reason for reason, applies in _rules(problem) if applies), None)
+
+
+def refusal_before_ampere(problem):
+    """A further reason that a T4 may give. Which of these cases cuDNN refuses there depends on its version."""
+    case = problem.case
+    family = case.op.partition(".")[0]
+    if family == "attention":
+        return "requires SM80"
+    # Its one matmul engine is cuBLASLt's, which cannot answer without a GPU.
+    if family == "matmul" or case.dtype == "bfloat16" or (family, case.layout) == ("batch_norm", "strided"):
+        return "engine for this GPU"
+    return None
 
 
 def _rules(problem):

@@ -72,12 +72,14 @@ def execute_for_real():
         execute = Gpu.execute
 
     problem, array = problem_of({"op": "conv2d", "x": [2, 8, 6, 6], "w": [8, 8, 3, 3]}), np.empty(1)
-    next(plans_on(Executing(), problem)).bind(Operands((array, array), (array,), array))()
+    gpu, blank = Executing(), np.zeros(2**16, np.uint8)
+    gpu.handle = blank.ctypes.data  # executing follows the handle's pointers, so they must be null
+    next(plans_on(gpu, problem)).bind(Operands((array, array), (array,), array))()
 
 
-def test_a_real_execution_gets_as_far_as_the_handles_device(isolated):
+def test_a_real_execution_gets_as_far_as_the_handles_device(with_each_cudnn):
     with pytest.raises(Unsupported, match=r"execute\(handle, .*ARCH_MISMATCH"):
-        isolated(execute_for_real)
+        with_each_cudnn(execute_for_real)
 
 
 def test_a_number_too_large_for_a_c_int_is_refused():

@@ -1,20 +1,26 @@
-"""cuDNN plans every case of every suite for a described H100, or the backend refuses it for the expected reason."""
+"""cuDNN plans every case of every suite for the described GPUs, or the backend refuses it for the expected reason."""
+
+import os
 
 import pytest
 
 from opsuite.backends.cudnn_calls import PLANNERS
 from opsuite.suites import suite_names
 from tests.cudnn_proofs.cases import AWKWARD, distinct_calls, problem_of
+from tests.cudnn_proofs.described_gpu import MODELS, architecture
 from tests.cudnn_proofs.outcomes import outcomes
-from tests.cudnn_proofs.refusals import expected_refusal
+from tests.cudnn_proofs.refusals import expected_refusal, refusal_before_ampere
+
+SAMPLE_STEP = 1 if os.environ.get("OPWATCH_TEST_EVERY_PLAN") else 41
 
 
-def surprises(cases, found):
+def surprises(cases, found, model="h100"):
     wrong = []
     for problem, outcome in zip(map(problem_of, cases), found, strict=True):
         reason = expected_refusal(problem)
-        as_expected = outcome is None if reason is None else str(outcome).startswith("unsup") and reason in outcome
-        if not as_expected:
+        allowed = [reason, refusal_before_ampere(problem) if architecture(model) < 80 else None]
+        refused_as_expected = str(outcome).startswith("unsup") and any(each and each in outcome for each in allowed)
+        if not (reason is None if outcome is None else refused_as_expected):
             wrong.append(f"{problem.case.label}: expected {reason or 'a plan'}; got {outcome or 'a plan'}")
     return wrong
 
@@ -29,6 +35,15 @@ def test_each_case_is_planned_or_refused_as_expected(isolated, suite):
 
 def test_awkward_shapes_are_planned_or_refused_as_expected(isolated):
     assert surprises(AWKWARD, isolated(outcomes, AWKWARD)) == []
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_every_plan_is_built_on_each_gpu_and_each_cudnn(with_each_cudnn, model):
+    others = [case for suite in suite_names() if suite != "smoke" for case in distinct_calls(suite)] + AWKWARD
+    cases = distinct_calls("smoke") + others[MODELS.index(model) % SAMPLE_STEP :: SAMPLE_STEP]
+    found = with_each_cudnn(outcomes, cases, all_plans=True, model=model)
+    assert surprises(cases, found, model) == []
+    assert found.count(None) > len(cases) / 2
 
 
 def test_the_generated_kernel_of_every_op_compiles(isolated):

@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 import pytest
 
-from opsuite.backends.cudnn_calls import c_api, graph_steps, library, plans_on
+from opsuite.backends.cudnn_calls import c_api, library, plans_on
 from opsuite.errors import Unsupported
 from tests.cudnn_proofs.cases import distinct_calls, problem_of
 from tests.cudnn_proofs.described_gpu import DescribedGpu
@@ -15,14 +15,14 @@ from tests.cudnn_proofs.described_gpu import DescribedGpu
 CONVOLUTION = {"op": "conv2d", "x": [8, 64, 16, 16], "w": [64, 64, 3, 3], "padding": 1}
 
 
-def transform_by_variant(case):
-    return {plan.variant: plan.transform for plan in plans_on(DescribedGpu(), problem_of(case))}
+def transform_by_variant(case, model="h100"):
+    return {plan.variant: plan.transform for plan in plans_on(DescribedGpu(model), problem_of(case))}
 
 
-def plans_noted(note):
+def plans_noted(note, model="h100"):
     """The float32 plans of CONVOLUTION that carry a numerical note, asked of cuDNN without the backend."""
     cudnn, problem, names = library.frontend(), problem_of(CONVOLUTION), set()
-    graph = DescribedGpu().new_graph(io_data_type=cudnn.data_type.FLOAT, compute_data_type=cudnn.data_type.FLOAT)
+    graph = DescribedGpu(model).new_graph(io_data_type=cudnn.data_type.FLOAT, compute_data_type=cudnn.data_type.FLOAT)
     x, w = (graph.tensor(tensor.shape, tensor.strides) for tensor in problem.inputs)
     y = graph.conv_fprop(x, w, padding=[1, 1], stride=[1, 1], dilation=[1, 1])
     y.set_output(True).set_stride(problem.outputs[0].strides)
@@ -47,17 +47,33 @@ def test_only_tf32_may_use_tensor_cores(isolated):
     assert not tf32 & lossy
 
 
-def transform_by_variant_if_noted(note):
-    with patch.object(graph_steps, "_TRANSFORM_NOTES", (*graph_steps._TRANSFORM_NOTES, note)):
-        return transform_by_variant(CONVOLUTION | {"dtype": "tf32"})
-
-
-def test_plans_with_a_transforms_note_are_marked_and_keep_their_rank(isolated):
-    # cuDNN offers no FFT or Winograd plan without a GPU, so another note stands in for theirs.
-    transforms = isolated(transform_by_variant_if_noted, "TENSOR_CORE")
-    noted = isolated(plans_noted, "TENSOR_CORE") - isolated(plans_noted, "DOWN_CONVERT_INPUTS")
+@pytest.mark.parametrize("model", ["t4", "a100", "rtx4090"])
+def test_winograd_and_fft_plans_are_marked_and_no_others(with_each_cudnn, model):
+    transforms = with_each_cudnn(transform_by_variant, CONVOLUTION, model)
+    noted = with_each_cudnn(plans_noted, "WINOGRAD", model) | with_each_cudnn(plans_noted, "FFT", model)
     assert {variant for variant, transform in transforms.items() if transform} == noted != set()
-    assert list(transforms) == list(isolated(transform_by_variant, CONVOLUTION | {"dtype": "tf32"}))
+
+
+def test_a_transform_keeps_its_rank(isolated):
+    case = next(case for case in distinct_calls("smoke") if case["op"] == "conv2d.dgrad")
+    default, *others = isolated(transform_by_variant, case, "t4").values()
+    assert default
+    assert not all(others)
+
+
+def approximating(cases):
+    plans = ((problem_of(case).case, next(plans_on(DescribedGpu(), problem_of(case)))) for case in cases)
+    return {(case.op, case.params.get("approximate"), plan.approximate) for case, plan in plans if plan.approximate}
+
+
+def test_the_activations_that_use_the_approximate_tanh_declare_it(isolated):
+    forms = [{"op": op} for op in ("relu", "gelu", "silu", "sigmoid", "tanh")] + [{"op": "gelu", "approximate": "tanh"}]
+    cases = [form | {"op": form["op"] + direction, "x": [8, 8]} for form in forms for direction in ("", ".backward")]
+    assert isolated(approximating, cases) == {
+        (op + direction, form, ("tanh",))
+        for op, form in (("tanh", None), ("gelu", "tanh"))
+        for direction in ("", ".backward")
+    }
 
 
 def test_engines_that_assume_alignment_are_kept_from_a_misaligned_case(isolated):

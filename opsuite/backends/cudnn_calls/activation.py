@@ -1,6 +1,7 @@
 """Activations, as graphs of one pointwise operation. Their gradients take x, so no forward pass is needed."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from opsuite.backends.cudnn_calls.failures import refuse_unless
@@ -21,6 +22,8 @@ def _plans(operation: str, suffix: str, gpu: Gpu, problem: Problem) -> Iterator[
     if problem.case.params.get("approximate") == "tanh":
         operation += "_approx_tanh"
     settings = {"swish_beta": 1.0} if operation == "swish" else {}
+    # cuDNN compiles these, and their gradients, to the float32 instruction `tanh.approx` in every dtype.
+    approximate = ("tanh",) if operation.endswith("tanh") else ()
     operation += suffix
 
     def define(graph: Graph) -> None:
@@ -29,7 +32,7 @@ def _plans(operation: str, suffix: str, gpu: Gpu, problem: Problem) -> Iterator[
         graph.output(getattr(graph.ops, operation)(**inputs, **settings), _as_matrix(problem.outputs[0]))
 
     for step in graph_steps(gpu, problem.dtype, operation, define, products=False):
-        yield as_plan(gpu, problem, step)
+        yield replace(as_plan(gpu, problem, step), approximate=approximate)
 
 
 def _as_matrix(tensor: Placement) -> Placement:

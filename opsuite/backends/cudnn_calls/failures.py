@@ -30,7 +30,7 @@ def from_frontend(operation: str, error: Exception) -> Exception:
     """The frontend calls even a failed compilation "not supported", so the status in its message decides."""
     text = str(error)
     if text.startswith(_NO_ENGINE):
-        return Unsupported(f"cuDNN has no {operation} engine for this dtype, shape and layout{_objections(text)}")
+        return Unsupported(f"cuDNN has no {operation} engine for this GPU, dtype, shape and layout{_objections(text)}")
     statuses = _FINAL_STATUS.findall(text)
     declined = _declines(statuses[-1]) if statuses else type(error).__name__ == "cudnnGraphNotSupportedError"
     text = " ".join(text.split())
