@@ -1,6 +1,7 @@
 PYTHON ?= python3
 PORT ?= 8000
 OUT ?= gpu-results
+NODE_PYTHON ?= 3.12
 
 # The newest CUDA that the NVIDIA driver supports, where there is a driver.
 CUDA := $(shell nvidia-smi 2>/dev/null | sed -n 's/.*CUDA[A-Z ]* Version: *\([0-9]*\).*/\1/p')
@@ -8,7 +9,11 @@ EXTRAS := test$(if $(CUDA),-cuda$(if $(filter 11 12,$(CUDA)),12,13))
 INSTALLED := .venv/installed-$(EXTRAS)
 comma := ,
 
-.PHONY: install up test lint gpu-check
+WHEELS := $(wildcard gpu-wheels/*.whl)
+GPU_PYTHON := $(firstword $(wildcard .venv/bin/python) $(PYTHON))
+CARRIED := $(if $(wildcard .venv/bin/python),,$(if $(WHEELS),.gpu-packages))
+
+.PHONY: install up test lint gpu-check gpu-wheels
 
 install: $(INSTALLED)
 
@@ -24,9 +29,17 @@ lint: $(INSTALLED)
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 
-# Installs nothing, so that it runs on a GPU node with no network.
-gpu-check:
-	$(firstword $(wildcard .venv/bin/python) $(PYTHON)) scripts/gpu_check.py "$(OUT)"
+# This needs no network. Without a .venv, it uses the node's Python, and the wheels of gpu-wheels if they were brought.
+gpu-check: $(CARRIED)
+	$(if $(CARRIED),PYTHONPATH="$(abspath $(CARRIED))$${PYTHONPATH:+:$$PYTHONPATH}" )$(GPU_PYTHON) \
+		scripts/gpu_check.py "$(OUT)" $(addprefix --only ,$(ONLY)) $(addprefix --part ,$(PART))
+
+gpu-wheels:
+	$(GPU_PYTHON) scripts/gpu_wheels.py gpu-wheels --python $(NODE_PYTHON)
+
+.gpu-packages: $(WHEELS)
+	rm -rf $@
+	$(PYTHON) -m pip install --quiet --no-index --no-deps --target $@ gpu-wheels/*.whl
 
 $(INSTALLED): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("opwatch needs Python 3.11 or later: make PYTHON=...")'

@@ -4,6 +4,7 @@ import json
 import random
 import sys
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -12,17 +13,19 @@ from typing import NamedTuple, Protocol
 from opsuite.cases import Case
 from opsuite.ops import OPS
 from opsuite.problem import Problem
-from opsuite.results import Status
+from opsuite.results import Json, Status
 from opsuite.suites import load_suite
 from scripts.timebox import Job
 
 CALL_TIMEOUT_S = 60
+# What results must be, to be kept in the repository as the record of a GPU.
+LEAST_OPS, MOST_BYTES = 25, 2 * 10**6
 
 
 class Outcome(StrEnum):
     OK = "ok"
     FAILED = "FAILED"
-    PARTIAL = "partial"  # nothing went wrong, but not all of it ran
+    PARTIAL = "partial"  # nothing went wrong, but time or memory ran out
     LEFT_OUT = "left out"  # optional, and not on this machine
 
 
@@ -54,6 +57,7 @@ class Suite:
     shards: int = 1
     all_plans: bool = False
     timed: bool = False
+    cuda_graph: bool = False
     smallest_first: bool = False  # where one case can take all the time
     part: Part = WHOLE
 
@@ -73,7 +77,7 @@ class Suite:
             command = [sys.executable, "-m", "opsuite", "check", "--backend", self.backend]
             command += ["--cases", str(log.with_suffix(".json")), "--out", str(log.with_suffix(".jsonl"))]
             command += ["--timeout", str(CALL_TIMEOUT_S), "--timing" if self.timed else "--no-timing"]
-            jobs.append(Job(command + ["--all-plans"] * self.all_plans, log))
+            jobs.append(Job(command + ["--all-plans"] * self.all_plans + ["--cuda-graph"] * self.cuda_graph, log))
         return jobs
 
     def finish(self, jobs: list[Job], out: Path) -> Row:
@@ -84,15 +88,16 @@ class Suite:
         counts = Counter(Status(result["status"]) for result in results)
         done, total = sum(result["variant"] is None for result in results), len(self.cases())
         detail = ", ".join([f"{done:,} of {total:,} cases", *(f"{n:,} {status}" for status, n in counts.most_common())])
-        detail += f"; {len({result['case']['op'] for result in results if result['status'] == Status.PASS})} ops pass"
+        detail += f"; {len(_passing_ops(results))} ops pass"
         cut_short = any(job.exit_code is None for job in jobs)
-        if any(status.went_wrong for status in counts):
+        if any(Status(result["status"]).went_wrong and not result.get("known_issue") for result in results):
             outcome = Outcome.FAILED
         elif not cut_short and (done < total or not counts[Status.PASS]):
             outcome, detail = Outcome.FAILED, f"{detail}; {jobs[0].last_line}"
         else:
             outcome = Outcome.PARTIAL if cut_short or counts[Status.SKIPPED] else Outcome.OK
         name = f"{self.suite} on {self.backend}" + ", all plans" * self.all_plans + ", timed" * self.timed
+        name += ", by CUDA graph" * self.cuda_graph
         name += f", part {self.part.number}/{self.part.of}" * (self.part != WHOLE)
         return Row(name, outcome, detail)
 
@@ -120,12 +125,12 @@ class Tests:
 
 
 class Benchmark:
-    """The timing comparison. NVBench gets 1 s a kernel instead of its 15, which flatters its wall time."""
+    """The timing comparison, for as many rounds as there is time for."""
 
     def jobs(self, scratch: Path, out: Path, seconds: float) -> list[Job]:
         command = [sys.executable, "-m", "benchmarks.gpu_timing", "--out", str(out / "timing.json")]
         # It stops a little early, to print its table.
-        return [Job([*command, "--nvbench-timeout", "1", "--seconds", str(seconds - 3)], scratch / "benchmark.log")]
+        return [Job([*command, "--seconds", str(seconds - 3)], scratch / "benchmark.log")]
 
     def finish(self, jobs: list[Job], out: Path) -> Row:
         (job,) = jobs
@@ -154,6 +159,22 @@ pathlib.Path(sys.argv[1]).write_text(frontend().create_device_properties(0).seri
             return Row("device properties", Outcome.PARTIAL, "out of time")
         outcome, detail = (Outcome.FAILED, job.last_line) if job.exit_code else (Outcome.OK, self.FILE)
         return Row("device properties", outcome, detail)
+
+
+def fit_to_commit(paths: Iterable[Path], cut_short: bool) -> Row:
+    """Whether these results files, one for each backend, can go into tests/data/gpu as they are."""
+    lines = {path.stem: _whole_lines(path) for path in paths}
+    ops = {backend: len(_passing_ops(map(json.loads, own))) for backend, own in lines.items()}
+    size = sum(len(line.encode()) for own in lines.values() for line in own)
+    detail = ", ".join(f"{count} ops pass on {backend}" for backend, count in ops.items()) + f"; {size / 1e6:.2f} MB"
+    if min(ops.values()) >= LEAST_OPS and size < MOST_BYTES:
+        return Row("results to commit", Outcome.OK, detail)
+    outcome = Outcome.PARTIAL if cut_short and size < MOST_BYTES else Outcome.FAILED
+    return Row("results to commit", outcome, f"{detail}; wanted {LEAST_OPS} on each, in under {MOST_BYTES / 1e6:g} MB")
+
+
+def _passing_ops(results: Iterable[Json]) -> set[str]:
+    return {result["case"]["op"] for result in results if result["status"] == Status.PASS}
 
 
 def _bytes_moved(case: Case) -> int:

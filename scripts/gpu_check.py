@@ -1,6 +1,6 @@
-"""Run everything that needs a GPU, most valuable first, and print a table.
+"""Try opwatch on a GPU, and print a table. By default this takes under 5 minutes, and with --only under 9.
 
-Exit 0: all of it ran and passed. 1: something failed, or did not finish. 2: there is no GPU, or bad usage.
+Exit 0: nothing failed, though time may have run out. 1: a check failed, or it was interrupted. 2: no GPU, or bad usage.
 """
 
 import argparse
@@ -17,15 +17,16 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # opwatch need not be installed
 
-from scripts.checks import WHOLE, Benchmark, DeviceProperties, Outcome, Part, Row, Suite, Tests
+from scripts.checks import WHOLE, Benchmark, Check, DeviceProperties, Outcome, Part, Row, Suite, Tests, fit_to_commit
 from scripts.stages import LOG, Stage, run_stages
 from scripts.timebox import Job, run_jobs
 
-SECONDS = 450  # the rest of eight minutes is for stopping and writing
+DEFAULT_STAGES = ("quick", "service", "timing")
+DEFAULT_SECONDS, NAMED_SECONDS = 285, 520  # the rest of 5 and of 9 minutes is for starting, stopping and writing
 PROBE_S = 120  # a backend that misses this is not run at all, and a fresh machine reads its libraries slowly
 BACKENDS, OPTIONAL = ("cudnn", "cupy", "torch"), ("torch",)
-SMOKE_SHARDS = {"cudnn": 4, "cupy": 3, "torch": 1}
-EDGE_SHARDS = {"cudnn": 8, "cupy": 3, "torch": 2}
+SMOKE_SHARDS = {"cudnn": 3, "cupy": 4, "torch": 1}
+EDGE_SHARDS = {"cudnn": 6, "cupy": 5, "torch": 2}
 MOST_PARTS = 20
 SUMMARY = "summary.txt"
 LARGEST_PLAIN_FILE = 16 * 10**6
@@ -40,22 +41,26 @@ with Runner() as runner:
 
 def plan(backends: Collection[str], part: Part = WHOLE) -> list[Stage]:
     """Sized for 16 cores: much of a first run is CuPy and cuDNN compiling kernels."""
-    known_bugs = [Suite("known-bugs", name, 2, all_plans=name == "cudnn") for name in backends]
-    smoke = [Suite("smoke", name, SMOKE_SHARDS[name]) for name in backends]
-    properties = [DeviceProperties() for name in backends if name == "cudnn"]
-    timed = [Suite("smoke", name, timed=True) for name in backends if name not in OPTIONAL]
-    edge = [Suite("edge", name, EDGE_SHARDS[name], all_plans=name == "cudnn", part=part) for name in backends]
-    sanitizer = _tests("sanitizer", needs="compute-sanitizer on PATH")
-    large = [Suite("large", name, smallest_first=True, part=part) for name in backends]
+    cudnn = [name for name in backends if name == "cudnn"]
+    required = [name for name in backends if name not in OPTIONAL]
+    quick: list[Check] = [Suite("smoke", name, SMOKE_SHARDS[name]) for name in backends]
+    quick += [Suite("known-bugs", name) for name in backends]
+    quick += [_tests("faults", "examples"), _tests("reference"), _tests("graphs"), _tests("repro")]
+    edge: list[Check] = [Suite("edge", name, EDGE_SHARDS[name], part=part) for name in backends]
+    edge += [_tests("sanitizer", needs="compute-sanitizer on PATH"), _tests("suites"), _tests("exploring")]
+    plans = [Suite("known-bugs", name, 2, all_plans=True) for name in cudnn]
+    plans += [Suite("edge", name, 13, all_plans=True, part=part) for name in cudnn]
     return [
-        Stage("quick", 85, [*known_bugs, *smoke, _tests("faults", "examples"), *properties]),
-        Stage("timing", 60, [_tests("timing"), *timed], alone=True),
-        Stage("edge", 135, [*edge, sanitizer, _tests("repro", "suites"), _tests("exploring")]),
-        Stage("benchmark", 60, [Benchmark()], alone=True),
-        Stage("service", 35, [_tests("service", needs="the service's packages, and httpx")], alone=True),
-        Stage("models", 50, [Suite("models", name, 2, part=part) for name in backends]),
-        Stage("repeats", 50, timed * 2, alone=True),
-        Stage("large", 55, large, alone=True),
+        Stage("quick", 110, [*quick, *(DeviceProperties() for _ in cudnn)]),
+        Stage("service", 45, [_tests("service", needs="the service's packages: see make gpu-wheels")], alone=True),
+        Stage("timing", 110, [*(Suite("smoke", name, timed=True) for name in required), _tests("timing")], alone=True),
+        Stage("benchmark", 100, [Benchmark()], alone=True),
+        Stage("edge", 100, edge),
+        Stage("plans", 100, plans),
+        Stage("graphs", 100, [Suite("smoke", name, timed=True, cuda_graph=True) for name in backends], alone=True),
+        Stage("repeats", 100, [Suite("smoke", name, timed=True) for name in backends] * 2, alone=True),
+        Stage("models", 100, [Suite("models", name, timed=True, part=part) for name in backends], alone=True),
+        Stage("large", 100, [Suite("large", name, smallest_first=True, part=part) for name in backends], alone=True),
     ]
 
 
@@ -112,9 +117,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path, help="the folder for results and logs")
     parser.add_argument("--only", action="append", choices=[stage.name for stage in plan(())], help="repeatable")
-    parser.add_argument("--seconds", type=float, default=SECONDS, help="for all stages together")
-    parser.add_argument("--part", type=parse_part, default=WHOLE, metavar="K/N", help="of edge, models and large")
+    parser.add_argument("--seconds", type=float, help="for all stages together")
+    parser.add_argument(
+        "--part", type=parse_part, default=WHOLE, metavar="K/N", help="of edge, plans, models and large"
+    )
     options = parser.parse_args()
+    seconds = options.seconds or (NAMED_SECONDS if options.only else DEFAULT_SECONDS)
     start, stop, out = time.monotonic(), threading.Event(), options.out.resolve()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
@@ -124,19 +132,25 @@ def main() -> int:
     except OSError as error:
         parser.error(f"cannot write to {out}: {error.strerror}")
 
-    rows = probe(start + min(PROBE_S, options.seconds), stop)
+    rows = probe(start + min(PROBE_S, seconds), stop)
     backends = [row.name for row in rows if row.outcome is Outcome.OK]
     planned = plan(backends, options.part) if backends else []
-    stages = [stage for stage in planned if stage.name in (options.only or [stage.name])]
+    stages = [stage for stage in planned if stage.name in (options.only or DEFAULT_STAGES)]
     (out / SUMMARY).write_text(table(rows), encoding="utf-8")
-    for row in run_stages(stages, out, start + options.seconds, stop):
+    for row in run_stages(stages, out, start + seconds, stop):
         rows.append(row)
         (out / SUMMARY).write_text(table(rows), encoding="utf-8")  # in case this process is killed
+    if backends and not options.only:
+        cut_short = any(row.outcome is Outcome.PARTIAL for row in rows)
+        rows.append(fit_to_commit((out / f"{backend}.jsonl" for backend in backends), cut_short))
+        (out / SUMMARY).write_text(table(rows), encoding="utf-8")
     compress_large_results(out)
 
     print(f"\nResults and logs are in {out}" if backends else "No backend finds a GPU, so nothing was run.")
     print(table(rows), end="")
-    return 2 if not backends else int(any(row.outcome in (Outcome.FAILED, Outcome.PARTIAL) for row in rows))
+    if partial := sum(row.outcome is Outcome.PARTIAL for row in rows):
+        print(f"{partial} check(s) did not get through all their work, which is therefore neither passed nor failed.")
+    return 2 if not backends else int(stop.is_set() or any(row.outcome is Outcome.FAILED for row in rows))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """A plugin of CUDA kernels that misbehave."""
 
+from functools import cache
+
 import cupy
 import numpy as np
 
@@ -30,6 +32,15 @@ WILD_WRITE = cupy.RawKernel('extern "C" __global__ void wild(float* y) { y[1LL <
 ENDLESS = cupy.RawKernel(
     'extern "C" __global__ void endless(volatile float* y) { while (y[0] != 12345) y[1] = 0; }', "endless"
 )
+SLOW_ONES = cupy.RawKernel(
+    r"""
+extern "C" __global__ void slow_ones(float* y) {
+    for (const long long start = clock64(); clock64() - start < 1000000;) {}
+    y[threadIdx.x] = 1;
+}
+""",
+    "slow_ones",
+)
 
 
 @faulty.kernel("lrn")
@@ -58,3 +69,15 @@ def sound(x, *, out):
 def synchronising(x, *, out):
     cupy.maximum(x, 0, out=out)
     cupy.cuda.runtime.deviceSynchronize()
+
+
+@cache
+def side_stream():
+    return cupy.cuda.Stream(non_blocking=True)
+
+
+@faulty.kernel("softmax")
+def on_another_stream(x, *, out):
+    """Right for rows of one element. It waits for the harness's copies, and nothing waits for it."""
+    side_stream().wait_event(cupy.cuda.Stream.null.record())
+    SLOW_ONES((1,), (out.size,), (out,), stream=side_stream())

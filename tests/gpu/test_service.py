@@ -1,5 +1,6 @@
 """The worker waits until nothing else uses the GPU."""
 
+import itertools
 import os
 import sys
 
@@ -10,6 +11,7 @@ from tests.service.calls import SOFTMAX, counts, items, start_run
 
 pytestmark = pytest.mark.gpu
 
+BACKENDS = ["cudnn", "cupy"]
 CASES = [SOFTMAX, {"op": "conv2d", "x": [2, 8, 16, 16], "w": [8, 8, 3, 3]}]
 
 
@@ -29,9 +31,9 @@ def up(tmp_path, monkeypatch):
 
 
 def test_runs_through_the_api_become_timed_points_in_a_history(up):
-    for _ in range(2):
-        assert counts(up.ended(start_run(up.client, "cudnn", CASES))) == {"pass": len(CASES)}
-    for case in CASES:
-        (series,) = items(up.client, "/series", op=case["op"], backend="cudnn")
+    for backend in BACKENDS * 2:
+        assert counts(up.ended(start_run(up.client, backend, CASES))) == {"pass": len(CASES)}
+    for backend, case in itertools.product(BACKENDS, CASES):
+        (series,) = items(up.client, "/series", op=case["op"], backend=backend)
         points = items(up.client, f"/series/{series['id']}/history")
         assert [(point["device_kind"], point["median_s"] > 0) for point in points] == [("gpu", True)] * 2

@@ -5,6 +5,7 @@ import fcntl
 import gzip
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -15,7 +16,7 @@ import pytest
 
 from opsuite.ops import OPS
 from opsuite.suites import load_suite, suite_names
-from scripts import checks, gpu_check
+from scripts import checks, gpu_check, gpu_wheels
 from scripts.checks import Benchmark, DeviceProperties, Outcome, Part, Row, Suite
 from scripts.stages import Stage, run_stages
 from scripts.timebox import ROOT, Job, run_jobs
@@ -73,6 +74,55 @@ def test_the_plan_runs_every_gpu_test_once():
     planned = [check for stage in gpu_check.plan(gpu_check.BACKENDS) for check in stage.checks]
     files = [ROOT / path for check in planned if isinstance(check, checks.Tests) for path in check.arguments]
     assert sorted(files) == sorted(ROOT.glob("tests/gpu/test_*.py"))
+
+
+def test_the_default_stages_hold_the_main_job_and_every_kind_of_gpu_call():
+    stages = [stage for stage in gpu_check.plan(gpu_check.BACKENDS) if stage.name in gpu_check.DEFAULT_STAGES]
+    planned = [check for stage in stages for check in stage.checks]
+    files = {path for check in planned if isinstance(check, checks.Tests) for path in check.arguments}
+    topics = ("examples", "faults", "graphs", "reference", "repro", "service", "timing")
+    assert files == {f"tests/gpu/test_{topic}.py" for topic in topics}
+    assert {c.backend for c in planned if isinstance(c, Suite) and c.timed} == {"cudnn", "cupy"}
+
+
+@pytest.fixture
+def run_main(tmp_path, monkeypatch, capsys):
+    """The whole command, with the CPU backend passing for a GPU's."""
+
+    def run_main(stages, *arguments):
+        monkeypatch.setattr(gpu_check, "probe", lambda *_: [Row("numpy", Outcome.OK, "")])
+        monkeypatch.setattr(gpu_check, "plan", lambda *_: stages)
+        monkeypatch.setattr(gpu_check.signal, "signal", lambda *_: None)
+        monkeypatch.setattr(sys, "argv", ["gpu_check.py", str(tmp_path), *arguments])
+        return gpu_check.main(), capsys.readouterr().out
+
+    return run_main
+
+
+def test_a_sound_default_run_exits_0_with_results_that_can_be_committed(run_main, tmp_path):
+    stages = [Stage("quick", 1, [Suite("smoke", "numpy")]), Stage("edge", 1, [Script("raise SystemExit(1)")])]
+    code, printed = run_main(stages)
+    assert (code, printed.splitlines()[-1].split()[:4]) == (0, ["results", "to", "commit", "ok"])
+    assert printed.endswith((tmp_path / "summary.txt").read_text())
+    assert run_main(stages, "--only", "edge")[0] == 1
+
+
+def test_running_out_of_time_is_said_and_is_no_failure(run_main):
+    code, printed = run_main([Stage("quick", 1, [Suite("edge", "numpy", timed=True)])], "--seconds", "0.2")
+    assert (code, "2 check(s) did not get through" in printed) == (0, True)
+
+
+@pytest.mark.parametrize(("ops", "padding"), [(24, 0), (25, 80_000)])
+def test_too_few_ops_or_too_many_bytes_are_not_fit_to_commit(tmp_path, ops, padding):
+    lines = [{"case": {"op": f"op{number}"}, "status": "pass", "reason": " " * padding} for number in range(ops)]
+    (tmp_path / "cupy.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    assert checks.fit_to_commit([tmp_path / "cupy.jsonl"], cut_short=False).outcome is Outcome.FAILED
+
+
+def test_the_wheels_cover_the_service_and_leave_out_the_large_libraries():
+    names = {re.match(r"[\w-]+", line)[0] for line in gpu_wheels.requirements()}
+    assert names >= {"celery", "fastapi", "nvidia-cudnn-frontend", "nvidia-ml-py", "pytest"}
+    assert not any(name.startswith(("cupy", "torch", "nvidia-cudnn-cu")) for name in names)
 
 
 def test_parts_add_up_to_the_suite_and_the_largest_cases_come_last():
@@ -134,9 +184,13 @@ def test_stopping_ends_a_job_and_its_children_and_starts_no_more(tmp_path):
     assert (parent.exit_code, parent.last_line, later.exit_code, later.output) == (None, "1", None, "")
 
 
-@pytest.mark.parametrize(("status", "outcome"), [("pass", Outcome.PARTIAL), ("crash", Outcome.FAILED)])
-def test_a_suite_cut_short_keeps_its_whole_lines(tmp_path, status, outcome):
-    suite, line = Suite("smoke", "cupy"), json.dumps({"case": {"op": "relu"}, "status": status, "variant": None}) + "\n"
+@pytest.mark.parametrize(
+    ("status", "known_issue", "outcome"),
+    [("pass", None, Outcome.PARTIAL), ("crash", None, Outcome.FAILED), ("crash", {"url": "a bug"}, Outcome.PARTIAL)],
+)
+def test_a_suite_cut_short_keeps_its_whole_lines(tmp_path, status, known_issue, outcome):
+    result = {"case": {"op": "relu"}, "status": status, "variant": None, "known_issue": known_issue}
+    suite, line = Suite("smoke", "cupy"), json.dumps(result) + "\n"
     jobs = suite.jobs(tmp_path, tmp_path, 1)
     jobs[0].log.with_suffix(".jsonl").write_text(line + line[:9])
     assert suite.finish(jobs, tmp_path).outcome is outcome
