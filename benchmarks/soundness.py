@@ -15,7 +15,7 @@ from opsuite.devices import open_device
 from opsuite.errors import Unsupported
 from opsuite.judging.bench import Bench
 from opsuite.judging.guards import Fill
-from opsuite.judging.inputs import make_inputs
+from opsuite.judging.reference import ComputedDraw
 from opsuite.problem import Problem
 from tests.suite.kernels.mutants import MUTANTS
 from tests.suite.kernels.sound import SOUND
@@ -25,12 +25,14 @@ from tests.suite.support import NUMPY, backend_of, judge, problem_of, reference_
 
 def assert_close_accepts(backend: Backend, problem: Problem) -> bool | None:
     """One call, held against the float64 reference rounded to the case's dtype. None if the kernel declines."""
-    inputs = make_inputs(problem, seed=0, draw=0)
+    draw = ComputedDraw(problem, seed=0, number=0, to_gpu=None)
     try:
-        bench = Bench(problem, open_device("numpy"), next(plans(backend, problem)))
+        bench = Bench(open_device("numpy"), next(plans(backend, problem)))
         # Zeros round the inputs, where a test without guards would most often find them.
-        outputs = bench.call(bench.load(inputs, Fill.ZERO)).outputs
-        for output, expected, placed in zip(outputs, reference_values(problem, inputs), problem.outputs, strict=True):
+        outputs = bench.call(bench.load(draw, Fill.ZERO)).outputs
+        for output, expected, placed in zip(
+            outputs, reference_values(problem, draw.inputs), problem.outputs, strict=True
+        ):
             dtype = getattr(torch, placed.storage.name)
             # NaN is let through where the reference has it; at its true default, that alone would fail.
             actual, wanted = (torch.tensor(np.array(a, np.float64)).to(dtype) for a in (output, expected))

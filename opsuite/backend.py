@@ -1,16 +1,19 @@
 """A backend: a named set of kernels."""
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any, Literal, TypeVar
 
 from opsuite.bounded import APPROXIMATIONS
+from opsuite.dtypes import Array
 from opsuite.errors import Unsupported
 from opsuite.op import Op
-from opsuite.plan import Launch, Operands, Plan
+from opsuite.plan import Launch, Operands, Plan, Tolerance
 from opsuite.problem import Problem
 from opsuite.results import Arrays
+from opsuite.schema import brief
 
 KernelT = TypeVar("KernelT", bound=Callable[..., Any])
 
@@ -41,6 +44,11 @@ class Backend:
         workspace: Callable[..., int] | None = None,
         transform: bool = False,
         approximate: str | Iterable[str] = (),
+        setup: bool = False,
+        widen: float | None = None,
+        rtol: float | None = None,
+        atol: float | None = None,
+        compare: Callable[[Array, Array], object] | None = None,
     ) -> Callable[[KernelT], KernelT]:
         """Register a kernel for a built-in op, or for a new one given as its record.
 
@@ -48,11 +56,20 @@ class Backend:
         workspace: gives a size in bytes from the case's shapes and parameters; the kernel then takes `workspace`.
         transform: the kernel convolves by FFT or Winograd, and is held to their bound.
         approximate: functions that the kernel takes from the GPU's approximate instructions, such as "tanh".
+        setup: the function does only the untimed work, such as a forward pass, and returns the call to judge and time.
+        widen: a factor on the error bound.
+        rtol, atol: a tolerance to use instead of the bound, as `torch.testing.assert_close` takes it.
+        compare: a function of an actual and an expected array, to use instead of the bound.
         """
-        functions = _approximate_functions(approximate)
+        declared = {
+            "variant": variant,
+            "transform": transform,
+            "approximate": _approximate_functions(approximate),
+            "tolerance": Tolerance(widen, rtol, atol, compare),
+        }
 
         def register(function: KernelT) -> KernelT:
-            self._register(op, _KernelPlanner(function, variant, workspace, transform, functions), variant)
+            self._register(op, _KernelPlanner(function, workspace, setup, declared), variant)
             return function
 
         return register
@@ -109,37 +126,47 @@ def _approximate_functions(declared: str | Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(set(names)))
 
 
+@dataclass(frozen=True)
 class _KernelPlanner:
-    def __init__(
-        self,
-        function: Callable[..., Any],
-        variant: str | None,
-        workspace: Callable[..., int] | None,
-        transform: bool,
-        approximate: tuple[str, ...],
-    ) -> None:
-        self.function, self.variant, self.workspace, self.transform = function, variant, workspace, transform
-        self.approximate = approximate
-        self.name = getattr(function, "__name__", None) or repr(function)
-        self.accepted = inspect.signature(function).parameters
-        self.takes_any = any(p.kind is p.VAR_KEYWORD for p in self.accepted.values())
+    function: Callable[..., Any]
+    workspace: Callable[..., int] | None
+    setup: bool
+    declared: Mapping[str, Any]  # fields of the plan
 
     def __call__(self, problem: Problem) -> Iterator[Plan]:
         case = problem.case
         size = self.workspace(**case.shapes, **case.params) if self.workspace else 0
-        module = getattr(self.function, "__module__", None) or "kernel"
-        bind = partial(self._bind, problem)
-        yield Plan(f"{module}.{self.name}", bind, self.variant, size, self.transform, self.approximate)
+        ran = f"{getattr(self.function, '__module__', None) or 'kernel'}.{self._name}"
+        yield Plan(ran, partial(self._bind, problem), workspace_bytes=size, guard_allocations=True, **self.declared)
+
+    @property
+    def _name(self) -> str:
+        named = getattr(self.function, "func", self.function)  # a partial has no name of its own
+        return getattr(named, "__name__", None) or type(named).__name__
 
     def _bind(self, problem: Problem, operands: Operands) -> Launch:
+        if operands.convention:
+            function = partial(self.function, workspace=operands.workspace) if self.workspace else self.function
+            launch = operands.convention(function, operands.inputs)
+        else:
+            launch = partial(self.function, *operands.inputs, **self._keywords(problem, operands))
+        if self.setup and not callable(launch := launch()):
+            raise TypeError(f"with setup=True, {self._name} must return the function to call, not {brief(launch)}")
+        return launch
+
+    def _keywords(self, problem: Problem, operands: Operands) -> dict[str, Any]:
         # A kernel written before a parameter existed still runs the cases that leave it at its default.
         for key in problem.case.params:
             if key in problem.case.canonical and not self._takes(key):
-                raise Unsupported(f"the kernel {self.name} takes no `{key}`")
+                raise Unsupported(f"the kernel {self._name} takes no `{key}`")
         keywords = {"out": operands.outputs[0] if len(operands.outputs) == 1 else operands.outputs}
         keywords |= problem.case.params
         keywords |= {"workspace": operands.workspace} if self.workspace else {}
-        return partial(self.function, *operands.inputs, **{k: v for k, v in keywords.items() if self._takes(k)})
+        return {key: value for key, value in keywords.items() if self._takes(key)}
 
     def _takes(self, keyword: str) -> bool:
-        return self.takes_any or keyword in self.accepted
+        return keyword in self._accepted or any(p.kind is p.VAR_KEYWORD for p in self._accepted.values())
+
+    @cached_property
+    def _accepted(self) -> Mapping[str, inspect.Parameter]:
+        return inspect.signature(self.function).parameters

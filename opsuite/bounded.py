@@ -47,6 +47,7 @@ class Arithmetic:
     dtype: DType
     transform: bool = False  # it convolves by FFT or Winograd
     approximate: tuple[str, ...] = ()  # functions that it takes from the hardware's approximation
+    own_tolerance: bool = False  # it is not held to the bound, so a reference need not derive one
 
     def approximations(self, function: str) -> list[Approximation]:
         return [each for name, each in APPROXIMATIONS.items() if name in self.approximate and each.function == function]

@@ -5,15 +5,18 @@ import hashlib
 import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from opsuite.dtypes import DTYPES
 from opsuite.errors import InputError
-from opsuite.op import Op, Signature
+from opsuite.op import Op, SampledOp, Signature, Tensor
 from opsuite.ops import OPS
-from opsuite.results import Json
+from opsuite.results import Json, json_number
 from opsuite.schema import Schema, Shape, brief, format_shape, parse_choice, parse_number, parse_shape
 
 Catalog = Mapping[str, Schema]
@@ -24,6 +27,7 @@ VALUES = ("normal", "positive", "large", "shifted", "special")
 COMMON_KEYS = {"dtype": tuple(DTYPES), "layout": LAYOUTS, "values": VALUES}
 MAX_LITERAL_VALUES = 4096
 MAX_ELEMENTS = 2**40
+_NON_FINITE = ("nan", "inf", "infinity")
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +79,7 @@ def parse_case(raw: Mapping[str, Any], catalog: Catalog = OPS) -> Case:
             raise InputError(key[:60], f"is not a key of {name}{suggest(key, keys)}")
 
     shapes = {key: parse_shape(key, _required(raw, key, name)) for key in schema.shapes}
-    params, non_default = _parse_params(raw, schema, tensor_rank=len(shapes[schema.shapes[0]]))
+    params, non_default = _parse_params(raw, schema, tensor_rank=len(next(iter(shapes.values()), ())))
     common = {key: parse_choice(key, raw.get(key, choices[0]), choices) for key, choices in COMMON_KEYS.items()}
     data = _parse_data(raw.get("data", {}))
     source = raw.get("source")
@@ -84,10 +88,10 @@ def parse_case(raw: Mapping[str, Any], catalog: Catalog = OPS) -> Case:
 
     canonical = {"op": name, **{key: list(shape) for key, shape in shapes.items()}, **non_default}
     canonical |= {key: value for key, value in common.items() if value != COMMON_KEYS[key][0]}
-    canonical |= {"data": data} if data else {}
+    canonical |= {"data": {name: _spelt(given) for name, given in data.items()}} if data else {}
     case = Case(name, shapes, params, data=data, canonical=canonical, source=source, **common)
-    if isinstance(schema, Op):
-        _check_tensors(case, case.signature(schema))
+    if isinstance(schema, Op) and not isinstance(schema, SampledOp):
+        check_tensors(case, case.signature(schema))
     return case
 
 
@@ -150,11 +154,23 @@ def _parse_data(raw: object) -> dict[str, float | list[float]]:
         key = f"data.{name[:60]}"
         if isinstance(given, list) and len(given) > MAX_LITERAL_VALUES:
             raise InputError(key, f"has {len(given)} numbers; the limit is {MAX_LITERAL_VALUES}")
-        data[name] = [parse_number(key, n) for n in given] if isinstance(given, list) else parse_number(key, given)
+        data[name] = [_parse_element(key, n) for n in given] if isinstance(given, list) else _parse_element(key, given)
     return data
 
 
-def _check_tensors(case: Case, signature: Signature) -> None:
+def _parse_element(key: str, value: object) -> float:
+    """JSON has no NaN or infinity, so they may also be spelt as text."""
+    if isinstance(value, bool | float) or (isinstance(value, str) and value.lower().lstrip("+-") in _NON_FINITE):
+        with suppress(ValueError):
+            return float(value)
+    return parse_number(key, value)
+
+
+def _spelt(given: float | list[float]) -> object:
+    return [json_number(n) for n in given] if isinstance(given, list) else json_number(given)
+
+
+def check_tensors(case: Case, signature: Signature) -> None:
     for tensor in (*signature.inputs, *signature.outputs):
         if math.prod(max(size, 1) for size in tensor.shape) > MAX_ELEMENTS:
             raise InputError(tensor.name, f"{format_shape(tensor.shape)} is past the limit of 2^40 elements")
@@ -165,8 +181,18 @@ def _check_tensors(case: Case, signature: Signature) -> None:
         tensor, numbers = inputs[name], given if isinstance(given, list) else [given]
         if isinstance(given, list) and len(given) != tensor.size:
             raise InputError(f"data.{name}", f"has {len(given)} numbers, but {name} has {tensor.size} elements")
-        if tensor.role == "index" and not all(n.is_integer() and 0 <= n < tensor.classes for n in numbers):
-            raise InputError(f"data.{name}", f"must hold whole numbers from 0 to {tensor.classes - 1}")
+        allowed = _whole_range(tensor, case)
+        if allowed and not all(n.is_integer() and int(n) in allowed for n in numbers):
+            raise InputError(f"data.{name}", f"must hold whole numbers from {allowed[0]} to {allowed[-1]}")
+
+
+def _whole_range(tensor: Tensor, case: Case) -> range | None:
+    storage = tensor.storage(DTYPES[case.dtype])
+    if tensor.classes:
+        return range(tensor.classes)
+    if storage.kind in "iu":
+        return range(np.iinfo(storage).min, np.iinfo(storage).max + 1)
+    return range(2) if storage.kind == "b" else None
 
 
 def _normalise_numbers(value: Any) -> Any:

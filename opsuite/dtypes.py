@@ -1,4 +1,4 @@
-"""The number formats that a case can ask for."""
+"""The number formats of cases and of their tensors."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +16,10 @@ class DType:
     name: str
     storage: np.dtype[Any]
     accumulator: np.dtype[Any]
-    operand_bits: int | None = None  # fraction bits left to a product's operands, where that is fewer than are stored
+
+    @property
+    def is_float(self) -> bool:
+        return is_float(self.storage)
 
     @cached_property
     def roundoff(self) -> float:
@@ -39,22 +42,34 @@ class DType:
 
     @cached_property
     def largest(self) -> float:
-        return float(ml_dtypes.finfo(self.storage).max)
+        return float(ml_dtypes.finfo(self.storage).max) if self.is_float else np.inf
 
-    @property
-    def uses_tensor_cores(self) -> bool:
-        return self.operand_bits is not None or self.storage.itemsize == 2
+
+def is_float(storage: np.dtype[Any]) -> bool:
+    """NumPy's `kind` does not tell for the formats of ml_dtypes, so this asks what it is not."""
+    return storage.kind not in "iubc"
+
+
+def words_of(storage: np.dtype[Any]) -> np.dtype[Any]:
+    """The integers of the same width. Bits are compared and copied as these, because NaN equals nothing."""
+    return np.dtype(f"i{storage.itemsize}")
 
 
 _F64, _F32 = np.dtype(np.float64), np.dtype(np.float32)
 
+# What a case can ask for.
 DTYPES = {
     dtype.name: dtype
     for dtype in (
         DType("float32", _F32, _F32),
         DType("float64", _F64, _F64),
-        DType("tf32", _F32, _F32, operand_bits=10),
+        DType("tf32", _F32, _F32),
         DType("float16", np.dtype(np.float16), _F32),
         DType("bfloat16", np.dtype(ml_dtypes.bfloat16), _F32),
     )
 }
+
+_FLOAT8 = ("float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz", "float8_e5m2fnuz")
+_WHOLE = ("bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64")
+# What one tensor can have, whatever its case's dtype. The names are those of NumPy and PyTorch.
+TENSOR_DTYPES = DTYPES | {name: DType(name, np.dtype(name), _F32) for name in (*_FLOAT8, *_WHOLE)}

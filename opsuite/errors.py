@@ -1,5 +1,10 @@
 """What can go wrong before, or instead of, a result."""
 
+import traceback
+from pathlib import Path
+
+MAX_REASON = 2000
+
 
 class Unsupported(Exception):
     """Raised by a kernel or planner: this backend cannot do this case."""
@@ -21,9 +26,22 @@ class ReferenceFailed(RuntimeError):
     """There is no right answer to hold the kernel against, which says nothing about the kernel."""
 
 
+class TooLarge(Exception):
+    """Making a case's tensors was stopped at the size that the caller allowed."""
+
+
 class RunnerError(RuntimeError):
     """The runner process could not start, or could not load a plugin."""
 
 
 class Missing(Exception):
     """This machine lacks what a backend or a case needs. The message says what, and how to mend it."""
+
+
+def describe_error(error: BaseException) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    # The line that a user can act on is their own, not one deep in a library or in this package.
+    own = [f for f in frames if "site-packages" not in f.filename and str(Path(__file__).parent) not in f.filename]
+    last = next((f for f in reversed(own or frames) if not f.filename.startswith("<")), None)
+    place = f" ({Path(last.filename).name}, line {last.lineno})" if last and not isinstance(error, SyntaxError) else ""
+    return f"{type(error).__name__}: {str(error)[:MAX_REASON]}{place}"

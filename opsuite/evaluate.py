@@ -1,27 +1,25 @@
 """From a case to its results, in this process. The runner calls this where a crash does no harm."""
 
-import traceback
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from opsuite.backend import Backend, plans
 from opsuite.devices.base import Device
-from opsuite.errors import Missing, Unsupported
+from opsuite.errors import MAX_REASON, Missing, ReferenceFailed, Unsupported, describe_error
 from opsuite.judging.judge import DRAWS, Judge
-from opsuite.judging.memory import require_memory
-from opsuite.judging.reference import Draw
+from opsuite.judging.memory import draws_for
+from opsuite.judging.reference import ComputedDraw
 from opsuite.plan import Plan
 from opsuite.problem import Problem
 from opsuite.progress import Attempt, Phase, Progress
-from opsuite.results import Fault, Result, Status
+from opsuite.results import Result, Status
 from opsuite.timing.graphs import replayed
 from opsuite.timing.kernel import time_kernel
 from opsuite.timing.roofline import throughput
 
 # Stands for the variants that could not be listed, where a planner breaks after the default has run.
 UNLISTED = "(further plans)"
-MAX_REASON = 2000
+NOT_JUDGED = "the kernel was not judged"
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ class Evaluation:
     ) -> None:
         self._problem, self._backend, self._device, self._options = problem, backend, device, options
         self._progress = progress or Progress()
-        self._draws: list[Draw] = []
+        self._draws: list[ComputedDraw] = []
 
     def results(self, done: Collection[str | None] = ()) -> Iterator[Result]:
         """The default's result, then each variant's if all are wanted, except those already `done`."""
@@ -63,7 +61,7 @@ class Evaluation:
                 if result.status is Status.UNSUPPORTED:
                     refusal = Unsupported(result.reason)
                 if self._options.all_plans and plan.variant and not need_default:
-                    yield replace(result, variant=plan.variant, default_plan=is_default)
+                    yield replace(result, variant=plan.variant, default_plan=is_default, kernel_variant=None)
                 self._enter(Phase.PLANNING, Attempt(need_default))
             if need_default:
                 raise refusal
@@ -78,13 +76,13 @@ class Evaluation:
     def _evaluate(self, plan: Plan) -> Result:
         result, preface = self._result(Status.PASS), ""
         result.ran, result.approximate = _named(plan), list(plan.approximate)
+        result.tolerance, result.kernel_variant = plan.tolerance.description, plan.variant
         try:
             if not self._draws:
-                require_memory(self._problem, self._device)
-                self._draws = [Draw(self._problem, self._options.seed, n, self._device.to_gpu) for n in range(DRAWS)]
+                self._draws = draws_for(self._problem, self._options.seed, self._device)
             judge = Judge(self._draws, self._device, plan, self._progress)
             judge.examine()
-            result.transform = judge.arithmetic.transform
+            result.transform = bool(judge.plan.transform)
             if not isinstance(plan.ran, str):
                 result.ran = plan.ran(judge.ready())
             if self._options.cuda_graph and not judge.verdict.faults:
@@ -95,16 +93,18 @@ class Evaluation:
                 self._time(judge, result)
         except Exception as error:
             stopped = self._stopped_by(error)
-            return replace(stopped, ran=result.ran if stopped.status.executed else None)
+            return replace(stopped, ran=result.ran, kernel_variant=plan.variant) if stopped.status.executed else stopped
         verdict = judge.verdict
         result.output_shapes, result.error_share, result.mismatch = judge.output_shapes, verdict.share, verdict.mismatch
         if verdict.faults:
-            result.status, result.faults = Status.FAIL, [fault for fault in Fault if fault in verdict.faults]
-            result.reason = preface + "; ".join(verdict.faults[fault] for fault in result.faults)
+            result.status, result.faults = Status.FAIL, list(verdict.in_order)
+            result.reason = preface + "; ".join(verdict.in_order.values())
         return result
 
     def _judge_replay(self, plan: Plan) -> Judge:
-        judge = Judge(self._draws, self._device, replayed(plan, self._device), self._progress)
+        draws = [draw for draw in self._draws if draw.is_called_like(self._draws[DRAWS - 1])]
+        graph = replayed(replace(plan, guard_allocations=False), self._device)
+        judge = Judge(draws, self._device, graph, self._progress)
         judge.ready()  # captures the graph
         judge.examine()
         return judge
@@ -114,14 +114,20 @@ class Evaluation:
         self._progress.enter(Phase.TIMING)
         options, tick = self._options, self._progress.tick
         measured = time_kernel(
-            launch, self._device, cold_l2=options.cold_l2, cuda_graph=options.cuda_graph, progress=tick
+            launch,
+            self._device,
+            cold_l2=options.cold_l2,
+            cuda_graph=options.cuda_graph,
+            reset=judge.bench.reset,
+            progress=tick,
         )
         result.telemetry, result.disturbed = measured.telemetry, measured.disturbed
         judge.examine_again(launch)
         if not judge.verdict.faults:
             result.median_s, result.timing = measured.median_s, measured.timing
             self._progress.enter(Phase.CEILINGS)
-            result.throughput = throughput(self._problem, self._device, result.median_s) if result.median_s else None
+            timed = self._draws[DRAWS - 1].problem
+            result.throughput = throughput(timed, self._device, result.median_s) if result.median_s else None
 
     def _result(self, status: Status, reason: str | None = None) -> Result:
         return Result(
@@ -135,6 +141,8 @@ class Evaluation:
         )
 
     def _stopped_by(self, error: Exception) -> Result:
+        if isinstance(error, ReferenceFailed):
+            return self._result(Status.ERROR, f"{NOT_JUDGED}: {error}"[:MAX_REASON])
         if isinstance(error, Unsupported | Missing):
             status = Status.UNSUPPORTED if isinstance(error, Unsupported) else Status.SKIPPED
             return self._result(status, str(error)[:MAX_REASON] or "the kernel gave no reason")
@@ -143,12 +151,3 @@ class Evaluation:
 
 def _named(plan: Plan) -> str | None:
     return plan.ran if isinstance(plan.ran, str) else None
-
-
-def describe_error(error: BaseException) -> str:
-    frames = traceback.extract_tb(error.__traceback__)
-    # The line that a user can act on is their own, not one deep in a library or in this package.
-    own = [f for f in frames if "site-packages" not in f.filename and str(Path(__file__).parent) not in f.filename]
-    last = next((f for f in reversed(own or frames) if not f.filename.startswith("<")), None)
-    place = f" ({Path(last.filename).name}, line {last.lineno})" if last and not isinstance(error, SyntaxError) else ""
-    return f"{type(error).__name__}: {str(error)[:MAX_REASON]}{place}"

@@ -1,4 +1,4 @@
-"""The record that describes an op. Generic code consumes it; nothing else knows one op from another."""
+"""The record that describes an op. Judging, timing and exploring know an op only by it."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -8,8 +8,9 @@ from typing import Any, Literal, Protocol
 import numpy as np
 
 from opsuite.bounded import Bounded
-from opsuite.dtypes import DTYPES, Array, DType
+from opsuite.dtypes import DTYPES, TENSOR_DTYPES, Array, DType
 from opsuite.errors import InputError
+from opsuite.plan import Convention
 from opsuite.schema import Schema, Shape, format_shape
 
 # How an input is filled. A case's `values` apply to "data"; a "weight" stays near 1, so that products neither
@@ -25,16 +26,27 @@ class Tensor:
     split: int | None = None  # the axis along which the op falls into independent pieces; see `Signature`
     wide: bool = False  # kept in float32 beside 16-bit data, as frameworks keep batch norm's parameters
     classes: int = 0  # an index is below this
+    dtype: str | None = None  # its own, such as "int32" or "float8_e4m3fn". By default the case's, or an index's int64
+    mutated: bool = False  # the op changes this input, so it is judged as an output too
+    strides: Shape | None = None  # in elements; by default it is contiguous. A case's `layout` overrides them
+    offset: int = 0  # in elements, from an aligned address
+    content: Array | None = field(default=None, compare=False, repr=False)  # a NumPy array to use instead of drawing
+
+    def __post_init__(self) -> None:
+        if self.dtype is not None and self.dtype not in TENSOR_DTYPES:
+            raise ValueError(f"{self.name} has the dtype {self.dtype}; opwatch judges {', '.join(TENSOR_DTYPES)}")
 
     @property
     def size(self) -> int:
         return math.prod(self.shape)
 
     def number_format(self, dtype: DType) -> DType:
+        if self.dtype or self.role == "index":
+            return TENSOR_DTYPES[self.dtype or "int64"]
         return DTYPES[dtype.accumulator.name] if self.wide else dtype
 
     def storage(self, dtype: DType) -> np.dtype[Any]:
-        return np.dtype(np.int64) if self.role == "index" else self.number_format(dtype).storage
+        return self.number_format(dtype).storage
 
 
 @dataclass(frozen=True)
@@ -43,6 +55,9 @@ class Signature:
 
     Where every output has a `split` axis, a large case's reference is computed piece by piece, and on the GPU.
     Inputs without one go whole to every piece.
+
+    `build_inputs` makes the inputs that random numbers cannot, such as a page table. It takes a seeded NumPy generator
+    and the drawn inputs by name, and returns arrays to take the place of some of them.
     """
 
     inputs: tuple[Tensor, ...]
@@ -50,9 +65,16 @@ class Signature:
     flops: int = 0
     scratch: int = 0  # elements of the largest intermediate, where that exceeds every tensor
     constants: Mapping[str, Any] = field(default_factory=dict)  # further keywords for the reference
+    build_inputs: Callable[[np.random.Generator, Mapping[str, Array]], Mapping[str, Array]] | None = None
+    convention: Convention | None = None  # how a kernel is called, if not with the inputs, `out` and the parameters
+
+    @property
+    def results(self) -> tuple[Tensor, ...]:
+        """What is judged, in the order in which the reference returns it: the outputs, then the changed inputs."""
+        return (*self.outputs, *(tensor for tensor in self.inputs if tensor.mutated))
 
     def bytes_moved(self, dtype: DType) -> int:
-        return sum(tensor.size * tensor.storage(dtype).itemsize for tensor in (*self.inputs, *self.outputs))
+        return sum(tensor.size * tensor.storage(dtype).itemsize for tensor in (*self.inputs, *self.results))
 
 
 @dataclass(frozen=True)
@@ -82,7 +104,8 @@ class Sizes(Protocol):
 class Op(Schema):
     """`signature` takes the case's shapes and parameters by keyword, and raises InputError if they do not fit.
 
-    `reference` takes the inputs by position, as `Bounded` float64 arrays, and the parameters by keyword.
+    `reference` takes the inputs by position, as `Bounded` float64 arrays, and the parameters by keyword. It returns
+    the outputs, and then the new values of any `mutated` inputs.
 
     `space` is what `explore` searches. It takes `Sizes` and the drawn parameters by keyword, and gives the case's
     shapes, with any parameter that it had to mend. Without one, every shape is the same and of any rank.
@@ -94,6 +117,23 @@ class Op(Schema):
     space: Callable[..., Mapping[str, Any]] | None = None
 
 
+@dataclass(frozen=True)
+class Sampling:
+    """Which inputs a `SampledOp` is to make."""
+
+    dtype: DType
+    values: str
+    seed: int
+    most_elements: int | None = None  # raise `TooLarge` rather than make a larger tensor
+
+
+class SampledOp(Op):
+    """An op that learns its tensors by making them, so that even their shapes may differ from draw to draw.
+
+    Its `signature` takes a `Sampling` before the case's keys, and gives every input its `content`.
+    """
+
+
 def with_gradient(forward: Op, reference: Callable[..., Any], *inputs: str) -> tuple[Op, Op]:
     """An op and its `.backward`, which takes the same inputs and then `dy`, and gives the gradients of `inputs`."""
 
@@ -101,10 +141,12 @@ def with_gradient(forward: Op, reference: Callable[..., Any], *inputs: str) -> t
         base = forward.signature(**case)
         (y,) = base.outputs
         gradients = tuple(
-            Tensor(f"d{t.name}", t.shape, split=t.split, wide=t.wide) for t in base.inputs if t.name in inputs
+            Tensor(f"d{t.name}", t.shape, split=t.split, wide=t.wide, dtype=t.dtype)
+            for t in base.inputs
+            if t.name in inputs
         )
-        dy = Tensor("dy", y.shape, "weight", y.split)
-        return Signature((*base.inputs, dy), gradients, 2 * base.flops, base.scratch, base.constants)
+        dy = Tensor("dy", y.shape, "weight", y.split, dtype=y.dtype)
+        return replace(base, inputs=(*base.inputs, dy), outputs=gradients, flops=2 * base.flops)
 
     summary = f"Gradient of {forward.name} with respect to {', '.join(inputs)}"
     return forward, replace(

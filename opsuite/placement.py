@@ -1,5 +1,6 @@
 """How a tensor lies in memory."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,12 @@ class Placement:
     storage: np.dtype[Any]
     strides: Shape
     offset: int = 0  # from an aligned address
+    mutated: bool = False  # an input that the op changes
+    indexes: bool = False  # its numbers are positions in other tensors
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
 
     @property
     def span(self) -> int:

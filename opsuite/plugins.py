@@ -14,8 +14,7 @@ from opsuite.backend import Backend, new_ops, op_names
 from opsuite.backends import BUILT_IN
 from opsuite.cases import COMMON_KEYS, suggest
 from opsuite.checkout import CHECKOUT_ROOTS, CheckoutFinder
-from opsuite.errors import RunnerError
-from opsuite.evaluate import describe_error
+from opsuite.errors import RunnerError, describe_error
 from opsuite.op import Op
 from opsuite.ops import OPS
 

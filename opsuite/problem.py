@@ -1,26 +1,45 @@
 """A case joined with its op: everything that a backend needs to plan, before any memory exists."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from opsuite.cases import Case
+import numpy as np
+
+from opsuite.cases import Case, check_tensors
 from opsuite.dtypes import DTYPES, DType
-from opsuite.op import Op, Signature, Tensor
+from opsuite.op import Op, SampledOp, Sampling, Signature, Tensor
 from opsuite.placement import Placement
+from opsuite.schema import Shape
 
 
 @dataclass(frozen=True)
 class Problem:
     case: Case
     op: Op
+    draw: tuple[int, int] = (0, 0)  # the seed and the draw's number, on which only a sampled op's tensors depend
+    most_elements: int | None = None  # see `Sampling`
 
     @property
     def dtype(self) -> DType:
         return DTYPES[self.case.dtype]
 
+    def for_draw(self, seed: int, number: int) -> "Problem":
+        differs = isinstance(self.op, SampledOp) and self.draw != (seed, number)
+        return replace(self, draw=(seed, number)) if differs else self
+
+    def generator(self, seed: int, number: int) -> np.random.Generator:
+        return np.random.default_rng([seed, number, int(self.case.id, 16)])
+
     @cached_property
     def signature(self) -> Signature:
-        return self.case.signature(self.op)
+        case = self.case
+        if not isinstance(self.op, SampledOp):
+            return case.signature(self.op)
+        seed = int(self.generator(*self.draw).integers(2**63))
+        sampling = Sampling(self.dtype, case.values, seed, self.most_elements)
+        signature = self.op.signature(sampling, **case.shapes, **case.params)
+        check_tensors(case, signature)
+        return signature
 
     @cached_property
     def inputs(self) -> tuple[Placement, ...]:
@@ -31,12 +50,25 @@ class Problem:
         return tuple(self._place(tensor) for tensor in self.signature.outputs)
 
     def _place(self, tensor: Tensor) -> Placement:
-        layout, shape = self.case.layout, tensor.shape
-        outermost_first = list(range(len(shape)))
-        if layout == "channels_last" and len(shape) >= 3:
-            outermost_first = [0, *outermost_first[2:], 1]
-        strides, step = [0] * len(shape), 2 if layout == "strided" else 1
-        for axis in reversed(outermost_first):
-            strides[axis] = step
-            step *= max(shape[axis], 1)
-        return Placement(tensor.name, shape, tensor.storage(self.dtype), tuple(strides), int(layout == "misaligned"))
+        layout = self.case.layout
+        own_strides = tensor.strides if layout in ("contiguous", "misaligned") else None
+        return Placement(
+            tensor.name,
+            tensor.shape,
+            tensor.storage(self.dtype),
+            own_strides or _strides(tensor.shape, layout),
+            offset=1 if layout == "misaligned" else tensor.offset,
+            mutated=tensor.mutated,
+            indexes=tensor.role == "index",
+        )
+
+
+def _strides(shape: Shape, layout: str) -> Shape:
+    outermost_first = list(range(len(shape)))
+    if layout == "channels_last" and len(shape) >= 3:
+        outermost_first = [0, *outermost_first[2:], 1]
+    strides, step = [0] * len(shape), 2 if layout == "strided" else 1
+    for axis in reversed(outermost_first):
+        strides[axis] = step
+        step *= max(shape[axis], 1)
+    return tuple(strides)

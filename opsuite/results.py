@@ -1,5 +1,6 @@
 """The result of one case and variant, as `check --out` writes it."""
 
+import math
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -74,6 +75,10 @@ class IssueLink(TypedDict):
     note: str
 
 
+def json_number(number: float) -> float | str:
+    return number if math.isfinite(number) else str(number)
+
+
 def _now() -> str:
     return datetime.now(UTC).isoformat().replace("+00:00", "Z")
 
@@ -92,7 +97,6 @@ class Result:
     ran: str | None = None
     output_shapes: list[list[int]] | None = None
     seed: int | None = None
-    arrays: Arrays | None = None  # the library whose arrays a plugin's kernel took
     kernel_variant: str | None = None  # the variant that served the default's result
     timeout_s: float | None = None  # the limit that a `timeout` broke
     error_share: float | None = None  # the worst finite error over its bound; above 1 fails

@@ -2,13 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
 
-from opsuite.dtypes import Array, DType
+from opsuite.dtypes import Array, DType, words_of
+from opsuite.errors import Missing
+from opsuite.placement import Placement
 from opsuite.results import DeviceKind
 from opsuite.schema import Shape
+from opsuite.units import format_bytes
+
+ALWAYS_FITS = 2**26  # bytes; below this, asking what is free would cost more than the case
 
 
 class Device(ABC):
@@ -17,6 +23,7 @@ class Device(ABC):
     env: dict[str, str]
     xp: Any  # the array library
     to_gpu: Callable[[Array], Array] | None = None  # copies to a CuPy array, where references can run on one
+    intercepts_allocations = False
 
     @abstractmethod
     def allocate(self, size: int) -> Array:
@@ -45,6 +52,24 @@ class Device(ABC):
 
     @abstractmethod
     def synchronize(self) -> None: ...
+
+    def from_host(self, host: Array) -> Array:
+        """A copy in any dtype, whether or not the library takes that from NumPy."""
+        words = self.upload(host.reshape(-1).view(words_of(host.dtype)))
+        return self.reinterpret(words, host.dtype).reshape(host.shape)
+
+    def arrays_in(self, returned: object) -> list[Array]:
+        """The outputs among what a kernel returned."""
+        return list(returned) if isinstance(returned, tuple | list) else [returned]
+
+    def intercepting_allocations(self, allocate: Callable[[Placement], Array]) -> AbstractContextManager[object]:
+        """Within this, the library takes new arrays from `allocate`, if `intercepts_allocations` says that it can."""
+        return nullcontext()
+
+    def require_free(self, needed: int) -> None:
+        if needed >= ALWAYS_FITS and needed > (free := self.free_bytes()):
+            memory = f"{format_bytes(needed)} of {'host' if self.kind == 'cpu' else 'GPU'} memory"
+            raise Missing(f"judging this case needs about {memory}, and {format_bytes(free)} is free")
 
 
 def not_an_array(returned: object, expected: str) -> TypeError:

@@ -38,7 +38,7 @@ class HostDevice(Device):
         return host
 
     def download(self, array: Array) -> Array:
-        if not isinstance(array, np.ndarray | np.generic | float):
+        if not isinstance(array, np.ndarray | np.generic):
             raise not_an_array(array, "NumPy arrays")
         return np.array(array, order="C")
 

@@ -12,6 +12,7 @@ from opsuite.results import Fault, Result, Status
 # A fault of memory also spoils values, so of several faults the earliest here is the cause.
 _CAUSES_FIRST = (
     Fault.WRONG_SHAPE,
+    Fault.WRONG_DTYPE,
     Fault.OUT_OF_BOUNDS,
     Fault.INPUT_MODIFIED,
     Fault.UNWRITTEN_OUTPUT,

@@ -2,25 +2,21 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from opsuite.accumulation import STEP
-from opsuite.dtypes import Array, DType
-from opsuite.op import Expected, Tensor
-from opsuite.results import Mismatch
-
-# A later step may scale up what was lost where a subnormal was flushed to zero.
-FLUSH_GAIN = 256
+from opsuite.dtypes import Array
+from opsuite.placement import Placement
+from opsuite.plan import Tolerance
+from opsuite.results import Mismatch, json_number
 
 
 def widen(host: Array, upload: Callable[[Array], Array] | None) -> Array:
-    if upload:
-        # CuPy can do little with bfloat16, and float32 holds it exactly.
-        host = upload(host.astype(np.float32) if host.dtype.name == "bfloat16" else host)
     with np.errstate(invalid="ignore"):
+        if upload:
+            # CuPy can do little with the formats of ml_dtypes, and float32 holds them exactly.
+            host = upload(host if host.dtype.type.__module__ == "numpy" else host.astype(np.float32))
         return host.astype(np.float64)
 
 
@@ -36,17 +32,13 @@ class Target:
     totals: "Target | None" = None
     spoilable: Array | None = None
 
-    @classmethod
-    def of(cls, expected: Expected, dtype: DType) -> Self:
-        value, error = expected.values.value, expected.values.error
-        if error is None:
-            # The op only selects among its inputs, so nothing rounds.
-            bound = np.where(np.abs(value) < dtype.flushed_below, 2 * dtype.flushed_below, 0.0)
-        else:
-            floor = dtype.smallest + FLUSH_GAIN * dtype.flushed_below
-            bound = np.where(np.isfinite(error), error, 0.0) + STEP * dtype.roundoff * np.abs(value) + floor
-        totals = None if expected.totals is None else cls.of(Expected(expected.totals), dtype)
-        return cls(value, bound, dtype.largest, expected.free, expected.leeway, totals, expected.spoilable)
+    def under(self, tolerance: Tolerance) -> "Target":
+        if not (tolerance.widen or tolerance.is_fixed):
+            return self
+        with np.errstate(invalid="ignore"):
+            fixed = (tolerance.atol or 0.0) + (tolerance.rtol or 0.0) * np.abs(self.value)
+        bound = self.bound * tolerance.widen if tolerance.widen else np.where(np.isfinite(fixed), fixed, 0.0)
+        return replace(self, bound=bound, totals=self.totals and self.totals.under(tolerance))
 
     def shares(self, actual: Array) -> Array:
         """Each element's error over its bound. Infinite where NaN or infinity stands on one side only."""
@@ -68,7 +60,7 @@ class Target:
 class Tally:
     """What is wrong with one output, gathered piece by piece."""
 
-    def __init__(self, tensor: Tensor) -> None:
+    def __init__(self, tensor: Placement) -> None:
         self.tensor = tensor
         self.share = 0.0
         self.wrong = 0
@@ -109,9 +101,9 @@ class Tally:
                 count=0,
                 total=self.tensor.size,
                 index=[start + i for start, i in zip(origin, index, strict=True)],
-                expected=_json_number(target.value[index]),
-                actual=_json_number(actual[index]),
-                bound=_json_number(target.bound[index]),
+                expected=json_number(float(target.value[index])),
+                actual=json_number(float(actual[index])),
+                bound=json_number(float(target.bound[index])),
                 region=region,
             )
         self.mismatch.update({"count": self.wrong + self.unwritten, "region": region})
@@ -120,8 +112,3 @@ class Tally:
 def _extent(wrong: Array, axis: int) -> tuple[int, int]:
     indices = np.flatnonzero(np.any(wrong, axis=tuple(other for other in range(wrong.ndim) if other != axis)))
     return int(indices[0]), int(indices[-1])
-
-
-def _json_number(element: Array) -> float | str:
-    number = float(element)
-    return number if math.isfinite(number) else str(number)

@@ -8,7 +8,7 @@ import ml_dtypes
 import numpy as np
 
 from opsuite.devices.base import Device
-from opsuite.dtypes import Array
+from opsuite.dtypes import Array, is_float, words_of
 from opsuite.placement import ALIGNMENT, Placement
 
 # A guard is as long as its tensor, within these limits, so that an overrun by a whole row or plane lands in it.
@@ -20,7 +20,8 @@ class Fill(Enum):
     HUGE = auto()  # round inputs: reading it spoils a maximum, which may ignore NaN
     ZERO = auto()
     CANARY = auto()  # round outputs: small and finite, because adding to a NaN would leave its bits unchanged
-    POISON = auto()  # in outputs: a NaN that no arithmetic on the inputs produces
+    POISON = auto()  # in outputs: a NaN that no arithmetic on the inputs produces, or else an unlikely number
+    OTHER_POISON = auto()  # a second number, for the dtypes that have no NaN to spare
 
 
 class Changes(NamedTuple):
@@ -28,19 +29,33 @@ class Changes(NamedTuple):
     outside: int  # elements of the guards, and of the gaps in a strided tensor
 
 
-def words_of(storage: np.dtype[Any]) -> np.dtype[Any]:
-    """The integers of the same width. Bits are compared as these, because NaN equals nothing."""
-    return np.dtype(f"i{storage.itemsize}")
+_REPEATED_BYTES = {Fill.ZERO: b"\0", Fill.CANARY: b"\xa5", Fill.POISON: b"\x5a", Fill.OTHER_POISON: b"\xd3"}
+
+
+def has_spare_nan(storage: np.dtype[Any]) -> bool:
+    return is_float(storage) and storage.itemsize > 1
 
 
 @cache
-def fill_bits(fill: Fill, storage: np.dtype[Any]) -> int:
-    if fill is Fill.CANARY:
-        return int.from_bytes(b"\xa5" * storage.itemsize, signed=True)
-    if fill is Fill.ZERO or storage.kind in "iu":
-        return 0 if fill is Fill.ZERO else -1
-    value = ml_dtypes.finfo(storage).max if fill is Fill.HUGE else np.nan
-    return int(np.array(value, storage).view(words_of(storage))) | (0x25 if fill is Fill.POISON else 0)
+def fill_bits(fill: Fill, storage: np.dtype[Any], indexes: bool = False) -> int:
+    def bits(value: float) -> int:
+        return int(np.array(value, storage).view(words_of(storage)))
+
+    if fill in (Fill.POISON, Fill.OTHER_POISON) and has_spare_nan(storage):
+        return bits(np.nan) | 0x25
+    if fill in _REPEATED_BYTES:
+        return int.from_bytes(_REPEATED_BYTES[fill] * storage.itemsize, signed=True)
+    if is_float(storage):
+        return bits(np.nan if fill is Fill.NAN else float(ml_dtypes.finfo(storage).max))
+    if storage.kind == "b":
+        return int(fill is Fill.NAN)
+    # A huge index would crash the process, where a small one spoils the output, and so says what happened.
+    return -1 if fill is Fill.NAN else 1 if indexes else bits(np.iinfo(storage).max)
+
+
+def holding(array: Array, fill: Fill) -> Array:
+    """Where a host array has the bits of a fill."""
+    return array.view(words_of(array.dtype)) == fill_bits(fill, array.dtype)
 
 
 def guarded_bytes(placement: Placement) -> int:
@@ -58,23 +73,34 @@ class Guarded:
         self.placement, self._device = placement, device
         storage, size = placement.storage, guarded_bytes(placement)
         self._start = _guard_bytes(placement) // storage.itemsize + placement.offset
+        # A broadcast axis has one element in memory.
+        axes = zip(placement.shape, placement.strides, strict=True)
+        self._distinct = tuple(size if stride else min(size, 1) for size, stride in axes)
         memory = device.allocate(size)
         self._words = device.reinterpret(memory, words_of(storage))
         self._loaded = device.reinterpret(device.allocate(size), words_of(storage))
-        self._loaded_tensor = self._tensor_within(self._loaded)
-        self.array = self._tensor_within(device.reinterpret(memory, storage))
+        self._tensor, self._loaded_tensor = self._tensor_within(self._words), self._tensor_within(self._loaded)
+        self.array = device.strided(
+            device.reinterpret(memory, storage), self._start, placement.shape, placement.strides
+        )
 
     def load(self, content: Array | Fill, guards: Fill) -> None:
         storage = self.placement.storage
-        self._loaded[...] = fill_bits(guards, storage)
+        self._loaded[...] = fill_bits(guards, storage, self.placement.indexes)
         if isinstance(content, Fill):
             self._loaded_tensor[...] = fill_bits(content, storage)
         else:
-            self._loaded_tensor[...] = self._device.upload(content.view(words_of(storage)))
+            distinct = content[(*map(slice, self._distinct), ...)]
+            self._loaded_tensor[...] = self._device.upload(
+                np.require(distinct, requirements="C").view(words_of(storage))
+            )
         self.restore()
 
     def restore(self) -> None:
         self._words[...] = self._loaded
+
+    def restore_tensor(self) -> None:
+        self._tensor[...] = self._loaded_tensor
 
     def changes(self) -> Changes:
         """What differs from the last `load`."""
@@ -82,7 +108,7 @@ class Guarded:
         changed = self._words != self._loaded
         total = int(count_nonzero(changed))
         inside = int(count_nonzero(self._tensor_within(changed))) if total else 0
-        return Changes(inside, total - inside)
+        return Changes(inside, max(total - inside, 0))  # elements that overlap count twice inside
 
     def _tensor_within(self, flat: Array) -> Array:
-        return self._device.strided(flat, self._start, self.placement.shape, self.placement.strides)
+        return self._device.strided(flat, self._start, self._distinct, self.placement.strides)

@@ -1,9 +1,12 @@
 """Seeded inputs. The case, the seed and the draw's number fix every value."""
 
+from typing import Any
+
 import ml_dtypes
 import numpy as np
 
-from opsuite.dtypes import Array
+from opsuite.dtypes import Array, is_float
+from opsuite.errors import ReferenceFailed
 from opsuite.op import Tensor
 from opsuite.problem import Problem
 
@@ -12,26 +15,54 @@ PERIOD = 4_194_301
 
 
 def make_inputs(problem: Problem, seed: int, draw: int) -> list[Array]:
-    """Host arrays in the case's dtype. Only the first draw uses the case's literal data."""
-    case = problem.case
-    rng = np.random.default_rng([seed, draw, int(case.id, 16)])
-    inputs = []
-    for tensor in problem.signature.inputs:
+    """Host arrays, each in its tensor's dtype. Only the first draw uses the case's literal data."""
+    problem = problem.for_draw(seed, draw)
+    signature, rng = problem.signature, problem.generator(seed, draw)
+    literal = problem.case.data if draw == 0 else {}
+    inputs = {}
+    for tensor in signature.inputs:
         storage = tensor.storage(problem.dtype)
-        if draw == 0 and tensor.name in case.data:
-            values = np.array(case.data[tensor.name], np.float64).astype(storage)
+        if tensor.name in literal:
+            values = np.array(literal[tensor.name], np.float64).astype(storage)
+        elif tensor.content is not None:
+            values = tensor.content.astype(storage, copy=False)
         else:
-            values = _draw(rng, tensor, case.values, min(tensor.size, PERIOD)).astype(storage)
-            if case.values == "special" and tensor.role == "data":
-                _scatter_specials(rng, values)
-        inputs.append(values.reshape(tensor.shape) if values.size == tensor.size else np.resize(values, tensor.shape))
-    return inputs
+            values = _random_values(rng, tensor, storage, problem.case.values)
+        whole = values.size == tensor.size
+        inputs[tensor.name] = values.reshape(tensor.shape) if whole else np.resize(values, tensor.shape)
+    built = signature.build_inputs(rng, inputs) if signature.build_inputs else {}
+    for name, array in built.items():
+        if name not in inputs or np.shape(array) != inputs[name].shape:
+            raise ReferenceFailed(f"{problem.op.name} built {name} with the shape {np.shape(array)}, as no input has")
+        if name not in literal:
+            inputs[name] = np.ascontiguousarray(array, inputs[name].dtype).reshape(np.shape(array))
+    return list(inputs.values())
+
+
+def _random_values(rng: np.random.Generator, tensor: Tensor, storage: np.dtype[Any], kind: str) -> Array:
+    count = min(tensor.size, PERIOD)
+    if not is_float(storage):
+        return rng.integers(*_whole_range(tensor, storage, kind), size=count).astype(storage)
+    values = _draw(rng, tensor, kind, count)
+    if storage.itemsize == 1:  # float8 overflows at a few hundred
+        largest = float(ml_dtypes.finfo(storage).max)
+        values = np.clip(values, -largest, largest)
+    values = values.astype(storage)
+    if kind == "special" and tensor.role == "data":
+        _scatter_specials(rng, values)
+    return values
+
+
+def _whole_range(tensor: Tensor, storage: np.dtype[Any], kind: str) -> tuple[int, int]:
+    """All that fits 16 bits, so that sums of wider integers do not overflow."""
+    if tensor.role == "index" or storage.kind == "b":
+        return 0, tensor.classes if tensor.role == "index" else 2
+    limits = np.iinfo(storage)
+    return 1 if kind == "positive" else max(limits.min, -(2**15)), min(limits.max + 1, 2**15)
 
 
 def _draw(rng: np.random.Generator, tensor: Tensor, values: str, count: int) -> Array:
     match tensor.role, values:
-        case "index", _:
-            return rng.integers(tensor.classes, size=count)
         case "probability", _:
             return np.clip(rng.uniform(-0.25, 1.25, count), 0, 1)  # hard labels among soft ones
         case "variance", _:

@@ -1,21 +1,21 @@
 """Judging one plan over several calls."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from opsuite.bounded import Arithmetic
 from opsuite.devices.base import Device
 from opsuite.judging.bench import Bench, Call
+from opsuite.judging.draw import Draw
 from opsuite.judging.guards import Fill
-from opsuite.judging.reference import Draw
-from opsuite.judging.verdict import Verdict, judge_outputs
+from opsuite.judging.verdict import KernelVerdict, judge_results
 from opsuite.plan import Launch, Plan
 from opsuite.progress import Phase, Progress
 from opsuite.results import Fault
 
 DRAWS = 2
 # Each draw of inputs twice, to tell a kernel that is always wrong from one that sometimes is.
+# Any further draws get one call each.
 CALLS = ((0, Fill.NAN), (0, Fill.HUGE), (1, Fill.NAN), (1, Fill.NAN))
 
 
@@ -24,63 +24,71 @@ class _Judged:
     draw: Draw
     guards: Fill
     call: Call
-    verdict: Verdict  # on the outputs alone
+    verdict: KernelVerdict  # on the outputs alone
 
 
 class Judge:
     def __init__(self, draws: Sequence[Draw], device: Device, plan: Plan, progress: Progress) -> None:
-        self.verdict = Verdict()
+        self.verdict = KernelVerdict()
         self.output_shapes: list[list[int]] = []
-        self._draws, self._plan, self._progress = draws, plan, progress
-        self._bench = Bench(draws[0].problem, device, plan)
+        self.bench = Bench(device, plan)
+        # A caller's own tensors are a single draw.
+        self._draws, self._progress = [*draws, *draws] if len(draws) == 1 else draws, progress
         self._last: _Judged | None = None
+        self._guard_allocations = plan.guard_allocations
 
     @cached_property
-    def arithmetic(self) -> Arithmetic:
-        """First asked for after a call, so that watching a launch cannot hide a fault of the very first one."""
-        plan = self._plan
-        transform = plan.transform(self.ready()) if callable(plan.transform) else plan.transform
-        return Arithmetic(self._draws[0].problem.dtype, transform, plan.approximate)
+    def plan(self) -> Plan:
+        """With what only watching a launch can tell. That is done after a call, so as to hide no fault of the first."""
+        plan = self.bench.plan
+        return replace(plan, transform=plan.transform(self.ready())) if callable(plan.transform) else plan
 
     def examine(self) -> None:
-        judged = []
-        for number, guards in CALLS:
-            draw = self._draws[number]
-            judged.append(self._judge(draw, guards, self._call(draw, guards)))
+        calls = [*CALLS, *((number, Fill.NAN) for number in range(DRAWS, len(self._draws)))]
+        judged = [self._call_and_judge(self._draws[number], guards) for number, guards in calls]
         wrong = next((call for call in judged if Fault.WRONG_VALUE in call.verdict.faults), None)
         if wrong and self._reads_guards(wrong):
             self.verdict.faults.pop(Fault.UNSTABLE, None)  # the guards differed between calls, and explain it
-            self.verdict.absorb(Verdict({Fault.OUT_OF_BOUNDS: "its output depends on memory outside its inputs"}))
+            self.verdict.absorb(KernelVerdict({Fault.OUT_OF_BOUNDS: "its output depends on memory outside its inputs"}))
+        if self._guard_allocations and self.bench.device.intercepts_allocations and not self.verdict.faults:
+            # A library may take another path while it is watched, so the kernel is also judged as users call it.
+            self._guard_allocations = False
+            self._call_and_judge(judged[-1].draw, Fill.NAN)
 
     def ready(self) -> Launch:
-        """A launch on the last inputs, to be called freely and then handed to `examine_again`."""
+        """A launch to be called freely, with `bench.reset` between calls, and then handed to `examine_again`."""
         self._progress.enter(Phase.KERNEL)
-        return self._bench.load(self._draws[-1].inputs, Fill.NAN)
+        return self.bench.load(self._draws[DRAWS - 1], Fill.NAN)
 
     def examine_again(self, launch: Launch) -> None:
         """Judge one more call without reloading, which also shows what the calls since `ready` did to memory."""
         self._progress.enter(Phase.KERNEL)
-        self._judge(self._draws[-1], Fill.NAN, self._bench.call(launch))
+        if reset := self.bench.reset:
+            reset()
+        self._judge(self._draws[DRAWS - 1], Fill.NAN, self.bench.call(launch))
 
     def _call(self, draw: Draw, guards: Fill) -> Call:
         self._progress.enter(Phase.KERNEL)
-        return self._bench.call(self._bench.load(draw.inputs, guards))
+        return self.bench.call(self.bench.load(draw, guards), guard_allocations=self._guard_allocations)
+
+    def _call_and_judge(self, draw: Draw, guards: Fill) -> _Judged:
+        return self._judge(draw, guards, self._call(draw, guards))
 
     def _judge(self, draw: Draw, guards: Fill, call: Call) -> _Judged:
-        arithmetic = self.arithmetic
+        plan = self.plan
         self._progress.enter(Phase.JUDGING)
         last = self._last
         if last and last.draw is draw and call.repeats(last.call):
             verdict = last.verdict
         else:
-            verdict = judge_outputs(call.outputs, draw, arithmetic, self._progress.tick)
+            verdict = judge_results(call, draw, plan, self.bench.device, self._progress.tick)
         self._last = judged = _Judged(draw, guards, call, verdict)
         if Fault.WRONG_SHAPE not in self.verdict.faults:
             self.output_shapes = [list(output.shape) for output in call.outputs]
-        self.verdict.absorb(Verdict(call.faults))
+        self.verdict.absorb(KernelVerdict(call.faults))
         self.verdict.absorb(verdict)
         if last and (seen := _instability(last, judged)):
-            self.verdict.absorb(Verdict({Fault.UNSTABLE: seen}))
+            self.verdict.absorb(KernelVerdict({Fault.UNSTABLE: seen}))
         return judged
 
     def _reads_guards(self, wrong: _Judged) -> bool:

@@ -1,17 +1,20 @@
-"""Refusing a case that cannot fit, before anything is allocated for it."""
+"""Drawing a case's inputs, unless it cannot fit in memory."""
 
 from opsuite.devices.base import Device
-from opsuite.devices.host import free_host_bytes
-from opsuite.errors import Missing
+from opsuite.devices.host import HostDevice
 from opsuite.judging.guards import guarded_bytes
-from opsuite.judging.reference import KEPT_ELEMENTS, belongs_on_gpu, cuts
-from opsuite.placement import Placement
+from opsuite.judging.judge import DRAWS
+from opsuite.judging.reference import KEPT_ELEMENTS, ComputedDraw, belongs_on_gpu, cuts
 from opsuite.problem import Problem
-from opsuite.units import format_bytes
 
-ALWAYS_FITS = 2**26  # below this, asking would cost more than the case
 REFERENCE_TEMPORARIES = 16  # float64 arrays the size of a piece, alive at once
 KERNEL_TEMPORARIES = 3  # float32 arrays the size of the largest tensor
+
+
+def draws_for(problem: Problem, seed: int, device: Device) -> list[ComputedDraw]:
+    problem = problem.for_draw(seed, 0)
+    require_memory(problem, device)
+    return [ComputedDraw(problem, seed, number, device.to_gpu) for number in range(DRAWS)]
 
 
 def require_memory(problem: Problem, device: Device) -> None:
@@ -20,7 +23,7 @@ def require_memory(problem: Problem, device: Device) -> None:
     sizes = [signature.scratch, *(tensor.size for tensor in tensors)]
     piece = max(sizes) * cut.stop // cut.units
     shared = sum(tensor.size for tensor in tensors if tensor.split is None)
-    kept = min(sum(tensor.size for tensor in signature.outputs), KEPT_ELEMENTS)
+    kept = min(sum(tensor.size for tensor in signature.results), KEPT_ELEMENTS)
     reference = 8 * (REFERENCE_TEMPORARIES * piece + 3 * shared + 4 * kept)
     # Each buffer has a copy to compare it with.
     on_device = 2 * sum(map(guarded_bytes, (*problem.inputs, *problem.outputs)))
@@ -30,24 +33,8 @@ def require_memory(problem: Problem, device: Device) -> None:
         on_device += reference
     else:
         on_host += reference
-    if on_host + on_device < ALWAYS_FITS:
-        return
     if device.kind == "cpu":
-        on_host += on_device
+        device.require_free(on_host + on_device)
     else:
-        _require(on_device, device.free_bytes(), "GPU")
-    _require(on_host, free_host_bytes(), "host")
-
-
-def require_workspace(workspace: Placement, device: Device) -> None:
-    """Each plan has its own, and one that convolves by FFT may ask for many times the case's tensors."""
-    needed = 3 * guarded_bytes(workspace)  # itself, its copy, and where the two differ
-    if needed >= ALWAYS_FITS:
-        _require(needed, device.free_bytes(), "host" if device.kind == "cpu" else "GPU")
-
-
-def _require(needed: int, free: int, where: str) -> None:
-    if needed > free:
-        raise Missing(
-            f"judging this case needs about {format_bytes(needed)} of {where} memory, and {format_bytes(free)} is free"
-        )
+        device.require_free(on_device)
+        HostDevice().require_free(on_host)

@@ -1,26 +1,26 @@
 """One draw of inputs and what the outputs must be. A large case goes piece by piece, on the GPU if there is one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from opsuite.accumulation import STEP
 from opsuite.bounded import Arithmetic, Bounded
-from opsuite.dtypes import DTYPES, Array
+from opsuite.dtypes import DTYPES, Array, DType
+from opsuite.errors import ReferenceFailed, Unsupported, describe_error
 from opsuite.judging.compare import Target, widen
+from opsuite.judging.draw import Draw, Piece, Upload
 from opsuite.judging.inputs import make_inputs
 from opsuite.op import Expected, Signature, Tensor
+from opsuite.plan import Plan
 from opsuite.problem import Problem
 
 PIECE_ELEMENTS = 2**24
 KEPT_ELEMENTS = 2**27  # larger references are computed again for each use, rather than kept
 HOST_FLOPS, HOST_ELEMENTS = 10**9, 2**22  # above either, the host would dominate the run
-
-Upload = Callable[[Array], Array]
-
-
-class ReferenceDisagrees(RuntimeError):
-    pass
+FLUSH_GAIN = 256  # a later step may scale up what was lost where a subnormal was flushed to zero
+LARGEST_WHOLE = 2**53  # that float64 tells from its neighbours
 
 
 @dataclass(frozen=True)
@@ -37,21 +37,19 @@ class Cut:
         per_unit = array.shape[tensor.split] // self.units
         return array[(slice(None),) * tensor.split + (slice(self.first * per_unit, self.stop * per_unit),)]
 
+    def shape(self, tensor: Tensor) -> tuple[int, ...]:
+        share = self.stop - self.first
+        return tuple(size * share // self.units if a == tensor.split else size for a, size in enumerate(tensor.shape))
+
     def origin(self, tensor: Tensor) -> list[int]:
         return [
             self.first * size // self.units if axis == tensor.split else 0 for axis, size in enumerate(tensor.shape)
         ]
 
 
-@dataclass(frozen=True)
-class Piece:
-    cut: Cut
-    targets: list[Target]
-
-
 def cuts(signature: Signature) -> Iterator[Cut]:
     split = [tensor for tensor in (*signature.inputs, *signature.outputs) if tensor.split is not None]
-    if any(tensor.split is None for tensor in signature.outputs) or any(tensor.size == 0 for tensor in split):
+    if any(tensor.split is None for tensor in signature.results) or any(tensor.size == 0 for tensor in split):
         return iter([Cut(0, 1, 1)])
     units = min(tensor.shape[tensor.split or 0] for tensor in split)
     step = max(1, PIECE_ELEMENTS * units // max(signature.scratch, *(tensor.size for tensor in split)))
@@ -64,28 +62,59 @@ def belongs_on_gpu(signature: Signature) -> bool:
     return large and next(cuts(signature)).units > 1
 
 
-class Draw:
+def target_of(expected: Bounded | Expected, dtype: DType) -> Target:
+    """A reference's values with their final bounds, which allow for rounding to the result's own dtype."""
+    expected = expected if isinstance(expected, Expected) else Expected(expected)
+    value, error = expected.values.value, expected.values.error
+    bound = np.zeros_like(value) if error is None else np.where(np.isfinite(error), error, 0.0)
+    if not dtype.is_float:
+        if value.size and np.max(np.abs(value)) > LARGEST_WHOLE:
+            raise ReferenceFailed("it gives integers above 2^53, which are too large to be compared exactly")
+    elif error is None:
+        # The op only selects among its inputs, so nothing rounds.
+        bound = np.where(np.abs(value) < dtype.flushed_below, 2 * dtype.flushed_below, 0.0)
+    elif dtype.storage.itemsize == 1:
+        # One unit of a float8 is an eighth or more, so it must be rounded to nearest: half a unit.
+        binade = np.exp2(np.floor(np.log2(np.where(np.isfinite(value), np.abs(value) + bound, 0.0))))
+        bound = bound + np.maximum(dtype.roundoff * binade, dtype.smallest / 2)
+    else:
+        bound = bound + STEP * dtype.roundoff * np.abs(value) + (dtype.smallest + FLUSH_GAIN * dtype.flushed_below)
+    totals = None if expected.totals is None else target_of(expected.totals, dtype)
+    return Target(value, bound, dtype.largest, expected.free, expected.leeway, totals, expected.spoilable)
+
+
+class ComputedDraw(Draw):
+    """Inputs from the case and the seed, and targets from the op's reference."""
+
     def __init__(self, problem: Problem, seed: int, number: int, to_gpu: Upload | None) -> None:
-        self.problem = problem
+        self.problem = problem = problem.for_draw(seed, number)
         self.inputs = make_inputs(problem, seed, number)
+        self.input_placements, self.output_placements = problem.inputs, problem.outputs
+        self.convention = problem.signature.convention
         self.upload = to_gpu if to_gpu and belongs_on_gpu(problem.signature) else None
-        self._kept: dict[Arithmetic, list[Piece]] = {}
+        self._kept: dict[Arithmetic, list[list[Piece]]] = {}
         self._spot_checked = False
 
-    def pieces(self, arithmetic: Arithmetic) -> Iterator[Piece]:
+    def pieces(self, plan: Plan) -> Iterator[list[Piece]]:
+        return self.pieces_in(
+            Arithmetic(self.problem.dtype, bool(plan.transform), plan.approximate, plan.tolerance.replaces_bound)
+        )
+
+    def pieces_in(self, arithmetic: Arithmetic) -> Iterator[list[Piece]]:
         """The reference, shared by all variants that are held to the same bound."""
-        if sum(tensor.size for tensor in self.problem.signature.outputs) > KEPT_ELEMENTS:
+        if sum(tensor.size for tensor in self.problem.signature.results) > KEPT_ELEMENTS:
             return self._compute(arithmetic)
         if arithmetic not in self._kept:
             self._kept[arithmetic] = list(self._compute(arithmetic))
         return iter(self._kept[arithmetic])
 
-    def _compute(self, arithmetic: Arithmetic) -> Iterator[Piece]:
-        for cut in cuts(self.problem.signature):
-            piece = Piece(cut, self._targets(cut, arithmetic, self.upload))
+    def _compute(self, arithmetic: Arithmetic) -> Iterator[list[Piece]]:
+        signature = self.problem.signature
+        for cut in cuts(signature):
+            targets = self._targets(cut, arithmetic, self.upload)
             if self.upload and cut.stop == cut.units and not self._spot_checked:
-                self._spot_check(piece)
-            yield piece
+                self._spot_check(cut, targets)
+            yield [Piece(target, cut.origin(t)) for target, t in zip(targets, signature.results, strict=True)]
 
     def _targets(self, cut: Cut, arithmetic: Arithmetic, upload: Upload | None) -> list[Target]:
         problem, signature = self.problem, self.problem.signature
@@ -93,26 +122,30 @@ class Draw:
             Bounded(widen(cut.of(array, tensor), upload), arithmetic)
             for array, tensor in zip(self.inputs, signature.inputs, strict=True)
         ]
-        with np.errstate(all="ignore"):
-            outputs = problem.op.reference(*inputs, **problem.case.params, **signature.constants)
-            return [
-                Target.of(e if isinstance(e, Expected) else Expected(e), tensor.number_format(arithmetic.dtype))
-                for e, tensor in zip(
-                    outputs if isinstance(outputs, tuple) else [outputs], signature.outputs, strict=True
-                )
-            ]
+        try:
+            with np.errstate(all="ignore"):
+                given = problem.op.reference(*inputs, **problem.case.params, **signature.constants)
+                pairs = zip(given if isinstance(given, tuple) else [given], signature.results, strict=True)
+                targets = [(target_of(e, tensor.number_format(arithmetic.dtype)), tensor) for e, tensor in pairs]
+        except (ReferenceFailed, Unsupported):
+            raise
+        except Exception as error:
+            raise ReferenceFailed(f"the reference raised {describe_error(error)}") from error
+        for target, tensor in targets:
+            if target.value.shape != cut.shape(tensor):
+                raise ReferenceFailed(f"the reference gave {tensor.name} another shape than the op's signature does")
+        return [target for target, _ in targets]
 
-    def _spot_check(self, piece: Piece) -> None:
+    def _spot_check(self, cut: Cut, targets: list[Target]) -> None:
         """Compute the last unit again on the host: it lies at the highest addresses, where indices overflow."""
-        units, in_piece = piece.cut.units, piece.cut.stop - piece.cut.first
+        units, in_piece = cut.units, cut.stop - cut.first
         on_host = self._targets(Cut(units - 1, units, units), Arithmetic(DTYPES["float64"]), upload=None)
         last = Cut(in_piece - 1, in_piece, in_piece)
-        for host, gpu, tensor in zip(on_host, piece.targets, self.problem.signature.outputs, strict=True):
+        for host, gpu, tensor in zip(on_host, targets, self.problem.signature.results, strict=True):
             # The case's dtype may tie a subnormal with zero, where the host's float64 tells them apart.
             leeway = None if gpu.leeway is None else last.of(gpu.leeway, tensor).get()
             if not np.all(replace(host, leeway=leeway).shares(last.of(gpu.value, tensor).get()) <= 1):
-                raise ReferenceDisagrees(
-                    f"the float64 reference for {tensor.name} differs between GPU and host, so the kernel was not "
-                    "judged; suspect the GPU or CuPy"
+                raise ReferenceFailed(
+                    f"the float64 reference for {tensor.name} differs between GPU and host; suspect the GPU or CuPy"
                 )
         self._spot_checked = True

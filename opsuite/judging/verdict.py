@@ -1,69 +1,119 @@
-"""Judging the outputs of one call: shape first, then values."""
+"""Judging the results of one call: shape first, then dtype and values."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from opsuite.bounded import Arithmetic
+import numpy as np
+
+from opsuite.devices.base import Device
 from opsuite.dtypes import Array
+from opsuite.errors import MAX_REASON, ReferenceFailed, describe_error
+from opsuite.judging.bench import Call
 from opsuite.judging.compare import Tally, widen
-from opsuite.judging.guards import Fill, fill_bits, words_of
-from opsuite.judging.reference import Draw
+from opsuite.judging.draw import Draw
+from opsuite.placement import Placement
+from opsuite.plan import Plan
 from opsuite.results import Fault, Mismatch
 from opsuite.schema import format_shape
 
+_LEAST_DIGITS, _FLOAT64_DIGITS = 8, 17
+
 
 @dataclass
-class Verdict:
+class KernelVerdict:
     faults: dict[Fault, str] = field(default_factory=dict)  # each with what was seen
     share: float | None = None
     mismatch: Mismatch | None = None
 
-    def absorb(self, other: "Verdict") -> None:
+    @property
+    def in_order(self) -> dict[Fault, str]:
+        return {fault: self.faults[fault] for fault in Fault if fault in self.faults}
+
+    def absorb(self, other: "KernelVerdict") -> None:
         """Keep the first evidence of each fault, and the worst error."""
         self.faults = other.faults | self.faults
         self.mismatch = self.mismatch or other.mismatch
         self.share = max((share for share in (self.share, other.share) if share is not None), default=None)
 
 
-def judge_outputs(outputs: list[Array], draw: Draw, arithmetic: Arithmetic, progress: Callable[[], None]) -> Verdict:
-    tensors = draw.problem.signature.outputs
-    if len(outputs) != len(tensors):
-        return Verdict({Fault.WRONG_SHAPE: f"gave {len(outputs)} output(s), not {len(tensors)}"})
-    for output, tensor in zip(outputs, tensors, strict=True):
-        if output.shape != tensor.shape:
-            seen = f"{tensor.name} is {format_shape(output.shape)}, not {format_shape(tensor.shape)}"
-            return Verdict({Fault.WRONG_SHAPE: seen})
-
-    tallies = [Tally(tensor) for tensor in tensors]
-    for piece in draw.pieces(arithmetic):
-        for output, tally, target in zip(outputs, tallies, piece.targets, strict=True):
-            actual = piece.cut.of(output, tally.tensor)
-            tally.add(widen(actual, draw.upload), target, _poisoned(actual, draw), piece.cut.origin(tally.tensor))
-        progress()
-    verdict = Verdict()
-    for tally in tallies:
-        verdict.absorb(Verdict(_faults(tally), tally.share, tally.mismatch))
+def judge_results(call: Call, draw: Draw, plan: Plan, device: Device, progress: Callable[[], None]) -> KernelVerdict:
+    if len(call.outputs) != len(draw.output_placements):
+        seen = f"gave {len(call.outputs)} output(s), not {len(draw.output_placements)}"
+        return KernelVerdict({Fault.WRONG_SHAPE: seen})
+    verdict = KernelVerdict()
+    for result, tensor in zip(call.results, draw.result_placements, strict=True):
+        if result.shape != tensor.shape:
+            seen = f"{tensor.name} is {format_shape(result.shape)}, not {format_shape(tensor.shape)}"
+            return KernelVerdict({Fault.WRONG_SHAPE: seen})
+        if result.dtype != tensor.storage:
+            verdict.absorb(KernelVerdict({Fault.WRONG_DTYPE: f"{tensor.name} is {result.dtype}, not {tensor.storage}"}))
+    if any(result.dtype.kind == "c" for result in call.results):
+        return verdict
+    for tensor, mask in zip(draw.output_placements, call.unwritten, strict=True):
+        if mask is not None:
+            seen = f"{_share_of(int(mask.sum()), tensor)} were never written, or were added to"
+            verdict.absorb(KernelVerdict({Fault.UNWRITTEN_OUTPUT: seen}))
+    if plan.tolerance.compare:
+        verdict.absorb(_by_own_comparison(call, draw, plan, device, plan.tolerance.compare))
+    else:
+        verdict.absorb(_by_bound(call, draw, plan, progress))
     return verdict
 
 
-def _poisoned(actual: Array, draw: Draw) -> Array | None:
-    if actual.dtype.kind in "iub":
-        return None
-    poisoned = actual.view(words_of(actual.dtype)) == fill_bits(Fill.POISON, actual.dtype)
-    if not poisoned.any():
-        return None
-    return draw.upload(poisoned) if draw.upload else poisoned
+def _by_bound(call: Call, draw: Draw, plan: Plan, progress: Callable[[], None]) -> KernelVerdict:
+    tallies = [Tally(tensor) for tensor in draw.result_placements]
+    masks = [*call.unwritten, *(None for _ in call.mutated)]
+    for pieces in draw.pieces(plan):
+        for result, mask, tally, piece in zip(call.results, masks, tallies, pieces, strict=True):
+            block = (*piece.region, ...)
+            unwritten = mask if mask is None else (draw.upload or np.asarray)(mask[block])
+            tally.add(widen(result[block], draw.upload), piece.target.under(plan.tolerance), unwritten, piece.origin)
+        progress()
+    verdict = KernelVerdict()
+    for tally in tallies:
+        faults = {Fault.WRONG_VALUE: _wrong_values(tally, tally.mismatch)} if tally.mismatch and tally.wrong else {}
+        verdict.absorb(KernelVerdict(faults, tally.share, tally.mismatch))
+    return verdict
 
 
-def _faults(tally: Tally) -> dict[Fault, str]:
-    faults, worst = {}, tally.mismatch
-    of_output = f"of {tally.tensor.size:,} elements of {tally.tensor.name}"
-    if tally.unwritten:
-        faults[Fault.UNWRITTEN_OUTPUT] = f"{tally.unwritten:,} {of_output} were never written, or were added to"
-    if worst and tally.wrong:
-        actual, expected, bound = (float(n) for n in (worst["actual"], worst["expected"], worst["bound"]))
-        faults[Fault.WRONG_VALUE] = (
-            f"{tally.wrong:,} {of_output} are wrong, worst at {worst['index']}: "
-            f"{actual:.8g} where {expected:.8g} ± {bound:.2g} is right"
-        )
-    return faults
+def _by_own_comparison(
+    call: Call, draw: Draw, plan: Plan, device: Device, compare: Callable[[Array, Array], object]
+) -> KernelVerdict:
+    """It gets whole arrays of the kernel's library, and objects by raising AssertionError or by returning false."""
+    expected = [np.empty(tensor.shape, tensor.storage) for tensor in draw.result_placements]
+    for pieces in draw.pieces(plan):
+        for whole, piece in zip(expected, pieces, strict=True):
+            whole[piece.region] = piece.target.value.get() if draw.upload else piece.target.value
+    for actual, whole, tensor in zip(call.results, expected, draw.result_placements, strict=True):
+        rejected = f"{tensor.name} is rejected when {plan.tolerance.description}"
+        try:
+            agrees = compare(device.from_host(actual.copy()), device.from_host(whole))
+        except AssertionError as error:
+            return KernelVerdict({Fault.WRONG_VALUE: f"{rejected}: {' '.join(str(error).split())[:MAX_REASON]}"})
+        except Exception as error:
+            raise ReferenceFailed(f"the comparison raised {describe_error(error)}") from error
+        if agrees is not None and not (agrees.all() if hasattr(agrees, "all") else agrees):
+            return KernelVerdict({Fault.WRONG_VALUE: rejected})
+    return KernelVerdict()
+
+
+def _wrong_values(tally: Tally, worst: Mismatch) -> str:
+    actual, expected, bound = (float(n) for n in (worst["actual"], worst["expected"], worst["bound"]))
+    digits = _digits_to_tell_apart(actual, expected)
+    return (
+        f"{_share_of(tally.wrong, tally.tensor)} are wrong, worst at {worst['index']}: "
+        f"{actual:.{digits}g} where {expected:.{digits}g} ± {bound:.2g} is right"
+    )
+
+
+def _digits_to_tell_apart(a: float, b: float) -> int:
+    """Enough to show two digits of their difference."""
+    if not 0 < abs(a - b) < math.inf:
+        return _LEAST_DIGITS
+    shared = math.ceil(math.log10(max(abs(a), abs(b)) / abs(a - b)))
+    return min(max(shared + 2, _LEAST_DIGITS), _FLOAT64_DIGITS)
+
+
+def _share_of(count: int, tensor: Placement) -> str:
+    return f"{count:,} of {tensor.size:,} elements of {tensor.name}"

@@ -13,7 +13,7 @@ from opsuite.dtypes import Array
 from opsuite.judging.compare import Target
 from opsuite.judging.inputs import make_inputs
 from opsuite.judging.judge import DRAWS
-from opsuite.judging.reference import Draw
+from opsuite.judging.reference import ComputedDraw
 from opsuite.op import Signature, Tensor
 from opsuite.ops import OPS
 from opsuite.problem import Problem
@@ -37,7 +37,7 @@ ON_THE_COMMAND_LINE = Limits(2**26, math.inf, 2**26, "look for a smaller one wit
 
 
 def inputs_and_reference(problem: Problem, result: Result) -> dict[str, bytes]:
-    draws = [Draw(problem, result.seed or 0, number, None) for number in range(DRAWS)]
+    draws = [ComputedDraw(problem, result.seed or 0, number, None) for number in range(DRAWS)]
     arithmetic = Arithmetic(problem.dtype, _held_to_transform_bound(result, draws), tuple(result.approximate))
     names = tensor_names(problem)
     files = {}
@@ -45,7 +45,7 @@ def inputs_and_reference(problem: Problem, result: Result) -> dict[str, bytes]:
         arrays = _inputs(problem, draw.inputs)
         for index, tensor in enumerate(problem.signature.outputs):
             arrays |= _reference(
-                names[tensor.name], tensor, [piece.targets[index] for piece in draw.pieces(arithmetic)]
+                names[tensor.name], tensor, [piece[index].target for piece in draw.pieces_in(arithmetic)]
             )
         files[f"draw{number}.npz"] = _npz(arrays)
     return files
@@ -83,7 +83,7 @@ def _window_positions(case: Case) -> int:
     return int(math.prod(case.params.get("kernel", case.shapes.get("w", ())[2:])))
 
 
-def _held_to_transform_bound(result: Result, draws: list[Draw]) -> bool:
+def _held_to_transform_bound(result: Result, draws: list[ComputedDraw]) -> bool:
     """An older result does not say whether its plan uses FFT or Winograd. Where values were wrong, the bound tells."""
     if result.transform is not None:
         return result.transform
@@ -96,7 +96,7 @@ def _held_to_transform_bound(result: Result, draws: list[Draw]) -> bool:
         if result.mismatch and result.mismatch["output"] == tensor.name:
             at = tuple(result.mismatch["index"])
             if len(at) == len(tensor.shape) and all(0 <= i < size for i, size in zip(at, tensor.shape, strict=True)):
-                direct = (_joined([p.targets[index].bound for p in draw.pieces(plain)], tensor)[at] for draw in draws)
+                direct = (_joined([p[index].target.bound for p in draw.pieces_in(plain)], tensor)[at] for draw in draws)
                 return float(result.mismatch["bound"]) > 1.01 * float(max(direct))
     return False
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from opsuite.evaluate import describe_error
+from opsuite.errors import describe_error
 from opsuite.plugins import Plugins
 from opsuite.repro.bundle import script_and_data
 from opsuite.repro.calls.plugin import PluginSource

@@ -16,8 +16,8 @@ from opsuite.backends import BUILT_IN, load_built_in
 from opsuite.cases import parse_case
 from opsuite.devices import open_device
 from opsuite.devices.host import cpu_name
-from opsuite.errors import InputError, Missing, RunnerError
-from opsuite.evaluate import Evaluation, Options, describe_error
+from opsuite.errors import InputError, Missing, RunnerError, describe_error
+from opsuite.evaluate import Evaluation, Options
 from opsuite.explore.choices import build
 from opsuite.plugins import Plugins
 from opsuite.problem import Problem

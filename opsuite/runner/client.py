@@ -111,8 +111,9 @@ class Runner:
         except Died as death:
             status, reason = Status.CRASH, f"while {phase}, the runner {death}"
         lost = replace(info.result(case.canonical, status, reason, options.seed), ran=attempt.ran)
+        lost.timeout_s = timeout_s if status is Status.TIMEOUT else None
         if attempt.is_default:
-            results.append(lost)
+            results.append(replace(lost, kernel_variant=attempt.variant))
         if options.all_plans and (attempt.variant or not attempt.is_default):
             results.append(replace(lost, variant=attempt.variant or UNLISTED, default_plan=attempt.is_default))
         return False

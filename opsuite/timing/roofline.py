@@ -5,8 +5,7 @@ from functools import cache, partial
 import numpy as np
 
 from opsuite.devices.base import Device
-from opsuite.dtypes import DTYPES, Array, DType
-from opsuite.judging.guards import words_of
+from opsuite.dtypes import DTYPES, Array, DType, words_of
 from opsuite.plan import Launch
 from opsuite.problem import Problem
 from opsuite.results import Throughput

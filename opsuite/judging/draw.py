@@ -1,0 +1,46 @@
+"""All that the judge is told about a case. It knows no op, so that a bug report can carry it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from opsuite.dtypes import Array
+from opsuite.judging.compare import Target
+from opsuite.placement import Placement
+from opsuite.plan import Convention, Plan
+
+Upload = Callable[[Array], Array]
+
+
+@dataclass(frozen=True)
+class Piece:
+    """What a block of one result must be."""
+
+    target: Target
+    origin: list[int]  # the index of the block's first element
+
+    @property
+    def region(self) -> tuple[slice, ...]:
+        return tuple(slice(at, at + size) for at, size in zip(self.origin, self.target.value.shape, strict=True))
+
+
+class Draw(ABC):
+    """One set of inputs, and what the results must then be."""
+
+    inputs: list[Array]  # on the host
+    input_placements: Sequence[Placement]
+    output_placements: Sequence[Placement]
+    convention: Convention | None = None
+    upload: Upload | None = None  # copies to the GPU, if the targets are there
+
+    @property
+    def result_placements(self) -> list[Placement]:
+        return [*self.output_placements, *(placement for placement in self.input_placements if placement.mutated)]
+
+    def is_called_like(self, other: "Draw") -> bool:
+        """Whether one launch serves both, once the inputs' values are exchanged."""
+        return (self.input_placements, self.convention) == (other.input_placements, other.convention)
+
+    @abstractmethod
+    def pieces(self, plan: Plan) -> Iterator[list[Piece]]:
+        """Step by step, a piece of each result. The bounds allow what the plan declares."""
