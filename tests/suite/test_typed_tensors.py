@@ -73,7 +73,7 @@ def test_an_unwritten_bool_is_found():
 def test_guards_show_a_stray_write_in_every_dtype(dtype, stray):
     def kernel(x, *, out):
         copy(x, out=out)
-        memory(out, after=1)[-1] = stray
+        memory(out.view(f"i{out.itemsize}"), after=1)[-1] = stray
 
     assert judged(copy_op(dtype), kernel).faults == ["out_of_bounds"]
 
