@@ -1,5 +1,6 @@
 """`opwatch doctor`: what works on this node, and how to mend what does not."""
 
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from app.db.database import Database
 from app.node.gpus import VISIBLE, Gpu, find_gpus, other_use
 from app.node.locks import machine_lock
 from app.node.settings import load_node_settings
+from app.node.wheels import check_wheels
 from app.notify.targets import read_targets
 from app.rules.names import DEFAULT_ENVIRONMENT
 from app.service import schema_lag
@@ -62,9 +64,10 @@ def examine(settings: Settings, plugins: Sequence[Path], pythons: Mapping[str, s
         yield Remark(CheckStatus.OK, gpu.label, f"{gpu.model}, {gpu.uuid}; {other_use(gpu.uuid) or 'idle'}")
     # A probe disturbs timings, so it goes to an idle GPU if there is one.
     env = {VISIBLE: min(gpus, key=lambda gpu: bool(other_use(gpu.uuid))).uuid} if gpus else {}
-    yield from _backends(DEFAULT_ENVIRONMENT, Runner(plugins, env=env))
-    for name, python in pythons.items():
-        yield from _backends(name, Runner(plugins, python, env))
+    for name, python in {DEFAULT_ENVIRONMENT: sys.executable, **pythons}.items():
+        suffix = "" if name == DEFAULT_ENVIRONMENT else f" in {name}"
+        yield _attempt(f"GPU wheels{suffix}", partial(check_wheels, python))
+        yield from _backends(suffix, Runner(plugins, python, env))
 
 
 def _attempt(subject: str, check: Callable[[], str]) -> Remark:
@@ -119,8 +122,7 @@ def _gpus(found: list[Gpu]) -> str:
     return f"{len(found)} visible"
 
 
-def _backends(environment: str, runner: Runner) -> Iterator[Remark]:
-    suffix = "" if environment == DEFAULT_ENVIRONMENT else f" in {environment}"
+def _backends(suffix: str, runner: Runner) -> Iterator[Remark]:
     with runner:
         started = _attempt(f"runner{suffix}", lambda: f"it starts, and knows {len(runner.catalog)} ops")
         yield started

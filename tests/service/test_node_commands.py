@@ -1,6 +1,7 @@
 """What `doctor`, `migrate`, `serve` and `worker` say of a node that is not in order."""
 
 import sys
+import venv
 from contextlib import closing
 
 import pytest
@@ -10,6 +11,7 @@ from typer.testing import CliRunner
 from app.cli import cli
 from app.db.database import Database
 from app.db.migrate import upgrade
+from app.node.wheels import check_wheels
 from tests.service.servers import free_port
 
 
@@ -46,6 +48,25 @@ def test_the_doctor_names_all_that_is_broken_and_no_password(tmp_path):
     broken = [line[9:].split(":")[0] for line in output.splitlines() if line.startswith("broken")]
     assert broken == ["database", "broker", "messages", "known issues", "locks", "runner", "runner in next"]
     assert (status, "run `opwatch migrate`" in output, "hunter2" in output) == (1, True, False)
+
+
+def test_the_doctor_names_wheels_that_overwrite_each_other(tmp_path):
+    venv.create(tmp_path / "next")
+    (packages,) = tmp_path.glob("next/lib/python*/site-packages")
+
+    def install(name, version):
+        (folder := packages / f"{name.replace('-', '_')}-{version}.dist-info").mkdir()
+        (folder / "METADATA").write_text(f"Name: {name}\nVersion: {version}\n")
+
+    install("nvidia-cudnn-cu13", "9.29.0.40")
+    install("nvidia-cudnn-frontend", "1.27.0")
+    python = str(tmp_path / "next" / "bin" / "python")
+    assert check_wheels(python) == "nvidia-cudnn-cu13 9.29.0.40"
+    install("nvidia_cudnn_cu12", "9.10.2.21")
+    status, output = opwatch("doctor", "--env", f"next={python}")
+    assert status == 1
+    assert "broken   GPU wheels in next: nvidia-cudnn-cu12 9.10.2.21 and nvidia-cudnn-cu13 9.29.0.40 write" in output
+    assert "pip uninstall nvidia-cudnn-cu12 nvidia-cudnn-cu13" in output
 
 
 def test_old_tables_wait_for_migrate_and_newer_ones_for_an_upgrade():

@@ -15,6 +15,14 @@ def chart_data(client, path):
     return json.loads(re.search(r'id="chart-data">(.*?)</script>', client.get(path).text)[1])
 
 
+def test_a_result_says_what_its_bound_was_widened_for(client):
+    import_lines(client, line(), line(variant="a", approximate=["tanh"]), line(variant="b", transform=True))
+    plain, approximate, transform = (client.get(f"/results/{number}").text for number in (1, 2, 3))
+    assert "widened" not in plain
+    assert "widened for the GPU&#39;s approximate tanh" in approximate
+    assert "widened for FFT or Winograd" in transform
+
+
 def test_only_a_checked_pass_looks_green(client):
     for results, verdict in [
         ([line("skipped"), line("unsupported", variant="eng1")], "nothing ran"),

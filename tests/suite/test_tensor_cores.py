@@ -37,22 +37,14 @@ def test_the_least_exact_chip_passes_long_positive_sums(case):
     assert judge(TENSOR_CORES["V100"], case | {"dtype": "float16", "values": "positive"}).status == "pass"
 
 
-@pytest.mark.parametrize(
-    ("chip", "dtype", "values", "length"),
-    [
-        ("A100", "float16", "positive", 200_704),
-        ("A100", "tf32", "normal", 2**20),
-        ("H100", "bfloat16", "positive", 2**20),
-    ],
-)
-def test_the_other_chips_pass_longer_ones(chip, dtype, values, length):
-    case = {"op": "matmul", "a": [2, length], "b": [length, 2], "dtype": dtype, "values": values}
-    assert judge(TENSOR_CORES[chip], case).status == "pass"
+def test_the_a100_passes_the_length_of_a_resnets_weight_gradient():
+    case = {"op": "matmul", "a": [4, 200_704], "b": [200_704, 4], "dtype": "float16", "values": "positive"}
+    assert judge(TENSOR_CORES["A100"], case).status == "pass"
 
 
-def operands(core, draw, length):
+def operands(core, draw, length, rows=24):
     rng = np.random.default_rng(0)
-    return core.rounded(draw(rng, (24, length))), core.rounded(draw(rng, (24, length)).T)
+    return core.rounded(draw(rng, (rows, length))), core.rounded(draw(rng, (rows, length)).T)
 
 
 def share_of_bound(actual, a, b, format_name):
@@ -75,6 +67,15 @@ def with_outliers(rng, shape):
 
 def constant_rows(rng, shape):
     return np.broadcast_to(rng.uniform(0.5, 1, (shape[0], 1)), shape)
+
+
+@pytest.mark.parametrize("draw", [positive, normal])
+@pytest.mark.parametrize(("chip", "dtype"), [("V100", "float16"), ("A100", "tf32"), ("H100", "bfloat16")])
+def test_the_accumulator_is_within_the_bound_after_a_million_products(chip, dtype, draw):
+    """Judged before it is stored, since float16 would overflow and hide the error."""
+    core = CHIPS[chip][dtype]
+    a, b = operands(core, draw, 2**20, rows=2)
+    assert share_of_bound(core.matmul(a, b), a, b, dtype) < 0.6
 
 
 def test_the_bound_is_nearly_reached_where_every_product_loses_the_same_bits():

@@ -236,6 +236,11 @@ def drops_one_term_in_65537(x, *, out, axis):
     out[...] = x[:, :-1].sum(axis)
 
 
+@mutant("tile remainder", "matmul", case={"a": [4, 65536], "b": [65536, 4], "dtype": "float16", "values": "positive"})
+def drops_one_split_k_part_in_128(a, b, *, out):
+    out[...] = wide(a[:, 512:]) @ wide(b[512:])
+
+
 @mutant("tile remainder", "attention")
 def leaves_the_last_key_tile_unmasked(q, k, v, *, out, causal):
     k, v = (np.pad(t, [(0, 0), (0, 0), (0, -t.shape[2] % 16), (0, 0)]) for t in (k, v))
