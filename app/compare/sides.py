@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from app.db.statements import batches, fetch
 from app.db.tables import CaseRow, Environment, ResultRow, Run, RunState, Series
 from app.errors import NotFound
-from app.results.history import ORDER, is_excluded, is_retired, last_result_id
+from app.results.history import ORDER, is_excluded, is_retired
 from app.results.queries import facts_by_id, whole_results
 from app.rules.case_filter import REMEASURES_LABEL, CaseFilter
 from app.rules.comparison import Measurement, SeriesKey
@@ -21,7 +21,7 @@ from app.runs.queries import is_of_suite, suite_of
 from opsuite.errors import InputError
 from opsuite.schema import brief
 
-RUNS_READ = 20  # of one suite, to find the newest for each device
+_RUNS_READ = 20  # of one suite, to find the newest for each device
 _LONGEST_ID = 18
 _NEVER = datetime.min.replace(tzinfo=UTC)
 _COLUMNS = (
@@ -39,7 +39,6 @@ class Side:
     track: str = MAIN_TRACK
     backend: str | None = None
     device: str | None = None
-    before_run: int | None = None  # the track as it was before this run
 
 
 class RunContents(NamedTuple):
@@ -50,7 +49,7 @@ class RunContents(NamedTuple):
     last_measured: datetime
 
     def cases_on(self, backend: str, device: str) -> set[str]:
-        return {key[0] for key in self.keys if key[2:] == (backend, device)}
+        return {key.case_id for key in self.keys if (key.backend, key.device) == (backend, device)}
 
 
 def parse_side(field: str, text: str, track: str = MAIN_TRACK, device: str | None = None) -> Side:
@@ -86,9 +85,9 @@ def read_side(session: Session, side: Side, backends: Collection[str] = ()) -> l
     where += [Series.device == side.device] if side.device else []
     if side.run_id is not None:
         return read_results(session, ResultRow.run_id == side.run_id, *where)
-    last = Series.latest_result_id if side.before_run is None else last_result_id(session, side.before_run)
-    found = read_results(session, ResultRow.id == last, Series.track == side.track, ~is_retired(), *where)
-    dropped = set(_dropped_series(session, found, side))
+    where += [ResultRow.id == Series.latest_result_id, Series.track == side.track, ~is_retired()]
+    found = read_results(session, *where)
+    dropped = set(_dropped_series(session, found))
     return [result for result in found if result.series_id not in dropped]
 
 
@@ -117,19 +116,18 @@ def contents_of(session: Session, run: Run) -> RunContents:
         query = query.join(ResultRow.series).join(ResultRow.environment).where(ResultRow.run_id == run.id)
         rows: Sequence[Any] = session.connection().execute(query).all()
         last = max((row[5] for row in rows), default=_NEVER)
-        remembered[run.id] = RunContents({tuple(row[:4]) for row in rows}, {row[4] for row in rows}, last)
+        remembered[run.id] = RunContents({SeriesKey._make(row[:4]) for row in rows}, {row[4] for row in rows}, last)
     return remembered[run.id]
 
 
-def _dropped_series(session: Session, latest: Sequence[Measurement], side: Side) -> Iterator[int]:
+def _dropped_series(session: Session, latest: Sequence[Measurement]) -> Iterator[int]:
     """Those whose case a later run of the same suite no longer holds. A track keeps their results for good."""
     by_run: dict[int, dict[tuple[str, str], list[Measurement]]] = defaultdict(lambda: defaultdict(list))
     for result in latest:
         by_run[result.run_id][result.backend, result.device].append(result)
-    for run in (
-        run for batch in batches(by_run) for run in session.scalars(select(Run).where(Run.id.in_(batch))).all()
-    ):
-        successors = _later_runs_of_suite(session, run, side.before_run)
+    runs = [run for batch in batches(by_run) for run in session.scalars(select(Run).where(Run.id.in_(batch)))]
+    for run in runs:
+        successors = _later_runs_of_suite(session, run)
         for target, results in by_run[run.id].items():
             for later in successors:
                 old, new = contents_of(session, run), contents_of(session, later)
@@ -143,18 +141,18 @@ def _dropped_series(session: Session, latest: Sequence[Measurement], side: Side)
                     break
 
 
-def _later_runs_of_suite(session: Session, run: Run, before: int | None) -> Sequence[Run]:
+def _later_runs_of_suite(session: Session, run: Run) -> Sequence[Run]:
     """Newest first. On a branch, unnamed files count as one suite, and so do lists of cases that name a new commit."""
     original = run.labels.get(REMEASURES_LABEL, "")
     suite = suite_of((is_run_number(original) and session.get(Run, int(original))) or run)
     if suite is None and (run.track == MAIN_TRACK or run.explore):
         return []
     query = select(Run).filter_by(track=run.track, state=RunState.DONE).where(Run.id > run.id, Run.explore.is_(None))
-    query = query.where(is_of_suite(suite), *([Run.id < before] if before else []))
+    query = query.where(is_of_suite(suite))
     query = query.where((Run.backend == run.backend) | Run.backend.is_(None)) if run.backend else query
     return [
         later
-        for later in session.scalars(query.order_by(Run.id.desc()).limit(RUNS_READ))
+        for later in session.scalars(query.order_by(Run.id.desc()).limit(_RUNS_READ))
         if suite
         or later.import_format
         or (later.commit not in (None, run.commit) and REMEASURES_LABEL not in later.labels)

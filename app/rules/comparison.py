@@ -19,8 +19,16 @@ from opsuite.results import Result, Status
 _WIDEST_RATIO = 1e18  # an import can claim any time, and JSON has no infinity
 _RANK = {verdict: rank for rank, verdict in enumerate(PairVerdict)}
 
-SeriesKey = tuple[str, str, str, str]  # case id, variant, backend and device
 NoiseBasis = Literal["history", "intervals"]
+
+
+class SeriesKey(NamedTuple):
+    """What the results of one series share, whatever the track."""
+
+    case_id: str
+    variant: str
+    backend: str
+    device: str
 
 
 class Measurement(NamedTuple):
@@ -67,8 +75,7 @@ class Measurement(NamedTuple):
 
     @property
     def key(self) -> SeriesKey:
-        """What the results of one series share, whatever the track."""
-        return self[:4]
+        return SeriesKey._make(self[:4])
 
     @property
     def trusted_s(self) -> float | None:
@@ -117,13 +124,13 @@ def pair_up(base: Sequence[Measurement], head: Sequence[Measurement]) -> list[Pa
     else:
         before, after = ({found.key: found for found in side} for side in (base, head))
         any_device = len(_devices(base)) == len(_devices(head)) == 1 and base[0].device != head[0].device
-    width = 3 if any_device else 4
+    matched = slice(-1 if any_device else None)  # the device is a key's last part
     counterparts = defaultdict(list)
     for key, found in before.items():
-        counterparts[key[:width]].append(found)
-    pairs: list[Pair] = [(old, new) for key, new in after.items() for old in counterparts.get(key[:width], [None])]
-    paired = {key[:width] for key in after}
-    return pairs + [(old, None) for key, old in before.items() if key[:width] not in paired]
+        counterparts[key[matched]].append(found)
+    pairs: list[Pair] = [(old, new) for key, new in after.items() for old in counterparts.get(key[matched], [None])]
+    paired = {key[matched] for key in after}
+    return pairs + [(old, None) for key, old in before.items() if key[matched] not in paired]
 
 
 def is_across_backends(base: Sequence[Measurement], head: Sequence[Measurement]) -> bool:
@@ -194,7 +201,9 @@ def _interval(found: Measurement) -> tuple[float, float] | None:
 def _default_plans(side: Sequence[Measurement]) -> dict[SeriesKey, Measurement]:
     """Keyed without backend or variant. An import may have its default's result only under a variant's name."""
     named = [found for found in side if found.variant and found.whole and found.whole.default_plan]
-    return {(m.case_id, "", "", m.device): m for m in (*named, *(found for found in side if not found.variant))}
+    return {
+        SeriesKey(m.case_id, "", "", m.device): m for m in (*named, *(found for found in side if not found.variant))
+    }
 
 
 def _devices(side: Sequence[Measurement]) -> set[str]:

@@ -145,7 +145,7 @@ def test_a_tracked_case_joins_the_suites_and_schedules_that_it_fits(client, serv
         return get(client, f"/runs/{run_id}")["cases_total"]
 
     assert total(suite(client, "numpy")) == len(own) + 1
-    assert total(suite(client, "numpy", track="branch")) == total(suite(client, "cupy")) == len(own)
+    assert total(suite(client, "numpy", track="branch")) - 1 == total(suite(client, "cupy")) == len(own)
     assert total(suite(client, "numpy", ops=["tanh"])) == sum(case.op == "tanh" for case in load_suite("smoke"))
     assert total(start_run(client, "numpy")) == 1
     with service.database.write() as session:

@@ -216,6 +216,8 @@ def test_coverage_is_lost_only_within_what_was_asked_for(scene):
     assert "softmax x=2×4: the baseline ran it" in fewer.stdout
     assert conclusion(scene.gate(None, "--dtype", "float16", cases=(A, half))) == (0, "Passed: 1 unchanged.")
     assert conclusion(scene.gate(cases=(A, B, half), against="1")) == (1, "Blocked: 1 lost coverage, 3 unchanged.")
+    back = scene.gate(taking(2.0), "--dtype", "float64", cases=[{**A, "dtype": "float64"}])
+    assert conclusion(back) == (1, "Blocked: 1 slower.")
     subset = scene.gate(cases=[A], name="one.json")
     assert (subset.exit_code, "The baseline has no run of one.json" in subset.stdout) == (0, True)
 

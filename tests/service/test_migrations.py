@@ -14,10 +14,10 @@ from sqlalchemy import column, insert, inspect, select, table, text, update
 import migrations
 from app.db.database import Database
 from app.db.migrate import upgrade
-from app.db.tables import Base, Schedule
+from app.db.tables import Base, Schedule, Series
 from app.server.application import create_app
 from opsuite.errors import InputError
-from tests.service.calls import SOFTMAX, import_lines, items, line, send, start_run
+from tests.service.calls import H100, SOFTMAX, hours_from_now, import_lines, items, line, send, start_run
 
 REVISIONS = sorted(path.name[:4] for path in Path(migrations.__file__).with_name("versions").glob("0*.py"))
 LISTS = ("/runs", "/runs/1/results", "/series", "/series/1/history", "/alerts", "/schedules")
@@ -62,6 +62,40 @@ def test_an_upgrade_keeps_every_answer(client, service, empty, revision):
     assert differences_from_the_models(empty) == []
     upgraded = TestClient(create_app(replace(service, database=empty)))
     assert {path: items(upgraded, path) for path in LISTS} == answers
+
+
+def test_series_that_a_no_break_space_had_split_are_merged(client, service, empty):
+    import_lines(client, line(day=1), line(day=3, device="twin"), line(day=1, device="alone"))
+    import_lines(client, line("fail", day=2), line("fail", day=4, device="twin"), line("fail", day=2, device="alone"))
+    ids = {series["device"]: series["id"] for series in items(client, "/series")}
+    for device in (H100, "twin"):
+        send(client, "PUT", "/thresholds", series_id=ids[device], min_change=0.2)
+    send(client, "POST", "/mutes", series_id=ids["twin"], until=hours_from_now(1), note="known")
+    send(client, "POST", "/schedules", name="n", cron="0 2 * * *", run={"backend": "numpy", "suite": "smoke"})
+    with service.database.write() as session:  # as the release stored them
+        for device, spelled in {"twin": H100.replace(" ", "\u00a0"), "alone": "NVIDIA\u202fT4\u200b"}.items():
+            session.execute(update(Series).where(Series.device == device).values(device=spelled))
+        order = session.scalars(select(Schedule.run)).one()
+        session.execute(update(Schedule).values(run=order | {"track": "a\u00a0b"}))
+
+    upgrade(empty, "0004")
+    copy_what_fits(service.database, empty)
+    upgrade(empty)
+
+    upgraded = TestClient(create_app(replace(service, database=empty)))
+    merged, alone = items(upgraded, "/series")
+    assert (merged["device"], merged["latest"]["measured_at"][:10], alone["device"]) == (
+        H100,
+        "2026-01-04",
+        "NVIDIA T4",
+    )
+    history = items(upgraded, f"/series/{merged['id']}/history")
+    assert [result["status"] for result in history] == ["pass", "fail", "pass", "fail"]
+    assert [rule["series_id"] for path in ("/thresholds", "/mutes") for rule in items(upgraded, path)] == [1, 1]
+    for alert in items(upgraded, "/alerts"):
+        assert alert["series_count"] == len(items(upgraded, "/series", alert=alert["id"])) > 0
+    with empty.read() as session:
+        assert session.scalars(select(Schedule.run)).one()["track"] == "a b"
 
 
 def test_a_schedule_from_before_explorations_is_shown(client, service):

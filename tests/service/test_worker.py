@@ -4,7 +4,7 @@ import pytest
 
 from app import fleet
 from opsuite.runner import BackendInfo, Runner
-from tests.service.calls import H100, counts, get, items, softmaxes, start_run
+from tests.service.calls import H100, counts, get, items, send, softmaxes, start_run
 from workers.worker import Worker
 
 
@@ -40,6 +40,16 @@ def test_a_bad_kernel_costs_one_case_and_a_broken_plugin_fails_the_run(client, w
     run = get(client, f"/runs/{run_id}")
     assert run["state"] == "failed"
     assert "no_such_module" in run["reason"]
+
+
+def test_a_request_for_graph_replay_reaches_the_runner_from_a_run_or_a_schedule(client, worker):
+    order = {"backend": "mine", "cases": softmaxes(1), "cuda_graph": True}
+    schedule = send(client, "POST", "/schedules", name="nightly", cron="0 2 * * *", run=order)
+    run = send(client, "POST", "/runs", **schedule["run"])
+    worker.drain()
+    [result] = items(client, f"/runs/{run['id']}/results")
+    assert (run["cuda_graph"], result["status"], "CUDA graph" in result["reason"]) == (True, "unsupported", True)
+    assert 'name="cuda_graph" checked' in client.get(f"/runs/new?result={result['id']}").text
 
 
 def test_a_plugins_op_is_known_from_its_announcement(client, worker):
