@@ -9,7 +9,6 @@ import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
-from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 from unittest import mock
@@ -60,23 +59,19 @@ def _load(driver):
 
 @pytest.fixture(scope="session")
 def isolated(driver):
-    """Calls a function in a process that has the stand-in driver and the installed cuDNN."""
+    """Calls a function in a process that has the stand-in driver and the installed cuDNN, and plans for the H100."""
     with _process(driver) as call:
         yield call
 
 
-@pytest.fixture(scope="session")
-def with_newest(driver):
-    """The same with the newest cuDNN."""
-    libraries = NEWEST_CUDNN / "nvidia" / "cudnn" / "lib"
+@pytest.fixture(params=["installed", "newest"])
+def with_each_cudnn(request, driver):
+    """The same in a fresh process, for another GPU: cuDNN keeps some limits of the first GPU that it plans for."""
+    wheels = find_header("cudnn.h").parents[3] if request.param == "installed" else NEWEST_CUDNN
+    libraries = wheels / "nvidia" / "cudnn" / "lib"
     if not libraries.exists():
-        pytest.skip(f"needs a second cuDNN: pip install --no-deps --target {NEWEST_CUDNN} nvidia-cudnn-cu13")
+        pytest.skip(f"needs a second cuDNN: pip install --no-deps --target {wheels} nvidia-cudnn-cu13")
     with _process(driver, LD_LIBRARY_PATH=str(libraries)) as call:
-        (wheel,) = metadata.distributions(path=[str(NEWEST_CUDNN)])
-        assert wheel.version.startswith(call(library.versions)["cudnn"] + "."), "another cuDNN was loaded"
+        loaded = call(library.versions)["cudnn"]
+        assert any(wheels.glob(f"nvidia_cudnn_cu*-{loaded}.*.dist-info")), f"cuDNN {loaded} is not the one in {wheels}"
         yield call
-
-
-@pytest.fixture(params=["isolated", "with_newest"], ids=["installed", "newest"])
-def with_each_cudnn(request):
-    return request.getfixturevalue(request.param)

@@ -47,18 +47,11 @@ def test_only_tf32_may_use_tensor_cores(isolated):
     assert not tf32 & lossy
 
 
-@pytest.mark.parametrize("model", ["t4", "a100", "rtx4090"])
-def test_winograd_and_fft_plans_are_marked_and_no_others(with_each_cudnn, model):
-    transforms = with_each_cudnn(transform_by_variant, CONVOLUTION, model)
-    noted = with_each_cudnn(plans_noted, "WINOGRAD", model) | with_each_cudnn(plans_noted, "FFT", model)
+def test_winograd_and_fft_plans_are_marked_and_keep_their_rank(with_each_cudnn):
+    transforms = with_each_cudnn(transform_by_variant, CONVOLUTION, "t4")
+    noted = with_each_cudnn(plans_noted, "WINOGRAD", "t4") | with_each_cudnn(plans_noted, "FFT", "t4")
     assert {variant for variant, transform in transforms.items() if transform} == noted != set()
-
-
-def test_a_transform_keeps_its_rank(isolated):
-    case = next(case for case in distinct_calls("smoke") if case["op"] == "conv2d.dgrad")
-    default, *others = isolated(transform_by_variant, case, "t4").values()
-    assert default
-    assert not all(others)
+    assert next(iter(transforms)) in noted != set(transforms)
 
 
 def approximating(cases):

@@ -5,6 +5,7 @@ import pytest
 from opsuite.results import Fault, Status
 from tests.repro.bundles import complaints, result_of, run_in_this_process
 from tests.suite.kernels.mutants import MUTANTS
+from tests.suite.kernels.sound import fft_conv
 from tests.suite.support import backend_of, judge, suite
 
 AWKWARD = [
@@ -58,3 +59,13 @@ def test_the_bound_is_the_one_that_the_plan_was_held_to(transform):
     verdict = judge(backend_of("matmul", within_only_the_wider_bound, transform=transform), case).status
     assert verdict is (Status.PASS if transform else Status.FAIL)
     assert run_in_this_process(result, with_kernel(within_only_the_wider_bound)).code == (0 if transform else 1)
+
+
+def test_the_script_lets_a_transform_spread_a_nan_no_further_than_the_judge_does():
+    case = {"op": "conv2d", "x": [4, 8, 3, 5], "w": [8, 8, 3, 3], "values": "special"}
+
+    def all_nan(x, w, *, out):
+        out[...] = float("nan")
+
+    result = judge(backend_of("conv2d", all_nan, transform=True), case)
+    assert [run_in_this_process(result, with_kernel(kernel)).code for kernel in (all_nan, fft_conv)] == [1, 0]
