@@ -31,6 +31,9 @@ class Tensor:
     strides: Shape | None = None  # in elements; by default it is contiguous. A case's `layout` overrides them
     offset: int = 0  # in elements, from an aligned address
     content: Array | None = field(default=None, compare=False, repr=False)  # a NumPy array to use instead of drawing
+    # The axes of an input along which the op adds, or takes a maximum. Of a product's two operands, one is enough.
+    reduced: tuple[int, ...] = ()
+    maskable: bool = False  # along those axes, −∞ (in a boolean mask, False) leaves an element out
 
     def __post_init__(self) -> None:
         if self.dtype is not None and self.dtype not in TENSOR_DTYPES:
@@ -145,7 +148,8 @@ def with_gradient(forward: Op, reference: Callable[..., Any], *inputs: str) -> t
             for t in base.inputs
             if t.name in inputs
         )
-        dy = Tensor("dy", y.shape, "weight", y.split, dtype=y.dtype)
+        reduces = any(t.reduced or (t.name in inputs and t.size != y.size) for t in base.inputs)
+        dy = Tensor("dy", y.shape, "weight", y.split, dtype=y.dtype, reduced=tuple(range(len(y.shape))) * reduces)
         return replace(base, inputs=(*base.inputs, dy), outputs=gradients, flops=2 * base.flops)
 
     summary = f"Gradient of {forward.name} with respect to {', '.join(inputs)}"
