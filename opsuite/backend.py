@@ -126,6 +126,10 @@ def _approximate_functions(declared: str | Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(set(names)))
 
 
+def _knows(function: Callable[..., Any], problem: Problem, key: str) -> bool:
+    return not problem.op.params[key].late or key in inspect.signature(function).parameters
+
+
 @dataclass(frozen=True)
 class _KernelPlanner:
     function: Callable[..., Any]
@@ -134,8 +138,10 @@ class _KernelPlanner:
     declared: Mapping[str, Any]  # fields of the plan
 
     def __call__(self, problem: Problem) -> Iterator[Plan]:
-        case = problem.case
-        size = self.workspace(**case.shapes, **case.params) if self.workspace else 0
+        size = 0
+        if self.workspace:
+            known = {key: value for key, value in problem.case.params.items() if _knows(self.workspace, problem, key)}
+            size = self.workspace(**problem.case.shapes, **known)
         ran = f"{getattr(self.function, '__module__', None) or 'kernel'}.{self._name}"
         yield Plan(ran, partial(self._bind, problem), workspace_bytes=size, guard_allocations=True, **self.declared)
 
@@ -149,20 +155,21 @@ class _KernelPlanner:
             function = partial(self.function, workspace=operands.workspace) if self.workspace else self.function
             launch = operands.convention(function, operands.inputs)
         else:
-            launch = partial(self.function, *operands.inputs, **self._keywords(problem, operands))
+            inputs, params = problem.arguments(operands.inputs)
+            launch = partial(self.function, *inputs, **self._keywords(problem, operands, params))
         if self.setup and not callable(launch := launch()):
             raise TypeError(f"with setup=True, {self._name} must return the function to call, not {brief(launch)}")
         return launch
 
-    def _keywords(self, problem: Problem, operands: Operands) -> dict[str, Any]:
+    def _keywords(self, problem: Problem, operands: Operands, params: Mapping[str, Any]) -> dict[str, Any]:
         # A kernel written before a parameter existed still runs the cases that leave it at its default.
-        for key in problem.case.params:
-            if key in problem.case.canonical and not self._takes(key):
+        taken = {key: params[key] for key in params if self._takes(key) and _knows(self.function, problem, key)}
+        for key, param in problem.op.params.items():
+            if key in problem.case.canonical and key not in taken and param.kind != "lengths":
                 raise Unsupported(f"the kernel {self._name} takes no `{key}`")
         keywords = {"out": operands.outputs[0] if len(operands.outputs) == 1 else operands.outputs}
-        keywords |= problem.case.params
         keywords |= {"workspace": operands.workspace} if self.workspace else {}
-        return {key: value for key, value in keywords.items() if self._takes(key)}
+        return {key: value for key, value in keywords.items() if self._takes(key)} | taken
 
     def _takes(self, keyword: str) -> bool:
         return keyword in self._accepted or any(p.kind is p.VAR_KEYWORD for p in self._accepted.values())

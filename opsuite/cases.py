@@ -132,11 +132,12 @@ def _parse_params(raw: Mapping[str, Any], schema: Schema, tensor_rank: int) -> t
         default = params[param.default_from] if param.default_from else param.default
         if default is not None:
             default = param.parse(key, default, tensor_rank)
-        use_default = raw.get(key) is None and default is not None
-        value = default if use_default else param.parse(key, _required(raw, key, schema.name), tensor_rank)
+        use_default = raw.get(key) is None and (default is not None or param.optional)
+        value: Any = default if use_default else param.parse(key, _required(raw, key, schema.name), tensor_rank)
         params[key] = value
         if value != default:
-            non_default[key] = _collapse(value) if isinstance(value, tuple) else value
+            spelt = list(value) if isinstance(value, tuple) else value
+            non_default[key] = _collapse(value) if param.kind == "spatial" else spelt
     return params, non_default
 
 

@@ -1,7 +1,9 @@
 """A case joined with its op: everything that a backend needs to plan, before any memory exists."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -48,6 +50,13 @@ class Problem:
     @cached_property
     def outputs(self) -> tuple[Placement, ...]:
         return tuple(self._place(tensor) for tensor in self.signature.outputs)
+
+    def arguments(self, inputs: Iterable[Any]) -> tuple[list[Any], dict[str, Any]]:
+        """What a kernel or a reference takes by position, and by keyword: the parameters and the optional inputs."""
+        optional = {key for key, param in self.op.params.items() if param.kind == "shape"}
+        named = [(tensor.name, array) for tensor, array in zip(self.signature.inputs, inputs, strict=True)]
+        positional = [array for name, array in named if name not in optional]
+        return positional, {**self.case.params, **{name: array for name, array in named if name in optional}}
 
     def _place(self, tensor: Tensor) -> Placement:
         layout = self.case.layout

@@ -12,18 +12,25 @@ Shape = tuple[int, ...]
 
 MAX_RANK = 8
 MAX_EXTENT = 2**40
+MAX_LENGTHS = 4096
 
 
 @dataclass(frozen=True)
 class Param:
-    """One parameter of an op. With neither `default` nor `default_from`, a case must give it."""
+    """One parameter of an op. A case must give it, unless it has a `default` or a `default_from`, or is `optional`.
 
-    kind: Literal["int", "float", "bool", "choice", "spatial", "axis"]
+    A "shape" is that of the input with the same name, which kernels then get by keyword in the parameter's place.
+    "lengths" are those of a ragged batch's members. Kernels find them in a tensor, and need not take the parameter.
+    """
+
+    kind: Literal["int", "float", "bool", "choice", "spatial", "axis", "shape", "lengths"]
     default: float | bool | str | None = None
     minimum: float | None = None
     choices: tuple[str, ...] = ()
     rank: int = 0  # how many numbers a spatial parameter holds
     default_from: str | None = None  # an earlier parameter whose value is the default
+    optional: bool = False  # it is None where a case leaves it out
+    late: bool = False  # the op had kernels before it, so it goes only to those that name it, and not into **keywords
 
     def parse(self, key: str, value: object, tensor_rank: int) -> Any:
         match self.kind:
@@ -42,6 +49,13 @@ class Param:
                 if len(numbers) != self.rank:
                     raise InputError(key, f"must be one number or a list of {self.rank}, not {brief(value)}")
                 return tuple(parse_int(key, number, self.minimum) for number in numbers)
+            case "shape":
+                return parse_shape(key, value)
+            case "lengths":
+                lengths = value if isinstance(value, list | tuple) else [value]
+                if not 1 <= len(lengths) <= MAX_LENGTHS:
+                    raise InputError(key, f"must be one number or a list of 1 to {MAX_LENGTHS}, not {brief(value)}")
+                return tuple(parse_int(key, length, self.minimum or 0) for length in lengths)
             case "axis":
                 axis = parse_int(key, value)
                 if not -tensor_rank <= axis < tensor_rank:

@@ -77,6 +77,8 @@ class _Chooser:
 
     def _param(self, key: str, param: Param) -> Any:
         least = int(param.minimum or 0)
+        if param.kind in ("shape", "lengths") or (param.optional and not self._option(f"has {key}", (False, True))):
+            return None  # the op's space supplies shapes and lengths
         match param.kind:
             case "int":
                 return self._choose(Choice(key, "small", least, key=key))

@@ -122,9 +122,10 @@ class ComputedDraw(Draw):
             Bounded(widen(cut.of(array, tensor), upload), arithmetic)
             for array, tensor in zip(self.inputs, signature.inputs, strict=True)
         ]
+        positional, keywords = problem.arguments(inputs)
         try:
             with np.errstate(all="ignore"):
-                given = problem.op.reference(*inputs, **problem.case.params, **signature.constants)
+                given = problem.op.reference(*positional, **keywords, **signature.constants)
                 pairs = zip(given if isinstance(given, tuple) else [given], signature.results, strict=True)
                 targets = [(target_of(e, tensor.number_format(arithmetic.dtype)), tensor) for e, tensor in pairs]
         except (ReferenceFailed, Unsupported):

@@ -42,8 +42,10 @@ def backend_of(op, kernel, arrays="numpy", **registration):
 
 
 def reference_values(problem, inputs):
-    arguments = (Bounded(np.asarray(array, np.float64), Arithmetic(problem.dtype)) for array in inputs)
+    arguments, keywords = problem.arguments(
+        Bounded(np.asarray(array, np.float64), Arithmetic(problem.dtype)) for array in inputs
+    )
     with np.errstate(all="ignore"):
-        outputs = problem.op.reference(*arguments, **problem.case.params, **problem.signature.constants)
+        outputs = problem.op.reference(*arguments, **keywords, **problem.signature.constants)
     outputs = outputs if isinstance(outputs, tuple) else (outputs,)
     return [(output.values if isinstance(output, Expected) else output).value for output in outputs]

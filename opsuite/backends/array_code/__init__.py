@@ -29,8 +29,9 @@ def bind(xp: Any, problem: Problem, operands: Operands) -> Launch:
     def launch() -> None:
         # 16-bit inputs are widened, as a GPU kernel widens them in registers.
         inputs = [a if a.dtype.kind == "i" else a.astype(accumulator, copy=False) for a in operands.inputs]
+        positional, keywords = problem.arguments(inputs)
         try:
-            results = kernel(xp, problem.outputs[0].shape, *inputs, **problem.case.params)
+            results = kernel(xp, problem.outputs[0].shape, *positional, **keywords)
         except MemoryError as error:  # a convolution lays out every window, which can take many times its input
             raise Missing(f"the array code ran out of memory: {error}") from error
         for output, result in zip(operands.outputs, results if isinstance(results, tuple) else [results], strict=True):

@@ -15,7 +15,8 @@ def spell_array_code(problem: Problem, library: str) -> Spelling:
         array.astype(wide) if placement.storage.itemsize == 2 else array
         for array, placement in zip(inputs, problem.inputs, strict=True)
     ]
-    call = Code(name)(Code(library), problem.outputs[0].shape, *widened, **problem.case.params)
+    positional, keywords = problem.arguments(widened)
+    call = Code(name)(Code(library), problem.outputs[0].shape, *positional, **keywords)
     return Spelling(
         arrays="cupy" if library == "cupy" else "numpy",
         imports=[f"import {library}", f"from kernel import {name}"],

@@ -29,7 +29,10 @@ def spell_plugin(problem: Problem, result: Result, plugin: PluginSource | None) 
     pin = {"backend": result.backend, "op": problem.op.name, "variant": result.variant, "function": function or None}
     inputs, outputs = operands(problem)
     out = outputs[0] if len(outputs) == 1 else tuple(outputs)
-    bind = Code("kernel.bind")(Code("bench"), inputs, out, dict(problem.case.shapes), **problem.case.params)
+    (inputs, keywords), case = problem.arguments(inputs), problem.case
+    late = [key for key, param in problem.op.params.items() if param.late]
+    shapes = {**case.shapes, **{key: value for key, value in case.params.items() if keywords[key] is not value}}
+    bind = Code("kernel.bind")(Code("bench"), inputs, out, shapes, *late, **keywords)
     return Spelling(
         arrays=arrays,
         imports=["from support.plugin import load_kernel"],

@@ -45,15 +45,20 @@ class Kernel:
     variant: str | None
     workspace: Callable[..., int] | None
 
-    def bind(self, bench: Bench, inputs: list[Array], out: Array, shapes: dict[str, Any], /, **params: Any) -> Launch:
-        """The kernel gets only the keywords that it names."""
+    def bind(
+        self, bench: Bench, inputs: list[Array], out: Array, shapes: dict[str, Any], /, *late: str, **params: Any
+    ) -> Launch:
         keywords = {"out": out, **params}
         if self.workspace:
-            keywords["workspace"] = bench.workspace(self.workspace(**shapes, **params))
-        named = inspect.signature(self.function).parameters
-        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in named.values()):
-            keywords = {key: value for key, value in keywords.items() if key in named}
-        return partial(self.function, *inputs, **keywords)
+            keywords["workspace"] = bench.workspace(self.workspace(**_taken(self.workspace, params | shapes, late)))
+        return partial(self.function, *inputs, **_taken(self.function, keywords, late))
+
+
+def _taken(function: Function, keywords: dict[str, Any], late: tuple[str, ...]) -> dict[str, Any]:
+    """The keywords that a function names. With **keywords, it also gets the others that are not `late`."""
+    named = inspect.signature(function).parameters
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in named.values())
+    return {key: value for key, value in keywords.items() if key in named or (takes_any and key not in late)}
 
 
 _kernels: dict[tuple[str, str], list[Kernel]] = {}  # by backend and op
