@@ -61,7 +61,7 @@ def check(
         info = runner.describe(backend)
         with _results_file(out, inputs=[cases, known_issues, Path(suite or ""), *(plugin or ())]) as write:
             typer.echo(f"{count:,} case(s) on {backend}, {info.device}\n")
-            for case in chosen:
+            for case in runner.looking_ahead(chosen):
                 for result in runner.run(case, backend, options):
                     known.annotate(result)
                     report.add(case, result)

@@ -7,7 +7,7 @@ from opsuite.backend import Backend, plans
 from opsuite.devices.base import Device
 from opsuite.errors import MAX_REASON, Missing, ReferenceFailed, Unsupported, describe_error
 from opsuite.judging.judge import DRAWS, Judge
-from opsuite.judging.memory import draws_for
+from opsuite.judging.memory import DoneAhead, draws_for
 from opsuite.judging.reference import ComputedDraw
 from opsuite.plan import Plan
 from opsuite.problem import Problem
@@ -34,10 +34,16 @@ class Options:
 
 class Evaluation:
     def __init__(
-        self, problem: Problem, backend: Backend, device: Device, options: Options, progress: Progress | None = None
+        self,
+        problem: Problem,
+        backend: Backend,
+        device: Device,
+        options: Options,
+        progress: Progress | None = None,
+        ahead: DoneAhead | None = None,
     ) -> None:
         self._problem, self._backend, self._device, self._options = problem, backend, device, options
-        self._progress = progress or Progress()
+        self._progress, self._ahead = progress or Progress(), ahead
         self._draws: list[ComputedDraw] = []
 
     def results(self, done: Collection[str | None] = ()) -> Iterator[Result]:
@@ -79,7 +85,7 @@ class Evaluation:
         result.tolerance, result.kernel_variant = plan.tolerance.description, plan.variant
         try:
             if not self._draws:
-                self._draws = draws_for(self._problem, self._options.seed, self._device)
+                self._draws = draws_for(self._problem, self._options.seed, self._device, self._ahead)
             judge = Judge(self._draws, self._device, plan, self._progress)
             judge.examine()
             result.transform = bool(judge.plan.transform)

@@ -56,8 +56,8 @@ class Tensor:
 class Signature:
     """The tensors and work of one case.
 
-    Where every output has a `split` axis, a large case's reference is computed piece by piece, and on the GPU.
-    Inputs without one go whole to every piece.
+    Where any output has a `split` axis, a large case's reference is computed on the GPU. Where all have, it is
+    computed piece by piece. Inputs without one go whole to every piece.
 
     `build_inputs` makes the inputs that random numbers cannot, such as a page table. It takes a seeded NumPy generator
     and the drawn inputs by name, and returns arrays to take the place of some of them.

@@ -142,7 +142,7 @@ class Worker:
             if assignment.search:
                 Explorer(self._service, runner, assignment, run_case).carry_out(assignment.search)
             options = Options(timeout_s=self._service.settings.case_timeout_seconds, all_plans=assignment.all_plans)
-            for row in assignment.cases:
+            for row in runner.looking_ahead(assignment.cases):
                 results = run_case(parse_case(row.canonical, runner.catalog), options)
                 jobs.record_case(self._service, assignment.lease, row, results)
         except Stopping:

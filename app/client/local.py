@@ -76,10 +76,10 @@ class LocalBench(Bench):
 
     def _run(self, stage: str, ids: Collection[str], with_every_plan: Collection[str]) -> list[Result]:
         progress, counts, results = Progress(), Counter[str](), []
-        for done, key in enumerate(ids):
+        for done, case in enumerate(self._runner.looking_ahead(self._cases[key] for key in ids)):
             progress.show(stage, so_far(done, len(ids), counts))
-            options = replace(self._options, all_plans=key in with_every_plan)
-            for result in self._runner.run(self._cases[key], self._order.backend, options):
+            options = replace(self._options, all_plans=case.id in with_every_plan)
+            for result in self._runner.run(case, self._order.backend, options):
                 result.reason = result.reason and storable(result.reason)
                 counts[outcome(result)] += 1
                 results.append(result)

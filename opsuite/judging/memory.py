@@ -1,30 +1,36 @@
 """Drawing a case's inputs, unless it cannot fit in memory."""
 
+from collections.abc import Callable
+
 from opsuite.devices.base import Device
 from opsuite.devices.host import HostDevice
 from opsuite.judging.guards import guarded_bytes
 from opsuite.judging.judge import DRAWS
-from opsuite.judging.reference import KEPT_ELEMENTS, ComputedDraw, belongs_on_gpu, cuts
+from opsuite.judging.reference import KEPT_ELEMENTS, ComputedDraw, Cut, HostWork, belongs_on_gpu, cuts, units_in
+from opsuite.op import Signature
 from opsuite.problem import Problem
 
 REFERENCE_TEMPORARIES = 16  # float64 arrays the size of a piece, alive at once
 KERNEL_TEMPORARIES = 3  # float32 arrays the size of the largest tensor
 
 
-def draws_for(problem: Problem, seed: int, device: Device) -> list[ComputedDraw]:
+# Gives the host's work on the draw of this number, if that was done ahead.
+DoneAhead = Callable[[int], HostWork | None]
+
+
+def draws_for(problem: Problem, seed: int, device: Device, ahead: DoneAhead | None = None) -> list[ComputedDraw]:
     problem = problem.for_draw(seed, 0)
     require_memory(problem, device)
-    return [ComputedDraw(problem, seed, number, device.to_gpu) for number in range(DRAWS)]
+    return [
+        ComputedDraw(problem, seed, number, device.to_gpu, ahead(number) if ahead else None) for number in range(DRAWS)
+    ]
 
 
 def require_memory(problem: Problem, device: Device) -> None:
-    signature, cut = problem.signature, next(cuts(problem.signature))
+    signature = problem.signature
     tensors = (*signature.inputs, *signature.outputs)
-    sizes = [signature.scratch, *(tensor.size for tensor in tensors)]
-    piece = max(sizes) * cut.stop // cut.units
-    shared = sum(tensor.size for tensor in tensors if tensor.split is None)
     kept = min(sum(tensor.size for tensor in signature.results), KEPT_ELEMENTS)
-    reference = 8 * (REFERENCE_TEMPORARIES * piece + 3 * shared + 4 * kept)
+    reference = _working_bytes(signature, next(cuts(signature))) + 8 * 4 * kept
     # Each buffer has a copy to compare it with.
     on_device = 2 * sum(map(guarded_bytes, (*problem.inputs, *problem.outputs)))
     on_device += KERNEL_TEMPORARIES * 4 * max(tensor.size for tensor in tensors)
@@ -38,3 +44,21 @@ def require_memory(problem: Problem, device: Device) -> None:
     else:
         device.require_free(on_device)
         HostDevice().require_free(on_host)
+
+
+def host_work_bytes(problem: Problem) -> tuple[int, int]:
+    """About how much one draw's `HostWork` holds, and how much more it takes to make."""
+    signature = problem.signature
+    inputs = sum(tensor.size * tensor.storage(problem.dtype).itemsize for tensor in signature.inputs)
+    cut, share = next(cuts(signature)), 1
+    if belongs_on_gpu(signature):
+        cut, share = Cut(0, 1, units_in(signature)), units_in(signature)
+    kept = inputs + 3 * 8 * sum(tensor.size for tensor in signature.results) // share
+    return kept, kept + _working_bytes(signature, cut)
+
+
+def _working_bytes(signature: Signature, cut: Cut) -> int:
+    tensors = (*signature.inputs, *signature.outputs)
+    piece = max(signature.scratch, *(tensor.size for tensor in tensors)) * cut.stop // cut.units
+    shared = sum(tensor.size for tensor in tensors if tensor.split is None)
+    return 8 * (REFERENCE_TEMPORARIES * piece + 3 * shared)

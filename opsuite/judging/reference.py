@@ -32,7 +32,7 @@ class Cut:
     units: int
 
     def of(self, array: Array, tensor: Tensor) -> Array:
-        if tensor.split is None or self.units == 1:
+        if tensor.split is None or self.stop - self.first == self.units:
             return array
         per_unit = array.shape[tensor.split] // self.units
         return array[(slice(None),) * tensor.split + (slice(self.first * per_unit, self.stop * per_unit),)]
@@ -47,19 +47,31 @@ class Cut:
         ]
 
 
+def _split(signature: Signature) -> list[Tensor]:
+    return [tensor for tensor in (*signature.inputs, *signature.outputs) if tensor.split is not None]
+
+
+def units_in(signature: Signature) -> int:
+    """How many independent parts the results that have a split axis fall into."""
+    split = _split(signature)
+    if all(tensor.split is None for tensor in signature.results) or any(tensor.size == 0 for tensor in split):
+        return 1
+    return min(tensor.shape[tensor.split or 0] for tensor in split)
+
+
 def cuts(signature: Signature) -> Iterator[Cut]:
-    split = [tensor for tensor in (*signature.inputs, *signature.outputs) if tensor.split is not None]
-    if any(tensor.split is None for tensor in signature.results) or any(tensor.size == 0 for tensor in split):
-        return iter([Cut(0, 1, 1)])
-    units = min(tensor.shape[tensor.split or 0] for tensor in split)
-    step = max(1, PIECE_ELEMENTS * units // max(signature.scratch, *(tensor.size for tensor in split)))
+    units = units_in(signature)
+    # A result with no split, such as a weight's gradient, takes all the units at once.
+    if units == 1 or any(tensor.split is None for tensor in signature.results):
+        return iter([Cut(0, units, units)])
+    step = max(1, PIECE_ELEMENTS * units // max(signature.scratch, *(tensor.size for tensor in _split(signature))))
     return (Cut(first, min(first + step, units), units) for first in range(0, units, step))
 
 
 def belongs_on_gpu(signature: Signature) -> bool:
     """Whether a reference is slow on the host, and has a piece small enough for the host to check."""
     large = signature.flops > HOST_FLOPS or any(tensor.size > HOST_ELEMENTS for tensor in signature.inputs)
-    return large and next(cuts(signature)).units > 1
+    return large and units_in(signature) > 1
 
 
 def target_of(expected: Bounded | Expected, dtype: DType) -> Target:
@@ -83,16 +95,37 @@ def target_of(expected: Bounded | Expected, dtype: DType) -> Target:
     return Target(value, bound, dtype.largest, expected.free, expected.leeway, totals, expected.spoilable)
 
 
+@dataclass(frozen=True)
+class HostWork:
+    """The part of a draw that keeps a GPU waiting, and that another process can therefore do ahead."""
+
+    inputs: list[Array]
+    last_unit: list[Target | None] | None = None  # for the spot check, where the reference belongs on the GPU
+    pieces: list[list[Piece]] | None = None  # otherwise the reference itself, for a plan that declares nothing
+
+
+def do_host_work(problem: Problem, seed: int, number: int) -> HostWork:
+    draw = ComputedDraw(problem, seed, number, to_gpu=None)
+    if belongs_on_gpu(problem.signature):
+        return HostWork(draw.inputs, last_unit=draw.last_unit())
+    return HostWork(draw.inputs, pieces=list(draw.pieces_in(Arithmetic(problem.dtype))))
+
+
 class ComputedDraw(Draw):
     """Inputs from the case and the seed, and targets from the op's reference."""
 
-    def __init__(self, problem: Problem, seed: int, number: int, to_gpu: Upload | None) -> None:
+    def __init__(
+        self, problem: Problem, seed: int, number: int, to_gpu: Upload | None, done: HostWork | None = None
+    ) -> None:
         self.problem = problem = problem.for_draw(seed, number)
-        self.inputs = make_inputs(problem, seed, number)
+        done = done or HostWork(make_inputs(problem, seed, number))
+        self.inputs, self._last_unit = done.inputs, done.last_unit
         self.input_placements, self.output_placements = problem.inputs, problem.outputs
         self.convention = problem.signature.convention
         self.upload = to_gpu if to_gpu and belongs_on_gpu(problem.signature) else None
-        self._kept: dict[Arithmetic, list[list[Piece]]] = {}
+        self._kept: dict[Arithmetic, list[list[Piece]]] = (
+            {Arithmetic(problem.dtype): done.pieces} if done.pieces else {}
+        )
         self._spot_checked = False
 
     def pieces(self, plan: Plan) -> Iterator[list[Piece]]:
@@ -107,6 +140,16 @@ class ComputedDraw(Draw):
         if arithmetic not in self._kept:
             self._kept[arithmetic] = list(self._compute(arithmetic))
         return iter(self._kept[arithmetic])
+
+    def last_unit(self) -> list[Target | None]:
+        """On the host, for each result that has a split. It lies at the highest addresses, where indices overflow."""
+        if self._last_unit is None:
+            signature = self.problem.signature
+            units = units_in(signature)
+            targets = self._targets(Cut(units - 1, units, units), Arithmetic(DTYPES["float64"]), upload=None)
+            pairs = zip(targets, signature.results, strict=True)
+            self._last_unit = [None if tensor.split is None and units > 1 else target for target, tensor in pairs]
+        return self._last_unit
 
     def _compute(self, arithmetic: Arithmetic) -> Iterator[list[Piece]]:
         signature = self.problem.signature
@@ -138,11 +181,11 @@ class ComputedDraw(Draw):
         return [target for target, _ in targets]
 
     def _spot_check(self, cut: Cut, targets: list[Target]) -> None:
-        """Compute the last unit again on the host: it lies at the highest addresses, where indices overflow."""
-        units, in_piece = cut.units, cut.stop - cut.first
-        on_host = self._targets(Cut(units - 1, units, units), Arithmetic(DTYPES["float64"]), upload=None)
+        in_piece = cut.stop - cut.first
         last = Cut(in_piece - 1, in_piece, in_piece)
-        for host, gpu, tensor in zip(on_host, targets, self.problem.signature.results, strict=True):
+        for host, gpu, tensor in zip(self.last_unit(), targets, self.problem.signature.results, strict=True):
+            if host is None:
+                continue
             # The case's dtype may tie a subnormal with zero, where the host's float64 tells them apart.
             leeway = None if gpu.leeway is None else last.of(gpu.leeway, tensor).get()
             if not np.all(replace(host, leeway=leeway).shares(last.of(gpu.value, tensor).get()) <= 1):

@@ -6,6 +6,7 @@ import os
 import socket
 import sys
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -25,6 +26,7 @@ from opsuite.progress import Progress
 from opsuite.results import Json, Result, Status
 from opsuite.runner.info import NO_GPU, BackendInfo
 from opsuite.runner.parent_death import die_with_parent
+from opsuite.runner.work_ahead import WorkAhead
 from opsuite.timing.telemetry import monitor_for
 from opsuite.version import __version__
 
@@ -34,6 +36,7 @@ class Child:
         self._replies = replies
         self._plugins = Plugins(plugin_paths)
         self._described: dict[str, BackendInfo] = {}
+        self._work_ahead = WorkAhead()
 
     def hello(self) -> Json:
         schemas = [op.to_json() for op in self._plugins.ops.values()]
@@ -56,7 +59,7 @@ class Child:
             self._described[backend] = self._probe(self._backend(backend))
         return asdict(self._described[backend])
 
-    def run(self, case: Json, backend: str, options: Json, done: list[str | None]) -> Json:
+    def run(self, case: Json, backend: str, options: Json, done: list[str | None], upcoming: list[Json]) -> Json:
         self.describe(backend)
         info, kernels, chosen = self._described[backend], self._backend(backend), Options(**options)
         try:
@@ -70,7 +73,13 @@ class Child:
         device = open_device(kernels.arrays, kernels.device)
         progress = Progress(lambda phase, attempt: _send(self._replies, phase=phase, attempt=vars(attempt)))
         problem = Problem(parsed, self._plugins.ops[parsed.op])
-        for result in Evaluation(problem, kernels, device, chosen, progress).results(done):
+        ahead = None
+        if device.kind == "gpu":
+            self._work_ahead.expect([each for each in (case, *upcoming) if each.get("op") in info.ops], chosen.seed)
+            ahead = partial(self._work_ahead.take, case, chosen.seed)
+        else:
+            self._work_ahead.close()  # it would disturb a CPU's timings
+        for result in Evaluation(problem, kernels, device, chosen, progress, ahead).results(done):
             result.env = info.env
             _send(self._replies, result=result.to_json())
             # The default's result is repeated under its variant's name, and the next process goes on from that.

@@ -1,10 +1,12 @@
 """Running cases in a runner process, and replacing it when it crashes, hangs or is spoiled."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
+from itertools import islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self, TypeVar
 
 from opsuite.cases import Case, suggest
 from opsuite.errors import InputError, RunnerError
@@ -18,6 +20,15 @@ from opsuite.schema import Schema, brief
 
 START_TIMEOUT_S = 300.0
 OWN_WORK_TIMEOUT_S = 900.0  # a slow reference is not the kernel's timeout
+LOOK_AHEAD = 50  # cases: enough to hide one whose reference takes the host seconds
+
+
+class _HasCanonical(Protocol):
+    @property
+    def canonical(self) -> Json: ...
+
+
+CaseT = TypeVar("CaseT", bound=_HasCanonical)
 
 
 class Runner:
@@ -27,6 +38,7 @@ class Runner:
         self._plugins, self._python, self._env = [Path(p).absolute() for p in plugins], python, env or {}
         self._process: RunnerProcess | None = None
         self._hello: Json = {}
+        self._upcoming: list[Json] = []
         self._described: dict[str, BackendInfo] = {}
 
     def __enter__(self) -> Self:
@@ -67,6 +79,19 @@ class Runner:
         """`explore.choices.build`, in the one process that has a plugin's op."""
         return self._ask(do="build", op=op, numbers=numbers)
 
+    def looking_ahead(self, cases: Iterable[CaseT]) -> Iterator[CaseT]:
+        """The same cases. While each is run on a GPU, the host makes the inputs and references of those to come."""
+        rest = iter(cases)
+        window = deque(islice(rest, LOOK_AHEAD))
+        try:
+            while window:
+                case = window.popleft()
+                window.extend(islice(rest, 1))
+                self._upcoming = [upcoming.canonical for upcoming in window]
+                yield case
+        finally:
+            self._upcoming = []
+
     def run(self, case: Case, backend: str, options: Options) -> list[Result]:
         """The default's result, then those of the variants. Nothing that a kernel does makes this raise."""
         results: list[Result] = []
@@ -93,7 +118,10 @@ class Runner:
         """Add the results that are still missing. False if the process did not survive."""
         info, process = self.describe(backend), self._started()
         done = [result.variant for result in results]
-        process.send(do="run", case=case.canonical, backend=backend, options=asdict(options), done=done)
+        upcoming = self._upcoming if info.device_kind == "gpu" else []
+        process.send(
+            do="run", case=case.canonical, backend=backend, options=asdict(options), done=done, upcoming=upcoming
+        )
         phase, attempt = Phase.JUDGING, Attempt(is_default=not results)
         try:
             while True:

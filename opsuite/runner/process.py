@@ -21,12 +21,16 @@ import importlib.util, sys
 spec = importlib.util.spec_from_file_location("opsuite", sys.argv.pop(1))
 sys.modules["opsuite"] = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(sys.modules["opsuite"])
-from opsuite.runner.child import main
-main()
+importlib.import_module(sys.argv.pop(1)).main()
 """
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _POLL_S = 0.5
 _LAST_WORDS = 600
+
+
+def command_to_run(python: str, module: str) -> list[str]:
+    """Calls the module's `main`."""
+    return [python, "-P", "-u", "-c", _BOOT, str(Path(__file__).parents[1] / "__init__.py"), module]
 
 
 class Died(Exception):
@@ -45,10 +49,9 @@ class RunnerProcess:
         settings = {"KINETO_LOG_LEVEL": "6", **os.environ, **env}
         # CPU timings are comparable only at a fixed thread count.
         settings |= dict.fromkeys(_THREAD_SETTINGS, settings.get("OPWATCH_CPU_THREADS", "1"))
-        package = Path(__file__).parents[1] / "__init__.py"
         try:
             self._process = subprocess.Popen(
-                [python, "-P", "-u", "-c", _BOOT, package, *map(str, theirs), *plugins],
+                [*command_to_run(python, "opsuite.runner.child"), *map(str, theirs), *plugins],
                 stdin=subprocess.DEVNULL,
                 stdout=self._output,
                 stderr=self._output,

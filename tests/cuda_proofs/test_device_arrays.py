@@ -88,10 +88,13 @@ def test_a_wrong_element_is_located_on_the_device(device, all_on_device):
     assert result.mismatch["region"] == [[40, 63], [0, 15]]
 
 
-def test_the_host_spot_check_catches_a_faulty_device(device, all_on_device):
+@pytest.mark.parametrize(
+    "case", [{"op": "softmax", "x": [64, 16]}, {"op": "matmul.backward", "a": [64, 8], "b": [8, 16]}], ids=str
+)
+def test_the_host_spot_check_catches_a_faulty_device(device, all_on_device, case):
     upload = device.to_gpu
     device.to_gpu = lambda host: upload(host) * (1 + 1e-9)
-    result = judge(problem_of(op="softmax", x=[64, 16]), cupy_backend, device)
+    result = judge(problem_of(**case), cupy_backend, device)
     assert result.status is Status.ERROR
     assert "differs between GPU and host" in result.reason
 

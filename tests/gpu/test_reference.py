@@ -13,6 +13,7 @@ CASES = [
     for case in (
         {"op": "conv2d", "x": [8, 64, 48, 48], "w": [64, 64, 3, 3], "padding": 1, "dtype": "float16"},
         {"op": "softmax", "x": [1025, 4096], "dtype": "bfloat16"},
+        {"op": "matmul.backward", "a": [1024, 512], "b": [512, 1024], "dtype": "float16"},
         {"op": "gelu", "x": [1025, 4096], "dtype": "float32"},
     )
 ]
