@@ -113,7 +113,8 @@ class WorkAhead:
     def take(self, case: Json, seed: int, number: int) -> HostWork | None:
         """Waits for a draw that a helper has been given."""
         expected = self._expected.get((json.dumps(case), seed))
-        work: HostWork | None = expected.orders[number].answer() if expected and expected.orders else None
+        orders = expected.orders if expected else []
+        work: HostWork | None = orders[number].answer() if number < len(orders) else None
         return work
 
     def close(self) -> None:

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Protocol
 
 from opsuite.devices import driver
+from opsuite.devices.base import Device
 from opsuite.timing.stream import Stream
 
 _EVENT_DISABLE_TIMING = 2
@@ -58,19 +59,22 @@ class HostFence:
 
     waits_on_host = True
 
+    def __init__(self, device: Device) -> None:
+        self._device = device
+
     def fork(self) -> None:
         """Nothing holds the timed stream, so no other gets ahead of it."""
 
     def join(self) -> None:
-        _call("cuCtxSynchronize")
+        self._device.synchronize()
 
 
 @cache
-def fence_of(stream: Stream) -> Fence:
+def fence_of(device: Device, stream: Stream) -> Fence:
     try:
         fence = ContextFence(stream)
         fence.fork()
         fence.join()
-    except (AttributeError, DriverError):  # the driver lacks the functions, or does not support them here
-        return HostFence()
+    except (OSError, AttributeError, DriverError):  # the driver is not NVIDIA's, lacks the functions, or refuses them
+        return HostFence(device)
     return fence

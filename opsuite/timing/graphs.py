@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from opsuite.devices.base import Device
-from opsuite.errors import Unsupported
+from opsuite.errors import Missing, Unsupported
 from opsuite.plan import Launch, Operands, Plan
 from opsuite.timing.stream import stream_of
 
@@ -47,7 +47,7 @@ class _Replay:
     def _capture(self, work: Callable[[], Any]) -> tuple[Any, Callable[[], None]]:
         try:
             return self._stream.capture(work)
-        except Unsupported:
+        except (Missing, Unsupported):
             raise
         except Exception as error:
             failure = CaptureError(f"the kernel cannot be captured in a CUDA graph: {type(error).__name__}: {error}")

@@ -46,9 +46,10 @@ def time_kernel(
     full_load_mhz = _clock_under_full_load(device, monitor) if monitor else None
     before = monitor.read() if monitor else None
     stream = stream_of(device)
+    fence = fence_of(device, stream)
     # A graph ends when all its streams have. Work that escaped the capture is not replayed, and so fails the judging.
-    fenced = not cuda_graph and leaves_work_behind(launch, reset, stream, fence_of(stream))
-    clock = EventClock(stream, cold_l2=cold_l2, graph=cuda_graph, fence=fence_of(stream) if fenced else None)
+    fenced = not cuda_graph and leaves_work_behind(launch, reset, stream, fence)
+    clock = EventClock(stream, cold_l2=cold_l2, graph=cuda_graph, fence=fence if fenced else None)
     median, timing = measure(launch, clock, progress=progress, reset=reset)
     if not (monitor and before):
         return Measurement(median, timing)

@@ -3,6 +3,7 @@
 import ctypes
 import subprocess
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -127,7 +128,8 @@ def test_the_fence_spans_the_context_or_else_waits_on_the_host(build, monkeypatc
     monkeypatch.setattr(driver, "LIBRARY", build("driver.so", *flags))
     library, stream = ctypes.CDLL(driver.LIBRARY), SimulatedStream()
     ctypes.c_int.in_dll(library, "fence_status").value, stream.handle = status, 1 << 40
-    fence, seen = fence_of(stream), ctypes.c_longlong.in_dll(library, "fence_calls")
+    device = Mock(synchronize=library.cuCtxSynchronize)
+    fence, seen = fence_of(device, stream), ctypes.c_longlong.in_dll(library, "fence_calls")
     seen.value = 0
     fence.fork()
     fence.join()

@@ -31,3 +31,12 @@ def test_a_plan_that_spoils_the_process_costs_only_itself_even_as_the_default(tm
         ("also wild", False, "error"),
         ("sound", False, "pass"),
     ]
+
+
+def test_an_error_under_cuda_graph_ends_the_process_because_a_failed_capture_may_have_spoiled_it(tmp_path):
+    plugin = "import os, opsuite\nmine = opsuite.Backend('mine')\n@mine.kernel('relu')\ndef relu(x):\n"
+    (tmp_path / "kernels.py").write_text(plugin + "    raise RuntimeError(os.getpid())\n")
+    with Runner([tmp_path / "kernels.py"]) as runner:
+        case = parse_case({"op": "relu", "x": [8]})
+        reasons = [runner.run(case, "mine", Options(cuda_graph=graph))[0].reason for graph in (False, True, False)]
+    assert reasons[0] == reasons[1] != reasons[2]

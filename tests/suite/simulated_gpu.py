@@ -123,6 +123,6 @@ def simulated_device(monkeypatch, stream, fence=None):
     device.kind = "gpu"
     for module in ("kernel", "graphs"):
         monkeypatch.setattr(f"opsuite.timing.{module}.stream_of", lambda _: stream)
-    monkeypatch.setattr("opsuite.timing.kernel.fence_of", lambda _: fence or SimulatedFence(stream))
+    monkeypatch.setattr("opsuite.timing.kernel.fence_of", lambda *_: fence or SimulatedFence(stream))
     monkeypatch.setattr("opsuite.evaluate.throughput", lambda *_: None)
     return device
