@@ -89,6 +89,9 @@ class Expected:
     leeway: Array | None = None  # how far either side of the values an answer is just as right
     totals: Bounded | None = None  # what the output must add up to over the axes where this has size 1
     spoilable: Array | None = None  # true where NaN or infinity stands as well as the right value, but no other number
+    # Where ties allow other answers: rows of a flat index into the output, a value that is right there, and its error.
+    alternatives: Array | None = None
+    distinct_axis: int | None = None  # along which no value may repeat, as among the indices of a top-k
 
 
 class Sizes(Protocol):

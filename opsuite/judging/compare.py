@@ -31,17 +31,32 @@ class Target:
     leeway: Array | None = None
     totals: "Target | None" = None
     spoilable: Array | None = None
+    alternatives: Array | None = None  # rows of a flat index, another right value and its bound
+    distinct_axis: int | None = None
 
     def under(self, tolerance: Tolerance) -> "Target":
         if not (tolerance.widen or tolerance.is_fixed):
             return self
-        with np.errstate(invalid="ignore"):
-            fixed = (tolerance.atol or 0.0) + (tolerance.rtol or 0.0) * np.abs(self.value)
-        bound = self.bound * tolerance.widen if tolerance.widen else np.where(np.isfinite(fixed), fixed, 0.0)
-        return replace(self, bound=bound, totals=self.totals and self.totals.under(tolerance))
+        alternatives = self.alternatives
+        if alternatives is not None:
+            alternatives = np.column_stack([alternatives[:, :2], _bound_under(tolerance, *alternatives.T[1:])])
+        bound, totals = _bound_under(tolerance, self.value, self.bound), self.totals and self.totals.under(tolerance)
+        return replace(self, bound=bound, totals=totals, alternatives=alternatives)
 
     def shares(self, actual: Array) -> Array:
-        """Each element's error over its bound. Infinite where NaN or infinity stands on one side only."""
+        """Each element's error over its bound, for the nearest right answer."""
+        shares = self._shares(actual)
+        if self.alternatives is not None and np.any(shares > 1):
+            places, values, bounds = self.alternatives.T
+            places, flat = places.astype(np.int64), np.ravel(shares).copy()
+            np.minimum.at(flat, places, Target(values, bounds, self.largest)._shares(np.ravel(actual)[places]))
+            shares = flat.reshape(actual.shape)
+        if self.distinct_axis is not None:
+            shares = np.where(repeats(actual, self.distinct_axis), np.inf, shares)
+        return shares
+
+    def _shares(self, actual: Array) -> Array:
+        """Infinite where NaN or infinity stands on one side only."""
         with np.errstate(all="ignore"):
             error = np.abs(actual - self.value)
             shares = (error if self.leeway is None else np.maximum(error - self.leeway, 0.0)) / self.bound
@@ -50,11 +65,30 @@ class Target:
             agree = (actual == self.value) | (np.isnan(actual) & np.isnan(self.value))
             # A value at the edge of the dtype's range, or past it, rounds to infinity.
             agree |= np.isinf(actual) & (np.sign(actual) * self.value + self.bound >= self.largest)
+            if self.leeway is not None:
+                agree |= error <= self.leeway  # the bound may be zero
             if self.free is not None:
                 agree |= self.free
             if self.spoilable is not None:
                 agree |= self.spoilable & ~np.isfinite(actual)
             return np.where(agree, 0.0, np.where(np.isnan(shares), np.inf, shares))
+
+
+def _bound_under(tolerance: Tolerance, value: Array, bound: Array) -> Array:
+    if tolerance.widen:
+        return bound * tolerance.widen
+    with np.errstate(invalid="ignore"):
+        fixed = (tolerance.atol or 0.0) + (tolerance.rtol or 0.0) * np.abs(value)
+    return np.where(np.isfinite(fixed), fixed, 0.0)
+
+
+def repeats(array: Array, axis: int) -> Array:
+    """True where an element equals another along the axis."""
+    order = np.argsort(array, axis=axis)
+    ranked = np.take_along_axis(array, order, axis)
+    steps = np.diff(ranked, axis=axis, prepend=-np.inf, append=np.inf) == 0
+    pairs = np.moveaxis(steps, axis, 0)
+    return np.take_along_axis(np.moveaxis(pairs[1:] | pairs[:-1], 0, axis), np.argsort(order, axis=axis), axis)
 
 
 class Tally:

@@ -92,7 +92,15 @@ def target_of(expected: Bounded | Expected, dtype: DType) -> Target:
     else:
         bound = bound + STEP * dtype.roundoff * np.abs(value) + (dtype.smallest + FLUSH_GAIN * dtype.flushed_below)
     totals = None if expected.totals is None else target_of(expected.totals, dtype)
-    return Target(value, bound, dtype.largest, expected.free, expected.leeway, totals, expected.spoilable)
+    target = Target(value, bound, dtype.largest, expected.free, expected.leeway, totals, expected.spoilable)
+    if expected.alternatives is None:
+        return target
+    places, others, errors = expected.alternatives.T
+    own = target_of(
+        Bounded(others, expected.values.arithmetic, None if error is None else np.zeros_like(others)), dtype
+    )
+    alternatives = np.stack([places, others, errors + own.bound], axis=1)
+    return replace(target, alternatives=alternatives, distinct_axis=expected.distinct_axis)
 
 
 @dataclass(frozen=True)

@@ -70,6 +70,17 @@ class Estimate:
             return Estimate(self.value, error.expand_as(self.value), spread.expand_as(self.value))
         return Estimate(self.value, self.error + error, quadrature(self.spread, spread))
 
+    def times(self, other: "Estimate") -> "Estimate":
+        gains = [] if self.exact else [(self, other.value.abs() if other.exact else other.value.abs() + other.error)]
+        return _linear_in(self.value * other.value, gains if other.exact else [*gains, (other, self.value.abs())])
+
+    def over(self, other: "Estimate") -> "Estimate":
+        value, divisor = self.value / other.value, other.value.abs()
+        if not other.exact:
+            divisor = torch.maximum(divisor - other.error, divisor / 4)
+        gains = [] if self.exact else [(self, 1 / divisor)]
+        return _linear_in(value, gains if other.exact else [*gains, (other, value.abs() / divisor)])
+
     def rounded(self, roundoff: float) -> "Estimate":
         return self.loosened(self.value.abs().mul_(roundoff))
 
@@ -78,6 +89,14 @@ class Estimate:
             return self
         spread = finite(self.spread)
         return Estimate(self.value, torch.minimum(finite(self.error), SPREADS * spread), spread)
+
+
+def _linear_in(value: Tensor, gains: list[tuple[Estimate, Tensor]]) -> Estimate:
+    """Given each inexact operand's gain. The two may be one number, as in x × x, so their spreads add up in full."""
+    if not gains:
+        return Estimate(value)
+    error = reduce(torch.add, (finite(operand.error * gain) for operand, gain in gains))
+    return Estimate(value, error, reduce(torch.add, (finite(operand.spread * gain) for operand, gain in gains)))
 
 
 def quadrature(a: Tensor, b: Tensor) -> Tensor:

@@ -108,14 +108,6 @@ def _add(step: Step) -> Estimate:
     return _arithmetic(step, result, a.value.abs() + b.value.abs(), STEP)
 
 
-def _linear_in(value: Tensor, *operands: tuple[Estimate, Tensor]) -> Estimate:
-    """Given each inexact operand's gain. The two may be one number, as in x × x, so their spreads add up in full."""
-    if not operands:
-        return Estimate(value)
-    error = reduce(torch.add, (finite(operand.error * gain) for operand, gain in operands))
-    return Estimate(value, error, reduce(torch.add, (finite(operand.spread * gain) for operand, gain in operands)))
-
-
 def _folded(step: Step, result: Estimate) -> Estimate:
     """A kernel may fold a product's constant scale into an operand, which it then rounds, as attention's q."""
     scaled, scale, narrow = step.arguments["self"], step.arguments["other"], step.precision.operands
@@ -127,24 +119,15 @@ def _folded(step: Step, result: Estimate) -> Estimate:
 
 
 def _multiply(step: Step) -> Estimate:
-    a, b = step["self"], step["other"]
-    value = a.value * b.value
-    gains = [] if a.exact else [(a, b.value.abs() if b.exact else b.value.abs() + b.error)]
-    gains += [] if b.exact else [(b, a.value.abs())]
-    return _arithmetic(step, _folded(step, _linear_in(value, *gains)), value.abs(), STEP)
+    result = step["self"].times(step["other"])
+    return _arithmetic(step, _folded(step, result), result.value.abs(), STEP)
 
 
 def _divide(step: Step) -> Estimate:
     if step.arguments.get("rounding_mode"):
         return _stepped(step)
-    a, b = step["self"], step["other"]
-    value = a.value / b.value
-    divisor = b.value.abs()
-    if not b.exact:
-        divisor = torch.maximum(divisor - b.error, divisor / 4)
-    gains = [] if a.exact else [(a, 1 / divisor)]
-    gains += [] if b.exact else [(b, value.abs() / divisor)]
-    return _arithmetic(step, _folded(step, _linear_in(value, *gains)), value.abs(), FUNCTION)
+    result = step["self"].over(step["other"])
+    return _arithmetic(step, _folded(step, result), result.value.abs(), FUNCTION)
 
 
 def _stepped(step: Step) -> Estimate:
@@ -161,7 +144,7 @@ def _compare(step: Step) -> Estimate:
     (x, x_error, _), (y, y_error, _) = a.parts, b.parts
     reach = x_error + y_error
     # A score and the threshold that was picked from among the scores are one number, and err together.
-    uncertain = ((x - y).abs_() <= reach) & (reach > 0) & ~((x == y) & (x_error == y_error))
+    uncertain = ((x - y).abs_() <= reach) & (reach > 0) & ~((x == y) & (x_error * y_error > 0))
     holds = getattr(torch, step.name)(x, y)
     return Estimate.between((holds & ~uncertain).double(), (holds | uncertain).double())
 

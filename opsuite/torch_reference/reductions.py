@@ -9,9 +9,9 @@ from torch import Tensor
 
 from opsuite.accumulation import MULTIPLIERS, STEP, product_error, sum_error
 from opsuite.bounded import FUNCTION, Bilinear, Linear
-from opsuite.torch_reference.estimate import Estimate, discrete, finite, quadrature
+from opsuite.torch_reference.estimate import SPREADS, Estimate, discrete, finite, quadrature
 from opsuite.torch_reference.precision import NARROW, storage_error, stored
-from opsuite.torch_reference.shadows import Product
+from opsuite.torch_reference.shadows import Product, layout
 from opsuite.torch_reference.step import Rule, Step
 
 
@@ -156,6 +156,21 @@ def _softmax(step: Step) -> Estimate:
     return stored(result, step.dtype)
 
 
+def _softmax_gradient(step: Step) -> Estimate:
+    weights, gradient, axis = step["output"], step["grad_output"], step.arguments["dim"]
+    add: Linear = partial(torch.sum, dim=axis, keepdim=True)
+    terms = weights.value.shape[axis] if weights.value.ndim else 1
+    correction = _added(step, add, terms, weights.times(gradient).rounded(STEP * step.roundoff))
+    incoming, narrow = step.arguments["grad_output"], step.precision.operands
+    if narrow is not None and (behind := step.shadows.product(incoming)):
+        # Flash attention takes this sum from its stored output instead: a product with a rounded operand.
+        spread = NARROW[narrow].roundoff * add(weights.value * behind.norm().as_strided(*layout(incoming)))
+        correction = correction.loosened(SPREADS * spread, spread)
+    own = (gradient.value.abs() + correction.value.abs()).mul_(2 * STEP * step.roundoff)
+    difference = Estimate(gradient.value - correction.value).loosened(own).loosened(*gradient.parts[1:])
+    return stored(weights.times(difference.loosened(*correction.parts[1:])), step.dtype)
+
+
 def _extreme(step: Step) -> Estimate:
     """A maximum, a sorted row or the like: no result falls when an operand rises."""
     source = step["self"]
@@ -192,6 +207,7 @@ RULES: dict[str, Rule] = {
     "convolution": _convolution,
     "convolution_backward": _convolution_gradient,
     **dict.fromkeys(("_softmax", "_safe_softmax"), _softmax),
+    "_softmax_backward_data": _softmax_gradient,
     **dict.fromkeys(_EXTREMES, _extreme),
     **dict.fromkeys(("prod", "cumprod"), _product),
 }
