@@ -107,7 +107,10 @@ def doctor(plugins: Plugins = None, pythons: Pythons = None, data: Data = None) 
 def demo(data: Data = None) -> None:
     """Watch a wrong and a slow kernel raise their alerts, with real measurements, on the track `demo`."""
     # Its own program, since it drives a worker and `app` never imports `workers`. -P is as in the supervisor.
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "workers.demo", *([f"--data={data}"] if data else [])])
+    os.execv(
+        sys.executable,
+        [sys.executable, "-P", "-m", "opwatch.launcher", "workers.demo", *([f"--data={data}"] if data else [])],
+    )
 
 
 @cli.command()

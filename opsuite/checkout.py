@@ -9,7 +9,17 @@ from types import CodeType, ModuleType
 # Folders whose modules beat installed ones of the same name. `opwatch run --local` sets it for its runner.
 CHECKOUT_ROOTS = "OPWATCH_CHECKOUT_ROOTS"
 
-_NEVER_THE_CHECKOUTS = {*sys.stdlib_module_names, "opsuite", "numpy", "ml_dtypes", "cupy", "torch", "triton", "cudnn"}
+_NEVER_THE_CHECKOUTS = {
+    *sys.stdlib_module_names,
+    "opsuite",
+    "opwatch",
+    "numpy",
+    "ml_dtypes",
+    "cupy",
+    "torch",
+    "triton",
+    "cudnn",
+}
 
 
 class FreshLoader(SourceFileLoader):

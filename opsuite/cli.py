@@ -4,21 +4,21 @@ import json
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from opsuite.cases import Case, Catalog, each_case, parse_case
+from opsuite.case_filter import CaseFilter
+from opsuite.cases import parse_case
+from opsuite.checking import Check, cases_source
 from opsuite.errors import InputError, RunnerError
 from opsuite.explore.search import TIMEOUT_S, TRIES, Exploration
-from opsuite.files import blaming, read_json, read_toml
 from opsuite.known_issues import KnownIssues
 from opsuite.report import BAD_USAGE_OR_NOTHING_RAN, Report, conclude
 from opsuite.results import Result
 from opsuite.runner import Options, Runner
-from opsuite.suites import each_in_suite, suite_names, suite_path
+from opsuite.suites import suite_names
 
 
 def positive_seconds(seconds: float) -> float:
@@ -36,6 +36,8 @@ AllPlans = Annotated[bool, typer.Option("--all-plans", help="Run every variant, 
 CudaGraph = Annotated[bool, typer.Option("--cuda-graph", help="Check and time the replay of a captured CUDA graph.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed gives the same inputs.")]
 KnownFile = Annotated[Path | None, typer.Option(envvar="OPWATCH_KNOWN_ISSUES", help="A file of bugs to live with.")]
+Ops = Annotated[list[str] | None, typer.Option("--op", help="Only the cases of this op. Repeatable.")]
+DTypes = Annotated[list[str] | None, typer.Option("--dtype", help="Only the cases in this dtype. Repeatable.")]
 OutFile = Annotated[Path | None, typer.Option(help="Write the results here, one JSON object a line.")]
 
 
@@ -52,20 +54,20 @@ def check(
     known_issues: KnownFile = None,
     out: OutFile = None,
     cuda_graph: CudaGraph = False,
+    ops: Ops = None,
+    dtypes: DTypes = None,
 ) -> None:
     """Check and time ops here. Exit 0: all that ran passed. 1: a case went wrong. 2: bad usage, or nothing ran."""
-    options, report = Options(timeout, timing, all_plans, seed, cold_l2=not warm_l2, cuda_graph=cuda_graph), Report()
+    options = Options(timeout, timing, all_plans, seed, cold_l2=not warm_l2, cuda_graph=cuda_graph)
     with usage_errors(), Runner(plugin or ()) as runner:
         known = KnownIssues.read(known_issues) if known_issues else KnownIssues()
-        count, chosen = _choose_cases(suite, cases, runner)
-        info = runner.describe(backend)
+        chosen = Check(runner, backend, *cases_source(suite, cases, runner.catalog), CaseFilter(ops, dtypes))
+        report = Report(chosen.info.ops)
         with _results_file(out, inputs=[cases, known_issues, Path(suite or ""), *(plugin or ())]) as write:
-            typer.echo(f"{count:,} case(s) on {backend}, {info.device}\n")
-            for case in runner.looking_ahead(chosen):
-                for result in runner.run(case, backend, options):
-                    known.annotate(result)
-                    report.add(case, result)
-                    write(result)
+            typer.echo(f"{chosen.count:,} case(s) on {backend}, {chosen.info.device}\n")
+            for case, result in chosen.run(options, known):
+                report.add(case, result)
+                write(result)
     raise typer.Exit(report.finish())
 
 
@@ -101,30 +103,6 @@ def usage_errors() -> Iterator[None]:
     except (InputError, RunnerError) as error:
         typer.secho(f"error: {error}", fg="red", err=True)
         raise typer.Exit(BAD_USAGE_OR_NOTHING_RAN) from None
-
-
-def cases_source(
-    suite: str | None, cases_file: Path | None, catalog: Catalog
-) -> tuple[Path, Callable[[], Iterator[Case]]]:
-    """The file that --suite or --cases names, and a function that parses its cases one by one."""
-    if cases_file and suite is None:
-        return cases_file, partial(each_case, read_json(cases_file), catalog)
-    if suite is None or cases_file:
-        raise InputError("--suite, --cases", "give exactly one of the two")
-    is_file = suite not in suite_names() and (suite.lower().endswith(".toml") or Path(suite).is_file())
-    path = Path(suite) if is_file else suite_path(suite)
-    return path, partial(each_in_suite, read_toml(path), catalog)
-
-
-def _choose_cases(suite: str | None, cases_file: Path | None, runner: Runner) -> tuple[int, Iterator[Case]]:
-    """Every case is validated first, and parsed again as it runs, so that a long list is never held parsed."""
-    path, cases = cases_source(suite, cases_file, runner.catalog)
-    count = 0
-    with blaming(path):
-        for case in cases():
-            runner.validate(case)
-            count += 1
-    return count, cases()
 
 
 @contextmanager

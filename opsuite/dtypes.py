@@ -1,5 +1,6 @@
 """The number formats of cases and of their tensors."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -53,6 +54,15 @@ def is_float(storage: np.dtype[Any]) -> bool:
 def words_of(storage: np.dtype[Any]) -> np.dtype[Any]:
     """The integers of the same width. Bits are compared and copied as these, because NaN equals nothing."""
     return np.dtype(f"i{storage.itemsize}")
+
+
+def widen(host: Array, upload: Callable[[Array], Array] | None = None) -> Array:
+    """A host array as float64, on the GPU if there is an `upload`."""
+    with np.errstate(invalid="ignore"):
+        if upload:
+            # CuPy can do little with the formats of ml_dtypes, and float32 holds them exactly.
+            host = upload(host if host.dtype.type.__module__ == "numpy" else host.astype(np.float32))
+        return host.astype(np.float64)
 
 
 _F64, _F32 = np.dtype(np.float64), np.dtype(np.float32)

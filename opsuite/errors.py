@@ -1,6 +1,8 @@
 """What can go wrong before, or instead of, a result."""
 
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 MAX_REASON = 2000
@@ -36,6 +38,17 @@ class RunnerError(RuntimeError):
 
 class Missing(Exception):
     """This machine lacks what a backend or a case needs. The message says what, and how to mend it."""
+
+
+@contextmanager
+def blaming_reference(doer: str) -> Iterator[None]:
+    """An exception in here is no fault of the kernel's."""
+    try:
+        yield
+    except (ReferenceFailed, Unsupported, Missing, TooLarge):
+        raise
+    except Exception as error:
+        raise ReferenceFailed(f"{doer} raised {describe_error(error)}") from error
 
 
 def describe_error(error: BaseException) -> str:

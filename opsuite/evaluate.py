@@ -1,6 +1,6 @@
 """From a case to its results, in this process. The runner calls this where a crash does no harm."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from opsuite.backend import Backend, plans
@@ -41,10 +41,11 @@ class Evaluation:
         options: Options,
         progress: Progress | None = None,
         ahead: DoneAhead | None = None,
+        draws: Sequence[ComputedDraw] = (),
     ) -> None:
+        """Without `draws`, they are made from the seed."""
         self._problem, self._backend, self._device, self._options = problem, backend, device, options
-        self._progress, self._ahead = progress or Progress(), ahead
-        self._draws: list[ComputedDraw] = []
+        self._progress, self._ahead, self._draws = progress or Progress(), ahead, draws
 
     def results(self, done: Collection[str | None] = ()) -> Iterator[Result]:
         """The default's result, then each variant's if all are wanted, except those already `done`."""
@@ -72,7 +73,7 @@ class Evaluation:
             if need_default:
                 raise refusal
         except Exception as error:
-            result = self._stopped_by(error)
+            result = self.stopped_by(error)
             yield result if need_default else replace(result, variant=UNLISTED, default_plan=False)
 
     def _enter(self, phase: Phase, attempt: Attempt) -> None:
@@ -80,26 +81,29 @@ class Evaluation:
         self._progress.enter(phase)
 
     def _evaluate(self, plan: Plan) -> Result:
-        result, preface = self._result(Status.PASS), ""
-        result.ran, result.approximate = _named(plan), list(plan.approximate)
-        result.tolerance, result.kernel_variant = plan.tolerance.description, plan.variant
         try:
-            if not self._draws:
-                self._draws = draws_for(self._problem, self._options.seed, self._device, self._ahead)
-            judge = Judge(self._draws, self._device, plan, self._progress)
-            judge.examine()
-            result.transform = bool(judge.plan.transform)
-            if not isinstance(plan.ran, str):
-                result.ran = plan.ran(judge.ready())
-            if self._options.cuda_graph and not judge.verdict.faults:
-                del judge  # frees its buffers
-                judge = self._judge_replay(replace(plan, transform=result.transform))
-                preface = "right when called, but not when replayed from a CUDA graph: "
-            if self._options.timing and not judge.verdict.faults:
-                self._time(judge, result)
+            return self.examine(plan)
         except Exception as error:
-            stopped = self._stopped_by(error)
-            return replace(stopped, ran=result.ran, kernel_variant=plan.variant) if stopped.status.executed else stopped
+            stopped = self.stopped_by(error)
+            return (
+                replace(stopped, ran=_named(plan), kernel_variant=plan.variant) if stopped.status.executed else stopped
+            )
+
+    def examine(self, plan: Plan) -> Result:
+        """Judge one plan, and time it if it is right. What the kernel or the reference raises is passed on."""
+        result, preface = self._result(Status.PASS), ""
+        result.approximate, result.tolerance = list(plan.approximate), plan.tolerance.description
+        self._draws = self._draws or draws_for(self._problem, self._options.seed, self._device, self._ahead)
+        judge = Judge(self._draws, self._device, plan, self._progress)
+        judge.examine()
+        result.transform, result.kernel_variant = bool(judge.plan.transform), plan.variant
+        result.ran = plan.ran if isinstance(plan.ran, str) else plan.ran(judge.ready())
+        if self._options.cuda_graph and not judge.verdict.faults:
+            del judge  # frees its buffers
+            judge = self._judge_replay(replace(plan, transform=result.transform))
+            preface = "right when called, but not when replayed from a CUDA graph: "
+        if self._options.timing and not judge.verdict.faults:
+            self._time(judge, result)
         verdict = judge.verdict
         result.output_shapes, result.error_share, result.mismatch = judge.output_shapes, verdict.share, verdict.mismatch
         if verdict.faults:
@@ -132,7 +136,7 @@ class Evaluation:
         if not judge.verdict.faults:
             result.median_s, result.timing = measured.median_s, measured.timing
             self._progress.enter(Phase.CEILINGS)
-            timed = self._draws[DRAWS - 1].problem
+            timed = next(draw.problem for draw in self._draws if draw is judge.timed_draw)
             result.throughput = throughput(timed, self._device, result.median_s) if result.median_s else None
 
     def _result(self, status: Status, reason: str | None = None) -> Result:
@@ -146,7 +150,7 @@ class Evaluation:
             seed=self._options.seed,
         )
 
-    def _stopped_by(self, error: Exception) -> Result:
+    def stopped_by(self, error: Exception) -> Result:
         if isinstance(error, ReferenceFailed):
             return self._result(Status.ERROR, f"{NOT_JUDGED}: {error}"[:MAX_REASON])
         if isinstance(error, Unsupported | Missing):

@@ -115,12 +115,14 @@ class Op(Schema):
 
     `space` is what `explore` searches. It takes `Sizes` and the drawn parameters by keyword, and gives the case's
     shapes, with any parameter that it had to mend. Without one, every shape is the same and of any rank.
+    `tried` narrows the choices of "dtype", "layout" or "values" that are searched.
     """
 
     signature: Callable[..., Signature]
     reference: Callable[..., Bounded | Expected | tuple[Bounded | Expected, ...]]
     summary: str = ""
     space: Callable[..., Mapping[str, Any]] | None = None
+    tried: Mapping[str, tuple[str, ...]] = field(default_factory=dict, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -130,13 +132,15 @@ class Sampling:
     dtype: DType
     values: str
     seed: int
+    on_gpu: bool = False  # where the kernel runs
     most_elements: int | None = None  # raise `TooLarge` rather than make a larger tensor
 
 
 class SampledOp(Op):
     """An op that learns its tensors by making them, so that even their shapes may differ from draw to draw.
 
-    Its `signature` takes a `Sampling` before the case's keys, and gives every input its `content`.
+    Its `signature` takes a `Sampling` before the case's keys, and gives every input its `content`. Its `reference`
+    takes the host arrays as they are, the arithmetic, and the signature's constants.
     """
 
 

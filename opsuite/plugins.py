@@ -59,8 +59,6 @@ class Plugins:
         reserved = {*COMMON_KEYS, "op", "data", "source", "grid", "out", "workspace"}
         if clashes := reserved.intersection([*op.shapes, *op.params]):
             raise RunnerError(f"the op {op.name} uses the reserved key {min(clashes)!r}")
-        if not op.shapes:
-            raise RunnerError(f"the op {op.name} names no shapes")
 
 
 @contextmanager

@@ -1,14 +1,16 @@
 """A case joined with its op: everything that a backend needs to plan, before any memory exists."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from opsuite.bounded import Arithmetic, Bounded
 from opsuite.cases import Case, check_tensors
-from opsuite.dtypes import DTYPES, DType
+from opsuite.dtypes import DTYPES, Array, DType, widen
+from opsuite.errors import blaming_reference
 from opsuite.op import Op, SampledOp, Sampling, Signature, Tensor
 from opsuite.placement import Placement
 from opsuite.schema import Shape
@@ -19,7 +21,8 @@ class Problem:
     case: Case
     op: Op
     draw: tuple[int, int] = (0, 0)  # the seed and the draw's number, on which only a sampled op's tensors depend
-    most_elements: int | None = None  # see `Sampling`
+    on_gpu: bool = False  # see `Sampling` for these two
+    most_elements: int | None = None
 
     @property
     def dtype(self) -> DType:
@@ -38,9 +41,10 @@ class Problem:
         if not isinstance(self.op, SampledOp):
             return case.signature(self.op)
         seed = int(self.generator(*self.draw).integers(2**63))
-        sampling = Sampling(self.dtype, case.values, seed, self.most_elements)
+        sampling = Sampling(self.dtype, case.values, seed, self.on_gpu, self.most_elements)
         signature = self.op.signature(sampling, **case.shapes, **case.params)
-        check_tensors(case, signature)
+        with blaming_reference("checking the case's `data`"):
+            check_tensors(case, signature)
         return signature
 
     @cached_property
@@ -57,6 +61,14 @@ class Problem:
         named = [(tensor.name, array) for tensor, array in zip(self.signature.inputs, inputs, strict=True)]
         positional = [array for name, array in named if name not in optional]
         return positional, {**self.case.params, **{name: array for name, array in named if name in optional}}
+
+    def call_reference(
+        self, inputs: Sequence[Array], arithmetic: Arithmetic, upload: Callable[[Array], Array] | None = None
+    ) -> Any:
+        if isinstance(self.op, SampledOp):
+            return self.op.reference(inputs, arithmetic, **self.signature.constants)
+        positional, keywords = self.arguments([Bounded(widen(array, upload), arithmetic) for array in inputs])
+        return self.op.reference(*positional, **keywords, **self.signature.constants)
 
     def _place(self, tensor: Tensor) -> Placement:
         layout = self.case.layout

@@ -1,6 +1,7 @@
 """Results in a terminal, and what they add up to."""
 
 from collections import Counter
+from collections.abc import Collection
 
 import typer
 
@@ -10,6 +11,7 @@ from opsuite.units import format_seconds
 
 ALL_PASSED, WENT_WRONG, BAD_USAGE_OR_NOTHING_RAN = 0, 1, 2
 _INDENT = " " * 24
+_NAMED_OPS = 5
 
 
 def outcome(result: Result) -> str:
@@ -28,13 +30,20 @@ def conclude(outcomes: Counter[str], last_refusal: str | None) -> int:
 class Report:
     """Prints each result as it arrives, and keeps only counts."""
 
-    def __init__(self) -> None:
+    def __init__(self, offered: Collection[str] | None = None) -> None:
+        """`offered` are the backend's ops. The cases of any other are counted in one line."""
+        self._offered = offered
         self._counts: Counter[str] = Counter()
+        self._lacking: Counter[str] = Counter()
         self._last_reason: str | None = None
 
     def add(self, case: Case, result: Result) -> None:
         wrong = result.status.went_wrong and not result.known_issue
         self._counts[outcome(result)] += 1
+        if self._offered is not None and case.op not in self._offered and not result.status.executed:
+            self._lacking[case.op] += 1
+            self._last_reason = self._last_reason or result.reason
+            return
         colour = "red" if wrong else "green" if result.status is Status.PASS else "yellow"
         time = format_seconds(result.median_s) if result.median_s is not None else ""
         variant = f" [{result.variant}{', the default' * result.default_plan}]" if result.variant else ""
@@ -43,6 +52,9 @@ class Report:
             typer.echo(_INDENT + "".join(c if c.isprintable() else " " for c in note))
 
     def finish(self) -> int:
+        if ops := list(self._lacking):
+            named = ", ".join(ops[:_NAMED_OPS]) + (f" and {len(ops) - _NAMED_OPS:,} more" if ops[_NAMED_OPS:] else "")
+            typer.echo(f"\nThe backend has no kernel for {self._lacking.total():,} case(s), of {named}.")
         return conclude(self._counts, self._last_reason)
 
     def _notes(self, case: Case, result: Result) -> list[str]:
@@ -53,6 +65,7 @@ class Report:
         self._last_reason = result.reason
         if result.status.went_wrong and case.source:
             notes.append(f"case from {case.source}")
+        notes += [f"judged with {result.bound_note}"] if result.bound_note else []
         if result.known_issue:
             notes.append(f"known issue: {result.known_issue['url']}")
         if result.fixed_issue:

@@ -116,6 +116,13 @@ class Result:
     env: dict[str, str] = field(default_factory=dict)
     measured_at: str = field(default_factory=_now)
 
+    @property
+    def bound_note(self) -> str | None:
+        """How the bound that it was held to differs from the usual one."""
+        declared = ["FFT or Winograd"] * bool(self.transform) + [f"the GPU's approximate {f}" for f in self.approximate]
+        notes = [f"a bound widened for {' and '.join(declared)}"] if declared else []
+        return ", and ".join(notes + [f"its owner's tolerance ({self.tolerance})"] * bool(self.tolerance)) or None
+
     def to_json(self) -> Json:
         return dict(vars(self))
 

@@ -11,6 +11,7 @@ from opsuite.results import Json
 Shape = tuple[int, ...]
 
 MAX_RANK = 8
+MAX_TEXT = 100
 MAX_EXTENT = 2**40
 MAX_LENGTHS = 4096
 
@@ -19,11 +20,12 @@ MAX_LENGTHS = 4096
 class Param:
     """One parameter of an op. A case must give it, unless it has a `default` or a `default_from`, or is `optional`.
 
+    A "size" is an "int" that is the extent of an axis, and so is explored much further.
     A "shape" is that of the input with the same name, which kernels then get by keyword in the parameter's place.
     "lengths" are those of a ragged batch's members. Kernels find them in a tensor, and need not take the parameter.
     """
 
-    kind: Literal["int", "float", "bool", "choice", "spatial", "axis", "shape", "lengths"]
+    kind: Literal["int", "size", "float", "bool", "choice", "text", "spatial", "axis", "shape", "lengths"]
     default: float | bool | str | None = None
     minimum: float | None = None
     choices: tuple[str, ...] = ()
@@ -42,7 +44,11 @@ class Param:
                 return parse_choice(key, value, self.choices)
             case "float":
                 return _at_least(key, parse_number(key, value), self.minimum)
-            case "int":
+            case "text":
+                if not isinstance(value, str) or len(value) > MAX_TEXT:
+                    raise InputError(key, f"must be text of up to {MAX_TEXT} characters, not {brief(value)}")
+                return value
+            case "int" | "size":
                 return parse_int(key, value, self.minimum)
             case "spatial":
                 numbers = value if isinstance(value, list | tuple) else [value] * self.rank

@@ -7,10 +7,10 @@ from app.api.schemas.common import Body, RowId
 from app.compare.gate import GateQuestion, judge, keep_verdict, newest_run_id
 from app.http.dependencies import CurrentService
 from app.results.line import ResultLine
-from app.rules.case_filter import CaseFilter
 from app.rules.comparison import Measurement
 from app.rules.gate import GateVerdict
 from app.rules.names import BenchmarkName, Name, tidy_name
+from opsuite.case_filter import CaseFilter
 from opsuite.results import Json, Result
 
 router = APIRouter(prefix="/gate", tags=["gate"])

@@ -6,10 +6,10 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from app.errors import input_error
-from app.rules.case_filter import CaseFilter
 from app.rules.names import MAIN_TRACK, Name
+from opsuite.case_filter import CaseFilter
 from opsuite.cases import Case, Catalog
-from opsuite.cli import cases_source
+from opsuite.checking import cases_source
 from opsuite.errors import InputError
 from opsuite.files import blaming
 from opsuite.results import Json

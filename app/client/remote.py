@@ -11,7 +11,7 @@ from app.client.bench import Bench, Incomplete
 from app.client.order import Order
 from app.client.progress import Progress, one_line, say, so_far
 from app.client.server import Refused, Server, ServerError
-from app.rules.case_filter import REMEASURES_LABEL, SUITE_LABEL
+from app.rules.names import REMEASURES_LABEL, SUITE_LABEL
 from opsuite.cases import Catalog
 from opsuite.errors import InputError
 from opsuite.ops import OPS

@@ -12,14 +12,14 @@ from app.compare.comparison import with_noise, with_usable_timings
 from app.compare.sides import contents_of, is_run_number, read_results, read_whole
 from app.db.tables import ResultRow, Run, RunState, Series, TrackedCase
 from app.results.history import last_result_id, timings_up_to
-from app.rules.case_filter import REMEASURES_LABEL, CaseFilter
 from app.rules.comparison import Measurement, Pair, SeriesKey
 from app.rules.environments import stack_of
 from app.rules.gate import BLOCKING, FindingKind, GateBaseline, GateVerdict, calmest, judge_gate
 from app.rules.history import same_method
-from app.rules.names import MAIN_TRACK
+from app.rules.names import MAIN_TRACK, REMEASURES_LABEL
 from app.rules.verdicts import Thresholds
 from app.runs.queries import RunFilter, is_of_suite, lock_run
+from opsuite.case_filter import CaseFilter
 from opsuite.errors import InputError
 from opsuite.suites import suite_names
 

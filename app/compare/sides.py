@@ -14,10 +14,10 @@ from app.db.tables import CaseRow, Environment, ResultRow, Run, RunState, Series
 from app.errors import NotFound
 from app.results.history import ORDER, is_excluded, is_retired
 from app.results.queries import facts_by_id, whole_results
-from app.rules.case_filter import REMEASURES_LABEL, CaseFilter
 from app.rules.comparison import Measurement, SeriesKey
-from app.rules.names import MAIN_TRACK, tidy_name
+from app.rules.names import MAIN_TRACK, REMEASURES_LABEL, tidy_name
 from app.runs.queries import is_of_suite, suite_of
+from opsuite.case_filter import CaseFilter
 from opsuite.errors import InputError
 from opsuite.schema import brief
 

@@ -75,7 +75,9 @@ def _read_entry(line: ResultLine, position: int, setting: Setting) -> Entry:
         raise error.within("case") from None
     result.case, result.measured_at = case.canonical, measured_at.isoformat()
     result.env |= setting.options.facts
-    return Entry(case, position, result, checked=line.checked and "benchmark" not in case.canonical)
+    # Another tool's benchmark is timed only. One from our pytest plugin says what outputs it judged.
+    judged = "benchmark" not in case.canonical or result.output_shapes is not None
+    return Entry(case, position, result, checked=line.checked and judged)
 
 
 def _read_case(line: Result, catalog: Catalog) -> CaseRow:

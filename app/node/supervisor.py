@@ -59,7 +59,7 @@ class WorkerSupervisor:
 
     def _start(self) -> None:
         # -P keeps an app/ or workers/ in the working folder from shadowing ours.
-        command = [sys.executable, "-P", "-m", "workers", "--supervised", *self._options]
+        command = [sys.executable, "-P", "-m", "opwatch.launcher", "workers", "--supervised", *self._options]
         self._started_at = time.monotonic()
         self._process = subprocess.Popen(
             command,

@@ -11,6 +11,10 @@ from pydantic import AfterValidator, StringConstraints
 from opsuite.errors import InputError
 from opsuite.schema import brief
 
+# A run of listed cases has no `suite`, so a label says which file they came from, or which run they measure again.
+SUITE_LABEL = "suite_file"
+REMEASURES_LABEL = "remeasures_run"
+
 MAIN_TRACK = "main"
 MAIN_BRANCHES = ("main", "master", "trunk", "default")  # "default" is Mercurial's
 DEMO_TRACK = "demo"

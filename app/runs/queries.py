@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import fetch, hold_lock
 from app.db.tables import Run, RunState
-from app.rules.case_filter import SUITE_LABEL
+from app.rules.names import SUITE_LABEL
 
 
 @dataclass(frozen=True)

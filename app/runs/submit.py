@@ -13,7 +13,6 @@ from app import fleet
 from app.db.statements import database_now, hold_lock
 from app.db.tables import Run, RunState
 from app.results.cases import row_of_case, store_cases
-from app.rules.case_filter import CaseFilter, check_known
 from app.rules.names import DEFAULT_ENVIRONMENT, MAIN_TRACK
 from app.runs.dispatch import wake_idle_workers
 from app.runs.limits import check_case_count, check_queue_room, check_tensor_bytes, check_tries
@@ -22,6 +21,7 @@ from app.runs.placement import add_jobs, add_searches
 from app.runs.queries import suite_of
 from app.runs.tracked import tracked_for
 from app.service import Service
+from opsuite.case_filter import CaseFilter, check_known
 from opsuite.cases import Case, Catalog, parse_cases
 from opsuite.errors import InputError
 from opsuite.ops import OPS

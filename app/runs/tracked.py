@@ -12,10 +12,10 @@ from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import database_now, fetch, insert_missing
 from app.db.tables import AlertMember, CaseRow, Run, Series, TrackedCase
 from app.results.cases import store_cases
-from app.rules.case_filter import CaseFilter
 from app.rules.names import MAIN_TRACK
 from app.rules.outcomes import op_of
 from app.runs.matching import Candidates
+from opsuite.case_filter import CaseFilter
 from opsuite.cases import parse_case
 from opsuite.errors import InputError
 from opsuite.ops import OPS

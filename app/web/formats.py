@@ -44,12 +44,6 @@ def share_of_bound(share: float) -> str:
     return f"{figure(share)}× the bound" if share >= 10 else f"{percent(share)} of the bound"
 
 
-def wider_bound(transform: bool | None, approximate: list[str]) -> str | None:
-    """What the plan declared, and was allowed more error for."""
-    declared = ["FFT or Winograd"] * bool(transform) + [f"the GPU's approximate {name}" for name in approximate]
-    return f"widened for {' and '.join(declared)}" if declared else None
-
-
 def change(ratio: float) -> str:
     return f"{figure(ratio)}×" if ratio >= 2 else f"{ratio - 1:+.1%}".replace("-", "−")
 

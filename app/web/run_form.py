@@ -11,7 +11,7 @@ from app.db.columns import MAX_ID
 from app.db.tables import ResultRow, Run
 from app.http.dependencies import Reader
 from app.results.queries import tracks
-from app.rules.case_filter import REMEASURES_LABEL, SUITE_LABEL
+from app.rules.names import REMEASURES_LABEL, SUITE_LABEL
 from app.runs.queries import get_run
 from app.runs.submit import RunOrder
 from app.web.queries.results import get_result

@@ -1,23 +1,43 @@
 """PyTorch tensors, on the first visible GPU or on the CPU."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 import numpy as np
 import torch
+from torch.utils._pytree import tree_leaves
 
 from opsuite.devices.base import Device, not_an_array
 from opsuite.devices.driver import driver_env
 from opsuite.devices.host import cpu_name, free_host_bytes
+from opsuite.devices.torch_allocations import InterceptedAllocations, dtype_name
 from opsuite.dtypes import Array, DType
 from opsuite.errors import Missing
-from opsuite.placement import ALIGNMENT
+from opsuite.placement import ALIGNMENT, Placement
 from opsuite.schema import Shape
+
+
+def to_host(tensor: torch.Tensor) -> Array:
+    """A NumPy copy. It goes as integers, because PyTorch will not hand NumPy a bfloat16 or float8 array."""
+    bits = tensor.detach().resolve_neg().view(getattr(torch, f"int{8 * tensor.element_size()}")).cpu().numpy()
+    return np.array(bits, order="C").view(dtype_name(tensor.dtype))
+
+
+def as_real(tensor: torch.Tensor) -> torch.Tensor:
+    """Complex numbers are judged as pairs of real ones."""
+    return torch.view_as_real(tensor.resolve_conj()) if tensor.is_complex() else tensor
+
+
+def outputs_in(returned: object) -> list[Any]:
+    """However they are nested. None is no output, as for an input that has no gradient."""
+    leaves = (leaf for leaf in tree_leaves(returned) if leaf is not None)
+    return [as_real(leaf) if isinstance(leaf, torch.Tensor) else leaf for leaf in leaves]
 
 
 class TorchDevice(Device):
     xp = torch
+    intercepts_allocations = True
     _trim_reference_pool: Callable[[], None] | None = None
 
     def __init__(self, wanted: str | None) -> None:
@@ -55,9 +75,13 @@ class TorchDevice(Device):
     def download(self, array: Array) -> Array:
         if not isinstance(array, torch.Tensor) or array.device.type != self._place:
             raise not_an_array(array, f"tensors on {self._place}")
-        # As integers, because PyTorch will not hand NumPy a bfloat16 array.
-        bits = array.detach().view(getattr(torch, f"int{8 * array.element_size()}")).cpu().numpy()
-        return np.array(bits, order="C").view(str(array.dtype).removeprefix("torch."))
+        return to_host(array)
+
+    def arrays_in(self, returned: object) -> list[Array]:
+        return outputs_in(returned)
+
+    def intercepting_allocations(self, allocate: Callable[[Placement], Array]) -> AbstractContextManager[object]:
+        return InterceptedAllocations(allocate, self._place)
 
     def free_bytes(self) -> int:
         if self.kind == "cpu":

@@ -2,19 +2,21 @@
 
 import math
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from opsuite.cases import COMMON_KEYS, parse_case
-from opsuite.errors import InputError
+from opsuite.cases import COMMON_KEYS, MAX_ELEMENTS, parse_case
+from opsuite.errors import InputError, ReferenceFailed, TooLarge, Unsupported
 from opsuite.op import Op
+from opsuite.problem import Problem
 from opsuite.results import Json
 from opsuite.schema import Param, Shape
 
 Kind = Literal["size", "small", "option"]
 
 _OTHER_FLOATS = (1.0, 0.5, 2.0)
+# A sampled op has to make its tensors to learn their sizes. No search or generated suite takes larger ones.
+MOST_SAMPLED_ELEMENTS = 2**21
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,18 @@ def build(op: Op, numbers: Mapping[str, int]) -> Json:
     """The case that these numbers make, the choices that it took, and its size. A missing number is the simplest."""
     chooser = _Chooser(numbers)
     built: Json = {"case": None, "elements": 0, "flops": 0}
-    with suppress(InputError):
+    try:
         case = parse_case(chooser.case(op), {op.name: op})
-        signature = case.signature(op)
+        built["case"] = case.canonical
+        signature = Problem(case, op, on_gpu=True, most_elements=MOST_SAMPLED_ELEMENTS).signature
+    except TooLarge:
+        built["elements"] = MAX_ELEMENTS
+    except (InputError, ReferenceFailed, Unsupported) as refusal:
+        built |= {"case": None, "refusal": str(refusal)}
+    else:
         # An empty tensor's other sizes still cost a kernel its loops and its temporaries.
         sizes = [math.prod(size or 1 for size in tensor.shape) for tensor in (*signature.inputs, *signature.outputs)]
-        built = {"case": case.canonical, "elements": max(signature.scratch, *sizes), "flops": signature.flops}
+        built |= {"elements": max(signature.scratch, *sizes), "flops": signature.flops}
     return built | {"values": [[vars(choice), value] for choice, value in chooser.values.items()]}
 
 
@@ -53,9 +61,9 @@ class _Chooser:
         self._numbers = numbers
 
     def case(self, op: Op) -> Json:
-        case: Json = {key: self._option(key, options) for key, options in COMMON_KEYS.items()}
+        case: Json = {key: self._option(key, op.tried.get(key, options)) for key, options in COMMON_KEYS.items()}
         params = {key: self._param(key, param) for key, param in op.params.items()}
-        shapes = op.space(self, **params) if op.space else dict.fromkeys(op.shapes, self.shape("x", most_rank=5))
+        shapes = op.space(self, **params) if op.space else {key: self.shape("x", most_rank=5) for key in op.shapes}
         return {"op": op.name, **params, **shapes, **case}
 
     def size(self, name: str, least: int = 0) -> int:
@@ -82,6 +90,14 @@ class _Chooser:
         match param.kind:
             case "int":
                 return self._choose(Choice(key, "small", least, key=key))
+            case "size" if isinstance(
+                param.default, int
+            ):  # a default is a setting, such as a block's size, of which few are valid
+                return self._option(key, tuple(dict.fromkeys((param.default, 2 * param.default))))
+            case "size":
+                return self.size(key, least=max(least, 1))
+            case "text":
+                return param.default
             case "spatial":
                 return tuple(self._choose(Choice(f"{key}{a}", "small", least, key=key)) for a in range(param.rank))
             case "axis":

@@ -58,6 +58,7 @@ class Exploration:
         """Each try's own result, and the new bug that it led to."""
         for _ in range(tries):
             if (drawn := self._draw()) is None:
+                self.last_refusal = self.last_refusal or self._space.last_refusal
                 return
             values, case = drawn
             results = self._judge(case, self._options)

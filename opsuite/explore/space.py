@@ -21,6 +21,7 @@ class Try:
 class Space:
     def __init__(self, runner: Runner, op: str) -> None:
         self._runner, self._op, self._catalog = runner, op, runner.catalog
+        self.last_refusal: str | None = None  # why some numbers made no case
         self._choices: dict[Choice, None] = {}  # all seen so far; which ones a case takes may depend on others
 
     def at(self, values: Values) -> Try:
@@ -30,6 +31,7 @@ class Space:
 
     def named(self, numbers: Mapping[str, int]) -> Try:
         built = self._runner.build(self._op, numbers)
+        self.last_refusal = built.get("refusal", self.last_refusal)
         taken = {Choice(**choice): value for choice, value in built["values"]}
         case = parse_case(built["case"], self._catalog) if built["case"] else None
         return Try(taken, case, built["elements"] > MAX_ELEMENTS or built["flops"] > MAX_FLOPS)

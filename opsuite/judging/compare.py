@@ -1,7 +1,6 @@
 """Holding an output against its reference, element by element."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,14 +9,6 @@ from opsuite.dtypes import Array
 from opsuite.placement import Placement
 from opsuite.plan import Tolerance
 from opsuite.results import Mismatch, json_number
-
-
-def widen(host: Array, upload: Callable[[Array], Array] | None) -> Array:
-    with np.errstate(invalid="ignore"):
-        if upload:
-            # CuPy can do little with the formats of ml_dtypes, and float32 holds them exactly.
-            host = upload(host if host.dtype.type.__module__ == "numpy" else host.astype(np.float32))
-        return host.astype(np.float64)
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,7 @@ class Judge:
         self.bench = Bench(device, plan)
         # A caller's own tensors are a single draw.
         self._draws, self._progress = [*draws, *draws] if len(draws) == 1 else draws, progress
+        self.timed_draw = self._draws[DRAWS - 1]
         self._last: _Judged | None = None
         self._guard_allocations = plan.guard_allocations
 
@@ -58,14 +59,14 @@ class Judge:
     def ready(self) -> Launch:
         """A launch to be called freely, with `bench.reset` between calls, and then handed to `examine_again`."""
         self._progress.enter(Phase.KERNEL)
-        return self.bench.load(self._draws[DRAWS - 1], Fill.NAN)
+        return self.bench.load(self.timed_draw, Fill.NAN)
 
     def examine_again(self, launch: Launch) -> None:
         """Judge one more call without reloading, which also shows what the calls since `ready` did to memory."""
         self._progress.enter(Phase.KERNEL)
         if reset := self.bench.reset:
             reset()
-        self._judge(self._draws[DRAWS - 1], Fill.NAN, self.bench.call(launch))
+        self._judge(self.timed_draw, Fill.NAN, self.bench.call(launch))
 
     def _call(self, draw: Draw, guards: Fill) -> Call:
         self._progress.enter(Phase.KERNEL)

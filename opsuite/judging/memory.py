@@ -1,6 +1,7 @@
 """Drawing a case's inputs, unless it cannot fit in memory."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from opsuite.devices.base import Device
 from opsuite.devices.host import HostDevice
@@ -19,7 +20,7 @@ DoneAhead = Callable[[int], HostWork | None]
 
 
 def draws_for(problem: Problem, seed: int, device: Device, ahead: DoneAhead | None = None) -> list[ComputedDraw]:
-    problem = problem.for_draw(seed, 0)
+    problem = replace(problem, on_gpu=device.kind == "gpu").for_draw(seed, 0)
     require_memory(problem, device)
     return [
         ComputedDraw(problem, seed, number, device.to_gpu, ahead(number) if ahead else None) for number in range(DRAWS)

@@ -8,8 +8,8 @@ import numpy as np
 from opsuite.accumulation import STEP
 from opsuite.bounded import Arithmetic, Bounded
 from opsuite.dtypes import DTYPES, Array, DType
-from opsuite.errors import ReferenceFailed, Unsupported, describe_error
-from opsuite.judging.compare import Target, widen
+from opsuite.errors import ReferenceFailed, blaming_reference
+from opsuite.judging.compare import Target
 from opsuite.judging.draw import Draw, Piece, Upload
 from opsuite.judging.inputs import make_inputs
 from opsuite.op import Expected, Signature, Tensor
@@ -169,20 +169,11 @@ class ComputedDraw(Draw):
 
     def _targets(self, cut: Cut, arithmetic: Arithmetic, upload: Upload | None) -> list[Target]:
         problem, signature = self.problem, self.problem.signature
-        inputs = [
-            Bounded(widen(cut.of(array, tensor), upload), arithmetic)
-            for array, tensor in zip(self.inputs, signature.inputs, strict=True)
-        ]
-        positional, keywords = problem.arguments(inputs)
-        try:
-            with np.errstate(all="ignore"):
-                given = problem.op.reference(*positional, **keywords, **signature.constants)
-                pairs = zip(given if isinstance(given, tuple) else [given], signature.results, strict=True)
-                targets = [(target_of(e, tensor.number_format(arithmetic.dtype)), tensor) for e, tensor in pairs]
-        except (ReferenceFailed, Unsupported):
-            raise
-        except Exception as error:
-            raise ReferenceFailed(f"the reference raised {describe_error(error)}") from error
+        inputs = [cut.of(array, tensor) for array, tensor in zip(self.inputs, signature.inputs, strict=True)]
+        with np.errstate(all="ignore"), blaming_reference("the reference"):
+            given = problem.call_reference(inputs, arithmetic, upload)
+            pairs = zip(given if isinstance(given, tuple) else [given], signature.results, strict=True)
+            targets = [(target_of(e, tensor.number_format(arithmetic.dtype)), tensor) for e, tensor in pairs]
         for target, tensor in targets:
             if target.value.shape != cut.shape(tensor):
                 raise ReferenceFailed(f"the reference gave {tensor.name} another shape than the op's signature does")

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from opsuite.devices.base import Device
-from opsuite.dtypes import Array
-from opsuite.errors import MAX_REASON, ReferenceFailed, describe_error
+from opsuite.dtypes import Array, widen
+from opsuite.errors import MAX_REASON, blaming_reference
 from opsuite.judging.bench import Call
-from opsuite.judging.compare import Tally, widen
+from opsuite.judging.compare import Tally
 from opsuite.judging.draw import Draw
 from opsuite.placement import Placement
 from opsuite.plan import Plan
@@ -87,12 +87,11 @@ def _by_own_comparison(
             whole[piece.region] = piece.target.value.get() if draw.upload else piece.target.value
     for actual, whole, tensor in zip(call.results, expected, draw.result_placements, strict=True):
         rejected = f"{tensor.name} is rejected when {plan.tolerance.description}"
-        try:
-            agrees = compare(device.from_host(actual.copy()), device.from_host(whole))
-        except AssertionError as error:
-            return KernelVerdict({Fault.WRONG_VALUE: f"{rejected}: {' '.join(str(error).split())[:MAX_REASON]}"})
-        except Exception as error:
-            raise ReferenceFailed(f"the comparison raised {describe_error(error)}") from error
+        with blaming_reference("the comparison"):
+            try:
+                agrees = compare(device.from_host(actual.copy()), device.from_host(whole))
+            except AssertionError as error:
+                return KernelVerdict({Fault.WRONG_VALUE: f"{rejected}: {' '.join(str(error).split())[:MAX_REASON]}"})
         if agrees is not None and not (agrees.all() if hasattr(agrees, "all") else agrees):
             return KernelVerdict({Fault.WRONG_VALUE: rejected})
     return KernelVerdict()

@@ -3,7 +3,6 @@
 import faulthandler
 import json
 import os
-import socket
 import sys
 from dataclasses import asdict
 from functools import partial
@@ -17,6 +16,7 @@ from opsuite.backends import BUILT_IN, load_built_in
 from opsuite.cases import parse_case
 from opsuite.devices import open_device
 from opsuite.devices.host import cpu_name
+from opsuite.environment import environment
 from opsuite.errors import InputError, Missing, RunnerError, describe_error
 from opsuite.evaluate import Evaluation, Options
 from opsuite.explore.choices import build
@@ -27,8 +27,6 @@ from opsuite.results import Json, Result, Status
 from opsuite.runner.info import NO_GPU, BackendInfo
 from opsuite.runner.parent_death import die_with_parent
 from opsuite.runner.work_ahead import WorkAhead
-from opsuite.timing.telemetry import monitor_for
-from opsuite.version import __version__
 
 
 class Child:
@@ -104,7 +102,7 @@ class Child:
         return load_built_in(name) if name in BUILT_IN else self._plugins.backends[name]
 
     def _probe(self, backend: Backend) -> BackendInfo:
-        env = {"host": socket.gethostname(), "opwatch": __version__, "numpy": np.__version__}
+        env = environment(None)
         if backend.name in self._plugins.hashes:
             env["plugin_hash"] = self._plugins.hashes[backend.name]
         needs_gpu = backend.arrays == "cupy" or backend.device == "cuda"
@@ -112,9 +110,7 @@ class Child:
         try:
             device = open_device(backend.arrays, backend.device)
             name, kind = device.name, device.kind
-            env |= device.env
-            if (monitor := monitor_for(env.get("gpu_uuid"))) and monitor.driver:
-                env["driver"] = monitor.driver
+            env |= environment(device)
             if isinstance(backend, LibraryBackend):
                 env |= backend.probe()
         except Exception as error:

@@ -15,12 +15,14 @@ from typing import Any
 
 from opsuite.results import Json
 
-# Loads this very copy of opsuite, but not what lies beside it: the other interpreter's packages are under test.
+# Loads these very copies of our packages, but not what lies beside them: the other interpreter's are under test.
 _BOOT = """
 import importlib.util, sys
-spec = importlib.util.spec_from_file_location("opsuite", sys.argv.pop(1))
-sys.modules["opsuite"] = importlib.util.module_from_spec(spec)
-spec.loader.exec_module(sys.modules["opsuite"])
+root = sys.argv.pop(1)
+for name in ("opsuite", "opwatch"):
+    spec = importlib.util.spec_from_file_location(name, f"{root}/{name}/__init__.py")
+    sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[name])
 importlib.import_module(sys.argv.pop(1)).main()
 """
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -30,7 +32,7 @@ _LAST_WORDS = 600
 
 def command_to_run(python: str, module: str) -> list[str]:
     """Calls the module's `main`."""
-    return [python, "-P", "-u", "-c", _BOOT, str(Path(__file__).parents[1] / "__init__.py"), module]
+    return [python, "-P", "-u", "-c", _BOOT, str(Path(__file__).parents[2]), module]
 
 
 class Died(Exception):

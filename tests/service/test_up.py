@@ -136,7 +136,7 @@ def install_wheel(folder):
 
 def test_the_wheel_plays_the_demo_and_fills_the_first_page_from_a_folder_with_packages_named_like_ours(tmp_path):
     program = install_wheel(tmp_path / "wheel")
-    for name in ("app", "workers", "migrations", "opsuite"):
+    for name in ("app", "workers", "migrations", "opsuite", "opwatch"):
         (tmp_path / name).mkdir()
         (tmp_path / name / "__init__.py").write_text("raise SystemExit('imported a foreign package')")
     story = subprocess.check_output([program, "demo"], cwd=tmp_path, text=True, timeout=600)

@@ -78,3 +78,24 @@ def test_opsuite_needs_none_of_the_services_packages():
     imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "numpy" in imported
     assert not {"app", "workers", "fastapi", "pydantic", "sqlalchemy", "celery", "cupy", "torch"} & set(imported)
+
+
+def test_op_and_dtype_narrow_a_suite(check):
+    narrowed = check(
+        "--no-timing", "--op", "lrn", "--op", "softmax", suite="known-bugs", backend="numpy", dtype="float32"
+    )
+    assert {(line["case"]["op"], line["case"].get("dtype")) for line in narrowed.results} == {
+        ("lrn", None),
+        ("softmax", None),
+    }
+    misspelt = check(suite="smoke", backend="numpy", op="sofmax")
+    assert (misspelt.code, "did you mean 'softmax'" in misspelt.output) == (2, True)
+
+
+def test_the_ops_that_a_backend_lacks_take_one_line(check, write_plugin):
+    plugin = write_plugin("mine.kernel('tanh', widen=4)(lambda x: np.tanh(x))")
+    checked = check("--no-timing", suite="smoke", backend="mine", plugin=plugin)
+    lacking = sum(line["status"] == "unsupported" for line in checked.results)
+    assert (checked.code, lacking > 50, len(checked.output.splitlines()) < 15) == (0, True, True)
+    assert f"The backend has no kernel for {lacking} case(s), of " in checked.output
+    assert "judged with its owner's tolerance (bound widened 4×)" in checked.output

@@ -1,16 +1,12 @@
-"""Which of a suite's cases a run asks for."""
+"""Which of a suite's cases a run or a check asks for."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from opsuite.cases import COMMON_KEYS, Case, Catalog, suggest
 from opsuite.errors import InputError
 from opsuite.results import Json
 from opsuite.schema import brief
-
-# A run of listed cases has no `suite`, so a label says which file they came from, or which run they measure again.
-SUITE_LABEL = "suite_file"
-REMEASURES_LABEL = "remeasures_run"
 
 
 @dataclass(frozen=True)
@@ -29,16 +25,23 @@ class CaseFilter:
         lists = ((self.ops, other.ops), (self.dtypes, other.dtypes))
         return all(not ours or (theirs and set(theirs) <= set(ours)) for ours, theirs in lists)
 
-    def select(self, cases: Sequence[Case], catalog: Catalog) -> list[Case]:
-        """The distinct cases that it keeps. A misspelt name, or a filter that leaves nothing, is a mistake."""
+    def select(self, cases: Iterable[Case], catalog: Catalog) -> list[Case]:
+        """The distinct cases that it keeps."""
+        return list({case.id: case for case in self.each(cases, catalog)}.values())
+
+    def each(self, cases: Iterable[Case], catalog: Catalog) -> Iterator[Case]:
+        """A misspelt name, or a filter that leaves nothing, is a mistake."""
         for kind, wanted, known in (("op", self.ops, catalog), ("dtype", self.dtypes, COMMON_KEYS["dtype"])):
             for index, name in enumerate(wanted or ()):
                 check_known(f"{kind}s[{index}]", kind, name, known)
-        kept = {case.id: case for case in cases if self.keeps(case.canonical)}
-        if not kept:
-            has_op = any(CaseFilter(self.ops).keeps(case.canonical) for case in cases)
+        has_op = has_case = False
+        for case in cases:
+            has_op = has_op or CaseFilter(self.ops).keeps(case.canonical)
+            if self.keeps(case.canonical):
+                has_case = True
+                yield case
+        if not has_case:
             raise InputError("dtypes" if has_op else "ops", "leaves no case to run")
-        return list(kept.values())
 
     def name(self, suite: str) -> str:
         """For an upload, which has no filters of its own: its cases must not pass for the whole suite."""

@@ -1,0 +1,82 @@
+"""Running a list of cases on this machine, for `opwatch check` and for `run_suite`."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from opsuite.case_filter import CaseFilter
+from opsuite.cases import Case, Catalog, each_case
+from opsuite.errors import InputError
+from opsuite.files import blaming, read_json, read_toml
+from opsuite.known_issues import KnownIssues
+from opsuite.results import Result
+from opsuite.runner import Options, Runner
+from opsuite.suites import each_in_suite, suite_names, suite_path
+
+Cases = Callable[[], Iterator[Case]]
+AnyPath = str | os.PathLike[str]
+
+
+def run_suite(
+    suite: AnyPath | Sequence[Mapping[str, Any]],
+    backend: str,
+    *,
+    plugins: Sequence[AnyPath] = (),
+    ops: Sequence[str] = (),
+    dtypes: Sequence[str] = (),
+    timing: bool = True,
+    all_plans: bool = False,
+    seed: int = Options.seed,
+    timeout_s: float = Options.timeout_s,
+    known_issues: AnyPath | None = None,
+) -> list[Result]:
+    """What `opwatch check` does, with the results as a list. Kernels run in a child process, so a crash is a result.
+
+    `suite` is the name of a built-in suite, the path of a suite file, or a list of cases. A mistake raises InputError.
+    """
+    if any(isinstance(names, str | os.PathLike) for names in (plugins, ops, dtypes)) or not isinstance(backend, str):
+        raise TypeError("backend is a name, and plugins, ops and dtypes are lists")
+    known = KnownIssues.read(Path(known_issues)) if known_issues else KnownIssues()
+    with Runner([Path(plugin) for plugin in plugins]) as runner:
+        if isinstance(suite, str | os.PathLike):
+            path, cases = cases_source(os.fspath(suite), None, runner.catalog)
+        else:
+            path, cases = None, partial(each_case, list(suite), runner.catalog)
+        check = Check(runner, backend, path, cases, CaseFilter(ops, dtypes))
+        return [result for _, result in check.run(Options(timeout_s, timing, all_plans, seed), known)]
+
+
+class Check:
+    """Every case is validated first, and parsed again as it runs, so that a long list is never held parsed."""
+
+    def __init__(self, runner: Runner, backend: str, path: Path | None, cases: Cases, wanted: CaseFilter) -> None:
+        self._runner, self._cases, self._wanted = runner, cases, wanted
+        self.count = 0
+        with blaming(path) if path else nullcontext():
+            for case in self._chosen():
+                runner.validate(case)
+                self.count += 1
+        self.info = runner.describe(backend)
+
+    def run(self, options: Options, known: KnownIssues) -> Iterator[tuple[Case, Result]]:
+        for case in self._runner.looking_ahead(self._chosen()):
+            for result in self._runner.run(case, self.info.name, options):
+                known.annotate(result)
+                yield case, result
+
+    def _chosen(self) -> Iterator[Case]:
+        return self._wanted.each(self._cases(), self._runner.catalog)
+
+
+def cases_source(suite: str | None, cases_file: Path | None, catalog: Catalog) -> tuple[Path, Cases]:
+    """The file that --suite or --cases names, and a function that parses its cases one by one."""
+    if cases_file and suite is None:
+        return cases_file, partial(each_case, read_json(cases_file), catalog)
+    if suite is None or cases_file:
+        raise InputError("--suite, --cases", "give exactly one of the two")
+    is_file = suite not in suite_names() and (suite.lower().endswith(".toml") or Path(suite).is_file())
+    path = Path(suite) if is_file else suite_path(suite)
+    return path, partial(each_in_suite, read_toml(path), catalog)

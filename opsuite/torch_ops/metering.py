@@ -1,0 +1,46 @@
+"""What running a piece of PyTorch code takes, and stopping it before it takes too much."""
+
+from contextlib import suppress
+from typing import Any
+
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves, tree_map_only
+from torch.utils.flop_counter import flop_registry
+
+from opsuite.errors import TooLarge
+
+# Within a limit, a reference that loops in Python may make one call for this many elements.
+ELEMENTS_PER_CALL = 200
+
+
+class Meter(TorchDispatchMode):  # type: ignore[misc]
+    def __init__(self, most_elements: int | None = None) -> None:
+        super().__init__()
+        self.largest = 0  # elements of the largest tensor made
+        self.flops = 0  # of products and convolutions, as PyTorch counts them
+        self._most_elements, self._calls = most_elements, 0
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs, self._calls = kwargs or {}, self._calls + 1
+        limit = self._most_elements
+        if limit and max(self._calls * ELEMENTS_PER_CALL, _foreseen(func, args, kwargs)) > limit:
+            raise TooLarge
+        made = func(*args, **kwargs)
+        self.largest = max(self.largest, _elements(made))
+        if count := flop_registry.get(getattr(func, "overloadpacket", func)):
+            self.flops += count(*args, **kwargs, out_val=made)
+        return made
+
+
+def _foreseen(func: Any, args: Any, kwargs: dict[str, Any]) -> int:
+    """The size of an operator's result, from a call on tensors that have no memory."""
+    with suppress(Exception):  # the size may depend on values, and then the inputs' size bounds it
+        args, kwargs = tree_map_only(torch.Tensor, lambda tensor: tensor.to("meta"), (args, kwargs))
+        is_factory = any(argument.name == "device" for argument in func._schema.arguments)
+        return _elements(func(*args, **kwargs | ({"device": torch.device("meta")} if is_factory else {})))
+    return 0
+
+
+def _elements(made: Any) -> int:
+    return max((leaf.numel() for leaf in tree_leaves(made) if isinstance(leaf, torch.Tensor)), default=0)

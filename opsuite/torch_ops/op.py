@@ -1,0 +1,100 @@
+"""`torch_op`: an op's record from a PyTorch reference and a function that makes its inputs."""
+
+import inspect
+import typing
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, Literal
+
+from opsuite.bounded import Arithmetic
+from opsuite.cases import COMMON_KEYS
+from opsuite.dtypes import Array
+from opsuite.errors import Unsupported
+from opsuite.op import Expected, Op, SampledOp, Sampling, Signature
+from opsuite.schema import Param, parse_choice
+
+_KINDS: dict[object, Literal["size", "float", "bool", "text"]] = {
+    int: "size",
+    float: "float",
+    bool: "bool",
+    str: "text",
+}
+
+
+def torch_op(
+    name: str,
+    reference: Callable[..., Any],
+    inputs: Callable[..., Any],
+    *,
+    mutates: str | Collection[str] = (),
+    dtypes: Sequence[str] = COMMON_KEYS["dtype"],
+    layouts: Sequence[str] = ("contiguous",),
+    space: Callable[..., Mapping[str, Any]] | None = None,
+) -> Op:
+    """An op to give to `Backend.kernel`. Its error bound is derived from the reference.
+
+    reference: takes the same arguments as the kernel, and returns a tensor or several.
+    inputs: makes those arguments, as a tuple or a dict, with PyTorch's generator seeded. Its parameters are the keys
+        of a case. One named `dtype` gets the case's dtype, and one named `values` its kind of values.
+    mutates: the parameters of the reference that it and the kernel change in place.
+    dtypes, layouts: those that `explore` and the `edge` suite try. "contiguous" leaves tensors as `inputs` made them.
+    space: the sizes that they try, as for `Op`. By default each integer parameter varies by itself.
+    """
+    mutated = as_names(mutates)
+    parameters = dict(inspect.signature(inputs, eval_str=True).parameters)
+    taken = {key for key in ("dtype", "values") if parameters.pop(key, None)}
+    tried = {"dtype": dtypes, "layout": layouts, "values": COMMON_KEYS["values"]}
+    tried |= {key: COMMON_KEYS[key][:1] for key in ("dtype", "values") if key not in taken}
+
+    def signature(sampling: Sampling, /, **keywords: Any) -> Signature:
+        import torch
+
+        from opsuite.torch_ops.reference import sampled_signature
+
+        if sampling.values != COMMON_KEYS["values"][0] and "values" not in taken:
+            raise Unsupported(f"the function that makes the inputs of {name} takes no `values`")
+        if sampling.dtype.storage.name != COMMON_KEYS["dtype"][0] and "dtype" not in taken:
+            raise Unsupported(f"the function that makes the inputs of {name} takes no `dtype`")
+        common = {"dtype": getattr(torch, sampling.dtype.storage.name), "values": sampling.values}
+        return sampled_signature(reference, inputs, mutated, sampling, keywords | {key: common[key] for key in taken})
+
+    shapes = tuple(key for key, parameter in parameters.items() if _is_shape(parameter))
+    return SampledOp(
+        name,
+        shapes,
+        {key: _param(parameter) for key, parameter in parameters.items() if key not in shapes},
+        signature,
+        expected_of,
+        summary=(inspect.getdoc(reference) or "").partition("\n")[0],
+        space=space,
+        tried={key: tuple(parse_choice(f"{key}s", c, COMMON_KEYS[key]) for c in as_names(tried[key])) for key in tried},
+    )
+
+
+def expected_of(inputs: Sequence[Array], arithmetic: Arithmetic, reference: Any) -> tuple[Expected, ...]:
+    """Each signature holds the reference with that draw's plain arguments."""
+    return tuple(reference.expected(inputs, arithmetic))
+
+
+def as_names(names: str | Collection[Any]) -> tuple[str, ...]:
+    """One name or several. PyTorch's dtypes stand for their names."""
+    return (names,) if isinstance(names, str) else tuple(str(name).removeprefix("torch.") for name in names)
+
+
+def _is_shape(parameter: inspect.Parameter) -> bool:
+    return (typing.get_origin(parameter.annotation) or parameter.annotation) in (tuple, list, Sequence)
+
+
+def _param(parameter: inspect.Parameter) -> Param:
+    default = None if parameter.default is parameter.empty else parameter.default
+    annotation = parameter.annotation
+    if annotation is parameter.empty:
+        annotation = int if default is None else type(default)
+    if typing.get_origin(annotation) is Literal and all(isinstance(c, str) for c in typing.get_args(annotation)):
+        return Param("choice", default, choices=typing.get_args(annotation))
+    by_keyword = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+    if annotation not in _KINDS or parameter.default is None or not by_keyword:
+        raise TypeError(
+            f"a case cannot set the parameter `{parameter}`. Each must be an int, a float, a bool, a str, a Literal of "
+            "strings or a shape (tuple[int, ...]), that can be given by keyword and does not default to None"
+        )
+    return Param(_KINDS[annotation], default)

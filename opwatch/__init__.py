@@ -1,0 +1,23 @@
+"""Check GPU kernels from Python. These names are the public interface; docs/python.md describes them."""
+
+from opsuite import Backend, Bounded, InputError, Op, Param, Signature, Sizes, Tensor, Unsupported, capture
+from opsuite.checking import run_suite
+from opsuite.errors import ReferenceFailed
+from opsuite.torch_ops import assert_correct, torch_op
+
+__all__ = [
+    "Backend",
+    "Bounded",
+    "InputError",
+    "Op",
+    "Param",
+    "ReferenceFailed",
+    "Signature",
+    "Sizes",
+    "Tensor",
+    "Unsupported",
+    "assert_correct",
+    "capture",
+    "run_suite",
+    "torch_op",
+]
