@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import Literal
 
 from app.detection import MIN_REMEASUREMENTS
@@ -204,8 +205,14 @@ class _CaseJudge:
         policy = self.thresholds.apply(GATE_ON_CPU if head.on_cpu else GATE, base.op, base.series_id)
         if judge_timing(*times, policy) is PairVerdict.WITHIN_NOISE:
             return PairVerdict.WITHIN_NOISE
-        noise = noise_between(base, head)
-        return judge_timing(*times, policy, noise.ratio if noise else 1)
+        return judge_timing(*times, policy, self._noise)
+
+    @cached_property
+    def _noise(self) -> float:
+        """Without a history it comes from intervals, and the fastest measurement's is the one that matters."""
+        timed = [found for found in self.tries.values() if self._times(found)]
+        noise = self.base and noise_between(self.base, min(timed, key=lambda found: found.median_s or 0))
+        return noise.ratio if noise else 1
 
     def _times(self, head: Measurement, by_median: bool = False) -> tuple[float, float] | None:
         """The two figures to compare, if there are two."""
