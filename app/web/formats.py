@@ -45,7 +45,7 @@ def share_of_bound(share: float) -> str:
 
 
 def change(ratio: float) -> str:
-    return f"{figure(ratio)}×" if ratio >= 2 else f"{ratio - 1:+.1%}".replace("-", "−")
+    return f"{figure(ratio)}×" if ratio >= 2 else f"{ratio - 1:+z.1%}".replace("-", "−")
 
 
 def cases_file(cases: Sequence[object]) -> str:

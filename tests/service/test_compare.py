@@ -1,5 +1,7 @@
 """Comparisons, through the API."""
 
+import json
+
 import pytest
 
 from app.rules.comparison import Measurement, compare, pair_up
@@ -183,3 +185,12 @@ def test_two_lists_of_results_are_compared_without_a_server():
     comparison = compare(pair_up(base, head))
     assert [pair.verdict for pair in comparison.pairs] == ["newly_failing", "slower", "not_compared", "within_noise"]
     assert comparison.environment_change == {"cudnn": {"before": "9.1", "after": "9.2"}}
+
+
+def test_an_ops_chart_and_trends_keep_methods_apart(client):
+    import_lines(client, *(timed(width, 9.0, 0.01) for width in (1, 2) for _ in range(6)))
+    import_lines(client, timed(1, 2.0, 0.01, "cuda_graph_cold_l2"))
+    page = client.get("/series?op=softmax").text
+    chart = json.loads(page.partition('id="chart-data">')[2].partition("</script>")[0])
+    assert [group["name"].split()[-1] for group in chart["groups"]] == ["cuda_events_cold_l2", "cuda_graph_cold_l2"]
+    assert "▼" not in page
