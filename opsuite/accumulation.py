@@ -10,6 +10,7 @@ from opsuite.dtypes import Array
 
 STEP = 2  # roundoffs for + − ×: one unit in the last place
 WANDER = 32  # how far partial sums may wander from the total, in units of Σ|t| / √n
+LONGEST_CHAIN = 2**18  # additions that a kernel makes one after another, into one accumulator
 # While a sum grows steadily, the power of two below it averages at most this share of the total.
 MEAN_BINADE = 3 / 8
 NORM_PER_MAGNITUDE = math.pi / 2  # ‖t‖₂ over Σ|t| / √n, for products of normal numbers
@@ -51,6 +52,11 @@ def sum_error(terms: int, total: Array, magnitude: Array, roundoff: float) -> Ar
     root = math.sqrt(max(terms, 1))
     largest_partial_sum = (abs(total) + WANDER / root * magnitude).clip(max=magnitude)
     return STEP * (1 + root) * roundoff * largest_partial_sum
+
+
+def absorption_error(terms: int, magnitude: Array, roundoff: float) -> Array:
+    """What a sum may lose besides, where a few terms dwarf the rest: each addition may then round the same way."""
+    return min(terms, LONGEST_CHAIN) * roundoff * magnitude
 
 
 def product_error(terms: int, total: Array, magnitude: Array, operands: str, norm: Array | None = None) -> Array:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opsuite.accumulation import MULTIPLIERS, STEP, operand_error, product_error, sum_error
+from opsuite.accumulation import MULTIPLIERS, STEP, absorption_error, operand_error, product_error, sum_error
 from opsuite.dtypes import Array, DType
 
 FUNCTION = 8  # roundoffs for division and library functions, which GPUs approximate
@@ -48,6 +48,7 @@ class Arithmetic:
     transform: bool = False  # it convolves by FFT or Winograd
     approximate: tuple[str, ...] = ()  # functions that it takes from the hardware's approximation
     own_tolerance: bool = False  # it is not held to the bound, so a reference need not derive one
+    spiky: bool = False  # a few terms of a sum may dwarf the rest
 
     def approximations(self, function: str) -> list[Approximation]:
         return [each for name, each in APPROXIMATIONS.items() if name in self.approximate and each.function == function]
@@ -156,8 +157,10 @@ class Bounded:
 
     def added(self, add: Linear, terms: int) -> "Bounded":
         """Any map that adds up to `terms` elements into each result, such as a window sum."""
-        total = add(self.value)
-        error = sum_error(terms, total, add(np.abs(self.value)), self._roundoff)
+        total, magnitude = add(self.value), add(np.abs(self.value))
+        error = sum_error(terms, total, magnitude, self._roundoff)
+        if self.arithmetic.spiky:
+            error += absorption_error(terms, magnitude, self._roundoff)
         return Bounded(total, self.arithmetic, error if self.error is None else error + add(self.error))
 
     def dot(self, contract: Bilinear, other: "Bounded", terms: int, operands: str | None = None) -> "Bounded":
@@ -174,6 +177,8 @@ class Bounded:
         total, magnitude = contract(a, b), contract(np.abs(a), np.abs(b))
         norm: Array = np.sqrt(contract(a**2, b**2)) if multiplier.needs_norm or transform else None
         error = product_error(terms, total, magnitude, operands, norm)
+        if self.arithmetic.spiky:
+            error += absorption_error(terms, magnitude, multiplier.roundoff)
         if self.error is not None:
             # Errors that lean the same way add up; the rest is noise and adds in quadrature.
             noise = np.sqrt(contract(np.maximum(self.error, SMALLEST_SQUARABLE) ** 2, b**2))

@@ -17,6 +17,8 @@ from opsuite.schema import Schema, Shape, format_shape
 # overflow nor turn padding into NaN; the others keep to their valid range.
 Role = Literal["data", "weight", "probability", "variance", "index"]
 
+SHORTEST_ROW = 16  # in a shorter reduction every random element shows, and `Tensor.reduced` makes no difference
+
 
 @dataclass(frozen=True)
 class Tensor:

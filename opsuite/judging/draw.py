@@ -32,6 +32,7 @@ class Draw(ABC):
     output_placements: Sequence[Placement]
     convention: Convention | None = None
     upload: Upload | None = None  # copies to the GPU, if the targets are there
+    purpose: str | None = None  # how these inputs differ from random ones, as in "with ... masked"
 
     @property
     def result_placements(self) -> list[Placement]:

@@ -83,6 +83,8 @@ class Judge:
             verdict = last.verdict
         else:
             verdict = judge_results(call, draw, plan, self.bench.device, self._progress.tick)
+            if draw.purpose:
+                verdict.faults = {fault: f"with {draw.purpose}, {seen}" for fault, seen in verdict.faults.items()}
         self._last = judged = _Judged(draw, guards, call, verdict)
         if Fault.WRONG_SHAPE not in self.verdict.faults:
             self.output_shapes = [list(output.shape) for output in call.outputs]
@@ -104,6 +106,7 @@ class Judge:
 def _instability(before: _Judged, after: _Judged) -> str | None:
     if before.draw is after.draw and bool(before.verdict.faults) != bool(after.verdict.faults):
         return "the same inputs gave a right answer on one call and a wrong one on another"
-    if after.verdict.faults and not before.verdict.faults and after.call.repeats(before.call):
+    is_fresh = not after.draw.purpose  # a targeted draw keeps most of another's inputs
+    if is_fresh and after.verdict.faults and not before.verdict.faults and after.call.repeats(before.call):
         return "fresh inputs gave the previous call's answer"
     return None

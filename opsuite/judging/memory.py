@@ -6,8 +6,19 @@ from dataclasses import replace
 from opsuite.devices.base import Device
 from opsuite.devices.host import HostDevice
 from opsuite.judging.guards import guarded_bytes
+from opsuite.judging.inputs import make_inputs
 from opsuite.judging.judge import DRAWS
-from opsuite.judging.reference import KEPT_ELEMENTS, ComputedDraw, Cut, HostWork, belongs_on_gpu, cuts, units_in
+from opsuite.judging.reference import (
+    KEPT_ELEMENTS,
+    ComputedDraw,
+    Cut,
+    HostWork,
+    TargetedDraw,
+    belongs_on_gpu,
+    cuts,
+    units_in,
+)
+from opsuite.judging.targeted import aims_at
 from opsuite.op import Signature
 from opsuite.problem import Problem
 
@@ -22,9 +33,17 @@ DoneAhead = Callable[[int], HostWork | None]
 def draws_for(problem: Problem, seed: int, device: Device, ahead: DoneAhead | None = None) -> list[ComputedDraw]:
     problem = replace(problem, on_gpu=device.kind == "gpu").for_draw(seed, 0)
     require_memory(problem, device)
-    return [
+    draws = [
         ComputedDraw(problem, seed, number, device.to_gpu, ahead(number) if ahead else None) for number in range(DRAWS)
     ]
+    return [*draws, *_targeted_draws(draws[-1], seed, device)]
+
+
+def _targeted_draws(last: ComputedDraw, seed: int, device: Device) -> list[TargetedDraw]:
+    problem, ordinary, aims = last.problem, last.inputs, aims_at(last.problem)
+    if aims and problem.case.values != "normal":  # large values would drown the spikes
+        ordinary = make_inputs(replace(problem, case=replace(problem.case, values="normal")), seed, DRAWS - 1)
+    return [TargetedDraw(problem, seed, DRAWS + at, device.to_gpu, aim, ordinary) for at, aim in enumerate(aims)]
 
 
 def require_memory(problem: Problem, device: Device) -> None:
@@ -36,6 +55,7 @@ def require_memory(problem: Problem, device: Device) -> None:
     on_device = 2 * sum(map(guarded_bytes, (*problem.inputs, *problem.outputs)))
     on_device += KERNEL_TEMPORARIES * 4 * max(tensor.size for tensor in tensors)
     on_host = 3 * signature.bytes_moved(problem.dtype)
+    on_host += sum(aim.tensor.size * aim.tensor.storage(problem.dtype).itemsize for aim in aims_at(problem))
     if device.to_gpu and belongs_on_gpu(signature):
         on_device += reference
     else:

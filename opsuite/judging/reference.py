@@ -12,6 +12,7 @@ from opsuite.errors import ReferenceFailed, blaming_reference
 from opsuite.judging.compare import Target
 from opsuite.judging.draw import Draw, Piece, Upload
 from opsuite.judging.inputs import make_inputs
+from opsuite.judging.targeted import Aim
 from opsuite.op import Expected, Signature, Tensor
 from opsuite.plan import Plan
 from opsuite.problem import Problem
@@ -122,6 +123,8 @@ def do_host_work(problem: Problem, seed: int, number: int) -> HostWork:
 class ComputedDraw(Draw):
     """Inputs from the case and the seed, and targets from the op's reference."""
 
+    kept_elements = KEPT_ELEMENTS
+
     def __init__(
         self, problem: Problem, seed: int, number: int, to_gpu: Upload | None, done: HostWork | None = None
     ) -> None:
@@ -143,7 +146,7 @@ class ComputedDraw(Draw):
 
     def pieces_in(self, arithmetic: Arithmetic) -> Iterator[list[Piece]]:
         """The reference, shared by all variants that are held to the same bound."""
-        if sum(tensor.size for tensor in self.problem.signature.results) > KEPT_ELEMENTS:
+        if sum(tensor.size for tensor in self.problem.signature.results) > self.kept_elements:
             return self._compute(arithmetic)
         if arithmetic not in self._kept:
             self._kept[arithmetic] = list(self._compute(arithmetic))
@@ -192,3 +195,19 @@ class ComputedDraw(Draw):
                     f"the float64 reference for {tensor.name} differs between GPU and host; suspect the GPU or CuPy"
                 )
         self._spot_checked = True
+
+
+class TargetedDraw(ComputedDraw):
+    """Random inputs with one tensor changed, so as to expose a reduction."""
+
+    kept_elements = PIECE_ELEMENTS  # a case has several of these draws
+
+    def __init__(
+        self, problem: Problem, seed: int, number: int, to_gpu: Upload | None, aim: Aim, ordinary: list[Array]
+    ) -> None:
+        inputs = aim.apply(problem.signature, ordinary, problem.generator(seed, number))
+        super().__init__(problem, seed, problem.draw[1], to_gpu, HostWork(inputs))
+        self.purpose, self._spiky = aim.description, aim.kind != "masked"
+
+    def pieces_in(self, arithmetic: Arithmetic) -> Iterator[list[Piece]]:
+        return super().pieces_in(replace(arithmetic, spiky=self._spiky))

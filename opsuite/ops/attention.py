@@ -19,7 +19,11 @@ def _signature(q: Shape, k: Shape, causal: bool) -> Signature:
     require((q[0], q[3]) == (k[0], k[3]), "k", f"must have the batch and depth of q, {q[0]} and {q[3]}")
     require(q[1] > 0 and q[1] % k[1] == 0, "k", f"its {k[1]} heads do not divide the {q[1]} heads of q")
     split = 0 if k[0] > k[1] else 1
-    inputs = (Tensor("q", q, split=split), Tensor("k", k, "weight", split), Tensor("v", k, "weight", split))
+    inputs = (
+        Tensor("q", q, split=split),
+        Tensor("k", k, "weight", split, reduced=(2,)),
+        Tensor("v", k, "weight", split, reduced=(2,)),
+    )
     diagonal = min(q[2], k[2])
     pairs = diagonal * (diagonal + 1) // 2 + (q[2] - diagonal) * k[2] if causal else q[2] * k[2]
     return Signature(inputs, (Tensor("y", q, split=split),), 4 * q[0] * q[1] * pairs * q[3], math.prod(q[:3]) * k[2])

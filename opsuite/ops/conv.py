@@ -95,15 +95,18 @@ def _signature(
         if (w[axis], window.stride[axis - 2], window.padding[axis - 2], x[axis]) == (1, 1, 0, y[axis])
     ]
     split = longest_axis(x, [0, *pointwise])
+    taps = tuple(range(2, rank))
+    # The filter's first axis belongs to the features, and its second to the image.
+    weights = Tensor("w", w, "weight", reduced=(1 if (direction == "forward") != transposed else 0, *taps))
     match direction:
         case "forward":
-            inputs, output = (Tensor("x", x, split=split), Tensor("w", w, "weight")), Tensor("y", y, split=split)
+            inputs, output = (Tensor("x", x, split=split), weights), Tensor("y", y, split=split)
         case "dgrad":
-            inputs, output = (Tensor("dy", y, split=split), Tensor("w", w, "weight")), Tensor("dx", x, split=split)
+            inputs, output = (Tensor("dy", y, split=split), weights), Tensor("dx", x, split=split)
         case "wgrad":
             split = None
             by_filter = groups == 1 and not transposed
-            inputs = (Tensor("x", x), Tensor("dy", y, "weight", split=1 if by_filter else None))
+            inputs = (Tensor("x", x), Tensor("dy", y, "weight", split=1 if by_filter else None, reduced=(0, *taps)))
             output = Tensor("dw", w, split=0 if by_filter else None)
     features = x if transposed else y
     flops = 2 * features[0] * math.prod(features[2:]) * math.prod(w)

@@ -39,7 +39,7 @@ def _matmul_signature(a: Shape, b: Shape, transpose_a: bool, transpose_b: bool) 
         a_split, b_split, y_split = 0, 0, 0
     else:
         a_split, b_split, y_split = len(a) - (1 if transpose_a else 2), None, len(y) - 2
-    inputs = (Tensor("a", a, split=a_split), Tensor("b", b, "weight", b_split))
+    inputs = (Tensor("a", a, split=a_split, reduced=(-2 if transpose_a else -1,)), Tensor("b", b, "weight", b_split))
     return Signature(inputs, (Tensor("y", y, split=y_split),), 2 * math.prod(y) * inner)
 
 
@@ -66,7 +66,7 @@ def _sum_signature(x: Shape, axis: int) -> Signature:
     kept = [a for a in range(len(x)) if a != axis % len(x)]
     split = longest_axis(x, kept)
     y = Tensor("y", tuple(x[a] for a in kept), split=None if split is None else kept.index(split))
-    return Signature((Tensor("x", x, split=split),), (y,), math.prod(x))
+    return Signature((Tensor("x", x, split=split, reduced=(axis,)),), (y,), math.prod(x))
 
 
 def _sum(x: Bounded, axis: int) -> Bounded:

@@ -26,7 +26,8 @@ def _reduce(losses: Bounded, reduction: str) -> Bounded:
 
 def _bce_signature(logits: Shape, reduction: str) -> Signature:
     split = longest_axis(logits, list(range(len(logits))))
-    inputs = (Tensor("logits", logits, split=split), Tensor("targets", logits, "probability", split))
+    reduced = () if reduction == "none" else tuple(range(len(logits)))
+    inputs = (Tensor("logits", logits, split=split, reduced=reduced), Tensor("targets", logits, "probability", split))
     size = math.prod(logits)
     return Signature(inputs, (_loss_tensor(logits, reduction, split),), 6 * size, constants={"count": size})
 
@@ -49,7 +50,10 @@ def _cross_entropy_signature(logits: Shape, reduction: str) -> Signature:
     require_rank("logits", logits, 2, or_more=True)
     require(logits[1] > 0, "logits", "needs at least one class along its second axis")
     targets = (logits[0], *logits[2:])
-    inputs = (Tensor("logits", logits, split=0), Tensor("targets", targets, "index", 0, classes=logits[1]))
+    inputs = (
+        Tensor("logits", logits, split=0, reduced=(1,), maskable=True),
+        Tensor("targets", targets, "index", 0, classes=logits[1]),
+    )
     outputs = (_loss_tensor(targets, reduction, 0),)
     return Signature(inputs, outputs, 5 * math.prod(logits), constants={"count": math.prod(targets)})
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from opsuite.bounded import Bounded
 from opsuite.dtypes import Array
-from opsuite.op import Op, Signature, Tensor, longest_axis, require, require_rank, with_gradient
+from opsuite.op import SHORTEST_ROW, Op, Signature, Tensor, longest_axis, require, require_rank, with_gradient
 from opsuite.schema import Param, Shape
 
 
@@ -15,7 +15,8 @@ def _signature(x: Shape, size: int, k: float, **_: float) -> Signature:
     require(k > 0, "k", "must be above 0")
     split = longest_axis(x, [0, *range(2, len(x))])
     flops = math.prod(x) * (2 * min(size, x[1]) + 4)
-    return Signature((Tensor("x", x, split=split),), (Tensor("y", x, split=split),), flops)
+    reduced = (1,) if size >= SHORTEST_ROW else ()
+    return Signature((Tensor("x", x, split=split, reduced=reduced),), (Tensor("y", x, split=split),), flops)
 
 
 def _window_sum(terms: Bounded, back: int, ahead: int) -> Bounded:

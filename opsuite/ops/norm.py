@@ -48,7 +48,7 @@ def _gradients(
 
 def _row_signature(parameters: tuple[str, ...], x: Shape, eps: float) -> Signature:
     split = longest_axis(x, list(range(len(x) - 1)))
-    inputs = (Tensor("x", x, split=split), *(Tensor(name, x[-1:], "weight") for name in parameters))
+    inputs = (Tensor("x", x, split=split, reduced=(-1,)), *(Tensor(name, x[-1:], "weight") for name in parameters))
     return Signature(inputs, (Tensor("y", x, split=split),), 8 * math.prod(x))
 
 
@@ -84,7 +84,8 @@ def _batch_signature(x: Shape, eps: float, *, training: bool) -> Signature:
         per_channel |= {"mean": "weight", "variance": "variance"}
     parameters = (Tensor(name, (x[1],), role, split=0, wide=True) for name, role in per_channel.items())
     flops = (8 if training else 2) * math.prod(x)
-    return Signature((Tensor("x", x, split=1), *parameters), (Tensor("y", x, split=1),), flops)
+    reduced = (0, *range(2, len(x))) if training else ()
+    return Signature((Tensor("x", x, split=1, reduced=reduced), *parameters), (Tensor("y", x, split=1),), flops)
 
 
 def _along_channels(x: Bounded, *vectors: Bounded) -> list[Bounded]:

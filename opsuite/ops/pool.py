@@ -8,7 +8,18 @@ import numpy as np
 from opsuite.accumulation import STEP
 from opsuite.bounded import Bounded
 from opsuite.dtypes import Array
-from opsuite.op import Expected, Op, Signature, Sizes, Tensor, longest_axis, require, require_rank, with_gradient
+from opsuite.op import (
+    SHORTEST_ROW,
+    Expected,
+    Op,
+    Signature,
+    Sizes,
+    Tensor,
+    longest_axis,
+    require,
+    require_rank,
+    with_gradient,
+)
 from opsuite.ops.window import Tap, Window
 from opsuite.schema import Param, Shape
 
@@ -82,7 +93,9 @@ def _signature(x: Shape, kernel: Shape, padding: Shape, **params: Any) -> Signat
     split = longest_axis(x, [0, 1])
     padded = x[0] * x[1] * math.prod(size + 2 * pad for size, pad in zip(x[2:], padding, strict=True))
     flops = math.prod(y) * math.prod(kernel)
-    return Signature((Tensor("x", x, split=split),), (Tensor("y", y, split=split),), flops, padded)
+    reduced = tuple(range(2, len(x))) if math.prod(kernel) >= SHORTEST_ROW else ()
+    image = Tensor("x", x, split=split, reduced=reduced, maskable="dilation" in params)  # only a maximum has dilation
+    return Signature((image,), (Tensor("y", y, split=split),), flops, padded)
 
 
 def _max(x: Bounded, **params: Any) -> Bounded:

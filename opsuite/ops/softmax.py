@@ -11,7 +11,8 @@ from opsuite.schema import Param, Shape
 
 def _signature(x: Shape, axis: int) -> Signature:
     split = longest_axis(x, [a for a in range(len(x)) if a != axis % len(x)])
-    return Signature((Tensor("x", x, split=split),), (Tensor("y", x, split=split),), 5 * math.prod(x))
+    logits = Tensor("x", x, split=split, reduced=(axis,), maskable=True)
+    return Signature((logits,), (Tensor("y", x, split=split),), 5 * math.prod(x))
 
 
 def below_peak(x: Bounded, axis: int) -> Bounded:
