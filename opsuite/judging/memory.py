@@ -2,20 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 from opsuite.devices.base import Device
 from opsuite.devices.host import HostDevice
 from opsuite.judging.guards import guarded_bytes
-from opsuite.judging.inputs import make_inputs
 from opsuite.judging.judge import DRAWS
 from opsuite.judging.reference import (
     KEPT_ELEMENTS,
     ComputedDraw,
     Cut,
     HostWork,
-    TargetedDraw,
     belongs_on_gpu,
     cuts,
+    draw_count,
+    ordinary_inputs,
     units_in,
 )
 from opsuite.judging.targeted import aims_at
@@ -36,14 +37,12 @@ def draws_for(problem: Problem, seed: int, device: Device, ahead: DoneAhead | No
     draws = [
         ComputedDraw(problem, seed, number, device.to_gpu, ahead(number) if ahead else None) for number in range(DRAWS)
     ]
-    return [*draws, *_targeted_draws(draws[-1], seed, device)]
-
-
-def _targeted_draws(last: ComputedDraw, seed: int, device: Device) -> list[TargetedDraw]:
-    problem, ordinary, aims = last.problem, last.inputs, aims_at(last.problem)
-    if aims and problem.case.values != "normal":  # large values would drown the spikes
-        ordinary = make_inputs(replace(problem, case=replace(problem.case, values="normal")), seed, DRAWS - 1)
-    return [TargetedDraw(problem, seed, DRAWS + at, device.to_gpu, aim, ordinary) for at, aim in enumerate(aims)]
+    last = draws[-1]
+    ordinary = cache(lambda: last.inputs if problem.case.values == "normal" else ordinary_inputs(last.problem, seed))
+    return draws + [
+        ComputedDraw(last.problem, seed, number, device.to_gpu, ahead(number) if ahead else None, ordinary)
+        for number in range(DRAWS, draw_count(last.problem))
+    ]
 
 
 def require_memory(problem: Problem, device: Device) -> None:

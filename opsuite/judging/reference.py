@@ -1,6 +1,6 @@
 """One draw of inputs and what the outputs must be. A large case goes piece by piece, on the GPU if there is one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +12,8 @@ from opsuite.errors import ReferenceFailed, blaming_reference
 from opsuite.judging.compare import Target
 from opsuite.judging.draw import Draw, Piece, Upload
 from opsuite.judging.inputs import make_inputs
-from opsuite.judging.targeted import Aim
+from opsuite.judging.judge import DRAWS
+from opsuite.judging.targeted import aims_at
 from opsuite.op import Expected, Signature, Tensor
 from opsuite.plan import Plan
 from opsuite.problem import Problem
@@ -120,16 +121,36 @@ def do_host_work(problem: Problem, seed: int, number: int) -> HostWork:
     return HostWork(draw.inputs, pieces=list(draw.pieces_in(Arithmetic(problem.dtype))))
 
 
+def draw_count(problem: Problem) -> int:
+    return DRAWS + len(aims_at(problem))
+
+
+def ordinary_inputs(problem: Problem, seed: int) -> list[Array]:
+    """What the targeted draws start from. Values of another kind could drown their spikes."""
+    return make_inputs(replace(problem, case=replace(problem.case, values="normal")), seed, DRAWS - 1)
+
+
 class ComputedDraw(Draw):
     """Inputs from the case and the seed, and targets from the op's reference."""
 
-    kept_elements = KEPT_ELEMENTS
-
     def __init__(
-        self, problem: Problem, seed: int, number: int, to_gpu: Upload | None, done: HostWork | None = None
+        self,
+        problem: Problem,
+        seed: int,
+        number: int,
+        to_gpu: Upload | None,
+        done: HostWork | None = None,
+        ordinary: Callable[[], list[Array]] | None = None,
     ) -> None:
-        self.problem = problem = problem.for_draw(seed, number)
+        """A draw after the first two changes the inputs that `ordinary` gives, so that such draws can share them."""
+        self.problem = problem = problem.for_draw(seed, min(number, DRAWS - 1))
+        aim = aims_at(problem)[number - DRAWS] if number >= DRAWS else None
+        if aim and not done:
+            inputs = ordinary() if ordinary else ordinary_inputs(problem, seed)
+            done = HostWork(aim.apply(problem.signature, inputs, problem.generator(seed, number)))
         done = done or HostWork(make_inputs(problem, seed, number))
+        self.purpose, self._spiky = aim.description if aim else None, bool(aim and aim.kind != "masked")
+        self._kept_elements = PIECE_ELEMENTS if aim else KEPT_ELEMENTS  # a case may have many targeted draws
         self.inputs, self._last_unit = done.inputs, done.last_unit
         self.input_placements, self.output_placements = problem.inputs, problem.outputs
         self.convention = problem.signature.convention
@@ -146,7 +167,7 @@ class ComputedDraw(Draw):
 
     def pieces_in(self, arithmetic: Arithmetic) -> Iterator[list[Piece]]:
         """The reference, shared by all variants that are held to the same bound."""
-        if sum(tensor.size for tensor in self.problem.signature.results) > self.kept_elements:
+        if sum(tensor.size for tensor in self.problem.signature.results) > self._kept_elements:
             return self._compute(arithmetic)
         if arithmetic not in self._kept:
             self._kept[arithmetic] = list(self._compute(arithmetic))
@@ -165,7 +186,7 @@ class ComputedDraw(Draw):
     def _compute(self, arithmetic: Arithmetic) -> Iterator[list[Piece]]:
         signature = self.problem.signature
         for cut in cuts(signature):
-            targets = self._targets(cut, arithmetic, self.upload)
+            targets = self._targets(cut, replace(arithmetic, spiky=self._spiky), self.upload)
             if self.upload and cut.stop == cut.units and not self._spot_checked:
                 self._spot_check(cut, targets)
             yield [Piece(target, cut.origin(t)) for target, t in zip(targets, signature.results, strict=True)]
@@ -195,19 +216,3 @@ class ComputedDraw(Draw):
                     f"the float64 reference for {tensor.name} differs between GPU and host; suspect the GPU or CuPy"
                 )
         self._spot_checked = True
-
-
-class TargetedDraw(ComputedDraw):
-    """Random inputs with one tensor changed, so as to expose a reduction."""
-
-    kept_elements = PIECE_ELEMENTS  # a case has several of these draws
-
-    def __init__(
-        self, problem: Problem, seed: int, number: int, to_gpu: Upload | None, aim: Aim, ordinary: list[Array]
-    ) -> None:
-        inputs = aim.apply(problem.signature, ordinary, problem.generator(seed, number))
-        super().__init__(problem, seed, problem.draw[1], to_gpu, HostWork(inputs))
-        self.purpose, self._spiky = aim.description, aim.kind != "masked"
-
-    def pieces_in(self, arithmetic: Arithmetic) -> Iterator[list[Piece]]:
-        return super().pieces_in(replace(arithmetic, spiky=self._spiky))

@@ -24,9 +24,8 @@ from opsuite.cases import parse_case
 from opsuite.devices.host import free_host_bytes
 from opsuite.dtypes import words_of
 from opsuite.errors import InputError
-from opsuite.judging.judge import DRAWS
 from opsuite.judging.memory import host_work_bytes
-from opsuite.judging.reference import HostWork, do_host_work
+from opsuite.judging.reference import HostWork, do_host_work, draw_count
 from opsuite.ops import OPS
 from opsuite.placement import ALIGNMENT
 from opsuite.problem import Problem
@@ -104,11 +103,12 @@ class WorkAhead:
         room = self._budget_bytes - self.bytes_in_use
         for expected in self._expected.values():
             if expected.problem and not expected.orders:
-                room -= DRAWS * (expected.kept_bytes + expected.working_bytes)
+                draws = draw_count(expected.problem)
+                room -= draws * (expected.kept_bytes + expected.working_bytes)
                 if room < 0:
                     break
                 case = expected.problem.case.canonical
-                expected.orders = [_Order(self._started(), (case, seed, number)) for number in range(DRAWS)]
+                expected.orders = [_Order(self._started(), (case, seed, number)) for number in range(draws)]
 
     def take(self, case: Json, seed: int, number: int) -> HostWork | None:
         """Waits for a draw that a helper has been given."""
@@ -133,7 +133,8 @@ class WorkAhead:
             return _Expected(None)
         problem = Problem(parsed, OPS[parsed.op])
         kept, working = host_work_bytes(problem)
-        worthwhile = self._helper_count and kept >= LEAST_BYTES and DRAWS * (kept + working) <= self._budget_bytes
+        needed = draw_count(problem) * (kept + working)
+        worthwhile = self._helper_count and kept >= LEAST_BYTES and needed <= self._budget_bytes
         return _Expected(problem if worthwhile else None, kept, working)
 
     def _started(self) -> socket.socket:
