@@ -3,23 +3,30 @@
 Importing this package imports PyTorch.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass
+from itertools import islice
 
 import torch
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from opsuite.bounded import Arithmetic
-from opsuite.errors import ReferenceFailed
+from opsuite.errors import blaming_reference
 from opsuite.op import Expected
 from opsuite.torch_reference.choices import Choices
 from opsuite.torch_reference.outputs import Output
 from opsuite.torch_reference.precision import Precision
-from opsuite.torch_reference.trace import Exits, Trace
+from opsuite.torch_reference.trace import Functions, Trace
 
 __all__ = ["expected_outputs"]
 
 Call = Callable[..., Sequence[Tensor]]
+
+DEEP = 32  # steps in a chain, from which a carried bound may be far too wide
+REPLAYS = 16
+DEVIATIONS = 20  # Student's t with that many degrees of freedom exceeds this once in 10¹² elements
 
 
 def expected_outputs(call: Call, tensors: Sequence[Tensor], arithmetic: Arithmetic) -> list[Expected]:
@@ -27,37 +34,61 @@ def expected_outputs(call: Call, tensors: Sequence[Tensor], arithmetic: Arithmet
 
     Raises ReferenceFailed if the reference raises, or uses an operator for which no bound is known.
     """
-    precision = Precision.of(tensors, arithmetic)
-    first = Choices(run=0)
-    outputs = _traced(call, tensors, precision, first)
-    run, runs, widest_pick = 1, first.runs_needed, first.widest_pick
+    reference = Reference(call, tensors, Precision.of(tensors, arithmetic))
+    first = reference.trace(Choices(run=0))
+    outputs, choices = reference.outputs(first), first.choices
+    run, runs = 1, choices.runs_needed
+    if runs == 1 and first.smooth and first.depth >= DEEP:
+        _cap_by_replays(reference, outputs)
     while run < runs:
-        choices = Choices(run)
-        for output, other in zip(outputs, _traced(call, tensors, precision, choices), strict=False):
+        trace = reference.trace(Choices(run))
+        for output, other in zip(outputs, reference.outputs(trace), strict=False):
             output.also(other)
-        run, runs = run + 1, max(runs, choices.runs_needed)
-    return [output.expected(arithmetic, widest_pick) for output in outputs]
+        run, runs = run + 1, max(runs, trace.choices.runs_needed)
+    for output, native in zip(outputs, reference.natively(), strict=False):
+        output.also_natively(native)
+    return [output.expected(arithmetic, choices.widest_pick) for output in outputs]
 
 
-def _traced(call: Call, tensors: Sequence[Tensor], precision: Precision, choices: Choices) -> list[Output]:
-    trace = Trace(precision, choices)
-    copies = _copies(tensors)
-    try:
-        with (
-            # These two undo what a reference may do to PyTorch's global state.
-            torch.random.fork_rng(devices=[]),
-            torch.set_grad_enabled(torch.is_grad_enabled()),
-            sdpa_kernel(SDPBackend.MATH),
-            Exits(trace),
-            trace,
-        ):
-            results = call(*copies)
-    except ReferenceFailed:
-        raise
-    except Exception as error:
-        raise ReferenceFailed(f"the reference raised {type(error).__name__}: {error}") from error
-    with torch.no_grad():
-        return [Output(result.detach(), trace.estimate(result.detach())) for result in results]
+def _cap_by_replays(reference: "Reference", outputs: list[Output]) -> None:
+    """A carried bound cannot see errors cancel, so it may double with each pass of a loop that converges."""
+    replays = reference.replays()
+    first = next(replays)
+    if any(output.looseness(replay) > 4 * DEVIATIONS for output, replay in zip(outputs, first, strict=True)):
+        for output, *samples in zip(outputs, first, *islice(replays, REPLAYS - 1), strict=True):
+            output.cap(DEVIATIONS * output.deviation(samples))
+
+
+@dataclass(frozen=True)
+class Reference:
+    call: Call
+    tensors: Sequence[Tensor]
+    precision: Precision
+
+    def trace(self, choices: Choices, noise: torch.Generator | None = None) -> Trace:
+        return Trace(self.precision, choices, noise)
+
+    def outputs(self, trace: Trace) -> list[Output]:
+        results = self._run(sdpa_kernel(SDPBackend.MATH), Functions(trace), trace)
+        return [Output(result, trace.estimate(result)) for result in results]
+
+    def natively(self) -> list[Output]:
+        return [Output(result, None) for result in self._run()]
+
+    def replays(self) -> Iterator[list[Output]]:
+        noise = torch.Generator().manual_seed(0)
+        while True:
+            yield self.outputs(self.trace(Choices(run=0), noise))
+
+    def _run(self, *contexts: AbstractContextManager[object]) -> list[Tensor]:
+        copies = _copies(self.tensors)
+        # These undo what a reference may do to PyTorch's global state.
+        restoring = torch.random.fork_rng(devices=[]), torch.set_grad_enabled(torch.is_grad_enabled())
+        with blaming_reference("the reference"), ExitStack() as stack:
+            for context in (*restoring, *contexts):
+                stack.enter_context(context)
+            results = self.call(*copies)
+        return [result.detach() for result in results]
 
 
 def _copies(tensors: Sequence[Tensor]) -> list[Tensor]:

@@ -36,9 +36,8 @@ class Choices:
             return (likeliest, low.ceil(), high.floor())[self.run]
         return torch.where(self._random(2, low) == 0, low.ceil(), high.floor())
 
-    def rank(self, scores: Estimate, native: Tensor, ordered: bool) -> Tensor:
-        """The indices of each row's k largest scores. `native` is PyTorch's answer, which has k columns."""
-        k = native.shape[1]
+    def rank(self, scores: Estimate, k: int, ordered: bool) -> Tensor:
+        """The indices of each row's k largest scores."""
         # NaN ranks first, as in PyTorch.
         value = scores.value.nan_to_num(nan=math.inf, neginf=-math.inf)
         order = value.argsort(dim=1, descending=True, stable=True)
@@ -53,8 +52,6 @@ class Choices:
         self._ways.append(ways)
         self.widest_pick = max(self.widest_pick, k)
         if ways > MOST_RUNS and self.run == MOST_RUNS - 1:
-            return native
-        if ways > MOST_RUNS and self.run == MOST_RUNS - 2:
             return value.argsort(dim=1, stable=True).flip(1)[:, :k]  # of equal scores, the last one first
         way = torch.full_like(counts, self.run) if self.run < ways else self._random(ways, counts)
         nth = (way % most % counts)[:, None]

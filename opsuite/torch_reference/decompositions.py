@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from opsuite.errors import ReferenceFailed
+
 Arguments = dict[str, Any]
 
 
@@ -22,6 +24,28 @@ def _moments(given: Arguments) -> tuple[Tensor, Tensor]:
     return (variance, mean) if given.get("keepdim") else (variance.squeeze(axes), mean.squeeze(axes))
 
 
+def attention(
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attn_mask: Tensor | None = None,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    scale: float | None = None,
+    enable_gqa: bool = False,
+) -> Tensor:
+    """PyTorch's own formula scales both q and k, which would allow for roundings that no kernel makes."""
+    if enable_gqa:
+        key, value = (each.repeat_interleave(query.shape[-3] // each.shape[-3], -3) for each in (key, value))
+    scores = (_wide(query) @ _wide(key).mT) * (query.shape[-1] ** -0.5 if scale is None else scale)
+    if is_causal:
+        scores = scores.where(scores.new_ones(scores.shape[-2:], dtype=torch.bool).tril(), -torch.inf)
+    if attn_mask is not None:
+        scores = scores.where(attn_mask, -torch.inf) if attn_mask.dtype == torch.bool else scores + attn_mask
+    weights = torch.nn.functional.dropout(torch.ops.aten._safe_softmax(scores, -1), dropout_p)
+    return (weights @ _wide(value)).to(query.dtype)
+
+
 def _scaled_product(given: Arguments) -> Tensor:
     product = (given["self"].float() @ given["mat2"].float()) * given["scale_a"] * given["scale_b"]
     product = product if given["bias"] is None else product + given["bias"]
@@ -29,9 +53,11 @@ def _scaled_product(given: Arguments) -> Tensor:
 
 
 def _scatter_reduce(given: Arguments) -> Tensor:
+    if given["reduce"] in ("amax", "amin"):
+        return NotImplemented  # which has a rule
+    if given["reduce"] not in ("sum", "add", "mean") or "src" not in given:
+        raise ReferenceFailed(f"no error bound is known for a scatter that reduces by {given['reduce']}")
     base, axis, index, source = (given[name] for name in ("self", "dim", "index", "src"))
-    if given["reduce"] not in ("sum", "add", "mean"):
-        return NotImplemented
     kept = given.get("include_self", True)
     total = (base if kept else base.scatter(axis, index, 0)).scatter_add(axis, index, source)
     if given["reduce"] != "mean":
@@ -65,6 +91,7 @@ DECOMPOSITIONS: dict[str, Callable[[Arguments], Any]] = {
     "var_mean": lambda given: tuple(moment.to(given["self"].dtype) for moment in _moments(given)),
     "mv": lambda given: (given["self"] @ given["vec"][:, None])[:, 0],
     "dot": lambda given: (given["self"][None] @ given["tensor"][:, None])[0, 0],
+    "addbmm": lambda given: given["beta"] * given["self"] + given["alpha"] * (given["batch1"] @ given["batch2"]).sum(0),
     "_scaled_mm": _scaled_product,
     "scatter_reduce": _scatter_reduce,
     "scatter": _scatter_reduce,

@@ -84,6 +84,12 @@ class Estimate:
     def rounded(self, roundoff: float) -> "Estimate":
         return self.loosened(self.value.abs().mul_(roundoff))
 
+    def sampled(self, generator: torch.Generator) -> "Estimate":
+        """A value that is one standard deviation off, and has no error."""
+        signs = torch.randint(2, self.value.shape, generator=generator, device="cpu").to(self.value).mul_(2).sub_(1)
+        zeros = torch.zeros_like(self.value)
+        return Estimate(torch.addcmul(self.value, signs, self.spread, value=1 / TWO_POINT), zeros, zeros)
+
     def tightened(self) -> "Estimate":
         if self.exact:
             return self

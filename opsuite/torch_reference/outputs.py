@@ -1,5 +1,6 @@
 """From the estimates of a reference's runs to what the judge expects."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,10 +9,13 @@ from torch import Tensor
 
 from opsuite.bounded import Arithmetic, Bounded
 from opsuite.dtypes import Array
+from opsuite.errors import ReferenceFailed
 from opsuite.judging.compare import repeats
 from opsuite.op import Expected
 from opsuite.torch_reference.estimate import UNKNOWN, Estimate, discrete, finite, quantised
 from opsuite.torch_reference.precision import NARROW
+
+FEWEST_HIDDEN = 16  # fewer values may all be small by chance
 
 
 class Output:
@@ -20,9 +24,10 @@ class Output:
     def __init__(self, result: Tensor, estimate: Estimate | None) -> None:
         self.dtype = result.dtype
         value, error = (result.double(), None) if estimate is None else (estimate.value, estimate.error)
+        self._rounding: Array = 0.0  # to the output's own dtype, which the judge allows for
         if error is not None and self.dtype in NARROW:
-            # The judge allows for the output's own rounding.
-            error = (error - finite(value.abs()) * NARROW[self.dtype].roundoff).clamp_(min=0)
+            rounding = finite(value.abs()) * NARROW[self.dtype].roundoff
+            error, self._rounding = (error - rounding).clamp_(min=0), rounding.cpu().numpy()
         self.value: Array = value.cpu().contiguous().numpy()
         self.error: Array | None = None if error is None else error.cpu().contiguous().numpy()
         self._alternatives: Array = np.empty((0, 3))
@@ -31,20 +36,63 @@ class Output:
         if other.value.shape != self.value.shape:
             return  # a kernel is held to the first run's shape
         self._distinct_axes &= other._distinct_axes
-        mine, theirs = (np.broadcast_to(each._reach, self.value.shape) for each in (self, other))
+        self._add(other, ~self._covers(other))
+
+    def also_natively(self, native: "Output") -> None:
+        """PyTorch's own answer is right, even where one of its kernels rounds more often than its formula does."""
+        if native.value.shape != self.value.shape:
+            return
+        self._refuse_if_empty(native)
+        self._add(native, ~self._covers(native) & np.isfinite(native.value))
+
+    def deviation(self, replays: Sequence["Output"]) -> Array:
+        with np.errstate(all="ignore"):
+            return np.sqrt(np.mean([(replay.value - self.value) ** 2 for replay in replays], axis=0))
+
+    def looseness(self, replay: "Output") -> float:
+        """How many times wider the bound typically is than one noisy replay's deviation."""
+        deviation = self.deviation([replay])
+        moved = deviation > 0
+        return float(np.median(self.error[moved] / deviation[moved])) if self.error is not None and moved.any() else 0.0
+
+    def cap(self, error: Array) -> None:
+        if self.error is not None:
+            self.error = np.where(self.error == UNKNOWN, UNKNOWN, np.fmin(self.error, error))
+
+    def _covers(self, other: "Output") -> Array:
         with np.errstate(invalid="ignore"):
             # Another order of the same float64 sums is no other answer.
-            covered = np.abs(other.value - self.value) + theirs <= mine * (1 + 1e-3)
-        places = np.flatnonzero(~covered & ~(~np.isfinite(other.value) & (other.value == self.value)))
-        rows = np.column_stack([places, other.value.flat[places], theirs.flat[places]])
-        self._alternatives = np.concatenate([self._alternatives, rows])
+            within = np.abs(other.value - self.value) + other._reach <= (self._reach + self._rounding) * (1 + 1e-3)
+        return np.where(
+            np.isfinite(other.value),
+            within,
+            (other.value == self.value) | (np.isnan(other.value) & np.isnan(self.value)),
+        )
+
+    def _add(self, other: "Output", wanted: Array) -> None:
+        places = np.flatnonzero(wanted)
+        rows = [places, other.value.flat[places], np.broadcast_to(other._reach, other.value.shape).flat[places]]
+        self._alternatives = np.concatenate([self._alternatives, np.column_stack(rows)])
+
+    def _refuse_if_empty(self, native: "Output") -> None:
+        """A bound that would pass zeros proves nothing, unless the answer really is nothing but rounding error."""
+        if self.error is None or quantised(self.dtype):
+            return
+        with np.errstate(invalid="ignore"):
+            known = (np.abs(native.value - self.value) < np.abs(self.value) / 10) & (self.error != UNKNOWN)
+            hidden = np.count_nonzero(known & (self.error > np.abs(self.value)))
+        if hidden >= FEWEST_HIDDEN and hidden > self.value.size / 2:
+            raise ReferenceFailed(
+                "the error bound derived from the reference is wider than most of its values, so a pass would mean "
+                "nothing; compute the reference in float32, or give a tolerance"
+            )
 
     def expected(self, arithmetic: Arithmetic, widest_pick: int) -> Expected:
         """`widest_pick` is the most indices that any uncertain ranking gave for one row."""
         rounds = self.error is not None and not quantised(self.dtype)
         expected = Expected(Bounded(self.value, arithmetic, self.error if rounds else None))
         if self.error is not None:
-            unwritten = self.error >= UNKNOWN / 2
+            unwritten = self.error == UNKNOWN
             free = unwritten if unwritten.any() else None
             expected = replace(expected, free=free, leeway=None if rounds else self.error)
         if not len(self._alternatives):

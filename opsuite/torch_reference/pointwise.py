@@ -16,6 +16,7 @@ from opsuite.torch_reference.step import Rule, Step
 # These pick or negate an operand, so nothing rounds.
 _SELECTING = {"neg", "abs", "relu", "clamp", "clamp_min", "clamp_max", "maximum", "minimum", "fmax", "fmin"}
 _SELECTING |= {"hardtanh", "threshold", "nan_to_num", "copysign"}
+STEPPED = {"round", "floor", "ceil", "trunc", "sign", "sgn", "floor_divide", "bucketize", "searchsorted"}
 # Fast versions of these have an absolute error near their zeros.
 _ABSOLUTE = {"log", "log2", "log10", "sin", "cos", "tanh", "erf"}
 
@@ -100,6 +101,10 @@ def _add(step: Step) -> Estimate:
     for operand in (a, b):
         if not operand.exact:
             result = result.loosened(operand.error, operand.spread)
+    if step.name != "add" and alpha == 1 and not (a.exact or b.exact):
+        # A score less the peak, where it is the peak itself, is zero whatever its error.
+        apart = (value != 0) | ((a.error - b.error).abs_() > 1e-6 * a.error)
+        result = Estimate(value, result.error * apart, result.spread * apart)
     for name, start in (("self", b), ("other", a)):
         if behind := step.shadows.product(step.arguments[name]):
             # A kernel may start its sum of products from the bias.
@@ -135,8 +140,13 @@ def _stepped(step: Step) -> Estimate:
     source = step["self"]
     if step.name == "round":
         source = source.rounded(step.roundoff)  # an exact tie may go either way
-    others = {name: step[name].value for name, other in step.arguments.items() if isinstance(other, Tensor)}
-    return Estimate.between(*(step.run(**{**others, "self": end}).double() for end in source.ends))
+    names = [
+        name for name in ("other", "boundaries", "sorted_sequence") if isinstance(step.arguments.get(name), Tensor)
+    ]
+    corners = product(source.ends, *(step[name].ends for name in names))
+    return Estimate.hull(
+        [Estimate(step.run(**dict(zip(("self", *names), ends, strict=True))).double()) for ends in corners]
+    )
 
 
 def _compare(step: Step) -> Estimate:
@@ -153,6 +163,6 @@ RULES: dict[str, Rule] = {
     **dict.fromkeys(("add", "sub", "rsub"), _add),
     "mul": _multiply,
     "div": _divide,
-    **dict.fromkeys(("round", "floor", "ceil", "trunc", "sign", "sgn", "floor_divide", "bucketize"), _stepped),
+    **dict.fromkeys(STEPPED, _stepped),
     **dict.fromkeys(("eq", "ne", "lt", "le", "gt", "ge"), _compare),
 }

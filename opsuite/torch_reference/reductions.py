@@ -14,6 +14,8 @@ from opsuite.torch_reference.precision import NARROW, storage_error, stored
 from opsuite.torch_reference.shadows import Product, layout
 from opsuite.torch_reference.step import Rule, Step
 
+SPREAD_OF_SUMS = 0.5  # their bounds are six standard deviations already, where one rounding's is little over two
+
 
 def _added(step: Step, add: Callable[..., Tensor], terms: int, *operands: Estimate) -> Estimate:
     """Any map that adds up to `terms` elements of its operands into each result."""
@@ -27,7 +29,8 @@ def _added(step: Step, add: Callable[..., Tensor], terms: int, *operands: Estima
         result = Estimate(total, add(*errors), spread)
     if discrete(step.dtype):
         return result
-    return result.loosened(sum_error(terms, total, add(*(each.value.abs() for each in operands)), step.roundoff))
+    error = sum_error(terms, total, add(*(each.value.abs() for each in operands)), step.roundoff)
+    return result.loosened(error, error * SPREAD_OF_SUMS)
 
 
 def _sum(step: Step) -> Estimate:
@@ -91,7 +94,8 @@ def _contracted(step: Step, contract: Bilinear, terms: int, a: Estimate, b: Esti
             result = result.loosened(side(mine.error, other_size if other.exact else other_size + other.error), spread)
     multiplier = step.precision.multiplier(step.dtype)
     norm = contract(a.value**2, b.value**2).sqrt_() if MULTIPLIERS[multiplier].needs_norm else None
-    return result.loosened(product_error(terms, total, contract(a_size, b_size), multiplier, norm))
+    error = product_error(terms, total, contract(a_size, b_size), multiplier, norm)
+    return result.loosened(error, error * SPREAD_OF_SUMS)
 
 
 def _matrix_product(step: Step) -> Estimate:
@@ -173,20 +177,26 @@ def _softmax_gradient(step: Step) -> Estimate:
 
 def _extreme(step: Step) -> Estimate:
     """A maximum, a sorted row or the like: no result falls when an operand rises."""
-    source = step["self"]
+    operands = {name: step[name].parts for name in ("self", "src", "source") if name in step.arguments}
 
-    def pick(operand: Tensor) -> Tensor:
-        picked = step.run(self=operand)
+    def pick(shift: int, part: int = 1) -> Tensor:
+        picked = step.run(**{name: torch.add(each[0], each[part], alpha=shift) for name, each in operands.items()})
         return (picked if isinstance(picked, Tensor) else picked[0]).double()
 
+    if not any(step.shadows.inexact(step.arguments[name]) for name in operands):
+        return Estimate(step.result)
     if discrete(step.dtype):
-        return Estimate.between(*map(pick, source.ends))
-    value = pick(source.value)
+        return Estimate.between(pick(-1), pick(1))
+    value = pick(0)
+    return Estimate(value, *(torch.maximum(pick(1, part) - value, value - pick(-1, part)) for part in (1, 2)))
 
-    def reach(error: Tensor) -> Tensor:
-        return finite(torch.maximum(pick(source.value + error) - value, value - pick(source.value - error)))
 
-    return Estimate(value) if source.exact else Estimate(value, reach(source.error), reach(source.spread))
+def _interpolated(step: Step) -> Estimate:
+    source = step["self"]
+    result = _added(step, lambda terms: step.run(self=terms), 2 ** (source.value.ndim - 2), source)
+    # A weight is the fraction of a coordinate, and has that coordinate's rounding.
+    largest = source.value.abs().amax(list(range(2, source.value.ndim)), keepdim=True)
+    return stored(result.loosened(FUNCTION * step.roundoff * sum(source.value.shape[2:]) * largest), step.dtype)
 
 
 def _product(step: Step) -> Estimate:
@@ -198,12 +208,13 @@ def _product(step: Step) -> Estimate:
 
 
 _EXTREMES = {"amax", "amin", "max", "min", "sort", "topk", "kthvalue", "median", "cummax", "cummin", "any", "all"}
-_EXTREMES |= {"max_pool2d_with_indices", "max_pool3d_with_indices"}
+_EXTREMES |= {"max_pool2d_with_indices", "max_pool3d_with_indices", "adaptive_max_pool2d", "scatter_reduce"}
 
 RULES: dict[str, Rule] = {
     **dict.fromkeys(("sum", "mean", "cumsum", "avg_pool2d", "avg_pool3d"), _sum),
     **dict.fromkeys(("avg_pool2d_backward", "avg_pool3d_backward"), _pool_gradient),
     **dict.fromkeys(("mm", "bmm", "_int_mm"), _matrix_product),
+    **dict.fromkeys(("upsample_linear1d", "upsample_bilinear2d", "upsample_trilinear3d"), _interpolated),
     "convolution": _convolution,
     "convolution_backward": _convolution_gradient,
     **dict.fromkeys(("_softmax", "_safe_softmax"), _softmax),

@@ -15,14 +15,15 @@ from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_mod
 from opsuite.errors import ReferenceFailed
 from opsuite.torch_reference import pointwise, reductions
 from opsuite.torch_reference.choices import Choices
-from opsuite.torch_reference.decompositions import DECOMPOSITIONS, complex_arithmetic
-from opsuite.torch_reference.estimate import UNKNOWN, Estimate, discrete
+from opsuite.torch_reference.decompositions import DECOMPOSITIONS, attention, complex_arithmetic
+from opsuite.torch_reference.estimate import UNKNOWN, Estimate, discrete, quantised
 from opsuite.torch_reference.moves import MOVES, SELECTORS, move
 from opsuite.torch_reference.precision import Precision
 from opsuite.torch_reference.shadows import Shadows, layout
 from opsuite.torch_reference.step import Operator, Rule, Scalars, Step, name_of, named, settle, tensors_in
 
 FILLING = {"full", "full_like", "new_full", "scalar_tensor"}
+COUNTING = {"histc", "_unique2", "unique_consecutive"}
 RANKING = {"topk", "sort", "argmax", "argmin", "max", "min"}
 # Kernels compute these by their formulas, whose cancellations a rule for one function would not see.
 FORMULAS = {"gelu", "lerp", "addcmul", "addcdiv", "mish", "elu", "hardswish", "hardsigmoid"}
@@ -31,8 +32,12 @@ FORMULAS = {"gelu", "lerp", "addcmul", "addcdiv", "mish", "elu", "hardswish", "h
 class Trace(TorchDispatchMode):  # type: ignore[misc]
     """PyTorch still computes each result itself, which settles dtypes, shapes, strides and aliasing."""
 
-    def __init__(self, precision: Precision, choices: Choices) -> None:
+    def __init__(self, precision: Precision, choices: Choices, noise: torch.Generator | None = None) -> None:
+        """With `noise`, each step's error is added to its value with a random sign, instead of being carried."""
         super().__init__()
+        self._noise = noise
+        self.smooth = True  # no rounding to a step and no comparison could have gone either way
+        self.depth = 0  # the longest chain of steps, each of which takes the result of the one before
         self.precision = precision
         self.choices = choices
         self.shadows = Shadows()
@@ -62,7 +67,12 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
             return operator(*args, **kwargs)
         step = Step(operator, named(operator, args, kwargs), self.precision, self.shadows, self.scalars, self.choices)
         result = self._apply(step, tensors)
-        return self._decomposed(operator, args, kwargs) if result is NotImplemented else result
+        if result is NotImplemented:
+            return self._decomposed(operator, args, kwargs)
+        depth = self.shadows.depth(tensors) + (step.name not in MOVES)
+        self.shadows.deepen(tensors_in([result]), depth)
+        self.depth = max(self.depth, depth)
+        return result
 
     def _apply(self, step: Step, tensors: list[Tensor]) -> Any:
         name, arguments = step.name, step.arguments
@@ -71,7 +81,7 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
         if _is_random(step.operator):
             raise ReferenceFailed(f"the reference draws random numbers with {step.operator}; pass them as an input")
         if name == "_local_scalar_dense":
-            return self.numbers(arguments["self"]) if inexact else step.run()
+            return self.numbers(arguments["self"].view(())) if inexact else step.run()
         if name == "copy":
             return self._copy(step)
         if _takes_only_shapes(step.operator) or not tensors or name == "lift_fresh":
@@ -80,7 +90,8 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
             return move(step)
         if step.operator._schema.is_mutable:
             return self._in_place(step)
-        if name != "_to_copy" and any(tensor.is_complex() for tensor in tensors):
+        imaginary = isinstance(arguments.get("other"), complex) or any(tensor.is_complex() for tensor in tensors)
+        if imaginary and name != "_to_copy":
             with self:
                 return complex_arithmetic(name, arguments)
         if name in DECOMPOSITIONS:
@@ -97,7 +108,7 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
             return returned
         whole = all(discrete(result.dtype) for result in results)
         # Integer arithmetic and comparisons of exact numbers are exact.
-        if (whole and not inexact) or not any(result.numel() for result in results):
+        if ((whole or name in COUNTING) and not inexact) or not any(result.numel() for result in results):
             return returned
         step = replace(step, result=results[0])
         rule = reductions.scattered if accumulates else self._rule(step, tensors)
@@ -117,17 +128,25 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
             return lambda step: self._cast(step.arguments["self"], step.result)
         if torch.Tag.pointwise not in step.operator.tags:
             return reductions.RULES.get(name) or pointwise.RULES.get(name)
-        if discrete(step.dtype) and all(discrete(tensor.dtype) for tensor in tensors):
+        if discrete(step.dtype) and (name not in pointwise.RULES or all(discrete(each.dtype) for each in tensors)):
             return pointwise.corners
         if name in FORMULAS or name.endswith("_backward"):
             return None if step.operator in decomposition_table else pointwise.function
         return pointwise.RULES.get(name, pointwise.function)
 
     def _finish(self, step: Step, rule: Rule) -> None:
-        self.shadows.attach(step.result, rule(step).tightened())
+        self.shadows.attach(step.result, self._kept(rule(step), step.name, step.dtype))
         self.precision = self.precision.after(step.dtype)
         if shadow := self.shadows.of(step.result):
             shadow.product = reductions.product_behind(step)
+
+    def _kept(self, estimate: Estimate, name: str, dtype: torch.dtype) -> Estimate:
+        if estimate.exact or dtype.is_complex:
+            return estimate
+        estimate = estimate.tightened()
+        if quantised(dtype) or name in pointwise.STEPPED:
+            self.smooth = self.smooth and not estimate.error.any()
+        return estimate.sampled(self._noise) if self._noise and not quantised(dtype) else estimate
 
     def _decomposed(self, operator: Operator, args: Any, kwargs: Any) -> Any:
         # The decompositions use `prims` operators, which each come with a version in ATen's.
@@ -176,16 +195,19 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
             if self.shadows.of(target):
                 self.shadows.write(target, Estimate(target))
         else:
-            self.shadows.write(target, estimate.tightened())
+            self.shadows.write(target, self._kept(estimate, step.name, target.dtype))
             step.run()
         return target
 
     def _in_place(self, step: Step) -> Any:
         """Compute the result apart, then copy it."""
         operator, arguments = step.operator, dict(step.arguments)
-        targets = [arguments.pop(name) for name in _written_out(operator)] or [arguments["self"]]
+        written_out = _written_out(operator)
+        if not written_out and ("self" not in arguments or step.name == operator.overloadpacket.__name__):
+            return NotImplemented
+        targets = [arguments.pop(name) for name in written_out] or [arguments["self"]]
         functional = getattr(getattr(torch.ops, operator.namespace), step.name, None)
-        if functional is None or (not _written_out(operator) and step.name == operator.overloadpacket.__name__):
+        if functional is None:
             return NotImplemented
         with self:
             results = list(tensors_in([step.call(functional, arguments)]))
@@ -212,7 +234,7 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
 
         def rank(view: Tensor) -> None:
             indices = view.as_strided(*place).view(shape).movedim(axis or 0, -1)
-            indices.copy_(self.choices.rank(scores, _rows(indices, -1), ordered).view(indices.shape))
+            indices.copy_(self.choices.rank(scores, indices.shape[-1], ordered).view(indices.shape))
 
         if ordered:
             self._unranked[results[-1].untyped_storage()] = rank
@@ -237,14 +259,16 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
         return estimate.value.tolist()
 
 
-class Exits(TorchFunctionMode):  # type: ignore[misc]
-    """The ways out of a tensor that call no operator."""
+class Functions(TorchFunctionMode):  # type: ignore[misc]
+    """What must be met before it becomes operators: attention, and the ways out of a tensor that call none."""
 
     def __init__(self, trace: Trace) -> None:
         super().__init__()
         self._trace = trace
 
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if function is torch.nn.functional.scaled_dot_product_attention:
+            return attention(*args, **(kwargs or {}))
         if function in (Tensor.tolist, Tensor.numpy, Tensor.__array__):
             with _disable_current_modes():
                 if function is Tensor.tolist:

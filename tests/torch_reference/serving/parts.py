@@ -7,6 +7,7 @@ from functools import partial
 
 import torch
 
+import opwatch
 from tests.suite.kernels.tensor_cores import CHIPS
 
 BF16, F16, F32, FP8 = torch.bfloat16, torch.float16, torch.float32, torch.float8_e4m3fn
@@ -26,6 +27,13 @@ class ServingOp:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             return self.inputs()
+
+    def accepts(self, kernel, seed):
+        try:
+            opwatch.assert_correct(kernel, self.reference, *self.draw(seed), mutates=self.mutates)
+        except AssertionError:
+            return False
+        return True
 
 
 def normal(*shape, dtype=BF16, scale=1.0, mean=0.0):
