@@ -17,8 +17,7 @@ from opsuite.judging.bench import Bench
 from opsuite.judging.guards import Fill
 from opsuite.judging.reference import ComputedDraw
 from opsuite.problem import Problem
-from tests.suite.kernels.mutants import MUTANTS
-from tests.suite.kernels.sound import SOUND
+from tests.suite.kernels.every_family import MUTANTS, SOUND
 from tests.suite.pytorch_faults import corrupts_the_heap, known_fault
 from tests.suite.support import NUMPY, backend_of, judge, problem_of, reference_values, suite
 

@@ -14,7 +14,7 @@ from opsuite.files import blaming, read_json, read_toml
 from opsuite.known_issues import KnownIssues
 from opsuite.results import Result
 from opsuite.runner import Options, Runner
-from opsuite.suites import each_in_suite, suite_names, suite_path
+from opsuite.suites import each_in_suite, suite_names, suite_table
 
 Cases = Callable[[], Iterator[Case]]
 AnyPath = str | os.PathLike[str]
@@ -78,5 +78,4 @@ def cases_source(suite: str | None, cases_file: Path | None, catalog: Catalog) -
     if suite is None or cases_file:
         raise InputError("--suite, --cases", "give exactly one of the two")
     is_file = suite not in suite_names() and (suite.lower().endswith(".toml") or Path(suite).is_file())
-    path = Path(suite) if is_file else suite_path(suite)
-    return path, partial(each_in_suite, read_toml(path), catalog)
+    return Path(suite), partial(each_in_suite, read_toml(Path(suite)) if is_file else suite_table(suite), catalog)

@@ -1,7 +1,7 @@
 """The record that describes an op. Judging, timing and exploring know an op only by it."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
@@ -118,6 +118,8 @@ class Op(Schema):
     `space` is what `explore` searches. It takes `Sizes` and the drawn parameters by keyword, and gives the case's
     shapes, with any parameter that it had to mend. Without one, every shape is the same and of any rank.
     `tried` narrows the choices of "dtype", "layout" or "values" that are searched.
+
+    `smoke` holds a built-in op's cases in the suite of that name, without their `op`.
     """
 
     signature: Callable[..., Signature]
@@ -125,6 +127,9 @@ class Op(Schema):
     summary: str = ""
     space: Callable[..., Mapping[str, Any]] | None = None
     tried: Mapping[str, tuple[str, ...]] = field(default_factory=dict, kw_only=True)
+    smoke: Sequence[Mapping[str, Any]] = ()
+    family: str = ""  # for a built-in op, the name of its module
+    gradient_of: str | None = None  # its outputs, named `dx` for `x`, are gradients of that op's inputs
 
 
 @dataclass(frozen=True)
@@ -146,24 +151,46 @@ class SampledOp(Op):
     """
 
 
-def with_gradient(forward: Op, reference: Callable[..., Any], *inputs: str) -> tuple[Op, Op]:
-    """An op and its `.backward`, which takes the same inputs and then `dy`, and gives the gradients of `inputs`."""
+def with_gradient(
+    forward: Op, reference: Callable[..., Any], *inputs: str, smoke: Sequence[Mapping[str, Any]] = ()
+) -> tuple[Op, Op]:
+    """An op and its `.backward`, which gives the gradients of those of `inputs` that a case has.
+
+    It takes the same inputs, then `dy` for the first floating-point output, and `d` and the name for any further one.
+    """
 
     def signature(**case: Any) -> Signature:
         base = forward.signature(**case)
-        (y,) = base.outputs
         gradients = tuple(
             Tensor(f"d{t.name}", t.shape, split=t.split, wide=t.wide, dtype=t.dtype)
             for t in base.inputs
             if t.name in inputs
         )
-        reduces = any(t.reduced or (t.name in inputs and t.size != y.size) for t in base.inputs)
-        dy = Tensor("dy", y.shape, "weight", y.split, dtype=y.dtype, reduced=tuple(range(len(y.shape))) * reduces)
-        return replace(base, inputs=(*base.inputs, dy), outputs=gradients, flops=2 * base.flops)
+        floats = [t for t in base.outputs if t.number_format(DTYPES["float32"]).is_float]
+        reduces = any(t.reduced or (t.name in inputs and t.size != floats[0].size) for t in base.inputs)
+        incoming = (
+            Tensor(
+                f"d{y.name}" if n else "dy",
+                y.shape,
+                "weight",
+                y.split,
+                y.wide,
+                dtype=y.dtype,
+                reduced=tuple(range(len(y.shape))) * reduces,
+            )
+            for n, y in enumerate(floats)
+        )
+        unchanged = (replace(t, mutated=False) for t in base.inputs)
+        return replace(base, inputs=(*unchanged, *incoming), outputs=gradients, flops=2 * base.flops)
 
-    summary = f"Gradient of {forward.name} with respect to {', '.join(inputs)}"
     return forward, replace(
-        forward, name=f"{forward.name}.backward", signature=signature, reference=reference, summary=summary
+        forward,
+        name=f"{forward.name}.backward",
+        signature=signature,
+        reference=reference,
+        summary=f"Gradient of {forward.name} with respect to {', '.join(inputs)}",
+        smoke=smoke or forward.smoke,
+        gradient_of=forward.name,
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from opsuite.backend import LibraryBackend
+from opsuite.backends.torch_code import CALLS
 from opsuite.ops import OPS
 from opsuite.plan import Plan
 from opsuite.problem import Problem
@@ -11,13 +12,14 @@ from opsuite.problem import Problem
 backend = LibraryBackend("torch", arrays="torch")
 
 
-@backend.planner(*OPS)
+@backend.planner(*(op.name for op in OPS.values() if (op.gradient_of or op.name) in CALLS))
 def _plan(problem: Problem) -> Iterator[Plan]:
     from opsuite.backends import torch_calls
 
-    torch_calls.refuse_what_pytorch_lacks(problem)
+    call = CALLS[problem.op.gradient_of or problem.op.name]
+    torch_calls.refuse_what_pytorch_lacks(call, problem)
     yield Plan(
         partial(torch_calls.implementation_of, problem),
-        partial(torch_calls.bind, problem),
+        partial(torch_calls.bind, call, problem),
         transform=partial(torch_calls.uses_transform, problem),
     )

@@ -1,13 +1,15 @@
-"""Each op as a PyTorch call."""
+"""Running an entry of the `torch` backend or its gradient, and finding out what PyTorch ran for it."""
 
 import re
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import torch
 
-from opsuite.backends.torch_forward import forward_calls
+from opsuite.backends.torch_code.call import Call
 from opsuite.errors import Unsupported
+from opsuite.ops import OPS
 from opsuite.plan import Launch, Operands
 from opsuite.problem import Problem
 
@@ -22,42 +24,34 @@ _IMPLEMENTATION = re.compile(r"aten::.*(cudnn_|mkldnn_|slow_conv|native_|_attent
 # cuDNN's kernels, such as `fft2d_r2c_32x32`, `DSE::vector_fft` and `ampere_scudnn_winograd_128x128`.
 _TRANSFORM_KERNEL = re.compile(r"(?<![a-z])fft|[wW]inograd")
 
-FORWARD = forward_calls(torch)
+
+def refuse_what_pytorch_lacks(call: Call, problem: Problem) -> None:
+    if call.refusal and (reason := call.refusal(torch, problem)):
+        raise Unsupported(reason)
 
 
-def refuse_what_pytorch_lacks(problem: Problem) -> None:
-    family, params, on_cpu = problem.op.name.partition(".")[0], problem.case.params, not torch.cuda.is_available()
-    if "pool" in family and any(
-        pad > kernel // 2 for pad, kernel in zip(params["padding"], params["kernel"], strict=True)
-    ):
-        raise Unsupported("PyTorch pads a pool by at most half its kernel")
-    if "pool" in family and problem.inputs[0].shape[1] == 0:
-        raise Unsupported("PyTorch's pools need at least one channel")
-    if family == "avg_pool3d" and any(map(int.__lt__, problem.inputs[0].shape[2:], params["kernel"])):
-        raise Unsupported("PyTorch's avg_pool3d needs an image as large as the kernel, whatever the padding")
-    if family == "lrn" and params["size"] % 2 == 0:
-        raise Unsupported("PyTorch centres an even window one channel earlier than cuDNN and ONNX, which lrn follows")
-    pools_in_3d = family == "avg_pool3d" or (family == "lrn" and len(problem.inputs[0].shape) > 3)
-    if pools_in_3d and on_cpu and problem.dtype.storage.itemsize == 2:
-        raise Unsupported("PyTorch has no 16-bit avg_pool3d on the CPU, which its lrn also uses")
+def bind(call: Call, problem: Problem, operands: Operands) -> Launch:
+    if problem.op.gradient_of is None:
+        inputs, keywords = problem.arguments(operands.inputs)
+        return partial(call.function, torch, *inputs, **keywords)
 
-
-def bind(problem: Problem, operands: Operands) -> Launch:
-    name, params = problem.op.name, problem.case.params
-    if name in FORWARD:
-        return partial(FORWARD[name], *operands.inputs, **params)
-
-    family, _, direction = name.partition(".")
+    forward = replace(problem, op=OPS[problem.op.gradient_of])
     given = {placement.name: array.detach() for placement, array in zip(problem.inputs, operands.inputs, strict=True)}
-    dy = given.pop("dy")
-    if direction != "backward":
-        # A convolution is linear, so the operand that is left out matters only for its shape and layout.
-        given = {key: given.get(key, torch.zeros_like(operands.outputs[0])) for key in ("x", "w")}
-    wanted = [given[placement.name.removeprefix("d")].requires_grad_() for placement in problem.outputs]
-    y = FORWARD[family](*given.values(), **params)
-    if not y.requires_grad:
-        raise Unsupported(f"PyTorch records no gradient for this {family}")
-    return partial(torch.autograd.grad, y, wanted, dy, retain_graph=True)
+    wanted = []
+    for placement, output in zip(problem.outputs, operands.outputs, strict=True):
+        if (name := placement.name.removeprefix("d")) not in given:
+            # The op is linear, so the operand that is left out matters only for its shape and layout.
+            given[name] = torch.zeros_like(output)
+        wanted.append(given[name].requires_grad_())
+    inputs, keywords = forward.arguments(
+        [given.pop(p.name).clone() if p.mutated else given.pop(p.name) for p in forward.inputs]
+    )
+    outputs = call.function(torch, *inputs, **keywords)
+    floats = [y for y in (outputs if isinstance(outputs, tuple) else [outputs]) if y.is_floating_point()]
+    if not all(y.requires_grad for y in floats):
+        raise Unsupported(f"PyTorch records no gradient for this {forward.op.name}")
+    incoming = list(given.values())
+    return partial(torch.autograd.grad, floats, wanted, incoming, retain_graph=True)
 
 
 def implementation_of(problem: Problem, launch: Launch) -> str:
@@ -67,12 +61,12 @@ def implementation_of(problem: Problem, launch: Launch) -> str:
     roots = [event for event in profile.function_events if event.cpu_parent is None]
     operators = ", ".join(dict.fromkeys(name for root in roots for name in _innermost(root))) or "views only"
     # Some convolutions reach their library by a direct call, which the profiler does not see.
-    return f"{operators} ({_convolution_library(problem)})" if problem.op.name.startswith("conv") else operators
+    return f"{operators} ({_convolution_library(problem)})" if problem.op.family == "conv" else operators
 
 
 def uses_transform(problem: Problem, launch: Launch) -> bool:
     """Whether cuDNN picked FFT or Winograd. PyTorch keeps the choice for a shape, and only kernel names tell it."""
-    if not problem.op.name.startswith("conv") or not _convolution_library(problem).startswith("Cudnn"):
+    if problem.op.family != "conv" or not _convolution_library(problem).startswith("Cudnn"):
         return False
     return any(map(_TRANSFORM_KERNEL.search, _kernels_of(launch)))
 

@@ -1,8 +1,10 @@
-"""The built-in ops, a module per family."""
+"""The built-in ops. Each module with a list named `OPS` is a family, and its docstring is its part of docs/ops.md."""
 
+from dataclasses import replace
+
+from opsuite.families import gather
 from opsuite.op import Op
-from opsuite.ops import activation, attention, conv, linear, loss, lrn, norm, pool, softmax
 
 OPS: dict[str, Op] = {
-    op.name: op for family in (conv, pool, lrn, softmax, loss, norm, activation, linear, attention) for op in family.OPS
+    op.name: replace(op, family=family) for family, ops in gather(__name__, "OPS").items() for op in ops
 }

@@ -87,7 +87,9 @@ def _gelu_backward(x: Bounded, dy: Bounded, approximate: str) -> Expected:
 def _pair(
     name: str, summary: str, forward: Callable[..., Any], backward: Callable[..., Any], **params: Param
 ) -> tuple[Op, Op]:
-    return with_gradient(Op(name, ("x",), params, _signature, forward, summary), backward, "x")
+    return with_gradient(
+        Op(name, ("x",), params, _signature, forward, summary, smoke=[{"x": [32, 256]}]), backward, "x"
+    )
 
 
 _APPROXIMATE = Param("choice", "none", choices=("none", "tanh"))

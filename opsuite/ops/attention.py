@@ -1,4 +1,7 @@
-"""Scaled dot-product attention, with a causal mask and grouped heads. Tensors are batch × heads × length × depth."""
+"""Attention.
+
+Tensors are batch × heads × length × depth. `k` may have fewer heads than `q`, and `v` has the shape of `k`.
+"""
 
 import math
 
@@ -81,6 +84,7 @@ _ATTENTION = Op(
     _forward,
     "Scaled dot-product attention",
     _space,
+    smoke=[{"dtype": "float16", "q": [2, 4, 32, 64], "k": [2, 2, 32, 64], "causal": True}],
 )
 
 OPS = with_gradient(_ATTENTION, _backward, "q", "k", "v")

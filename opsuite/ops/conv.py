@@ -1,4 +1,4 @@
-"""Convolution and transposed convolution, each with its two gradients."""
+"""Convolution and transposed convolution."""
 
 import math
 from collections.abc import Callable
@@ -177,6 +177,15 @@ def _space(sizes: Sizes, groups: int, output_padding: Shape | None = None, **spa
     }
 
 
+_SMOKE: dict[str, dict[str, object]] = {
+    "conv1d": {"x": [4, 8, 64], "w": [16, 8, 3], "padding": 1},
+    "conv2d": {"x": [4, 8, 16, 16], "w": [16, 8, 3, 3], "padding": 1},
+    "conv3d": {"x": [2, 8, 6, 8, 8], "w": [8, 8, 3, 3, 3], "padding": 1},
+    "conv_transpose2d": {"x": [4, 16, 8, 8], "w": [16, 8, 4, 4], "stride": 2, "padding": 1},
+    "conv_transpose3d": {"x": [2, 8, 4, 4, 4], "w": [8, 8, 2, 2, 2], "stride": 2},
+}
+
+
 def _family(rank: int, *, transposed: bool) -> list[Op]:
     name = f"conv_transpose{rank}d" if transposed else f"conv{rank}d"
     params = {
@@ -192,8 +201,19 @@ def _family(rank: int, *, transposed: bool) -> list[Op]:
         ("dgrad", f"{name}.dgrad", f"Gradient of {name} with respect to x"),
         ("wgrad", f"{name}.wgrad", f"Gradient of {name} with respect to w"),
     ]
+    smoke = _SMOKE[name]
     return [
-        Op(op, ("x", "w"), params, partial(_signature, direction), partial(_reference, direction), summary, _space)
+        Op(
+            op,
+            ("x", "w"),
+            params,
+            partial(_signature, direction),
+            partial(_reference, direction),
+            summary,
+            _space,
+            smoke=[smoke, smoke | {"dtype": "float16"}] if op == "conv2d" else [smoke],
+            gradient_of=None if direction == "forward" else name,
+        )
         for direction, op, summary in directions
     ]
 

@@ -1,4 +1,7 @@
-"""Matrix products and sums."""
+"""Matrix products and sums.
+
+The shapes of `a` and `b` are as stored, before any transposition. Their batch axes broadcast.
+"""
 
 import math
 
@@ -82,9 +85,12 @@ _MATMUL = Op(
     _matmul,
     "Matrix product, batched and transposed",
     _matmul_space,
+    smoke=[{"a": [4, 32, 64], "b": [4, 64, 48], "dtype": dtype} for dtype in ("float32", "float16")],
 )
 
 OPS = [
     *with_gradient(_MATMUL, _matmul_backward, "a", "b"),
-    Op("sum", ("x",), {"axis": Param("axis", -1)}, _sum_signature, _sum, "Sum along one axis"),
+    Op(
+        "sum", ("x",), {"axis": Param("axis", -1)}, _sum_signature, _sum, "Sum along one axis", smoke=[{"x": [32, 256]}]
+    ),
 ]

@@ -1,4 +1,7 @@
-"""Binary and categorical cross-entropy, from logits."""
+"""Binary and categorical cross-entropy, from logits.
+
+`cross_entropy` has its classes along axis 1.
+"""
 
 import math
 
@@ -77,9 +80,18 @@ def _cross_entropy_backward(logits: Bounded, targets: Bounded, dy: Bounded, redu
 
 
 _PARAMS = {"reduction": Param("choice", "mean", choices=("mean", "sum", "none"))}
-_BCE = Op("bce_with_logits", ("logits",), _PARAMS, _bce_signature, _bce, "Binary cross-entropy with logits")
+_SMOKE = [{"logits": [64, 100]}]
+_BCE = Op(
+    "bce_with_logits", ("logits",), _PARAMS, _bce_signature, _bce, "Binary cross-entropy with logits", smoke=_SMOKE
+)
 _CROSS_ENTROPY = Op(
-    "cross_entropy", ("logits",), _PARAMS, _cross_entropy_signature, _cross_entropy, "Cross-entropy with class indices"
+    "cross_entropy",
+    ("logits",),
+    _PARAMS,
+    _cross_entropy_signature,
+    _cross_entropy,
+    "Cross-entropy with class indices",
+    smoke=_SMOKE,
 )
 
 OPS = [*with_gradient(_BCE, _bce_backward, "logits"), *with_gradient(_CROSS_ENTROPY, _cross_entropy_backward, "logits")]

@@ -1,4 +1,7 @@
-"""Local response normalisation across channels."""
+"""Local response normalisation across channels.
+
+An even window looks back (size − 1) // 2 channels, as in cuDNN and ONNX.
+"""
 
 import math
 
@@ -56,5 +59,7 @@ _PARAMS = {
     "beta": Param("float", 0.75, minimum=0),
     "k": Param("float", 1.0),
 }
+_SMOKE = [{"x": [4, 16, 8, 8], "size": 5, "alpha": 0.5}]
+_LRN = Op("lrn", ("x",), _PARAMS, _signature, _forward, "Local response normalisation", smoke=_SMOKE)
 
-OPS = with_gradient(Op("lrn", ("x",), _PARAMS, _signature, _forward, "Local response normalisation"), _backward, "x")
+OPS = with_gradient(_LRN, _backward, "x")

@@ -1,4 +1,7 @@
-"""Batch, layer and RMS normalisation."""
+"""Norms.
+
+Batch norm's vectors are float32 beside 16-bit data.
+"""
 
 import math
 from functools import partial
@@ -113,11 +116,28 @@ def _batch_norm_inference(x: Bounded, *per_channel: Bounded, eps: float) -> Boun
 
 
 _EPS = {"eps": Param("float", 1e-5, minimum=0)}
+_ROWS, _IMAGES = [{"x": [32, 256]}], [{"x": [4, 16, 8, 8], "layout": "channels_last"}]
 _LAYER = Op(
-    "layer_norm", ("x",), _EPS, partial(_row_signature, ("weight", "bias")), _layer_norm, "Layer norm on the last axis"
+    "layer_norm",
+    ("x",),
+    _EPS,
+    partial(_row_signature, ("weight", "bias")),
+    _layer_norm,
+    "Layer norm on the last axis",
+    smoke=_ROWS,
 )
-_RMS = Op("rms_norm", ("x",), _EPS, partial(_row_signature, ("weight",)), _rms_norm, "RMS norm on the last axis")
-_BATCH = Op("batch_norm", ("x",), _EPS, partial(_batch_signature, training=True), _batch_norm, "Batch norm in training")
+_RMS = Op(
+    "rms_norm", ("x",), _EPS, partial(_row_signature, ("weight",)), _rms_norm, "RMS norm on the last axis", smoke=_ROWS
+)
+_BATCH = Op(
+    "batch_norm",
+    ("x",),
+    _EPS,
+    partial(_batch_signature, training=True),
+    _batch_norm,
+    "Batch norm in training",
+    smoke=_IMAGES,
+)
 _INFERENCE = Op(
     "batch_norm.inference",
     ("x",),
@@ -125,6 +145,7 @@ _INFERENCE = Op(
     partial(_batch_signature, training=False),
     _batch_norm_inference,
     "Batch norm with given statistics",
+    smoke=_IMAGES,
 )
 
 OPS = [

@@ -1,4 +1,7 @@
-"""Max and average pooling."""
+"""Pooling.
+
+The padding may be anything below the kernel size.
+"""
 
 import math
 from typing import Any
@@ -144,6 +147,12 @@ def _space(sizes: Sizes, kernel: Shape, stride: Shape, padding: Shape, **params:
     return {"x": (sizes.size("batch"), sizes.size("channels", least=1), *image), "padding": padding}
 
 
+_SMOKE: dict[int, dict[str, object]] = {
+    2: {"x": [4, 8, 16, 16], "kernel": 3, "stride": 2, "padding": 1},
+    3: {"x": [2, 4, 8, 8, 8], "kernel": 2},
+}
+
+
 def _family(rank: int) -> list[Op]:
     window = {
         "kernel": Param("spatial", minimum=1, rank=rank),
@@ -153,8 +162,18 @@ def _family(rank: int) -> list[Op]:
     off, on = Param("bool", False), Param("bool", True)
     max_params = window | {"dilation": Param("spatial", 1, minimum=1, rank=rank), "ceil_mode": off}
     average_params = window | {"ceil_mode": off, "count_include_pad": on}
-    maximum = Op(f"max_pool{rank}d", ("x",), max_params, _signature, _max, f"{rank}-D max pooling", _space)
-    average = Op(f"avg_pool{rank}d", ("x",), average_params, _signature, _average, f"{rank}-D average pooling", _space)
+    smoke = [_SMOKE[rank]]
+    maximum = Op(f"max_pool{rank}d", ("x",), max_params, _signature, _max, f"{rank}-D max pooling", _space, smoke=smoke)
+    average = Op(
+        f"avg_pool{rank}d",
+        ("x",),
+        average_params,
+        _signature,
+        _average,
+        f"{rank}-D average pooling",
+        _space,
+        smoke=smoke,
+    )
     return [*with_gradient(maximum, _max_backward, "x"), *with_gradient(average, _average_backward, "x")]
 
 

@@ -44,10 +44,12 @@ def _log_softmax_backward(x: Bounded, dy: Bounded, axis: int) -> Bounded:
 
 
 _PARAMS = {"axis": Param("axis", -1)}
+_WIDE_ROWS = [{"x": [64, 1000], "dtype": dtype} for dtype in ("float32", "float16")]
+_ROWS = [{"x": [32, 256]}]
+_SOFTMAX = Op("softmax", ("x",), _PARAMS, _signature, softmax, "Softmax", smoke=_WIDE_ROWS)
+_LOG_SOFTMAX = Op("log_softmax", ("x",), _PARAMS, _signature, log_softmax, "Logarithm of softmax", smoke=_ROWS)
 
 OPS = [
-    *with_gradient(Op("softmax", ("x",), _PARAMS, _signature, softmax, "Softmax"), _softmax_backward, "x"),
-    *with_gradient(
-        Op("log_softmax", ("x",), _PARAMS, _signature, log_softmax, "Logarithm of softmax"), _log_softmax_backward, "x"
-    ),
+    *with_gradient(_SOFTMAX, _softmax_backward, "x", smoke=_ROWS),
+    *with_gradient(_LOG_SOFTMAX, _log_softmax_backward, "x"),
 ]

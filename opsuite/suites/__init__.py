@@ -1,8 +1,8 @@
-"""Suite files: TOML lists of cases, with grids. The built-in ones lie beside this file."""
+"""Suite files: TOML lists of cases, with grids. The built-in ones lie here, or come from the ops' records."""
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from opsuite.cases import Case, Catalog, parse_case, suggest
@@ -17,19 +17,27 @@ _TOP_KEYS = ("description", "grid", "case")
 _FOLDER = Path(__file__).parent
 
 
+def _smoke() -> Json:
+    cases = [{"op": op.name, **case} for op in OPS.values() for case in op.smoke]
+    return {"description": "Every op once or twice, at a small and ordinary shape", "case": cases}
+
+
+_GENERATED: dict[str, Callable[[], Json]] = {"smoke": _smoke}
+
+
 def suite_names() -> list[str]:
-    return sorted(path.stem for path in _FOLDER.glob("*.toml"))
+    return sorted({*_GENERATED, *(path.stem for path in _FOLDER.glob("*.toml"))})
 
 
-def suite_path(name: str) -> Path:
-    """A built-in suite's file. The name is never taken for a path."""
+def suite_table(name: str) -> Json:
+    """A built-in suite, as a suite file would give it. The name is never taken for a path."""
     if name not in suite_names():
         raise InputError("suite", f"unknown suite {brief(name)}{suggest(name, suite_names())}")
-    return _FOLDER / f"{name}.toml"
+    return _GENERATED[name]() if name in _GENERATED else read_toml(_FOLDER / f"{name}.toml")
 
 
 def load_suite(name: str, catalog: Catalog = OPS) -> list[Case]:
-    return read_suite(suite_path(name), catalog)
+    return list(each_in_suite(suite_table(name), catalog))
 
 
 def read_suite(path: Path, catalog: Catalog = OPS) -> list[Case]:

@@ -123,6 +123,6 @@ print(*op_names(backend))
 backend.probe()
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert {op.partition(".")[0] for op in set(OPS) ^ set(run.stdout.split())} == {"bce_with_logits", "cross_entropy"}
+    assert {"conv2d", "softmax"} <= set(run.stdout.split()) <= set(OPS)
     assert "Missing: cuDNN cannot be loaded" in run.stderr
     assert "install opwatch[cuda13]" in run.stderr

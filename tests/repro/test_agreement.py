@@ -4,7 +4,7 @@ import pytest
 
 from opsuite.results import Fault, Status
 from tests.repro.bundles import complaints, result_of, run_in_this_process
-from tests.suite.kernels.mutants import MUTANTS
+from tests.suite.kernels.every_family import MUTANTS
 from tests.suite.kernels.sound import fft_conv
 from tests.suite.support import backend_of, judge, suite
 

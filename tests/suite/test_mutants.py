@@ -1,6 +1,6 @@
 import pytest
 
-from tests.suite.kernels.mutants import MUTANTS
+from tests.suite.kernels.every_family import MUTANTS
 from tests.suite.support import backend_of, judge
 
 

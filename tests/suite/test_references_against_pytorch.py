@@ -1,14 +1,20 @@
-"""Every reference, against PyTorch's float64 and autograd. The calls here are apart from the torch backend's."""
+"""Every reference, against the `torch` backend's calls in float64 and autograd."""
 
 import numpy as np
 import pytest
 
+from opsuite.backend import op_names
+from opsuite.backends import load_built_in
+from opsuite.backends.torch_code import CALLS, Call
+from opsuite.dtypes import is_float
 from opsuite.judging.inputs import make_inputs
-from opsuite.ops import OPS
-from tests.suite.support import problem_of, reference_values, suite
+from opsuite.plan import Operands
+from tests.suite.support import judge, problem_of, reference_values, suite
 
 torch = pytest.importorskip("torch", reason="needs PyTorch: install the torch extra")
+torch_calls = pytest.importorskip("opsuite.backends.torch_calls")
 F = torch.nn.functional
+TORCH = load_built_in("torch")
 
 
 def pool(name, x, kernel, stride, padding, ceil_mode, **params):
@@ -25,38 +31,30 @@ def pool(name, x, kernel, stride, padding, ceil_mode, **params):
     return getattr(F, name)(F.pad(x, sides), kernel, stride) / getattr(F, name)(counted, kernel, stride)
 
 
-def attention(q, k, v, causal):
-    with torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.MATH):
-        return F.scaled_dot_product_attention(q, k, v, is_causal=causal, enable_gqa=True)
-
-
-CALLS = {
+# Calls that reach the cases which the backend refuses.
+BEYOND_THE_BACKEND = {
     # Reversing the channels turns PyTorch's even window into cuDNN's.
-    "lrn": lambda x, **params: F.local_response_norm(x.flip(1), **params).flip(1),
-    "softmax": lambda x, axis: x.softmax(axis),
-    "log_softmax": lambda x, axis: x.log_softmax(axis),
-    "sum": lambda x, axis: x.sum(axis),
-    "bce_with_logits": F.binary_cross_entropy_with_logits,
-    "batch_norm": lambda x, w, b, mean=None, var=None, eps=0: F.batch_norm(x, mean, var, w, b, mean is None, eps=eps),
-    "layer_norm": lambda x, w, b, eps: F.layer_norm(x, x.shape[-1:], w, b, eps),
-    "rms_norm": lambda x, w, eps: F.rms_norm(x, x.shape[-1:], w, eps),
-    "matmul": lambda a, b, transpose_a, transpose_b: (a.mT if transpose_a else a) @ (b.mT if transpose_b else b),
-    "attention": attention,
+    "lrn": Call(lambda _, x, **params: F.local_response_norm(x.flip(1), **params).flip(1)),
+    **{
+        name: Call(lambda _, x, name=name, **params: pool(name, x, **params))
+        for name in ("max_pool2d", "max_pool3d", "avg_pool2d", "avg_pool3d")
+    },
 }
 
 
-def by_pytorch(problem, inputs):
-    family, case = problem.op.name.partition(".")[0], problem.case
-    given = {tensor.name: torch.from_numpy(a) for tensor, a in zip(problem.signature.inputs, inputs, strict=True)}
-    dy = given.pop("dy", None)
-    if family.startswith("conv"):
-        given = {key: given.get(key, torch.zeros(shape, dtype=torch.float64)) for key, shape in case.shapes.items()}
-    wanted = [given[t.name[1:]].requires_grad_() for t in problem.signature.outputs if dy is not None]
-    if "pool" in family:
-        y = pool(family, *given.values(), **case.params)
-    else:
-        y = (CALLS.get(family) or getattr(F, family))(*given.values(), **case.params)
-    return [y] if dy is None else torch.autograd.grad(y, wanted, dy, allow_unused=True, materialize_grads=True)
+def by_pytorch(call, problem, inputs):
+    tensors = tuple(torch.from_numpy(array.copy()) for array in inputs)
+    outputs = tuple(torch.zeros(placement.shape, dtype=torch.float64) for placement in problem.outputs)
+    with torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.MATH):
+        given = torch_calls.bind(call, problem, Operands(tensors, outputs, None))()
+    mutated = [tensor for tensor, placement in zip(tensors, problem.inputs, strict=True) if placement.mutated]
+    return [*(() if given is None else given if isinstance(given, tuple) else [given]), *mutated]
+
+
+def has_one_float64_answer(problem):
+    """Otherwise a tensor keeps a narrow dtype of its own, or the op chooses, and only the judge can tell."""
+    floats = all(p.storage == np.float64 for p in problem.inputs if is_float(p.storage))
+    return floats and all(p.storage == np.float64 for p in problem.outputs)
 
 
 def comparable(case):
@@ -65,16 +63,23 @@ def comparable(case):
     return (case.dtype, case.layout) == ("float32", "contiguous") and case.values != "special" and not misses_image
 
 
-@pytest.mark.parametrize("op", OPS)
+@pytest.mark.parametrize("op", op_names(TORCH))
 def test_a_reference_agrees_with_pytorch(op):
-    cases = [case for name in ("smoke", "known-bugs", "edge") for case in suite(name) if case.op == op]
-    problems = [problem_of(case.canonical | {"dtype": "float64"}) for case in cases if comparable(case)]
-    assert problems
-    for problem in problems:
+    cases = [case for name in ("known-bugs", "edge") for case in suite(name) if case.op == op and comparable(case)]
+    compared = 0
+    for case in [case for case in suite("smoke") if case.op == op] + cases:
+        problem = problem_of(case.canonical | {"dtype": "float64"})
+        call = (CALLS | BEYOND_THE_BACKEND)[problem.op.gradient_of or op]
+        if (call.refusal and call.refusal(torch, problem)) or not has_one_float64_answer(problem):
+            results = [judge(TORCH, each) for each in (problem.case, case)]
+            assert [result.reason for result in results if result.status.went_wrong] == [], case.label
+            compared += any(result.status == "pass" for result in results)
+            continue
+        compared += 1
         inputs = make_inputs(problem, seed=0, draw=1)
-        expected = by_pytorch(problem, inputs)
-        for ours, theirs in zip(reference_values(problem, inputs), expected, strict=True):
+        for ours, theirs in zip(reference_values(problem, inputs), by_pytorch(call, problem, inputs), strict=True):
             scale = np.nan_to_num(np.abs(ours)).max(initial=1e-3)
             np.testing.assert_allclose(
                 ours, theirs.detach().numpy(), rtol=1e-9, atol=1e-9 * scale, strict=True, err_msg=problem.case.label
             )
+    assert compared

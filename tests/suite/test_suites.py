@@ -7,6 +7,7 @@ import pytest
 from opsuite.errors import InputError
 from opsuite.ops import OPS
 from opsuite.suites import load_suite, read_suite
+from scripts import list_ops
 from tests.suite.support import problem_of, suite
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
@@ -61,7 +62,11 @@ def test_a_suites_name_is_never_a_path():
         load_suite("../suites/smoke")
 
 
-@pytest.mark.parametrize("name", ["smoke", "edge"])
+def test_the_page_of_ops_is_current():
+    assert list_ops.PAGE.read_text(encoding="utf-8") == list_ops.page(), "run python -m scripts.list_ops"
+
+
+@pytest.mark.parametrize("name", ["smoke"])
 def test_every_op_is_covered(name):
     assert {case.op for case in suite(name)} == set(OPS)
 

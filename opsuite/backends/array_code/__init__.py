@@ -6,13 +6,17 @@ from importlib import import_module
 from typing import Any
 
 from opsuite.backend import LibraryBackend
-from opsuite.backends.array_code import dense, pointwise, windows
+from opsuite.backends.array_code import casts
 from opsuite.errors import Missing
+from opsuite.families import gather
 from opsuite.plan import Launch, Operands, Plan
 from opsuite.problem import Problem
 
-# Each takes the array library, the first output's shape, the inputs, and the parameters by keyword.
-KERNELS: dict[str, Callable[..., Any]] = windows.KERNELS | pointwise.KERNELS | dense.KERNELS
+# Each takes the array library, the first output's shape, the inputs, and the parameters by keyword. It returns
+# the outputs, and then the new values of any mutated inputs.
+KERNELS: dict[str, Callable[..., Any]] = {
+    op: kernel for family in gather(__name__, "KERNELS").values() for op, kernel in family.items()
+}
 
 
 def add_array_code(backend: LibraryBackend, except_for: Collection[str] = ()) -> None:
@@ -25,16 +29,16 @@ def plan_array_code(library: str, problem: Problem) -> Iterator[Plan]:
 
 def bind(xp: Any, problem: Problem, operands: Operands) -> Launch:
     kernel, accumulator = KERNELS[problem.op.name], problem.dtype.accumulator
+    mutated = (array for array, placement in zip(operands.inputs, problem.inputs, strict=True) if placement.mutated)
+    written = (*operands.outputs, *mutated)
 
     def launch() -> None:
-        # 16-bit inputs are widened, as a GPU kernel widens them in registers.
-        inputs = [a if a.dtype.kind == "i" else a.astype(accumulator, copy=False) for a in operands.inputs]
-        positional, keywords = problem.arguments(inputs)
+        inputs, keywords = problem.arguments([casts.widened(xp, array, accumulator) for array in operands.inputs])
         try:
-            results = kernel(xp, problem.outputs[0].shape, *positional, **keywords)
+            results = kernel(xp, written[0].shape, *inputs, **keywords)
         except MemoryError as error:  # a convolution lays out every window, which can take many times its input
             raise Missing(f"the array code ran out of memory: {error}") from error
-        for output, result in zip(operands.outputs, results if isinstance(results, tuple) else [results], strict=True):
-            output[...] = result
+        for output, result in zip(written, results if isinstance(results, tuple) else [results], strict=True):
+            casts.store(xp, output, result)
 
     return launch

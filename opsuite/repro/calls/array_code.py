@@ -2,6 +2,7 @@
 
 from opsuite.backends.array_code import KERNELS
 from opsuite.backends.cupy_matmul import factors
+from opsuite.dtypes import is_float
 from opsuite.problem import Problem
 from opsuite.repro.calls.spelling import Spelling, launch_of, operands
 from opsuite.repro.excerpt import excerpt
@@ -12,11 +13,12 @@ def spell_array_code(problem: Problem, library: str) -> Spelling:
     (name, source), (inputs, outputs) = excerpt(KERNELS[problem.op.name]), operands(problem)
     wide = problem.dtype.accumulator.name
     widened = [
-        array.astype(wide) if placement.storage.itemsize == 2 else array
+        array.astype(wide) if is_float(placement.storage) and placement.storage.name != wide else array
         for array, placement in zip(inputs, problem.inputs, strict=True)
     ]
-    positional, keywords = problem.arguments(widened)
-    call = Code(name)(Code(library), problem.outputs[0].shape, *positional, **keywords)
+    outputs += [array for array, placement in zip(inputs, problem.inputs, strict=True) if placement.mutated]
+    arguments, keywords = problem.arguments(widened)
+    call = Code(name)(Code(library), outputs[0].shape, *arguments, **keywords)
     return Spelling(
         arrays="cupy" if library == "cupy" else "numpy",
         imports=[f"import {library}", f"from kernel import {name}"],

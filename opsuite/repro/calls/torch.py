@@ -1,35 +1,35 @@
-"""A PyTorch call, spelt by the backend's own table."""
+"""A PyTorch call: the backend's own entry, which travels in the bundle."""
 
-from opsuite.backends.torch_forward import forward_calls
+from dataclasses import replace
+
+from opsuite.backends.torch_code import CALLS
+from opsuite.ops import OPS
 from opsuite.problem import Problem
 from opsuite.repro.calls.spelling import Spelling, operands
+from opsuite.repro.excerpt import excerpt
 from opsuite.repro.source import Code
-
-_FORWARD = forward_calls(Code("torch", nn=Code("torch.nn", functional=Code("F"))))
 
 
 def spell_torch(problem: Problem) -> Spelling:
-    name, (inputs, _) = problem.op.name, operands(problem)
-    body = (
-        [f"return lambda: {_FORWARD[name](*inputs, **problem.case.params)}"] if name in _FORWARD else _gradient(problem)
-    )
-    imports = ["import torch", "import torch.nn.functional as F"]
-    return Spelling(arrays="torch", imports=imports, prepare=body)
+    forward = replace(problem, op=OPS[problem.op.gradient_of or problem.op.name])
+    name, source = excerpt(CALLS[forward.op.name].function, "call")
+    inputs, keywords = forward.arguments(operands(forward)[0])
+    call = Code(f"kernel.{name}")(Code("torch"), *inputs, **keywords)
+    body = _gradient(problem, forward, call) if problem.op.gradient_of else [f"return lambda: {call}"]
+    imports = ["import kernel", "import torch"]
+    return Spelling(arrays="torch", imports=imports, prepare=body, files={"kernel.py": source.encode()})
 
 
-def _gradient(problem: Problem) -> list[str]:
-    (family, _, direction), (inputs, outputs) = problem.op.name.partition("."), operands(problem)
-    wanted = [Code(repr(output).removeprefix("d")) for output in outputs]
-    if direction == "backward":
-        given, lines = inputs[:-1], [f"{name} = {name}.detach().requires_grad_()" for name in wanted]
-    else:
-        comment = "# The op is linear, so only this operand's shape and layout matter."
-        given, lines = (
-            [Code("x"), Code("w")],
-            [comment, f"{wanted[0]} = torch.zeros_like({outputs[0]}).requires_grad_()"],
-        )
-    return [
-        *lines,
-        f"y = {_FORWARD[family](*given, **problem.case.params)}",
-        f"return lambda: torch.autograd.grad(y, {wanted}, dy, retain_graph=True)",
-    ]
+def _gradient(problem: Problem, forward: Problem, call: Code) -> list[str]:
+    given, lines = [placement.name for placement in problem.inputs], []
+    wanted = [placement.name.removeprefix("d") for placement in problem.outputs]
+    for name in wanted:
+        if name in given:
+            lines.append(f"{name} = {name}.detach().requires_grad_()")
+        else:
+            lines.append("# The op is linear, so only this operand's shape and layout matter.")
+            lines.append(f"{name} = torch.zeros_like(d{name}).requires_grad_()")
+    incoming = [name for name in given if name not in {placement.name for placement in forward.inputs}]
+    several = ["y = [each for each in y if each.is_floating_point()]"] if len(forward.outputs) > 1 else []
+    gradient = f"torch.autograd.grad(y, [{', '.join(wanted)}], [{', '.join(incoming)}], retain_graph=True)"
+    return [*lines, f"y = {call}", *several, f"return lambda: {gradient}"]

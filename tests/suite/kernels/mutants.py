@@ -28,7 +28,7 @@ class Mutant:
     def problems(self):
         if self.own_case:
             return [problem_of({"op": self.op} | self.own_case)]
-        cases = [case for name in ("edge", "known-bugs") for case in suite(name) if case.op == self.op]
+        cases = [case for name in ("edge", "known-bugs", "smoke") for case in suite(name) if case.op == self.op]
         return [problem_of(c) for c in cases if all(getattr(c, key) == value for key, value in self.only.items())]
 
 
@@ -47,7 +47,7 @@ def mutant(kind, op, fault="wrong_value", *, stateful=False, case=None, **only):
 def right(op, out, *inputs, **params):
     """What the sound array code gives, before it is rounded to the output's dtype."""
     shape = (out[0] if isinstance(out, tuple) else out).shape
-    return np.asarray(KERNELS[op](np, shape, *(a if a.dtype.kind == "i" else wide(a) for a in inputs), **params))
+    return np.asarray(KERNELS[op](np, shape, *(a if a.dtype.kind in "iub" else wide(a) for a in inputs), **params))
 
 
 def memory(array, before=0, after=0):

@@ -1,0 +1,18 @@
+"""An entry of the `torch` backend. PyTorch is a parameter, so that entries can be listed and quoted without it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from opsuite.problem import Problem
+
+
+@dataclass(frozen=True)
+class Call:
+    """`function` takes PyTorch and then a kernel's arguments, and returns the outputs. Bug reports quote its source.
+
+    `refusal` takes PyTorch and the problem, and says why PyTorch cannot run that case or its gradient, if it cannot.
+    """
+
+    function: Callable[..., Any]
+    refusal: Callable[[Any, Problem], str | None] | None = None
