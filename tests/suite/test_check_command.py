@@ -82,11 +82,11 @@ def test_opsuite_needs_none_of_the_services_packages():
 
 def test_op_and_dtype_narrow_a_suite(check):
     narrowed = check(
-        "--no-timing", "--op", "lrn", "--op", "softmax", suite="known-bugs", backend="numpy", dtype="float32"
+        "--no-timing", "--op", "lrn", "--op", "conv2d", suite="known-bugs", backend="numpy", dtype="float32"
     )
     assert {(line["case"]["op"], line["case"].get("dtype")) for line in narrowed.results} == {
         ("lrn", None),
-        ("softmax", None),
+        ("conv2d", None),
     }
     misspelt = check(suite="smoke", backend="numpy", op="sofmax")
     assert (misspelt.code, "did you mean 'softmax'" in misspelt.output) == (2, True)
