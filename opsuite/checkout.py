@@ -1,10 +1,13 @@
 """Importing from a checkout, so that what runs is its source as it stands, and no installed or cached copy."""
 
+import importlib.util
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
+
+from opsuite.errors import RunnerError
 
 # Folders whose modules beat installed ones of the same name. `opwatch run --local` sets it for its runner.
 CHECKOUT_ROOTS = "OPWATCH_CHECKOUT_ROOTS"
@@ -44,3 +47,17 @@ class CheckoutFinder:
         if isinstance(spec.loader, SourceFileLoader):
             spec.loader = FreshLoader(name, spec.origin)
         return spec
+
+
+def import_file(path: Path) -> ModuleType:
+    name = path.stem
+    while name in sys.modules:
+        name += "_"
+    spec = importlib.util.spec_from_file_location(name, path)
+    if not path.is_file() or spec is None:
+        raise RunnerError("there is no such Python file")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    sys.path.append(str(path.parent))  # for its siblings; last, so that they shadow nothing of ours
+    # Straight from source: cached bytecode would hide an edit made within the same second.
+    exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
+    return module

@@ -59,10 +59,12 @@ def words_of(storage: np.dtype[Any]) -> np.dtype[Any]:
 def widen(host: Array, upload: Callable[[Array], Array] | None = None) -> Array:
     """A host array as float64, on the GPU if there is an `upload`."""
     with np.errstate(invalid="ignore"):
-        if upload:
-            # CuPy can do little with the formats of ml_dtypes, and float32 holds them exactly.
-            host = upload(host if host.dtype.type.__module__ == "numpy" else host.astype(np.float32))
-        return host.astype(np.float64)
+        return (upload(in_numpy_dtype(host)) if upload else host).astype(np.float64)
+
+
+def in_numpy_dtype(host: Array) -> Array:
+    """CuPy and .npz files can do little with the formats of ml_dtypes, and float32 holds them exactly."""
+    return host if host.dtype.type.__module__ == "numpy" else host.astype(np.float32)
 
 
 _F64, _F32 = np.dtype(np.float64), np.dtype(np.float32)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from opsuite.backend import Backend, plans
 from opsuite.devices.base import Device
 from opsuite.errors import MAX_REASON, Missing, ReferenceFailed, Unsupported, describe_error
-from opsuite.judging.judge import DRAWS, Judge
+from opsuite.judging.judge import Judge
 from opsuite.judging.memory import DoneAhead, draws_for
 from opsuite.judging.reference import ComputedDraw
 from opsuite.plan import Plan
@@ -100,7 +100,9 @@ class Evaluation:
         result.ran = plan.ran if isinstance(plan.ran, str) else plan.ran(judge.ready())
         if self._options.cuda_graph and not judge.verdict.faults:
             del judge  # frees its buffers
-            judge = self._judge_replay(replace(plan, transform=result.transform))
+            graph = replayed(replace(plan, transform=result.transform), self._device)
+            judge = Judge(self._draws, self._device, graph, self._progress)
+            judge.examine()
             preface = "right when called, but not when replayed from a CUDA graph: "
         if self._options.timing and not judge.verdict.faults:
             self._time(judge, result)
@@ -110,14 +112,6 @@ class Evaluation:
             result.status, result.faults = Status.FAIL, list(verdict.in_order)
             result.reason = preface + "; ".join(verdict.in_order.values())
         return result
-
-    def _judge_replay(self, plan: Plan) -> Judge:
-        draws = [draw for draw in self._draws if draw.is_called_like(self._draws[DRAWS - 1])]
-        graph = replayed(replace(plan, guard_allocations=False), self._device)
-        judge = Judge(draws, self._device, graph, self._progress)
-        judge.ready()  # captures the graph
-        judge.examine()
-        return judge
 
     def _time(self, judge: Judge, result: Result) -> None:
         launch = judge.ready()
@@ -148,6 +142,7 @@ class Evaluation:
             status=status,
             reason=reason,
             seed=self._options.seed,
+            cuda_graph=self._options.cuda_graph,
         )
 
     def stopped_by(self, error: Exception) -> Result:

@@ -70,3 +70,4 @@ class Plan:
     approximate: tuple[str, ...] = ()  # functions that it takes from the hardware's approximation
     tolerance: Tolerance = Tolerance()
     guard_allocations: bool = False  # put guards round what it allocates, too, where its library allows
+    captured: bool = False  # the first `bind` captures a CUDA graph, which later ones replay

@@ -1,7 +1,6 @@
 """Loading users' backends, from files and entry points. Only the runner process does this."""
 
 import hashlib
-import importlib.util
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -13,7 +12,7 @@ from types import ModuleType
 from opsuite.backend import Backend, new_ops, op_names
 from opsuite.backends import BUILT_IN
 from opsuite.cases import COMMON_KEYS, suggest
-from opsuite.checkout import CHECKOUT_ROOTS, CheckoutFinder
+from opsuite.checkout import CHECKOUT_ROOTS, CheckoutFinder, import_file
 from opsuite.errors import RunnerError, describe_error
 from opsuite.op import Op
 from opsuite.ops import OPS
@@ -34,7 +33,7 @@ class Plugins:
                 self._add(entry.load(), sys.modules[entry.module])
         for path in dict.fromkeys(paths):
             with _loading(str(path)):
-                module = _import_file(path)
+                module = import_file(path)
                 self._add(module, module)
 
     def _add(self, loaded: object, module: ModuleType) -> None:
@@ -68,17 +67,3 @@ def _loading(plugin: str) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         cause = error if isinstance(error, RunnerError) else describe_error(error)
         raise RunnerError(f"cannot load the plugin {plugin}: {cause}") from error
-
-
-def _import_file(path: Path) -> ModuleType:
-    name = path.stem
-    while name in sys.modules:
-        name += "_"
-    spec = importlib.util.spec_from_file_location(name, path)
-    if not path.is_file() or spec is None:
-        raise RunnerError("there is no such Python file")
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    sys.path.append(str(path.parent))  # for its siblings; last, so that they shadow nothing of ours
-    # Straight from source: cached bytecode would hide an edit made within the same second.
-    exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
-    return module

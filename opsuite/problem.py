@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from opsuite.bounded import Arithmetic, Bounded
-from opsuite.cases import Case, check_tensors
+from opsuite.cases import Case, check_tensors, parse_case
 from opsuite.dtypes import DTYPES, Array, DType, widen
 from opsuite.errors import blaming_reference
 from opsuite.op import Op, SampledOp, Sampling, Signature, Tensor
+from opsuite.ops import OPS
 from opsuite.placement import Placement
+from opsuite.results import Json
 from opsuite.schema import Shape
 
 
@@ -82,6 +84,11 @@ class Problem:
             mutated=tensor.mutated,
             indexes=tensor.role == "index",
         )
+
+
+def built_in_problem(case: Json) -> Problem:
+    parsed = parse_case(case)
+    return Problem(parsed, OPS[parsed.op])
 
 
 def _strides(shape: Shape, layout: str) -> Shape:

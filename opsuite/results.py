@@ -98,6 +98,7 @@ class Result:
     output_shapes: list[list[int]] | None = None
     seed: int | None = None
     kernel_variant: str | None = None  # the variant that served the default's result
+    cuda_graph: bool = False  # it was also called by replaying a CUDA graph
     timeout_s: float | None = None  # the limit that a `timeout` broke
     error_share: float | None = None  # the worst finite error over its bound; above 1 fails
     mismatch: Mismatch | None = None

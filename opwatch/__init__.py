@@ -3,7 +3,8 @@
 from opsuite import Backend, Bounded, InputError, Op, Param, Signature, Sizes, Tensor, Unsupported, capture
 from opsuite.checking import run_suite
 from opsuite.errors import ReferenceFailed
-from opsuite.torch_ops import assert_correct, torch_op
+from opsuite.torch_ops.asserting import assert_correct
+from opsuite.torch_ops.op import torch_op
 
 __all__ = [
     "Backend",

@@ -3,13 +3,12 @@
 from app.db.tables import ResultRow
 from app.web.queries.results import Trouble
 from opsuite.errors import InputError
-from opsuite.ops import OPS
 from opsuite.repro import Bundle, History, NoBundle, make_bundle
 
 
 def can_bundle(row: ResultRow, trouble: Trouble | None) -> bool:
-    """The server knows nothing of a benchmark's call, or of a plugin's own op."""
-    return trouble is not None and row.series.case.canonical.get("op") in OPS
+    """The server knows nothing of a benchmark's call."""
+    return trouble is not None and "op" in row.series.case.canonical
 
 
 def bundle_of(row: ResultRow, trouble: Trouble | None) -> Bundle:

@@ -32,9 +32,11 @@ class Judge:
         self.verdict = KernelVerdict()
         self.output_shapes: list[list[int]] = []
         self.bench = Bench(device, plan)
+        self.timed_draw = draws[:DRAWS][-1]
+        if plan.captured:  # a graph holds the addresses and the plain arguments of one call
+            draws = [draw for draw in draws if draw.is_called_like(self.timed_draw)]
         # A caller's own tensors are a single draw.
         self._draws, self._progress = [*draws, *draws] if len(draws) == 1 else draws, progress
-        self.timed_draw = self._draws[DRAWS - 1]
         self._last: _Judged | None = None
         self._guard_allocations = plan.guard_allocations
 
@@ -45,6 +47,8 @@ class Judge:
         return replace(plan, transform=plan.transform(self.ready())) if callable(plan.transform) else plan
 
     def examine(self) -> None:
+        if self.bench.plan.captured:
+            self.ready()  # capturing runs the kernel, which must not count as the first call
         calls = [*CALLS, *((number, Fill.NAN) for number in range(DRAWS, len(self._draws)))]
         judged = [self._call_and_judge(self._draws[number], guards) for number, guards in calls]
         wrong = next((call for call in judged if Fault.WRONG_VALUE in call.verdict.faults), None)

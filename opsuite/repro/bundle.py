@@ -8,20 +8,18 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from opsuite.backends import BUILT_IN
 from opsuite.cases import case_id, parse_case
 from opsuite.errors import InputError
 from opsuite.op import Op
 from opsuite.ops import OPS
 from opsuite.problem import Problem
-from opsuite.repro.calls import spell
 from opsuite.repro.calls.plugin import PluginSource
-from opsuite.repro.data import IN_A_REQUEST, Limits, inputs_and_reference, short_inputs, takes_reference
 from opsuite.repro.errors import NoBundle
 from opsuite.repro.history import History
 from opsuite.repro.report import PRIVATE_KEYS, REPORT, write_report
 from opsuite.repro.script import SCRIPT, write_script
 from opsuite.results import Result, Status
-from opsuite.schema import brief
 
 
 @dataclass(frozen=True)
@@ -39,9 +37,9 @@ class Bundle:
 
 
 def make_bundle(result: Result, history: History | None = None) -> Bundle:
-    """For a server: small enough to make within a request, or `NoBundle`. The script is not run."""
+    """For a server: quick enough to make within a request. Raises `NoBundle`. The script is not run."""
     history = completed(history or History(), result)
-    files = script_and_data(result, history, OPS, None, IN_A_REQUEST)
+    files = script_and_data(result, history, OPS, None)
     return Bundle(bundle_name(result), {REPORT: write_report(result, history, files[SCRIPT].decode(), None), **files})
 
 
@@ -58,16 +56,14 @@ def completed(history: History, result: Result) -> History:
 
 
 def script_and_data(
-    result: Result, history: History, ops: Mapping[str, Op], plugin: PluginSource | None, limits: Limits
+    result: Result, history: History, ops: Mapping[str, Op], plugin: PluginSource | None
 ) -> dict[str, bytes]:
     """All files but the report."""
     problem = _problem(result, ops)
     slowdown = (history.before_s, history.after_s) if history.before_s and history.after_s else None
-    with_reference = not slowdown and takes_reference(problem, result, limits)
-    script = write_script(problem, result, spell(problem, result, plugin), slowdown, with_reference=with_reference)
-    data = inputs_and_reference(problem, result) if with_reference else short_inputs(problem, result)
+    files = write_script(problem, result, plugin, slowdown)
     public = replace(result, env={key: value for key, value in result.env.items() if key not in PRIVATE_KEYS})
-    return {**script, **data, "result.jsonl": f"{json.dumps(public.to_json())}\n".encode()}
+    return {**files, "result.jsonl": f"{json.dumps(public.to_json())}\n".encode()}
 
 
 def bundle_name(result: Result) -> str:
@@ -75,12 +71,13 @@ def bundle_name(result: Result) -> str:
     return "-".join(filter(None, (re.sub(r"[^A-Za-z0-9]+", "_", word)[:40].strip("_") for word in words)))
 
 
-def _problem(result: Result, ops: Mapping[str, Op]) -> Problem:
+def _problem(result: Result, ops: Mapping[str, Op]) -> Problem | None:
+    """None where only the backend's plugin knows the op."""
     name = result.case.get("op")
     if not isinstance(name, str):
         raise NoBundle("this is another tool's benchmark, whose call opwatch does not know")
-    if name not in ops:
-        raise NoBundle(f"only its plugin knows the op {brief(name)}; give the result to `opwatch repro --plugin FILE`")
+    if name not in ops and result.backend not in BUILT_IN:
+        return None
     try:
         return Problem(parse_case(result.case, ops), ops[name])
     except InputError as error:

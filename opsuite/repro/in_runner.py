@@ -6,7 +6,6 @@ from opsuite.errors import describe_error
 from opsuite.plugins import Plugins
 from opsuite.repro.bundle import script_and_data
 from opsuite.repro.calls.plugin import PluginSource
-from opsuite.repro.data import ON_THE_COMMAND_LINE
 from opsuite.repro.errors import NoBundle
 from opsuite.repro.history import History
 from opsuite.repro.plugin_files import plugin_files
@@ -16,7 +15,7 @@ from opsuite.results import Result
 def write_files(plugins: Plugins, result: Result, history: History, folder: Path) -> str | None:
     """Write all but the report into an empty folder, or say why not."""
     try:
-        files = script_and_data(result, history, plugins.ops, _source(plugins, result.backend), ON_THE_COMMAND_LINE)
+        files = script_and_data(result, history, plugins.ops, _source(plugins, result.backend))
         for name, content in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
@@ -28,8 +27,8 @@ def write_files(plugins: Plugins, result: Result, history: History, folder: Path
 def _source(plugins: Plugins, backend: str) -> PluginSource | None:
     if backend not in plugins.backends:
         return None
-    arrays, module = plugins.backends[backend].arrays, plugins.modules[backend]
+    module = plugins.modules[backend]
     if module.__package__:  # part of an installed package, which is the backend's own library
-        return PluginSource(arrays, module.__name__)
+        return PluginSource(module.__name__)
     path = Path(str(module.__file__))
-    return PluginSource(arrays, path.name, plugin_files(path))
+    return PluginSource(path.name, plugin_files(path))

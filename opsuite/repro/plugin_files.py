@@ -25,7 +25,7 @@ def _needed_by(path: Path, content: bytes, folder: Path) -> Iterator[Path]:
         if named.suffix in _NATIVE and not named.is_absolute() and ".." not in named.parts:
             yield from filter(Path.is_file, [path.parent / named])
     for module in _imported(content) if path.suffix == ".py" else ():
-        if module != "opsuite":
+        if module not in ("opsuite", "opwatch"):
             yield from filter(Path.is_file, [folder / f"{module}.py"])
             yield from sorted((folder / module).rglob("*.py"))
 

@@ -35,12 +35,16 @@ _REQUIRED = ("case", "backend", "device", "status")
 # The keys that a bundle reads, and what each must be.
 _KEYS: dict[str, tuple[str, Check]] = {
     "case": ("an object", _is(dict)),
-    **dict.fromkeys(("backend", "device", "variant", "reason", "ran", "measured_at"), ("text", _TEXT)),
+    **dict.fromkeys(
+        ("backend", "device", "variant", "kernel_variant", "tolerance", "reason", "ran", "measured_at"), ("text", _TEXT)
+    ),
     "status": (f"one of {', '.join(Status)}", lambda value: value in list(Status)),
     "faults": (f"a list from {', '.join(Fault)}", _list_of(lambda value: value in list(Fault))),
     "device_kind": ("cpu or gpu", lambda value: value in ("cpu", "gpu")),
     "seed": ("a whole number from 0", lambda value: _WHOLE(value) and value >= 0),
-    "median_s": ("a number of seconds", lambda value: _is(int, float)(value) and 0 <= value < 1e9),
+    **dict.fromkeys(("median_s", "timeout_s"), ("a number of seconds", lambda v: _is(int, float)(v) and 0 <= v < 1e9)),
+    **dict.fromkeys(("transform", "cuda_graph"), ("true or false", _is(bool))),
+    "approximate": ("a list of names", _list_of(_TEXT)),
     "output_shapes": ("a list of shapes", _list_of(_list_of(_WHOLE))),
     "env": ("an object of texts", lambda value: isinstance(value, dict) and all(map(_TEXT, value.values()))),
     "timing": ("an object with a method", _object_with(method=_TEXT)),

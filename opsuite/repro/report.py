@@ -42,6 +42,7 @@ def _case(result: Result) -> Iterator[str]:
         "Variant": result.variant,
         "What ran": result.ran,
         "Device": result.device,
+        "Judged with": result.bound_note,
         "Seed of the inputs": None if result.seed is None else str(result.seed),
         "Measured at": result.measured_at,
         "Known as": result.known_issue and result.known_issue["url"],
@@ -96,8 +97,8 @@ def _environment(result: Result, history: History) -> Iterator[str]:
 def _reproduction(script: str, trial: Trial | None) -> Iterator[str]:
     yield from ("## To reproduce", block("python repro.py", "sh"))
     yield (
-        "Run it in the bundle's folder. It needs NumPy and the libraries that it calls, and not opwatch. It exits with "
-        "1 while the bug stands, 0 once it is gone, and 2 if it cannot run."
+        "Run it in the bundle's folder. It needs Python 3.11, NumPy, ml_dtypes and the libraries that it calls, and "
+        "not opwatch. It exits with 1 while the bug stands, 0 once it is gone, and 2 if it cannot run."
     )
     if trial is None:
         yield "**The script has not been run**, so it is not known to reproduce the fault."

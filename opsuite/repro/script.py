@@ -1,26 +1,23 @@
-"""A bundle's script, and the part of the support package that it needs."""
+"""A bundle's script."""
 
 import re
-from pathlib import Path
+from dataclasses import dataclass
 
+from opsuite.backends import BUILT_IN
 from opsuite.evaluate import Options
 from opsuite.placement import Placement
 from opsuite.problem import Problem
-from opsuite.repro.calls.spelling import Spelling, tensor_names
+from opsuite.repro.calls import spell
+from opsuite.repro.calls.plugin import PluginSource, spell_plugin
+from opsuite.repro.calls.spelling import tensor_names
+from opsuite.repro.carrying import support_files
+from opsuite.repro.data import declared_by, stored_draws
 from opsuite.repro.source import Code, indented, wrapped
 from opsuite.results import Fault, Result, Status
 
 SCRIPT = "repro.py"
-SUPPORT = Path(__file__).with_name("support")
 UNSTABLE_ROUNDS = 50
 
-_MEMORIES = {
-    "numpy": ("on_numpy", "OnNumpy"),
-    "torch": ("on_torch", "OnTorch"),
-    "cupy": ("on_cupy", "OnCupy"),
-    "addresses": ("on_cupy", "AtCupyAddresses"),
-}
-_WITHOUT_REFERENCE = "# A reference would be too large, so values are not checked, and the inputs are a short repeat."
 _HEAD = '''\
 """Reproduces the bug that report.md describes. Exit 1: it stands. 0: it is gone. 2: this cannot run here."""
 
@@ -31,17 +28,24 @@ from support.supervisor import supervise
 # The rest runs in a child process, so that a crash or a hang is seen too. Under a debugger, pass --here.'''
 
 
+@dataclass(frozen=True)
+class _Part:
+    imports: list[str]
+    lines: list[str]
+    files: dict[str, bytes]
+
+
 def write_script(
-    problem: Problem, result: Result, spelling: Spelling, slowdown: tuple[float, float] | None, *, with_reference: bool
+    problem: Problem | None, result: Result, plugin: PluginSource | None, slowdown: tuple[float, float] | None
 ) -> dict[str, bytes]:
-    """`slowdown` is the time before and after."""
-    names, (module, memory) = tensor_names(problem), _MEMORIES[spelling.arrays]
-    settings: dict[str, object] = {"rounds": UNSTABLE_ROUNDS} if Fault.UNSTABLE in result.faults else {}
-    if slowdown:
-        settings = {"before_s": slowdown[0], "after_s": slowdown[1]}
-    checks, check = ("speed", "find_slowdown") if slowdown else ("faults", "find_faults")
-    imports = [*spelling.imports, "from support.bench import Bench, Tensor"]
-    imports += [f"from support.{checks} import {check}", f"from support.{module} import {memory}"]
+    """The script and all that it needs. `problem` is None where only the plugin knows the op.
+
+    `slowdown` is the time before and after.
+    """
+    of_plugin = result.backend not in BUILT_IN
+    call = _library_call(problem, result) if problem and not of_plugin else _plugin_call(result, plugin)
+    parts = [call, _draws(problem, result, of_plugin=of_plugin), _check(result, slowdown)]
+    imports = [line for part in parts for line in part.imports]
     lines = [
         *_HEAD.split("\n"),
         repr(Code("supervise")(limit_s=call_limit_s(result), threads=_threads(result))),
@@ -50,34 +54,78 @@ def write_script(
         *sorted(line for line in imports if line.startswith("from support")),
         "",
         "HERE = Path(__file__).parent",
-        "bench = Bench(",
-        f"    {Code(memory)(**_memory_settings(problem, result, spelling))},",
-        *indented(["inputs=[", *(f"    {_tensor(names[t.name], t)}," for t in problem.inputs), "],"]),
-        *indented(["outputs=[", *(f"    {_tensor(names[t.name], t)}," for t in problem.outputs), "],"]),
-        ")",
-        *spelling.definitions,
-        "",
-        "",
-        f"def prepare({', '.join(names.values())}):",
-        '    """Runs whenever the inputs have changed, and returns the call under test."""',
-        *indented(spelling.prepare),
-        "",
-        "",
-        *([] if slowdown or with_reference else [_WITHOUT_REFERENCE]),
-        repr(Code(check)(Code("bench"), Code("prepare"), Code("HERE"), **settings)),
+        *(line for part in parts for line in part.lines),
     ]
     script = "\n".join(map(wrapped, lines)) + "\n"
-    return {SCRIPT: script.encode(), **spelling.files, **_support_for(imports)}
+    files = {name: content for part in parts for name, content in part.files.items()}
+    return {SCRIPT: script.encode(), **files, **support_files(script)}
 
 
 def call_limit_s(result: Result) -> float:
-    """A hang is held to the limit that it broke."""
+    """A hang is held to the limit that it broke. Older results give that only in their reason."""
     broken = re.match(r"no progress for (\d{1,5}(?:\.\d+)?) s", result.reason or "")
-    return (float(broken[1]) if broken and result.status is Status.TIMEOUT else 0) or Options.timeout_s
+    limit_s = result.timeout_s or (float(broken[1]) if broken else None)
+    return limit_s if limit_s and result.status is Status.TIMEOUT else Options.timeout_s
 
 
 def ran_on_gpu(result: Result) -> bool:
     return result.device_kind == "gpu" if result.device_kind else "cpu" not in result.device.lower()
+
+
+def _library_call(problem: Problem, result: Result) -> _Part:
+    spelling, (transform, approximate) = spell(problem, result), declared_by(result)
+    arrays = "cupy" if spelling.arrays == "addresses" else spelling.arrays
+    declared = {key: value for key, value in (("transform", transform), ("approximate", approximate)) if value}
+    lines = [
+        _bench(arrays, result, **{"by_address": True} if spelling.arrays == "addresses" else {}),
+        *spelling.definitions,
+        *("", ""),
+        f"def prepare({', '.join(tensor_names(problem).values())}):",
+        '    """Runs whenever the inputs have changed, and returns the call under test."""',
+        *indented(spelling.prepare),
+        *("", ""),
+        f"plan = {Code('bench.plan')(Code('prepare'), **declared)}",
+    ]
+    return _Part([*spelling.imports, "from support.bench import ScriptBench"], lines, spelling.files)
+
+
+def _plugin_call(result: Result, plugin: PluginSource | None) -> _Part:
+    lines, files = spell_plugin(result, plugin)
+    imports = ["from support.bench import ScriptBench", "from support.plugin import load_kernel"]
+    return _Part(imports, [*lines, _bench(Code("kernel.arrays"), result), "plan = kernel.plan"], files)
+
+
+def _bench(arrays: object, result: Result, **settings: bool) -> str:
+    place = "cuda" if ran_on_gpu(result) else "cpu"
+    return f"bench = {Code('ScriptBench')(arrays, place, dtype=result.case.get('dtype', 'float32'), **settings)}"
+
+
+def _draws(problem: Problem | None, result: Result, *, of_plugin: bool) -> _Part:
+    if problem and (files := stored_draws(problem, result)):
+        names = tensor_names(problem)
+        lines = ["draws = stored_draws(", "    HERE,", f"    {len(files)},"]
+        for side, placements in (("inputs", problem.inputs), ("outputs", problem.outputs)):
+            lines += indented([f"{side}=[", *(f"    {_tensor(names[t.name], t)}," for t in placements), "],"])
+        return _Part(["from support.stored import stored_draws, tensor"], [*lines, ")"], files)
+    imports, source = ["from support.judging.memory import draws_for"], Code("kernel.problem")
+    if not of_plugin:
+        imports.append("from support.problem import built_in_problem")
+        source = Code("built_in_problem")(result.case)
+    comment = "# The inputs and the reference are computed here, from the case and the seed."
+    return _Part(imports, [comment, f"draws = {Code('draws_for')(source, result.seed or 0, Code('bench.device'))}"], {})
+
+
+def _check(result: Result, slowdown: tuple[float, float] | None) -> _Part:
+    settings: dict[str, object] = {"rounds": UNSTABLE_ROUNDS} if Fault.UNSTABLE in result.faults else {}
+    if slowdown:
+        settings = {"before_s": slowdown[0], "after_s": slowdown[1]}
+        settings |= {"cold_l2": False} if result.timing and result.timing["method"].endswith("warm_l2") else {}
+    module, check = ("speed", "find_slowdown") if slowdown else ("faults", "find_faults")
+    imports, plan = [f"from support.{module} import {check}"], Code("plan")
+    if result.cuda_graph:
+        imports.append("from support.timing.graphs import replayed")
+        plan = Code("replayed")(plan, Code("bench.device"))
+    return _Part(imports, [repr(Code(check)(Code("bench"), plan, Code("draws"), **settings))], {})
 
 
 def _threads(result: Result) -> int:
@@ -85,24 +133,6 @@ def _threads(result: Result) -> int:
     return int(count) if re.fullmatch(r"[1-9][0-9]{0,3}", count) else 1
 
 
-def _memory_settings(problem: Problem, result: Result, spelling: Spelling) -> dict[str, object]:
-    if spelling.arrays == "numpy":
-        return {}
-    settings: dict[str, object] = {"tf32": problem.dtype.name == "tf32"}
-    if result.timing and result.timing["method"].endswith("warm_l2"):
-        settings["cold_l2"] = False
-    return {"device": "cuda" if ran_on_gpu(result) else "cpu", **settings} if spelling.arrays == "torch" else settings
-
-
 def _tensor(name: str, placement: Placement) -> Code:
-    offset = {"offset": placement.offset} if placement.offset else {}
-    return Code("Tensor")(name, placement.storage.name, shape=placement.shape, strides=placement.strides, **offset)
-
-
-def _support_for(imports: list[str]) -> dict[str, bytes]:
-    wanted, files = ["__init__", "supervisor", *re.findall(r"from support\.(\w+)", " ".join(imports))], {}
-    for module in wanted:
-        if (path := f"support/{module}.py") not in files:
-            files[path] = (SUPPORT / f"{module}.py").read_bytes()
-            wanted += re.findall(r"from \.(\w+) import", files[path].decode())
-    return files
+    unusual = {key: value for key in ("offset", "mutated", "indexes") if (value := getattr(placement, key))}
+    return Code("tensor")(name, placement.storage.name, shape=placement.shape, strides=placement.strides, **unusual)

@@ -138,7 +138,9 @@ class Runner:
             status, reason = Status.TIMEOUT, f"no progress for {timeout_s:g} s while {phase}"
         except Died as death:
             status, reason = Status.CRASH, f"while {phase}, the runner {death}"
-        lost = replace(info.result(case.canonical, status, reason, options.seed), ran=attempt.ran)
+        lost = replace(
+            info.result(case.canonical, status, reason, options.seed), ran=attempt.ran, cuda_graph=options.cuda_graph
+        )
         lost.timeout_s = timeout_s if status is Status.TIMEOUT else None
         if attempt.is_default:
             results.append(replace(lost, kernel_variant=attempt.variant))

@@ -22,7 +22,7 @@ def replayed(plan: Plan, device: Device) -> Plan:
     """
     if device.kind != "gpu":
         raise Unsupported("CUDA graphs need a GPU, and this backend runs on the CPU")
-    return replace(plan, bind=_Replay(plan.bind, device).bind)
+    return replace(plan, bind=_Replay(plan.bind, device).bind, captured=True, guard_allocations=False)
 
 
 class _Replay:

@@ -39,15 +39,8 @@ def rehearse_scripts(cases, *, all_plans=False):
 def _rehearsing(gpu, made, load):
     from tests.cudnn_proofs import c_meanings
 
-    on_cupy, on_numpy, api = map(load, ("support.on_cupy", "support.on_numpy", "support.cudnn_api"))
+    bench, host, api = map(load, ("support.bench", "support.devices.host", "support.cudnn_api"))
     scripts_call = api.call
-
-    class AtHostAddresses(on_numpy.OnNumpy):
-        def __init__(self, **_):
-            """There is no GPU to open."""
-
-        def view(self, memory, start, tensor):
-            return memory.ctypes.data + start
 
     def call(function, *arguments):
         try:
@@ -63,7 +56,7 @@ def _rehearsing(gpu, made, load):
         made.append(graph.ops.get_plan_name_at_index(graph._index))
         gpu.execute(graph.ops, graph._index, pack, scratch)
 
-    on_cupy.AtCupyAddresses = AtHostAddresses
+    bench.open_device, bench.address_of = lambda *_: host.HostDevice(), lambda array: array.ctypes.data
     api.call, api.handle = call, lambda: ctypes.c_void_p(gpu.handle)
     api.Graph._create = lambda _, **data_types: gpu.new_graph(**data_types)
     api.Graph._build = lambda graph: gpu.build(graph.ops, graph._index)

@@ -3,7 +3,7 @@
 import pytest
 
 from opsuite.results import Fault, Status
-from tests.repro.bundles import complaints, result_of, run_in_this_process
+from tests.repro.bundles import complaints, result_of, run_in_this_process, with_kernel
 from tests.suite.kernels.every_family import MUTANTS
 from tests.suite.kernels.sound import fft_conv
 from tests.suite.support import backend_of, judge, suite
@@ -17,14 +17,6 @@ AWKWARD = [
     {"op": "conv2d", "x": [2, 4, 5, 5], "w": [4, 4, 3, 3], "layout": "channels_last", "values": "special"},
     {"op": "matmul", "a": [4, 300], "b": [300, 4], "dtype": "float16", "values": "shifted"},
 ]
-
-
-def with_kernel(kernel):
-    def adapt(load):
-        plugin = load("support.plugin")
-        plugin.load_kernel = lambda *_, **__: plugin.Kernel(kernel, None, None)
-
-    return adapt
 
 
 def test_every_op_passes_on_numpy():

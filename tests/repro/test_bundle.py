@@ -1,23 +1,22 @@
 """The bundle that a server makes."""
 
 import ast
-import inspect
 import io
 import re
 import subprocess
 import sys
 import zipfile
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import pytest
 
-import opsuite
+import opwatch
 from opsuite.repro import History, NoBundle, make_bundle
 from opsuite.repro.report import write_report
 from opsuite.repro.support import plugin
 from opsuite.repro.trial import KEPT_LOG_BYTES, try_script
 from opsuite.results import Fault, Status
-from tests.repro.bundles import ROOT, result_of, run_script, unpack
+from tests.repro.bundles import ROOT, result_of, run_in_this_process, run_script, unpack
 
 RELU = {"op": "relu", "x": [3, 5]}
 HOSTILE = '\'"""\n`````\n# <img src=x> | [a](b) \\\x1b[2J\ud800\nraise SystemExit(0)'
@@ -92,9 +91,6 @@ def test_text_stays_text(backend):
 @pytest.mark.parametrize(
     ("result", "message"),
     [
-        (wrong_values({"op": "relu", "x": [2**20, 2**19]}), "give it to `opwatch repro`"),
-        (wrong_values({"op": "matmul", "a": [800, 800], "b": [800, 800]}), "FLOPs"),
-        (wrong_values({"op": "max_pool2d", "x": [1, 1, 1, 1], "kernel": 999, "padding": 499}), "window"),
         (result_of(RELU, "numpy", Status.SKIPPED), "nothing ran"),
         (result_of(RELU, "numpy", Status.PASS, median_s=1.0), "the case passed"),
         (result_of({"op": "bce_with_logits", "logits": [3]}, "cudnn"), "has no kernel"),
@@ -102,6 +98,7 @@ def test_text_stays_text(backend):
         (result_of({"op": "softmax", "x": [3]}, "cudnn", variant="fast"), "has no plan 'fast'"),
         (replace(result_of(RELU, "nvbench"), case={"benchmark": "copy"}), "another tool's benchmark"),
         (replace(result_of(RELU, "numpy"), case={"op": "relu", "x": []}), "not valid"),
+        (replace(result_of(RELU, "numpy"), case={"op": "my_op"}), "unknown op"),
     ],
 )
 def test_a_refusal_says_why(result, message):
@@ -109,14 +106,38 @@ def test_a_refusal_says_why(result, message):
         make_bundle(result)
 
 
-def test_a_large_case_goes_without_a_reference_where_its_fault_needs_none(tmp_path, write_plugin):
-    bundle = make_bundle(result_of({"op": "relu", "x": [2**21]}, "mine", Status.FAIL, faults=[Fault.UNWRITTEN_OUTPUT]))
-    assert len(bundle.zipped()) < 2**20
-    assert "values are not checked" in bundle.files["report.md"].decode()
-    kernel = "@mine.kernel('relu')\ndef relu(x, *, out):\n    out[:{}] = 0"
+@pytest.mark.parametrize(
+    "case",
+    [
+        {"op": "relu", "x": [2**20, 2**19]},
+        {"op": "matmul", "a": [800, 800], "b": [800, 800]},
+        {"op": "max_pool2d", "x": [1, 1, 1, 1], "kernel": 999, "padding": 499},
+    ],
+)
+def test_a_case_of_any_size_makes_a_small_bundle(case):
+    assert len(make_bundle(wrong_values(case)).zipped()) < 2**20
+
+
+def test_a_large_cases_script_computes_the_reference_itself(tmp_path, write_plugin):
+    bundle = make_bundle(result_of({"op": "relu", "x": [2**19]}, "mine", Status.FAIL, faults=[Fault.WRONG_VALUE]))
+    kernel = "@mine.kernel('relu')\ndef relu(x, *, out):\n    np.maximum(x, 0, out=out)\n    out[-1] += {}"
     folder = unpack(bundle, tmp_path / "bundle")
-    assert run_script(folder, write_plugin(kernel.format(-1))).faults == {"unwritten_output"}
-    assert run_script(folder, write_plugin(kernel.format(None))).code == 0
+    assert not list(folder.glob("*.npz"))
+    assert run_script(folder, write_plugin(kernel.format(1))).faults == {"wrong_value"}
+    assert run_script(folder, write_plugin(kernel.format(0))).code == 0
+    assert run_in_this_process(wrong_values({"op": "tanh", "x": [2**19]})).code == 0
+
+
+def test_a_case_that_does_not_fit_cannot_run():
+    ran = run_in_this_process(wrong_values({"op": "relu", "x": [2**20, 2**19]}))
+    assert (ran.code, "GiB of host memory" in ran.output) == (2, True)
+
+
+def test_a_librarys_bundle_carries_the_judges_own_source_and_no_op():
+    files = make_bundle(wrong_values(RELU)).files
+    ours = (ROOT / "opsuite/judging/judge.py").read_text()
+    assert files["support/judging/judge.py"].decode() == ours.replace("from opsuite.", "from support.")
+    assert not [name for name in files if name.startswith(("support/ops", "support/timing"))]
 
 
 def test_a_slowdown_of_any_size_makes_a_small_bundle():
@@ -138,7 +159,5 @@ def test_cudnns_log_is_captured_trimmed_and_quoted(tmp_path):
     assert (tmp_path / "cudnn.log").stat().st_size < 2.1 * KEPT_LOG_BYTES
 
 
-def test_the_stand_in_offers_what_opsuite_does():
-    assert sorted(plugin.STAND_INS) == sorted(opsuite.__all__)
-    assert [field.name for field in fields(plugin.Op)] == [field.name for field in fields(opsuite.Op)]
-    assert list(inspect.signature(plugin.Backend).parameters) == list(inspect.signature(opsuite.Backend).parameters)
+def test_a_plugin_finds_every_public_name_in_a_bundle():
+    assert sorted(plugin.PUBLIC_NAMES) == sorted(opwatch.__all__)

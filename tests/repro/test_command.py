@@ -26,7 +26,7 @@ def test_the_example_plugins_bugs_reproduce_without_opwatch(check, repro):
     ]
     written = repro(check(cases, "five-bugs", plugin), "--plugin", plugin)
     assert (written.code, [REPRODUCED in report for report in written.reports]) == (0, [True, True])
-    ran = run_script(written.folders[1], without=["ml_dtypes"])
+    ran = run_script(written.folders[1])
     assert (ran.code, ran.faults) == (1, {"wrong_value", "out_of_bounds"})
 
 
@@ -73,15 +73,42 @@ def test_a_plugins_own_op_variant_workspace_and_siblings_travel(check, repro, tm
     (folder,) = repro(results, "--plugin", plugin).folders
     assert sorted(path.name for path in (folder / "plugin").iterdir()) == ["helper.py", "kernels.py"]
     assert run_script(shutil.move(folder, tmp_path / "elsewhere")).faults == {"wrong_value"}
-    refused = repro(results)
-    assert (refused.code, refused.folders, "only its plugin knows the op 'swiglu'" in refused.output) == (2, [], True)
+    (without_plugin,) = repro(results).folders
+    assert (run_script(without_plugin).code, run_script(without_plugin, plugin).faults) == (2, {"wrong_value"})
 
 
-def test_a_plugin_on_tensors_keeps_bfloat16_without_ml_dtypes(write_plugin):
+def test_the_default_is_pinned_by_its_variant_where_two_share_a_name(check, repro, write_plugin):
+    plugin = write_plugin("""
+        def make(scale):
+            def relu(x):
+                if scale == 1:
+                    raise Unsupported("not this shape")
+                return np.maximum(x, 0) * np.float32(scale)
+            return relu
+        for scale in (1, 2):
+            mine.kernel("relu", variant=f"times {scale}")(make(scale))
+    """)
+    assert "reproduced (wrong_value)" in repro(check([RELU], "mine", plugin), "--plugin", plugin).output
+
+
+def test_an_op_from_a_pytorch_reference_reproduces_without_opwatch(check, repro, tmp_path):
+    pytest.importorskip("torch", reason="needs PyTorch: install the torch extra")
+    (tmp_path / "mine.py").write_text(
+        "import opwatch, torch\n"
+        "op = opwatch.torch_op('scale', lambda x, by: x.mul_(by), lambda n: (torch.randn(n), 3), mutates='x')\n"
+        "mine = opwatch.Backend('mine', 'torch')\n"
+        "mine.kernel(op)(lambda x, by: x.mul_(by + 1))\n"
+    )
+    results = check([{"op": "scale", "n": 5}], "mine", tmp_path / "mine.py")
+    ran = run_script(unpack(make_bundle(results[0]), tmp_path / "bundle"), tmp_path / "mine.py")
+    assert (ran.faults, results[0].reason in ran.output) == ({"wrong_value"}, True)
+
+
+def test_a_plugin_on_tensors_keeps_its_dtype_and_strides(write_plugin):
     pytest.importorskip("torch", reason="needs PyTorch: install the torch extra")
     plugin = write_plugin(relu("assert (x.stride(), x.element_size()) == ((10, 2), 2); out.copy_(x.relu_())"), "torch")
     result = result_of(RELU | {"dtype": "bfloat16", "layout": "strided"}, "mine", env={"torch": "2"})
-    ran = run_script(unpack(make_bundle(result), plugin.parent / "bundle"), plugin, without=["ml_dtypes"])
+    ran = run_script(unpack(make_bundle(result), plugin.parent / "bundle"), plugin)
     assert ran.faults == {"input_modified"}
 
 
@@ -131,7 +158,7 @@ LINE = json.dumps(result_of(RELU, "numpy", Status.FAIL, faults=[Fault.WRONG_VALU
         (LINE, ["--line", 3], "there is no result on line 3"),
         (LINE, ["--out", "found.jsonl"], "--out: cannot make a folder"),
         (LINE, ["--plugin", "absent.py"], "there is no such Python file"),
-        (LINE.replace("[3, 5]", "[100000, 100000]"), [], "no bundle for line 1: this case has 20,000,000,000 elements"),
+        (LINE.replace("[3, 5]", "[]"), [], "no bundle for line 1: the case is not valid"),
     ],
 )
 def test_bad_input_is_named_and_leaves_nothing_behind(repro, content, arguments, message):

@@ -8,22 +8,23 @@ import pytest
 from opsuite.backends.cuda_kernels.recipes import RECIPES
 from opsuite.repro import make_bundle
 from tests.cuda_proofs.conftest import cupy, device, gxx  # noqa: F401 (fixtures)
-from tests.repro.bundles import complaints, result_of, run_in_this_process, run_script, unpack
+from tests.repro.bundles import complaints, result_of, run_in_this_process, run_script, unpack, with_kernel
 from tests.suite.support import suite
 
 pytestmark = pytest.mark.usefixtures("cupy")
 
 
-def without_a_driver(load):
-    on_cupy = load("support.on_cupy").OnCupy
-    on_cupy._open_gpu, on_cupy.synchronize = lambda *_: "the stand-in", lambda _: None
+def on(stand_in):
+    def adapt(load):
+        load("support.bench").open_device = lambda *_: stand_in
+
+    return adapt
 
 
-@pytest.mark.usefixtures("device")
-def test_the_array_code_and_the_cublas_calls_pass():
+def test_the_array_code_and_the_cublas_calls_pass(device):  # noqa: F811
     cases = [case.canonical for case in suite("smoke") if case.op not in RECIPES]
     cases.append({"op": "matmul.backward", "a": [5, 3], "b": [5, 4], "transpose_a": True, "layout": "strided"})
-    assert complaints([result_of(case, "cupy") for case in cases], without_a_driver) == []
+    assert complaints([result_of(case, "cupy") for case in cases], on(device)) == []
 
 
 def test_our_cuda_kernels_pass(request, tmp_path):
@@ -34,10 +35,10 @@ def test_our_cuda_kernels_pass(request, tmp_path):
     results = [result_of(case, "cupy") for case in cases]
     sources = {text.decode() for r in results for name, text in make_bundle(r).files.items() if name.endswith(".cu")}
     gpu = HostGpu(request.getfixturevalue("gxx"), tmp_path, "float32", sorted(sources))
-    request.getfixturevalue("device")
+    stand_in = request.getfixturevalue("device")
 
     def adapt(load):
-        without_a_driver(load)
+        on(stand_in)(load)
         load("compiler").load_kernel = gpu.load
 
     try:
@@ -52,16 +53,14 @@ def test_the_bundled_sources_compile_with_the_bundled_compiler(tmp_path):
     assert b".text.lrn\0" in compile_source(folder / "lrn.cu", "float32", 90)
 
 
-@pytest.mark.usefixtures("device")
-def test_a_plugin_gets_cupy_arrays():
+def test_a_plugin_gets_cupy_arrays(device):  # noqa: F811
     def relu_of_the_first_row(x, *, out):
         assert isinstance(x, sys.modules["cupy"].ndarray)
         out[0] = x[0] * (x[0] > 0)
 
     def adapt(load):
-        without_a_driver(load)
-        plugin = load("support.plugin")
-        plugin.load_kernel = lambda *_, **__: plugin.Kernel(relu_of_the_first_row, None, None)
+        on(device)(load)
+        with_kernel(relu_of_the_first_row, "cupy")(load)
 
     result = result_of({"op": "relu", "x": [2, 3]}, "mine", env={"cupy": "14.2.0"})
     assert run_in_this_process(result, adapt).faults == {"unwritten_output"}

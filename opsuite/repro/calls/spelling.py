@@ -7,7 +7,7 @@ from opsuite.problem import Problem
 from opsuite.repro.source import Code, indented, is_name
 
 # What a script, or `np.savez`, uses for something else.
-_TAKEN = {"bench", "kernel", "load_kernel", "allow_pickle", "file"}
+_TAKEN = {"bench", "kernel", "load_kernel", "plan", "draws", "tensor", "allow_pickle", "file"}
 
 
 @dataclass(kw_only=True)

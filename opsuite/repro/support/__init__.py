@@ -1,1 +1,1 @@
-"""What repro.py stands on. This folder is copied into each bundle, so it imports nothing of opwatch."""
+"""What repro.py stands on. In a bundle, this folder also holds the modules of opwatch's judge that these import."""

@@ -10,8 +10,9 @@ import cudnn
 import numpy as np
 from cuda.pathfinder import load_nvidia_dynamic_lib
 
-from .bench import Bench, Launch
-from .supervisor import CannotRun
+from opsuite.plan import Launch
+from opsuite.repro.support.bench import ScriptBench
+from opsuite.repro.support.supervisor import CannotRun
 
 # cuDNN and the frontend open these by their bare names, which finds a wheel's copy only once it is loaded.
 load_nvidia_dynamic_lib("cudart")
@@ -115,7 +116,7 @@ class Graph:
                 return
         raise CannotRun(f"cuDNN's heuristics do not offer {name or 'a plan'} for this graph")
 
-    def bind(self, bench: Bench, /, **addresses: int) -> Launch:
+    def bind(self, bench: ScriptBench, /, **addresses: int) -> Launch:
         pack = {uid: addresses[name] for name, uid in self._uids.items()}
         pack |= {uid: number.ctypes.data for uid, number in self._scalars.items()}
         scratch = bench.workspace(self._scratch_bytes, f"the workspace for {list(self._uids)[-1]}")

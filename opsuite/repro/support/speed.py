@@ -1,50 +1,34 @@
-"""Timing the code under test."""
+"""Timing the code under test as opwatch did."""
 
-import gc
 import math
-import statistics
-import time
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Sequence
+from functools import partial
 from typing import NoReturn
 
-import numpy as np
+from opsuite.judging.draw import Draw
+from opsuite.plan import Plan
+from opsuite.repro.support.bench import ScriptBench
+from opsuite.repro.support.supervisor import finish, report, watchdog
+from opsuite.timing.kernel import time_kernel
 
-from .bench import Bench, Launch
-from .supervisor import finish, report, under_test
-
-WARM_UP_CALLS, ROUNDS, BATCHES, BATCH_S = 4, 3, 5, 0.04
+WARM_UP_CALLS, ROUNDS = 4, 3
 
 
 def find_slowdown(
-    bench: Bench, prepare: Callable[..., Launch], folder: Path, *, before_s: float, after_s: float
+    bench: ScriptBench, plan: Plan, draws: Sequence[Draw], *, before_s: float, after_s: float, cold_l2: bool = True
 ) -> NoReturn:
     """Slow is nearer, by ratio, to the time after than to the time before."""
-    arrays = bench.load(dict(np.load(folder / "draw0.npz")), "nan")
-    with under_test():
-        launch = prepare(*arrays)
+    judge = bench.judge(plan, draws)
     for _ in range(WARM_UP_CALLS):
-        with under_test():
-            launch()
-            bench.memory.synchronize()
-    gc.disable()
+        launch = judge.ready()
+        launch()
+        bench.device.synchronize()
+    timed = partial(time_kernel, cold_l2=cold_l2, cuda_graph=plan.captured, reset=judge.bench.reset)
     # Other work on the machine only ever adds time, so the best round counts.
-    median, limit = min(_median(bench, launch) for _ in range(ROUNDS)), math.sqrt(before_s * after_s)
+    median = min(timed(launch, bench.device, progress=watchdog.tick).median_s for _ in range(ROUNDS))
     times = f"{median:.3g} s a call; it took {before_s:.3g} s before, and {after_s:.3g} s after"
-    if median > limit:
+    if median > math.sqrt(before_s * after_s):
         report("slow", times)
     else:
         print(times)
     finish()
-
-
-def _median(bench: Bench, launch: Launch) -> float:
-    batches = []
-    for _ in range(BATCHES):
-        # The watchdog is a thread, and starting one for each sample would disturb it.
-        with under_test():
-            start, samples = time.monotonic(), [bench.memory.seconds(launch)]
-            while time.monotonic() - start < BATCH_S:
-                samples.append(bench.memory.seconds(launch))
-        batches.append(samples)
-    return statistics.median(sample for samples in batches for sample in samples)

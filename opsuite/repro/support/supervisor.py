@@ -8,10 +8,11 @@ import subprocess
 import sys
 import tempfile
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from types import TracebackType
 from typing import IO, NoReturn
+
+from opsuite.errors import Missing, ReferenceFailed, Unsupported
+from opsuite.progress import Phase, Progress
 
 FIXED, STANDS, CANNOT_RUN = 0, 1, 2
 IN_THIS_PROCESS = "--here"  # for a debugger or a sanitizer
@@ -21,7 +22,6 @@ PASSED = "PASSED: nothing is wrong"
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _SHOWN_BYTES = 2**16
 
-_limit_s = 120.0
 _faults: set[str] = set()
 
 
@@ -29,12 +29,29 @@ class CannotRun(Exception):
     """The call was not made, so nothing is known about the bug."""
 
 
+class Watchdog(Progress):
+    """A hang or an exception is a fault while the code under test runs. At other times, the script cannot run."""
+
+    limit_s = 120.0
+    under_test = False
+
+    def enter(self, phase: Phase) -> None:
+        super().enter(phase)
+        self.under_test = phase.runs_backend_code
+        if self.under_test:
+            faulthandler.dump_traceback_later(self.limit_s, exit=True)
+        else:
+            faulthandler.cancel_dump_traceback_later()
+
+
+watchdog = Watchdog()
+
+
 def supervise(*, limit_s: float, threads: int) -> None:
     """Returns only in the child. `limit_s` is for one call of the code under test."""
-    global _limit_s
     if IN_THIS_PROCESS in sys.argv:
         sys.argv.remove(IN_THIS_PROCESS)
-        _limit_s, sys.excepthook = limit_s, _cannot_run
+        watchdog.limit_s, sys.excepthook = limit_s, _stopped
         faulthandler.enable(all_threads=False)
         return
     with tempfile.TemporaryFile() as log:
@@ -46,44 +63,36 @@ def supervise(*, limit_s: float, threads: int) -> None:
     sys.exit(_verdict(code, output.decode(errors="replace"), limit_s))
 
 
-@contextmanager
-def under_test() -> Iterator[None]:
-    """An exception or a hang in here is a fault. Anywhere else, it means that the script cannot run."""
-    faulthandler.dump_traceback_later(_limit_s, exit=True)
-    try:
-        yield
-    except CannotRun:
-        raise
-    except Exception as error:
-        traceback.print_exc()
-        report("error", f"{type(error).__name__}: {error}")
-        finish()
-    finally:
-        faulthandler.cancel_dump_traceback_later()
-
-
 def report(fault: str, evidence: str) -> None:
     if fault not in _faults:
         _faults.add(fault)
         print(f"\nFAULT {fault}: {' '.join(evidence.split())[:2000]}", flush=True)
 
 
-def found_faults() -> bool:
-    return bool(_faults)
-
-
 def finish() -> NoReturn:
+    faulthandler.cancel_dump_traceback_later()
     if not _faults:
         print(f"\n{PASSED}", flush=True)
     sys.exit(STANDS if _faults else FIXED)
 
 
-def _cannot_run(kind: type[BaseException], error: BaseException, stack: TracebackType | None) -> None:
-    if not isinstance(error, CannotRun | ImportError):
+def explain(error: BaseException) -> int:
+    """Say what an exception means, and give the exit code."""
+    faulthandler.cancel_dump_traceback_later()
+    foreseen = isinstance(error, CannotRun | Missing | ReferenceFailed | Unsupported)
+    if not foreseen:
         traceback.print_exception(error)
-    cause = str(error) if isinstance(error, CannotRun) else f"{kind.__name__}: {error}"
-    print(f"\nCANNOT RUN: {' '.join(cause.split())}", flush=True)
-    os._exit(STANDS if _faults else CANNOT_RUN)
+    cause = str(error) if foreseen else f"{type(error).__name__}: {error}"
+    if watchdog.under_test and not foreseen:
+        report("error", cause)
+        return STANDS
+    declined = "the kernel declines this case: " if isinstance(error, Unsupported) else ""
+    print(f"\nCANNOT RUN: {declined}{' '.join(cause.split())}", flush=True)
+    return CANNOT_RUN
+
+
+def _stopped(kind: type[BaseException], error: BaseException, stack: TracebackType | None) -> None:
+    os._exit(explain(error))
 
 
 def _shortened(log: IO[bytes]) -> bytes:
