@@ -91,7 +91,9 @@ def _convolution_library(problem: Problem) -> str:
     placed = {placement.name.removeprefix("d"): placement for placement in (*problem.inputs, *problem.outputs)}
     device = "cuda" if torch.cuda.is_available() else "cpu"
     x, w = (torch.empty_strided(placed[key].shape, placed[key].strides, dtype=dtype, device=device) for key in "xw")
-    window = params["stride"], params["padding"], params["dilation"]
+    # Where the ends differ, the call is given a padded copy or has its output cropped. This is the nearest shape.
+    nearest = min if "output_padding" in params else max
+    window = params["stride"], tuple(map(nearest, params["padding"], params["padding_end"])), params["dilation"]
     extra = params.get("output_padding", (0,) * (x.ndim - 2))
     return str(
         torch._C._select_conv_backend(x, w, None, *window, "output_padding" in params, extra, params["groups"]).name

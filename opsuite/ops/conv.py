@@ -1,4 +1,8 @@
-"""Convolution and transposed convolution."""
+"""Convolution and transposed convolution.
+
+`padding` applies before each axis of the image and `padding_end` after it. A transposed convolution crops its output by
+them. A kernel gets `padding_end` only if it names that keyword, and is otherwise given no case in which the two differ.
+"""
 
 import math
 from collections.abc import Callable
@@ -11,7 +15,7 @@ import numpy as np
 from opsuite.bounded import Bounded
 from opsuite.dtypes import Array
 from opsuite.op import Expected, Op, Signature, Sizes, Tensor, longest_axis, require, require_rank
-from opsuite.ops.window import Window
+from opsuite.ops.window import Window, any_padding_end, padding_params
 from opsuite.schema import Param, Shape, format_shape
 
 Direction = Literal["forward", "dgrad", "wgrad"]
@@ -74,7 +78,7 @@ def _output_shape(x: Shape, w: Shape, window: Window, groups: int, output_paddin
     for axis, (size, extra) in enumerate(zip(x[2:], output_padding, strict=True)):
         stride, dilation = window.stride[axis], window.dilation[axis]
         require(extra < max(stride, dilation), "output_padding", "must be below the stride or the dilation")
-        sizes.append((size - 1) * stride - 2 * window.padding[axis] + dilation * (w[2 + axis] - 1) + extra + 1)
+        sizes.append((size - 1) * stride - window.total_padding[axis] + dilation * (w[2 + axis] - 1) + extra + 1)
     require(min(sizes) >= 1, "padding", "leaves no output")
     return (x[0], w[1] * groups, *sizes)
 
@@ -92,7 +96,7 @@ def _signature(
     pointwise = [
         axis
         for axis in range(2, rank)
-        if (w[axis], window.stride[axis - 2], window.padding[axis - 2], x[axis]) == (1, 1, 0, y[axis])
+        if (w[axis], window.stride[axis - 2], window.total_padding[axis - 2], x[axis]) == (1, 1, 0, y[axis])
     ]
     split = longest_axis(x, [0, *pointwise])
     taps = tuple(range(2, rank))
@@ -110,7 +114,7 @@ def _signature(
             output = Tensor("dw", w, split=0 if by_filter else None)
     features = x if transposed else y
     flops = 2 * features[0] * math.prod(features[2:]) * math.prod(w)
-    padded = x[0] * x[1] * math.prod(size + 2 * pad for size, pad in zip(x[2:], window.padding, strict=True))
+    padded = window.padded_elements(x)
     return Signature(inputs, (output,), flops, padded, {"result": output.shape, "split": split})
 
 
@@ -133,7 +137,7 @@ def _reference(
         a, b = (b, a) if transposed else (a, b)
         conv = _Conv(Window(kernel=size, **spatial), groups, a.shape[2:], b.shape[2:])
         contraction, terms = _Conv.filter, b.shape[0] * math.prod(b.shape[2:])
-        if any(conv.window.padding):
+        if any(conv.window.total_padding):
             # A kernel may skip the padding or multiply by its zeros, and only a non-finite feature tells which.
             free = np.any(_non_finite_planes(b), axis=0, keepdims=True).swapaxes(0, 1)
     else:
@@ -165,15 +169,17 @@ def _spoilable(contraction: _Contraction, groups: int, a: Bounded, b: Bounded) -
 def _space(sizes: Sizes, groups: int, output_padding: Shape | None = None, **spatial: Shape) -> dict[str, Shape]:
     kernel = tuple(sizes.small(f"filter{axis}") for axis in range(len(spatial["stride"])))
     batch, channels, filters = sizes.size("batch"), sizes.size("channels", least=1), sizes.size("filters", least=1)
+    end = spatial["padding_end"] = any_padding_end(sizes, spatial["padding"], spatial["padding_end"])
     image = Window(kernel, **spatial).any_image(sizes)
     if output_padding is None:
-        return {"x": (batch, groups * channels, *image), "w": (groups * filters, channels, *kernel)}
+        return {"x": (batch, groups * channels, *image), "w": (groups * filters, channels, *kernel), "padding_end": end}
     axes = zip(output_padding, spatial["stride"], spatial["dilation"], strict=True)
     extra = tuple(min(wanted, max(stride, dilation) - 1) for wanted, stride, dilation in axes)
     return {
         "x": (batch, groups * channels, *image),
         "w": (groups * channels, filters, *kernel),
         "output_padding": extra,
+        "padding_end": end,
     }
 
 
@@ -190,7 +196,7 @@ def _family(rank: int, *, transposed: bool) -> list[Op]:
     name = f"conv_transpose{rank}d" if transposed else f"conv{rank}d"
     params = {
         "stride": Param("spatial", 1, minimum=1, rank=rank),
-        "padding": Param("spatial", 0, minimum=0, rank=rank),
+        **padding_params(rank),
         "dilation": Param("spatial", 1, minimum=1, rank=rank),
         "groups": Param("int", 1, minimum=1),
     }

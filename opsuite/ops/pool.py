@@ -1,6 +1,6 @@
 """Pooling.
 
-The padding may be anything below the kernel size.
+`padding` and `padding_end` are as for convolutions, and may be anything below the kernel size.
 """
 
 import math
@@ -23,7 +23,7 @@ from opsuite.op import (
     require_rank,
     with_gradient,
 )
-from opsuite.ops.window import Tap, Window
+from opsuite.ops.window import Tap, Window, any_padding_end, padding_params
 from opsuite.schema import Param, Shape
 
 
@@ -34,11 +34,12 @@ class _Pool:
         kernel: Shape,
         stride: Shape,
         padding: Shape,
+        padding_end: Shape,
         ceil_mode: bool,
         dilation: Shape | None = None,
         count_include_pad: bool = False,
     ) -> None:
-        self.window = Window(kernel, stride, padding, dilation or (1,) * len(kernel))
+        self.window = Window(kernel, stride, padding, dilation or (1,) * len(kernel), padding_end)
         self.x = x
         self.y = (*x[:2], *self.window.output_size(x[2:], "kernel", ceil_mode))
         self.count_include_pad = count_include_pad
@@ -74,9 +75,9 @@ class _Pool:
     def divisor(self, like: Array) -> Array:
         """Pixels in each window. Padding may count; what `ceil_mode` adds beyond the padding never does."""
         window = self.window
-        counted = window.padding if self.count_include_pad else (0,) * len(window.kernel)
-        image = tuple(size + 2 * pad for size, pad in zip(self.x[2:], counted, strict=True))
-        uncounted = tuple(pad - kept for pad, kept in zip(window.padding, counted, strict=True))
+        image, uncounted = self.x[2:], window.padding
+        if self.count_include_pad:
+            image, uncounted = tuple(map(sum, zip(image, window.total_padding, strict=True))), (0,) * len(image)
         divisor = np.zeros_like(like, shape=self.y[2:])
         for tap in Window(window.kernel, window.stride, uncounted, window.dilation).taps(image, self.y[2:]):
             divisor[tap.outputs] += 1
@@ -89,12 +90,14 @@ class _Pool:
         return min(self.overlap, STEP * (1 + math.sqrt(self.overlap))) * (roundoff * magnitude + dtype.smallest)
 
 
-def _signature(x: Shape, kernel: Shape, padding: Shape, **params: Any) -> Signature:
+def _signature(x: Shape, kernel: Shape, **params: Any) -> Signature:
     require_rank("x", x, len(kernel) + 2)
-    require(all(p < k for p, k in zip(padding, kernel, strict=True)), "padding", "must be below the kernel size")
-    y = _Pool(x, kernel=kernel, padding=padding, **params).y
+    for key in ("padding", "padding_end"):
+        require(all(p < k for p, k in zip(params[key], kernel, strict=True)), key, "must be below the kernel size")
+    pool = _Pool(x, kernel=kernel, **params)
+    y = pool.y
     split = longest_axis(x, [0, 1])
-    padded = x[0] * x[1] * math.prod(size + 2 * pad for size, pad in zip(x[2:], padding, strict=True))
+    padded = pool.window.padded_elements(x)
     flops = math.prod(y) * math.prod(kernel)
     reduced = tuple(range(2, len(x))) if math.prod(kernel) >= SHORTEST_ROW else ()
     image = Tensor("x", x, split=split, reduced=reduced, maskable="dilation" in params)  # only a maximum has dilation
@@ -142,9 +145,12 @@ def _average_backward(x: Bounded, dy: Bounded, **params: Any) -> Bounded:
 
 
 def _space(sizes: Sizes, kernel: Shape, stride: Shape, padding: Shape, **params: Any) -> dict[str, Shape]:
-    padding = tuple(min(pad, size - 1) for pad, size in zip(padding, kernel, strict=True))
-    image = Window(kernel, stride, padding, params.get("dilation", (1,) * len(kernel))).any_image(sizes)
-    return {"x": (sizes.size("batch"), sizes.size("channels", least=1), *image), "padding": padding}
+    padding, end = (
+        tuple(min(pad, size - 1) for pad, size in zip(pads, kernel, strict=True))
+        for pads in (padding, any_padding_end(sizes, padding, params["padding_end"]))
+    )
+    image = Window(kernel, stride, padding, params.get("dilation", (1,) * len(kernel)), end).any_image(sizes)
+    return {"x": (sizes.size("batch"), sizes.size("channels", least=1), *image), "padding": padding, "padding_end": end}
 
 
 _SMOKE: dict[int, dict[str, object]] = {
@@ -157,7 +163,7 @@ def _family(rank: int) -> list[Op]:
     window = {
         "kernel": Param("spatial", minimum=1, rank=rank),
         "stride": Param("spatial", minimum=1, rank=rank, default_from="kernel"),
-        "padding": Param("spatial", 0, minimum=0, rank=rank),
+        **padding_params(rank),
     }
     off, on = Param("bool", False), Param("bool", True)
     max_params = window | {"dilation": Param("spatial", 1, minimum=1, rank=rank), "ceil_mode": off}

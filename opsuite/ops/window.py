@@ -1,12 +1,13 @@
 """The geometry of a sliding window, shared by the references of convolution and pooling."""
 
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from opsuite.op import Sizes, require
-from opsuite.schema import Shape, format_shape
+from opsuite.schema import Param, Shape, format_shape
 
 Index = tuple[Any, ...]
 
@@ -25,23 +26,31 @@ class Window:
     stride: Shape
     padding: Shape
     dilation: Shape
+    padding_end: Shape | None = None  # by default the same as `padding`
+
+    @property
+    def total_padding(self) -> Shape:
+        return tuple(map(sum, zip(self.padding, self.padding_end or self.padding, strict=True)))
+
+    def padded_elements(self, x: Shape) -> int:
+        return x[0] * x[1] * math.prod(map(sum, zip(x[2:], self.total_padding, strict=True)))
 
     def output_size(self, image: Shape, key: str, ceil_mode: bool = False) -> Shape:
         """How many windows fit along each axis. `key` is the case's key to blame if none does."""
         require(0 not in image, "x", f"the image {format_shape(image)} is empty; only the batch may be")
         sizes = []
-        for size, kernel, stride, padding, dilation in zip(image, *self._axes, strict=True):
+        for size, total, kernel, stride, padding, dilation in zip(image, self.total_padding, *self._axes, strict=True):
             reach = dilation * (kernel - 1) + 1
-            count = (size + 2 * padding - reach + (stride - 1 if ceil_mode else 0)) // stride + 1
+            count = (size + total - reach + (stride - 1 if ceil_mode else 0)) // stride + 1
             if ceil_mode and (count - 1) * stride >= size + padding:
                 count -= 1  # no window starts in the trailing padding
-            require(count >= 1, key, f"a window of {reach} does not fit in {size} pixels padded by {padding}")
+            require(count >= 1, key, f"a window of {reach} does not fit in {size} pixels and {total} of padding")
             sizes.append(count)
         return tuple(sizes)
 
     def any_image(self, sizes: Sizes) -> Shape:
         """For the explorer: an image that the window fits, if only thanks to the padding."""
-        least = (d * (k - 1) + 1 - 2 * p for k, _, p, d in zip(*self._axes, strict=True))
+        least = (d * (k - 1) + 1 - p for k, d, p in zip(self.kernel, self.dilation, self.total_padding, strict=True))
         return tuple(max(sizes.size(f"image{axis}", least=1), smallest) for axis, smallest in enumerate(least))
 
     def taps(self, image: Shape, output: Shape) -> Iterator[Tap]:
@@ -53,6 +62,18 @@ class Window:
     @property
     def _axes(self) -> tuple[Shape, Shape, Shape, Shape]:
         return self.kernel, self.stride, self.padding, self.dilation
+
+
+def padding_params(rank: int) -> dict[str, Param]:
+    return {
+        "padding": Param("spatial", 0, minimum=0, rank=rank),
+        "padding_end": Param("spatial", minimum=0, rank=rank, default_from="padding", late=True),
+    }
+
+
+def any_padding_end(sizes: Sizes, padding: Shape, drawn: Shape) -> Shape:
+    """For the explorer. Most tries pad both ends alike, because most kernels take nothing else."""
+    return drawn if sizes.small("unequal padding", least=0) == 1 else padding
 
 
 def _axis_taps(

@@ -24,6 +24,7 @@ AWKWARD = [
     {"op": "max_pool3d", "x": [1, 2, 4, 5, 6], "kernel": [2, 3, 2], "stride": [1, 2, 3], "ceil_mode": True},
     {"op": "avg_pool2d", "x": [2, 3, 6, 5], "kernel": 3, "stride": 2, "padding": 2, "ceil_mode": True},
     {"op": "avg_pool3d", "x": [1, 2, 3, 4, 5], "kernel": 3, "stride": 2, "padding": 1, "count_include_pad": False},
+    {"op": "avg_pool2d", "x": [2, 3, 6, 5], "kernel": 3, "stride": [2, 1], "padding": [0, 2], "padding_end": [2, 0]},
     {"op": "lrn", "x": [2, 5, 2, 1, 2, 3], "size": 4, "alpha": 1.0},
     *({"op": "bce_with_logits", "logits": [3, 7, 53], "reduction": how} for how in ("mean", "sum", "none")),
 ]

@@ -7,6 +7,7 @@ from opsuite.cases import parse_case
 from opsuite.ops import OPS
 from opsuite.problem import Problem
 from opsuite.suites import load_suite
+from tests.suite.unequal_padding import UNEQUAL_PADDING
 
 
 def problem_of(case):
@@ -31,6 +32,7 @@ _HALF = {"dtype": "float16"}
 
 # Where describing memory to cuDNN is hardest: axes of size 1, high ranks, and batches that broadcast.
 AWKWARD = [
+    *UNEQUAL_PADDING,
     *grid(
         ["softmax", "log_softmax.backward", "sum"],
         *({"x": x, "axis": axis} for x in ([3, 1, 4, 1, 2], [2, 3, 4, 5], [1, 3, 1]) for axis in range(len(x))),

@@ -44,10 +44,10 @@ def compute(operation, given, shapes):
 
 def _convolve(operation, x, w):
     assert operation["math_mode"] == "CROSS_CORRELATION", "the filter would be flipped"
-    assert operation["pre_padding"] == operation["post_padding"], "the padding is lopsided"
     convolve = {4: functional.conv2d, 5: functional.conv3d}[x.ndim]
-    window = (operation[key] for key in ("stride", "pre_padding", "dilation"))
-    return convolve(x, w, None, *window, x.shape[1] // w.shape[1])
+    sides = zip(operation["pre_padding"][::-1], operation["post_padding"][::-1], strict=True)
+    x = functional.pad(x, [side for pair in sides for side in pair])
+    return convolve(x, w, None, operation["stride"], 0, operation["dilation"], x.shape[1] // w.shape[1])
 
 
 def _attention(operation, given):

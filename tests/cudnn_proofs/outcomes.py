@@ -16,7 +16,7 @@ _CONVOLUTION_PORTS = {"CONV_FPROP": ("X", "W", "Y"), "CONV_DGRAD": ("DX", "W", "
 class ShapeCheckingGpu(DescribedGpu):
     """Holds the output shape of each convolution and pooling against the one that cuDNN works out."""
 
-    may_round_up = False
+    params = None  # of the case being planned
 
     def execute(self, graph, index, addresses, scratch):
         super().execute(graph, index, addresses, scratch)
@@ -36,7 +36,9 @@ class ShapeCheckingGpu(DescribedGpu):
             ours = readback.tensor_layout(named["yDesc"]).shape
             theirs = readback.pooled_shape(named["poolingDesc"], named["xDesc"])
             extra = {a - b for a, b in zip(ours[2:], theirs[2:], strict=True)}
-            fits = ours[:2] == theirs[:2] and extra <= {0, int(self.may_round_up)}
+            # cuDNN documents that y may be smaller or larger than it advises, which is how unequal padding is told.
+            unequal = self.params["padding_end"] != self.params["padding"]
+            fits = ours[:2] == theirs[:2] and (unequal or extra <= {0, int(self.params["ceil_mode"])})
             assert fits, f"cuDNN pools to {theirs}, not {ours}"
 
     def address(self, array):
@@ -50,7 +52,7 @@ def outcomes(cases, *, all_plans=False, **options):
 
 
 def _outcome(gpu, problem, all_plans):
-    gpu.may_round_up = problem.case.params.get("ceil_mode", False)
+    gpu.params = problem.case.params
     # Nothing reads this memory, so none is needed.
     arrays = (SimpleNamespace(address=2**40 * n) for n in itertools.count(1))
     inputs, outputs = (tuple(next(arrays) for _ in tensors) for tensors in (problem.inputs, problem.outputs))

@@ -86,6 +86,9 @@ def pooled_shape(pooling, x):
 
 def convolved_shape(operation, image, weight):
     """By cuDNN's C API, for one sample of the batch, since that API counts elements in 32 bits."""
+    # That API pads both ends alike, so it is given the image with its padding.
+    pixels = map(sum, zip(image[2:], operation["pre_padding"], operation["post_padding"], strict=True))
+    image = (*image[:2], *pixels)
     kinds = ("Tensor", "Filter", "Convolution")
     handles = [ffi().new(f"cudnn{kind}Descriptor_t *") for kind in kinds]
     for kind, handle in zip(kinds, handles, strict=True):
@@ -93,7 +96,7 @@ def convolved_shape(operation, image, weight):
     (x, w, convolution), rank, lib = (handle[0] for handle in handles), len(image), _libcudnn()
     checked("cudnnSetTensorNdDescriptorEx", x, lib.CUDNN_TENSOR_NCHW, lib.CUDNN_DATA_FLOAT, rank, (1, *image[1:]))
     checked("cudnnSetFilterNdDescriptor", w, lib.CUDNN_DATA_FLOAT, lib.CUDNN_TENSOR_NCHW, rank, weight)
-    window = (operation[key] for key in ("pre_padding", "stride", "dilation"))
+    window = [0] * (rank - 2), operation["stride"], operation["dilation"]
     mode = getattr(lib, "CUDNN_" + operation["math_mode"])
     checked("cudnnSetConvolutionNdDescriptor", convolution, rank - 2, *window, mode, lib.CUDNN_DATA_FLOAT)
     checked("cudnnSetConvolutionGroupCount", convolution, image[1] // weight[1])

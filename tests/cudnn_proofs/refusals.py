@@ -68,13 +68,16 @@ def _pooling(problem):
     yield "no dilated pooling", np.any((np.array(params.get("dilation", 1)) > 1) & (np.array(params["kernel"]) > 1))
     floored = problem.op.signature(**problem.case.shapes, **params | {"ceil_mode": False}) if _fits(problem) else None
     grown = floored != problem.signature
-    yield "set count_include_pad to false", params.get("count_include_pad") and any(params["padding"]) and grown
+    yield (
+        "set count_include_pad to false",
+        params.get("count_include_pad") and any(params["padding"] + params["padding_end"]) and grown,
+    )
 
 
 def _fits(problem):
     params = problem.case.params
     reach = (np.array(params["kernel"]) - 1) * params.get("dilation", 1) + 1
-    return np.all(reach <= np.array(problem.case.shapes["x"][2:]) + 2 * np.array(params["padding"]))
+    return np.all(reach <= np.array(problem.case.shapes["x"][2:]) + params["padding"] + params["padding_end"])
 
 
 def _batch_norm(case):

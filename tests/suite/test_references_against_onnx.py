@@ -28,12 +28,13 @@ def window(x, kernel, attributes, transposed=False):
     stride, dilation = (attributes.get(key, [1] * rank) for key in ("strides", "dilations"))
     pads = attributes.get("pads", [0] * 2 * rank)
     if attributes.get("auto_pad", b"").startswith(b"SAME"):
-        need(not transposed, "padding that differs between the two sides")
         axes = zip(x.shape[2:], kernel, stride, dilation, strict=True)
         totals = [max((-(-n // s) - 1) * s + d * (k - 1) + 1 - n, 0) for n, k, s, d in axes]
+        if transposed:
+            totals = [d * (k - 1) + 1 - s for k, s, d in zip(kernel, stride, dilation, strict=True)]
         pads = [total // 2 for total in totals] + [total - total // 2 for total in totals]
-    need(pads[:rank] == pads[rank:], "padding that differs between the two sides")
-    return {"stride": stride, "padding": pads[:rank], "dilation": dilation}
+        pads = pads if attributes["auto_pad"] == b"SAME_UPPER" else pads[rank:] + pads[:rank]
+    return {"stride": stride, "padding": pads[:rank], "padding_end": pads[rank:], "dilation": dilation}
 
 
 def in_two_dimensions(params, *arrays):

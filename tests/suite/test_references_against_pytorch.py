@@ -17,18 +17,24 @@ F = torch.nn.functional
 TORCH = load_built_in("torch")
 
 
-def pool(name, x, kernel, stride, padding, ceil_mode, **params):
-    if all(pad <= size // 2 for pad, size in zip(padding, kernel, strict=True)) and (
-        name != "avg_pool3d" or min(x.shape[2:]) >= max(kernel)
+def pool(name, x, kernel, stride, padding, padding_end, ceil_mode, **params):
+    if (
+        padding == padding_end
+        and all(pad <= size // 2 for pad, size in zip(padding, kernel, strict=True))
+        and (name != "avg_pool3d" or min(x.shape[2:]) >= max(kernel))
     ):
         return getattr(F, name)(x, kernel, stride, padding, ceil_mode=ceil_mode, **params)
     # Past what PyTorch takes, the padding is made by hand.
-    assert not ceil_mode
-    sides = [pad for pad in reversed(padding) for _ in range(2)]
+    sides = [pad for pair in zip(padding[::-1], padding_end[::-1], strict=True) for pad in pair]
     if name.startswith("max"):
         return getattr(F, name)(F.pad(x, sides, value=-torch.inf), kernel, stride, **params)
     counted = F.pad(torch.ones_like(x), sides, value=float(params["count_include_pad"]))
     return getattr(F, name)(F.pad(x, sides), kernel, stride) / getattr(F, name)(counted, kernel, stride)
+
+
+def with_ceil_mode_as_the_backend(torch, problem):
+    backends = CALLS[problem.op.gradient_of or problem.op.name]
+    return problem.case.params["ceil_mode"] and backends.refusal(torch, problem)
 
 
 # Calls that reach the cases which the backend refuses.
@@ -36,7 +42,7 @@ BEYOND_THE_BACKEND = {
     # Reversing the channels turns PyTorch's even window into cuDNN's.
     "lrn": Call(lambda _, x, **params: F.local_response_norm(x.flip(1), **params).flip(1)),
     **{
-        name: Call(lambda _, x, name=name, **params: pool(name, x, **params))
+        name: Call(lambda _, x, name=name, **params: pool(name, x, **params), with_ceil_mode_as_the_backend)
         for name in ("max_pool2d", "max_pool3d", "avg_pool2d", "avg_pool3d")
     },
 }

@@ -85,7 +85,9 @@ def shared_rows(name, **dialect):
 
 
 def test_models_holds_all_of_deepbench():
-    cases = {(c.op, *c.shapes.values(), *c.params.values()) for c in suite("models")}
+    cases = {
+        (c.op, *c.shapes.values(), *(v for k, v in c.params.items() if k != "padding_end")) for c in suite("models")
+    }
     for row in shared_rows("shapes/deepbench_conv_training.csv"):
         w, h, c, n, k, fw, fh, pw, ph, sw, sh = map(int, row.values())
         assert ("conv2d.wgrad", (n, c, h, w), (k, c, fh, fw), (sh, sw), (ph, pw), (1, 1), 1) in cases

@@ -13,8 +13,17 @@ class _Patches:
     """Views an image as batch × channels × kernel... × positions..., and folds such an array back into an image."""
 
     def __init__(
-        self, xp: Any, image: Shape, count: Shape, kernel: Shape, stride: Shape, padding: Shape, dilation: Shape = ()
+        self,
+        xp: Any,
+        image: Shape,
+        count: Shape,
+        kernel: Shape,
+        stride: Shape,
+        padding: Shape,
+        dilation: Shape = (),
+        padding_end: Shape = (),
     ) -> None:
+        # The count of windows already tells how far past the image they reach, so `padding_end` goes unused.
         self.xp, self.count, self.kernel, self.stride = xp, count, kernel, stride
         self.dilation = dilation or (1,) * len(kernel)
         self.kernel_axes = tuple(range(2, 2 + len(kernel)))
@@ -95,11 +104,12 @@ def _max_pool_backward(xp: Any, _: Shape, x: Array, dy: Array, *, ceil_mode: boo
 
 def _window_sizes(xp: Any, x: Array, count: Shape, with_padding: bool, window: dict[str, Shape]) -> Array:
     sizes = xp.ones((), x.dtype)
-    for size, n, kernel, stride, pad in zip(
-        x.shape[2:], count, window["kernel"], window["stride"], window["padding"], strict=True
+    pads = window["padding"], window.get("padding_end", window["padding"])
+    for size, n, kernel, stride, pad, end in zip(
+        x.shape[2:], count, window["kernel"], window["stride"], *pads, strict=True
     ):
-        start, margin = xp.arange(n) * stride - pad, pad if with_padding else 0
-        along_axis = xp.minimum(start + kernel, size + margin) - xp.maximum(start, -margin)
+        start, (first, stop) = xp.arange(n) * stride - pad, (-pad, size + end) if with_padding else (0, size)
+        along_axis = xp.minimum(start + kernel, stop) - xp.maximum(start, first)
         sizes = sizes[..., None] * along_axis.astype(x.dtype)
     return sizes
 

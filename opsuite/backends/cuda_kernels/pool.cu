@@ -7,7 +7,7 @@ struct Range {
 
 // How the window moves along one axis.
 struct Slide {
-    index_t kernel, stride, padding, dilation;
+    index_t kernel, stride, padding, padding_end, dilation;
 
     __device__ index_t reach() const { return (kernel - 1) * dilation + 1; }
 
@@ -26,8 +26,9 @@ struct Slide {
 
     // Padding may count towards an average; what ceil_mode adds beyond the padding never does.
     __device__ index_t counted(index_t window, index_t image, bool with_padding) const {
-        const index_t start = window * stride - padding, margin = with_padding ? padding : 0;
-        return least(start + kernel, image + margin) - greatest(start, -margin);
+        const index_t start = window * stride - padding;
+        const index_t first = with_padding ? -padding : 0, stop = with_padding ? image + padding_end : image;
+        return least(start + kernel, stop) - greatest(start, first);
     }
 };
 

@@ -24,8 +24,10 @@ class Recipe(NamedTuple):
 def _window(problem: Problem) -> Struct:
     params = problem.case.params
     dilation = params.get("dilation", (1,) * len(params["kernel"]))
-    slides = list(zip(params["kernel"], params["stride"], params["padding"], dilation, strict=True))
-    flat_depth = [(1, 1, 0, 1)] * (3 - len(slides))
+    slides = list(
+        zip(params["kernel"], params["stride"], params["padding"], params["padding_end"], dilation, strict=True)
+    )
+    flat_depth = [(1, 1, 0, 0, 1)] * (3 - len(slides))
     return tuple(field for slide in flat_depth + slides for field in slide)
 
 

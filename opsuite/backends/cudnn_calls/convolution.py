@@ -23,7 +23,7 @@ _TRANSPOSED = {
     ".dgrad": ("conv_fprop", "image", "weight"),
     ".wgrad": ("conv_wgrad", "loss", "image"),
 }
-_NEUTRAL = {"padding": 0, "stride": 1, "dilation": 1}
+_NEUTRAL = {"padding": 0, "padding_end": 0, "stride": 1, "dilation": 1}
 
 
 def _plans(operation: str, first: str, second: str, gpu: Gpu, problem: Problem) -> Iterator[Plan]:
@@ -31,6 +31,7 @@ def _plans(operation: str, first: str, second: str, gpu: Gpu, problem: Problem) 
     params = problem.case.params
     # A 1-D convolution is a 2-D one over a single row. cuDNN infers the groups from the channels.
     window = {key: [neutral] * (2 - len(params[key])) + list(params[key]) for key, neutral in _NEUTRAL.items()}
+    window["pre_padding"], window["post_padding"] = window.pop("padding"), window.pop("padding_end")
 
     def define(graph: Graph) -> None:
         a, b = (graph.input(as_image(tensor)) for tensor in problem.inputs)

@@ -35,7 +35,7 @@ def _plans(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
 
 
 def _modes(problem: Problem, x: Placement, y: Placement) -> list[PoolingMode]:
-    """cuDNN fills as many windows as y has room for, so `ceil_mode` needs no setting."""
+    """cuDNN fills as many windows as y has room for, so `ceil_mode` and `padding_end` need no setting."""
     params = problem.case.params
     if problem.op.name.startswith("max"):
         dilated = any(k > 1 and d > 1 for k, d in zip(params["kernel"], params["dilation"], strict=True))
@@ -43,12 +43,13 @@ def _modes(problem: Problem, x: Placement, y: Placement) -> list[PoolingMode]:
         return list(_VARIANTS)
     if not params["count_include_pad"]:
         return [PoolingMode.POOLING_AVERAGE_COUNT_EXCLUDE_PADDING]
-    axes = zip(x.shape[2:], y.shape[2:], params["kernel"], params["stride"], params["padding"], strict=True)
-    if all((count - 1) * stride + kernel <= size + 2 * pad for size, count, kernel, stride, pad in axes):
+    pads = [start + end for start, end in zip(params["padding"], params["padding_end"], strict=True)]
+    axes = zip(x.shape[2:], y.shape[2:], params["kernel"], params["stride"], pads, strict=True)
+    if all((count - 1) * stride + kernel <= size + pad for size, count, kernel, stride, pad in axes):
         return [PoolingMode.POOLING_AVERAGE_COUNT_INCLUDE_PADDING]
     # A window overhangs the padding. cuDNN counts the overhang as padding; the op never counts it.
     reason = "cuDNN cannot count the padding but not what ceil_mode adds to it; set count_include_pad to false"
-    refuse_unless(not any(params["padding"]), reason)
+    refuse_unless(not any(pads), reason)
     return [PoolingMode.POOLING_AVERAGE_COUNT_EXCLUDE_PADDING]
 
 

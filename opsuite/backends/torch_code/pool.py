@@ -3,23 +3,45 @@
 from typing import Any
 
 from opsuite.backends.torch_code.call import Call
+from opsuite.backends.torch_code.conv import padded
 from opsuite.dtypes import Array
 from opsuite.problem import Problem
 from opsuite.schema import Shape
 
 
-def max_pool(torch: Any, x: Array, *, kernel: Shape, **params: Any) -> Array:
-    return getattr(torch.nn.functional, f"max_pool{len(kernel)}d")(x, kernel, **params)
+def max_pool(torch: Any, x: Array, *, kernel: Shape, padding: Shape, padding_end: Shape, **params: Any) -> Array:
+    pool = getattr(torch.nn.functional, f"max_pool{len(kernel)}d")
+    if padding_end == padding:
+        return pool(x, kernel, padding=padding, **params)
+    # Only the end is padded by hand. The first of equal values takes the gradient, and that must be a real pixel.
+    x = padded(torch, x, (0,) * len(kernel), padding_end, -torch.inf)
+    axes = zip(x.shape[2:], padding, kernel, params["dilation"], params["stride"], strict=True)
+    kept = (slice((size + pad - d * (k - 1) - 1) // s + 1) for size, pad, k, d, s in axes)
+    return pool(x, kernel, padding=padding, **params)[(..., *kept)]
 
 
-def avg_pool(torch: Any, x: Array, *, kernel: Shape, **params: Any) -> Array:
-    return getattr(torch.nn.functional, f"avg_pool{len(kernel)}d")(x, kernel, **params)
+def avg_pool(torch: Any, x: Array, *, kernel: Shape, padding: Shape, padding_end: Shape, **params: Any) -> Array:
+    pool = getattr(torch.nn.functional, f"avg_pool{len(kernel)}d")
+    if padding_end == padding:
+        return pool(x, kernel, padding=padding, **params)
+    if params["count_include_pad"]:
+        return pool(padded(torch, x, padding, padding_end), kernel, **params)
+    totals, counts = (
+        pool(padded(torch, each, padding, padding_end), kernel, divisor_override=1, **params)
+        for each in (
+            x.to(torch.promote_types(x.dtype, torch.float32)),
+            torch.ones((1, 1, *x.shape[2:]), device=x.device),
+        )
+    )
+    return (totals / counts).to(x.dtype)
 
 
 def _pool_refusal(torch: Any, problem: Problem) -> str | None:
     params = problem.case.params
     if any(pad > kernel // 2 for pad, kernel in zip(params["padding"], params["kernel"], strict=True)):
         return "PyTorch pads a pool by at most half its kernel"
+    if params["ceil_mode"] and params["padding_end"] != params["padding"]:
+        return "PyTorch's ceil_mode needs both ends padded alike"
     return "PyTorch's pools need at least one channel" if problem.inputs[0].shape[1] == 0 else None
 
 
