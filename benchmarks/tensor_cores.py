@@ -1,6 +1,8 @@
 """The share of the error bound that each modelled tensor core takes, on sums of up to 2²⁰ products.
 
 python -m benchmarks.tensor_cores [LENGTH]...
+
+The longest length takes about ten minutes.
 """
 
 import sys
