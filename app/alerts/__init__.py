@@ -1,8 +1,11 @@
 """Alerts, from a run's results to triage. docs/alerts.md gives the rules, and detect.py runs these steps:
 
-1. loading reads each series' newest points; history tells their nodes and stacks apart.
-2. correctness, coverage, nodes and performance (after screening) end bad spells and return findings.
+1. loading reads each series' newest points and its spells. A spell is a stretch in which a series was bad.
+2. judging asks correctness, coverage, nodes and performance, which end spells and return findings.
 3. evidence weighs the findings against re-measurements.
-4. grouping files them under alerts, by their causes, and writes each alert's summary.
+4. grouping files them under alerts, by their causes.
 5. plans and absences add what concerns the run as a whole.
+6. lifecycle resolves or reopens the alerts, and outbox writes their messages.
+
+revision repeats these steps for series whose past has changed.
 """

@@ -1,8 +1,9 @@
 """Coverage alerts that have no series: a run that executed nothing, and a scheduled run that did not happen."""
 
-from sqlalchemy import ColumnElement, func, select, update
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session, joinedload
 
+from app.alerts.lifecycle import resolve
 from app.alerts.outbox import announce_new_alerts
 from app.db.statements import database_now
 from app.db.tables import (
@@ -39,7 +40,9 @@ def judge_whole_run(session: Session, run: Run, outdated: bool) -> None:
 
 
 def report_schedule(session: Session, schedule: Schedule, reason: str) -> None:
-    """A schedule has one alert, however often it fails."""
+    """A schedule has one alert, however often it fails. A paused one has none, as no later run would end it."""
+    if schedule.paused:
+        return
     now = database_now(session)
     if alert := _unresolved(session, Alert.schedule_id == schedule.id):
         alert.reason, alert.last_seen_at = storable(reason), now
@@ -50,11 +53,6 @@ def report_schedule(session: Session, schedule: Schedule, reason: str) -> None:
         symptom=Symptom.SCHEDULE, title=title, backend=backend, track=track, schedule_id=schedule.id, last_seen_at=now
     )
     _open(session, alert, reason)
-
-
-def resolve(session: Session, *chosen: ColumnElement[bool]) -> None:
-    unresolved = update(Alert).where(Alert.state != AlertState.RESOLVED, *chosen)
-    session.execute(unresolved.values(state=AlertState.RESOLVED, resolved_at=database_now(session)))
 
 
 def _report_empty_run(session: Session, run: Run) -> None:

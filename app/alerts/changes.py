@@ -1,33 +1,73 @@
-"""A series' recent slowdowns and improvements, for showing. They are worked out when asked for, and notify nobody."""
+"""Since when and what changed, for showing: a series' changes of speed, and the trouble that a result is part of."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy.orm import Session
+from sqlalchemy import or_, select
+from sqlalchemy.orm import Session, joinedload
 
-from app.alerts.thresholds import Thresholds
-from app.db.tables import Run, Series
-from app.detection import LOOKBACK, Change, find_changes
+from app.alerts.findings import shows
+from app.alerts.thresholds import alert_policy, read_thresholds
+from app.db.tables import AlertKind, AlertMember, ResultRow, Run, Series, Symptom
+from app.detection import LOOKBACK
 from app.results.history import newest_points
-from app.rules.environments import Difference
-from app.rules.history import Onset, Point, leading, lineage
+from app.rules.environments import Difference, stack_difference
+from app.rules.onsets import SpeedChange, speed_changes, wrong_since
 
 
 @dataclass(frozen=True)
-class SeriesChange:
-    change: Change
-    last_before: Point
-    first_after: Point
+class Trouble:
+    """The spell of wrong or slow results that one belongs to."""
+
+    last_good: ResultRow | None
+    first_bad: ResultRow | None
+    slowdown: AlertMember | None = None
 
     @property
     def environment_change(self) -> Difference:
-        return Onset(self.last_before, self.first_after).environment_change
+        if not (self.last_good and self.first_bad):
+            return {}
+        return stack_difference(self.last_good.environment.facts, self.first_bad.environment.facts)
 
 
-def recent_changes(session: Session, series: Series) -> list[SeriesChange]:
+def recent_changes(session: Session, series: Series) -> list[SpeedChange]:
+    """They are worked out when asked for, and notify nobody."""
     points = newest_points(session, [series.id], LOOKBACK, timed=True)[series.id]
     if not points:
         return []
-    line = lineage(points, leading(points))
-    measured_here = session.get_one(Run, line[-1].run_id).import_format is None
-    changes = find_changes([p.seconds for p in line], Thresholds(session, measured_here).of(series).min_change)
-    return [SeriesChange(change, line[max(change.onset - 1, 0)], line[change.onset]) for change in changes]
+    imported = session.get_one(Run, points[-1].run_id).import_format is not None
+    return speed_changes(points, alert_policy(read_thresholds(session), series, imported=imported).min_change)
+
+
+def spells_around(session: Session, result: ResultRow) -> Sequence[AlertMember]:
+    """The newest first."""
+    not_over = or_(AlertMember.recovered_at.is_(None), AlertMember.recovered_at > result.measured_at)
+    query = select(AlertMember).where(AlertMember.series_id == result.series_id, not_over)
+    query = query.where(AlertMember.since <= result.measured_at).options(joinedload(AlertMember.alert))
+    return session.scalars(query.order_by(AlertMember.since.desc(), AlertMember.alert_id.desc())).all()
+
+
+def trouble_of(session: Session, result: ResultRow) -> Trouble | None:
+    """What its alert says, or would have said. None for a good result, and for one that does not count."""
+    spells = spells_around(session, result)
+    if not (spells or result.status.went_wrong):
+        return None
+    points = newest_points(session, [result.series_id], None, until=result.measured_at)[result.series_id]
+    point = next((point for point in points if point.id == result.id), None)
+    if point is None:
+        return None
+
+    def load(*ids: int | None) -> list[ResultRow | None]:
+        return [session.get(ResultRow, key) if key else None for key in ids]
+
+    counted = {None, *(point.id for point in points)}
+    for spell in spells:
+        is_outdated = not counted >= {spell.last_good_id, spell.first_bad_id}  # one that is over is not revised
+        is_about_it = spell.symptom.kind is not AlertKind.COVERAGE and spell.symptom is not Symptom.DISTURBED_NODE
+        if is_about_it and not is_outdated and (point.id == spell.first_bad_id or shows(spell, point)):
+            last_good, first_bad = load(spell.last_good_id, spell.first_bad_id)
+            return Trouble(last_good, first_bad, spell if spell.before_s else None)
+    if not result.status.went_wrong:
+        return None
+    last_good, first_bad = load(*wrong_since(points, point).ids)
+    return Trouble(last_good, first_bad)

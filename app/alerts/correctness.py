@@ -4,26 +4,13 @@ from itertools import pairwise
 
 from app.alerts.findings import Finding, Subject, has_ended, is_after_onset
 from app.db.tables import Symptom
-from app.rules.history import Onset, Point, Points, lineage, spell_start, standing_bad
-from app.rules.outcomes import NOT_RUN, WRONG, Outcome
+from app.rules.history import Points, lineage
+from app.rules.onsets import is_wrong, verdicts, wrong_since
+from app.rules.outcomes import Outcome
 
 CALM = 10  # flips are counted among this many points, and as many without a flip end a flaky spell
 FLIPS_ON_ONE_STACK = 3
 FLIPS_ACROSS_STACKS = 5  # where each point has a new commit, one break and its fix are no flakiness
-
-
-def is_wrong(point: Point) -> bool:
-    return point.outcome in WRONG
-
-
-def verdicts(points: Points) -> list[Point]:
-    """The points that say whether the kernel is right. An unchecked run mends a crash, but not a wrong output."""
-    kept: list[Point] = []
-    for point in points:
-        proves_nothing = point.outcome is Outcome.TIMED and kept and kept[-1].outcome is Outcome.FAIL
-        if point.outcome not in NOT_RUN and not proves_nothing:
-            kept.append(point)
-    return kept
 
 
 def mark_recoveries(subject: Subject) -> None:
@@ -42,17 +29,12 @@ def mark_recoveries(subject: Subject) -> None:
 
 def find(subject: Subject) -> Finding | None:
     points = verdicts(subject.sound_points)
-    current = subject.without_past_spells(points, Symptom.WRONG)
-    head = standing_bad(current, is_wrong)
+    head = subject.unreported(points, Symptom.WRONG, is_wrong)
     if head is None or any(subject.ongoing(Symptom.WRONG, Symptom.FLAKY)):
         return None
-    if subject.is_old_news(points, head, Symptom.WRONG):
-        return None
-    line = lineage(current, head)
-    start = spell_start(line, is_wrong)
-    last_good = next((p for p in reversed(line[:start]) if not is_wrong(p) and p.outcome is not Outcome.KNOWN), None)
     symptom = Symptom.FLAKY if _is_flaky(lineage(points, head)) else Symptom.WRONG
-    return Finding(symptom, subject, head, [Onset(last_good, line[start])])
+    onset = wrong_since(subject.without_mended_spells(points, Symptom.WRONG, head), head)
+    return Finding(symptom, subject, head, [onset])
 
 
 def is_newly_fixed(subject: Subject, run_id: int) -> bool:

@@ -3,13 +3,15 @@
 from datetime import datetime
 from itertools import pairwise
 
-from sqlalchemy import Text, case, cast, select
+from sqlalchemy import Select, Text, case, cast, select
 from sqlalchemy.orm import Session, aliased
 
 from app.alerts.findings import Absence, Finding, Subject, has_ended, is_after_onset
 from app.alerts.loading import subjects_by_id
 from app.db.tables import Alert, AlertMember, ResultRow, Run, RunState, Series, Symptom, TrackedCase
-from app.rules.history import Onset, Point, lineage, spell_start, standing_bad
+from app.rules.history import Point
+from app.rules.names import MAIN_TRACK
+from app.rules.onsets import Onset, onset_of
 from app.rules.outcomes import NOT_RUN
 
 
@@ -28,15 +30,23 @@ def mark_recoveries(subject: Subject) -> None:
 
 
 def find(subject: Subject) -> Finding | None:
-    points = subject.without_past_spells(subject.points, Symptom.NOT_RUN)
-    head = None if subject.variant else standing_bad(points, did_not_run)
+    head = None if subject.variant else subject.unreported(subject.points, Symptom.NOT_RUN, did_not_run)
     if head is None or any(subject.ongoing(Symptom.NOT_RUN)):
         return None
-    if subject.is_old_news(points, head, Symptom.NOT_RUN):
-        return None
-    line = lineage(points, head)
-    start = spell_start(line, did_not_run)
-    return Finding(Symptom.NOT_RUN, subject, head, [Onset(line[start - 1], line[start])]) if start else None
+    onset = onset_of(subject.without_mended_spells(subject.points, Symptom.NOT_RUN, head), head, did_not_run)
+    return Finding(Symptom.NOT_RUN, subject, head, [onset]) if onset.last_good else None
+
+
+def untracked_meanwhile(session: Session, run: Run) -> set[int]:
+    """The run's series whose case stopped being tracked while the run waited. No later run would end their alerts."""
+    stopped = _tracked_for(run).where(TrackedCase.stopped_at >= run.created_at)
+    query = select(Series.id).join(ResultRow, ResultRow.series_id == Series.id)
+    return set(session.scalars(query.where(ResultRow.run_id == run.id, Series.case_id.in_(stopped))))
+
+
+def _tracked_for(run: Run) -> Select[str]:
+    on_its_tracks = TrackedCase.track.in_([run.track, MAIN_TRACK])
+    return select(TrackedCase.case_id).where(TrackedCase.backend == run.backend, on_its_tracks)
 
 
 def find_vanished(session: Session, run: Run) -> list[Finding]:
@@ -57,11 +67,11 @@ def find_vanished(session: Session, run: Run) -> list[Finding]:
     present = {case_id for _, case_id in session.execute(held.where(ResultRow.run_id == current))}
     ran_before = held.where(ResultRow.run_id == previous, ResultRow.outcome.not_in(NOT_RUN), Series.variant == "")
     # A case that came with the suite only because it was tracked may leave it again.
-    present |= set(session.scalars(select(TrackedCase.case_id).filter_by(backend=run.backend, track=run.track)))
+    present |= set(session.scalars(_tracked_for(run)))
     gone = {series_id for series_id, case_id in session.execute(ran_before) if case_id not in present}
     return [
         Finding(Symptom.VANISHED, subject, subject.points[-1], [Onset(subject.points[-1], None)], absence=absence)
-        for subject in subjects_by_id(session, gone)
+        for subject in subjects_by_id(session, gone, run)
         if not any(subject.ongoing(Symptom.VANISHED)) and (current == run.id or subject.points[-1].run_id == run.id)
     ]
 

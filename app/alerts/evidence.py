@@ -5,14 +5,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from statistics import median
 
-from app.alerts.correctness import is_wrong
 from app.alerts.findings import Finding, Slowdown
 from app.db.tables import Symptom
 from app.detection import MIN_REMEASUREMENTS, is_confirmed
-from app.rules.history import Points
+from app.rules.history import Points, timings_like
+from app.rules.onsets import is_wrong
 from app.rules.outcomes import NOT_RUN
 
-REMEASURABLE = (Symptom.WRONG, Symptom.SLOWER)
+
+def is_remeasurable(finding: Finding) -> bool:
+    return bool(finding.slowdown.baseline) if finding.slowdown else finding.symptom is Symptom.WRONG
 
 
 def weigh(findings: list[Finding], remeasurements: Mapping[int, Points]) -> list[Finding]:
@@ -40,11 +42,11 @@ def weigh(findings: list[Finding], remeasurements: Mapping[int, Points]) -> list
 
 def _comparable(finding: Finding, remeasurements: Points) -> tuple[Points, Points]:
     """Those on the finding's own node, and on others. Only its own stack can bear it out or refute it."""
-    if finding.symptom not in REMEASURABLE:
+    if not is_remeasurable(finding):
         return [], []
     place = finding.point.place
     alike = [p for p in remeasurements if p.place.stack == place.stack and p.outcome not in NOT_RUN]
-    usable = [point for point in alike if point.seconds] if finding.slowdown else alike
+    usable = timings_like(alike, finding.slowdown.method) if finding.slowdown else alike
     own = [point for point in usable if point.place.node == place.node]
     peers = [point for point in usable if point.place.node != place.node]
     least = MIN_REMEASUREMENTS if finding.slowdown else 1
@@ -60,7 +62,7 @@ def _weigh_fault(finding: Finding, own: Points, peers: Points) -> Finding:
 
 def _weigh_slowdown(finding: Finding, slowdown: Slowdown, own: Points, peers: Points) -> Finding | None:
     baseline, timings = slowdown.baseline, [point.seconds for point in own or peers]
-    if not is_confirmed(baseline, timings):
+    if baseline is None or not is_confirmed(baseline, timings):
         return None
     confirmed = replace(finding, slowdown=replace(slowdown, after_s=median([*timings, slowdown.after_s])))
     if own and peers and median(point.seconds for point in peers) < (baseline.level + baseline.slow_limit) / 2:

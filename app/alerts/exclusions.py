@@ -1,18 +1,16 @@
-"""Excluding a node's results for a period, which also withdraws the alerts that rest on them alone."""
+"""Excluding a node's results for a period, after which their series are judged again."""
 
-from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from sqlalchemy import ColumnElement, and_, or_, select, update
+from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from app import fleet
-from app.alerts.detect import lock_alerts, resolve_recovered
+from app.alerts.revision import revise
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import fetch
-from app.db.tables import AlertMember, Environment, Exclusion, ResultRow, Symptom
-from app.results.history import is_excluded, lock_exclusions, refresh_latest
-from app.rules.outcomes import NOT_RUN, WRONG
+from app.db.tables import Environment, Exclusion, ResultRow
+from app.results.history import lock_exclusions, refresh_latest
 from opsuite.errors import InputError
 
 _EARLIEST, _LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(3000, 1, 1, tzinfo=UTC)
@@ -31,11 +29,7 @@ def add_exclusion(session: Session, *, node: str, since: datetime, until: dateti
     lock_exclusions(session)
     exclusion = Exclusion(node=node, since=since, until=until, note=note)
     session.add(exclusion)
-    session.flush()
-    refresh_latest(session, _series_under(session, exclusion))
-    lock_alerts(session)
-    _withdraw_spells(session)
-    resolve_recovered(session)
+    _apply(session, exclusion)
     return exclusion
 
 
@@ -43,32 +37,13 @@ def delete_exclusion(session: Session, exclusion_id: int) -> None:
     lock_exclusions(session)
     exclusion = fetch(session, Exclusion, exclusion_id)
     session.delete(exclusion)
+    _apply(session, exclusion)
+
+
+def _apply(session: Session, exclusion: Exclusion) -> None:
     session.flush()
-    refresh_latest(session, _series_under(session, exclusion))
-
-
-def _series_under(session: Session, exclusion: Exclusion) -> Sequence[int]:
-    query = select(ResultRow.series_id).join(Environment).distinct()
     on_node = or_(Environment.gpu_uuid == exclusion.node, Environment.host == exclusion.node)
-    return session.scalars(query.where(on_node, ResultRow.measured_at.between(exclusion.since, exclusion.until))).all()
-
-
-def _withdraw_spells(session: Session) -> None:
-    """End those that began with an excluded result, unless one that still counts bears them out."""
-    excluded = is_excluded(session)
-    began_excluded = select(ResultRow.id).where(ResultRow.id == AlertMember.first_bad_id, excluded)
-    later = select(ResultRow.id).where(ResultRow.series_id == AlertMember.series_id)
-    borne_out = later.where(ResultRow.measured_at >= AlertMember.since, ~excluded, _shows_the_symptom())
-    baseless = (AlertMember.recovered_at.is_(None), began_excluded.exists(), ~borne_out.exists())
-    # A spell of no length hides no point from later judgements.
-    session.execute(update(AlertMember).where(*baseless).values(recovered_at=AlertMember.since))
-
-
-def _shows_the_symptom() -> ColumnElement[bool]:
-    symptom = AlertMember.symptom
-    return or_(
-        and_(symptom.in_([Symptom.WRONG, Symptom.FLAKY, Symptom.FAULTY_NODE]), ResultRow.outcome.in_(WRONG)),
-        and_(symptom == Symptom.NOT_RUN, ResultRow.outcome.in_(NOT_RUN)),
-        and_(symptom == Symptom.DISTURBED_NODE, ResultRow.disturbed),
-        and_(~ResultRow.disturbed, ResultRow.median_s > (AlertMember.before_s + AlertMember.after_s) / 2),
-    )
+    during = ResultRow.measured_at.between(exclusion.since, exclusion.until)
+    series_ids = session.scalars(select(ResultRow.series_id).join(Environment).where(on_node, during).distinct()).all()
+    refresh_latest(session, series_ids)
+    revise(session, series_ids)

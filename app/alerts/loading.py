@@ -1,42 +1,54 @@
-"""Loading what the judges read: a fixed number of queries for a batch of series, each reading a bounded tail."""
+"""Loading the series that the judges read, a batch at a time, with a fixed number of queries for each batch."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session, joinedload
 
 from app.alerts.findings import Subject
+from app.alerts.thresholds import alert_policy, read_thresholds
 from app.db.statements import batches
 from app.db.tables import AlertMember, ResultRow, Run, Series
 from app.results.history import is_excluded, newest_points
 
 WINDOW = 30  # points that every judge gets; only a possible slowdown needs more
+POINTS_AT_ONCE = 100_000
 
-_SUBJECT = (Series.id, Series.case_id, Series.op, Series.backend, Series.variant, Series.device, Series.on_cpu)
-
-
-def subjects_of(session: Session, run: Run, only: Collection[int] | None = None) -> Iterator[list[Subject]]:
-    """The series that the run added to, in batches."""
-    query = select(*_SUBJECT, func.count()).join(ResultRow, ResultRow.series_id == Series.id)
-    query = query.where(ResultRow.run_id == run.id, ~is_excluded(session))
-    rows = session.execute(query.group_by(Series.id).order_by(Series.id)).all()
-    wanted = None if only is None else set(only)
-    for batch in batches(Subject(*row) for row in rows if wanted is None or row.id in wanted):
-        yield _fill(session, batch)
+_COLUMNS = ("id", "case_id", "op", "backend", "variant", "device", "on_cpu", "track")
 
 
-def subjects_by_id(session: Session, ids: Iterable[int]) -> Iterator[Subject]:
-    for batch in batches(ids):
-        rows = session.execute(select(*_SUBJECT).where(Series.id.in_(batch)).order_by(Series.id))
-        yield from _fill(session, [Subject(*row, 0) for row in rows])
+def added_by(session: Session, run: Run) -> dict[int, int]:
+    """How many points that count the run has added to each series."""
+    query = select(ResultRow.series_id, func.count()).where(ResultRow.run_id == run.id, ~is_excluded(session))
+    return dict(session.execute(query.group_by(ResultRow.series_id)).all())
 
 
-def _fill(session: Session, batch: list[Subject]) -> list[Subject]:
-    by_id = {subject.id: subject for subject in batch}
-    depth = WINDOW + max(subject.fresh for subject in batch)
-    for series_id, points in newest_points(session, list(by_id), depth).items():
-        by_id[series_id].points = points
-    spells = select(AlertMember).where(AlertMember.series_id.in_(by_id)).options(joinedload(AlertMember.alert))
-    for spell in session.scalars(spells):
-        by_id[spell.series_id].spells.append(spell)
-    return [subject for subject in batch if subject.points]  # all of a series' results can be excluded
+def load_subjects(session: Session, fresh: Mapping[int, int], run: Run | None = None) -> Iterator[list[Subject]]:
+    """`fresh` says how many of each series' points are to be judged. Without a run, each goes by its latest."""
+    thresholds = read_thresholds(session)
+    query = select(*(getattr(Series, name) for name in _COLUMNS), Run.id, Run.import_format)
+    query = query.join(ResultRow, ResultRow.id == Series.latest_result_id)
+    query = query.join(Run, Run.id == (run.id if run else ResultRow.run_id)).order_by(Series.id)
+    for ids in batches(sorted(fresh), min(2000, POINTS_AT_ONCE // (WINDOW + max(fresh.values(), default=0)) or 1)):
+        points = newest_points(session, ids, WINDOW + max(fresh[key] for key in ids))
+        spells = _spells(session, ids)
+        batch = []
+        for *columns, run_id, import_format in session.execute(query.where(Series.id.in_(ids))):
+            subject = Subject(**dict(zip(_COLUMNS, columns, strict=True)), run_id=run_id)
+            subject.fresh, subject.points, subject.spells = fresh[subject.id], points[subject.id], spells[subject.id]
+            subject.policy = alert_policy(thresholds, subject, imported=import_format is not None)
+            batch.append(subject)
+        yield batch
+
+
+def subjects_by_id(session: Session, ids: Collection[int], run: Run) -> Iterator[Subject]:
+    """Those that have a result that counts."""
+    return (s for batch in load_subjects(session, dict.fromkeys(ids, 0), run) for s in batch if s.points)
+
+
+def _spells(session: Session, ids: list[int]) -> dict[int, list[AlertMember]]:
+    spells: dict[int, list[AlertMember]] = {key: [] for key in ids}
+    query = select(AlertMember).where(AlertMember.series_id.in_(ids)).options(joinedload(AlertMember.alert))
+    for spell in session.scalars(query):
+        spells[spell.series_id].append(spell)
+    return spells

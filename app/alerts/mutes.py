@@ -16,17 +16,18 @@ from opsuite.errors import InputError
 LONGEST = timedelta(days=366)
 
 
+def is_series_muted(session: Session) -> ColumnElement[bool]:
+    in_force = _in_force(session)
+    return false() if in_force is None else _covers(*in_force)
+
+
 def is_muted(session: Session) -> ColumnElement[bool]:
     """An alert is muted by a mute of its own, or when each of its series that is still bad has one."""
-    now = database_now(session)
-    if session.scalar(select(Mute.id).where(Mute.until > now).limit(1)) is None:
-        return false()  # spares most pages the planning of all that follows
-    mute = aliased(Mute)
-    in_force = select(mute.id).where(mute.until > now)
-    covered = in_force.where(_covers_series(mute)).correlate(Series).exists()
-    members = _bad_members().correlate(Alert)
-    own = in_force.where(mute.alert_id == Alert.id).correlate(Alert).exists()
-    return or_(own, and_(members.exists(), ~members.where(~covered).exists()))
+    if (in_force := _in_force(session)) is None:
+        return false()
+    (mutes, mute), members = in_force, _bad_members().correlate(Alert)
+    own = mutes.where(mute.alert_id == Alert.id).correlate(Alert).exists()
+    return or_(own, and_(members.exists(), ~members.where(~_covers(mutes, mute)).exists()))
 
 
 def mutes_of(session: Session, alert_ids: Collection[int]) -> dict[int, Mute]:
@@ -59,6 +60,17 @@ def add_mute(
 
 def delete_mute(session: Session, mute_id: int) -> None:
     session.delete(fetch(session, Mute, mute_id))
+
+
+def _in_force(session: Session) -> tuple[Select[int], type[Mute]] | None:
+    """None if there is no mute, which spares most pages the planning of a large query."""
+    mute = aliased(Mute)
+    mutes = select(mute.id).where(mute.until > database_now(session))
+    return None if session.scalar(mutes.limit(1)) is None else (mutes, mute)
+
+
+def _covers(mutes: Select[int], mute: type[Mute]) -> ColumnElement[bool]:
+    return mutes.where(_covers_series(mute)).correlate(Series).exists()
 
 
 def _bad_members() -> Select[Any]:

@@ -2,10 +2,10 @@
 
 from datetime import timedelta
 
-from app.alerts.correctness import is_wrong, verdicts
 from app.alerts.findings import Finding, Subject, is_after_onset
 from app.db.tables import AlertMember, Symptom
-from app.rules.history import Onset, Point, Points, heads, spell_start
+from app.rules.history import Point, Points, heads, same_method, spell_start
+from app.rules.onsets import Onset, is_wrong, onset_at, verdicts
 from app.rules.outcomes import NOT_RUN
 
 STAYS_DISTURBED = 3  # points in a row on one node
@@ -48,18 +48,19 @@ def _confined_fault(points: Points, head: Point) -> Onset | None:
     between = [point for point in others if first_bad.at <= point.at <= head.at]
     if not (beside or between) or any(is_wrong(p) for p in others if p.at >= first_bad.at or p in beside):
         return None
-    return Onset(own[start - 1] if start else None, first_bad)
+    return onset_at(own, start)
 
 
 def _lasting_disturbance(points: Points, head: Point) -> Onset | None:
     own = [point for point in points if point.place.node == head.place.node]
     start = spell_start(own, lambda point: point.disturbed)
-    return Onset(own[start - 1] if start else None, own[start]) if len(own) - start >= STAYS_DISTURBED else None
+    return onset_at(own, start) if len(own) - start >= STAYS_DISTURBED else None
 
 
 def _is_healthy(spell: AlertMember, point: Point) -> bool:
     if spell.symptom is Symptom.DISTURBED_NODE:
         return point.seconds > 0
     if spell.before_s and spell.after_s:
-        return 0 < point.seconds < (spell.before_s + spell.after_s) / 2
+        is_fast = 0 < point.seconds < (spell.before_s + spell.after_s) / 2
+        return is_fast and same_method(point.method, spell.timing_method)
     return not is_wrong(point)

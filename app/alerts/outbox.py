@@ -2,14 +2,14 @@
 
 from datetime import timedelta
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session, joinedload
 
 from app.alerts import wording
 from app.alerts.plain_text import inert
 from app.alerts.queries import WORST_CASES, get_alert
 from app.db.statements import database_now
-from app.db.tables import Alert, AlertState, Message, ResultRow, Run
+from app.db.tables import Alert, AlertMember, AlertState, Message, ResultRow, Run
 
 STALE_AFTER = timedelta(days=7)
 
@@ -24,17 +24,30 @@ def announce_new_alerts(session: Session) -> None:
 
 def announce_worse(session: Session, alert: Alert) -> None:
     """If old results show it, it too waits for a recent point."""
-    if alert.last_seen_at >= database_now(session) - STALE_AFTER:
+    if alert.announced and alert.last_seen_at >= database_now(session) - STALE_AFTER:
         announce(session, alert, worse=True)
     else:
         alert.announced = False
+        mark_told(session, alert)
 
 
 def announce(session: Session, alert: Alert, *, worse: bool = False) -> None:
     alert.announced = True
-    subject = f"Worse now: {alert.title}" if worse else alert.title
-    lines = wording.lines(get_alert(session, alert.id))
-    _write(session, subject, lines, f"/alerts/{alert.id}", alert.track, alert.id)
+    mark_told(session, alert)
+    message = Message(alert_id=alert.id, worse=worse, track=alert.track, path=f"/alerts/{alert.id}")
+    compose(session, message)
+    session.add(message)
+
+
+def compose(session: Session, message: Message) -> None:
+    """Word an alert's message as the alert stands now. It is done again for each attempt to send it."""
+    assert message.alert_id
+    report = get_alert(session, message.alert_id)
+    _word(message, f"Worse now: {report.title}" if message.worse else report.title, wording.lines(report))
+
+
+def mark_told(session: Session, alert: Alert) -> None:
+    session.execute(update(AlertMember).filter_by(alert_id=alert.id).values(told_s=AlertMember.after_s))
 
 
 def announce_fixes(session: Session, run: Run, result_ids: list[int]) -> None:
@@ -45,11 +58,10 @@ def announce_fixes(session: Session, run: Run, result_ids: list[int]) -> None:
     if results:
         lines = [f"{len(result_ids)} series passed in run {run.id}, though listed as known to fail:"]
         lines += [f"• {r.series.case.label} on {r.series.backend}, {r.series.device}" for r in results]
-        _write(session, "A known issue no longer shows", lines, f"/runs/{run.id}", run.track)
+        message = Message(track=run.track, path=f"/runs/{run.id}")
+        _word(message, "A known issue no longer shows", lines)
+        session.add(message)
 
 
-def _write(
-    session: Session, subject: str, lines: list[str], path: str, track: str, alert_id: int | None = None
-) -> None:
-    body = "\n".join(map(inert, lines))
-    session.add(Message(alert_id=alert_id, track=track, subject=inert(f"opwatch: {subject}"), body=body, path=path))
+def _word(message: Message, subject: str, lines: list[str]) -> None:
+    message.subject, message.body = inert(f"opwatch: {subject}"), "\n".join(map(inert, lines))

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
-from sqlalchemy import and_, select, update
+from sqlalchemy import and_, select
 from sqlalchemy.orm import Session, aliased
 
-from app.db.statements import batches
-from app.db.tables import AlertMember, Plan, ResultRow, Run, Series
+from app.alerts.lifecycle import retire
+from app.db.tables import Plan, ResultRow, Run, Series
 from app.rules.names import name_some
 from app.rules.outcomes import NOT_RUN
 
@@ -37,14 +37,7 @@ def note_plans(session: Session, run: Run) -> None:
         record.offered = is_offered
         session.add(record)
     run.notes = [*run.notes, *_notes("New plans", came), *_notes("Plans no longer offered", went)]
-    _release_from_alerts(session, run, went)
-
-
-def _release_from_alerts(session: Session, run: Run, gone: list[Series]) -> None:
-    """A plan that is gone will never pass again, and would hold its alert open for ever."""
-    for ids in batches(series.id for series in gone):
-        ongoing = update(AlertMember).where(AlertMember.series_id.in_(ids), AlertMember.recovered_at.is_(None))
-        session.execute(ongoing.values(recovered_at=run.ended_at))
+    retire(session, [series.id for series in went])
 
 
 def _notes(heading: str, plans: list[Series]) -> list[str]:

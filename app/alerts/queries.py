@@ -3,17 +3,43 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import and_, func, select
+from sqlalchemy import ColumnElement, and_, case, func, select
 from sqlalchemy.orm import Session, joinedload
 
-from app.alerts.mutes import is_muted, mutes_of
+from app.alerts.mutes import is_muted, is_series_muted, mutes_of
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import fetch
-from app.db.tables import Alert, AlertKind, AlertMember, AlertState, Delivery, Message, Mute, Remeasurement
+from app.db.tables import (
+    Alert,
+    AlertKind,
+    AlertMember,
+    AlertState,
+    Delivery,
+    Message,
+    Mute,
+    Remeasurement,
+    Series,
+    Severity,
+    Symptom,
+)
+from app.rules.names import name_some
+from app.rules.verdicts import speed_change
 
 WORST_CASES = 5
+MAJOR_SLOWDOWN = 1.25
+ROOM_FOR_OPS = 100  # characters of a title; an imported benchmark's name can take them all
 
+_TITLES = {
+    Symptom.WRONG: "{ops} went wrong on {backends}",
+    Symptom.FLAKY: "{ops} turned flaky on {backends}",
+    Symptom.SLOWER: "{ops} got {slower} on {backends}",
+    Symptom.NOT_RUN: "{ops} stopped running on {backends}",
+    Symptom.VANISHED: "Cases of {ops} vanished from their suite on {backends}",
+    Symptom.FAULTY_NODE: "Faults are confined to {node}",
+    Symptom.DISTURBED_NODE: "Measurements on {node} stay disturbed",
+}
 _WITH_ONSET = (joinedload(Alert.last_good), joinedload(Alert.first_bad))
 
 
@@ -23,6 +49,16 @@ class AlertFilter:
     kind: AlertKind | None = None
     track: str | None = None
     muted: bool | None = None
+
+
+@dataclass(frozen=True)
+class Headline:
+    """An alert as it stands now. It speaks of the series that are still bad and not muted, while there are any."""
+
+    alert: Alert
+    title: str
+    severity: Severity
+    series_named: int
 
 
 @dataclass(frozen=True)
@@ -38,10 +74,9 @@ class AffectedCase:
 
 
 @dataclass(frozen=True)
-class AlertReport:
+class AlertReport(Headline):
     """All that the API, a page or a message says of an alert."""
 
-    alert: Alert
     worst: list[AffectedCase]
     mute: Mute | None
     deliveries: list[Delivery]
@@ -72,6 +107,42 @@ def get_alert(session: Session, alert_id: int, cases: int = WORST_CASES) -> Aler
     return _reports(session, [alert], cases)[0]
 
 
+def headlines(session: Session, alerts: Sequence[Alert]) -> list[Headline]:
+    """They are worked out when asked for, since mutes end by the clock."""
+    if not alerts:
+        return []
+    ratio = (AlertMember.after_s / AlertMember.before_s).label("ratio")
+    members = select(AlertMember.alert_id, _standing(session).label("standing"), Series.op, Series.backend, ratio)
+    each = members.join(AlertMember.series).where(AlertMember.alert_id.in_([alert.id for alert in alerts])).subquery()
+    keys = (each.c.alert_id, each.c.standing, each.c.op, each.c.backend)
+    query = select(*keys, func.count().label("size"), func.max(each.c.ratio).label("ratio")).group_by(*keys)
+    named: dict[int, list[Any]] = defaultdict(list)
+    for row in session.execute(query.order_by(each.c.standing)):
+        if not named[row.alert_id] or named[row.alert_id][0].standing == row.standing:
+            named[row.alert_id].append(row)
+    return [_headline(alert, named[alert.id]) for alert in alerts]
+
+
+def _standing(session: Session) -> ColumnElement[int]:
+    """Sorts the members that need attention first, then the muted, then the recovered. Join their series."""
+    return case((AlertMember.recovered_at.is_not(None), 2), (is_series_muted(session), 1), else_=0)
+
+
+def _headline(alert: Alert, groups: Sequence[Any]) -> Headline:
+    if not groups:
+        return Headline(alert, alert.title, alert.severity, 0)
+    count, ratio = sum(group.size for group in groups), max(group.ratio or 1 for group in groups)
+    title = _TITLES[alert.symptom].format(
+        ops=name_some({group.op for group in groups}, ROOM_FOR_OPS),
+        backends=name_some({group.backend for group in groups}),
+        slower=("up to " if count > 1 else "") + speed_change(ratio),
+        node=alert.node or alert.device or "an unnamed node",
+    )
+    slight = alert.symptom is Symptom.DISTURBED_NODE or (alert.symptom is Symptom.SLOWER and ratio < MAJOR_SLOWDOWN)
+    severity = Severity.CRITICAL if alert.symptom is Symptom.WRONG else Severity.MINOR if slight else Severity.MAJOR
+    return Headline(alert, title, severity, count)
+
+
 def _reports(session: Session, alerts: Sequence[Alert], cases: int) -> list[AlertReport]:
     ids = [alert.id for alert in alerts]
     worst, mutes = _worst_cases(session, ids, cases), mutes_of(session, ids)
@@ -79,16 +150,22 @@ def _reports(session: Session, alerts: Sequence[Alert], cases: int) -> list[Aler
     sent_for_them = select(Delivery).join(Message).where(Message.alert_id.in_(ids))
     for delivery in session.scalars(sent_for_them.order_by(Delivery.message_id, Delivery.target)):
         deliveries[delivery.message.alert_id].append(delivery)
-    return [AlertReport(alert, worst[alert.id], mutes.get(alert.id), deliveries[alert.id]) for alert in alerts]
+    return [
+        AlertReport(**vars(headline), worst=worst[key], mute=mutes.get(key), deliveries=deliveries[key])
+        for key, headline in zip(ids, headlines(session, alerts), strict=True)
+    ]
 
 
 def _worst_cases(session: Session, alert_ids: list[int], each: int) -> dict[int, list[AffectedCase]]:
-    """Those that have not recovered come first: wrong results, then the greatest slowdowns."""
+    """Those that need attention come first: wrong results, then the greatest slowdowns."""
     slowdown = (AlertMember.after_s / AlertMember.before_s).desc().nulls_first()
-    order = (AlertMember.recovered_at.is_not(None), slowdown, AlertMember.first_bad_id, AlertMember.series_id)
+    order = (_standing(session), slowdown, AlertMember.first_bad_id, AlertMember.series_id)
     rank = func.row_number().over(partition_by=AlertMember.alert_id, order_by=order).label("rank")
     ranked = (
-        select(AlertMember.alert_id, AlertMember.series_id, rank).where(AlertMember.alert_id.in_(alert_ids)).subquery()
+        select(AlertMember.alert_id, AlertMember.series_id, rank)
+        .join(AlertMember.series)
+        .where(AlertMember.alert_id.in_(alert_ids))
+        .subquery()
     )
     members = session.scalars(
         select(AlertMember)

@@ -1,11 +1,12 @@
 """The changes of state that people make. Only recovery resolves an alert."""
 
-from sqlalchemy import select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import select
+from sqlalchemy.orm import Session, aliased
 
-from app.alerts.detect import lock_alerts, resolve_recovered
-from app.db.statements import database_now, fetch
-from app.db.tables import Alert, AlertKind, AlertMember, AlertState, Symptom
+from app.alerts.lifecycle import ONGOING, lock_alerts, release, retire, settle_alerts
+from app.alerts.outbox import mark_told
+from app.db.statements import fetch
+from app.db.tables import Alert, AlertKind, AlertMember, AlertState, Series, Symptom
 from opsuite.errors import InputError
 
 _NEVER_ACCEPTED = {
@@ -24,14 +25,19 @@ def triage(session: Session, alert_id: int, state: AlertState, note: str | None)
     alert.state = state
     if note is not None:
         alert.note = note
-    if state is AlertState.ACCEPTED and alert.symptom is Symptom.VANISHED:
-        _release_from_other_alerts(session, alert)
+    mark_told(session, alert)
+    if state is AlertState.ACCEPTED and alert.kind is AlertKind.COVERAGE:
+        _accept_lost_cases(session, alert)
 
 
-def _release_from_other_alerts(session: Session, alert: Alert) -> None:
-    """A case that was removed on purpose will never pass again, and would hold its other alerts open for ever."""
-    ongoing = AlertMember.recovered_at.is_(None)
-    removed = select(AlertMember.series_id).where(AlertMember.alert_id == alert.id, ongoing).correlate(None)
-    others = update(AlertMember).where(AlertMember.series_id.in_(removed), AlertMember.alert_id != alert.id, ongoing)
-    session.execute(others.values(recovered_at=database_now(session)))
-    resolve_recovered(session)
+def _accept_lost_cases(session: Session, alert: Alert) -> None:
+    """A case that was removed or refused on purpose will never pass again, on any of its plans."""
+    lost = aliased(Series)
+    same_case = (getattr(Series, name) == getattr(lost, name) for name in ("case_id", "backend", "device", "track"))
+    query = select(Series.id, Series.variant).where(*same_case, lost.id == AlertMember.series_id)
+    plans = session.execute(query.where(AlertMember.alert_id == alert.id, ONGOING)).all()
+    # A refused case still reports that it did not run, but its variants report nothing.
+    reporting = {key for key, variant in plans if not variant and alert.symptom is Symptom.NOT_RUN}
+    release(session, reporting, sparing=alert)
+    retire(session, {key for key, _ in plans} - reporting, sparing=alert)
+    settle_alerts(session)

@@ -68,6 +68,6 @@ def list_exclusions(session: Reader, page: Paging) -> Listing[ExclusionOut]:
 
 @exclusions_router.delete("/{exclusion_id}", status_code=status.HTTP_204_NO_CONTENT)
 def delete_exclusion(service: CurrentService, exclusion_id: Id) -> None:
-    """The results count again from each series' next run."""
+    """The results count again, and their series are judged again."""
     with service.database.write() as session:
         exclusions.delete_exclusion(session, exclusion_id)

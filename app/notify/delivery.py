@@ -1,16 +1,17 @@
 """Sending what is in the outbox, at least once to each target. Any number of servers may do it at once."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from fnmatch import fnmatchcase
 from functools import partial
 
-from sqlalchemy import and_, or_, select
+from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import Session
 
 from app.alerts.mutes import is_muted
+from app.alerts.outbox import compose
 from app.db.statements import database_now, hold_lock
 from app.db.tables import Alert, AlertState, Delivery, Message, MessageState
 from app.notify.targets import TIMEOUT_SECONDS, Target, read_targets
@@ -43,17 +44,16 @@ class Deliverer:
             yield
 
     def route(self) -> None:
-        """Give each new message a delivery for every target, or hold it while its alert is muted."""
+        """Give each new message a delivery for every target, once its alert is not muted."""
         with self._database.read() as session:
             if not _unrouted(session):
                 return
         with self._database.write() as session:
             hold_lock(session, "outbox")
             now = database_now(session)
-            for message, alert_state, muted in _unrouted(session):
-                overtaken = message.state is MessageState.HELD and alert_state is not AlertState.OPEN
-                message.state = MessageState.HELD if muted else MessageState.ROUTED
-                if not muted and not overtaken and any(fnmatchcase(message.track, track) for track in self._tracks):
+            for message in _unrouted(session):
+                message.state = MessageState.ROUTED
+                if any(fnmatchcase(message.track, track) for track in self._tracks):
                     session.add_all(
                         Delivery(message_id=message.id, target=t.name, next_attempt_at=now) for t in self.targets
                     )
@@ -70,28 +70,29 @@ class Deliverer:
                 return
 
     def _claim(self, target: Target) -> Delivery | None:
+        """The next that is due, worded as of now. Those whose alert is no longer open are dropped."""
         with self._database.read() as session:
-            is_due = Delivery.next_attempt_at <= database_now(session)
-            due = (
-                select(Delivery)
-                .where(Delivery.target == target.name, is_due)
-                .order_by(Delivery.next_attempt_at, Delivery.message_id)
-                .limit(1)
-            )
-            if session.scalar(due) is None:
+            if session.scalar(_due(session, target)) is None:
                 return None
         with self._database.write() as session:
-            delivery = session.scalar(due.with_for_update(skip_locked=True, of=Delivery))
-            if delivery:
+            while delivery := session.scalar(_due(session, target).with_for_update(skip_locked=True, of=Delivery)):
+                message = delivery.message
+                if message.alert_id and session.get_one(Alert, message.alert_id).state is not AlertState.OPEN:
+                    session.delete(delivery)
+                    continue
+                if message.alert_id:
+                    compose(session, message)
                 # If this process dies while it sends, the delivery falls due again.
                 delivery.next_attempt_at = database_now(session) + timedelta(seconds=2 * TIMEOUT_SECONDS)
                 delivery.attempts += 1
-            return delivery
+                return delivery
+        return None
 
     def _record(self, claimed: Delivery, error: str | None) -> None:
         with self._database.write() as session:
             now = database_now(session)
-            delivery = session.get_one(Delivery, (claimed.message_id, claimed.target))
+            if (delivery := session.get(Delivery, (claimed.message_id, claimed.target))) is None:
+                return
             delivery.error = error
             if error:
                 delivery.next_attempt_at = now + timedelta(seconds=min(2**delivery.attempts, LONGEST_BACKOFF_SECONDS))
@@ -99,8 +100,16 @@ class Deliverer:
                 delivery.next_attempt_at, delivery.sent_at = None, now
 
 
-def _unrouted(session: Session) -> list[tuple[Message, AlertState | None, bool]]:
-    muted = is_muted(session)
-    waiting = or_(Message.state == MessageState.NEW, and_(Message.state == MessageState.HELD, ~muted))
-    query = select(Message, Alert.state, muted).outerjoin(Alert, Alert.id == Message.alert_id).where(waiting)
-    return [(message, state, bool(held)) for message, state, held in session.execute(query.order_by(Message.id))]
+def _unrouted(session: Session) -> Sequence[Message]:
+    waiting = Message.state == MessageState.NEW
+    return session.scalars(select(Message).where(waiting, _may_go(session)).order_by(Message.id)).all()
+
+
+def _due(session: Session, target: Target) -> Select[Delivery]:
+    is_due = Delivery.next_attempt_at <= database_now(session)
+    query = select(Delivery).join(Message).where(Delivery.target == target.name, is_due, _may_go(session))
+    return query.order_by(Delivery.next_attempt_at, Delivery.message_id).limit(1)
+
+
+def _may_go(session: Session) -> ColumnElement[bool]:
+    return ~select(Alert.id).where(Alert.id == Message.alert_id, is_muted(session)).correlate(Message).exists()

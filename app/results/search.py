@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session, contains_eager, joinedload
 from app.db.columns import MAX_ID
 from app.db.paging import Page, PageRequest, paginate
 from app.db.tables import Alert, AlertMember, AlertState, CaseRow, ResultRow, Series, Symptom
+from app.results.history import is_retired
 from app.results.queries import whole_results
 from app.rules.names import BenchmarkName, Name
 from app.rules.outcomes import CORRECT, NOT_RUN, WRONG, Outcome
@@ -80,7 +81,7 @@ def narrowed(query: Narrowable, search: SeriesFilter) -> Narrowable:
     if search.status is Standing.SLOWER:
         query = query.where(Series.id.in_(slowdowns().with_only_columns(AlertMember.series_id)))
     elif search.status:
-        query = query.where(Series.latest_outcome.in_(OUTCOMES_OF[search.status]))
+        query = query.where(Series.latest_outcome.in_(OUTCOMES_OF[search.status]), ~is_retired())
     if search.alert is not None:
         query = query.where(Series.id.in_(select(AlertMember.series_id).where(AlertMember.alert_id == search.alert)))
     return query

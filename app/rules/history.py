@@ -1,16 +1,18 @@
 """Reading a history in which nodes and software stacks alternate. Pure functions over points, oldest first."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from app.rules.environments import Difference, Facts, stack_difference
+from app.rules.environments import Facts
 from app.rules.names import storable
 from app.rules.outcomes import Outcome
 from opsuite.results import Result
 
 _LONGEST_METHOD = 200
+SOLE_USE = 5  # this many points in a row show that stacks have replaced each other, and do not alternate
 RETIRED_AFTER = 20  # a node or stack that gave none of this many points is taken to be gone
 
 
@@ -39,17 +41,6 @@ Points = Sequence[Point]
 IsBad = Callable[[Point], bool]
 
 
-class Onset(NamedTuple):
-    last_good: Point | None
-    first_bad: Point | None  # None where the series has no more points
-
-    @property
-    def environment_change(self) -> Difference:
-        if self.last_good is None or self.first_bad is None:
-            return {}
-        return stack_difference(self.last_good.place.facts, self.first_bad.place.facts)
-
-
 def method_of(result: Result) -> str | None:
     return storable(result.timing["method"][:_LONGEST_METHOD]) or None if result.timing else None
 
@@ -59,39 +50,86 @@ def same_method(one: str | None, other: str | None) -> bool:
     return one == other or not one or not other
 
 
+def by_method(points: Points) -> dict[str | None, list[Point]]:
+    """The usable timings of each method. One whose method was not recorded goes with the next that has one."""
+    timed = [point for point in points if point.seconds]
+    method = next((point.method for point in reversed(timed) if point.method), None)
+    groups = defaultdict(list)
+    for point in reversed(timed):
+        method = point.method or method
+        groups[method].append(point)
+    return {method: group[::-1] for method, group in groups.items()}
+
+
 def timings_like(points: Points, method: str | None) -> list[Point]:
     """The usable timings that may be compared with one of this method, and with each other."""
-    timed = [point for point in points if point.seconds]
-    method = method or next((point.method for point in reversed(timed) if point.method), None)
-    return [point for point in timed if same_method(point.method, method)]
+    return next((group for other, group in by_method(points).items() if same_method(other, method)), [])
 
 
 def lineage(points: Points, head: Point) -> list[Point]:
     """The history of `head` as if each upgrade had reached all nodes at once.
 
-    With stacks A A B A B A B, that of the last B is A A B B B, and that of the last A is A A A A.
+    With stacks A A B A B A B, that of the last B is A A B B B, and that of the last A is A A A A. But where A returns
+    after B has had the fleet to itself, that is a rollback, and B is part of A's history.
     """
-    first_use = {point.place.stack: index for index, point in reversed(list(enumerate(points)))}
-    line: list[Point] = []
     end = next(index for index in reversed(range(len(points))) if points[index].id == head.id)
+    return _lineage(points, _first_of_eras(points[: end + 1]), end)
+
+
+def lineages(points: Points) -> Iterator[tuple[list[Point], set[int]]]:
+    """Lineages that hold every point between them, newest first, each with the ids that no newer one holds."""
+    eras = _first_of_eras(points)
+    seen: set[int] = set()
+    for end in reversed(range(len(points))):
+        if points[end].id not in seen:
+            line = _lineage(points, eras, end)
+            yield line, {point.id for point in line} - seen
+            seen.update(point.id for point in line)
+
+
+def _lineage(points: Points, eras: list[int], end: int) -> list[Point]:
+    line: list[Point] = []
     while end >= 0:
-        stack = points[end].place.stack
-        start = first_use[stack]
-        line += [point for point in reversed(points[start : end + 1]) if point.place.stack == stack]
+        start = eras[end]
+        line += [points[index] for index in range(end, start - 1, -1) if eras[index] == start]
         end = start - 1
     return line[::-1]
+
+
+def _first_of_eras(points: Points) -> list[int]:
+    """For each point, the index at which its stack came into use, or came back into use."""
+    eras: list[int] = []
+    last_use: dict[str, int] = {}
+    on_node: dict[str | None, str] = {}
+    for index, point in enumerate(points):
+        stack, node = point.place.stack, point.place.node
+        last = last_use.get(stack)
+        never_left = node is not None and on_node.get(node) == stack
+        eras.append(eras[last] if last is not None and (index - last <= SOLE_USE or never_left) else index)
+        last_use[stack], on_node[node] = index, stack
+    return eras
 
 
 def heads(points: Points) -> list[Point]:
     """The last word of each node that is still in use, newest first. Without node names, that of each stack."""
     latest: dict[str, Point] = {}
     hosts: set[str] = set()
-    for point in reversed(points[-RETIRED_AFTER:]):
+    for index in reversed(range(max(len(points) - RETIRED_AFTER, 0), len(points))):
+        place = points[index].place
         # A node without its driver knows only its host's name, and goes by its GPU's again once it is mended.
-        if point.place.node not in hosts:
-            latest.setdefault(point.place.node or point.place.stack, point)
-        hosts.add(point.place.facts.get("host", ""))
+        if place.node not in hosts and (place.node or not _was_replaced(points, index)):
+            latest.setdefault(place.node or place.stack, points[index])
+        hosts.add(place.facts.get("host", ""))
     return list(latest.values())
+
+
+def _was_replaced(points: Points, index: int) -> bool:
+    """Whether its stack had the fleet to itself, and has been away for as long."""
+    stack = points[index].place.stack
+    if any(point.place.stack == stack for point in points[-SOLE_USE:]):
+        return False
+    last = max(later for later in range(index, len(points)) if points[later].place.stack == stack)
+    return sum(point.place.stack == stack for point in points[: last + 1][-SOLE_USE:]) == SOLE_USE
 
 
 def leading(points: Points) -> Point:

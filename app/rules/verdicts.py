@@ -89,3 +89,9 @@ def judge_timing(
     if head_s >= base_s * limit:
         return PairVerdict.SLOWER
     return PairVerdict.FASTER if base_s >= head_s * limit else PairVerdict.WITHIN_NOISE
+
+
+def speed_change(ratio: float) -> str:
+    if ratio < 1:
+        return f"{1 - ratio:.0%} faster"
+    return f"{ratio:.1f}× slower" if ratio >= 2 else f"{ratio - 1:.0%} slower"

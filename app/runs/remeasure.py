@@ -7,7 +7,7 @@ from datetime import timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.alerts.evidence import REMEASURABLE
+from app.alerts.evidence import is_remeasurable
 from app.alerts.findings import Finding
 from app.db.statements import database_now
 from app.db.tables import CaseRow, Job, Offer, Priority, Remeasurement, ResultRow, Run, RunState, Series
@@ -25,7 +25,7 @@ PATIENCE = timedelta(minutes=15)
 
 def queue_remeasurements(session: Session, run: Run, findings: list[Finding]) -> bool:
     """Queue jobs for the most urgent findings. False if there are none that a live worker could test."""
-    doubtful = [finding for finding in findings if finding.symptom in REMEASURABLE]
+    doubtful = [finding for finding in findings if is_remeasurable(finding)]
     if not doubtful or run.import_format or run.backend is None:
         return False
     # Whatever host the run named: only a peer can tell a sick node from a bad kernel.

@@ -7,10 +7,10 @@ from sqlalchemy import Select, select, update
 from sqlalchemy.orm import Session
 
 from app import fleet
-from app.alerts.detect import lock_alerts, resolve_recovered
+from app.alerts.lifecycle import lock_alerts, retire, settle_alerts
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import database_now, fetch, insert_missing
-from app.db.tables import AlertMember, CaseRow, Run, Series, TrackedCase
+from app.db.tables import CaseRow, Run, Series, TrackedCase
 from app.results.cases import store_cases
 from app.rules.names import MAIN_TRACK
 from app.rules.outcomes import op_of
@@ -34,10 +34,11 @@ def stop_tracking(session: Session, tracked_id: int) -> None:
     tracked = fetch(session, TrackedCase, tracked_id, with_for_update={"of": TrackedCase})
     lock_alerts(session)
     tracked.stopped_at = database_now(session)
-    series = select(Series.id).filter_by(case_id=tracked.case_id, backend=tracked.backend, track=tracked.track)
-    ongoing = update(AlertMember).where(AlertMember.series_id.in_(series), AlertMember.recovered_at.is_(None))
-    session.execute(ongoing.values(recovered_at=tracked.stopped_at))
-    resolve_recovered(session)
+    series = select(Series.id).filter_by(case_id=tracked.case_id, backend=tracked.backend)
+    if tracked.track != MAIN_TRACK:  # main's cases run on every track
+        series = series.filter_by(track=tracked.track)
+    retire(session, session.scalars(series).all())
+    settle_alerts(session)
 
 
 def list_tracked(

@@ -6,7 +6,7 @@ from sqlalchemy import Select, or_, select
 from sqlalchemy.orm import Session
 
 from app.alerts.absences import report_schedule
-from app.alerts.detect import lock_alerts
+from app.alerts.lifecycle import lock_alerts
 from app.db.statements import database_now
 from app.db.tables import Alert, AlertState, Run, Schedule
 from app.runs.dispatch import wake_idle_workers
@@ -37,7 +37,11 @@ def _needing_attention(now: datetime) -> Select[Schedule]:
     too_old = Run.created_at < now - timedelta(hours=LONGEST_RUN_HOURS)
     stuck = select(Run.id).where(Run.schedule_id == Schedule.id, Run.ended_at.is_(None), too_old).exists()
     reported = select(Alert.id).where(Alert.schedule_id == Schedule.id, Alert.state != AlertState.RESOLVED).exists()
-    return select(Schedule).where(or_(Schedule.next_run_at <= now, stuck & ~reported)).order_by(Schedule.id)
+    return (
+        select(Schedule)
+        .where(or_(Schedule.next_run_at <= now, Schedule.next_run_at.is_not(None) & stuck & ~reported))
+        .order_by(Schedule.id)
+    )
 
 
 def _attend(session: Session, schedule: Schedule, now: datetime) -> None:

@@ -8,8 +8,7 @@ from cronsim import CronSim, CronSimError
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.alerts.absences import resolve
-from app.alerts.detect import lock_alerts
+from app.alerts.lifecycle import lock_alerts, resolve
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import database_now, fetch
 from app.db.tables import Alert, Run, Schedule
@@ -68,6 +67,8 @@ def save_schedule(session: Session, order: ScheduleOrder, schedule_id: int | Non
     schedule.name, schedule.cron, schedule.timezone = order.name, order.cron, order.timezone
     schedule.run, schedule.next_run_at = asdict(order.run), None if order.paused else due
     session.add(schedule)
+    if order.paused and schedule_id:
+        resolve(session, Alert.schedule_id == schedule_id)  # nothing is missing any more
     return schedule
 
 

@@ -13,6 +13,7 @@ from app.alerts.queries import AlertFilter, list_alerts
 from app.db.paging import PageRequest
 from app.db.tables import AlertMember, AlertState, Series
 from app.http.dependencies import Reader
+from app.results.history import is_retired
 from app.results.queries import tracks
 from app.results.search import OUTCOMES_OF, Standing, slowdowns
 from app.rules.names import MAIN_TRACK, Name
@@ -42,7 +43,7 @@ class Matrix:
 
 def matrix_of(session: Session, track: str) -> Matrix:
     cell = (Series.op, Series.device, Series.backend, Series.on_cpu)
-    by_outcome: Any = select(Series.latest_outcome, func.count(), *cell).where(Series.track == track)
+    by_outcome: Any = select(Series.latest_outcome, func.count(), *cell).where(Series.track == track, ~is_retired())
     is_slower = Series.id.in_(slowdowns().with_only_columns(AlertMember.series_id))
     slower = select(func.count(), *cell).where(Series.track == track, is_slower).group_by(*cell)
     rows: dict[str, dict[Target, Counts]] = defaultdict(lambda: defaultdict(Counter))

@@ -1,9 +1,10 @@
 from fastapi import Request, Response
 
+from app.alerts.changes import trouble_of
 from app.http.dependencies import Id, Reader
 from app.web.bundles import bundle_of, can_bundle
 from app.web.charts.wrong_elements import spans_of
-from app.web.queries.results import alerts_about, get_result, plans_of, remeasurements_of, trouble_of
+from app.web.queries.results import alerts_about, counts, get_result, plans_of, remeasurements_of
 from app.web.rendering import page_router, render
 
 router = page_router("/results")
@@ -18,6 +19,7 @@ def result_page(request: Request, session: Reader, result_id: Id) -> Response:
         "result.html",
         result=result,
         trouble=trouble,
+        excluded=not counts(session, result),
         has_bundle=can_bundle(result, trouble),
         spans=spans_of(result.record),
         plans=plans_of(session, result),

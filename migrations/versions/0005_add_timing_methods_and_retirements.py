@@ -15,6 +15,7 @@ def upgrade() -> None:
         op.add_column("runs", sa.Column(flag, sa.Boolean(), server_default=sa.false(), nullable=False))
     op.add_column("messages", sa.Column("worse", sa.Boolean(), server_default=sa.false(), nullable=False))
     op.execute("UPDATE messages SET worse = true WHERE subject LIKE 'opwatch: Worse now: %'")
+    op.execute("UPDATE messages SET state = 'new' WHERE state = 'held'")
     op.add_column("alert_members", sa.Column("drifts", sa.Boolean(), server_default=sa.false(), nullable=False))
     op.add_column("alert_members", sa.Column("told_s", sa.Double(), nullable=True))
     op.execute("UPDATE alert_members SET told_s = after_s")

@@ -30,7 +30,6 @@ def test_excluded_timings_are_no_baseline_until_the_exclusion_is_lifted(client):
     import_lines(client, *(on("b", day=day, median_s=2.0) for day in range(11, 21)))
     assert (stories(client), items(client, "/series/1/changes")) == ([], [])
     send(client, "DELETE", f"/exclusions/{exclusion['id']}")
-    import_lines(client, on("b", day=21, median_s=2.0))
     assert stories(client) == [("slower", "open", 1)]
 
 

@@ -178,6 +178,18 @@ def test_stopping_closes_the_alert_and_leaves_no_gap_in_the_suite(client, servic
     assert (tracked(client), counts(get(client, "/runs/3")).keys()) == ([], {"pass"})
 
 
+@pytest.mark.parametrize("track", ["main", "branch"])
+def test_a_case_that_stops_being_tracked_while_its_run_waits_opens_no_alert(client, service, gpus, track):
+    gpus.install("a", lambda case: failing(case) if case == SMALLEST else taking(1.0)(case))
+    plant(client, service, SMALLEST, "cudnn")
+    run_id = start_run(client, "cudnn", None, suite="smoke", ops=["relu"], track=track)
+    send(client, "DELETE", "/tracked-cases/1")
+    while gpus.work("a"):
+        pass
+    assert counts(get(client, f"/runs/{run_id}"))["fail"] == 1
+    assert (stories(client), items(client, "/series", status="failing")) == ([], [])
+
+
 def test_a_plugins_op_is_explored_and_does_not_outlive_its_plugin(client, service, worker):
     finished(client, worker, explore(client, ops=["double"], tries=3))
     assert tracked(client, op="double") == [{"op": "double", "x": [3]}]

@@ -9,7 +9,7 @@ import pytest
 from pydantic import SecretStr
 from sqlalchemy import func, select, update
 
-from app.alerts import detect
+from app.alerts import lifecycle
 from app.alerts.plain_text import inert
 from app.db.tables import Delivery, Message, Mute
 from app.notify.delivery import Deliverer
@@ -111,8 +111,8 @@ def test_a_failure_shows_on_the_alert_without_its_secret_and_is_retried(client, 
 
 
 def test_an_alert_and_its_message_are_stored_together_or_not_at_all(client, service, monkeypatch):
-    announce = detect.announce_new_alerts
-    monkeypatch.setattr(detect, "announce_new_alerts", lambda session: (announce(session), session.flush(), 1 / 0))
+    announce = lifecycle.announce_new_alerts
+    monkeypatch.setattr(lifecycle, "announce_new_alerts", lambda session: (announce(session), session.flush(), 1 / 0))
     with pytest.raises(ZeroDivisionError):
         import_lines(client, line("fail"))
     with service.database.read() as session:
@@ -191,10 +191,40 @@ def test_a_mute_hides_no_other_op_and_what_resolved_meanwhile_is_not_sent(client
     mute = send(client, "POST", "/mutes", op="softmax", until=hours_from_now(1), note="being rewritten")
     import_lines(client, line("fail"), line("fail", case={"benchmark": "other"}))
     import_lines(client, line("fail", device="A100"))
-    assert titles(service, hook) == ["other, softmax went wrong on cudnn"]
+    assert titles(service, hook) == ["other went wrong on cudnn"]
     import_lines(client, line(device="A100"))
     send(client, "DELETE", f"/mutes/{mute['id']}")
     assert titles(service, hook) == []
+
+
+@on_both_databases
+def test_a_waiting_message_says_what_is_true_when_it_goes(client, service, hook):
+    relu, gelu = ({"op": op, "x": [2]} for op in ("relu", "gelu"))
+    import_lines(client, line("fail"), line("fail", case=relu))
+    import_lines(client, line("fail", case=gelu))
+    hook.status = 500
+    deliver(service, hook.url)
+    deliver(service, hook.url)
+    hook.status = 200
+    import_lines(client, line(case=relu), line(case=gelu))
+    mute = send(client, "POST", "/mutes", alert_id=1, until=hours_from_now(1), note="not now")
+    turn_back(service, Delivery.next_attempt_at)
+    assert titles(service, hook) == []
+    send(client, "DELETE", f"/mutes/{mute['id']}")
+    assert titles(service, hook) == ["softmax went wrong on cudnn"]
+    assert "relu" not in hook.messages[0]["message"]
+    assert get(client, "/alerts/2")["deliveries"] == []
+
+
+def test_a_far_greater_slowdown_that_joins_an_alert_is_announced(client, service, hook):
+    for device, slow, expected in [
+        ("A", 1.1, ["softmax got 10% slower on cudnn"]),
+        ("B", 1.2, []),
+        ("C", 3.0, ["Worse now: softmax got up to 3.0× slower on cudnn"]),
+    ]:
+        history = [(1.0, "9.1")] * 10 + [(slow, "9.2")] * 5
+        import_lines(client, *(line(device=device, median_s=s, env={"cudnn": version}) for s, version in history))
+        assert titles(service, hook) == expected
 
 
 def test_a_bad_mute_is_refused(client):

@@ -105,6 +105,18 @@ def test_a_run_that_never_gets_done_alerts_and_no_others_pile_up(client, service
     assert stories(client) == [("schedule", "resolved", 0)]
 
 
+def test_a_paused_schedule_has_no_alert(client, service, gpus):
+    gpus.install("a")
+    fall_due(service)
+    with service.database.write() as session:
+        session.execute(update(Run).values(created_at=datetime.now(UTC) - timedelta(hours=13)))
+    fire_schedules(service)
+    send(client, "PUT", "/schedules/1", **YEARLY, paused=True)
+    fire_schedules(service)
+    jobs.fail(service, jobs.claim(service, "a").lease, "The plugin is broken.")
+    assert stories(client) == [("schedule", "resolved", 0)]
+
+
 def test_a_bad_schedule_is_refused(client):
     for change, field in [
         ({"name": "yearly"}, "name"),

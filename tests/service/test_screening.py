@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 from app.alerts.findings import Subject
 from app.alerts.loading import WINDOW
-from app.alerts.screening import DRIFT_RANK, DRIFT_REACH, may_be_slower
-from app.detection import MIN_CHANGE, find_changes
+from app.alerts.performance import DRIFT_RANK, DRIFT_REACH, may_have_changed
+from app.detection import find_changes
 from app.rules.history import Place, Point
 from app.rules.outcomes import Outcome
 from tests.detection.histories import eventful, noisy
@@ -16,9 +16,11 @@ HERE = Place({}, None, "stack", NOW)
 
 def passes_screen(values):
     points = [Point(n, n, NOW, Outcome.PASS, seconds, False, HERE) for n, seconds in enumerate(values[-WINDOW:])]
-    subject = Subject(1, "case", "softmax", "cudnn", "", "H100", on_cpu=False, fresh=1, points=points)
+    subject = Subject(
+        1, "case", "softmax", "cudnn", "", "H100", on_cpu=False, track="main", run_id=1, fresh=1, points=points
+    )
     distant = sorted(values[-DRIFT_REACH:])
-    return may_be_slower(subject, distant[DRIFT_RANK - 1] if len(distant) >= DRIFT_RANK else None, MIN_CHANGE)
+    return may_have_changed(subject, distant[DRIFT_RANK - 1] if len(distant) >= DRIFT_RANK else None)
 
 
 def test_every_slowdown_passes_on_the_night_that_it_shows():

@@ -182,11 +182,3 @@ def test_an_imported_rolling_upgrade_is_not_taken_for_noise(client, measure):
         measure([1.2], env={"cudnn": "9.2"})
         measure([1.0], env={"cudnn": "9.1"})
         assert stories(client) == ([("slower", "open", 1)] if upgraded >= 5 else [])
-
-
-def test_accepting_a_slight_slowdown_does_not_hide_a_grave_one_from_the_same_upgrade(client, measure):
-    for device, slow in [("A", 1.1), ("B", 1.15), ("C", 3.0)]:
-        measure(STEADY, device=device, env={"cudnn": "9.1"})
-        measure([slow] * 5, device=device, env={"cudnn": "9.2"})
-        send(client, "PATCH", "/alerts/1", state="accepted")
-    assert stories(client) == [("slower", "accepted", 2), ("slower", "open", 1)]

@@ -65,5 +65,5 @@ def _show(service: Service, run_id: int) -> None:
         typer.echo(f"  Run {run.id}: {run.reason or counts}")
         for report in list_alerts(session, AlertFilter(track=DEMO_TRACK), PageRequest(limit=10)).items:
             if report.alert.run_id == run_id:
-                typer.secho(f"\n  Alert {report.alert.id}: {report.alert.title}", fg="red", bold=True)
+                typer.secho(f"\n  Alert {report.alert.id}: {report.title}", fg="red", bold=True)
                 typer.echo("\n".join(f"    {line}" for line in wording.lines(report)))

@@ -8,6 +8,7 @@ from app.alerts.wording import what_changed
 from app.api.schemas.common import BeforeAndAfter, Body, Record, RowId
 from app.api.schemas.results import RemeasurementOut
 from app.db.tables import AlertKind, AlertState, Severity, Symptom
+from app.detection.records import Shape
 from app.rules.names import BenchmarkName, Note
 from app.rules.outcomes import Outcome
 from opsuite.results import Json
@@ -68,7 +69,8 @@ class CaseOut(BaseModel):
     device: str
     summary: str = Field(examples=["4.1 µs → 5.3 µs (29% slower)"])
     before_s: float | None
-    after_s: float | None
+    after_s: float | None = Field(description="The usual time now, or before the series' next slowdown.")
+    shape: Shape | None = Field(description="Of a slowdown.")
     last_good: PointOut | None
     first_bad: PointOut | None = Field(description="Null for a case that vanished.")
     algorithm_change: BeforeAndAfter | None
@@ -85,6 +87,7 @@ class CaseOut(BaseModel):
             backend=series.backend,
             variant=series.variant or None,
             device=series.device,
+            shape=("drift" if member.drifts else "step") if member.after_s else None,
             summary=what_changed(case),
             algorithm_change=BeforeAndAfter(**case.algorithm_change) if case.algorithm_change else None,
             remeasurements=[RemeasurementOut.of(row) for row in case.remeasurements],
@@ -127,6 +130,8 @@ class AlertOut(BaseModel):
     @classmethod
     def of(cls, report: AlertReport) -> Self:
         derived: Json = {
+            "title": report.title,
+            "severity": report.severity,
             "first_bad_run_id": report.first_bad_run_id,
             "last_good_run_id": report.last_good_run_id,
             "worst_cases": [CaseOut.of(case) for case in report.worst],

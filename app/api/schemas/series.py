@@ -3,10 +3,10 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
-from app.alerts.changes import SeriesChange
 from app.api.schemas.common import BeforeAndAfter, Record
 from app.db.tables import Series
 from app.detection.records import Direction, Shape
+from app.rules.onsets import SpeedChange
 from app.rules.outcomes import Outcome
 from opsuite.results import Json, Status
 
@@ -62,7 +62,7 @@ class ChangeOut(BaseModel):
     environment_change: dict[str, BeforeAndAfter]
 
     @classmethod
-    def of(cls, found: SeriesChange) -> Self:
+    def of(cls, found: SpeedChange) -> Self:
         change, first = found.change, found.first_after
         return cls.model_validate(
             {

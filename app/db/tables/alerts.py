@@ -8,6 +8,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.db.tables.base import Base
 from app.db.tables.results import ResultRow, Series
+from app.rules.onsets import Onset
 
 
 class AlertKind(StrEnum):
@@ -69,7 +70,7 @@ class Alert(Base):
     symptom: Mapped[Symptom]
     state: Mapped[AlertState]
     severity: Mapped[Severity]
-    title: Mapped[str]
+    title: Mapped[str]  # for one with series, `headlines` gives today's title and severity
     reason: Mapped[str | None]  # where it has no series to tell the story
     note: Mapped[str | None]  # by whoever triaged it
     backend: Mapped[str | None]  # this and the device are None where there are several
@@ -117,6 +118,11 @@ class AlertMember(Base):
     series: Mapped[Series] = relationship(lazy="raise")
     first_bad: Mapped[ResultRow | None] = relationship(foreign_keys=[first_bad_id], lazy="raise")
     last_good: Mapped[ResultRow | None] = relationship(foreign_keys=[last_good_id], lazy="raise")
+
+    def begin_at(self, onset: Onset) -> None:
+        self.last_good_id, self.first_bad_id = onset.ids
+        if onset.first_bad:
+            self.stack, self.since = onset.first_bad.place.stack, onset.first_bad.at
 
 
 class Mute(Base):

@@ -10,8 +10,7 @@ from app.db.tables.base import Base
 
 
 class MessageState(StrEnum):
-    NEW = "new"
-    HELD = "held"  # its alert is muted
+    NEW = "new"  # it stays so while its alert is muted
     ROUTED = "routed"  # it has a delivery for each target that it is meant for, which may be none
 
 

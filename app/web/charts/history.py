@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
-from app.alerts.changes import SeriesChange, recent_changes
-from app.alerts.wording import speed_change
+from app.alerts.changes import recent_changes
 from app.db.statements import batches
 from app.db.tables import AlertMember, Series
 from app.results.queries import facts_by_id
 from app.rules.environments import Difference, Facts, stack_difference
 from app.rules.noise import noise_ratio
+from app.rules.onsets import SpeedChange
+from app.rules.verdicts import speed_change
 from app.web.charts.labels import plain, unit_for
 from app.web.formats import device_name, share_of_bound
 from app.web.queries.timeline import Days, Sample, samples_of
@@ -46,7 +47,7 @@ class Mark(NamedTuple):
 @dataclass(frozen=True)
 class HistoryChart:
     data: Json
-    changes: list[SeriesChange]
+    changes: list[SpeedChange]
     marks: list[Mark]
     shown: int
     total: int
@@ -104,6 +105,7 @@ def _point(sample: Sample, unit_s: float) -> Json:
         "time": None if sample.median_s is None else sample.median_s / unit_s,
         "error": sample.error_share,
         "disturbed": sample.is_set_apart,
+        "method": plain(sample.method),
         "word": style.word,
         "tone": style.tone,
         "hover": plain(f"Run {sample.run_id}: {style.word}{time}", sample.remark, sample.ran, error),
@@ -128,8 +130,13 @@ class Stretch(NamedTuple):
 
 
 def noise_band(samples: Sequence[Sample], onset_ids: Collection[int]) -> Iterator[Stretch]:
-    """A stretch never spans a detected change. One that is too short to show its noise has no band."""
+    """A stretch never spans a detected change, or two methods. One that is too short to show its noise has no band."""
     timed = [sample for sample in samples if sample.median_s and not sample.is_set_apart]
+    for method in dict.fromkeys(sample.method for sample in timed):
+        yield from _stretches([sample for sample in timed if sample.method == method], onset_ids)
+
+
+def _stretches(timed: Sequence[Sample], onset_ids: Collection[int]) -> Iterator[Stretch]:
     longest = max(STRETCH, len(timed) / MOST_STRETCHES)
     onsets = [index for index, sample in enumerate(timed) if sample.id in onset_ids]
     for start, end in pairwise([0, *onsets, len(timed)]):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
+from app.alerts.queries import Headline, headlines
 from app.db.tables import Alert, ResultRow, Run, RunState, Series
 from app.results.queries import whole_results
 from app.rules.names import MAIN_TRACK
@@ -25,8 +26,9 @@ def baseline_of(session: Session, run: Run) -> str | None:
     return f"run:{previous_id}" if previous_id else None
 
 
-def alerts_opened_by(session: Session, run: Run) -> Sequence[Alert]:
-    return session.scalars(select(Alert).where(Alert.run_id == run.id).order_by(Alert.id).limit(MOST_ALERTS)).all()
+def alerts_opened_by(session: Session, run: Run) -> list[Headline]:
+    opened = select(Alert).where(Alert.run_id == run.id).order_by(Alert.id).limit(MOST_ALERTS)
+    return headlines(session, session.scalars(opened).all())
 
 
 def first_with(session: Session, run: Run, outcomes: Sequence[Outcome]) -> Sequence[ResultRow]:

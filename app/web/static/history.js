@@ -3,6 +3,7 @@
 import { axis, axisTitle, colour, data, draw, limit, seriesColour, trace } from "./charts.js";
 
 const SYMBOLS = { good: "circle", bad: "x", warn: "diamond", info: "circle-open", idle: "square-open" };
+const METHOD_SYMBOLS = ["circle", "square", "diamond", "cross"];
 const DASHES = ["dash", "dot", "dashdot"];
 const CHANGE_LANE = "changed";
 const MOST_RULES = 12;
@@ -54,15 +55,20 @@ function bandTrace() {
 
 function timeTraces(label, some, color, dash) {
   const timed = some.filter(isTimed);
+  const usable = timed.filter((point) => !point.disturbed);
+  // Timings of different methods are not comparable, so no line joins them.
+  const methods = [...new Set(usable.map((point) => point.method))];
   return [
-    trace(timed.filter((point) => !point.disturbed), at, time, {
-      name: label,
-      mode: "lines+markers",
-      line: { color, dash, width: 1.5 },
-      marker: { size: dot },
-    }),
+    ...methods.map((method, index) =>
+      trace(usable.filter((point) => point.method === method), at, time, {
+        name: methods.length > 1 ? `${label}, ${method || "method not recorded"}` : label,
+        mode: "lines+markers",
+        line: { color, dash, width: 1.5 },
+        marker: { size: dot, symbol: METHOD_SYMBOLS[index % METHOD_SYMBOLS.length] },
+      }),
+    ),
     trace(timed.filter((point) => point.disturbed), at, time, {
-      name: dash ? `${label}, disturbed` : "disturbed",
+      name: dash ? `${label}, disturbed or excluded` : "disturbed or excluded",
       marker: { color: dash ? color : colour("warn"), symbol: "triangle-up-open", size: 10, line: { width: 2 } },
     }),
   ];

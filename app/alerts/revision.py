@@ -1,0 +1,174 @@
+"""Bringing alerts back in line with a history whose past has changed: by old files, or by exclusions."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from datetime import timedelta
+
+from sqlalchemy import func, select, update
+from sqlalchemy.orm import Session, aliased
+
+from app.alerts.findings import Finding, Subject, shows
+from app.alerts.grouping import file_findings, recount
+from app.alerts.judging import find_troubles, mark_recoveries
+from app.alerts.lifecycle import ONGOING, lock_alerts, settle_alerts
+from app.alerts.loading import added_by, load_subjects
+from app.db.statements import batches, database_now
+from app.db.tables import (
+    Alert,
+    AlertKind,
+    AlertMember,
+    AlertState,
+    Environment,
+    Message,
+    Mute,
+    ResultRow,
+    Run,
+    Series,
+    Symptom,
+)
+from app.detection import LOOKBACK
+from app.results.history import is_excluded, is_retired
+from app.rules.history import timings_like
+from app.rules.onsets import onset_of
+
+_ORDER_OF_LINES = timedelta(seconds=1)  # what ingest may add to an environment's first sighting
+
+
+def revise(session: Session, series_ids: Collection[int]) -> None:
+    """Judge these series again, after results of theirs have begun or ceased to count."""
+    lock_alerts(session)
+    since = select(func.min(AlertMember.since)).where(AlertMember.series_id == Series.id, ONGOING).correlate(Series)
+    in_spells = select(func.count()).where(ResultRow.series_id == Series.id)
+    in_spells = in_spells.where(ResultRow.measured_at >= since.scalar_subquery())
+    query = select(Series.id, in_spells.scalar_subquery()).where(~is_retired())
+    for ids in batches(series_ids):
+        counts = session.execute(query.where(Series.id.in_(ids))).all()
+        _revise(session, {key: count for key, count in counts if count})
+        _revise(session, {key: 1 for key, count in counts if not count})
+    settle_alerts(session)
+
+
+def revise_backfilled(session: Session, run: Run) -> None:
+    """Old points that come late can show a trouble, or that one began elsewhere than its alert says."""
+    _backdate_environments(session, run)
+    own = select(ResultRow.series_id, func.min(ResultRow.measured_at).label("oldest"))
+    added = own.where(ResultRow.run_id == run.id).group_by(ResultRow.series_id).subquery()
+    query = select(ResultRow.series_id, func.count()).join(added, added.c.series_id == ResultRow.series_id)
+    query = query.where(ResultRow.measured_at > added.c.oldest, ResultRow.run_id != run.id)
+    # No judge reads further back than that.
+    if newer := dict(session.execute(query.group_by(ResultRow.series_id).having(func.count() <= LOOKBACK)).all()):
+        _revise(session, {key: n + newer[key] for key, n in added_by(session, run).items() if key in newer}, run)
+
+
+def is_outdated(session: Session, run: Run) -> bool:
+    """Whether it is an import whose series have been measured since, so that it cannot say what runs today."""
+    if run.import_format is None:
+        return False
+    latest = aliased(ResultRow)
+    query = select(Series.id).join(ResultRow, ResultRow.series_id == Series.id)
+    query = query.join(latest, latest.id == Series.latest_result_id)
+    return session.scalar(query.where(ResultRow.run_id == run.id, latest.run_id != run.id).limit(1)) is not None
+
+
+def _backdate_environments(session: Session, run: Run) -> None:
+    """Stacks are ordered by their first sighting, which must not depend on the order of the files."""
+    earliest = func.min(ResultRow.measured_at)
+    query = select(Environment.id, Environment.first_seen, earliest).join_from(ResultRow, Environment)
+    rows = session.execute(query.where(ResultRow.run_id == run.id).group_by(Environment.id)).all()
+    if older := [{"id": key, "first_seen": at} for key, known, at in rows if at < known - _ORDER_OF_LINES]:
+        session.execute(update(Environment), older)
+
+
+def _revise(session: Session, fresh: Mapping[int, int], run: Run | None = None) -> None:
+    """Set the spells aside that the history alone can show, find them anew, and file those that have moved."""
+    news: list[Finding] = []
+    moved: list[AlertMember] = []
+    for batch in load_subjects(session, fresh, run):
+        uncounted = _excluded_ends(session, batch)
+        doubted = [(subject, spell) for subject in batch for spell in _review(subject, uncounted)]
+        for subject, spell in doubted:
+            subject.spells.remove(spell)
+        found = defaultdict(list)
+        for finding in find_troubles(session, [subject for subject in batch if subject.points], can_remeasure=False):
+            found[finding.subject.id, finding.symptom.kind].append(finding)
+        for subject, spell in doubted:
+            successor = _take_successor(spell, found[subject.id, spell.symptom.kind])
+            if successor and _has_moved(spell, successor):
+                moved.append(spell)
+                news.append(successor)
+            else:
+                subject.spells.append(spell)
+        news += [finding for (_, kind), rest in found.items() for finding in rest if kind is not AlertKind.NODE]
+    left = dict.fromkeys(spell.alert for spell in moved)
+    for spell in moved:
+        session.delete(spell)
+    for alert in left:
+        recount(session, alert)
+    file_findings(session, news)
+    for alert in left:
+        if not alert.series_count:
+            _withdraw(session, alert)
+
+
+def _excluded_ends(session: Session, batch: list[Subject]) -> set[int]:
+    ends = {key for s in batch for spell in s.ongoing(*Symptom) for key in (spell.last_good_id, spell.first_bad_id)}
+    query = select(ResultRow.id).where(ResultRow.id.in_(ends - {None}), is_excluded(session))
+    return set(session.scalars(query))
+
+
+def _review(subject: Subject, uncounted: set[int]) -> list[AlertMember]:
+    """End or shorten the spells that rest on results that do not count. Returns those that are to be found anew."""
+    for spell in subject.ongoing(*Symptom):
+        if spell.first_bad_id and uncounted & {spell.last_good_id, spell.first_bad_id}:
+            _rest_on_what_counts(subject, spell)
+    if not subject.points:
+        return []
+    mark_recoveries(subject)
+    doubted = list(subject.ongoing(Symptom.WRONG, Symptom.NOT_RUN))
+    for spells in (list(subject.ongoing(symptom)) for symptom in (Symptom.FLAKY, Symptom.SLOWER)):
+        # Not one that re-measurements showed, one that began out of sight, or the layers of several slowdowns.
+        if len(spells) == 1 and spells[0].evidence_id is None and spells[0].since >= subject.points[0].at:
+            doubted += spells
+    return doubted
+
+
+def _rest_on_what_counts(subject: Subject, spell: AlertMember) -> None:
+    points = timings_like(subject.points, spell.timing_method) if spell.before_s else subject.points
+    first = next((point for point in points if point.at >= spell.since and shows(spell, point)), None)
+    onset = onset_of(points, first, lambda point: shows(spell, point)) if first else None
+    if onset and (onset.last_good or spell.symptom not in (Symptom.SLOWER, Symptom.NOT_RUN)):
+        spell.begin_at(onset)
+    else:
+        spell.recovered_at = spell.since  # a spell of no length hides no point from later judgements
+
+
+def _take_successor(spell: AlertMember, findings: list[Finding]) -> Finding | None:
+    """Remove and return the one that is about the same trouble. It inherits the triage, so it claims no more."""
+    if not findings:
+        return None
+    level = spell.after_s or 0
+    finding = min(findings, key=lambda finding: abs(finding.slowdown.after_s - level) if finding.slowdown else 0)
+    slowdown = finding.slowdown
+    if slowdown and slowdown.before_s * finding.subject.policy.limit() > level:  # a later one, on top of the spell
+        return None
+    findings.remove(finding)
+    slowdown = slowdown and replace(slowdown, after_s=min(slowdown.after_s, level))
+    return replace(finding, slowdown=slowdown, former=spell.alert, remeasured_id=spell.evidence_id)
+
+
+def _has_moved(spell: AlertMember, finding: Finding) -> bool:
+    if Symptom.FLAKY in (spell.symptom, finding.symptom):  # a history with gaps can make two breaks look like flips
+        return spell.symptom is not finding.symptom
+    return not spell.drifts and finding.onsets[0].ids != (spell.last_good_id, spell.first_bad_id)
+
+
+def _withdraw(session: Session, alert: Alert) -> None:
+    """It stays, resolved, only if someone may know of it."""
+    muted = session.scalar(select(Mute.id).filter_by(alert_id=alert.id).limit(1))
+    told = session.scalar(select(Message.id).filter_by(alert_id=alert.id).limit(1))
+    if muted or told or alert.note or alert.state is not AlertState.OPEN:
+        alert.state, alert.resolved_at = AlertState.RESOLVED, database_now(session)
+        alert.reason = "A change to their history showed that its series belong to another alert."
+    else:
+        session.delete(alert)

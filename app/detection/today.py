@@ -1,0 +1,116 @@
+"""Changes as they look today. With hindsight, the parts in which a drift was found are one change."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from app.detection.changes import find_changes
+from app.detection.fitting import DEVIATIONS_PER_MAD, USUAL_SPAN, Floats
+from app.detection.policy import BAND, HOLD, MIN_CHANGE, log_threshold
+from app.detection.records import Change
+
+LEAD_IN = 130  # points before a change in which its drift may have begun
+_CORNERS = 80  # places tried for each end of a ramp
+_FREEDOM = 3  # numbers that the richer of two fits adds, at most
+
+
+class _Ramp(NamedTuple):
+    """Level up to `start`, straight from there to `end`, then level again."""
+
+    start: int
+    end: int
+    before: float
+    after: float
+    error: float  # the sum of squares
+    step_error: float  # the same, of the best single jump
+
+    @property
+    def least_error(self) -> float:
+        return min(self.error, self.step_error)
+
+
+def current_changes(values: Sequence[float], min_change: float = MIN_CHANGE) -> list[Change]:
+    """As `find_changes`, but a drift runs from its start to the level that it has now. `values` must be usable."""
+    found = list(_with_ends_of_spells(values, min_change))
+    if not found:
+        return []
+    threshold = log_threshold(min_change)
+    logs, deviation = _calmed(np.log(values), threshold)
+    ends = [*(change.onset for change in found[1:]), len(logs)]
+    # A richer fit must gain more than chance would give it. This is Schwarz's criterion.
+    gain = _FREEDOM * math.log(len(logs)) * max(deviation, threshold / 10) ** 2
+
+    changes: list[Change] = []
+    start = settled = 0
+    for change, end in zip(found, ends, strict=True):
+        if changes and changes[-1].direction == change.direction and _is_one_ramp(logs, start, change.onset, end, gain):
+            change = replace(changes.pop(), found_at=change.found_at, after=change.after)
+        else:
+            start = max(min(settled, change.onset - 1), change.onset - LEAD_IN, 0)
+        ramp, settled = _fit(logs, start, end), change.onset
+        if _explains(ramp, change, threshold, gain):
+            levels = math.exp(ramp.before), math.exp(ramp.after)
+            change, settled = Change(ramp.start + 1, max(ramp.end, change.found_at), "drift", *levels), ramp.end
+        changes.append(change)
+    return changes
+
+
+def _with_ends_of_spells(values: Sequence[float], min_change: float) -> Iterator[Change]:
+    """A short slow spell never becomes the usual level, so its end shows only in a search that starts with it."""
+    found = find_changes(values, min_change)
+    for change, end in zip(found, [*(later.onset for later in found[1:]), len(values)], strict=False):
+        yield change
+        if change.direction == "slower" and change.shape == "step":
+            start = change.onset
+            within = find_changes(values[start : min(end, start + USUAL_SPAN)], min_change)
+            if within and (fall := within[0]).direction == "faster":
+                yield replace(fall, onset=start + fall.onset, found_at=start + fall.found_at)
+
+
+def _calmed(logs: Floats, threshold: float) -> tuple[Floats, float]:
+    """Without spikes, and without the last points if they have jumped to a level that has yet to hold."""
+    moves = np.diff(logs)
+    deviation = float(np.median(np.abs(moves - np.median(moves)))) * DEVIATIONS_PER_MAD / math.sqrt(2)
+    jumps = np.flatnonzero(np.abs(moves[1 - HOLD :]) > max(threshold, BAND * deviation * math.sqrt(2)))
+    logs = logs[: len(logs) - (HOLD - 1) + jumps[0]] if len(jumps) else logs
+    middle = np.median(sliding_window_view(np.pad(logs, HOLD // 2, mode="edge"), HOLD), axis=1)
+    return np.clip(logs, middle - BAND * deviation, middle + BAND * deviation), deviation
+
+
+def _is_one_ramp(logs: Floats, start: int, split: int, end: int, gain: float) -> bool:
+    apart = _fit(logs, start, split).least_error + _fit(logs, split, end).least_error
+    return _fit(logs, start, end).error <= apart + 2 * gain
+
+
+def _explains(ramp: _Ramp, change: Change, threshold: float, gain: float) -> bool:
+    rise = (ramp.after - ramp.before) * (1 if change.direction == "slower" else -1)
+    covers = ramp.start < change.found_at and ramp.end >= change.onset and ramp.end - ramp.start >= HOLD
+    return covers and rise >= threshold and ramp.error + (0 if change.shape == "drift" else gain) < ramp.step_error
+
+
+def _fit(logs: Floats, start: int, end: int) -> _Ramp:
+    """The best ramp through `logs[start:end]`, by least squares."""
+    points = logs[start:end]
+    count = len(points)
+    if count < 2:
+        return _Ramp(start, start, 0, 0, 0, 0)
+    centred = points - points.mean()
+    corners = np.unique(np.linspace(0, count - 1, _CORNERS).round().astype(int))
+    first, last = (corners[side] for side in np.triu_indices(len(corners), 1))
+    # Each ramp's shape rises from 0 to 1. Its sums, squares and products with the points have closed forms.
+    width, top = last - first, count - 1 - last
+    sums, moments = np.cumsum(centred), np.cumsum(centred * np.arange(count))
+    means = ((width + 1) / 2 + top) / count
+    squares = (width + 1) * (2 * width + 1) / (6 * width) + top
+    products = (moments[last] - moments[first] - first * (sums[last] - sums[first])) / width - sums[last]
+    rises = products / (squares - count * means**2)
+    best = int(np.argmax(rises * products))
+    before, total = points.mean() - rises[best] * means[best], centred @ centred
+    splits = np.arange(1, count)
+    step_gain = (sums[:-1] ** 2 * count / (splits * (count - splits))).max()
+    ends = start + int(first[best]), start + int(last[best])
+    return _Ramp(*ends, before, before + rises[best], total - rises[best] * products[best], total - step_gain)

@@ -1,0 +1,128 @@
+"""Since when, and what changed? Alerts, messages, pages and bug reports all take the answer from here."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from app.detection import Change, find_baseline
+from app.detection.fitting import NOISE_SPAN
+from app.detection.today import current_changes
+from app.rules.environments import Difference, stack_difference
+from app.rules.history import IsBad, Point, Points, by_method, lineage, lineages, spell_start
+from app.rules.outcomes import CORRECT, NOT_RUN, WRONG, Outcome
+
+# Points by which noise can misplace an onset.
+STEP_DOUBT = 2
+DRIFT_DOUBT = 10
+
+_OWN_CODE = ("commit", "plugin_hash")
+_WRONG_OUTPUT = (Outcome.FAIL, Outcome.KNOWN)
+
+
+class Onset(NamedTuple):
+    last_good: Point | None
+    first_bad: Point | None  # None where the series has no more points
+
+    @property
+    def ids(self) -> tuple[int | None, int | None]:
+        return self.last_good.id if self.last_good else None, self.first_bad.id if self.first_bad else None
+
+    @property
+    def environment_change(self) -> Difference:
+        if self.last_good is None or self.first_bad is None:
+            return {}
+        return stack_difference(self.last_good.place.facts, self.first_bad.place.facts)
+
+    @property
+    def upgrade(self) -> Difference:
+        """The libraries and drivers that changed. The commit may change every night."""
+        return {name: change for name, change in self.environment_change.items() if name not in _OWN_CODE}
+
+
+def onset_at(line: Points, index: int) -> Onset:
+    return Onset(line[index - 1] if index else None, line[index])
+
+
+def onset_of(points: Points, head: Point, is_bad: IsBad) -> Onset:
+    """Where the bad points that lead up to `head` began."""
+    line = lineage(points, head)
+    return onset_at(line, spell_start(line, is_bad))
+
+
+def is_wrong(point: Point) -> bool:
+    return point.outcome in WRONG
+
+
+def verdicts(points: Points) -> list[Point]:
+    """The points that say whether the kernel is right.
+
+    An unchecked result clears an error, crash or timeout. Only a checked pass clears a wrong output.
+    """
+    kept, needs_check = [], False
+    for point in points:
+        needs_check = point.outcome in _WRONG_OUTPUT or (needs_check and point.outcome not in CORRECT)
+        if point.outcome not in NOT_RUN and not (needs_check and point.outcome is Outcome.TIMED):
+            kept.append(point)
+    return kept
+
+
+def wrong_since(points: Points, head: Point) -> Onset:
+    """The onset of a result that went wrong. An unchecked result is never the last good one of a wrong output."""
+    line = lineage(verdicts(points), head)
+    start = spell_start(line, lambda point: is_wrong(point) or point.outcome is head.outcome)
+    good = CORRECT if line[start].outcome in _WRONG_OUTPUT else (*CORRECT, Outcome.TIMED)
+    return Onset(next((point for point in reversed(line[:start]) if point.outcome in good), None), line[start])
+
+
+@dataclass(frozen=True)
+class SpeedChange:
+    """A lasting change of a series' timings, placed in its history."""
+
+    change: Change
+    onsets: list[Onset]  # where it may have begun, the likeliest first
+    is_sharp: bool  # a step that stands clear of the noise
+
+    @property
+    def first_after(self) -> Point:
+        point = self.onsets[0].first_bad
+        assert point
+        return point
+
+    @property
+    def environment_change(self) -> Difference:
+        return self.onsets[0].environment_change
+
+
+def changes_along(line: Points, min_change: float) -> list[SpeedChange]:
+    """`line` is a lineage of usable timings of one method."""
+    values = [point.seconds for point in line]
+    return [_place(line, change) for change in current_changes(values, min_change) if change.onset]
+
+
+def speed_changes(points: Points, min_change: float) -> list[SpeedChange]:
+    """All of a series' changes, oldest first: of each timing method, and on stacks that were rolled back too."""
+
+    def each() -> Iterator[SpeedChange]:
+        for timings in by_method(points).values():
+            for line, own_ids in lineages(timings):
+                yield from (found for found in changes_along(line, min_change) if found.first_after.id in own_ids)
+
+    return sorted(each(), key=lambda found: (found.first_after.at, found.first_after.id))
+
+
+def _place(line: Points, change: Change) -> SpeedChange:
+    """Near the detector's onset, a step most likely began where the software changed."""
+    is_sharp = change.shape == "step" and not _is_blurred(line, change)
+    doubt = 0 if is_sharp else STEP_DOUBT if change.shape == "step" else DRIFT_DOUBT
+    near = range(max(change.onset - doubt, 1), min(change.onset + doubt + 1, len(line)))
+    onsets = [onset_at(line, index) for index in sorted(near, key=lambda index: abs(index - change.onset))]
+    if change.shape == "step":
+        onsets.sort(key=lambda onset: (not onset.upgrade, not onset.environment_change))
+    return SpeedChange(change, onsets, is_sharp)
+
+
+def _is_blurred(line: Points, change: Change) -> bool:
+    """Whether the noise reaches halfway up the step, so that a point on one level can pass for one on the other."""
+    earlier = find_baseline([point.seconds for point in line[: change.onset][-NOISE_SPAN:]])
+    return earlier is None or earlier.high / earlier.level > math.sqrt(max(change.ratio, 1 / change.ratio))
