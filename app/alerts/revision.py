@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import timedelta
+from statistics import median
 
-from sqlalchemy import func, select, update
+from sqlalchemy import and_, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from app.alerts.findings import Finding, Subject, shows
@@ -28,6 +29,7 @@ from app.db.tables import (
     Symptom,
 )
 from app.detection import LOOKBACK
+from app.detection.policy import HOLD
 from app.results.history import is_excluded, is_retired
 from app.rules.history import timings_like
 from app.rules.onsets import onset_of
@@ -38,14 +40,25 @@ _ORDER_OF_LINES = timedelta(seconds=1)  # what ingest may add to an environment'
 def revise(session: Session, series_ids: Collection[int]) -> None:
     """Judge these series again, after results of theirs have begun or ceased to count."""
     lock_alerts(session)
-    since = select(func.min(AlertMember.since)).where(AlertMember.series_id == Series.id, ONGOING).correlate(Series)
-    in_spells = select(func.count()).where(ResultRow.series_id == Series.id)
-    in_spells = in_spells.where(ResultRow.measured_at >= since.scalar_subquery())
-    query = select(Series.id, in_spells.scalar_subquery()).where(~is_retired())
-    for ids in batches(series_ids):
-        counts = session.execute(query.where(Series.id.in_(ids))).all()
-        _revise(session, {key: count for key, count in counts if count})
-        _revise(session, {key: 1 for key, count in counts if not count})
+    # A spell that only excluded results ended is not over. It is withdrawn, so that it is found again.
+    ending = select(ResultRow.id).where(ResultRow.series_id == AlertMember.series_id, is_excluded(session))
+    latest_at = select(ResultRow.measured_at).join(Series, Series.latest_result_id == ResultRow.id)
+    latest_at = latest_at.where(Series.id == AlertMember.series_id).correlate(AlertMember)
+    not_over = and_(
+        ending.where(ResultRow.measured_at == AlertMember.recovered_at).correlate(AlertMember).exists(),
+        latest_at.scalar_subquery() < AlertMember.recovered_at,
+    )
+    starts = select(AlertMember.series_id, func.min(AlertMember.since).label("since")).where(ONGOING | not_over)
+    for batch in batches(series_ids):
+        ids = session.scalars(select(Series.id).where(Series.id.in_(batch), ~is_retired())).all()
+        start = starts.where(AlertMember.series_id.in_(ids)).group_by(AlertMember.series_id).subquery()
+        query = select(ResultRow.series_id, func.count()).join(start, start.c.series_id == ResultRow.series_id)
+        query = query.where(ResultRow.measured_at >= start.c.since).group_by(ResultRow.series_id)
+        in_spells = dict(session.execute(query).all())
+        for spell in session.scalars(select(AlertMember).where(AlertMember.series_id.in_(in_spells), not_over)):
+            spell.recovered_at = spell.since
+        _revise(session, in_spells)
+        _revise(session, {key: 1 for key in ids if key not in in_spells})
     settle_alerts(session)
 
 
@@ -122,6 +135,8 @@ def _review(subject: Subject, uncounted: set[int]) -> list[AlertMember]:
     for spell in subject.ongoing(*Symptom):
         if spell.first_bad_id and uncounted & {spell.last_good_id, spell.first_bad_id}:
             _rest_on_what_counts(subject, spell)
+        if spell.after_s and spell.recovered_at is None:
+            _lower_to_what_counts(subject, spell, spell.after_s)
     if not subject.points:
         return []
     mark_recoveries(subject)
@@ -141,6 +156,13 @@ def _rest_on_what_counts(subject: Subject, spell: AlertMember) -> None:
         spell.begin_at(onset)
     else:
         spell.recovered_at = spell.since  # a spell of no length hides no point from later judgements
+
+
+def _lower_to_what_counts(subject: Subject, spell: AlertMember, level: float) -> None:
+    """Timings that no longer count may have deepened a slowdown."""
+    slow = [point.seconds for point in subject.points if point.at >= spell.since and shows(spell, point)]
+    if slow and max(slow) * subject.policy.limit() < level:
+        spell.after_s = spell.told_s = median(slow[-HOLD:])
 
 
 def _take_successor(spell: AlertMember, findings: list[Finding]) -> Finding | None:

@@ -33,6 +33,15 @@ def test_excluded_timings_are_no_baseline_until_the_exclusion_is_lifted(client):
     assert stories(client) == [("slower", "open", 1)]
 
 
+@on_both_databases
+def test_a_slowdown_that_only_excluded_timings_ended_alerts_again(client):
+    import_lines(client, *(on("a", day=day, median_s=1.0 if day <= 10 else 2.0) for day in range(1, 21)))
+    import_lines(client, *(on("b", day=day, median_s=1.0) for day in range(21, 27)))
+    assert stories(client) == [("slower", "resolved", 1)]
+    send(client, "POST", "/exclusions", node="GPU-b", **JANUARY)
+    assert stories(client) == [("slower", "resolved", 1), ("slower", "open", 1)]
+
+
 def test_an_exclusion_can_reach_into_the_future_and_a_bad_one_is_refused(client, gpus):
     gpus.install("a", failing)
     period = {"node": "box", "since": hours_from_now(-1), "until": hours_from_now(1)}
