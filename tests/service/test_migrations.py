@@ -98,6 +98,26 @@ def test_series_that_a_no_break_space_had_split_are_merged(client, service, empt
         assert session.scalars(select(Schedule.run)).one()["track"] == "a b"
 
 
+def test_an_upgrade_finds_timing_methods_removed_plans_and_the_last_result_that_counts(client, service, empty):
+    timing = {"low_s": 1.0, "high_s": 1.0, "min_s": 1.0, "spread": 0.0, "samples": 9, "converged": True}
+    cold = {"median_s": 1.0, "timing": timing | {"method": "cold"}, "reason": "a \x00 and a \\u0000"}
+    import_lines(client, line(day=1, variant="eng0", **cold), line("fail", 1, variant="eng1"))
+    import_lines(client, line(day=2, variant="eng0", env={"host": "sick"}))
+    send(client, "POST", "/exclusions", node="sick", since="2026-01-01T00:00:00Z", until="2026-02-01T00:00:00Z")
+    upgrade(empty, "0004")
+    copy_what_fits(service.database, empty)
+    with empty.write() as session:
+        session.execute(text("UPDATE series SET latest_result_id = 3 WHERE variant = 'eng0'"))
+
+    upgrade(empty)
+
+    upgraded = TestClient(create_app(replace(service, database=empty)))
+    assert [series["latest"]["run_id"] for series in items(upgraded, "/series")] == [1, 1]
+    assert items(upgraded, "/series", status="failing") == []
+    with empty.read() as session:
+        assert session.scalars(text("SELECT timing_method FROM results ORDER BY id")).all() == ["cold", None, None]
+
+
 def test_a_schedule_from_before_explorations_is_shown(client, service):
     send(client, "POST", "/schedules", name="nightly", cron="0 2 * * *", run={"backend": "numpy", "suite": "smoke"})
     answer = items(client, "/schedules")
