@@ -31,6 +31,8 @@ def history_of(result: Result, earlier: Sequence[Result]) -> History:
         executed = [each for each in earlier if each.status.executed]
         return _since_last_good([*executed, result], [each.status is Status.PASS for each in executed])
     timed = [each for each in earlier if each.status is Status.PASS and each.median_s and not each.disturbed]
+    if timing := result.timing:  # timings of different methods are never compared
+        timed = [each for each in timed if not each.timing or each.timing["method"] == timing["method"]]
     times = [each.median_s or 0.0 for each in timed]
     if not times or not result.median_s or result.median_s < LEAST_SLOWDOWN * min(times):
         return History()
