@@ -69,5 +69,25 @@ AWKWARD = [
         *({"x": [2, 3, 6, 7], "kernel": 3, "stride": 2, "padding": pad, "ceil_mode": True} for pad in (0, 1, [0, 1])),
         count_include_pad=[True, False],
     ),
+    *grid(
+        ["attention", "attention.backward"],
+        *(
+            {"q": [2, 4, 9, 16], "k": [2, 2, 24, 16], "bias": bias, **_HALF}
+            for bias in ([24], [4, 9, 24], [2, 1, 9, 24])
+        ),
+        {"q": [1, 2, 9, 16], "k": [1, 2, 24, 16], "align": "bottom_right", **_HALF},
+        {"q": [1, 2, 24, 16], "k": [1, 2, 9, 16], "align": "bottom_right", **_HALF},
+        window_size=[-1, [0, 3], [5, -1]],
+    ),
+    *grid(
+        ["varlen_attention", "varlen_attention.backward"],
+        {"q": [18, 2, 16], "k": [14, 1, 16], "seqlens_q": [0, 7, 2], "seqlens_k": [3, 4, 0], "v_depth": 8, **_HALF},
+        causal=[False, True],
+    ),
+    *grid(
+        ["paged_attention"],
+        *({"q": [3, 2, 4, 16], "k_cache": [40, size, 2, 16], "seqlens_k": [17, 1], **_HALF} for size in (1, 8, 12)),
+        window_size=[-1, [4, 0]],
+    ),
     *grid(["lrn"], {"x": [1, 4, 2], "size": 3, "beta": 0.001}, {"x": [1, 4, 2], "size": 3, "k": 1e-6}, dtype=["tf32"]),
 ]

@@ -69,6 +69,9 @@ class DescribedGpu(Gpu):
     def address(self, array):
         return array.ctypes.data
 
+    def write(self, address, numbers):
+        """Nothing reads them."""
+
     def join_current_stream(self):
         """There are no streams."""
 

@@ -1,12 +1,11 @@
 """What cuDNN documents each graph operation to compute, in PyTorch. Tensors go by the names of cuDNN's ports."""
 
-import struct
 from functools import partial
 
 import torch
 from torch.nn import functional
 
-from tests.cudnn_proofs.host_memory import gradients, require_saved
+from tests.cudnn_proofs.host_memory import gradients
 from tests.cudnn_proofs.norm_meanings import norm_gradients, normalise, over_all_but_channels
 
 _ACTIVATIONS = {
@@ -37,8 +36,6 @@ def compute(operation, given, shapes):
             if direction == "FWD":
                 return {"OUT_0": _ACTIVATIONS[name](given["IN_0"])}
             return {"OUT_0": gradients(_ACTIVATIONS[name], given["IN_0"], given["IN_1"])[0]}
-        case "SDPA" | "SDPA_BWD":
-            return _attention(operation, given)
     return _norm(operation["tag"], given)
 
 
@@ -48,31 +45,6 @@ def _convolve(operation, x, w):
     sides = zip(operation["pre_padding"][::-1], operation["post_padding"][::-1], strict=True)
     x = functional.pad(x, [side for pair in sides for side in pair])
     return convolve(x, w, None, operation["stride"], 0, operation["dilation"], x.shape[1] // w.shape[1])
-
-
-def _attention(operation, given):
-    (scale,) = struct.unpack(">f", bytes.fromhex(operation["attn_scale_value"]))
-    # Where the frontend spells attention out as products, it has transposed K by now, and for the gradient V too.
-    backward = operation["tag"] == "SDPA_BWD"
-    k = given["K"] if operation.get("implementation") == "UNIFIED" else given["K"].mT
-    q, v = given["Q"], given["V"].mT if backward else given["V"]
-
-    def scores(q, k):
-        products = scale * q @ k.repeat_interleave(q.shape[1] // k.shape[1], 1).mT
-        if operation["right_bound"] is None:
-            return products
-        assert operation["diagonal_alignment"] == "TOP_LEFT", "the mask starts elsewhere"
-        return products.masked_fill(torch.ones_like(products).tril(operation["right_bound"]) == 0, -torch.inf)
-
-    def attend(q, k, v):
-        return scores(q, k).softmax(-1) @ v.repeat_interleave(q.shape[1] // v.shape[1], 1)
-
-    results = {"O": attend(q, k, v), "Stats": scores(q, k).logsumexp(-1, keepdim=True)}
-    if not backward:
-        return results
-    for port, expected in results.items():
-        require_saved(given[port], expected)
-    return dict(zip(("dQ", "dK", "dV"), gradients(attend, given["dO"], q, k, v), strict=True))
 
 
 def _norm(tag, given):

@@ -4,13 +4,19 @@ import ctypes
 
 import torch
 
-_DTYPES = {"DOUBLE": torch.float64, "FLOAT": torch.float32, "HALF": torch.float16, "BFLOAT16": torch.bfloat16}
+_DTYPES = {
+    "DOUBLE": torch.float64,
+    "FLOAT": torch.float32,
+    "HALF": torch.float16,
+    "BFLOAT16": torch.bfloat16,
+    "INT32": torch.int32,
+}
 
 
-def tensor_at(address, layout):
+def tensor_at(address, layout, start=0):
     dtype = _DTYPES[layout.data_type]
     span = 1 + sum((size - 1) * stride for size, stride in zip(layout.shape, layout.strides, strict=True))
-    memory = (ctypes.c_char * (span * dtype.itemsize)).from_address(address)
+    memory = (ctypes.c_char * (span * dtype.itemsize)).from_address(address + start * dtype.itemsize)
     return torch.frombuffer(memory, dtype=dtype).as_strided(layout.shape, layout.strides)
 
 

@@ -77,6 +77,11 @@ def graph_operation(graph):
     }
 
 
+def ragged_offsets(graph):
+    """The uid of each packed tensor's offsets, by its own."""
+    return {t["uid"]: t["ragged_offset_uid"] for t in json.loads(repr(graph))["tensors"] if "ragged_offset_uid" in t}
+
+
 def pooled_shape(pooling, x):
     rank = len(tensor_layout(x).shape)
     shape = ffi().new("int[]", rank)

@@ -17,7 +17,7 @@ def refusal_before_ampere(problem):
     """A further reason that a T4 may give. Which of these cases cuDNN refuses there depends on its version."""
     case = problem.case
     family = case.op.partition(".")[0]
-    if family == "attention":
+    if family.endswith("attention"):
         return "requires SM80"
     # Its one matmul engine is cuBLASLt's, which cannot answer without a GPU.
     if family == "matmul" or case.dtype == "bfloat16" or (family, case.layout) == ("batch_norm", "strided"):
@@ -60,7 +60,7 @@ def _rules(problem):
     elif family == "matmul":
         yield from _matmul(problem)
     else:
-        yield from _attention(case)
+        yield from _attention(problem)
 
 
 def _pooling(problem):
@@ -107,12 +107,27 @@ def _matmul(problem):
         yield "db is a sum over the batch", b_count < count and (case.params["transpose_a"] or not by_rows)
 
 
-def _attention(case):
-    backward, q, k = case.op.endswith(".backward"), case.shapes["q"], case.shapes["k"]
+def _attention(problem):
+    case, params = problem.case, problem.case.params
+    backward, q, k = case.op.endswith(".backward"), *case.shapes.values()
     yield "gradient only in float16 and bfloat16", backward and case.dtype not in ("float16", "bfloat16")
     yield "no attention in float64", case.dtype == "float64"
     yield "aligned to 16 bytes", case.layout == "misaligned"
-    yield "stride for the last dimension", case.layout in ("channels_last", "strided")
-    yield "multiple of 8", q[3] % 8
+    yield "no soft cap", params["softcap"]
+    yield "no boolean mask", params.get("mask")
+    yield "float8 cache only with float8 queries", params.get("cache_dtype", "same") != "same"
+    yield "a power of two", case.op == "paged_attention" and k[1] & (k[1] - 1)
+    placed = [tensor for tensor in problem.inputs if tensor.name[0] in "qkv"]
+    yield "stride for the last dimension", any(tensor.strides[-1] != 1 for tensor in placed)
+    dense = "align" in params
+    if dense:
+        upper_bound = params["causal"] or params["window_size"][1] >= 0
+        yield "does not support max_s_q > max_s_kv", upper_bound and params["align"] == "bottom_right" and q[2] > k[2]
+        yield "only supported with is_bias=False", upper_bound and params["align"] == "bottom_right" and params["bias"]
+    yield "multiple of 8", q[-1] % 8 or (params["v_depth"] or 0) % 8
+    yield "only supported with max_s_q <= max_s_kv", dense and params["window_size"][0] >= 0 and q[2] > k[2]
     yield _TF32, case.dtype == "float32"
-    yield "s_q = s_kv = 1", backward and q[2] == k[2] == 1
+    yield (
+        "s_q = s_kv = 1",
+        backward and (q[2] == k[2] == 1 if dense else max(params["seqlens_q"] + params["seqlens_k"]) == 1),
+    )

@@ -10,7 +10,7 @@ from opsuite.backend import LibraryBackend
 from opsuite.backends.cudnn_calls import PLANNERS, plans_on
 from opsuite.devices.host import HostDevice
 from opsuite.evaluate import Evaluation, Options
-from tests.cudnn_proofs import c_meanings, graph_meanings, readback
+from tests.cudnn_proofs import attention_meanings, c_meanings, graph_meanings, readback
 from tests.cudnn_proofs.cases import problem_of
 from tests.cudnn_proofs.described_gpu import DescribedGpu
 from tests.cudnn_proofs.host_memory import store, tensor_at
@@ -32,6 +32,9 @@ class RehearsingGpu(DescribedGpu):
         for uid, address in addresses.items():
             told = graph.query_tensor_attributes_of_uid(uid)
             assert told.get_is_pass_by_value() or address % told.get_alignment() == 0, "cuDNN was promised alignment"
+        if operation["tag"].startswith("SDPA"):
+            _attend(graph, operation, lambda uid, start=0: tensor_at(addresses[uid], layouts[uid], start))
+            return
         inputs, outputs = (
             {port: tensor_at(addresses[uid], layouts[uid]) for port, uid in ports.items() if uid in addresses}
             for ports in (operation["inputs"], operation["outputs"])
@@ -41,10 +44,20 @@ class RehearsingGpu(DescribedGpu):
         for port, tensor in outputs.items():
             store(tensor, results[port])
 
+    def write(self, address, numbers):
+        host = np.array(numbers, np.int32)
+        ctypes.memmove(address, host.ctypes.data, host.nbytes)
+
     def call(self, function, *arguments):
         super().call(function, *arguments)
         if not function.startswith("cudnnGet"):
             c_meanings.perform(function, arguments)
+
+
+def _attend(graph, operation, view):
+    uids, offsets = operation["inputs"] | operation["outputs"], readback.ragged_offsets(graph)
+    starts = {port: view(offsets[uid]) for port, uid in uids.items() if uid in offsets}
+    attention_meanings.perform(operation, lambda port, start: view(uids[port], start), starts)
 
 
 def rehearse(cases, *, all_plans=False, gpu_class=RehearsingGpu):

@@ -60,7 +60,7 @@ def _rehearsing(gpu, made, load):
     api.call, api.handle = call, lambda: ctypes.c_void_p(gpu.handle)
     api.Graph._create = lambda _, **data_types: gpu.new_graph(**data_types)
     api.Graph._build = lambda graph: gpu.build(graph.ops, graph._index)
-    api.Graph._execute = execute
+    api.Graph._execute, api.write = execute, gpu.write
 
 
 def _as_the_backend_passes(name, argument):

@@ -18,7 +18,7 @@ def gelu_loses_infinity(dtype):
 def known_fault(case):
     if corrupts_the_heap(case):
         return "max pooling's gradient is written out of bounds"
-    if case.op == "attention" and case.values == "special":
+    if case.op.endswith("attention") and case.values == "special":
         return "attention turns NaN into 0"
     if case.op == "gelu" and case.values == "special" and case.params["approximate"] == "none":
         return "gelu turns infinity into NaN" if gelu_loses_infinity(case.dtype) else None

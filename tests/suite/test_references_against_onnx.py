@@ -113,14 +113,25 @@ def reduce_sum(attributes, x, axes):
 
 
 def attention(attributes, q, k, v, *more):
-    need(not more, "a mask or a key-value cache")
-    need(not attributes.keys() & {"scale", "softcap"}, "a scale or a soft cap")
-    need(max(attributes.get(f"{side}_window_size", -1) for side in ("left", "right")) < 0, "a sliding window")
-    need(k.shape == v.shape, "values of another depth than the keys")
     if q.ndim == 3:
         heads = (attributes["q_num_heads"], attributes["kv_num_heads"], attributes["kv_num_heads"])
         q, k, v = (t.reshape(*t.shape[:2], n, -1).swapaxes(1, 2) for t, n in zip((q, k, v), heads, strict=True))
-    return {"op": "attention", "q": q.shape, "k": k.shape, "causal": bool(attributes.get("is_causal"))}, [q, k, v]
+    params = {"causal": bool(attributes.get("is_causal")), "v_depth": v.shape[3]}
+    params |= {key: attributes.get(key) for key in ("scale", "softcap")}
+    params["window_size"] = [attributes.get(f"{side}_window_size", -1) for side in ("left", "right")]
+    has_band = params["causal"] or max(params["window_size"]) >= 0
+    if more and more[-1].dtype == np.int64:
+        need(len(more) == 1, "a mask beside the lengths of a padded cache")
+        # Each sequence's cache is one page.
+        (q, k, v), lengths = (t.swapaxes(1, 2) for t in (q, k, v)), more[0]
+        case = {"op": "paged_attention", "q": q.shape, "k_cache": k.shape, "seqlens_k": lengths.tolist()}
+        return case | params, [q, k, v, np.arange(len(q))[:, None], lengths]
+    if len(more) > 1:
+        need(not has_band or q.shape[2] == k.shape[2], "a diagonal in neither corner")
+        *more, past_k, past_v = more
+        k, v, params["align"] = np.concatenate([past_k, k], 2), np.concatenate([past_v, v], 2), "bottom_right"
+    masks = {"mask" if mask.dtype == bool else "bias": mask.shape for mask in more}
+    return {"op": "attention", "q": q.shape, "k": k.shape} | masks | params, [q, k, v, *more]
 
 
 MAPPINGS = {
@@ -168,7 +179,8 @@ def test_references_agree_with_onnx():
             unmapped.append(f"{reason}: {onnx_case.name}")
             continue
         (ours,) = reference_values(problem_of(case), inputs)
-        ours = ours.swapaxes(1, 2) if node.op_type == "Attention" and expected.ndim == 3 else ours
+        if (case["op"], expected.ndim) in (("attention", 3), ("paged_attention", 4)):
+            ours = ours.swapaxes(1, 2)
         # ONNX works its 16-bit cases out in 16 bits, so they hold only to a few of those roundings.
         rtol = {"float16": 2**-9, "bfloat16": 2**-6}.get(expected.dtype.name, onnx_case.rtol)
         np.testing.assert_allclose(

@@ -1,4 +1,4 @@
-"""Ops that reduce whole axes: softmax, cross-entropy, norms, matrix products and attention."""
+"""Ops that reduce whole axes: softmax, cross-entropy, norms and matrix products."""
 
 import math
 from collections.abc import Callable
@@ -119,27 +119,6 @@ def _matmul_backward(xp: Any, _: Shape, a: Array, b: Array, dy: Array, *, transp
     return _unbroadcast(da, a.shape), _unbroadcast(db, b.shape)
 
 
-def _attention_weights(xp: Any, q: Array, keys: Array, causal: bool) -> Array:
-    scores = xp.matmul(q, _flip(keys)) / math.sqrt(q.shape[-1])
-    if causal:
-        scores = xp.where(xp.arange(keys.shape[2]) > xp.arange(q.shape[2])[:, None], -math.inf, scores)
-    return _softmax(xp, scores.shape, scores, axis=-1)
-
-
-def _attention(xp: Any, _: Shape, q: Array, k: Array, v: Array, *, causal: bool) -> Array:
-    keys, values = (xp.repeat(t, q.shape[1] // k.shape[1], axis=1) for t in (k, v))
-    return xp.matmul(_attention_weights(xp, q, keys, causal), values)
-
-
-def _attention_backward(xp: Any, _: Shape, q: Array, k: Array, v: Array, dy: Array, *, causal: bool) -> Any:
-    sharing = q.shape[1] // k.shape[1]
-    keys, values = (xp.repeat(t, sharing, axis=1) for t in (k, v))
-    weights, dweights = _attention_weights(xp, q, keys, causal), xp.matmul(dy, _flip(values))
-    dscores = weights * (dweights - (weights * dweights).sum(axis=-1, keepdims=True)) / math.sqrt(q.shape[-1])
-    per_head = xp.matmul(_flip(dscores), q), xp.matmul(_flip(weights), dy)
-    return xp.matmul(dscores, keys), *(t.reshape(*k.shape[:2], sharing, *k.shape[2:]).sum(axis=2) for t in per_head)
-
-
 KERNELS: dict[str, Callable[..., Any]] = {
     "softmax": _softmax,
     "softmax.backward": _softmax_backward,
@@ -157,6 +136,4 @@ KERNELS: dict[str, Callable[..., Any]] = {
     "matmul": _matmul,
     "matmul.backward": _matmul_backward,
     "sum": lambda xp, _, x, *, axis: x.sum(axis=axis),
-    "attention": _attention,
-    "attention.backward": _attention_backward,
 }

@@ -1,53 +1,147 @@
-"""Fused scaled dot-product attention."""
+"""Fused scaled dot-product attention: dense, packed and paged."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import Any
 
 from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.graph import Graph, require_alignment
 from opsuite.backends.cudnn_calls.graph_steps import graph_steps
-from opsuite.backends.cudnn_calls.steps import Step, as_plan
-from opsuite.backends.cudnn_calls.views import saved_like, statistic
+from opsuite.backends.cudnn_calls.steps import Step, Table, as_plan
+from opsuite.backends.cudnn_calls.views import each, folded, saved_like, statistic
 from opsuite.placement import Placement
 from opsuite.plan import Plan
 from opsuite.problem import Problem
 
 
-def _forward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
-    for step in _forward_steps(gpu, problem, problem.outputs[0]):
-        yield as_plan(gpu, problem, step)
+@dataclass(frozen=True)
+class _Layout:
+    """A case's tensors as sdpa takes them."""
+
+    tensors: Mapping[str, Placement]  # q, k, v, y and their gradients, as batch × heads × length × depth
+    ports: Mapping[str, Placement]  # further tensors, by sdpa's names for them
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    tables: Sequence[Table] = ()
+    offsets: Mapping[str, Placement] = field(default_factory=dict)  # where each sequence of a packed tensor starts
 
 
-def _backward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
-    refuse_unless(problem.dtype.storage.itemsize == 2, "cuDNN has attention's gradient only in float16 and bfloat16")
-    q, k, v, dy = problem.inputs
-    y, log_sums = saved_like(dy, "y"), statistic("log_sums", (*q.shape[:3], 1), problem.dtype)
-    forward = next(_forward_steps(gpu, problem, y, log_sums))
-
-    def define(graph: Graph) -> None:
-        gradients = graph.ops.sdpa_backward(*map(graph.input, (q, k, v, y, dy, log_sums)), **_settings(problem))
-        graph.outputs(gradients, problem.outputs)
-
-    for step in graph_steps(gpu, problem.dtype, "sdpa_backward", define, products=True):
-        yield as_plan(gpu, problem, step, forward=forward)
+def _by_name(problem: Problem) -> dict[str, Placement]:
+    placed = {tensor.name: tensor for tensor in (*problem.inputs, *problem.outputs)}
+    return placed | {"y": saved_like(placed["dy"], "y")} if "dy" in placed else placed
 
 
-def _forward_steps(gpu: Gpu, problem: Problem, y: Placement, *saved: Placement) -> Iterator[Step]:
+def _dense(problem: Problem) -> _Layout:
+    placed = _by_name(problem)
+    refuse_unless("mask" not in placed, "cuDNN's sdpa takes no boolean mask; give a bias instead")
+    if "bias" not in placed:
+        return _Layout(placed, {})
+    rank = len(placed["bias"].shape)
+    return _Layout(placed, {"bias": folded(placed["bias"], *[[]] * (4 - rank), *each(range(rank)))})
+
+
+def _packed(problem: Problem) -> _Layout:
+    """cuDNN wants lengths, and offsets that count elements. They follow from the case, and are written ahead."""
+    placed, params = _by_name(problem), problem.case.params
+    refuse_unless(not any(name.startswith("cu_") for name in problem.case.data), "cuDNN gets the case's own lengths")
+    batch = placed["cu_seqlens_q"].shape[0] - 1
+    queries, keys = (params[key] * (batch // len(params[key])) for key in ("seqlens_q", "seqlens_k"))
+    tables = {"seq_len_q": Table("seq_len_q", queries), "seq_len_kv": Table("seq_len_kv", keys)}
+    tensors, offsets = {}, {}
+    for name in (name for name in placed if not name.startswith("cu_")):
+        lengths, (token, head, element) = queries if name[-1] in "qy" else keys, placed[name].strides
+        shape = (batch, placed[name].shape[1], max(lengths), placed[name].shape[2])
+        refuse_unless(sum(lengths) * token < 2**31, "cuDNN is given offsets in int32, and these need more")
+        tensors[name] = replace(placed[name], shape=shape, strides=(max(lengths) * token, head, token, element))
+        offsets[name] = Table(f"{name}_offsets", [token * start for start in accumulate(lengths, initial=0)])
+    return _Layout(
+        tensors,
+        {port: table.placement for port, table in tables.items()},
+        {"use_padding_mask": True},
+        [*tables.values(), *offsets.values()],
+        {name: table.placement for name, table in offsets.items()},
+    )
+
+
+def _paged(problem: Problem) -> _Layout:
+    placed = _by_name(problem)
+    refuse_unless("k_scale" not in placed, "cuDNN takes a float8 cache only with float8 queries")
+    refuse_unless(placed["k_cache"].shape[1].bit_count() == 1, "cuDNN needs a page size that is a power of two")
+    names = {"q": "q", "k": "k_cache", "v": "v_cache", "y": "y"}
+    tensors = {port: folded(placed[name], [0], [2], [1], [3]) for port, name in names.items()}
+    (batch, queries, *_), table = placed["q"].shape, folded(placed["block_table"], [0], [], [1], [])
+    lengths = Table("seq_len_q", [queries] * batch)
+    ports = {
+        "paged_attention_k_table": table,
+        "paged_attention_v_table": table,
+        "seq_len_q": lengths.placement,
+        "seq_len_kv": folded(placed["cache_seqlens"], [0], [], [], []),
+    }
+    settings = {"use_padding_mask": True, "paged_attention_max_seq_len_kv": table.shape[2] * tensors["k"].shape[2]}
+    return _Layout(tensors, ports, settings, [lengths])
+
+
+_LAYOUTS = {"attention": _dense, "varlen_attention": _packed, "paged_attention": _paged}
+
+
+def _layout(problem: Problem) -> _Layout:
     refuse_unless(problem.dtype.name != "float64", "cuDNN has no attention in float64")
     require_alignment(problem, "attention")
+    refuse_unless(not problem.case.params["softcap"], "cuDNN's sdpa takes no soft cap")
+    return _LAYOUTS[problem.op.gradient_of or problem.op.name](problem)
 
+
+def _forward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+    layout = _layout(problem)
+    for step in _forward_steps(gpu, problem, layout):
+        yield as_plan(gpu, problem, step, tables=layout.tables)
+
+
+def _forward_steps(gpu: Gpu, problem: Problem, layout: _Layout, *saved: Placement) -> Iterator[Step]:
     def define(graph: Graph) -> None:
-        inputs = map(graph.input, problem.inputs[:3])
-        graph.outputs(graph.ops.sdpa(*inputs, generate_stats=bool(saved), **_settings(problem)), (y, *saved))
+        inputs = [graph.input(layout.tensors[name]) for name in "qkv"]
+        results = graph.ops.sdpa(*inputs, generate_stats=bool(saved), **_settings(graph, problem, layout))
+        graph.outputs(results, (layout.tensors["y"], *saved))
+        graph.pack(layout.offsets)
 
     return graph_steps(gpu, problem.dtype, "sdpa", define, products=True)
 
 
-def _settings(problem: Problem) -> dict[str, Any]:
-    # This mask starts at the top left, as PyTorch's does. cuDNN infers grouped heads from the shapes.
-    return {"attn_scale": 1 / math.sqrt(problem.inputs[0].shape[3]), "use_causal_mask": problem.case.params["causal"]}
+def _backward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+    refuse_unless(problem.dtype.storage.itemsize == 2, "cuDNN has attention's gradient only in float16 and bfloat16")
+    layout = _layout(problem)
+    log_sums = statistic("log_sums", (*layout.tensors["q"].shape[:3], 1), problem.dtype)
+    forward = next(_forward_steps(gpu, problem, layout, log_sums))
+
+    def define(graph: Graph) -> None:
+        inputs = [*(graph.input(layout.tensors[name]) for name in ("q", "k", "v", "y", "dy")), graph.input(log_sums)]
+        settings = _settings(graph, problem, layout)
+        if "dbias" in layout.tensors:  # the frontend takes this output as an argument
+            settings["dBias"] = graph.input(replace(layout.ports["bias"], name="dbias"))
+        gradients = [layout.tensors[name] for name in ("dq", "dk", "dv")]
+        graph.outputs(graph.ops.sdpa_backward(*inputs, **settings), gradients)
+        graph.pack(layout.offsets)
+
+    for step in graph_steps(gpu, problem.dtype, "sdpa_backward", define, products=True):
+        yield as_plan(gpu, problem, step, forward=forward, tables=layout.tables)
 
 
-PLANNERS = {"attention": _forward, "attention.backward": _backward}
+def _settings(graph: Graph, problem: Problem, layout: _Layout) -> dict[str, Any]:
+    """cuDNN infers grouped heads from the shapes."""
+    params = problem.case.params
+    left, right = params["window_size"][0], 0 if params["causal"] else params["window_size"][1]
+    scale = 1 / math.sqrt(problem.inputs[0].shape[-1]) if params["scale"] is None else params["scale"]
+    # Its left bound counts the diagonal too.
+    band = {"diagonal_band_left_bound": left + 1} if left >= 0 else {}
+    band |= {"diagonal_band_right_bound": right} if right >= 0 else {}
+    if band:
+        corner = params.get("align", "bottom_right").upper()
+        band["diagonal_alignment"] = getattr(graph.frontend.diagonal_alignment, corner)
+    nodes = {tensor: graph.input(tensor) for tensor in dict.fromkeys(layout.ports.values())}
+    ports = {port: nodes[tensor] for port, tensor in layout.ports.items()}
+    return {"attn_scale": scale, **band, **ports, **layout.settings}
+
+
+PLANNERS = dict.fromkeys(_LAYOUTS, _forward) | {"attention.backward": _backward, "varlen_attention.backward": _backward}

@@ -1,8 +1,11 @@
 """All that needs a GPU. The proofs put a described device in its place, and run everything else as it is."""
 
+from collections.abc import Sequence
 from ctypes import byref, c_void_p
 from functools import cache
 from typing import Any
+
+import numpy as np
 
 from opsuite.backends.cudnn_calls import c_api, library
 from opsuite.backends.cudnn_calls.failures import CudnnError
@@ -30,6 +33,14 @@ class Gpu:
 
     def address(self, array: Array) -> int:
         return int(array.data.ptr)
+
+    def write(self, address: int, numbers: Sequence[int]) -> None:
+        """Put int32 numbers into the GPU's memory, in turn on the current stream."""
+        import cupy
+
+        host, stream, runtime = np.array(numbers, np.int32), cupy.cuda.get_current_stream(), cupy.cuda.runtime
+        runtime.memcpyAsync(address, host.ctypes.data, host.nbytes, runtime.memcpyHostToDevice, stream.ptr)
+        stream.synchronize()
 
     def join_current_stream(self) -> None:
         """The harness loads inputs and records its events on CuPy's current stream."""

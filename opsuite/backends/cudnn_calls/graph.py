@@ -1,6 +1,6 @@
 """A cuDNN operation graph over placed tensors."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,13 @@ from opsuite.problem import Problem
 
 Node = Any  # the frontend's handle on a tensor
 
-GRAPH_DATA_TYPES = {"float64": "DOUBLE", "float32": "FLOAT", "float16": "HALF", "bfloat16": "BFLOAT16"}
+GRAPH_DATA_TYPES = {
+    "float64": "DOUBLE",
+    "float32": "FLOAT",
+    "float16": "HALF",
+    "bfloat16": "BFLOAT16",
+    "int32": "INT32",
+}
 # The most that any engine asks for, and all that frameworks promise.
 FULL_ALIGNMENT = 16
 
@@ -30,6 +36,7 @@ class Graph:
         )
         self.frontend = frontend()
         self.tensors: dict[int, Placement] = {}
+        self._nodes: dict[str, Node] = {}
         self._scalars: dict[int, np.ndarray[Any, Any]] = {}
 
     def input(self, tensor: Placement) -> Node:
@@ -42,6 +49,11 @@ class Graph:
         """The frontend gives None for each result that an operation's settings leave out."""
         for node, tensor in zip((node for node in nodes if node is not None), tensors, strict=True):
             self.output(node, tensor)
+
+    def pack(self, offsets: Mapping[str, Placement]) -> None:
+        """Say where each member of the batch starts, for those of the named tensors that this graph has."""
+        for name in [tensor.name for tensor in self.tensors.values() if tensor.name in offsets]:
+            self._set_offsets(name, self.input(offsets[name]))
 
     def scalar(self, value: float, rank: int) -> Node:
         """A float32 that cuDNN reads from host memory at every execution."""
@@ -56,10 +68,13 @@ class Graph:
 
     def _place(self, node: Node, tensor: Placement) -> Node:
         uid = self._next_uid()
-        self.tensors[uid] = tensor
+        self.tensors[uid], self._nodes[tensor.name] = tensor, node
         node.set_uid(uid).set_name(tensor.name).set_data_type(_data_type(tensor.storage))
         node.set_alignment(min(tensor.alignment, FULL_ALIGNMENT))
         return node
+
+    def _set_offsets(self, name: str, offsets: Node) -> None:
+        self._nodes[name].set_ragged_offset(offsets)
 
     def _next_uid(self) -> int:
         return 1 + len(self.tensors) + len(self._scalars)

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.placement import ALIGNMENT, Placement
 from opsuite.plan import Launch, Operands, Plan
@@ -23,8 +25,22 @@ class Step:
     transform: bool = False
 
 
-def as_plan(gpu: Gpu, problem: Problem, *timed: Step, forward: Step | None = None) -> Plan:
-    """`forward` runs untimed whenever the inputs change, and saves what a gradient needs.
+@dataclass(frozen=True)
+class Table:
+    """A number for each member of a batch, which cuDNN reads from the GPU's memory although the case fixes it."""
+
+    name: str
+    numbers: Sequence[int]
+
+    @property
+    def placement(self) -> Placement:
+        return Placement(self.name, (len(self.numbers), 1, 1, 1), np.dtype(np.int32), (1, 1, 1, 1))
+
+
+def as_plan(
+    gpu: Gpu, problem: Problem, *timed: Step, forward: Step | None = None, tables: Sequence[Table] = ()
+) -> Plan:
+    """Whenever the inputs change, and untimed, `tables` are written and `forward` saves what a gradient needs.
 
     Tensors that the case does not name lie in the workspace. Each step's scratch memory follows them, so that the
     last step's ends at a guard band.
@@ -39,6 +55,8 @@ def as_plan(gpu: Gpu, problem: Problem, *timed: Step, forward: Step | None = Non
         regions = [gpu.address(operands.workspace) + offset for offset in offsets]
         addresses = dict(zip(names, map(gpu.address, (*operands.inputs, *operands.outputs)), strict=True))
         addresses |= zip(saved, regions[: len(saved)], strict=True)
+        for table in tables:
+            gpu.write(addresses[table.name], table.numbers)
         launches = [step.bind(addresses, scratch) for step, scratch in zip(steps, regions[len(saved) :], strict=True)]
         if forward:
             launches.pop(0)()

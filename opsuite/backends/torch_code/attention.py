@@ -1,14 +1,113 @@
-"""Attention."""
+"""Attention: PyTorch's fused calls where it has one, and otherwise what model code writes around them."""
 
+import inspect
+from importlib import import_module
+from itertools import pairwise
 from typing import Any
 
 from opsuite.backends.torch_code.call import Call
 from opsuite.dtypes import Array
+from opsuite.problem import Problem
 
 
-def attention(torch: Any, q: Array, k: Array, v: Array, *, causal: bool) -> Array:
-    grouped = q.shape[1] != k.shape[1]
-    return torch.nn.functional.scaled_dot_product_attention(q, k, v, is_causal=causal, enable_gqa=grouped)
+def attention(
+    torch: Any,
+    q: Array,
+    k: Array,
+    v: Array,
+    *,
+    causal: bool,
+    window_size: tuple[int, int],
+    scale: float | None,
+    softcap: float,
+    align: str = "bottom_right",
+    bias: Array | None = None,
+    mask: Array | None = None,
+    **_: Any,
+) -> Array:
+    sdpa, (queries, keys) = torch.nn.functional.scaled_dot_product_attention, (q.shape[2], k.shape[2])
+    settings = {"scale": scale, "enable_gqa": q.shape[1] != k.shape[1]}
+    diagonal = keys - queries if align == "bottom_right" else 0
+    if bias is None and mask is None and not softcap and max(window_size) < 0:
+        if not causal or diagonal == 0:
+            return sdpa(q, k, v, is_causal=causal, **settings)
+        if diagonal > 0:  # with more queries than keys, PyTorch warns that this gives NaN
+            return sdpa(q, k, v, import_module("torch.nn.attention.bias").causal_lower_right(queries, keys), **settings)
+    if causal or max(window_size) >= 0:
+        left, right = (side if side >= 0 else queries + keys for side in window_size)
+        band = q.new_ones(queries, keys, dtype=torch.bool).tril(diagonal + (0 if causal else right))
+        mask = band.triu(diagonal - left) if mask is None else mask & band.triu(diagonal - left)
+    if softcap:
+        return _capped(torch, q, k, v, scale, softcap, bias, mask)
+    if bias is not None:
+        mask = bias if mask is None else torch.where(mask, bias, -torch.inf)
+    return sdpa(q, k, v, mask if mask is None else mask[(None,) * (4 - mask.ndim)], **settings)
 
 
-CALLS = {"attention": Call(attention)}
+def _capped(
+    torch: Any, q: Array, k: Array, v: Array, scale: float | None, cap: float, bias: Array | None, mask: Array | None
+) -> Array:
+    """scaled_dot_product_attention has no soft cap. These are the steps of its math kernel, with one."""
+    wide = torch.promote_types(q.dtype, torch.float32)
+    keys, values = (t.to(wide).repeat_interleave(q.shape[1] // k.shape[1], 1) for t in (k, v))
+    scores = cap * torch.tanh(q.to(wide) @ keys.mT * ((q.shape[3] ** -0.5 if scale is None else scale) / cap))
+    scores = scores if bias is None else scores + bias
+    scores = scores if mask is None else torch.where(mask, scores, -torch.inf)
+    return (torch._safe_softmax(scores, -1) @ values).to(q.dtype)
+
+
+def varlen_attention(
+    torch: Any, q: Array, k: Array, v: Array, cu_seqlens_q: Array, cu_seqlens_k: Array, **params: Any
+) -> Array:
+    if _takes_flash(torch, q, k, v) and not params["softcap"]:
+        varlen_attn = import_module("torch.nn.attention.varlen").varlen_attn
+        left, right = params["window_size"]
+        settings = {"scale": params["scale"], "window_size": (left, 0 if params["causal"] else right)}
+        if "enable_gqa" in inspect.signature(varlen_attn).parameters:
+            settings["enable_gqa"] = q.shape[1] != k.shape[1]
+        offsets, longest = (cu_seqlens_q, cu_seqlens_k), (max(params["seqlens_q"]), max(params["seqlens_k"]))
+        return varlen_attn(q, k, v, *(offset.contiguous() for offset in offsets), *longest, **settings)
+    queries, keys = ([stop - start for start, stop in pairwise(cu.tolist())] for cu in (cu_seqlens_q, cu_seqlens_k))
+    sequences = zip(q.split(queries), k.split(keys), v.split(keys), strict=True)
+    outputs = [attention(torch, *(t.transpose(0, 1)[None] for t in sequence), **params) for sequence in sequences]
+    return torch.cat([y[0].transpose(0, 1) for y in outputs])
+
+
+def _takes_flash(torch: Any, q: Array, k: Array, v: Array) -> bool:
+    """varlen_attn has only FlashAttention behind it."""
+    if not q.is_cuda or torch.cuda.get_device_capability(q.device) < (8, 0):
+        return False
+    packed = all(t.numel() and t.stride(2) == 1 and t.storage_offset() % 8 == 0 for t in (q, k, v))
+    return bool(packed and q.element_size() == 2 and q.shape[2] == v.shape[2] and q.shape[2] in range(8, 257, 8))
+
+
+def paged_attention(
+    torch: Any, q: Array, k_cache: Array, v_cache: Array, block_table: Array, *rest: Array, **params: Any
+) -> Array:
+    """Gathers each sequence's pages, as model code does where it has no paged kernel."""
+    (cache_seqlens, *scales), (left, right) = rest, params["window_size"]
+    tokens = torch.arange(block_table.shape[1] * k_cache.shape[1], device=q.device)
+    filled = tokens < cache_seqlens[:, None]
+    gathered = [cache[block_table].flatten(1, 2) for cache in (k_cache, v_cache)]
+    if scales:
+        wide = torch.promote_types(q.dtype, torch.float32)
+        gathered = [(cache.to(wide) * scale).to(q.dtype) for cache, scale in zip(gathered, scales, strict=True)]
+    k, v = (torch.where(filled[:, :, None, None], cache, 0).transpose(1, 2) for cache in gathered)
+    ahead = tokens - (cache_seqlens[:, None] + torch.arange(-q.shape[1], 0, device=q.device))[:, :, None]
+    mask = filled[:, None] & (ahead >= -left if left >= 0 else True)
+    if params["causal"] or right >= 0:
+        mask = mask & (ahead <= (0 if params["causal"] else right))
+    unmasked: dict[str, Any] = params | {"causal": False, "window_size": (-1, -1)}
+    return attention(torch, q.transpose(1, 2), k, v, mask=mask[:, None], **unmasked).transpose(1, 2)
+
+
+def _no_bias_gradient(torch: Any, problem: Problem) -> str | None:
+    unused = problem.case.params.get("bias_grad") and problem.inputs[0].size == 0
+    return "PyTorch records no gradient for the bias of empty queries" if unused else None
+
+
+CALLS = {
+    "attention": Call(attention, _no_bias_gradient),
+    "varlen_attention": Call(varlen_attention),
+    "paged_attention": Call(paged_attention),
+}

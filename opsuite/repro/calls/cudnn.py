@@ -17,7 +17,7 @@ from opsuite.schema import brief
 _OFFERED = {
     "ctypes": ("c_double", "c_float", "c_size_t", "c_void_p", "pointer"),
     "functools": ("cache", "partial"),
-    "support.cudnn_api": ("Graph", "call", "descriptor", "frontend", "given", "handle", "ints", "size_from"),
+    "support.cudnn_api": ("Graph", "call", "descriptor", "frontend", "given", "handle", "ints", "size_from", "write"),
 }
 
 
@@ -26,7 +26,7 @@ def spell_cudnn(problem: Problem, result: Result) -> Spelling:
     plan = _plan_behind(result, list(plans_on(recorder, problem)))
     inputs, outputs = operands(problem)
     if plan.workspace_bytes:
-        recorder.prepare.append(f"saved = bench.workspace({plan.workspace_bytes})  # by the forward pass")
+        recorder.prepare.append(f"saved = bench.workspace({plan.workspace_bytes})  # for what is made ahead")
     launch = plan.bind(Operands(tuple(inputs), tuple(outputs), Code("saved")))
     # Binding has run the forward pass, if there is one. All that follows is under test.
     recorder.prepare += recorder.calls

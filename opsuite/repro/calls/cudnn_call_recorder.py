@@ -38,6 +38,9 @@ class ScriptRecorder(CallRecorder):
     def join_current_stream(self) -> None:
         """A script keeps to the default stream."""
 
+    def write(self, address: int, numbers: Sequence[int]) -> None:
+        self.prepare.append(repr(Code("write")(address, Code("ints")(*numbers))))
+
     def graph_step(self, dtype: DType, operation: str, define: Callable[[Graph], None], barred: Sequence[str]) -> Step:
         graph = WrittenGraph(dtype, barred)
         define(graph)

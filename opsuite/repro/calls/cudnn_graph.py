@@ -43,6 +43,9 @@ class WrittenGraph(Graph):
             choice = repr(_GRAPH.ask_heuristics(barred=self._barred, **({"name": plan_name} if plan_name else {})))
         return ["@cache", f"def {name}():", *indented([*self._lines, choice, "return graph"])]
 
+    def _set_offsets(self, name: str, offsets: Node) -> None:
+        self._lines.append(repr(Code(name).set_ragged_offset(offsets)))
+
     def _placed(self, method: Code, tensor: Placement, *node: Code) -> Code:
         self.tensors[len(self.tensors)] = tensor
         layout = {"dim": tensor.shape, "stride": tensor.strides, "alignment": min(tensor.alignment, FULL_ALIGNMENT)}

@@ -15,7 +15,7 @@ from opsuite.repro.support.bench import ScriptBench
 from opsuite.repro.support.supervisor import CannotRun
 
 # cuDNN and the frontend open these by their bare names, which finds a wheel's copy only once it is loaded.
-load_nvidia_dynamic_lib("cudart")
+libcudart = ctypes.CDLL(load_nvidia_dynamic_lib("cudart").abs_path)
 load_nvidia_dynamic_lib("nvrtc")
 libcudnn = ctypes.CDLL(load_nvidia_dynamic_lib("cudnn").abs_path)  # needs cuda-pathfinder 1.7 or later
 libcudnn.cudnnGetErrorString.restype = ctypes.c_char_p
@@ -54,6 +54,12 @@ def descriptor(kind: str, setter: str, *settings: Any) -> ctypes.c_void_p:
 
 def ints(*numbers: int) -> Any:
     return (ctypes.c_int * len(numbers))(*numbers)
+
+
+def write(address: int, numbers: Any) -> None:
+    host_to_device, size = 1, ctypes.c_size_t(ctypes.sizeof(numbers))
+    if code := libcudart.cudaMemcpy(ctypes.c_void_p(address), numbers, size, host_to_device):
+        raise CannotRun(f"cudaMemcpy returned error {code}")
 
 
 def size_from(function: str, *descriptors: ctypes.c_void_p) -> int:
