@@ -1,6 +1,6 @@
 """How long a GPU waits for the host's inputs and references on `models`, with and without work ahead.
 
-    python -m benchmarks.gpu_waiting [--every N] [--helpers H] [--stretch S]
+    python -m benchmarks.gpu_waiting [--every N] [--helpers H] [--stretch S] [--memory GIB]
 
 No GPU is used. The host's side is real: the runner's own helpers make every input, and every reference or spot check
 that falls to the host. The GPU is a sleep for each case, as long as its copies and a short timing would take. That
@@ -63,8 +63,8 @@ class Pass:
     most_bytes: int = 0
 
 
-def run(cases: list[Case], helpers: int, stretch: float) -> Pass:
-    ahead, seen, children_s = WorkAhead(helpers), Pass(), children_cpu_s()
+def run(cases: list[Case], helpers: int, stretch: float, memory_gib: float | None = None) -> Pass:
+    ahead, seen, children_s = WorkAhead(helpers, memory_gib and memory_gib * 2**30), Pass(), children_cpu_s()
     for index, case in enumerate(cases):
         start, cpu_start = time.perf_counter(), time.process_time()
         ahead.expect([each.canonical for each in cases[index : index + 1 + LOOK_AHEAD]], seed=0)
@@ -101,6 +101,7 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, help="take every Nth case")
     parser.add_argument("--helpers", type=int, default=helper_count())
     parser.add_argument("--stretch", type=float, default=1)
+    parser.add_argument("--memory", type=float, help="GiB for work ahead; the largest case needs 7.3")
     options = parser.parse_args()
     cases = list(load_suite("models"))[:: options.every]
 
@@ -108,10 +109,10 @@ def main() -> None:
     before_s = sum(alone.runner_cpu_s)  # CPU time, so that other work on this machine cannot flatter the ratios
     print(f"{len(cases)} cases, on which the simulated GPU works for {sum(map(gpu_seconds, cases)):.1f} s")
     print(f"measured, no helpers: it waits {before_s:.1f} s ({alone.waited_s:.1f} s by the wall clock)", flush=True)
-    helped = run(cases, options.helpers, options.stretch)
+    helped = run(cases, options.helpers, options.stretch, options.memory)
     print(
         f"measured, {options.helpers} helper(s), GPU {options.stretch:g}× slower: it waits {helped.waited_s:.1f} s by "
-        f"the wall clock, or {helped.waited_s / before_s:.0%}\n"
+        f"the wall clock, or {helped.waited_s / alone.waited_s:.0%} of the wall time without\n"
         f"  CPU time: {sum(helped.runner_cpu_s):.1f} s in the runner, {helped.helpers_cpu_s:.1f} s in the helpers\n"
         f"  at most {helped.most_bytes / 2**30:.1f} GiB set aside\n"
         f"  load average {os.getloadavg()[1]:.1f} on {os.cpu_count()} cores"

@@ -195,7 +195,6 @@ def _read(file: BinaryIO) -> Any:
 
 def main() -> None:
     """A helper. It ends when the runner's end of the socket closes."""
-    os.nice(5)
     np.seterr(all="ignore")
     queue = socket.socket(fileno=int(sys.argv[1]))
     while fds := socket.recv_fds(queue, 1, 2)[1]:
