@@ -23,9 +23,19 @@ Planner = Callable[[Problem], Iterable[Plan]]
 
 
 class Backend:
-    """`arrays` is the library whose arrays the kernels take. With "torch", `device` may insist on "cpu" or "cuda"."""
+    """`arrays` is the library whose arrays the kernels take. With "torch", `device` may insist on "cpu" or "cuda".
 
-    def __init__(self, name: str, arrays: Arrays = "numpy", *, device: Literal["cpu", "cuda"] | None = None) -> None:
+    `facts` go into the environment of each result, as text: the flags of a build, say, or a C library's version.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        arrays: Arrays = "numpy",
+        *,
+        device: Literal["cpu", "cuda"] | None = None,
+        facts: Mapping[str, object] | None = None,
+    ) -> None:
         if arrays not in ("numpy", "cupy", "torch"):
             raise ValueError(f'arrays must be "numpy", "cupy" or "torch", not {arrays!r}')
         if device not in (None, "cpu", "cuda") or (device and arrays != "torch"):
@@ -33,6 +43,7 @@ class Backend:
         self.name = name
         self.arrays = arrays
         self.device = device
+        self.facts = {str(key): str(value) for key, value in dict(facts or {}).items()}
         self._planners: dict[str, dict[str | None, Planner]] = {}
         self._new_ops: dict[str, Op] = {}
 

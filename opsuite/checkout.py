@@ -25,6 +25,10 @@ _NEVER_THE_CHECKOUTS = {
 }
 
 
+def is_installed(path: Path) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+
+
 class FreshLoader(SourceFileLoader):
     """Bytecode is trusted on a file's size and second of change, which an edit can leave as they were."""
 
@@ -42,7 +46,7 @@ class CheckoutFinder:
         places = [*self._roots, *sys.path] if path is None else path
         spec = PathFinder.find_spec(name, places)
         # With no origin it is a mere folder, which is no reason to hide a library.
-        if not (spec and spec.origin) or {"site-packages", "dist-packages"}.intersection(Path(spec.origin).parts):
+        if not (spec and spec.origin) or is_installed(Path(spec.origin)):
             return None
         if isinstance(spec.loader, SourceFileLoader):
             spec.loader = FreshLoader(name, spec.origin)

@@ -1,12 +1,30 @@
-"""What a result records about the machine and the libraries that gave it."""
+"""What a result records about the machine, the libraries and the plugin that gave it."""
 
+import re
 import socket
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.metadata import Distribution, distributions
+from pathlib import Path
 
 import numpy as np
 
+from opsuite.checkout import is_installed
 from opsuite.devices.base import Device
 from opsuite.timing.telemetry import monitor_for
 from opsuite.version import __version__
+
+PLUGIN_HASH = "plugin_hash"
+PLUGIN_COMMIT = "plugin_commit"
+# Names the distributions that a kernel imported while it ran, with spaces between them. Which of those a result has
+# depends on the cases that ran before it. A plugin's result has this key, even if empty, wherever imports were watched.
+LATE_IMPORTS = "late_imports"
+
+_TOP_OF_RECORD = re.compile(r"^(\w+)(?:/|\.py,|\.[\w.-]*so,)", re.MULTILINE)
 
 
 def environment(device: Device | None) -> dict[str, str]:
@@ -15,3 +33,68 @@ def environment(device: Device | None) -> dict[str, str]:
     if (monitor := monitor_for(env.get("gpu_uuid"))) and monitor.driver:
         env["driver"] = monitor.driver
     return env
+
+
+def normal_name(name: str) -> str:
+    """The one spelling of a distribution's name, as package indexes have it."""
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def checkout_facts(plugin: Path) -> dict[str, str]:
+    """The commit of the checkout that holds the file. An installed file has none, wherever its environment lies."""
+    if is_installed(plugin):
+        return {}
+    try:
+        asked = subprocess.run(["git", "-C", plugin.parent, "rev-parse", "--verify", "HEAD"], capture_output=True)
+    except OSError:  # no git
+        return {}
+    return {} if asked.returncode else {PLUGIN_COMMIT: asked.stdout.decode().strip()}
+
+
+class ImportWatch:
+    """Tells which installed distributions some code imports. As a finder it finds nothing, and only takes note."""
+
+    def __init__(self) -> None:
+        self._modules: set[str] = set()
+        self._on_import: Callable[[dict[str, str]], None] = lambda versions: None
+
+    @contextmanager
+    def watching(self, on_import: Callable[[dict[str, str]], None] = lambda versions: None) -> Iterator[None]:
+        """`on_import` hears of a distribution before its code runs, which the process may not survive."""
+        self._on_import = on_import
+        sys.meta_path.insert(0, self)
+        try:
+            yield
+        finally:
+            sys.meta_path.remove(self)
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if path is None and name not in sys.stdlib_module_names and (versions := _versions_of(name)):
+            self._modules.add(name)
+            self._on_import(versions)
+
+    def versions(self) -> dict[str, str]:
+        """Libraries also look for modules that they never load."""
+        loaded = sorted(self._modules.intersection(sys.modules))
+        return {name: version for module in loaded for name, version in _versions_of(module).items()}
+
+
+@cache
+def _versions_of(module: str) -> dict[str, str]:
+    # Of two copies of one distribution, the first on the path is the one imported.
+    found = (each.metadata for each in reversed(_providers().get(module, [])))
+    return {normal_name(metadata["Name"]): metadata["Version"] or "" for metadata in found if metadata["Name"]}
+
+
+@cache
+def _providers() -> dict[str, list[Distribution]]:
+    """By top-level module. `packages_distributions` takes a second beside PyTorch, and misses compiled modules."""
+    providers = defaultdict(list)
+    for each in distributions():
+        record = each.read_text("RECORD") or ""
+        modules = {*(each.read_text("top_level.txt") or "").split(), *_TOP_OF_RECORD.findall(record)}
+        if not modules:  # an editable install lists no module, but most are named after theirs
+            modules = {normal_name(each.metadata["Name"] or "").replace("-", "_")}
+        for module in modules:
+            providers[module].append(each)
+    return providers

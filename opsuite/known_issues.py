@@ -1,15 +1,19 @@
 """Upstream bugs that a team lives with. A match still runs, and is shown as known rather than green or new."""
 
 import json
+import logging
 import operator
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Self
 
+from opsuite.backends import BUILT_IN
 from opsuite.cases import COMMON_KEYS, suggest
+from opsuite.environment import normal_name
 from opsuite.errors import InputError
 from opsuite.files import blaming, read_toml
 from opsuite.ops import OPS
@@ -19,6 +23,7 @@ from opsuite.schema import brief, parse_choice
 _FAULTS = (*map(str, Fault), "error", "crash", "timeout")
 _KEYS = ("url", "note", "case", "backend", "device", "variant", "versions", "faults")
 _CLAUSE = re.compile(r"\s*(<=|>=|==|!=|<|>)?\s*(\d+(?:\.\d+)*)\s*")
+_VERSION = re.compile(r"\d+(\.\d+)*")
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt,
     "<=": operator.le,
@@ -27,6 +32,10 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "==": operator.eq,
     "!=": operator.ne,
 }
+# Only some built-in backends record these, so an issue that names one is simply not about the others.
+_BUILT_IN_LIBRARIES = ("cuda", "cudnn", "cudnn-frontend", "cupy", "driver", "torch")
+
+_log = logging.getLogger(__name__)
 
 Clause = tuple[str, tuple[int, ...]]
 
@@ -47,12 +56,29 @@ class KnownIssue:
         )
 
     def affects(self, env: dict[str, str]) -> bool:
-        return all(_in_range(env.get(library, ""), clauses) for library, clauses in self.versions.items())
+        versions = _versions(env)
+        return all(_in_range(versions.get(library, ""), clauses) for library, clauses in self.versions.items())
+
+    def misspellings(self, backend: str, device: str, op: str) -> Iterator[str]:
+        """A name may be that of a plugin that is not loaded, so only one that is nearly a known name counts."""
+        yield from _near_misses("backend", self.where.get("backend"), BUILT_IN, backend)
+        yield from _near_misses("device", self.where.get("device"), (), device)
+        yield from _near_misses("case.op", self.case.get("op"), OPS, op)
+        for key, choices in COMMON_KEYS.items():
+            if key in self.case and not any(_matches(self.case[key], choice) for choice in choices):
+                yield f"case.{key} = {brief(self.case[key])} matches nothing{suggest(self.case[key], choices)}"
+
+    def unrecorded(self, result: Result) -> Iterator[str]:
+        versions = _versions(result.env)
+        for library in self.versions:
+            if library not in versions and ("backend" in self.where or library not in _BUILT_IN_LIBRARIES):
+                yield f"results of {result.backend} record no version of {library}{suggest(library, versions)}"
 
 
 @dataclass(frozen=True)
 class KnownIssues:
     issues: tuple[KnownIssue, ...] = ()
+    _seen: set[tuple[str, ...]] = field(default_factory=set, compare=False)  # so that each warning is given once
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -70,14 +96,33 @@ class KnownIssues:
         return cls(tuple(issues))
 
     def annotate(self, result: Result) -> None:
+        """It also warns of an issue that would match but for a mistake: in the log, or else on standard error."""
         seen = set(map(str, result.faults)) or {str(result.status)}
+        names = (result.backend, result.device, str(result.case.get("op")))
+        is_new = self._is_new(names)
         for issue in self.issues:
-            if not issue.covers(result) or not issue.affects(result.env):
+            if is_new:
+                self._warn(issue, issue.misspellings(*names))
+            if not issue.covers(result):
+                continue
+            if not issue.affects(result.env):
+                if result.status.executed:
+                    self._warn(issue, issue.unrecorded(result))
                 continue
             if result.status is Status.PASS:
                 result.fixed_issue = issue.link
             elif seen <= issue.faults:
                 result.known_issue = issue.link
+
+    def _warn(self, issue: KnownIssue, mistakes: Iterator[str]) -> None:
+        for mistake in mistakes:
+            if self._is_new((issue.link["url"], mistake)):
+                _log.warning("warning: the known issue %s cannot match: %s", issue.link["url"], mistake)
+
+    def _is_new(self, key: tuple[str, ...]) -> bool:
+        is_new = bool(self.issues) and key not in self._seen
+        self._seen.update([key] * is_new)
+        return is_new
 
 
 def _parse(entry: Json) -> KnownIssue:
@@ -98,7 +143,7 @@ def _parse(entry: Json) -> KnownIssue:
         IssueLink(url=entry["url"], note=entry.get("note", "")),
         entry.get("case", {}),
         {key: entry[key] for key in ("backend", "device", "variant") if key in entry},
-        {name: _parse_range(f"versions.{name}", text) for name, text in entry.get("versions", {}).items()},
+        {normal_name(name): _parse_range(f"versions.{name}", text) for name, text in entry.get("versions", {}).items()},
         frozenset(parse_choice("faults", fault, _FAULTS) for fault in entry["faults"]),
     )
 
@@ -119,9 +164,23 @@ def _parse_range(key: str, text: object) -> list[Clause]:
     return [(clause[1] or "==", tuple(map(int, clause[2].split(".")))) for clause in clauses if clause]
 
 
+def _versions(env: dict[str, str]) -> dict[str, str]:
+    """The facts that begin as a version does, by names in which neither case nor punctuation matters."""
+    return {normal_name(name): value for name, value in env.items() if _VERSION.match(value)}
+
+
+def _near_misses(key: str, pattern: object, built_in: Collection[str], actual: str) -> Iterator[str]:
+    names = [*built_in, actual]
+    for choice in pattern.split("|") if isinstance(pattern, str) else ():
+        if not any(_matches(choice, name) for name in names):
+            in_other_case = [name for name in names if _matches(choice.lower(), name.lower())]
+            for meant in in_other_case[:1] or get_close_matches(choice, built_in, n=1, cutoff=0.85):
+                yield f"{key} = {brief(choice)} matches nothing here; did you mean {meant!r}?"
+
+
 def _in_range(version: str, clauses: list[Clause]) -> bool:
     """Only as many numbers count as the clause gives, so 9.10.2 is == 9.10 and <= 9.10."""
-    found = re.match(r"\d+(\.\d+)*", version)
+    found = _VERSION.match(version)
     if not found:
         return False
     numbers = (*map(int, found[0].split(".")), 0, 0, 0)

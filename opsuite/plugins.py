@@ -13,6 +13,7 @@ from opsuite.backend import Backend, new_ops, op_names
 from opsuite.backends import BUILT_IN
 from opsuite.cases import COMMON_KEYS, suggest
 from opsuite.checkout import CHECKOUT_ROOTS, CheckoutFinder, import_file
+from opsuite.environment import LATE_IMPORTS, PLUGIN_HASH, ImportWatch, checkout_facts
 from opsuite.errors import RunnerError, describe_error
 from opsuite.op import Op
 from opsuite.ops import OPS
@@ -24,8 +25,20 @@ class Plugins:
     def __init__(self, paths: Sequence[Path]) -> None:
         self.ops: dict[str, Op] = dict(OPS)
         self.backends: dict[str, Backend] = {}
-        self.hashes: dict[str, str] = {}  # of each backend's source file
+        self._hashes: dict[str, str] = {}  # of each backend's source file
         self.modules: dict[str, ModuleType] = {}  # where each backend was found
+        imports = ImportWatch()
+        with imports.watching():
+            self._load(paths)
+        self._versions = imports.versions()
+
+    def facts(self, backend: str) -> dict[str, str]:
+        """What is under test. The plugins share a process, so each is credited with what any of them imported."""
+        own = {PLUGIN_HASH: self._hashes[backend], LATE_IMPORTS: ""}
+        checkout = checkout_facts(Path(str(self.modules[backend].__file__)))
+        return self._versions | self.backends[backend].facts | checkout | own
+
+    def _load(self, paths: Sequence[Path]) -> None:
         if roots := os.environ.get(CHECKOUT_ROOTS):
             sys.meta_path.insert(0, CheckoutFinder(roots.split(os.pathsep)))
         for entry in () if roots else entry_points(group=ENTRY_POINT_GROUP):  # they may be older copies of the files
@@ -47,7 +60,7 @@ class Plugins:
             for op in new_ops(backend):
                 self._add_op(op)
             self.modules[backend.name] = module
-            self.hashes[backend.name] = hashlib.sha256(Path(str(module.__file__)).read_bytes()).hexdigest()[:12]
+            self._hashes[backend.name] = hashlib.sha256(Path(str(module.__file__)).read_bytes()).hexdigest()[:12]
         for name in (name for backend in backends for name in op_names(backend)):
             if name not in self.ops:
                 raise RunnerError(f"it has a kernel for the unknown op {name!r}{suggest(name, self.ops)}")

@@ -2,14 +2,14 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal, NamedTuple, Self
 
-from app.rules.environments import Difference, Facts, stack_difference
+from app.rules.environments import Difference, Facts, merged, stack_difference
 from app.rules.history import method_of, same_method
-from app.rules.names import name_some, tidy_name
+from app.rules.names import tidy_name
 from app.rules.noise import noise_ratio
 from app.rules.outcomes import Outcome, op_of, outcome_of, ran_on_cpu
 from app.rules.verdicts import COMPARISON, PairVerdict, Thresholds, judge_outcome, judge_timing
@@ -148,7 +148,7 @@ def compare(pairs: Iterable[Pair], thresholds: Thresholds | None = None) -> Comp
         counts=dict.fromkeys(PairVerdict, 0) | Counter(pair.verdict for pair in judged),
         geometric_mean=math.exp(fmean(logs)) if logs else None,
         timed_pairs=len(logs),
-        environment_change=stack_difference(_merged(old for old, _ in both), _merged(new for _, new in both)),
+        environment_change=stack_difference(merged(old for old, _ in both), merged(new for _, new in both)),
     )
 
 
@@ -213,12 +213,3 @@ def _devices(side: Sequence[Measurement]) -> set[str]:
 def _badness(pair: ComparedPair) -> tuple[int, float, int]:
     ratio = pair.ratio or 1
     return _RANK[pair.verdict], ratio if pair.verdict is PairVerdict.FASTER else -ratio, pair.either.series_id
-
-
-def _merged(environments: Iterable[Facts]) -> Mapping[str, str]:
-    """A side may span several environments, so a fact may have several values."""
-    values = defaultdict(set)
-    for facts in {id(facts): facts for facts in environments}.values():  # most results share one
-        for name, value in facts.items():
-            values[name].add(value)
-    return {name: name_some(found) for name, found in values.items()}

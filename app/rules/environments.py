@@ -2,14 +2,18 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 
-from app.rules.names import storable
+from app.rules.names import name_some, storable
+from opsuite.environment import LATE_IMPORTS, PLUGIN_COMMIT
 
 Facts = Mapping[str, str]
 Difference = dict[str, dict[str, str | None]]
 
 _NODE_FACTS = ("gpu_uuid", "host")
+# Most commits of a plugin's repository touch no kernel. A run that is about a commit says so, in the fact `commit`.
+_NO_SOFTWARE = (*_NODE_FACTS, PLUGIN_COMMIT, LATE_IMPORTS)
 _LONGEST_NODE = 200
 
 
@@ -27,10 +31,27 @@ def node_of(facts: Facts) -> str | None:
 
 
 def stack_of(facts: Facts) -> str:
-    """The same for all nodes that run the same software."""
-    return fingerprint({name: value for name, value in facts.items() if name not in _NODE_FACTS})
+    """The same for all nodes that run the same software, whichever cases they have run."""
+    left_out = {*_NO_SOFTWARE, *_late_imports(facts)}
+    return fingerprint({name: value for name, value in facts.items() if name not in left_out})
 
 
 def stack_difference(before: Facts, after: Facts) -> Difference:
-    names = sorted({*before, *after}.difference(_NODE_FACTS))
+    """A fact that one side lacks is a change only if that side would have recorded it."""
+    one_sided = before.keys() ^ after.keys()
+    unknown = one_sided if LATE_IMPORTS in one_sided else one_sided & {*_late_imports(before), *_late_imports(after)}
+    names = sorted({*before, *after}.difference(_NO_SOFTWARE, unknown))
     return {n: {"before": before.get(n), "after": after.get(n)} for n in names if before.get(n) != after.get(n)}
+
+
+def merged(environments: Iterable[Facts]) -> Facts:
+    """One side of a comparison may span several environments, so a fact may have several values."""
+    values = defaultdict(set)
+    for facts in {id(facts): facts for facts in environments}.values():  # most results share one
+        for name, value in facts.items():
+            values[name].add(value)
+    return {name: " ".join(found) if name == LATE_IMPORTS else name_some(found) for name, found in values.items()}
+
+
+def _late_imports(facts: Facts) -> list[str]:
+    return facts.get(LATE_IMPORTS, "").split()

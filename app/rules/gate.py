@@ -9,7 +9,7 @@ from typing import Literal
 
 from app.detection import MIN_REMEASUREMENTS
 from app.rules.comparison import Measurement, SeriesKey, compare_outcomes, noise_between
-from app.rules.environments import stack_difference
+from app.rules.environments import node_of, stack_difference
 from app.rules.history import same_method
 from app.rules.verdicts import GATE, GATE_ON_CPU, PairVerdict, Thresholds, judge_timing
 from opsuite.results import Json, Result
@@ -123,7 +123,8 @@ def judge_gate(head: Sequence[Measurement], baseline: GateBaseline | None, thres
 
 def calmest(base: Measurement, recent: Iterable[Measurement]) -> Measurement:
     """A CPU timing that a neighbour doubled would hide a kernel that takes twice as long. The same code's best wins."""
-    alike = [m for m in recent if m.trusted_s and m.env == base.env and same_method(m.method, base.method)]
+    timed = (m for m in recent if m.trusted_s and same_method(m.method, base.method))
+    alike = [m for m in timed if node_of(m.env) == node_of(base.env) and not stack_difference(m.env, base.env)]
     return min([base, *alike], key=lambda found: _calm_s(found) or 0) if _calm_s(base) else base
 
 

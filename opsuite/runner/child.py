@@ -4,6 +4,7 @@ import faulthandler
 import json
 import os
 import sys
+from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -16,7 +17,7 @@ from opsuite.backends import BUILT_IN, load_built_in
 from opsuite.cases import parse_case
 from opsuite.devices import open_device
 from opsuite.devices.host import cpu_name
-from opsuite.environment import environment
+from opsuite.environment import LATE_IMPORTS, ImportWatch, environment
 from opsuite.errors import InputError, Missing, RunnerError, describe_error
 from opsuite.evaluate import Evaluation, Options
 from opsuite.explore.choices import build
@@ -35,6 +36,7 @@ class Child:
         self._plugins = Plugins(plugin_paths)
         self._described: dict[str, BackendInfo] = {}
         self._work_ahead = WorkAhead()
+        self._late_imports = ImportWatch()
 
     def hello(self) -> Json:
         schemas = [op.to_json() for op in self._plugins.ops.values()]
@@ -59,6 +61,18 @@ class Child:
 
     def run(self, case: Json, backend: str, options: Json, done: list[str | None], upcoming: list[Json]) -> Json:
         self.describe(backend)
+        if backend in BUILT_IN:
+            return self._run(case, backend, options, done, upcoming)
+        with self._late_imports.watching(lambda versions: _send(self._replies, env=self._env(backend, versions))):
+            return self._run(case, backend, options, done, upcoming)
+
+    def _env(self, backend: str, importing: Mapping[str, str] | None = None) -> dict[str, str]:
+        """With what the plugins' kernels have imported since they were loaded."""
+        env = self._described[backend].env
+        late = self._late_imports.versions() | dict(importing or {})
+        return env if backend in BUILT_IN else late | env | {LATE_IMPORTS: " ".join(sorted(late.keys() - env.keys()))}
+
+    def _run(self, case: Json, backend: str, options: Json, done: list[str | None], upcoming: list[Json]) -> Json:
         info, kernels, chosen = self._described[backend], self._backend(backend), Options(**options)
         try:
             if info.missing:
@@ -78,7 +92,7 @@ class Child:
         else:
             self._work_ahead.close()  # it would disturb a CPU's timings
         for result in Evaluation(problem, kernels, device, chosen, progress, ahead).results(done):
-            result.env = info.env
+            result.env = self._env(backend)
             _send(self._replies, result=result.to_json())
             # The default's result is repeated under its variant's name, and the next process goes on from that.
             repeat_follows = chosen.all_plans and result.variant is None and progress.attempt.variant
@@ -102,9 +116,7 @@ class Child:
         return load_built_in(name) if name in BUILT_IN else self._plugins.backends[name]
 
     def _probe(self, backend: Backend) -> BackendInfo:
-        env = environment(None)
-        if backend.name in self._plugins.hashes:
-            env["plugin_hash"] = self._plugins.hashes[backend.name]
+        env = ({} if backend.name in BUILT_IN else self._plugins.facts(backend.name)) | environment(None)
         needs_gpu = backend.arrays == "cupy" or backend.device == "cuda"
         name, kind, missing = (NO_GPU, "gpu", None) if needs_gpu else (cpu_name(), "cpu", None)
         try:

@@ -132,6 +132,8 @@ class Runner:
                     case {"result": line}:
                         results.append(Result.from_json(line))
                         attempt = Attempt(is_default=False)
+                    case {"env": env}:
+                        info = self._described[backend] = replace(info, env=env)
                     case {"reply": reply}:
                         return not reply.get("spoiled")
         except TimeoutError:
