@@ -1,5 +1,6 @@
 """Handing PyTorch our memory where a kernel asks it for a new tensor."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -29,7 +30,18 @@ def dtype_name(dtype: torch.dtype) -> str:
     return str(dtype).removeprefix("torch.")
 
 
-class InterceptedAllocations(TorchDispatchMode):  # type: ignore[misc]
+class LightDispatchMode(TorchDispatchMode):  # type: ignore[misc]
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        """Hiding a mode from `torch.compile` imports the compiler, which takes seconds."""
+        return False
+
+
+def intercepted_allocations(allocate: Callable[[Placement], torch.Tensor], place: str) -> TorchDispatchMode:
+    return (_HiddenFromCompiler if "torch._dynamo" in sys.modules else _Allocations)(allocate, place)
+
+
+class _Allocations(LightDispatchMode):
     """It sees what Python and C++ extensions allocate, but not what happens inside another operator."""
 
     def __init__(self, allocate: Callable[[Placement], torch.Tensor], place: str) -> None:
@@ -61,3 +73,11 @@ class InterceptedAllocations(TorchDispatchMode):  # type: ignore[misc]
             and dtype_name(made.dtype) in TENSOR_DTYPES
             and made.numel() > 0  # an empty one is there to be resized
         )
+
+
+class _HiddenFromCompiler(_Allocations):
+    __torch_dispatch__ = _Allocations.__torch_dispatch__  # PyTorch wraps only what a class itself defines
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return True

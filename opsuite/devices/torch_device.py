@@ -11,7 +11,7 @@ from torch.utils._pytree import tree_leaves
 from opsuite.devices.base import Device, not_an_array
 from opsuite.devices.driver import driver_env
 from opsuite.devices.host import cpu_name, free_host_bytes
-from opsuite.devices.torch_allocations import InterceptedAllocations, dtype_name
+from opsuite.devices.torch_allocations import dtype_name, intercepted_allocations
 from opsuite.dtypes import Array, DType
 from opsuite.errors import Missing
 from opsuite.placement import ALIGNMENT, Placement
@@ -81,7 +81,7 @@ class TorchDevice(Device):
         return outputs_in(returned)
 
     def intercepting_allocations(self, allocate: Callable[[Placement], Array]) -> AbstractContextManager[object]:
-        return InterceptedAllocations(allocate, self._place)
+        return intercepted_allocations(allocate, self._place)
 
     def free_bytes(self) -> int:
         if self.kind == "cpu":

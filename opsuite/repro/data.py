@@ -28,7 +28,7 @@ def stored_draws(problem: Problem, result: Result) -> dict[str, bytes]:
         (pieces,) = draw.pieces_in(arithmetic)
         inputs = {names[t.name]: values for t, values in zip(draw.input_placements, draw.inputs, strict=True)}
         targets = {names[t.name]: piece.target for t, piece in zip(draw.result_placements, pieces, strict=True)}
-        files[file_name(number)] = npz(inputs, targets)
+        files[file_name(number)] = npz(inputs, targets, draw.purpose)
     return files
 
 

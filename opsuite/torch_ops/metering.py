@@ -4,17 +4,17 @@ from contextlib import suppress
 from typing import Any
 
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 from torch.utils.flop_counter import flop_registry
 
+from opsuite.devices.torch_allocations import LightDispatchMode
 from opsuite.errors import TooLarge
 
 # Within a limit, a reference that loops in Python may make one call for this many elements.
 ELEMENTS_PER_CALL = 200
 
 
-class Meter(TorchDispatchMode):  # type: ignore[misc]
+class Meter(LightDispatchMode):
     def __init__(self, most_elements: int | None = None) -> None:
         super().__init__()
         self.largest = 0  # elements of the largest tensor made

@@ -1,6 +1,7 @@
 """`opwatch up` as a user runs it: real server, Celery worker, runner and signals."""
 
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -134,11 +135,17 @@ def install_wheel(folder):
     return python.with_name("opwatch")
 
 
-def test_the_wheel_plays_the_demo_and_fills_the_first_page_from_a_folder_with_packages_named_like_ours(tmp_path):
+def test_the_wheel_plays_the_demo_and_fills_the_first_page_from_a_folder_with_packages_named_like_ours(
+    tmp_path, monkeypatch
+):
     program = install_wheel(tmp_path / "wheel")
     for name in ("app", "workers", "migrations", "opsuite", "opwatch"):
         (tmp_path / name).mkdir()
         (tmp_path / name / "__init__.py").write_text("raise SystemExit('imported a foreign package')")
+    # Only these can be meant to be a user's own, and so be on the path of a command.
+    for name in ("app", "workers", "migrations"):
+        shutil.copytree(tmp_path / name, tmp_path / "project" / name)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "project"))
     story = subprocess.check_output([program, "demo"], cwd=tmp_path, text=True, timeout=600)
     assert "softmax went wrong on demo" in story
     with Up(tmp_path, program=program) as up:

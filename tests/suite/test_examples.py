@@ -1,3 +1,5 @@
+import pytest
+
 FIVE_BUGS = {"suite": "known-bugs", "plugin": "examples/five_bugs.py"}
 
 
@@ -35,3 +37,9 @@ def test_a_plugin_adds_an_op(check):
     assert [result["variant"] for result in checked.results] == [None, "whole", "row by row"] * 8
     assert all(0 < result["error_share"] < 1 for result in checked.results)
     assert checked.code == 0
+
+
+def test_a_plugin_brings_its_pytorch_reference(check):
+    pytest.importorskip("torch", reason="needs PyTorch: install the torch extra")
+    checked = check("--no-timing", suite="examples/add_norm.toml", plugin="examples/torch_reference.py", backend="mine")
+    assert (checked.code, [result["status"] for result in checked.results]) == (0, ["pass"] * 8)

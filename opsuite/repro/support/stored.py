@@ -14,6 +14,8 @@ from opsuite.judging.draw import Draw, Piece
 from opsuite.placement import Placement
 from opsuite.plan import Plan
 
+_PURPOSE = "purpose of this draw"  # no tensor has such a name
+
 
 def tensor(name: str, dtype: str, shape: tuple[int, ...], strides: tuple[int, ...], **more: Any) -> Placement:
     """Strides count elements. So does `offset`, from an aligned address."""
@@ -24,9 +26,9 @@ def file_name(number: int) -> str:
     return f"draw{number}.npz"
 
 
-def npz(inputs: Mapping[str, Array], targets: Mapping[str, Target]) -> bytes:
+def npz(inputs: Mapping[str, Array], targets: Mapping[str, Target], purpose: str | None) -> bytes:
     """The result `y` is kept as `y.value`, `y.bound` and so on."""
-    arrays = {name: in_numpy_dtype(values) for name, values in inputs.items()}
+    arrays = {name: in_numpy_dtype(values) for name, values in inputs.items()} | {_PURPOSE: np.array(purpose or "")}
     for name, target in targets.items():
         arrays |= _arrays_of(name, target)
     content = io.BytesIO()
@@ -41,6 +43,7 @@ def stored_draws(folder: Path, count: int, *, inputs: Sequence[Placement], outpu
 class StoredDraw(Draw):
     def __init__(self, arrays: Mapping[str, Array], inputs: Sequence[Placement], outputs: Sequence[Placement]) -> None:
         self.input_placements, self.output_placements, self._arrays = inputs, outputs, arrays
+        self.purpose = str(arrays[_PURPOSE]) or None
         self.inputs = [arrays[placement.name].astype(placement.storage) for placement in inputs]
 
     def pieces(self, plan: Plan) -> Iterator[list[Piece]]:
