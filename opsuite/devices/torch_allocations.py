@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,9 @@ class LightDispatchMode(TorchDispatchMode):  # type: ignore[misc]
         return False
 
 
-def intercepted_allocations(allocate: Callable[[Placement], torch.Tensor], place: str) -> TorchDispatchMode:
+def intercepted_allocations(
+    allocate: Callable[[Placement], torch.Tensor], place: str
+) -> AbstractContextManager[object]:
     return (_HiddenFromCompiler if "torch._dynamo" in sys.modules else _Allocations)(allocate, place)
 
 

@@ -31,7 +31,7 @@ def _carried(path: Path) -> tuple[str, list[Path]]:
     text = _IMPORT.sub(r"\1support\2", _source(path).read_text(encoding="utf-8"))
     packages = [parent / "__init__.py" for parent in path.parents]
     # What it reads from beside itself, such as a CUDA source, or finds there, as the package of ops does.
-    finds_modules = path.name == "__init__.py" and "__path__" in text
+    finds_modules = path.name == "__init__.py" and "__name__" in text
     siblings = (path.with_name(each.name) for each in sorted(_source(path).parent.iterdir()) if each.is_file())
     beside = [each for each in siblings if f'"{each.name}"' in text or (finds_modules and each.suffix == ".py")]
     return text, [*packages, *beside, *_imported_by(text)]

@@ -28,7 +28,9 @@ def file_name(number: int) -> str:
 
 def npz(inputs: Mapping[str, Array], targets: Mapping[str, Target], purpose: str | None) -> bytes:
     """The result `y` is kept as `y.value`, `y.bound` and so on."""
-    arrays = {name: in_numpy_dtype(values) for name, values in inputs.items()} | {_PURPOSE: np.array(purpose or "")}
+    arrays: dict[str, Array] = {name: in_numpy_dtype(values) for name, values in inputs.items()} | {
+        _PURPOSE: np.array(purpose or "")
+    }
     for name, target in targets.items():
         arrays |= _arrays_of(name, target)
     content = io.BytesIO()
