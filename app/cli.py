@@ -9,7 +9,7 @@ import typer
 
 from app.client.commands import import_files, run
 from opsuite.cli import check, explore, usage_errors
-from opsuite.repro.command import repro
+from opsuite.repro_command import repro
 
 cli = typer.Typer(
     help="Track the correctness and speed of GPU ops.",

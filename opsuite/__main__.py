@@ -3,7 +3,7 @@
 import typer
 
 from opsuite.cli import check, explore
-from opsuite.repro.command import repro
+from opsuite.repro_command import repro
 
 cli = typer.Typer(add_completion=False, no_args_is_help=True)
 cli.command()(check)

@@ -7,7 +7,7 @@ import typer
 from typer.testing import CliRunner
 
 from opsuite.cases import parse_case
-from opsuite.repro.command import repro as repro_command
+from opsuite.repro_command import repro as repro_command
 from opsuite.runner import Options, Runner
 
 
