@@ -64,7 +64,7 @@ def announce(
     ]
     facts = {fact: value for offer in worker.offers for fact, value in offer.env.items()}
     worker.host, worker.gpu_uuid, worker.gpu_taken = facts.get("host", name), facts.get("gpu_uuid", gpu_uuid), None
-    worker.plugin_ops = [schema.to_json() for op, schema in ops.items() if op not in OPS]
+    worker.plugin_ops = [op.to_json() | {"edge": list(op.edge())} for op in ops.values() if op.name not in OPS]
     worker.alive_until = database_now(session) + timedelta(seconds=alive_s)
     session.add(worker)
 

@@ -27,6 +27,8 @@ VALUES = ("normal", "positive", "large", "shifted", "special")
 COMMON_KEYS = {"dtype": tuple(DTYPES), "layout": LAYOUTS, "values": VALUES}
 MAX_LITERAL_VALUES = 4096
 MAX_ELEMENTS = 2**40
+# The source of the `edge` suite's drawn cases. They are only checked: timing them would take longer than all else.
+DRAWN = "drawn from the op's space"
 _NON_FINITE = ("nan", "inf", "infinity")
 
 

@@ -78,4 +78,5 @@ def cases_source(suite: str | None, cases_file: Path | None, catalog: Catalog) -
     if suite is None or cases_file:
         raise InputError("--suite, --cases", "give exactly one of the two")
     is_file = suite not in suite_names() and (suite.lower().endswith(".toml") or Path(suite).is_file())
-    return Path(suite), partial(each_in_suite, read_toml(Path(suite)) if is_file else suite_table(suite), catalog)
+    table = read_toml(Path(suite)) if is_file else suite_table(suite, catalog)
+    return Path(suite), partial(each_in_suite, table, catalog)

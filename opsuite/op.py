@@ -107,6 +107,9 @@ class Sizes(Protocol):
 
     def shape(self, name: str, least_rank: int = 1, most_rank: int = 4) -> Shape: ...
 
+    def one_of(self, name: str, weights: Mapping[str, int]) -> str:
+        """One of the forms for which kernels have paths of their own. The first is the plainest."""
+
 
 @dataclass(frozen=True)
 class Op(Schema):

@@ -1,8 +1,8 @@
 """The keys that an op's cases may have. Plain data, so that a process that never loads a plugin can read its cases."""
 
 import sys
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self
 
 from opsuite.errors import InputError
@@ -75,6 +75,8 @@ class Schema:
     name: str
     shapes: tuple[str, ...]
     params: Mapping[str, Param]
+    # For a plugin's op, whose space only a runner has: gives its cases of the `edge` suite.
+    edge: Callable[[], Sequence[Json]] = field(default=tuple, kw_only=True, compare=False, repr=False)
 
     def to_json(self) -> Json:
         params = {key: asdict(param) | {"choices": list(param.choices)} for key, param in self.params.items()}
@@ -83,7 +85,7 @@ class Schema:
     @classmethod
     def from_json(cls, data: Json) -> Self:
         params = {key: Param(**param | {"choices": tuple(param["choices"])}) for key, param in data["params"].items()}
-        return cls(data["name"], tuple(data["shapes"]), params)
+        return cls(data["name"], tuple(data["shapes"]), params, edge=lambda: data.get("edge", ()))
 
 
 def brief(value: object) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from opsuite.cases import COMMON_KEYS
-from opsuite.explore.choices import Values
 from opsuite.results import Fault, Result, Status
+from opsuite.spaces.choices import Values
 
 # A fault of memory also spoils values, so of several faults the earliest here is the cause.
 _CAUSES_FIRST = (

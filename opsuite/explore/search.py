@@ -4,21 +4,24 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
-from opsuite.cases import Case, suggest
+from opsuite.cases import Case, parse_case, suggest
 from opsuite.errors import InputError
-from opsuite.explore.choices import Values
 from opsuite.explore.findings import Finding, symptom
-from opsuite.explore.sampling import Sampler
 from opsuite.explore.shrinking import shrink
-from opsuite.explore.space import Space
 from opsuite.known_issues import KnownIssues
 from opsuite.results import Result, Status
 from opsuite.runner import Options, Runner
 from opsuite.schema import brief
+from opsuite.spaces.choices import Values
+from opsuite.spaces.sampling import Sampler
+from opsuite.spaces.space import Budget, Space
 
 TRIES = 300
 TIMEOUT_S = 20.0
+BUDGET, LARGE_BUDGET = Budget(300_000, 10**8), Budget(2**21, 5 * 10**8)
+LARGE_EVERY = 25  # tries
 MOST_REPEATED_SHRINKS = 8  # of failures that turn out to be a bug already found
 _DRAWS_PER_TRY = 200
 _SHORTEST_TIMEOUT_S = 1.0
@@ -44,7 +47,8 @@ class Exploration:
         self._runner, self._known = runner, known
         self._run_case = run_case or (lambda case, options: runner.run(case, backend, options))
         self._options = replace(options, timing=False, seed=Options.seed)
-        self._space, self._sampler = Space(runner, op), Sampler(options.seed)
+        self._space, self._sampler = Space(partial(runner.build, op)), Sampler(options.seed)
+        self._catalog = runner.catalog
         self._tried: set[str] = set()
         self._reported: list[Finding] = []
         self._repeats: list[Finding] = []
@@ -84,13 +88,14 @@ class Exploration:
     def _draw(self) -> tuple[Values, Case] | None:
         """A case not yet tried. Those that would meet a hang already found are passed over: each costs a timeout."""
         hangs = [finding for finding in self._reported if finding.result.status is Status.TIMEOUT]
-        for _ in range(_DRAWS_PER_TRY):
-            drawn = self._space.draw(self._sampler)
-            if drawn.case is None or drawn.too_large or drawn.case.id in self._tried:
+        for attempt in range(_DRAWS_PER_TRY):
+            large = len(self._tried) % LARGE_EVERY == LARGE_EVERY - 1 and attempt < _DRAWS_PER_TRY // 10
+            drawn = self._space.draw(self._sampler, LARGE_BUDGET if large else BUDGET, large=large)
+            if not (drawn and drawn.case) or (case := parse_case(drawn.case, self._catalog)).id in self._tried:
                 continue
             if not any(hang.lies_within(drawn.values) for hang in hangs):
-                self._tried.add(drawn.case.id)
-                return drawn.values, drawn.case
+                self._tried.add(case.id)
+                return drawn.values, case
         return None
 
     def _judge(self, case: Case, options: Options) -> list[Result]:
@@ -131,13 +136,14 @@ class Exploration:
         def still_fails(values: Values) -> Values | None:
             nonlocal smallest, smallest_case
             smaller = self._space.at(values)
-            if smaller.case is None or smaller.too_large:
+            if smaller.case is None or smaller.excess(LARGE_BUDGET) > 1:
                 return None
-            if smaller.case.id not in verdicts:
-                verdicts[smaller.case.id] = same_failure(smaller.values, smaller.case, options)
-            if (found := verdicts[smaller.case.id]) is None:
+            case = parse_case(smaller.case, self._catalog)
+            if case.id not in verdicts:
+                verdicts[case.id] = same_failure(smaller.values, case, options)
+            if (found := verdicts[case.id]) is None:
                 return None
-            smallest, smallest_case = replace(found, values=smaller.values), smaller.case
+            smallest, smallest_case = replace(found, values=smaller.values), case
             return smaller.values
 
         shrink(failure.values, still_fails)

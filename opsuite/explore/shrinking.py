@@ -7,13 +7,13 @@ simplest value, and stops at the first that fails.
 import itertools
 from collections.abc import Callable, Iterator
 
-from opsuite.explore.choices import Choice, Values
-from opsuite.explore.sampling import SIZES
+from opsuite.spaces.choices import Choice, Values
+from opsuite.spaces.sizes import EVERY_SIZE
 
 # Gives the try's numbers, without those that it no longer uses, if it still fails; otherwise None.
 Test = Callable[[Values], Values | None]
 
-_STOPS = sorted({*range(18), *(size for band in SIZES for size in band)})
+_STOPS = sorted({*range(18), *EVERY_SIZE})
 
 
 def shrink(values: Values, still_fails: Test) -> Values:

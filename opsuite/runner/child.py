@@ -20,7 +20,6 @@ from opsuite.devices.host import cpu_name
 from opsuite.environment import LATE_IMPORTS, ImportWatch, environment
 from opsuite.errors import InputError, Missing, RunnerError, describe_error
 from opsuite.evaluate import Evaluation, Options
-from opsuite.explore.choices import build
 from opsuite.plugins import Plugins
 from opsuite.problem import Problem
 from opsuite.progress import Progress
@@ -28,6 +27,8 @@ from opsuite.results import Json, Result, Status
 from opsuite.runner.info import NO_GPU, BackendInfo
 from opsuite.runner.parent_death import die_with_parent
 from opsuite.runner.work_ahead import WorkAhead
+from opsuite.spaces.choices import build
+from opsuite.suites.edge import edge_cases
 
 
 class Child:
@@ -51,8 +52,14 @@ class Child:
             return {"field": "op", "message": f"its signature raised {describe_error(error)}"}
         return {}
 
-    def build(self, op: str, numbers: dict[str, int]) -> Json:
-        return build(self._plugins.ops[op], numbers)
+    def build(self, op: str, numbers: dict[str, int], choices_only: bool) -> Json:
+        return build(self._plugins.ops[op], numbers, choices_only)
+
+    def edge(self, op: str) -> Json:
+        try:
+            return {"cases": edge_cases(self._plugins.ops[op])}
+        except Exception as error:
+            return {"cases": [], "reason": describe_error(error)}
 
     def describe(self, backend: str) -> Json:
         if backend not in self._described:

@@ -1,14 +1,16 @@
 """Running cases in a runner process, and replacing it when it crashes, hangs or is spoiled."""
 
+import logging
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
-from opsuite.cases import Case, suggest
+from opsuite.cases import DRAWN, Case, suggest
 from opsuite.errors import InputError, RunnerError
 from opsuite.evaluate import UNLISTED, Options
 from opsuite.ops import OPS
@@ -29,6 +31,8 @@ class _HasCanonical(Protocol):
 
 
 CaseT = TypeVar("CaseT", bound=_HasCanonical)
+
+log = logging.getLogger(__name__)
 
 
 class Runner:
@@ -56,7 +60,7 @@ class Runner:
     @property
     def catalog(self) -> dict[str, Schema]:
         self._started()
-        return {op["name"]: OPS.get(op["name"]) or Schema.from_json(op) for op in self._hello["ops"]}
+        return {op["name"]: OPS.get(op["name"]) or self._plugin_op(op) for op in self._hello["ops"]}
 
     @property
     def backends(self) -> list[str]:
@@ -75,9 +79,22 @@ class Runner:
         if case.op not in OPS and (mistake := self._ask(do="validate", case=case.canonical)):
             raise InputError(f"{case.label}: {mistake['field']}", mistake["message"])
 
-    def build(self, op: str, numbers: Mapping[str, int]) -> Json:
-        """`explore.choices.build`, in the one process that has a plugin's op."""
-        return self._ask(do="build", op=op, numbers=numbers)
+    def build(self, op: str, numbers: Mapping[str, int], choices_only: bool = False) -> Json:
+        """`spaces.choices.build`, in the one process that has a plugin's op."""
+        return self._ask(do="build", op=op, numbers=numbers, choices_only=choices_only)
+
+    def _plugin_op(self, op: Json) -> Schema:
+        return replace(Schema.from_json(op), edge=cache(partial(self._edge_cases, op["name"])))
+
+    def _edge_cases(self, op: str) -> list[Json]:
+        """An op whose space is unusable must not keep the suite from the other ops."""
+        try:
+            reply = self._ask(do="edge", op=op)
+        except RunnerError as error:
+            reply = {"cases": [], "reason": str(error)}
+        if not reply["cases"]:
+            log.warning("The edge suite has no case of %s: %s", op, reply["reason"])
+        return list(reply["cases"])
 
     def looking_ahead(self, cases: Iterable[CaseT]) -> Iterator[CaseT]:
         """The same cases. While each is run on a GPU, the host makes the inputs and references of those to come."""
@@ -95,6 +112,7 @@ class Runner:
     def run(self, case: Case, backend: str, options: Options) -> list[Result]:
         """The default's result, then those of the variants. Nothing that a kernel does makes this raise."""
         results: list[Result] = []
+        options = replace(options, timing=False) if case.source == DRAWN else options
         try:
             while not self._attempt(case, backend, options, results):
                 self.close()

@@ -5,39 +5,48 @@ import math
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from opsuite.cases import Case, Catalog, parse_case, suggest
+from opsuite.cases import COMMON_KEYS, DRAWN, Case, Catalog, parse_case, suggest
 from opsuite.errors import InputError
 from opsuite.files import blaming, read_toml
 from opsuite.ops import OPS
 from opsuite.results import Json
 from opsuite.schema import brief
+from opsuite.suites.edge import drawn_for
 
 MAX_CASES = 100_000
 _TOP_KEYS = ("description", "grid", "case")
 _FOLDER = Path(__file__).parent
 
 
-def _smoke() -> Json:
+def _smoke(catalog: Catalog) -> Json:
     cases = [{"op": op.name, **case} for op in OPS.values() for case in op.smoke]
     return {"description": "Every op once or twice, at a small and ordinary shape", "case": cases}
 
 
-_GENERATED: dict[str, Callable[[], Json]] = {"smoke": _smoke}
+def _edge(catalog: Catalog) -> Json:
+    """The listed cases come first. The drawn ones each name their dtype, so that the file's grid leaves them alone."""
+    listed = read_toml(_FOLDER / "edge.toml")
+    common = {"dtype": COMMON_KEYS["dtype"][0], "source": DRAWN}
+    drawn = [common | case for op in catalog.values() for case in drawn_for(op)]
+    return listed | {"case": listed["case"] + drawn}
+
+
+_GENERATED: dict[str, Callable[[Catalog], Json]] = {"smoke": _smoke, "edge": _edge}
 
 
 def suite_names() -> list[str]:
     return sorted({*_GENERATED, *(path.stem for path in _FOLDER.glob("*.toml"))})
 
 
-def suite_table(name: str) -> Json:
+def suite_table(name: str, catalog: Catalog = OPS) -> Json:
     """A built-in suite, as a suite file would give it. The name is never taken for a path."""
     if name not in suite_names():
         raise InputError("suite", f"unknown suite {brief(name)}{suggest(name, suite_names())}")
-    return _GENERATED[name]() if name in _GENERATED else read_toml(_FOLDER / f"{name}.toml")
+    return _GENERATED[name](catalog) if name in _GENERATED else read_toml(_FOLDER / f"{name}.toml")
 
 
 def load_suite(name: str, catalog: Catalog = OPS) -> list[Case]:
-    return list(each_in_suite(suite_table(name), catalog))
+    return list(each_in_suite(suite_table(name, catalog), catalog))
 
 
 def read_suite(path: Path, catalog: Catalog = OPS) -> list[Case]:

@@ -5,14 +5,15 @@ from opsuite.evaluate import Evaluation, Options
 from opsuite.ops import OPS
 from opsuite.problem import Problem
 from opsuite.results import Status
-from opsuite.suites import load_suite, suite_names
+from opsuite.suites import suite_names
+from tests.suite.support import swept
 
 STORAGES = ["float32", "float16", "bfloat16", "float64"]
 
 
 @cache
 def suite_problems():
-    cases = {case.id: case for name in suite_names() for case in load_suite(name)}
+    cases = {case.id: case for name in suite_names() for case in swept(name, drawn=300)}
     return [Problem(case, OPS[case.op]) for case in cases.values()]
 
 

@@ -6,7 +6,7 @@ from opsuite.backends.cudnn_calls import PLANNERS
 from opsuite.cases import parse_case
 from opsuite.ops import OPS
 from opsuite.problem import Problem
-from opsuite.suites import load_suite
+from tests.suite.support import swept
 from tests.suite.unequal_padding import UNEQUAL_PADDING
 
 
@@ -16,7 +16,7 @@ def problem_of(case):
 
 def distinct_calls(suite):
     """A suite's cases for cuDNN's ops, without their values, which change no call."""
-    cases = (case.canonical for case in load_suite(suite) if case.op in PLANNERS)
+    cases = (case.canonical for case in swept(suite, ops=PLANNERS))
     calls = ({key: value for key, value in case.items() if key not in ("values", "data")} for case in cases)
     return list({json.dumps(call, sort_keys=True): call for call in calls}.values())
 

@@ -17,6 +17,7 @@ from app.runs.tracked import track
 from opsuite.cases import parse_case
 from opsuite.known_issues import KnownIssues
 from opsuite.runner import BackendInfo, Options, Runner
+from opsuite.spaces.space import Budget
 from opsuite.suites import load_suite
 from tests.service import browsing
 from tests.service.browsing import follow, press
@@ -63,7 +64,8 @@ def runner(kept_runner):
 @pytest.fixture(autouse=True)
 def _quick(monkeypatch):
     """Small tries, and no timing: these tests are about neither."""
-    monkeypatch.setattr("opsuite.explore.space.MAX_ELEMENTS", 2000)
+    for name in ("BUDGET", "LARGE_BUDGET"):
+        monkeypatch.setattr(f"opsuite.explore.search.{name}", Budget(2000, 10**8))
     for module in ("workers.worker", "workers.exploring"):
         monkeypatch.setattr(f"{module}.Options", partial(Options, timing=False))
 

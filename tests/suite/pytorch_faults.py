@@ -1,10 +1,19 @@
 """Where PyTorch 2.13 on the CPU is itself wrong. test_torch_backend.py shows each fault with PyTorch alone."""
 
+import numpy as np
+
 from opsuite.dtypes import DTYPES
+from tests.suite.support import problem_of, reference_values
 
 
 def corrupts_the_heap(case):
-    return case.op == "max_pool2d.backward" and case.shapes["x"][2:] == (2, 2) and case.params["dilation"] == (3, 3)
+    """Where a dilated window misses the image."""
+    if case.op not in ("max_pool2d.backward", "max_pool3d.backward"):
+        return False
+    (y,) = reference_values(
+        problem_of(case.canonical | {"op": case.op.partition(".")[0]}), [np.zeros(case.shapes["x"])]
+    )
+    return bool(np.isinf(y).any())
 
 
 def gelu_loses_infinity(dtype):

@@ -1,5 +1,6 @@
 """Judging in this process, for kernels that cannot take it down."""
 
+import hashlib
 from functools import cache
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from opsuite import Backend
 from opsuite.backends import load_built_in
 from opsuite.bounded import Arithmetic, Bounded
-from opsuite.cases import parse_case
+from opsuite.cases import DRAWN, parse_case
 from opsuite.devices import open_device
 from opsuite.evaluate import Evaluation, Options
 from opsuite.op import Expected
@@ -17,6 +18,23 @@ from opsuite.suites import load_suite
 
 NUMPY = load_built_in("numpy")
 suite = cache(load_suite)
+
+
+def sample(cases, count, seed=0):
+    """Chosen by their ids, so that new cases displace few of the old."""
+    return sorted(cases, key=lambda case: hashlib.sha256(f"{seed} {case.id}".encode()).digest())[:count]
+
+
+def swept(name, drawn=150, ops=OPS, seed=0):
+    """A suite's listed cases, and a sample of the smaller drawn ones whose size does not grow with the ops."""
+    cases = [case for case in suite(name) if case.op in ops]
+    small = (case for case in cases if case.source == DRAWN and _elements(case) <= 2**14)
+    return [case for case in cases if case.source != DRAWN] + sample(small, drawn, seed)
+
+
+def _elements(case):
+    signature = case.signature(OPS[case.op])
+    return max(signature.scratch, signature.flops // 256, *(t.size for t in (*signature.inputs, *signature.outputs)))
 
 
 def problem_of(case):

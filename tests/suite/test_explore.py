@@ -3,19 +3,20 @@
 import json
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from opsuite.cases import parse_case
 from opsuite.explore.findings import Finding
-from opsuite.explore.sampling import Sampler
-from opsuite.explore.search import Exploration
-from opsuite.explore.space import Space
+from opsuite.explore.search import BUDGET, Exploration
 from opsuite.known_issues import KnownIssues
 from opsuite.ops import OPS
 from opsuite.results import Result, Status
 from opsuite.runner import Options, Runner
+from opsuite.spaces.sampling import Sampler
+from opsuite.spaces.space import Space
 from tests.suite.kernels import hidden_faults
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -81,7 +82,7 @@ def test_the_example_bugs_are_found_although_most_cases_are_declined(runner, op,
 def test_which_shrunk_failures_are_one_bug(runner, one, other, same):
     a, b = (
         Finding(
-            Space(runner, "conv2d").named(numbers).values,
+            Space(partial(runner.build, "conv2d")).named(numbers).values,
             Result(case={}, backend="", device="", status=Status(status)),
             (),
         )
@@ -125,8 +126,8 @@ def test_every_op_has_a_space_and_sound_kernels_pass_it(runner, op):
 
 def test_the_search_reaches_the_corners_and_repeats_with_its_seed(runner):
     def cases(seed):
-        space, sampler = Space(runner, "conv2d"), Sampler(seed)
-        return [drawn.case for _ in range(300) if (drawn := space.draw(sampler)).case and not drawn.too_large]
+        space, sampler = Space(partial(runner.build, "conv2d")), Sampler(seed)
+        return [parse_case(drawn.case) for _ in range(300) if (drawn := space.draw(sampler, BUDGET))]
 
     drawn = cases(seed=1)
     assert [case.id for case in drawn] == [case.id for case in cases(seed=1)] != [case.id for case in cases(seed=2)]

@@ -1,16 +1,17 @@
-"""One seed each; `python -m benchmarks.soundness` runs twenty."""
+"""A sample of `edge` for each; `python -m benchmarks.soundness` runs all of it."""
 
 import pytest
 
 from opsuite.backend import op_names
 from opsuite.ops import OPS
 from tests.suite.kernels.every_family import SOUND
-from tests.suite.support import NUMPY, judge, suite
+from tests.suite.support import NUMPY, judge, sample, swept
 
 
 @pytest.mark.parametrize(("seed", "backend"), list(enumerate([NUMPY, *SOUND])), ids=lambda b: getattr(b, "name", b))
 def test_sound_kernels_pass_the_edge_suite(seed, backend):
-    cases = [case for name in ("smoke", "edge") for case in suite(name) if case.op in op_names(backend)]
+    ops = op_names(backend)
+    cases = swept("smoke", ops=ops) + sample(swept("edge", 400, ops, seed), 1000 if backend is NUMPY else 250, seed)
     results = {case.label: judge(backend, case, seed=seed) for case in cases}
     assert {label: result.reason for label, result in results.items() if result.status.went_wrong} == {}
     assert sum(result.status == "pass" for result in results.values()) >= min(40, 1 + len(results) // 2)

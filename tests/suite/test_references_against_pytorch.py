@@ -9,7 +9,8 @@ from opsuite.backends.torch_code import CALLS, Call
 from opsuite.dtypes import is_float
 from opsuite.judging.inputs import make_inputs
 from opsuite.plan import Operands
-from tests.suite.support import judge, problem_of, reference_values, suite
+from tests.suite.pytorch_faults import corrupts_the_heap
+from tests.suite.support import judge, problem_of, reference_values, suite, swept
 
 torch = pytest.importorskip("torch", reason="needs PyTorch: install the torch extra")
 torch_calls = pytest.importorskip("opsuite.backends.torch_calls")
@@ -65,13 +66,13 @@ def has_one_float64_answer(problem):
 
 def comparable(case):
     """Other dtypes and layouts repeat the same reference, and PyTorch overruns where a window misses the image."""
-    misses_image = case.op == "max_pool2d.backward" and case.params["dilation"] == (3, 3) and case.shapes["x"][2] == 2
-    return (case.dtype, case.layout) == ("float32", "contiguous") and case.values != "special" and not misses_image
+    plain = (case.dtype, case.layout) == ("float32", "contiguous") and case.values != "special"
+    return plain and not corrupts_the_heap(case)
 
 
 @pytest.mark.parametrize("op", op_names(TORCH))
 def test_a_reference_agrees_with_pytorch(op):
-    cases = [case for name in ("known-bugs", "edge") for case in suite(name) if case.op == op and comparable(case)]
+    cases = [case for name in ("known-bugs", "edge") for case in swept(name, 25, [op]) if comparable(case)]
     compared = 0
     for case in [case for case in suite("smoke") if case.op == op] + cases:
         problem = problem_of(case.canonical | {"dtype": "float64"})

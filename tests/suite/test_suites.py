@@ -66,7 +66,7 @@ def test_the_page_of_ops_is_current():
     assert list_ops.PAGE.read_text(encoding="utf-8") == list_ops.page(), "run python -m scripts.list_ops"
 
 
-@pytest.mark.parametrize("name", ["smoke"])
+@pytest.mark.parametrize("name", ["smoke", "edge"])
 def test_every_op_is_covered(name):
     assert {case.op for case in suite(name)} == set(OPS)
 

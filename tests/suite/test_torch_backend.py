@@ -5,7 +5,7 @@ from opsuite.backends import load_built_in
 from opsuite.cases import parse_case
 from opsuite.runner import Options, Runner
 from tests.suite.pytorch_faults import corrupts_the_heap, gelu_loses_infinity, known_fault
-from tests.suite.support import backend_of, judge, suite
+from tests.suite.support import backend_of, judge, sample, swept
 
 torch = pytest.importorskip("torch", reason="needs PyTorch: install the torch extra")
 F = torch.nn.functional
@@ -21,7 +21,7 @@ def run_on_cpu():
 
 @the_examined_pytorch
 def test_pytorch_passes_the_edge_suite_but_for_its_own_faults(run_on_cpu):
-    results = [(case, run_on_cpu(case)) for case in suite("edge") if not corrupts_the_heap(case)]
+    results = [(case, run_on_cpu(case)) for case in sample(swept("edge", 400), 1200) if not corrupts_the_heap(case)]
     assert {c.label: r.reason for c, r in results if r.status.went_wrong and not known_fault(c)} == {}
     assert sum(result.status == "pass" for _, result in results) > 0.9 * len(results)
 
