@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -166,21 +166,34 @@ def _spoilable(contraction: _Contraction, groups: int, a: Bounded, b: Bounded) -
     return np.isnan(contraction(pointwise, *(np.where(_non_finite_planes(t), np.nan, 1.0) for t in (a, b))))
 
 
-def _space(sizes: Sizes, groups: int, output_padding: Shape | None = None, **spatial: Shape) -> dict[str, Shape]:
-    kernel = tuple(sizes.small(f"filter{axis}") for axis in range(len(spatial["stride"])))
-    batch, channels, filters = sizes.size("batch"), sizes.size("channels", least=1), sizes.size("filters", least=1)
-    end = spatial["padding_end"] = any_padding_end(sizes, spatial["padding"], spatial["padding_end"])
-    image = Window(kernel, **spatial).any_image(sizes)
+# Libraries have kernels of their own for all but the first.
+_FORMS = {"any": 40, "3 wide": 20, "depthwise": 18, "pointwise": 10, "same size": 12}
+
+
+def _space(sizes: Sizes, groups: int, output_padding: Shape | None = None, **spatial: Shape) -> dict[str, Any]:
+    form, rank = sizes.one_of("form", _FORMS), len(spatial["stride"])
+    if form in ("3 wide", "pointwise"):
+        kernel, groups = (3 if form == "3 wide" else 1,) * rank, 1
+        padding = tuple(min(pad, kernel[0] // 2) for pad in spatial["padding"])
+        spatial |= {"dilation": (1,) * rank, "padding": padding, "stride": tuple(2 - s % 2 for s in spatial["stride"])}
+    else:
+        kernel = tuple(sizes.small(f"filter{axis}") for axis in range(rank))
+    if form == "same size":
+        kernel = tuple(2 * size - 1 for size in kernel)
+        spatial["padding"] = tuple(size // 2 * step for size, step in zip(kernel, spatial["dilation"], strict=True))
+        spatial["stride"] = (1,) * rank
+    batch, channels = sizes.size("batch"), sizes.size("channels", least=1)
+    if form == "depthwise":
+        groups, channels, filters = channels, 1, 1 + sizes.small("multiplier", least=0) // 2
+    else:
+        filters = sizes.size("filters", least=1)
+    spatial["padding_end"] = any_padding_end(sizes, spatial["padding"], spatial["padding_end"])
+    x = (batch, groups * channels, *Window(kernel, **spatial).any_image(sizes))
     if output_padding is None:
-        return {"x": (batch, groups * channels, *image), "w": (groups * filters, channels, *kernel), "padding_end": end}
+        return {"x": x, "w": (groups * filters, channels, *kernel), "groups": groups, **spatial}
     axes = zip(output_padding, spatial["stride"], spatial["dilation"], strict=True)
     extra = tuple(min(wanted, max(stride, dilation) - 1) for wanted, stride, dilation in axes)
-    return {
-        "x": (batch, groups * channels, *image),
-        "w": (groups * channels, filters, *kernel),
-        "output_padding": extra,
-        "padding_end": end,
-    }
+    return {"x": x, "w": (groups * channels, filters, *kernel), "groups": groups, "output_padding": extra, **spatial}
 
 
 _SMOKE: dict[str, dict[str, object]] = {

@@ -144,13 +144,24 @@ def _average_backward(x: Bounded, dy: Bounded, **params: Any) -> Bounded:
     return shares.added(pool.scatter, pool.overlap).loosened(pool.scatter_error(x, pool.scatter(np.abs(shares.value))))
 
 
+_LARGEST_GLOBAL_WINDOW = 300  # a reference loops over a window's pixels
+
+
 def _space(sizes: Sizes, kernel: Shape, stride: Shape, padding: Shape, **params: Any) -> dict[str, Shape]:
+    form = sizes.one_of("form", {"any": 72, "tiled": 20, "global": 8})
+    planes = (sizes.size("batch"), sizes.size("channels", least=1))
+    if form == "global":
+        side = int(_LARGEST_GLOBAL_WINDOW ** (1 / len(kernel)))
+        image, none = tuple(min(sizes.size(f"image{a}", least=1), side) for a in range(len(kernel))), (0,) * len(kernel)
+        plain = {"dilation": (1,) * len(kernel)} if "dilation" in params else {}
+        return {"x": (*planes, *image), "kernel": image, "stride": image, "padding": none, "padding_end": none, **plain}
+    stride = kernel if form == "tiled" else stride
     padding, end = (
         tuple(min(pad, size - 1) for pad, size in zip(pads, kernel, strict=True))
         for pads in (padding, any_padding_end(sizes, padding, params["padding_end"]))
     )
     image = Window(kernel, stride, padding, params.get("dilation", (1,) * len(kernel)), end).any_image(sizes)
-    return {"x": (sizes.size("batch"), sizes.size("channels", least=1), *image), "padding": padding, "padding_end": end}
+    return {"x": (*planes, *image), "stride": stride, "padding": padding, "padding_end": end}
 
 
 _SMOKE: dict[int, dict[str, object]] = {

@@ -16,7 +16,7 @@ from opsuite.spaces.space import Budget, Space
 
 BUDGET, GRADIENT_BUDGET = Budget(2**17, 2**25), Budget(2**15, 2**24)  # a gradient's reference costs several times more
 LARGE_BUDGET = Budget(5 * 2**18, 2**26)
-CASES, GRADIENT_CASES, POINTWISE_CASES = 88, 40, 24
+CASES, GRADIENT_CASES, POINTWISE_CASES = 96, 44, 24
 _DRAWS_PER_CASE = 5  # a space may give many invalid cases, or only a few distinct ones
 
 
