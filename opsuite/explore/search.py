@@ -1,10 +1,12 @@
 """The search itself: draw, run, shrink what fails, and report each bug once."""
 
+import json
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 from opsuite.cases import Case, parse_case, suggest
 from opsuite.errors import InputError
@@ -16,7 +18,7 @@ from opsuite.runner import Options, Runner
 from opsuite.schema import brief
 from opsuite.spaces.choices import Values
 from opsuite.spaces.sampling import Sampler
-from opsuite.spaces.space import Budget, Space
+from opsuite.spaces.space import Budget, Space, Try
 
 TRIES = 300
 TIMEOUT_S = 20.0
@@ -25,6 +27,20 @@ LARGE_EVERY = 25  # tries
 MOST_REPEATED_SHRINKS = 8  # of failures that turn out to be a bug already found
 _DRAWS_PER_TRY = 200
 _SHORTEST_TIMEOUT_S = 1.0
+
+
+def drawn_tries(space: Space, sampler: Sampler) -> Iterator[Try]:
+    """Distinct valid cases, for as long as the space has any to give."""
+    tried: set[str] = set()
+    misses = 0
+    while misses < _DRAWS_PER_TRY:
+        large = len(tried) % LARGE_EVERY == LARGE_EVERY - 1 and misses < _DRAWS_PER_TRY // 10
+        drawn = space.draw(sampler, LARGE_BUDGET if large else BUDGET, large=large)
+        misses += 1
+        if drawn and (spelt := json.dumps(drawn.case)) not in tried:
+            tried.add(spelt)
+            misses = 0
+            yield drawn
 
 
 class Exploration:
@@ -49,7 +65,7 @@ class Exploration:
         self._options = replace(options, timing=False, seed=Options.seed)
         self._space, self._sampler = Space(partial(runner.build, op)), Sampler(options.seed)
         self._catalog = runner.catalog
-        self._tried: set[str] = set()
+        self._tries = drawn_tries(self._space, self._sampler)
         self._reported: list[Finding] = []
         self._repeats: list[Finding] = []
         self._slowest_pass_s = 0.0
@@ -88,14 +104,9 @@ class Exploration:
     def _draw(self) -> tuple[Values, Case] | None:
         """A case not yet tried. Those that would meet a hang already found are passed over: each costs a timeout."""
         hangs = [finding for finding in self._reported if finding.result.status is Status.TIMEOUT]
-        for attempt in range(_DRAWS_PER_TRY):
-            large = len(self._tried) % LARGE_EVERY == LARGE_EVERY - 1 and attempt < _DRAWS_PER_TRY // 10
-            drawn = self._space.draw(self._sampler, LARGE_BUDGET if large else BUDGET, large=large)
-            if not (drawn and drawn.case) or (case := parse_case(drawn.case, self._catalog)).id in self._tried:
-                continue
-            if not any(hang.lies_within(drawn.values) for hang in hangs):
-                self._tried.add(case.id)
-                return drawn.values, case
+        for drawn in islice(self._tries, _DRAWS_PER_TRY):
+            if drawn.case and not any(hang.lies_within(drawn.values) for hang in hangs):
+                return drawn.values, parse_case(drawn.case, self._catalog)
         return None
 
     def _judge(self, case: Case, options: Options) -> list[Result]:

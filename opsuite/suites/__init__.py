@@ -25,7 +25,7 @@ def _smoke(catalog: Catalog) -> Json:
 
 def _edge(catalog: Catalog) -> Json:
     """The listed cases come first. The drawn ones each name their dtype, so that the file's grid leaves them alone."""
-    listed = read_toml(_FOLDER / "edge.toml")
+    listed: Json = read_toml(_FOLDER / "edge.toml")
     common = {"dtype": COMMON_KEYS["dtype"][0], "source": DRAWN}
     drawn = [common | case for op in catalog.values() for case in drawn_for(op)]
     return listed | {"case": listed["case"] + drawn}
