@@ -16,12 +16,8 @@ def _wide(tensor: Tensor) -> Tensor:
 
 
 def _moments(given: Arguments) -> tuple[Tensor, Tensor]:
-    x, axes = given["self"], given.get("dim") or tuple(range(given["self"].ndim))
-    correction = given.get("correction", given.get("unbiased", 1))
-    mean = _wide(x).mean(axes, keepdim=True)
-    squares = (_wide(x) - mean).square().sum(axes, keepdim=True)
-    variance = squares / max(x.numel() // mean.numel() - (1 if correction is None else correction), 0)
-    return (variance, mean) if given.get("keepdim") else (variance.squeeze(axes), mean.squeeze(axes))
+    x, axes, keepdim = given["self"], given["dim"], given["keepdim"]
+    return x.var(axes, correction=given["correction"], keepdim=keepdim), x.mean(axes, keepdim=keepdim)
 
 
 def attention(
@@ -87,8 +83,7 @@ def _convolution_gradients(given: Arguments) -> Any:
 
 
 DECOMPOSITIONS: dict[str, Callable[[Arguments], Any]] = {
-    "var": lambda given: _moments(given)[0].to(given["self"].dtype),
-    "var_mean": lambda given: tuple(moment.to(given["self"].dtype) for moment in _moments(given)),
+    "var_mean": _moments,
     "mv": lambda given: (given["self"] @ given["vec"][:, None])[:, 0],
     "dot": lambda given: (given["self"][None] @ given["tensor"][:, None])[0, 0],
     "addbmm": lambda given: given["beta"] * given["self"] + given["alpha"] * (given["batch1"] @ given["batch2"]).sum(0),

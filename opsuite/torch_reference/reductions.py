@@ -49,6 +49,19 @@ def _sum(step: Step) -> Estimate:
     return stored(_added(step, lambda terms: step.run(self=terms), terms, source), step.dtype)
 
 
+def _variance(step: Step) -> Estimate:
+    source, terms = step["self"], step.arguments["self"].numel() // step.result.numel()
+    add: Linear = partial(torch.sum, dim=step.arguments["dim"], keepdim=True)
+    mean = _added(step, add, terms, source).moved(lambda part: part / terms)
+    deviation = Estimate(source.value - mean.value, source.error, source.spread)
+    deviation = deviation.loosened((source.value.abs() + mean.value.abs()).mul_(STEP * step.roundoff))
+    # An error in the mean shifts every deviation alike, so it reaches the variance only squared.
+    squares = _added(step, add, terms, deviation.times(deviation)).loosened(terms * mean.error**2)
+    count = max(terms - (1 if step.arguments["correction"] is None else step.arguments["correction"]), 0)
+    variance = squares.moved(lambda part: (part / count).view(step.result.shape))
+    return stored(variance.rounded(FUNCTION * step.roundoff), step.dtype)
+
+
 def _pool_gradient(step: Step) -> Estimate:
     step, terms = step.given(self=step["self"].value), math.prod(step.arguments["kernel_size"])
     return stored(_added(step, lambda terms: step.run(grad_output=terms), terms, step["grad_output"]), step.dtype)
@@ -107,8 +120,9 @@ def product_behind(step: Step) -> Product | None:
     """The matrix product that this step's result is, if it is one, or a cast of one."""
     source: Tensor = step.arguments.get("self")
     if step.name in ("mm", "bmm"):
-        other = step.arguments["mat2"]
-        return Product(other.shape[-2], lambda: torch.matmul(source.double() ** 2, other.double() ** 2).sqrt_())
+        # Copies have no estimates, which would keep a whole chain of products alive.
+        a, b = source.clone(), step.arguments["mat2"].clone()
+        return Product(b.shape[-2], lambda: torch.matmul(a.double() ** 2, b.double() ** 2).sqrt_())
     whole = step.name == "_to_copy" and source.untyped_storage().nbytes() == source.nbytes
     return step.shadows.product(source) if whole and step.result.stride() == source.stride() else None
 
@@ -215,6 +229,7 @@ RULES: dict[str, Rule] = {
     **dict.fromkeys(("avg_pool2d_backward", "avg_pool3d_backward"), _pool_gradient),
     **dict.fromkeys(("mm", "bmm", "_int_mm"), _matrix_product),
     **dict.fromkeys(("upsample_linear1d", "upsample_bilinear2d", "upsample_trilinear3d"), _interpolated),
+    "var": _variance,
     "convolution": _convolution,
     "convolution_backward": _convolution_gradient,
     **dict.fromkeys(("_softmax", "_safe_softmax"), _softmax),

@@ -43,7 +43,7 @@ class Step:
     shadows: Shadows
     scalars: Scalars
     choices: Choices
-    result: Any = None  # what PyTorch computed
+    result: Tensor = None  # the first that PyTorch computed
 
     @property
     def name(self) -> str:
@@ -51,7 +51,7 @@ class Step:
 
     @property
     def dtype(self) -> torch.dtype:
-        return (self.result if isinstance(self.result, Tensor) else self.result[0]).dtype
+        return self.result.dtype
 
     @property
     def roundoff(self) -> float:
@@ -63,9 +63,10 @@ class Step:
     def read(self, argument: Tensor | float) -> Estimate:
         if isinstance(argument, Tensor):
             return self.shadows.read(argument)
-        number = Estimate(torch.scalar_tensor(argument, dtype=torch.float64))
+        device = next(tensors_in(self.arguments.values())).device if self.result is None else self.result.device
+        number = Estimate(torch.scalar_tensor(argument, dtype=torch.float64, device=device))
         error = self.scalars.error(argument)
-        return number.loosened(torch.scalar_tensor(error, dtype=torch.float64)) if error else number
+        return number.loosened(torch.full_like(number.value, error)) if error else number
 
     def run(self, /, **changed: Any) -> Any:
         return self.call(self.operator, {**self.arguments, **changed})

@@ -13,13 +13,13 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
 
 from opsuite.errors import ReferenceFailed
-from opsuite.torch_reference import pointwise, reductions
+from opsuite.torch_reference import pointwise, ranking, reductions
 from opsuite.torch_reference.choices import Choices
 from opsuite.torch_reference.decompositions import DECOMPOSITIONS, attention, complex_arithmetic
 from opsuite.torch_reference.estimate import UNKNOWN, Estimate, discrete, quantised
 from opsuite.torch_reference.moves import MOVES, SELECTORS, move
 from opsuite.torch_reference.precision import Precision
-from opsuite.torch_reference.shadows import Shadows, layout
+from opsuite.torch_reference.shadows import Shadows
 from opsuite.torch_reference.step import Operator, Rule, Scalars, Step, name_of, named, settle, tensors_in
 
 FILLING = {"full", "full_like", "new_full", "scalar_tensor"}
@@ -101,11 +101,10 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
         if accumulates:
             for tensor in tensors_in(arguments[name] for name in SELECTORS & set(arguments)):
                 step.settle(tensor)
+        if name in RANKING and "other" not in arguments:
+            return self._ranked(step)
         returned = step.run()
         results = list(tensors_in([returned]))
-        if name in RANKING and "other" not in arguments:
-            self._ranked(step, results)
-            return returned
         whole = all(discrete(result.dtype) for result in results)
         # Integer arithmetic and comparisons of exact numbers are exact.
         if ((whole or name in COUNTING) and not inexact) or not any(result.numel() for result in results):
@@ -176,15 +175,12 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
 
     def _cast(self, source: Tensor, target: Tensor) -> Estimate:
         if source.is_complex() or target.is_complex():
-            return self._complex_cast(source, target)
+            wide = torch.complex128 if target.is_complex() else torch.float64
+            return self.shadows.read(source).moved(lambda part: part.to(target.device, wide, copy=True))
         if not self.shadows.inexact(source) and (source.dtype == target.dtype or discrete(target.dtype)):
             return Estimate(target)
         estimate = pointwise.cast(self.shadows.read(source), source.dtype, target.dtype)
         return estimate.moved(lambda part: part.to(target.device))
-
-    def _complex_cast(self, source: Tensor, target: Tensor) -> Estimate:
-        wide = torch.complex128 if target.is_complex() else torch.float64
-        return self.shadows.read(source).moved(lambda part: part.to(target.device, wide, copy=True))
 
     def _copy(self, step: Step) -> Tensor:
         target = step.arguments["self"]
@@ -215,33 +211,28 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
                 (target if target.shape == result.shape else target.resize_(result.shape)).copy_(result)
         return targets[0] if len(targets) == 1 else tuple(targets)
 
-    def _ranked(self, step: Step, results: list[Tensor]) -> None:
-        source, arguments = step.arguments["self"], step.arguments
-        inexact, only_indices = self.shadows.inexact(source), step.name.startswith("arg")
-        if not results[0].numel():
-            return
-        if inexact and not only_indices:
+    def _ranked(self, step: Step) -> Any:
+        source = step.arguments["self"]
+        finds_first = ranking.finds_first(step)
+        if finds_first:
+            step.settle(source)
+        returned = step.run()
+        results, inexact = list(tensors_in([returned])), self.shadows.inexact(source)
+        if inexact and not step.name.startswith("arg") and results[0].numel():
             self._finish(replace(step, result=results[0]), reductions.RULES[step.name])
         # A stable sort of exact keys has one right answer.
-        if not (only_indices or len(results) == 2) or source.numel() == 1 or (arguments.get("stable") and not inexact):
-            return
-        axis, ordered = arguments["dim"], arguments.get("sorted", True)
-        descending = arguments.get("largest", arguments.get("descending", "max" in step.name))
-        scores = step["self"].moved(lambda part: _rows(part, axis).clone())
-        scores = scores if descending else Estimate(-scores.value, scores.error, scores.spread)
-        place, shape = layout(results[-1]), list(source.shape if axis is not None else [source.numel()])
-        shape[axis or 0] = -1
-
-        def rank(view: Tensor) -> None:
-            indices = view.as_strided(*place).view(shape).movedim(axis or 0, -1)
-            indices.copy_(self.choices.rank(scores, indices.shape[-1], ordered).view(indices.shape))
-
-        if ordered:
+        definite = finds_first or source.numel() <= 1 or (step.arguments.get("stable") and not inexact)
+        if definite or not (step.name.startswith("arg") or len(results) == 2) or not results[-1].numel():
+            return returned
+        rank = ranking.ranker(step, results[-1])
+        if step.arguments.get("sorted", True):
             self._unranked[results[-1].untyped_storage()] = rank
         else:
-            rank(results[1])
-            results[0].copy_(source.gather(axis, results[1]))
-            self.shadows.write(results[0], step["self"].moved(lambda part: part.gather(axis, results[1])))
+            (values, indices), axis = results, step.arguments["dim"]
+            rank(indices)
+            values.copy_(source.gather(axis, indices))
+            self.shadows.write(values, step["self"].moved(lambda part: part.gather(axis, indices)))
+        return returned
 
     def _use(self, tensor: Tensor) -> None:
         if rank := self._unranked.pop(tensor.untyped_storage(), None):
@@ -277,10 +268,6 @@ class Functions(TorchFunctionMode):  # type: ignore[misc]
                     raise ReferenceFailed("errors cannot be followed through NumPy; use PyTorch, or give a tolerance")
                 self._trace.numbers(args[0])
         return function(*args, **(kwargs or {}))
-
-
-def _rows(tensor: Tensor, axis: int | None) -> Tensor:
-    return tensor.reshape(1, -1) if axis is None else tensor.movedim(axis, -1).reshape(-1, tensor.shape[axis])
 
 
 @cache

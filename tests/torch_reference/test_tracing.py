@@ -140,6 +140,16 @@ def test_a_stable_sort_has_one_answer():
         assert_correct(lambda x: torch.tensor([2, 1, 0]), reference, torch.tensor([1, 1, 0]))
 
 
+def test_the_argmax_of_a_mask_is_its_first_true_element():
+    def reference(chances):
+        return (chances.cumsum(0) > 0.5).int().argmax()
+
+    chances = torch.full((5,), 0.2)
+    assert_correct(lambda chances: torch.tensor(2), reference, chances)
+    with pytest.raises(AssertionError):
+        assert_correct(lambda chances: torch.tensor(3), reference, chances)
+
+
 def test_tf32_and_an_approximate_tanh_pass_only_when_declared():
     def reference(a, b):
         return torch.tanh(a @ b)
