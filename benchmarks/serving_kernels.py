@@ -26,29 +26,30 @@ def close(op: ServingOp, kernel, seed: int) -> bool:
 
 def main(seeds: int) -> int:
     torch.set_num_threads(1)
-    kernels, right, right_by_tolerance, seconds = Counter(), Counter(), Counter(), []
-    for op in OPS:
-        for kind, family in (("sound", op.sound), ("faulty", op.faulty)):
-            for name, kernel in family.items():
-                ours = sum(op.accepts(kernel, seed) == (kind == "sound") for seed in range(seeds))
-                theirs = sum(close(op, kernel, seed) == (kind == "sound") for seed in range(seeds))
-                kernels[kind] += 1
-                right[kind] += ours == seeds
-                right_by_tolerance[kind] += theirs == seeds
-                if min(ours, theirs) < seeds:
-                    print(f"{op.name}, {kind}, {name}: right on {ours} seeds; assert_close on {theirs}", flush=True)
-        started = time.process_time()
-        if not op.accepts(op.reference, 0):
-            print(f"{op.name}: the reference fails its own bound")
-            return 1
-        seconds.append((time.process_time() - started, op.name))
-    print(f"\n{len(OPS)} ops. Kernels judged right on all {seeds} seeds:")
-    for kind, count in kernels.items():
-        print(f"  {count} {kind}: assert_correct {right[kind]}, assert_close {right_by_tolerance[kind]}")
-    median = statistics.median(taken for taken, _ in seconds)
-    slowest = ", ".join(f"{name} {taken * 1e3:.0f}" for taken, name in sorted(seconds, reverse=True)[:5])
-    print(f"CPU time of one assert_correct, in ms: median {median * 1e3:.0f}; slowest {slowest}")
-    return int(right != kernels)
+    kernels = [(op, "sound", name, kernel) for op in OPS for name, kernel in op.sound.items()]
+    kernels += [(op, "faulty", name, kernel) for op in OPS for name, kernel in op.faulty.items()]
+    wrong = {"assert_correct": Counter(), "assert_close": Counter()}
+    for seed in range(seeds):
+        for op, kind, name, kernel in kernels:
+            for judge, passed in zip(wrong, (op.accepts(kernel, seed), close(op, kernel, seed)), strict=True):
+                if passed != (kind == "sound"):
+                    wrong[judge][kind, op.name, name] += 1
+        print(f"After seed {seed}, kernels misjudged:", {judge: len(each) for judge, each in wrong.items()}, flush=True)
+    print(f"{len(OPS)} ops and {dict(Counter(kind for _, kind, _, _ in kernels))} kernels")
+    for judge, misjudged in wrong.items():
+        print(f"{judge} misjudged {dict(Counter(kind for kind, _, _ in misjudged))}")
+        for (kind, op, name), count in sorted(misjudged.items()):
+            print(f"  {kind}, {op}, {name}: on {count} of {seeds} seeds")
+    times = {op.name: milliseconds(op) for op in OPS}
+    print(f"CPU time of one assert_correct: median {statistics.median(times.values())} ms; {times}")
+    return int(bool(wrong["assert_correct"]))
+
+
+def milliseconds(op: ServingOp) -> int:
+    """With the reference as the kernel, which must pass."""
+    started = time.process_time()
+    assert op.accepts(op.reference, 0), op.name
+    return round(1000 * (time.process_time() - started))
 
 
 if __name__ == "__main__":

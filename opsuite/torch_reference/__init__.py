@@ -24,7 +24,6 @@ __all__ = ["expected_outputs"]
 
 Call = Callable[..., Sequence[Tensor]]
 
-DEEP = 32  # steps in a chain, from which a carried bound may be far too wide
 REPLAYS = 16
 DEVIATIONS = 20  # Student's t with that many degrees of freedom exceeds this once in 10¹² elements
 
@@ -37,14 +36,14 @@ def expected_outputs(call: Call, tensors: Sequence[Tensor], arithmetic: Arithmet
     reference = Reference(call, tensors, Precision.of(tensors, arithmetic))
     first = reference.trace(Choices(run=0))
     outputs, choices = reference.outputs(first), first.choices
-    run, runs = 1, choices.runs_needed
-    if runs == 1 and first.smooth and first.depth >= DEEP:
+    run, runs = 1, choices.runs_needed(first.steps)
+    if runs == 1 and first.smooth and any(output.is_wide for output in outputs):
         _cap_by_replays(reference, outputs)
     while run < runs:
         trace = reference.trace(Choices(run))
         for output, other in zip(outputs, reference.outputs(trace), strict=False):
             output.also(other)
-        run, runs = run + 1, max(runs, trace.choices.runs_needed)
+        run, runs = run + 1, max(runs, trace.choices.runs_needed(first.steps))
     for output, native in zip(outputs, reference.natively(), strict=False):
         output.also_natively(native)
     return [output.expected(arithmetic, choices.widest_pick) for output in outputs]

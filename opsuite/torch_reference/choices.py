@@ -10,7 +10,9 @@ from torch import Tensor
 from opsuite.torch_reference.estimate import Estimate
 
 MOST_RUNS = 256
-JOINT_RUNS = 32  # further runs that combine the ways of several decisions at random
+# Further runs combine the ways of several decisions at random: this many, or more while they stay within the steps.
+JOINT_RUNS, JOINT_STEPS = 16, 10_000
+ELEMENTS_AT_ONCE = 2**20
 MOST_FLIPS = 4  # uncertain elements in a row of a mask whose combinations are all likely to be tried
 
 
@@ -21,19 +23,22 @@ class Choices:
         self.run = run
         self.widest_pick = 0  # the largest k of any uncertain top-k
         self._ways: list[int] = []
+        self._ranking_runs = 0
         self._generator = torch.Generator().manual_seed(run)
 
-    @property
-    def runs_needed(self) -> int:
-        return min(math.prod(self._ways), max(self._ways, default=0) + JOINT_RUNS, MOST_RUNS)
+    def runs_needed(self, steps: int) -> int:
+        """For a reference of that many steps."""
+        joint = max(JOINT_RUNS, JOINT_STEPS // max(steps, 1))
+        return min(math.prod(self._ways), max(self._ways, default=0) + joint, MOST_RUNS)
 
     def settle(self, uncertain: Estimate, likeliest: Tensor) -> Tensor:
         """Definite values for integers or booleans that could each be at either end of a range."""
         low, high = uncertain.ends
         flips = int(torch.atleast_1d(uncertain.error > 0).sum(-1).max())
         self._ways.append(3 if flips == 1 else 2 ** (1 + min(flips, MOST_FLIPS)))
-        if self.run < 3:
-            return (likeliest, low.ceil(), high.floor())[self.run]
+        way = max(self.run - self._ranking_runs, 0)  # an earlier ranking has its turn first
+        if way < 3:
+            return (likeliest, low.ceil(), high.floor())[way]
         return torch.where(self._random(2, low) == 0, low.ceil(), high.floor())
 
     def rank(self, scores: Estimate, k: int, ordered: bool) -> Tensor:
@@ -50,6 +55,7 @@ class Choices:
         if ways == 1:
             return order[:, :k]
         self._ways.append(ways)
+        self._ranking_runs = max(self._ranking_runs, ways - 1)
         self.widest_pick = max(self.widest_pick, k)
         if ways > MOST_RUNS and self.run == MOST_RUNS - 1:
             return value.argsort(dim=1, stable=True).flip(1)[:, :k]  # of equal scores, the last one first
@@ -88,9 +94,12 @@ class _Ranking:
         contested = torch.tensor(leaving + entering, dtype=torch.long, device=low.device)
         valid = torch.ones(len(low), len(sets), dtype=torch.bool, device=low.device)
         low, high = low[:, contested], high[:, contested]
-        for number in range(1, len(sets)):
-            inside = torch.isin(contested, sets[number])
-            valid[:, number] = high[:, inside].amin(1) >= low[:, ~inside].amax(1)
+        inside = (sets[:, :, None] == contested).any(1)
+        at_once = max(1, ELEMENTS_AT_ONCE // max(low.numel(), 1))
+        for first in range(1, len(sets), at_once):
+            chosen = inside[first : first + at_once]
+            weakest, strongest = high[:, None].where(chosen, math.inf), low[:, None].where(~chosen, -math.inf)
+            valid[:, first : first + at_once] = weakest.amin(2) >= strongest.amax(2)
         return sets, valid
 
     def swaps(self, k: int, ordered: bool) -> list[tuple[int, int]]:

@@ -20,6 +20,18 @@ def _moments(given: Arguments) -> tuple[Tensor, Tensor]:
     return x.var(axes, correction=given["correction"], keepdim=keepdim), x.mean(axes, keepdim=keepdim)
 
 
+def _group_norm(given: Arguments) -> tuple[Tensor, ...]:
+    """PyTorch's formula is x × s − mean × s, in which the error of s would count twice instead of cancelling."""
+    x, weight, bias = given["input"], given["weight"], given["bias"]
+    groups = _wide(x).reshape(given["N"], given["group"], given["C"] // given["group"] * given["HxW"])
+    variance, mean = torch.var_mean(groups, -1, correction=0, keepdim=True)
+    scale = (variance + given["eps"]).rsqrt()
+    y = ((groups - mean) * scale).reshape(given["N"], given["C"], given["HxW"])
+    y = y if weight is None else y * weight[:, None]
+    y = y if bias is None else y + bias[:, None]
+    return y.reshape(x.shape).to(x.dtype), mean[..., 0].to(x.dtype), scale[..., 0].to(x.dtype)
+
+
 def attention(
     query: Tensor,
     key: Tensor,
@@ -83,6 +95,7 @@ def _convolution_gradients(given: Arguments) -> Any:
 
 
 DECOMPOSITIONS: dict[str, Callable[[Arguments], Any]] = {
+    "native_group_norm": _group_norm,
     "var_mean": _moments,
     "mv": lambda given: (given["self"] @ given["vec"][:, None])[:, 0],
     "dot": lambda given: (given["self"][None] @ given["tensor"][:, None])[0, 0],

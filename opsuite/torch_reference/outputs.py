@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from opsuite.bounded import Arithmetic, Bounded
@@ -15,6 +16,7 @@ from opsuite.op import Expected
 from opsuite.torch_reference.estimate import UNKNOWN, Estimate, discrete, finite, quantised
 from opsuite.torch_reference.precision import NARROW
 
+WIDE, WIDE_IN_16_BITS = 1024, 16  # roundoffs
 FEWEST_HIDDEN = 16  # fewer values may all be small by chance
 
 
@@ -45,6 +47,15 @@ class Output:
         self._refuse_if_empty(native)
         self._add(native, ~self._covers(native) & np.isfinite(native.value))
 
+    @property
+    def is_wide(self) -> bool:
+        """Whether most of the bound is wide enough to hide a fault that a tighter one would show."""
+        if self.error is None or quantised(self.dtype) or not self.value.size:
+            return False
+        roundoffs = WIDE_IN_16_BITS if self.dtype in NARROW else WIDE
+        wide = self.error > roundoffs * torch.finfo(self.dtype).eps / 2 * np.abs(self.value)
+        return bool(np.count_nonzero(wide) > np.count_nonzero(self.error) / 2)
+
     def deviation(self, replays: Sequence["Output"]) -> Array:
         with np.errstate(all="ignore"):
             return np.sqrt(np.mean([(replay.value - self.value) ** 2 for replay in replays], axis=0))
@@ -63,11 +74,8 @@ class Output:
         with np.errstate(invalid="ignore"):
             # Another order of the same float64 sums is no other answer.
             within = np.abs(other.value - self.value) + other._reach <= (self._reach + self._rounding) * (1 + 1e-3)
-        return np.where(
-            np.isfinite(other.value),
-            within,
-            (other.value == self.value) | (np.isnan(other.value) & np.isnan(self.value)),
-        )
+        same = (other.value == self.value) | (np.isnan(other.value) & np.isnan(self.value))
+        return np.where(np.isfinite(other.value), within, same)
 
     def _add(self, other: "Output", wanted: Array) -> None:
         places = np.flatnonzero(wanted)

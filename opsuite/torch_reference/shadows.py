@@ -1,6 +1,6 @@
 """Where estimates are kept: one for each storage, so that views and in-place writes need no rules of their own."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -23,7 +23,6 @@ class Shadow:
     dtype: torch.dtype
     flat: Estimate  # an element for each of the storage's
     product: Product | None = None
-    depth: int = 0  # as `Trace.depth`
 
 
 class Shadows:
@@ -45,13 +44,6 @@ class Shadows:
     def product(self, argument: object) -> Product | None:
         shadow = self.of(argument) if isinstance(argument, Tensor) else None
         return shadow.product if shadow else None
-
-    def depth(self, tensors: Iterable[Tensor]) -> int:
-        return max((shadow.depth for shadow in map(self.of, tensors) if shadow), default=0)
-
-    def deepen(self, tensors: Iterable[Tensor], depth: int) -> None:
-        for shadow in filter(None, map(self.of, tensors)):
-            shadow.depth = depth
 
     def read(self, tensor: Tensor) -> Estimate:
         shadow = self.of(tensor)

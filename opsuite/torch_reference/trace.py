@@ -37,7 +37,7 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
         super().__init__()
         self._noise = noise
         self.smooth = True  # no rounding to a step and no comparison could have gone either way
-        self.depth = 0  # the longest chain of steps, each of which takes the result of the one before
+        self.steps = 0
         self.precision = precision
         self.choices = choices
         self.shadows = Shadows()
@@ -67,12 +67,8 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
             return operator(*args, **kwargs)
         step = Step(operator, named(operator, args, kwargs), self.precision, self.shadows, self.scalars, self.choices)
         result = self._apply(step, tensors)
-        if result is NotImplemented:
-            return self._decomposed(operator, args, kwargs)
-        depth = self.shadows.depth(tensors) + (step.name not in MOVES)
-        self.shadows.deepen(tensors_in([result]), depth)
-        self.depth = max(self.depth, depth)
-        return result
+        self.steps += 1
+        return self._decomposed(operator, args, kwargs) if result is NotImplemented else result
 
     def _apply(self, step: Step, tensors: list[Tensor]) -> Any:
         name, arguments = step.name, step.arguments

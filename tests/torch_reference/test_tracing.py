@@ -106,6 +106,24 @@ def test_pytorchs_own_answer_passes_where_it_rounds_more_than_its_formula(dtype)
     assert_correct(reference, reference, (torch.randn(64, 5) * 5).to(dtype))
 
 
+def folded_norm(x):
+    variance, mean = torch.var_mean(x, -1, correction=0, keepdim=True)
+    scale = (variance + 1e-5).rsqrt()
+    return x * scale - mean * scale
+
+
+@pytest.mark.parametrize("reference", [folded_norm, lambda x: F.group_norm(x, 1)])
+def test_a_one_pass_variance_fails_however_the_norm_is_written(reference):
+    def one_pass(x):
+        mean = x.mean(-1, keepdim=True)
+        return (x - mean) * (x.square().mean(-1, keepdim=True) - mean * mean + 1e-5).rsqrt()
+
+    x = torch.randn(8, 100) + 1000
+    assert_correct(in_float64(reference), reference, x)
+    with pytest.raises(AssertionError, match="wrong_value"):
+        assert_correct(one_pass, reference, x)
+
+
 def test_a_million_elements_raise_no_false_alarm():
     def reference(x, weight):
         return (F.silu(x) * x) @ weight
