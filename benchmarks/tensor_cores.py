@@ -2,7 +2,7 @@
 
 python -m benchmarks.tensor_cores [LENGTH]...
 
-The longest length takes about ten minutes.
+The longest length takes over ten minutes, most of it in attention's gradient.
 """
 
 import sys
