@@ -7,6 +7,7 @@ Only NumPy functions are called; they dispatch to CuPy when the arrays live on a
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -90,6 +91,15 @@ class Bounded:
         """Reshape, transpose, index or mask: anything that does no arithmetic."""
         return Bounded(move(self.value), self.arithmetic, None if self.error is None else move(self.error))
 
+    def __getitem__(self, index: Any) -> "Bounded":
+        return self.moved(lambda array: array[index])
+
+    def replaced(self, index: Any, part: "Bounded") -> "Bounded":
+        """A copy with `part` at that index."""
+        value, error = self.value.copy(), self.bound.copy()
+        value[index], error[index] = part.value, part.bound
+        return Bounded(value, self.arithmetic, error)
+
     def __neg__(self) -> "Bounded":
         return Bounded(-self.value, self.arithmetic, self.error)
 
@@ -162,6 +172,12 @@ class Bounded:
         if self.arithmetic.spiky:
             error += absorption_error(terms, magnitude, self._roundoff)
         return Bounded(total, self.arithmetic, error if self.error is None else error + add(self.error))
+
+    def added_in_place(self, additions: Array, magnitude: Array) -> "Bounded":
+        """Allow for sound kernels that add terms of that total magnitude straight into an output, as atomics do."""
+        dtype = self.arithmetic.dtype
+        roundings = np.minimum(additions, STEP * (1 + np.sqrt(additions)))
+        return self.loosened(roundings * (max(dtype.roundoff, self._roundoff) * magnitude + dtype.smallest))
 
     def dot(self, contract: Bilinear, other: "Bounded", terms: int, operands: str | None = None) -> "Bounded":
         """Any map that adds up to `terms` products with an input into each result, such as a convolution.

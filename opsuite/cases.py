@@ -185,7 +185,7 @@ def check_tensors(case: Case, signature: Signature) -> None:
         if isinstance(given, list) and len(given) != tensor.size:
             raise InputError(f"data.{name}", f"has {len(given)} numbers, but {name} has {tensor.size} elements")
         allowed = _whole_range(tensor, case)
-        if allowed and not all(n.is_integer() and int(n) in allowed for n in numbers):
+        if allowed and not all(n == tensor.ignored or (n.is_integer() and int(n) in allowed) for n in numbers):
             raise InputError(f"data.{name}", f"must hold whole numbers from {allowed[0]} to {allowed[-1]}")
 
 

@@ -36,6 +36,7 @@ class Tensor:
     # The axes of an input along which the op adds, or takes a maximum. Of a product's two operands, one is enough.
     reduced: tuple[int, ...] = ()
     maskable: bool = False  # along those axes, −∞ (in a boolean mask, False) leaves an element out
+    ignored: int | None = None  # an index that stands for none, which a third of the elements then have
 
     def __post_init__(self) -> None:
         if self.dtype is not None and self.dtype not in TENSOR_DTYPES:

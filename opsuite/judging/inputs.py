@@ -42,7 +42,10 @@ def make_inputs(problem: Problem, seed: int, draw: int) -> list[Array]:
 def _random_values(rng: np.random.Generator, tensor: Tensor, storage: np.dtype[Any], kind: str) -> Array:
     count = min(tensor.size, PERIOD)
     if not is_float(storage):
-        return rng.integers(*_whole_range(tensor, storage, kind), size=count).astype(storage)
+        whole = rng.integers(*_whole_range(tensor, storage, kind), size=count).astype(storage)
+        if tensor.ignored is not None:
+            whole[rng.random(count) < 1 / 3] = tensor.ignored
+        return whole
     values = _draw(rng, tensor, kind, count)
     if storage.itemsize == 1:  # float8 overflows at a few hundred
         largest = float(ml_dtypes.finfo(storage).max)

@@ -112,7 +112,9 @@ class Aim:
         if by_class.shape != (*array.shape, tensor.classes):
             return array
         chosen = by_class.argmin(-1) if self.kind == "tall spikes" else by_class.argmax(-1)
-        return np.where((array >= 0) & (array < tensor.classes), chosen, array).astype(array.dtype)
+        return np.where((array >= 0) & (array < tensor.classes) & (array != tensor.ignored), chosen, array).astype(
+            array.dtype
+        )
 
 
 def aims_at(problem: Problem) -> list[Aim]:

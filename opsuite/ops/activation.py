@@ -46,11 +46,11 @@ def _tanh_backward(x: Bounded, dy: Bounded) -> Bounded:
     return dy * (1 - (y * y).stored()).stored()
 
 
-def _silu(x: Bounded) -> Expected:
+def silu(x: Bounded) -> Expected:
     return Expected(x * sigmoid(x), free=x.value == -np.inf)
 
 
-def _silu_backward(x: Bounded, dy: Bounded) -> Expected:
+def silu_backward(x: Bounded, dy: Bounded) -> Expected:
     gate = sigmoid(x)
     return Expected(dy * (gate * (1 + x * (1 - gate))).stored(), free=np.isinf(x.value))
 
@@ -75,11 +75,11 @@ def _gelu_gate(x: Bounded, approximate: str) -> tuple[Bounded, Bounded]:
     return ((1 + odd) * 0.5).stored(), slope
 
 
-def _gelu(x: Bounded, approximate: str) -> Expected:
+def gelu(x: Bounded, approximate: str) -> Expected:
     return Expected(x * _gelu_gate(x, approximate)[0], free=x.value == -np.inf)
 
 
-def _gelu_backward(x: Bounded, dy: Bounded, approximate: str) -> Expected:
+def gelu_backward(x: Bounded, dy: Bounded, approximate: str) -> Expected:
     gate, slope = _gelu_gate(x, approximate)
     return Expected(dy * (gate + x * slope).stored(), free=np.isinf(x.value))
 
@@ -92,12 +92,12 @@ def _pair(
     )
 
 
-_APPROXIMATE = Param("choice", "none", choices=("none", "tanh"))
+APPROXIMATE = Param("choice", "none", choices=("none", "tanh"))
 
 OPS = [
     *_pair("relu", "Rectified linear unit", _relu, _relu_backward),
-    *_pair("gelu", "Gaussian error linear unit", _gelu, _gelu_backward, approximate=_APPROXIMATE),
-    *_pair("silu", "Sigmoid linear unit", _silu, _silu_backward),
+    *_pair("gelu", "Gaussian error linear unit", gelu, gelu_backward, approximate=APPROXIMATE),
+    *_pair("silu", "Sigmoid linear unit", silu, silu_backward),
     *_pair("sigmoid", "Logistic sigmoid", sigmoid, _sigmoid_backward),
     *_pair("tanh", "Hyperbolic tangent", Bounded.tanh, _tanh_backward),
 ]

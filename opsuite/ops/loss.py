@@ -1,6 +1,7 @@
 """Binary and categorical cross-entropy, from logits.
 
-`cross_entropy` has its classes along axis 1.
+`cross_entropy` has its classes along axis 1. Where a case gives `ignore_index`, a third of the targets have that value.
+They add nothing to the loss and do not count in its mean. If every target is ignored, the mean may be anything.
 """
 
 import math
@@ -9,7 +10,7 @@ import numpy as np
 
 from opsuite.bounded import Bounded
 from opsuite.dtypes import Array
-from opsuite.op import Expected, Op, Signature, Tensor, longest_axis, require, require_rank, with_gradient
+from opsuite.op import Expected, Op, Signature, Sizes, Tensor, longest_axis, require, require_rank, with_gradient
 from opsuite.ops.activation import sigmoid
 from opsuite.ops.softmax import log_softmax
 from opsuite.schema import Param, Shape
@@ -49,13 +50,15 @@ def _bce_backward(logits: Bounded, targets: Bounded, dy: Bounded, reduction: str
     return gradient.stored() / float(count) if reduction == "mean" else gradient
 
 
-def _cross_entropy_signature(logits: Shape, reduction: str) -> Signature:
+def _cross_entropy_signature(logits: Shape, reduction: str, ignore_index: int | None) -> Signature:
     require_rank("logits", logits, 2, or_more=True)
     require(logits[1] > 0, "logits", "needs at least one class along its second axis")
     targets = (logits[0], *logits[2:])
+    # No piece of the batch knows how many targets count in the mean.
+    split = None if reduction == "mean" and ignore_index is not None else 0
     inputs = (
-        Tensor("logits", logits, split=0, reduced=(1,), maskable=True),
-        Tensor("targets", targets, "index", 0, classes=logits[1]),
+        Tensor("logits", logits, split=split, reduced=(1,), maskable=True),
+        Tensor("targets", targets, "index", split, classes=logits[1], ignored=ignore_index),
     )
     outputs = (_loss_tensor(targets, reduction, 0),)
     return Signature(inputs, outputs, 5 * math.prod(logits), constants={"count": math.prod(targets)})
@@ -67,16 +70,39 @@ def _one_hot(logits: Bounded, targets: Bounded) -> Array:
     return targets.value[:, None] == classes
 
 
-def _cross_entropy(logits: Bounded, targets: Bounded, reduction: str, count: int) -> Bounded:
-    chosen = _one_hot(logits, targets)
-    return _reduce(-log_softmax(logits, 1).moved(lambda a: np.sum(np.where(chosen, a, 0.0), axis=1)), reduction)
+def _kept(targets: Bounded, ignore_index: int | None, count: int) -> tuple[Array, float]:
+    """Which targets count, and how many do in the whole batch."""
+    kept = targets.value != (-1 if ignore_index is None else ignore_index)
+    return kept, float(count - np.count_nonzero(~kept))
 
 
-def _cross_entropy_backward(logits: Bounded, targets: Bounded, dy: Bounded, reduction: str, count: int) -> Bounded:
+def _cross_entropy(logits: Bounded, targets: Bounded, reduction: str, ignore_index: int | None, count: int) -> Expected:
+    kept, counted = _kept(targets, ignore_index, count)
+    chosen = _one_hot(logits, targets) & kept[:, None]
+    losses = -log_softmax(logits, 1).moved(lambda a: np.sum(np.where(chosen, a, 0.0), axis=1))
+    if reduction != "mean":
+        return Expected(_reduce(losses, reduction))
+    return Expected(_reduce(losses, "sum") / counted, free=~np.any(kept) if count else None)
+
+
+def _cross_entropy_backward(
+    logits: Bounded, targets: Bounded, dy: Bounded, reduction: str, ignore_index: int | None, count: int
+) -> Expected:
+    kept, counted = _kept(targets, ignore_index, count)
     chosen = logits.exact(np.where(_one_hot(logits, targets), 1.0, 0.0))
-    scale = dy.moved(lambda array: array[:, None]) if reduction == "none" else dy
-    scale = (scale / float(count)).stored() if reduction == "mean" else scale
-    return (log_softmax(logits, 1).stored().exp().stored() - chosen) * scale
+    scale = dy[:, None] if reduction == "none" else dy
+    scale = (scale / counted).stored() if reduction == "mean" else scale
+    probabilities = log_softmax(logits, 1).stored().exp().stored()
+    gradient = (probabilities - chosen) * scale
+    # A kernel may skip an ignored row or multiply it by zero, and only a NaN in its softmax tells which.
+    spoilable = ~kept[:, None] & np.isnan(probabilities.value)
+    return Expected(gradient.moved(lambda array: np.where(kept[:, None], array, 0.0)), spoilable=spoilable)
+
+
+def _cross_entropy_space(sizes: Sizes, reduction: str, ignore_index: int | None) -> dict[str, Shape | int | None]:
+    logits = (sizes.size("batch"), sizes.size("classes", least=1), *sizes.shape("image", least_rank=0, most_rank=2))
+    # PyTorch's default lies outside the classes, and a padding token's index lies among them.
+    return {"logits": logits, "ignore_index": -100 if ignore_index and ignore_index % 2 else ignore_index}
 
 
 _PARAMS = {"reduction": Param("choice", "mean", choices=("mean", "sum", "none"))}
@@ -87,11 +113,12 @@ _BCE = Op(
 _CROSS_ENTROPY = Op(
     "cross_entropy",
     ("logits",),
-    _PARAMS,
+    _PARAMS | {"ignore_index": Param("int", optional=True, late=True)},
     _cross_entropy_signature,
     _cross_entropy,
     "Cross-entropy with class indices",
-    smoke=_SMOKE,
+    _cross_entropy_space,
+    smoke=[*_SMOKE, {"logits": [64, 100], "ignore_index": -100}],
 )
 
 OPS = [*with_gradient(_BCE, _bce_backward, "logits"), *with_gradient(_CROSS_ENTROPY, _cross_entropy_backward, "logits")]

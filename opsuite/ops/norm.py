@@ -1,15 +1,17 @@
 """Norms.
 
-Batch norm's vectors are float32 beside 16-bit data.
+Batch norm's vectors are float32 beside 16-bit data. `add_rms_norm` may normalise the sum before or after it is
+rounded to the case's dtype. Group norm takes batch × channels × any further axes.
 """
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from opsuite.bounded import Bounded
-from opsuite.op import Op, Role, Signature, Tensor, longest_axis, require, require_rank, with_gradient
+from opsuite.op import Op, Role, Signature, Sizes, Tensor, longest_axis, require, require_rank, with_gradient
 from opsuite.schema import Param, Shape
 
 Axes = tuple[int, ...]
@@ -76,6 +78,59 @@ def _rms_norm_backward(x: Bounded, weight: Bounded, dy: Bounded, eps: float) -> 
     unit, weighted = x * scale, dy * weight
     dx = (weighted - unit * (weighted * unit).mean(-1)) * scale
     return dx, _sum_of_products(unit.stored(), dy, _leading_axes(x))
+
+
+def _add_rms_signature(x: Shape, eps: float) -> Signature:
+    plain = _row_signature(("weight",), x, eps)
+    (x_tensor, weight), (y,) = plain.inputs, plain.outputs
+    residual = Tensor("residual", x, split=y.split)
+    return Signature((x_tensor, residual, weight), (y, replace(y, name="total")), 9 * math.prod(x))
+
+
+def _add_rms_norm(x: Bounded, residual: Bounded, weight: Bounded, eps: float) -> tuple[Bounded, Bounded]:
+    total = x + residual
+    return _rms_norm(total.stored(), weight, eps), total
+
+
+def _add_rms_norm_backward(
+    x: Bounded, residual: Bounded, weight: Bounded, dy: Bounded, dtotal: Bounded, eps: float
+) -> tuple[Bounded, ...]:
+    through_norm, dweight = _rms_norm_backward((x + residual).stored(), weight, dy, eps)
+    dx = through_norm.stored() + dtotal
+    return dx, dx, dweight
+
+
+def _group_signature(x: Shape, groups: int, eps: float) -> Signature:
+    require_rank("x", x, 3, or_more=True)
+    require(x[1] % groups == 0, "groups", f"{groups} does not divide the {x[1]} channels of x")
+    vectors = (Tensor(name, (x[1],), "weight") for name in ("weight", "bias"))
+    inputs = (Tensor("x", x, split=0, reduced=tuple(range(1, len(x)))), *vectors)
+    return Signature(inputs, (Tensor("y", x, split=0),), 8 * math.prod(x))
+
+
+def _by_group(groups: int, tensor: Bounded) -> Bounded:
+    """As batch × groups × channels of a group × pixels. A vector has one sample and one pixel."""
+    batch, channels, *image = tensor.shape if len(tensor.shape) > 1 else (1, *tensor.shape)
+    return tensor.moved(lambda array: array.reshape(batch, groups, channels // groups, math.prod(image)))
+
+
+def _group_norm(x: Bounded, weight: Bounded, bias: Bounded, groups: int, eps: float) -> Bounded:
+    grouped, weight, bias = (_by_group(groups, tensor) for tensor in (x, weight, bias))
+    y = (_standardise(grouped, (2, 3), eps)[0].stored() * weight).stored() + bias
+    return y.cancelling(bias.value).moved(lambda array: array.reshape(x.shape))
+
+
+def _group_norm_backward(
+    x: Bounded, weight: Bounded, bias: Bounded, dy: Bounded, groups: int, eps: float
+) -> tuple[Bounded, ...]:
+    grouped, weight, dy = (_by_group(groups, tensor) for tensor in (x, weight, dy))
+    dx, dweight, dbias = _gradients(grouped, weight, dy, eps, over=(2, 3), shared=(0, 3))
+    return dx.moved(lambda array: array.reshape(x.shape)), dweight.moved(np.ravel), dbias
+
+
+def _group_space(sizes: Sizes, groups: int, eps: float) -> dict[str, Shape]:
+    channels = groups * sizes.size("channels", least=1)
+    return {"x": (sizes.size("batch"), channels, *sizes.shape("image", most_rank=3))}
 
 
 def _batch_signature(x: Shape, eps: float, *, training: bool) -> Signature:
@@ -147,10 +202,31 @@ _INFERENCE = Op(
     "Batch norm with given statistics",
     smoke=_IMAGES,
 )
+_ADD_RMS = Op(
+    "add_rms_norm",
+    ("x",),
+    _EPS,
+    _add_rms_signature,
+    _add_rms_norm,
+    "RMS norm of x + residual, and that sum",
+    smoke=_ROWS,
+)
+_GROUP = Op(
+    "group_norm",
+    ("x",),
+    {"groups": Param("int", 1, minimum=1), **_EPS},
+    _group_signature,
+    _group_norm,
+    "Group norm",
+    _group_space,
+    smoke=[{"x": [4, 16, 8, 8], "groups": 4}],
+)
 
 OPS = [
     *with_gradient(_BATCH, _batch_norm_backward, "x", "weight", "bias"),
     _INFERENCE,
     *with_gradient(_LAYER, _layer_norm_backward, "x", "weight", "bias"),
     *with_gradient(_RMS, _rms_norm_backward, "x", "weight"),
+    *with_gradient(_ADD_RMS, _add_rms_norm_backward, "x", "residual", "weight"),
+    *with_gradient(_GROUP, _group_norm_backward, "x", "weight", "bias"),
 ]

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from opsuite.accumulation import STEP
 from opsuite.bounded import Bounded
 from opsuite.dtypes import Array
 from opsuite.op import (
@@ -83,12 +82,6 @@ class _Pool:
             divisor[tap.outputs] += 1
         return divisor
 
-    def scatter_error(self, like: Bounded, magnitude: Array) -> Array:
-        """Sound kernels add each window's share straight into dx, so these few additions round in its dtype."""
-        dtype = like.arithmetic.dtype
-        roundoff = max(dtype.roundoff, dtype.accumulator_roundoff)
-        return min(self.overlap, STEP * (1 + math.sqrt(self.overlap))) * (roundoff * magnitude + dtype.smallest)
-
 
 def _signature(x: Shape, kernel: Shape, **params: Any) -> Signature:
     require_rank("x", x, len(kernel) + 2)
@@ -129,8 +122,9 @@ def _max_backward(x: Bounded, dy: Bounded, **params: Any) -> Expected:
     image = tuple(range(2, len(x.shape)))
     arriving = dy.exact(np.where(winners > 0, dy.value, 0.0))
     totals = arriving.sum(image)
-    totals = totals.loosened(2 * pool.scatter_error(x, np.sum(np.abs(arriving.value), axis=image, keepdims=True)))
-    return Expected(x.exact(centre).loosened(pool.scatter_error(x, magnitude)), leeway=leeway, totals=totals)
+    arrived = np.sum(np.abs(arriving.value), axis=image, keepdims=True)
+    totals = totals.added_in_place(pool.overlap, arrived).added_in_place(pool.overlap, arrived)
+    return Expected(x.exact(centre).added_in_place(pool.overlap, magnitude), leeway=leeway, totals=totals)
 
 
 def _average(x: Bounded, **params: Any) -> Bounded:
@@ -141,7 +135,7 @@ def _average(x: Bounded, **params: Any) -> Bounded:
 def _average_backward(x: Bounded, dy: Bounded, **params: Any) -> Bounded:
     pool = _Pool(x.shape, **params)
     shares = (dy / dy.exact(pool.divisor(x.value))).stored()
-    return shares.added(pool.scatter, pool.overlap).loosened(pool.scatter_error(x, pool.scatter(np.abs(shares.value))))
+    return shares.added(pool.scatter, pool.overlap).added_in_place(pool.overlap, pool.scatter(np.abs(shares.value)))
 
 
 _LARGEST_GLOBAL_WINDOW = 300  # a reference loops over a window's pixels

@@ -32,17 +32,29 @@ def _log_softmax_backward(xp: Any, shape: Shape, x: Array, dy: Array, *, axis: i
     return dy - _softmax(xp, shape, x, axis=axis) * dy.sum(axis=axis, keepdims=True)
 
 
-def _cross_entropy(xp: Any, shape: Shape, logits: Array, targets: Array, *, reduction: str) -> Array:
-    chosen = xp.take_along_axis(_log_softmax(xp, shape, logits, axis=1), targets[:, None], axis=1)
-    return reduce(-chosen[:, 0], reduction)
+def _cross_entropy(
+    xp: Any, shape: Shape, logits: Array, targets: Array, *, reduction: str, ignore_index: int | None = None
+) -> Array:
+    kept = _kept(targets, ignore_index)
+    chosen = xp.take_along_axis(_log_softmax(xp, shape, logits, axis=1), (targets * kept)[:, None], axis=1)
+    losses = xp.where(kept, -chosen[:, 0], 0)
+    return losses.sum() / _count(xp, kept, losses) if reduction == "mean" else reduce(losses, reduction)
 
 
 def _cross_entropy_backward(
-    xp: Any, shape: Shape, logits: Array, targets: Array, dy: Array, *, reduction: str
+    xp: Any, shape: Shape, logits: Array, targets: Array, dy: Array, *, reduction: str, ignore_index: int | None = None
 ) -> Array:
-    classes = xp.arange(shape[1]).reshape(-1, *(1 for _ in shape[2:]))
-    scale = dy[:, None] if reduction == "none" else dy / targets.size if reduction == "mean" else dy
-    return (_softmax(xp, shape, logits, axis=1) - (targets[:, None] == classes)) * scale
+    classes, kept = xp.arange(shape[1]).reshape(-1, *(1 for _ in shape[2:])), _kept(targets, ignore_index)
+    scale = dy[:, None] if reduction == "none" else dy / _count(xp, kept, dy) if reduction == "mean" else dy
+    return xp.where(kept[:, None], (_softmax(xp, shape, logits, axis=1) - (targets[:, None] == classes)) * scale, 0)
+
+
+def _count(xp: Any, kept: Array, like: Array) -> Array:
+    return xp.asarray(xp.count_nonzero(kept), like.dtype)
+
+
+def _kept(targets: Array, ignore_index: int | None) -> Array:
+    return targets >= 0 if ignore_index is None else targets != ignore_index
 
 
 def _average(x: Array, axes: Shape) -> Array:
@@ -78,6 +90,36 @@ def _rms_norm(xp: Any, _: Shape, x: Array, weight: Array, *, eps: float) -> Arra
 
 def _rms_norm_backward(xp: Any, _: Shape, x: Array, weight: Array, dy: Array, *, eps: float) -> Any:
     return _normalise_backward(xp, x, weight, dy, (-1,), tuple(range(x.ndim - 1)), eps, centre=False)
+
+
+def _add_rms_norm(xp: Any, shape: Shape, x: Array, residual: Array, weight: Array, *, eps: float) -> Any:
+    total = x + residual
+    return _rms_norm(xp, shape, total, weight, eps=eps), total
+
+
+def _add_rms_norm_backward(
+    xp: Any, shape: Shape, x: Array, residual: Array, weight: Array, dy: Array, dtotal: Array, *, eps: float
+) -> Any:
+    dx, dweight = _rms_norm_backward(xp, shape, x + residual, weight, dy, eps=eps)
+    dx = dx + dtotal
+    return dx, dx, dweight
+
+
+def _in_groups(x: Array, groups: int) -> Array:
+    return x.reshape(x.shape[0], groups, x.shape[1] // groups, math.prod(x.shape[2:]))
+
+
+def _group_norm(xp: Any, _: Shape, x: Array, weight: Array, bias: Array, *, groups: int, eps: float) -> Array:
+    unit, _deviation = _normalise(xp, _in_groups(x, groups), (2, 3), eps, centre=True)
+    return unit.reshape(x.shape) * _per_channel(weight, x) + _per_channel(bias, x)
+
+
+def _group_norm_backward(
+    xp: Any, shape: Shape, x: Array, weight: Array, bias: Array, dy: Array, *, groups: int, eps: float
+) -> Any:
+    x, weight, dy = (_in_groups(each, groups) for each in (x, weight[None], dy))
+    dx, dweight, dbias = _normalise_backward(xp, x, weight, dy, (2, 3), (0, 3), eps, centre=True)
+    return dx.reshape(shape), dweight.ravel(), dbias.ravel()
 
 
 def _per_channel(vector: Array, x: Array) -> Array:
@@ -130,10 +172,18 @@ KERNELS: dict[str, Callable[..., Any]] = {
     "layer_norm.backward": _layer_norm_backward,
     "rms_norm": _rms_norm,
     "rms_norm.backward": _rms_norm_backward,
+    "add_rms_norm": _add_rms_norm,
+    "add_rms_norm.backward": _add_rms_norm_backward,
+    "group_norm": _group_norm,
+    "group_norm.backward": _group_norm_backward,
     "batch_norm": _batch_norm,
     "batch_norm.backward": _batch_norm_backward,
     "batch_norm.inference": _batch_norm_inference,
     "matmul": _matmul,
     "matmul.backward": _matmul_backward,
+    "add": lambda xp, _, a, b: a + b,
+    "add.backward": lambda xp, _, a, b, dy: (_unbroadcast(dy, a.shape), _unbroadcast(dy, b.shape)),
+    "mul": lambda xp, _, a, b: a * b,
+    "mul.backward": lambda xp, _, a, b, dy: (_unbroadcast(dy * b, a.shape), _unbroadcast(dy * a, b.shape)),
     "sum": lambda xp, _, x, *, axis: x.sum(axis=axis),
 }

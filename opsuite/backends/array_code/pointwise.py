@@ -20,6 +20,14 @@ def _logistic_slope(xp: Any, x: Array) -> Array:
     return small / (1 + small) ** 2
 
 
+def silu(xp: Any, _: Shape, x: Array) -> Array:
+    return x * _logistic(xp, x)
+
+
+def silu_backward(xp: Any, _: Shape, x: Array, dy: Array) -> Array:
+    return dy * (_logistic(xp, x) + x * _logistic_slope(xp, x))
+
+
 def _normal_cdf(xp: Any, x: Array) -> Array:
     if xp is np:
         return np.asarray(np.frompyfunc(math.erfc, 1, 1)(x * -math.sqrt(0.5)), x.dtype) / 2
@@ -33,11 +41,11 @@ def _gelu_logit(x: Array) -> Array:
     return math.sqrt(8 / math.pi) * x * (1 + 0.044715 * x * x)
 
 
-def _gelu(xp: Any, _: Shape, x: Array, *, approximate: str) -> Array:
+def gelu(xp: Any, _: Shape, x: Array, *, approximate: str) -> Array:
     return x * (_logistic(xp, _gelu_logit(x)) if approximate == "tanh" else _normal_cdf(xp, x))
 
 
-def _gelu_backward(xp: Any, _: Shape, x: Array, dy: Array, *, approximate: str) -> Array:
+def gelu_backward(xp: Any, _: Shape, x: Array, dy: Array, *, approximate: str) -> Array:
     if approximate == "none":
         return dy * (_normal_cdf(xp, x) + x * xp.exp(-x * x / 2) / math.sqrt(2 * math.pi))
     logit, logit_slope = _gelu_logit(x), math.sqrt(8 / math.pi) * (1 + 3 * 0.044715 * x * x)
@@ -65,10 +73,10 @@ KERNELS: dict[str, Callable[..., Any]] = {
     "sigmoid.backward": lambda xp, _, x, dy: dy * _logistic_slope(xp, x),
     "tanh": lambda xp, _, x: xp.tanh(x),
     "tanh.backward": lambda xp, _, x, dy: 4 * dy * _logistic_slope(xp, 2 * x),
-    "silu": lambda xp, _, x: x * _logistic(xp, x),
-    "silu.backward": lambda xp, _, x, dy: dy * (_logistic(xp, x) + x * _logistic_slope(xp, x)),
-    "gelu": _gelu,
-    "gelu.backward": _gelu_backward,
+    "silu": silu,
+    "silu.backward": silu_backward,
+    "gelu": gelu,
+    "gelu.backward": gelu_backward,
     "bce_with_logits": _bce,
     "bce_with_logits.backward": _bce_backward,
 }

@@ -127,6 +127,39 @@ def _avg_pool_backward(
     return patches.fold(xp.broadcast_to(shares, (*x.shape[:2], *patches.kernel, *patches.count)))
 
 
+def _adaptive_windows(xp: Any, size: int, count: int) -> tuple[Array, Array]:
+    """Each output's first pixel, and how many it has."""
+    first = xp.arange(count) * size // count
+    return first, (xp.arange(1, count + 1) * size + count - 1) // count - first
+
+
+def _adaptive_sums(xp: Any, x: Array, count: int) -> Array:
+    """Along the last axis, which then becomes the first of the image's."""
+    size = x.shape[-1]
+    (first, lengths), steps = _adaptive_windows(xp, size, count), xp.arange(min(size, size // count + 2))
+    pixels = x[..., xp.minimum(first[:, None] + steps, size - 1)]
+    return xp.moveaxis(xp.where(steps < lengths[:, None], pixels, 0).sum(axis=-1), -1, 2)
+
+
+def _adaptive_areas(xp: Any, x: Array, output_size: Shape) -> Array:
+    lengths = (_adaptive_windows(xp, size, count)[1] for size, count in zip(x.shape[2:], output_size, strict=True))
+    return math.prod(along.astype(x.dtype) for along in xp.ix_(*lengths))
+
+
+def _adaptive_avg_pool(xp: Any, _: Shape, x: Array, *, output_size: Shape) -> Array:
+    sums = x
+    for count in reversed(output_size):
+        sums = _adaptive_sums(xp, sums, count)
+    return sums / _adaptive_areas(xp, x, output_size)
+
+
+def _adaptive_avg_pool_backward(xp: Any, shape: Shape, x: Array, dy: Array, *, output_size: Shape) -> Array:
+    shares = dy / _adaptive_areas(xp, x, output_size)
+    for size in reversed(shape[2:]):
+        shares = _adaptive_sums(xp, shares, size)
+    return shares
+
+
 def _across_channels(xp: Any, x: Array, before: int, size: int) -> Array:
     channels = x.shape[1]
     padded = xp.zeros((x.shape[0], channels + size - 1, *x.shape[2:]), x.dtype)
@@ -156,6 +189,8 @@ for rank in (2, 3):
         f"conv_transpose{rank}d.wgrad": _transposed_wgrad,
         f"max_pool{rank}d": _max_pool,
         f"max_pool{rank}d.backward": _max_pool_backward,
+        f"adaptive_avg_pool{rank}d": _adaptive_avg_pool,
+        f"adaptive_avg_pool{rank}d.backward": _adaptive_avg_pool_backward,
         f"avg_pool{rank}d": _avg_pool,
         f"avg_pool{rank}d.backward": _avg_pool_backward,
     }

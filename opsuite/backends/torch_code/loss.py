@@ -10,8 +10,9 @@ def bce_with_logits(torch: Any, logits: Array, targets: Array, *, reduction: str
     return torch.nn.functional.binary_cross_entropy_with_logits(logits, targets, reduction=reduction)
 
 
-def cross_entropy(torch: Any, logits: Array, targets: Array, *, reduction: str) -> Array:
-    return torch.nn.functional.cross_entropy(logits, targets, reduction=reduction)
+def cross_entropy(torch: Any, logits: Array, targets: Array, *, reduction: str, ignore_index: int | None) -> Array:
+    ignored = {} if ignore_index is None else {"ignore_index": ignore_index}
+    return torch.nn.functional.cross_entropy(logits, targets, reduction=reduction, **ignored)
 
 
 CALLS = {

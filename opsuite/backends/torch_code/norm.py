@@ -19,9 +19,20 @@ def rms_norm(torch: Any, x: Array, weight: Array, *, eps: float) -> Array:
     return torch.nn.functional.rms_norm(x, weight.shape, weight, eps)
 
 
+def add_rms_norm(torch: Any, x: Array, residual: Array, weight: Array, *, eps: float) -> tuple[Array, Array]:
+    total = x + residual
+    return rms_norm(torch, total, weight, eps=eps), total
+
+
+def group_norm(torch: Any, x: Array, weight: Array, bias: Array, *, groups: int, eps: float) -> Array:
+    return torch.group_norm(x, groups, weight, bias, eps)
+
+
 CALLS = {
     "batch_norm": Call(batch_norm),
     "batch_norm.inference": Call(batch_norm),
     "layer_norm": Call(layer_norm),
     "rms_norm": Call(rms_norm),
+    "add_rms_norm": Call(add_rms_norm),
+    "group_norm": Call(group_norm),
 }

@@ -36,6 +36,10 @@ def avg_pool(torch: Any, x: Array, *, kernel: Shape, padding: Shape, padding_end
     return (totals / counts).to(x.dtype)
 
 
+def adaptive_avg_pool(torch: Any, x: Array, *, output_size: Shape) -> Array:
+    return getattr(torch.nn.functional, f"adaptive_avg_pool{len(output_size)}d")(x, output_size)
+
+
 def _pool_refusal(torch: Any, problem: Problem) -> str | None:
     params = problem.case.params
     if any(pad > kernel // 2 for pad, kernel in zip(params["padding"], params["kernel"], strict=True)):
@@ -67,5 +71,7 @@ CALLS = {
     "max_pool3d": Call(max_pool, _pool_refusal),
     "avg_pool2d": Call(avg_pool, _pool_refusal),
     "avg_pool3d": Call(avg_pool, _avg_pool3d_refusal),
+    "adaptive_avg_pool2d": Call(adaptive_avg_pool),
+    "adaptive_avg_pool3d": Call(adaptive_avg_pool),
     "lrn": Call(lambda torch, x, **params: torch.nn.functional.local_response_norm(x, **params), _lrn_refusal),
 }

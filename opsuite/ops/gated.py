@@ -1,0 +1,85 @@
+"""Gated linear units.
+
+The result is the activation of a gate, times a value. By default both are packed in `x`: the gate is the first half of
+its last axis and the value is the second. A case that gives `up` the shape of `x` has the gate in `x` and the value in
+`up`, and its gradient has a second output, `dup`.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from opsuite.bounded import Bounded
+from opsuite.op import Expected, Op, Signature, Sizes, Tensor, longest_axis, require, with_gradient
+from opsuite.ops import activation
+from opsuite.schema import Param, Shape, format_shape
+
+
+def _signature(x: Shape, up: Shape | None, **_: str) -> Signature:
+    require(up in (None, x), "up", f"must have the shape of x, {format_shape(x)}")
+    require(bool(up) or x[-1] % 2 == 0, "x", "its last size must be even, to split into a gate and a value")
+    y = x if up else (*x[:-1], x[-1] // 2)
+    split = longest_axis(x, list(range(len(x) - 1)))
+    inputs = tuple(Tensor(name, x, split=split) for name in (("x", "up") if up else ("x",)))
+    return Signature(inputs, (Tensor("y", y, split=split),), 6 * math.prod(y))
+
+
+def _halves(x: Bounded) -> tuple[Any, Any]:
+    middle = x.shape[-1] // 2
+    return np.s_[..., :middle], np.s_[..., middle:]
+
+
+def _gate_and_value(x: Bounded, up: Bounded | None) -> tuple[Bounded, Bounded]:
+    first, second = _halves(x)
+    return (x[first], x[second]) if up is None else (x, up)
+
+
+@dataclass(frozen=True)
+class _Unit:
+    activate: Callable[..., Expected]
+    gradient: Callable[..., Expected]
+
+    def forward(self, x: Bounded, up: Bounded | None, **params: str) -> Expected:
+        gate, value = _gate_and_value(x, up)
+        active = self.activate(gate, **params)
+        factor = active.values.stored()
+        # An activation that may round to zero makes either NaN or infinity of an infinite value.
+        vanishes = np.abs(factor.value) <= factor.bound + x.arithmetic.dtype.flushed_below
+        return Expected(factor * value, free=active.free | (vanishes & np.isinf(value.value)))
+
+    def backward(self, x: Bounded, dy: Bounded, up: Bounded | None, **params: str) -> tuple[Expected, ...]:
+        gate, value = _gate_and_value(x, up)
+        active, through = self.activate(gate, **params), self.gradient(gate, (dy * value).stored(), **params)
+        dgate = Expected(through.values.stored(), free=through.free | np.isinf(value.value))
+        dvalue = Expected(active.values.stored() * dy, free=active.free)
+        if up is not None:
+            return dgate, dvalue
+        first, second = _halves(x)
+        dx = x.replaced(first, dgate.values).replaced(second, dvalue.values)
+        return (Expected(dx, free=np.concatenate([dgate.free, dvalue.free], axis=-1)),)
+
+
+def _space(sizes: Sizes, **_: Any) -> dict[str, Shape | None]:
+    y = sizes.shape("y", most_rank=3)
+    return {"x": y, "up": y} if sizes.small("separate", least=0) % 2 else {"x": (*y[:-1], 2 * y[-1])}
+
+
+def _pair(name: str, summary: str, unit: _Unit, **params: Param) -> tuple[Op, Op]:
+    params["up"] = Param("shape", optional=True)
+    smoke = [{"x": [32, 512]}, {"x": [32, 256], "up": [32, 256], "dtype": "bfloat16"}]
+    op = Op(name, ("x",), params, _signature, unit.forward, summary, _space, smoke=smoke)
+    return with_gradient(op, unit.backward, "x", "up")
+
+
+OPS = [
+    *_pair("swiglu", "SiLU of the gate, times the value", _Unit(activation.silu, activation.silu_backward)),
+    *_pair(
+        "geglu",
+        "GELU of the gate, times the value",
+        _Unit(activation.gelu, activation.gelu_backward),
+        approximate=activation.APPROXIMATE,
+    ),
+]
