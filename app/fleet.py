@@ -14,6 +14,7 @@ from app.db.tables import Drain, Environment, Job, Offer, RunState, WorkerRow
 from app.rules.names import DEFAULT_ENVIRONMENT, tidy_name
 from opsuite.backends import BUILT_IN
 from opsuite.cases import Catalog, suggest
+from opsuite.catalog import catalog_for
 from opsuite.errors import InputError
 from opsuite.ops import OPS
 from opsuite.runner import BackendInfo
@@ -40,7 +41,7 @@ def announce(
     session: Session,
     name: str,
     backends: Sequence[BackendInfo],
-    ops: Catalog,
+    plugin_ops: Catalog,
     alive_s: float,
     *,
     named_environments: Mapping[str, Sequence[BackendInfo]] | None = None,
@@ -64,7 +65,7 @@ def announce(
     ]
     facts = {fact: value for offer in worker.offers for fact, value in offer.env.items()}
     worker.host, worker.gpu_uuid, worker.gpu_taken = facts.get("host", name), facts.get("gpu_uuid", gpu_uuid), None
-    worker.plugin_ops = [op.to_json() | {"edge": list(op.edge())} for op in ops.values() if op.name not in OPS]
+    worker.plugin_ops = [op.to_json() | {"edge": list(op.edge())} for op in plugin_ops.values()]
     worker.alive_until = database_now(session) + timedelta(seconds=alive_s)
     session.add(worker)
 
@@ -139,10 +140,13 @@ def known_backends(session: Session) -> list[str]:
     return sorted({*BUILT_IN, *session.scalars(select(Offer.backend).distinct())})
 
 
-def known_ops(session: Session) -> dict[str, Schema]:
+def known_ops(session: Session, backend: str | None = None) -> dict[str, Schema]:
     """The built-in ops and plugins' ones. Where workers disagree on an op, the one last heard from wins."""
-    announcements = session.scalars(select(WorkerRow.plugin_ops).order_by(WorkerRow.alive_until))
-    return {op["name"]: Schema.from_json(op) for ops in announcements for op in ops} | dict(OPS)
+    has_backend = WorkerRow.offers.any(Offer.backend == (backend or ""))
+    announcements = session.execute(select(WorkerRow.plugin_ops, has_backend).order_by(WorkerRow.alive_until))
+    # An op with a built-in's name matters only on the workers that loaded its plugin.
+    announced = (op for ops, relevant in announcements for op in ops if relevant or op["name"] not in OPS)
+    return catalog_for(backend, {op["name"]: Schema.from_json(op) for op in announced})
 
 
 def backends_by_op(session: Session) -> dict[str, set[str]]:

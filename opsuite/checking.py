@@ -42,9 +42,9 @@ def run_suite(
     known = KnownIssues.read(Path(known_issues)) if known_issues else KnownIssues()
     with Runner([Path(plugin) for plugin in plugins]) as runner:
         if isinstance(suite, str | os.PathLike):
-            path, cases = cases_source(os.fspath(suite), None, runner.catalog)
+            path, cases = cases_source(os.fspath(suite), None, runner.catalog(backend))
         else:
-            path, cases = None, partial(each_case, list(suite), runner.catalog)
+            path, cases = None, partial(each_case, list(suite), runner.catalog(backend))
         check = Check(runner, backend, path, cases, CaseFilter(ops, dtypes))
         return [result for _, result in check.run(Options(timeout_s, timing, all_plans, seed), known)]
 
@@ -54,10 +54,11 @@ class Check:
 
     def __init__(self, runner: Runner, backend: str, path: Path | None, cases: Cases, wanted: CaseFilter) -> None:
         self._runner, self._cases, self._wanted = runner, cases, wanted
+        self._catalog = runner.catalog(backend)
         self.count = 0
         with blaming(path) if path else nullcontext():
             for case in self._chosen():
-                runner.validate(case)
+                runner.validate(case, backend)
                 self.count += 1
         self.info = runner.describe(backend)
 
@@ -68,7 +69,7 @@ class Check:
                 yield case, result
 
     def _chosen(self) -> Iterator[Case]:
-        return self._wanted.each(self._cases(), self._runner.catalog)
+        return self._wanted.each(self._cases(), self._catalog)
 
 
 def cases_source(suite: str | None, cases_file: Path | None, catalog: Catalog) -> tuple[Path, Cases]:

@@ -61,7 +61,7 @@ def check(
     options = Options(timeout, timing, all_plans, seed, cold_l2=not warm_l2, cuda_graph=cuda_graph)
     with usage_errors(), Runner(plugin or ()) as runner:
         known = KnownIssues.read(known_issues) if known_issues else KnownIssues()
-        chosen = Check(runner, backend, *cases_source(suite, cases, runner.catalog), CaseFilter(ops, dtypes))
+        chosen = Check(runner, backend, *cases_source(suite, cases, runner.catalog(backend)), CaseFilter(ops, dtypes))
         report = Report(chosen.info.ops)
         with _results_file(out, inputs=[cases, known_issues, Path(suite or ""), *(plugin or ())]) as write:
             typer.echo(f"{chosen.count:,} case(s) on {backend}, {chosen.info.device}\n")
@@ -90,7 +90,7 @@ def explore(
         with _results_file(out, inputs=[known_issues, *(plugin or ())]) as write:
             typer.echo(f"{tries:,} tries of {op} on {backend}, {exploration.info.device}\n")
             for result in filter(None, exploration.run(tries)):
-                report.add(parse_case(result.case, runner.catalog), result)
+                report.add(parse_case(result.case, runner.catalog(backend)), result)
                 write(result)
     raise typer.Exit(conclude(exploration.outcomes, exploration.last_refusal))
 

@@ -13,6 +13,7 @@ from typing import Any, Self
 
 from opsuite.backends import BUILT_IN
 from opsuite.cases import COMMON_KEYS, suggest
+from opsuite.catalog import RESERVED_OPS
 from opsuite.environment import normal_name
 from opsuite.errors import InputError
 from opsuite.files import blaming, read_toml
@@ -149,8 +150,9 @@ def _parse(entry: Json) -> KnownIssue:
 
 
 def _check_case_keys(pattern: Json) -> None:
-    """A misspelt key would match nothing, silently. Only a built-in op's keys can be known here."""
+    """A misspelt key would match nothing, silently. Keys can be known here only if no plugin can have the op."""
     ops = [op for name, op in OPS.items() if _matches(pattern.get("op"), name)]
+    ops = ops if any(op.name in RESERVED_OPS for op in ops) else []
     keys = dict.fromkeys(["op", *COMMON_KEYS, *(key for op in ops for key in (*op.shapes, *op.params))])
     for key in pattern:
         if ops and key not in keys:

@@ -12,6 +12,7 @@ from types import ModuleType
 from opsuite.backend import Backend, new_ops, op_names
 from opsuite.backends import BUILT_IN
 from opsuite.cases import COMMON_KEYS, suggest
+from opsuite.catalog import RESERVED_OPS, catalog_for
 from opsuite.checkout import CHECKOUT_ROOTS, CheckoutFinder, import_file
 from opsuite.environment import LATE_IMPORTS, PLUGIN_HASH, ImportWatch, checkout_facts
 from opsuite.errors import RunnerError, describe_error
@@ -23,7 +24,7 @@ ENTRY_POINT_GROUP = "opwatch.backends"
 
 class Plugins:
     def __init__(self, paths: Sequence[Path]) -> None:
-        self.ops: dict[str, Op] = dict(OPS)
+        self.own_ops: dict[str, Op] = {}
         self.backends: dict[str, Backend] = {}
         self._hashes: dict[str, str] = {}  # of each backend's source file
         self.modules: dict[str, ModuleType] = {}  # where each backend was found
@@ -49,6 +50,9 @@ class Plugins:
                 module = import_file(path)
                 self._add(module, module)
 
+    def ops_for(self, backend: str | None) -> dict[str, Op]:
+        return catalog_for(backend, self.own_ops)
+
     def _add(self, loaded: object, module: ModuleType) -> None:
         candidates = vars(loaded).values() if isinstance(loaded, ModuleType) else [loaded]
         backends = [candidate for candidate in candidates if isinstance(candidate, Backend)]
@@ -62,11 +66,13 @@ class Plugins:
             self.modules[backend.name] = module
             self._hashes[backend.name] = hashlib.sha256(Path(str(module.__file__)).read_bytes()).hexdigest()[:12]
         for name in (name for backend in backends for name in op_names(backend)):
-            if name not in self.ops:
-                raise RunnerError(f"it has a kernel for the unknown op {name!r}{suggest(name, self.ops)}")
+            if name not in (ops := self.ops_for(None)):
+                raise RunnerError(f"it has a kernel for the unknown op {name!r}{suggest(name, ops)}")
 
     def _add_op(self, op: Op) -> None:
-        if self.ops.setdefault(op.name, op) is not op:
+        if op is OPS.get(op.name):
+            return
+        if op.name in RESERVED_OPS or self.own_ops.setdefault(op.name, op) is not op:
             raise RunnerError(f"there already is an op named {op.name!r}")
         reserved = {*COMMON_KEYS, "op", "data", "source", "grid", "out", "workspace"}
         if clashes := reserved.intersection([*op.shapes, *op.params]):

@@ -21,6 +21,7 @@ RunCase = Callable[[Case, Options], list[Result]]
 class Explorer:
     def __init__(self, service: Service, runner: Runner, assignment: Assignment, run_case: RunCase) -> None:
         self._service, self._runner, self._assignment, self._run_case = service, runner, assignment, run_case
+        self._catalog = runner.catalog(assignment.backend)
         self._report, self._reported_at = Report(), time.monotonic()
 
     def carry_out(self, search: Search) -> None:
@@ -33,7 +34,7 @@ class Explorer:
         exploration.skip(search.tries_done)
         for tried, found in exploration.steps(search.tries - search.tries_done):
             if found:
-                case = parse_case(found.result.case, self._runner.catalog)
+                case = parse_case(found.result.case, self._catalog)
                 self._report.bug = Bug(row_of_case(case), found.numbers, found.of_every_plan)
                 self._send()
             else:
@@ -46,7 +47,7 @@ class Explorer:
         lease = self._assignment.lease
         for tracked in exploring.cases_to_recall(self._service, lease, op):
             options = Options(timeout_s, all_plans=self._assignment.all_plans or tracked.all_plans)
-            results = self._run_case(parse_case(tracked.case.canonical, self._runner.catalog), options)
+            results = self._run_case(parse_case(tracked.case.canonical, self._catalog), options)
             exploring.record_recalled(self._service, lease, tracked.case, results)
             exploration.recall(tracked.numbers, results)
 

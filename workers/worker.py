@@ -63,7 +63,7 @@ class Worker:
         with self._gpu.locked(wait=True):  # a probe would disturb another worker's timing
             for environment, runner in self._runners.items():
                 with runner:
-                    offers[environment], ops = self._describe_all(runner), runner.catalog | ops
+                    offers[environment], ops = self._describe_all(runner), runner.plugin_ops | ops
                     for schema in ops.values():
                         schema.edge()  # drawn while the runner is up, and kept for the announcement
             self._announced = {(environment, info.name): info for environment in offers for info in offers[environment]}
@@ -145,7 +145,7 @@ class Worker:
                 Explorer(self._service, runner, assignment, run_case).carry_out(assignment.search)
             options = Options(timeout_s=self._service.settings.case_timeout_seconds, all_plans=assignment.all_plans)
             for row in runner.looking_ahead(assignment.cases):
-                results = run_case(parse_case(row.canonical | {"source": row.source}, runner.catalog), options)
+                results = run_case(parse_case(row.canonical | {"source": row.source}, runner.catalog(assignment.backend)), options)
                 jobs.record_case(self._service, assignment.lease, row, results)
         except Stopping:
             return  # signing off hands the job back

@@ -8,15 +8,16 @@ from app.api.schemas.common import Listing
 from app.api.schemas.fleet import DrainIn, DrainOut, ExclusionIn, ExclusionOut, OpOut, WorkerOut
 from app.db.paging import paginate_names
 from app.http.dependencies import CurrentService, Id, Paging, Reader
+from app.rules.names import ExactName
 from app.runs import drains
 
 ops_router = APIRouter(prefix="/ops", tags=["ops"])
 
 
 @ops_router.get("")
-def list_ops(session: Reader, page: Paging) -> Listing[OpOut]:
-    """The built-in ops, and those that workers' plugins add."""
-    ops, backends = fleet.known_ops(session), fleet.backends_by_op(session)
+def list_ops(session: Reader, page: Paging, backend: ExactName | None = None) -> Listing[OpOut]:
+    """The built-in ops, and those that workers' plugins add. `backend` says whose to list where both have one name."""
+    ops, backends = fleet.known_ops(session, backend), fleet.backends_by_op(session)
     return Listing[OpOut].of(paginate_names(list(ops), page), lambda name: OpOut.of(ops[name], backends[name]))
 
 

@@ -38,9 +38,9 @@ class LocalBench(Bench):
     def prepare(self) -> Catalog:
         order, runner = self._order, self._runner
         runner.describe(order.backend)
-        self._cases = {case.id: case for case in order.read_cases(runner.catalog)}
+        self._cases = {case.id: case for case in order.read_cases(runner.catalog(order.backend))}
         for case in self._cases.values():
-            runner.validate(case)
+            runner.validate(case, order.backend)
         self._add_tracked_cases()
         if order.all_plans:
             self._with_every_plan.update(self._cases)
@@ -48,7 +48,7 @@ class LocalBench(Bench):
             where = f"This checkout is on the branch {branch}, but its results go to the track {MAIN_TRACK}"
             self.warnings.append(f"Warning: {where}, which others compare with. Give the branch a --track.")
             say(self.warnings[-1])
-        return runner.catalog
+        return runner.catalog(order.backend)
 
     def measure(self) -> list[Result]:
         info = self._runner.describe(self._order.backend)
@@ -68,9 +68,9 @@ class LocalBench(Bench):
         for track in dict.fromkeys([order.track, MAIN_TRACK]):
             for row in self._server.each("/tracked-cases", {"backend": order.backend, "track": track}):
                 with suppress(InputError):  # this checkout has no such op, or its op takes no such case
-                    case = parse_case(row["case"], self._runner.catalog)
+                    case = parse_case(row["case"], self._runner.catalog(order.backend))
                     if order.case_filter.keeps(case.canonical):
-                        self._runner.validate(case)
+                        self._runner.validate(case, order.backend)
                         self._cases.setdefault(case.id, case)
                         self._with_every_plan.update([case.id] if row["all_plans"] else [])
 

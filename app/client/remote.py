@@ -13,8 +13,8 @@ from app.client.progress import Progress, one_line, say, so_far
 from app.client.server import Refused, Server, ServerError
 from app.rules.names import REMEASURES_LABEL, SUITE_LABEL
 from opsuite.cases import Catalog
+from opsuite.catalog import catalog_for
 from opsuite.errors import InputError
-from opsuite.ops import OPS
 from opsuite.results import Json, Result
 from opsuite.schema import Schema
 
@@ -35,7 +35,8 @@ class RemoteBench(Bench):
 
     def prepare(self) -> Catalog:
         order = self._order
-        catalog = {op["name"]: Schema.from_json(op) for op in self._server.each("/ops")} | dict(OPS)
+        listed = self._server.each("/ops", {"backend": order.backend})
+        catalog = catalog_for(order.backend, {op["name"]: Schema.from_json(op) for op in listed if not op["summary"]})
         self._what = {"labels": order.labels}
         if order.is_built_in:
             self._what["suite"] = order.suite

@@ -125,7 +125,7 @@ def _gpus(found: list[Gpu]) -> str:
 
 def _backends(suffix: str, runner: Runner) -> Iterator[Remark]:
     with runner:
-        started = _attempt(f"runner{suffix}", lambda: f"it starts, and knows {len(runner.catalog)} ops")
+        started = _attempt(f"runner{suffix}", lambda: f"it starts, and knows {len(runner.catalog())} ops")
         yield started
         for name in runner.backends if started.verdict is CheckStatus.OK else ():
             yield _attempt(f"backend {name}{suffix}", partial(_backend, runner, name))

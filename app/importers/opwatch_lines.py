@@ -1,5 +1,7 @@
 """Our own format: one result a line, as `opwatch check --out` writes them."""
 
+from contextlib import suppress
+
 from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
 from pydantic_core import from_json
 
@@ -13,7 +15,9 @@ from app.rules.limits import check_nesting
 from app.rules.names import BenchmarkName, ExactName
 from app.runs.limits import check_line_count
 from opsuite.cases import Catalog, parse_case
+from opsuite.catalog import RESERVED_OPS
 from opsuite.errors import InputError
+from opsuite.ops import OPS
 from opsuite.results import Result, Status
 
 # The API adds these to a result. Ignoring them lets one server's results be imported into another.
@@ -83,7 +87,11 @@ def _read_entry(line: ResultLine, position: int, setting: Setting) -> Entry:
 def _read_case(line: Result, catalog: Catalog) -> CaseRow:
     if "benchmark" in line.case:
         return row_of_foreign_case(_Benchmark.model_validate(line.case).model_dump())
-    # An op that is unknown here is a mistake, unless a plugin ran it. Then `check` wrote the case, in canonical form.
-    if "plugin_hash" in line.env and str(line.case.get("op")) not in catalog:
+    # A plugin's op may be unknown here, or share its name with another. `check` wrote its case, in canonical form.
+    if "plugin_hash" in line.env and str(line.case.get("op")) not in RESERVED_OPS:
+        with suppress(InputError):
+            case = parse_case(line.case, catalog)
+            if case.op not in OPS or case.canonical == line.case:
+                return row_of_case(case)
         return row_of_foreign_case(_PluginCase.model_validate(line.case).model_dump())
     return row_of_case(parse_case(line.case, catalog))

@@ -73,7 +73,7 @@ def submit_run(service: Service, order: RunOrder, idempotency_key: str | None = 
 
 def cases_of(session: Session, order: RunOrder) -> list[Case]:
     """The order's distinct cases; an exploration has none. Raises InputError if anything in the order is wrong."""
-    backends, catalog = fleet.known_backends(session), fleet.known_ops(session)
+    backends, catalog = fleet.known_backends(session), fleet.known_ops(session, order.backend)
     check_known("backend", "backend", order.backend, backends)
     if order.track == MAIN_TRACK and order.environment != DEFAULT_ENVIRONMENT:
         raise InputError("environment", f"the track {MAIN_TRACK} uses only the default one; give this run a track")
@@ -142,7 +142,7 @@ def _ops_to_explore(session: Session, order: RunOrder, explore: Json) -> list[st
     for name in ("suite", "cases", "ops", "dtypes"):
         if getattr(order, name) is not None:
             raise InputError(name, "does not go with explore, which draws its own cases of the ops in explore.ops")
-    catalog = fleet.known_ops(session)
+    catalog = fleet.known_ops(session, order.backend)
     for index, op in enumerate(explore["ops"] or ()):
         check_known(f"explore.ops[{index}]", "op", op, catalog)
     offers = Candidates.find(session, order.backend, order.environment, order.host).in_service

@@ -55,13 +55,13 @@ def tracked_for(session: Session, run: Run, op: str | None = None) -> Sequence[T
     query = _tracked(False, backend=run.backend, **{"op": op} if op else {}).where(TrackedCase.track.in_(tracks))
     if not (rows := session.scalars(query.order_by(TrackedCase.id)).all()):
         return []
-    catalog, offers = fleet.known_ops(session), Candidates.of(session, run).in_service
+    catalog, offers = fleet.known_ops(session, run.backend), Candidates.of(session, run).in_service
     fitting = []
     for row in rows:
         with suppress(InputError):
             case = parse_case(row.case.canonical, catalog)
             wanted = CaseFilter(run.ops, run.dtypes).keeps(case.canonical)
-            if wanted and (op or case.op in OPS or all(case.op in offer.ops for offer in offers)):
+            if wanted and (op or catalog[case.op] is OPS.get(case.op) or all(case.op in offer.ops for offer in offers)):
                 fitting.append(row)
     return fitting
 

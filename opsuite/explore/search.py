@@ -54,8 +54,8 @@ class Exploration:
         run_case: Callable[[Case, Options], list[Result]] | None = None,
     ) -> None:
         """The seed picks the cases. Their inputs are those of any other run, so that what fails here fails there."""
-        if op not in runner.catalog:
-            raise InputError("op", f"unknown op {brief(op)}{suggest(op, runner.catalog)}")
+        if op not in runner.catalog(backend):
+            raise InputError("op", f"unknown op {brief(op)}{suggest(op, runner.catalog(backend))}")
         self.info = runner.describe(backend)
         self.outcomes: Counter[str] = Counter()  # of the tries, without the runs that shrinking makes
         self.last_refusal: str | None = None
@@ -63,8 +63,8 @@ class Exploration:
         self._runner, self._known = runner, known
         self._run_case = run_case or (lambda case, options: runner.run(case, backend, options))
         self._options = replace(options, timing=False, seed=Options.seed)
-        self._space, self._sampler = Space(partial(runner.build, op)), Sampler(options.seed)
-        self._catalog = runner.catalog
+        self._space, self._sampler = Space(partial(runner.build, op, backend)), Sampler(options.seed)
+        self._catalog = runner.catalog(backend)
         self._tries = drawn_tries(self._space, self._sampler)
         self._reported: list[Finding] = []
         self._repeats: list[Finding] = []

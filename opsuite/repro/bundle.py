@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 
 from opsuite.backends import BUILT_IN
 from opsuite.cases import case_id, parse_case
+from opsuite.catalog import surely_built_in
 from opsuite.errors import InputError
 from opsuite.op import Op
-from opsuite.ops import OPS
 from opsuite.problem import Problem
 from opsuite.repro.calls.plugin import PluginSource
 from opsuite.repro.errors import NoBundle
@@ -39,7 +39,7 @@ class Bundle:
 def make_bundle(result: Result, history: History | None = None) -> Bundle:
     """For a server: quick enough to make within a request. Raises `NoBundle`. The script is not run."""
     history = completed(history or History(), result)
-    files = script_and_data(result, history, OPS, None)
+    files = script_and_data(result, history, surely_built_in(result.backend), None)
     return Bundle(bundle_name(result), {REPORT: write_report(result, history, files[SCRIPT].decode(), None), **files})
 
 

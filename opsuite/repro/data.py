@@ -3,7 +3,6 @@
 import math
 
 from opsuite.bounded import APPROXIMATIONS, Arithmetic
-from opsuite.cases import Case
 from opsuite.devices.host import HostDevice
 from opsuite.judging.memory import draws_for
 from opsuite.op import SampledOp
@@ -49,12 +48,13 @@ def _is_small(problem: Problem) -> bool:
     return (
         elements + signature.scratch <= MOST_ELEMENTS
         and signature.flops <= MOST_FLOPS
-        and _window_positions(problem.case) <= MOST_WINDOW_POSITIONS
+        and _window_positions(problem) <= MOST_WINDOW_POSITIONS
     )
 
 
-def _window_positions(case: Case) -> int:
-    if case.op not in OPS:
+def _window_positions(problem: Problem) -> int:
+    case = problem.case
+    if problem.op is not OPS.get(case.op):
         return 1
     if case.op.startswith("lrn"):
         return int(min(case.params["size"], case.shapes["x"][1]))

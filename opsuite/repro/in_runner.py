@@ -15,7 +15,7 @@ from opsuite.results import Result
 def write_files(plugins: Plugins, result: Result, history: History, folder: Path) -> str | None:
     """Write all but the report into an empty folder, or say why not."""
     try:
-        files = script_and_data(result, history, plugins.ops, _source(plugins, result.backend))
+        files = script_and_data(result, history, plugins.ops_for(result.backend), _source(plugins, result.backend))
         for name, content in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)

@@ -20,6 +20,7 @@ from opsuite.devices.host import cpu_name
 from opsuite.environment import LATE_IMPORTS, ImportWatch, environment
 from opsuite.errors import InputError, Missing, RunnerError, describe_error
 from opsuite.evaluate import Evaluation, Options
+from opsuite.ops import OPS
 from opsuite.plugins import Plugins
 from opsuite.problem import Problem
 from opsuite.progress import Progress
@@ -40,24 +41,24 @@ class Child:
         self._late_imports = ImportWatch()
 
     def hello(self) -> Json:
-        schemas = [op.to_json() for op in self._plugins.ops.values()]
+        schemas = [op.to_json() for op in self._plugins.own_ops.values()]
         return {"ops": schemas, "backends": [*BUILT_IN, *self._plugins.backends]}
 
     def validate(self, case: Json) -> Json:
         try:
-            parse_case(case, self._plugins.ops)
+            parse_case(case, self._plugins.own_ops)
         except InputError as error:
             return {"field": error.field, "message": error.message}
         except Exception as error:
             return {"field": "op", "message": f"its signature raised {describe_error(error)}"}
         return {}
 
-    def build(self, op: str, numbers: dict[str, int], choices_only: bool) -> Json:
-        return build(self._plugins.ops[op], numbers, choices_only)
+    def build(self, op: str, backend: str, numbers: dict[str, int], choices_only: bool) -> Json:
+        return build(self._plugins.ops_for(backend)[op], numbers, choices_only)
 
     def edge(self, op: str) -> Json:
         try:
-            return {"cases": edge_cases(self._plugins.ops[op])}
+            return {"cases": edge_cases(self._plugins.own_ops[op])}
         except Exception as error:
             return {"cases": [], "reason": describe_error(error)}
 
@@ -84,17 +85,19 @@ class Child:
         try:
             if info.missing:
                 raise Missing(info.missing)
-            parsed = parse_case(case, self._plugins.ops)
+            ops = self._plugins.ops_for(backend)
+            parsed = parse_case(case, ops)
         except Exception as error:
             status = Status.SKIPPED if isinstance(error, Missing) else Status.UNSUPPORTED
             _send(self._replies, result=info.result(case, status, str(error), chosen.seed).to_json())
             return {}
         device = open_device(kernels.arrays, kernels.device)
         progress = Progress(lambda phase, attempt: _send(self._replies, phase=phase, attempt=vars(attempt)))
-        problem = Problem(parsed, self._plugins.ops[parsed.op])
+        problem = Problem(parsed, ops[parsed.op])
         ahead = None
         if device.kind == "gpu":
-            self._work_ahead.expect([each for each in (case, *upcoming) if each.get("op") in info.ops], chosen.seed)
+            built_in = {name for name in info.ops if ops[name] is OPS.get(name)}
+            self._work_ahead.expect([each for each in (case, *upcoming) if each.get("op") in built_in], chosen.seed)
             ahead = partial(self._work_ahead.take, case, chosen.seed)
         else:
             self._work_ahead.close()  # it would disturb a CPU's timings

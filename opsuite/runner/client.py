@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
 from opsuite.cases import DRAWN, Case, suggest
+from opsuite.catalog import catalog_for
 from opsuite.errors import InputError, RunnerError
 from opsuite.evaluate import UNLISTED, Options
 from opsuite.ops import OPS
@@ -58,9 +59,12 @@ class Runner:
             process.kill()
 
     @property
-    def catalog(self) -> dict[str, Schema]:
+    def plugin_ops(self) -> dict[str, Schema]:
         self._started()
-        return {op["name"]: OPS.get(op["name"]) or self._plugin_op(op) for op in self._hello["ops"]}
+        return {op["name"]: self._plugin_op(op) for op in self._hello["ops"]}
+
+    def catalog(self, backend: str | None = None) -> dict[str, Schema]:
+        return catalog_for(backend, self.plugin_ops)
 
     @property
     def backends(self) -> list[str]:
@@ -74,14 +78,15 @@ class Runner:
             self._described[backend] = BackendInfo(**self._ask(do="describe", backend=backend))
         return self._described[backend]
 
-    def validate(self, case: Case) -> None:
+    def validate(self, case: Case, backend: str) -> None:
         """Raise InputError if the shapes do not fit a plugin's op, which only the plugin can tell."""
-        if case.op not in OPS and (mistake := self._ask(do="validate", case=case.canonical)):
+        is_built_in = self.catalog(backend)[case.op] is OPS.get(case.op)
+        if not is_built_in and (mistake := self._ask(do="validate", case=case.canonical)):
             raise InputError(f"{case.label}: {mistake['field']}", mistake["message"])
 
-    def build(self, op: str, numbers: Mapping[str, int], choices_only: bool = False) -> Json:
+    def build(self, op: str, backend: str, numbers: Mapping[str, int], choices_only: bool = False) -> Json:
         """`spaces.choices.build`, in the one process that has a plugin's op."""
-        return self._ask(do="build", op=op, numbers=numbers, choices_only=choices_only)
+        return self._ask(do="build", op=op, backend=backend, numbers=numbers, choices_only=choices_only)
 
     def _plugin_op(self, op: Json) -> Schema:
         return replace(Schema.from_json(op), edge=cache(partial(self._edge_cases, op["name"])))

@@ -42,7 +42,20 @@ def suite_table(name: str, catalog: Catalog = OPS) -> Json:
     """A built-in suite, as a suite file would give it. The name is never taken for a path."""
     if name not in suite_names():
         raise InputError("suite", f"unknown suite {brief(name)}{suggest(name, suite_names())}")
-    return _GENERATED[name](catalog) if name in _GENERATED else read_toml(_FOLDER / f"{name}.toml")
+    table = _GENERATED[name](catalog) if name in _GENERATED else read_toml(_FOLDER / f"{name}.toml")
+    return _without_hidden_ops(table, catalog)
+
+
+def _without_hidden_ops(table: Json, catalog: Catalog) -> Json:
+    """Where a plugin's op has the name of a built-in one, only the cases drawn for it mean anything to it."""
+    hidden = {name for name, op in OPS.items() if catalog.get(name) is not op}
+    entries = []
+    for entry in table["case"]:
+        grid = entry.get("grid", {})
+        ops = [op for op in grid.get("op", [entry.get("op")]) if op not in hidden]
+        if ops or entry.get("source") == DRAWN:
+            entries.append(entry | {"grid": grid | {"op": ops}} if "op" in grid else entry)
+    return table | {"case": entries}
 
 
 def load_suite(name: str, catalog: Catalog = OPS) -> list[Case]:

@@ -48,7 +48,9 @@ def check():
         with Runner(plugins) as runner:
             chosen = Options(**{"timing": False} | options)
             return [
-                result for case in cases for result in runner.run(parse_case(case, runner.catalog), backend, chosen)
+                result
+                for case in cases
+                for result in runner.run(parse_case(case, runner.catalog(backend)), backend, chosen)
             ]
 
     return run

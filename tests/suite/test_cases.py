@@ -1,5 +1,4 @@
 import json
-import re
 
 import numpy as np
 import pytest
@@ -7,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opsuite.cases import parse_case, parse_cases
+from opsuite.catalog import RESERVED_OPS
 from opsuite.errors import InputError
 from opsuite.judging.inputs import make_inputs
 from opsuite.ops import OPS
@@ -14,10 +14,6 @@ from opsuite.schema import Schema
 from opsuite.suites import suite_names
 from tests.suite.support import problem_of, reference_values, suite
 
-RELEASED_OPS = re.compile(
-    r"((conv|conv_transpose|max_pool|avg_pool)\dd|lrn|(log_)?softmax|sum|bce_with_logits|cross_entropy"
-    r"|(batch|layer|rms)_norm|relu|gelu|silu|sigmoid|tanh|matmul|attention)(\.\w+)?"
-)
 POOL = {"op": "max_pool2d", "x": [1, 2, 8, 8], "kernel": 2}
 CONV = {"op": "conv2d", "x": [1, 4, 5, 5], "w": [2, 4, 3, 3]}
 
@@ -36,7 +32,8 @@ def test_defaults_never_change():
     released |= dict.fromkeys(["ceil_mode", "causal", "transpose_a", "transpose_b"], False) | {
         "count_include_pad": True
     }
-    for name in filter(RELEASED_OPS.fullmatch, OPS):
+    assert len(RESERVED_OPS) == 55
+    for name in RESERVED_OPS:
         wanted = released | {"stride": "kernel" if "pool" in name else 1, "kernel": None, "size": None}
         defaults = {key: p.default_from or p.default for key, p in OPS[name].params.items() if key in wanted}
         assert defaults == {key: wanted[key] for key in defaults}

@@ -58,9 +58,15 @@ def _measure(rows: Sequence[Any]) -> tuple[str, Size]:
     """The best measure of size that nearly all of the results have."""
     if sum(_flops(row) > 0 for row in rows) >= 0.9 * len(rows):
         return "FLOPs", _flops
-    if all(row.op in OPS and "op" in row.canonical for row in rows):
+    if all(map(_has_built_in_shapes, rows)):
         return "input elements", lambda row: sum(math.prod(row.canonical[key]) for key in OPS[row.op].shapes)
     return "product of the numbers in the case", lambda row: _product(row.canonical.get("params", row.canonical))
+
+
+def _has_built_in_shapes(row: Any) -> bool:
+    """A plugin's op may have a built-in's name, and other keys."""
+    is_op = row.op in OPS and "op" in row.canonical
+    return is_op and all(isinstance(row.canonical.get(key), list) for key in OPS[row.op].shapes)
 
 
 def _flops(row: Any) -> float:

@@ -1,0 +1,84 @@
+"""A plugin's op keeps its name when an op of that name is built in. released_new_op.py is the first release's example."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from opsuite.cases import case_id
+from opsuite.checking import run_suite
+from opsuite.errors import RunnerError
+from opsuite.known_issues import KnownIssues
+from opsuite.repro import make_bundle
+from opsuite.runner import Runner
+from tests.repro.bundles import run_script
+from tests.service.calls import get, items, start_run
+from workers.worker import Worker
+
+RELEASED = Path(__file__).with_name("released_new_op.py")
+SWIGLU = {"op": "swiglu", "x": [4, 6], "beta": 1.702}
+OWN_ADD, BUILT_IN_ADD = {"op": "add", "x": [5]}, {"op": "add", "a": [5], "b": [1]}
+WRONG_ADD = """
+from opsuite import Backend, Op, Signature, Tensor
+add = Op("add", ("x",), {}, lambda x: Signature((Tensor("x", x),), (Tensor("y", x),)), lambda x: x + 1)
+theirs = Backend("theirs")
+theirs.kernel(add)(lambda x: x + (2 if x.size > 4 else 1))
+"""
+
+
+@pytest.fixture
+def plugins(tmp_path):
+    (tmp_path / "theirs.py").write_text(WRONG_ADD)
+    return [RELEASED, tmp_path / "theirs.py"]
+
+
+def statuses(results):
+    return [(result["case"], result["status"]) for result in results]
+
+
+def test_each_backend_is_checked_on_the_op_that_it_means(plugins):
+    def check(cases, backend, **options):
+        return [result.to_json() for result in run_suite(cases, backend, plugins=plugins, timing=False, **options)]
+
+    assert statuses(check([SWIGLU], "mine")) == [(SWIGLU, "pass")]
+    assert {result["status"] for result in check("smoke", "numpy", ops=["add", "swiglu"])} == {"pass"}
+    # The built-in op's cases mean nothing to the plugin's.
+    assert {result["case"]["op"] for result in check("smoke", "theirs", ops=["add", "relu"])} == {"relu"}
+
+
+def test_the_service_runs_explores_and_lists_it(client, service, plugins):
+    worker = Worker(service, Runner(plugins, env={"CUDA_VISIBLE_DEVICES": ""}), backends=["mine", "theirs", "numpy"])
+    worker.announce()
+    wanted = {"mine": (SWIGLU, "pass"), "theirs": (OWN_ADD, "fail"), "numpy": (BUILT_IN_ADD, "pass")}
+    runs = {backend: start_run(client, backend, [case]) for backend, (case, _) in wanted.items()}
+    search = start_run(client, "theirs", None, explore={"ops": ["add"], "tries": 20, "seed": 1})
+    worker.drain()
+    for backend, run_id in runs.items():
+        assert statuses(items(client, f"/runs/{run_id}/results")) == [wanted[backend]]
+    assert get(client, f"/runs/{search}")["state"] == "done"
+    assert [row["case"].keys() for row in items(client, "/tracked-cases")] == [OWN_ADD.keys()]
+    for backend, shapes in (("theirs", ["x"]), ("numpy", ["a", "b"])):
+        assert [op["shapes"] for op in items(client, "/ops", backend=backend) if op["name"] == "add"] == [shapes]
+
+
+def test_its_results_are_imported_and_reproduced_where_the_plugin_is_unknown(client, plugins, tmp_path):
+    (result,) = run_suite([OWN_ADD], "theirs", plugins=plugins)
+    response = client.post("/api/v1/imports", content=json.dumps(result.to_json()))
+    assert response.is_success, response.text
+    assert [case_id(series["case"]) for series in items(client, "/series")] == [case_id(OWN_ADD)]
+    for name, content in make_bundle(result).files.items():
+        (tmp_path / "bundle" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "bundle" / name).write_bytes(content)
+    assert run_script(tmp_path / "bundle", plugins[1]).faults == {"wrong_value"}
+
+
+def test_a_known_issue_may_name_its_parameters(tmp_path):
+    path = tmp_path / "known.toml"
+    path.write_text('[[issue]]\nurl = "https://example.com/1"\nfaults = ["error"]\ncase = {op = "swiglu", beta = 2}')
+    assert len(KnownIssues.read(path).issues) == 1
+
+
+def test_a_name_that_was_always_built_in_is_still_refused(tmp_path):
+    (tmp_path / "relu.py").write_text(WRONG_ADD.replace('"add"', '"relu"'))
+    with pytest.raises(RunnerError, match="there already is an op named 'relu'"):
+        run_suite("smoke", "theirs", plugins=[tmp_path / "relu.py"])
