@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from opsuite.bounded import Bounded
+from opsuite.dtypes import Array
 from opsuite.op import Expected, Op, Signature, Sizes, Tensor, longest_axis, require, with_gradient
 from opsuite.ops import activation
 from opsuite.schema import Param, Shape, format_shape
@@ -37,6 +38,11 @@ def _gate_and_value(x: Bounded, up: Bounded | None) -> tuple[Bounded, Bounded]:
     return (x[first], x[second]) if up is None else (x, up)
 
 
+def _underflow(gate: Bounded) -> Array:
+    """What an activation loses where the share of the gate that passes is flushed to zero. The value scales it up."""
+    return np.abs(gate.value) * gate.arithmetic.dtype.flushed_below
+
+
 @dataclass(frozen=True)
 class _Unit:
     activate: Callable[..., Expected]
@@ -45,7 +51,7 @@ class _Unit:
     def forward(self, x: Bounded, up: Bounded | None, **params: str) -> Expected:
         gate, value = _gate_and_value(x, up)
         active = self.activate(gate, **params)
-        factor = active.values.stored()
+        factor = active.values.stored().loosened(_underflow(gate))
         # An activation that may round to zero makes either NaN or infinity of an infinite value.
         vanishes = np.abs(factor.value) <= factor.bound + x.arithmetic.dtype.flushed_below
         return Expected(factor * value, free=active.free | (vanishes & np.isinf(value.value)))
@@ -53,8 +59,11 @@ class _Unit:
     def backward(self, x: Bounded, dy: Bounded, up: Bounded | None, **params: str) -> tuple[Expected, ...]:
         gate, value = _gate_and_value(x, up)
         active, through = self.activate(gate, **params), self.gradient(gate, (dy * value).stored(), **params)
-        dgate = Expected(through.values.stored(), free=through.free | np.isinf(value.value))
-        dvalue = Expected(active.values.stored() * dy, free=active.free)
+        dgate = Expected(
+            through.values.stored().loosened(_underflow(gate) * np.abs(dy.value * value.value)),
+            free=through.free | np.isinf(value.value),
+        )
+        dvalue = Expected(active.values.stored().loosened(_underflow(gate)) * dy, free=active.free)
         if up is not None:
             return dgate, dvalue
         first, second = _halves(x)
@@ -69,7 +78,7 @@ def _space(sizes: Sizes, **_: Any) -> dict[str, Shape | None]:
 
 def _pair(name: str, summary: str, unit: _Unit, **params: Param) -> tuple[Op, Op]:
     params["up"] = Param("shape", optional=True)
-    smoke = [{"x": [32, 512]}, {"x": [32, 256], "up": [32, 256], "dtype": "bfloat16"}]
+    smoke: list[dict[str, Any]] = [{"x": [32, 512]}, {"x": [32, 256], "up": [32, 256], "dtype": "bfloat16"}]
     op = Op(name, ("x",), params, _signature, unit.forward, summary, _space, smoke=smoke)
     return with_gradient(op, unit.backward, "x", "up")
 

@@ -1,4 +1,4 @@
-"""A plugin's op keeps its name when an op of that name is built in. released_new_op.py is the first release's example."""
+"""A plugin's op keeps a name that has become built in. released_new_op.py is the first release's example."""
 
 import json
 from pathlib import Path

@@ -29,13 +29,19 @@ def known_fault(case):
         return "max pooling's gradient is written out of bounds"
     if case.op.endswith("attention") and case.values == "special":
         return "attention turns NaN into 0"
-    if case.op == "gelu" and case.values == "special" and case.params["approximate"] == "none":
+    if (
+        case.op in ("gelu", "geglu", "geglu.backward")
+        and case.values == "special"
+        and case.params["approximate"] == "none"
+    ):
         return "gelu turns infinity into NaN" if gelu_loses_infinity(case.dtype) else None
     if case.dtype not in ("float16", "bfloat16"):
         return None
     direction, transposed = case.op.partition(".")[2], "transpose" in case.op
     if case.op.startswith("conv") and direction in ("wgrad", "" if transposed else "dgrad"):
         return "convolution gradients add up in 16 bits"
+    if case.op == "adaptive_avg_pool3d":
+        return "3-D adaptive pooling adds up in 16 bits"
     if case.op == "layer_norm.backward" or (case.op == "batch_norm.backward" and case.layout == "strided"):
         return "norm gradients keep their statistics in 16 bits"
     if case.op == "cross_entropy" and case.dtype == "float16" and case.shapes["logits"][2:] == (129, 129):

@@ -100,6 +100,9 @@ class TestPytorchsOwnFaults:
         assert torch.nn.grad.conv2d_weight(batch, (1, 1, 1, 1), batch).item() == 2048  # 4,096 ones
         assert torch.nn.grad.conv1d_input((1, 1, 8191), row, row).max().item() == 2048
 
+    def test_3d_adaptive_pooling_adds_up_in_16_bits(self):
+        assert F.adaptive_avg_pool3d(torch.ones(1, 1, 16, 16, 16).bfloat16(), 2).unique().item() == 0.5
+
     def test_layer_norm_keeps_its_mean_in_16_bits(self):
         x, ones = torch.tensor([[1000, 1000, 1000, 1004]]).bfloat16(), torch.ones(4).bfloat16()
         assert torch.native_layer_norm(x, (4,), ones, ones, 1e-5)[1].item() == 1000  # the gradient needs 1,001
