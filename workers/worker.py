@@ -145,7 +145,9 @@ class Worker:
                 Explorer(self._service, runner, assignment, run_case).carry_out(assignment.search)
             options = Options(timeout_s=self._service.settings.case_timeout_seconds, all_plans=assignment.all_plans)
             for row in runner.looking_ahead(assignment.cases):
-                results = run_case(parse_case(row.canonical | {"source": row.source}, runner.catalog(assignment.backend)), options)
+                results = run_case(
+                    parse_case(row.canonical | {"source": row.source}, runner.catalog(assignment.backend)), options
+                )
                 jobs.record_case(self._service, assignment.lease, row, results)
         except Stopping:
             return  # signing off hands the job back

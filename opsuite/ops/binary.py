@@ -51,12 +51,18 @@ def _mul_backward(a: Bounded, b: Bounded, dy: Bounded) -> tuple[Bounded, Bounded
 
 def _space(sizes: Sizes) -> dict[str, Shape]:
     y = sizes.shape("y", most_rank=5)
-    # Bit n of each number broadcasts that operand along the nth axis from the end.
-    a, b = (
+    form = sizes.one_of("form", {"same": 2, "trailing": 2, "ones in b": 2, "ones in a": 1, "outer": 1})
+    if form == "same":
+        return {"a": y, "b": y}
+    # Bit n of the pattern stands for the nth axis from the end.
+    pattern = sizes.small("pattern")
+    if form == "trailing":
+        return {"a": y, "b": y[min(pattern, len(y) - 1) :]}
+    kept, others = (
         tuple(1 if bits >> (len(y) - 1 - axis) & 1 else size for axis, size in enumerate(y))
-        for bits in (sizes.small("broadcast a", least=0), sizes.small("broadcast b", least=0))
+        for bits in (pattern, ~pattern)
     )
-    return {"a": a, "b": b[min(sizes.small("axes that b lacks", least=0), len(b) - 1) :]}
+    return {"a": kept, "b": y} if form == "ones in a" else {"a": others if form == "outer" else y, "b": kept}
 
 
 def _pair(name: str, summary: str, b: Role, forward: Callable[..., Any], backward: Callable[..., Any]) -> tuple[Op, Op]:

@@ -73,7 +73,8 @@ class _Unit:
 
 def _space(sizes: Sizes, **_: Any) -> dict[str, Shape | None]:
     y = sizes.shape("y", most_rank=3)
-    return {"x": y, "up": y} if sizes.small("separate", least=0) % 2 else {"x": (*y[:-1], 2 * y[-1])}
+    separate = sizes.one_of("form", {"packed": 1, "separate": 1}) == "separate"
+    return {"x": y, "up": y} if separate else {"x": (*y[:-1], 2 * y[-1])}
 
 
 def _pair(name: str, summary: str, unit: _Unit, **params: Param) -> tuple[Op, Op]:

@@ -78,7 +78,8 @@ def _gather_backward(x: Bounded, index: Bounded, dy: Bounded, axis: int) -> Boun
 def _gather_space(sizes: Sizes, axis: int) -> dict[str, Shape | int]:
     index = sizes.shape("index")
     axis = max(axis, -len(index))
-    x = [size + sizes.small("unreached", least=0) % 2 for size in index]
+    spare = sizes.one_of("reach", {"all": 3, "part": 1}) == "part"
+    x = [size + spare for size in index]
     x[axis] = sizes.size("choices", least=1)
     return {"x": tuple(x), "index": index, "axis": axis}
 

@@ -62,12 +62,12 @@ def _backward(x: Bounded, cos: Bounded, sin: Bounded, dy: Bounded, **params: Any
 
 def _space(sizes: Sizes, rotary_dim: int | None, max_positions: int | None, **_: Any) -> dict[str, Any]:
     batch, heads, length = (sizes.size(name) for name in ("batch", "heads", "length"))
-    rotated = 2 * sizes.size("pairs", least=1)
+    rotated = 2 * -(-sizes.size("depth", least=1) // 2)
     return {
-        "x": (batch, heads, length, rotated + (sizes.size("unrotated") if rotary_dim else 0)),
+        "x": (batch, heads, length, rotated + (sizes.size("unrotated depth") if rotary_dim else 0)),
         "rotary_dim": rotary_dim and rotated,
         "max_positions": max_positions and length + max_positions,
-        "positions": (batch, length) if sizes.small("given positions", least=0) % 2 else None,
+        "positions": (batch, length) if sizes.one_of("order", {"plain": 1, "given": 1}) == "given" else None,
     }
 
 

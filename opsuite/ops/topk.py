@@ -49,7 +49,9 @@ def _space(sizes: Sizes, k: int, axis: int) -> dict[str, Shape | int]:
     x = list(sizes.shape("x", most_rank=3))
     axis = max(axis, -len(x))
     x[axis] = max(x[axis], 1)
-    return {"x": tuple(x), "k": min(sizes.size("taken", least=1), x[axis]) if k > 2 else min(k, x[axis]), "axis": axis}
+    if sizes.one_of("taken", {"few": 3, "many": 1}) == "many":
+        k = sizes.size("count", least=1)
+    return {"x": tuple(x), "k": min(k, x[axis]), "axis": axis}
 
 
 OPS = [

@@ -73,7 +73,7 @@ def padding_params(rank: int) -> dict[str, Param]:
 
 def any_padding_end(sizes: Sizes, padding: Shape, drawn: Shape) -> Shape:
     """For the explorer. Most tries pad both ends alike, because most kernels take nothing else."""
-    return drawn if sizes.small("unequal padding", least=0) == 1 else padding
+    return drawn if sizes.one_of("ends", {"alike": 5, "unequal": 1}) == "unequal" else padding
 
 
 def _axis_taps(

@@ -82,7 +82,7 @@ def test_the_example_bugs_are_found_although_most_cases_are_declined(runner, op,
 def test_which_shrunk_failures_are_one_bug(runner, one, other, same):
     a, b = (
         Finding(
-            Space(partial(runner.build, "conv2d")).named(numbers).values,
+            Space(partial(runner.build, "conv2d", "numpy")).named(numbers).values,
             Result(case={}, backend="", device="", status=Status(status)),
             (),
         )
@@ -126,7 +126,7 @@ def test_every_op_has_a_space_and_sound_kernels_pass_it(runner, op):
 
 def test_the_search_reaches_the_corners_and_repeats_with_its_seed(runner):
     def cases(seed):
-        space, sampler = Space(partial(runner.build, "conv2d")), Sampler(seed)
+        space, sampler = Space(partial(runner.build, "conv2d", "numpy")), Sampler(seed)
         return [parse_case(drawn.case) for _ in range(300) if (drawn := space.draw(sampler, BUDGET))]
 
     drawn = cases(seed=1)

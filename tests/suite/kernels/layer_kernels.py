@@ -2,13 +2,9 @@
 
 import numpy as np
 
-from opsuite import Backend
+from opsuite import Backend, Unsupported
 from tests.suite.kernels.mutants import mutant, right
 from tests.suite.kernels.sound import wide
-
-POSITIONS = {"x": [2, 2, 5, 16], "max_positions": 64, "positions": [2, 5]}
-IGNORED = {"logits": [32, 10], "ignore_index": -100}
-UNEQUAL = {"x": [1, 2, 6, 6], "kernel": 3, "stride": 2, "padding": 0, "padding_end": 1}
 
 
 @mutant("forgotten parameter", "rope")
@@ -16,9 +12,9 @@ def always_pairs_the_halves(x, cos, sin, *, out, interleaved, **params):
     out[...] = right("rope", out, x, cos, sin, interleaved=False, **params)
 
 
-@mutant("forgotten parameter", "rope", case=POSITIONS)
+@mutant("forgotten parameter", "rope")
 def every_sequence_has_the_first_ones_positions(x, cos, sin, *, out, positions, **params):
-    out[...] = right("rope", out, x, cos, sin, positions=positions[:1], **params)
+    out[...] = right("rope", out, x, cos, sin, positions=None if positions is None else positions[:1], **params)
 
 
 @mutant("lost tail", "rope", "unwritten_output")
@@ -31,40 +27,42 @@ def rotates_the_gradient_forwards(x, cos, sin, dy, *, out, **params):
     out[...] = right("rope", out, dy, cos, sin, **params)
 
 
-@mutant("wrong formula", "swiglu", case={"x": [4, 16], "dtype": "bfloat16"})
+@mutant("wrong formula", "swiglu", dtype="bfloat16")
 def gates_with_the_second_half(x, *, out, up):
-    out[...] = right("swiglu", out, np.roll(x, x.shape[-1] // 2, -1), up=up)
+    out[...] = right("swiglu", out, np.roll(x, x.shape[-1] // 2, -1) if up is None else x, up=up)
 
 
-@mutant("forgotten parameter", "geglu", case={"x": [32, 64]})
+@mutant("forgotten parameter", "geglu")
 def always_takes_the_tanh_form(x, *, out, up, approximate):
     out[...] = right("geglu", out, x, up=up, approximate="tanh")
 
 
-@mutant("wrong gradient", "swiglu.backward", case={"x": [4, 16], "up": [4, 16], "dtype": "bfloat16"})
+@mutant("wrong gradient", "swiglu.backward", dtype="bfloat16")
 def takes_the_sigmoid_for_a_constant(x, dy, *, out, up):
+    if up is None:
+        raise Unsupported("separate tensors only")
     gate = 1 / (1 + np.exp(-wide(x)))
     out[0][...], out[1][...] = wide(dy) * wide(up) * gate, wide(dy) * wide(x) * gate
 
 
-@mutant("wrong formula", "add_rms_norm", case={"x": [4, 64], "dtype": "bfloat16"})
+@mutant("wrong formula", "add_rms_norm", dtype="bfloat16")
 def takes_the_scale_before_the_residual(x, residual, weight, *, out, eps):
     total = wide(x) + wide(residual)
     out[0][...], out[1][...] = total / np.sqrt(2 * np.mean(wide(x) ** 2, -1, keepdims=True)) * wide(weight), total
 
 
-@mutant("low precision", "add_rms_norm", case={"x": [4, 64], "dtype": "float16", "values": "shifted"})
+@mutant("low precision", "add_rms_norm", dtype="float16")
 def squares_in_16_bits(x, residual, weight, *, out, eps):
     total = x + residual
     out[0][...], out[1][...] = total / np.sqrt(np.mean(total * total, -1, keepdims=True) + eps) * weight, total
 
 
-@mutant("low precision", "group_norm", case={"x": [2, 8, 9, 9], "groups": 2, "values": "shifted"})
+@mutant("low precision", "group_norm", values="shifted")
 def variance_from_the_mean_square(x, weight, bias, *, out, groups, eps):
-    rows = x.reshape(len(x), groups, -1)
+    rows = wide(x).reshape(len(x), groups, -1)
     mean = rows.mean(-1, keepdims=True)
     unit = (rows - mean) / np.sqrt((rows * rows).mean(-1, keepdims=True) - mean * mean + eps)
-    out[...] = unit.reshape(x.shape) * weight[:, None, None] + bias[:, None, None]
+    out[...] = np.moveaxis(np.moveaxis(unit.reshape(x.shape), 1, -1) * weight + bias, -1, 1)
 
 
 @mutant("wrong gradient", "mul.backward")
@@ -74,57 +72,66 @@ def keeps_one_copy_of_a_broadcast_gradient(a, b, dy, *, out):
         gradient[...] = terms[first]
 
 
-@mutant("wrong layout", "add", case={"a": [6, 6], "b": [6, 1]})
-def broadcasts_along_the_other_axis(a, b, *, out):
-    out[...] = a + b.T
+@mutant("wrong layout", "add")
+def repeats_b_as_if_it_were_a_row(a, b, *, out):
+    out[...] = wide(a) + np.resize(wide(b), out.shape)
 
 
-@mutant("race", "embedding.backward", case={"weight": [50, 8], "indices": [40], "dtype": "bfloat16"})
+@mutant("race", "embedding.backward", dtype="bfloat16")
 def repeated_indices_overwrite_each_other(weight, indices, dy, *, out):
     out[...] = 0
     out[indices] += dy
 
 
-@mutant("index overflow", "embedding", case={"weight": [70000, 2], "indices": [256]})
+@mutant("index overflow", "embedding")
 def narrows_its_indices(weight, indices, *, out):
-    out[...] = weight[indices.astype(np.uint16)]
+    out[...] = weight[indices.astype(np.uint8)]
 
 
-@mutant("wrong layout", "gather", case={"x": [5, 7], "index": [4, 3], "axis": 0})
-def steps_through_x_by_the_width_of_index(x, index, *, out, axis):
-    out[...] = x.ravel()[index * index.shape[1] + np.arange(index.shape[1])]
+@mutant("wrong layout", "gather")
+def steps_through_x_by_the_sizes_of_index(x, index, *, out, axis):
+    assumed = list(index.shape)
+    assumed[axis] = x.shape[axis]
+    out[...] = np.take_along_axis(np.resize(x, assumed), index, axis)
 
 
-@mutant("wrong formula", "topk", case={"x": [8, 300], "k": 8, "dtype": "bfloat16", "values": "shifted"})
+@mutant("wrong formula", "topk", dtype="bfloat16")
 def looks_each_value_up_again(x, *, out, k, axis):
-    out[0][...] = values = np.sort(wide(x))[:, : -k - 1 : -1]
-    out[1][...] = np.argmax(values[:, :, None] == wide(x)[:, None], -1)
+    rows, values, indices = (np.moveaxis(each, axis, -1) for each in (x, *out))
+    values[...] = np.sort(wide(rows))[..., : -k - 1 : -1]
+    indices[...] = np.argmax(values[..., None] == rows[..., None, :], -1)
 
 
-@mutant("lost tail", "topk", case={"x": [2, 4099], "k": 2})
+@mutant("lost tail", "topk")
 def never_sees_the_last_block(x, *, out, k, axis):
-    out[1][...] = np.argsort(-x[:, :4096])[:, :k]
-    out[0][...] = np.take_along_axis(x, out[1], -1)
+    seen = x.take(range(max(k, x.shape[axis] // 32 * 32 or x.shape[axis])), axis)
+    out[0][...], out[1][...] = right("topk", out, seen, k=k, axis=axis)
 
 
-@mutant("wrong formula", "cross_entropy", case=IGNORED | {"dtype": "bfloat16"})
+@mutant("wrong formula", "cross_entropy", dtype="bfloat16")
 def counts_ignored_targets_in_the_mean(logits, targets, *, out, reduction, ignore_index):
-    out[...] = right("cross_entropy", out, logits, targets, reduction="sum", ignore_index=ignore_index) / targets.size
+    total = right(
+        "cross_entropy", out, logits, targets, reduction=reduction.replace("mean", "sum"), ignore_index=ignore_index
+    )
+    out[...] = total / targets.size if reduction == "mean" else total
 
 
-@mutant("wrong gradient", "cross_entropy.backward", case=IGNORED | {"reduction": "sum"})
+@mutant("wrong gradient", "cross_entropy.backward")
 def ignored_rows_keep_their_softmax(logits, targets, dy, *, out, reduction, ignore_index):
-    out[...] = right("cross_entropy.backward", out, logits, targets, dy, reduction=reduction, ignore_index=None)
-    out[targets < 0] = right("softmax", out, logits, axis=1)[targets < 0] * dy
+    ignored = (targets == ignore_index)[:, None]
+    gradient = right("cross_entropy.backward", out, logits, targets, dy, reduction=reduction, ignore_index=ignore_index)
+    out[...] = np.where(ignored, right("softmax", out, logits, axis=1) / max(targets.size, 1), gradient)
 
 
-@mutant("wrong formula", "adaptive_avg_pool2d", case={"x": [1, 2, 7, 7], "output_size": 3, "dtype": "bfloat16"})
+@mutant("wrong formula", "adaptive_avg_pool2d", dtype="bfloat16")
 def rounds_a_windows_end_down(x, *, out, output_size):
-    for i, j in np.ndindex(output_size):
-        out[..., i, j] = wide(x)[..., i * 7 // 3 : (i + 1) * 7 // 3, j * 7 // 3 : (j + 1) * 7 // 3].mean((2, 3))
+    for index in np.ndindex(output_size):
+        axes = zip(index, x.shape[2:], output_size, strict=True)
+        window = (slice(i * n // m, max((i + 1) * n // m, i * n // m + 1)) for i, n, m in axes)
+        out[(..., *index)] = wide(x)[(..., *window)].mean((2, 3))
 
 
-@mutant("forgotten parameter", "avg_pool2d", case=UNEQUAL)
+@mutant("forgotten parameter", "avg_pool2d")
 def counts_only_the_padding_at_the_start(x, *, out, padding_end, **params):
     out[...] = right("avg_pool2d", out, x, **params)
 
