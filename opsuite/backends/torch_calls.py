@@ -32,7 +32,7 @@ def refuse_what_pytorch_lacks(call: Call, problem: Problem) -> None:
 
 def bind(call: Call, problem: Problem, operands: Operands) -> Launch:
     if problem.op.gradient_of is None:
-        inputs, keywords = problem.arguments(operands.inputs)
+        inputs, keywords = call.arguments(problem, operands.inputs)
         return partial(call.function, torch, *inputs, **keywords)
 
     forward = replace(problem, op=OPS[problem.op.gradient_of])
@@ -61,12 +61,12 @@ def implementation_of(problem: Problem, launch: Launch) -> str:
     roots = [event for event in profile.function_events if event.cpu_parent is None]
     operators = ", ".join(dict.fromkeys(name for root in roots for name in _innermost(root))) or "views only"
     # Some convolutions reach their library by a direct call, which the profiler does not see.
-    return f"{operators} ({_convolution_library(problem)})" if problem.op.family == "conv" else operators
+    return f"{operators} ({_convolution_library(problem)})" if "conv" in problem.op.name else operators
 
 
 def uses_transform(problem: Problem, launch: Launch) -> bool:
     """Whether cuDNN picked FFT or Winograd. PyTorch keeps the choice for a shape, and only kernel names tell it."""
-    if problem.op.family != "conv" or not _convolution_library(problem).startswith("Cudnn"):
+    if "conv" not in problem.op.name or not _convolution_library(problem).startswith("Cudnn"):
         return False
     return any(map(_TRANSFORM_KERNEL.search, _kernels_of(launch)))
 

@@ -94,7 +94,8 @@ def target_of(expected: Bounded | Expected, dtype: DType) -> Target:
     else:
         bound = bound + STEP * dtype.roundoff * np.abs(value) + (dtype.smallest + FLUSH_GAIN * dtype.flushed_below)
     totals = None if expected.totals is None else target_of(expected.totals, dtype)
-    target = Target(value, bound, dtype.largest, expected.free, expected.leeway, totals, expected.spoilable)
+    largest = np.inf if expected.saturates else dtype.largest
+    target = Target(value, bound, largest, expected.free, expected.leeway, totals, expected.spoilable)
     if expected.alternatives is None:
         return target
     places, others, errors = expected.alternatives.T

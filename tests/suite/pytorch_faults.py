@@ -35,6 +35,8 @@ def known_fault(case):
         and case.params["approximate"] == "none"
     ):
         return "gelu turns infinity into NaN" if gelu_loses_infinity(case.dtype) else None
+    if case.op == "scaled_mm" and case.params["quant_dtype"] == "int8" and case.shapes["a"][1] == 1:
+        return "_int_mm leaves its output unwritten"
     if case.dtype not in ("float16", "bfloat16"):
         return None
     direction, transposed = case.op.partition(".")[2], "transpose" in case.op

@@ -90,6 +90,12 @@ class TestPytorchsOwnFaults:
         _, index = F.max_pool2d(torch.zeros(1, 1, 2, 2), 2, stride=1, padding=1, dilation=3, return_indices=True)
         assert index.item() >= 4
 
+    def test_int_mm_of_one_product_can_leave_its_output_unwritten(self):
+        column = torch.ones(16, 1, dtype=torch.int8)
+        if torch._int_mm(column, column.T, out=torch.zeros(16, 16, dtype=torch.int32)).eq(1).all():
+            pytest.skip("PyTorch takes a sound path on this CPU")
+        assert not torch._int_mm(column, column.T, out=torch.zeros(16, 16, dtype=torch.int32)).any()
+
     def test_attention_turns_nan_into_zero(self):
         keys = torch.ones(1, 1, 4, 16)
         assert F.scaled_dot_product_attention(torch.full((1, 1, 1, 16), torch.nan), keys, keys).eq(0).all()

@@ -1,6 +1,6 @@
 """An entry of the `torch` backend. PyTorch is a parameter, so that entries can be listed and quoted without it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,3 +16,8 @@ class Call:
 
     function: Callable[..., Any]
     refusal: Callable[[Any, Problem], str | None] | None = None
+    takes_out_dtype: bool = False  # no input has the case's dtype, so the function gets its name as `out_dtype`
+
+    def arguments(self, problem: Problem, inputs: Iterable[Any]) -> tuple[list[Any], dict[str, Any]]:
+        positional, keywords = problem.arguments(inputs)
+        return positional, keywords | ({"out_dtype": problem.dtype.storage.name} if self.takes_out_dtype else {})

@@ -13,7 +13,7 @@ from opsuite.repro.source import Code
 def spell_torch(problem: Problem) -> Spelling:
     forward = replace(problem, op=OPS[problem.op.gradient_of or problem.op.name])
     name, source = excerpt(CALLS[forward.op.name].function, "call")
-    inputs, keywords = forward.arguments(operands(forward)[0])
+    inputs, keywords = CALLS[forward.op.name].arguments(forward, operands(forward)[0])
     call = Code(f"kernel.{name}")(Code("torch"), *inputs, **keywords)
     body = _gradient(problem, forward, call) if problem.op.gradient_of else [f"return lambda: {call}"]
     imports = ["import kernel", "import torch"]

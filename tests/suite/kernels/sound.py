@@ -86,7 +86,7 @@ def reordered(name, library_for):
 
 def on_tensor_cores(chip, problem):
     core = CHIPS[chip].get(problem.dtype.name)
-    if not core or not any(word in problem.op.name for word in ("conv", "matmul", "attention")):
+    if not core or not any(word in problem.op.name for word in ("conv", "matmul", "attention", "linear", "grouped_mm")):
         raise Unsupported("no work for tensor cores")
     return Reordered(in_warp_lanes, core.matmul)
 
