@@ -31,6 +31,8 @@ def compute(operation, given, shapes):
             return {"DW": gradients(partial(_convolve, operation), given["DY"], given["X"], w)[1]}
         case "MATMUL":
             return {"C": given["A"] @ given["B"]}
+        case "POINTWISE" if operation["mode"] in ("ADD", "MUL"):
+            return {"OUT_0": getattr(torch, operation["mode"].lower())(given["IN_0"], given["IN_1"])}
         case "POINTWISE":
             name, _, direction = operation["mode"].rpartition("_")
             if direction == "FWD":

@@ -20,9 +20,11 @@ class ShapeCheckingGpu(DescribedGpu):
 
     def execute(self, graph, index, addresses, scratch):
         super().execute(graph, index, addresses, scratch)
-        operation, layouts = readback.graph_operation(graph)
+        (operation, *_), layouts = readback.graph_operations(graph)
         if operation["tag"] == "POINTWISE":
-            assert {layout.strides[-1] for layout in layouts.values()} == {1}, "the engine needs packed rows"
+            assert {layout.strides[-1] for uid, layout in layouts.items() if uid in addresses} == {1}, (
+                "the engine needs packed rows"
+            )
         if operation["tag"] in _CONVOLUTION_PORTS:
             uids = operation["inputs"] | operation["outputs"]
             image, weight, ours = (layouts[uids[port]].shape for port in _CONVOLUTION_PORTS[operation["tag"]])

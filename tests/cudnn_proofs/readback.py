@@ -68,11 +68,10 @@ def reduction_settings(descriptor):
     return [enum_name(kind, setting[0]) for kind, setting in settings.items()][:4]
 
 
-def graph_operation(graph):
-    """A graph's one operation, and the layouts of its tensors by uid."""
+def graph_operations(graph):
+    """A graph's operations, in order, and the layouts of its tensors by uid."""
     content = json.loads(repr(graph))
-    (operation,) = content["nodes"]
-    return operation, {
+    return content["nodes"], {
         t["uid"]: Layout(t["data_type"], tuple(t["dim"]), tuple(t["stride"])) for t in content["tensors"]
     }
 

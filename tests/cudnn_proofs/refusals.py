@@ -51,6 +51,11 @@ def _rules(problem):
         yield too_large
     elif family in _ACTIVATIONS:
         yield "no activations in float64", case.dtype == "float64"
+    elif family in ("swiglu", "geglu"):
+        yield "no activations in float64", case.dtype == "float64"
+        yield "only as two tensors", not params["up"]
+    elif family in ("add", "mul"):
+        yield from _binary(problem)
     elif family == "batch_norm":
         yield from _batch_norm(case)
     elif family in ("layer_norm", "rms_norm"):
@@ -61,6 +66,16 @@ def _rules(problem):
         yield from _matmul(problem)
     else:
         yield from _attention(problem)
+
+
+def _binary(problem):
+    case, (a, b), (y,) = problem.case, problem.inputs, problem.outputs
+    yield "no pointwise operations in float64", case.dtype == "float64"
+    if a.shape != b.shape:
+        yield "only in packed rows", case.layout in ("strided", "channels_last")
+        yield "only the second operand", a.size < y.size
+        is_broadcast = np.array((1,) * (len(y.shape) - len(b.shape)) + b.shape)[np.array(y.shape) > 1] == 1
+        yield "fold into 3 axes", np.count_nonzero(np.diff(is_broadcast)) > 2
 
 
 def _pooling(problem):

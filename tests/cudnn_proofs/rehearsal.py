@@ -28,21 +28,23 @@ class RehearsingGpu(DescribedGpu):
     def execute(self, graph, index, addresses, scratch):
         super().execute(graph, index, addresses, scratch)
         ctypes.memset(scratch, 0xFF, self._scratch_bytes[id(graph), index])
-        operation, layouts = readback.graph_operation(graph)
+        operations, layouts = readback.graph_operations(graph)
         for uid, address in addresses.items():
             told = graph.query_tensor_attributes_of_uid(uid)
             assert told.get_is_pass_by_value() or address % told.get_alignment() == 0, "cuDNN was promised alignment"
-        if operation["tag"].startswith("SDPA"):
-            _attend(graph, operation, lambda uid, start=0: tensor_at(addresses[uid], layouts[uid], start))
+        if operations[0]["tag"].startswith("SDPA"):
+            _attend(graph, *operations, lambda uid, start=0: tensor_at(addresses[uid], layouts[uid], start))
             return
-        inputs, outputs = (
-            {port: tensor_at(addresses[uid], layouts[uid]) for port, uid in ports.items() if uid in addresses}
-            for ports in (operation["inputs"], operation["outputs"])
-        )
-        given = {port: tensor.double() for port, tensor in inputs.items()}
-        results = graph_meanings.compute(operation, given, {port: tensor.shape for port, tensor in outputs.items()})
-        for port, tensor in outputs.items():
-            store(tensor, results[port])
+        in_memory = {uid: tensor_at(address, layouts[uid]) for uid, address in addresses.items()}
+        values = {uid: tensor.double() for uid, tensor in in_memory.items()}
+        for operation in operations:
+            given = {port: values[uid] for port, uid in operation["inputs"].items() if uid in values}
+            outputs = {port: uid for port, uid in operation["outputs"].items() if uid in layouts}
+            results = graph_meanings.compute(operation, given, {p: layouts[uid].shape for p, uid in outputs.items()})
+            for port, uid in outputs.items():
+                values[uid] = results.get(port)
+                if uid in in_memory:  # the others are virtual, and pass between operations unrounded
+                    store(in_memory[uid], results[port])
 
     def write(self, address, numbers):
         host = np.array(numbers, np.int32)

@@ -1,12 +1,13 @@
 """Activations, as graphs of one pointwise operation. Their gradients take x, so no forward pass is needed."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
 from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
-from opsuite.backends.cudnn_calls.graph import Graph
+from opsuite.backends.cudnn_calls.graph import Graph, Node
 from opsuite.backends.cudnn_calls.graph_steps import graph_steps
 from opsuite.backends.cudnn_calls.steps import as_plan
 from opsuite.backends.cudnn_calls.views import folded, memory_order
@@ -17,25 +18,44 @@ from opsuite.problem import Problem
 _OPERATIONS = {"relu": "relu", "gelu": "gelu", "silu": "swish", "sigmoid": "sigmoid", "tanh": "tanh"}
 
 
-def _plans(operation: str, suffix: str, gpu: Gpu, problem: Problem) -> Iterator[Plan]:
-    refuse_unless(problem.dtype.name != "float64", "cuDNN's graph API has no activations in float64")
-    if problem.case.params.get("approximate") == "tanh":
-        operation += "_approx_tanh"
-    settings = {"swish_beta": 1.0} if operation == "swish" else {}
-    # cuDNN compiles these, and their gradients, to the float32 instruction `tanh.approx` in every dtype.
-    approximate = ("tanh",) if operation.endswith("tanh") else ()
-    operation += suffix
+@dataclass(frozen=True)
+class Activation:
+    operation: str
+
+    @classmethod
+    def of(cls, op: str, problem: Problem) -> Self:
+        refuse_unless(problem.dtype.name != "float64", "cuDNN's graph API has no activations in float64")
+        return cls(_OPERATIONS[op] + ("_approx_tanh" if problem.case.params.get("approximate") == "tanh" else ""))
+
+    @property
+    def approximate(self) -> tuple[str, ...]:
+        # cuDNN compiles these, and their gradients, to the float32 instruction `tanh.approx` in every dtype.
+        return ("tanh",) if self.operation.endswith("tanh") else ()
+
+    def forward(self, graph: Graph, x: Node) -> Node:
+        return getattr(graph.ops, self.operation)(input=x, **self._settings)
+
+    def backward(self, graph: Graph, x: Node, dy: Node) -> Node:
+        return getattr(graph.ops, f"{self.operation}_backward")(input=x, loss=dy, **self._settings)
+
+    @property
+    def _settings(self) -> dict[str, float]:
+        return {"swish_beta": 1.0} if self.operation == "swish" else {}
+
+
+def _plans(op: str, suffix: str, gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+    activation = Activation.of(op, problem)
+    apply: Callable[..., Node] = activation.backward if suffix else activation.forward
 
     def define(graph: Graph) -> None:
-        keywords = {"x": "input", "dy": "loss"}
-        inputs = {keywords[tensor.name]: graph.input(_as_matrix(tensor)) for tensor in problem.inputs}
-        graph.output(getattr(graph.ops, operation)(**inputs, **settings), _as_matrix(problem.outputs[0]))
+        inputs = (graph.input(as_matrix(tensor)) for tensor in problem.inputs)
+        graph.output(apply(graph, *inputs), as_matrix(problem.outputs[0]))
 
-    for step in graph_steps(gpu, problem.dtype, operation, define, products=False):
-        yield replace(as_plan(gpu, problem, step), approximate=approximate)
+    for step in graph_steps(gpu, problem.dtype, activation.operation + suffix, define, products=False):
+        yield replace(as_plan(gpu, problem, step), approximate=activation.approximate)
 
 
-def _as_matrix(tensor: Placement) -> Placement:
+def as_matrix(tensor: Placement) -> Placement:
     """The pointwise engine takes row-major matrices but not NCHW. A case's tensors share one order in memory."""
     *outer, innermost = memory_order(tensor)
     if tensor.strides[innermost] != 1:
@@ -45,7 +65,7 @@ def _as_matrix(tensor: Placement) -> Placement:
 
 
 PLANNERS = {
-    f"{op}{direction}": partial(_plans, operation, suffix)
-    for op, operation in _OPERATIONS.items()
+    f"{op}{direction}": partial(_plans, op, suffix)
+    for op in _OPERATIONS
     for direction, suffix in (("", ""), (".backward", "_backward"))
 }
