@@ -8,7 +8,7 @@ from cupy.cuda import runtime
 
 from opsuite.devices.base import Device, not_an_array
 from opsuite.devices.driver import driver_env
-from opsuite.dtypes import Array, DType
+from opsuite.dtypes import Array, DType, words_of
 from opsuite.errors import Missing
 from opsuite.schema import Shape
 
@@ -20,13 +20,15 @@ CUBLAS_FULL_PRECISION_SUMS = 16
 
 def copy_to_gpu(host: Array) -> Array:
     """`cupy.asarray` would pin as much host memory as it copies, and never give it back."""
-    array = cupy.empty(host.shape, host.dtype)
+    array = cupy.empty(host.shape, words_of(host.dtype)).view(host.dtype)  # CuPy allocates no float8, but views it
     array.set(host)
     return array
 
 
 def copy_for_reference(host: Array) -> Array:
     """A copy whose values survive a cast to float64. CuPy's own cast flushes float32's subnormals to zero."""
+    if host.dtype.name.startswith("float8"):
+        host = host.astype(np.float16)  # which holds every float8 exactly; CuPy has no cast for them
     array = copy_to_gpu(host)
     if host.dtype != np.float32:
         return array

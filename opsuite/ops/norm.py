@@ -12,7 +12,7 @@ import numpy as np
 
 from opsuite.bounded import Bounded
 from opsuite.op import Op, Role, Signature, Sizes, Tensor, longest_axis, require, require_rank, with_gradient
-from opsuite.schema import Param, Shape
+from opsuite.schema import Param, Shape, format_shape
 
 Axes = tuple[int, ...]
 
@@ -102,6 +102,7 @@ def _add_rms_norm_backward(
 
 def _group_signature(x: Shape, groups: int, eps: float) -> Signature:
     require_rank("x", x, 3, or_more=True)
+    require(0 not in x[1:], "x", f"{format_shape(x)} has empty groups; only the batch may be empty")
     require(x[1] % groups == 0, "groups", f"{groups} does not divide the {x[1]} channels of x")
     vectors = (Tensor(name, (x[1],), "weight") for name in ("weight", "bias"))
     inputs = (Tensor("x", x, split=0, reduced=tuple(range(1, len(x)))), *vectors)
@@ -130,7 +131,8 @@ def _group_norm_backward(
 
 def _group_space(sizes: Sizes, groups: int, eps: float) -> dict[str, Shape]:
     channels = groups * sizes.size("channels", least=1)
-    return {"x": (sizes.size("batch"), channels, *sizes.shape("image", most_rank=3))}
+    image = (size or 1 for size in sizes.shape("image", most_rank=3))
+    return {"x": (sizes.size("batch"), channels, *image)}
 
 
 def _batch_signature(x: Shape, eps: float, *, training: bool) -> Signature:

@@ -1,7 +1,7 @@
 """A stand-in for CuPy that computes with NumPy, and is as strict as the installed CuPy or stricter.
 
 Its arrays never turn into host arrays or mix with them. A function, method or keyword works only if CuPy has it.
-Like CuPy's kernels, it takes float32 subnormals for zero.
+Like CuPy's kernels, it takes float32 subnormals for zero. It holds float8, but neither allocates nor computes with it.
 """
 
 import inspect
@@ -14,6 +14,7 @@ import cupy
 import numpy as np
 
 UFUNC_KEYWORDS = {"out", "dtype", "casting"}
+SCATTERS = {np.add, np.minimum, np.maximum}
 READS_ONLY_BITS = {np.signbit, np.copysign}
 
 
@@ -44,6 +45,7 @@ class DeviceArray(np.lib.mixins.NDArrayOperatorsMixin):
         self._host[...] = host
 
     def astype(self, dtype, copy=True):
+        _refuse_float8(self.dtype, dtype)
         widens = self.dtype == np.float32 and np.dtype(dtype) == np.float64
         return _on_device((_flushed(self._host) if widens else self._host).astype(dtype, copy=copy))
 
@@ -51,8 +53,11 @@ class DeviceArray(np.lib.mixins.NDArrayOperatorsMixin):
         raise TypeError("implicit conversion to a NumPy array is not allowed")
 
     def __array_ufunc__(self, ufunc, method, *inputs, **keywords):
+        if method == "at" and ufunc in SCATTERS:
+            return ufunc.at(*_on_host(inputs))
         if method != "__call__" or not hasattr(cupy, ufunc.__name__) or set(keywords) - UFUNC_KEYWORDS:
             return NotImplemented
+        _refuse_float8(*(operand.dtype for operand in inputs if isinstance(operand, DeviceArray)))
         operands = _on_host(inputs)
         if ufunc not in READS_ONLY_BITS:
             operands = map(_flushed, operands)
@@ -72,6 +77,7 @@ class DeviceArray(np.lib.mixins.NDArrayOperatorsMixin):
         return _on_device(self._host[_on_host(index)])
 
     def __setitem__(self, index, value):
+        _refuse_float8(self.dtype)
         self._host[_on_host(index)] = _on_host(value)
 
     def __len__(self):
@@ -93,7 +99,14 @@ class Module:
     ndarray = DeviceArray
 
     def __init__(self, real=cupy, host=np):
-        self._real, self._host = real, host
+        self._real, self._host, self.__name__ = real, host, real.__name__
+
+    def asarray(self, array, dtype=None):
+        return _on_device(np.asarray(array._host if isinstance(array, DeviceArray) else array, dtype))
+
+    def empty(self, shape, dtype=float):
+        _refuse_float8(dtype)
+        return _on_device(np.empty(shape, dtype))
 
     def __getattr__(self, name):
         real, host = getattr(self._real, name), getattr(self._host, name)
@@ -119,6 +132,11 @@ def _call_method(real, host, /, *arguments, **keywords):
     return _on_device(host(*_on_host(arguments), **_on_host(keywords)))
 
 
+def _refuse_float8(*dtypes):
+    if any(np.dtype(dtype).name.startswith("float8") for dtype in dtypes):
+        raise ValueError("Unsupported dtype float8")
+
+
 def _flushed(operand):
     if getattr(operand, "dtype", None) != np.float32:
         return operand
@@ -136,6 +154,8 @@ def _on_host(value):
 
 
 def _on_device(value):
+    if isinstance(value, tuple | list):
+        return type(value)(map(_on_device, value))
     if not isinstance(value, np.ndarray | np.generic):
         return value
     array = object.__new__(DeviceArray)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from opsuite.backend import Backend, LibraryBackend, op_names
-from opsuite.backends.array_code import add_array_code
+from opsuite.backends.array_code import add_array_code, casts
 from opsuite.backends.cuda_kernels.recipes import RECIPES
 from opsuite.backends.cupy_backend import backend as cupy_backend
 from opsuite.cases import LAYOUTS
@@ -158,3 +158,14 @@ def test_views_of_real_cupy_arrays_follow_the_placement(cupy, dtype, layout):
             assert (view.shape, view.dtype) == (place.shape, place.storage)
             assert view.strides == tuple(stride * itemsize for stride in place.strides)
             assert view.data.ptr == address + place.offset * itemsize
+
+
+@pytest.mark.parametrize("dtype", ["float8_e4m3fn", "float8_e5m2"])
+def test_float8_is_cast_by_table_just_as_numpy_casts_it(dtype, device):
+    every = np.arange(256, dtype=np.uint8).view(dtype).astype(np.float32)
+    ties = (every[:-1] + every[1:]) / 2
+    values = np.concatenate([every, ties, np.nextafter(ties, np.inf), np.nextafter(ties, -np.inf), every * 3])
+    stored = device.upload(np.zeros(values.shape, dtype))
+    casts.store(device.xp, stored, device.upload(values))
+    widened = casts.widened(device.xp, stored, np.float32)
+    np.testing.assert_array_equal(device.download(widened), values.astype(dtype).astype(np.float32))

@@ -44,7 +44,9 @@ def known_fault(case):
         return "convolution gradients add up in 16 bits"
     if case.op == "adaptive_avg_pool3d":
         return "3-D adaptive pooling adds up in 16 bits"
-    if case.op == "layer_norm.backward" or (case.op == "batch_norm.backward" and case.layout == "strided"):
+    if case.op in ("layer_norm.backward", "group_norm.backward") or (
+        case.op == "batch_norm.backward" and case.layout == "strided"
+    ):
         return "norm gradients keep their statistics in 16 bits"
     if case.op == "cross_entropy" and case.dtype == "float16" and case.shapes["logits"][2:] == (129, 129):
         return "the mean loss overflows float16"

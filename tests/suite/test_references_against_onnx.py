@@ -94,9 +94,10 @@ def batch_norm(attributes, x, *vectors):
 
 
 def cross_entropy(attributes, logits, targets, *weights):
-    need(not weights and "ignore_index" not in attributes, "class weights or an ignored index")
+    need(not weights, "class weights")
     reduction = attributes.get("reduction", b"mean").decode()
-    return {"op": "cross_entropy", "logits": logits.shape, "reduction": reduction}, [logits, targets]
+    params = {"reduction": reduction, "ignore_index": attributes.get("ignore_index")}
+    return {"op": "cross_entropy", "logits": logits.shape} | params, [logits, targets]
 
 
 def matmul(attributes, a, b, *bias):
@@ -134,7 +135,62 @@ def attention(attributes, q, k, v, *more):
     return {"op": "attention", "q": q.shape, "k": k.shape} | masks | params, [q, k, v, *more]
 
 
+def binary(op):
+    def mapping(attributes, a, b):
+        need(a.dtype.kind == "f", "whole numbers")
+        a, b = np.atleast_1d(a, b)
+        return {"op": op, "a": a.shape, "b": b.shape}, [a, b]
+
+    return mapping
+
+
+def swiglu(attributes, gate, value):
+    need(attributes.get("alpha", 1) == 1, "a scaled sigmoid")
+    return {"op": "swiglu", "x": gate.shape, "up": value.shape}, [gate, value]
+
+
+def group_norm(attributes, x, weight, bias):
+    params = {"groups": attributes.get("num_groups", x.shape[1]), "eps": attributes.get("epsilon", 1e-5)}
+    return {"op": "group_norm", "x": x.shape} | params, [x, weight, bias]
+
+
+def embedding(attributes, table, indices):
+    need(attributes.get("axis", 0) == 0, "slices along a later axis")
+    rows = table.reshape(len(table), -1)
+    return {"op": "embedding", "weight": rows.shape, "indices": indices.shape}, [rows, indices % len(rows)]
+
+
+def gather(attributes, x, index):
+    axis = attributes.get("axis", 0)
+    return {"op": "gather", "x": x.shape, "index": index.shape, "axis": axis}, [x, index % x.shape[axis]]
+
+
+def topk(attributes, x, k):
+    need(attributes.get("largest", 1), "the smallest values")
+    return {"op": "topk", "x": x.shape, "k": k.item(), "axis": attributes.get("axis", -1)}, [x]
+
+
+def rope(attributes, x, cos, sin, positions=None):
+    if x.ndim == 3:
+        x = x.reshape(*x.shape[:2], attributes["num_heads"], -1).swapaxes(1, 2)
+    if positions is None:  # the tables have a row for each token
+        positions = np.arange(cos.size // cos.shape[-1]).reshape(cos.shape[:2])
+        cos, sin = (table.reshape(positions.size, -1) for table in (cos, sin))
+    params = {"interleaved": bool(attributes.get("interleaved")), "rotary_dim": 2 * cos.shape[1]}
+    case = {"op": "rope", "x": x.shape, "max_positions": len(cos), "positions": positions.shape}
+    return case | params, [x, cos, sin, positions]
+
+
 MAPPINGS = {
+    "Add": binary("add"),
+    "Mul": binary("mul"),
+    "GroupNormalization": group_norm,
+    "InstanceNormalization": group_norm,
+    "Gather": embedding,
+    "GatherElements": gather,
+    "SwiGLU": swiglu,
+    "TopK": topk,
+    "RotaryEmbedding": rope,
     "Conv": conv,
     "ConvTranspose": conv_transpose,
     "MaxPool": pool("max"),
@@ -178,8 +234,8 @@ def test_references_agree_with_onnx():
         except NoMatch as reason:
             unmapped.append(f"{reason}: {onnx_case.name}")
             continue
-        (ours,) = reference_values(problem_of(case), inputs)
-        if (case["op"], expected.ndim) in (("attention", 3), ("paged_attention", 4)):
+        ours, *_ = reference_values(problem_of(case), inputs)
+        if (case["op"], expected.ndim) in (("attention", 3), ("paged_attention", 4), ("rope", 3)):
             ours = ours.swapaxes(1, 2)
         # ONNX works its 16-bit cases out in 16 bits, so they hold only to a few of those roundings.
         rtol = {"float16": 2**-9, "bfloat16": 2**-6}.get(expected.dtype.name, onnx_case.rtol)

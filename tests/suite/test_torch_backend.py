@@ -109,9 +109,10 @@ class TestPytorchsOwnFaults:
     def test_3d_adaptive_pooling_adds_up_in_16_bits(self):
         assert F.adaptive_avg_pool3d(torch.ones(1, 1, 16, 16, 16).bfloat16(), 2).unique().item() == 0.5
 
-    def test_layer_norm_keeps_its_mean_in_16_bits(self):
+    def test_layer_and_group_norm_keep_their_mean_in_16_bits(self):
         x, ones = torch.tensor([[1000, 1000, 1000, 1004]]).bfloat16(), torch.ones(4).bfloat16()
         assert torch.native_layer_norm(x, (4,), ones, ones, 1e-5)[1].item() == 1000  # the gradient needs 1,001
+        assert torch.native_group_norm(x, ones, ones, 1, 4, 1, 1, 1e-5)[1].item() == 1000
 
     def test_batch_norms_gradient_is_worse_on_strided_input(self):
         generator = torch.Generator().manual_seed(0)

@@ -71,7 +71,7 @@ class Reordered:
 def reordered(name, library_for):
     backend = LibraryBackend(name)
 
-    @backend.planner(*(op for op in KERNELS if not op.startswith(("relu", "gelu", "silu", "sigmoid", "tanh"))))
+    @backend.planner(*(op for op in KERNELS if not op.startswith(("relu", "gelu", "geglu", "silu", "sigmoid", "tanh"))))
     def plan(problem):
         library = library_for(problem)
 
