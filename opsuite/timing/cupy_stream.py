@@ -10,7 +10,6 @@ import cupy
 import numpy as np
 
 from opsuite.errors import Unsupported
-from opsuite.timing.stream import T
 
 
 class CupyStream:
@@ -45,7 +44,7 @@ class CupyStream:
         self._stop.synchronize()
         return float(cupy.cuda.get_elapsed_time(self._start, self._stop)) / 1e3
 
-    def capture(self, work: Callable[[], T]) -> tuple[T, Callable[[], None]]:
+    def capture(self, work: Callable[[], Any]) -> tuple[Any, Callable[[], None]]:
         # The graph goes on using its temporaries after they are freed, so no other array may come from their pool.
         pool, stream = cupy.cuda.MemoryPool(), self._capture_stream
         cupy.cuda.runtime.deviceSynchronize()

@@ -8,8 +8,6 @@ from typing import Any
 
 import torch
 
-from opsuite.timing.stream import T
-
 _FASTEST_CLOCK_HZ = 3e9  # above any GPU's, so that a hold lasts at least as long as asked
 
 
@@ -41,7 +39,7 @@ class TorchStream:
         self._stop.synchronize()
         return float(self._start.elapsed_time(self._stop)) / 1e3
 
-    def capture(self, work: Callable[[], T]) -> tuple[T, Callable[[], None]]:
+    def capture(self, work: Callable[[], Any]) -> tuple[Any, Callable[[], None]]:
         # Not `torch.cuda.graph`, which hides the kernel's error behind its own and then leaves its stream current.
         graph = torch.cuda.CUDAGraph()
         torch.cuda.synchronize()
