@@ -10,6 +10,9 @@ _DTYPES = {
     "HALF": torch.float16,
     "BFLOAT16": torch.bfloat16,
     "INT32": torch.int32,
+    "INT8": torch.int8,
+    "FP8_E4M3": torch.float8_e4m3fn,
+    "FP8_E5M2": torch.float8_e5m2,
 }
 
 

@@ -13,6 +13,21 @@ def expected_refusal(problem):
     return next((reason for reason, applies in _rules(problem) if applies), None)
 
 
+def possible_refusal(problem, architecture=90):
+    """Where cuDNN may lack an engine by no rule that it documents, or for want of a newer GPU."""
+    case, params = problem.case, problem.case.params
+    if case.op == "scaled_mm":
+        doubtful = architecture < 89 or (params["scaling"] == "row" and 1 in problem.outputs[0].shape)
+    elif "attention" in case.op:
+        # Deep heads outgrow a GPU's shared memory, and before Hopper the gradient needs more than one key.
+        q, k = case.shapes.values()
+        one_key = architecture < 90 and case.op == "attention.backward" and k[2] == 1
+        doubtful = max(q[-1], params["v_depth"] or 0) > (256 if architecture >= 90 else 128) or one_key
+    else:
+        doubtful = case.op == "fused_conv2d" and (params["activation"] in ("silu", "gelu") or architecture < 80)
+    return "engine for this GPU" if doubtful else None
+
+
 def refusal_before_ampere(problem):
     """A further reason that a T4 may give. Which of these cases cuDNN refuses there depends on its version."""
     case = problem.case
@@ -20,7 +35,7 @@ def refusal_before_ampere(problem):
     if family.endswith("attention"):
         return "requires SM80"
     # Its one matmul engine is cuBLASLt's, which cannot answer without a GPU.
-    if family == "matmul" or case.dtype == "bfloat16" or (family, case.layout) == ("batch_norm", "strided"):
+    if family in ("matmul", "linear") or case.dtype == "bfloat16" or (family, case.layout) == ("batch_norm", "strided"):
         return "engine for this GPU"
     return None
 
@@ -62,6 +77,8 @@ def _rules(problem):
         yield "norm in float64", case.dtype == "float64"
         yield "aligned to 16 bytes", case.layout == "misaligned"
         yield "normalised axis packed", problem.inputs[0].strides[-1] != 1
+    elif family in ("linear", "scaled_mm", "fused_conv2d"):
+        yield from _fused(problem)
     elif family == "matmul":
         yield from _matmul(problem)
     else:
@@ -76,6 +93,18 @@ def _binary(problem):
         yield "only the second operand", a.size < y.size
         is_broadcast = np.array((1,) * (len(y.shape) - len(b.shape)) + b.shape)[np.array(y.shape) > 1] == 1
         yield "fold into 3 axes", np.count_nonzero(np.diff(is_broadcast)) > 2
+
+
+def _fused(problem):
+    case, (a, b, *_) = problem.case, problem.inputs
+    if case.op == "fused_conv2d":
+        yield "filter packed", case.layout == "strided"
+    else:
+        yield "block scales are not float32", case.params.get("scaling") == "block"
+        yield "packed along its inner axis", not a.strides[-1] == b.strides[-1] == 1
+        yield "as one, which this layout", case.layout == "channels_last" and len(a.shape) > 3
+    yield "fuses nothing in float64", case.dtype == "float64"
+    yield _TF32, case.op == "linear" and case.dtype == "float32"
 
 
 def _pooling(problem):

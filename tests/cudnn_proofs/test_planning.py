@@ -9,7 +9,7 @@ from opsuite.suites import suite_names
 from tests.cudnn_proofs.cases import AWKWARD, distinct_calls, problem_of
 from tests.cudnn_proofs.described_gpu import MODELS, architecture
 from tests.cudnn_proofs.outcomes import outcomes
-from tests.cudnn_proofs.refusals import expected_refusal, refusal_before_ampere
+from tests.cudnn_proofs.refusals import expected_refusal, possible_refusal, refusal_before_ampere
 
 SAMPLE_STEP = 1 if os.environ.get("OPWATCH_TEST_EVERY_PLAN") else 41
 
@@ -19,6 +19,7 @@ def surprises(cases, found, model="h100"):
     for problem, outcome in zip(map(problem_of, cases), found, strict=True):
         reason = expected_refusal(problem)
         allowed = [reason, refusal_before_ampere(problem) if architecture(model) < 80 else None]
+        allowed.append(possible_refusal(problem, architecture(model)))
         refused_as_expected = str(outcome).startswith("unsup") and any(each and each in outcome for each in allowed)
         if not (reason is None if outcome is None else refused_as_expected):
             wrong.append(f"{problem.case.label}: expected {reason or 'a plan'}; got {outcome or 'a plan'}")

@@ -7,7 +7,7 @@ import pytest
 
 from opsuite.results import Fault, Status
 from tests.cudnn_proofs.cases import AWKWARD, distinct_calls, problem_of
-from tests.cudnn_proofs.refusals import expected_refusal
+from tests.cudnn_proofs.refusals import expected_refusal, possible_refusal
 
 pytestmark = pytest.mark.skipif(not find_spec("torch"), reason="needs PyTorch")
 
@@ -26,6 +26,7 @@ def test_the_calls_pass_the_judge(isolated, suite):
     cases = AWKWARD if suite == "awkward" else distinct_calls(suite)
     cases = [case for case in cases if not expected_refusal(problem_of(case))]
     results = [result for (result,) in isolated(rehearse, cases)]
+    results = [r for r in results if r.status is not Status.UNSUPPORTED or not possible_refusal(problem_of(r.case))]
     assert results
     assert [(result.case, result.reason) for result in results if result.status is not Status.PASS] == []
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from opsuite.backends.array_code.dense import _flip
-from opsuite.backends.array_code.pointwise import _logistic, gelu
+from opsuite.backends.array_code.pointwise import gelu, silu
 from opsuite.backends.array_code.windows import _conv
 from opsuite.dtypes import Array
 from opsuite.schema import Shape
@@ -32,7 +32,7 @@ def _fused_conv(xp: Any, shape: Shape, x: Array, w: Array, bias: Array, *, activ
     y = _conv(xp, shape, x, w, **params) + bias[:, None, None]
     if activation == "gelu":
         return gelu(xp, shape, y, approximate="none")
-    return xp.maximum(y, 0) if activation == "relu" else y * _logistic(xp, y) if activation == "silu" else y
+    return xp.maximum(y, 0) if activation == "relu" else silu(xp, shape, y) if activation == "silu" else y
 
 
 def _spans(offs: Array) -> list[slice]:

@@ -8,6 +8,7 @@ from opsuite.backends.cudnn_calls import (
     batch_norm,
     convolution,
     elementwise,
+    layers,
     lrn,
     matmul,
     pooling,
@@ -32,6 +33,7 @@ PLANNERS: dict[str, Callable[[Gpu, Problem], Iterator[Plan]]] = {
     **matmul.PLANNERS,
     **summation.PLANNERS,
     **attention.PLANNERS,
+    **layers.PLANNERS,
 }
 
 

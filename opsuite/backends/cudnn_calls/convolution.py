@@ -27,22 +27,26 @@ _NEUTRAL = {"padding": 0, "padding_end": 0, "stride": 1, "dilation": 1}
 
 
 def _plans(operation: str, first: str, second: str, gpu: Gpu, problem: Problem) -> Iterator[Plan]:
-    _check_limits(problem)
-    params = problem.case.params
-    # A 1-D convolution is a 2-D one over a single row. cuDNN infers the groups from the channels.
-    window = {key: [neutral] * (2 - len(params[key])) + list(params[key]) for key, neutral in _NEUTRAL.items()}
-    window["pre_padding"], window["post_padding"] = window.pop("padding"), window.pop("padding_end")
+    check_limits(problem)
 
     def define(graph: Graph) -> None:
         a, b = (graph.input(as_image(tensor)) for tensor in problem.inputs)
-        result = getattr(graph.ops, operation)(**{first: a, second: b}, **window)
+        result = getattr(graph.ops, operation)(**{first: a, second: b}, **window_of(problem))
         graph.output(result, as_image(problem.outputs[0]))
 
     for step in graph_steps(gpu, problem.dtype, operation, define, products=True):
         yield as_plan(gpu, problem, step)
 
 
-def _check_limits(problem: Problem) -> None:
+def window_of(problem: Problem) -> dict[str, list[int]]:
+    params = problem.case.params
+    # A 1-D convolution is a 2-D one over a single row. cuDNN infers the groups from the channels.
+    window = {key: [neutral] * (2 - len(params[key])) + list(params[key]) for key, neutral in _NEUTRAL.items()}
+    window["pre_padding"], window["post_padding"] = window.pop("padding"), window.pop("padding_end")
+    return window
+
+
+def check_limits(problem: Problem) -> None:
     refuse_unless(problem.case.layout != "strided", "cuDNN needs a convolution's filter packed, without gaps")
     params = problem.case.params
     extras = zip(params.get("output_padding", ()), params["stride"], strict=False)

@@ -21,6 +21,9 @@ GRAPH_DATA_TYPES = {
     "float16": "HALF",
     "bfloat16": "BFLOAT16",
     "int32": "INT32",
+    "int8": "INT8",
+    "float8_e4m3fn": "FP8_E4M3",
+    "float8_e5m2": "FP8_E5M2",
 }
 # The most that any engine asks for, and all that frameworks promise.
 FULL_ALIGNMENT = 16

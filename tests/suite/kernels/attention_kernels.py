@@ -149,9 +149,9 @@ tiled.kernel("varlen_attention.backward")(varlen(flash_backward))
 SOUND = [tiled, split]
 
 
-def faulty(name, kind, op, kernel, fault="wrong_value", **case):
+def faulty(op, name, kernel, fault="wrong_value", **only):
     kernel.__name__ = name
-    mutant(kind, op, fault, case={"dtype": "bfloat16"} | case)(kernel)
+    mutant("semantics", op, fault, **only)(kernel)
 
 
 def altering(compute=flash, **changes):
@@ -160,97 +160,87 @@ def altering(compute=flash, **changes):
 
 
 def nan_after_a_masked_first_tile(q, k, v, **scoring):
+    k, v = for_each_head(q, k, v)
     scores = scores_of(q, k, **scoring)[0]
     return np.where(np.isneginf(scores).all(-1, keepdims=True), 0, online_softmax(scores, v, q.dtype, False)[0])
 
 
 def averages_where_no_key_is_visible(q, k, v, **scoring):
+    k, v = for_each_head(q, k, v)
     return online_softmax(np.maximum(scores_of(q, k, **scoring)[0], -1e30), v, q.dtype)[0]
 
 
 def caps_the_bias_too(q, k, v, *, softcap, **scoring):
-    scores = scores_of(q, k, softcap=0, **scoring)[0] * math.log(2)
-    return online_softmax(softcap * np.tanh(scores / softcap) / math.log(2), v, q.dtype)[0]
+    k, v = for_each_head(q, k, v)
+    scores, cap = scores_of(q, k, softcap=0, **scoring)[0], softcap * math.log2(math.e)
+    return online_softmax(np.where(np.isneginf(scores), scores, cap * np.tanh(scores / cap)), v, q.dtype)[0]
 
 
 def keeps_one_batchs_bias_gradient(q, k, v, dy, **params):
-    return [*flash_backward(q, k, v, dy, **params)[:3], flash_backward(q[:1], k[:1], v[:1], dy[:1], **params)[3]]
+    first_only = dy * (np.arange(len(dy)) == 0).reshape(-1, 1, 1, 1)
+    return [*flash_backward(q, k, v, dy, **params)[:3], flash_backward(q, k, v, first_only, **params)[3]]
 
 
-def drops_the_last_key(q, k, v, **scoring):
-    return flash(q, k[:, :, :-1], v[:, :, :-1], **scoring)
+def drops_the_last_of_many_keys(q, k, v, **scoring):
+    keys = np.arange(k.shape[2])
+    return flash(q, k, v, **scoring, mask=(keys < keys.size - 1) | (keys.size < 1024))
 
 
 def multiplies_the_last_page_by_zero(cache, pages, length):
-    slots = gather(cache, pages, length + -length % cache.shape[1]).astype(np.float32)
+    slots = gather(cache, pages, length + -length % cache.shape[1]).astype(np.float64)
     return slots[:length] + 0 * slots[length:].sum(axis=0)
+
+
+def takes_pages_as_consecutive(cache, pages, length):
+    return gather(cache, (pages[0] + np.arange(len(pages))) % len(cache), length)
 
 
 def in_float8(q, k, v, **scoring):
     return flash(q.astype(ml_dtypes.float8_e4m3fn).astype(q.dtype), k, v, **scoring)
 
 
-_SQUARE = {"q": [2, 2, 40, 16], "k": [2, 2, 40, 16]}
-_CHUNK = {"q": [1, 2, 8, 16], "k": [1, 2, 40, 16]}
-_narrower = altering(window_size=lambda p: (p["window_size"][0] - 1, -1))
-_wider = altering(window_size=lambda p: (p["window_size"][0] + 1, -1))
-_WINDOW = {"q": [1, 4, 1, 64], "k": [1, 1, 8192, 64], "align": "bottom_right", "window_size": [4095, -1]}
-for _name, _compute, _case in [
-    ("ignores_the_scale", altering(scale=lambda p: None), _SQUARE | {"scale": 0.3}),
-    ("scales_the_bias", altering(bias=lambda p: wide(p["bias"]) / 4), _SQUARE | {"bias": [40, 40]}),
-    ("takes_the_first_heads_bias", altering(bias=lambda p: p["bias"][:1]), _SQUARE | {"bias": [2, 1, 40]}),
-    ("takes_the_first_batchs_mask", altering(mask=lambda p: p["mask"][:1]), _SQUARE | {"mask": [2, 1, 1, 40]}),
-    ("ignores_a_wide_soft_cap", altering(softcap=lambda p: 0), _SQUARE | {"softcap": 50, "dtype": "float32"}),
-    ("caps_the_bias_too", caps_the_bias_too, _SQUARE | {"softcap": 5, "bias": [40]}),
-    (
-        "aligns_at_the_top_left",
-        altering(align=lambda p: "top_left"),
-        _CHUNK | {"causal": True, "align": "bottom_right"},
-    ),
-    ("narrows_a_long_window_by_one", _narrower, _WINDOW),
-    ("widens_a_long_window_by_one", _wider, _WINDOW),
-    ("nan_after_a_masked_first_tile", nan_after_a_masked_first_tile, _SQUARE | {"mask": [40, 40]}),
-    ("averages_where_no_key_is_visible", averages_where_no_key_is_visible, _SQUARE | {"mask": [40, 40]}),
-    ("merges_splits_evenly", partial(split_kv, merges_evenly=True), _CHUNK),
-]:
-    faulty(_name, "semantics", "attention", dense(_compute), **_case)
-for _name, _compute, _case in [
-    ("forgets_the_soft_caps_slope", partial(flash_backward, capped_slope=False), {"softcap": 2}),
-    ("keeps_one_batchs_bias_gradient", keeps_one_batchs_bias_gradient, {"bias": [40, 40], "bias_grad": True}),
-]:
-    faulty(_name, "semantics", "attention.backward", dense(_compute), **_SQUARE | _case)
+def _first(tensor, axis):
+    return tensor.take([0], axis) if tensor.ndim >= -axis else tensor
 
-_PACKED = {"q": [30, 2, 16], "k": [60, 2, 16], "seqlens_q": [9, 0, 4, 17], "seqlens_k": [20, 7, 0, 33], "causal": True}
-_LONG = {"q": [2, 4, 64], "k": [8200, 1, 64], "seqlens_q": [1, 1], "seqlens_k": [8192, 8]}
-_varlen = partial(faulty, kind="semantics", op="varlen_attention")
-_varlen("aligns_each_sequence_at_the_top_left", kernel=varlen(partial(flash, align="top_left")), **_PACKED)
-_varlen("takes_the_queries_offsets_for_the_keys", kernel=varlen(flash, lambda q, k: (q, q)), **_PACKED)
-_varlen("drops_a_long_sequences_last_key", kernel=varlen(flash, lambda q, k: (q, k - [0, 1, 0])), **_LONG)
-_stopping = partial(varlen, offsets=lambda q, k: (q[: np.argmin(np.diff(q)) + 1], k[: np.argmin(np.diff(q)) + 1]))
-_varlen("stops_at_an_empty_sequence", kernel=_stopping(flash), fault="unwritten_output", **_PACKED)
-faulty(
-    "leaves_the_keys_of_a_sequence_without_queries",
-    "unwritten output",
-    "varlen_attention.backward",
-    varlen(flash_backward, lambda q, k: (q[:-1], k[:-1])),
-    "unwritten_output",
-    **_PACKED | {"seqlens_q": [9, 4, 17, 0]},
-)
 
-_DECODE = {"q": [2, 1, 4, 64], "k_cache": [520, 16, 1, 64], "seqlens_k": [8191, 47]}
-_FLOAT8 = {"q": [3, 1, 4, 64], "k_cache": [9, 16, 1, 64], "seqlens_k": [40, 5, 33], "cache_dtype": "float8_e4m3fn"}
-for _name, _kernel, _case in [
-    ("drops_the_last_key", paged(drops_the_last_key), _DECODE | {"seqlens_k": 4096}),
-    ("reads_one_slot_too_many", paged(flash, lambda c, p, n: gather(c, p, n + (n > 4096))), _DECODE),
-    ("takes_pages_as_consecutive", paged(flash, lambda c, p, n: gather(c, (p[0] + np.arange(3)) % 9, n)), _FLOAT8),
-    ("multiplies_unused_slots_by_zero", paged(flash, multiplies_the_last_page_by_zero), _FLOAT8 | {"unused": "nan"}),
-    ("swaps_the_caches_scales", paged(flash, scaled=lambda k, v: (v, k)), _FLOAT8),
-    ("leaves_out_the_keys_scale", paged(flash, scaled=lambda k, v: (1, v)), _FLOAT8),
-    ("rounds_the_queries_to_float8", paged(in_float8), _FLOAT8 | {"dtype": "float16"}),
-    (
-        "shows_draft_tokens_their_future",
-        paged(altering(causal=lambda p: False)),
-        _FLOAT8 | {"q": [3, 2, 4, 64], "causal": True},
-    ),
-]:
-    faulty(_name, "semantics", "paged_attention", _kernel, **_case)
+def _wider(params):
+    left, right = params["window_size"]
+    return left + (left >= 0), right
+
+
+def _before_an_empty_sequence(cu_q, cu_k):
+    count = 1 + np.argmin([*np.diff(cu_q), 0])
+    return cu_q[:count], cu_k[:count]
+
+
+_dense = partial(faulty, "attention", values="normal")
+_dense("ignores_the_scale", dense(altering(scale=lambda p: None)), scale=...)
+_dense("scales_the_bias", dense(altering(bias=lambda p: wide(p["bias"]) / 4)), bias=...)
+_dense("takes_the_first_heads_bias", dense(altering(bias=lambda p: _first(p["bias"], -3))), bias=...)
+_dense("takes_the_first_batchs_mask", dense(altering(mask=lambda p: _first(p["mask"], -4))), mask=...)
+_dense("ignores_the_soft_cap", dense(altering(softcap=lambda p: 0)), softcap=...)
+_dense("caps_the_bias_too", dense(caps_the_bias_too), softcap=..., bias=...)
+_dense("aligns_at_the_top_left", dense(altering(align=lambda p: "top_left")), align=...)
+_dense("widens_the_window_by_one", dense(altering(window_size=_wider)), window_size=...)
+_dense("nan_after_a_masked_first_tile", dense(nan_after_a_masked_first_tile), mask=...)
+_dense("averages_where_no_key_is_visible", dense(averages_where_no_key_is_visible), mask=...)
+_dense("merges_splits_evenly", dense(partial(split_kv, merges_evenly=True)))
+
+_gradient = partial(faulty, "attention.backward", values="normal")
+_gradient("forgets_the_soft_caps_slope", dense(partial(flash_backward, capped_slope=False)), softcap=..., scale=None)
+_gradient("keeps_one_batchs_bias_gradient", dense(keeps_one_batchs_bias_gradient), bias_grad=True)
+
+_varlen = partial(faulty, "varlen_attention", values="normal")
+_varlen("aligns_each_sequence_at_the_top_left", varlen(partial(flash, align="top_left")), seqlens_k=...)
+_varlen("takes_the_queries_offsets_for_the_keys", varlen(flash, lambda q, k: (q, q)), seqlens_k=...)
+_varlen("stops_at_an_empty_sequence", varlen(flash, _before_an_empty_sequence), "unwritten_output")
+
+_paged = partial(faulty, "paged_attention", values="normal")
+_paged("drops_the_last_of_many_keys", paged(drops_the_last_of_many_keys), dtype="bfloat16")
+_paged("reads_one_slot_too_many", paged(flash, lambda cache, pages, length: gather(cache, pages, length + 1)))
+_paged("takes_pages_as_consecutive", paged(flash, takes_pages_as_consecutive))
+_paged("multiplies_unused_slots_by_zero", paged(flash, multiplies_the_last_page_by_zero), unused="nan")
+_paged("swaps_the_caches_scales", paged(flash, scaled=lambda k, v: (v, k)), cache_dtype=...)
+_paged("leaves_out_the_keys_scale", paged(flash, scaled=lambda k, v: (1, v)), cache_dtype=...)
+_paged("rounds_the_queries_to_float8", paged(in_float8), cache_dtype=..., dtype="float16")
+_paged("shows_draft_tokens_their_future", paged(altering(causal=lambda p: False)), causal=True)

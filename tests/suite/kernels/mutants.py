@@ -29,7 +29,12 @@ class Mutant:
         if self.own_case:
             return [problem_of({"op": self.op} | self.own_case)]
         cases = [case for name in ("edge", "known-bugs", "smoke") for case in suite(name) if case.op == self.op]
-        return [problem_of(c) for c in cases if all(getattr(c, key) == value for key, value in self.only.items())]
+        return [problem_of(c) for c in cases if all(_has(c, key, value) for key, value in self.only.items())]
+
+
+def _has(case, key, value):
+    """`...` stands for any value but the default."""
+    return key in case.canonical if value is ... else (vars(case) | case.params)[key] == value
 
 
 MUTANTS = []

@@ -8,6 +8,7 @@ import numpy as np
 
 from opsuite import Backend, Unsupported
 from opsuite.backends.array_code import KERNELS
+from tests.suite.kernels.attention_kernels import faulty
 from tests.suite.kernels.mutants import mutant, right
 from tests.suite.kernels.sound import wide
 from tests.suite.kernels.tensor_cores import CHIPS, TensorCore, truncate
@@ -107,21 +108,25 @@ def a_matrix_for_each_row(a, b, offs, *, out, transpose_b, side="right"):
 SOUND = [hopper, blackwell, unfused]
 
 
-def faulty(op, name, kernel, fault="wrong_value", **case):
-    kernel.__name__ = name
-    mutant("semantics", op, fault, case={"dtype": "bfloat16"} | case)(kernel)
+def _one_scale_fewer(scales, axis):
+    return scales.take(np.minimum(np.arange(scales.shape[axis]), max(scales.shape[axis] - 2, 0)), axis)
 
 
-_mm = partial(faulty, "scaled_mm", a=[32, 300], b=[32, 300])
-_BLOCKS = {"b": [200, 300], "scaling": "block"}
+_mm = partial(faulty, "scaled_mm", values="normal")
 _mm("leaves_out_a_scale", scaled_mm(H100, lambda a, b: (a, b / b)))
-_mm("swaps_the_row_scales", scaled_mm(H100, lambda a, b: (b, a)), scaling="row")
-_mm("reads_block_scales_by_columns", scaled_mm(H100, lambda a, b: (a.reshape(a.shape[::-1]).T, b)), **_BLOCKS)
-_mm("reuses_a_scale_for_the_partial_block", scaled_mm(H100, lambda a, b: (a[:, [0, 1, 1]], b)), **_BLOCKS)
-_mm("reuses_a_scale_for_the_partial_tile", scaled_mm(H100, lambda a, b: (a, b[[0, 0]])), **_BLOCKS)
-_mm("never_promotes", scaled_mm(H100, promotes=False), a=[8, 8192], b=[8, 8192], values="positive")
+_mm("takes_the_first_rows_scale", scaled_mm(H100, lambda a, b: (a[:1], b)), scaling="row")
+_mm("reads_scales_by_columns", scaled_mm(H100, lambda a, b: (a.reshape(a.shape[::-1]).T, b)), scaling="block")
+_mm("reuses_a_scale_for_the_last_block", scaled_mm(H100, lambda a, b: (_one_scale_fewer(a, 1), b)), scaling="block")
+_mm("reuses_a_scale_for_the_last_tile", scaled_mm(H100, lambda a, b: (a, _one_scale_fewer(b, 0))), scaling="block")
+_mm(
+    "never_promotes",
+    scaled_mm(H100, promotes=False),
+    use_fast_accum=False,
+    scaling="tensor",
+    quant_dtype="float8_e4m3fn",
+)
 _rounded = scaled_mm(H100, lambda a, b: (wide(a.astype(ml_dtypes.bfloat16)), b))
-_mm("rounds_a_scale_to_bfloat16", _rounded, quant_dtype="int8", scaling="row", dtype="float32")
+_mm("rounds_a_scale_to_bfloat16", _rounded, quant_dtype="int8", dtype="float32")
 
 
 def _truncated(values, dtype):
@@ -133,45 +138,44 @@ def _wrapped(values, dtype):
     return np.rint(values).astype(np.int32) if dtype == np.int8 else values
 
 
-_quantize = partial(faulty, "quantize", x=[8, 300])
+_quantize = partial(faulty, "quantize", values="normal")
 for _dtype in ("float8_e4m3fn", "float8_e5m2", "int8"):
     _quantize(f"truncates_to_{_dtype}", quantize(_truncated), quant_dtype=_dtype)
     _quantize(f"overflows_{_dtype}", quantize(_wrapped), quant_dtype=_dtype, static=True)
 _quantize("saturates_at_240", quantize(lambda values, dtype: np.clip(values, -240, 240)), static=True)
-_quantize("divides_a_zero_row_by_zero", quantize(least_scale=0), scaling="row")
-_quantize("takes_the_peak_without_signs", quantize(peak=np.max), scaling="block")
-_quantize("misses_a_peak_in_the_last_column", quantize(peak=lambda group: np.abs(group[:, :-1]).max()))
+_quantize("divides_a_zero_row_by_zero", quantize(least_scale=0), scaling="row", static=False)
+_quantize("takes_the_peak_without_signs", quantize(peak=np.max), scaling="block", static=False)
+_quantize("misses_a_peak_in_the_last_column", quantize(peak=lambda group: np.abs(group[:, :-1]).max(initial=1e-3)))
 
 
-@mutant("semantics", "dequantize", case={"x": [8, 300], "dtype": "bfloat16"})
+@mutant("semantics", "dequantize", scaling="tensor")
 def flushes_float8_subnormals(x, scale, *, out):
     out[...] = np.where(np.abs(wide(x)) < 2**-6, 0, wide(x)) * scale
 
 
-@mutant("semantics", "linear", case={"x": [5, 64], "w": [20, 64], "bias": [20], "dtype": "bfloat16"})
+@mutant("semantics", "linear", bias=...)
 def adds_the_bias_in_each_half_of_the_sum(x, w, *, out, bias):
     out[...] = wide(x) @ wide(w).T + 2 * wide(bias)
 
 
-@mutant("semantics", "linear.backward", case={"x": [2, 5, 8], "w": [4, 8], "bias": [4]})
-def sums_the_bias_gradient_over_one_axis(x, w, dy, *, bias):
-    return *KERNELS["linear.backward"](np, x.shape, x, w, dy, bias=None), dy.sum(axis=1)[0]
+@mutant("semantics", "linear.backward", bias=...)
+def sums_the_bias_gradient_over_one_axis(x, w, dy, *, out, bias):
+    out[0][...], out[1][...] = KERNELS["linear.backward"](np, x.shape, wide(x), wide(w), wide(dy), bias=None)
+    out[2][...] = wide(dy).sum(axis=-2).reshape(-1, len(w))[0]
 
 
-@mutant("semantics", "fused_conv2d", case={"x": [1, 4, 6, 6], "w": [8, 4, 3, 3], "dtype": "bfloat16"})
-def adds_the_bias_after_the_activation(x, w, bias, *, out, **params):
-    out[...] = right("fused_conv2d", out, x, w, 0 * bias, **params) + wide(bias)[:, None, None]
+@mutant("semantics", "fused_conv2d")
+def adds_the_bias_after_the_activation(x, w, bias, *, out, padding_end, **params):
+    y = right("fused_conv2d", out, x, w, 0 * bias, padding_end=padding_end, **params)
+    out[...] = y + wide(bias)[:, None, None]
 
 
-_EXPERTS = {"a": [21, 16], "b": [4, 16, 8], "group_sizes": [16, 0, 2, 3]}
-
-
-@mutant("semantics", "grouped_mm", case=_EXPERTS)
+@mutant("semantics", "grouped_mm")
 def gives_a_groups_first_row_to_the_one_before(a, b, offs, *, out, transpose_b):
     a_matrix_for_each_row(a, b, offs, out=out, transpose_b=transpose_b, side="left")
 
 
-@mutant("unwritten output", "grouped_mm.backward", "unwritten_output", case=_EXPERTS)
+@mutant("unwritten output", "grouped_mm.backward", "unwritten_output", transpose_b=False, dtype="float32")
 def skips_an_empty_groups_gradient(a, b, offs, dy, *, out):
     for group, (start, stop) in enumerate(pairwise([0, *offs])):
         if stop > start:
