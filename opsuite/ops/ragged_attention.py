@@ -145,7 +145,7 @@ def _ragged(longest: int, count: int) -> Lengths:
 
 
 def _varlen_space(sizes: Sizes, v_depth: int | None, **params: Any) -> dict[str, Any]:
-    heads, depth, repeats = (sizes.size(name, least=1) for name in ("heads", "depth", "repeats"))
+    heads, depth, repeats = (sizes.size(name, least=1) for name in ("heads", "depth", "batch repeats"))
     count = sizes.small("sequences")
     seqlens_q = seqlens_k = _ragged(sizes.size("queries"), count)
     if other := sizes.small("other keys", least=0):

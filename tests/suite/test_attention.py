@@ -136,8 +136,8 @@ def test_packed_sequences_reach_flash_attention_on_a_gpu(monkeypatch):
     from opsuite.backends.torch_code.attention import varlen_attention
 
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: (9, 0))
+    monkeypatch.delattr(torch.nn.functional, "scaled_dot_product_attention")
     problem = problem_of(PACKED | {"dtype": "float16", "causal": True, "window_size": [3, -1], "scale": 0.5})
     with FakeTensorMode():
         inputs = [torch.empty(p.shape, dtype=getattr(torch, p.storage.name), device="cuda") for p in problem.inputs]
-        # The other path reads the offsets, which fake tensors do not have.
         assert varlen_attention(torch, *inputs, **problem.case.params).shape == (14, 4, 8)

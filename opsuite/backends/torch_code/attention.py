@@ -2,7 +2,6 @@
 
 import inspect
 from importlib import import_module
-from itertools import pairwise
 from typing import Any
 
 from opsuite.backends.torch_code.call import Call
@@ -67,10 +66,12 @@ def varlen_attention(
             settings["enable_gqa"] = q.shape[1] != k.shape[1]
         offsets, longest = (cu_seqlens_q, cu_seqlens_k), (max(params["seqlens_q"]), max(params["seqlens_k"]))
         return varlen_attn(q, k, v, *(offset.contiguous() for offset in offsets), *longest, **settings)
-    queries, keys = ([stop - start for start, stop in pairwise(cu.tolist())] for cu in (cu_seqlens_q, cu_seqlens_k))
-    sequences = zip(q.split(queries), k.split(keys), v.split(keys), strict=True)
-    outputs = [attention(torch, *(t.transpose(0, 1)[None] for t in sequence), **params) for sequence in sequences]
-    return torch.cat([y[0].transpose(0, 1) for y in outputs])
+    # A call for each listed length, whose repeats are its batch.
+    queries, keys = params["seqlens_q"], params["seqlens_k"]
+    repeats = (len(cu_seqlens_q) - 1) // len(queries)
+    parts = (t.unflatten(0, (repeats, sum(each))).split(each, 1) for t, each in ((q, queries), (k, keys), (v, keys)))
+    outputs = [attention(torch, *(t.transpose(1, 2) for t in batch), **params) for batch in zip(*parts, strict=True)]
+    return torch.cat([y.transpose(1, 2) for y in outputs], 1).flatten(0, 1)
 
 
 def _takes_flash(torch: Any, q: Array, k: Array, v: Array) -> bool:
@@ -106,8 +107,13 @@ def _no_bias_gradient(torch: Any, problem: Problem) -> str | None:
     return "PyTorch records no gradient for the bias of empty queries" if unused else None
 
 
+def _no_given_offsets(torch: Any, problem: Problem) -> str | None:
+    given = any(name.startswith("cu_") for name in problem.case.data)
+    return "PyTorch gets the case's own lengths, and not offsets given as data" if given else None
+
+
 CALLS = {
     "attention": Call(attention, _no_bias_gradient),
-    "varlen_attention": Call(varlen_attention),
+    "varlen_attention": Call(varlen_attention, _no_given_offsets),
     "paged_attention": Call(paged_attention),
 }

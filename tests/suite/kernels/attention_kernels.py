@@ -7,7 +7,7 @@ from itertools import pairwise
 import ml_dtypes
 import numpy as np
 
-from opsuite import Backend
+from opsuite import Backend, Unsupported
 from tests.suite.kernels.mutants import mutant
 from tests.suite.kernels.sound import wide
 from tests.suite.kernels.tensor_cores import CHIPS
@@ -102,6 +102,11 @@ def dense(compute):
     return kernel
 
 
+def require_few(sequences):
+    if len(sequences) > 300:
+        raise Unsupported("a Python loop over so many sequences would take minutes")
+
+
 def heads_first(tokens):
     return tokens.swapaxes(0, 1)[None]
 
@@ -109,6 +114,7 @@ def heads_first(tokens):
 def varlen(compute, offsets=lambda cu_q, cu_k: (cu_q, cu_k)):
     def kernel(q, k, v, cu_q, cu_k, *dy, out, causal, window_size, scale, softcap, v_depth):
         scoring = {"causal": causal, "window_size": window_size, "scale": scale, "softcap": softcap}
+        require_few(cu_q)
         spans = ([slice(*ends) for ends in pairwise(cu)] for cu in offsets(cu_q, cu_k))
         for rows, keys in zip(*spans, strict=True):
             results = compute(*map(heads_first, (q[rows], k[keys], v[keys], *(t[rows] for t in dy))), **scoring)
@@ -130,6 +136,7 @@ def paged(compute, read=gather, scaled=lambda k_scale, v_scale: (k_scale, v_scal
         q, k, v, table, lengths, *scales, out, causal, window_size, scale, softcap, v_depth, cache_dtype, unused
     ):
         scoring = {"causal": causal, "window_size": window_size, "scale": scale, "softcap": softcap}
+        require_few(lengths)
         for n, (pages, length) in enumerate(zip(table, lengths, strict=True)):
             caches = zip((k, v), scaled(*scales) if scales else (1, 1), strict=True)
             keys, values = ((read(c, pages, length).astype(np.float64) * s).astype(q.dtype) for c, s in caches)
