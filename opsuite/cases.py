@@ -29,6 +29,9 @@ MAX_LITERAL_VALUES = 4096
 MAX_ELEMENTS = 2**40
 # The source of the `edge` suite's drawn cases. They are only checked: timing them would take longer than all else.
 DRAWN = "drawn from the op's space"
+MAX_CALLS = 10**12
+# The model that makes a case's calls, where the case gives them as one number.
+UNNAMED = ""
 _NON_FINITE = ("nan", "inf", "infinity")
 
 
@@ -43,6 +46,12 @@ class Case:
     data: Mapping[str, float | list[float]]  # literal inputs, for the first call
     canonical: Json = field(repr=False)
     source: str | None = None  # where the case comes from; not part of its id
+    calls_by_model: Mapping[str, int] = field(default_factory=dict)  # nor are these
+
+    @property
+    def calls(self) -> int | None:
+        """How often it is called in one step of each model that calls it."""
+        return sum(self.calls_by_model.values()) or None
 
     @cached_property
     def id(self) -> str:
@@ -75,7 +84,7 @@ def parse_case(raw: Mapping[str, Any], catalog: Catalog = OPS) -> Case:
         problem = "is missing" if name is None else f"unknown op {brief(name)}"
         raise InputError("op", problem + suggest(name, catalog))
     schema = catalog[name]
-    keys = ["op", *schema.shapes, *schema.params, *COMMON_KEYS, "data", "source"]
+    keys = ["op", *schema.shapes, *schema.params, *COMMON_KEYS, "data", "source", "calls"]
     for key in raw:
         if key not in keys:
             raise InputError(key[:60], f"is not a key of {name}{suggest(key, keys)}")
@@ -87,11 +96,13 @@ def parse_case(raw: Mapping[str, Any], catalog: Catalog = OPS) -> Case:
     source = raw.get("source")
     if not isinstance(source, str | None):
         raise InputError("source", f"must be text, not {brief(source)}")
+    # A plugin's op may have a key of this name.
+    calls = {} if "calls" in (*shapes, *params) else _parse_calls(raw.get("calls"))
 
     canonical = {"op": name, **{key: list(shape) for key, shape in shapes.items()}, **non_default}
     canonical |= {key: value for key, value in common.items() if value != COMMON_KEYS[key][0]}
     canonical |= {"data": {name: _spelt(given) for name, given in data.items()}} if data else {}
-    case = Case(name, shapes, params, data=data, canonical=canonical, source=source, **common)
+    case = Case(name, shapes, params, data=data, canonical=canonical, source=source, calls_by_model=calls, **common)
     if isinstance(schema, Op) and not isinstance(schema, SampledOp):
         check_tensors(case, case.signature(schema))
     return case
@@ -147,6 +158,16 @@ def _collapse(numbers: Iterable[Any]) -> Any:
     """One number where all are the same, otherwise the list."""
     listed = list(numbers)
     return listed[0] if len(set(listed)) == 1 else listed
+
+
+def _parse_calls(raw: object) -> dict[str, int]:
+    if raw is None:
+        return {}
+    by_model: Json = raw if isinstance(raw, dict) else {UNNAMED: raw}
+    for count in by_model.values():
+        if not (type(count) in (int, float) and 1 <= count <= MAX_CALLS and count == int(count)):
+            raise InputError("calls", f"must be a whole number from 1 to 10^12, not {brief(count)}")
+    return {model: int(count) for model, count in by_model.items()}
 
 
 def _parse_data(raw: object) -> dict[str, float | list[float]]:

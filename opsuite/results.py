@@ -106,6 +106,7 @@ class Result:
     approximate: list[str] = field(default_factory=list)  # functions held to the error of the hardware's approximation
     tolerance: str | None = None  # how the kernel's owner changed or replaced the bound
     median_s: float | None = None
+    calls: int | None = None  # how often a model makes this call in the stretch that was captured
     timing: Timing | None = None
     throughput: Throughput | None = None
     disturbed: list[str] = field(default_factory=list)  # why this timing must stay out of alerts

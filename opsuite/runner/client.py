@@ -129,6 +129,8 @@ class Runner:
         if any(Fault.OUT_OF_BOUNDS in result.faults for result in results):
             self.close()  # a stray write may have reached past the guards
         rank_against_best(results)
+        for result in results:
+            result.calls = case.calls
         return results
 
     def write_bundle(self, result: Result, history: Json, folder: Path) -> str | None:

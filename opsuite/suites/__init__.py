@@ -2,7 +2,9 @@
 
 import itertools
 import math
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from opsuite.cases import COMMON_KEYS, DRAWN, Case, Catalog, parse_case, suggest
@@ -12,9 +14,10 @@ from opsuite.ops import OPS
 from opsuite.results import Json
 from opsuite.schema import brief
 from opsuite.suites.edge import drawn_for
+from opsuite.suites.model_calls import declared_models
 
 MAX_CASES = 100_000
-_TOP_KEYS = ("description", "grid", "case")
+_TOP_KEYS = ("description", "coverage", "model", "grid", "case")
 _FOLDER = Path(__file__).parent
 
 
@@ -69,22 +72,41 @@ def read_suite(path: Path, catalog: Catalog = OPS) -> list[Case]:
 
 
 def each_in_suite(suite: Json, catalog: Catalog) -> Iterator[Case]:
-    """The suite's distinct cases, in order."""
+    """The suite's distinct cases, in order. The calls of a case that is listed several times add up."""
     for key in suite:
         if key not in _TOP_KEYS:
             raise InputError(key, f"is not a key of a suite{suggest(key, _TOP_KEYS)}")
     entries, shared = suite.get("case"), _grid(suite)
     if not isinstance(entries, list) or not entries or not all(isinstance(entry, dict) for entry in entries):
         raise InputError("case", "a suite needs one or more [[case]] tables")
-    seen: set[str] = set()
-    for index, entry in enumerate(entries):
-        try:
-            for raw in _expand(entry, shared, room=MAX_CASES - len(seen)):
-                if (case := parse_case(raw, catalog)).id not in seen:
-                    seen.add(case.id)
+    models = declared_models(suite)
+
+    def listed() -> Iterator[Case]:
+        ids: set[str] = set()
+        for index, entry in enumerate(entries):
+            try:
+                for raw in _expand(entry, shared, room=MAX_CASES - len(ids)):
+                    case = parse_case(raw, catalog)
+                    ids.add(case.id)
+                    for name in case.calls_by_model.keys() - models.keys():
+                        raise InputError("calls", f"names {brief(name)}, but the suite has no such [model.NAME]")
                     yield case
-        except InputError as error:
-            raise error.within(f"case[{index}]") from None
+            except InputError as error:
+                raise error.within(f"case[{index}]") from None
+
+    calls: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    if any(_gives_calls(table) for table in (suite, *entries)):
+        for case in listed():
+            calls[case.id].update(case.calls_by_model)
+    seen: set[str] = set()
+    for case in listed():
+        if case.id not in seen:
+            seen.add(case.id)
+            yield replace(case, calls_by_model=dict(calls[case.id])) if case.id in calls else case
+
+
+def _gives_calls(table: Json) -> bool:
+    return "calls" in table or (isinstance(table.get("grid"), dict) and "calls" in table["grid"])
 
 
 def _grid(table: Json) -> dict[str, list[object]]:

@@ -1,12 +1,16 @@
 import csv
 import math
+import tomllib
 from pathlib import Path
 
 import pytest
 
+from opsuite.cases import parse_case
+from opsuite.checking import run_suite
 from opsuite.errors import InputError
 from opsuite.ops import OPS
-from opsuite.suites import load_suite, read_suite
+from opsuite.suites import each_in_suite, load_suite, read_suite
+from opsuite.suites.model_calls import models_in
 from scripts import list_ops
 from tests.suite.support import problem_of, suite
 
@@ -55,6 +59,43 @@ def test_a_mistake_names_the_file_and_the_key(tmp_path, content, words):
         read_suite(tmp_path / "mine.toml")
     assert "mine.toml" in str(raised.value)
     assert words in str(raised.value)
+
+
+def test_calls_add_up_by_model_and_are_no_part_of_the_id():
+    table = tomllib.loads("""
+        coverage = 0.5
+        model.decode = { description = "One token", coverage = 1 }
+        model.unused = {}
+        case = [
+            { op = "relu", x = [4], calls = 2 },
+            { op = "tanh", x = [4] },
+            { op = "relu", x = [4], grid.calls = [3, { decode = 7 }] },
+        ]
+    """)
+    relu, tanh = cases = list(each_in_suite(table, OPS))
+    assert (relu.calls, tanh.calls, relu.id) == (12, None, parse_case({"op": "relu", "x": [4]}).id)
+    found = [(model.name, model.coverage, model.calls) for model in models_in(table, cases)]
+    assert found == [("", 0.5, {relu.id: 5}), ("decode", 1, {relu.id: 7})]
+
+
+@pytest.mark.parametrize(
+    ("top", "calls", "words"),
+    [
+        *(({}, calls, "calls: must be a whole number") for calls in (0, 1.5, True, "3", math.nan, [1])),
+        ({}, {"decode": 1}, "no such"),
+        ({"coverage": 94}, 1, "coverage: must be a share"),
+        ({"model": "llama"}, 1, "a table for each model"),
+        ({"model": {"a": {"coverag": 1}}}, 1, "model.a.coverag: .* did you mean"),
+    ],
+)
+def test_mistaken_calls_are_refused(top, calls, words):
+    with pytest.raises(InputError, match=words):
+        list(each_in_suite(top | {"case": [{"op": "relu", "x": [4], "calls": calls}]}, OPS))
+
+
+def test_a_result_has_its_cases_calls():
+    results = run_suite([{"op": "relu", "x": [4], "calls": 3}, {"op": "tanh", "x": [4]}], "numpy", timing=False)
+    assert [(result.calls, "calls" in result.case) for result in results] == [(3, False), (None, False)]
 
 
 def test_a_suites_name_is_never_a_path():
