@@ -74,6 +74,12 @@ def _scatter_reduce(given: Arguments) -> Tensor:
     return total / counts.clamp(min=1)
 
 
+def _mantissa_and_exponent(given: Arguments) -> tuple[Tensor, Tensor]:
+    x = _wide(given["self"])
+    exponent = torch.where(x == 0, 0, x.abs().log2().floor() + 1)
+    return (x / exponent.exp2()).to(given["self"].dtype), exponent.int()
+
+
 def _log_cumulative_sum(given: Arguments) -> Tensor:
     x, axis = _wide(given["self"]), given["dim"]
     peak = x.amax(axis, keepdim=True)
@@ -103,6 +109,7 @@ DECOMPOSITIONS: dict[str, Callable[[Arguments], Any]] = {
     "_scaled_mm": _scaled_product,
     "scatter_reduce": _scatter_reduce,
     "scatter": _scatter_reduce,
+    "frexp": _mantissa_and_exponent,
     "logcumsumexp": _log_cumulative_sum,
     "convolution_backward": _convolution_gradients,
     "complex": lambda given: _complex(given["real"], given["imag"]),

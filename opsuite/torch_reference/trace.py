@@ -268,7 +268,8 @@ class Functions(TorchFunctionMode):  # type: ignore[misc]
 
 @cache
 def _is_composite(operator: Operator) -> bool:
-    return bool(operator.has_kernel_for_dispatch_key(torch._C.DispatchKey.CompositeImplicitAutograd))
+    # The operator's own method also counts Python versions, which would take the place of the rules here.
+    return bool(torch._C._dispatch_has_kernel_for_dispatch_key(operator.name(), "CompositeImplicitAutograd"))
 
 
 @cache

@@ -82,6 +82,8 @@ REFERENCES = {
     "scatter mean": lambda x: x.new_zeros(3, 16).scatter_reduce(0, GROUPS, x * 1.1, "mean", include_self=False),
     "scatter max": lambda x: x.new_zeros(3, 16).scatter_reduce(0, GROUPS, x * 1.1, "amax"),
     "batch norm": lambda x: F.batch_norm(x, x.new_zeros(16), x.new_ones(16), training=True),
+    "frexp": lambda x: torch.frexp(x * 1.1).mantissa,
+    "nearest": lambda x: F.interpolate(x[None, None] * 1.1, scale_factor=2),
     "bilinear": lambda x: F.interpolate(x[None, None], scale_factor=3, mode="bilinear"),
     "masked attention": lambda x: F.scaled_dot_product_attention(x, x, x, torch.ones(4, 4).tril(-1).bool(), scale=0.1),
     "convolution gradient": gradient(lambda x: F.conv2d(x[None, None], x[None, None, :3, :3], x[0, :1], padding=1)),
