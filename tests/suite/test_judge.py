@@ -1,12 +1,16 @@
 import json
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
 
 from opsuite import Backend, Unsupported
+from opsuite.backend import LibraryBackend
 from opsuite.judging import reference
 from opsuite.judging.inputs import make_inputs
+from opsuite.ops import OPS
+from opsuite.plan import Plan
 from tests.suite.kernels.mutants import memory, right
 from tests.suite.support import NUMPY, backend_of, judge, judge_all, problem_of, suite
 
@@ -51,15 +55,15 @@ def test_drift_shows_before_it_fails():
 
 @pytest.mark.parametrize("dtype", ["float64", "float32", "tf32", "float16", "bfloat16"])
 def test_no_bound_is_so_wide_that_zeros_pass(dtype):
-    def zeros(*inputs, out, **params):
-        for output in out if isinstance(out, tuple) else [out]:
+    def write_zeros(operands):
+        for output in operands.outputs:
             output[...] = 0
 
+    zeros = LibraryBackend("zeros")
+    zeros.planner(*OPS)(lambda problem: [Plan("zeros", lambda operands: partial(write_zeros, operands))])
     wide_softmax = problem_of({"op": "softmax", "x": [2, 50000]}).case
     for case in [*suite("smoke"), wide_softmax]:
-        assert judge(backend_of(case.op, zeros), case.canonical | {"dtype": dtype}).faults == ["wrong_value"], (
-            case.label
-        )
+        assert judge(zeros, case.canonical | {"dtype": dtype}).faults == ["wrong_value"], case.label
 
 
 @pytest.mark.parametrize(("wrong", "shown"), [(np.nan, "nan"), (np.inf, "inf")])
