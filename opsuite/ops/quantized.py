@@ -46,8 +46,8 @@ def _scales(name: str, shape: Shape, scaling: str, splits: bool = True) -> Tenso
 
 def _spread(scales: Array, shape: Shape, scaling: str) -> Array:
     """Each element's scale."""
-    rows, columns = (np.arange(size) // extent for size, extent in zip(shape, _extents(shape, scaling), strict=True))
-    return scales[rows[:, None], columns]
+    height, width = map(min, _extents(shape, scaling), shape)
+    return np.repeat(np.repeat(scales, height, axis=0), width, axis=1)[: shape[0], : shape[1]]
 
 
 def _peaks(x: Array, scaling: str) -> Array:
@@ -155,7 +155,7 @@ def _scaled_mm(*inputs: Bounded, quant_dtype: str, scaling: str, use_fast_accum:
     a, b, scale_a, scale_b = inputs
     operands = "int8" if quant_dtype == "int8" else "fp8_fast_accum" if use_fast_accum else "fp8"
     width, height = _extents(a.shape, scaling)[1], _extents(b.shape, _scaling_of_b(scaling))[0]
-    column_scales = scale_b.value[np.arange(b.shape[0]) // height]
+    column_scales = np.repeat(scale_b.value, height, axis=0)[: b.shape[0]]
     starts = range(0, a.shape[1], width)
     total: Array = 0.0
     error, magnitude = total, total

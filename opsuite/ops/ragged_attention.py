@@ -66,11 +66,17 @@ def _scattered(like: Bounded, shape: Shape, places: Sequence[Any], parts: Sequen
     return joined(scatter, parts) if parts else Expected(like.exact(np.zeros_like(like.value, shape=shape)))
 
 
+def _count_to(stop: int, like: Array) -> Array:
+    """`arange`, on the device that holds `like`."""
+    return np.cumsum(np.ones_like(like, shape=(stop,))) - 1
+
+
 def _token_batches(cu_seqlens_q: Bounded, cu_seqlens_k: Bounded) -> Iterator[tuple[Array, Array]]:
     """For each dense batch, the tokens of its queries and of its keys, as sequences × length."""
-    starts = [np.array(offsets.value.tolist(), np.int64) for offsets in (cu_seqlens_q, cu_seqlens_k)]
-    for (queries, keys), members in _members(list(zip(*map(np.diff, starts), strict=True))).items():
-        yield starts[0][members, None] + np.arange(queries), starts[1][members, None] + np.arange(keys)
+    rows, keys = (offsets.value.astype(np.int64) for offsets in (cu_seqlens_q, cu_seqlens_k))
+    lengths = ((offsets[1:] - offsets[:-1]).tolist() for offsets in (rows, keys))
+    for (height, width), members in _members(list(zip(*lengths, strict=True))).items():
+        yield rows[members][:, None] + _count_to(height, rows), keys[members][:, None] + _count_to(width, keys)
 
 
 def _scoring(params: Mapping[str, Any]) -> Scoring:
@@ -170,13 +176,14 @@ def _paged(
     v_scale: Bounded | None = None,
     **params: Any,
 ) -> Expected:
-    table, page_size = np.array(block_table.value.tolist(), np.int64), k_cache.shape[1]
+    table, page_size = block_table.value.astype(np.int64), k_cache.shape[1]
     # Kernels may round scaled keys to the case's dtype, which errs as another rounding of the queries does.
     queries = q if k_scale is None else (q * k_scale).stored()
     batches, parts = _members([int(length) for length in cache_seqlens.value.tolist()]), []
     for length, members in batches.items():
-        pages, slots = np.divmod(np.arange(length), page_size)
-        keys, values = (_swapped(_picked(cache, (table[members][:, pages], slots))) for cache in (k_cache, v_cache))
+        tokens = _count_to(length, table)
+        slots = table[members][:, tokens // page_size], tokens % page_size
+        keys, values = (_swapped(_picked(cache, slots)) for cache in (k_cache, v_cache))
         parts.append(attend(_swapped(_picked(queries, members)), keys, values, _scoring(params), value_scale=v_scale))
     return _scattered(q, (*q.shape[:3], v_cache.shape[3]), list(batches.values()), parts)
 
