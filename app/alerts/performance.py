@@ -33,7 +33,7 @@ def mark_recoveries(subject: Subject) -> None:
 def may_have_changed(subject: Subject, distant_low_s: float | None) -> bool:
     """A cheap test that spares most series the loading of their long history, and the search through it."""
     lines = [line for timings in by_method(subject.sound_points).values() for line in _lines_of(timings)]
-    if lines and (subject.fresh > 1 or any(subject.ongoing(Symptom.SLOWER))):
+    if lines and subject.fresh > 1:  # the change may lie anywhere among the new points
         return True
     for line in lines:
         values = [point.seconds for point in line]
@@ -45,7 +45,8 @@ def may_have_changed(subject: Subject, distant_low_s: float | None) -> bool:
         levels = [sorted(values[end - HOLD : end])[HOLD // 2] for end in range(HOLD, len(values) + 1)]
         sudden = max(values[-1], levels[-1]) / min(levels)
         creeping = median(values[-REACHED_SPAN:]) / (distant_low_s or min(levels))
-        if max(sudden, creeping) >= subject.policy.limit():
+        recovering = _reported_level(subject.slow_spells(line[-1].method)) / levels[-1]
+        if max(sudden, creeping, recovering) >= subject.policy.limit():
             return True
     return False
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -64,9 +65,10 @@ def _with_ends_of_spells(values: Sequence[float], min_change: float) -> Iterator
     found = find_changes(values, min_change)
     for change, end in zip(found, [*(later.onset for later in found[1:]), len(values)], strict=False):
         yield change
-        if change.direction == "slower" and change.shape == "step":
-            start = change.onset
-            within = find_changes(values[start : min(end, start + USUAL_SPAN)], min_change)
+        start, since = change.onset, values[change.onset : min(end, change.onset + USUAL_SPAN)]
+        has_fallen = median(since[-HOLD:] or [math.inf]) * (1 + min_change) <= change.after
+        if change.direction == "slower" and change.shape == "step" and has_fallen:
+            within = find_changes(since, min_change)
             if within and (fall := within[0]).direction == "faster":
                 yield replace(fall, onset=start + fall.onset, found_at=start + fall.found_at)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from app.detection import Change, find_baseline
@@ -80,8 +81,27 @@ class SpeedChange:
     """A lasting change of a series' timings, placed in its history."""
 
     change: Change
-    onsets: list[Onset]  # where it may have begun, the likeliest first
-    is_sharp: bool  # a step that stands clear of the noise
+    line: Points
+
+    @cached_property
+    def is_sharp(self) -> bool:
+        """Whether it is a step so far above the noise that no point can pass for one on the other level."""
+        change = self.change
+        if change.shape == "drift":
+            return False
+        earlier = find_baseline([point.seconds for point in self.line[: change.onset][-NOISE_SPAN:]])
+        return earlier is not None and earlier.high / earlier.level <= math.sqrt(max(change.ratio, 1 / change.ratio))
+
+    @cached_property
+    def onsets(self) -> list[Onset]:
+        """Where it may have begun, the likeliest first. For a step, that is where the software changed."""
+        start, is_step = self.change.onset, self.change.shape == "step"
+        doubt = 0 if self.is_sharp else STEP_DOUBT if is_step else DRIFT_DOUBT
+        near = range(max(start - doubt, 1), min(start + doubt + 1, len(self.line)))
+        onsets = [onset_at(self.line, index) for index in sorted(near, key=lambda index: abs(index - start))]
+        if is_step:
+            onsets.sort(key=lambda onset: (not onset.upgrade, not onset.environment_change))
+        return onsets
 
     @property
     def first_after(self) -> Point:
@@ -97,7 +117,7 @@ class SpeedChange:
 def changes_along(line: Points, min_change: float) -> list[SpeedChange]:
     """`line` is a lineage of usable timings of one method."""
     values = [point.seconds for point in line]
-    return [_place(line, change) for change in current_changes(values, min_change) if change.onset]
+    return [SpeedChange(change, line) for change in current_changes(values, min_change) if change.onset]
 
 
 def speed_changes(points: Points, min_change: float) -> list[SpeedChange]:
@@ -109,20 +129,3 @@ def speed_changes(points: Points, min_change: float) -> list[SpeedChange]:
                 yield from (found for found in changes_along(line, min_change) if found.first_after.id in own_ids)
 
     return sorted(each(), key=lambda found: (found.first_after.at, found.first_after.id))
-
-
-def _place(line: Points, change: Change) -> SpeedChange:
-    """Near the detector's onset, a step most likely began where the software changed."""
-    is_sharp = change.shape == "step" and not _is_blurred(line, change)
-    doubt = 0 if is_sharp else STEP_DOUBT if change.shape == "step" else DRIFT_DOUBT
-    near = range(max(change.onset - doubt, 1), min(change.onset + doubt + 1, len(line)))
-    onsets = [onset_at(line, index) for index in sorted(near, key=lambda index: abs(index - change.onset))]
-    if change.shape == "step":
-        onsets.sort(key=lambda onset: (not onset.upgrade, not onset.environment_change))
-    return SpeedChange(change, onsets, is_sharp)
-
-
-def _is_blurred(line: Points, change: Change) -> bool:
-    """Whether the noise reaches halfway up the step, so that a point on one level can pass for one on the other."""
-    earlier = find_baseline([point.seconds for point in line[: change.onset][-NOISE_SPAN:]])
-    return earlier is None or earlier.high / earlier.level > math.sqrt(max(change.ratio, 1 / change.ratio))
