@@ -47,7 +47,7 @@ def faulty_kernels() -> None:
     ours, missed = 0, []
     for mutant in MUTANTS:
         problems = mutant.problems()
-        ours += any(judge(backend_of(mutant.op, mutant.make()), p.case).status.went_wrong for p in problems)
+        ours += mutant.is_caught(problems)
         # A rejection counts only on a case where the sound kernel is accepted.
         if not any(
             assert_close_accepts(backend_of(mutant.op, mutant.make()), p) is False and assert_close_accepts(NUMPY, p)

@@ -39,6 +39,8 @@ class Tensor:
     ignored: int | None = None  # an index that stands for none, which a third of the elements then have
 
     def __post_init__(self) -> None:
+        if not all(-len(self.shape) <= axis < len(self.shape) for axis in self.reduced):
+            raise ValueError(f"{self.name} is {format_shape(self.shape)}, so it cannot be reduced along {self.reduced}")
         if self.dtype is not None and self.dtype not in TENSOR_DTYPES:
             raise ValueError(f"{self.name} has the dtype {self.dtype}; opwatch judges {', '.join(TENSOR_DTYPES)}")
 

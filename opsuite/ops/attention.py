@@ -288,11 +288,13 @@ def _build_mask(rng: np.random.Generator, tosses: Array) -> Array:
 
 def _space(sizes: Sizes, causal: bool, bias_grad: bool = False, **params: Any) -> dict[str, Any]:
     batch, heads, depth = sizes.size("batch"), sizes.size("heads", least=1), sizes.size("depth", least=1)
-    queries, keys = sizes.size("queries"), sizes.size("keys", least=1)
+    form = sizes.one_of("form", {"any": 50, "self": 32, "decode": 18})
+    keys = sizes.size("keys", least=1)
+    queries = sizes.size("queries") if form == "any" else keys if form == "self" else 1
     q = (batch, heads * sizes.small("sharing"), queries, depth)
     shapes: dict[str, Any] = {"q": q, "k": (batch, heads, keys, depth)}
     # Many kernels take none of the later parameters, so a good share of the cases must use none.
-    if not sizes.small("extras", least=0):
+    if sizes.one_of("extras", {"none": 6, "some": 4}) == "none":
         return shapes | dict.fromkeys(params) | ({"bias_grad": None} if bias_grad else {})
     for name, needed in (("bias", bias_grad), ("mask", False)):
         if spread := sizes.small(f"{name} axes", least=0) or needed:

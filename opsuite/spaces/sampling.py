@@ -117,7 +117,7 @@ class Sampler:
                 seen[best] += 1
             traits[choice.name, best] = 2
             if choice.key == "dtype":
-                traits |= {(trait, best): 2 for trait in _traits(self.leads)}
+                traits |= {(trait, best): _LEAD_IMPORTANCE for trait in _traits(self.leads)}
         return chosen
 
     def learn(self, values: Values, accepted: bool) -> None:

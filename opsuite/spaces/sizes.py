@@ -78,7 +78,7 @@ _ANY_AXIS = AxisKind(
 _AXIS_KINDS = (
     # These only count independent problems, which matters at the limits of a grid.
     AxisKind(
-        r"batch.*|.*heads|experts|.*-[4-9]",
+        r"batch.*|.*heads|experts|repeats|.*-[4-9]",
         turns=1,
         leading={Band.GRID: 8, Band.TILE: 4, Band.BLOCK: 4, Band.ROW: 3, Band.EMPTY: 2},
         following={Band.ONE: 30, Band.FEW: 58, Band.VECTOR: 12},

@@ -17,6 +17,7 @@ from opsuite.spaces.space import Budget, Space
 BUDGET, GRADIENT_BUDGET = Budget(2**17, 2**25), Budget(2**15, 2**24)  # a gradient's reference costs several times more
 LARGE_BUDGET = Budget(5 * 2**18, 2**26)
 CASES, GRADIENT_CASES, POINTWISE_CASES = 96, 44, 24
+_MANY_PARAMETERS = 6
 _DRAWS_PER_CASE = 5  # a space may give many invalid cases, or only a few distinct ones
 
 
@@ -35,6 +36,7 @@ def edge_cases(op: Op) -> list[Json]:
     space, sampler = Space(partial(build, op)), Sampler(f"edge {op.name}")
     is_gradient = bool(op.gradient_of) or op.name.endswith("grad")
     wanted = POINTWISE_CASES if _is_pointwise(op) else GRADIENT_CASES if is_gradient else CASES
+    wanted += wanted // 2 if len(op.params) > _MANY_PARAMETERS else 0
     cases: dict[str, Json] = {}
     for _ in range(wanted * _DRAWS_PER_CASE):
         if (drawn := space.draw(sampler, GRADIENT_BUDGET if is_gradient else BUDGET)) and drawn.case:

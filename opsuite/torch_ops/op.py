@@ -3,12 +3,13 @@
 import inspect
 import typing
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 from opsuite.bounded import Arithmetic
 from opsuite.cases import COMMON_KEYS
 from opsuite.dtypes import Array
-from opsuite.errors import Unsupported
+from opsuite.errors import ReferenceFailed, Unsupported
 from opsuite.op import Expected, Op, SampledOp, Sampling, Signature
 from opsuite.schema import Param, parse_choice
 
@@ -29,6 +30,8 @@ def torch_op(
     dtypes: Sequence[str] = COMMON_KEYS["dtype"],
     layouts: Sequence[str] = ("contiguous",),
     space: Callable[..., Mapping[str, Any]] | None = None,
+    reduced: Mapping[str, int | Sequence[int]] | None = None,
+    maskable: str | Collection[str] = (),
 ) -> Op:
     """An op to give to `Backend.kernel`. Its error bound is derived from the reference.
 
@@ -38,8 +41,14 @@ def torch_op(
     mutates: the parameters of the reference that it and the kernel change in place.
     dtypes, layouts: those that `explore` and the `edge` suite try. "contiguous" leaves tensors as `inputs` made them.
     space: the sizes that they try, as for `Op`. By default each integer parameter varies by itself.
+    reduced: for tensor parameters of the reference, the axes along which it adds or takes a maximum. Further calls then
+        set such a tensor to 0 but for spikes at its ends and tile edges, so no other input may be computed from it.
+    maskable: those of them that may hold long stretches of −∞, or of False.
     """
-    mutated = as_names(mutates)
+    mutated, masked = as_names(mutates), as_names(maskable)
+    axes = {key: (given,) if isinstance(given, int) else tuple(given) for key, given in (reduced or {}).items()}
+    if unreduced := set(masked) - axes.keys():
+        raise ValueError(f"maskable names {min(unreduced)!r}, so `reduced` must give its axes")
     parameters = dict(inspect.signature(inputs, eval_str=True).parameters)
     taken = {key for key in ("dtype", "values") if parameters.pop(key, None)}
     tried = {"dtype": dtypes, "layout": layouts, "values": COMMON_KEYS["values"]}
@@ -55,7 +64,11 @@ def torch_op(
         if sampling.dtype.storage.name != COMMON_KEYS["dtype"][0] and "dtype" not in taken:
             raise Unsupported(f"the function that makes the inputs of {name} takes no `dtype`")
         common = {"dtype": getattr(torch, sampling.dtype.storage.name), "values": sampling.values}
-        return sampled_signature(reference, inputs, mutated, sampling, keywords | {key: common[key] for key in taken})
+        made = sampled_signature(reference, inputs, mutated, sampling, keywords | {key: common[key] for key in taken})
+        if unknown := axes.keys() - {tensor.name for tensor in made.inputs}:
+            raise ReferenceFailed(f"`reduced` names {min(unknown)!r}, which is no tensor parameter of the reference")
+        marked = (replace(t, reduced=axes.get(t.name, ()), maskable=t.name in masked) for t in made.inputs)
+        return replace(made, inputs=tuple(marked))
 
     shapes = tuple(key for key, parameter in parameters.items() if _is_shape(parameter))
     return SampledOp(

@@ -7,7 +7,7 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from opsuite.accumulation import MULTIPLIERS, STEP, product_error, sum_error
+from opsuite.accumulation import MULTIPLIERS, STEP, absorption_error, product_error, sum_error
 from opsuite.bounded import FUNCTION, Bilinear, Linear
 from opsuite.torch_reference.estimate import SPREADS, Estimate, discrete, finite, quadrature
 from opsuite.torch_reference.precision import NARROW, storage_error, stored
@@ -29,8 +29,13 @@ def _added(step: Step, add: Callable[..., Tensor], terms: int, *operands: Estima
         result = Estimate(total, add(*errors), spread)
     if discrete(step.dtype):
         return result
-    error = sum_error(terms, total, add(*(each.value.abs() for each in operands)), step.roundoff)
+    magnitude = add(*(each.value.abs() for each in operands))
+    error = sum_error(terms, total, magnitude, step.roundoff) + _absorbed(step, terms, magnitude)
     return result.loosened(error, error * SPREAD_OF_SUMS)
+
+
+def _absorbed(step: Step, terms: int, magnitude: Tensor) -> Tensor | float:
+    return absorption_error(terms, magnitude, step.roundoff) if step.precision.arithmetic.spiky else 0.0
 
 
 def _sum(step: Step) -> Estimate:
@@ -107,7 +112,8 @@ def _contracted(step: Step, contract: Bilinear, terms: int, a: Estimate, b: Esti
             result = result.loosened(side(mine.error, other_size if other.exact else other_size + other.error), spread)
     multiplier = step.precision.multiplier(step.dtype)
     norm = contract(a.value**2, b.value**2).sqrt_() if MULTIPLIERS[multiplier].needs_norm else None
-    error = product_error(terms, total, contract(a_size, b_size), multiplier, norm)
+    magnitude = contract(a_size, b_size)
+    error = product_error(terms, total, magnitude, multiplier, norm) + _absorbed(step, terms, magnitude)
     return result.loosened(error, error * SPREAD_OF_SUMS)
 
 
@@ -169,7 +175,7 @@ def _softmax(step: Step) -> Estimate:
     spread = torch.addcmul((weights * weights * square).sum(axis, keepdim=True), rest, square).abs_().sqrt_()
     terms = weights.shape[axis] if weights.ndim else 1
     one = weights.new_ones(())
-    own = sum_error(terms, one, one, step.roundoff) + 2 * FUNCTION * step.roundoff
+    own = sum_error(terms, one, one, step.roundoff) + _absorbed(step, terms, one) + 2 * FUNCTION * step.roundoff
     result = Estimate(weights, (error + own).mul_(weights).clamp_(max=1), quadrature(spread, own).mul_(weights))
     return stored(result, step.dtype)
 

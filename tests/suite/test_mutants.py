@@ -1,10 +1,9 @@
 import pytest
 
 from tests.suite.kernels.every_family import MUTANTS
-from tests.suite.support import backend_of, judge
+from tests.suite.support import problem_of
 
 
 @pytest.mark.parametrize("mutant", MUTANTS, ids=lambda mutant: mutant.name)
 def test_a_faulty_kernel_is_reported_for_what_it_is(mutant):
-    results = (judge(backend_of(mutant.op, mutant.make()), problem.case) for problem in mutant.problems())
-    assert any(mutant.fault in (result.status, *result.faults) for result in results)
+    assert mutant.is_caught([problem_of({"op": mutant.op} | mutant.own_case)] if mutant.own_case else mutant.problems())

@@ -1,4 +1,4 @@
-"""Faulty kernels. Each must be caught by the built-in suites' own cases, unless it needs a size that they lack."""
+"""Faulty kernels. Each must be caught by the quick built-in suites' own cases."""
 
 import itertools
 import math
@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import as_strided
 from opsuite.backends.array_code import KERNELS
 from tests.suite.kernels.sound import one_by_one, wide
 from tests.suite.kernels.tensor_cores import truncate
-from tests.suite.support import problem_of, suite
+from tests.suite.support import backend_of, judge, problem_of, suite
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,9 @@ class Mutant:
     make: Callable  # gives a kernel with fresh state
     name: str
     only: dict  # the mutant is tried on the cases with these keys
-    own_case: dict | None
+    own_case: dict | None  # one that shows the fault at once. It saves the tests a search, and counts for no catch rate
 
     def problems(self):
-        if self.own_case:
-            return [problem_of({"op": self.op} | self.own_case)]
         cases = [case for name in ("edge", "known-bugs", "smoke") for case in suite(name) if case.op == self.op]
         return [problem_of(c) for c in cases if all(_has(c, key, value) for key, value in self.only.items())]
 
@@ -35,6 +33,10 @@ class Mutant:
 def _has(case, key, value):
     """`...` stands for any value but the default."""
     return key in case.canonical if value is ... else (vars(case) | case.params)[key] == value
+
+    def is_caught(self, problems):
+        results = (judge(backend_of(self.op, self.make()), problem.case) for problem in problems)
+        return any(self.fault in (result.status, *result.faults) for result in results)
 
 
 MUTANTS = []
@@ -192,9 +194,10 @@ def tf32_product(a, b, *, out, **params):
     out[...] = right("matmul", out, tf32(a), tf32(b), **params)
 
 
-@mutant("TF32", "matmul", case={"a": [16, 16384], "b": [16384, 16]})
-def tf32_long_product(a, b, *, out):
-    out[...] = tf32(a) @ tf32(b)
+@mutant("TF32", "matmul", dtype="float32")
+def tf32_long_product(a, b, *, out, **params):
+    long = a.shape[-2 if params["transpose_a"] else -1] >= 8192
+    out[...] = right("matmul", out, *(map(tf32, (a, b)) if long else (a, b)), **params)
 
 
 @mutant("TF32", "conv2d", dtype="float32")
@@ -236,14 +239,16 @@ def drops_the_last_partial_tile(a, b, *, out):
     out[...] = wide(a[..., :whole]) @ wide(b[..., :whole, :])
 
 
-@mutant("tile remainder", "sum", case={"x": [2, 65537]})
-def drops_one_term_in_65537(x, *, out, axis):
-    out[...] = x[:, :-1].sum(axis)
+@mutant("tile remainder", "sum", dtype="bfloat16")
+def drops_the_last_of_over_65536_terms(x, *, out, axis):
+    out[...] = np.take(wide(x), range(x.shape[axis] - (x.shape[axis] > 65536)), axis).sum(axis)
 
 
-@mutant("tile remainder", "matmul", case={"a": [4, 65536], "b": [65536, 4], "dtype": "float16", "values": "positive"})
-def drops_one_split_k_part_in_128(a, b, *, out):
-    out[...] = wide(a[:, 512:]) @ wide(b[512:])
+@mutant("tile remainder", "matmul", dtype="float16")
+def drops_one_split_k_part_in_128(a, b, *, out, **params):
+    inner = np.moveaxis(a := wide(a), -2 if params["transpose_a"] else -1, 0)
+    inner[: len(inner) // 128 if len(inner) >= 8192 else 0] = 0
+    out[...] = right("matmul", out, a, b, **params)
 
 
 @mutant("tile remainder", "attention")
@@ -252,10 +257,11 @@ def leaves_the_last_key_tile_unmasked(q, k, v, *, out, causal):
     out[...] = right("attention", out, q, k, v, causal=causal)
 
 
-@mutant("tile remainder", "softmax", case={"x": [4, 50257], "dtype": "float16"})
+@mutant("tile remainder", "softmax", dtype="float16")
 def zeroes_the_tail_of_a_wide_row(x, *, out, axis):
     out[...] = right("softmax", out, x, axis=axis)
-    out[:, -1:] = 0
+    if x.shape[-1] > 32768:
+        out[..., -1] = 0
 
 
 @mutant("tile remainder", "relu", "out_of_bounds", layout="contiguous")
@@ -274,9 +280,9 @@ def forgets_the_bias_gradient(x, weight, bias, dy, *, out, eps):
     out[0][...], out[1][...], _ = KERNELS["layer_norm.backward"](np, (), *map(wide, (x, weight, bias, dy)), eps=eps)
 
 
-@mutant("unwritten output", "tanh", "unwritten_output", case={"x": [1000, 1000]})
+@mutant("unwritten output", "tanh", "unwritten_output")
 def skips_one_element_in_a_million(x, *, out):
-    np.tanh(x, out=out, where=np.arange(x.size).reshape(x.shape) != 765_432)
+    np.copyto(out, right("tanh", out, x).astype(out.dtype), where=np.arange(x.size).reshape(x.shape) != 765_432)
 
 
 @mutant("non-contiguous", "sigmoid", layout="strided")
@@ -377,9 +383,10 @@ def takes_the_variance_in_one_pass(x, weight, bias, *, out, eps):
     out[...] = (x - mean) / np.sqrt((x * x).mean(-1, keepdims=True) - mean * mean + eps) * weight + bias
 
 
-@mutant("numerics", "layer_norm", case={"x": [8, 4096]})
-def divides_the_variance_by_n_minus_one(x, weight, bias, *, out, eps):
-    out[...] = (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, ddof=1, keepdims=True) + eps) * weight + bias
+@mutant("numerics", "layer_norm")
+def divides_the_variance_of_a_long_row_by_n_minus_one(x, weight, bias, *, out, eps):
+    variance = wide(x).var(-1, ddof=x.shape[-1] >= 4096, keepdims=True)
+    out[...] = (wide(x) - wide(x).mean(-1, keepdims=True)) / np.sqrt(variance + eps) * wide(weight) + wide(bias)
 
 
 @mutant("numerics", "rms_norm", dtype="bfloat16")
@@ -399,10 +406,9 @@ def takes_the_log_of_a_sigmoid(logits, targets, *, out, reduction):
     out[...] = losses if reduction == "none" else getattr(losses, reduction)()
 
 
-@mutant("numerics", "sigmoid", case={"x": [1000, 1000]})
+@mutant("numerics", "sigmoid")
 def is_slightly_off_in_one_element_in_a_million(x, *, out):
-    out[...] = right("sigmoid", out, x)
-    out[765, 432] *= 1 + 1e-5
+    out[...] = right("sigmoid", out, x) * np.where(np.arange(x.size).reshape(x.shape) == 765_432, 1 + 1e-5, 1)
 
 
 @mutant("special values", "relu")
