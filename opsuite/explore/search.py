@@ -23,7 +23,7 @@ from opsuite.spaces.space import Budget, Space, Try
 TRIES = 300
 TIMEOUT_S = 20.0
 BUDGET, LARGE_BUDGET = Budget(300_000, 10**8), Budget(2**21, 5 * 10**8)
-LARGE_EVERY = 25  # tries
+LARGE_EVERY = 15  # tries
 MOST_REPEATED_SHRINKS = 8  # of failures that turn out to be a bug already found
 _DRAWS_PER_TRY = 200
 _SHORTEST_TIMEOUT_S = 1.0

@@ -73,7 +73,9 @@ class Sampler:
             }
             self.leads = {lead: self._size(lead, self._in_turn(lead, bands or {Band.GRID: 1}))}
         elif others := [axis for axis in axes if axis != lead]:
-            self.leads = dict(zip((lead, self._random.choice(others)), self._random.choice(LARGE_PAIRS), strict=True))
+            self.leads = dict(
+                zip(self._shuffled((lead, self._random.choice(others))), self._random.choice(LARGE_PAIRS), strict=True)
+            )
         else:
             self.leads = {lead: math.prod(self._random.choice(LARGE_PAIRS))}
         followers = [axis for axis in axes if axis not in self.leads]

@@ -44,12 +44,15 @@ SIZES: dict[Band, tuple[int, ...]] = {
         *(1025, *_either_side(2048, 4096), 8191, 8192, 1280, 1536, 2880, 3072, 3584, 5120, 7168),
         *(1032, 2056, 4104, 1500, 2050, 4100, 6006, 1031, 3001, 4099),
     ),
-    Band.LONG: (8193, *_either_side(16384, 32768), 11008, 12288, 32000, 8200, 49160, 10002, 40004, 12289, 50257),
+    Band.LONG: (8193, *_either_side(16384, 32768), 11008, 12288, 32000, 8200, 49160, 10002, 40004, 20011, 50257),
     Band.GRID: (65535, 65536, 65537, 65600, 65544, 65538, 70001),
 }
 EVERY_SIZE = sorted(size for sizes in SIZES.values() for size in sizes)
 # Pairs of sizes that make over a million elements, which no single launch of an ordinary kernel holds at once.
-LARGE_PAIRS = ((1025, 1031), (1088, 1024), (4099, 257), (264, 4096), (65537, 17), (33, 32769))
+LARGE_PAIRS = (
+    *((1025, 1031), (1088, 1032), (4099, 257), (8192, 136), (4104, 256)),
+    *((65537, 17), (65600, 16), (65544, 24), (32769, 33), (16448, 64)),
+)
 
 # Windows, strides, paddings and counts of groups, as steps above the least, with their weights.
 SMALL_STEPS = {(0,): 34, (1,): 22, (2,): 22, (3, 4): 11, (5, 6, 7): 7, (8, 10, 14, 15, 16, 31, 32): 4}

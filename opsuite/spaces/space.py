@@ -1,5 +1,6 @@
 """An op's valid cases within a size budget, reached by their numbers."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -10,6 +11,8 @@ from opsuite.spaces.sampling import Sampler
 
 # `choices.build` for one op, in this process or in the runner that has the op.
 Build = Callable[[Mapping[str, int], bool], Json]
+
+_DENSITIES = 8
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Space:
         self._build = build
         self.last_refusal: str | None = None  # why some numbers made no case
         self._choices: dict[Choice, None] = {}  # all seen so far; which ones a case takes may depend on others
+        self._densities: list[tuple[float, float]] = []  # elements and FLOPs of each case, over its sizes' product
 
     def at(self, values: Values, choices_only: bool = False) -> Try:
         found = self.named({choice.name: value for choice, value in values.items()}, choices_only)
@@ -61,11 +65,15 @@ class Space:
             taken = self.at(values, choices_only=True).values
         values |= sampler.sizes([choice for choice in taken if choice.kind == "size"], large)
         budget = budget if large else budget.around(max(sampler.leads.values(), default=0))
+        # Measuring a case may run a user's reference, so one that is plainly too large is lightened unseen.
+        planned = {choice: values[choice] for choice in taken}
+        values |= sampler.lighten(planned, self._least_excess(planned, budget)) or {}
         drawn = self.at(values)
         while drawn.excess(budget) > 1 and (lighter := sampler.lighten(drawn.values, drawn.excess(budget))):
             drawn = self.at(values := values | lighter)
         if drawn.case is None or drawn.excess(budget) > 1:
             return None
+        self._densities.append((drawn.elements / _volume(drawn.values), drawn.flops / _volume(drawn.values)))
         # An option may make the case invalid or too large, or bring axes of its own. The common keys seldom do.
         options = sampler.options(drawn.values)
         for changes in (options, {choice: value for choice, value in options.items() if choice.key in COMMON_KEYS}):
@@ -73,3 +81,14 @@ class Space:
             if varied.case and varied.excess(budget) <= 1 and varied.values.keys() == drawn.values.keys():
                 return varied
         return drawn
+
+    def _least_excess(self, values: Values, budget: Budget) -> float:
+        """Going by the lightest of the last few cases."""
+        if len(self._densities) < _DENSITIES:
+            return 0.0
+        elements, flops = map(min, zip(*self._densities[-_DENSITIES:], strict=True))
+        return _volume(values) * max(elements / budget.elements, flops / budget.flops)
+
+
+def _volume(values: Values) -> int:
+    return math.prod(max(value, 1) for choice, value in values.items() if choice.kind == "size")

@@ -55,7 +55,7 @@ def _is_pointwise(op: Op) -> bool:
 
 def _large_case(space: Space, sampler: Sampler) -> list[Json]:
     """Over a million elements in the plainest dtype and layout, for faults that strike one element in very many."""
-    for _ in range(4 * _DRAWS_PER_CASE):
+    for _ in range(2 * _DRAWS_PER_CASE):
         if drawn := space.draw(sampler, LARGE_BUDGET, large=True):
             plain = space.at({choice: value for choice, value in drawn.values.items() if choice.key not in COMMON_KEYS})
             if plain.case and plain.elements >= 2**20:

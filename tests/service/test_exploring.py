@@ -315,3 +315,8 @@ def test_the_pages_start_an_exploration_and_stop_tracking(page, client, service)
     assert "relu x=3" in page.inner_text("#tracked")
     press(page, "Stop tracking")
     assert "No case is tracked" in page.inner_text("main")
+
+
+def test_a_plugins_op_gets_the_edge_cases_that_its_worker_drew(client, worker, runner):
+    run = send(client, "POST", "/runs", backend="mine", suite="edge", ops=["double"])
+    assert run["cases_total"] == len(runner.plugin_ops["double"].edge()) > 50

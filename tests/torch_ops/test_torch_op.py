@@ -120,3 +120,23 @@ def test_pytest_writes_timed_results(tmp_path):
         ({}, "error", False),
     ]
     assert (lines[0]["case"]["benchmark"], lines[0]["env"]["torch"]) == ("test_mine.py::test_double", torch.__version__)
+
+
+@pytest.mark.parametrize(("kept", "status"), [(None, "pass"), (-1, "fail")])
+def test_a_declared_reduction_is_decided_by_its_last_element(tmp_path, kept, status):
+    plugin = f"""
+        import opwatch, torch
+
+        def inputs(dtype, width: int):
+            return torch.randn(2, width, dtype=dtype)
+
+        mine = opwatch.Backend("mine", arrays="torch")
+
+        @mine.kernel(opwatch.torch_op("lse", lambda x: x.logsumexp(-1), inputs, reduced={{"x": -1}}, maskable="x"))
+        def kernel(x):
+            return x[:, :{kept}].float().logsumexp(-1).to(x.dtype)
+    """
+    (tmp_path / "lse.py").write_text(textwrap.dedent(plugin))
+    case = {"op": "lse", "width": 20000, "dtype": "bfloat16"}
+    (result,) = opwatch.run_suite([case], "mine", plugins=[tmp_path / "lse.py"], timing=False)
+    assert result.status == status, result.reason
