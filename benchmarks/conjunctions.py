@@ -87,8 +87,8 @@ TARGETS: dict[str, tuple[list[Callable[[Case], int]], list[Condition]]] = {
 }
 
 
-def conjunction(op: str, rng: random.Random) -> tuple[int, list[Condition]]:
-    """One or two of its conditions are on sizes. Gives how many, and the three."""
+def conjunction(op: str, rng: random.Random) -> tuple[str, list[Condition]]:
+    """One or two of its conditions are on sizes. Gives its kind, and the three."""
     axes, parameters = TARGETS[op]
     dtype = rng.choice(["float32", "float16", "bfloat16", "float64"])
     layout = rng.choice(["contiguous", "channels_last", "strided", "misaligned"])
@@ -96,9 +96,10 @@ def conjunction(op: str, rng: random.Random) -> tuple[int, list[Condition]]:
     others += rng.sample(parameters, min(len(parameters), 1))
     while True:
         sized = [(size_of, *rng.choice(list(SIZES.values()))) for size_of in rng.sample(axes, rng.choice([1, 2]))]
-        if math.prod(least for _, least, _ in sized) <= MOST_ELEMENTS:
+        if (elements := math.prod(least for _, least, _ in sized)) <= MOST_ELEMENTS:
             conditions: list[Condition] = [partial(_holds, size_of, holds) for size_of, _, holds in sized]
-            return len(sized), conditions + rng.sample(others, 3 - len(sized))
+            kind = "sizes whose product is above 4,096" if elements > 4096 else "smaller sizes"
+            return kind, conditions + rng.sample(others, 3 - len(sized))
 
 
 def _holds(size_of: Callable[[Case], int], holds: Callable[[int], bool], case: Case) -> bool:
@@ -122,9 +123,9 @@ def main(count: int = 400, seed: int = 0) -> None:
     for op in TARGETS:
         listed, searched = [case for case in edge if case.op == op], explored(op, seed)
         for _ in range(count):
-            sizes, conditions = conjunction(op, rng)
+            kind, conditions = conjunction(op, rng)
             found = {"edge": reaches(listed, conditions), "explore": reaches(searched, conditions)}
-            for name in (op, f"with {sizes} size(s)", "all"):
+            for name in (op, kind, "all"):
                 tallies.setdefault(name, Counter()).update(found | {"either": any(found.values()), "drawn": True})
     for name, tally in sorted(tallies.items(), key=lambda item: item[0] not in TARGETS):
         shares = ", ".join(f"{way} {tally[way] / tally['drawn']:.0%}" for way in ("edge", "explore", "either"))

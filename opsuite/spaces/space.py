@@ -86,7 +86,8 @@ class Space:
         """Going by the lightest of the last few cases."""
         if len(self._densities) < _DENSITIES:
             return 0.0
-        elements, flops = map(min, zip(*self._densities[-_DENSITIES:], strict=True))
+        recent = self._densities[-_DENSITIES:]
+        elements, flops = min(density[0] for density in recent), min(density[1] for density in recent)
         return _volume(values) * max(elements / budget.elements, flops / budget.flops)
 
 

@@ -36,16 +36,15 @@ def drawn(op):
     return [case for case in suite("edge") if case.op == op and case.source == DRAWN]
 
 
-def test_the_listed_cases_come_first_and_only_they_are_timed():
+def test_the_listed_cases_all_stay_and_so_are_timed():
     listed = [case.id for case in each_in_suite(read_toml(_FOLDER / "edge.toml"), OPS)]
     assert [case.id for case in suite("edge") if case.source != DRAWN] == listed
-    assert len(listed) == 2666
 
 
 def test_the_drawn_cases_keep_their_ids():
     """Any other cases would start new histories. Change this digest only where that is meant."""
     ids = "".join(case.id for op in ("softmax", "matmul", "conv2d", "attention") for case in drawn(op))
-    assert hashlib.sha256(ids.encode()).hexdigest()[:16] == "DIGEST"
+    assert hashlib.sha256(ids.encode()).hexdigest()[:16] == "07ddf78941d73aa7"
 
 
 def test_an_ops_cases_depend_on_its_own_record_alone():

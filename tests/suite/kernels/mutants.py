@@ -29,14 +29,14 @@ class Mutant:
         cases = [case for name in ("edge", "known-bugs", "smoke") for case in suite(name) if case.op == self.op]
         return [problem_of(c) for c in cases if all(_has(c, key, value) for key, value in self.only.items())]
 
+    def is_caught(self, problems):
+        results = (judge(backend_of(self.op, self.make()), problem.case) for problem in problems)
+        return any(self.fault in (result.status, *result.faults) for result in results)
+
 
 def _has(case, key, value):
     """`...` stands for any value but the default."""
     return key in case.canonical if value is ... else (vars(case) | case.params)[key] == value
-
-    def is_caught(self, problems):
-        results = (judge(backend_of(self.op, self.make()), problem.case) for problem in problems)
-        return any(self.fault in (result.status, *result.faults) for result in results)
 
 
 MUTANTS = []
