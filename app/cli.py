@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from app.client.commands import import_files, run
+from app.client.suite_commands import suite
 from opsuite.cli import check, explore, usage_errors
 from opsuite.repro_command import repro
 
@@ -34,16 +35,19 @@ def up(
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1; 0 picks a free one.")] = 8000,
     data: Data = None,
     plugins: Plugins = None,
+    pythons: Pythons = None,
     first_run: Annotated[bool, typer.Option(help="While there are no runs, queue smoke and known-bugs.")] = True,
 ) -> None:
     """Run the dashboard, the API and a worker for each GPU on this machine."""
     from app.commands.up import run_embedded
     from app.logs import configure_logging
+    from app.node.settings import parse_pythons
     from app.settings import load_settings
 
     configure_logging()
     with usage_errors():
-        run_embedded(load_settings(data=data, host="127.0.0.1"), port, plugins or [], first_run)
+        settings = load_settings(data=data, host="127.0.0.1")
+        run_embedded(settings, port, plugins or [], parse_pythons(pythons or []), first_run)
 
 
 @cli.command()
@@ -131,6 +135,7 @@ def token(
 
 cli.command()(run)
 cli.command("import")(import_files)
+cli.add_typer(suite, name="suite")
 cli.command()(check)
 cli.command()(explore)
 cli.command()(repro)

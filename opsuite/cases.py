@@ -14,6 +14,7 @@ import numpy as np
 
 from opsuite.dtypes import DTYPES
 from opsuite.errors import InputError
+from opsuite.grids import MAX_CASES, Expansion
 from opsuite.op import Op, SampledOp, Signature, Tensor
 from opsuite.ops import OPS
 from opsuite.results import Json, json_number
@@ -112,14 +113,18 @@ def parse_cases(raw: object, catalog: Catalog = OPS, place: str = "cases") -> li
     return list(each_case(raw, catalog, place))
 
 
-def each_case(raw: object, catalog: Catalog = OPS, place: str = "cases") -> Iterator[Case]:
+def each_case(raw: object, catalog: Catalog = OPS, place: str = "cases", limit: int = MAX_CASES) -> Iterator[Case]:
+    """`limit` is on the cases that grids stand for."""
     if not isinstance(raw, list) or not raw:
         raise InputError(place, 'must be a list of one or more cases, such as [{"op": "softmax", "x": [4, 10]}]')
+    expansion = Expansion(limit)
     for index, entry in enumerate(raw):
         if not isinstance(entry, dict):
             raise InputError(f"{place}[{index}]", f"must be an object with an op, not {brief(entry)}")
         try:
-            yield parse_case(entry, catalog)
+            # A plugin's op may have an input or a parameter named grid, whose value is never an object.
+            for one in expansion.of(entry) if isinstance(entry.get("grid"), dict) else [entry]:
+                yield parse_case(one, catalog)
         except InputError as error:
             raise error.within(f"{place}[{index}]") from None
 

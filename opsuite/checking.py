@@ -78,6 +78,9 @@ def cases_source(suite: str | None, cases_file: Path | None, catalog: Catalog) -
         return cases_file, partial(each_case, read_json(cases_file), catalog)
     if suite is None or cases_file:
         raise InputError("--suite, --cases", "give exactly one of the two")
-    is_file = suite not in suite_names() and (suite.lower().endswith(".toml") or Path(suite).is_file())
-    table = read_toml(Path(suite)) if is_file else suite_table(suite, catalog)
+    table = read_toml(Path(suite)) if is_suite_file(suite) else suite_table(suite, catalog)
     return Path(suite), partial(each_in_suite, table, catalog)
+
+
+def is_suite_file(suite: str) -> bool:
+    return suite not in suite_names() and (suite.lower().endswith(".toml") or Path(suite).is_file())

@@ -1,5 +1,6 @@
 """Reading the files that users write. Every mistake names the file."""
 
+import io
 import json
 import tomllib
 from collections.abc import Callable, Iterator
@@ -29,15 +30,24 @@ def blaming(path: Path) -> Iterator[None]:
 
 
 def read_parsed(path: Path, language: str, parse: Callable[[str], Any]) -> Any:
+    return parse_file(str(path), read_file(path), language, parse)
+
+
+def read_file(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(str(path), f"is past the limit of {MAX_FILE_BYTES // 2**20} MiB")
-        return parse(path.read_text(encoding="utf-8-sig"))
+        return path.read_bytes()
     except OSError as error:
         raise InputError(str(path), f"cannot be read: {error.strerror}") from None
+
+
+def parse_file(name: str, content: bytes, language: str, parse: Callable[[str], Any]) -> Any:
+    try:
+        return parse(io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read())
     except UnicodeDecodeError:
-        raise InputError(str(path), "is not UTF-8 text; save it as UTF-8") from None
+        raise InputError(name, "is not UTF-8 text; save it as UTF-8") from None
     except InputError:
         raise
     except (ValueError, RecursionError) as error:
-        raise InputError(str(path), f"is not valid {language}: {error}") from None
+        raise InputError(name, f"is not valid {language}: {error}") from None

@@ -1,14 +1,16 @@
 """Judging whether a case has stopped running. A variant that stops is only a note: see plans.py."""
 
 from datetime import datetime
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from sqlalchemy import Select, Text, case, cast, select
 from sqlalchemy.orm import Session, aliased
 
 from app.alerts.findings import Absence, Finding, Subject, has_ended, is_after_onset
 from app.alerts.loading import subjects_by_id
+from app.db.statements import batches
 from app.db.tables import Alert, AlertMember, ResultRow, Run, RunState, Series, Symptom, TrackedCase
+from app.results.revisions import revision_used
 from app.rules.history import Point
 from app.rules.names import MAIN_TRACK
 from app.rules.onsets import Onset, onset_of
@@ -68,12 +70,39 @@ def find_vanished(session: Session, run: Run) -> list[Finding]:
     ran_before = held.where(ResultRow.run_id == previous, ResultRow.outcome.not_in(NOT_RUN), Series.variant == "")
     # A case that came with the suite only because it was tracked may leave it again.
     present |= set(session.scalars(_tracked_for(run)))
-    gone = {series_id for series_id, case_id in session.execute(ran_before) if case_id not in present}
+    used = revision_used(session, run.suite, session.get_one(Run, current).suite_revision)
+    listed = set(used.case_ids) if used else None  # a case that the revision leaves out was removed on purpose
+    gone = {
+        series_id
+        for series_id, case_id in session.execute(ran_before)
+        if case_id not in present and (listed is None or case_id in listed)
+    }
     return [
         Finding(Symptom.VANISHED, subject, subject.points[-1], [Onset(subject.points[-1], None)], absence=absence)
         for subject in subjects_by_id(session, gone, run)
         if not any(subject.ongoing(Symptom.VANISHED)) and (current == run.id or subject.points[-1].run_id == run.id)
     ]
+
+
+def removed_by_revision(session: Session, run: Run) -> set[int]:
+    """The series that ran with earlier revisions of the run's suite, and that nothing is going to run again."""
+    used = revision_used(session, run.suite, run.suite_revision)
+    if not (used and used.current and run.state is RunState.DONE):
+        return set()
+    earlier = list(takewhile(lambda key: key != run.id, _runs_of_suite(session, run)))
+    if not earlier or session.get_one(Run, earlier[-1]).suite_revision == used.revision:
+        return set()
+    held = select(Series.id, Series.case_id).join(ResultRow, ResultRow.series_id == Series.id)
+    kept = {*used.case_ids, *session.scalars(_tracked_for(run))}
+    removed = {
+        key for key, case_id in session.execute(held.where(ResultRow.run_id == earlier[-1])) if case_id not in kept
+    }
+    # Another suite or schedule that has run the case may do so again, so its alerts must stand.
+    elsewhere = (Run.suite.not_in([run.suite, used.name])) | (Run.suite.is_(None) & Run.schedule_id.is_not(None))
+    shared = select(ResultRow.series_id).join(Run).where(elsewhere).distinct()
+    return removed.difference(
+        *(session.scalars(shared.where(ResultRow.series_id.in_(ids))) for ids in batches(removed))
+    )
 
 
 def redate_vanished(session: Session, run: Run) -> None:

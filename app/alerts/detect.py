@@ -49,6 +49,7 @@ def conclude(session: Session, run: Run, findings: list[Finding]) -> None:
     """Write the alerts and messages of a run that has ended."""
     standing = weigh(findings, remeasured_points(session, run.id))
     file_findings(session, standing + coverage.find_vanished(session, run))
+    retire(session, coverage.removed_by_revision(session, run))
     coverage.redate_vanished(session, run)
     outdated = revision.is_outdated(session, run)
     if not outdated:

@@ -2,12 +2,13 @@
 
 from fastapi import APIRouter
 
-from app.api import alerts, compare, exports, fleet, gate, imports, runs, schedules, series, tracked_cases
+from app.api import alerts, compare, exports, fleet, gate, imports, runs, schedules, series, suites, tracked_cases
 from app.api.schemas.common import Problem
 
 router = APIRouter(prefix="/api/v1", responses={"4XX": {"model": Problem, "description": "Refused; nothing stored"}})
 for resource in (
     runs.router,
+    suites.router,
     tracked_cases.router,
     schedules.router,
     imports.router,

@@ -7,6 +7,7 @@ from app.api.schemas.common import Body, RowId
 from app.compare.gate import GateQuestion, judge, keep_verdict, newest_run_id
 from app.http.dependencies import CurrentService
 from app.results.line import ResultLine
+from app.results.revisions import revision_used
 from app.rules.comparison import Measurement
 from app.rules.gate import GateVerdict
 from app.rules.names import BenchmarkName, Name, tidy_name
@@ -34,6 +35,7 @@ class GateIn(Body):
     backend: Name
     against: BenchmarkName | None = Field(None, description="A track or a run. Without it, every failure blocks.")
     suite: Name | None = Field(None, description="With its name, a case that was dropped from it shows.")
+    suite_revision: RowId | None = Field(None, description="A case that this revision does not list is not missed.")
     ops: list[Name] | None = Field(None, max_length=200)
     dtypes: list[Name] | None = Field(None, max_length=20)
     all_plans: StrictBool = False
@@ -68,6 +70,7 @@ def judge_results(service: CurrentService, body: GateIn) -> GateOut:
             backend=body.backend,
             commit=body.commit,
             suite=body.suite,
+            revision=revision_used(session, body.suite, body.suite_revision),
             cases=CaseFilter(body.ops, body.dtypes),
             all_plans=body.all_plans,
             against=body.against and tidy_name(body.against),

@@ -1,10 +1,11 @@
 from datetime import datetime
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Request, Response, status
+from fastapi import APIRouter, Depends, Query, Response, status
 
 from app.api.schemas.runs import RunOut
-from app.http.dependencies import CurrentService
+from app.db.columns import MAX_ID
+from app.http.dependencies import FILE_BODY, CurrentService, RawBody
 from app.importers import FORMATS, import_file
 from app.importers.upload import OWN_FORMAT, ImportOptions, checked_date
 from app.rules.names import Name
@@ -13,20 +14,11 @@ from opsuite.schema import brief
 
 router = APIRouter(prefix="/imports", tags=["imports"])
 
-_FILE_BODY = {
-    "required": True,
-    "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
-}
-
-
-async def _raw_body(request: Request) -> bytes:
-    """The file as it was sent, whatever its Content-Type says."""
-    return await request.body()
-
 
 def _options(
     track: Annotated[Name | None, Query(description="Without it, the branch that the file names, or `main`.")] = None,
     suite: Annotated[Name | None, Query(description="Name it, and a case that its next file lacks alerts.")] = None,
+    suite_revision: Annotated[int | None, Query(ge=1, le=MAX_ID, description="Of a stored suite.")] = None,
     backend: Annotated[Name | None, Query(description="Without it, another tool's results take its name.")] = None,
     device: Annotated[Name | None, Query(description="The model that was measured.")] = None,
     commit: Annotated[Name | None, Query(description="Of the code under test.")] = None,
@@ -35,7 +27,15 @@ def _options(
     ] = None,
 ) -> ImportOptions:
     date = _parse_date(measured_at) if measured_at else None
-    return ImportOptions(track=track, suite=suite, backend=backend, device=device, commit=commit, measured_at=date)
+    return ImportOptions(
+        track=track,
+        suite=suite,
+        suite_revision=suite_revision,
+        backend=backend,
+        device=device,
+        commit=commit,
+        measured_at=date,
+    )
 
 
 def _parse_date(text: str) -> datetime:
@@ -52,12 +52,12 @@ def _parse_date(text: str) -> datetime:
     "",
     status_code=status.HTTP_201_CREATED,
     responses={status.HTTP_200_OK: {"model": RunOut, "description": "It was imported before, as this run."}},
-    openapi_extra={"requestBody": _FILE_BODY},
+    openapi_extra=FILE_BODY,
 )
 def import_results(
     service: CurrentService,
     response: Response,
-    content: Annotated[bytes, Depends(_raw_body)],
+    content: RawBody,
     options: Annotated[ImportOptions, Depends(_options)],
     file_format: Annotated[str, Query(alias="format", json_schema_extra={"enum": [*FORMATS]})] = OWN_FORMAT,
 ) -> RunOut:

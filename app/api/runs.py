@@ -33,7 +33,7 @@ def list_runs(
     label: Annotated[list[BenchmarkName], Query(max_length=20, default_factory=list, description="`NAME=TEXT`.")],
     track: Name | None = None,
     backend: Name | None = None,
-    suite: Annotated[Name | None, Query(description="A built-in suite, an import's, or a suite file's name.")] = None,
+    suite: Annotated[Name | None, Query(description="A suite's name, an import's, or a suite file's.")] = None,
     state: RunState | None = None,
     commit: Name | None = None,
     schedule_id: Annotated[int | None, Query(ge=0, le=MAX_ID)] = None,

@@ -11,7 +11,6 @@ from opsuite.cli import (
     CasesFile,
     CudaGraph,
     KnownFile,
-    SuiteName,
     positive_seconds,
     usage_errors,
 )
@@ -28,7 +27,7 @@ Commit = Annotated[str | None, typer.Option(help="Of the code under test.")]
 
 def run(
     backend: BackendName,
-    suite: SuiteName = None,
+    suite: Annotated[str | None, typer.Option(help="A built-in suite, a stored one, or a .toml file.")] = None,
     cases: CasesFile = None,
     track: Annotated[str, typer.Option(help="Where the results go. Give a branch its own.")] = "main",
     commit: Commit = None,

@@ -34,7 +34,7 @@ class Gate:
     def __init__(
         self, server: Server, order: Order, bench: Bench, against: str | None, known_issues: Path | None
     ) -> None:
-        self._server, self._bench, self._against = server, bench, against
+        self._server, self._order, self._bench, self._against = server, order, bench, against
         self._known = KnownIssues.read(known_issues) if known_issues else KnownIssues()
         self._question: Json = order.fields() | {"suite": order.suite_name, "against": against}
         self._report = Report(f"{order.filtered_name} on {order.backend}, track {order.track}")
@@ -44,6 +44,8 @@ class Gate:
         try:
             with stoppable(timeout_s), closing(self._bench):
                 self._server.greet()
+                self._order.find_suite(self._server)
+                self._question |= self._order.revision
                 report.catalog = self._bench.prepare()
                 self._fix_baseline()
                 verdict = self._measure()

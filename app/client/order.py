@@ -1,19 +1,22 @@
 """What `opwatch run` was asked to run."""
 
+import tomllib
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from app.client.server import Server, suite_path
 from app.errors import input_error
 from app.rules.names import MAIN_TRACK, Name
-from opsuite.case_filter import CaseFilter
+from opsuite.case_filter import CaseFilter, check_known
 from opsuite.cases import Case, Catalog
-from opsuite.checking import cases_source
+from opsuite.checking import Cases, cases_source, is_suite_file
 from opsuite.errors import InputError
-from opsuite.files import blaming
+from opsuite.files import blaming, parse_file
 from opsuite.results import Json
-from opsuite.suites import suite_names
+from opsuite.suites import each_in_suite, suite_names
 
 _NAME = TypeAdapter(Name)
 
@@ -33,6 +36,7 @@ class Order:
     host: str | None = None
     environment: str | None = None
     labels: dict[str, str] = field(default_factory=dict)
+    _stored: Json | None = field(default=None, init=False)  # the suite, if it is one of the server's
 
     def __post_init__(self) -> None:
         """What the server would refuse must not wait for the end of a long measurement."""
@@ -42,9 +46,22 @@ class Order:
             if (text := getattr(self, option)) is not None:
                 setattr(self, option, parse_name(f"--{option}", text))
 
+    def find_suite(self, server: Server) -> None:
+        """Settle which revision of a stored suite is meant, so that a later one changes nothing in this run."""
+        if self.suite and self.is_named and self.suite not in suite_names():
+            names = [*suite_names(), *(row["name"] for row in server.each("/suites"))]
+            check_known("suite", "suite", self.suite, names)
+            self._stored = server.get(suite_path(self.suite))
+
     @property
-    def is_built_in(self) -> bool:
-        return self.suite in suite_names()
+    def is_named(self) -> bool:
+        """Whether its suite is a built-in or a stored one, which the server knows by name."""
+        return self.suite is not None and not is_suite_file(self.suite)
+
+    @property
+    def revision(self) -> Json:
+        """The field that tells the server of it."""
+        return {"suite_revision": self._stored["revision"]} if self._stored else {}
 
     @property
     def suite_name(self) -> str:
@@ -65,13 +82,19 @@ class Order:
         return {"backend": self.backend, "commit": self.commit} | filters
 
     def read_cases(self, catalog: Catalog) -> list[Case]:
-        path, parse = cases_source(self.suite, self.cases_file, catalog)
+        path, parse = self._source(catalog)
         with blaming(path):
             cases = list(parse())
         try:
             return self.case_filter.select(cases, catalog)
         except InputError as error:
             raise InputError("--op" if error.field.startswith("ops") else "--dtype", error.message) from None
+
+    def _source(self, catalog: Catalog) -> tuple[Path, Cases]:
+        if self._stored is None:
+            return cases_source(self.suite, self.cases_file, catalog)
+        table = parse_file(self.suite_name, self._stored["text"].encode(), "TOML", tomllib.loads)
+        return Path(self.suite_name), partial(each_in_suite, table, catalog)
 
 
 def parse_name(option: str, text: str) -> str:

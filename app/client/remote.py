@@ -38,8 +38,8 @@ class RemoteBench(Bench):
         listed = self._server.each("/ops", {"backend": order.backend})
         catalog = catalog_for(order.backend, {op["name"]: Schema.from_json(op) for op in listed if not op["summary"]})
         self._what = {"labels": order.labels}
-        if order.is_built_in:
-            self._what["suite"] = order.suite
+        if order.is_named:
+            self._what |= {"suite": order.suite} | order.revision
         else:
             self._what["cases"] = [case.canonical | {"source": case.source} for case in order.read_cases(catalog)]
             self._what["labels"] = order.labels | {SUITE_LABEL: order.suite_name}

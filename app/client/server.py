@@ -8,6 +8,7 @@ from typing import Any, Self
 import httpx
 
 from app.client.progress import one_line, say
+from app.rules.names import check_suite_name
 from app.settings import is_loopback
 from opsuite.errors import InputError
 from opsuite.results import Json
@@ -92,6 +93,11 @@ class Server:
         status, run = self._patiently("POST", "/imports", params=_given(query), content=content, timeout=_SLOW)
         return run, status == HTTPStatus.CREATED
 
+    def put(self, path: str, content: bytes, query: Query) -> tuple[Json, bool]:
+        """What the server now holds, and whether it is new."""
+        status, stored = self._patiently("PUT", path, params=_given(query), content=content, timeout=_SLOW)
+        return stored, status == HTTPStatus.CREATED
+
     def page_of(self, run: Json) -> str:
         return f"{self.url}/runs/{run['id']}"
 
@@ -120,7 +126,7 @@ class Server:
         except ValueError:
             body = None
         if reply.is_success:
-            if body is None:
+            if body is None and reply.status_code != HTTPStatus.NO_CONTENT:
                 raise self._not_opwatch("its reply is not JSON")
             return reply.status_code, body
         raise self._failure(reply, body)
@@ -140,6 +146,10 @@ class Server:
 
     def _not_opwatch(self, sign: str) -> ServerError:
         return ServerError(self.url, f"does not answer as an opwatch server does ({sign}); check --server")
+
+
+def suite_path(name: str) -> str:
+    return f"/suites/{check_suite_name(name)}"
 
 
 def _parse_url(url: str) -> httpx.URL:

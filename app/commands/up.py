@@ -11,9 +11,9 @@ from sqlalchemy import select
 
 from app import fleet
 from app.db.migrate import upgrade
-from app.db.tables import Run
+from app.db.tables import Offer, Run
 from app.node.worker_pool import start_workers
-from app.rules.names import DEMO_TRACK
+from app.rules.names import DEFAULT_ENVIRONMENT, DEMO_TRACK
 from app.runs.submit import RunOrder, submit_run
 from app.server.serving import address_of, listen, make_server
 from app.service import Service, make_data_folder, open_service
@@ -23,18 +23,22 @@ from opsuite.errors import InputError
 POLL_SECONDS = 0.1
 
 
-def run_embedded(settings: Settings, port: int, plugins: Sequence[Path], first_run: bool) -> None:
+def run_embedded(
+    settings: Settings, port: int, plugins: Sequence[Path], pythons: dict[str, str], first_run: bool
+) -> None:
     with listen("127.0.0.1", port) as listener, _own_data_folder(settings), open_service(settings) as service:
         upgrade(service.database)
-        _serve(service, listener, plugins, first_run)
+        _serve(service, listener, plugins, pythons, first_run)
 
 
-def _serve(service: Service, listener: socket.socket, plugins: Sequence[Path], first_run: bool) -> None:
+def _serve(
+    service: Service, listener: socket.socket, plugins: Sequence[Path], pythons: dict[str, str], first_run: bool
+) -> None:
     ready = threading.Event()
     server = make_server(service, listener, ready.is_set)
     serving = threading.Thread(target=server.run, args=([listener],), name="server")
 
-    with start_workers(service, plugins, pythons={}) as workers:
+    with start_workers(service, plugins, pythons) as workers:
         serving.start()
         try:
             while serving.is_alive() and not server.should_exit:
@@ -76,7 +80,11 @@ def queue_first_runs(service: Service) -> None:
         if session.scalar(select(Run.id).where(Run.track != DEMO_TRACK).limit(1)):
             return
         workers = fleet.live_workers(session)
-    backends = sorted({offer.backend for worker in workers for offer in worker.offers if not offer.missing})
+    backends = sorted({offer.backend for worker in workers for offer in worker.offers if _is_usable(offer)})
     for suite in SUITES:
         for backend in backends:
             submit_run(service, RunOrder(suite=suite, backend=backend))
+
+
+def _is_usable(offer: Offer) -> bool:
+    return offer.environment == DEFAULT_ENVIRONMENT and not offer.missing

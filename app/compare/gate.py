@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from app.alerts.thresholds import read_thresholds
 from app.compare.comparison import with_noise, with_usable_timings
 from app.compare.sides import contents_of, is_run_number, read_results, read_whole
-from app.db.tables import ResultRow, Run, RunState, Series, TrackedCase
+from app.db.tables import ResultRow, Run, RunState, Series, SuiteRevision, TrackedCase
 from app.results.history import last_result_id, timings_up_to
 from app.rules.comparison import Measurement, Pair, SeriesKey
 from app.rules.environments import stack_of
@@ -32,6 +32,7 @@ class GateQuestion:
     backend: str
     commit: str | None
     suite: str | None
+    revision: SuiteRevision | None = None
     cases: CaseFilter
     all_plans: bool
     against: str | None
@@ -147,6 +148,9 @@ def _dropped(session: Session, question: GateQuestion, track: str, absent: Seque
     query = select(TrackedCase.case_id).filter_by(backend=question.backend)
     tracked = set(session.scalars(query.where(TrackedCase.track.in_([track, MAIN_TRACK]))))
     ran = [found for found in absent if found.status.executed and found.case_id not in tracked]
+    if question.revision:
+        listed = set(question.revision.case_ids)
+        ran = [found for found in ran if found.case_id in listed]
     whole = read_whole(session, [found.result_id for found in ran if question.all_plans or not found.variant])
     return [found for _, found in sorted(whole.items()) if found.whole and question.cases.keeps(found.whole.case)]
 

@@ -17,6 +17,13 @@ from app.runs.queries import get_run
 from app.service import Service
 
 MAX_PAGE = 1000
+# How OpenAPI describes a RawBody.
+FILE_BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+    }
+}
 
 Id = Annotated[int, Path(ge=0, le=MAX_ID)]
 
@@ -58,6 +65,12 @@ def _series(session: Reader, series_id: Id) -> Series:
     return get_series(session, series_id)
 
 
+async def _raw_body(request: Request) -> bytes:
+    """The file as it was sent, whatever its Content-Type says."""
+    return await request.body()
+
+
+RawBody = Annotated[bytes, Depends(_raw_body)]
 Paging = Annotated[PageRequest, Depends(_paging)]
 WantedSeries = Annotated[SeriesFilter, Depends()]
 WantedAlerts = Annotated[AlertFilter, Depends(_alert_filter)]

@@ -18,6 +18,7 @@ from app.importers.opwatch_lines import read_opwatch_lines
 from app.importers.pytest_benchmark import read_pytest_benchmark
 from app.importers.upload import OWN_FORMAT, ImportOptions, ParsedFile, Setting, Upload
 from app.results.ingest import ingest
+from app.results.revisions import revision_used
 from app.rules.names import storable
 from app.runs.ending import end_run
 from app.service import Service
@@ -50,6 +51,7 @@ def import_file(service: Service, content: bytes, file_format: str, options: Imp
     file_format = _settle_format(upload, file_format)
     with service.database.read() as session:
         catalog = fleet.known_ops(session)
+        revision_used(session, options.suite, options.suite_revision)
     reading = READERS[file_format](upload, Setting(options, catalog, datetime.now(UTC)))
     if not reading.entries:
         raise InputError("body", "holds no results")
@@ -90,6 +92,7 @@ def _run_of(reading: ParsedFile, file_format: str, options: ImportOptions) -> Ru
     return Run(
         state=RunState.RUNNING,
         suite=options.suite,
+        suite_revision=options.suite_revision,
         import_format=file_format,
         backend=_shared(result.backend for result in results),
         track=options.track,

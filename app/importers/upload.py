@@ -95,6 +95,7 @@ class ImportOptions:
 
     track: str | None = None
     suite: str | None = None
+    suite_revision: int | None = None
     backend: str | None = None
     device: str | None = None
     commit: str | None = None

@@ -7,6 +7,7 @@ from opsuite.errors import InputError
 MIB = 2**20
 MAX_BODY_BYTES = 8 * MIB
 MAX_IMPORT_BYTES = 64 * MIB
+MAX_SUITE_BYTES = 4 * MIB
 MAX_NESTING = 32
 
 _ALL_BUT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))

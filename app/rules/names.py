@@ -10,6 +10,7 @@ from pydantic import AfterValidator, StringConstraints
 
 from opsuite.errors import InputError
 from opsuite.schema import brief
+from opsuite.suites import suite_names
 
 # A run of listed cases has no `suite`, so a label says which file they came from, or which run they measure again.
 SUITE_LABEL = "suite_file"
@@ -21,6 +22,8 @@ DEMO_TRACK = "demo"
 DEFAULT_ENVIRONMENT = "default"  # the Python that a worker itself runs in
 NAMED = 3
 
+# With no space, it can be told from the filters in an upload's name. With no such ending, it can be told from a file.
+_SUITE_NAME = re.compile(r"[a-z0-9][\w.+-]{0,63}(?<!\.toml)(?<!\.json)", re.ASCII | re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 # Soft hyphen, zero-width space, marks of direction, word joiner and byte-order mark
 _INVISIBLE = re.compile(r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
@@ -75,6 +78,16 @@ def name_some(names: Collection[str], room: float = math.inf) -> str:
         named.pop()
     more = f" and {len(names) - len(named)} more" if len(names) > len(named) else ""
     return ", ".join(named) + more
+
+
+def check_suite_name(name: str) -> str:
+    """Of a suite that a server stores."""
+    if name.lower() in suite_names():
+        raise InputError("name", f"{name.lower()} is a built-in suite, so no stored suite can have that name")
+    if not _SUITE_NAME.fullmatch(name):
+        rule = "up to 64 letters, digits and . _ + -, starting with a letter or digit and not ending in .toml or .json"
+        raise InputError("name", f"must be {rule}, not {brief(name)}")
+    return name
 
 
 def parse_labels(field: str, texts: Collection[str]) -> dict[str, str]:

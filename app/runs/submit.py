@@ -15,18 +15,18 @@ from app.db.tables import Run, RunState
 from app.results.cases import row_of_case, store_cases
 from app.rules.names import DEFAULT_ENVIRONMENT, MAIN_TRACK
 from app.runs.dispatch import wake_idle_workers
-from app.runs.limits import check_case_count, check_queue_room, check_tensor_bytes, check_tries
+from app.runs.limits import MAX_CASES_PER_RUN, check_case_count, check_queue_room, check_tensor_bytes, check_tries
 from app.runs.matching import Candidates, explain_wait
 from app.runs.placement import add_jobs, add_searches
 from app.runs.queries import suite_of
+from app.runs.suites import Suite, read_suite
 from app.runs.tracked import tracked_for
 from app.service import Service
 from opsuite.case_filter import CaseFilter, check_known
-from opsuite.cases import Case, Catalog, parse_cases
+from opsuite.cases import Catalog, each_case
 from opsuite.errors import InputError
 from opsuite.ops import OPS
 from opsuite.results import Json
-from opsuite.suites import load_suite
 
 MAX_SEED = 2**31 - 1
 
@@ -37,6 +37,7 @@ log = logging.getLogger(__name__)
 class RunOrder:
     backend: str
     suite: str | None = None
+    suite_revision: int | None = None  # without it, the newest at the time
     cases: object = None  # as the user wrote them
     explore: Json | None = None  # ops, tries and seed. Without ops or a seed, each run settles its own
     track: str = MAIN_TRACK
@@ -52,26 +53,27 @@ class RunOrder:
 
     @property
     def digest(self) -> str:
-        # Stored digests date from before `explore` and `cuda_graph`, and must still match.
-        fields = {name: value for name, value in asdict(self).items() if value or name not in ("explore", "cuda_graph")}
+        # Stored digests date from before these fields, and must still match.
+        later = ("explore", "cuda_graph", "suite_revision")
+        fields = {name: value for name, value in asdict(self).items() if value or name not in later}
         return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
 
 
 def submit_run(service: Service, order: RunOrder, idempotency_key: str | None = None) -> Run:
     """A key that was seen before gives the run that it started then."""
     with service.database.read() as session:
-        cases = cases_of(session, order)
+        suite = cases_of(session, order)
     with service.database.write() as session:
         if idempotency_key and (earlier := _started_with(session, idempotency_key, order)):
             return earlier
-        run = queue_run(session, order, cases)
+        run = queue_run(session, order, suite)
         if idempotency_key:
             run.idempotency_key, run.order_digest = idempotency_key, order.digest
     wake_idle_workers(service)
     return run
 
 
-def cases_of(session: Session, order: RunOrder) -> list[Case]:
+def cases_of(session: Session, order: RunOrder) -> Suite:
     """The order's distinct cases; an exploration has none. Raises InputError if anything in the order is wrong."""
     backends, catalog = fleet.known_backends(session), fleet.known_ops(session, order.backend)
     check_known("backend", "backend", order.backend, backends)
@@ -79,19 +81,21 @@ def cases_of(session: Session, order: RunOrder) -> list[Case]:
         raise InputError("environment", f"the track {MAIN_TRACK} uses only the default one; give this run a track")
     if order.explore:
         _ops_to_explore(session, order, order.explore)
-        return []
+        return Suite([])
     check_case_count(order.cases)
-    cases = CaseFilter(order.ops, order.dtypes).select(_read_cases(order, catalog), catalog)
+    whole = _read_cases(session, order, catalog)
+    cases = CaseFilter(order.ops, order.dtypes).select(whole.cases, catalog)
     check_tensor_bytes(cases, catalog)
-    return cases
+    return Suite(cases, whole.revision)
 
 
-def queue_run(session: Session, order: RunOrder, cases: list[Case], schedule_id: int | None = None) -> Run:
+def queue_run(session: Session, order: RunOrder, suite: Suite, schedule_id: int | None = None) -> Run:
     check_queue_room(session)
-    store_cases(session, map(row_of_case, cases))
+    store_cases(session, map(row_of_case, suite.cases))
     run = Run(
         state=RunState.QUEUED,
         suite=order.suite,
+        suite_revision=suite.revision,
         explore=order.explore and _settled(session, order, order.explore),
         backend=order.backend,
         track=order.track,
@@ -113,7 +117,7 @@ def queue_run(session: Session, order: RunOrder, cases: list[Case], schedule_id:
     if run.explore:
         add_searches(session, run, Candidates.of(session, run))
     else:
-        _add_cases(session, run, [case.id for case in cases])
+        _add_cases(session, run, [case.id for case in suite.cases])
     explain_wait(session, run)
     log.info("Run %d queued: %d cases on %s", run.id, run.cases_total, run.backend)
     if run.waiting_reason:
@@ -139,7 +143,7 @@ def _settled(session: Session, order: RunOrder, explore: Json) -> Json:
 
 def _ops_to_explore(session: Session, order: RunOrder, explore: Json) -> list[str]:
     """Those named, or else all that the backend is known to have. Raises InputError if they cannot be explored so."""
-    for name in ("suite", "cases", "ops", "dtypes"):
+    for name in ("suite", "suite_revision", "cases", "ops", "dtypes"):
         if getattr(order, name) is not None:
             raise InputError(name, "does not go with explore, which draws its own cases of the ops in explore.ops")
     catalog = fleet.known_ops(session, order.backend)
@@ -160,7 +164,13 @@ def _started_with(session: Session, key: str, order: RunOrder) -> Run | None:
     return run
 
 
-def _read_cases(order: RunOrder, catalog: Catalog) -> list[Case]:
+def _read_cases(session: Session, order: RunOrder, catalog: Catalog) -> Suite:
     if (order.suite is None) == (order.cases is None):
         raise InputError("suite", "give either suite or cases" + (", not both" if order.suite else ""))
-    return parse_cases(order.cases, catalog) if order.suite is None else load_suite(order.suite, catalog)
+    if order.suite is not None:
+        return read_suite(session, order.suite, catalog, order.suite_revision)
+    if order.suite_revision is not None:
+        raise InputError("suite_revision", "goes only with a stored suite")
+    cases = list(each_case(order.cases, catalog, limit=MAX_CASES_PER_RUN))
+    check_case_count(cases)  # those of its grids and the others together
+    return Suite(cases)

@@ -14,13 +14,13 @@ from app.results.queries import tracks
 from app.rules.names import REMEASURES_LABEL, SUITE_LABEL
 from app.runs.queries import get_run
 from app.runs.submit import RunOrder
+from app.runs.suites import all_suite_names
 from app.web.queries.results import get_result
 from app.web.queries.runs import wrong_results
 from app.web.rendering import page_router, render
 from opsuite.dtypes import DTYPES
 from opsuite.errors import InputError
 from opsuite.explore.search import TRIES
-from opsuite.suites import suite_names
 
 OptionalId = Annotated[int | None, Query(ge=0, le=MAX_ID)]
 
@@ -48,7 +48,7 @@ def run_form_page(
         offers=offers,
         usable={offer.backend for offer in usable},
         backends=fleet.known_backends(session),
-        suites=suite_names(),
+        suites=all_suite_names(session),
         tracks=tracks(session),
         dtypes=list(DTYPES),
     )

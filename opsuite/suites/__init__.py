@@ -1,7 +1,5 @@
 """Suite files: TOML lists of cases, with grids. The built-in ones lie here, or come from the ops' records."""
 
-import itertools
-import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -10,13 +8,13 @@ from pathlib import Path
 from opsuite.cases import COMMON_KEYS, DRAWN, Case, Catalog, parse_case, suggest
 from opsuite.errors import InputError
 from opsuite.files import blaming, read_toml
+from opsuite.grids import MAX_CASES, Expansion, grid_of
 from opsuite.ops import OPS
 from opsuite.results import Json
 from opsuite.schema import brief
 from opsuite.suites.edge import drawn_for
 from opsuite.suites.model_calls import declared_models
 
-MAX_CASES = 100_000
 _TOP_KEYS = ("description", "coverage", "model", "grid", "case")
 _FOLDER = Path(__file__).parent
 
@@ -71,23 +69,22 @@ def read_suite(path: Path, catalog: Catalog = OPS) -> list[Case]:
         return list(each_in_suite(suite, catalog))
 
 
-def each_in_suite(suite: Json, catalog: Catalog) -> Iterator[Case]:
+def each_in_suite(suite: Json, catalog: Catalog, limit: int = MAX_CASES) -> Iterator[Case]:
     """The suite's distinct cases, in order. The calls of a case that is listed several times add up."""
     for key in suite:
         if key not in _TOP_KEYS:
             raise InputError(key, f"is not a key of a suite{suggest(key, _TOP_KEYS)}")
-    entries, shared = suite.get("case"), _grid(suite)
+    entries, shared = suite.get("case"), grid_of(suite)
     if not isinstance(entries, list) or not entries or not all(isinstance(entry, dict) for entry in entries):
         raise InputError("case", "a suite needs one or more [[case]] tables")
     models = declared_models(suite)
 
     def listed() -> Iterator[Case]:
-        ids: set[str] = set()
+        expansion = Expansion(limit, shared)
         for index, entry in enumerate(entries):
             try:
-                for raw in _expand(entry, shared, room=MAX_CASES - len(ids)):
+                for raw in expansion.of(entry):
                     case = parse_case(raw, catalog)
-                    ids.add(case.id)
                     for name in case.calls_by_model.keys() - models.keys():
                         raise InputError("calls", f"names {brief(name)}, but the suite has no such [model.NAME]")
                     yield case
@@ -107,25 +104,3 @@ def each_in_suite(suite: Json, catalog: Catalog) -> Iterator[Case]:
 
 def _gives_calls(table: Json) -> bool:
     return "calls" in table or (isinstance(table.get("grid"), dict) and "calls" in table["grid"])
-
-
-def _grid(table: Json) -> dict[str, list[object]]:
-    grid = table.get("grid", {})
-    if not isinstance(grid, dict):
-        raise InputError("grid", 'must be a table of lists, such as grid.dtype = ["float32", "float16"]')
-    for key, choices in grid.items():
-        if not isinstance(choices, list) or not choices:
-            raise InputError(f"grid.{key}", "must be a list of one or more values")
-        if key in table:
-            raise InputError(f"grid.{key}", "is also given outside the grid")
-    return grid
-
-
-def _expand(entry: Json, shared: dict[str, list[object]], room: int) -> Iterator[Json]:
-    own = _grid(entry)
-    grid = own | {key: choices for key, choices in shared.items() if key not in entry and key not in own}
-    if math.prod(map(len, grid.values())) > room:
-        raise InputError("grid", f"takes the suite past the limit of {MAX_CASES:,} cases")
-    fixed = {key: value for key, value in entry.items() if key != "grid"}
-    for combination in itertools.product(*grid.values()):
-        yield fixed | dict(zip(grid, combination, strict=True))

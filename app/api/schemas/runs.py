@@ -3,7 +3,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
-from app.api.schemas.common import Body
+from app.api.schemas.common import Body, RowId
 from app.db.tables import Run, RunState, TrackedCase
 from app.rules.names import DEFAULT_ENVIRONMENT, MAIN_TRACK, ExactName, Name
 from app.rules.outcomes import Outcome
@@ -23,7 +23,8 @@ class RunIn(Body):
     model_config = ConfigDict(json_schema_extra={"examples": [{"suite": "smoke", "backend": "numpy"}]})
 
     backend: Name
-    suite: Name | None = Field(None, description="A built-in suite. Give this, `cases` or `explore`.")
+    suite: Name | None = Field(None, description="A built-in or stored suite. Give this, `cases` or `explore`.")
+    suite_revision: RowId | None = Field(None, description="Of a stored suite. Without it, each run takes the newest.")
     cases: list[Json] | None = Field(None, examples=[[{"op": "softmax", "x": [64, 1000]}]])
     explore: Explore | None = Field(None, description="Search for failing cases, and track the smallest of each bug.")
     track: Name = MAIN_TRACK
@@ -47,6 +48,7 @@ class RunOut(BaseModel):
     reason: str | None = Field(description="Why a failed run could not be carried out.")
     waiting_reason: str | None = Field(description="Why no worker can carry it out for now.")
     suite: str | None
+    suite_revision: int | None = Field(description="The revision of a stored suite that it used.")
     import_format: str | None
     explore: Explore | None = Field(description="With the ops and the seed that it got. Send it again to repeat it.")
     backend: str | None

@@ -15,6 +15,7 @@ from app.db.tables.results import (
     record_of,
     under_exclusion,
 )
+from app.db.tables.suites import SuiteRevision
 from app.db.tables.tokens import Token, TokenScope
 from app.db.tables.tracked import TrackedCase
 from app.db.tables.work import Job, Priority, Run, RunState, Schedule
@@ -45,6 +46,7 @@ __all__ = [
     "Schedule",
     "Series",
     "Severity",
+    "SuiteRevision",
     "Symptom",
     "Threshold",
     "Token",

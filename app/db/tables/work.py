@@ -32,6 +32,7 @@ class Run(Base):
     reason: Mapped[str | None]  # why it failed
     waiting_reason: Mapped[str | None]  # why no worker can carry it out for now
     suite: Mapped[str | None]
+    suite_revision: Mapped[int | None]  # of a stored suite
     import_format: Mapped[str | None]
     explore: Mapped[Json | None] = mapped_column(JSON(none_as_null=True))  # its ops, tries and seed, all settled
     backend: Mapped[str | None]  # None for an import that holds several

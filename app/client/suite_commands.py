@@ -1,0 +1,90 @@
+"""`opwatch suite`: the suite files that a server stores."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.client.commands import DEFAULT_SERVER, ServerUrl, Token
+from opsuite.cli import usage_errors
+from opsuite.errors import InputError
+from opsuite.files import read_file
+
+if TYPE_CHECKING:
+    from app.client.server import Server
+
+suite = typer.Typer(help="Store your own suites on a server, for runs and schedules to name.", no_args_is_help=True)
+
+
+@suite.command()
+def push(
+    file: Annotated[Path, typer.Argument(help="A suite file, in TOML.")],
+    name: Annotated[str | None, typer.Option(help="What runs call it.", show_default="the file's, less .toml")] = None,
+    backend: Annotated[str | None, typer.Option(help="Needed where a plugin's op has a built-in op's name.")] = None,
+    server: ServerUrl = DEFAULT_SERVER,
+    token: Token = None,
+) -> None:
+    """Store a file as the suite's next revision."""
+    from app.client.server import Refused, suite_path
+
+    with _connected(server, token) as api:
+        try:
+            stored, is_new = api.put(suite_path(name or file.stem), read_file(file), {"backend": backend})
+        except Refused as refusal:
+            raise InputError(str(file), refusal.message.removeprefix("body: ")) from None
+    what = f"revision {stored['revision']} of {stored['name']}, with {stored['case_count']:,} case(s)"
+    typer.echo(f"Stored {what}." if is_new else f"Nothing changed: this is {what}.")
+
+
+@suite.command("list")
+def list_suites(
+    name: Annotated[str | None, typer.Argument(help="List this suite's revisions instead.")] = None,
+    server: ServerUrl = DEFAULT_SERVER,
+    token: Token = None,
+) -> None:
+    """List the stored suites."""
+    from app.client.progress import one_line
+    from app.client.server import suite_path
+
+    with _connected(server, token) as api:
+        rows = list(api.each(f"{suite_path(name)}/revisions" if name else "/suites"))
+    width = max([len("NAME"), *(len(row["name"]) for row in rows)])
+    typer.echo(f"{'NAME':<{width}}  REVISION   CASES  STORED      DESCRIPTION")
+    for row in sorted(rows, key=lambda row: row["name"]):
+        facts = f"{row['name']:<{width}}  {row['revision']:>8}  {row['case_count']:>6,}  {row['created_at'][:10]}"
+        typer.echo(f"{facts}  {one_line(row['description'] or '')}".rstrip())
+
+
+@suite.command()
+def show(
+    name: str,
+    revision: Annotated[int | None, typer.Option(min=1, show_default="the newest")] = None,
+    server: ServerUrl = DEFAULT_SERVER,
+    token: Token = None,
+) -> None:
+    """Print a suite's file, exactly as it was stored."""
+    from app.client.server import suite_path
+
+    with _connected(server, token) as api:
+        typer.echo(api.get(suite_path(name), {"revision": revision})["text"].encode(), nl=False)
+
+
+@suite.command()
+def remove(name: str, server: ServerUrl = DEFAULT_SERVER, token: Token = None) -> None:
+    """Stop offering a suite. Its runs and revisions stay."""
+    from app.client.server import suite_path
+
+    with _connected(server, token) as api:
+        api.once("DELETE", suite_path(name))
+    typer.echo(f"Removed {name}.")
+
+
+@contextmanager
+def _connected(url: str, token: str | None) -> Iterator["Server"]:
+    from app.client.server import Server
+
+    with usage_errors(), Server(url, token) as api:
+        api.greet()
+        yield api

@@ -1,0 +1,118 @@
+"""What a suite's name means on the server, and the suites that a team stores there."""
+
+import tomllib
+from dataclasses import dataclass
+
+from sqlalchemy import func, select, update
+from sqlalchemy.orm import Session
+
+from app.db.paging import Page, PageRequest, paginate
+from app.db.statements import database_now, hold_lock
+from app.db.tables import Schedule, SuiteRevision
+from app.errors import NotFound
+from app.results.revisions import find_revision, revision_used
+from app.rules.names import check_suite_name, name_some, storable
+from app.runs.limits import MAX_CASES_PER_RUN, check_tensor_bytes
+from opsuite.case_filter import check_known
+from opsuite.cases import Case, Catalog
+from opsuite.errors import InputError
+from opsuite.files import parse_file
+from opsuite.results import Json
+from opsuite.suites import each_in_suite, load_suite, suite_names
+
+MAX_SUITES = 500
+
+
+@dataclass(frozen=True)
+class Suite:
+    cases: list[Case]
+    revision: int | None = None  # of a stored suite
+
+
+@dataclass(frozen=True)
+class SuiteFile:
+    """One that has been checked, and can be stored."""
+
+    name: str
+    text: str
+    description: str | None
+    case_ids: list[str]
+
+
+def all_suite_names(session: Session) -> list[str]:
+    """The built-in suites, and then the stored ones."""
+    return [*suite_names(), *sorted(session.scalars(select(SuiteRevision.name).where(SuiteRevision.current)))]
+
+
+def read_suite(session: Session, name: str, catalog: Catalog, revision: int | None = None) -> Suite:
+    """The cases of a built-in or stored suite. Without `revision`, a stored suite is read at its newest."""
+    stored = revision_used(session, name, revision) or find_revision(session, name)
+    if stored is None or stored.name != name:
+        check_known("suite", "suite", name, all_suite_names(session))
+        return Suite(load_suite(name, catalog))
+    try:
+        return Suite(_cases_in(_table_in(stored.text.encode()), catalog), stored.revision)
+    except InputError as error:  # a plugin's op has changed or gone since
+        raise InputError("suite", f"revision {stored.revision} of {name} no longer fits the ops: {error}") from None
+
+
+def check_suite_file(name: str, content: bytes, catalog: Catalog) -> SuiteFile:
+    check_suite_name(name)
+    table = _table_in(content)
+    cases = _cases_in(table, catalog)
+    check_tensor_bytes(cases, catalog)
+    description = storable(str(table.get("description", "")))[:2000] or None
+    return SuiteFile(name, content.decode(), description, [case.id for case in cases])
+
+
+def store_suite(session: Session, file: SuiteFile) -> tuple[SuiteRevision, bool]:
+    """Its revision, and whether that is new. Storing the current text again changes nothing."""
+    hold_lock(session, "suites")
+    current = find_revision(session, file.name)
+    if current and (current.text, current.case_ids) == (file.text, file.case_ids):
+        return current, False
+    if current:
+        current.current = False
+    elif session.execute(select(func.count()).where(SuiteRevision.current)).scalar_one() >= MAX_SUITES:
+        raise InputError("name", f"the limit of {MAX_SUITES} stored suites is reached; remove one")
+    last = session.scalar(select(func.max(SuiteRevision.revision)).filter_by(name=file.name)) or 0
+    stored = SuiteRevision(
+        **vars(file), revision=last + 1, current=True, case_count=len(file.case_ids), created_at=database_now(session)
+    )
+    session.add(stored)
+    return stored, True
+
+
+def remove_suite(session: Session, name: str) -> None:
+    """Its revisions stay readable by number, and storing the name again continues them."""
+    hold_lock(session, "suites")
+    current = get_revision(session, name)
+    if users := [row.name for row in session.scalars(select(Schedule)) if row.run.get("suite") == name]:
+        raise InputError("name", f"{name} is used by the schedule {name_some(users)}; change or delete that first")
+    session.execute(update(SuiteRevision).filter_by(id=current.id).values(current=False))
+
+
+def get_revision(session: Session, name: str, revision: int | None = None) -> SuiteRevision:
+    if (found := find_revision(session, name, revision)) is None:
+        raise NotFound("stored suite" if revision is None else f"revision {revision} of the suite", name)
+    return found
+
+
+def list_suites(session: Session, page: PageRequest) -> Page[SuiteRevision]:
+    return paginate(session, select(SuiteRevision).where(SuiteRevision.current), (SuiteRevision.id,), page)
+
+
+def list_revisions(session: Session, name: str, page: PageRequest) -> Page[SuiteRevision]:
+    if find_revision(session, name, 1) is None:
+        raise NotFound("stored suite", name)
+    query = select(SuiteRevision).filter_by(name=name)
+    return paginate(session, query, (SuiteRevision.revision,), page, descending=True)
+
+
+def _table_in(content: bytes) -> Json:
+    table: Json = parse_file("body", content, "TOML", tomllib.loads)
+    return table
+
+
+def _cases_in(table: Json, catalog: Catalog) -> list[Case]:
+    return list(each_in_suite(table, catalog, MAX_CASES_PER_RUN))
