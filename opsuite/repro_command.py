@@ -14,7 +14,7 @@ from opsuite.errors import InputError, RunnerError
 from opsuite.report import BAD_USAGE_OR_NOTHING_RAN
 from opsuite.repro.bundle import bundle_name, completed
 from opsuite.repro.errors import NoBundle
-from opsuite.repro.history import History, history_of, series_of
+from opsuite.repro.history import History, SavedResult, history_of, series_of
 from opsuite.repro.markdown import printable
 from opsuite.repro.reading import read_results
 from opsuite.repro.report import REPORT, write_report
@@ -56,15 +56,16 @@ def repro(
     raise typer.Exit(BAD_USAGE_OR_NOTHING_RAN if refused else 0)
 
 
-def _choose(results: dict[int, Result], line: int | None) -> Iterator[tuple[int, Result, History]]:
+def _choose(results: dict[int, SavedResult], line: int | None) -> Iterator[tuple[int, Result, History]]:
     if line is not None and line not in results:
         raise InputError("--line", f"there is no result on line {line}; the last is on line {max(results)}")
-    earlier: dict[object, list[Result]] = defaultdict(list)
-    for number, result in results.items():
+    earlier: dict[object, list[SavedResult]] = defaultdict(list)
+    for number, saved in results.items():
+        result = saved.result
         series = earlier[series_of(result)]
         if number == line or (line is None and result.status.went_wrong):
             yield number, result, history_of(result, series)
-        series.append(result)
+        series.append(saved)
 
 
 def _write_bundle(runner: Runner, result: Result, history: History, out: Path) -> tuple[Path, Trial]:

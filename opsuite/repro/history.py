@@ -4,6 +4,7 @@ import math
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from opsuite.cases import case_id
 from opsuite.results import Result, Status
@@ -21,12 +22,22 @@ class History:
     after_s: float | None = None  # the result's own median, unless given
 
 
+class SavedResult(NamedTuple):
+    """With what the API adds to a result."""
+
+    result: Result
+    checked: bool
+    excluded: bool
+
+
 def series_of(result: Result) -> tuple[str | None, ...]:
     return case_id(result.case), result.backend, result.variant, result.device
 
 
-def history_of(result: Result, earlier: Sequence[Result]) -> History:
-    """From the earlier results of its series, oldest first."""
+def history_of(result: Result, saved: Sequence[SavedResult]) -> History:
+    """From the earlier results of its series in a file, oldest first. A server has `app.rules.onsets` for this."""
+    needs_check = result.status is Status.FAIL  # an unchecked pass says nothing about a wrong output
+    earlier = [each.result for each in saved if not each.excluded and (each.checked or not needs_check)]
     if result.status is not Status.PASS:
         executed = [each for each in earlier if each.status.executed]
         return _since_last_good([*executed, result], [each.status is Status.PASS for each in executed])

@@ -8,6 +8,7 @@ from typing import Any
 
 from opsuite.errors import InputError
 from opsuite.files import read_parsed
+from opsuite.repro.history import SavedResult
 from opsuite.results import Fault, Result, Status
 from opsuite.schema import brief
 
@@ -62,12 +63,17 @@ _KEYS: dict[str, tuple[str, Check]] = {
 }
 
 
-def read_results(path: Path) -> dict[int, Result]:
+def read_results(path: Path) -> dict[int, SavedResult]:
     """By line. In a file that is one JSON value, such as a page of the API's, results count from 1."""
     entries: dict[int, Any] = read_parsed(path, "JSON", _entries)
     if not entries:
         raise InputError(str(path), "holds no results")
-    return {number: _result(entry, f"{path}, line {number}") for number, entry in entries.items()}
+    return {
+        number: SavedResult(
+            _result(entry, f"{path}, line {number}"), entry.get("checked") is not False, entry.get("excluded") is True
+        )
+        for number, entry in entries.items()
+    }
 
 
 def _entries(text: str) -> dict[int, Any]:

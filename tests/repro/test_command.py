@@ -143,6 +143,15 @@ def test_a_page_of_the_api_gives_the_versions_and_nothing_is_overwritten(repro):
     assert "put the file that defines the backend 'mine' at" in again.output
 
 
+def test_an_unchecked_or_excluded_pass_is_not_the_last_good_version(repro):
+    def line(status, version, **more):
+        return result_of(RELU, "mine", status, env={"cudnn": version}).to_json() | more
+
+    lines = [line("pass", "9.1"), line("pass", "9.2", checked=False), line("pass", "9.2", excluded=True)]
+    (report,) = repro(json.dumps({"items": [*lines, line("fail", "9.2")]}).encode()).reports
+    assert "| `cudnn` | `9.1` | `9.2` | `9.2` |" in report
+
+
 LINE = json.dumps(result_of(RELU, "numpy", Status.FAIL, faults=[Fault.WRONG_VALUE]).to_json())
 
 
