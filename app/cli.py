@@ -9,6 +9,7 @@ import typer
 
 from app.client.commands import import_files, run
 from app.client.suite_commands import suite
+from app.upgrades.commands import bisect, compare, upgrade
 from opsuite.cli import check, explore, usage_errors
 from opsuite.repro_command import repro
 
@@ -86,12 +87,12 @@ def worker(plugins: Plugins = None, pythons: Pythons = None, data: Data = None) 
 @cli.command()
 def migrate(data: Data = None) -> None:
     """Create the database's tables, or bring them up to this version."""
-    from app.db.migrate import upgrade
+    from app.db.migrate import upgrade as upgrade_tables
     from app.service import open_service
     from app.settings import load_settings
 
     with usage_errors(), open_service(load_settings(data=data)) as service:
-        upgrade(service.database)
+        upgrade_tables(service.database)
     typer.echo("The database is up to date.")
 
 
@@ -139,6 +140,9 @@ cli.add_typer(suite, name="suite")
 cli.command()(check)
 cli.command()(explore)
 cli.command()(repro)
+cli.command()(compare)
+cli.command()(upgrade)
+cli.command()(bisect)
 
 
 def main() -> None:

@@ -29,6 +29,11 @@ def is_installed(path: Path) -> bool:
     return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
 
 
+def import_root(plugin: Path) -> Path:
+    """The folder from which the plugin's own package is imported, or else the one that it lies in."""
+    return next(folder for folder in plugin.resolve().parents if not (folder / "__init__.py").exists())
+
+
 class FreshLoader(SourceFileLoader):
     """Bytecode is trusted on a file's size and second of change, which an edit can leave as they were."""
 

@@ -60,12 +60,12 @@ def run(
     from app.client.local import LocalBench
     from app.client.order import Order
     from app.client.remote import RemoteBench
-    from app.client.reports import ReportFiles
+    from app.client.reports import report_files
     from app.client.server import Server
     from app.rules.names import parse_labels
 
     with usage_errors():
-        files = ReportFiles(markdown, junit, inputs=[cases, known_issues, Path(suite or ""), *(plugin or ())])
+        files = report_files(markdown, junit, inputs=[cases, known_issues, Path(suite or ""), *(plugin or ())])
         with files.telling_of_errors(), Server(server, token) as api:
             if local and (device or host or environment or label):
                 raise InputError("--local", "cannot go with --device, --host, --environment or --label")

@@ -15,7 +15,7 @@ from app.client.server import Server
 from app.rules.names import MAIN_BRANCHES, MAIN_TRACK, storable
 from opsuite.backends import BUILT_IN
 from opsuite.cases import Case, Catalog, case_id, parse_case
-from opsuite.checkout import CHECKOUT_ROOTS
+from opsuite.checkout import CHECKOUT_ROOTS, import_root
 from opsuite.errors import InputError
 from opsuite.report import outcome
 from opsuite.results import Result
@@ -102,10 +102,5 @@ def _git_ref(folder: Path, name: str) -> str:
 
 
 def _preferring_checkout(plugins: Sequence[Path]) -> dict[str, str]:
-    roots = [*map(_import_root, plugins), Path.cwd()]
+    roots = [*map(import_root, plugins), Path.cwd()]
     return {CHECKOUT_ROOTS: os.pathsep.join(map(str, roots))}
-
-
-def _import_root(plugin: Path) -> Path:
-    """The folder from which the plugin's own package is imported, or else the one that it lies in."""
-    return next(folder for folder in plugin.resolve().parents if not (folder / "__init__.py").exists())

@@ -18,7 +18,7 @@ def upload_files(server: Server, paths: Sequence[Path], query: Query) -> int:
     refused = 0
     for index, path in enumerate(paths):
         try:
-            run, is_new = server.upload(_read(path), query)
+            run, is_new = server.upload(read_results_file(path), query)
         except ServerError as error:
             unsent = f"; {len(paths) - index} file(s) from {path} on are not imported" if index else ""
             raise ServerError(error.field, one_line(error.message + unsent)) from None
@@ -36,7 +36,7 @@ def upload_files(server: Server, paths: Sequence[Path], query: Query) -> int:
     return BAD_USAGE_OR_NOTHING_RAN if refused else ALL_PASSED
 
 
-def _read(path: Path) -> bytes:
+def read_results_file(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_IMPORT_BYTES + 1)

@@ -15,6 +15,7 @@ from app.rules.outcomes import Outcome, op_of, outcome_of, ran_on_cpu
 from app.rules.verdicts import COMPARISON, PairVerdict, Thresholds, judge_outcome, judge_timing
 from opsuite.cases import case_id
 from opsuite.results import Result, Status
+from opsuite.units import format_seconds
 
 _WIDEST_RATIO = 1e18  # an import can claim any time, and JSON has no infinity
 _RANK = {verdict: rank for rank, verdict in enumerate(PairVerdict)}
@@ -80,6 +81,10 @@ class Measurement(NamedTuple):
     @property
     def trusted_s(self) -> float | None:
         return None if self.disturbed else self.median_s or None
+
+    @property
+    def trouble(self) -> str:
+        return f"{self.status}: {self.whole.reason}" if self.whole and self.whole.reason else str(self.status)
 
 
 Pair = tuple[Measurement | None, Measurement | None]
@@ -169,6 +174,10 @@ def time_ratio(base: Measurement, head: Measurement) -> float | None:
     if not ((before := base.trusted_s) and (after := head.trusted_s) and same_method(base.method, head.method)):
         return None
     return after / before if 1 / _WIDEST_RATIO < after / before < _WIDEST_RATIO else None
+
+
+def time_change(before_s: float, after_s: float) -> str:
+    return f"{format_seconds(before_s)} → {format_seconds(after_s)}, {after_s / before_s:.2f}× the time"
 
 
 def compare_outcomes(base: Measurement | None, head: Measurement | None) -> PairVerdict | None:

@@ -8,12 +8,11 @@ from functools import cached_property
 from typing import Literal
 
 from app.detection import MIN_REMEASUREMENTS
-from app.rules.comparison import Measurement, SeriesKey, compare_outcomes, noise_between
+from app.rules.comparison import Measurement, SeriesKey, compare_outcomes, noise_between, time_change
 from app.rules.environments import node_of, stack_difference
 from app.rules.history import same_method
 from app.rules.verdicts import GATE, GATE_ON_CPU, PairVerdict, Thresholds, judge_timing
 from opsuite.results import Json, Result
-from opsuite.units import format_seconds
 
 _MOST_CHANGES = 12
 
@@ -154,7 +153,7 @@ class _CaseJudge:
     def _kind(self, head: Measurement) -> tuple[FindingKind, str]:
         base, result, verdict = self.base, _whole(head), compare_outcomes(self.base, head)
         if not head.status.executed:
-            return _loss_of(head) if verdict is PairVerdict.ONLY_BASE else FindingKind.NOT_RUN, _trouble(head)
+            return _loss_of(head) if verdict is PairVerdict.ONLY_BASE else FindingKind.NOT_RUN, head.trouble
         if head.status.went_wrong:
             return self._failure(head, verdict)
         if result.fixed_issue and self._speed(head) is not PairVerdict.SLOWER:
@@ -162,13 +161,13 @@ class _CaseJudge:
         if base is None or verdict is PairVerdict.ONLY_HEAD:
             return FindingKind.NEW if self.has_baseline else FindingKind.PASSED, ""
         if verdict is PairVerdict.FIXED:
-            return FindingKind.FIXED, f"was {_trouble(base)}"
+            return FindingKind.FIXED, f"was {base.trouble}"
         if self._is_timed_differently(head):
             return FindingKind.OTHER_METHOD, f"timed by {head.method}, and the baseline only by {base.method}"
         return self._timing(head)
 
     def _failure(self, head: Measurement, verdict: PairVerdict | None) -> tuple[FindingKind, str]:
-        base, detail = self.base, _trouble(head)
+        base, detail = self.base, head.trouble
         if issue := _whole(head).known_issue:
             return FindingKind.KNOWN, f"{issue['url']} ({detail})"
         if base and base.status.went_wrong and base.status is not head.status:
@@ -181,7 +180,7 @@ class _CaseJudge:
     def _timing(self, head: Measurement) -> tuple[FindingKind, str]:
         if not (times := self._times(head)):
             return FindingKind.UNTIMED, ""
-        detail = f"{format_seconds(times[0])} → {format_seconds(times[1])}, {times[1] / times[0]:.2f}× the time"
+        detail = time_change(*times)
         if (speed := self._speed(head)) is not PairVerdict.SLOWER:
             return FindingKind.FASTER if speed is PairVerdict.FASTER else FindingKind.UNCHANGED, detail
         count = sum(not found.disturbed and self._times(found) is not None for found in self.tries.values())
@@ -259,11 +258,6 @@ def _executed_on(results: Iterable[Measurement]) -> set[str]:
 def _loss_of(found: Measurement) -> FindingKind:
     """Plans come and go with a library's heuristics. It is the default that users get."""
     return FindingKind.PLAN_GONE if found.variant else FindingKind.LOST
-
-
-def _trouble(found: Measurement) -> str:
-    reason = _whole(found).reason
-    return f"{found.status}: {reason}" if reason else str(found.status)
 
 
 def _whole(found: Measurement) -> Result:

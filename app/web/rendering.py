@@ -53,6 +53,13 @@ def render(request: Request, template: str, **context: object) -> Response:
     return _templates.TemplateResponse(request, template, context, headers={"Content-Security-Policy": CONTENT_POLICY})
 
 
+def render_file(template: str, **context: object) -> str:
+    """A page that needs no server, since its styles are in it."""
+    sheets = (Path(__file__).parent / "static" / f"{name}.css" for name in ("base", "status", "tables"))
+    styles = "".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
+    return _jinja.get_template(template).render(styles=styles, **context)
+
+
 class _PageRoute(APIRoute):
     """A form sends its blank fields too. They mean "any", so they are dropped before they can be refused."""
 

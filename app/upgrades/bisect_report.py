@@ -1,0 +1,137 @@
+"""The report of `bisect`: the cases, grouped by where they changed and how."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from app.client.bench import Stopped
+from app.client.progress import one_line, tally
+from app.client.writers import ReportFiles, Section, Summary, as_markdown
+from app.rules.bisection import CaseKey, Change, ChangeKind, Search, Step
+from app.rules.verdicts import PairVerdict
+from app.upgrades.comparison_report import label_of, spell_difference, what_happened
+from app.upgrades.measuring import Measurer
+from opsuite.report import BAD_USAGE_OR_NOTHING_RAN
+from opsuite.results import Json
+
+FOUND, NO_CHANGE = 0, 1
+_MOST_REASONS = 10
+_VERBS = {
+    ChangeKind.BROKE: "Broke",
+    ChangeKind.FIXED: "Fixed",
+    ChangeKind.SLOWER: "Slower",
+    ChangeKind.FASTER: "Faster",
+    ChangeKind.UNSUPPORTED: "No longer supported",
+    ChangeKind.SUPPORTED: "Newly supported",
+}
+_GOOD_NEWS = (ChangeKind.FIXED, ChangeKind.FASTER, ChangeKind.SUPPORTED)
+_UNSEARCHED = {
+    PairVerdict.STILL_FAILING: "wrong at both ends",
+    PairVerdict.FASTER: "faster at --bad (swap the ends to find where)",
+    PairVerdict.WITHIN_NOISE: "unchanged",
+    PairVerdict.NOT_COMPARED: "right at both ends, with no timings to compare",
+}
+
+
+@dataclass
+class BisectReport:
+    subject: str = ""
+    lines: list[Json] = field(default_factory=list)  # one for each section
+    sections: list[Section] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    signal: int | None = None
+
+    @property
+    def summary(self) -> Summary:
+        if self.problems:
+            conclusion, code = "no verdict", 128 + self.signal if self.signal else BAD_USAGE_OR_NOTHING_RAN
+        else:
+            conclusion, code = ("found", FOUND) if self.lines else ("no change found", NO_CHANGE)
+        exact = sum(line["exact"] for line in self.lines)
+        return Summary(
+            subject=self.subject,
+            conclusion=conclusion,
+            exit_code=code,
+            totals=tally({"change(s)": exact, "change(s) known only to lie in a range": len(self.lines) - exact}),
+            sections=self.sections,
+            notes=self.notes,
+            problems=self.problems,
+        )
+
+
+def bisect_files(out: Path | None, markdown: Path | None, inputs: Sequence[Path | None]) -> ReportFiles[BisectReport]:
+    wanted = {"--out": (out, _as_lines), "--markdown": (markdown, as_markdown)}
+    return ReportFiles(wanted, lambda problem: BisectReport(problems=[problem]), inputs)
+
+
+def report_of(measurer: Measurer, searches: Mapping[CaseKey, Search], stopped: Stopped | None = None) -> BisectReport:
+    """If the search was stopped, the ranges are those that it had come to."""
+    versions, workload = measurer.versions, measurer.workload
+    ends = f"{versions.subject} {versions.title(0)} to {versions.title(measurer.last)}"
+    report = BisectReport(f"{workload.name} on {workload.backend}, from {ends}")
+    groups: dict[tuple[Step, ChangeKind], list[Change]] = defaultdict(list)
+    for search in searches.values():
+        for change in search.changes(versions.is_backwards):
+            groups[change.step, change.kind].append(change)
+    for (step, kind), changes in sorted(groups.items(), reverse=versions.is_backwards):
+        _add_group(report, measurer, step, kind, changes)
+    report.notes = list(dict.fromkeys(report.notes))
+    ran = [search for search in searches.values() if search.was_executed]
+    rest = Counter(_UNSEARCHED[search.verdict] for search in ran if not search.has_changed)
+    if rest := rest + Counter({"not run": len(searches) - len(ran)}):
+        report.notes.append(f"Cases not searched: {tally(rest)}.")
+    if stopped:
+        report.problems, report.signal = [str(stopped)], stopped.signal
+    elif not ran:
+        report.problems.append(f"Nothing was executed ({measurer.best_at(0)[0].trouble}).")
+    elif not groups:
+        threshold = f" A change of time under {100 * measurer.min_change:g}% counts as noise." * workload.options.timing
+        report.notes += [
+            f"Only the ends were tested, so a fault that came and went between them is not seen.{threshold}"
+        ]
+        report.notes += measurer.doubts()
+    return report
+
+
+def _add_group(report: BisectReport, measurer: Measurer, step: Step, kind: ChangeKind, changes: list[Change]) -> None:
+    versions, labels = measurer.versions, measurer.labels
+    older, newer = reversed(step) if versions.is_backwards else step
+    between = range(step.good + 1, step.bad)
+    before, after = versions.title(older), versions.title(newer)
+    where = f"after {before}, and no later than {after}" if between else f"in {after}, after {before}"
+    rows = [(label_of(change.after, labels), _detail(change)) for change in changes]
+    heading = f"{_VERBS[kind]} {where} ({len(rows):,})"
+    report.sections.append(Section(heading, "green" if kind in _GOOD_NEWS else "red", rows))
+    reasons = {position: why for change in changes for position, why in change.skipped.items()}
+    reasons |= {position: measurer.untestable[position] for position in between if position in measurer.untestable}
+    for position in sorted(reasons)[:_MOST_REASONS]:
+        report.notes.append(f"In doubt: {versions.title(position)} {reasons[position]}")
+    if not between and (remark := versions.remark(older, newer)):
+        report.notes.append(remark)
+    others = measurer.installed_difference(older, newer)
+    if len(others) > 1:
+        report.notes.append(f"Packages that differ between {before} and {after}: {spell_difference(others)}.")
+    report.lines.append(
+        {
+            "last_good": versions.names[step.good],
+            "first_bad": versions.names[step.bad],
+            "cases": [measurer.cases[key].canonical for key in dict.fromkeys(c.after.case_id for c in changes)],
+            "kind": kind,
+            "changed_in": versions.names[newer],
+            "exact": not between and not any(change.is_flaky for change in changes),
+            "in_doubt": [versions.names[position] for position in between],
+            "details": [one_line(f"{label}: {detail}") for label, detail in rows],
+        }
+    )
+
+
+def _detail(change: Change) -> str:
+    flaky = "fails only now and then, so it may have begun earlier: " * change.is_flaky
+    return flaky + "in no single step: " * change.is_gradual + what_happened(change.before, change.after)
+
+
+def _as_lines(report: BisectReport) -> str:
+    return "".join(json.dumps(line) + "\n" for line in report.lines)

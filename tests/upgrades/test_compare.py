@@ -1,0 +1,70 @@
+"""`opwatch compare`."""
+
+import json
+import re
+
+import pytest
+from typer.testing import CliRunner
+
+from app.cli import cli
+from tests.upgrades.projects import relu
+
+HOSTILE = "<script>alert(1)</script> | `x`\n::error::"
+
+
+def line(size, status="pass", **fields):
+    return {"case": relu(size), "backend": "mine", "device": "GPU", "status": status, **fields}
+
+
+@pytest.fixture
+def compare(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(base, head, *options):
+        for name, lines in (("a.jsonl", base), ("b.jsonl", head)):
+            (tmp_path / name).write_text("".join(json.dumps(each) + "\n" for each in lines))
+        return CliRunner().invoke(cli, ["compare", "a.jsonl", "b.jsonl", *options])
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("head", "code", "words"),
+    [
+        ([line(1, median_s=1.02), line(2)], 0, "No regression: 1 fixed, 1 within noise"),
+        ([line(1, median_s=0.5), line(2, "fail")], 0, "No regression: 1 still failing, 1 faster"),
+        ([line(1, median_s=2.0), line(2)], 1, "2.00× the time"),
+        ([line(1, "crash"), line(2)], 1, "was pass, now crash"),
+        ([line(2)], 1, "Regression: 1 only in base"),
+        ([line(1, median_s=2.0, disturbed=["hot"]), line(2)], 2, "look slower, but a timing was disturbed"),
+        ([line(1, "skipped", reason="no GPU")], 2, "No case was executed on both sides (skipped: no GPU)"),
+        ([line(3)], 2, "No case was executed on both sides"),
+        ([], 2, "b.jsonl: holds no results"),
+        ([line(1), line(2, "passed")], 2, "b.jsonl: line 2, status"),
+    ],
+)
+def test_the_verdict(compare, head, code, words):
+    done = compare([line(1, median_s=1.0), line(2, "fail")], head)
+    assert (done.exit_code, words in done.output) == (code, True), done.output
+
+
+def test_the_smallest_change_can_be_chosen(compare):
+    sides = [line(1, median_s=1.0)], [line(1, median_s=1.2)]
+    assert [compare(*sides, "--min-change", share).exit_code for share in ("0.1", "0.3", "0")] == [1, 0, 2]
+
+
+def test_the_page_needs_nothing_else_and_users_text_stays_text(compare, tmp_path):
+    head = [line(1, "error", reason=HOSTILE, env={HOSTILE: HOSTILE})]
+    done = compare([line(1)], head, "--html", "report.html", "--markdown", "report.md")
+    page, markdown = (tmp_path / "report.html").read_text(), (tmp_path / "report.md").read_text()
+    assert "&lt;script&gt;alert(1)" in page
+    assert "relu x=1" in page
+    assert not re.search(r'<script|<link|src=|url\(|href="[^#]', page)
+    assert "<script>" not in re.sub(r"`` .*? ``", "", markdown)
+    assert "### Newly failing (1)" in markdown
+    assert "\n::" not in done.output
+
+
+def test_a_report_never_overwrites_an_input(compare, tmp_path):
+    assert compare([line(1)], [line(1)], "--html", "a.jsonl").exit_code == 2
+    assert json.loads((tmp_path / "a.jsonl").read_text()) == line(1)
