@@ -81,7 +81,7 @@ def _build_quantize(
     x[1:-1][:1] = 0
     if "scale" not in drawn:
         return {"x": x}
-    peaks = _peaks(np.where(np.isfinite(x), x, 0).astype(np.float32), scaling)
+    peaks = _peaks(np.where(np.isfinite(x), x.astype(np.float32), 0), scaling)
     headroom = rng.uniform(0.5, 0.8, peaks.shape) * (1 + 2 * (np.arange(peaks.size).reshape(peaks.shape) % 2))
     return {"x": x, "scale": np.where(peaks > 1e-6, peaks, 1) * headroom / _LARGEST[quant_dtype]}
 
