@@ -23,6 +23,7 @@ PLUGIN_COMMIT = "plugin_commit"
 # Names the distributions that a kernel imported while it ran, with spaces between them. Which of those a result has
 # depends on the cases that ran before it. A plugin's result has this key, even if empty, wherever imports were watched.
 LATE_IMPORTS = "late_imports"
+OWN_FACTS = "plugin_facts"  # the names of those that the plugin gave, if any, with commas between them
 
 _TOP_OF_RECORD = re.compile(r"^(\w+)(?:/|\.py,|\.[\w.-]*so,)", re.MULTILINE)
 

@@ -14,7 +14,7 @@ from opsuite.backends import BUILT_IN
 from opsuite.cases import COMMON_KEYS, suggest
 from opsuite.catalog import RESERVED_OPS, catalog_for
 from opsuite.checkout import CHECKOUT_ROOTS, CheckoutFinder, import_file
-from opsuite.environment import LATE_IMPORTS, PLUGIN_HASH, ImportWatch, checkout_facts
+from opsuite.environment import LATE_IMPORTS, OWN_FACTS, PLUGIN_HASH, ImportWatch, checkout_facts
 from opsuite.errors import RunnerError, describe_error
 from opsuite.op import Op
 from opsuite.ops import OPS
@@ -35,9 +35,10 @@ class Plugins:
 
     def facts(self, backend: str) -> dict[str, str]:
         """What is under test. The plugins share a process, so each is credited with what any of them imported."""
-        own = {PLUGIN_HASH: self._hashes[backend], LATE_IMPORTS: ""}
+        given = self.backends[backend].facts
+        ours = {PLUGIN_HASH: self._hashes[backend], LATE_IMPORTS: ""} | ({OWN_FACTS: ",".join(given)} if given else {})
         checkout = checkout_facts(Path(str(self.modules[backend].__file__)))
-        return self._versions | self.backends[backend].facts | checkout | own
+        return self._versions | given | checkout | ours
 
     def _load(self, paths: Sequence[Path]) -> None:
         if roots := os.environ.get(CHECKOUT_ROOTS):

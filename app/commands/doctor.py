@@ -20,12 +20,12 @@ from app.notify.targets import read_targets
 from app.rules.names import DEFAULT_ENVIRONMENT
 from app.service import schema_lag
 from app.settings import Settings
-from opsuite.environment import LATE_IMPORTS
+from opsuite.environment import LATE_IMPORTS, OWN_FACTS
 from opsuite.errors import InputError, Missing, RunnerError
 from opsuite.known_issues import KnownIssues
 from opsuite.runner import Runner
 
-_NOT_VERSIONS = ("host", "gpu_uuid", "opwatch", LATE_IMPORTS)
+_NOT_VERSIONS = ("host", "gpu_uuid", "opwatch", LATE_IMPORTS, OWN_FACTS)
 
 
 class CheckStatus(StrEnum):

@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from app.rules.names import name_some, storable
-from opsuite.environment import LATE_IMPORTS, PLUGIN_COMMIT
+from opsuite.environment import LATE_IMPORTS, OWN_FACTS, PLUGIN_COMMIT
 
 Facts = Mapping[str, str]
 Difference = dict[str, dict[str, str | None]]
 
 _NODE_FACTS = ("gpu_uuid", "host")
 # Most commits of a plugin's repository touch no kernel. A run that is about a commit says so, in the fact `commit`.
-_NO_SOFTWARE = (*_NODE_FACTS, PLUGIN_COMMIT, LATE_IMPORTS)
+_NO_SOFTWARE = (*_NODE_FACTS, PLUGIN_COMMIT, LATE_IMPORTS, OWN_FACTS)
 _LONGEST_NODE = 200
 
 

@@ -9,6 +9,7 @@ from app.db.paging import PageRequest
 from app.db.tables import AlertKind, AlertMember
 from app.http.dependencies import Id, Reader, WantedAlerts
 from app.results.queries import tracks
+from app.web.bisect_commands import bisect_commands
 from app.web.charts.history import history_chart
 from app.web.queries.timeline import Days
 from app.web.queries.trends import trends_of
@@ -49,6 +50,7 @@ def alert_page(
         "alert.html",
         report=report,
         spell=spell,
+        bisect_commands=bisect_commands(spell, [case.member for case in report.worst]),
         chart=history_chart(session, spell.series, Days(), spell=spell) if spell else None,
         trends=trends_of(session, [case.member.series_id for case in report.worst]),
         mute_ends={(now + timedelta(days=days)).isoformat(): words for words, days in MUTES_IN_DAYS.items()},

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from fastapi import Request
 
-from app.db.tables import ResultRow
+from app.db.tables import ResultRow, Series
 from opsuite.backends import BUILT_IN
 
 
@@ -58,9 +58,16 @@ def device_name(device: str, on_cpu: bool) -> str:
 
 def check_command(result: ResultRow) -> str:
     """Runs the result's case again, with no server."""
-    series, seed = result.series, result.record.seed
-    words = ["opwatch", "check", "--cases", "case.json", "--backend", series.backend]
-    words += [] if series.backend in BUILT_IN else ["--plugin", "YOUR_PLUGIN.py"]
+    return command_for_cases("check", result, [result.series])
+
+
+def command_for_cases(name: str, result: ResultRow, series: Sequence[Series], options: Sequence[str] = ()) -> str:
+    """One line that saves the cases of the series, and one that runs them as the result was run."""
+    backend, seed = series[0].backend, result.record.seed
+    cases = list({each.case_id: each.case.canonical for each in series}.values())
+    words = ["opwatch", name, "--cases", "case.json", "--backend", backend]
+    words += [] if backend in BUILT_IN else ["--plugin", "YOUR_PLUGIN.py"]
     words += ["--seed", str(seed)] if seed else []
-    words += ["--all-plans"] if series.variant else []
-    return f"printf %s {shlex.quote(json.dumps([series.case.canonical]))} > case.json\n{shlex.join(words)}"
+    words += ["--all-plans"] if any(each.variant for each in series) else []
+    words += ["--cuda-graph"] if (result.timing_method or "").startswith("cuda_graph") else []
+    return f"printf %s {shlex.quote(json.dumps(cases))} > case.json\n{shlex.join([*words, *options])}"

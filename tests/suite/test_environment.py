@@ -60,6 +60,7 @@ def test_a_plugins_result_records_its_distributions_commit_and_facts(tmp_path):
 
     head = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
     added = {name: value for name, value in first.env.items() if name not in (*built_in.env, "plugin_hash")}
+    assert added.pop("plugin_facts") == "arch,host"
     assert added == {"early-lib": "1.5", "arch": "90", "plugin_commit": head, "late_imports": ""}
     assert first.env["host"] == built_in.env["host"]
     assert second.env == first.env | {"late": "2.0", "late_imports": "late"}
