@@ -4,6 +4,7 @@ import socket
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
 from pydantic import Field, HttpUrl, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -24,7 +25,7 @@ class Settings(BaseSettings):
     worker_name: Name = Field(default_factory=socket.gethostname)
     notify_urls: SecretStr = SecretStr("")  # Apprise URLs, space-separated
     notify_tracks: str = MAIN_TRACK  # shell patterns, space-separated
-    public_url: HttpUrl | None = None  # where the links in messages lead
+    public_url: HttpUrl | None = None  # where browsers reach the server, with any sub-path
     host: str = "127.0.0.1"  # the address that the server listens on
     auth: Literal["token"] | None = None  # demand tokens on loopback too
     public_reads: bool = False  # where tokens are demanded, let anyone read
@@ -36,6 +37,14 @@ class Settings(BaseSettings):
     @property
     def demands_tokens(self) -> bool:
         return self.auth == "token" or not self.on_loopback
+
+    @property
+    def public_address(self) -> str:
+        return str(self.public_url or "").rstrip("/")
+
+    @property
+    def root_path(self) -> str:
+        return urlsplit(self.public_address).path
 
     @property
     def embedded_database(self) -> Path:

@@ -7,6 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.security.utils import get_authorization_scheme_param
 
 from app.db.tables import TokenScope
+from app.http.sub_path import route_of
 from app.service import Service
 from app.settings import Settings, is_loopback
 from app.tokens import scope_of
@@ -29,7 +30,7 @@ class Forbidden(HTTPException):
 
 
 async def check_access(request: Request, service: Service) -> None:
-    settings, path, writes = service.settings, request.scope["path"], request.method not in _READS
+    settings, path, writes = service.settings, route_of(request), request.method not in _READS
     if not settings.demands_tokens:
         _admit_this_machine(request, settings, writes)
     elif path in (SIGN_IN, SIGN_OUT):

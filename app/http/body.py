@@ -7,6 +7,7 @@ from http import HTTPStatus
 from fastapi import HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 
+from app.http.sub_path import route_of
 from app.rules.limits import MAX_BODY_BYTES, MAX_IMPORT_BYTES, MAX_SUITE_BYTES, MIB, check_nesting
 from opsuite.errors import InputError
 
@@ -14,11 +15,11 @@ IMPORTS, GATE, SUITES = "/api/v1/imports", "/api/v1/gate", "/api/v1/suites/"
 
 
 async def read_body(request: Request) -> bytes:
-    if request.scope["path"] == IMPORTS:  # its reader knows the format, and checks the nesting
+    if route_of(request) == IMPORTS:  # its reader knows the format, and checks the nesting
         return await _read_at_most(request, MAX_IMPORT_BYTES)
-    if request.scope["path"].startswith(SUITES):  # TOML
+    if route_of(request).startswith(SUITES):  # TOML
         return await _read_at_most(request, MAX_SUITE_BYTES)
-    body = await _read_at_most(request, MAX_IMPORT_BYTES if request.scope["path"] == GATE else MAX_BODY_BYTES)
+    body = await _read_at_most(request, MAX_IMPORT_BYTES if route_of(request) == GATE else MAX_BODY_BYTES)
     if body:
         await run_in_threadpool(_check_text, body)
     return body

@@ -30,7 +30,7 @@ class Deliverer:
         self.targets = read_targets(service.settings)
         self._database = service.database
         self._tracks = service.settings.notify_tracks.split()
-        self._address = str(service.settings.public_url or address).rstrip("/")
+        self._address = service.settings.public_address or address
 
     @contextmanager
     def running(self) -> Iterator[None]:

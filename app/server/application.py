@@ -10,6 +10,7 @@ from fastapi_offline import FastAPIOffline
 
 from app import api, web
 from app.api import health
+from app.http.sub_path import SubPath
 from app.notify.delivery import DEFAULT_ADDRESS, Deliverer
 from app.periodic import repeating
 from app.runs.jobs import sweep
@@ -59,6 +60,7 @@ def create_app(
     app.include_router(sign_in.router)
     web.add_pages(app)
     app.add_middleware(Gate, service=service)
+    app.add_middleware(SubPath, root=service.settings.root_path)
     add_error_replies(app)
     return app
 

@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 
 from app.errors import NotFound, input_error
 from app.http.access import NeedsToken
+from app.http.sub_path import route_of
 from app.runs.limits import QueueFull
 from app.web.rendering import render
 from app.web.sign_in import ask_to_sign_in
@@ -58,7 +59,7 @@ def _explain(details: Any) -> InputError:
 
 
 def _is_for_programs(request: Request) -> bool:
-    return bool(request.scope["path"].startswith(_FOR_PROGRAMS))
+    return route_of(request).startswith(_FOR_PROGRAMS)
 
 
 def _reply(

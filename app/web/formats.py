@@ -8,19 +8,21 @@ from urllib.parse import urlencode
 from fastapi import Request
 
 from app.db.tables import ResultRow, Series
+from app.http.sub_path import root_of, route_of
 from opsuite.backends import BUILT_IN
 
 
-def link(path: str, **query: object) -> str:
+def link(root: str, path: str, /, **query: object) -> str:
+    """Templates call it without the root."""
     given = {name: value for name, value in query.items() if value is not None}
-    return f"{path}?{urlencode(given, doseq=True)}" if given else path
+    return f"{root}{path}?{urlencode(given, doseq=True)}".removesuffix("?")
 
 
 def here(request: Request, path: str | None = None, **changes: object) -> str:
     """This view with some of its filters changed, from its first page. None takes a filter away."""
     kept = {name: request.query_params.getlist(name) for name in request.query_params if name != "cursor"}
     query = {name: value for name, value in (kept | changes).items() if value is not None}
-    return f"{path or request.url.path}?{urlencode(query, doseq=True)}".removesuffix("?")
+    return f"{root_of(request)}{path or route_of(request)}?{urlencode(query, doseq=True)}".removesuffix("?")
 
 
 def count(number: int, noun: str = "", plural: str = "") -> str:

@@ -1,16 +1,19 @@
 """Jinja, with escaping on, and what every template can use."""
 
 from collections.abc import Callable, Coroutine
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Request, Response, status
+from fastapi.responses import RedirectResponse
 from fastapi.routing import APIRoute
 from fastapi.templating import Jinja2Templates
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app.alerts import wording
+from app.http.sub_path import root_of, route_of
 from app.web import formats, status_styles
 from app.web.assets import PLOTLY_URL
 from app.web.charts.sparkline import sparkline
@@ -37,7 +40,7 @@ _jinja.filters.update(
     change=formats.change,
 )
 _jinja.globals.update(
-    link=formats.link,
+    route_of=route_of,
     here=formats.here,
     formats=formats,
     status_styles=status_styles,
@@ -46,18 +49,30 @@ _jinja.globals.update(
     plotly_url=PLOTLY_URL,
     version=__version__,
 )
-_templates = Jinja2Templates(env=_jinja)
+
+
+@cache
+def _templates(root: str) -> Jinja2Templates:
+    """`root` and `link` are globals, since imported macros see no context."""
+    jinja = _jinja.overlay()
+    jinja.globals = {**_jinja.globals, "root": root, "link": partial(formats.link, root)}
+    return Jinja2Templates(env=jinja)
 
 
 def render(request: Request, template: str, **context: object) -> Response:
-    return _templates.TemplateResponse(request, template, context, headers={"Content-Security-Policy": CONTENT_POLICY})
+    headers = {"Content-Security-Policy": CONTENT_POLICY}
+    return _templates(root_of(request)).TemplateResponse(request, template, context, headers=headers)
+
+
+def redirect(request: Request, path: str) -> Response:
+    return RedirectResponse(root_of(request) + path, status.HTTP_303_SEE_OTHER)
 
 
 def render_file(template: str, **context: object) -> str:
     """A page that needs no server, since its styles are in it."""
     sheets = (Path(__file__).parent / "static" / f"{name}.css" for name in ("base", "status", "tables"))
     styles = "".join(sheet.read_text(encoding="utf-8") for sheet in sheets)
-    return _jinja.get_template(template).render(styles=styles, **context)
+    return _templates("").get_template(template).render(styles=styles, **context)
 
 
 class _PageRoute(APIRoute):

@@ -4,12 +4,12 @@ import re
 from typing import Annotated
 from urllib.parse import parse_qsl, quote
 
-from fastapi import APIRouter, Depends, Request, Response, status
-from fastapi.responses import RedirectResponse
+from fastapi import APIRouter, Depends, Request, Response
 
 from app.http.access import COOKIE, SIGN_IN, SIGN_OUT, NeedsToken, valid_scope
 from app.http.dependencies import CurrentService
-from app.web.rendering import render
+from app.http.sub_path import root_of, route_of
+from app.web.rendering import redirect, render
 
 COOKIE_SECONDS = 30 * 86_400
 
@@ -26,7 +26,7 @@ def sign_in_form(request: Request, destination: str, problem: str | None = None)
 
 def ask_to_sign_in(request: Request, refusal: NeedsToken) -> Response:
     """The form, in place of the page that was asked for, to which it then leads."""
-    wanted = f"{quote(request.scope['path'])}?{request.query_params}".removesuffix("?")
+    wanted = f"{quote(route_of(request))}?{request.query_params}".removesuffix("?")
     problem = refusal.detail if COOKIE in request.cookies else None
     return _refusing(sign_in_form(request, wanted if request.method == "GET" else "/", problem), refusal)
 
@@ -53,15 +53,16 @@ def sign_in(request: Request, service: CurrentService, form: Annotated[dict[str,
         valid_scope(service, secret)
     except NeedsToken as refusal:
         return _refusing(sign_in_form(request, destination, refusal.detail), refusal)
-    reply = RedirectResponse(destination if _OWN_PATH.fullmatch(destination) else "/", status.HTTP_303_SEE_OTHER)
+    reply = redirect(request, destination if _OWN_PATH.fullmatch(destination) else "/")
     # Behind a proxy that ends TLS, only the browser's Origin tells of it.
     over_tls = request.headers.get("origin", request.scope["scheme"]).startswith("https")
-    reply.set_cookie(COOKIE, secret, max_age=COOKIE_SECONDS, httponly=True, samesite="lax", secure=over_tls)
+    path = root_of(request) or "/"  # or the browser would send the token to the host's other applications
+    reply.set_cookie(COOKIE, secret, COOKIE_SECONDS, path=path, httponly=True, samesite="lax", secure=over_tls)
     return reply
 
 
 @router.post(SIGN_OUT)
-def sign_out() -> Response:
-    reply = RedirectResponse(SIGN_IN, status.HTTP_303_SEE_OTHER)
-    reply.delete_cookie(COOKIE)
+def sign_out(request: Request) -> Response:
+    reply = redirect(request, SIGN_IN)
+    reply.delete_cookie(COOKIE, path=root_of(request) or "/")
     return reply

@@ -94,6 +94,27 @@ class Redis:
         self.process.wait()
 
 
+class Nginx:
+    """A reverse proxy on `port`. `directives` go in its server block."""
+
+    def __init__(self, folder, port, directives, tls=False):
+        program = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
+        if not program:
+            pytest.skip("nginx is not installed")
+        buffers = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        server = f"listen 127.0.0.1:{port} {'ssl' if tls else ''}; {directives}"
+        (folder / "nginx.conf").write_text(
+            "daemon off; master_process off; pid nginx.pid; events {} "
+            f"http {{ access_log off; {buffers} server {{ {server} }} }}"
+        )
+        self.process = subprocess.Popen([program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"])
+        wait_for(lambda: accepts(port), "nginx")
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
+
+
 class Up:
     """`opwatch up`, started in `folder` and ready for requests."""
 

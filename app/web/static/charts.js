@@ -39,7 +39,7 @@ export async function draw(id, figure) {
   };
   await paint();
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", paint);
-  chart.on("plotly_click", ({ points }) => points[0].customdata && location.assign(`/results/${points[0].customdata}`));
+  chart.on("plotly_click", ({ points }) => points[0].customdata && location.assign(new URL(`../results/${points[0].customdata}`, import.meta.url)));
   chart.dataset.ready = "true";
   return chart;
 }
