@@ -177,6 +177,7 @@ def attend_backward(
     correction = y.dot(lambda a, b: np.sum(a * b, axis=-1, keepdims=True), gradient, v.shape[-1])
     dscores = weights * (product(gradient, transposed(values)) - correction)
     dproducts = scoring.scaled((dscores if softmax.slope is None else dscores * softmax.slope).stored(), q.shape[-1])
+    dproducts = dproducts.loosened(q.arithmetic.dtype.smallest)  # a kernel may round after the scale, and underflow
     dq = _reshaped(product(dproducts, keys), q.shape)
     dk = _reshaped(summed_to(keys.shape, product(transposed(dproducts), queries)), k.shape)
     dv = _reshaped(summed_to(values.shape, product(transposed(weights), gradient)), v.shape)

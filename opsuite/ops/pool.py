@@ -93,7 +93,9 @@ def _signature(x: Shape, kernel: Shape, **params: Any) -> Signature:
     padded = pool.window.padded_elements(x)
     flops = math.prod(y) * math.prod(kernel)
     reduced = tuple(range(2, len(x))) if math.prod(kernel) >= SHORTEST_ROW else ()
-    image = Tensor("x", x, split=split, reduced=reduced, maskable="dilation" in params)  # only a maximum has dilation
+    # Only a maximum has dilation. A window smaller than the image could be wholly masked, and have no winner.
+    maskable = "dilation" in params and kernel == x[2:] and math.prod(y[2:]) == 1 and not any(pool.window.padding)
+    image = Tensor("x", x, split=split, reduced=reduced, maskable=maskable)
     return Signature((image,), (Tensor("y", y, split=split),), flops, padded)
 
 
