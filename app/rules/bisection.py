@@ -18,6 +18,7 @@ from opsuite.results import Status
 CONFIRMATIONS = 1
 TIMING_CONFIRMATIONS = 3
 FLAKY_CONFIRMATIONS = 6
+NEIGHBOUR_RATIO = 3  # a busy neighbour on a CPU's core can make a process take nearly this many times as long
 MOST_DISTURBED = 3  # timings of one version, before it is given up
 MOST_SKIPPED = 15  # in one step. From then on they are taken for one broken stretch, and only its edges are sought
 # A slowdown may come in several steps. One with less than this share of its logarithm is more likely noise.
@@ -77,6 +78,12 @@ def best_of(tries: Sequence[Measurement]) -> Measurement:
     return min(tries, key=lambda m: (not m.status.went_wrong, not m.status.executed, m.disturbed, m.median_s or 0))
 
 
+def turns_for(usual: int, base: Measurement, head: Measurement) -> int:
+    """Twice as many for a change of time that a neighbour could have made."""
+    ratio = time_ratio(base, head)
+    return 2 * usual if ratio and head.on_cpu and max(ratio, 1 / ratio) < NEIGHBOUR_RATIO else usual
+
+
 @dataclass(frozen=True)
 class Search:
     """The caller adds to `tries`, `untestable` and `confirmations` as it measures."""
@@ -120,8 +127,9 @@ class Search:
         return sum(max(gaps, key=lambda gap: gap[1] - gap[0])) // 2 if gaps else None
 
     def needs_confirming(self, step: Step) -> bool:
-        usual = TIMING_CONFIRMATIONS if self.verdict is PairVerdict.SLOWER else CONFIRMATIONS
-        return self.confirmations[step] < (FLAKY_CONFIRMATIONS if self._is_flaky() else usual)
+        if self.verdict is PairVerdict.SLOWER:
+            return self.confirmations[step] < turns_for(TIMING_CONFIRMATIONS, *map(self._at, step))
+        return self.confirmations[step] < (FLAKY_CONFIRMATIONS if self._is_flaky() else CONFIRMATIONS)
 
     def changes(self, is_backwards: bool) -> Iterator[Change]:
         """`is_backwards` says that the good end is the newer."""

@@ -5,7 +5,7 @@ import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 
 from uv import find_uv_bin
@@ -13,7 +13,7 @@ from uv import find_uv_bin
 from app.upgrades.environments import Environment, Environments, Untestable, companions
 from app.upgrades.measuring import Setup, Versions
 from app.upgrades.tools import ToolFailed, run_tool
-from opsuite.checkout import CHECKOUT_ROOTS, import_root, is_installed
+from opsuite.checkout import import_root, is_installed
 from opsuite.errors import InputError
 from opsuite.schema import brief
 
@@ -65,25 +65,24 @@ class Commits(Versions):
 
     def prepare(self, position: int, plugins: Sequence[Path]) -> Setup:
         commit = self.names[position]
-        recipe = [str(self._root), commit, self._build, list(map(str, self._libraries))]
-        folder = self.environments.cached(recipe, partial(self._make, commit))
+        # What the build installs comes before all of these, and the clone before any copy that is installed here.
+        sources = [self._root, self._root / "src", *filter(self._is_source, map(import_root, plugins))]
+        own = [self.environments.holding(self._extra).site_packages] if self._extra else []
+        layers = [*sources, *own, *(Path(entry) for entry in sys.path[1:] if entry)]
+        recipe = [commit, self._build, list(map(str, layers))]
+        folder = self.environments.cached(recipe, partial(self._make, commit, layers))
         source = folder / "source"
-        environment = Environment(folder / "venv", self._variables(source))
         files = [self._plugin_in(source, commit, plugin) for plugin in plugins]
-        # Where the build installed the project, its sources would hide the compiled package.
-        roots = [] if environment.installed else [source, source / "src"]
-        roots += [root for root in map(import_root, files) if roots or not root.is_relative_to(source)]
-        variables = {**environment.variables, CHECKOUT_ROOTS: os.pathsep.join(map(str, roots or [folder]))}
-        return Setup(replace(environment, variables=variables), files)
+        return Setup(Environment(folder / "venv", self._variables(source)), files, source)
 
-    def _make(self, commit: str, folder: Path) -> None:
+    def _make(self, commit: str, layers: Sequence[Path], folder: Path) -> None:
         source = folder / "source"
         try:
             _git(self._root, "clone", "--quiet", "--shared", "--no-checkout", ".", str(source))
             _git(source, "checkout", "--quiet", "--detach", commit)
             environment = replace(self.environments.create(folder / "venv"), variables=self._variables(source))
-            layers = (str(self._moved(path, source)) for path in self._libraries)
-            (environment.site_packages / "opwatch-libraries.pth").write_text("\n".join(layers), encoding="utf-8")
+            lines = "".join(f"{self._moved(path, source)}\n" for path in layers)
+            (environment.site_packages / "opwatch-layers.pth").write_text(lines, encoding="utf-8")
             # Or a build's `pip install` would find the user's pip, and install into the user's environment.
             for name in ("pip", "pip3"):
                 (environment.python.parent / name).write_text('#!/bin/sh\nexec "${0%/*}/python" -m pip "$@"\n')
@@ -96,12 +95,6 @@ class Commits(Versions):
         except ToolFailed as error:
             raise Untestable(f"cannot be built: {error}") from None
 
-    @cached_property
-    def _libraries(self) -> list[Path]:
-        """What a commit's environment sees beneath its own packages: those of --with, then those installed here."""
-        own = [self.environments.holding(self._extra).site_packages] if self._extra else []
-        return own + [Path(entry) for entry in sys.path[1:] if entry and Path(entry).is_dir()]
-
     def _variables(self, source: Path) -> dict[str, str]:
         entries = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
         return {"PYTHONPATH": os.pathsep.join(str(self._moved(Path(entry), source)) for entry in entries)}
@@ -109,8 +102,10 @@ class Commits(Versions):
     def _moved(self, path: Path, source: Path) -> Path:
         """A place in the user's checkout, such as an editable install names, becomes the same place in the clone."""
         path = path.resolve()
-        is_source = path.is_relative_to(self._root) and not is_installed(path)
-        return source / path.relative_to(self._root) if is_source else path
+        return source / path.relative_to(self._root) if self._is_source(path) else path
+
+    def _is_source(self, path: Path) -> bool:
+        return path.is_relative_to(self._root) and not is_installed(path)
 
     def _plugin_in(self, source: Path, commit: str, plugin: Path) -> Path:
         """The commit's own version, since kernels may be in it. A commit from before the file gets today's."""

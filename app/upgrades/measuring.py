@@ -4,11 +4,12 @@ from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from app.client.progress import Progress, say, so_far, tally
-from app.rules.bisection import CaseKey, best_of, key_of
+from app.rules.bisection import CaseKey, best_of, key_of, turns_for
 from app.rules.comparison import Measurement, judge_pair
 from app.rules.environments import Difference, merged, stack_difference
 from app.rules.verdicts import ALERTS_ON_WORKER_CPU, COMPARISON, PairVerdict, Thresholds
@@ -63,6 +64,7 @@ class Workload:
 class Setup(NamedTuple):
     environment: Environment
     plugins: Sequence[Path]
+    folder: Path | None = None  # to run in
 
 
 class Versions(ABC):
@@ -117,25 +119,25 @@ class Measurer:
     def doubts(self) -> list[str]:
         """Two environments that differ only in what no kernel uses give a verdict about nothing."""
         before, after = (merged(found.env for found in self.best_at(end)) for end in (0, self.last))
-        if self.versions.noun == "commit" or stack_difference(before, after):
-            return []
-        return [
+        warning = (
             "Warning: the results record the same versions at both ends. Make sure that the backend uses what was "
-            "installed, and no copy from PYTHONPATH or LD_LIBRARY_PATH."
-        ]
+            "installed or built, and no other copy, as from PYTHONPATH or LD_LIBRARY_PATH."
+        )
+        return [] if stack_difference(before, after) else [warning]
 
     def measure_ends(self) -> None:
         """In turns, so that a drift of the machine favours neither, and again for the times that are in doubt."""
         ends = [0, self.last]
         for end in ends:  # so that a mistake in the second does not wait for the first to be measured
             self._prepare(end)
-        for turn in range(MOST_TURNS):
+        for turn in count():
             keys = [key for key in self.tries if self._needs_turn(key, turn)] if turn else None
+            if keys == []:
+                return
             for end in ends:
-                if end not in self.untestable and keys != []:
-                    self.measure(end, keys, f"turn {turn + 1}")
-                if why := self.untestable.get(end):
-                    raise InputError(self.versions.end_options[bool(end)], f"{self.versions.title(end)} {why}")
+                self._require(ends)
+                self.measure(end, keys, f"turn {turn + 1}")
+            self._require(ends)
             ends.reverse()
 
     def measure(self, position: int, keys: Collection[CaseKey] | None, purpose: str) -> None:
@@ -143,12 +145,17 @@ class Measurer:
         if setup := self._prepare(position):
             env = setup.environment.activated | self.versions.environments.bytecode_settings
             try:
-                with Runner(setup.plugins, str(setup.environment.python), env) as runner:
+                with Runner(setup.plugins, str(setup.environment.python), env, setup.folder) as runner:
                     self._run(runner, position, keys, f"{self.versions.title(position)} ({purpose})")
             except RunnerError as error:
                 self.untestable[position] = f"cannot be loaded: {error}"
             except Untestable as why:
                 self.untestable[position] = str(why)
+
+    def _require(self, ends: Sequence[int]) -> None:
+        for end in ends:
+            if why := self.untestable.get(end):
+                raise InputError(self.versions.end_options[bool(end)], f"{self.versions.title(end)} {why}")
 
     def _prepare(self, position: int) -> Setup | None:
         if position not in self._setups and position not in self.untestable:
@@ -185,4 +192,5 @@ class Measurer:
         base, head = map(best_of, sides)
         if not (base.median_s and head.median_s):
             return False
-        return turn < FEWEST_TURNS or judge_pair(base, head, self.thresholds()).verdict is not PairVerdict.WITHIN_NOISE
+        is_settled = judge_pair(base, head, self.thresholds()).verdict is PairVerdict.WITHIN_NOISE
+        return turn < (FEWEST_TURNS if is_settled else turns_for(MOST_TURNS, base, head))

@@ -38,9 +38,14 @@ log = logging.getLogger(__name__)
 
 class Runner:
     def __init__(
-        self, plugins: Sequence[Path] = (), python: str = sys.executable, env: Mapping[str, str] | None = None
+        self,
+        plugins: Sequence[Path] = (),
+        python: str = sys.executable,
+        env: Mapping[str, str] | None = None,
+        cwd: Path | None = None,
     ) -> None:
         self._plugins, self._python, self._env = [Path(p).absolute() for p in plugins], python, env or {}
+        self._cwd = cwd
         self._process: RunnerProcess | None = None
         self._hello: Json = {}
         self._upcoming: list[Json] = []
@@ -179,7 +184,7 @@ class Runner:
         if self._process is None or not self._process.alive:
             self.close()
             try:
-                self._process = RunnerProcess(self._python, self._plugins, self._env)
+                self._process = RunnerProcess(self._python, self._plugins, self._env, self._cwd)
             except OSError as error:
                 raise RunnerError(f"cannot start {self._python}: {error.strerror}") from error
             self._described = {}

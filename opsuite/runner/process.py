@@ -40,7 +40,7 @@ class Died(Exception):
 
 
 class RunnerProcess:
-    def __init__(self, python: str, plugins: Sequence[Path], env: Mapping[str, str]) -> None:
+    def __init__(self, python: str, plugins: Sequence[Path], env: Mapping[str, str], cwd: Path | None = None) -> None:
         requests, self._requests = os.pipe()
         self._replies, replies = os.pipe()
         parent_pipe, self._parent_pipe = os.pipe()
@@ -59,6 +59,7 @@ class RunnerProcess:
                 stderr=self._output,
                 pass_fds=theirs,
                 env=settings,
+                cwd=cwd,
                 start_new_session=True,  # Ctrl-C is for the parent, and one signal ends the runner's own children too
             )
         except OSError:

@@ -67,7 +67,7 @@ def test_a_slow_commit_is_found_past_a_broken_one_and_the_checkout_is_left_alone
     git(folder, "init", "--quiet", repo)
     sources = [library(), "def broken(:", library(), library(slow=True)]
     commits = [commit(repo, f"step {step}", {"kernlib.in": source}) for step, source in enumerate(sources)]
-    (repo / "plugin.py").write_text(PLUGIN)  # in no commit
+    (repo / "plugin.py").write_text(PLUGIN + "assert 'working tree' not in open('kernlib.py').read()")  # in no commit
     (repo / "kernlib.py").write_text("raise SystemExit('this is the working tree')")
     before = {path: path.stat().st_mtime_ns for path in repo.rglob("*")}
 

@@ -26,7 +26,8 @@ LETTERS = {
 class History:
     """A digit passes in that many seconds, and x cannot be installed. A longer word gives each try's letter in turn."""
 
-    def __init__(self, words):
+    def __init__(self, words, device="GPU"):
+        self.device = device
         self.words = words.split() if " " in words else list(words)
         self.tries, self.untestable, self.visits = {}, {}, Counter()
         self.versions = SimpleNamespace(title=str)
@@ -39,7 +40,7 @@ class History:
             self.untestable[position] = "cannot be installed"
             return
         fields = LETTERS.get(letter) or {"status": Status.PASS, "median_s": float(letter)}
-        result = Result(case={"op": "relu", "x": [1]}, backend="mine", device="GPU", **fields)
+        result = Result(case={"op": "relu", "x": [1]}, backend="mine", device=self.device, **fields)
         self.tries.setdefault(position, []).append(Measurement.of(result))
 
     def search(self, is_backwards=False):
@@ -85,6 +86,11 @@ def test_walking_back_in_time_names_what_the_newer_version_did():
 def test_a_failure_that_comes_and_goes_is_followed_back_and_marked():
     [change] = History("1 1 111f 1f f f f").search()
     assert (change.step, change.is_flaky) == ((1, 2), True)
+
+
+def test_a_slowdown_that_a_neighbour_could_have_made_gets_more_turns_on_a_cpu():
+    histories = [History("1 222221 2", device) for device in ("GPU", "CPU")]
+    assert [history.search()[0].step for history in histories] == [(0, 1), (1, 2)]
 
 
 def test_a_creeping_slowdown_is_blamed_on_no_one_version():
