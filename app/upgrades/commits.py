@@ -25,6 +25,7 @@ _ANY_REPOSITORY = ("env", *(f"--unset={name}" for name in _REPOSITORY_VARIABLES)
 
 class Commits(Versions):
     noun = "commit"
+    advice = "Only what is committed is tested, after the command in --build."
 
     def __init__(
         self,

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from app.client.progress import Progress, say, so_far, tally
+from app.client.progress import Progress, one_line, say, so_far, tally
 from app.rules.bisection import CaseKey, best_of, key_of, turns_for
 from app.rules.comparison import Measurement, judge_pair
 from app.rules.environments import Difference, merged, stack_difference
@@ -72,6 +72,7 @@ class Versions(ABC):
 
     noun = "release"
     end_options = ("--good", "--bad")
+    advice = "A package that is missing, or must be of another version, goes in --with."  # for an untestable end
 
     def __init__(self, environments: Environments, subject: str, names: list[str], is_backwards: bool = False) -> None:
         self.environments, self.subject, self.names, self.is_backwards = environments, subject, names, is_backwards
@@ -155,7 +156,8 @@ class Measurer:
     def _require(self, ends: Sequence[int]) -> None:
         for end in ends:
             if why := self.untestable.get(end):
-                raise InputError(self.versions.end_options[bool(end)], f"{self.versions.title(end)} {why}")
+                message = f"{self.versions.title(end)} {one_line(why)}\n{self.versions.advice}"
+                raise InputError(self.versions.end_options[bool(end)], message)
 
     def _prepare(self, position: int) -> Setup | None:
         if position not in self._setups and position not in self.untestable:
@@ -176,14 +178,14 @@ class Measurer:
         self._on_cpu = info.device_kind == "cpu"
         self.cases = self.cases or self.workload.read_cases(runner)
         ids = self.cases.keys() if keys is None else dict.fromkeys(key.case_id for key in keys)
-        for key in keys or ():  # a variant may be absent here, which is an answer too
-            self.tries[key].setdefault(position, [])
         counts = Counter[str]()
         for done, case in enumerate(runner.looking_ahead(self.cases[key] for key in ids)):
             self._progress.show(f"Measuring {stage}", so_far(done, len(ids), counts))
             for found in map(Measurement.of, runner.run(case, info.name, self.workload.options)):
                 self.tries[key_of(found)].setdefault(position, []).append(found)
                 counts[found.status] += 1
+        for key in keys or ():  # a variant may be absent here, which is an answer too
+            self.tries[key].setdefault(position, [])
         say(f"Measured {stage}: {tally(counts)}.")
 
     def _needs_turn(self, key: CaseKey, turn: int) -> bool:

@@ -30,6 +30,8 @@ class Requirements(Versions):
 
 
 class Releases(Versions):
+    advice = f"{Versions.advice} Examples are 'numpy<2' for an old release, and 'jaxlib=={PLACEHOLDER}' to match it."
+
     def __init__(self, environments: Environments, package: str, good: str, bad: str, extra: Sequence[str]) -> None:
         self._package, self._extra = parse_requirement("--package", package), extra
         if self._package.specifier or self._package.url or self._package.marker:
