@@ -148,6 +148,7 @@ class Worker:
                 results = run_case(
                     parse_case(row.canonical | {"source": row.source}, runner.catalog(assignment.backend)), options
                 )
+                results = [replace(result, calls=assignment.calls.get(row.id)) for result in results]
                 jobs.record_case(self._service, assignment.lease, row, results)
         except Stopping:
             return  # signing off hands the job back

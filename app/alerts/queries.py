@@ -1,13 +1,15 @@
 """Reading alerts, with a fixed number of queries for a page of them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from heapq import nlargest
 from typing import Any
 
 from sqlalchemy import ColumnElement, and_, case, func, select
 from sqlalchemy.orm import Session, joinedload
 
+from app.alerts.costs import AlertCosts, costs_of
 from app.alerts.mutes import is_muted, is_series_muted, mutes_of
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import fetch
@@ -24,6 +26,7 @@ from app.db.tables import (
     Severity,
     Symptom,
 )
+from app.rules.cost import ModelCost, greatest_share
 from app.rules.names import name_some
 from app.rules.verdicts import speed_change
 
@@ -65,6 +68,7 @@ class Headline:
 class AffectedCase:
     member: AlertMember
     remeasurements: list[Remeasurement]
+    costs: Sequence[ModelCost] = ()
 
     @property
     def algorithm_change(self) -> dict[str, str] | None:
@@ -80,6 +84,7 @@ class AlertReport(Headline):
     worst: list[AffectedCase]
     mute: Mute | None
     deliveries: list[Delivery]
+    costs: list[ModelCost]  # of its slowdowns together, to each model that makes one of the calls
 
     @property
     def first_bad_run_id(self) -> int | None:
@@ -145,40 +150,51 @@ def _headline(alert: Alert, groups: Sequence[Any]) -> Headline:
 
 def _reports(session: Session, alerts: Sequence[Alert], cases: int) -> list[AlertReport]:
     ids = [alert.id for alert in alerts]
-    worst, mutes = _worst_cases(session, ids, cases), mutes_of(session, ids)
+    costs = costs_of(session, alerts)
+    worst, mutes = _worst_cases(session, ids, cases, costs), mutes_of(session, ids)
     deliveries = defaultdict(list)
     sent_for_them = select(Delivery).join(Message).where(Message.alert_id.in_(ids))
     for delivery in session.scalars(sent_for_them.order_by(Delivery.message_id, Delivery.target)):
         deliveries[delivery.message.alert_id].append(delivery)
     return [
-        AlertReport(**vars(headline), worst=worst[key], mute=mutes.get(key), deliveries=deliveries[key])
+        AlertReport(
+            **vars(headline), worst=worst[key], mute=mutes.get(key), deliveries=deliveries[key], costs=costs[key].total
+        )
         for key, headline in zip(ids, headlines(session, alerts), strict=True)
     ]
 
 
-def _worst_cases(session: Session, alert_ids: list[int], each: int) -> dict[int, list[AffectedCase]]:
-    """Those that need attention come first: wrong results, then the greatest slowdowns."""
+def _worst_cases(
+    session: Session, alert_ids: list[int], each: int, costs: Mapping[int, AlertCosts]
+) -> dict[int, list[AffectedCase]]:
+    """Those that need attention come first: wrong results, then the costliest, then the greatest slowdowns."""
     slowdown = (AlertMember.after_s / AlertMember.before_s).desc().nulls_first()
-    order = (_standing(session), slowdown, AlertMember.first_bad_id, AlertMember.series_id)
+    standing = _standing(session).label("standing")
+    order = (standing.element, slowdown, AlertMember.first_bad_id, AlertMember.series_id)
     rank = func.row_number().over(partition_by=AlertMember.alert_id, order_by=order).label("rank")
     ranked = (
-        select(AlertMember.alert_id, AlertMember.series_id, rank)
+        select(AlertMember.alert_id, AlertMember.series_id, standing, rank)
         .join(AlertMember.series)
         .where(AlertMember.alert_id.in_(alert_ids))
         .subquery()
     )
-    members = session.scalars(
-        select(AlertMember)
+    shares = {key: {s: greatest_share(own) for s, own in costs[key].by_series.items()} for key in alert_ids}
+    costliest = {series for own in shares.values() for series in nlargest(each, own, key=own.__getitem__)}
+    rows = session.execute(
+        select(AlertMember, ranked.c.standing)
         .join(ranked, and_(ranked.c.alert_id == AlertMember.alert_id, ranked.c.series_id == AlertMember.series_id))
-        .where(ranked.c.rank <= each)
+        .where((ranked.c.rank <= each) | ranked.c.series_id.in_(costliest))
         .order_by(ranked.c.rank)
         .options(joinedload(AlertMember.series), joinedload(AlertMember.first_bad), joinedload(AlertMember.last_good))
     ).all()
+    members = [m for m, _ in sorted(rows, key=lambda row: (row[1], -shares[row[0].alert_id].get(row[0].series_id, 0)))]
     evidence: dict[int | None, list[Remeasurement]] = defaultdict(list)
     remeasured = Remeasurement.result_id.in_([member.evidence_id for member in members if member.evidence_id])
     for remeasurement in session.scalars(select(Remeasurement).where(remeasured).order_by(Remeasurement.id)):
         evidence[remeasurement.result_id].append(remeasurement)
-    cases = defaultdict(list)
+    cases: dict[int, list[AffectedCase]] = defaultdict(list)
     for member in members:
-        cases[member.alert_id].append(AffectedCase(member, evidence[member.evidence_id]))
+        if len(cases[member.alert_id]) < each:
+            own = costs[member.alert_id].by_series.get(member.series_id, ())
+            cases[member.alert_id].append(AffectedCase(member, evidence[member.evidence_id], own))
     return cases

@@ -5,6 +5,7 @@ from statistics import median
 
 from app.alerts.queries import AffectedCase, AlertReport
 from app.db.tables import AlertMember, Remeasurement, ResultRow, Symptom
+from app.rules.cost import SUM_OF_OP_TIMES, in_words
 from app.rules.environments import Difference, node_of, stack_of
 from app.rules.outcomes import NOT_RUN, WRONG
 from app.rules.verdicts import ALERTS, PairVerdict, judge_timing, speed_change
@@ -12,6 +13,7 @@ from opsuite.units import format_seconds
 
 LONGEST_REASON = 200
 FACTS_SHOWN = 8
+MODELS_SHOWN = 5
 
 
 def lines(report: AlertReport) -> list[str]:
@@ -25,10 +27,16 @@ def lines(report: AlertReport) -> list[str]:
         body.append(f"First bad: run {report.first_bad_run_id}. Last good: {last_good}.")
     if alert.first_bad and alert.last_good:
         body.append(f"Environment: {environment_change(alert.environment_change)}")
+    body += [f"Cost to {cost.subject}: {cost.summary}" for cost in report.costs[:MODELS_SHOWN]]
+    if report.costs:
+        more = len(report.costs) - MODELS_SHOWN
+        body += [*([f"and {more} more models"] if more > 0 else []), SUM_OF_OP_TIMES]
     cases = report.worst[: report.series_named]
     for case in cases:
         series = case.member.series
         body.append(f"• {series.case.label}{f' ({series.variant})' if series.variant else ''}: {what_changed(case)}")
+        if case.costs and report.series_named > 1:
+            body.append(f"  Cost to {in_words(case.costs)}")
         if change := case.algorithm_change:
             body.append(f"  Algorithm: {change['before']} → {change['after']}")
         body += [f"  {line}" for line in evidence(case)]

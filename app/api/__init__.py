@@ -2,7 +2,20 @@
 
 from fastapi import APIRouter
 
-from app.api import alerts, compare, exports, fleet, gate, imports, runs, schedules, series, suites, tracked_cases
+from app.api import (
+    alerts,
+    compare,
+    exports,
+    fleet,
+    gate,
+    imports,
+    models,
+    runs,
+    schedules,
+    series,
+    suites,
+    tracked_cases,
+)
 from app.api.schemas.common import Problem
 
 router = APIRouter(prefix="/api/v1", responses={"4XX": {"model": Problem, "description": "Refused; nothing stored"}})
@@ -13,6 +26,7 @@ for resource in (
     schedules.router,
     imports.router,
     series.router,
+    models.router,
     compare.router,
     gate.router,
     exports.router,

@@ -76,6 +76,7 @@ def judge_results(service: CurrentService, body: GateIn) -> GateOut:
             against=body.against and tidy_name(body.against),
             as_of=newest if body.as_of is None else min(body.as_of, newest),
             results=[Measurement.of(result, line.checked) for result, line in zip(results, body.results, strict=True)],
+            run_id=body.run_id,
         )
         baseline, verdict = judge(session, question)
     if baseline and body.run_id is not None:

@@ -46,6 +46,7 @@ class Bench(ABC):
         lines = "".join(json.dumps(result.to_json()) + "\n" for result in results)
         query = {"format": "opwatch", "track": order.track, "suite": order.filtered_name, "commit": order.commit}
         self.run, _ = self._server.upload(lines.encode(), query | order.revision)
+        order.tell_models(self._server, self.run)
         say(f"Uploaded run {self.run['id']} to the track {order.track}: {self._server.page_of(self.run)}")
 
 

@@ -14,9 +14,10 @@ from opsuite.case_filter import CaseFilter, check_known
 from opsuite.cases import Case, Catalog
 from opsuite.checking import Cases, cases_source, is_suite_file
 from opsuite.errors import InputError
-from opsuite.files import blaming, parse_file
+from opsuite.files import blaming, parse_file, read_toml
 from opsuite.results import Json
 from opsuite.suites import each_in_suite, suite_names
+from opsuite.suites.model_calls import ModelCalls, models_in
 
 _NAME = TypeAdapter(Name)
 
@@ -37,6 +38,7 @@ class Order:
     environment: str | None = None
     labels: dict[str, str] = field(default_factory=dict)
     _stored: Json | None = field(default=None, init=False)  # the suite, if it is one of the server's
+    _models: list[ModelCalls] = field(default_factory=list, init=False)  # of a local suite file
 
     def __post_init__(self) -> None:
         """What the server would refuse must not wait for the end of a long measurement."""
@@ -85,10 +87,18 @@ class Order:
         path, parse = self._source(catalog)
         with blaming(path):
             cases = list(parse())
+        if self.suite and not self.is_named:
+            self._models = models_in(read_toml(path), cases)
         try:
             return self.case_filter.select(cases, catalog)
         except InputError as error:
             raise InputError("--op" if error.field.startswith("ops") else "--dtype", error.message) from None
+
+    def tell_models(self, server: Server, run: Json) -> None:
+        """Call it after `read_cases`. The server has seen neither a local file nor what filters left out."""
+        if self._models:
+            body = {"suite": self.suite_name, "models": [vars(model) for model in self._models]}
+            server.post(f"/runs/{run['id']}/models", body)
 
     def _source(self, catalog: Catalog) -> tuple[Path, Cases]:
         if self._stored is None:

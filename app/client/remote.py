@@ -12,7 +12,7 @@ from app.client.order import Order
 from app.client.progress import Progress, one_line, say, so_far
 from app.client.server import Refused, Server, ServerError
 from app.rules.names import REMEASURES_LABEL, SUITE_LABEL
-from opsuite.cases import Catalog
+from opsuite.cases import Case, Catalog
 from opsuite.catalog import catalog_for
 from opsuite.errors import InputError
 from opsuite.results import Json, Result
@@ -41,7 +41,7 @@ class RemoteBench(Bench):
         if order.is_named:
             self._what |= {"suite": order.suite} | order.revision
         else:
-            self._what["cases"] = [case.canonical | {"source": case.source} for case in order.read_cases(catalog)]
+            self._what["cases"] = [_as_sent(case) for case in order.read_cases(catalog)]
             self._what["labels"] = order.labels | {SUITE_LABEL: order.suite_name}
         return catalog
 
@@ -49,12 +49,14 @@ class RemoteBench(Bench):
         """Start the run, and leave it to the server."""
         self.prepare()
         run = self._start(self._what)
+        self._order.tell_models(self._server, run)
         typer.echo(one_line(self._announcement(run)))
         if run["waiting_reason"]:
             say(run["waiting_reason"])
 
     def measure(self) -> list[Result]:
         self.run = self._start(self._what)
+        self._order.tell_models(self._server, self.run)
         say(self._announcement(self.run))
         return self._results(self.run)
 
@@ -131,3 +133,7 @@ class RemoteBench(Bench):
             time.sleep(POLL_EVERY_S)
             run = self._server.get(f"/runs/{run['id']}")
         return run
+
+
+def _as_sent(case: Case) -> Json:
+    return case.canonical | {"source": case.source} | ({"calls": dict(case.calls_by_model)} if case.calls else {})

@@ -10,6 +10,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from app.client.progress import one_line, tally
 from app.client.writers import ReportFiles, Section, Summary, as_markdown
+from app.rules.cost import SUM_OF_OP_TIMES, ModelCost, greatest_share
 from app.rules.gate import BLOCKING, UNDECIDED, Conclusion, FindingKind, GateFinding, GateVerdict
 from opsuite.cases import Catalog, parse_case
 from opsuite.errors import InputError
@@ -50,7 +51,7 @@ class Report:
             exit_code=128 + self.signal if self.signal else _EXIT_CODES[self.verdict.conclusion],
             totals=tally({kind if counts[kind] == 1 else _plural(kind): counts[kind] for kind in FindingKind}),
             sections=list(self._sections()),
-            notes=self.verdict.notes,
+            notes=[*self.verdict.notes, *([SUM_OF_OP_TIMES] if self.verdict.costs else [])],
             problems=self.verdict.problems,
             link=self.link,
         )
@@ -63,14 +64,20 @@ class Report:
         return label + (f" [{finding.variant}]" if finding.variant else "")
 
     def _sections(self) -> Iterator[Section]:
-        """Each kind that is worth listing, worst first, with its heading and its cases, the greatest change first."""
-        ranked = sorted(self.verdict.findings, key=lambda finding: -max(finding.ratio, 1 / finding.ratio))
+        """Each kind that is worth listing, worst first, with its heading and its cases, the costliest change first."""
+        ranked = sorted(self.verdict.findings, key=lambda f: (-greatest_share(f.costs), -max(f.ratio, 1 / f.ratio)))
         name_devices = len({finding.device for finding in ranked}) > 1
         for kind in FindingKind:
             if kind not in _ONLY_COUNTED and (some := [finding for finding in ranked if finding.kind is kind]):
                 heading = f"{kind.capitalize()} ({len(some):,}{', blocking' * (kind in BLOCKING)})"
                 rows = [(self.name_of(f) + f" on {f.device}" * name_devices, f.detail) for f in some]
                 yield Section(heading, "red" if kind in BLOCKING else "green" if kind in _GOOD_NEWS else "yellow", rows)
+        yield from cost_sections(self.verdict.costs)
+
+
+def cost_sections(costs: Sequence[ModelCost]) -> list[Section]:
+    rows = [(cost.subject, cost.summary) for cost in costs]
+    return [Section("Cost to each model, per step", "yellow", rows)] if rows else []
 
 
 def report_files(markdown: Path | None, junit: Path | None, inputs: Sequence[Path | None]) -> ReportFiles[Report]:

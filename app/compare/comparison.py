@@ -12,11 +12,13 @@ from app.db.paging import Page, PageRequest, start_of
 from app.db.statements import batches
 from app.db.tables import Series
 from app.results.history import timings_up_to
+from app.results.models import models_for
 from app.rules.comparison import (
     ComparedPair,
     Comparison,
     Measurement,
     Pair,
+    change_of,
     compare,
     is_across_backends,
     pair_up,
@@ -26,6 +28,7 @@ from app.rules.history import same_method, timings_like
 from app.rules.names import MAIN_TRACK
 from app.rules.noise import FEWEST_TIMINGS, NOISE_TIMINGS
 from app.rules.verdicts import COMPARISON, PairVerdict, Thresholds, judge_timing
+from app.runs.queries import get_run
 
 
 class NamedPair(NamedTuple):
@@ -40,7 +43,10 @@ def compare_sides(session: Session, base: Side, head: Side) -> Comparison:
     pairs, thresholds = pair_up(before, after), read_thresholds(session)
     if base.run_id is None:
         pairs = with_usable_timings(session, pairs)
-    return compare(with_noise(session, pairs, thresholds), thresholds)
+    run_ids = [side.run_id for side in (base, head) if side.run_id is not None]
+    track = base.track if base.run_id is None else get_run(session, base.run_id).track
+    models = models_for(session, (change_of(*pair) for pair in pairs), track, run_ids)
+    return compare(with_noise(session, pairs, thresholds), thresholds, models)
 
 
 def with_usable_timings(session: Session, pairs: Sequence[Pair]) -> list[Pair]:

@@ -12,7 +12,8 @@ from app.compare.comparison import with_noise, with_usable_timings
 from app.compare.sides import contents_of, is_run_number, read_results, read_whole
 from app.db.tables import ResultRow, Run, RunState, Series, SuiteRevision, TrackedCase
 from app.results.history import last_result_id, timings_up_to
-from app.rules.comparison import Measurement, Pair, SeriesKey
+from app.results.models import models_for
+from app.rules.comparison import Measurement, Pair, SeriesKey, change_of
 from app.rules.environments import stack_of
 from app.rules.gate import BLOCKING, FindingKind, GateBaseline, GateVerdict, calmest, judge_gate
 from app.rules.history import same_method
@@ -38,6 +39,7 @@ class GateQuestion:
     against: str | None
     as_of: int  # the last run that may be part of the baseline
     results: Sequence[Measurement]  # in the order measured
+    run_id: int | None = None  # the one that holds them
 
 
 def newest_run_id(session: Session) -> int:
@@ -76,12 +78,14 @@ def _read_baseline(session: Session, question: GateQuestion, against: str, thres
         notes.append(f"The baseline has no run of {question.suite}, so a case dropped from it would not show.")
     base = {found.key: found for found in read_results(session, chosen, Series.backend == question.backend)}
     base |= _informed(session, run, [(base[new.key], new) for new in question.results if new.key in base], thresholds)
+    run_ids = [key for key in (run.id if run else None, question.run_id) if key]
     return GateBaseline(
         name=f"run {run.id}" if run else f"track {track}",
         backend=question.backend,
         results=list(base.values()),
         dropped=_dropped(session, question, track, [base[key] for key in (expected - keys) & base.keys()]),
         notes=notes,
+        models=models_for(session, (change_of(base[key], None) for key in keys & base.keys()), track, run_ids),
         # A track falls back on an earlier result, but a run has no other.
         excluded=len((keys & contents_of(session, run).keys) - base.keys()) if run else 0,
     )

@@ -18,9 +18,11 @@ from app.importers.opwatch_lines import read_opwatch_lines
 from app.importers.pytest_benchmark import read_pytest_benchmark
 from app.importers.upload import OWN_FORMAT, ImportOptions, ParsedFile, Setting, Upload
 from app.results.ingest import ingest
+from app.results.models import record_models
 from app.results.revisions import revision_used
 from app.rules.names import storable
 from app.runs.ending import end_run
+from app.runs.suites import models_of_import
 from app.service import Service
 from opsuite.cases import suggest
 from opsuite.errors import InputError
@@ -66,6 +68,7 @@ def import_file(service: Service, content: bytes, file_format: str, options: Imp
         session.add(run)
         session.flush()
         ingest(session, run, reading.entries, service.known_issues)
+        record_models(session, run, *models_of_import(session, run, reading.entries, catalog))
         end_run(session, run)
     return Imported(run, is_new=True)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal, NamedTuple, Self
 
+from app.rules.cost import Change, KnownModel, ModelCost, Step, Target, cost_of, greatest_share, weighted_ratio
 from app.rules.environments import Difference, Facts, merged, stack_difference
 from app.rules.history import method_of, same_method
 from app.rules.names import tidy_name
@@ -79,6 +80,10 @@ class Measurement(NamedTuple):
         return SeriesKey._make(self[:4])
 
     @property
+    def target(self) -> Target:
+        return Target(self.backend, self.device)
+
+    @property
     def trusted_s(self) -> float | None:
         return None if self.disturbed else self.median_s or None
 
@@ -101,6 +106,7 @@ class ComparedPair(NamedTuple):
     verdict: PairVerdict
     ratio: float | None = None  # head's time over base's, where both can be trusted
     noise: Noise | None = None  # only for a change that is large enough to matter
+    costs: Sequence[ModelCost] = ()  # to each model that makes the call
 
     @property
     def either(self) -> Measurement:
@@ -116,6 +122,9 @@ class Comparison:
     geometric_mean: float | None  # of the ratios
     timed_pairs: int
     environment_change: Difference
+    weighted_mean: float | None  # head's time over base's, with each case as often as the models call it
+    weighted_pairs: int
+    costs: list[ModelCost]  # of all the pairs together
 
     def with_verdict(self, verdict: PairVerdict | None) -> list[ComparedPair]:
         return [pair for pair in self.pairs if pair.verdict is verdict] if verdict else self.pairs
@@ -143,9 +152,16 @@ def is_across_backends(base: Sequence[Measurement], head: Sequence[Measurement])
     return len(before) == len(after) == 1 and before != after
 
 
-def compare(pairs: Iterable[Pair], thresholds: Thresholds | None = None) -> Comparison:
+def compare(
+    pairs: Iterable[Pair], thresholds: Thresholds | None = None, models: Sequence[KnownModel] = ()
+) -> Comparison:
     chosen = thresholds or Thresholds()
-    judged = sorted((judge_pair(base, head, chosen) for base, head in pairs), key=_badness)
+    judged = [judge_pair(base, head, chosen) for base, head in pairs]
+    changes = [change_of(pair.base, pair.head) for pair in judged] if models else []
+    costs, (weighted_mean, weighted_pairs) = cost_of(changes, models), weighted_ratio(changes, models)
+    for index, own in enumerate(costs.each):
+        judged[index] = judged[index]._replace(costs=own)
+    judged.sort(key=_badness)
     logs = [math.log(pair.ratio) for pair in judged if pair.ratio]
     both = [(pair.base.env, pair.head.env) for pair in judged if pair.base and pair.head]
     return Comparison(
@@ -154,6 +170,9 @@ def compare(pairs: Iterable[Pair], thresholds: Thresholds | None = None) -> Comp
         geometric_mean=math.exp(fmean(logs)) if logs else None,
         timed_pairs=len(logs),
         environment_change=stack_difference(merged(old for old, _ in both), merged(new for _, new in both)),
+        weighted_mean=weighted_mean,
+        weighted_pairs=weighted_pairs,
+        costs=costs.total,
     )
 
 
@@ -167,6 +186,24 @@ def judge_pair(base: Measurement | None, head: Measurement | None, thresholds: T
         return ComparedPair(base, head, PairVerdict.WITHIN_NOISE, ratio)
     noise = noise_between(base, head)
     return ComparedPair(base, head, judge_timing(1, ratio, policy, noise.ratio if noise else 1), ratio, noise)
+
+
+def change_of(base: Measurement | None, head: Measurement | None) -> Change | None:
+    """None for a variant, since models get the default plan. Two backends are only ever paired on theirs."""
+    if base is None or (base.variant and (head or base).backend == base.backend):
+        return None
+    after_s = head.trusted_s if head and time_ratio(base, head) else None
+    return Change(base.case_id, base.target, base.trusted_s, after_s, head.target if head else None)
+
+
+def models_of(base: Sequence[Measurement], head: Sequence[Measurement]) -> list[KnownModel]:
+    """Where no server knows the models, the calls that whole results count are taken for one model's."""
+    calls = {m.case_id: m.whole.calls for m in (*base, *head) if m.whole and m.whole.calls}
+    timings: dict[Target, dict[str, float]] = defaultdict(dict)
+    for found in base:
+        if found.trusted_s and not found.variant:
+            timings[found.target][found.case_id] = found.trusted_s
+    return [KnownModel(Step(0, "the model", calls), target, own) for target, own in timings.items() if calls]
 
 
 def time_ratio(base: Measurement, head: Measurement) -> float | None:
@@ -219,6 +256,7 @@ def _devices(side: Sequence[Measurement]) -> set[str]:
     return {found.device for found in side}
 
 
-def _badness(pair: ComparedPair) -> tuple[int, float, int]:
+def _badness(pair: ComparedPair) -> tuple[int, float, float, int]:
     ratio = pair.ratio or 1
-    return _RANK[pair.verdict], ratio if pair.verdict is PairVerdict.FASTER else -ratio, pair.either.series_id
+    size = ratio if pair.verdict is PairVerdict.FASTER else -ratio
+    return _RANK[pair.verdict], -greatest_share(pair.costs), size, pair.either.series_id

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Literal
 
 from app.detection import MIN_REMEASUREMENTS
-from app.rules.comparison import Measurement, SeriesKey, compare_outcomes, noise_between, time_change
+from app.rules.comparison import Measurement, SeriesKey, change_of, compare_outcomes, noise_between, time_change
+from app.rules.cost import Change, KnownModel, ModelCost, cost_of, with_costs
 from app.rules.environments import node_of, stack_difference
 from app.rules.history import same_method
 from app.rules.verdicts import GATE, GATE_ON_CPU, PairVerdict, Thresholds, judge_timing
@@ -42,6 +43,7 @@ class FindingKind(StrEnum):
 
 BLOCKING = (FindingKind.NEW_FAILURE, FindingKind.FAILURE, FindingKind.SLOWER, FindingKind.LOST)
 UNDECIDED = (FindingKind.UNSETTLED, FindingKind.OTHER_METHOD)
+_CHANGED = (FindingKind.SLOWER, FindingKind.FASTER)
 
 
 class Conclusion(StrEnum):
@@ -60,6 +62,7 @@ class GateFinding:
     ratio: float = 1.0
     result: int | None = None  # which of the given results stands for the case; None where it was dropped
     measure_again: Doubt | None = None
+    costs: Sequence[ModelCost] = ()  # to each model that makes the call
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,7 @@ class GateVerdict:
     findings: list[GateFinding] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # why there can be no verdict
     notes: list[str] = field(default_factory=list)
+    costs: list[ModelCost] = field(default_factory=list)  # of all the changes together
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,7 @@ class GateBaseline:
     dropped: Sequence[Measurement] = ()  # those that the head should hold, and does not
     notes: Sequence[str] = ()
     excluded: int = 0  # of the head's cases, for which it has only an excluded result
+    models: Sequence[KnownModel] = ()
 
     def gaps(self, head: Sequence[Measurement]) -> list[str]:
         """Why it cannot vouch for these results. Each device that executed something needs a case in common."""
@@ -103,7 +108,7 @@ def judge_gate(head: Sequence[Measurement], baseline: GateBaseline | None, thres
     for index, found in enumerate(head):
         tries[found.key][index] = found
     findings = [_CaseJudge(base.get(key), some, thresholds, bool(base)).finding() for key, some in tries.items()]
-    problems, notes = [], []
+    problems, notes, costs = [], [], list[ModelCost]()
     if not _executed_on(head):
         reasons = (_whole(found).reason for found in head)
         problems.append(f"Nothing was executed: {next(filter(None, reasons), 'no case gave a result')}")
@@ -114,10 +119,12 @@ def judge_gate(head: Sequence[Measurement], baseline: GateBaseline | None, thres
             GateFinding(_loss_of(m), _whole(m).case, m.variant or None, m.device, why) for m in baseline.dropped
         ]
         notes = [*(() if problems else baseline.notes), *_differences(baseline.results, head)]
+        findings, costs = _costed(findings, head, baseline)
     kinds = {finding.kind for finding in findings}
     if problems or (kinds.isdisjoint(BLOCKING) and kinds.intersection(UNDECIDED)):
-        return GateVerdict(Conclusion.NO_VERDICT, findings, problems, notes)
-    return GateVerdict(Conclusion.BLOCKED if kinds.intersection(BLOCKING) else Conclusion.PASSED, findings, [], notes)
+        return GateVerdict(Conclusion.NO_VERDICT, findings, problems, notes, costs)
+    conclusion = Conclusion.BLOCKED if kinds.intersection(BLOCKING) else Conclusion.PASSED
+    return GateVerdict(conclusion, findings, [], notes, costs)
 
 
 def calmest(base: Measurement, recent: Iterable[Measurement]) -> Measurement:
@@ -225,6 +232,28 @@ class _CaseJudge:
 
     def _is_timed_differently(self, head: Measurement) -> bool:
         return bool(self.base and self.base.trusted_s and head.median_s and not self._times(head))
+
+
+def _costed(
+    findings: Sequence[GateFinding], head: Sequence[Measurement], baseline: GateBaseline
+) -> tuple[list[GateFinding], list[ModelCost]]:
+    """A case's cost follows from the ratio that it was judged by, which on a CPU is not that of the medians."""
+    base = {found.key: found for found in baseline.results}
+
+    def change(finding: GateFinding, result: Measurement) -> Change | None:
+        found = change_of(base.get(result.key), result)
+        return (
+            found._replace(after_s=found.before_s * finding.ratio)
+            if found and found.before_s and found.after_s
+            else found
+        )
+
+    changes = [None if f.result is None else change(f, head[f.result]) for f in findings]
+    costs = cost_of([*changes, *(change_of(found, None) for found in baseline.dropped)], baseline.models)
+    return [
+        replace(f, costs=own, detail=with_costs(f.detail, own if f.kind in _CHANGED else ()))
+        for f, own in zip(findings, costs.each, strict=False)
+    ], costs.total
 
 
 def _calm_s(found: Measurement) -> float | None:

@@ -5,9 +5,9 @@ the attempt is still the current one, so a worker that wakes from a long freeze 
 """
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, and_, func, or_, select, update
@@ -18,6 +18,7 @@ from app.db.statements import database_now
 from app.db.tables import CaseRow, Job, Priority, Run, RunState, WorkerRow
 from app.results.cases import load_cases
 from app.results.ingest import Entry, ingest
+from app.results.models import calls_in
 from app.rules.names import storable, tidy_name
 from app.runs import jobs
 from app.runs.dispatch import jobs_for, wake_idle_workers
@@ -66,6 +67,7 @@ class Assignment:
     cases: list[CaseRow]  # those that have no result yet
     search: Search | None = None  # instead of cases
     cuda_graph: bool = False
+    calls: Mapping[str, int] = field(default_factory=dict)  # by case id
 
 
 def claim(service: Service, worker_name: str, *, gpu_free: bool = True) -> Assignment | None:
@@ -97,7 +99,16 @@ def _start(service: Service, session: Session, run: Run, job: Job, worker_name: 
     if job.explores and run.explore:
         search = Search(job.explores, run.explore["seed"], run.explore["tries"], job.cases_done)
     return Assignment(
-        lease, run.backend, run.environment, job.device, job.all_plans, job.remeasures, cases, search, run.cuda_graph
+        lease,
+        run.backend,
+        run.environment,
+        job.device,
+        job.all_plans,
+        job.remeasures,
+        cases,
+        search,
+        run.cuda_graph,
+        calls_in(session, run.id),
     )
 
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 import secrets
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -13,6 +13,7 @@ from app import fleet
 from app.db.statements import database_now, hold_lock
 from app.db.tables import Run, RunState
 from app.results.cases import row_of_case, store_cases
+from app.results.models import record_models
 from app.rules.names import DEFAULT_ENVIRONMENT, MAIN_TRACK
 from app.runs.dispatch import wake_idle_workers
 from app.runs.limits import MAX_CASES_PER_RUN, check_case_count, check_queue_room, check_tensor_bytes, check_tries
@@ -27,6 +28,7 @@ from opsuite.cases import Catalog, each_case
 from opsuite.errors import InputError
 from opsuite.ops import OPS
 from opsuite.results import Json
+from opsuite.suites.model_calls import models_in
 
 MAX_SEED = 2**31 - 1
 
@@ -86,7 +88,7 @@ def cases_of(session: Session, order: RunOrder) -> Suite:
     whole = _read_cases(session, order, catalog)
     cases = CaseFilter(order.ops, order.dtypes).select(whole.cases, catalog)
     check_tensor_bytes(cases, catalog)
-    return Suite(cases, whole.revision)
+    return replace(whole, cases=cases)
 
 
 def queue_run(session: Session, order: RunOrder, suite: Suite, schedule_id: int | None = None) -> Run:
@@ -114,6 +116,7 @@ def queue_run(session: Session, order: RunOrder, suite: Suite, schedule_id: int 
     )
     session.add(run)
     session.flush()
+    record_models(session, run, suite_of(run), suite.models)
     if run.explore:
         add_searches(session, run, Candidates.of(session, run))
     else:
@@ -173,4 +176,5 @@ def _read_cases(session: Session, order: RunOrder, catalog: Catalog) -> Suite:
         raise InputError("suite_revision", "goes only with a stored suite")
     cases = list(each_case(order.cases, catalog, limit=MAX_CASES_PER_RUN))
     check_case_count(cases)  # those of its grids and the others together
-    return Suite(cases)
+    named: Json = {name: {} for case in cases for name in case.calls_by_model if name}  # a list cannot declare them
+    return Suite(cases, None, models_in({"model": named}, cases))

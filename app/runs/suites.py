@@ -1,24 +1,29 @@
 """What a suite's name means on the server, and the suites that a team stores there."""
 
 import tomllib
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import database_now, hold_lock
-from app.db.tables import Schedule, SuiteRevision
+from app.db.tables import Run, Schedule, SuiteRevision
 from app.errors import NotFound
+from app.results.ingest import Entry
 from app.results.revisions import find_revision, revision_used
 from app.rules.names import check_suite_name, name_some, storable
 from app.runs.limits import MAX_CASES_PER_RUN, check_tensor_bytes
 from opsuite.case_filter import check_known
-from opsuite.cases import Case, Catalog
+from opsuite.cases import UNNAMED, Case, Catalog
 from opsuite.errors import InputError
 from opsuite.files import parse_file
 from opsuite.results import Json
-from opsuite.suites import each_in_suite, load_suite, suite_names
+from opsuite.suites import each_in_suite, suite_names, suite_table
+from opsuite.suites.model_calls import ModelCalls, models_in
 
 MAX_SUITES = 500
 
@@ -27,6 +32,7 @@ MAX_SUITES = 500
 class Suite:
     cases: list[Case]
     revision: int | None = None  # of a stored suite
+    models: list[ModelCalls] = field(default_factory=list)  # of the whole suite, whatever filters leave of its cases
 
 
 @dataclass(frozen=True)
@@ -49,11 +55,29 @@ def read_suite(session: Session, name: str, catalog: Catalog, revision: int | No
     stored = revision_used(session, name, revision) or find_revision(session, name)
     if stored is None or stored.name != name:
         check_known("suite", "suite", name, all_suite_names(session))
-        return Suite(load_suite(name, catalog))
+        table = suite_table(name, catalog)
+        cases = list(each_in_suite(table, catalog))
+        return Suite(cases, None, models_in(table, cases))
     try:
-        return Suite(_cases_in(_table_in(stored.text.encode()), catalog), stored.revision)
+        table = _table_in(stored.text.encode())
+        cases = _cases_in(table, catalog)
+        return Suite(cases, stored.revision, models_in(table, cases))
     except InputError as error:  # a plugin's op has changed or gone since
         raise InputError("suite", f"revision {stored.revision} of {name} no longer fits the ops: {error}") from None
+
+
+def models_of_import(
+    session: Session, run: Run, entries: Sequence[Entry], catalog: Catalog
+) -> tuple[str | None, list[ModelCalls]]:
+    """The suite's name and its models. A result has the sum of all models' calls, so a suite of ours knows better."""
+    calls = Counter({entry.case.id: entry.result.calls for entry in entries if entry.result.calls})
+    name = run.suite and run.suite.split()[0]  # an upload's filters follow its suite's name
+    if calls and name and name in all_suite_names(session):
+        with suppress(InputError):
+            suite = read_suite(session, name, catalog, run.suite_revision)
+            if calls.items() <= {case.id: case.calls for case in suite.cases}.items():
+                return name, suite.models
+    return run.suite, [ModelCalls(UNNAMED, None, None, calls)] if calls else []
 
 
 def check_suite_file(name: str, content: bytes, catalog: Catalog) -> SuiteFile:

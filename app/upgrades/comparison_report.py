@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Self
 
 from app.client.progress import tally
+from app.client.reports import cost_sections
 from app.client.writers import ReportFiles, Section, Summary, as_markdown
-from app.rules.comparison import ComparedPair, Comparison, Measurement, compare, pair_up, time_change
+from app.rules.comparison import ComparedPair, Comparison, Measurement, compare, models_of, pair_up, time_change
+from app.rules.cost import SUM_OF_OP_TIMES, with_costs
 from app.rules.environments import Difference
 from app.rules.names import name_some
 from app.rules.verdicts import COMPARISON, PairVerdict, Thresholds, judge_timing
@@ -39,7 +41,7 @@ class ComparisonReport:
         min_change: float,
     ) -> Self:
         thresholds = Thresholds(by_op={found.op: min_change for found in base})
-        comparison = compare(pair_up(base, head), thresholds)
+        comparison = compare(pair_up(base, head), thresholds, models_of(base, head))
         before, after = (name_some({f"{found.backend} on {found.device}" for found in side}) for side in (base, head))
         report = cls(f"{subject}: {after}" + f", against {before}" * (before != after), comparison, labels)
         both = [(pair, pair.base, pair.head) for pair in comparison.pairs if pair.base and pair.head]
@@ -71,6 +73,11 @@ class ComparisonReport:
             notes.append(f"Environment: {spell_difference(comparison.environment_change)}.")
         if mean := comparison.geometric_mean:
             notes.append(f"Geometric mean: {mean:.2f}× the time, over {comparison.timed_pairs:,} timed case(s).")
+        if mean := comparison.weighted_mean:
+            notes += [
+                f"Weighted by calls: {mean:.2f}× the time, over {comparison.weighted_pairs:,} case(s).",
+                SUM_OF_OP_TIMES,
+            ]
         if self.problems:
             conclusion, code = "no verdict", 128 + self.signal if self.signal else BAD_USAGE_OR_NOTHING_RAN
         else:
@@ -80,7 +87,7 @@ class ComparisonReport:
             conclusion=conclusion,
             exit_code=code,
             totals=tally({_words(verdict): count for verdict, count in comparison.counts.items()}),
-            sections=list(self._sections()),
+            sections=[*self._sections(), *cost_sections(comparison.costs)],
             notes=[*notes, *self.notes],
             problems=self.problems,
         )
@@ -99,7 +106,10 @@ class ComparisonReport:
                 yield Section(
                     f"{_words(verdict).capitalize()} ({len(pairs):,})",
                     "red" if verdict in _BAD_NEWS else "green" if verdict in _GOOD_NEWS else "yellow",
-                    [(self.name_of(pair), what_happened(pair.base, pair.head)) for pair in pairs],
+                    [
+                        (self.name_of(pair), with_costs(what_happened(pair.base, pair.head), pair.costs))
+                        for pair in pairs
+                    ],
                 )
 
 

@@ -14,6 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app.alerts import wording
 from app.http.sub_path import root_of, route_of
+from app.rules import cost
 from app.web import formats, status_styles
 from app.web.assets import PLOTLY_URL
 from app.web.charts.sparkline import sparkline
@@ -45,6 +46,7 @@ _jinja.globals.update(
     formats=formats,
     status_styles=status_styles,
     wording=wording,
+    cost_rules=cost,
     sparkline=sparkline,
     plotly_url=PLOTLY_URL,
     version=__version__,

@@ -1,6 +1,8 @@
 from fastapi import Request, Response
 
+from app.db.tables import Run
 from app.http.dependencies import Paging, Reader, RunInPath
+from app.results.models import steps_of
 from app.results.queries import run_results
 from app.rules.outcomes import WRONG, Outcome
 from app.runs.queries import list_runs
@@ -35,4 +37,5 @@ def run_page(
         fixes=first_with(session, run, [Outcome.FIXED]),
         alerts=alerts_opened_by(session, run),
         baseline=baseline_of(session, run),
+        models=[step for _, step in steps_of(session, Run.id == run.id)],
     )

@@ -24,6 +24,7 @@ from tests.service.calls import H100, hours_from_now, import_lines, items, line,
 from tests.service.live_server import live_server
 from tests.service.staged_fleet import StagedFleet, failing, in_turn, taking
 from tests.service.test_exploring import plant
+from tests.service.test_model_cost import TWO_MODELS
 
 A, B, C = softmaxes(3)
 
@@ -192,6 +193,21 @@ def test_a_slowdown_must_pass_the_threshold_and_the_noise(scene):
     assert conclusion(scene.gate(taking(1.1))) == (1, "Blocked: 1 slower, 1 unchanged.")
     send(scene.client, "PUT", "/thresholds", op="softmax", min_change=0.2)
     assert conclusion(scene.gate(taking(1.1))) == (0, "Passed: 2 unchanged.")
+
+
+def test_a_slowdown_is_told_as_a_cost_to_each_model_of_a_suite_file(scene):
+    def run(kernel, *options):
+        scene.fleet.install("w", kernel)
+        arguments = ["--server", scene.url, "--backend", "cudnn", "--suite", "llama.toml", "--wait", *options]
+        return CliRunner().invoke(cli, arguments)
+
+    (scene.folder / "llama.toml").write_text(TWO_MODELS)
+    run(taking(1.0))
+    ended = run(lambda case: taking(1.2 if case == A else 2.0)(case), "--track", "pr-1", "--against", "main")
+    assert ended.exit_code == 1
+    assert ended.stdout.index("Cost to llama.toml/prefill: +9 s, 90.0%") < ended.stdout.index("decode: +20 s, 20.0%")
+    assert f"prefill on cudnn, {H100}: +9.2 s, 92.0% of its op time\n" in ended.stdout
+    assert "20.0% of its op time (its cases cover 90% of the model's op time)" in ended.stdout
 
 
 def test_on_a_cpu_a_neighbour_neither_fakes_nor_hides_a_doubling(scene):

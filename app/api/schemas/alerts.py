@@ -6,6 +6,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from app.alerts.queries import AffectedCase, AlertReport
 from app.alerts.wording import what_changed
 from app.api.schemas.common import BeforeAndAfter, Body, Record, RowId
+from app.api.schemas.models import ModelCostOut
 from app.api.schemas.results import RemeasurementOut
 from app.db.tables import AlertKind, AlertState, Severity, Symptom
 from app.detection.records import Shape
@@ -76,6 +77,7 @@ class CaseOut(BaseModel):
     algorithm_change: BeforeAndAfter | None
     remeasurements: list[RemeasurementOut]
     recovered_at: datetime | None
+    costs: list[ModelCostOut] = Field(description="Of a slowdown that lasts, to each model that makes the call.")
 
     @classmethod
     def of(cls, case: AffectedCase) -> Self:
@@ -91,6 +93,7 @@ class CaseOut(BaseModel):
             summary=what_changed(case),
             algorithm_change=BeforeAndAfter(**case.algorithm_change) if case.algorithm_change else None,
             remeasurements=[RemeasurementOut.of(row) for row in case.remeasurements],
+            costs=[ModelCostOut.model_validate(cost) for cost in case.costs],
         )
 
 
@@ -122,6 +125,7 @@ class AlertOut(BaseModel):
     environment_change: dict[str, BeforeAndAfter]
     series_count: int
     worst_cases: list[CaseOut]
+    costs: list[ModelCostOut] = Field(description="Of all its slowdowns that last, to each model.")
     mute: MuteOut | None
     deliveries: list[DeliveryOut]
     opened_at: datetime
@@ -135,6 +139,7 @@ class AlertOut(BaseModel):
             "first_bad_run_id": report.first_bad_run_id,
             "last_good_run_id": report.last_good_run_id,
             "worst_cases": [CaseOut.of(case) for case in report.worst],
+            "costs": report.costs,
             "mute": report.mute,
             "deliveries": report.deliveries,
         }

@@ -3,6 +3,7 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from app.api.schemas.common import BeforeAndAfter, Listing, Record
+from app.api.schemas.models import ModelCostOut
 from app.compare.comparison import NamedPair
 from app.rules.comparison import NoiseBasis
 from app.rules.outcomes import Outcome
@@ -34,6 +35,7 @@ class PairOut(BaseModel):
     noise_basis: NoiseBasis | None
     base: ComparedResultOut | None
     head: ComparedResultOut | None
+    costs: list[ModelCostOut] = Field(description="To each model that makes the call.")
 
     @classmethod
     def of(cls, item: NamedPair) -> Self:
@@ -48,6 +50,7 @@ class PairOut(BaseModel):
             noise_basis=row.noise.basis if row.noise else None,
             base=ComparedResultOut.model_validate(row.base) if row.base else None,
             head=ComparedResultOut.model_validate(row.head) if row.head else None,
+            costs=[ModelCostOut.model_validate(cost) for cost in row.costs],
         )
 
 
@@ -56,3 +59,6 @@ class ComparisonOut(Listing[PairOut]):
     geometric_mean: float | None = Field(description="Of all the ratios. Above 1, head is slower.")
     timed_pairs: int = Field(description="How many ratios there are.")
     environment_change: dict[str, BeforeAndAfter]
+    weighted_mean: float | None = Field(description="Head's time over base's, each case as often as models call it.")
+    weighted_pairs: int = Field(description="How many of the ratios are of calls that a model makes.")
+    costs: list[ModelCostOut] = Field(description="Of the whole comparison, to each model. The greatest comes first.")

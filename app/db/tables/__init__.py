@@ -2,7 +2,9 @@
 
 from app.db.tables.alerts import Alert, AlertKind, AlertMember, AlertState, Mute, Severity, Symptom, Threshold
 from app.db.tables.base import Base
+from app.db.tables.days import OpDay
 from app.db.tables.fleet import Drain, Exclusion, Offer, WorkerRow
+from app.db.tables.models import ModelRow, RunModel, StepRow
 from app.db.tables.outbox import Delivery, Message, MessageState
 from app.db.tables.results import (
     CaseRow,
@@ -34,18 +36,22 @@ __all__ = [
     "Job",
     "Message",
     "MessageState",
+    "ModelRow",
     "Mute",
     "Offer",
+    "OpDay",
     "Plan",
     "Priority",
     "Remeasurement",
     "ResultRow",
     "Retirement",
     "Run",
+    "RunModel",
     "RunState",
     "Schedule",
     "Series",
     "Severity",
+    "StepRow",
     "SuiteRevision",
     "Symptom",
     "Threshold",

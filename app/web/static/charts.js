@@ -30,7 +30,7 @@ export function limit(y, text, tone) {
 }
 
 // `figure` gives traces and layout. It is called again when the colour scheme changes.
-export async function draw(id, figure) {
+export async function draw(id, figure, opens = "results") {
   const chart = document.getElementById(id);
   if (!chart) return null;
   const paint = () => {
@@ -39,7 +39,7 @@ export async function draw(id, figure) {
   };
   await paint();
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", paint);
-  chart.on("plotly_click", ({ points }) => points[0].customdata && location.assign(new URL(`../results/${points[0].customdata}`, import.meta.url)));
+  chart.on("plotly_click", ({ points }) => points[0].customdata && location.assign(new URL(`../${opens}/${points[0].customdata}`, import.meta.url)));
   chart.dataset.ready = "true";
   return chart;
 }

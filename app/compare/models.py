@@ -1,0 +1,140 @@
+"""Where a model's op time goes, on one track, backend and device."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from app.compare.sides import read_results
+from app.db.paging import Page, PageRequest, paginate
+from app.db.statements import batches, fetch, is_among
+from app.db.tables import CaseRow, ModelRow, ResultRow, Run, RunModel, Series, StepRow
+from app.errors import NotFound
+from app.results.history import is_retired
+from app.results.models import step_of
+from app.rules.comparison import Measurement
+from app.rules.cost import Step
+from app.rules.names import MAIN_TRACK
+from app.rules.op_time import Estimate, MeasuredStep, best_alternative, estimate_op_times
+
+RUNS_SHOWN = 60
+
+
+class Setup(NamedTuple):
+    """Where a model's calls were measured."""
+
+    track: str
+    backend: str
+    device: str
+    on_cpu: bool
+
+
+@dataclass(frozen=True)
+class CaseCost:
+    case_id: str
+    case: CaseRow | None  # None for one that every run's filters have left out
+    calls: int
+    latest: Measurement | None  # its result in the newest run
+    timing: Measurement | None  # the one that the sum uses
+    best: Measurement | None
+
+    @property
+    def op_time_s(self) -> float | None:
+        return self.calls * self.timing.trusted_s if self.timing and self.timing.trusted_s else None
+
+    @property
+    def saving_s(self) -> float:
+        return self.op_time_s - self.calls * (self.best.trusted_s or 0) if self.best and self.op_time_s else 0
+
+
+@dataclass(frozen=True)
+class ModelReport:
+    model: ModelRow
+    step: Step  # the newest run's
+    setup: Setup
+    setups: list[Setup]
+    history: list[Estimate]  # oldest first
+    cases: list[CaseCost]  # the costliest first, and those without a timing last
+
+    @property
+    def op_time_s(self) -> float:
+        return sum(case.op_time_s or 0 for case in self.cases)
+
+    @property
+    def saving_s(self) -> float:
+        return sum(case.saving_s for case in self.cases)
+
+    @property
+    def untimed(self) -> list[CaseCost]:
+        return [case for case in self.cases if not case.timing]
+
+    @property
+    def methods(self) -> list[str]:
+        return sorted({case.timing.method for case in self.cases if case.timing and case.timing.method})
+
+
+def list_models(session: Session, page: PageRequest) -> Page[ModelRow]:
+    has_run = select(RunModel).where(RunModel.model_id == ModelRow.id).exists()
+    return paginate(session, select(ModelRow).where(has_run), (ModelRow.id,), page)
+
+
+def report_on(
+    session: Session, model_id: int, track: str | None = None, backend: str | None = None, device: str | None = None
+) -> ModelReport:
+    """What is not chosen is taken from the newest run that fits, and from main before any other track."""
+    model, runs_on = fetch(session, ModelRow, model_id), _runs_by_setup(session, model_id, track)
+    wanted = (track, backend, device)
+    fitting = [setup for setup in runs_on if all(w in (None, own) for w, own in zip(wanted, setup[:3], strict=True))]
+    if not fitting:
+        raise NotFound(" ".join(["finished run", *(f"on {w}" for w in wanted if w), "of the model"]), model.title)
+    setup = max(fitting, key=lambda setup: (setup.track == MAIN_TRACK, max(runs_on[setup])))
+    measured = _measured_steps(session, model, setup, runs_on[setup])
+    history = estimate_op_times(measured)
+    cases = _case_costs(session, setup, measured[-1], history)
+    return ModelReport(model, measured[-1].step, setup, sorted(runs_on), history, cases)
+
+
+def _runs_by_setup(session: Session, model_id: int, track: str | None) -> dict[Setup, list[int]]:
+    """The newest runs that have ended, of each backend on the track and on main, and the newest few of any other."""
+    rank = func.row_number().over(partition_by=(Run.track, Run.backend), order_by=Run.id.desc()).label("rank")
+    runs = select(Run.id, Run.track, rank).join(RunModel).where(RunModel.model_id == model_id)
+    ranked = runs.where(Run.ended_at.is_not(None)).subquery()
+    order = (ranked.c.track.in_([track or MAIN_TRACK, MAIN_TRACK]).desc(), ranked.c.rank, ranked.c.id.desc())
+    ids = session.scalars(select(ranked.c.id).where(ranked.c.rank <= RUNS_SHOWN).order_by(*order).limit(4 * RUNS_SHOWN))
+    query = select(ResultRow.run_id, Series.track, Series.backend, Series.device, Series.on_cpu).join(ResultRow.series)
+    found = defaultdict(list)
+    for row in session.execute(query.where(ResultRow.run_id.in_(ids.all())).distinct()):
+        found[Setup._make(row[1:])].append(row.run_id)
+    return found
+
+
+def _measured_steps(session: Session, model: ModelRow, setup: Setup, run_ids: Sequence[int]) -> list[MeasuredStep]:
+    """Oldest first. Replays of CUDA graphs and plain launches are never in one history."""
+    at = select(func.max(ResultRow.measured_at)).where(ResultRow.run_id == Run.id).scalar_subquery()
+    query = select(Run.id, at.label("at"), Run.cuda_graph, StepRow).select_from(RunModel).join(Run).join(StepRow)
+    runs = session.execute(query.where(RunModel.model_id == model.id, Run.id.in_(run_ids)).order_by("at", Run.id)).all()
+    results: dict[int, dict[str, Measurement]] = {run.id: {} for run in runs if run.cuda_graph == runs[-1].cuda_graph}
+    here = (Series.backend == setup.backend, Series.device == setup.device, Series.variant == "")
+    for found in read_results(session, ResultRow.run_id.in_(results), *here):
+        results[found.run_id][found.case_id] = found
+    return [MeasuredStep(key, at, step_of(model, row), results[key]) for key, at, _, row in runs if key in results]
+
+
+def _case_costs(session: Session, setup: Setup, newest: MeasuredStep, history: Sequence[Estimate]) -> list[CaseCost]:
+    timings = {case_id: found for estimate in history for case_id, found in estimate.timings.items()}
+    rows: dict[str, CaseRow] = {}
+    others = defaultdict(list)
+    current = (ResultRow.id == Series.latest_result_id, Series.track == setup.track, Series.device == setup.device)
+    for batch in batches(newest.step.calls):
+        rows |= {row.id: row for row in session.scalars(select(CaseRow).where(is_among(session, CaseRow.id, batch)))}
+        for found in read_results(session, is_among(session, Series.case_id, batch), *current, ~is_retired()):
+            others[found.case_id].append(found)
+    best = {case_id: best_alternative(found, others[case_id]) for case_id, found in timings.items()}
+    cases = [
+        CaseCost(key, rows.get(key), calls, newest.results.get(key), timings.get(key), best.get(key))
+        for key, calls in newest.step.calls.items()
+    ]
+    return sorted(cases, key=lambda case: (-(case.op_time_s or 0), -case.calls))

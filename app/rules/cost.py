@@ -1,0 +1,173 @@
+"""What a change costs each model that makes the call. Comparisons, the gate and alerts all ask here.
+
+A model's op time is the sum, over its cases, of the calls in one step times the time of one call.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from opsuite.units import format_seconds
+
+SUM_OF_OP_TIMES = (
+    "Op time is the sum of calls × time per call over a model's cases. It is not the time of a whole step, "
+    "which also depends on overlap, caches and gaps between kernels."
+)
+_LARGEST_SHARE = 1e18  # an import can claim any time, and JSON has no infinity
+
+
+class Target(NamedTuple):
+    backend: str
+    device: str
+
+
+@dataclass(frozen=True)
+class Step:
+    """The calls that one model makes in one step."""
+
+    model_id: int  # 0 for one that is not stored
+    model: str
+    calls: Mapping[str, int]  # by case id
+    coverage: float | None = None  # the share of the model's op time that these cases express, where that is known
+    description: str | None = None
+
+    def op_time(self, timings: Mapping[str, float]) -> float:
+        """Of the cases that have a timing."""
+        return sum(count * timings.get(case_id, 0) for case_id, count in self.calls.items())
+
+
+class Change(NamedTuple):
+    """One call, before and after, by the backend's default plan."""
+
+    case_id: str
+    target: Target
+    before_s: float | None
+    after_s: float | None  # None where it failed, did not run, or has no timing to compare with the one before
+    new_target: Target | None  # the same as before, unless it moved to another backend or device; None if it is gone
+
+
+@dataclass(frozen=True)
+class ModelCost:
+    model_id: int
+    model: str
+    backend: str  # this and the device are those after the change
+    device: str
+    added_s: float  # to one step; negative where the change saves time
+    share: float  # of `op_time_s`
+    op_time_s: float  # before the change, over the cases that are timed
+    cases: int  # of the model
+    cases_timed: int
+    cases_not_compared: int  # of those in the change; they count as unchanged
+    coverage: float | None
+
+    @property
+    def amount(self) -> str:
+        sign, percent = "−" if self.added_s < 0 else "+", abs(100 * self.share)
+        share = "under 0.1" if 0 < percent < 0.05 else f"{percent:.1f}" if percent < 100 else f"{percent:,.0f}"
+        return f"{sign}{format_seconds(abs(self.added_s))}, {share}% of its op time"
+
+    @property
+    def caveats(self) -> list[str]:
+        """How much of the model the figure speaks for."""
+        said = {
+            f"{self.cases_timed:,} of its {self.cases:,} cases are timed": self.cases_timed < self.cases,
+            f"{self.cases_not_compared:,} could not be compared": self.cases_not_compared,
+            f"its cases cover {self.coverage or 0:.0%} of the model's op time": self.coverage,
+        }
+        return [words for words, applies in said.items() if applies]
+
+    @property
+    def subject(self) -> str:
+        return f"{self.model} on {self.backend}, {self.device}"
+
+    @property
+    def summary(self) -> str:
+        return self.amount + (f" ({'; '.join(self.caveats)})" if self.caveats else "")
+
+
+@dataclass(frozen=True)
+class KnownModel:
+    """A step, with the last known time of each of its cases on one backend and device."""
+
+    step: Step
+    target: Target
+    timings: Mapping[str, float]
+
+
+class Costs(NamedTuple):
+    """Each list has the greatest added share first."""
+
+    total: list[ModelCost]  # of all the changes together
+    each: list[list[ModelCost]]  # of each change alone, in the order given
+
+
+def cost_of(changes: Sequence[Change | None], models: Iterable[KnownModel]) -> Costs:
+    """A call without two timings counts as unchanged, so that a failure never looks like a saving.
+
+    A share is of the whole model's op time, even where the changes touch only a few of its cases.
+    """
+    by_call: dict[tuple[Target, str], list[tuple[int, Change]]] = defaultdict(list)
+    for index, change in enumerate(changes):
+        if change:
+            by_call[change.target, change.case_id].append((index, change))
+    costs = Costs([], [[] for _ in changes])
+    for model in models:
+        own = [found for case_id in model.step.calls for found in by_call.get((model.target, case_id), ())]
+        for target in {change.new_target for _, change in own if change.new_target}:
+            _add_costs(costs, model, target, {i: change for i, change in own if change.new_target in (target, None)})
+    return Costs(_ranked(costs.total), [_ranked(some) for some in costs.each])
+
+
+def greatest_share(costs: Iterable[ModelCost]) -> float:
+    """What changes are ranked by, whether they add time or save it."""
+    return max((abs(cost.share) for cost in costs), default=0)
+
+
+def in_words(costs: Sequence[ModelCost], most: int = 3) -> str:
+    """For the line of one case."""
+    greatest = sorted(costs, key=lambda cost: -abs(cost.share))
+    more = [f"and {len(costs) - most} more"] if len(costs) > most else []
+    return "; ".join([*(f"{cost.model}: {cost.amount}" for cost in greatest[:most]), *more])
+
+
+def with_costs(detail: str, costs: Sequence[ModelCost]) -> str:
+    return f"{detail}. Cost to {in_words(costs)}" if costs else detail
+
+
+def weighted_ratio(changes: Iterable[Change | None], models: Iterable[KnownModel]) -> tuple[float | None, int]:
+    """The time after over the time before, with each case as often as the models call it; and how many cases count."""
+    calls: dict[tuple[Target, str], int] = defaultdict(int)
+    for model in models:
+        for case_id, count in model.step.calls.items():
+            calls[model.target, case_id] += count
+    times = [
+        (count * change.before_s, count * change.after_s)
+        for change in changes
+        if change and change.before_s and change.after_s and (count := calls[change.target, change.case_id])
+    ]
+    return (sum(after for _, after in times) / sum(before for before, _ in times) if times else None), len(times)
+
+
+def _add_costs(costs: Costs, model: KnownModel, target: Target, changes: Mapping[int, Change]) -> None:
+    step = model.step
+    added = {
+        i: step.calls[c.case_id] * (c.after_s - c.before_s) for i, c in changes.items() if c.before_s and c.after_s
+    }
+    if not added:
+        return
+    before = {**model.timings, **{c.case_id: c.before_s for c in changes.values() if c.before_s}}
+    op_time_s, timed = step.op_time(before), len(before.keys() & step.calls.keys())
+
+    def cost(added_s: float, not_compared: int) -> ModelCost:
+        share = min(added_s / op_time_s, _LARGEST_SHARE)
+        sizes = (len(step.calls), timed, not_compared)
+        return ModelCost(step.model_id, step.model, *target, added_s, share, op_time_s, *sizes, step.coverage)
+
+    costs.total.append(cost(sum(added.values()), len(changes) - len(added)))
+    for index, added_s in added.items():
+        costs.each[index].append(cost(added_s, 0))
+
+
+def _ranked(costs: list[ModelCost]) -> list[ModelCost]:
+    return sorted(costs, key=lambda cost: (-cost.share, cost.model, cost.backend, cost.device))

@@ -1,0 +1,80 @@
+"""A model's op time from run to run, and what other plans and backends would save of it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from app.rules.comparison import Measurement, time_ratio
+from app.rules.cost import Step
+from app.rules.history import same_method
+from app.rules.outcomes import CORRECT
+from app.rules.verdicts import COMPARISON, PairVerdict, judge_timing
+
+
+@dataclass(frozen=True)
+class MeasuredStep:
+    """What one run found, on one backend and device."""
+
+    run_id: int
+    at: datetime
+    step: Step
+    results: Mapping[str, Measurement]  # of the default plan, by case id
+
+
+@dataclass(frozen=True)
+class Estimate:
+    measured: MeasuredStep
+    timings: dict[str, Measurement]  # by case id; a case that no run has timed is absent
+
+    def seconds_in(self, case_id: str) -> float:
+        return self.measured.step.calls[case_id] * (self.timings[case_id].trusted_s or 0)
+
+    @property
+    def op_time_s(self) -> float:
+        return self.measured.step.op_time({key: found.trusted_s or 0 for key, found in self.timings.items()})
+
+    @property
+    def by_op(self) -> dict[str, float]:
+        """The costliest first."""
+        seconds: dict[str, float] = {}
+        for case_id, found in self.timings.items():
+            seconds[found.op] = seconds.get(found.op, 0) + self.seconds_in(case_id)
+        return dict(sorted(seconds.items(), key=lambda item: -item[1]))
+
+    @property
+    def borrowed(self) -> int:
+        """How many of the timings are another run's."""
+        return sum(found.run_id != self.measured.run_id for found in self.timings.values())
+
+
+def estimate_op_times(runs: Sequence[MeasuredStep]) -> list[Estimate]:
+    """Oldest first, as `runs` are. A run with no usable timing of its own is left out.
+
+    A case that failed, was disturbed, was left out or was timed by another method takes its last timing from an earlier
+    run, or else its first from a later one. So every sum is over the same cases, and a failure never looks like a gain.
+    """
+    timed = [[found for found in run.results.values() if found.trusted_s] for run in runs]
+    methods = {found.case_id: found.method for some in timed for found in some if found.method}
+    usable = [{m.case_id: m for m in some if same_method(m.method, methods.get(m.case_id))} for some in timed]
+    known = {case_id: found for own in reversed(usable) for case_id, found in own.items()}
+    estimates = []
+    for run, own in zip(runs, usable, strict=True):
+        known |= own
+        if not own.keys().isdisjoint(run.step.calls):
+            estimates.append(Estimate(run, {key: known[key] for key in run.step.calls if key in known}))
+    return estimates
+
+
+def best_alternative(current: Measurement, others: Iterable[Measurement]) -> Measurement | None:
+    """The fastest result of the case that was checked and correct, on the same device and by the same method.
+
+    It must be faster by as much as a comparison asks for, or the luckiest of many equal plans would pass for a saving.
+    """
+    ratios = [
+        (ratio, other)
+        for other in others
+        if (other.case_id, other.device, other.method) == (current.case_id, current.device, current.method)
+        if other.key != current.key and other.outcome in CORRECT and (ratio := time_ratio(current, other))
+    ]
+    ratio, best = min(ratios, key=lambda pair: pair[0], default=(1, None))
+    return best if judge_timing(1, ratio, COMPARISON) is PairVerdict.FASTER else None

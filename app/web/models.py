@@ -1,0 +1,36 @@
+from fastapi import Request, Response
+
+from app.api.models import WantedModel
+from app.compare.models import list_models
+from app.db.tables import RunModel
+from app.http.dependencies import Paging, Reader
+from app.results.models import steps_of
+from app.web.charts.op_time import op_time_chart
+from app.web.rendering import page_router, render
+
+CASES_SHOWN = 25
+
+router = page_router("/models")
+
+
+@router.get("")
+def models_page(request: Request, session: Reader, page: Paging) -> Response:
+    models = list_models(session, page)
+    steps = steps_of(session, RunModel.model_id.in_([model.id for model in models.items]))
+    return render(request, "models.html", models=models, newest={step.model_id: (run, step) for run, step in steps})
+
+
+@router.get("/{model_id}")
+def model_page(request: Request, report: WantedModel, every_case: bool = False) -> Response:
+    shown = None if every_case else CASES_SHOWN
+    timed = [case for case in report.cases if case.timing]
+    return render(
+        request,
+        "model.html",
+        report=report,
+        chart=op_time_chart(report.history),
+        timed=timed,
+        costliest=timed[:shown],
+        savings=sorted((case for case in timed if case.best), key=lambda case: -case.saving_s)[:shown],
+        untimed=report.untimed[:shown],
+    )
