@@ -60,6 +60,7 @@ def plan(backends: Collection[str], part: Part = WHOLE) -> list[Stage]:
         Stage("graphs", 100, [Suite("smoke", name, timed=True, cuda_graph=True) for name in backends], alone=True),
         Stage("repeats", 100, [Suite("smoke", name, timed=True) for name in backends] * 2, alone=True),
         Stage("models", 100, [Suite("models", name, timed=True, part=part) for name in backends], alone=True),
+        Stage("serving", 100, [Suite("serving", name, timed=True, part=part) for name in backends], alone=True),
         Stage("large", 100, [Suite("large", name, smallest_first=True, part=part) for name in backends], alone=True),
     ]
 
@@ -119,7 +120,7 @@ def main() -> int:
     parser.add_argument("--only", action="append", choices=[stage.name for stage in plan(())], help="repeatable")
     parser.add_argument("--seconds", type=float, help="for all stages together")
     parser.add_argument(
-        "--part", type=parse_part, default=WHOLE, metavar="K/N", help="of edge, plans, models and large"
+        "--part", type=parse_part, default=WHOLE, metavar="K/N", help="of edge, plans, models, serving and large"
     )
     options = parser.parse_args()
     seconds = options.seconds or (NAMED_SECONDS if options.only else DEFAULT_SECONDS)

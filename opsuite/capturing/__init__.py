@@ -1,7 +1,8 @@
 """`capture`: a suite file from the ops that a PyTorch model runs.
 
 `recording` watches PyTorch's dispatcher; only it and `dispatch_state` import torch. `operators` says which cases
-each call amounts to, `fitting` holds them against the call's real tensors, and `captured` counts them.
+each call amounts to, `fitting` holds them against the call's real tensors, `mapping` joins the two, and
+`captured` counts the cases. A profiler's trace goes through the same mapping.
 """
 
 import os
@@ -10,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from opsuite.capturing.captured import Captured
+from opsuite.capturing.captured import Captured, fill
 from opsuite.capturing.suite_file import require_writable, write_suite
 
 
@@ -29,9 +30,9 @@ def capture(path: str | os.PathLike[str]) -> Iterator[Captured]:
         with recorder:
             yield captured
     finally:
-        captured._fill(recorder.calls)
+        fill(captured, recorder.calls)
     if captured.cases:
-        write_suite(target, captured)
+        write_suite(target, captured.cases, str(captured))
     else:
         warnings.warn(f"{path} was not written: nothing that ran inside the block makes a case", stacklevel=3)
     print(f"{path}: {captured}")

@@ -11,6 +11,14 @@ class Unmappable(Exception):
     """No case says what this call did. The message says why."""
 
 
+class Detail(str):
+    """Something that a case does not say of a call, although it does all of the call's arithmetic."""
+
+
+def packed_strides(shape: Shape) -> Shape:
+    return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
 @dataclass(frozen=True)
 class Seen:
     """A tensor, without its values."""
@@ -18,7 +26,11 @@ class Seen:
     shape: Shape
     strides: Shape
     dtype: str
-    aligned: bool  # for vector loads
+    aligned: bool = True  # for vector loads
+
+    @classmethod
+    def packed(cls, shape: Shape, dtype: str) -> "Seen":
+        return cls(shape, packed_strides(shape), dtype)
 
     def has_strides(self, strides: Shape) -> bool:
         axes = zip(self.shape, self.strides, strides, strict=True)
@@ -26,11 +38,15 @@ class Seen:
 
     @property
     def is_contiguous(self) -> bool:
-        return self.has_strides(tuple(math.prod(self.shape[axis + 1 :]) for axis in range(len(self.shape))))
+        return self.has_strides(packed_strides(self.shape))
 
     def transposed(self) -> "Seen":
         shape, strides = ((*axes[:-2], axes[-1], axes[-2]) for axes in (self.shape, self.strides))
         return replace(self, shape=shape, strides=strides)
+
+    def unexpanded(self) -> "Seen":
+        """With size 1 along the axes that repeat one element."""
+        return replace(self, shape=tuple(n if step else 1 for n, step in zip(self.shape, self.strides, strict=True)))
 
     def with_axis(self, axis: int) -> "Seen":
         """The same memory, with a new axis of size 1."""
@@ -59,8 +75,24 @@ class Seen:
 
 
 @dataclass(frozen=True)
+class Unrecorded(Seen):
+    """An output in a profiler's trace. Only its dtype can be known, and only where an argument sets it."""
+
+    shape: Shape = ()
+    strides: Shape = ()
+    dtype: str = ""
+
+    def with_axis(self, axis: int) -> Seen:
+        return self
+
+    def merged(self, first: int, count: int) -> Seen:
+        return self
+
+
+@dataclass(frozen=True)
 class Call:
     operator: str  # such as aten::addmm
     arguments: tuple[tuple[str, Any], ...] = ()  # by their names in its schema, and what the recorder adds to them
     outputs: tuple[Any, ...] = ()
     refusal: str | None = None  # why it makes no case, where the recorder can tell
+    assumed: tuple[Detail, ...] = ()  # what a trace does not record of it

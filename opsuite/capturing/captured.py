@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from opsuite.capturing.calls import Call, Unmappable
-from opsuite.capturing.fitting import Proposal, fit
-from opsuite.capturing.operators import MAPPERS
+from opsuite.capturing.mapping import map_call
 from opsuite.cases import Case
 from opsuite.results import Json
 
@@ -34,40 +33,34 @@ class Captured:
             lines += [title, *rows] if rows else []
         return "\n".join(lines)
 
-    def _fill(self, calls: Mapping[Call, int]) -> None:
-        cases: dict[str, Case] = {}
-        operators: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        caveats: defaultdict[str, set[str]] = defaultdict(set)
-        unmapped: Counter[tuple[str, str, bool]] = Counter()
-        for call, count in calls.items():
-            try:
-                found, left_out = _map(call)
-                if len(cases) + sum(case.id not in cases for case in found) > MAX_CASES:
-                    raise Unmappable(f"it is past the limit of {MAX_CASES:,} cases")
-            except Unmappable as refusal:
-                unmapped[call.operator, str(refusal), False] += count
-                continue
-            for case in found:
-                cases.setdefault(case.id, case)
-                operators[case.id][call.operator] += count
-                caveats[case.id].update(left_out)
-            for phrase in left_out:
-                unmapped[call.operator, phrase, True] += count
-        self.cases = [case.canonical | {"source": _source(operators[key], caveats[key])} for key, case in cases.items()]
-        self.unmapped = [Unmapped(op, reason, count, partly) for (op, reason, partly), count in unmapped.most_common()]
 
-
-def _map(call: Call) -> tuple[list[Case], list[str]]:
-    if call.refusal:
-        raise Unmappable(call.refusal)
-    parts = list(MAPPERS[call.operator](*call.outputs, **dict(call.arguments)))
-    fitted = [fit(part) for part in parts if isinstance(part, Proposal)]
-    left_out = [part for part in parts if isinstance(part, str)]
-    if call.operator.endswith("_"):
-        left_out.append("working in place")
-    if misplaced := dict.fromkeys(name for _, names in fitted for name in names):
-        left_out.append(f"the strides or alignment of {', '.join(misplaced)}")
-    return [case for case, _ in fitted], left_out
+def fill(captured: Captured, calls: Mapping[Call, int]) -> None:
+    cases: dict[str, Case] = {}
+    operators: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    taken_back: Counter[str] = Counter()
+    caveats: defaultdict[str, set[str]] = defaultdict(set)
+    unmapped: Counter[tuple[str, str, bool]] = Counter()
+    for call, count in calls.items():
+        try:
+            mapped = map_call(call)
+            if len(cases) + sum(case.id not in cases for case in mapped.cases) > MAX_CASES:
+                raise Unmappable(f"it is past the limit of {MAX_CASES:,} cases")
+        except Unmappable as refusal:
+            unmapped[call.operator, str(refusal), False] += count
+            continue
+        for case in mapped.cases:
+            cases.setdefault(case.id, case)
+            operators[case.id][call.operator] += count
+            caveats[case.id].update(mapped.left_out)
+        taken_back.update({case.id: count for case in mapped.includes})
+        for phrase in mapped.left_out:
+            unmapped[call.operator, phrase, True] += count
+    captured.cases = [
+        case.canonical | {"calls": total, "source": _source(operators[key], caveats[key])}
+        for key, case in cases.items()
+        if (total := operators[key].total() - taken_back[key]) > 0
+    ]
+    captured.unmapped = [Unmapped(op, reason, count, partly) for (op, reason, partly), count in unmapped.most_common()]
 
 
 def _source(operators: Counter[str], caveats: set[str]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from opsuite.capturing.calls import Seen, Unmappable
+from opsuite.capturing.calls import Seen, Unmappable, Unrecorded
 from opsuite.cases import Case, parse_case
 from opsuite.dtypes import DTYPES
 from opsuite.errors import InputError
@@ -20,6 +20,8 @@ class Proposal:
     tensors: Mapping[str, Seen | None]  # by the op's names: those with a key in the case, and every output
     params: Mapping[str, Any]
     precision: str = "ieee"  # what the products of float32 tensors were allowed, in PyTorch's words
+    dtype_of: str | None = None  # the tensor that has the case's dtype, if not the first
+    calls: int = 1  # -1 takes back the case of an earlier call, whose work this call's case includes
 
 
 def fit(proposal: Proposal) -> tuple[Case, list[str]]:
@@ -29,12 +31,13 @@ def fit(proposal: Proposal) -> tuple[Case, list[str]]:
         if seen is None:
             raise Unmappable(f"it has no {name}, which {proposal.op} always has")
         tensors[name] = seen
-    keys = OPS[proposal.op].shapes
-    raw = {"op": proposal.op, **{key: tensors[key].shape for key in keys}, **proposal.params}
-    raw["dtype"] = _dtype(tensors[keys[0]].dtype, proposal.precision)
+    op = OPS[proposal.op]
+    keys = [*op.shapes, *(key for key, param in op.params.items() if param.kind == "shape" and key in tensors)]
+    raw = {"op": op.name, **{key: tensors[key].shape for key in keys}, **proposal.params}
+    raw["dtype"] = _dtype(tensors[proposal.dtype_of or keys[0]].dtype, proposal.precision)
 
     # A matrix has no channels: its order in memory is said by transpose_a and transpose_b.
-    layouts = ("contiguous",) if proposal.op == "matmul" else ("contiguous", "channels_last")
+    layouts = ("contiguous",) if "transpose_b" in op.params else ("contiguous", "channels_last")
     try:
         cases = [parse_case(raw | {"layout": layout}) for layout in layouts]
     except InputError as error:
@@ -58,10 +61,14 @@ def _misplaced(case: Case, tensors: Mapping[str, Seen]) -> list[str]:
     pairs += [(p, tensors[p.name]) for p in problem.outputs]
     for placement, seen in pairs:
         _require_same(case, placement, seen)
-    return [placement.name for placement, seen in pairs if not (seen.aligned and seen.has_strides(placement.strides))]
+    recorded = [(placement, seen) for placement, seen in pairs if not isinstance(seen, Unrecorded)]
+    return [p.name for p, seen in recorded if not (seen.aligned and seen.has_strides(p.strides))]
 
 
 def _require_same(case: Case, placement: Placement, seen: Seen) -> None:
-    for real, ours in ((seen.dtype, placement.storage.name), map(format_shape, (seen.shape, placement.shape))):
+    compared = [(seen.dtype or placement.storage.name, placement.storage.name)]
+    if not isinstance(seen, Unrecorded):
+        compared.append((format_shape(seen.shape), format_shape(placement.shape)))
+    for real, ours in compared:
         if real != ours:
             raise Unmappable(f"its {placement.name} is {real}, where {case.op} in {case.dtype} has {ours}")

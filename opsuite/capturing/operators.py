@@ -7,17 +7,21 @@ phrase for each further thing that the call did. A case may be a part of a call,
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
-from opsuite.capturing.calls import Seen, Unmappable
+from opsuite.capturing.calls import Detail, Seen, Unmappable, Unrecorded
 from opsuite.capturing.fitting import Proposal
+from opsuite.schema import MAX_LENGTHS
 
 Parts = Iterator[Proposal | str]
 Mapper = Callable[..., Parts]
 
+NO_SUCH_OP = "opwatch has no such op"
+IN_PLACE = Detail("working in place")
 _REDUCTIONS = ("none", "mean", "sum")  # by ATen's number
 _POOL_PARAMS = {"padding", "dilation", "ceil_mode", "count_include_pad"}
-_FORWARD_UNSEEN = "its eps is unknown, as the forward pass ran outside the block or its saved tensors were moved"
+_FORWARD_UNSEEN = "its eps is unknown, as its forward pass was not seen or its saved tensors were moved"
 
 
 def _refuse(applies: object, reason: str) -> None:
@@ -60,17 +64,106 @@ def _convolution_backward(dx: Seen | None, dw: Seen | None, _: Seen | None, /, *
         yield "the gradient of the bias"
 
 
+def _as_stored(name: str, seen: Seen) -> tuple[dict[str, Seen], dict[str, bool]]:
+    """An operand of a product, and the parameter that says whether it is stored by columns."""
+    by_columns = not seen.is_contiguous and seen.strides[-2] == 1 and seen.shape[-2] > 1
+    return {name: seen.transposed() if by_columns else seen}, {f"transpose_{name}": by_columns}
+
+
 def _product(left: str, right: str, y: Seen, /, **call: Any) -> Parts:
     _refuse(call.get("alpha", 1) != 1, "it scales the product")
-    tensors, params = {"y": y}, {}
-    for name, seen in (("a", call[left]), ("b", call[right])):
-        by_columns = not seen.is_contiguous and seen.strides[-2] == 1 and seen.shape[-2] > 1
-        tensors[name], params[f"transpose_{name}"] = seen.transposed() if by_columns else seen, by_columns
-    yield Proposal("matmul", tensors, params, call["precision"])
-    if call.get("beta", 0) != 0:
-        yield "adding the bias"
+    beta = call.get("beta", 0)
+    if beta == 1 and len(call[right].shape) == 2 and call["self"].shape == call[right].shape[1:]:
+        tensors = {"x": call[left], "w": call[right].transposed(), "bias": call["self"], "y": y}
+        yield Proposal("linear", tensors, {}, call["precision"])
+    else:
+        (a, of_a), (b, of_b) = _as_stored("a", call[left]), _as_stored("b", call[right])
+        yield Proposal("matmul", a | b | {"y": y}, of_a | of_b, call["precision"])
+        if beta != 0:
+            yield "adding the bias"
     if "use_gelu" in call:
         yield "the fused activation"
+
+
+def _grouped_product(y: Seen, /, **call: Any) -> Parts:
+    a, matrices, ends = call["self"], call["mat2"], call.get("group_ends")
+    _refuse((len(a.shape), len(matrices.shape)) != (2, 3), "its groups are not rows that each have a matrix")
+    if ends is None:
+        rows, groups = a.shape[0], matrices.shape[0]
+        _refuse(groups > MAX_LENGTHS, f"it has over {MAX_LENGTHS:,} groups")
+        ends = [rows * (group + 1) // groups for group in range(groups)]
+        yield Detail("the sizes of its groups, which are taken to be even")
+    b, params = _as_stored("b", matrices)
+    sizes = [stop - start for start, stop in pairwise([0, *ends])]
+    yield Proposal("grouped_mm", {"a": a, "y": y} | b, params | {"group_sizes": sizes}, call["precision"])
+    if call.get("bias"):
+        yield "adding the bias"
+
+
+def _scaled_product(y: Seen, /, **call: Any) -> Parts:
+    a, scales = call["self"], {"scale_a": call["scale_a"], "scale_b": call["scale_b"]}
+    if all(math.prod(scale.shape) == 1 for scale in scales.values()):
+        scaling, scales = "tensor", {name: Seen.packed((1, 1), scale.dtype) for name, scale in scales.items()}
+    else:
+        scaling = "row" if scales["scale_a"].shape[-1] == 1 else "block"
+        scales["scale_b"] = scales["scale_b"].transposed()
+    tensors = {"a": a, "b": call["mat2"].transposed(), "y": y} | scales | _present(bias=call["bias"])
+    params = {"quant_dtype": a.dtype, "scaling": scaling, "use_fast_accum": call["use_fast_accum"]}
+    _refuse(not y.dtype, "its output is quantised too")
+    yield Proposal("scaled_mm", tensors, params, dtype_of="y")
+
+
+def _present(**tensors: Seen | None) -> dict[str, Seen]:
+    return {name: seen for name, seen in tensors.items() if seen}
+
+
+def _binary(op: str, y: Seen, /, **call: Any) -> Parts:
+    _refuse(call.get("alpha", 1) != 1, "it scales an operand")
+    tensors = {name: seen for name, key in (("a", "self"), ("b", "other")) if getattr(seen := call[key], "shape", ())}
+    _refuse(not tensors, "it takes two single numbers")
+    if len(tensors) == 1:
+        (seen,) = tensors.values()
+        tensors = {"a": seen, "b": Seen.packed((1,), seen.dtype)}
+        yield Detail("that one operand is a plain number")
+    yield Proposal(op, tensors | {"y": y}, {})
+
+
+def _embedding(y: Seen, /, **call: Any) -> Parts:
+    yield Proposal("embedding", {"weight": call["weight"], "indices": call["indices"], "y": y}, {})
+
+
+def _embedding_backward(dweight: Seen, /, **call: Any) -> Parts:
+    _refuse(call["scale_grad_by_freq"], "it scales by the indices' frequencies")
+    dy = call["grad_output"]
+    weight = Seen.packed((call["num_weights"], dy.shape[-1]), dy.dtype)
+    tensors = {"weight": weight, "indices": call["indices"], "dy": dy, "dweight": dweight}
+    yield Proposal("embedding.backward", tensors, {})
+    if call["padding_idx"] >= 0:
+        yield Detail("skipping the padding's row")
+
+
+def _gather(y: Seen, /, **call: Any) -> Parts:
+    yield Proposal("gather", {"x": call["self"], "index": call["index"], "y": y}, {"axis": call["dim"]})
+
+
+def _index_select(y: Seen, /, **call: Any) -> Parts:
+    table = call["self"]
+    if len(table.shape) == 1:
+        yield from _gather(y, **call)
+        return
+    _refuse(len(table.shape) != 2 or call["dim"] % 2, "it does not take rows of a matrix")
+    yield from _embedding(y, weight=table, indices=call["index"])
+
+
+def _index(y: Seen, /, **call: Any) -> Parts:
+    _refuse(len(call["indices"]) != 1, "it does not take rows of a matrix")
+    yield from _index_select(y, self=call["self"], dim=0, index=call["indices"][0])
+
+
+def _topk(values: Seen, indices: Seen, /, **call: Any) -> Parts:
+    _refuse(not (call["largest"] and call["sorted"]), "it does not give the largest values in order")
+    tensors = {"x": call["self"], "values": values, "indices": indices}
+    yield Proposal("topk", tensors, {"k": call["k"], "axis": call["dim"]})
 
 
 def _sum(y: Seen, /, **call: Any) -> Parts:
@@ -106,11 +199,29 @@ def _safe_softmax(y: Seen, /, **call: Any) -> Parts:
 def _pool(op: str, rank: int, result: Seen, /, *_: Seen, **call: Any) -> Parts:
     _refuse(call.get("divisor_override"), "it overrides the divisor")
     tensors = {"x": call["self"]} | ({"dy": call["grad_output"], "dx": result} if "." in op else {"y": result})
-    if len(result.shape) == rank + 1:
+    if len(call["self"].shape) == rank + 1:
         tensors = {name: seen.with_axis(0) for name, seen in tensors.items()}
     params = {key: _spatial(value) for key, value in call.items() if key in _POOL_PARAMS}
     params |= {"kernel": _spatial(call["kernel_size"]), "stride": _spatial(call["stride"] or call["kernel_size"])}
     yield Proposal(op, tensors, params)
+
+
+def _adaptive_pool(op: str, rank: int, result: Seen, /, **call: Any) -> Parts:
+    tensors = {"x": call["self"]} | ({"dy": call["grad_output"], "dx": result} if "." in op else {"y": result})
+    if len(call["self"].shape) == rank + 1:
+        tensors = {name: seen.with_axis(0) for name, seen in tensors.items()}
+    yield Proposal(op, tensors, {"output_size": call.get("output_size") or call["grad_output"].shape[-rank:]})
+
+
+def _mean(y: Seen, /, **call: Any) -> Parts:
+    """PyTorch runs adaptive pooling to one pixel as a mean."""
+    rank = len(call["self"].shape)
+    axes = sorted(axis % rank for axis in call.get("dim") or () if rank)
+    if rank in (4, 5) and axes == list(range(2, rank)) and call["keepdim"]:
+        yield Proposal(f"adaptive_avg_pool{rank - 2}d", {"x": call["self"], "y": y}, {"output_size": 1})
+    else:
+        yield from _sum(y, **call)
+        yield "dividing by the count"
 
 
 def _batch_norm(y: Seen, /, *_: Seen, training: bool, **call: Any) -> Parts:
@@ -159,6 +270,30 @@ def _row_norm_backward(op: str, /, *outputs: Seen | None, **call: Any) -> Parts:
     yield _row_norm_case(f"{op}.backward", {"dy": call["grad_out"]} | gradients, call)
 
 
+def _group_norm(y: Seen, /, *_: Seen, **call: Any) -> Parts:
+    tensors = {"x": call["input"], "weight": call["weight"], "bias": call["bias"], "y": y}
+    yield Proposal("group_norm", tensors, {"groups": call["group"], "eps": call["eps"]})
+
+
+def _group_norm_backward(*outputs: Seen | None, **call: Any) -> Parts:
+    _refuse("eps" not in call, _FORWARD_UNSEEN)
+    tensors = {"x": call["input"], "weight": call["weight"], "dy": call["grad_out"]}
+    tensors |= _gradients(("dx", "dweight", "dbias"), outputs, call)
+    yield Proposal("group_norm.backward", tensors, {"groups": call["group"], "eps": call["eps"]})
+
+
+def _vllm_rms_norm(*_: None, **call: Any) -> Parts:
+    tensors = {"x": call["input"], "weight": call["weight"], "y": Unrecorded()}
+    if "residual" in call:
+        tensors |= {"residual": call["residual"], "total": Unrecorded()}
+        yield IN_PLACE
+    yield Proposal("add_rms_norm" if "residual" in call else "rms_norm", tensors, {"eps": call["epsilon"]})
+
+
+def _vllm_swiglu(*_: None, **call: Any) -> Parts:
+    yield Proposal("swiglu", {"x": call["input"], "y": Unrecorded()}, {})
+
+
 def _bce(loss: Seen, /, **call: Any) -> Parts:
     _refuse(call["weight"] or call["pos_weight"], "it weights the losses")
     tensors = {"logits": call["self"], "targets": call["target"], "loss": loss}
@@ -169,29 +304,38 @@ def _nll_loss(op: str, result: Seen, /, *_: Seen, **call: Any) -> Parts:
     """Together with the log_softmax that fed it, it is a cross-entropy."""
     _refuse("logits" not in call, "its input does not come straight from a log_softmax along axis 1")
     _refuse(call["weight"], "it weights the classes")
-    _refuse(call["ignores"] is None, "its targets cannot be read, so some may be ignored")
-    _refuse(call["ignores"], "it ignores some targets")
     logits, taken = call["logits"], call["self"]
     # PyTorch takes any rank but 2 and 4 as 4, so the logits are said as it took them.
     tensors = {"logits": logits if logits.shape == taken.shape else taken, "targets": call["target"]}
     tensors |= {"dy": call["grad_output"], "dlogits": result} if "." in op else {"loss": result}
-    yield Proposal(op, tensors, {"reduction": _REDUCTIONS[call["reduction"]]})
+    ignored = {"ignore_index": call["ignore_index"]} if call["may_ignore"] else {}
+    yield Proposal(op, tensors, {"reduction": _REDUCTIONS[call["reduction"]]} | ignored)
+    included = dict.fromkeys(("x", "dy", "dx") if "." in op else ("x", "y"), logits)
+    yield Proposal(op.replace("cross_entropy", "log_softmax"), included, {"axis": 1}, calls=-1)
 
 
 def _attention(op: str, /, *outputs: Seen, causal_from_the_end: bool = False, **call: Any) -> Parts:
+    """PyTorch has turned a boolean mask into a bias before it calls any of these."""
     q, k, v, causal, scale = (call[key] for key in ("query", "key", "value", "is_causal", "scale"))
-    _refuse(call.get("attn_mask") or call.get("attn_bias"), "it has a mask or a bias")
     _refuse(call["dropout_p"], "it has dropout")
-    _refuse(scale is not None and not math.isclose(scale * math.sqrt(q.shape[-1]), 1), "its scale is not 1 / √depth")
-    _refuse(causal and causal_from_the_end and q.shape[-2] != k.shape[-2], "its causal mask is aligned at the last key")
-    tensors = {"q": q, "k": k, "v": v}
+    params = {"causal": causal}
+    if scale is not None and not math.isclose(scale * math.sqrt(q.shape[-1]), 1):
+        params["scale"] = scale
+    if causal and causal_from_the_end and q.shape[-2] != k.shape[-2]:
+        params["align"] = "bottom_right"
+    if v.shape[-1] != q.shape[-1]:
+        params["v_depth"] = v.shape[-1]
+    bias = call.get("attn_mask") or call.get("attn_bias")
+    tensors = {"q": q, "k": k, "v": v} | _present(bias=bias and bias.unexpanded())
     if "." in op:
         tensors["dy"] = call.get("grad_out") or call["grad_out_"]
-        asked = {"output_mask": call["grad_input_mask"][:3]} if "grad_input_mask" in call else {}
-        tensors |= _gradients(("dq", "dk", "dv"), outputs[:3], asked)
+        *of_qkv, of_bias = call.get("grad_input_mask", (True, True, True, False))
+        tensors |= _gradients(("dq", "dk", "dv"), outputs[:3], {"output_mask": of_qkv})
+        if bias and of_bias:
+            yield "the gradient of the bias"
     else:
         tensors["y"] = outputs[0]
-    yield Proposal(op, tensors, {"causal": causal})
+    yield Proposal(op, tensors, params)
 
 
 def _mappers() -> Iterator[tuple[str, Mapper]]:
@@ -199,7 +343,18 @@ def _mappers() -> Iterator[tuple[str, Mapper]]:
         "convolution": _convolution,
         "_convolution": _convolution,
         "convolution_backward": _convolution_backward,
+        "_grouped_mm": _grouped_product,
+        "_scaled_mm": _scaled_product,
+        "embedding": _embedding,
+        "embedding_dense_backward": _embedding_backward,
+        "gather": _gather,
+        "index_select": _index_select,
+        "index": _index,
+        "topk": _topk,
         "sum": _sum,
+        "mean": _mean,
+        "native_group_norm": _group_norm,
+        "native_group_norm_backward": _group_norm_backward,
         "_safe_softmax": _safe_softmax,
         "native_layer_norm": partial(_row_norm, "layer_norm"),
         "native_layer_norm_backward": partial(_row_norm_backward, "layer_norm"),
@@ -223,6 +378,8 @@ def _mappers() -> Iterator[tuple[str, Mapper]]:
         yield name, partial(_product, "mat1", "mat2")
     for name in ("baddbmm", "baddbmm_"):
         yield name, partial(_product, "batch1", "batch2")
+    for name in ("add", "add_", "mul", "mul_"):
+        yield name, partial(_binary, name.rstrip("_"))
     for op in ("relu", "gelu", "silu", "sigmoid", "tanh"):
         yield op, partial(_one_to_one, op)
         yield f"{op}_", partial(_one_to_one, op)
@@ -235,6 +392,9 @@ def _mappers() -> Iterator[tuple[str, Mapper]]:
         for op, suffix in ((f"max_pool{rank}d", "_with_indices"), (f"avg_pool{rank}d", "")):
             yield f"{op}{suffix}", partial(_pool, op, rank)
             yield f"{op}{suffix}_backward", partial(_pool, f"{op}.backward", rank)
+        op = f"adaptive_avg_pool{rank}d"
+        yield f"_{op}", partial(_adaptive_pool, op, rank)
+        yield f"_{op}_backward", partial(_adaptive_pool, f"{op}.backward", rank)
     for name in ("nll_loss", "nll_loss2d"):
         yield f"{name}_forward", partial(_nll_loss, "cross_entropy")
         yield f"{name}_backward", partial(_nll_loss, "cross_entropy.backward")
@@ -245,3 +405,4 @@ def _mappers() -> Iterator[tuple[str, Mapper]]:
 
 
 MAPPERS = {f"aten::{name}": mapper for name, mapper in _mappers()}
+MAPPERS |= {"_C::rms_norm": _vllm_rms_norm, "_C::fused_add_rms_norm": _vllm_rms_norm, "_C::silu_and_mul": _vllm_swiglu}

@@ -14,7 +14,7 @@ from torch.utils._pytree import tree_leaves
 
 from opsuite.capturing.calls import Call, Seen
 from opsuite.capturing.dispatch_state import as_without_a_mode, has_kernel
-from opsuite.capturing.operators import MAPPERS
+from opsuite.capturing.operators import MAPPERS, NO_SUCH_OP
 
 _VECTOR_BYTES = 16
 _COMPOSITE = "CompositeImplicitAutograd"
@@ -77,17 +77,20 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
         if operator in _FAST_PATHS:
             return Call(operator, refusal="its parts run only on tensors with values")
         if operator not in MAPPERS:
-            return Call(operator, refusal="opwatch has no such op")
+            return Call(operator, refusal=NO_SUCH_OP)
         if func._overloadname.startswith("quantized"):
             return Call(operator, refusal="it is quantized")
         arguments = _by_name(func, args, kwargs)
         outputs = result if isinstance(result, tuple) else (result,)
+        if (offsets := arguments.get("offs")) is not None and _is_readable(offsets):
+            arguments["group_ends"] = offsets.tolist()
         if "convolution" in operator or "mm" in operator:
             arguments["precision"] = _precision(outputs, "conv" if "convolution" in operator else "matmul", arguments)
         elif "rstd" in arguments:
             arguments |= self._origins.get(arguments["rstd"].untyped_storage(), {})
         elif "nll_loss" in operator:
-            arguments["ignores"] = _ignores(arguments["target"], arguments["ignore_index"])
+            targets, ignored = arguments["target"], arguments["ignore_index"]
+            arguments["may_ignore"] = not _is_readable(targets) or bool((targets == ignored).any())
             origin = self._origins.get(arguments["self"].untyped_storage(), {})
             if "logits" in origin and _same_classes(origin["y"], _frozen(arguments["self"])):
                 arguments["logits"] = origin["logits"]
@@ -99,7 +102,7 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
             for overwritten in outputs:
                 if not _oddity(overwritten):
                     self._origins.pop(overwritten.untyped_storage(), None)
-        elif operator in ("aten::native_layer_norm", "aten::_fused_rms_norm"):
+        elif operator in ("aten::native_layer_norm", "aten::_fused_rms_norm", "aten::native_group_norm"):
             # The backward operator is not told eps, but it is handed this last output.
             self._origins[outputs[-1].untyped_storage()] = {"eps": _by_name(func, args, kwargs)["eps"]}
         elif operator == "aten::_log_softmax" and args[0].ndim > 1 and args[1] % args[0].ndim == 1:
@@ -178,11 +181,9 @@ def _precision(outputs: Sequence[Any], kind: str, arguments: dict[str, Any]) -> 
     return "tf32" if (backends.cudnn if by_cudnn else backends.cuda.matmul).allow_tf32 else "ieee"
 
 
-def _ignores(targets: Any, ignore_index: int) -> bool | None:
+def _is_readable(tensor: Any) -> bool:
     """Reading a value would break the recording of a CUDA graph."""
-    if not _has_values(targets) or (targets.is_cuda and torch.cuda.is_current_stream_capturing()):
-        return None
-    return bool((targets == ignore_index).any())
+    return _has_values(tensor) and not (tensor.is_cuda and torch.cuda.is_current_stream_capturing())
 
 
 def _same_classes(made: Seen, taken: Seen) -> bool:

@@ -4,8 +4,8 @@ import json
 import os
 from pathlib import Path
 
-from opsuite.capturing.captured import Captured
 from opsuite.errors import InputError
+from opsuite.results import Json
 
 _HEADING = "# Written by opsuite.capture, which replaces this file for as long as this line stands first."
 
@@ -18,11 +18,10 @@ def require_writable(path: Path) -> None:
         raise InputError(str(path), "exists and is not an earlier capture; remove it, or choose another name")
 
 
-def write_suite(path: Path, captured: Captured) -> None:
-    lines = [_HEADING, "#", *(f"# {line}" for line in str(captured).splitlines())]
-    for case in captured.cases:
-        # For these numbers, lists and strings, JSON is also TOML.
-        lines += ["", "[[case]]", *(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in case.items())]
+def write_suite(path: Path, cases: list[Json], comment: str, **top: str | float) -> None:
+    lines = [_HEADING, "#", *(f"# {line}" for line in comment.splitlines()), *_assignments(top)]
+    for case in cases:
+        lines += ["", "[[case]]", *_assignments(case)]
     # The ranks of a distributed job may all write at once.
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     try:
@@ -30,6 +29,11 @@ def write_suite(path: Path, captured: Captured) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _assignments(table: Json) -> list[str]:
+    """For these numbers, lists and strings, JSON is also TOML."""
+    return [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in table.items()]
 
 
 def _is_replaceable(path: Path) -> bool:

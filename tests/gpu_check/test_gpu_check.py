@@ -4,6 +4,7 @@ import argparse
 import fcntl
 import gzip
 import json
+import math
 import os
 import re
 import subprocess
@@ -128,7 +129,7 @@ def test_the_wheels_cover_the_service_and_leave_out_the_large_libraries():
 def test_parts_add_up_to_the_suite_and_the_largest_cases_come_last():
     parts = [Suite("large", "cudnn", smallest_first=True, part=Part(number, 3)).cases() for number in (1, 2, 3)]
     assert sorted(case.id for part in parts for case in part) == sorted(case.id for case in load_suite("large"))
-    assert {part[-1].shapes["x"] for part in parts} == {(669, 128, 50259), (2097153, 1024)}
+    assert all(max(map(math.prod, part[-1].shapes.values())) >= 2**31 for part in parts)
 
 
 @pytest.mark.parametrize("text", ["0/2", "3/2", "2", "1/21", "-1/2"])

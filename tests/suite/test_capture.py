@@ -31,7 +31,11 @@ def rand(*shape, grad=True, **options):
 
 
 def cases(captured, op=""):
-    return [{k: v for k, v in case.items() if k != "source"} for case in captured.cases if case["op"].startswith(op)]
+    return [
+        {k: v for k, v in case.items() if k not in ("calls", "source")}
+        for case in captured.cases
+        if case["op"].startswith(op)
+    ]
 
 
 def ops(captured):
@@ -79,12 +83,15 @@ def test_check_runs_a_captured_training_step(path, check, capsys):
     ]
     assert {"op": "layer_norm.backward", "x": [2, 6, 16], "eps": 1e-6} in cases(captured)
     assert {"attention.backward", "cross_entropy.backward", "batch_norm.backward", "gelu.backward"} < ops(captured)
-    assert reasons(captured)["mean", "opwatch has no such op"] == 3
+    assert reasons(captured)["pow", "opwatch has no such op"] == 2
+    assert reasons(captured, partly=True)["mean", "dividing by the count"] == 1
+    assert [case["calls"] for case in captured.cases if case["op"] == "conv2d"] == [2, 2]
+    assert not cases(captured, "log_softmax")  # the cross-entropy's calls count its time
     assert reasons(captured, partly=True)["convolution", "adding the bias"] == 2
     assert reasons(captured, partly=True)["relu_", "working in place"] == 2
     assert not {"view", "t", "transpose", "detach", "empty", "_unsafe_view"} & {op for op, _ in reasons(captured)}
-    assert "3 × aten::mean: opwatch has no such op" in capsys.readouterr().out
-    assert "#       3 × aten::mean: opwatch has no such op" in path.read_text(encoding="utf-8")
+    assert "2 × aten::pow: opwatch has no such op" in capsys.readouterr().out
+    assert "#       2 × aten::pow: opwatch has no such op" in path.read_text(encoding="utf-8")
 
     assert [case.canonical for case in read_suite(path)] == cases(captured)
     checked = check("--no-timing", suite=path, backend="numpy")
@@ -106,6 +113,14 @@ CALLS = [
     ("log_softmax", lambda x: x.log_softmax(0), [(2, 3, 4)]),
     ("batch_norm", lambda x, w, b: F.batch_norm(x, None, None, w, b, True, eps=0.1), [(4, 3, 2), (3,), (3,)]),
     ("layer_norm", lambda x, w, b: F.layer_norm(x, [5], w, b, 0.1), [(2, 3, 5), (5,), (5,)]),
+    ("group_norm", lambda x, w, b: F.group_norm(x, 2, w, b, 0.1), [(2, 4, 3), (4,), (4,)]),
+    ("adaptive_avg_pool2d", lambda x: F.adaptive_avg_pool2d(x, (3, 2)), [(2, 3, 8, 7)]),
+    ("adaptive_avg_pool3d", lambda x: F.adaptive_avg_pool3d(x, 2), [(1, 2, 3, 4, 5)]),
+    (
+        "attention",
+        partial(F.scaled_dot_product_attention, scale=0.7),
+        [(2, 2, 3, 8), (2, 2, 5, 8), (2, 2, 5, 8)],
+    ),
     ("gelu", partial(F.gelu, approximate="tanh"), [(3, 5)]),
     *((op, getattr(F, op), [(3, 5)]) for op in ("relu", "silu", "sigmoid", "tanh")),
     (
@@ -122,7 +137,7 @@ def assert_case_gives(case, inputs, outputs):
     assert [placement.shape for placement in problem.inputs] == [tuple(tensor.shape) for tensor in inputs]
     assert [placement.shape for placement in problem.outputs] == [tuple(tensor.shape) for tensor in outputs]
     expected = reference_values(problem, [tensor.detach().numpy() for tensor in inputs])
-    torch.testing.assert_close([torch.tensor(array) for array in expected], list(outputs))
+    torch.testing.assert_close([torch.tensor(array) for array in expected], [tensor.double() for tensor in outputs])
 
 
 @pytest.mark.parametrize(("op", "call", "shapes"), CALLS, ids=[op for op, *_ in CALLS])
@@ -143,6 +158,52 @@ def test_a_case_has_the_shapes_and_values_that_pytorch_produced(path, op, call, 
     with capture(path) as inferred, torch.inference_mode():
         call(*inputs)
     assert cases(inferred) == cases(captured)[:1]
+
+
+ROWS, PICKS = torch.tensor([3, 0, 3]), torch.tensor([[1, 0], [4, 4]])
+
+
+@pytest.mark.parametrize(
+    ("op", "call", "shapes", "more_inputs"),
+    [
+        ("add", torch.add, [(2, 1, 4), (3, 4)], []),
+        ("mul", torch.mul, [(4,), (3, 4)], []),
+        ("mul", lambda x: 0.5 * x, [(3, 4)], [torch.tensor([0.5])]),
+        ("linear", lambda x, w, bias: torch.addmm(bias, x, w.T.contiguous()), [(3, 4), (5, 4), (5,)], []),
+        ("embedding", lambda table: F.embedding(PICKS, table), [(5, 4)], [PICKS]),
+        ("embedding", lambda table: table[ROWS], [(5, 4)], [ROWS]),
+        ("embedding", lambda table: table.index_select(0, ROWS), [(5, 4)], [ROWS]),
+        ("gather", lambda x: x[ROWS], [(5,)], [ROWS]),
+        ("gather", lambda x: x.gather(0, PICKS), [(5, 4)], [PICKS]),
+        ("topk", lambda x: x.topk(2, 0), [(5, 4)], []),
+        ("adaptive_avg_pool2d", lambda x: F.adaptive_avg_pool2d(x, 1), [(2, 3, 4, 5)], []),
+        ("cross_entropy", lambda x: F.cross_entropy(x, ROWS, ignore_index=0), [(3, 5)], [ROWS]),
+        ("attention", F.scaled_dot_product_attention, [(2, 2, 3, 8), (2, 2, 5, 8), (2, 2, 5, 8), (2, 1, 3, 5)], []),
+    ],
+)
+def test_a_forward_case_has_the_values_that_pytorch_produced(path, op, call, shapes, more_inputs):
+    inputs = [rand(*shape, grad=False, dtype=torch.float64) for shape in shapes]
+    with capture(path) as captured:
+        result = call(*inputs)
+    assert_case_gives(*cases(captured, op), inputs + more_inputs, result if isinstance(result, tuple) else [result])
+
+
+def test_experts_keep_their_loads_and_a_table_has_its_gradient(path):
+    with capture(path) as captured:
+        torch._grouped_mm(rand(6, 8), rand(3, 4, 8).mT, torch.tensor([1, 1, 6], dtype=torch.int32))
+        backward(nn.Embedding(5, 4)(PICKS))
+    assert cases(captured) == [
+        {"op": "grouped_mm", "a": [6, 8], "b": [3, 4, 8], "group_sizes": [1, 0, 5], "transpose_b": True},
+        *({"op": op, "weight": [5, 4], "indices": [2, 2]} for op in ("embedding", "embedding.backward")),
+    ]
+
+
+@pytest.mark.parametrize(("scales", "keys"), [([(), ()], {}), ([(32, 1), (1, 48)], {"scaling": "row"})])
+def test_fp8_products_on_fake_tensors(path, fake_gpu, scales, keys):
+    a, b = (fake_gpu(rows, 64, dtype=torch.float8_e4m3fn) for rows in (32, 48))
+    with capture(path) as captured:
+        torch._scaled_mm(a, b.T, *map(fake_gpu, scales), out_dtype=torch.bfloat16)
+    assert cases(captured) == [{"op": "scaled_mm", "a": [32, 64], "b": [48, 64], "dtype": "bfloat16"} | keys]
 
 
 @pytest.mark.parametrize("reduction", ["none", "mean", "sum"])
@@ -166,11 +227,11 @@ def test_a_linear_layer_is_three_products_of_matrices_as_stored(path):
         y = layer(x)
         dx, dw, dbias = torch.autograd.grad(y, [x, layer.weight, layer.bias], dy)
     forward, of_x, of_w, of_bias = cases(captured)
-    assert_case_gives(forward, [x, layer.weight], [y - layer.bias])
+    assert_case_gives(forward, [x, layer.weight, layer.bias], [y])
     assert_case_gives(of_x, [dy, layer.weight], [dx])
     assert_case_gives(of_w, [dy, x], [dw])
     assert_case_gives(of_bias, [dy], [dbias])
-    assert captured.cases[0]["source"] == "1 × aten::addmm; except for adding the bias"
+    assert captured.cases[0]["source"] == "1 × aten::addmm"
 
 
 @pytest.mark.parametrize(
@@ -204,10 +265,6 @@ def test_other_spellings_of_an_op(path, call, case):
     assert not [phrase for _, phrase in reasons(captured, partly=True) if "strides" in phrase]
 
 
-def attend(**options):
-    return F.scaled_dot_product_attention(*(rand(1, 2, 4, 8) for _ in "qkv"), **options)
-
-
 def backward(y):
     y.backward(torch.ones_like(y))
 
@@ -218,9 +275,10 @@ TWO_TARGETS = torch.tensor([0, 1])
 @pytest.mark.parametrize(
     ("call", "op", "reason"),
     [
-        (lambda: attend(attn_mask=rand(4, 4, grad=False)), "attention", "mask"),
-        (lambda: attend(scale=1.0), "attention", "scale"),
-        (lambda: attend(scale=-(8**-0.5)), "attention", "scale"),
+        (lambda: torch.add(rand(2), rand(2), alpha=2), "add", "scales"),
+        (lambda: rand(2) * rand(2).half(), "mul", "its b is float16"),
+        (lambda: rand(4).topk(2, largest=False), "topk", "largest"),
+        (lambda: rand(4, 4)[:, TWO_TARGETS], "embedding", "rows of a matrix"),
         (lambda: F.avg_pool2d(rand(1, 1, 4, 4), 2, divisor_override=3), "avg_pool2d", "divisor"),
         (lambda: torch.addmm(rand(2), rand(2, 2), rand(2, 2), alpha=2), "matmul", "scales"),
         (lambda: torch.ones(2, 2, dtype=torch.int64).relu(), "relu", "dtype int64"),
@@ -236,9 +294,7 @@ TWO_TARGETS = torch.tensor([0, 1])
         (lambda: backward(nn.BatchNorm1d(3)(rand(2, 3, grad=False))), "batch_norm.backward", "no dx"),
         (lambda: backward(nn.BatchNorm1d(3).eval()(rand(2, 3))), "batch_norm.backward", "no gradient op"),
         (lambda: nn.BatchNorm1d(3).bfloat16()(rand(2, 3).bfloat16()), "batch_norm", "its weight is bfloat16"),
-        (lambda: F.cross_entropy(rand(2, 3), TWO_TARGETS, ignore_index=1), "cross_entropy", "ignores"),
         (lambda: F.cross_entropy(rand(2, 3), TWO_TARGETS, torch.ones(3)), "cross_entropy", "weights"),
-        (lambda: F.cross_entropy(rand(2, 3).to("meta"), TWO_TARGETS.to("meta")), "cross_entropy", "cannot be read"),
         (lambda: F.nll_loss(rand(2, 2).log_softmax(0), TWO_TARGETS), "cross_entropy", "straight from"),
         (lambda: F.nll_loss(rand(2, 2).log_softmax(1).T, TWO_TARGETS), "cross_entropy", "straight from"),
         (lambda: F.nll_loss(rand(2, 2).log_softmax(1).mul_(2), TWO_TARGETS), "cross_entropy", "straight from"),
@@ -278,7 +334,7 @@ def test_results_are_the_same_to_the_bit(path, name, training, mode):
         return y, [p.grad for p in model.parameters()], model.state_dict(), torch.get_rng_state()
 
     torch.testing.assert_close(step(capture(path)), step(nullcontext()), rtol=0, atol=0)
-    assert "matmul" in {case.op for case in read_suite(path)}
+    assert "linear" in {case.op for case in read_suite(path)}
 
 
 @pytest.mark.parametrize("mode", [nullcontext, torch.inference_mode])
@@ -312,8 +368,8 @@ def test_the_encoders_fast_path_is_seen_from_inside(path, mode):
     layer = encoder().eval()
     with capture(path) as captured, mode():
         layer(rand(2, 6, 16, grad=False))
-    assert ops(captured) == {"matmul", "softmax", "layer_norm"}
-    assert {"op": "matmul", "a": [12, 16], "b": [32, 16], "transpose_b": True} in cases(captured)
+    assert ops(captured) == {"add", "linear", "matmul", "softmax", "layer_norm"}
+    assert {"op": "linear", "x": [12, 16], "w": [32, 16], "bias": [32]} in cases(captured)
     assert ("_addmm_activation", "the fused activation") in reasons(captured, partly=True)
 
 
@@ -394,9 +450,10 @@ def test_cudas_attention_on_fake_tensors(path, fake_gpu):
         aten._scaled_dot_product_flash_attention(q, k, k, 0.1)
         aten._scaled_dot_product_flash_attention(q, k, k, 0.0, True)
     shared = {"q": [2, 4, 16, 64], "k": [2, 4, 32, 64], "dtype": "float16"}
-    assert cases(captured) == [{"op": "attention", **shared}, {"op": "attention.backward", **shared}]
-    assert [case["source"].count("aten::") for case in captured.cases] == [3, 3]
-    assert [text for _, text in reasons(captured)] == ["it has dropout", "its causal mask is aligned at the last key"]
+    from_the_end = {"op": "attention", **shared, "causal": True, "align": "bottom_right"}
+    assert cases(captured) == [{"op": "attention", **shared}, {"op": "attention.backward", **shared}, from_the_end]
+    assert [case["calls"] for case in captured.cases] == [3, 3, 1]
+    assert [text for _, text in reasons(captured)] == ["it has dropout"]
 
 
 def test_autograds_own_threads_are_seen(path):

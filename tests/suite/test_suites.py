@@ -144,3 +144,30 @@ def test_every_public_bug_that_the_ops_can_express_has_a_case():
         row["op"] for row in rows if f"https://github.com/{row['source'].replace('#', '/issues/')}" not in sources
     }
     assert missing == {"CTC loss backward", "CTC loss backward (cuDNN)", "argmax, argmin over all axes"}
+
+
+def test_every_serving_bug_but_that_of_fp4_has_a_case():
+    sources = {case.source for name in ("known-bugs", "large") for case in suite(name)}
+    rows = shared_rows("public-bugs-serving.tsv", delimiter="\t")
+    links = {f"https://github.com/{row['source'].replace('#', '/issues/')}" for row in rows}
+    assert links - sources == {"https://github.com/NVIDIA/TransformerEngine/issues/2956"}
+
+
+@pytest.mark.parametrize(
+    ("name", "model", "billions"),
+    [
+        ("models", "resnet50-training", 0.02556),
+        ("models", "bert-base-training", 0.085),  # without embeddings
+        ("models", "llama3-8b-training", 6.98),  # without embeddings and the output projection
+        *(("serving", f"llama3-8b-{phase}", 8.03) for phase in ("prefill", "decode")),
+        *(("serving", f"qwen3-30b-a3b-{phase}", 30.53) for phase in ("prefill", "decode")),
+    ],
+)
+def test_a_models_calls_use_its_published_number_of_weights(name, model, billions):
+    weights = {"conv2d": "w", "linear": "w", "matmul": "b", "grouped_mm": "b"}
+    total = 0
+    for case in suite(name):
+        is_vocabulary = case.op == "embedding" and case.shapes["weight"][0] > 100_000
+        if key := "weight" if is_vocabulary else weights.get(case.op):
+            total += case.calls_by_model.get(model, 0) * math.prod(case.shapes[key])
+    assert total / 1e9 == pytest.approx(billions, rel=0.003)

@@ -1,0 +1,42 @@
+"""From one call of an operator to its cases. `capture` and the reader of traces both ask here; it needs no PyTorch."""
+
+from dataclasses import dataclass
+
+from opsuite.capturing.calls import Call, Detail, Unmappable
+from opsuite.capturing.fitting import Proposal, fit
+from opsuite.capturing.operators import IN_PLACE, MAPPERS
+from opsuite.cases import Case
+
+
+@dataclass(frozen=True)
+class Mapped:
+    cases: list[Case]
+    includes: list[Case]  # the cases of earlier calls whose work these do too
+    left_out: list[str]
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the cases do all of the call's arithmetic."""
+        return all(isinstance(phrase, Detail) for phrase in self.left_out)
+
+
+def map_call(call: Call) -> Mapped:
+    """Raises Unmappable."""
+    if call.refusal:
+        raise Unmappable(call.refusal)
+    try:
+        parts = list(MAPPERS[call.operator](*call.outputs, **dict(call.arguments)))
+        fitted = [(part.calls, *fit(part)) for part in parts if isinstance(part, Proposal)]
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+        # Another release of PyTorch, another library's operator of that name, or an edited trace.
+        raise Unmappable("its arguments are not those that opwatch knows for it") from None
+    left_out = [*(part for part in parts if isinstance(part, str)), *call.assumed]
+    if call.operator.endswith("_"):
+        left_out.append(IN_PLACE)
+    if misplaced := dict.fromkeys(name for calls, _, names in fitted if calls > 0 for name in names):
+        left_out.append(Detail(f"the strides or alignment of {', '.join(misplaced)}"))
+    return Mapped(
+        cases=[case for calls, case, _ in fitted if calls > 0],
+        includes=[case for calls, case, _ in fitted if calls < 0],
+        left_out=left_out,
+    )
