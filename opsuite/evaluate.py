@@ -99,6 +99,7 @@ class Evaluation:
         result.transform, result.kernel_variant = bool(judge.plan.transform), plan.variant
         result.ran = plan.ran if isinstance(plan.ran, str) else plan.ran(judge.ready())
         if self._options.cuda_graph and not judge.verdict.faults:
+            result.fingerprint = judge.fingerprint  # of plain calls, so that it compares with a run without a graph
             del judge  # frees its buffers
             graph = replayed(replace(plan, transform=result.transform), self._device)
             judge = Judge(self._draws, self._device, graph, self._progress)
@@ -108,6 +109,7 @@ class Evaluation:
             self._time(judge, result)
         verdict = judge.verdict
         result.output_shapes, result.error_share, result.mismatch = judge.output_shapes, verdict.share, verdict.mismatch
+        result.fingerprint = None if verdict.faults else result.fingerprint or judge.fingerprint
         if verdict.faults:
             result.status, result.faults = Status.FAIL, list(verdict.in_order)
             result.reason = preface + "; ".join(verdict.in_order.values())

@@ -70,6 +70,14 @@ class Throughput(TypedDict):
     roofline_share: NotRequired[float]
 
 
+class Fingerprint(TypedDict):
+    """Digests of one call's inputs and of what it gave."""
+
+    inputs: str
+    output: str
+    deterministic: bool  # false if two calls on the same inputs gave different bits
+
+
 class IssueLink(TypedDict):
     url: str
     note: str
@@ -105,6 +113,7 @@ class Result:
     transform: bool | None = None  # held to the bound of FFT and Winograd; None where that was not recorded
     approximate: list[str] = field(default_factory=list)  # functions held to the error of the hardware's approximation
     tolerance: str | None = None  # how the kernel's owner changed or replaced the bound
+    fingerprint: Fingerprint | None = None  # only a pass has one
     median_s: float | None = None
     calls: int | None = None  # how often a model makes this call in the stretch that was captured
     timing: Timing | None = None

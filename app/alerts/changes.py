@@ -1,7 +1,8 @@
-"""Since when and what changed, for showing: a series' changes of speed, and the trouble that a result is part of."""
+"""Since when and what changed, for showing: a series' changes, and the trouble that a result is part of."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from sqlalchemy import or_, select
 from sqlalchemy.orm import Session, joinedload
@@ -12,7 +13,9 @@ from app.db.tables import AlertKind, AlertMember, ResultRow, Run, Series, Sympto
 from app.detection import LOOKBACK
 from app.results.history import newest_points
 from app.rules.environments import Difference, stack_difference
-from app.rules.onsets import SpeedChange, speed_changes, wrong_since
+from app.rules.onsets import OutputEvent, SpeedChange, output_changes, speed_changes, wrong_since
+
+_NO_TROUBLE = (AlertKind.COVERAGE, AlertKind.OUTPUT)  # the result is neither wrong nor slow
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,16 @@ def recent_changes(session: Session, series: Series) -> list[SpeedChange]:
     return speed_changes(points, alert_policy(read_thresholds(session), series, imported=imported).min_change)
 
 
+def recent_output_changes(session: Session, series_id: int, until: datetime | None = None) -> list[OutputEvent]:
+    """Whether or not the series is watched."""
+    return output_changes(newest_points(session, [series_id], LOOKBACK, until=until)[series_id])
+
+
+def output_change_at(session: Session, result: ResultRow) -> OutputEvent | None:
+    events = recent_output_changes(session, result.series_id, result.measured_at) if result.bits else []
+    return next((event for event in events if event.after.id == result.id), None)
+
+
 def spells_around(session: Session, result: ResultRow) -> Sequence[AlertMember]:
     """The newest first."""
     not_over = or_(AlertMember.recovered_at.is_(None), AlertMember.recovered_at > result.measured_at)
@@ -63,7 +76,7 @@ def trouble_of(session: Session, result: ResultRow) -> Trouble | None:
     counted = {None, *(point.id for point in points)}
     for spell in spells:
         is_outdated = not counted >= {spell.last_good_id, spell.first_bad_id}  # one that is over is not revised
-        is_about_it = spell.symptom.kind is not AlertKind.COVERAGE and spell.symptom is not Symptom.DISTURBED_NODE
+        is_about_it = spell.symptom.kind not in _NO_TROUBLE and spell.symptom is not Symptom.DISTURBED_NODE
         if is_about_it and not is_outdated and (point.id == spell.first_bad_id or shows(spell, point)):
             last_good, first_bad = load(spell.last_good_id, spell.first_bad_id)
             return Trouble(last_good, first_bad, spell if spell.before_s else None)

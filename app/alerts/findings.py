@@ -10,7 +10,13 @@ from app.detection import Baseline
 from app.rules.history import IsBad, Point, Points, is_straggler, leading, same_method, speaks_for, standing_bad
 from app.rules.onsets import Onset, is_wrong
 from app.rules.outcomes import NOT_RUN
+from app.rules.outputs import OutputChange, output_change
 from app.rules.verdicts import ALERTS, Policy
+
+OUTPUT_SYMPTOMS = {
+    OutputChange.OUTPUT_CHANGED: Symptom.OUTPUT_CHANGED,
+    OutputChange.NO_LONGER_DETERMINISTIC: Symptom.NONDETERMINISTIC,
+}
 
 
 @dataclass
@@ -26,6 +32,7 @@ class Subject:
     on_cpu: bool
     track: str
     run_id: int  # the run that is being judged
+    is_watched: bool = False  # for changes of its output
     fresh: int = 0  # how many of its points are new
     policy: Policy = ALERTS
     points: list[Point] = field(default_factory=list)  # the newest few
@@ -128,6 +135,9 @@ def shows(spell: AlertMember, point: Point) -> bool:
     if spell.before_s and spell.after_s:
         slow_limit = min(spell.before_s * ALERTS.limit(), (spell.before_s + spell.after_s) / 2)
         return point.seconds > slow_limit and same_method(point.method, spell.timing_method)
+    if spell.symptom.kind is AlertKind.OUTPUT:
+        change = output_change(spell.before_bits, point.bits)
+        return change is not None and OUTPUT_SYMPTOMS[change] is spell.symptom
     if spell.symptom is Symptom.NOT_RUN:
         return point.outcome in NOT_RUN
     return point.disturbed if spell.symptom is Symptom.DISTURBED_NODE else is_wrong(point)

@@ -1,10 +1,10 @@
-"""Putting series before every judge: of nodes, correctness, coverage and speed."""
+"""Putting series before every judge: of nodes, correctness, coverage, outputs and speed."""
 
 from dataclasses import replace
 
 from sqlalchemy.orm import Session
 
-from app.alerts import correctness, coverage, nodes, performance
+from app.alerts import correctness, coverage, nodes, outputs, performance
 from app.alerts.findings import Finding, Subject
 from app.alerts.loading import WINDOW
 from app.db.statements import batches
@@ -16,7 +16,7 @@ LONG_HISTORIES_AT_ONCE = 200
 
 
 def mark_recoveries(subject: Subject) -> None:
-    for judge in (nodes, correctness, coverage, performance):
+    for judge in (nodes, correctness, coverage, outputs, performance):
         judge.mark_recoveries(subject)
     for spell in subject.spells:
         if spell.recovered_at is None:
@@ -25,7 +25,8 @@ def mark_recoveries(subject: Subject) -> None:
 
 def find_troubles(session: Session, batch: list[Subject], *, can_remeasure: bool) -> list[Finding]:
     """Those that no ongoing spell covers."""
-    return _find_faults(session, batch) + _find_slowdowns(session, batch, can_remeasure)
+    changed = [finding for subject in batch for finding in outputs.find(subject)]
+    return _find_faults(session, batch) + changed + _find_slowdowns(session, batch, can_remeasure)
 
 
 def _find_faults(session: Session, batch: list[Subject]) -> list[Finding]:

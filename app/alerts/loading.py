@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session, joinedload
 
 from app.alerts.findings import Subject
 from app.alerts.thresholds import alert_policy, read_thresholds
+from app.alerts.watches import is_watched
 from app.db.statements import batches
 from app.db.tables import AlertMember, ResultRow, Run, Series
 from app.results.history import is_excluded, newest_points
@@ -26,15 +27,15 @@ def added_by(session: Session, run: Run) -> dict[int, int]:
 def load_subjects(session: Session, fresh: Mapping[int, int], run: Run | None = None) -> Iterator[list[Subject]]:
     """`fresh` says how many of each series' points are to be judged. Without a run, each goes by its latest."""
     thresholds = read_thresholds(session)
-    query = select(*(getattr(Series, name) for name in _COLUMNS), Run.id, Run.import_format)
+    query = select(*(getattr(Series, name) for name in _COLUMNS), Run.id, Run.import_format, is_watched())
     query = query.join(ResultRow, ResultRow.id == Series.latest_result_id)
     query = query.join(Run, Run.id == (run.id if run else ResultRow.run_id)).order_by(Series.id)
     for ids in batches(sorted(fresh), min(2000, POINTS_AT_ONCE // (WINDOW + max(fresh.values(), default=0)) or 1)):
         points = newest_points(session, ids, WINDOW + max(fresh[key] for key in ids))
         spells = _spells(session, ids)
         batch = []
-        for *columns, run_id, import_format in session.execute(query.where(Series.id.in_(ids))):
-            subject = Subject(**dict(zip(_COLUMNS, columns, strict=True)), run_id=run_id)
+        for *columns, run_id, import_format, watched in session.execute(query.where(Series.id.in_(ids))):
+            subject = Subject(**dict(zip(_COLUMNS, columns, strict=True)), run_id=run_id, is_watched=watched)
             subject.fresh, subject.points, subject.spells = fresh[subject.id], points[subject.id], spells[subject.id]
             subject.policy = alert_policy(thresholds, subject, imported=import_format is not None)
             batch.append(subject)

@@ -40,9 +40,12 @@ _TITLES = {
     Symptom.SLOWER: "{ops} got {slower} on {backends}",
     Symptom.NOT_RUN: "{ops} stopped running on {backends}",
     Symptom.VANISHED: "Cases of {ops} vanished from their suite on {backends}",
+    Symptom.OUTPUT_CHANGED: "The output of {ops} changed on {backends}",
+    Symptom.NONDETERMINISTIC: "{ops} stopped being deterministic on {backends}",
     Symptom.FAULTY_NODE: "Faults are confined to {node}",
     Symptom.DISTURBED_NODE: "Measurements on {node} stay disturbed",
 }
+_MINOR = (Symptom.DISTURBED_NODE, Symptom.OUTPUT_CHANGED)
 _WITH_ONSET = (joinedload(Alert.last_good), joinedload(Alert.first_bad))
 
 
@@ -143,7 +146,7 @@ def _headline(alert: Alert, groups: Sequence[Any]) -> Headline:
         slower=("up to " if count > 1 else "") + speed_change(ratio),
         node=alert.node or alert.device or "an unnamed node",
     )
-    slight = alert.symptom is Symptom.DISTURBED_NODE or (alert.symptom is Symptom.SLOWER and ratio < MAJOR_SLOWDOWN)
+    slight = alert.symptom in _MINOR or (alert.symptom is Symptom.SLOWER and ratio < MAJOR_SLOWDOWN)
     severity = Severity.CRITICAL if alert.symptom is Symptom.WRONG else Severity.MINOR if slight else Severity.MAJOR
     return Headline(alert, title, severity, count)
 

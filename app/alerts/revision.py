@@ -9,7 +9,7 @@ from statistics import median
 from sqlalchemy import and_, func, select, update
 from sqlalchemy.orm import Session, aliased
 
-from app.alerts.findings import Finding, Subject, shows
+from app.alerts.findings import OUTPUT_SYMPTOMS, Finding, Subject, shows
 from app.alerts.grouping import file_findings, recount
 from app.alerts.judging import find_troubles, mark_recoveries
 from app.alerts.lifecycle import ONGOING, lock_alerts, settle_alerts
@@ -32,7 +32,7 @@ from app.detection import LOOKBACK
 from app.detection.policy import HOLD
 from app.results.history import is_excluded, is_retired
 from app.rules.history import timings_like
-from app.rules.onsets import onset_of
+from app.rules.onsets import onset_of, output_changes
 
 _ORDER_OF_LINES = timedelta(seconds=1)  # what ingest may add to an environment's first sighting
 
@@ -152,6 +152,9 @@ def _rest_on_what_counts(subject: Subject, spell: AlertMember) -> None:
     points = timings_like(subject.points, spell.timing_method) if spell.before_s else subject.points
     first = next((point for point in points if point.at >= spell.since and shows(spell, point)), None)
     onset = onset_of(points, first, lambda point: shows(spell, point)) if first else None
+    if spell.symptom.kind is AlertKind.OUTPUT:
+        alike = (event for event in output_changes(points) if OUTPUT_SYMPTOMS[event.change] is spell.symptom)
+        onset = next((event.onset for event in alike if event.after is first), None)
     if onset and (onset.last_good or spell.symptom not in (Symptom.SLOWER, Symptom.NOT_RUN)):
         spell.begin_at(onset)
     else:

@@ -9,6 +9,7 @@ from app.rules.cost import SUM_OF_OP_TIMES, in_words
 from app.rules.environments import Difference, node_of, stack_of
 from app.rules.outcomes import NOT_RUN, WRONG
 from app.rules.verdicts import ALERTS, PairVerdict, judge_timing, speed_change
+from opsuite.results import Result
 from opsuite.units import format_seconds
 
 LONGEST_REASON = 200
@@ -58,11 +59,20 @@ def what_changed(case: AffectedCase) -> str:
     if member.first_bad is None:
         return "no longer in the suite"
     record = member.first_bad.record
+    if member.symptom is Symptom.NONDETERMINISTIC:
+        return "no longer deterministic: calls on the same inputs give different bits, all within the bound"
+    if member.symptom is Symptom.OUTPUT_CHANGED and member.last_good:
+        return f"output changed on the same inputs, and is still within the bound{_errors(member.last_good, record)}"
     if member.symptom is Symptom.DISTURBED_NODE:
         return "disturbed: " + "; ".join(record.disturbed)[:LONGEST_REASON]
     before = f"{member.last_good.outcome} → " if member.last_good else ""
     reason = record.reason or ", ".join(record.faults)
     return f"{before}{member.first_bad.outcome}" + (f" ({reason[:LONGEST_REASON]})" if reason else "")
+
+
+def _errors(last_good: ResultRow, first_bad: Result) -> str:
+    before, after = last_good.record.error_share, first_bad.error_share
+    return "" if before is None or after is None else f" (worst error {before:.0%} → {after:.0%} of it)"
 
 
 def slowdown(spell: AlertMember, first_bad: ResultRow | None) -> str:

@@ -33,6 +33,7 @@ for resource in (
     alerts.router,
     alerts.mutes_router,
     alerts.thresholds_router,
+    alerts.watches_router,
     fleet.ops_router,
     fleet.workers_router,
     fleet.drains_router,

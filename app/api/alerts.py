@@ -1,12 +1,21 @@
-"""Alerts, and the mutes and thresholds that people set for them."""
+"""Alerts, and the mutes, thresholds and watches that people set for them."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Query, status
 
-from app.alerts import mutes, queries, thresholds
+from app.alerts import mutes, queries, thresholds, watches
 from app.alerts.triage import triage
-from app.api.schemas.alerts import AlertOut, MuteIn, MuteOut, ThresholdIn, ThresholdOut, TriageIn
+from app.api.schemas.alerts import (
+    AlertOut,
+    MuteIn,
+    MuteOut,
+    OutputWatchIn,
+    OutputWatchOut,
+    ThresholdIn,
+    ThresholdOut,
+    TriageIn,
+)
 from app.api.schemas.common import Listing
 from app.db.tables import AlertState
 from app.http.dependencies import MAX_PAGE, CurrentService, Id, Paging, Reader, WantedAlerts
@@ -78,3 +87,26 @@ def list_thresholds(session: Reader, page: Paging) -> Listing[ThresholdOut]:
 def delete_threshold(service: CurrentService, threshold_id: Id) -> None:
     with service.database.write() as session:
         thresholds.delete_threshold(session, threshold_id)
+
+
+watches_router = APIRouter(prefix="/output-watches", tags=["alerts"])
+
+
+@watches_router.put("")
+def set_output_watch(service: CurrentService, body: OutputWatchIn) -> OutputWatchOut:
+    """From now on, alert when a right output changes or stops being deterministic."""
+    with service.database.write() as session:
+        watch = watches.set_watch(session, **dict(body))
+    return OutputWatchOut.model_validate(watch)
+
+
+@watches_router.get("")
+def list_output_watches(session: Reader, page: Paging) -> Listing[OutputWatchOut]:
+    return Listing[OutputWatchOut].of(watches.list_watches(session, page), OutputWatchOut.model_validate)
+
+
+@watches_router.delete("/{watch_id}", status_code=status.HTTP_204_NO_CONTENT)
+def delete_output_watch(service: CurrentService, watch_id: Id) -> None:
+    """Its open alerts stay."""
+    with service.database.write() as session:
+        watches.delete_watch(session, watch_id)

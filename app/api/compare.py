@@ -8,6 +8,7 @@ from app.compare.sides import parse_side
 from app.http.dependencies import Paging, Reader
 from app.rules.comparison import Comparison
 from app.rules.names import MAIN_TRACK, BenchmarkName, Name
+from app.rules.outputs import OutputChange
 from app.rules.verdicts import PairVerdict
 
 router = APIRouter(prefix="/compare", tags=["compare"])
@@ -33,9 +34,13 @@ WantedComparison = Annotated[Comparison, Depends(comparison_of)]
 
 @router.get("")
 def get_comparison(
-    session: Reader, comparison: WantedComparison, page: Paging, verdict: PairVerdict | None = None
+    session: Reader,
+    comparison: WantedComparison,
+    page: Paging,
+    verdict: PairVerdict | None = None,
+    output: OutputChange | None = None,
 ) -> ComparisonOut:
     """`head` against `base`, case by case, worst first. A track or a backend stands for its latest results."""
-    rows = page_of(session, comparison.with_verdict(verdict), page)
+    rows = page_of(session, comparison.with_verdict(verdict, output), page)
     summary = {name: value for name, value in vars(comparison).items() if name != "pairs"}
     return ComparisonOut(items=[PairOut.of(row) for row in rows.items], next=rows.next, **summary)

@@ -10,6 +10,7 @@ from app.http.dependencies import CurrentService, RunInPath, SeriesInPath, Wante
 from app.http.downloads import FileFormat, download
 from app.results.queries import history, run_results
 from app.results.search import latest_results
+from app.rules.outputs import OutputChange
 from app.rules.verdicts import PairVerdict
 
 router = APIRouter(prefix="/exports", tags=["exports"], default_response_class=StreamingResponse)
@@ -51,8 +52,9 @@ def export_comparison(
     service: CurrentService,
     comparison: WantedComparison,
     verdict: PairVerdict | None = None,
+    output: OutputChange | None = None,
     file_format: Format = FileFormat.CSV,
 ) -> StreamingResponse:
     """Every pair of a comparison, worst first."""
-    records = pair_records(service.database, comparison.with_verdict(verdict))
+    records = pair_records(service.database, comparison.with_verdict(verdict, output))
     return download("comparison", file_format, PAIR_COLUMNS, records)

@@ -1,9 +1,9 @@
 from fastapi import APIRouter
 
-from app.alerts.changes import recent_changes
+from app.alerts.changes import recent_changes, recent_output_changes
 from app.api.schemas.common import Listing
 from app.api.schemas.results import ResultOut
-from app.api.schemas.series import ChangeOut, SeriesOut
+from app.api.schemas.series import ChangeOut, OutputChangeOut, SeriesOut
 from app.http.dependencies import Paging, Reader, SeriesInPath, WantedSeries
 from app.results import queries, search
 
@@ -31,3 +31,10 @@ def get_history(session: Reader, series: SeriesInPath, page: Paging) -> Listing[
 def list_changes(session: Reader, series: SeriesInPath) -> Listing[ChangeOut]:
     """The slowdowns and improvements among its last 519 timings, oldest first, on one page."""
     return Listing[ChangeOut](items=[ChangeOut.of(change) for change in recent_changes(session, series)], next=None)
+
+
+@router.get("/{series_id}/output-changes")
+def list_output_changes(session: Reader, series: SeriesInPath) -> Listing[OutputChangeOut]:
+    """Where a right output changed or stopped being deterministic, among its last 519 results, oldest first."""
+    events = recent_output_changes(session, series.id)
+    return Listing[OutputChangeOut](items=[OutputChangeOut.of(event) for event in events], next=None)

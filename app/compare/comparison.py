@@ -61,7 +61,9 @@ def with_usable_timings(session: Session, pairs: Sequence[Pair]) -> list[Pair]:
     }
     found = read_whole(session, set(chosen.values()))
     return [
-        (found[key], new) if old and new and (key := chosen.get((old.result_id, new.method))) else (old, new)
+        (found[key]._replace(bits=old.bits), new)
+        if old and new and (key := chosen.get((old.result_id, new.method)))
+        else (old, new)
         for old, new in pairs
     ]
 

@@ -27,7 +27,7 @@ _NEVER = datetime.min.replace(tzinfo=UTC)
 _COLUMNS = (
     *(Series.case_id, Series.variant, Series.backend, Series.device, Series.op, Series.on_cpu),
     *(ResultRow.status, ResultRow.outcome, ResultRow.median_s, ResultRow.disturbed, ResultRow.timing_method),
-    *(ResultRow.id, ResultRow.series_id, ResultRow.run_id, ResultRow.environment_id),
+    *(ResultRow.bits, ResultRow.id, ResultRow.series_id, ResultRow.run_id, ResultRow.environment_id),
 )
 
 

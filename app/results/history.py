@@ -119,7 +119,7 @@ def _tail(session: Session, depth: int | None, timed: bool) -> Select[Any]:
 
 
 def _columns(table: Measurement) -> list[Any]:
-    names = ("run_id", "measured_at", "outcome", "median_s", "disturbed", "timing_method", "environment_id")
+    names = ("run_id", "measured_at", "outcome", "median_s", "disturbed", "timing_method", "bits", "environment_id")
     return [getattr(table, name) for name in names]
 
 
@@ -127,9 +127,10 @@ def _points(session: Session, query: Select[Any]) -> Histories:
     rows: Sequence[Any] = session.connection().execute(query).all()
     places = _places(session, {row[-1] for row in rows})
     histories = defaultdict(list)
-    for series_id, key, run_id, at, outcome, median_s, disturbed, method, environment_id in rows:
+    for series_id, key, run_id, at, outcome, median_s, disturbed, method, bits, environment_id in rows:
         seconds = 0.0 if disturbed else median_s or 0.0
-        histories[series_id].append(Point(key, run_id, at, outcome, seconds, disturbed, places[environment_id], method))
+        place = places[environment_id]
+        histories[series_id].append(Point(key, run_id, at, outcome, seconds, disturbed, place, method, bits))
     for history in histories.values():
         history.sort(key=lambda point: (point.at, point.id))
     return histories

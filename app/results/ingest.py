@@ -16,6 +16,7 @@ from app.results.history import lock_exclusions, refresh_latest
 from app.rules.environments import fingerprint, stack_of
 from app.rules.history import method_of
 from app.rules.outcomes import op_of, outcome_of, ran_on_cpu
+from app.rules.outputs import bits_of
 from opsuite.known_issues import KnownIssues
 from opsuite.results import Json, Result, Status
 
@@ -86,6 +87,7 @@ def measurement_columns(result: Result, checked: bool = True) -> Json:
         "median_s": result.median_s if result.status is Status.PASS else None,
         "disturbed": bool(result.disturbed),
         "timing_method": method_of(result),
+        "bits": bits_of(result),
     }
 
 

@@ -13,6 +13,7 @@ from app.rules.history import method_of, same_method
 from app.rules.names import tidy_name
 from app.rules.noise import noise_ratio
 from app.rules.outcomes import Outcome, op_of, outcome_of, ran_on_cpu
+from app.rules.outputs import Bits, OutputChange, bits_of, output_change
 from app.rules.verdicts import COMPARISON, PairVerdict, Thresholds, judge_outcome, judge_timing
 from opsuite.cases import case_id
 from opsuite.results import Result, Status
@@ -20,6 +21,7 @@ from opsuite.units import format_seconds
 
 _WIDEST_RATIO = 1e18  # an import can claim any time, and JSON has no infinity
 _RANK = {verdict: rank for rank, verdict in enumerate(PairVerdict)}
+_OUTPUT_RANK = _RANK[PairVerdict.NOT_COMPARED] - 0.5  # before the cases of which there is nothing to tell
 
 NoiseBasis = Literal["history", "intervals"]
 
@@ -47,6 +49,7 @@ class Measurement(NamedTuple):
     median_s: float | None  # only a pass has one
     disturbed: bool
     method: str | None
+    bits: Bits | None
     result_id: int  # these three are 0 for a result that is not stored
     series_id: int
     run_id: int
@@ -68,6 +71,7 @@ class Measurement(NamedTuple):
             median_s=result.median_s if result.status is Status.PASS else None,
             disturbed=bool(result.disturbed),
             method=method_of(result),
+            bits=bits_of(result),
             result_id=0,
             series_id=0,
             run_id=0,
@@ -106,6 +110,7 @@ class ComparedPair(NamedTuple):
     verdict: PairVerdict
     ratio: float | None = None  # head's time over base's, where both can be trusted
     noise: Noise | None = None  # only for a change that is large enough to matter
+    output: OutputChange | None = None
     costs: Sequence[ModelCost] = ()  # to each model that makes the call
 
     @property
@@ -119,6 +124,7 @@ class ComparedPair(NamedTuple):
 class Comparison:
     pairs: list[ComparedPair]  # worst first
     counts: dict[PairVerdict, int]
+    output_changes: dict[OutputChange, int]
     geometric_mean: float | None  # of the ratios
     timed_pairs: int
     environment_change: Difference
@@ -126,8 +132,9 @@ class Comparison:
     weighted_pairs: int
     costs: list[ModelCost]  # of all the pairs together
 
-    def with_verdict(self, verdict: PairVerdict | None) -> list[ComparedPair]:
-        return [pair for pair in self.pairs if pair.verdict is verdict] if verdict else self.pairs
+    def with_verdict(self, verdict: PairVerdict | None, output: OutputChange | None = None) -> list[ComparedPair]:
+        pairs = [pair for pair in self.pairs if pair.output is output] if output else self.pairs
+        return [pair for pair in pairs if pair.verdict is verdict] if verdict else pairs
 
 
 def pair_up(base: Sequence[Measurement], head: Sequence[Measurement]) -> list[Pair]:
@@ -167,6 +174,7 @@ def compare(
     return Comparison(
         pairs=judged,
         counts=dict.fromkeys(PairVerdict, 0) | Counter(pair.verdict for pair in judged),
+        output_changes=dict.fromkeys(OutputChange, 0) | Counter(pair.output for pair in judged if pair.output),
         geometric_mean=math.exp(fmean(logs)) if logs else None,
         timed_pairs=len(logs),
         environment_change=stack_difference(merged(old for old, _ in both), merged(new for _, new in both)),
@@ -179,13 +187,18 @@ def compare(
 def judge_pair(base: Measurement | None, head: Measurement | None, thresholds: Thresholds) -> ComparedPair:
     if verdict := compare_outcomes(base, head):
         return ComparedPair(base, head, verdict)
-    if not (base and head and (ratio := time_ratio(base, head))):
-        return ComparedPair(base, head, PairVerdict.NOT_COMPARED)
+    assert base
+    assert head
+    # Another backend or device is expected to round in its own way.
+    is_like = (base.backend, base.device) == (head.backend, head.device)
+    output = output_change(base.bits, head.bits) if is_like else None
+    if not (ratio := time_ratio(base, head)):
+        return ComparedPair(base, head, PairVerdict.NOT_COMPARED, output=output)
     policy = thresholds.apply(COMPARISON, base.op, base.series_id)
     if judge_timing(1, ratio, policy) is PairVerdict.WITHIN_NOISE:
-        return ComparedPair(base, head, PairVerdict.WITHIN_NOISE, ratio)
+        return ComparedPair(base, head, PairVerdict.WITHIN_NOISE, ratio, None, output)
     noise = noise_between(base, head)
-    return ComparedPair(base, head, judge_timing(1, ratio, policy, noise.ratio if noise else 1), ratio, noise)
+    return ComparedPair(base, head, judge_timing(1, ratio, policy, noise.ratio if noise else 1), ratio, noise, output)
 
 
 def change_of(base: Measurement | None, head: Measurement | None) -> Change | None:
@@ -256,7 +269,8 @@ def _devices(side: Sequence[Measurement]) -> set[str]:
     return {found.device for found in side}
 
 
-def _badness(pair: ComparedPair) -> tuple[int, float, float, int]:
+def _badness(pair: ComparedPair) -> tuple[float, float, float, int]:
     ratio = pair.ratio or 1
     size = ratio if pair.verdict is PairVerdict.FASTER else -ratio
-    return _RANK[pair.verdict], -greatest_share(pair.costs), size, pair.either.series_id
+    rank = min(_RANK[pair.verdict], _OUTPUT_RANK) if pair.output else _RANK[pair.verdict]
+    return rank, -greatest_share(pair.costs), size, pair.either.series_id

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from app.rules.environments import Facts
 from app.rules.names import storable
 from app.rules.outcomes import Outcome
+from app.rules.outputs import Bits
 from opsuite.results import Result
 
 _LONGEST_METHOD = 200
@@ -35,6 +36,7 @@ class Point(NamedTuple):
     disturbed: bool
     place: Place
     method: str | None = None  # of its timing, where that was recorded
+    bits: Bits | None = None
 
 
 Points = Sequence[Point]

@@ -12,10 +12,13 @@ from app.detection.today import current_changes
 from app.rules.environments import Difference, stack_difference
 from app.rules.history import IsBad, Point, Points, by_method, lineage, lineages, spell_start
 from app.rules.outcomes import CORRECT, NOT_RUN, WRONG, Outcome
+from app.rules.outputs import OutputChange, inputs_of, is_deterministic, output_change
 
 # Points by which noise can misplace an onset.
 STEP_DOUBT = 2
 DRIFT_DOUBT = 10
+# A kernel whose output varied this few results ago may have repeated itself by luck.
+LUCK_SPAN = 10
 
 _OWN_CODE = ("commit", "plugin_hash")
 _WRONG_OUTPUT = (Outcome.FAIL, Outcome.KNOWN)
@@ -74,6 +77,43 @@ def wrong_since(points: Points, head: Point) -> Onset:
     start = spell_start(line, lambda point: is_wrong(point) or point.outcome is head.outcome)
     good = CORRECT if line[start].outcome in _WRONG_OUTPUT else (*CORRECT, Outcome.TIMED)
     return Onset(next((point for point in reversed(line[:start]) if point.outcome in good), None), line[start])
+
+
+class OutputEvent(NamedTuple):
+    change: OutputChange
+    before: Point
+    after: Point
+
+    @property
+    def onset(self) -> Onset:
+        return Onset(self.before, self.after)
+
+
+def output_changes(points: Points) -> list[OutputEvent]:
+    """Oldest first. Stacks that alternate during an upgrade show one change, and not one at every turn."""
+    known = [point for point in points if point.bits]
+    if len({point.bits for point in known}) < 2:
+        return []
+    found = [event for line, own_ids in lineages(known) for event in _output_events(line) if event.after.id in own_ids]
+    return sorted(found, key=lambda event: (event.after.at, event.after.id))
+
+
+def is_steady(line: Points) -> bool:
+    """Whether the last of these results, which all have a fingerprint, can be taken for deterministic."""
+    recent = [point.bits or "" for point in line[-LUCK_SPAN:]]
+    return is_deterministic(recent[-1]) and (all(map(is_deterministic, recent)) or recent[-2] == recent[-1])
+
+
+def _output_events(line: Points) -> Iterator[OutputEvent]:
+    """An output is held against the last one from the same inputs, so a run with another seed hides nothing."""
+    last_with: dict[str, int] = {}
+    for index, point in enumerate(line):
+        assert point.bits
+        earlier = last_with.get(inputs_of(point.bits), -1) if is_deterministic(point.bits) else index - 1
+        last_with[inputs_of(point.bits)] = index
+        change = output_change(line[earlier].bits, point.bits) if earlier >= 0 else None
+        if change and all(is_steady(line[max(end - LUCK_SPAN, 0) : end]) for end in (earlier + 1, index)):
+            yield OutputEvent(change, line[earlier], point)
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,17 @@ from app.rules.comparison import ComparedPair, Comparison, Measurement, compare,
 from app.rules.cost import SUM_OF_OP_TIMES, with_costs
 from app.rules.environments import Difference
 from app.rules.names import name_some
+from app.rules.outputs import OutputChange
 from app.rules.verdicts import COMPARISON, PairVerdict, Thresholds, judge_timing
 from opsuite.report import ALL_PASSED, BAD_USAGE_OR_NOTHING_RAN, WENT_WRONG
 
 _BAD_NEWS = (PairVerdict.NEWLY_FAILING, PairVerdict.SLOWER, PairVerdict.ONLY_BASE)
 _GOOD_NEWS = (PairVerdict.FIXED, PairVerdict.FASTER)
 _LISTED = (*_BAD_NEWS, *_GOOD_NEWS, PairVerdict.STILL_FAILING)
+_OUTPUT_CHANGES = {
+    OutputChange.NO_LONGER_DETERMINISTIC: "still right, but calls on the same inputs now give different bits",
+    OutputChange.OUTPUT_CHANGED: "still right, but the same inputs give other bits",
+}
 
 
 @dataclass
@@ -111,6 +116,10 @@ class ComparisonReport:
                         for pair in pairs
                     ],
                 )
+        for change, meaning in _OUTPUT_CHANGES.items():
+            if pairs := self.comparison.with_verdict(None, change):
+                title = f"{change.replace('_', ' ').capitalize()} ({len(pairs):,})"
+                yield Section(title, "yellow", [(self.name_of(pair), meaning) for pair in pairs])
 
 
 def comparison_files(

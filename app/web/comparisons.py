@@ -5,6 +5,7 @@ from app.compare.comparison import page_of
 from app.db.paging import PageRequest
 from app.http.dependencies import Paging, Reader
 from app.rules.names import MAIN_TRACK, BenchmarkName, Name
+from app.rules.outputs import OutputChange
 from app.rules.verdicts import PairVerdict
 from app.runs.queries import list_runs
 from app.web.queries.choices import choices
@@ -26,6 +27,7 @@ def compare_page(
     base_device: Name | None = None,
     head_device: Name | None = None,
     verdict: PairVerdict | None = None,
+    output: OutputChange | None = None,
 ) -> Response:
     comparison = comparison_of(session, base, head, track, base_device, head_device) if base and head else None
     return render(
@@ -35,8 +37,9 @@ def compare_page(
         devices={"base": base_device, "head": head_device},
         track=track,
         verdict=verdict,
+        output=output,
         comparison=comparison,
-        rows=page_of(session, comparison.with_verdict(verdict), page) if comparison else None,
+        rows=page_of(session, comparison.with_verdict(verdict, output), page) if comparison else None,
         runs=list_runs(session, PageRequest(RUNS_OFFERED)).items,
         choices=choices(session),
     )

@@ -1,6 +1,6 @@
 from fastapi import Request, Response
 
-from app.alerts.changes import trouble_of
+from app.alerts.changes import output_change_at, trouble_of
 from app.http.dependencies import Id, Reader
 from app.web.bundles import bundle_of, can_bundle
 from app.web.charts.wrong_elements import spans_of
@@ -19,6 +19,7 @@ def result_page(request: Request, session: Reader, result_id: Id) -> Response:
         "result.html",
         result=result,
         trouble=trouble,
+        output_event=output_change_at(session, result),
         excluded=not counts(session, result),
         has_bundle=can_bundle(result, trouble),
         spans=spans_of(result.record),

@@ -8,6 +8,7 @@ from app.db.tables import AlertState, Run, RunState, Severity
 from app.fleet import WorkerState
 from app.results.search import Standing
 from app.rules.outcomes import CORRECT, WRONG, Outcome
+from app.rules.outputs import OutputChange
 from app.rules.verdicts import PairVerdict
 
 
@@ -59,6 +60,10 @@ VERDICTS = {
     PairVerdict.ONLY_HEAD: StatusStyle("only in head", "+", "idle"),
     PairVerdict.NOT_COMPARED: StatusStyle("not compared", "?", "idle"),
     PairVerdict.WITHIN_NOISE: StatusStyle("within noise", "≈", "idle"),
+}
+OUTPUT_CHANGES = {
+    OutputChange.NO_LONGER_DETERMINISTIC: StatusStyle("no longer deterministic", "≉", "warn"),
+    OutputChange.OUTPUT_CHANGED: StatusStyle("output changed", "≠", "info"),
 }
 WORKER_STATES = {
     WorkerState.OFFLINE: StatusStyle("offline", "✕", "bad"),

@@ -4,12 +4,13 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from opsuite.devices.base import Device
 from opsuite.dtypes import Array, words_of
+from opsuite.judging.digests import digest
 from opsuite.judging.draw import Draw
 from opsuite.judging.guards import Fill, Guarded, guarded_bytes, has_spare_nan, holding
 from opsuite.placement import Placement
@@ -26,10 +27,15 @@ class Call:
     mutated: list[Array]  # and of the inputs that the op changes
     unwritten: list[Array | None]  # for each output, where it was never written, if anywhere
     faults: dict[Fault, str]  # of memory; values are not judged here
+    watched: bool = False  # its allocations were intercepted, which may send a library down another path
 
     @property
     def results(self) -> list[Array]:
         return self.outputs + self.mutated
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.results)
 
     def repeats(self, other: "Call") -> bool:
         """Whether the results are the same, bit for bit."""
@@ -94,7 +100,7 @@ class Bench:
             # The poison may be the right answer. An element was not written only if it keeps another poison too.
             again = launch_once(self.load(self._draw, self._guards, Fill.OTHER_POISON))
             unwritten = [_still_unwritten(mask, again[n : n + 1]) for n, mask in enumerate(unwritten)]
-        return Call(outputs, mutated, unwritten, self._faults)
+        return Call(outputs, mutated, unwritten, self._faults, guard_allocations and self.device.intercepts_allocations)
 
     def _buffers(self, present: list[Guarded], placements: Sequence[Placement]) -> list[Guarded]:
         if [buffer.placement for buffer in present] == list(placements):

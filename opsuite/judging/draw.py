@@ -3,9 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from opsuite.dtypes import Array
 from opsuite.judging.compare import Target
+from opsuite.judging.digests import digest
 from opsuite.placement import Placement
 from opsuite.plan import Convention, Plan
 
@@ -37,6 +39,12 @@ class Draw(ABC):
     @property
     def result_placements(self) -> list[Placement]:
         return [*self.output_placements, *(placement for placement in self.input_placements if placement.mutated)]
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the values themselves, since the same seed gives others once a library changes its generator."""
+        layouts = [(tuple(map(int, placement.strides)), placement.offset) for placement in self.input_placements]
+        return digest(self.inputs, f"{layouts}{self.convention!r}")
 
     def is_called_like(self, other: "Draw") -> bool:
         """Whether one launch serves both, once the inputs' values are exchanged."""

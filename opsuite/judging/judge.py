@@ -11,7 +11,7 @@ from opsuite.judging.guards import Fill
 from opsuite.judging.verdict import KernelVerdict, judge_results
 from opsuite.plan import Launch, Plan
 from opsuite.progress import Phase, Progress
-from opsuite.results import Fault
+from opsuite.results import Fault, Fingerprint
 
 DRAWS = 2
 # Each draw of inputs twice, to tell a kernel that is always wrong from one that sometimes is.
@@ -39,12 +39,20 @@ class Judge:
         self._draws, self._progress = [*draws, *draws] if len(draws) == 1 else draws, progress
         self._last: _Judged | None = None
         self._guard_allocations = plan.guard_allocations
+        self._digests: dict[bool, str] = {}  # of the timed draw's results, by whether the call was watched
+        self._deterministic = True
 
     @cached_property
     def plan(self) -> Plan:
         """With what only watching a launch can tell. That is done after a call, so as to hide no fault of the first."""
         plan = self.bench.plan
         return replace(plan, transform=plan.transform(self.ready())) if callable(plan.transform) else plan
+
+    @property
+    def fingerprint(self) -> Fingerprint:
+        """After `examine`. It is of the timed draw's first call, so that it is the same with and without timing."""
+        output = next(iter(self._digests.values()))
+        return Fingerprint(inputs=self.timed_draw.digest, output=output, deterministic=self._deterministic)
 
     def examine(self) -> None:
         if self.bench.plan.captured:
@@ -86,6 +94,7 @@ class Judge:
         if last and last.draw is draw and call.repeats(last.call):
             verdict = last.verdict
         else:
+            self._compare_bits(draw, call)
             verdict = judge_results(call, draw, plan, self.bench.device, self._progress.tick)
             if draw.purpose:
                 verdict.faults = {fault: f"with {draw.purpose}, {seen}" for fault, seen in verdict.faults.items()}
@@ -97,6 +106,14 @@ class Judge:
         if last and (seen := _instability(last, judged)):
             self.verdict.absorb(KernelVerdict({Fault.UNSTABLE: seen}))
         return judged
+
+    def _compare_bits(self, draw: Draw, call: Call) -> None:
+        """For a call that is not a plain repeat of the last. It may still differ in nothing but its NaNs' payloads."""
+        last = self._last
+        if last and last.draw is draw and last.call.watched == call.watched and last.call.digest != call.digest:
+            self._deterministic = False
+        if draw is self.timed_draw and self._digests.setdefault(call.watched, call.digest) != call.digest:
+            self._deterministic = False
 
     def _reads_guards(self, wrong: _Judged) -> bool:
         """Whether the output follows what lies round the inputs. The order is uneven, so as to match no rhythm."""

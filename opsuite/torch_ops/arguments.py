@@ -99,6 +99,10 @@ class Arguments:
 
         return launch
 
+    def __repr__(self) -> str:
+        """The plain values, which are part of the digest of a call's inputs."""
+        return repr([leaf.tolist() if isinstance(leaf, torch.Tensor) else leaf for leaf in self._leaves])
+
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, Arguments)

@@ -49,6 +49,19 @@ class ThresholdOut(Record):
     min_change: float
 
 
+class OutputWatchIn(Body):
+    """Give `op` or `series_id`. With neither, every series is watched."""
+
+    op: BenchmarkName | None = None
+    series_id: RowId | None = None
+
+
+class OutputWatchOut(Record):
+    id: int
+    op: str | None
+    series_id: int | None
+
+
 class TriageIn(Body):
     state: Literal["open", "acknowledged", "accepted"]
     note: Note | None = Field(None, description="Left out, the note stays as it is.")

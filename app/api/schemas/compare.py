@@ -7,6 +7,7 @@ from app.api.schemas.models import ModelCostOut
 from app.compare.comparison import NamedPair
 from app.rules.comparison import NoiseBasis
 from app.rules.outcomes import Outcome
+from app.rules.outputs import OutputChange
 from app.rules.verdicts import PairVerdict
 from opsuite.results import Json
 
@@ -33,6 +34,7 @@ class PairOut(BaseModel):
     )
     noise_ratio: float | None = Field(description="The ratio that noise alone can reach. Null for a small change.")
     noise_basis: NoiseBasis | None
+    output_change: OutputChange | None = Field(description="Null if it did not change, or if that cannot be told.")
     base: ComparedResultOut | None
     head: ComparedResultOut | None
     costs: list[ModelCostOut] = Field(description="To each model that makes the call.")
@@ -48,6 +50,7 @@ class PairOut(BaseModel):
             ratio=row.ratio,
             noise_ratio=row.noise.ratio if row.noise else None,
             noise_basis=row.noise.basis if row.noise else None,
+            output_change=row.output,
             base=ComparedResultOut.model_validate(row.base) if row.base else None,
             head=ComparedResultOut.model_validate(row.head) if row.head else None,
             costs=[ModelCostOut.model_validate(cost) for cost in row.costs],
@@ -56,6 +59,7 @@ class PairOut(BaseModel):
 
 class ComparisonOut(Listing[PairOut]):
     counts: dict[PairVerdict, int] = Field(description="Of the whole comparison, whatever the page and the filter.")
+    output_changes: dict[OutputChange, int]
     geometric_mean: float | None = Field(description="Of all the ratios. Above 1, head is slower.")
     timed_pairs: int = Field(description="How many ratios there are.")
     environment_change: dict[str, BeforeAndAfter]

@@ -26,13 +26,13 @@ RESULT_COLUMNS = _columns(
     *("name", "backend", "variant", "device", "on_cpu", "track", "measured_at", "status", "outcome", "median_s"),
     *("timing.low_s", "timing.high_s", "throughput.tflops", "throughput.gbps", "throughput.roofline_share"),
     *("disturbed", "error_share", "faults", "reason", "ran", "case", "env", "id", "run_id", "series_id"),
-    *("excluded", "timing.method"),
+    *("excluded", "timing.method", "fingerprint.inputs", "fingerprint.output", "fingerprint.deterministic"),
 )
 _OF_A_SIDE = ("backend", "device", "on_cpu", "outcome", "median_s", "disturbed", "result_id")
 PAIR_COLUMNS = _columns(
     *("name", "variant", "verdict", "ratio", "noise_ratio", "noise_basis"),
     *(f"{side}.{field}" for side in ("base", "head") for field in _OF_A_SIDE),
-    *("case", "base.method", "head.method"),
+    *("case", "base.method", "head.method", "output_change"),
 )
 
 

@@ -6,8 +6,9 @@ from pydantic import BaseModel, Field
 from app.api.schemas.common import BeforeAndAfter, Record
 from app.db.tables import Series
 from app.detection.records import Direction, Shape
-from app.rules.onsets import SpeedChange
+from app.rules.onsets import OutputEvent, SpeedChange
 from app.rules.outcomes import Outcome
+from app.rules.outputs import OutputChange
 from opsuite.results import Json, Status
 
 
@@ -74,5 +75,27 @@ class ChangeOut(BaseModel):
                 "run_id": first.run_id,
                 "measured_at": first.at,
                 "environment_change": found.environment_change,
+            }
+        )
+
+
+class OutputChangeOut(BaseModel):
+    change: OutputChange
+    result_id: int = Field(description="The first that shows it.")
+    previous_result_id: int = Field(description="The one that it was compared with.")
+    run_id: int
+    measured_at: datetime
+    environment_change: dict[str, BeforeAndAfter]
+
+    @classmethod
+    def of(cls, event: OutputEvent) -> Self:
+        return cls.model_validate(
+            {
+                "change": event.change,
+                "result_id": event.after.id,
+                "previous_result_id": event.before.id,
+                "run_id": event.after.run_id,
+                "measured_at": event.after.at,
+                "environment_change": event.onset.environment_change,
             }
         )

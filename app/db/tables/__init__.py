@@ -1,6 +1,16 @@
 """The tables. A change here needs a revision: `python -m app.db.migrate "Add ..."`."""
 
-from app.db.tables.alerts import Alert, AlertKind, AlertMember, AlertState, Mute, Severity, Symptom, Threshold
+from app.db.tables.alerts import (
+    Alert,
+    AlertKind,
+    AlertMember,
+    AlertState,
+    Mute,
+    OutputWatch,
+    Severity,
+    Symptom,
+    Threshold,
+)
 from app.db.tables.base import Base
 from app.db.tables.days import OpDay
 from app.db.tables.fleet import Drain, Exclusion, Offer, WorkerRow
@@ -40,6 +50,7 @@ __all__ = [
     "Mute",
     "Offer",
     "OpDay",
+    "OutputWatch",
     "Plan",
     "Priority",
     "Remeasurement",

@@ -16,6 +16,7 @@ class AlertKind(StrEnum):
     PERFORMANCE = "performance"
     COVERAGE = "coverage"
     NODE = "node"
+    OUTPUT = "output"
 
 
 class Symptom(StrEnum):
@@ -28,6 +29,8 @@ class Symptom(StrEnum):
     SCHEDULE = "schedule"
     FAULTY_NODE = "faulty_node"
     DISTURBED_NODE = "disturbed_node"
+    OUTPUT_CHANGED = "output_changed"
+    NONDETERMINISTIC = "nondeterministic"
 
     @property
     def kind(self) -> AlertKind:
@@ -40,6 +43,8 @@ class Symptom(StrEnum):
                 return AlertKind.COVERAGE
             case Symptom.FAULTY_NODE | Symptom.DISTURBED_NODE:
                 return AlertKind.NODE
+            case Symptom.OUTPUT_CHANGED | Symptom.NONDETERMINISTIC:
+                return AlertKind.OUTPUT
 
 
 class AlertState(StrEnum):
@@ -111,6 +116,7 @@ class AlertMember(Base):
     told_s: Mapped[float | None]  # the level that it had when it was last announced or triaged
     drifts: Mapped[bool] = mapped_column(default=False, server_default=false())
     timing_method: Mapped[str | None]
+    before_bits: Mapped[str | None]  # of the last good result
     since: Mapped[datetime]
     recovered_at: Mapped[datetime | None]
 
@@ -121,6 +127,7 @@ class AlertMember(Base):
 
     def begin_at(self, onset: Onset) -> None:
         self.last_good_id, self.first_bad_id = onset.ids
+        self.before_bits = onset.last_good.bits if onset.last_good else None
         if onset.first_bad:
             self.stack, self.since = onset.first_bad.place.stack, onset.first_bad.at
 
@@ -147,3 +154,13 @@ class Threshold(Base):
     series_id: Mapped[int | None] = mapped_column(ForeignKey("series.id"), unique=True)
     op: Mapped[str | None] = mapped_column(unique=True)
     min_change: Mapped[float]
+
+
+class OutputWatch(Base):
+    """Asks for alerts on changes of a right output: of one series, of one op or, with neither, of all."""
+
+    __tablename__ = "output_watches"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    series_id: Mapped[int | None] = mapped_column(ForeignKey("series.id"))
+    op: Mapped[str | None]

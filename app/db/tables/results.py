@@ -92,7 +92,15 @@ class ResultRow(Base):
         Index(
             None,
             *("series_id", "measured_at", "id"),
-            postgresql_include=("run_id", "environment_id", "outcome", "median_s", "disturbed", "timing_method"),
+            postgresql_include=(
+                "run_id",
+                "environment_id",
+                "outcome",
+                "median_s",
+                "disturbed",
+                "timing_method",
+                "bits",
+            ),
         ),
         Index(None, "run_id", "position", "id"),
     )
@@ -109,6 +117,7 @@ class ResultRow(Base):
     median_s: Mapped[float | None]  # the performance history: only a pass has one here
     disturbed: Mapped[bool]
     timing_method: Mapped[str | None]
+    bits: Mapped[str | None]  # see app/rules/outputs.py
     details: Mapped[Json] = mapped_column(JSON)  # fields at their default are left out
 
     if TYPE_CHECKING:
@@ -153,6 +162,7 @@ class Remeasurement(Base):
     median_s: Mapped[float | None]
     disturbed: Mapped[bool]
     timing_method: Mapped[str | None]
+    bits: Mapped[str | None]
     reason: Mapped[str | None]
 
     environment: Mapped[Environment] = relationship(lazy="joined", innerjoin=True)

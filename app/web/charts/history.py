@@ -10,18 +10,18 @@ from typing import NamedTuple
 
 from sqlalchemy.orm import Session
 
-from app.alerts.changes import recent_changes
+from app.alerts.changes import recent_changes, recent_output_changes
 from app.db.statements import batches
 from app.db.tables import AlertMember, Series
 from app.results.queries import facts_by_id
 from app.rules.environments import Difference, Facts, stack_difference
 from app.rules.noise import noise_ratio
-from app.rules.onsets import SpeedChange
+from app.rules.onsets import OutputEvent, SpeedChange
 from app.rules.verdicts import speed_change
 from app.web.charts.labels import plain, unit_for
 from app.web.formats import device_name, share_of_bound
 from app.web.queries.timeline import Days, Sample, samples_of
-from app.web.status_styles import EXCLUDED, OUTCOMES
+from app.web.status_styles import EXCLUDED, OUTCOMES, OUTPUT_CHANGES
 from opsuite.results import Json
 from opsuite.units import format_seconds
 
@@ -48,6 +48,7 @@ class Mark(NamedTuple):
 class HistoryChart:
     data: Json
     changes: list[SpeedChange]
+    output_changes: list[OutputEvent]
     marks: list[Mark]
     shown: int
     total: int
@@ -61,6 +62,8 @@ def history_chart(
     samples = samples_of(session, series.id, days)
     shown, by_id = thin(samples), {sample.id: sample for sample in samples}
     changes = [found for found in recent_changes(session, series) if found.first_after.id in by_id]
+    events = recent_output_changes(session, series.id, samples[-1].at) if samples else []
+    events = [event for event in events if event.after.id in by_id]
     flags = {found.first_after.id: speed_change(found.change.ratio) for found in changes}
     if spell and spell.first_bad_id in by_id:
         flags.setdefault(spell.first_bad_id, "first bad")
@@ -76,13 +79,15 @@ def history_chart(
             for s in noise_band(samples, flags)
         ],
         "flags": [{"at": by_id[key].at.isoformat(), "text": text} for key, text in flags.items()],
+        "outputs": [_output_mark(event) for event in events],
         "marks": [_mark(mark) for mark in marks],
         "overlays": [
             {"name": plain(_name(other, [series, *overlays])), "points": [_point(sample, size) for sample in some]}
             for other, some in beside
         ],
     }
-    return HistoryChart(data, changes, marks, len(shown), len(samples), any(s.error_share is not None for s in shown))
+    has_errors = any(sample.error_share is not None for sample in shown)
+    return HistoryChart(data, changes, events, marks, len(shown), len(samples), has_errors)
 
 
 def _name(series: Series, others: Sequence[Series]) -> str:
@@ -113,13 +118,23 @@ def _point(sample: Sample, unit_s: float) -> Json:
 
 
 def _mark(mark: Mark) -> Json:
-    lines = [f"{name}: {c['before'] or 'none'} → {c['after'] or 'none'}" for name, c in mark.difference.items()]
     return {
         "id": mark.sample.id,
         "at": mark.sample.at.isoformat(),
         "routine": mark.routine,
-        "hover": plain(*lines[:FACTS_IN_HOVER]),
+        "hover": plain(*_hover_lines(mark.difference)),
     }
+
+
+def _output_mark(event: OutputEvent) -> Json:
+    style, after = OUTPUT_CHANGES[event.change], event.after
+    hover = plain(f"Run {after.run_id}: {style.word}", *_hover_lines(event.onset.environment_change))
+    return {"id": after.id, "at": after.at.isoformat(), "word": style.word, "tone": style.tone, "hover": hover}
+
+
+def _hover_lines(difference: Difference) -> list[str]:
+    lines = [f"{name}: {c['before'] or 'none'} → {c['after'] or 'none'}" for name, c in difference.items()]
+    return lines[:FACTS_IN_HOVER]
 
 
 class Stretch(NamedTuple):

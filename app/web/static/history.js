@@ -9,7 +9,7 @@ const CHANGE_LANE = "changed";
 const MOST_RULES = 12;
 const MINUTE_MS = 60_000;
 
-const { name, unit, points, band, flags, marks, overlays } = data;
+const { name, unit, points, band, flags, marks, outputs, overlays } = data;
 const isTimed = (point) => point.time !== null;
 const at = (point) => wallClock(point.at);
 const time = (point) => point.time;
@@ -81,7 +81,7 @@ function rule(instant, line, text) {
 
 function history() {
   const timings = [points, ...overlays.map((overlay) => overlay.points)].flat().filter(isTimed).map(time);
-  const lanes = [...(marks.length ? [CHANGE_LANE] : []), ...new Set(points.map((point) => point.word))];
+  const lanes = [...(marks.length ? [CHANGE_LANE] : []), ...new Set([...outputs, ...points].map((point) => point.word))];
   const laneShare = timings.length ? Math.min(0.075 * lanes.length, 0.4) : 1;
   const notable = marks.filter((mark) => !mark.routine);
   const farApart = overlays.length && Math.max(...timings) > 20 * Math.min(...timings);
@@ -93,6 +93,7 @@ function history() {
       ...timeTraces(name, points, seriesColour(0)),
       ...overlays.flatMap((other, index) => timeTraces(other.name, other.points, seriesColour(index + 1), DASHES[index % 3])),
       trace(points, at, (point) => point.word, { ...inLane, name: "status", marker: statusMarker(points, dot) }),
+      trace(outputs, at, (mark) => mark.word, { ...inLane, name: "outputs", marker: { symbol: "hexagram", color: outputs.map((mark) => colour(mark.tone)), size: 11, line: { width: 0 }, opacity: 1 } }),
       trace(marks, at, () => CHANGE_LANE, {
         ...inLane,
         name: "changes",
