@@ -111,7 +111,7 @@ class Environments:
         listed.write_text("\n".join(pins), encoding="utf-8")
         options = ("--no-deps", f"--python={environment.python}", *self.indexes.options)
         # uv trusts its own cache for as long as the version is the same.
-        fresh = (f"--refresh-package={file.name.partition('-')[0]}" for file in self._local_wheels(pins))
+        fresh = (f"--reinstall-package={file.name.partition('-')[0]}" for file in self._local_wheels(pins))
         self.indexes.uv("pip", "install", "-r", listed, *options, *fresh)
         for path in lent:
             if not (link := environment.site_packages / path.name).exists():
