@@ -134,6 +134,18 @@ def token(
         manage_tokens(load_settings(data=data), name=name, read_only=read_only, show=show, revoke=revoke)
 
 
+@cli.command()
+def capture(
+    trace: Annotated[Path, typer.Argument(help="A PyTorch profiler trace with shapes, plain or gzipped.")],
+    out: Annotated[Path, typer.Option(help="The suite file to write, such as model.toml.")],
+) -> None:
+    """Turn a profiler trace into a suite, and say how much of its GPU time that covers. Needs no PyTorch or server."""
+    from app.traces.suite import write_suite_of
+
+    with usage_errors():
+        typer.echo(f"{out}: {write_suite_of(trace, out)}")
+
+
 cli.command()(run)
 cli.command("import")(import_files)
 cli.add_typer(suite, name="suite")

@@ -7,7 +7,7 @@ The models are Hugging Face's, with two layers, random weights and a small vocab
 proportions of Llama 3 8B and Qwen3-30B-A3B to the hidden size, `--width`. They run on one CPU thread.
 
 Operator time is the thread's CPU time inside each call that `capture` sees launch a kernel, the least of five runs.
-A call is covered if its cases do all of its arithmetic. Strides and work in place do not count against it.
+A call is covered if its cases compute its outputs. Strides and work in place do not count against it.
 """
 
 import argparse

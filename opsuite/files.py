@@ -2,11 +2,13 @@
 
 import io
 import json
+import shutil
+import tempfile
 import tomllib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from opsuite.errors import InputError
 
@@ -40,6 +42,21 @@ def read_file(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise InputError(str(path), f"cannot be read: {error.strerror}") from None
+
+
+@contextmanager
+def open_seekable(path: Path) -> Iterator[IO[bytes]]:
+    """For a file that is too large to hold, and is read more than once. A pipe is first copied to a temporary file."""
+    with ExitStack() as stack:
+        try:
+            file: IO[bytes] = stack.enter_context(path.open("rb"))
+            if not file.seekable():
+                pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
+                shutil.copyfileobj(pipe, file)
+                file.seek(0)
+        except OSError as error:
+            raise InputError(str(path), f"cannot be read: {error.strerror}") from None
+        yield file
 
 
 def parse_file(name: str, content: bytes, language: str, parse: Callable[[str], Any]) -> Any:

@@ -1,11 +1,12 @@
 from datetime import datetime
-from typing import Annotated
+from typing import IO, Annotated
 
 from fastapi import APIRouter, Depends, Query, Response, status
 
 from app.api.schemas.runs import RunOut
 from app.db.columns import MAX_ID
-from app.http.dependencies import FILE_BODY, CurrentService, RawBody
+from app.http.body import spooled_import
+from app.http.dependencies import FILE_BODY, CurrentService
 from app.importers import FORMATS, import_file
 from app.importers.upload import OWN_FORMAT, ImportOptions, checked_date
 from app.rules.names import Name
@@ -57,12 +58,12 @@ def _parse_date(text: str) -> datetime:
 def import_results(
     service: CurrentService,
     response: Response,
-    content: RawBody,
+    file: Annotated[IO[bytes], Depends(spooled_import)],
     options: Annotated[ImportOptions, Depends(_options)],
     file_format: Annotated[str, Query(alias="format", json_schema_extra={"enum": [*FORMATS]})] = OWN_FORMAT,
 ) -> RunOut:
     """Store a file of results as one finished run. An option wins over the file. A bad file is refused whole."""
-    run, is_new = import_file(service, content, file_format, options)
+    run, is_new = import_file(service, file, file_format, options)
     if not is_new:
         response.status_code = status.HTTP_200_OK
     return RunOut.of(run)

@@ -98,7 +98,8 @@ def run(
 def import_files(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Each becomes one finished run.")],
     file_format: Annotated[
-        str, typer.Option("--format", help="auto, opwatch, nvbench, google-benchmark or pytest-benchmark.")
+        str,
+        typer.Option("--format", help="auto, opwatch, nvbench, google-benchmark, pytest-benchmark or torch-profiler."),
     ] = "auto",
     device: Annotated[str | None, typer.Option(help="The device model that measured.")] = None,
     track: Annotated[

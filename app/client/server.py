@@ -1,9 +1,10 @@
 """A server's API, with every way that it can fail turned into one line."""
 
+import io
 import time
 from collections.abc import Iterator, Mapping
 from http import HTTPStatus
-from typing import Any, Self
+from typing import IO, Any, Self
 
 import httpx
 
@@ -88,7 +89,7 @@ class Server:
         run: Json = self._patiently("POST", "/runs", json=body, headers={"Idempotency-Key": key})[1]
         return run
 
-    def upload(self, content: bytes, query: Query) -> tuple[Json, bool]:
+    def upload(self, content: bytes | IO[bytes], query: Query) -> tuple[Json, bool]:
         """The run that holds this file, and whether it is new."""
         status, run = self._patiently("POST", "/imports", params=_given(query), content=content, timeout=_SLOW)
         return run, status == HTTPStatus.CREATED
@@ -115,6 +116,8 @@ class Server:
                 time.sleep(RETRY_EVERY_S)
 
     def _attempt(self, method: str, path: str, **request: Any) -> tuple[int, Any]:
+        if isinstance(file := request.get("content"), io.IOBase):
+            file.seek(0)  # an earlier attempt may have sent a part of it
         try:
             reply = self._http.request(method, path, **request)
         except httpx.RequestError as error:

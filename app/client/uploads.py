@@ -1,14 +1,18 @@
 """`opwatch import`: each file stands or falls alone."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import IO
 
 import typer
 
 from app.client.progress import one_line, tally
 from app.client.server import Query, Server, ServerError
-from app.rules.limits import MAX_IMPORT_BYTES, MIB
+from app.rules.limits import MAX_IMPORT_BYTES, MAX_TRACE_BYTES, spell_bytes
+from app.traces.stream import looks_like_trace
 from opsuite.errors import InputError
+from opsuite.files import open_seekable
 from opsuite.report import ALL_PASSED, BAD_USAGE_OR_NOTHING_RAN
 
 
@@ -18,7 +22,9 @@ def upload_files(server: Server, paths: Sequence[Path], query: Query) -> int:
     refused = 0
     for index, path in enumerate(paths):
         try:
-            run, is_new = server.upload(read_results_file(path), query)
+            with open_seekable(path) as file:
+                _check_size(path, file, MAX_TRACE_BYTES if looks_like_trace(file) else MAX_IMPORT_BYTES)
+                run, is_new = server.upload(file, query)
         except ServerError as error:
             unsent = f"; {len(paths) - index} file(s) from {path} on are not imported" if index else ""
             raise ServerError(error.field, one_line(error.message + unsent)) from None
@@ -37,11 +43,11 @@ def upload_files(server: Server, paths: Sequence[Path], query: Query) -> int:
 
 
 def read_results_file(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_IMPORT_BYTES + 1)
-    except OSError as error:
-        raise InputError(str(path), f"cannot be read: {error.strerror}") from None
-    if len(content) > MAX_IMPORT_BYTES:
-        raise InputError(str(path), f"is past the limit of {MAX_IMPORT_BYTES // MIB} MiB")
-    return content
+    with open_seekable(path) as file:
+        _check_size(path, file, MAX_IMPORT_BYTES)
+        return file.read(MAX_IMPORT_BYTES)
+
+
+def _check_size(path: Path, file: IO[bytes], limit: int) -> None:
+    if os.fstat(file.fileno()).st_size > limit:
+        raise InputError(str(path), f"is past the limit of {spell_bytes(limit)}")

@@ -1,22 +1,39 @@
 """Reading a request's body, and refusing one that is too large, too deep or not text."""
 
 import json
+import os
 import re
+import tempfile
+from collections.abc import AsyncIterator
 from http import HTTPStatus
+from typing import IO
 
 from fastapi import HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
 
 from app.http.sub_path import route_of
-from app.rules.limits import MAX_BODY_BYTES, MAX_IMPORT_BYTES, MAX_SUITE_BYTES, MIB, check_nesting
+from app.importers import AUTO
+from app.rules.limits import (
+    MAX_BODY_BYTES,
+    MAX_IMPORT_BYTES,
+    MAX_SUITE_BYTES,
+    MAX_TRACE_BYTES,
+    MIB,
+    check_nesting,
+    spell_bytes,
+)
+from app.traces.stream import FORMAT as TRACE_FORMAT
+from app.traces.stream import looks_like_trace
 from opsuite.errors import InputError
 
 IMPORTS, GATE, SUITES = "/api/v1/imports", "/api/v1/gate", "/api/v1/suites/"
 
 
-async def read_body(request: Request) -> bytes:
-    if route_of(request) == IMPORTS:  # its reader knows the format, and checks the nesting
-        return await _read_at_most(request, MAX_IMPORT_BYTES)
+async def read_body(request: Request) -> bytes | None:
+    """None for an import, whose route takes the body through `spooled_import`."""
+    if route_of(request) == IMPORTS:
+        return None
     if route_of(request).startswith(SUITES):  # TOML
         return await _read_at_most(request, MAX_SUITE_BYTES)
     body = await _read_at_most(request, MAX_IMPORT_BYTES if route_of(request) == GATE else MAX_BODY_BYTES)
@@ -34,17 +51,39 @@ def _check_text(body: bytes) -> None:
     check_surrogates(text)
 
 
+async def spooled_import(request: Request) -> AsyncIterator[IO[bytes]]:
+    """The body in a temporary file. Only a trace, which is never held whole, has the higher limit."""
+    may_be_trace = request.query_params.get("format") in (AUTO, TRACE_FORMAT)
+    with tempfile.SpooledTemporaryFile(MIB) as file:
+        try:
+            async for chunk in _chunks(request, MAX_TRACE_BYTES if may_be_trace else MAX_IMPORT_BYTES):
+                await run_in_threadpool(file.write, chunk)
+                if file.tell() - len(chunk) <= MAX_IMPORT_BYTES < file.tell():
+                    if not looks_like_trace(file):
+                        raise _too_large(MAX_IMPORT_BYTES)
+                    file.seek(0, os.SEEK_END)
+        except ClientDisconnect:
+            raise InputError("body", "was not sent to its end") from None
+        file.seek(0)
+        yield file
+
+
 async def _read_at_most(request: Request, limit: int) -> bytes:
-    problem = f"body: is larger than the limit of {limit // MIB} MiB"
-    declared = request.headers.get("content-length", "")
+    return b"".join([chunk async for chunk in _chunks(request, limit)])
+
+
+async def _chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
+    declared, received = request.headers.get("content-length", ""), 0
     if declared.isdecimal() and int(declared) > limit:
-        raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, problem)
-    body = bytearray()
+        raise _too_large(limit)
     async for chunk in request.stream():  # a chunked body declares no length
-        body += chunk
-        if len(body) > limit:
-            raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, problem)
-    return bytes(body)
+        if (received := received + len(chunk)) > limit:
+            raise _too_large(limit)
+        yield chunk
+
+
+def _too_large(limit: int) -> HTTPException:
+    return HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"body: is larger than the limit of {spell_bytes(limit)}")
 
 
 _HALF = re.compile(r"[\ud800-\udfff]")

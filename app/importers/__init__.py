@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from sqlalchemy import select
 
@@ -16,6 +16,7 @@ from app.importers.google_benchmark import read_google_benchmark
 from app.importers.nvbench import read_nvbench
 from app.importers.opwatch_lines import read_opwatch_lines
 from app.importers.pytest_benchmark import read_pytest_benchmark
+from app.importers.torch_profiler import digest_of_trace, results_of_trace
 from app.importers.upload import OWN_FORMAT, ImportOptions, ParsedFile, Setting, Upload
 from app.results.ingest import ingest
 from app.results.models import record_models
@@ -24,6 +25,9 @@ from app.rules.names import storable
 from app.runs.ending import end_run
 from app.runs.suites import models_of_import
 from app.service import Service
+from app.traces.stream import FORMAT as TRACE_FORMAT
+from app.traces.stream import looks_like_trace
+from app.traces.trace import read_trace
 from opsuite.cases import suggest
 from opsuite.errors import InputError
 from opsuite.schema import brief
@@ -35,7 +39,7 @@ READERS: dict[str, Callable[[Upload, Setting], ParsedFile]] = {
     "pytest-benchmark": read_pytest_benchmark,
 }
 AUTO = "auto"
-FORMATS = (*READERS, AUTO)
+FORMATS = (*READERS, TRACE_FORMAT, AUTO)
 
 
 class Imported(NamedTuple):
@@ -43,22 +47,18 @@ class Imported(NamedTuple):
     is_new: bool
 
 
-def import_file(service: Service, content: bytes, file_format: str, options: ImportOptions) -> Imported:
+def import_file(service: Service, file: IO[bytes], file_format: str, options: ImportOptions) -> Imported:
     """A file that came before with the same options gives the run that it made then."""
     if file_format not in FORMATS:
         raise InputError("format", f"unknown format {brief(file_format)}{suggest(file_format, FORMATS)}")
-    upload = Upload(content)
-    if not upload.text.strip():
-        raise InputError("body", "holds no results")
-    file_format = _settle_format(upload, file_format)
     with service.database.read() as session:
         catalog = fleet.known_ops(session)
         revision_used(session, options.suite, options.suite_revision)
-    reading = READERS[file_format](upload, Setting(options, catalog, datetime.now(UTC)))
+    file_format, reading, digest = _read(file, file_format, Setting(options, catalog, datetime.now(UTC)))
     if not reading.entries:
         raise InputError("body", "holds no results")
     options = replace(options, track=options.track or reading.track)
-    key = _idempotency_key(upload.digest(file_format), options)
+    key = _idempotency_key(digest, options)
     with service.database.write() as session:
         hold_lock(session, f"idempotency.{key}")  # a retry can overtake the request that it repeats
         if earlier := session.scalar(select(Run).where(Run.idempotency_key == key)):
@@ -73,11 +73,27 @@ def import_file(service: Service, content: bytes, file_format: str, options: Imp
     return Imported(run, is_new=True)
 
 
+def _read(file: IO[bytes], asked: str, setting: Setting) -> tuple[str, ParsedFile, str]:
+    """The file's format, its results, and a digest of them."""
+    if looks_like_trace(file):
+        if asked not in (AUTO, TRACE_FORMAT):
+            raise InputError("format", f"the file is gzipped or in the format {TRACE_FORMAT}, not {asked}")
+        trace = read_trace(file)
+        return TRACE_FORMAT, results_of_trace(trace, setting), digest_of_trace(trace)
+    upload = Upload(file.read())
+    if not upload.text.strip():
+        raise InputError("body", "holds no results")
+    file_format = _settle_format(upload, asked)
+    if file_format == TRACE_FORMAT:
+        raise InputError("body", "is no PyTorch profiler trace: it has no list named traceEvents")
+    return file_format, READERS[file_format](upload, setting), upload.digest(file_format)
+
+
 def _settle_format(upload: Upload, asked: str) -> str:
     apparent = upload.apparent_format
     if asked == AUTO and apparent is None:
         _ = upload.document  # where it is not even JSON, the place says more
-        raise InputError("format", f"the file has the marks of none of {', '.join(READERS)}")
+        raise InputError("format", f"the file has the marks of none of {', '.join(FORMATS[:-1])}")
     if apparent and asked not in (AUTO, apparent):
         raise InputError("format", f"the file is in the format {apparent}, not {asked}")
     return apparent or asked

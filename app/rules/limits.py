@@ -8,9 +8,16 @@ MIB = 2**20
 MAX_BODY_BYTES = 8 * MIB
 MAX_IMPORT_BYTES = 64 * MIB
 MAX_SUITE_BYTES = 4 * MIB
+MAX_TRACE_BYTES = 4096 * MIB  # unpacked
+MAX_TRACE_EVENT_BYTES = 8 * MIB
+MAX_DISTINCT_IN_TRACE = 100_000  # kernels, or calls
 MAX_NESTING = 32
 
 _ALL_BUT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
+
+
+def spell_bytes(limit: int) -> str:
+    return f"{limit // 2**30} GiB" if limit >= 2**30 else f"{limit // MIB} MiB"
 
 
 def check_nesting(field: str, text: str) -> None:

@@ -43,7 +43,7 @@ class Gate:
         except ClientDisconnect:
             return
         else:
-            await self._app(request.scope, _replaying(body, request.receive), send)
+            await self._app(request.scope, request.receive if body is None else _replaying(body, request.receive), send)
 
 
 def _replaying(body: bytes, receive: Receive) -> Receive:

@@ -12,7 +12,7 @@ class Unmappable(Exception):
 
 
 class Detail(str):
-    """Something that a case does not say of a call, although it does all of the call's arithmetic."""
+    """Something that a case does not say of a call, although it computes the call's outputs."""
 
 
 def packed_strides(shape: Shape) -> Shape:

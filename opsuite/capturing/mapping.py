@@ -16,7 +16,7 @@ class Mapped:
 
     @property
     def is_whole(self) -> bool:
-        """Whether the cases do all of the call's arithmetic."""
+        """Whether the cases compute the call's outputs, and not only a part of them."""
         return all(isinstance(phrase, Detail) for phrase in self.left_out)
 
 

@@ -233,7 +233,7 @@ def _batch_norm(y: Seen, /, *_: Seen, training: bool, **call: Any) -> Parts:
         return
     yield Proposal("batch_norm", tensors, params)
     if call.get("running_mean"):
-        yield "updating the running statistics"
+        yield Detail("updating the running statistics")
 
 
 def _gradients(names: tuple[str, ...], outputs: tuple[Seen | None, ...], call: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,128 @@
+"""A trace's JSON, plain or gzipped, one event at a time."""
+
+import codecs
+import gzip
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import takewhile
+from typing import IO, Any
+
+import ijson
+
+from app.rules.limits import MAX_NESTING, MAX_TRACE_BYTES, MAX_TRACE_EVENT_BYTES, MIB, spell_bytes
+from opsuite.errors import InputError
+from opsuite.results import Json
+
+FORMAT = "torch-profiler"
+
+_GZIP = b"\x1f\x8b"
+_MARK = re.compile(r'\s*\{(\s*"schemaVersion"|.*?"traceEvents"\s*:\s*\[)', re.DOTALL)
+# Kineto copies names into the file as they are, control characters included, which JSON forbids.
+_CONTROLS_TO_SPACES = bytes.maketrans(bytes(range(32)), b" " * 32)
+_OPENING = ("start_map", "start_array")
+
+Tokens = Iterator[tuple[str, Any]]
+
+
+def looks_like_trace(file: IO[bytes]) -> bool:
+    """No other format may be gzipped. The file is left at its start."""
+    file.seek(0)
+    head = file.read(MIB)
+    file.seek(0)
+    return head.startswith(_GZIP) or bool(_MARK.match(head.decode(json.detect_encoding(head), errors="replace")))
+
+
+def each_event(file: IO[bytes], header: Json) -> Iterator[object]:
+    """The file's other keys go into `header`. They may stand before or after the events."""
+    with _explaining_errors():
+        _check_size(_unpacked(file))
+        source = _Source(_unpacked(file))
+        tokens, has_events = ijson.basic_parse(source), False
+        if next(tokens)[0] == "start_map":
+            for kind, key in tokens:
+                if kind == "end_map":
+                    continue  # so that the parser sees whatever follows
+                kind, item = next(tokens)
+                if key == "traceEvents" and kind == "start_array":
+                    has_events = True
+                    for kind, item in takewhile(lambda token: token[0] != "end_array", tokens):
+                        yield _value(kind, item, tokens, depth=2)
+                        source.pending = 0
+                else:
+                    header[key] = _value(kind, item, tokens, depth=1)
+    if not has_events:
+        raise InputError("body", "is no PyTorch profiler trace: it has no list named traceEvents")
+
+
+def _unpacked(file: IO[bytes]) -> Any:
+    file.seek(0)
+    is_packed = file.read(len(_GZIP)) == _GZIP
+    file.seek(0)
+    return gzip.GzipFile(fileobj=file, mode="rb") if is_packed else file
+
+
+def _check_size(content: IO[bytes]) -> None:
+    """A gzip file states its size only modulo 4 GiB. Unpacking it is far quicker than parsing it."""
+    size = 0
+    while chunk := content.read(MIB):
+        if (size := size + len(chunk)) > MAX_TRACE_BYTES:
+            limit = spell_bytes(MAX_TRACE_BYTES)
+            raise InputError("body", f"unpacks to more than the limit of {limit}; profile fewer steps")
+
+
+class _Source:
+    """What the parser reads: UTF-8, and never so much between two events that it would fill the memory."""
+
+    def __init__(self, content: IO[bytes]) -> None:
+        encoding = json.detect_encoding(content.read(4))
+        content.seek(0)
+        self._content, self._decoder = content, codecs.getincrementaldecoder(encoding)(errors="replace")
+        self.pending = 0
+
+    def read(self, size: int) -> bytes:
+        chunk = self._content.read(size)
+        self.pending += len(chunk)
+        if self.pending > MAX_TRACE_EVENT_BYTES:
+            raise InputError("body", f"has an event or a header past the limit of {spell_bytes(MAX_TRACE_EVENT_BYTES)}")
+        return self._decoder.decode(chunk).encode().translate(_CONTROLS_TO_SPACES)
+
+
+def _value(kind: str, scalar: Any, tokens: Tokens, depth: int) -> Any:
+    """ijson's own builders have no limit on depth, and their memory grows with its square."""
+    if depth > MAX_NESTING:
+        raise InputError("body", f"is nested too deeply; the limit is {MAX_NESTING} levels")
+    if kind == "start_array":
+        items = []
+        for kind, item in tokens:
+            if kind == "end_array":
+                break
+            items.append(_value(kind, item, tokens, depth + 1) if kind in _OPENING else item)
+        return items
+    if kind == "start_map":
+        fields = {}
+        for kind, key in tokens:
+            if kind == "end_map":
+                break
+            kind, item = next(tokens)
+            fields[key] = _value(kind, item, tokens, depth + 1) if kind in _OPENING else item
+        return fields
+    return scalar
+
+
+@contextmanager
+def _explaining_errors() -> Iterator[None]:
+    cut_short = "is cut short, as when the profiled program is killed before it has written its trace"
+    try:
+        yield
+    except InputError:
+        raise
+    except EOFError:
+        raise InputError("body", cut_short) from None
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise InputError("body", f"is a damaged gzip file: {error}") from None
+    except (ijson.JSONError, ValueError, ArithmeticError) as error:
+        cause = " ".join(str(error).replace("(right here) ------^", "").split())[:200]
+        raise InputError("body", cut_short if "premature EOF" in cause else f"is not JSON ({cause})") from None
