@@ -25,7 +25,7 @@ def _scattered(source: Bounded, places: Array, dy: Bounded) -> Bounded:
 
     # The first share lands on zero, and the last rounding is the output's own.
     shares = scatter(np.ones_like(dy.value))
-    total = dy.added(scatter, int(np.max(shares)) if flat.size else 0)
+    total = dy.added(scatter, 2)  # the further additions follow, counted for each element
     return total.added_in_place(np.maximum(shares - 2, 0), scatter(np.abs(dy.value)))
 
 

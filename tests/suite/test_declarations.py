@@ -157,7 +157,8 @@ def test_a_plan_may_find_out_from_a_launch_that_it_is_a_transform(seen):
     @backend.planner("conv2d")
     def plan(problem):
         def bind(operands):
-            return partial(fft_conv, *operands.inputs, out=operands.outputs[0], **problem.case.params)
+            params = {key: value for key, value in problem.case.params.items() if key != "padding_end"}
+            return partial(fft_conv, *operands.inputs, out=operands.outputs[0], **params)
 
         yield Plan("fft", bind, transform=lambda launch: seen)
 
