@@ -76,6 +76,17 @@ def belongs_on_gpu(signature: Signature) -> bool:
     return large and units_in(signature) > 1
 
 
+def _fitted(given: Bounded | Expected, tensor: Tensor, shape: tuple[int, ...]) -> Bounded | Expected:
+    """A reference may leave axes of size 1 in or out, as `Bounded.sum` keeps them."""
+    values = given.values if isinstance(given, Expected) else given
+    if values.shape == shape:
+        return given
+    if [size for size in values.shape if size != 1] != [size for size in shape if size != 1]:
+        raise ReferenceFailed(f"the reference gave {tensor.name} another shape than the op's signature does")
+    values = values.moved(lambda array: array.reshape(shape))
+    return replace(given, values=values) if isinstance(given, Expected) else values
+
+
 def target_of(expected: Bounded | Expected, dtype: DType) -> Target:
     """A reference's values with their final bounds, which allow for rounding to the result's own dtype."""
     expected = expected if isinstance(expected, Expected) else Expected(expected)
@@ -198,11 +209,7 @@ class ComputedDraw(Draw):
         with np.errstate(all="ignore"), blaming_reference("the reference"):
             given = problem.call_reference(inputs, arithmetic, upload)
             pairs = zip(given if isinstance(given, tuple) else [given], signature.results, strict=True)
-            targets = [(target_of(e, tensor.number_format(arithmetic.dtype)), tensor) for e, tensor in pairs]
-        for target, tensor in targets:
-            if target.value.shape != cut.shape(tensor):
-                raise ReferenceFailed(f"the reference gave {tensor.name} another shape than the op's signature does")
-        return [target for target, _ in targets]
+            return [target_of(_fitted(e, t, cut.shape(t)), t.number_format(arithmetic.dtype)) for e, t in pairs]
 
     def _spot_check(self, cut: Cut, targets: list[Target]) -> None:
         in_piece = cut.stop - cut.first

@@ -194,6 +194,11 @@ def test_a_broken_reference_is_not_blamed_on_the_kernel(reference, reason):
     assert result.reason.startswith(f"the kernel was not judged: {reason}")
 
 
+def test_a_reference_may_keep_the_axes_that_it_summed_over():
+    op = op_of(lambda x: Signature((Tensor("x", x),), (Tensor("y", ()),)), lambda x: x.sum(0))
+    assert [judged(op, kernel).status for kernel in (lambda x: x.sum(), lambda x: x[1:].sum())] == ["pass", "fail"]
+
+
 def nearly_tanh(x):
     return np.tanh(x) * np.float32(1 + 1e-5)
 
