@@ -39,6 +39,8 @@ class Bundle:
 def make_bundle(result: Result, history: History | None = None) -> Bundle:
     """For a server: quick enough to make within a request. Raises `NoBundle`. The script is not run."""
     history = completed(history or History(), result)
+    if result.seed and result.seed < 0:  # an import may hold one, but our inputs never came from it
+        result = replace(result, seed=None)
     files = script_and_data(result, history, surely_built_in(result.backend), None)
     return Bundle(bundle_name(result), {REPORT: write_report(result, history, files[SCRIPT].decode(), None), **files})
 
