@@ -1,6 +1,7 @@
 """A server's API, with every way that it can fail turned into one line."""
 
 import io
+import ssl
 import time
 from collections.abc import Iterator, Mapping
 from http import HTTPStatus
@@ -47,6 +48,7 @@ class Server:
         self._http = httpx.Client(
             base_url=f"{self.url}/api/v1",
             headers={"Authorization": f"Bearer {self._token}"} if self._token else {},
+            verify=address.scheme != "https" or _trusted_certificates(),
             trust_env=not is_loopback(address.host),  # a proxy cannot reach this machine's loopback
         )
 
@@ -153,6 +155,14 @@ class Server:
 
 def suite_path(name: str) -> str:
     return f"/suites/{check_suite_name(name)}"
+
+
+def _trusted_certificates() -> ssl.SSLContext:
+    """Those of SSL_CERT_FILE or SSL_CERT_DIR, if one is set, even where the environment's proxy is not used."""
+    try:
+        return httpx.create_ssl_context()
+    except OSError as error:
+        raise InputError("SSL_CERT_FILE", f"is not a readable file of PEM certificates: {error.strerror}") from None
 
 
 def _parse_url(url: str) -> httpx.URL:

@@ -1,6 +1,7 @@
-"""Behind nginx, under a sub-path."""
+"""Behind nginx, under a sub-path and with TLS."""
 
 import re
+import subprocess
 from contextlib import closing
 from pathlib import Path
 
@@ -8,9 +9,11 @@ import httpx
 import pytest
 
 import app
+from app.client.server import Server
 from app.db.tables import TokenScope
 from app.settings import Settings
 from app.tokens import create_token
+from opsuite.errors import InputError
 from tests.service import browsing
 from tests.service.browsing import press, wait_for_charts
 from tests.service.histories import import_nights
@@ -100,3 +103,22 @@ def test_a_browser_signs_in_starts_a_run_and_opens_a_point(page, site, client, s
     wait_for_charts(page)
     page.evaluate("document.getElementById('history').emit('plotly_click', {points: [{customdata: 1}]})")
     page.wait_for_url(f"{site}/results/1")
+
+
+def test_the_client_trusts_the_certificates_that_the_environment_names(service, secret, tmp_path, monkeypatch):
+    request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test -addext"
+    subprocess.run(["openssl", *request.split(), "subjectAltName=IP:127.0.0.1"], cwd=tmp_path, check=True)
+    port = free_port()
+
+    def greet(certificates):
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificates))
+        with Server(f"https://127.0.0.1:{port}{ROOT}", secret) as server:
+            server.greet()
+
+    with live_server(service) as upstream:
+        directives = f"ssl_certificate cert.pem; ssl_certificate_key key.pem; location / {{ proxy_pass {upstream}; }}"
+        with closing(Nginx(tmp_path, port, directives, tls=True)):
+            greet(tmp_path / "cert.pem")
+            for certificates, words in [("", "CERTIFICATE_VERIFY_FAILED"), (tmp_path / "key.pem", "SSL_CERT_FILE")]:
+                with pytest.raises(InputError, match=words):
+                    greet(certificates)
