@@ -1,11 +1,11 @@
 """`check` and `explore`: run cases on this machine, with no server."""
 
-import json
+import errno
 import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -14,6 +14,7 @@ from opsuite.cases import parse_case
 from opsuite.checking import Check, cases_source
 from opsuite.errors import InputError, RunnerError
 from opsuite.explore.search import TIMEOUT_S, TRIES, Exploration
+from opsuite.files import LinesFile
 from opsuite.known_issues import KnownIssues
 from opsuite.report import BAD_USAGE_OR_NOTHING_RAN, Report, conclude
 from opsuite.results import Result
@@ -68,7 +69,7 @@ def check(
             for case, result in chosen.run(options, known):
                 report.add(case, result)
                 write(result)
-    raise typer.Exit(report.finish())
+        raise typer.Exit(report.finish())
 
 
 def explore(
@@ -92,17 +93,26 @@ def explore(
             for result in filter(None, exploration.run(tries)):
                 report.add(parse_case(result.case, runner.catalog(backend)), result)
                 write(result)
-    raise typer.Exit(conclude(exploration.outcomes, exploration.last_refusal))
+        raise typer.Exit(conclude(exploration.outcomes, exploration.last_refusal))
 
 
 @contextmanager
 def usage_errors() -> Iterator[None]:
-    """Turn a user's mistake into one line and exit status 2."""
+    """Turn a user's mistake, or a full disk, into one line and exit status 2. Status 1 would blame a kernel."""
     try:
         yield
     except (InputError, RunnerError) as error:
-        typer.secho(f"error: {error}", fg="red", err=True)
-        raise typer.Exit(BAD_USAGE_OR_NOTHING_RAN) from None
+        _exit_with(str(error))
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        _exit_with(f"cannot write {error.filename or 'the output'}: {error.strerror}")
+
+
+def _exit_with(problem: str) -> NoReturn:
+    with suppress(OSError):  # standard error may go to the same disk
+        typer.secho(f"error: {problem}", fg="red", err=True)
+    raise typer.Exit(BAD_USAGE_OR_NOTHING_RAN) from None
 
 
 @contextmanager
@@ -112,9 +122,5 @@ def _results_file(path: Path | None, inputs: list[Path | None]) -> Iterator[Call
         return
     if any(given and given.resolve() == path.resolve() for given in inputs):
         raise InputError("--out", f"{path} is one of this command's inputs, and would be overwritten")
-    try:
-        file = path.open("w", encoding="utf-8")
-    except OSError as error:
-        raise InputError("--out", f"cannot write {path}: {error.strerror}") from None
-    with file:
-        yield lambda result: print(json.dumps(result.to_json()), file=file, flush=True)
+    with closing(LinesFile(path, "--out")) as file:
+        yield lambda result: file.write(result.to_json())

@@ -1,4 +1,4 @@
-"""Reading the files that users write. Every mistake names the file."""
+"""Reading the files that users write, and writing those that they ask for. Every mistake names the file."""
 
 import io
 import json
@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import tomllib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -68,3 +68,31 @@ def parse_file(name: str, content: bytes, language: str, parse: Callable[[str], 
         raise
     except (ValueError, RecursionError) as error:
         raise InputError(name, f"is not valid {language}: {error}") from None
+
+
+class LinesFile:
+    """One JSON value a line. If the disk fills, it keeps the lines that are whole."""
+
+    def __init__(self, path: Path, option: str) -> None:
+        self._path, self._option, self._size = path, option, 0
+        try:
+            self._file = path.open("wb", buffering=0)
+        except OSError as error:
+            raise self._refusal(error) from None
+
+    def write(self, value: object) -> None:
+        line = unwritten = f"{json.dumps(value)}\n".encode()
+        try:
+            while unwritten:
+                unwritten = unwritten[self._file.write(unwritten) :]
+        except OSError as error:
+            with suppress(OSError):  # a device or a pipe
+                self._file.truncate(self._size)
+            raise self._refusal(error) from None
+        self._size += len(line)
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _refusal(self, error: OSError) -> InputError:
+        return InputError(self._option, f"cannot write {self._path}: {error.strerror}")

@@ -3,9 +3,10 @@
 import hashlib
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from importlib.metadata import entry_points
+from functools import partial
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
 
@@ -23,14 +24,19 @@ ENTRY_POINT_GROUP = "opwatch.backends"
 
 
 class Plugins:
-    def __init__(self, paths: Sequence[Path]) -> None:
+    def __init__(self, paths: Sequence[Path], left_out: Collection[str], announce: Callable[[str], None]) -> None:
+        """`announce` hears each plugin's name before it loads, as `left_out` spells it, since loading may crash."""
         self.own_ops: dict[str, Op] = {}
         self.backends: dict[str, Backend] = {}
         self._hashes: dict[str, str] = {}  # of each backend's source file
         self.modules: dict[str, ModuleType] = {}  # where each backend was found
         imports = ImportWatch()
         with imports.watching():
-            self._load(paths)
+            for name, load in self._loaders(paths).items():
+                if name not in left_out:
+                    announce(name)
+                    with _loading(name):
+                        load()
         self._versions = imports.versions()
 
     def facts(self, backend: str) -> dict[str, str]:
@@ -40,16 +46,21 @@ class Plugins:
         checkout = checkout_facts(Path(str(self.modules[backend].__file__)))
         return self._versions | given | checkout | ours
 
-    def _load(self, paths: Sequence[Path]) -> None:
+    def _loaders(self, paths: Sequence[Path]) -> dict[str, Callable[[], None]]:
         if roots := os.environ.get(CHECKOUT_ROOTS):
             sys.meta_path.insert(0, CheckoutFinder(roots.split(os.pathsep)))
-        for entry in () if roots else entry_points(group=ENTRY_POINT_GROUP):  # they may be older copies of the files
-            with _loading(f"{entry.name} ({entry.value})"):
-                self._add(entry.load(), sys.modules[entry.module])
-        for path in dict.fromkeys(paths):
-            with _loading(str(path)):
-                module = import_file(path)
-                self._add(module, module)
+        entries = () if roots else entry_points(group=ENTRY_POINT_GROUP)  # they may be older copies of the files
+        return {
+            **{f"{entry.name} ({entry.value})": partial(self._load_entry, entry) for entry in entries},
+            **{str(path): partial(self._load_file, path) for path in paths},
+        }
+
+    def _load_entry(self, entry: EntryPoint) -> None:
+        self._add(entry.load(), sys.modules[entry.module])
+
+    def _load_file(self, path: Path) -> None:
+        module = import_file(path)
+        self._add(module, module)
 
     def ops_for(self, backend: str | None) -> dict[str, Op]:
         return catalog_for(backend, self.own_ops)

@@ -40,6 +40,8 @@ def repro(
         if not chosen:
             typer.echo(f"Nothing in {results} went wrong. For a slowdown, name its line with --line.")
         with Runner(plugin or ()) as runner:
+            if plugin:
+                runner.require_plugins()
             for backend in sorted({result.backend for _, result, _ in chosen}.difference(runner.backends)):
                 typer.echo(printable(f"To put {brief(backend)} in its bundles and run them, give its --plugin FILE."))
             for number, result, history in chosen:

@@ -1,6 +1,5 @@
 """`pytest --opwatch-out FILE`: time what `assert_correct` checks, and write the results for `opwatch import`."""
 
-import json
 import os
 from collections.abc import Generator
 from dataclasses import replace
@@ -8,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from opsuite.errors import InputError
+from opsuite.files import LinesFile
 from opsuite.results import Json, Result
 from opsuite.torch_ops.asserting import Recorder, recording
 
@@ -57,14 +58,17 @@ class _Writer:
     def __init__(self, config: pytest.Config) -> None:
         self._path, self._count = config.option.opwatch_out, 0
         try:
-            self._file = self._path.open("w", encoding="utf-8")
-        except OSError as error:
-            raise pytest.UsageError(f"--opwatch-out: cannot write {self._path}: {error.strerror}") from None
+            self._file = LinesFile(self._path, "--opwatch-out")
+        except InputError as error:
+            raise pytest.UsageError(str(error)) from None
         config.add_cleanup(self._file.close)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         for line in getattr(report, "opwatch_results", ()):
-            print(json.dumps(line), file=self._file, flush=True)
+            try:
+                self._file.write(line)
+            except InputError as error:
+                pytest.exit(str(error), pytest.ExitCode.USAGE_ERROR)
             self._count += 1
 
     def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:

@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from opsuite.credentials import environ_without_secrets
+
 _LAST_WORDS = 600
 
 
@@ -29,7 +31,7 @@ def run_tool(
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=errors,
-                env={**os.environ, **(env or {})},
+                env={**environ_without_secrets(), **(env or {})},
                 cwd=cwd,
                 start_new_session=True,
             )

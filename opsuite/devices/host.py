@@ -10,8 +10,11 @@ import numpy as np
 
 from opsuite.devices.base import Device, not_an_array
 from opsuite.dtypes import Array, DType
+from opsuite.errors import InputError
 from opsuite.placement import ALIGNMENT
 from opsuite.schema import Shape
+
+MEMORY_LIMIT = "OPWATCH_RUNNER_MEMORY_MIB"
 
 
 class HostDevice(Device):
@@ -61,7 +64,22 @@ def free_host_bytes() -> int:
     available = _find(r"MemAvailable:\s*(\d+)", "/proc/meminfo")
     free = int(available) * 1024 if available else os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     container_limit = _find(r"(\d+)", "/sys/fs/cgroup/memory.max")
-    return min(free, int(container_limit)) if container_limit else free
+    return min(free, int(container_limit or free), chosen_memory_limit() or free)
+
+
+def chosen_memory_limit() -> int | None:
+    chosen = os.environ.get(MEMORY_LIMIT, "").strip()
+    if chosen and not (chosen.isdecimal() and int(chosen)):
+        raise InputError(MEMORY_LIMIT, "must be a whole number of MiB, above 0")
+    return int(chosen) * 2**20 if chosen else None
+
+
+def private_bytes(pid: int) -> int:
+    """What a process holds of the host's memory, without the files that it maps. 0 where that cannot be told."""
+    try:
+        return 1024 * int(_find(r"RssAnon:\s*(\d+)", f"/proc/{pid}/status") or 0)
+    except OSError:  # it has just ended
+        return 0
 
 
 def _find(pattern: str, path: str) -> str | None:

@@ -12,6 +12,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import IO
 
+from opsuite.credentials import environ_without_secrets
 from opsuite.repro.script import SCRIPT, call_limit_s, ran_on_gpu
 from opsuite.repro.support.supervisor import CANNOT_RUN, CANNOT_RUN_LINE, FAULT_LINE, FIXED
 from opsuite.results import Fault, Result, Status
@@ -44,7 +45,7 @@ def try_script(folder: Path, result: Result) -> Trial:
     limit_s = call_limit_s(result) + SPARE_S
     logging = uses_cudnn(result) and result.status is not Status.PASS  # logging would spoil a timing
     with tempfile.TemporaryFile() as log:
-        code = _run(folder, os.environ | (CUDNN_LOGGING if logging else {}), log, limit_s)
+        code = _run(folder, environ_without_secrets() | (CUDNN_LOGGING if logging else {}), log, limit_s)
         log.seek(0)
         # An outside tracker has no use for this machine's paths.
         output = log.read().decode(errors="replace").replace(f"{folder.resolve()}{os.sep}", "")

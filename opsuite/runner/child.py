@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -25,6 +26,7 @@ from opsuite.plugins import Plugins
 from opsuite.problem import Problem
 from opsuite.progress import Progress
 from opsuite.results import Json, Result, Status
+from opsuite.runner.forks import end_forks_that_return, exit_if_forked
 from opsuite.runner.info import NO_GPU, BackendInfo
 from opsuite.runner.parent_death import die_with_parent
 from opsuite.runner.work_ahead import WorkAhead
@@ -33,9 +35,9 @@ from opsuite.suites.edge import edge_cases
 
 
 class Child:
-    def __init__(self, replies: TextIO, plugin_paths: list[Path]) -> None:
+    def __init__(self, replies: TextIO, plugin_paths: list[Path], left_out: list[str]) -> None:
         self._replies = replies
-        self._plugins = Plugins(plugin_paths)
+        self._plugins = Plugins(plugin_paths, left_out, lambda plugin: _send(replies, loading=plugin))
         self._described: dict[str, BackendInfo] = {}
         self._work_ahead = WorkAhead()
         self._late_imports = ImportWatch()
@@ -141,6 +143,7 @@ class Child:
 
 
 def _send(replies: TextIO, **message: Any) -> None:
+    exit_if_forked()
     replies.write(json.dumps(message) + "\n")
     replies.flush()
 
@@ -148,13 +151,16 @@ def _send(replies: TextIO, **message: Any) -> None:
 def main() -> None:
     requests_fd, replies_fd, parent_fd = map(int, sys.argv[1:4])
     die_with_parent(parent_fd)
+    end_forks_that_return()
+    with suppress(OSError):  # if the host runs out of memory, Linux then ends this process and spares the others
+        Path("/proc/self/oom_score_adj").write_text("1000")
     faulthandler.enable(all_threads=False)
     np.seterr(all="ignore")  # NaN and overflow are judged, not warned of
     for fd in (requests_fd, replies_fd):
         os.set_inheritable(fd, False)
     with os.fdopen(requests_fd) as requests, os.fdopen(replies_fd, "w") as replies:
         try:
-            child = Child(replies, [Path(path) for path in sys.argv[4:]])
+            child = Child(replies, [Path(path) for path in sys.argv[5:]], left_out=json.loads(sys.argv[4]))
         except RunnerError as error:
             _send(replies, refused=str(error))
             return

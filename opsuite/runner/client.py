@@ -1,9 +1,11 @@
 """Running cases in a runner process, and replacing it when it crashes, hangs or is spoiled."""
 
+import json
 import logging
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import cache, partial
 from itertools import islice
@@ -23,6 +25,7 @@ from opsuite.schema import Schema, brief
 
 START_TIMEOUT_S = 300.0
 OWN_WORK_TIMEOUT_S = 900.0  # a slow reference is not the kernel's timeout
+LEAKED_SHARE = 0.5  # of its memory limit; a runner that keeps more is replaced before the next case
 LOOK_AHEAD = 50  # cases: enough to hide one whose reference takes the host seconds
 
 
@@ -50,6 +53,8 @@ class Runner:
         self._hello: Json = {}
         self._upcoming: list[Json] = []
         self._described: dict[str, BackendInfo] = {}
+        self._broken: dict[str, str] = {}  # the plugins that the process runs without, and why
+        self._meanwhile: Callable[[], None] = lambda: None
 
     def __enter__(self) -> Self:
         return self
@@ -63,12 +68,29 @@ class Runner:
         if process:
             process.kill()
 
+    @contextmanager
+    def interruptible(self, check: Callable[[], None]) -> Iterator[None]:
+        """Call `check` often while waiting for the process. What it raises ends the process, and is passed on."""
+        earlier, self._meanwhile = self._meanwhile, check
+        try:
+            yield
+        finally:
+            self._meanwhile = earlier
+
+    def require_plugins(self) -> None:
+        """Raise RunnerError if a plugin did not load. The backends that did load work all the same."""
+        self._started()
+        if self._broken:
+            raise RunnerError("; ".join(self._broken.values()))
+
     @property
     def plugin_ops(self) -> dict[str, Schema]:
         self._started()
         return {op["name"]: self._plugin_op(op) for op in self._hello["ops"]}
 
     def catalog(self, backend: str | None = None) -> dict[str, Schema]:
+        if backend not in self.backends:
+            self.require_plugins()
         return catalog_for(backend, self.plugin_ops)
 
     @property
@@ -78,6 +100,7 @@ class Runner:
 
     def describe(self, backend: str) -> BackendInfo:
         if backend not in self.backends:
+            self.require_plugins()
             raise InputError("backend", f"unknown backend {brief(backend)}{suggest(backend, self.backends)}")
         if backend not in self._described:
             self._described[backend] = BackendInfo(**self._ask(do="describe", backend=backend))
@@ -133,6 +156,8 @@ class Runner:
             raise
         if any(Fault.OUT_OF_BOUNDS in result.faults for result in results):
             self.close()  # a stray write may have reached past the guards
+        elif self._process and self._process.memory_share > LEAKED_SHARE:
+            self.close()  # or a later case would be charged with what these have leaked
         rank_against_best(results)
         for result in results:
             result.calls = case.calls
@@ -156,7 +181,7 @@ class Runner:
         try:
             while True:
                 timeout_s = options.timeout_s if phase.runs_backend_code else OWN_WORK_TIMEOUT_S
-                match process.receive(timeout_s):
+                match process.receive(timeout_s, self._meanwhile):
                     case {"phase": name, "attempt": fields}:
                         phase, attempt = Phase(name), Attempt(**fields)
                     case {"result": line}:
@@ -183,32 +208,47 @@ class Runner:
     def _started(self) -> RunnerProcess:
         if self._process is None or not self._process.alive:
             self.close()
-            try:
-                self._process = RunnerProcess(self._python, self._plugins, self._env, self._cwd)
-            except OSError as error:
-                raise RunnerError(f"cannot start {self._python}: {error.strerror}") from error
-            self._described = {}
-            self._hello = self._reply(
-                self._process, " and ".join(["starting", *map("loading {}".format, self._plugins)])
-            )
+            self._described, self._broken = {}, {}
+        while self._process is None:
+            self._start()
         return self._process
+
+    def _start(self) -> None:
+        """A plugin that fails may have spoiled the process, so that is closed, and the next leaves the plugin out."""
+        arguments = [json.dumps(list(self._broken)), *map(str, self._plugins)]
+        try:
+            process = self._process = RunnerProcess(self._python, arguments, self._env, self._cwd)
+        except OSError as error:
+            raise RunnerError(f"cannot start {self._python}: {error.strerror}") from error
+        plugin = None
+        try:
+            while "loading" in (message := self._receive(process, f"loading {plugin}" if plugin else "starting")):
+                plugin = message["loading"]
+            self._hello = message["reply"]
+        except RunnerError as error:
+            if plugin is None:
+                raise
+            self._broken[plugin] = str(error)
 
     def _ask(self, **request: Any) -> Json:
         process = self._started()
         process.send(**request)
-        return self._reply(process, f"asked to {request['do']} {request.get('backend', 'a case')}")
+        return dict(self._receive(process, f"asked to {request['do']} {request.get('backend', 'a case')}")["reply"])
 
-    def _reply(self, process: RunnerProcess, doing: str) -> Json:
+    def _receive(self, process: RunnerProcess, doing: str) -> Json:
         try:
-            message = process.receive(START_TIMEOUT_S)
+            message = process.receive(START_TIMEOUT_S, self._meanwhile)
         except TimeoutError:
             message = {"refused": f"while {doing}, the runner gave no answer for {START_TIMEOUT_S:g} s"}
         except Died as death:
             message = {"refused": f"while {doing}, the runner {death}"}
+        except BaseException:
+            self.close()  # its answer would be taken for the next request's
+            raise
         if "refused" in message:
             self.close()
             raise RunnerError(message["refused"])
-        return dict(message["reply"])
+        return message
 
 
 def rank_against_best(results: list[Result]) -> None:

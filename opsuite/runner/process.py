@@ -6,13 +6,14 @@ import re
 import select
 import signal
 import subprocess
-import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from opsuite.credentials import environ_without_secrets
+from opsuite.devices.host import MEMORY_LIMIT, chosen_memory_limit, free_host_bytes, private_bytes
 from opsuite.results import Json
 
 # Loads these very copies of our packages, but not what lies beside them: the other interpreter's are under test.
@@ -26,7 +27,9 @@ for name in ("opsuite", "opwatch"):
 importlib.import_module(sys.argv.pop(1)).main()
 """
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-_POLL_S = 0.5
+_POLL_S = 0.1
+_MEMORY_SHARE = 0.9  # of what is free as the runner starts
+_KEPT_OUTPUT_BYTES = 2**14
 _LAST_WORDS = 600
 
 
@@ -40,23 +43,27 @@ class Died(Exception):
 
 
 class RunnerProcess:
-    def __init__(self, python: str, plugins: Sequence[Path], env: Mapping[str, str], cwd: Path | None = None) -> None:
+    def __init__(self, python: str, arguments: Sequence[str], env: Mapping[str, str], cwd: Path | None = None) -> None:
+        self._limit_bytes = chosen_memory_limit() or int(_MEMORY_SHARE * free_host_bytes())
+        self._looked_at = time.monotonic()
         requests, self._requests = os.pipe()
         self._replies, replies = os.pipe()
         parent_pipe, self._parent_pipe = os.pipe()
-        self._output = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (lives as long as the process)
-        self._unread = b""
+        self._output, output = os.pipe()
+        os.set_blocking(self._output, False)
+        self._unread = self._printed = b""
         theirs = (requests, replies, parent_pipe)
         # PyTorch's profiler logs each use, which would bury a crash's last words.
-        settings = {"KINETO_LOG_LEVEL": "6", **os.environ, **env}
+        settings = {"KINETO_LOG_LEVEL": "6", **environ_without_secrets(), **env}
+        settings[MEMORY_LIMIT] = str(self._limit_bytes // 2**20)  # so that our own work keeps within it
         # CPU timings are comparable only at a fixed thread count.
         settings |= dict.fromkeys(_THREAD_SETTINGS, settings.get("OPWATCH_CPU_THREADS", "1"))
         try:
             self._process = subprocess.Popen(
-                [*command_to_run(python, "opsuite.runner.child"), *map(str, theirs), *plugins],
+                [*command_to_run(python, "opsuite.runner.child"), *map(str, theirs), *arguments],
                 stdin=subprocess.DEVNULL,
-                stdout=self._output,
-                stderr=self._output,
+                stdout=output,
+                stderr=output,
                 pass_fds=theirs,
                 env=settings,
                 cwd=cwd,
@@ -66,31 +73,45 @@ class RunnerProcess:
             self._close_files()
             raise
         finally:
-            for fd in theirs:
+            for fd in (*theirs, output):
                 os.close(fd)
 
     @property
     def alive(self) -> bool:
         return self._process.poll() is None
 
+    @property
+    def memory_share(self) -> float:
+        """Of its limit."""
+        return private_bytes(self._process.pid) / self._limit_bytes
+
     def send(self, **request: Any) -> None:
-        self._output.truncate(0)
+        self._read_output()
+        self._printed = b""
         with suppress(BrokenPipeError), open(self._requests, "w", closefd=False) as pipe:  # `receive` tells of a death
             pipe.write(json.dumps(request) + "\n")
 
-    def receive(self, timeout_s: float) -> Json:
-        """The next message. Raises TimeoutError or Died."""
+    def receive(self, timeout_s: float, meanwhile: Callable[[], None]) -> Json:
+        """The next message. Raises TimeoutError or Died, or what `meanwhile` raises to stop the waiting."""
         deadline, poller = time.monotonic() + timeout_s, select.poll()
-        poller.register(self._replies, select.POLLIN)
+        for fd in (self._replies, self._output):
+            poller.register(fd, select.POLLIN)
         while b"\n" not in self._unread:
-            left = deadline - time.monotonic()
-            if poller.poll(1000 * max(min(left, _POLL_S), 0)):
+            if (now := time.monotonic()) - self._looked_at >= _POLL_S:
+                self._looked_at = now
+                self._check_memory()
+                meanwhile()
+            was_alive = self.alive
+            ready = dict(poller.poll(1000 * max(min(deadline - now, _POLL_S), 0)))
+            if self._output in ready and not self._read_output():
+                poller.unregister(self._output)
+            if self._replies in ready:
                 if not (received := os.read(self._replies, 2**16)):
                     raise Died(self._how_it_died())
                 self._unread += received
-            elif not self.alive:  # a child of the runner may hold the pipe open
+            elif not was_alive:  # a child of the runner may hold the pipe open
                 raise Died(self._how_it_died())
-            elif left <= 0:
+            elif now >= deadline:
                 raise TimeoutError
         line, _, self._unread = self._unread.partition(b"\n")
         message: Json = json.loads(line)
@@ -104,17 +125,30 @@ class RunnerProcess:
         self._close_files()
 
     def _close_files(self) -> None:
-        for fd in (self._requests, self._replies, self._parent_pipe):
+        for fd in (self._requests, self._replies, self._parent_pipe, self._output):
             os.close(fd)
-        self._output.close()
+
+    def _read_output(self) -> bool:
+        """Only the end is kept, for a crash's last words. False once nothing more can come."""
+        try:
+            received = os.read(self._output, 2**20)
+        except BlockingIOError:
+            return True
+        self._printed = (self._printed + received)[-_KEPT_OUTPUT_BYTES:]
+        return bool(received)
+
+    def _check_memory(self) -> None:
+        """It is watched from here, because a limit on address space would keep CUDA from starting."""
+        if self.memory_share > 1:
+            raise Died(f"was stopped at its limit of {self._limit_bytes // 2**20:,} MiB of memory ({MEMORY_LIMIT})")
 
     def _how_it_died(self) -> str:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(timeout=5)
         code = self._process.returncode or 0
         how = f"died of {signal.Signals(-code).name}" if -code in set(signal.Signals) else f"exited with code {code}"
-        self._output.seek(max(self._output.seek(0, os.SEEK_END) - 2**14, 0))
-        output = self._output.read().decode(errors="replace")
+        self._read_output()
+        output = self._printed.decode(errors="replace")
         # Of a fatal error's stack dump, the innermost frame is the one that tells.
         output = re.sub(r"(?s)\s*Stack \(most recent call first\):\s*([^\n]*).*", r" at \1", output)
         return f"{how}: {words}" if (words := " ".join(output.split())[-_LAST_WORDS:]) else how

@@ -1,4 +1,6 @@
+import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -6,8 +8,12 @@ from pathlib import Path
 
 import pytest
 
+from app.upgrades.tools import run_tool
 from opsuite.cases import parse_case
 from opsuite.errors import RunnerError
+from opsuite.repro.script import SCRIPT
+from opsuite.repro.trial import try_script
+from opsuite.results import Result, Status
 from opsuite.runner import Options, Runner
 
 UNTIMED = Options(timing=False)
@@ -139,6 +145,84 @@ def test_a_plugin_that_cannot_load_is_named_with_the_cause(write_plugin, source,
         runner.describe("mine")
     assert "kernels.py" in str(raised.value)
     assert words in str(raised.value)
+
+
+def test_broken_plugins_cost_only_their_own_backends(tmp_path, write_plugin):
+    (tmp_path / "raises.py").write_text("import no_such_library")
+    (tmp_path / "crashes.py").write_text("import os; os.abort()")
+    with Runner([tmp_path / "raises.py", write_plugin(MOODS), tmp_path / "crashes.py"]) as runner:
+        for backend in ("numpy", "mine"):
+            assert runner.run(parse_case(relu(1), runner.catalog(backend)), backend, UNTIMED)[0].status == "pass"
+        with pytest.raises(RunnerError, match=r"raises\.py: .*no_such_library.*crashes\.py.*SIGABRT"):
+            runner.catalog("theirs")
+
+
+UNRULY = """
+    hoard = []
+
+    @mine.kernel("relu")
+    def unruly(x, *, out):
+        match len(x):
+            case 2: os.fork()
+            case 3: ctypes.PyDLL(None).fork()
+            case 4: print("x" * 2**24, "last words"); os._exit(3)
+            case 5: assert not os.fstat(1).st_size, "its output is kept"
+            case 6:
+                hoard.append(np.ones(2**28, np.uint8))
+                time.sleep(600)
+            case 7: hoard[:] = hoard or [np.ones(2**27, np.uint8)]
+            case 8: assert not hoard
+            case 9:
+                while True: print("x" * 1000)
+        print("x" * 2**16)
+        np.maximum(x, 0, out=out)
+"""
+
+
+def test_a_kernel_that_forks_gives_one_result(write_plugin):
+    with Runner([write_plugin(UNRULY)]) as runner:
+        for size, options in [(2, Options()), (3, UNTIMED), (1, UNTIMED)]:
+            [result] = runner.run(parse_case(relu(size)), "mine", options)
+            assert (result.case, result.status) == (relu(size), "pass")
+
+
+def test_only_the_end_of_what_a_kernel_prints_is_kept(write_plugin):
+    with Runner([write_plugin(UNRULY)]) as runner:
+        [crashed], [passed] = (runner.run(parse_case(relu(size)), "mine", UNTIMED) for size in (4, 5))
+        [endless] = runner.run(parse_case(relu(9)), "mine", Options(timeout_s=0.5))
+    assert crashed.reason.endswith("xxx last words")
+    assert (passed.status, endless.status) == ("pass", "timeout")
+
+
+def test_a_kernel_that_leaks_costs_only_its_own_case(write_plugin, monkeypatch):
+    monkeypatch.setenv("OPWATCH_RUNNER_MEMORY_MIB", "250")
+    with Runner([write_plugin(UNRULY)]) as runner:
+        results = [runner.run(parse_case(relu(size)), "mine", UNTIMED)[0] for size in (6, 7, 8)]
+    assert [result.status for result in results] == ["crash", "pass", "pass"]
+    assert "stopped at its limit of 250 MiB of memory" in results[0].reason
+
+
+def test_no_code_of_a_users_inherits_our_secrets(write_plugin, monkeypatch, tmp_path):
+    for name in ("OPWATCH_DATABASE_URL", "opwatch_broker_url", "OPWATCH_NOTIFY_URLS", "OPWATCH_TOKEN", "PGPASSWORD"):
+        monkeypatch.setenv(name, "hunter2")
+    monkeypatch.setenv("THEIR_OWN", "kept")
+    show = "import os; print(os.environ['THEIR_OWN'], 'hunter2' in str(os.environ))"
+    with Runner([write_plugin(show + "; os._exit(1)")]) as runner, pytest.raises(RunnerError, match="kept False"):
+        runner.require_plugins()
+    (tmp_path / SCRIPT).write_text(show)
+    assert try_script(tmp_path, Result(case={}, backend="mine", device="", status=Status.FAIL)).output == "kept False\n"
+    assert run_tool([sys.executable, "-c", show]) == "kept False\n"
+
+
+@pytest.mark.parametrize("redirection", ["--out /dev/full", "> /dev/full", "--out results.jsonl > /dev/null"])
+def test_a_full_disk_is_not_a_wrong_kernel(tmp_path, redirection):
+    (tmp_path / "cases.json").write_text(json.dumps([relu(size) for size in range(1, 9)]))
+    command = f"ulimit -f 4; {sys.executable} -B -m opsuite check --backend numpy --no-timing --cases cases.json"
+    done = subprocess.run(["bash", "-c", f"{command} {redirection}"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert re.fullmatch(r"error: .*cannot write .*: (No space left on device|File too large)\n", done.stderr)
+    for path in tmp_path.glob("results.jsonl"):
+        assert 0 < len([json.loads(line) for line in path.read_text().splitlines()]) < 8
 
 
 def test_a_backend_can_come_from_an_entry_point(tmp_path, write_plugin):

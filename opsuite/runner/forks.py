@@ -1,0 +1,25 @@
+"""A kernel may fork, but its copy of the process must not go on as a second runner."""
+
+import os
+import sys
+import traceback
+
+_RUNNER = os.getpid()
+
+
+def end_forks_that_return() -> None:
+    os.register_at_fork(after_in_child=_exit_on_return)
+
+
+def exit_if_forked() -> None:
+    """For a fork made in C, of which Python's hooks hear nothing."""
+    if os.getpid() != _RUNNER:
+        os._exit(0)
+
+
+def _exit_on_return() -> None:
+    """Only the copy is traced, so this adds nothing to a kernel's time."""
+    for frame, _line in traceback.walk_stack(sys._getframe(1)):
+        if frame.f_globals.get("__name__", "").startswith("opsuite."):
+            frame.f_trace, frame.f_trace_opcodes = lambda *_: os._exit(0), True
+    sys.settrace(lambda *_: None)
