@@ -14,12 +14,13 @@ from app.alerts.mutes import is_muted
 from app.alerts.outbox import compose
 from app.db.statements import database_now, hold_lock
 from app.db.tables import Alert, AlertState, Delivery, Message, MessageState
-from app.notify.targets import TIMEOUT_SECONDS, Target, read_targets
+from app.notify.targets import TIMEOUT_SECONDS, UNANSWERED, Target, read_targets
 from app.periodic import repeating
 from app.service import Service
 
 POLL_SECONDS = 1
 LONGEST_BACKOFF_SECONDS = 600
+UNANSWERED_ATTEMPTS = 3
 DEFAULT_ADDRESS = "http://127.0.0.1:8000"
 
 log = logging.getLogger(__name__)
@@ -66,7 +67,7 @@ class Deliverer:
             error = target.send(message.subject, body, good_news=message.alert_id is None)
             self._record(delivery, error)
             if error:
-                log.warning("Could not notify %s, and will try again: %s", target.name, error)
+                log.warning("Could not notify %s: %s", target.name, error)
                 return
 
     def _claim(self, target: Target) -> Delivery | None:
@@ -93,11 +94,17 @@ class Deliverer:
             now = database_now(session)
             if (delivery := session.get(Delivery, (claimed.message_id, claimed.target))) is None:
                 return
-            delivery.error = error
-            if error:
-                delivery.next_attempt_at = now + timedelta(seconds=min(2**delivery.attempts, LONGEST_BACKOFF_SECONDS))
-            else:
-                delivery.next_attempt_at, delivery.sent_at = None, now
+            wait_s = _wait_after(delivery, error) if error else None
+            delivery.next_attempt_at = now + timedelta(seconds=wait_s) if wait_s else None
+            delivery.error, delivery.sent_at = error, None if error else now
+
+
+def _wait_after(delivery: Delivery, error: str) -> int | None:
+    """None to give up. A target that does not answer may be showing each attempt to people."""
+    if error != UNANSWERED:
+        return int(min(2**delivery.attempts, LONGEST_BACKOFF_SECONDS))
+    is_hopeless = delivery.error == UNANSWERED and delivery.attempts >= UNANSWERED_ATTEMPTS
+    return None if is_hopeless else LONGEST_BACKOFF_SECONDS
 
 
 def _unrouted(session: Session) -> Sequence[Message]:

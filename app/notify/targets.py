@@ -2,15 +2,21 @@
 
 import logging
 import re
+import threading
 from collections import Counter
 from dataclasses import dataclass, field
+from queue import Empty, SimpleQueue
+from urllib.parse import parse_qsl
 
-from apprise import Apprise, AppriseAsset, AppriseResultStatus, NotifyFormat, NotifyType
+from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat, NotifyType, OverflowMode
 
 from app.settings import Settings
 from opsuite.errors import InputError
 
-TIMEOUT_SECONDS = 20
+CONNECT_SECONDS = 10
+ANSWER_SECONDS = 30
+TIMEOUT_SECONDS = 60  # for a whole message, which may go in parts
+UNANSWERED = "it gave no answer in time, but may have taken the message"
 
 _HTTP_STATUS = re.compile(r"error=([1-5]\d\d)\b")
 _REFUSED = "it did not take the message"
@@ -25,32 +31,53 @@ class Target:
     def send(self, subject: str, body: str, *, good_news: bool) -> str | None:
         """None if it was sent, otherwise why not."""
         kind = NotifyType.SUCCESS if good_news else NotifyType.WARNING
-        with self._apprise.notify(body, subject, kind, NotifyFormat.TEXT, timeout=TIMEOUT_SECONDS) as result:
+        outcome: SimpleQueue[str | None] = SimpleQueue()
+        # Apprise's own limit uses threads that Python waits for as it exits, however slowly the target answers.
+        threading.Thread(target=lambda: outcome.put(self._notify(subject, body, kind)), daemon=True).start()
+        try:
+            return outcome.get(timeout=TIMEOUT_SECONDS)
+        except Empty:
+            return UNANSWERED
+
+    def _notify(self, subject: str, body: str, kind: NotifyType) -> str | None:
+        with self._apprise.notify(body, subject, kind, NotifyFormat.TEXT, log_level=logging.DEBUG) as result:
             if result:
                 return None
-            if result.status is AppriseResultStatus.TIMEOUT:
-                return f"no answer within {TIMEOUT_SECONDS} s"
-            return next((entry.message for entry in result.logs() if entry.message != _REFUSED), _REFUSED)
+            causes = {entry.message for entry in result.logs()} - {_REFUSED}
+            return UNANSWERED if UNANSWERED in causes else max(causes, key=lambda c: "HTTP" in c, default=_REFUSED)
 
 
 def read_targets(settings: Settings) -> list[Target]:
     _keep_urls_out_of_the_log()
-    asset = AppriseAsset(app_id="opwatch", app_desc="opwatch", image_url_mask="", image_url_logo="")
+    asset = AppriseAsset(app_id="opwatch", app_desc="opwatch", image_url_mask="", image_url_logo="", service_timeout=0)
     targets = []
     seen: Counter[str] = Counter()
     for number, url in enumerate(settings.notify_urls.get_secret_value().split(), start=1):
         service = Apprise.instantiate(url, asset=asset)
         if service is None:
             raise InputError("OPWATCH_NOTIFY_URLS", f"URL {number} is not one that Apprise can use")
+        _apply_defaults(service, url)
         name = str(service.service_name)
         seen[name] += 1
         targets.append(Target(f"{name} {seen[name]}", Apprise(service, asset=asset)))
     return targets
 
 
+def _apply_defaults(service: NotifyBase, url: str) -> None:
+    """Apprise waits 4 s, and leaves a long message for the service to refuse. What the URL sets stays."""
+    given = dict(parse_qsl(url.partition("?")[2].lower()))
+    if "cto" not in given:
+        service.socket_connect_timeout = max(service.socket_connect_timeout, CONNECT_SECONDS)
+    if "rto" not in given:
+        service.socket_read_timeout = max(service.socket_read_timeout, ANSWER_SECONDS)
+    if "overflow" not in given:
+        service.overflow_mode = OverflowMode.SPLIT
+
+
 def _keep_urls_out_of_the_log() -> None:
     logging.getLogger("urllib3").setLevel(logging.CRITICAL)
     apprise_log = logging.getLogger("apprise")
+    apprise_log.setLevel(logging.DEBUG)  # only there does it tell a timeout from a refused connection
     apprise_log.propagate = False  # the deliverer logs each failure itself
     apprise_log.addFilter(_reword)
 
@@ -60,7 +87,10 @@ def _reword(record: logging.LogRecord) -> bool:
     text = record.getMessage()
     if status := _HTTP_STATUS.search(text):
         record.msg = f"it answered HTTP {status[1]}"
+    elif "Read timed out" in text:
+        record.msg = UNANSWERED
     else:
-        record.msg = "the connection failed" if "connection" in text.lower() else _REFUSED
+        is_failure = record.levelno >= logging.WARNING and "connection" in text.lower()
+        record.msg = "the connection failed" if is_failure else _REFUSED
     record.args, record.exc_info = (), None
     return True

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections.abc import Callable
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from email import message_from_bytes, policy
@@ -19,6 +20,7 @@ class Inbox:
     url: str = ""
     messages: list = field(default_factory=list)
     status: int = 200  # what the HTTP receiver answers
+    answer: Callable = lambda stream: None  # called before it answers
 
 
 @contextmanager
@@ -30,6 +32,7 @@ def webhook():
             message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             if inbox.status == 200:
                 inbox.messages.append(message)
+            inbox.answer(self.wfile)
             self.send_response(inbox.status)
             self.end_headers()
             self.wfile.write(self.path.encode())  # a careless receiver repeats the secret

@@ -1,7 +1,10 @@
 """Triage, mutes, and the way of a message from the outbox to a real receiver."""
 
 import logging
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -13,10 +16,13 @@ from app.alerts import lifecycle
 from app.alerts.plain_text import inert
 from app.db.tables import Delivery, Message, Mute
 from app.notify.delivery import Deliverer
+from app.notify.targets import read_targets
+from app.settings import Settings
 from opsuite.errors import InputError
 from tests.service.calls import get, hours_from_now, import_lines, items, line, refused_field, send, softmaxes, stories
+from tests.service.live_fleet import LiveFleet
 from tests.service.receivers import SECRET, mail_server, webhook
-from tests.service.servers import free_port, on_both_databases
+from tests.service.servers import free_port, on_both_databases, wait_for
 
 LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 
@@ -108,6 +114,48 @@ def test_a_failure_shows_on_the_alert_without_its_secret_and_is_retried(client, 
     hook.status = 200
     turn_back(service, Delivery.next_attempt_at)
     assert (titles(service, hook), titles(service, hook)) == (["softmax went wrong on cudnn"], [])
+
+
+def test_a_slow_target_is_waited_for_and_one_that_never_answers_is_given_up(client, service, hook):
+    [usual] = read_targets(Settings(notify_urls=hook.url))
+    assert usual._apprise[0].socket_read_timeout == 30
+    import_lines(client, line("fail"))
+    over = threading.Event()
+    hook.answer = lambda _stream: over.wait()
+    try:
+        for _ in range(5):
+            deliver(service, f"{hook.url}?rto=0.2")
+            turn_back(service, Delivery.next_attempt_at)
+        wait_for(lambda: len(hook.messages) >= 3, "its attempts")
+    finally:
+        over.set()
+    [delivery] = get(client, "/alerts/1")["deliveries"]
+    assert (delivery["attempts"], delivery["next_attempt_at"], delivery["sent_at"]) == (3, None, None)
+    assert "no answer in time" in client.get("/alerts/1").text
+
+
+def test_a_long_message_is_split_for_a_service_that_limits_its_length(hook):
+    [target] = read_targets(Settings(notify_urls=hook.url))
+    limit = target._apprise[0].body_maxlen
+    words = [f"case{number}" for number in range(limit // 4)]
+    assert target.send("subject", "\n".join(words), good_news=False) is None
+    assert max(len(message["message"]) for message in hook.messages) <= limit
+    assert [word for message in hook.messages for word in message["message"].split()] == words
+
+
+def test_a_trickling_target_does_not_keep_the_server_from_stopping(hook, tmp_path):
+    def trickle(stream):
+        with suppress(OSError):
+            while stream.write(b"H"):
+                time.sleep(0.1)
+
+    hook.answer = trickle
+    with LiveFleet(tmp_path, notify_urls=hook.url) as fleet:
+        server = fleet.serve().process
+        import_lines(fleet.client, line("fail"))
+        wait_for(lambda: hook.messages, "the message")
+        server.terminate()
+        assert server.wait(50) == 0
 
 
 def test_an_alert_and_its_message_are_stored_together_or_not_at_all(client, service, monkeypatch):

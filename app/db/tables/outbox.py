@@ -37,7 +37,7 @@ class Delivery(Base):
     target: Mapped[str] = mapped_column(primary_key=True)  # a name such as "Slack 1", never a URL
     attempts: Mapped[int] = mapped_column(default=0)
     error: Mapped[str | None]  # of the last attempt
-    next_attempt_at: Mapped[datetime | None]  # None once it is sent
+    next_attempt_at: Mapped[datetime | None]  # None once it is sent, or given up
     sent_at: Mapped[datetime | None]
 
     message: Mapped[Message] = relationship(lazy="joined", innerjoin=True)
