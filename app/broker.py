@@ -1,12 +1,22 @@
 """Celery, used only to wake workers. A message carries nothing, so losing or repeating one is harmless."""
 
 import logging
+import socket
 
 from celery import Celery
 
 from opsuite.errors import InputError
 
 WAKE_TASK = "opwatch.wake"
+
+# A worker only listens, so without keepalives it would never learn that its connection is gone.
+_KEEPALIVE = {"TCP_KEEPIDLE": 15, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3}
+_REDIS_OPTIONS = {
+    "socket_connect_timeout": 2,
+    "socket_timeout": 5,
+    "socket_keepalive": True,
+    "socket_keepalive_options": {getattr(socket, name): n for name, n in _KEEPALIVE.items() if hasattr(socket, name)},
+}
 
 log = logging.getLogger(__name__)
 
@@ -23,9 +33,7 @@ class Broker:
             # Unlike broker_url, these two do not yield to another project's CELERY_BROKER_URL.
             broker_read_url=url,
             broker_write_url=url,
-            broker_transport_options=(
-                {"connect_args": {"timeout": 60}} if embedded else {"socket_connect_timeout": 2, "socket_timeout": 5}
-            ),
+            broker_transport_options={"connect_args": {"timeout": 60}} if embedded else _REDIS_OPTIONS,
             broker_connection_max_retries=None,
             broker_connection_retry_on_startup=True,
             accept_content=["json"],

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 
 from sqlalchemy.exc import DBAPIError
 
+from app.db.database import SchemaChanged
+
 log = logging.getLogger(__name__)
 
 
@@ -24,5 +26,7 @@ def surviving_failure(what: str) -> Iterator[None]:
         yield
     except DBAPIError as error:
         log.warning("The %s failed in the database: %s", what, " ".join(str(error.orig).split()))
+    except SchemaChanged as change:
+        log.warning("The %s was refused: %s", what, change)
     except Exception:
         log.exception("The %s failed", what)

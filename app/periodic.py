@@ -2,9 +2,14 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 
+from app.db.frozen import end_frozen_transactions
 from app.logs import surviving_failure
+from app.service import Service
+
+STOP_SECONDS = 2  # an action that waits for a lock or a slow peer is left behind after this
 
 
 @contextmanager
@@ -23,4 +28,10 @@ def repeating(name: str, action: Callable[[], object], every_s: float) -> Iterat
         yield
     finally:
         stop.set()
-        thread.join()
+        thread.join(STOP_SECONDS)
+
+
+def watching_for_frozen(service: Service) -> AbstractContextManager[None]:
+    """It has a thread of its own, since any other may be waiting for the frozen process."""
+    watch = partial(end_frozen_transactions, service.database, service.settings.lease_seconds)
+    return repeating("watch for frozen processes", watch, service.settings.pulse_seconds)

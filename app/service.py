@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from sqlalchemy.exc import DBAPIError
 
 from app.broker import Broker
-from app.db.database import SETTING, Database
+from app.db.database import SETTING, Database, SchemaChanged, cannot_store, cause_of
 from app.db.migrate import alembic_config, upgrade
 from app.settings import Settings
 from opsuite.errors import InputError
@@ -32,7 +33,14 @@ def open_service(settings: Settings) -> Iterator[Service]:
         closing(Database(settings.database_url or f"sqlite:///{settings.embedded_database}")) as database,
         closing(Broker(settings.broker_url or f"sqla+sqlite:///{settings.embedded_broker}")) as broker,
     ):
-        yield Service(settings, database, broker, known_issues)
+        try:
+            yield Service(settings, database, broker, known_issues)
+        except SchemaChanged as change:
+            raise InputError(SETTING, str(change)) from None
+        except DBAPIError as error:
+            if not cannot_store(error):
+                raise
+            raise InputError(SETTING, f"the database cannot be written: {cause_of(error)}") from None
 
 
 def require_current_schema(database: Database) -> None:
@@ -41,6 +49,7 @@ def require_current_schema(database: Database) -> None:
         upgrade(database)
     if lag := schema_lag(database):
         raise lag
+    database.revision = _revision(database)
 
 
 def schema_lag(database: Database) -> InputError | None:

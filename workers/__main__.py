@@ -11,12 +11,11 @@ from app.cli import Plugins, Pythons
 from app.logs import configure_logging
 from app.node.gpus import VISIBLE
 from app.node.settings import parse_pythons
-from app.service import open_service
+from app.service import open_service, require_current_schema
 from app.settings import load_settings
 from opsuite.cli import usage_errors
 from opsuite.runner import Runner
 from workers.consumer import consume
-from workers.idle_timeout import release_locks_when_frozen
 from workers.worker import Worker
 
 
@@ -26,6 +25,7 @@ def main(
     gpu: Annotated[str | None, typer.Option(metavar="UUID", help="The only GPU that its runners see.")] = None,
     gpu_only: Annotated[bool, typer.Option("--gpu-only", help="Leave the CPU's backends to another.")] = False,
     supervised: Annotated[bool, typer.Option("--supervised", help="Exit at once when standard input closes.")] = False,
+    replacement: Annotated[bool, typer.Option("--replacement", help="Go on without plugins that have broken.")] = False,
 ) -> None:
     # Celery warns root about pickled messages, which we never accept.
     warnings.filterwarnings("ignore", message="(?s).*superuser privileges")
@@ -33,10 +33,11 @@ def main(
         threading.Thread(target=_exit_with_supervisor, daemon=True).start()
     with usage_errors(), open_service(load_settings()) as service:
         configure_logging(speaker=service.settings.worker_name)
-        release_locks_when_frozen(service)
+        require_current_schema(service.database)
         paths, env = plugins or [], {VISIBLE: gpu} if gpu else {}
         named = {name: Runner(paths, python, env) for name, python in parse_pythons(pythons or []).items()}
-        consume(service, Worker(service, Runner(paths, env=env), named_runners=named, gpu_uuid=gpu, gpu_only=gpu_only))
+        worker = Worker(service, Runner(paths, env=env), named_runners=named, gpu_uuid=gpu, gpu_only=gpu_only)
+        consume(service, worker, require_plugins=not replacement)
 
 
 def _exit_with_supervisor() -> None:

@@ -1,18 +1,25 @@
 """Celery's side of a worker: wait on its queue, and drain the jobs whenever it is woken."""
 
 import logging
+import os
 
 from celery import signals
 
 from app.broker import WAKE_TASK, queue_of
+from app.db.database import SchemaChanged
 from app.logs import surviving_failure
-from app.periodic import repeating
+from app.periodic import repeating, watching_for_frozen
 from app.server.application import calm_collector
 from app.service import Service
+from opsuite.report import BAD_USAGE_OR_NOTHING_RAN
 from workers.worker import Worker
 
+WATCH_SECONDS = 0.5
 
-def consume(service: Service, worker: Worker) -> None:
+log = logging.getLogger(__name__)
+
+
+def consume(service: Service, worker: Worker, require_plugins: bool) -> None:
     """Work until SIGTERM or Ctrl-C."""
     celery = service.broker.celery
 
@@ -20,16 +27,27 @@ def consume(service: Service, worker: Worker) -> None:
         with surviving_failure("job"):  # its lease then lapses, and another attempt goes on from the last result
             worker.drain()
 
+    def pulse() -> None:
+        try:
+            worker.pulse()
+        except SchemaChanged as change:
+            log.error("Stopping, because %s", change)
+            os._exit(BAD_USAGE_OR_NOTHING_RAN)  # its runner dies with it, and it could store nothing more
+
     celery.task(drain, name=WAKE_TASK, shared=False)
     signals.worker_shutting_down.connect(lambda **_: worker.stop(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # any receiver keeps Celery off our logging
 
     calm_collector()
     service.broker.declare(worker.name)
-    worker.announce()
+    worker.announce(require_plugins)
     service.broker.wake(worker.name)
     try:
-        with repeating("heartbeat", worker.pulse, service.settings.pulse_seconds):
+        with (
+            repeating("heartbeat", pulse, service.settings.pulse_seconds),
+            repeating("watch on the job", worker.watch_job, WATCH_SECONDS),
+            watching_for_frozen(service),
+        ):
             # The solo pool never forks, and runs one job at a time.
             celery.Worker(
                 hostname=f"opwatch@{worker.name}",

@@ -52,7 +52,6 @@ class Explorer:
             exploration.recall(tracked.numbers, results)
 
     def _run(self, case: Case, options: Options) -> list[Result]:
-        # Also while it shrinks, with nothing to tell: that is how it learns that the run was cancelled.
         if time.monotonic() - self._reported_at >= REPORT_EVERY_S:
             self._send()
         return self._run_case(case, options)

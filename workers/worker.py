@@ -52,9 +52,10 @@ class Worker:
         self._announced: dict[tuple[str, str], BackendInfo] = {}  # by environment and backend
         self._announcement_is_stale = False
         self._lease: Lease | None = None
+        self._lost_lease: Lease | None = None
         self._stopping = False
 
-    def announce(self) -> None:
+    def announce(self, require_plugins: bool = False) -> None:
         """Say what this machine can run, and free the job that an earlier worker of this name died with."""
         self._announcement_is_stale = False
         jobs.recover_from(self._service, self.name)
@@ -63,6 +64,7 @@ class Worker:
         with self._gpu.locked(wait=True):  # a probe would disturb another worker's timing
             for environment, runner in self._runners.items():
                 with runner:
+                    self._check_plugins(runner, require_plugins)
                     offers[environment], ops = self._describe_all(runner), runner.plugin_ops | ops
                     for schema in ops.values():
                         schema.edge()  # drawn while the runner is up, and kept for the announcement
@@ -88,6 +90,11 @@ class Worker:
         elif self._announcement_is_stale and not gpu_taken:
             self._service.broker.wake(self.name)
 
+    def watch_job(self) -> None:
+        """Called from another thread. A job that was cancelled or handed on is left in the middle of its case."""
+        if (lease := self._lease) and not jobs.is_held(self._service, lease):
+            self._lost_lease = lease
+
     def drain(self) -> None:
         """Carry out jobs until none is left."""
         try:
@@ -110,6 +117,18 @@ class Worker:
             fleet.sign_off(session, self.name)
         jobs.hand_back(self._service, self.name)
 
+    def _check_plugins(self, runner: Runner, required: bool) -> None:
+        try:
+            runner.require_plugins()
+        except RunnerError as error:
+            if required:
+                raise
+            log.warning("Offering only the backends that load: %s", error)
+
+    def _check_lease(self) -> None:
+        if self._lost_lease == self._lease:
+            raise LeaseLost
+
     def _describe_all(self, runner: Runner) -> list[BackendInfo]:
         infos = [_describe(runner, backend) for backend in self._backends or runner.backends]
         return [info for info in infos if info.device_kind == "gpu" or not self._gpu_only]
@@ -123,7 +142,8 @@ class Worker:
             work = f"exploring {assignment.search.op}" if assignment.search else f"{len(assignment.cases)} cases"
             log.info("Job %d of run %d: %s", lease.job_id, lease.run_id, work)
             try:
-                self._carry_out(assignment)
+                with self._runners[assignment.environment].interruptible(self._check_lease):
+                    self._carry_out(assignment)
             except LeaseLost:
                 log.warning("Job %d was cancelled, or went to another attempt; leaving it", lease.job_id)
             finally:

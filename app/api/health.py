@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from anyio import move_on_after, to_thread
 from fastapi import APIRouter, HTTPException, Request, Response, status
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -17,9 +18,12 @@ from app import fleet
 from app.api.schemas.common import Problem
 from app.db.statements import database_now
 from app.db.tables import Alert, AlertKind, AlertState, Delivery, Job, Run, RunState, Series
-from app.http.dependencies import Reader
+from app.http.dependencies import CurrentService, Reader
 from app.rules.outcomes import Outcome
+from app.service import Service
 from opsuite.version import __version__
+
+HEALTH_PATIENCE_SECONDS = 10
 
 router = APIRouter(tags=["health"])
 
@@ -30,11 +34,21 @@ class Health(BaseModel):
 
 
 @router.get("/healthz", responses={503: {"model": Problem}})
-def check_health(request: Request, session: Reader) -> Health:
-    """200 when the database answers and, under `opwatch up`, the worker has announced itself."""
+async def check_health(request: Request, service: CurrentService) -> Health:
+    """200 when the database answers and takes writes and, under `opwatch up`, the worker has announced itself."""
     if not request.app.state.is_ready():
         raise HTTPException(status.HTTP_503_SERVICE_UNAVAILABLE, "The worker is still starting.")
-    return Health(version=__version__, workers=len(fleet.live_workers(session)))
+    if failure := service.database.write_failure:
+        raise HTTPException(status.HTTP_503_SERVICE_UNAVAILABLE, f"The database cannot be written: {failure}.")
+    with move_on_after(HEALTH_PATIENCE_SECONDS):
+        lane = request.app.state.lanes.health
+        return await to_thread.run_sync(_read_health, service, limiter=lane, abandon_on_cancel=True)
+    raise HTTPException(status.HTTP_503_SERVICE_UNAVAILABLE, "The database did not answer in time.")
+
+
+def _read_health(service: Service) -> Health:
+    with service.database.read() as session:
+        return Health(version=__version__, workers=len(fleet.live_workers(session)))
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

@@ -16,7 +16,7 @@ from app.node.worker_pool import start_workers
 from app.rules.names import DEFAULT_ENVIRONMENT, DEMO_TRACK
 from app.runs.submit import RunOrder, submit_run
 from app.server.serving import address_of, listen, make_server
-from app.service import Service, make_data_folder, open_service
+from app.service import Service, make_data_folder, open_service, require_current_schema
 from app.settings import Settings
 from opsuite.errors import InputError
 
@@ -28,6 +28,7 @@ def run_embedded(
 ) -> None:
     with listen("127.0.0.1", port) as listener, _own_data_folder(settings), open_service(settings) as service:
         upgrade(service.database)
+        require_current_schema(service.database)
         _serve(service, listener, plugins, pythons, first_run)
 
 

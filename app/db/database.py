@@ -2,29 +2,54 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from sqlite3 import Connection as SQLiteConnection
 from typing import Any
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import Connection, Engine, create_engine, event, make_url
+from sqlalchemy import Connection, Engine, column, create_engine, event, func, make_url, select, table, text, update
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
 
+from app.db.statements import hold_lock, is_postgresql
 from opsuite.errors import InputError
 
 SETTING = "OPWATCH_DATABASE_URL"
 SQLITE_WAIT_SECONDS = 600
+APPLICATION = "opwatch"
+MIGRATION_LOCK = "migration"
+
+# Without these, a connection whose other end has vanished waits for hours. The URL may set each of them.
+_POSTGRESQL_DEFAULTS = {
+    "application_name": APPLICATION,
+    "connect_timeout": "10",
+    "keepalives_idle": "15",
+    "keepalives_interval": "5",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "30000",
+}
+_SQLITE_CANNOT_STORE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")
+_POSTGRESQL_CANNOT_STORE = ("53100", "58030", "25006")  # a full disk, a failing one, and a read-only database
+_REVISION = table("alembic_version", column("version_num"))
+
+
+class SchemaChanged(Exception):
+    """A migration has run since this process started, so it no longer knows what a write would mean."""
+
+    def __init__(self) -> None:
+        super().__init__("a newer opwatch has migrated the database; upgrade opwatch on this node")
 
 
 class Database:
     def __init__(self, url: str) -> None:
         self.engine = _create_engine(url)
         self._writer = self.engine.execution_options(writes=True)
+        self.revision: str | None = None  # once this is set, no write goes to tables of another revision
+        self.write_failure: str | None = None  # why it cannot store, from a write that failed until a probe succeeds
         try:
             self.engine.connect().close()
         except DBAPIError as error:
-            cause = str(error.orig).splitlines()[0]
-            raise InputError(SETTING, f"cannot open {self.engine.url.database}: {cause}") from None
+            raise InputError(SETTING, f"cannot open {self.engine.url.database}: {cause_of(error)}") from None
 
     def read(self) -> Session:
         """A session for reading, to use in a `with` block. It never waits for a writer."""
@@ -33,11 +58,51 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Session]:
         """A transaction that commits when the block ends, and stores nothing if it raises."""
-        with Session(self._writer, expire_on_commit=False) as session, session.begin():
-            yield session
+        try:
+            with Session(self._writer, expire_on_commit=False) as session, session.begin():
+                if self.revision:
+                    hold_lock(session, MIGRATION_LOCK, shared=True)
+                    self.check_revision(session)
+                yield session
+        except SchemaChanged as change:
+            self.write_failure = str(change)
+            raise
+        except DBAPIError as error:
+            if cannot_store(error):
+                self.write_failure = cause_of(error)
+            raise
+
+    def check_revision(self, session: Session) -> None:
+        if self.revision and session.scalar(select(_REVISION)) != self.revision:
+            raise SchemaChanged
+
+    def probe(self) -> None:
+        """Make a write that changes nothing, to learn whether writes succeed."""
+        with self.write() as session:
+            for change in (_REVISION.c.version_num.concat("?"), func.rtrim(_REVISION.c.version_num, "?")):
+                session.execute(update(_REVISION).values(version_num=change))  # SQLite skips an equal value
+        self.write_failure = None
+
+    @property
+    def identity(self) -> str:
+        """The same however the URL spells the path or the host."""
+        with self.read() as session:
+            if not is_postgresql(session):
+                return str(Path(str(self.engine.url.database)).resolve())
+            own = text("SELECT oid || ' ' || datname FROM pg_database WHERE datname = current_database()")
+            return str(session.scalar(own))
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+def cause_of(error: DBAPIError) -> str:
+    return str(error.orig).partition("\n")[0]
+
+
+def cannot_store(error: DBAPIError) -> bool:
+    sqlite_name, state = getattr(error.orig, "sqlite_errorname", ""), getattr(error.orig, "sqlstate", None)
+    return sqlite_name.startswith(_SQLITE_CANNOT_STORE) or state in _POSTGRESQL_CANNOT_STORE
 
 
 def _create_engine(address: str) -> Engine:
@@ -54,8 +119,9 @@ def _create_engine(address: str) -> Engine:
             event.listen(engine, "begin", _begin_sqlite)
             return engine
         case "postgresql" | "postgres":
+            url = url.set(drivername="postgresql+psycopg", query={**_POSTGRESQL_DEFAULTS, **url.query})
             try:
-                return create_engine(url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, **options)
+                return create_engine(url, pool_pre_ping=True, **options)
             except ImportError:
                 raise InputError(SETTING, "PostgreSQL needs psycopg: install opwatch[postgres]") from None
         case _:

@@ -8,11 +8,12 @@ from alembic import command
 from alembic.config import Config
 from alembic.script import ScriptDirectory
 from alembic.util import CommandError
+from sqlalchemy import text
 from sqlalchemy.orm import Session
 
 import migrations
-from app.db.database import SETTING, Database
-from app.db.statements import hold_lock
+from app.db.database import APPLICATION, MIGRATION_LOCK, SETTING, Database
+from app.db.statements import hold_lock, is_postgresql
 from opsuite.errors import InputError
 
 
@@ -24,7 +25,9 @@ def alembic_config(session: Session) -> Config:
 
 def upgrade(database: Database, revision: str = "head") -> None:
     with database.write() as session:
-        hold_lock(session, "migration")
+        hold_lock(session, MIGRATION_LOCK)
+        if is_postgresql(session):  # it may compute for long, and must not be taken for frozen
+            session.execute(text(f"SET LOCAL application_name = '{APPLICATION} migrate'"))
         try:
             command.upgrade(alembic_config(session), revision)
         except CommandError as error:

@@ -8,15 +8,17 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DBAPIError, OperationalError
 
 from app import fleet
+from app.db.database import SchemaChanged
 from app.runs import jobs
 from app.service import Service
 from opsuite.errors import RunnerError
 
-# The least time from one start to the next, so that a worker that cannot start does not spin.
+# The least time from one start to the next. It doubles while workers keep failing, as on a full disk.
 RESTART_SECONDS = 5
+LONGEST_RESTART_SECONDS = 160
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +29,7 @@ class WorkerSupervisor:
         self._service = service
         self._options = options
         self._announced = False
+        self._restart_after_s = RESTART_SECONDS
         self._sign_off()  # an earlier one that was killed still looks alive
         service.broker.declare(name)
         self._start()
@@ -39,27 +42,35 @@ class WorkerSupervisor:
 
     def keep_alive(self) -> None:
         status = self._process.poll()
+        age_s = time.monotonic() - self._started_at
         if status is None:
+            if age_s > LONGEST_RESTART_SECONDS:
+                self._restart_after_s = RESTART_SECONDS
             return
+        with suppress(OperationalError), self._service.database.read() as session:
+            self._service.database.check_revision(session)  # another of this version would be refused too
         if status > 0 and not self.has_announced():
             raise RunnerError(f"the worker {self.name} could not start; its message is above")
-        if time.monotonic() - self._started_at >= RESTART_SECONDS:
+        if age_s >= self._restart_after_s:
             log.warning("Worker %s ended with status %d; starting another", self.name, status)
+            if status > 0:  # it gave up, and was not killed
+                self._restart_after_s = min(2 * self._restart_after_s, LONGEST_RESTART_SECONDS)
             self._stop()
-            self._start()
+            self._start("--replacement")
 
     def close(self) -> None:
         """Stop at once. The case in progress runs again at the next start."""
         was_running = self._process.poll() is None
         self._stop()
-        with suppress(OperationalError):  # then its lease lapses instead
+        with suppress(DBAPIError, SchemaChanged):  # then its lease lapses instead
             self._sign_off()
             if was_running:
                 jobs.hand_back(self._service, self.name)
 
-    def _start(self) -> None:
+    def _start(self, *options: str) -> None:
         # -P keeps an app/ or workers/ in the working folder from shadowing ours.
         command = [sys.executable, "-P", "-m", "opwatch.launcher", "workers", "--supervised", *self._options]
+        command += options
         self._started_at = time.monotonic()
         self._process = subprocess.Popen(
             command,

@@ -75,7 +75,7 @@ def _own_name(service: Service) -> Iterator[str]:
     wanted, folder = service.settings.worker_name, load_node_settings().lock_dir
     for number in count(1):
         name = wanted if number == 1 else f"{wanted}-{number}"
-        key = fingerprint({"database": str(service.database.engine.url), "name": name})
+        key = fingerprint({"database": service.database.identity, "name": name})
         with machine_lock(folder, f"name-{key}") as acquired:
             if acquired:
                 yield name

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 def cancel_run(service: Service, run_id: int) -> Run:
-    """Its workers can store nothing more, and leave it after the case in progress. What it has stored is judged."""
+    """Its workers can store nothing more, and leave the case in progress. What it has stored is judged."""
     with service.database.write() as session:
         run = lock_run(session, run_id)
         if run.state is RunState.CANCELLED:

@@ -5,6 +5,7 @@ the attempt is still the current one, so a worker that wakes from a long freeze 
 """
 
 import logging
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -113,9 +114,15 @@ def _start(service: Service, session: Session, run: Run, job: Job, worker_name: 
 
 
 def renew(service: Service, lease: Lease) -> None:
+    """It never waits for the job's own transaction, which may be queued behind another's, and renews as it ends."""
     with service.database.write() as session:
-        until = _lease_end(service, session)
-        session.execute(update(Job).where(_is_current(lease, RunState.RUNNING)).values(leased_until=until))
+        free = select(Job.id).where(_is_current(lease, RunState.RUNNING)).with_for_update(skip_locked=True)
+        session.execute(update(Job).where(Job.id.in_(free)).values(leased_until=_lease_end(service, session)))
+
+
+def is_held(service: Service, lease: Lease) -> bool:
+    with service.database.read() as session:
+        return session.scalar(select(Job.id).where(_is_current(lease, RunState.RUNNING))) is not None
 
 
 def record_case(service: Service, lease: Lease, case: CaseRow, results: Sequence[Result]) -> None:
@@ -142,7 +149,11 @@ def as_stored(result: Result, run: Run) -> Result:
 def storing(service: Service, lease: Lease) -> Iterator[tuple[Session, Run, Job]]:
     """A transaction beside those of the run's other workers. Lock the run's row last, before changing it."""
     with service.database.write() as session:
-        yield session, share_run(session, lease.run_id), _lock_job(session, lease, RunState.RUNNING)
+        run, job = share_run(session, lease.run_id), _lock_job(session, lease, RunState.RUNNING)
+        began = time.monotonic()
+        yield session, run, job
+        if time.monotonic() - began > service.settings.pulse_seconds:  # `renew` has passed it over meanwhile
+            job.leased_until = _lease_end(service, session)
 
 
 def finish(service: Service, lease: Lease) -> None:

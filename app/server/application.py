@@ -10,9 +10,10 @@ from fastapi_offline import FastAPIOffline
 
 from app import api, web
 from app.api import health
+from app.http.lanes import Lanes
 from app.http.sub_path import SubPath
 from app.notify.delivery import DEFAULT_ADDRESS, Deliverer
-from app.periodic import repeating
+from app.periodic import repeating, watching_for_frozen
 from app.runs.jobs import sweep
 from app.schedules.firing import fire_schedules
 from app.server.error_replies import add_error_replies
@@ -41,6 +42,8 @@ def create_app(
         with (
             repeating("sweeper", lambda: sweep(service), pulse_s),
             repeating("scheduler", keep_schedules, pulse_s),
+            repeating("write probe", service.database.probe, pulse_s),
+            watching_for_frozen(service),
             deliverer.running(),
         ):
             yield
@@ -55,6 +58,7 @@ def create_app(
     )
     app.state.service = service
     app.state.is_ready = is_ready
+    app.state.lanes = Lanes()
     app.include_router(api.router, dependencies=[_BEARER])
     app.include_router(health.router)
     app.include_router(sign_in.router)

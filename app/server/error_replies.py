@@ -8,9 +8,10 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DBAPIError, OperationalError
 from starlette.exceptions import HTTPException
 
+from app.db.database import SchemaChanged, cannot_store, cause_of
 from app.errors import NotFound, input_error
 from app.http.access import NeedsToken
 from app.http.sub_path import route_of
@@ -25,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 def add_error_replies(app: FastAPI) -> None:
-    for kind in (InputError, RequestValidationError, NotFound, HTTPException, OperationalError):
+    for kind in (InputError, RequestValidationError, NotFound, HTTPException, DBAPIError, SchemaChanged):
         app.add_exception_handler(kind, reply_to)
 
 
@@ -43,6 +44,11 @@ def reply_to(request: Request, error: Exception) -> Response:
             return _reply(request, 404, str(error))
         case HTTPException():
             return _reply(request, error.status_code, error.detail, headers=error.headers)
+        case SchemaChanged():
+            return _reply(request, 503, f"Nothing was stored, because {error}.")
+        case DBAPIError() if cannot_store(error):
+            log.error("The database cannot be written: %s", error.orig)
+            return _reply(request, 503, f"The database cannot be written: {cause_of(error)}.")
         case OperationalError():
             log.error("The database did not answer: %s", error.orig)
             return _reply(request, 503, "The database did not answer. Try again shortly.")

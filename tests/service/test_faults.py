@@ -2,14 +2,13 @@
 
 import os
 import signal
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from dataclasses import replace
 
 import httpx
 import pytest
-from sqlalchemy import func, select, text
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy import func, select
 
 from app.broker import WAKE_TASK, Broker, queue_of
 from app.db.database import Database
@@ -17,7 +16,6 @@ from app.db.tables import Message, Run
 from tests.service.calls import counts, get, items, softmaxes, start_run, stories
 from tests.service.live_fleet import LiveFleet
 from tests.service.servers import Redis, is_running, wait_for
-from workers import idle_timeout
 
 CASES = softmaxes(3)  # the first is wrong, and the second pauses between its variants
 READY = "is working as"
@@ -97,17 +95,10 @@ def test_a_worker_frozen_past_its_lease_wakes_and_stores_nothing(fleet):
     assert_nothing_lost_or_doubled(fleet, run_id)
 
 
-def test_a_worker_frozen_inside_a_transaction_loses_its_locks(service, postgres_url, monkeypatch):
-    monkeypatch.setattr(idle_timeout, "LEAST_PATIENCE_SECONDS", 0)
-    settings = service.settings.model_copy(update={"lease_seconds": 1})
-    idle_timeout.release_locks_when_frozen(replace(service, settings=settings))
-    with closing(Database(postgres_url)) as other, other.write() as waiting:
-        frozen = service.database.engine.connect()
-        frozen.execute(text("SELECT pg_advisory_xact_lock(1)"))
-        wait_for(lambda: waiting.scalar(text("SELECT pg_try_advisory_xact_lock(1)")), "its lock")
-        with pytest.raises(DBAPIError):
-            frozen.commit()
-        frozen.close()
+def test_a_connection_to_redis_has_keepalives(redis):
+    with closing(Broker(redis.url)) as broker, broker.celery.connection_for_read() as connection:
+        opened = connection.default_channel.client.connection_pool.get_connection()
+        assert opened._sock.getsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE) == 15
 
 
 def test_redis_restarted_empty(fleet, redis):

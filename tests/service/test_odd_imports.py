@@ -13,6 +13,7 @@ TEXT = "\x00\"'''\\ {x} %s\n<b>"
 TIMING = {"low_s": 0, "high_s": 0, "min_s": 0, "spread": 0, "samples": 0, "method": "", "converged": False}
 MISMATCH = {"output": "", "count": 0, "total": 0, "index": [], "expected": 0, "actual": 0, "bound": 0, "region": []}
 LINK = {"url": TEXT, "note": TEXT}
+FINGERPRINT = {"inputs": TEXT, "output": TEXT, "deterministic": True}
 
 # The ends of what each field takes. Those of one column go into one result.
 ODD = {
@@ -37,6 +38,7 @@ ODD = {
     "transform": [True],
     "approximate": [[""], [TEXT], ["tanh"]],
     "tolerance": ["", TEXT],
+    "fingerprint": [{"inputs": "", "output": "", "deterministic": False}, FINGERPRINT],
     "median_s": [0, 1e9, 5e-324],
     "calls": [0, 1, HUGE],
     "timing": [TIMING, TIMING | {"low_s": 1e9, "spread": 1e308, "samples": HUGE, "method": TEXT}],

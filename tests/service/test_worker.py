@@ -41,6 +41,11 @@ def test_a_bad_kernel_costs_one_case_and_a_broken_plugin_fails_the_run(client, w
     assert run["state"] == "failed"
     assert "no_such_module" in run["reason"]
 
+    run_id = start_run(client, "numpy")
+    worker.announce()  # as one that replaces it would
+    worker.drain()
+    assert counts(get(client, f"/runs/{run_id}")) == {"pass": 1}
+
 
 def test_a_request_for_graph_replay_reaches_the_runner_from_a_run_or_a_schedule(client, worker):
     order = {"backend": "mine", "cases": softmaxes(1), "cuda_graph": True}
