@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -40,13 +40,22 @@ def run_suite(
     if any(isinstance(names, str | os.PathLike) for names in (plugins, ops, dtypes)) or not isinstance(backend, str):
         raise TypeError("backend is a name, and plugins, ops and dtypes are lists")
     known = KnownIssues.read(Path(known_issues)) if known_issues else KnownIssues()
-    with Runner([Path(plugin) for plugin in plugins]) as runner:
+    with runner_with([Path(plugin) for plugin in plugins]) as runner:
         if isinstance(suite, str | os.PathLike):
             path, cases = cases_source(os.fspath(suite), None, runner.catalog(backend))
         else:
             path, cases = None, partial(each_case, list(suite), runner.catalog(backend))
         check = Check(runner, backend, path, cases, CaseFilter(ops, dtypes))
         return [result for _, result in check.run(Options(timeout_s, timing, all_plans, seed), known)]
+
+
+@contextmanager
+def runner_with(plugins: Sequence[Path] | None) -> Iterator[Runner]:
+    """Plugins that a command names must load, whichever backend it runs."""
+    with Runner(plugins or ()) as runner:
+        if plugins:
+            runner.require_plugins()
+        yield runner
 
 
 class Check:

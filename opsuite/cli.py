@@ -11,14 +11,14 @@ import typer
 
 from opsuite.case_filter import CaseFilter
 from opsuite.cases import parse_case
-from opsuite.checking import Check, cases_source
+from opsuite.checking import Check, cases_source, runner_with
 from opsuite.errors import InputError, RunnerError
 from opsuite.explore.search import TIMEOUT_S, TRIES, Exploration
 from opsuite.files import LinesFile
 from opsuite.known_issues import KnownIssues
 from opsuite.report import BAD_USAGE_OR_NOTHING_RAN, Report, conclude
 from opsuite.results import Result
-from opsuite.runner import Options, Runner
+from opsuite.runner import Options
 from opsuite.suites import suite_names
 
 
@@ -60,7 +60,7 @@ def check(
 ) -> None:
     """Check and time ops here. Exit 0: all that ran passed. 1: a case went wrong. 2: bad usage, or nothing ran."""
     options = Options(timeout, timing, all_plans, seed, cold_l2=not warm_l2, cuda_graph=cuda_graph)
-    with usage_errors(), Runner(plugin or ()) as runner:
+    with usage_errors(), runner_with(plugin) as runner:
         known = KnownIssues.read(known_issues) if known_issues else KnownIssues()
         chosen = Check(runner, backend, *cases_source(suite, cases, runner.catalog(backend)), CaseFilter(ops, dtypes))
         report = Report(chosen.info.ops)
@@ -85,7 +85,7 @@ def explore(
 ) -> None:
     """Search for failing cases, and shrink each bug to a smallest one. Exits as check does."""
     report = Report()
-    with usage_errors(), Runner(plugin or ()) as runner:
+    with usage_errors(), runner_with(plugin) as runner:
         known = KnownIssues.read(known_issues) if known_issues else KnownIssues()
         exploration = Exploration(runner, op, backend, Options(timeout, all_plans=all_plans, seed=seed), known)
         with _results_file(out, inputs=[known_issues, *(plugin or ())]) as write:

@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from opsuite.checking import runner_with
 from opsuite.errors import InputError, RunnerError
 from opsuite.report import BAD_USAGE_OR_NOTHING_RAN
 from opsuite.repro.bundle import bundle_name, completed
@@ -39,9 +40,7 @@ def repro(
         chosen = list(_choose(read_results(results), line))
         if not chosen:
             typer.echo(f"Nothing in {results} went wrong. For a slowdown, name its line with --line.")
-        with Runner(plugin or ()) as runner:
-            if plugin:
-                runner.require_plugins()
+        with runner_with(plugin) as runner:
             for backend in sorted({result.backend for _, result, _ in chosen}.difference(runner.backends)):
                 typer.echo(printable(f"To put {brief(backend)} in its bundles and run them, give its --plugin FILE."))
             for number, result, history in chosen:
