@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from app.db.statements import batches, fetch
-from app.db.tables import CaseRow, Environment, ResultRow, Run, RunState, Series
+from app.db.statements import batches, fetch, is_among
+from app.db.tables import CaseRow, Environment, ResultRow, Run, RunState, Series, record_of
 from app.errors import NotFound
 from app.results.history import ORDER, is_excluded, is_retired
-from app.results.queries import facts_by_id, whole_results
+from app.results.queries import facts_by_id
 from app.rules.comparison import Measurement, SeriesKey
 from app.rules.names import MAIN_TRACK, REMEASURES_LABEL, tidy_name
 from app.runs.queries import is_of_suite, suite_of
@@ -29,6 +29,7 @@ _COLUMNS = (
     *(ResultRow.status, ResultRow.outcome, ResultRow.median_s, ResultRow.disturbed, ResultRow.timing_method),
     *(ResultRow.bits, ResultRow.id, ResultRow.series_id, ResultRow.run_id, ResultRow.environment_id),
 )
+_RESULTS = select(*_COLUMNS).join_from(ResultRow, Series, ResultRow.series_id == Series.id)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,21 +93,26 @@ def read_side(session: Session, side: Side, backends: Collection[str] = ()) -> l
 
 
 def read_results(session: Session, *where: ColumnElement[bool]) -> list[Measurement]:
-    query = select(*_COLUMNS).join_from(ResultRow, Series, ResultRow.series_id == Series.id)
-    query = query.where(~is_excluded(session), *where).order_by(*ORDER)
-    rows: Sequence[Any] = session.connection().execute(query).all()
+    rows: Sequence[Any] = (
+        session.connection().execute(_RESULTS.where(~is_excluded(session), *where).order_by(*ORDER)).all()
+    )
     facts = facts_by_id(session, {row[-1] for row in rows})
-    return [Measurement._make((*row[:-1], facts[row[-1]], None, ())) for row in rows]
+    return [Measurement._make((*columns, facts[key], None, ())) for *columns, key in rows]
 
 
 def read_whole(session: Session, result_ids: Collection[int]) -> dict[int, Measurement]:
-    return {
-        row.id: Measurement.of(row.record, row.checked)._replace(
-            on_cpu=row.series.on_cpu, result_id=row.id, series_id=row.series_id, run_id=row.run_id
-        )
-        for batch in batches(result_ids)
-        for row in session.scalars(whole_results().where(ResultRow.id.in_(batch)))
-    }
+    """From plain columns, as the gate reads thousands."""
+    query = _RESULTS.join(CaseRow).add_columns(CaseRow.canonical, ResultRow.measured_at, ResultRow.details)
+    whole = {}
+    for batch in batches(result_ids):
+        rows: Sequence[Any] = session.connection().execute(query.where(is_among(session, ResultRow.id, batch))).all()
+        facts = facts_by_id(session, {row[-4] for row in rows})
+        for *columns, environment_id, case, at, details in rows:
+            found = Measurement._make((*columns, facts[environment_id], None, ()))
+            names = {"backend": found.backend, "device": found.device, "variant": found.variant or None}
+            record = record_of(details, found.status, at, case=case, median_s=found.median_s, env=found.env, **names)
+            whole[found.result_id] = found._replace(whole=record)
+    return whole
 
 
 def contents_of(session: Session, run: Run) -> RunContents:

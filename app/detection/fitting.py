@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from app.detection.records import Shape
@@ -54,13 +54,23 @@ def usable(values: Sequence[float]) -> tuple[Floats, list[int]]:
 
 def trailing_quantile(series: Floats, span: int, quantile: float) -> Floats:
     """At each index, a quantile of the `span` points that end there, or of as many as there are."""
+    span = max(min(span, len(series)), 1)
     padded = np.concatenate([np.full(span - 1, np.inf), series])
-    ranked = np.sort(sliding_window_view(padded, span), axis=1)
-    rows = np.arange(len(series))
-    rank = quantile * np.minimum(rows, span - 1)
-    below, above = ranked[rows, np.floor(rank).astype(int)], ranked[rows, np.ceil(rank).astype(int)]
-    between: Floats = below + (above - below) * (rank % 1)
+    # On a short series, `sliding_window_view` would take longer than the sort.
+    windows = np.ndarray((len(series), span), padded.dtype, padded, strides=padded.strides * 2)
+    lower, upper, weight = _ranks(len(series), span, quantile)
+    ranked = np.sort(windows, axis=1)
+    below, above = ranked.take(lower), ranked.take(upper)
+    between: Floats = below + (above - below) * weight
     return between
+
+
+@lru_cache(maxsize=256)
+def _ranks(length: int, span: int, quantile: float) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
+    """For each sorted window, the flat indices of the two points that its quantile lies between, and how far."""
+    rows = np.arange(length)
+    rank = quantile * np.minimum(rows, span - 1)
+    return rows * span + np.floor(rank).astype(np.intp), rows * span + np.ceil(rank).astype(np.intp), rank % 1
 
 
 def trailing_median(series: Floats, span: int) -> Floats:
@@ -74,7 +84,7 @@ def trailing_noise(logs: Floats, habit: float) -> Noise:
     return Noise(
         jitter=trailing_median(distances, NOISE_SPAN) * DEVIATIONS_PER_MAD * (1 + FEW_POINTS / points),
         upper=trailing_quantile(logs, NOISE_SPAN, 1 - habit),
-        jump=trailing_quantile(np.abs(np.diff(logs, prepend=logs[0])), NOISE_SPAN, 0.8),
+        jump=trailing_quantile(np.abs(logs - np.concatenate([logs[:1], logs[:-1]])), NOISE_SPAN, 0.8),
     )
 
 

@@ -81,7 +81,7 @@ class Measurement(NamedTuple):
 
     @property
     def key(self) -> SeriesKey:
-        return SeriesKey._make(self[:4])
+        return tuple.__new__(SeriesKey, self[:4])  # as `_make` does, in half the time
 
     @property
     def target(self) -> Target:
@@ -145,11 +145,14 @@ def pair_up(base: Sequence[Measurement], head: Sequence[Measurement]) -> list[Pa
     else:
         before, after = ({found.key: found for found in side} for side in (base, head))
         any_device = len(_devices(base)) == len(_devices(head)) == 1 and base[0].device != head[0].device
-    matched = slice(-1 if any_device else None)  # the device is a key's last part
+    if not any_device:
+        pairs: list[Pair] = [(before.get(key), new) for key, new in after.items()]
+        return pairs + [(old, None) for key, old in before.items() if key not in after]
+    matched = slice(-1)  # the device is a key's last part
     counterparts = defaultdict(list)
     for key, found in before.items():
         counterparts[key[matched]].append(found)
-    pairs: list[Pair] = [(old, new) for key, new in after.items() for old in counterparts.get(key[matched], [None])]
+    pairs = [(old, new) for key, new in after.items() for old in counterparts.get(key[matched], [None])]
     paired = {key[matched] for key in after}
     return pairs + [(old, None) for key, old in before.items() if key[matched] not in paired]
 
@@ -190,8 +193,7 @@ def judge_pair(base: Measurement | None, head: Measurement | None, thresholds: T
     assert base
     assert head
     # Another backend or device is expected to round in its own way.
-    is_like = (base.backend, base.device) == (head.backend, head.device)
-    output = output_change(base.bits, head.bits) if is_like else None
+    output = output_change(base.bits, head.bits) if base.bits != head.bits and base.target == head.target else None
     if not (ratio := time_ratio(base, head)):
         return ComparedPair(base, head, PairVerdict.NOT_COMPARED, output=output)
     policy = thresholds.apply(COMPARISON, base.op, base.series_id)

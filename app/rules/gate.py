@@ -142,7 +142,9 @@ class _CaseJudge:
     has_baseline: bool
 
     def finding(self) -> GateFinding:
-        index = min(self.tries, key=lambda index: self._precedence(self.tries[index]))
+        index, *others = self.tries
+        if others:
+            index = min(self.tries, key=lambda index: self._precedence(self.tries[index]))
         head = self.tries[index]
         kind, detail = self._kind(head)
         times = self._times(head)
@@ -251,7 +253,7 @@ def _costed(
     changes = [None if f.result is None else change(f, head[f.result]) for f in findings]
     costs = cost_of([*changes, *(change_of(found, None) for found in baseline.dropped)], baseline.models)
     return [
-        replace(f, costs=own, detail=with_costs(f.detail, own if f.kind in _CHANGED else ()))
+        replace(f, costs=own, detail=with_costs(f.detail, own if f.kind in _CHANGED else ())) if own else f
         for f, own in zip(findings, costs.each, strict=False)
     ], costs.total
 
@@ -266,11 +268,11 @@ def _calm_s(found: Measurement) -> float | None:
 def _differences(base: Sequence[Measurement], head: Sequence[Measurement]) -> list[str]:
     """What else a reader needs to weigh the comparison: the software that changed, and the devices left out."""
     after = {found.key: found.env for found in head}
+    distinct = {(tuple(found.env.items()), tuple(after[found.key].items())) for found in base if found.key in after}
     changes = {
         f"{name} {change['before'] or 'none'} → {change['after'] or 'none'}"
-        for found in base
-        if found.key in after
-        for name, change in stack_difference(found.env, after[found.key]).items()
+        for old, new in distinct
+        for name, change in stack_difference(dict(old), dict(new)).items()
     }
     cases = {found.case_id for found in head}
     left_out = sorted(_executed_on(m for m in base if m.case_id in cases) - {found.device for found in head})

@@ -25,6 +25,7 @@ def noise_ratio(timings: Sequence[float], *, against_level: bool = False) -> flo
     noise = trailing_noise(logs, HABIT)
     # A step or a drift widens the scatter about the level, but hardly the moves from one timing to the next.
     deviation = min(noise.jitter[-1], noise.jump[-1] / _JUMP_IN_DEVIATIONS)
-    between_modes = noise.swing(float(np.quantile(logs, HABIT)))[-1]
+    low = np.interp(HABIT * (len(logs) - 1), np.arange(len(logs)), np.sort(logs))  # a quantile; `np.quantile` is slow
+    between_modes = noise.swing(float(low))[-1]
     width = max(BAND * deviation * (1 if against_level else math.sqrt(2)), SWING_MARGIN * between_modes)
     return math.exp(min(width, _WIDEST_LOG))

@@ -132,19 +132,20 @@ class ResultRow(Base):
         return record_of(
             self.details,
             self.status,
+            self.measured_at,
             case=self.series.case.canonical,
             backend=self.series.backend,
             device=self.series.device,
             variant=self.series.variant or None,
             median_s=self.median_s,
             env=self.environment.facts,
-            measured_at=self.measured_at.isoformat().replace("+00:00", "Z"),
         )
 
 
-def record_of(details: Json, status: Status, **columns: Any) -> Result:
+def record_of(details: Json, status: Status, at: datetime | None = None, **columns: Any) -> Result:
     """A result from plain columns, for queries over thousands. What `columns` leaves out is blank."""
-    blank = {"case": {}, "backend": "", "device": "", "faults": [], "measured_at": ""}
+    measured_at = at.isoformat().replace("+00:00", "Z") if at else ""
+    blank = {"case": {}, "backend": "", "device": "", "faults": [], "measured_at": measured_at}
     return Result.from_json(blank | columns | details | {"status": status})
 
 
