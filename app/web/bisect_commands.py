@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from app.db.tables import AlertMember
+from app.db.tables import AlertKind, AlertMember
 from app.rules.environments import Facts
 from app.web.formats import command_for_cases
 from opsuite.environment import LATE_IMPORTS, OWN_FACTS, PLUGIN_COMMIT, normal_name
@@ -23,6 +23,8 @@ _GPU_WHEELS = {"cudnn": "nvidia-cudnn-cu{}", "cudnn-frontend": "nvidia-cudnn-fro
 def bisect_commands(spell: AlertMember | None, members: Sequence[AlertMember]) -> dict[str, str]:
     """By what they search. They hold the cases of all members that share the backend of `spell`."""
     if not (spell and spell.last_good and spell.first_bad and "op" in spell.series.case.canonical):
+        return {}
+    if spell.symptom.kind is AlertKind.OUTPUT:  # both ends pass, so a search would find nothing
         return {}
     alike = [m.series for m in members if m.series.backend == spell.series.backend and "op" in m.series.case.canonical]
     good, bad = spell.last_good.environment.facts, spell.first_bad.environment.facts

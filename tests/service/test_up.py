@@ -105,6 +105,13 @@ def test_on_postgresql_and_redis_a_scheduled_run_finds_a_regression_and_tells_of
     assert list(tmp_path.glob(".opwatch/*.db")) == []
 
 
+def test_a_run_can_name_another_environment(tmp_path):
+    with Up(tmp_path, "--no-first-run", "--env", f"next={sys.executable}") as up:
+        run_id = start_run(up.client, "numpy", track="next", environment="next")
+        [result] = wait_for(lambda: items(up.client, f"/runs/{run_id}/results"), "the run's result")
+        assert (result["status"], result["env"]["environment"]) == ("pass", "next")
+
+
 def test_a_taken_port_and_a_broken_plugin_are_explained(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "--port: cannot listen" in refused(tmp_path, "--port", str(taken.getsockname()[1]))

@@ -6,6 +6,7 @@ const SYMBOLS = { good: "circle", bad: "x", warn: "diamond", info: "circle-open"
 const METHOD_SYMBOLS = ["circle", "square", "diamond", "cross"];
 const DASHES = ["dash", "dot", "dashdot"];
 const CHANGE_LANE = "changed";
+const OUTPUT_LANE = "output";
 const MOST_RULES = 12;
 const MINUTE_MS = 60_000;
 
@@ -74,6 +75,12 @@ function timeTraces(label, some, color, dash) {
   ];
 }
 
+function outputTrace(word) {
+  const some = outputs.filter((mark) => mark.word === word);
+  const { tone } = some[0];
+  return trace(some, at, () => OUTPUT_LANE, { name: word, yaxis: "y2", marker: { symbol: tone === "warn" ? "bowtie" : "hexagram", color: colour(tone), size: 11 } });
+}
+
 function rule(instant, line, text) {
   const label = text && { text, textposition: "end", textangle: 0, xanchor: "right", yanchor: "top", padding: 5, font: { color: colour("text") } };
   return { type: "line", layer: "below", yref: "paper", x0: wallClock(instant), x1: wallClock(instant), y0: 0, y1: 1, line, ...(label && { label }) };
@@ -81,7 +88,7 @@ function rule(instant, line, text) {
 
 function history() {
   const timings = [points, ...overlays.map((overlay) => overlay.points)].flat().filter(isTimed).map(time);
-  const lanes = [...(marks.length ? [CHANGE_LANE] : []), ...new Set([...outputs, ...points].map((point) => point.word))];
+  const lanes = [...(marks.length ? [CHANGE_LANE] : []), ...(outputs.length ? [OUTPUT_LANE] : []), ...new Set(points.map((point) => point.word))];
   const laneShare = timings.length ? Math.min(0.075 * lanes.length, 0.4) : 1;
   const notable = marks.filter((mark) => !mark.routine);
   const farApart = overlays.length && Math.max(...timings) > 20 * Math.min(...timings);
@@ -93,7 +100,7 @@ function history() {
       ...timeTraces(name, points, seriesColour(0)),
       ...overlays.flatMap((other, index) => timeTraces(other.name, other.points, seriesColour(index + 1), DASHES[index % 3])),
       trace(points, at, (point) => point.word, { ...inLane, name: "status", marker: statusMarker(points, dot) }),
-      trace(outputs, at, (mark) => mark.word, { ...inLane, name: "outputs", marker: { symbol: "hexagram", color: outputs.map((mark) => colour(mark.tone)), size: 11, line: { width: 0 }, opacity: 1 } }),
+      ...[...new Set(outputs.map((mark) => mark.word))].map(outputTrace),
       trace(marks, at, () => CHANGE_LANE, {
         ...inLane,
         name: "changes",
@@ -101,7 +108,7 @@ function history() {
       }),
     ],
     layout: {
-      showlegend: timings.length > 0,
+      showlegend: timings.length + outputs.length > 0,
       xaxis: dateAxis({ anchor: "y2" }),
       yaxis: axis({
         visible: timings.length > 0,
