@@ -10,6 +10,7 @@ from app.alerts.revision import revise
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import fetch
 from app.db.tables import Environment, Exclusion, ResultRow
+from app.results.days import summarise_series
 from app.results.history import lock_exclusions, refresh_latest
 from opsuite.errors import InputError
 
@@ -47,3 +48,4 @@ def _apply(session: Session, exclusion: Exclusion) -> None:
     series_ids = session.scalars(select(ResultRow.series_id).join(Environment).where(on_node, during).distinct()).all()
     refresh_latest(session, series_ids)
     revise(session, series_ids)
+    summarise_series(session, series_ids)

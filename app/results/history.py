@@ -43,9 +43,11 @@ def newest_points(
     *,
     timed: bool = False,
     until: datetime | ColumnElement[datetime] | None = None,
+    since: datetime | None = None,
 ) -> Histories:
     """The last `depth` results of each series that count, or all of them. With `timed`, only usable timings."""
     tail = _tail(session, depth, timed).where(*([] if until is None else [ResultRow.measured_at <= until]))
+    tail = tail.where(ResultRow.measured_at >= since) if since else tail
     histories: Histories = defaultdict(list)
     for batch in batches(series_ids):
         query, joined = join_results(session, select(Series.id).where(is_among(session, Series.id, batch)), tail)

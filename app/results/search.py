@@ -14,10 +14,12 @@ from app.db.paging import Page, PageRequest, paginate
 from app.db.tables import Alert, AlertMember, AlertState, CaseRow, ResultRow, Series, Symptom
 from app.results.history import is_retired
 from app.results.queries import whole_results
+from app.rules.families import OTHER, built_in_ops
 from app.rules.names import BenchmarkName, Name
 from app.rules.outcomes import CORRECT, NOT_RUN, WRONG, Outcome
 from opsuite.cases import COMMON_KEYS, suggest
 from opsuite.errors import InputError
+from opsuite.ops import OPS
 from opsuite.schema import brief
 
 MOST_WORDS = 12
@@ -51,6 +53,7 @@ class SeriesFilter:
         None
     )
     op: BenchmarkName | None = None
+    family: Annotated[Name | None, Query(description=f"Of built-in ops, such as `conv`, or `{OTHER}`.")] = None
     status: Standing | None = None
     dtype: Name | None = None
     layout: Name | None = None
@@ -78,6 +81,10 @@ def narrowed(query: Narrowable, search: SeriesFilter) -> Narrowable:
     query = query.where(*(column == value for name, column in exact.items() if (value := getattr(search, name))))
     query = query.where(*(_case_has(key, value) for key in ("dtype", "layout") if (value := getattr(search, key))))
     query = query.where(*map(_named, (search.q or "").split()[:MOST_WORDS]))
+    if search.family:
+        query = query.where(
+            Series.op.not_in(OPS) if search.family == OTHER else Series.op.in_(built_in_ops(search.family))
+        )
     if search.status is Standing.SLOWER:
         query = query.where(Series.id.in_(slowdowns().with_only_columns(AlertMember.series_id)))
     elif search.status:

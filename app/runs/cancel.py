@@ -7,6 +7,7 @@ from sqlalchemy import update
 from app.alerts.detect import conclude, examine
 from app.db.statements import database_now
 from app.db.tables import Job, Run, RunState
+from app.results.days import summarise_run
 from app.runs.jobs import UNFINISHED
 from app.runs.queries import lock_run
 from app.service import Service
@@ -27,5 +28,6 @@ def cancel_run(service: Service, run_id: int) -> Run:
         session.execute(unfinished.values(state=RunState.CANCELLED, leased_until=None))
         run.state, run.ended_at, run.waiting_reason = RunState.CANCELLED, database_now(session), None
         conclude(session, run, examine(session, run, only=run.suspects))
+        summarise_run(session, run)
     log.info("Run %d cancelled after %d of %d cases", run.id, run.cases_done, run.cases_total)
     return run

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 from app.alerts.detect import conclude, examine
 from app.db.statements import database_now
 from app.db.tables import Run, RunState
+from app.results.days import summarise_run
 from app.runs.remeasure import queue_remeasurements
 
 log = logging.getLogger(__name__)
@@ -25,5 +26,6 @@ def end_run(session: Session, run: Run) -> None:
     run.state = RunState.FAILED if run.reason else RunState.DONE
     run.ended_at = database_now(session)
     conclude(session, run, findings)
+    summarise_run(session, run)
     counts = ", ".join(f"{count} {outcome}" for outcome, count in run.outcome_counts.items())
     log.info("Run %d %s: %s", run.id, run.state, run.reason or counts)

@@ -3,6 +3,7 @@
 import gc
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import cache
 
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
@@ -14,6 +15,7 @@ from app.http.lanes import Lanes
 from app.http.sub_path import SubPath
 from app.notify.delivery import DEFAULT_ADDRESS, Deliverer
 from app.periodic import repeating, watching_for_frozen
+from app.results.days import summarise_missing
 from app.runs.jobs import sweep
 from app.schedules.firing import fire_schedules
 from app.server.error_replies import add_error_replies
@@ -44,6 +46,7 @@ def create_app(
             repeating("scheduler", keep_schedules, pulse_s),
             repeating("write probe", service.database.probe, pulse_s),
             watching_for_frozen(service),
+            repeating("summariser", cache(lambda: summarise_missing(service.database)), pulse_s),  # until it succeeds
             deliverer.running(),
         ):
             yield

@@ -15,6 +15,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from app.alerts import wording
 from app.http.sub_path import root_of, route_of
 from app.rules import cost
+from app.rules.verdicts import speed_change
 from app.web import formats, status_styles
 from app.web.assets import PLOTLY_URL
 from app.web.charts.sparkline import sparkline
@@ -39,6 +40,7 @@ _jinja.filters.update(
     figure=formats.figure,
     percent=formats.percent,
     change=formats.change,
+    speed_change=speed_change,
 )
 _jinja.globals.update(
     route_of=route_of,

@@ -100,6 +100,11 @@ def verdict(run: Run) -> StatusStyle:
     return StatusStyle("partly skipped", "!", "warn") if Outcome.SKIPPED in seen else StatusStyle("passed", "✓", "good")
 
 
+def open_alerts(gravest: Severity | None, count: int) -> StatusStyle:
+    tone = SEVERITIES[gravest].tone if gravest else "idle"
+    return StatusStyle("open alert" if count == 1 else "open alerts", "●", tone)
+
+
 def went_wrong(run: Run) -> int:
     return sum(run.outcome_counts.get(outcome, 0) for outcome in WRONG)
 

@@ -10,6 +10,7 @@ from tests.service import browsing
 from tests.service.browsing import follow, hover, press, traces, wait_for_charts
 from tests.service.calls import get, hours_from_now, import_lines, items, line, send, softmaxes, start_run, stories
 from tests.service.histories import CONV, NIGHTS, WRONG, WRONG_FROM, import_nights
+from tests.service.test_model_cost import step
 from workers.worker import Worker
 
 browser, site, problems, page = browsing.browser, browsing.site, browsing.problems, browsing.page
@@ -92,6 +93,33 @@ def test_from_the_matrix_to_a_slowdown_its_overlays_and_a_point(page, client):
         point.click(force=True)
     assert "/results/" in page.url
     assert [text.split()[0] for text in page.locator("#plans tbody tr").all_inner_texts()] == ["default", "eng1"]
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_the_overview_leads_with_its_charts_and_a_mover_opens_its_op(page, client, width):
+    import_nights(client)
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto("/")
+    card = page.locator(".target").first
+    assert (card.locator(".failed").count(), card.locator(".upgraded").count()) == (NIGHTS - WRONG_FROM, 2)
+    assert 0 < card.locator("polyline").bounding_box()["y"] < min(800, page.locator("#alerts").bounding_box()["y"])
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    with page.expect_navigation():
+        page.locator("#movers").get_by_role("link", name="conv2d").click()
+    assert "op=conv2d&backend=cudnn" in page.url
+
+
+def test_from_a_run_to_its_models_op_time_and_back(page, client):
+    import_lines(client, *step(1), suite="bert")
+    import_lines(client, *step(2, often=2e-3), suite="bert")
+    page.goto("/runs/2")
+    follow(page, "bert")
+    assert traces(page, "op-time") == {"softmax": pytest.approx([101, 201]), "matmul": pytest.approx([99, 99])}
+    bar = page.locator("#op-time .point").first
+    assert "Run 1: 200 ms per step" in hover(page, bar)
+    with page.expect_navigation():
+        bar.click(force=True)
+    assert page.url.endswith("/runs/1")
 
 
 def test_an_op_is_searched_and_charted_by_keyboard(page, client):

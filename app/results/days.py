@@ -1,0 +1,97 @@
+"""Keeping the summaries of a track's last days true. Call one of these wherever results begin or cease to count."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from datetime import UTC, date, datetime, time
+
+from sqlalchemy import ColumnElement, delete, func, insert, select
+from sqlalchemy.orm import Session
+
+from app.db.database import Database
+from app.db.statements import batches, database_now, hold_lock
+from app.db.tables import OpDay, ResultRow, Run, Series
+from app.results.history import newest_points
+from app.results.queries import tracks
+from app.rules.days import DaySummaries, window
+
+EARLIER_TIMINGS = 3  # enough to find the last of each method, where two take turns
+
+
+def summarise_run(session: Session, run: Run) -> None:
+    """Only the ops and days that it touched are worked out again."""
+    keys = (Series.backend, Series.device, Series.op)
+    times = (func.min(ResultRow.measured_at).label("first"), func.max(ResultRow.measured_at).label("last"))
+    query = select(*keys, *times).select_from(ResultRow).join(ResultRow.series).where(ResultRow.run_id == run.id)
+    if not (touched := session.execute(query.group_by(*keys)).all()):
+        return
+    hold_lock(session, "days")
+    if (last := last_day(session, run.track)) is None:
+        summarise_tracks(session, [run.track])
+        return
+    newest = max(row.last for row in touched).date()
+    start = _start(session, max(last, newest))
+    session.execute(delete(OpDay).where(OpDay.track == run.track, OpDay.day < start))
+    for batch in batches(touched) if newest >= start else ():
+        names = {key.key: {getattr(row, key.key) for row in batch} for key in keys}
+        _summarise(session, run.track, max(start, min(row.first for row in batch).date()), **names)
+
+
+def summarise_tracks(session: Session, names: Iterable[str]) -> None:
+    """From scratch."""
+    hold_lock(session, "days")
+    for track in names:
+        session.execute(delete(OpDay).filter_by(track=track))
+        latest = select(func.max(ResultRow.measured_at)).join(Series, Series.latest_result_id == ResultRow.id)
+        if last := session.scalar(latest.where(Series.track == track)):
+            _summarise(session, track, _start(session, last.date()))
+
+
+def summarise_series(session: Session, series_ids: Collection[int]) -> None:
+    query = select(Series.track).distinct()
+    summarise_tracks(
+        session, {t for ids in batches(series_ids) for t in session.scalars(query.where(Series.id.in_(ids)))}
+    )
+
+
+def summarise_missing(database: Database) -> None:
+    """The tracks that an earlier version of opwatch stored."""
+    with database.read() as session:
+        missing = [track for track in tracks(session) if last_day(session, track) is None]
+    for track in missing:
+        with database.write() as session:
+            summarise_tracks(session, [track])
+
+
+def last_day(session: Session, track: str) -> date | None:
+    return session.scalar(select(func.max(OpDay.day)).filter_by(track=track))
+
+
+def _start(session: Session, last: date) -> date:
+    """A result that is dated in the future must not push today out."""
+    return window(min(last, database_now(session).date()))[0]
+
+
+def _summarise(session: Session, track: str, first: date, **names: set[str]) -> None:
+    def chosen(table: type[Series] | type[OpDay]) -> list[ColumnElement[bool]]:
+        return [table.track == track, *(getattr(table, column).in_(among) for column, among in names.items())]
+
+    midnight = datetime.combine(first, time(), UTC)
+    eve = midnight - datetime.resolution
+    ops: dict[tuple[str, str, str], DaySummaries] = defaultdict(lambda: DaySummaries(first))
+    query = select(Series.id, Series.backend, Series.device, Series.op, Series.variant).where(*chosen(Series))
+    for batch in batches(session.execute(query).all()):
+        ids = [row.id for row in batch]
+        timings = newest_points(session, ids, EARLIER_TIMINGS, timed=True, until=eve)
+        last = newest_points(session, ids, 1, until=eve)  # which shows whether an upgrade is news
+        since = newest_points(session, ids, None, since=midnight)
+        for row in batch:
+            earlier = timings[row.id] + [point for point in last[row.id] if not point.seconds]
+            ops[row.backend, row.device, row.op].add(earlier + since[row.id], not row.variant)
+    session.execute(delete(OpDay).where(*chosen(OpDay), OpDay.day >= first))
+    rows = [
+        vars(summary) | {"track": track, "backend": backend, "device": device, "op": op, "day": day}
+        for (backend, device, op), summaries in ops.items()
+        for day, summary in summaries.by_day().items()
+    ]
+    if rows:
+        session.connection().execute(insert(OpDay), rows)

@@ -1,0 +1,73 @@
+"""What a day's results come to: how many series failed, how their times moved, and what was upgraded."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import date, timedelta
+from itertools import groupby, pairwise
+
+from app.rules.environments import stack_difference
+from app.rules.history import Place, Points, by_method
+from app.rules.names import storable
+from app.rules.outcomes import NOT_RUN, WRONG
+from opsuite.environment import PLUGIN_HASH
+
+DAYS = 30
+_OWN_CODE = ("commit", PLUGIN_HASH)  # these change most days
+_LONGEST_UPGRADE = 200
+
+
+@dataclass
+class DaySummary:
+    """Of several series. Each figure is a sum over them, so summaries add up across ops."""
+
+    ran: int = 0
+    failed: int = 0  # at least once that day
+    timed: int = 0  # on that day or in the DAYS before; a series counts once for each timing method
+    log_change: float = 0.0  # of each one's last timing that day, over its last before
+    upgrade: str | None = None
+
+
+def window(last: date) -> list[date]:
+    return [last - timedelta(days=back) for back in reversed(range(DAYS))]
+
+
+def time_ratio_of(log_change: float, timed: int) -> float:
+    """The geometric mean over all the timed series, in which one that did not run counts as unchanged."""
+    return math.exp(max(-40, min(log_change / timed, 40))) if timed else 1.0
+
+
+class DaySummaries:
+    """Sums up the series of one op, from the day `first` on. Their earlier points only give the times to start from."""
+
+    def __init__(self, first: date) -> None:
+        self._first = first
+        self._days: dict[date, DaySummary] = defaultdict(DaySummary)
+        self._timed_on: dict[tuple[date, ...], int] = defaultdict(int)  # most series are timed on the same days
+
+    def add(self, points: Points, is_default_plan: bool) -> None:
+        for day, some in groupby(points, key=lambda point: point.at.date()):
+            outcomes = {point.outcome for point in some}
+            self._days[day].ran += not outcomes.issubset(NOT_RUN)
+            self._days[day].failed += not outcomes.isdisjoint(WRONG)
+        for before, after in pairwise(points):
+            summary = self._days[after.at.date()]
+            if before.place.stack != after.place.stack and summary.upgrade is None:
+                summary.upgrade = _upgrade(before.place, after.place)
+        for timings in by_method(points).values() if is_default_plan else ():
+            self._timed_on[tuple(dict.fromkeys(point.at.date() for point in timings))] += 1
+            for before, after in pairwise(timings):
+                self._days[after.at.date()].log_change += math.log(after.seconds) - math.log(before.seconds)
+
+    def by_day(self) -> dict[date, DaySummary]:
+        days = {day: summary for day, summary in self._days.items() if day >= self._first}
+        for day, summary in days.items():
+            recent = (n for timed, n in self._timed_on.items() if any(0 <= (day - t).days <= DAYS for t in timed))
+            summary.timed = sum(recent)
+        return days
+
+
+def _upgrade(before: Place, after: Place) -> str | None:
+    changes = stack_difference(before.facts, after.facts).items()
+    words = [f"{name} {c['before'] or 'none'} → {c['after'] or 'none'}" for name, c in changes if name not in _OWN_CODE]
+    return storable(", ".join(words)[:_LONGEST_UPGRADE]) or None

@@ -1,0 +1,106 @@
+"""The first page: its last 30 days, the alerts of its track, and its grid."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from sqlalchemy import delete
+
+from app.db.tables import OpDay
+from app.results.days import summarise_missing
+from app.web.queries.last_days import last_days
+from app.web.queries.matrix import matrix_of
+from app.web.queries.open_alerts import open_alerts
+from tests.service.calls import hours_from_now, import_lines, items, line, send, softmaxes
+from tests.service.histories import LRN, import_nights
+from tests.service.servers import on_both_databases
+from tests.service.test_model_cost import timing
+
+A, B = softmaxes(2)
+
+
+def ago(days):
+    return (datetime.now(UTC) - timedelta(days=days)).isoformat()
+
+
+def at(days_ago, case, seconds, status="pass", **fields):
+    return line(status, case=case, median_s=seconds, measured_at=ago(days_ago), **fields)
+
+
+def read(service):
+    """Each day that ran, as days ago, failures, time ratio and upgrades. Then the movers."""
+    with service.database.read() as session:
+        recent = last_days(session, "main", matrix_of(session, "main").targets)
+    [days] = recent.by_target.values()
+    ran = [
+        (len(days) - 1 - n, d.failed, d.time_ratio and round(d.time_ratio, 3), *d.upgrades)
+        for n, d in enumerate(days)
+        if d.ran
+    ]
+    return ran, [(mover.op, round(mover.time_ratio, 3)) for mover in recent.movers]
+
+
+@on_both_databases
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_index_is_a_mean_over_all_cases_whatever_the_order_of_arrival(client, service, order):
+    old, new = ({"env": {"cudnn": version, "commit": version}} for version in ("9.1", "9.2"))
+    nights = [
+        [at(40, A, 1.0, **old), at(40, B, 1.0, **old), at(40, LRN, 1.0, **old)],
+        [at(9, A, 1.0, **old), at(9, B, 1.0, **old), at(9, LRN, 1.0, **old)],
+        [at(5, A, 8.0, **new), at(5, B, 1.0, **new), at(5, LRN, 1e-9, "fail", **new)],
+        [at(3, B, 8.0, **new)],  # a run of one case moves the index by that case's share
+        [at(2, LRN, None, "fail", **new), at(2, A, 1e-3, variant="eng1", **new)],
+    ]
+    for night in nights[::order]:
+        import_lines(client, *night)
+    expected = [(9, 0, 1), (5, 1, 2, "cudnn 9.1 → 9.2"), (3, 0, 4), (2, 1, 4)], [("softmax", 8)]
+    assert read(service) == expected
+
+    with service.database.write() as session:
+        session.execute(delete(OpDay))
+    summarise_missing(service.database)
+    assert read(service) == expected
+
+
+def test_another_method_a_disturbance_or_an_excluded_node_moves_nothing(client, service):
+    import_lines(client, at(4, A, 1.0, timing=timing("cold")), at(3, A, 0.1, timing=timing("warm")))
+    import_lines(client, at(2, A, 9.0, timing=timing("cold"), disturbed=["hot"]))
+    import_lines(client, at(1, A, 4.0, timing=timing("cold"), env={"host": "sick"}))
+    assert read(service)[1] == [("softmax", 2)]
+    send(client, "POST", "/exclusions", node="sick", since=ago(9), until=ago(0), note="a bad fan")
+    assert read(service) == ([(4, 0, 1), (3, 0, 1), (2, 0, 1)], [])
+
+
+def test_an_idle_track_shows_its_last_days_with_results(client):
+    import_nights(client)
+    page = client.get("/").text
+    assert all(words in page for words in ("The 30 days to 24 Jan 2026", "<b>17 Jan</b> cudnn 9.19 → 9.20"))
+
+
+@on_both_databases
+def test_alerts_are_those_of_the_track_worst_first_with_totals(client, service):
+    import_nights(client)
+    import_lines(client, line(case=A, day=1, backend="torch"), line("skipped", 2, case=A, backend="torch"))
+    for number in range(6):
+        import_lines(client, line("fail", case=A), track=f"pr-{number}")
+
+    def shown():
+        with service.database.read() as session:
+            found = open_alerts(session, "main")
+        return [(line.severity, line.alert.kind) for line, _ in found.worst], found.acknowledged, found.muted
+
+    assert shown() == ([("critical", "correctness"), ("major", "coverage"), ("major", "performance")], 0, 0)
+    assert "softmax went wrong" not in client.get("/").text
+    assert "softmax went wrong" in client.get("/?track=pr-5").text
+    ids = {alert["kind"]: alert["id"] for alert in items(client, "/alerts", track="main")}
+    send(client, "PATCH", f"/alerts/{ids['correctness']}", state="acknowledged")
+    send(client, "POST", "/mutes", alert_id=ids["coverage"], until=hours_from_now(1), note="known")
+    assert shown() == ([("major", "performance")], 1, 1)
+    assert re.search(r"1 major.*1 acknowledged.*1 muted", client.get("/").text, re.DOTALL)
+
+
+def test_a_family_holds_its_ops_and_other_holds_the_rest(client):
+    cases = (A, A | {"op": "log_softmax"}, LRN, {"benchmark": "mine"})
+    import_lines(client, *(line(case=case) for case in cases))
+    assert re.findall(r'family=(\w+)">', client.get("/").text) == ["lrn", "softmax", "other"]
+    assert [len(items(client, "/series", family=name)) for name in ("softmax", "other", "odd")] == [2, 1, 0]
