@@ -1,4 +1,4 @@
-"""Mutes. A muted alert is still kept, but its messages wait and the overview leaves it out."""
+"""Mutes. A muted alert is still kept, but its messages wait and the overview only counts it."""
 
 from collections.abc import Collection
 from datetime import datetime, timedelta

@@ -29,6 +29,7 @@ from app.db.tables import (
     Symptom,
 )
 from app.results.cases import row_of_case, store_cases
+from app.results.days import summarise_missing
 from app.rules.environments import fingerprint, stack_of
 from app.rules.names import MAIN_TRACK
 from app.rules.outcomes import Outcome
@@ -117,6 +118,7 @@ def generate(database: Database, results: int) -> None:
     if database.engine.dialect.name == "postgresql":  # as autovacuum would have by now
         with database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             connection.execute(text("VACUUM ANALYZE"))
+    summarise_missing(database)
 
 
 @contextmanager

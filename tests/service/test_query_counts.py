@@ -13,6 +13,7 @@ PAGES = (
     "/series/1",
     "/runs/{run}",
     "/alerts",
+    "/models/1",
     "/api/v1/series/1/history",
     "/api/v1/runs/{run}/results",
     "/api/v1/alerts",
@@ -36,10 +37,12 @@ def add_history(client, cases, days):
     """Each day has a new library. On the last ones, one more case fails, which opens one more alert."""
     for broken, day in enumerate(days):
         lines = [
-            line("fail" if 0 < n <= broken else "pass", day, case=case, median_s=1e-3, env={"cudnn": f"9.{day}"})
+            line(
+                "fail" if 0 < n <= broken else "pass", day, case=case, median_s=1e-3, calls=2, env={"cudnn": f"9.{day}"}
+            )
             for n, case in enumerate(cases)
         ]
-        run = import_lines(client, *lines)
+        run = import_lines(client, *lines, suite="model")
     return run["id"]
 
 
