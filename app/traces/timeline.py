@@ -47,11 +47,13 @@ _LINKS = """
         WHERE l.rowid = work.launch AND o.rowid = work.operator AND l.start NOT BETWEEN o.start AND o.stop);
 """
 # Each thread's operators, outermost first. Work follows its operator directly, or else stands where it was launched.
+# Correlation ids count up, so one below all that were recorded was launched before the trace began.
 _IN_ORDER = """
-    SELECT thread, start, -stop, rowid, 0, name, inputs, NULL FROM operators
+    SELECT thread, start, -stop, rowid, 0, name, inputs, NULL, NULL FROM operators
     UNION ALL
     SELECT coalesce(o.thread, l.thread), coalesce(o.start, l.start), coalesce(-o.stop, 0), w.operator, 1,
-           w.kernel, w.device, w.duration
+           w.kernel, w.device, w.duration,
+           w.launch IS NULL AND coalesce(w.correlation < (SELECT min(correlation) FROM launches), w.start < :start)
     FROM work w LEFT JOIN operators o ON o.rowid = w.operator LEFT JOIN launches l ON l.rowid = w.launch
     ORDER BY 1, 2, 3, 4, 5
 """
@@ -65,7 +67,7 @@ class Work(NamedTuple):
     device: int | None
     nanoseconds: int
     kernels: frozenset[str]
-    launch_recorded: bool = True
+    launched_earlier: bool = False
 
 
 @dataclass
@@ -127,22 +129,23 @@ class Timeline:
         self._database.executescript(_LINKS)
         kernels, current_thread = list(self._kernels), None
         stack: list[_OpenCall] = []
-        for thread, start, minus_stop, _, is_work, *rest in self._database.execute(_IN_ORDER):
+        rows = self._database.execute(_IN_ORDER, {"start": self.start_ns})
+        for thread, start, minus_stop, _, is_work, *rest in rows:
             # A launch at the very end of an operator is still its own, but an operator that starts there is not.
             while stack and (thread != current_thread or stack[-1].stop + is_work <= start):
                 yield from _work_of(stack.pop())
             current_thread = thread
             if not is_work:
-                name, inputs, _ = rest
+                name, inputs, *_ = rest
                 stack.append(_OpenCall(name, inputs, -minus_stop, _owner(name, stack[-1]) if stack else None))
                 continue
-            kernel, device, duration = rest
+            kernel, device, duration, launched_earlier = rest
             if stack:
                 owner = stack[-1].owner or stack[-1]
                 owner.nanoseconds[device] += duration
                 owner.kernels.add(kernels[kernel])
             else:
-                yield Work(None, "", device, duration, frozenset([kernels[kernel]]), thread is not None)
+                yield Work(None, "", device, duration, frozenset([kernels[kernel]]), bool(launched_earlier))
         for call in stack:
             yield from _work_of(call)
 

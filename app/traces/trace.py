@@ -121,7 +121,7 @@ def _totals(all_work: Iterable[Work]) -> dict[Work, Times]:
     """A key has no time, and has kernels only where no operator tells the work apart."""
     totals: defaultdict[Work, Times] = defaultdict(Times)
     for work in all_work:
-        by_kernel = work.operator is None and work.launch_recorded
+        by_kernel = work.operator is None and not work.launched_earlier
         key = work._replace(nanoseconds=0, kernels=work.kernels if by_kernel else frozenset())
         totals[key].add(Times(1, work.nanoseconds, [work.nanoseconds], set(work.kernels)))
         if len(totals) > MAX_DISTINCT_IN_TRACE:
@@ -138,11 +138,11 @@ def _timed_calls(totals: dict[Work, Times], header: Json) -> Iterable[TimedCall]
         if "eps" in found.arguments:
             epsilons[_norm_of(found)].add(found.arguments["eps"])
     for key, times in totals.items():
-        if found_call := recorded.get(key):
-            precision = "tf32" if _is_convolution(found_call) in in_tf32 else "ieee"
-            call, benchmark = found_call.call(precision, epsilons[_norm_of(found_call)]), found_call.benchmark
-        elif key.launch_recorded:
-            call = Call(NO_OPERATOR, refusal="it was launched outside any operator, or by a CUDA graph")
+        if operator := recorded.get(key):
+            precision = "tf32" if _is_convolution(operator) in in_tf32 else "ieee"
+            call, benchmark = operator.call(precision, epsilons[_norm_of(operator)]), operator.benchmark
+        elif not key.launched_earlier:
+            call = Call(NO_OPERATOR, refusal="no operator launched it, as with a CUDA graph")
             benchmark = {"benchmark": NO_OPERATOR, "params": {"kernel": min(key.kernels)}}
         else:
             call, benchmark = Call(NO_OPERATOR, refusal="its launch is not in the trace"), LAUNCHED_EARLIER

@@ -11,7 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli import cli
-from app.traces.trace import NO_OPERATOR, read_trace
+from app.traces.trace import LAUNCHED_EARLIER, NO_OPERATOR, read_trace
 from opsuite.errors import InputError
 from opsuite.suites import read_suite
 from tests.traces.made_up import HEADER, VECTOR, event, kernel, launch, operator, read, real, relus, trace_bytes
@@ -36,7 +36,8 @@ def test_each_kernel_goes_to_one_call():
         *(launch(50, 100), kernel("by its launch", 4, correlation=100)),
         *(launch(80, 101), kernel("graph", 8, correlation=101), kernel("graph", 16, correlation=101)),
         *(launch(60, 5), kernel("id by coincidence", 32, external=5, correlation=5, start=61)),
-        kernel("left over", 64, correlation=99, start=0),
+        kernel("left over", 64, correlation=4, start=15),
+        kernel("launch not recorded", 128, correlation=102),
         event("gpu_user_annotation", "ProfilerStep#3", 0, 900),
     ]
     for order in (events, events[::-1]):
@@ -46,8 +47,10 @@ def test_each_kernel_goes_to_one_call():
             ("my::outer", "by its launch", "id by coincidence"): (1, 36),
             (NO_OPERATOR, "graph"): (2, 24),
             (NO_OPERATOR, "left over"): (1, 64),
+            (NO_OPERATOR, "launch not recorded"): (1, 128),
         }
-        assert (trace.steps, trace.coverage) == (1, 1 / 127)
+        assert (trace.steps, trace.coverage) == (1, 1 / 255)
+        assert [timed.times.kernels for timed in trace.calls if timed.benchmark == LAUNCHED_EARLIER] == [{"left over"}]
 
 
 def test_ids_that_repeat_count_nothing_twice():
