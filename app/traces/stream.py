@@ -7,6 +7,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from decimal import Decimal
 from itertools import takewhile
 from typing import IO, Any
 
@@ -22,7 +23,7 @@ _GZIP = b"\x1f\x8b"
 _MARK = re.compile(r'\s*\{(\s*"schemaVersion"|.*?"traceEvents"\s*:\s*\[)', re.DOTALL)
 # Kineto copies names into the file as they are, control characters included, which JSON forbids.
 _CONTROLS_TO_SPACES = bytes.maketrans(bytes(range(32)), b" " * 32)
-_OPENING = ("start_map", "start_array")
+_PLAIN = (str, int)  # most values, which need no further call
 
 Tokens = Iterator[tuple[str, Any]]
 
@@ -99,7 +100,7 @@ def _value(kind: str, scalar: Any, tokens: Tokens, depth: int) -> Any:
         for kind, item in tokens:
             if kind == "end_array":
                 break
-            items.append(_value(kind, item, tokens, depth + 1) if kind in _OPENING else item)
+            items.append(_value(kind, item, tokens, depth + 1) if type(item) not in _PLAIN else item)
         return items
     if kind == "start_map":
         fields = {}
@@ -107,9 +108,11 @@ def _value(kind: str, scalar: Any, tokens: Tokens, depth: int) -> Any:
             if kind == "end_map":
                 break
             kind, item = next(tokens)
-            fields[key] = _value(kind, item, tokens, depth + 1) if kind in _OPENING else item
+            fields[key] = _value(kind, item, tokens, depth + 1) if type(item) not in _PLAIN else item
         return fields
-    return scalar
+    # A tool that has rewritten the file may spell an id as 7.0.
+    is_whole = isinstance(scalar, Decimal) and scalar.adjusted() < 20 and scalar == scalar.to_integral_value()
+    return int(scalar) if is_whole else scalar
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import subprocess
 import sys
 import tomllib
@@ -97,9 +98,10 @@ PLAIN = trace_bytes([*relus(), event("python_function", "NAME", 0, 1, address=2*
         PLAIN.decode().encode("utf-8-sig"),
         PLAIN.decode().encode("utf-16"),
         PLAIN.replace(b"NAME", b"\x01\xff" * 50_000),
+        re.sub(rb"(\d)([,}\]])", rb"\1.0\2", PLAIN),
         json.dumps({"traceEvents": relus()} | HEADER, indent=1).replace("\n", "\r\n").encode(),
     ],
-    ids=["gzip", "two members", "byte-order mark", "UTF-16", "raw bytes in a name", "header last"],
+    ids=["gzip", "two members", "byte-order mark", "UTF-16", "raw bytes in a name", "7.0 for 7", "header last"],
 )
 def test_other_forms_of_a_file_read_the_same(content):
     assert read_trace(io.BytesIO(content)) == read(relus())
