@@ -106,7 +106,8 @@ def _timing(mean_s: float, times: Times) -> Timing:
 def _notes(trace: Trace, setting: Setting) -> list[str]:
     options, notes = setting.options, []
     if share := trace.share(timed for timed in trace.calls if timed.call.operator == NO_OPERATOR):
-        notes.append(f"{share:.1%} of the GPU time belongs to no operator, and is listed as {NO_OPERATOR}.")
+        spelt = f"{share:.1%}" if share >= 0.001 else "Under 0.1%"
+        notes.append(f"{spelt} of the GPU time belongs to no operator, and is listed as {NO_OPERATOR}.")
     if trace.steps > 1:
         notes.append(f"The trace holds {trace.steps} profiler steps, and each result's calls are those of them all.")
     if not options.device and any(timed.device == UNNAMED_GPU for timed in trace.calls):

@@ -252,11 +252,11 @@ def _plain_outcome(found: Measurement | None) -> Outcome | None:
 
 
 def _interval(found: Measurement) -> tuple[float, float] | None:
-    """Its ends, as shares of the median."""
+    """Its ends, as shares of the median. One sample, such as a call that a trace holds once, has none."""
     timing, median = found.whole and found.whole.timing, found.median_s
     if not (timing and median and 0 < timing["low_s"] / median <= 1 <= timing["high_s"] / median):
         return None
-    return timing["low_s"] / median, timing["high_s"] / median
+    return (timing["low_s"] / median, timing["high_s"] / median) if timing["samples"] > 1 else None
 
 
 def _default_plans(side: Sequence[Measurement]) -> dict[SeriesKey, Measurement]:

@@ -31,6 +31,7 @@ def test_a_call_has_its_time_kernel_device_and_date(client):
     assert (relu["case"], relu["calls"], relu["median_s"]) == ({"op": "relu", "x": [8]}, 4, pytest.approx(50e-6))
     assert (relu["ran"], relu["device"], relu["env"]) == ("relu_kernel", "NVIDIA H100", {"cuda": "12.4"})
     assert (relu["checked"], relu["measured_at"][:10]) == (False, "2026-01-01")
+    assert ">Mean<" in client.get(f"/results/{relu['id']}").text
     assert (rest["case"]["benchmark"], bool(rest["disturbed"])) == (NO_OPERATOR, True)
     assert get(client, f"/runs/{run}")["notes"][0].startswith("20.0% of the GPU time belongs to no operator")
     again = post(client, gzip.compress(content))
