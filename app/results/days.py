@@ -12,7 +12,8 @@ from app.db.statements import batches, database_now, hold_lock
 from app.db.tables import OpDay, ResultRow, Run, Series
 from app.results.history import newest_points
 from app.results.queries import tracks
-from app.rules.days import DaySummaries, window
+from app.rules.days import LONGEST_GAP, DaySummaries, window
+from app.rules.history import Point, Points
 
 EARLIER_TIMINGS = 3  # enough to find the last of each method, where two take turns
 
@@ -81,11 +82,11 @@ def _summarise(session: Session, track: str, first: date, **names: set[str]) -> 
     query = select(Series.id, Series.backend, Series.device, Series.op, Series.variant).where(*chosen(Series))
     for batch in batches(session.execute(query).all()):
         ids = [row.id for row in batch]
-        timings = newest_points(session, ids, EARLIER_TIMINGS, timed=True, until=eve)
-        last = newest_points(session, ids, 1, until=eve)  # which shows whether an upgrade is news
-        since = newest_points(session, ids, None, since=midnight)
+        last, since = newest_points(session, ids, 1, until=eve), newest_points(session, ids, None, since=midnight)
+        unsure = [key for key in ids if last[key] and not _is_enough(last[key][0], since[key])]
+        timings = newest_points(session, unsure, EARLIER_TIMINGS, timed=True, until=eve, since=eve - LONGEST_GAP)
         for row in batch:
-            earlier = timings[row.id] + [point for point in last[row.id] if not point.seconds]
+            earlier = timings[row.id] + [point for point in last[row.id] if point not in timings[row.id]]
             ops[row.backend, row.device, row.op].add(earlier + since[row.id], not row.variant)
     session.execute(delete(OpDay).where(*chosen(OpDay), OpDay.day >= first))
     rows = [
@@ -95,3 +96,8 @@ def _summarise(session: Session, track: str, first: date, **names: set[str]) -> 
     ]
     if rows:
         session.connection().execute(insert(OpDay), rows)
+
+
+def _is_enough(last: Point, later: Points) -> bool:
+    """Whether a series' last result has the only earlier timing that its later ones need."""
+    return last.seconds > 0 and all(point.method == last.method for point in later if point.seconds)

@@ -73,7 +73,7 @@ class ModelCost:
         said = {
             f"{self.cases_timed:,} of its {self.cases:,} cases are timed": self.cases_timed < self.cases,
             f"{self.cases_not_compared:,} could not be compared": self.cases_not_compared,
-            f"its cases cover {self.coverage or 0:.0%} of the model's op time": self.coverage,
+            f"its cases cover {self.coverage or 0:.0%} of the model's op time": (self.coverage or 1) < 1,
         }
         return [words for words, applies in said.items() if applies]
 
@@ -164,7 +164,8 @@ def _add_costs(costs: Costs, model: KnownModel, target: Target, changes: Mapping
         sizes = (len(step.calls), timed, not_compared)
         return ModelCost(step.model_id, step.model, *target, added_s, share, op_time_s, *sizes, step.coverage)
 
-    costs.total.append(cost(sum(added.values()), len(changes) - len(added)))
+    at_stake = len(changes) if target == model.target else len(step.calls)  # a move takes every call with it
+    costs.total.append(cost(sum(added.values()), at_stake - len(added)))
     for index, added_s in added.items():
         costs.each[index].append(cost(added_s, 0))
 

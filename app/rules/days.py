@@ -13,6 +13,7 @@ from app.rules.outcomes import NOT_RUN, WRONG
 from opsuite.environment import PLUGIN_HASH
 
 DAYS = 30
+LONGEST_GAP = timedelta(days=DAYS)  # a series that was not timed for longer starts afresh
 _OWN_CODE = ("commit", PLUGIN_HASH)  # these change most days
 _LONGEST_UPGRADE = 200
 
@@ -57,7 +58,8 @@ class DaySummaries:
         for timings in by_method(points).values() if is_default_plan else ():
             self._timed_on[tuple(dict.fromkeys(point.at.date() for point in timings))] += 1
             for before, after in pairwise(timings):
-                self._days[after.at.date()].log_change += math.log(after.seconds) - math.log(before.seconds)
+                if after.at - before.at <= LONGEST_GAP:
+                    self._days[after.at.date()].log_change += math.log(after.seconds) - math.log(before.seconds)
 
     def by_day(self) -> dict[date, DaySummary]:
         days = {day: summary for day, summary in self._days.items() if day >= self._first}

@@ -17,6 +17,7 @@ from app.results.ingest import Entry
 from app.results.revisions import find_revision, revision_used
 from app.rules.names import check_suite_name, name_some, storable
 from app.runs.limits import MAX_CASES_PER_RUN, check_tensor_bytes
+from app.traces.stream import FORMAT as TRACE_FORMAT
 from opsuite.case_filter import check_known
 from opsuite.cases import UNNAMED, Case, Catalog
 from opsuite.errors import InputError
@@ -77,7 +78,8 @@ def models_of_import(
             suite = read_suite(session, name, catalog, run.suite_revision)
             if calls.items() <= {case.id: case.calls for case in suite.cases}.items():
                 return name, suite.models
-    return run.suite, [ModelCalls(UNNAMED, None, None, calls)] if calls else []
+    coverage = 1.0 if run.import_format == TRACE_FORMAT else None  # every kernel of a trace is in some result
+    return run.suite, [ModelCalls(UNNAMED, None, coverage, calls)] if calls else []
 
 
 def check_suite_file(name: str, content: bytes, catalog: Catalog) -> SuiteFile:

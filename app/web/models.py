@@ -8,7 +8,7 @@ from app.results.models import steps_of
 from app.web.charts.op_time import op_time_chart
 from app.web.rendering import page_router, render
 
-CASES_SHOWN = 25
+CASES_SHOWN = 15
 
 router = page_router("/models")
 

@@ -9,6 +9,7 @@ from opsuite.cases import case_id
 from opsuite.runner import Runner
 from tests.service.calls import H100, get, import_lines, items, line, softmaxes, start_run
 from tests.service.servers import on_both_databases
+from tests.traces.made_up import REAL as TRACES
 from workers.worker import Worker
 
 OFTEN, RARE, UNCALLED = softmaxes(3)
@@ -74,7 +75,7 @@ def test_a_case_that_was_never_timed_is_named_and_the_sum_is_a_lower_bound(clien
         1,
         "fail",
     )
-    assert all(words in page for words in ("at least", "1 case without a timing", "sum of calls × time"))
+    assert all(words in page for words in ("at least", "1 case without a usable timing", "sum of calls × time"))
     import_lines(client, line("fail", case=UNCALLED, calls=1), suite="broken")
     assert "No case has a usable timing" in client.get("/models/2").text
 
@@ -138,13 +139,27 @@ def test_a_change_to_a_few_cases_is_a_share_of_the_whole_model(client):
     assert cost["summary"] == "+2 ms, 1.0% of its op time (2 could not be compared)"
 
 
+def test_two_public_traces_are_one_model_on_two_devices(client):
+    if not TRACES.is_dir():
+        pytest.skip("the public traces are not here")
+    for name in ("h100", "mi300x"):
+        trace = (TRACES / f"{name}_bert_small.json.gz").read_bytes()
+        client.post("/api/v1/imports?format=auto&suite=bert", content=trace).raise_for_status()
+    before, after = (
+        get(client, f"/models/1?device={setup['device']}") for setup in get(client, "/models/1")["setups"][::-1]
+    )
+    [cost] = get(client, "/compare?base=run:1&head=run:2")["costs"]
+    assert (before["setup"]["device"], before["coverage"], cost["cases_not_compared"]) == (H100, 1, 0)
+    assert cost["added_s"] == pytest.approx(after["op_time_s"] - before["op_time_s"])
+
+
 def test_each_device_that_a_model_moves_to_has_its_own_cost():
     here, faster, slower = (Target("cudnn", device) for device in "ABC")
     model = KnownModel(Step(1, "bert", {"a": 2, "b": 1, "c": 1}, coverage=0.5), here, {"a": 9.0, "b": 2.0})
     total, each = cost_of([Change("a", here, 1.0, 0.5, faster), None, Change("a", here, 1.0, 3.0, slower)], [model])
     assert [(cost.device, cost.added_s, cost.share) for cost in total] == [("C", 4.0, 1.0), ("B", -1.0, -0.25)]
-    assert each == [total[1:], [], total[:1]]
-    caveats = "2 of its 3 cases are timed; its cases cover 50% of the model's op time"
+    assert [[cost.added_s for cost in own] for own in each] == [[-1.0], [], [4.0]]
+    caveats = "2 of its 3 cases are timed; 2 could not be compared; its cases cover 50% of the model's op time"
     assert total[1].summary == f"−1 s, 25.0% of its op time ({caveats})"
 
 

@@ -104,3 +104,9 @@ def test_a_family_holds_its_ops_and_other_holds_the_rest(client):
     import_lines(client, *(line(case=case) for case in cases))
     assert re.findall(r'family=(\w+)">', client.get("/").text) == ["lrn", "softmax", "other"]
     assert [len(items(client, "/series", family=name)) for name in ("softmax", "other", "odd")] == [2, 1, 0]
+
+
+def test_a_cell_is_not_green_where_most_cases_did_not_run(client):
+    passing, *rest = softmaxes(3)
+    import_lines(client, line(case=passing), *(line("skipped", case=case) for case in rest))
+    assert re.findall(r"family=softmax&amp;status=(\w+)", client.get("/").text) == ["not_run"]

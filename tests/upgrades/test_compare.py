@@ -68,3 +68,10 @@ def test_the_page_needs_nothing_else_and_users_text_stays_text(compare, tmp_path
 def test_a_report_never_overwrites_an_input(compare, tmp_path):
     assert compare([line(1)], [line(1)], "--html", "a.jsonl").exit_code == 2
     assert json.loads((tmp_path / "a.jsonl").read_text()) == line(1)
+
+
+def test_calls_in_the_files_give_a_cost_and_rank_by_it(compare):
+    base = [line(1, median_s=1.0, calls=1), line(2, median_s=1.0, calls=99)]
+    done = compare(base, [base[0] | {"median_s": 3.0}, base[1] | {"median_s": 1.1}])
+    assert re.findall(r"\+[\d.]+ s, ([\d.]+)% of its op time", done.output) == ["9.9", "2.0", "11.9"]
+    assert "Weighted by calls: 1.12× the time" in done.output

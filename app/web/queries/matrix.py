@@ -14,8 +14,6 @@ from app.rules.families import OTHER, family_of
 
 _STANDING_OF = {outcome: standing for standing, outcomes in OUTCOMES_OF.items() for outcome in outcomes}
 _TROUBLES = (Standing.FAILING, Standing.SLOWER)
-# Most backends lack a few cases of most families, so that is shown only where nothing ran.
-_SHOWN_FIRST = (*_TROUBLES, Standing.KNOWN, Standing.PASSING, Standing.TIMED, Standing.NOT_RUN)
 
 
 class Target(NamedTuple):
@@ -27,8 +25,9 @@ class Target(NamedTuple):
 class Counts(Counter[Standing]):
     @property
     def shown(self) -> Standing:
-        """The one standing that a cell has room for."""
-        return next(standing for standing in _SHOWN_FIRST if self[standing])
+        """The one standing that a cell has room for: anything amiss, or else the most common."""
+        amiss = (standing for standing in (*_TROUBLES, Standing.KNOWN) if self[standing])
+        return next(amiss, max(Standing, key=self.__getitem__))
 
     @property
     def urgency(self) -> list[int]:

@@ -2,7 +2,7 @@
 
 import { axis, axisTitle, colour, data, draw, seriesColour } from "./charts.js";
 
-const FEWEST_PLACES = 8; // so that a first run is a bar, and not a wall
+const FEWEST_PLACES = 4; // so that a first run is a bar, and not a wall
 
 const { unit, runs, layers } = data;
 const day = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
@@ -38,6 +38,7 @@ function figure() {
         tickvals: labelled,
         ticktext: labelled.map((place) => `${day.format(new Date(runs[place].at))}<br>run ${runs[place].id}`),
         tickangle: 0,
+        showgrid: false,
       }),
       yaxis: axis({ title: axisTitle(`op time per step (${unit})`) }),
     },
