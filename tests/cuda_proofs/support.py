@@ -7,6 +7,7 @@ from opsuite.problem import Problem
 from opsuite.results import Status
 from opsuite.suites import suite_names
 from tests.suite.support import swept
+from tests.sweeps import thinned
 
 STORAGES = ["float32", "float16", "bfloat16", "float64"]
 
@@ -15,6 +16,10 @@ STORAGES = ["float32", "float16", "bfloat16", "float64"]
 def suite_problems():
     cases = {case.id: case for name in suite_names() for case in swept(name, drawn=300)}
     return [Problem(case, OPS[case.op]) for case in cases.values()]
+
+
+def some_of(problems, count):
+    return thinned(problems, count, lambda problem: problem.case.id)
 
 
 def problem_of(**case):

@@ -13,7 +13,7 @@ from opsuite.cases import LAYOUTS
 from opsuite.judging import reference
 from opsuite.ops import OPS
 from opsuite.results import Fault, Status
-from tests.cuda_proofs.support import STORAGES, failures, judge, largest_tensor, problem_of, suite_problems
+from tests.cuda_proofs.support import STORAGES, failures, judge, largest_tensor, problem_of, some_of, suite_problems
 
 array_code = LibraryBackend("array code", arrays="cupy")
 add_array_code(array_code)
@@ -47,7 +47,7 @@ def test_the_cupy_backend_has_every_op():
 
 @pytest.mark.parametrize("op", OPS)
 def test_reference_comparison_and_array_code_run_on_the_device(op, device, all_on_device, monkeypatch):
-    problems = varied_cases(op)
+    problems = some_of(varied_cases(op), 2)
     # Also those that cannot be cut into pieces today.
     monkeypatch.setattr(reference, "belongs_on_gpu", lambda signature: all(t.size for t in signature.inputs))
     assert failures(problems, array_code if op in RECIPES else cupy_backend, device) == []

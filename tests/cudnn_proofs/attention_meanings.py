@@ -10,8 +10,11 @@ _ALONG_KEYS = ("K", "V", "dK", "dV")
 _BATCHED = ("Q", "O", "dO", "dQ", "Stats", *_ALONG_KEYS)
 
 
-def perform(operation, view, starts):
-    """`view` gives a port's tensor, from some element on. `starts` are those of each packed tensor's sequences."""
+def perform(operation, view, starts, modify):
+    """`view` gives a port's tensor, from some element on. `starts` are those of each packed tensor's sequences.
+
+    `modify` applies the score modifier, if there is one.
+    """
     ports = [port for port in operation["inputs"] | operation["outputs"] if port != "Attn_scale"]
     # Where the frontend spells attention out as products, it has transposed K by now, and for the gradient V too.
     backward = operation["tag"] == "SDPA_BWD"
@@ -31,13 +34,13 @@ def perform(operation, view, starts):
         return whole[:, :, : int(tensor(f"SEQ_LEN_{side}")[n])]
 
     if not operation["padding_mask"]:
-        _attend(operation, {port: tensor(port) for port in ports})
+        _attend(operation, modify, {port: tensor(port) for port in ports})
         return
     for n in range(tensor("Q").shape[0]):
-        _attend(operation, {port: sequence(port, n) for port in ports if port in _BATCHED})
+        _attend(operation, modify, {port: sequence(port, n) for port in ports if port in _BATCHED})
 
 
-def _attend(operation, tensors):
+def _attend(operation, modify, tensors):
     (scale,) = struct.unpack(">f", bytes.fromhex(operation["attn_scale_value"]))
     inputs = [tensors[port].double() for port in ("Q", "K", "V", "Bias") if port in tensors]
     queries, keys = tensors["Q"].shape[2], tensors["K"].shape[2]
@@ -47,7 +50,7 @@ def _attend(operation, tensors):
 
     def scores(q, k, v, bias=0):
         products = scale * q @ k.repeat_interleave(q.shape[1] // k.shape[1], 1).mT
-        return (products + bias).masked_fill(~visible, -torch.inf)
+        return (modify(products) + bias).masked_fill(~visible, -torch.inf)
 
     def attend(q, k, v, *bias):
         return torch._safe_softmax(scores(q, k, v, *bias), -1) @ v.repeat_interleave(q.shape[1] // v.shape[1], 1)

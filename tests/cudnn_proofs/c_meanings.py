@@ -77,7 +77,9 @@ def _pool(given, x):
         return image.flatten(x.ndim)
 
     if "MAX" in mode:
-        return windows(x, -torch.inf).max(-1).values
+        # Padding never wins, even where the whole window is −∞.
+        winners = windows(x.clamp(min=torch.finfo(x.dtype).min), -torch.inf).argmax(-1, keepdim=True)
+        return windows(x, -torch.inf).gather(-1, winners)[..., 0]
     return windows(x, 0).sum(-1) / windows(torch.ones_like(x), "INCLUDE_PADDING" in mode).sum(-1)
 
 

@@ -6,8 +6,10 @@ from opsuite.backends.cudnn_calls import PLANNERS
 from opsuite.cases import parse_case
 from opsuite.ops import OPS
 from opsuite.problem import Problem
+from tests.cudnn_proofs.refusals import expected_refusal, possible_refusal
 from tests.suite.support import swept
 from tests.suite.unequal_padding import UNEQUAL_PADDING
+from tests.sweeps import FULL_SWEEP
 
 
 def problem_of(case):
@@ -16,9 +18,14 @@ def problem_of(case):
 
 def distinct_calls(suite):
     """A suite's cases for cuDNN's ops, without their values, which change no call."""
-    cases = (case.canonical for case in swept(suite, ops=PLANNERS))
+    cases = (case.canonical for case in swept(suite, 10**6 if FULL_SWEEP else 200, PLANNERS))
     calls = ({key: value for key, value in case.items() if key not in ("values", "data")} for case in cases)
     return list({json.dumps(call, sort_keys=True): call for call in calls}.values())
+
+
+def must_plan(cases):
+    """Those for which no refusal is tolerated on the H100."""
+    return [case for case in cases if not (expected_refusal(problem := problem_of(case)) or possible_refusal(problem))]
 
 
 def grid(ops, *cases, **choices):
@@ -91,3 +98,33 @@ AWKWARD = [
     ),
     *grid(["lrn"], {"x": [1, 4, 2], "size": 3, "beta": 0.001}, {"x": [1, 4, 2], "size": 3, "k": 1e-6}, dtype=["tf32"]),
 ]
+
+_HEADS = {"q": [2, 4, 9, 16], "k": [2, 2, 24, 16], **_HALF}
+
+# A case for each way of putting a graph together, or several, that `smoke` leaves out.
+FORMS = [
+    *grid(
+        ["attention", "attention.backward"],
+        _HEADS | {"mask": [2, 1, 9, 24], "causal": True},
+        _HEADS | {"softcap": 1.5, "bias": [9, 24]},
+        _HEADS | {"softcap": 1.5, "mask": [24], "window_size": [5, 2], "align": "bottom_right"},
+        scale=[0.5],
+    ),
+    *grid(["add", "mul.backward"], {"a": [16], "b": [3, 8, 16]}, {"a": [8, 16], "b": [8, 1]}, dtype=["bfloat16"]),
+    *grid(["add.backward"], {"a": [8, 1], "b": [16]}, {"a": [8, 16], "b": [1]}, dtype=["float16"]),
+    *grid(["rope", "rope.backward"], {"x": [2, 3, 5, 24], "rotary_dim": 16, "max_positions": 9}, dtype=["float16"]),
+    *grid(["quantize", "dequantize"], {"x": [5, 256], "scaling": "block"}, quant_dtype=["float8_e5m2"]),
+    *grid(["adaptive_avg_pool2d", "adaptive_avg_pool2d.backward"], {"x": [2, 3, 6, 5]}, output_size=[[2, 1]]),
+    *grid(["adaptive_avg_pool3d", "adaptive_avg_pool3d.backward"], {"x": [2, 3, 4, 6, 2]}, output_size=[2]),
+    *grid(
+        ["fused_conv2d"],
+        {"x": [2, 8, 6, 6], "w": [16, 8, 3, 3], "layout": "channels_last", **_HALF},
+        activation=["silu", "gelu"],
+    ),
+    {"op": "scaled_mm", "a": [33, 144], "b": [144, 144], "scaling": "block", "bias": [144], "dtype": "bfloat16"},
+]
+
+
+def core_cases():
+    """Every op and form, in cases that the H100 must plan."""
+    return must_plan(distinct_calls("smoke")) + FORMS

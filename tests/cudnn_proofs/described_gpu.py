@@ -40,7 +40,10 @@ class DescribedGpu(Gpu):
 
     def new_graph(self, **data_types):
         described = {"sm_version": architecture(self.model), "device_property": _properties(self.model)}
-        return library.frontend().backend_graph(**described, **data_types)
+        return self.graph_class()(**described, **data_types)
+
+    def graph_class(self):
+        return library.frontend().backend_graph
 
     def build(self, graph, index):
         cudnn = library.frontend()

@@ -16,6 +16,12 @@ _ACTIVATIONS = {
     "SIGMOID": torch.sigmoid,
     "TANH": torch.tanh,
 }
+_ARITHMETIC = {
+    **{mode: getattr(torch, mode.lower()) for mode in ("ADD", "SUB", "MUL", "DIV", "LOG")},
+    "MIN": torch.fmin,
+    "MAX": torch.fmax,
+    "IDENTITY": torch.clone,
+}
 
 
 def compute(operation, given, shapes):
@@ -31,8 +37,20 @@ def compute(operation, given, shapes):
             return {"DW": gradients(partial(_convolve, operation), given["DY"], given["X"], w)[1]}
         case "MATMUL":
             return {"C": given["A"] @ given["B"]}
-        case "POINTWISE" if operation["mode"] in ("ADD", "MUL"):
-            return {"OUT_0": getattr(torch, operation["mode"].lower())(given["IN_0"], given["IN_1"])}
+        case "MOE_GROUPED_MATMUL":
+            groups = given["Token"].tensor_split(given["FirstTokenOffset"].flatten().long(), 1)
+            assert groups[0].numel() == 0, "the first rows belong to no group"
+            return {"Output": torch.cat([rows @ w for rows, w in zip(groups[1:], given["Weight"], strict=True)], 1)}
+        case "BLOCK_SCALE_DEQUANTIZE":
+            (height, width), (_, rows, columns) = operation["block_size"], given["X"].shape
+            scales = given["scale"].repeat_interleave(height, 1).repeat_interleave(width, 2)
+            return {"Y": given["X"] * scales[:, :rows, :columns]}
+        case "REDUCTION" if operation["mode"] == "ADD":
+            return {"Y": given["X"].sum_to_size(shapes["Y"])}
+        case "REDUCTION" if operation["mode"] == "AMAX":
+            return {"Y": given["X"].abs().amax([axis for axis, size in enumerate(shapes["Y"]) if size == 1], True)}
+        case "POINTWISE" if operation["mode"] in _ARITHMETIC:
+            return {"OUT_0": _ARITHMETIC[operation["mode"]](*(given[port] for port in sorted(given)))}
         case "POINTWISE":
             name, _, direction = operation["mode"].rpartition("_")
             if direction == "FWD":

@@ -25,7 +25,7 @@ def tensor_at(address, layout, start=0):
 
 def store(target, values):
     assert target.shape == values.shape, f"the result is {values.shape}, but its tensor is {target.shape}"
-    target.copy_(values)
+    target.copy_(values if target.is_floating_point() else values.round())
 
 
 def gradients(function, dy, *inputs):

@@ -22,9 +22,9 @@ class ShapeCheckingGpu(DescribedGpu):
         super().execute(graph, index, addresses, scratch)
         (operation, *_), layouts = readback.graph_operations(graph)
         if operation["tag"] == "POINTWISE":
-            assert {layout.strides[-1] for uid, layout in layouts.items() if uid in addresses} == {1}, (
-                "the engine needs packed rows"
-            )
+            # A tensor of four axes is channels-last.
+            steps = {t.strides[1 if len(t.shape) == 4 else -1] for uid, t in layouts.items() if uid in addresses}
+            assert steps == {1}, "the engine needs packed rows"
         if operation["tag"] in _CONVOLUTION_PORTS:
             uids = operation["inputs"] | operation["outputs"]
             image, weight, ours = (layouts[uids[port]].shape for port in _CONVOLUTION_PORTS[operation["tag"]])
@@ -39,8 +39,8 @@ class ShapeCheckingGpu(DescribedGpu):
             theirs = readback.pooled_shape(named["poolingDesc"], named["xDesc"])
             extra = {a - b for a, b in zip(ours[2:], theirs[2:], strict=True)}
             # cuDNN documents that y may be smaller or larger than it advises, which is how unequal padding is told.
-            unequal = self.params["padding_end"] != self.params["padding"]
-            fits = ours[:2] == theirs[:2] and (unequal or extra <= {0, int(self.params["ceil_mode"])})
+            unequal = self.params.get("padding_end") != self.params.get("padding")
+            fits = ours[:2] == theirs[:2] and (unequal or extra <= {0, int(self.params.get("ceil_mode", False))})
             assert fits, f"cuDNN pools to {theirs}, not {ours}"
 
     def address(self, array):

@@ -1,11 +1,14 @@
 """Which cases the backend must refuse on the described GPUs, and in which words. Written from the cases alone."""
 
 import math
+from itertools import groupby, pairwise
 
 import numpy as np
 
 _ACTIVATIONS = ("relu", "gelu", "silu", "sigmoid", "tanh")
 _TF32 = "would round float32 to TF32"
+_UNFOLDABLE = "as one, which this layout"
+_UNPACKED = ("strided", "channels_last")
 
 
 def expected_refusal(problem):
@@ -17,14 +20,27 @@ def possible_refusal(problem, architecture=90):
     """Where cuDNN may lack an engine by no rule that it documents, or for want of a newer GPU."""
     case, params = problem.case, problem.case.params
     if case.op == "scaled_mm":
-        doubtful = architecture < 89 or (params["scaling"] == "row" and 1 in problem.outputs[0].shape)
+        doubtful = architecture < (90 if params["scaling"] == "block" else 89)
+        doubtful |= params["scaling"] == "row" and 1 in problem.outputs[0].shape
     elif "attention" in case.op:
-        # Deep heads outgrow a GPU's shared memory, and before Hopper the gradient needs more than one key.
+        # Deep heads outgrow a GPU's shared memory.
         q, k = case.shapes.values()
-        one_key = architecture < 90 and case.op == "attention.backward" and k[2] == 1
-        doubtful = max(q[-1], params["v_depth"] or 0) > (256 if architecture >= 90 else 128) or one_key
+        needs_hopper = case.op == "attention.backward" and (k[2] == 1 or params["softcap"])
+        doubtful = max(q[-1], params["v_depth"] or 0) > (256 if architecture >= 90 else 128) or (
+            needs_hopper and architecture < 90
+        )
+    elif case.op == "fused_conv2d":
+        x, w = case.shapes.values()
+        usual = case.layout == "channels_last" and case.dtype != "float32" and params["groups"] == 1
+        doubtful = architecture < 80 or (
+            params["activation"] in ("silu", "gelu") and not (usual and x[1] % 8 == w[0] % 8 == 0)
+        )
+    elif case.op == "grouped_mm":
+        doubtful = architecture < 90 or not params["transpose_b"]  # 9.19 takes only matrices stored by columns
+    elif case.op.startswith("add_rms_norm"):
+        doubtful = case.shapes["x"][-1] % 1024 and case.shapes["x"][-1] not in (256, 512)  # rows must fill its loads
     else:
-        doubtful = case.op == "fused_conv2d" and (params["activation"] in ("silu", "gelu") or architecture < 80)
+        doubtful = False
     return "engine for this GPU" if doubtful else None
 
 
@@ -49,6 +65,9 @@ def _rules(problem):
     if family.startswith("conv"):
         yield "filter packed", case.layout == "strided"
         yield "output_padding below the stride", np.any(np.array(params.get("output_padding", 0)) >= params["stride"])
+    elif family.startswith("adaptive"):
+        yield "must divide the image", np.any(np.array(case.shapes["x"][2:]) % params["output_size"])
+        yield too_large
     elif "pool" in family:
         yield from _pooling(problem)
         yield too_large
@@ -68,16 +87,37 @@ def _rules(problem):
         yield "no activations in float64", case.dtype == "float64"
     elif family in ("swiglu", "geglu"):
         yield "no activations in float64", case.dtype == "float64"
-        yield "only as two tensors", not params["up"]
+        if not params["up"]:
+            yield _UNFOLDABLE, any(_rows_are_apart(tensor) for tensor in tensors)
+            yield "last axis is packed", problem.inputs[0].strides[-1] != 1
+    elif family == "rope":
+        yield "by position", params["positions"]
+        yield "every other element", params["interleaved"]
+        yield "only in packed rows", case.layout in _UNPACKED
+        yield "no pointwise operations in float64", case.dtype == "float64"
+    elif family.endswith("quantize"):
+        (rows, columns), scaling = case.shapes["x"], params["scaling"]
+        yield "only with packed rows", case.layout in _UNPACKED
+        yield "a partial block", scaling in ("block", "tile") and columns > 128 and columns % 128
+        yield "scales over tiles", scaling == "tile" and rows > 1 and max(rows, columns) > 128
+        yield "no pointwise operations in float64", case.dtype == "float64"
     elif family in ("add", "mul"):
         yield from _binary(problem)
     elif family == "batch_norm":
         yield from _batch_norm(case)
-    elif family in ("layer_norm", "rms_norm"):
+    elif family in ("layer_norm", "rms_norm", "add_rms_norm"):
         yield "norm in float64", case.dtype == "float64"
         yield "aligned to 16 bytes", case.layout == "misaligned"
         yield "normalised axis packed", problem.inputs[0].strides[-1] != 1
-    elif family in ("linear", "scaled_mm", "fused_conv2d"):
+    elif case.op == "linear.backward":
+        yield _UNFOLDABLE, any(_rows_are_apart(tensor) for tensor in tensors)
+        yield (
+            "each matrix packed",
+            any(1 not in (t.strides[-1], _row_stride(t)) for t in tensors if "bias" not in t.name),
+        )
+        yield _TF32, case.dtype == "float32"
+        yield "no matmul engine", case.dtype == "float64"
+    elif family in ("linear", "scaled_mm", "fused_conv2d", "grouped_mm"):
         yield from _fused(problem)
     elif family == "matmul":
         yield from _matmul(problem)
@@ -85,14 +125,35 @@ def _rules(problem):
         yield from _attention(problem)
 
 
+def _long_row_axes(tensor):
+    return [(size, stride) for size, stride in zip(tensor.shape[:-1], tensor.strides, strict=False) if size > 1]
+
+
+def _rows_are_apart(tensor):
+    """Whether no single stride leads from each row to the next."""
+    return any(outer != size * inner for (_, outer), (size, inner) in pairwise(_long_row_axes(tensor)))
+
+
+def _row_stride(tensor):
+    return next((stride for _, stride in reversed(_long_row_axes(tensor))), None)
+
+
 def _binary(problem):
-    case, (a, b), (y,) = problem.case, problem.inputs, problem.outputs
+    case, (a, b) = problem.case, problem.case.shapes.values()
+    y = np.broadcast_shapes(a, b)
+    if a != b:
+        yield "only in packed rows", case.layout in _UNPACKED
+        sizes = np.array([(1,) * (len(y) - len(shape)) + shape for shape in (a, b)])
+        is_broadcast = sizes[:, np.array(y) > 1] == 1
+        yield "fold into 3 axes", np.count_nonzero(np.diff(is_broadcast).any(0)) > 2
+        yield "only one of the two operands", "." not in case.op and is_broadcast.any(1).all()
+        runs = [[bool(each) for each in flags] for flags, _ in groupby(map(tuple, is_broadcast.T))]
+        awkward_sums = [False, True, False], [False, True, True], [True, False, False]
+        yield (
+            "no reduction along",
+            "." in case.op and any(list(sums) in awkward_sums for sums in zip(*runs, strict=True)),
+        )
     yield "no pointwise operations in float64", case.dtype == "float64"
-    if a.shape != b.shape:
-        yield "only in packed rows", case.layout in ("strided", "channels_last")
-        yield "only the second operand", a.size < y.size
-        is_broadcast = np.array((1,) * (len(y.shape) - len(b.shape)) + b.shape)[np.array(y.shape) > 1] == 1
-        yield "fold into 3 axes", np.count_nonzero(np.diff(is_broadcast)) > 2
 
 
 def _fused(problem):
@@ -100,11 +161,11 @@ def _fused(problem):
     if case.op == "fused_conv2d":
         yield "filter packed", case.layout == "strided"
     else:
-        yield "block scales are not float32", case.params.get("scaling") == "block"
+        yield "more than one group", case.op == "grouped_mm" and b.shape[0] == 1
         yield "packed along its inner axis", not a.strides[-1] == b.strides[-1] == 1
-        yield "as one, which this layout", case.layout == "channels_last" and len(a.shape) > 3
+        yield _UNFOLDABLE, case.layout == "channels_last" and len(a.shape) > 3
     yield "fuses nothing in float64", case.dtype == "float64"
-    yield _TF32, case.op == "linear" and case.dtype == "float32"
+    yield _TF32, case.op in ("linear", "grouped_mm") and case.dtype == "float32"
 
 
 def _pooling(problem):
@@ -157,19 +218,20 @@ def _attention(problem):
     yield "gradient only in float16 and bfloat16", backward and case.dtype not in ("float16", "bfloat16")
     yield "no attention in float64", case.dtype == "float64"
     yield "aligned to 16 bytes", case.layout == "misaligned"
-    yield "no soft cap", params["softcap"]
-    yield "no boolean mask", params.get("mask")
+    yield "no soft cap beside lengths", params["softcap"] and "align" not in params
+    yield "cannot take both", params.get("mask") and params["bias"]
     yield "float8 cache only with float8 queries", params.get("cache_dtype", "same") != "same"
     yield "a power of two", case.op == "paged_attention" and k[1] & (k[1] - 1)
     placed = [tensor for tensor in problem.inputs if tensor.name[0] in "qkv"]
     yield "stride for the last dimension", any(tensor.strides[-1] != 1 for tensor in placed)
     dense = "align" in params
-    if dense:
+    banded, biased = dense and not params["softcap"], dense and (params["bias"] or params["mask"])
+    if banded:
         upper_bound = params["causal"] or params["window_size"][1] >= 0
         yield "does not support max_s_q > max_s_kv", upper_bound and params["align"] == "bottom_right" and q[2] > k[2]
-        yield "only supported with is_bias=False", upper_bound and params["align"] == "bottom_right" and params["bias"]
+        yield "only supported with is_bias=False", upper_bound and params["align"] == "bottom_right" and biased
     yield "multiple of 8", q[-1] % 8 or (params["v_depth"] or 0) % 8
-    yield "only supported with max_s_q <= max_s_kv", dense and params["window_size"][0] >= 0 and q[2] > k[2]
+    yield "only supported with max_s_q <= max_s_kv", banded and params["window_size"][0] >= 0 and q[2] > k[2]
     yield _TF32, case.dtype == "float32"
     yield (
         "s_q = s_kv = 1",

@@ -10,7 +10,7 @@ from opsuite.backend import LibraryBackend
 from opsuite.backends.cudnn_calls import PLANNERS, plans_on
 from opsuite.devices.host import HostDevice
 from opsuite.evaluate import Evaluation, Options
-from tests.cudnn_proofs import attention_meanings, c_meanings, graph_meanings, readback
+from tests.cudnn_proofs import attention_meanings, c_meanings, graph_meanings, readback, score_modifiers
 from tests.cudnn_proofs.cases import problem_of
 from tests.cudnn_proofs.described_gpu import DescribedGpu
 from tests.cudnn_proofs.host_memory import store, tensor_at
@@ -21,6 +21,9 @@ class RehearsingGpu(DescribedGpu):
         super().__init__()
         self._scratch_bytes = {}
 
+    def graph_class(self):
+        return score_modifiers.noting(super().graph_class())
+
     def build(self, graph, index):
         self._scratch_bytes[id(graph), index] = size = super().build(graph, index)
         return size
@@ -30,6 +33,7 @@ class RehearsingGpu(DescribedGpu):
         ctypes.memset(scratch, 0xFF, self._scratch_bytes[id(graph), index])
         operations, layouts = readback.graph_operations(graph)
         for uid, address in addresses.items():
+            layouts.setdefault(uid, readback.Layout("FLOAT", (1,), (1,)))  # a score modifier's scalar
             told = graph.query_tensor_attributes_of_uid(uid)
             assert told.get_is_pass_by_value() or address % told.get_alignment() == 0, "cuDNN was promised alignment"
         if operations[0]["tag"].startswith("SDPA"):
@@ -59,7 +63,8 @@ class RehearsingGpu(DescribedGpu):
 def _attend(graph, operation, view):
     uids, offsets = operation["inputs"] | operation["outputs"], readback.ragged_offsets(graph)
     starts = {port: view(offsets[uid]) for port, uid in uids.items() if uid in offsets}
-    attention_meanings.perform(operation, lambda port, start: view(uids[port], start), starts)
+    modify = score_modifiers.modifier(graph.settings, view)
+    attention_meanings.perform(operation, lambda port, start: view(uids[port], start), starts, modify)
 
 
 def rehearse(cases, *, all_plans=False, gpu_class=RehearsingGpu):

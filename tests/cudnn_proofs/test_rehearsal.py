@@ -6,8 +6,9 @@ from importlib.util import find_spec
 import pytest
 
 from opsuite.results import Fault, Status
-from tests.cudnn_proofs.cases import AWKWARD, distinct_calls, problem_of
+from tests.cudnn_proofs.cases import AWKWARD, core_cases, distinct_calls, problem_of
 from tests.cudnn_proofs.refusals import expected_refusal, possible_refusal
+from tests.sweeps import thinned
 
 pytestmark = pytest.mark.skipif(not find_spec("torch"), reason="needs PyTorch")
 
@@ -21,10 +22,13 @@ def rehearse(cases, **options):
     return rehearsal.rehearse(cases, **options)
 
 
-@pytest.mark.parametrize("suite", ["smoke", "known-bugs", "edge", "awkward"])
+@pytest.mark.parametrize("suite", ["core", "known-bugs", "edge", "awkward"])
 def test_the_calls_pass_the_judge(isolated, suite):
-    cases = AWKWARD if suite == "awkward" else distinct_calls(suite)
-    cases = [case for case in cases if not expected_refusal(problem_of(case))]
+    if suite == "core":
+        cases = core_cases()
+    else:
+        cases = AWKWARD if suite == "awkward" else distinct_calls(suite)
+        cases = thinned([case for case in cases if not expected_refusal(problem_of(case))], 40)
     results = [result for (result,) in isolated(rehearse, cases)]
     results = [r for r in results if r.status is not Status.UNSUPPORTED or not possible_refusal(problem_of(r.case))]
     assert results

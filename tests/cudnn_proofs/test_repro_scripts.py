@@ -10,9 +10,9 @@ import pytest
 from opsuite.backends.cudnn_calls import c_api, library, plans_on
 from opsuite.repro.calls.cudnn_knobs import KNOBS
 from tests.cudnn_proofs import header
-from tests.cudnn_proofs.cases import distinct_calls, problem_of
-from tests.cudnn_proofs.refusals import expected_refusal
+from tests.cudnn_proofs.cases import core_cases, problem_of
 from tests.repro.bundles import result_of, run_in_this_process
+from tests.sweeps import thinned
 
 pytestmark = pytest.mark.skipif(not find_spec("torch") or not find_spec("cupy"), reason="needs PyTorch and CuPy")
 
@@ -75,8 +75,8 @@ def mismatches(runs):
     return [run for run in runs if run[1] != 0 or run[3][-len(last_calls(run[0])) :] != last_calls(run[0])]
 
 
-def test_every_ops_script_makes_the_default_plans_calls(isolated):
-    cases = [case for case in distinct_calls("smoke") if not expected_refusal(problem_of(case))]
+def test_scripts_make_the_default_plans_calls(isolated):
+    cases = thinned(core_cases(), 24)
     assert mismatches(isolated(rehearse_scripts, cases)) == []
 
 

@@ -12,6 +12,8 @@ from opsuite.backends.cudnn_calls import (
     lrn,
     matmul,
     pooling,
+    quantized,
+    rope,
     row_norm,
     softmax,
     summation,
@@ -34,6 +36,8 @@ PLANNERS: dict[str, Callable[[Gpu, Problem], Iterator[Plan]]] = {
     **summation.PLANNERS,
     **attention.PLANNERS,
     **layers.PLANNERS,
+    **quantized.PLANNERS,
+    **rope.PLANNERS,
 }
 
 

@@ -1,17 +1,18 @@
 """Fused scaled dot-product attention: dense, packed and paged."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Any
 
+from opsuite.backends.cudnn_calls.attention_scores import score_settings
 from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.graph import Graph, require_alignment
 from opsuite.backends.cudnn_calls.graph_steps import graph_steps
-from opsuite.backends.cudnn_calls.steps import Step, Table, as_plan
-from opsuite.backends.cudnn_calls.views import each, folded, saved_like, statistic
+from opsuite.backends.cudnn_calls.pointwise import pointwise_steps
+from opsuite.backends.cudnn_calls.steps import Step, Table, as_plans
+from opsuite.backends.cudnn_calls.views import by_name, by_rows, folded, packed, saved_like, statistic, with_rank
 from opsuite.placement import Placement
 from opsuite.plan import Plan
 from opsuite.problem import Problem
@@ -26,25 +27,34 @@ class _Layout:
     settings: Mapping[str, Any] = field(default_factory=dict)
     tables: Sequence[Table] = ()
     offsets: Mapping[str, Placement] = field(default_factory=dict)  # where each sequence of a packed tensor starts
+    mask: Placement | None = None  # which a first call turns into the bias
 
 
-def _by_name(problem: Problem) -> dict[str, Placement]:
-    placed = {tensor.name: tensor for tensor in (*problem.inputs, *problem.outputs)}
+def _with_output(problem: Problem) -> dict[str, Placement]:
+    placed = by_name(problem)
     return placed | {"y": saved_like(placed["dy"], "y")} if "dy" in placed else placed
 
 
 def _dense(problem: Problem) -> _Layout:
-    placed = _by_name(problem)
-    refuse_unless("mask" not in placed, "cuDNN's sdpa takes no boolean mask; give a bias instead")
-    if "bias" not in placed:
-        return _Layout(placed, {})
-    rank = len(placed["bias"].shape)
-    return _Layout(placed, {"bias": folded(placed["bias"], *[[]] * (4 - rank), *each(range(rank)))})
+    placed = _with_output(problem)
+    if "mask" not in placed:
+        return _Layout(placed, {"bias": with_rank(placed["bias"], 4)} if "bias" in placed else {})
+    refuse_unless("bias" not in placed, "cuDNN is given a mask as its bias, so it cannot take both")
+    mask = with_rank(placed["mask"], 4)
+    return _Layout(placed, {"bias": packed("mask_as_bias", mask.shape, problem.dtype.storage)}, mask=mask)
+
+
+def _mask_calls(gpu: Gpu, problem: Problem, layout: _Layout) -> dict[str, Iterator[Step]]:
+    """sdpa takes no mask of bytes. The mask's logarithm is the same thing as a bias."""
+    if layout.mask is None:
+        return {}
+    mask, bias = by_rows(layout.mask), by_rows(layout.ports["bias"])
+    return {"mask": pointwise_steps(gpu, problem, "log", [mask], (lambda graph, x: graph.ops.log(x), bias))}
 
 
 def _packed(problem: Problem) -> _Layout:
     """cuDNN wants lengths, and offsets that count elements. They follow from the case, and are written ahead."""
-    placed, params = _by_name(problem), problem.case.params
+    placed, params = _with_output(problem), problem.case.params
     refuse_unless(not any(name.startswith("cu_") for name in problem.case.data), "cuDNN gets the case's own lengths")
     batch = placed["cu_seqlens_q"].shape[0] - 1
     queries, keys = (params[key] * (batch // len(params[key])) for key in ("seqlens_q", "seqlens_k"))
@@ -66,7 +76,7 @@ def _packed(problem: Problem) -> _Layout:
 
 
 def _paged(problem: Problem) -> _Layout:
-    placed = _by_name(problem)
+    placed = _with_output(problem)
     refuse_unless("k_scale" not in placed, "cuDNN takes a float8 cache only with float8 queries")
     refuse_unless(placed["k_cache"].shape[1].bit_count() == 1, "cuDNN needs a page size that is a power of two")
     names = {"q": "q", "k": "k_cache", "v": "v_cache", "y": "y"}
@@ -89,14 +99,20 @@ _LAYOUTS = {"attention": _dense, "varlen_attention": _packed, "paged_attention":
 def _layout(problem: Problem) -> _Layout:
     refuse_unless(problem.dtype.name != "float64", "cuDNN has no attention in float64")
     require_alignment(problem, "attention")
-    refuse_unless(not problem.case.params["softcap"], "cuDNN's sdpa takes no soft cap")
-    return _LAYOUTS[problem.op.gradient_of or problem.op.name](problem)
+    op = problem.op.gradient_of or problem.op.name
+    refuse_unless(op == "attention" or not problem.case.params["softcap"], "cuDNN takes no soft cap beside lengths")
+    return _LAYOUTS[op](problem)
+
+
+def _declared(problem: Problem, plans: Iterator[Plan]) -> Iterator[Plan]:
+    """The soft cap uses cuDNN's pointwise tanh, which is the hardware's approximation."""
+    return (replace(plan, approximate=("tanh",) if problem.case.params["softcap"] else ()) for plan in plans)
 
 
 def _forward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
     layout = _layout(problem)
-    for step in _forward_steps(gpu, problem, layout):
-        yield as_plan(gpu, problem, step, tables=layout.tables)
+    calls = _mask_calls(gpu, problem, layout) | {"sdpa": _forward_steps(gpu, problem, layout)}
+    return _declared(problem, as_plans(gpu, problem, calls, tables=layout.tables))
 
 
 def _forward_steps(gpu: Gpu, problem: Problem, layout: _Layout, *saved: Placement) -> Iterator[Step]:
@@ -113,35 +129,26 @@ def _backward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
     refuse_unless(problem.dtype.storage.itemsize == 2, "cuDNN has attention's gradient only in float16 and bfloat16")
     layout = _layout(problem)
     log_sums = statistic("log_sums", (*layout.tensors["q"].shape[:3], 1), problem.dtype)
-    forward = next(_forward_steps(gpu, problem, layout, log_sums))
+    forward = [*_mask_calls(gpu, problem, layout).values(), _forward_steps(gpu, problem, layout, log_sums)]
 
     def define(graph: Graph) -> None:
         inputs = [*(graph.input(layout.tensors[name]) for name in ("q", "k", "v", "y", "dy")), graph.input(log_sums)]
-        settings = _settings(graph, problem, layout)
+        settings = _settings(graph, problem, layout, backward=True)
         if "dbias" in layout.tensors:  # the frontend takes this output as an argument
             settings["dBias"] = graph.input(replace(layout.ports["bias"], name="dbias"))
         gradients = [layout.tensors[name] for name in ("dq", "dk", "dv")]
         graph.outputs(graph.ops.sdpa_backward(*inputs, **settings), gradients)
         graph.pack(layout.offsets)
 
-    for step in graph_steps(gpu, problem.dtype, "sdpa_backward", define, products=True):
-        yield as_plan(gpu, problem, step, forward=forward, tables=layout.tables)
+    calls = {"sdpa": graph_steps(gpu, problem.dtype, "sdpa_backward", define, products=True)}
+    return _declared(problem, as_plans(gpu, problem, calls, [next(steps) for steps in forward], layout.tables))
 
 
-def _settings(graph: Graph, problem: Problem, layout: _Layout) -> dict[str, Any]:
+def _settings(graph: Graph, problem: Problem, layout: _Layout, *, backward: bool = False) -> dict[str, Any]:
     """cuDNN infers grouped heads from the shapes."""
-    params = problem.case.params
-    left, right = params["window_size"][0], 0 if params["causal"] else params["window_size"][1]
-    scale = 1 / math.sqrt(problem.inputs[0].shape[-1]) if params["scale"] is None else params["scale"]
-    # Its left bound counts the diagonal too.
-    band = {"diagonal_band_left_bound": left + 1} if left >= 0 else {}
-    band |= {"diagonal_band_right_bound": right} if right >= 0 else {}
-    if band:
-        corner = params.get("align", "bottom_right").upper()
-        band["diagonal_alignment"] = getattr(graph.frontend.diagonal_alignment, corner)
     nodes = {tensor: graph.input(tensor) for tensor in dict.fromkeys(layout.ports.values())}
     ports = {port: nodes[tensor] for port, tensor in layout.ports.items()}
-    return {"attn_scale": scale, **band, **ports, **layout.settings}
+    return {**score_settings(graph, problem, backward=backward), **ports, **layout.settings}
 
 
 PLANNERS = dict.fromkeys(_LAYOUTS, _forward) | {"attention.backward": _backward, "varlen_attention.backward": _backward}

@@ -39,7 +39,7 @@ class _BatchNorm:
         if self._backward:
             forward = next(forward_steps)
             steps = graph_steps(gpu, problem.dtype, "batchnorm_backward", self._define_backward, products=False)
-            return (as_plan(gpu, problem, step, forward=forward) for step in steps)
+            return (as_plan(gpu, problem, step, ahead=[forward]) for step in steps)
         return (as_plan(gpu, problem, step) for step in forward_steps)
 
     def training_by_c_api(self) -> Plan:
@@ -59,7 +59,7 @@ class _BatchNorm:
             *(descriptor(self._weight), self._weight, dweight, dbias),
             *(self._eps, *self._statistics),
         )
-        return as_plan(self._gpu, self._problem, step, forward=forward)
+        return as_plan(self._gpu, self._problem, step, ahead=[forward])
 
     def inference(self) -> Plan:
         mean, variance = self._inputs[3:]

@@ -1,73 +1,90 @@
 """Graphs of pointwise operations on several tensors: `add`, `mul` and the gated units."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 from opsuite.backends.cudnn_calls.activation import Activation, as_matrix
 from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
-from opsuite.backends.cudnn_calls.graph import Graph
-from opsuite.backends.cudnn_calls.graph_steps import graph_steps
-from opsuite.backends.cudnn_calls.steps import as_plan
-from opsuite.backends.cudnn_calls.views import folded
+from opsuite.backends.cudnn_calls.graph import Graph, Node
+from opsuite.backends.cudnn_calls.pointwise import RANK, add, copy, multiply, pointwise_steps, sum_calls
+from opsuite.backends.cudnn_calls.steps import Step, as_plan, as_plans
+from opsuite.backends.cudnn_calls.views import by_rows, columns, folded, with_rank
 from opsuite.placement import Placement
 from opsuite.plan import Plan
 from opsuite.problem import Problem
 
-_RANK = 3  # of the pointwise engine's matrices
-
 
 def _binary(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
-    refuse_unless(problem.dtype.name != "float64", "cuDNN's graph API has no pointwise operations in float64")
-    a, b, y = _broadcast_matrices(problem)
-
-    def define(graph: Graph) -> None:
-        graph.output(getattr(graph.ops, problem.op.name)(graph.input(a), graph.input(b)), y)
-
-    for step in graph_steps(gpu, problem.dtype, problem.op.name, define, products=False):
+    name, (a, b, y) = problem.op.name, _broadcast_matrices(problem, problem.outputs[0])
+    refuse_unless(y.size in (a.size, b.size), "cuDNN broadcasts only one of the two operands")
+    for step in pointwise_steps(gpu, problem, name, [a, b], (add if name == "add" else multiply, y)):
         yield as_plan(gpu, problem, step)
 
 
-def _broadcast_matrices(problem: Problem) -> list[Placement]:
-    """Neighbouring axes along which the same operands are broadcast become one."""
-    a, b, y = tensors = (*problem.inputs, *problem.outputs)
-    if a.shape == b.shape:
+def _binary_backward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+    a, b, dy, da, db = _broadcast_matrices(problem, problem.inputs[2])
+    calls: dict[str, Iterator[Step]] = {}
+    for gradient, other in ((da, b), (db, a)):
+        factors, formula = ([dy, other], multiply) if problem.op.gradient_of == "mul" else ([dy], copy)
+        if gradient.size < dy.size:
+            calls |= sum_calls(gpu, problem, factors, gradient)
+        else:
+            name = f"pointwise_to_{gradient.name}"
+            calls[gradient.name] = pointwise_steps(gpu, problem, name, factors, (formula, gradient))
+    return as_plans(gpu, problem, calls)
+
+
+def _broadcast_matrices(problem: Problem, full: Placement) -> list[Placement]:
+    """All of a case's tensors. Neighbouring axes along which the same operands are broadcast become one."""
+    tensors = (*problem.inputs, *problem.outputs)
+    if tensors[0].shape == tensors[1].shape:
         return list(map(as_matrix, tensors))
     refuse_unless(problem.case.layout in ("contiguous", "misaligned"), "cuDNN is given broadcasts only in packed rows")
-    refuse_unless(a.size == y.size, "cuDNN is given a broadcast of only the second operand")
-
-    def in_b(axis: int) -> bool:
-        return -axis <= len(b.shape) and b.shape[axis] > 1
-
-    long_axes = (axis for axis in range(-len(y.shape), 0) if y.shape[axis] > 1)
-    groups = [list(group) for _, group in itertools.groupby(long_axes, in_b)]
-    refuse_unless(len(groups) <= _RANK, f"cuDNN is given broadcasts only where they fold into {_RANK} axes")
-    groups = [[]] * (_RANK - len(groups)) + groups
-    return [folded(t, *(g if t is not b or all(map(in_b, g)) else [] for g in groups)) for t in tensors]
+    aligned = [with_rank(tensor, len(full.shape)) for tensor in tensors]
+    long_axes = (axis for axis, size in enumerate(full.shape) if size > 1)
+    groups = [list(axes) for _, axes in itertools.groupby(long_axes, lambda axis: [t.shape[axis] > 1 for t in aligned])]
+    refuse_unless(len(groups) <= RANK, f"cuDNN is given broadcasts only where they fold into {RANK} axes")
+    return [folded(tensor, *[[]] * (RANK - len(groups)), *groups) for tensor in aligned]
 
 
 def _gated(name: str, gpu: Gpu, problem: Problem) -> Iterator[Plan]:
     activation = Activation.of(name, problem)
-    refuse_unless(
-        bool(problem.case.params["up"]), "cuDNN is given the gate and the value only as two tensors; set `up`"
-    )
 
-    def define(graph: Graph) -> None:
-        (gate, value, *incoming), ops = (graph.input(as_matrix(tensor)) for tensor in problem.inputs), graph.ops
-        results = [activation.backward(graph, gate, ops.mul(dy, value)) for dy in incoming]
-        results.append(ops.mul(activation.forward(graph, gate), *incoming or [value]))
-        for result, tensor in zip(results, problem.outputs, strict=True):
-            graph.output(result, as_matrix(tensor))
+    def forward(graph: Graph, gate: Node, value: Node, *dy: Node) -> Node:
+        """Times dy instead of the value, this is the value's gradient."""
+        return graph.ops.mul(activation.forward(graph, gate), *dy or [value])
 
-    for step in graph_steps(gpu, problem.dtype, f"gated_{activation.operation}", define, products=False):
+    def backward(graph: Graph, gate: Node, value: Node, dy: Node) -> Node:
+        return activation.backward(graph, gate, graph.ops.mul(dy, value))
+
+    inputs, outputs = _gated_matrices(problem)
+    results = zip([backward, forward] if problem.op.gradient_of else [forward], outputs, strict=True)
+    for step in pointwise_steps(gpu, problem, f"gated_{activation.operation}", inputs, *results):
         yield replace(as_plan(gpu, problem, step), approximate=activation.approximate)
+
+
+def _gated_matrices(problem: Problem) -> tuple[Sequence[Placement], Sequence[Placement]]:
+    """The gate and the value come first. A packed tensor is two views, each of half its columns."""
+    if problem.case.params["up"]:
+        return list(map(as_matrix, problem.inputs)), list(map(as_matrix, problem.outputs))
+    (x, *dy), (result,) = map(by_rows, problem.inputs), map(by_rows, problem.outputs)
+    refuse_unless(x.strides[-1] == 1, "cuDNN is given the halves of x only where its last axis is packed")
+
+    def halves(tensor: Placement) -> list[Placement]:
+        width = tensor.shape[-1]
+        return [columns(tensor, 0, width // 2), columns(tensor, width // 2, width)]
+
+    return halves(x) + dy, halves(result) if dy else [result]
 
 
 PLANNERS: dict[str, Callable[[Gpu, Problem], Iterator[Plan]]] = {
     "add": _binary,
+    "add.backward": _binary_backward,
     "mul": _binary,
+    "mul.backward": _binary_backward,
     **{
         op + direction: partial(_gated, activation)
         for op, activation in (("swiglu", "silu"), ("geglu", "gelu"))

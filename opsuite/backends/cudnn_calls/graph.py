@@ -1,6 +1,6 @@
 """A cuDNN operation graph over placed tensors."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from opsuite.placement import Placement
 from opsuite.problem import Problem
 
 Node = Any  # the frontend's handle on a tensor
+Modifier = Callable[[Any, Node], Node]  # adds operations on attention's scores to a graph that it is given
 
 GRAPH_DATA_TYPES = {
     "float64": "DOUBLE",
@@ -22,6 +23,7 @@ GRAPH_DATA_TYPES = {
     "bfloat16": "BFLOAT16",
     "int32": "INT32",
     "int8": "INT8",
+    "bool": "INT8",  # cuDNN's BOOLEAN has one bit
     "float8_e4m3fn": "FP8_E4M3",
     "float8_e5m2": "FP8_E5M2",
 }
@@ -45,8 +47,8 @@ class Graph:
     def input(self, tensor: Placement) -> Node:
         return self._place(self.ops.tensor(tensor.shape, tensor.strides), tensor)
 
-    def output(self, node: Node, tensor: Placement) -> None:
-        self._place(node.set_output(True).set_dim(tensor.shape).set_stride(tensor.strides), tensor)
+    def output(self, node: Node, tensor: Placement) -> Node:
+        return self._place(node.set_output(True).set_dim(tensor.shape).set_stride(tensor.strides), tensor)
 
     def outputs(self, nodes: Iterable[Node | None], tensors: Iterable[Placement]) -> None:
         """The frontend gives None for each result that an operation's settings leave out."""
@@ -63,6 +65,16 @@ class Graph:
         uid, ones, number = self._next_uid(), [1] * rank, np.array(value, np.float32)
         self._scalars[uid] = number
         return self.ops.tensor(ones, ones, _data_type(number.dtype), is_pass_by_value=True, uid=uid)
+
+    @staticmethod
+    def shared(name: str, node: Node) -> Node:
+        """Marks a result that several operations take, so that a written graph computes it only once too."""
+        return node
+
+    @staticmethod
+    def modifier(name: str, function: Modifier) -> Modifier:
+        """Marks a callback. It must not refer to this graph, because the frontend would then keep both for ever."""
+        return function
 
     def variant_pack(self, addresses: Addresses) -> dict[int, int]:
         """Addresses by uid. Those of scalars are good for as long as this graph lives."""

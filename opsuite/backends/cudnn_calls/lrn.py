@@ -21,7 +21,7 @@ def _plans(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
     forward = c_step(gpu, "cudnnLRNCrossChannelForward", *lrn, one, *described(x), zero, *described(y))
     if gradient:
         arguments = *lrn, one, *described(y, *gradient, x), zero, *described(result)
-        yield as_plan(gpu, problem, c_step(gpu, "cudnnLRNCrossChannelBackward", *arguments), forward=forward)
+        yield as_plan(gpu, problem, c_step(gpu, "cudnnLRNCrossChannelBackward", *arguments), ahead=[forward])
     else:
         yield as_plan(gpu, problem, forward)
 

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 
 from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.graph import Graph
 from opsuite.backends.cudnn_calls.graph_steps import graph_steps
-from opsuite.backends.cudnn_calls.steps import Step, as_plan
-from opsuite.backends.cudnn_calls.views import can_fold, each, folded
+from opsuite.backends.cudnn_calls.steps import Step, as_plan, as_plans
+from opsuite.backends.cudnn_calls.views import can_fold, each, folded, with_rank
 from opsuite.placement import Placement
 from opsuite.plan import Plan
 from opsuite.problem import Problem
@@ -17,47 +16,38 @@ from opsuite.problem import Problem
 
 def _forward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
     left, right = _oriented(problem, *problem.inputs)
-    for step in _product(gpu, problem, left, right, problem.outputs[0]):
+    for step in product_steps(gpu, problem, left, right, problem.outputs[0]):
         yield as_plan(gpu, problem, step)
 
 
 def _backward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
-    """The heuristic's pick for both products, then each other plan of one beside the pick for the other."""
     a, b, dy = problem.inputs
     (left, right), (dleft, dright) = _oriented(problem, a, b), _oriented(problem, *problem.outputs)
-    for_a = _labelled("da", _product(gpu, problem, dy, _transposed(right), dleft))
-    for_b = _labelled("db", _product(gpu, problem, _transposed(left), dy, dright))
-    pick_for_a, pick_for_b = next(for_a), next(for_b)
-    yield as_plan(gpu, problem, pick_for_a, pick_for_b)
-    yield from (as_plan(gpu, problem, step, pick_for_b) for step in for_a)
-    yield from (as_plan(gpu, problem, pick_for_a, step) for step in for_b)
-
-
-def _labelled(gradient: str, steps: Iterator[Step]) -> Iterator[Step]:
-    return (replace(step, variant=f"{gradient}:{step.variant}") for step in steps)
+    products = {"da": (dy, transposed(right), dleft), "db": (transposed(left), dy, dright)}
+    return as_plans(gpu, problem, {name: product_steps(gpu, problem, *each) for name, each in products.items()})
 
 
 def _oriented(problem: Problem, a: Placement, b: Placement) -> tuple[Placement, Placement]:
     params = problem.case.params
-    return _transposed(a) if params["transpose_a"] else a, _transposed(b) if params["transpose_b"] else b
+    return transposed(a) if params["transpose_a"] else a, transposed(b) if params["transpose_b"] else b
 
 
-def _transposed(matrices: Placement) -> Placement:
+def transposed(matrices: Placement) -> Placement:
     *batch, rows, columns = each(range(len(matrices.shape)))
     return folded(matrices, *batch, columns, rows)
 
 
-def _product(gpu: Gpu, problem: Problem, left: Placement, right: Placement, result: Placement) -> Iterator[Step]:
+def product_steps(gpu: Gpu, problem: Problem, left: Placement, right: Placement, result: Placement) -> Iterator[Step]:
     for matrices in (left, right, result):
         refuse_unless(1 in matrices.strides[-2:], "cuDNN needs each matrix packed, by rows or by columns")
     left, right, result = _batched(left, right, result)
     if result.strides[-1] != 1:  # cuDNN writes by rows, so have it compute the transpose
-        left, right, result = _transposed(right), _transposed(left), _transposed(result)
+        left, right, result = transposed(right), transposed(left), transposed(result)
 
     def define(graph: Graph) -> None:
         graph.output(graph.ops.matmul(graph.input(left), graph.input(right)), result)
 
-    return graph_steps(gpu, problem.dtype, "matmul", define, products=True)
+    yield from graph_steps(gpu, problem.dtype, "matmul", define, products=True)
 
 
 def _batched(*tensors: Placement) -> tuple[Placement, Placement, Placement]:
@@ -66,7 +56,7 @@ def _batched(*tensors: Placement) -> tuple[Placement, Placement, Placement]:
     A result that lacks a batch axis is the gradient of a broadcast operand. Its sum over that axis joins the inner one.
     """
     rank = max(len(tensor.shape) for tensor in tensors)
-    left, right, result = (folded(t, *[[]] * (rank - len(t.shape)), *each(range(len(t.shape)))) for t in tensors)
+    left, right, result = (with_rank(t, rank) for t in tensors)
     *batch, rows, columns = range(rank)
     summed = [axis for axis in batch if result.shape[axis] < left.shape[axis]]
     refuse_unless(

@@ -1,6 +1,7 @@
 """Max and average pooling, through the C API."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from opsuite.backends.cudnn_calls.c_api import CUDNN_PROPAGATE_NAN, PoolingMode
 from opsuite.backends.cudnn_calls.c_step import Descriptor, c_step, described, ints, one_and_zero
@@ -16,12 +17,12 @@ _VARIANTS = {PoolingMode.POOLING_MAX: "max", PoolingMode.POOLING_MAX_DETERMINIST
 
 
 def _plans(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
-    backward, params = problem.op.name.endswith(".backward"), problem.case.params
+    backward, params = problem.op.name.endswith(".backward"), _plain_params(problem)
     x = problem.inputs[0]
     y = saved_like(problem.inputs[1], "y") if backward else problem.outputs[0]
     one, zero = one_and_zero(problem.dtype)
     window = len(params["kernel"]), ints(params["kernel"]), ints(params["padding"]), ints(params["stride"])
-    for mode in _modes(problem, x, y):
+    for mode in _modes(problem.op.name, params, x, y):
         pooling = Descriptor("Pooling", "cudnnSetPoolingNdDescriptor", mode, CUDNN_PROPAGATE_NAN, *window)
         variant = _VARIANTS.get(mode)
         forward = c_step(gpu, "cudnnPoolingForward", pooling, one, *described(x), zero, *described(y), variant=variant)
@@ -29,15 +30,24 @@ def _plans(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
             dy, dx = problem.inputs[1], problem.outputs[0]
             arguments = pooling, one, *described(y, dy, x), zero, *described(dx)
             step = c_step(gpu, "cudnnPoolingBackward", *arguments, variant=variant)
-            yield as_plan(gpu, problem, step, forward=forward)
+            yield as_plan(gpu, problem, step, ahead=[forward])
         else:
             yield as_plan(gpu, problem, forward)
 
 
-def _modes(problem: Problem, x: Placement, y: Placement) -> list[PoolingMode]:
+def _plain_params(problem: Problem) -> Mapping[str, Any]:
+    """An adaptive pool is a plain one where its windows are all alike."""
+    params, image = problem.case.params, problem.inputs[0].shape[2:]
+    if "output_size" not in params:
+        return params
+    kernel, left_over = zip(*map(divmod, image, params["output_size"]), strict=True)
+    refuse_unless(not any(left_over), "cuDNN has no adaptive pooling, so output_size must divide the image")
+    return {"kernel": kernel, "stride": kernel, "padding": (0,) * len(kernel), "count_include_pad": False}
+
+
+def _modes(op: str, params: Mapping[str, Any], x: Placement, y: Placement) -> list[PoolingMode]:
     """cuDNN fills as many windows as y has room for, so `ceil_mode` and `padding_end` need no setting."""
-    params = problem.case.params
-    if problem.op.name.startswith("max"):
+    if op.startswith("max"):
         dilated = any(k > 1 and d > 1 for k, d in zip(params["kernel"], params["dilation"], strict=True))
         refuse_unless(not dilated, "cuDNN has no dilated pooling")
         return list(_VARIANTS)
@@ -56,6 +66,6 @@ def _modes(problem: Problem, x: Placement, y: Placement) -> list[PoolingMode]:
 PLANNERS = {
     f"{kind}_pool{rank}d{direction}": _plans
     for rank in (2, 3)
-    for kind in ("max", "avg")
+    for kind in ("max", "avg", "adaptive_avg")
     for direction in ("", ".backward")
 }

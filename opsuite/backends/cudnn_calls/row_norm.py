@@ -8,8 +8,9 @@ from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.graph import Graph, require_alignment
 from opsuite.backends.cudnn_calls.graph_steps import graph_steps
-from opsuite.backends.cudnn_calls.steps import Step, as_plan
-from opsuite.backends.cudnn_calls.views import folded, saved_like, statistic
+from opsuite.backends.cudnn_calls.pointwise import add, pointwise_steps
+from opsuite.backends.cudnn_calls.steps import Step, as_plan, as_plans
+from opsuite.backends.cudnn_calls.views import by_name, by_rows, folded, saved_like, statistic
 from opsuite.placement import Placement
 from opsuite.plan import Plan
 from opsuite.problem import Problem
@@ -22,38 +23,43 @@ class _Norm:
     backward_settings: dict[str, Any] = field(default_factory=dict)
 
     def forward(self, gpu: Gpu, problem: Problem) -> Iterator[Plan]:
-        for step in self._forward_steps(gpu, problem, problem.inputs, problem.outputs[0], saved=[]):
+        for step in self._forward_steps(gpu, problem, problem.outputs, saved=[]):
             yield as_plan(gpu, problem, step)
 
     def backward(self, gpu: Gpu, problem: Problem) -> Iterator[Plan]:
-        *forward_inputs, dy = problem.inputs
-        x, weight = forward_inputs[:2]
-        saved = [statistic(name, (_as_rows(x).shape[0], 1, 1, 1), problem.dtype) for name in self.statistics]
-        forward = next(self._forward_steps(gpu, problem, forward_inputs, saved_like(dy, "y"), saved))
-        operation = f"{self.operation}_backward"
+        placed, operation = by_name(problem), f"{self.operation}_backward"
+        results = [saved_like(placed[f"d{name}"], name) for name in ("y", "total") if f"d{name}" in placed]
+        saved = [statistic(name, (_as_rows(placed["x"]).shape[0], 1, 1, 1), problem.dtype) for name in self.statistics]
+        forward = next(self._forward_steps(gpu, problem, results, saved))
+        x, gradients, after = placed["x"], problem.outputs, {}
+        if "residual" in placed:
+            x, gradients = results[1], (saved_like(placed["dy"], "through_norm"), placed["dweight"])
+            terms = [by_rows(gradients[0]), by_rows(placed["dtotal"])]
+            sums = ((add, by_rows(placed[name])) for name in ("dx", "dresidual"))
+            after["dx"] = pointwise_steps(gpu, problem, "add", terms, *sums)
 
         def define(graph: Graph) -> None:
-            inputs = map(graph.input, (*map(_as_rows, (dy, x, weight)), *saved))
-            gradients = getattr(graph.ops, operation)(*inputs, **self.backward_settings)
-            graph.outputs(gradients, map(_as_rows, problem.outputs))
+            inputs = map(graph.input, (*map(_as_rows, (placed["dy"], x, placed["weight"])), *saved))
+            graph.outputs(getattr(graph.ops, operation)(*inputs, **self.backward_settings), map(_as_rows, gradients))
 
-        for step in graph_steps(gpu, problem.dtype, operation, define, products=False):
-            yield as_plan(gpu, problem, step, forward=forward)
+        steps = graph_steps(gpu, problem.dtype, operation, define, products=False)
+        return as_plans(gpu, problem, {"norm": steps, **after}, ahead=[forward])
 
     def _forward_steps(
-        self, gpu: Gpu, problem: Problem, inputs: Sequence[Placement], y: Placement, saved: Sequence[Placement]
+        self, gpu: Gpu, problem: Problem, results: Sequence[Placement], saved: Sequence[Placement]
     ) -> Iterator[Step]:
+        """`results` are y and, where a residual is added first, that sum."""
         refuse_unless(problem.dtype.name != "float64", f"cuDNN has no {self.operation} in float64")
         require_alignment(problem, "norm")
+        y, *total = map(_as_rows, results)
+        inputs = [_as_rows(tensor) for tensor in problem.inputs if tensor.name not in ("dy", "dtotal")]
 
         def define(graph: Graph) -> None:
-            phases = graph.frontend.norm_forward_phase
-            results = getattr(graph.ops, self.operation)(
-                phases.TRAINING if saved else phases.INFERENCE,
-                *(graph.input(_as_rows(tensor)) for tensor in inputs),
-                epsilon=graph.scalar(problem.case.params["eps"], rank=4),
-            )
-            graph.outputs(results, (_as_rows(y), *saved))
+            phases, (x, *others) = graph.frontend.norm_forward_phase, map(graph.input, inputs)
+            if total:
+                x = graph.output(add(graph, x, others.pop(0)), *total)
+            phase, epsilon = phases.TRAINING if saved else phases.INFERENCE, graph.scalar(problem.case.params["eps"], 4)
+            graph.outputs(getattr(graph.ops, self.operation)(phase, x, *others, epsilon=epsilon), (y, *saved))
 
         return graph_steps(gpu, problem.dtype, self.operation, define, products=False)
 
@@ -73,4 +79,6 @@ PLANNERS = {
     "layer_norm.backward": _LAYER.backward,
     "rms_norm": _RMS.forward,
     "rms_norm.backward": _RMS.backward,
+    "add_rms_norm": _RMS.forward,
+    "add_rms_norm.backward": _RMS.backward,
 }

@@ -27,7 +27,7 @@ def _plans(algorithm: SoftmaxAlgorithm, gpu: Gpu, problem: Problem) -> Iterator[
         if gradient:
             arguments = algorithm, mode, one, *described(y, *gradient), zero, *described(result)
             step = c_step(gpu, "cudnnSoftmaxBackward", *arguments, variant=variant)
-            yield as_plan(gpu, problem, step, forward=forward)
+            yield as_plan(gpu, problem, step, ahead=[forward])
         else:
             yield as_plan(gpu, problem, forward)
 

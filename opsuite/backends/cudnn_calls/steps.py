@@ -1,11 +1,12 @@
 """From calls to a `Plan`: where each tensor lies, what runs ahead, and what is timed."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.views import Part
 from opsuite.placement import ALIGNMENT, Placement
 from opsuite.plan import Launch, Operands, Plan
 from opsuite.problem import Problem
@@ -37,17 +38,17 @@ class Table:
         return Placement(self.name, (len(self.numbers), 1, 1, 1), np.dtype(np.int32), (1, 1, 1, 1))
 
 
-def as_plan(
-    gpu: Gpu, problem: Problem, *timed: Step, forward: Step | None = None, tables: Sequence[Table] = ()
-) -> Plan:
-    """Whenever the inputs change, and untimed, `tables` are written and `forward` saves what a gradient needs.
+def as_plan(gpu: Gpu, problem: Problem, *timed: Step, ahead: Sequence[Step] = (), tables: Sequence[Table] = ()) -> Plan:
+    """Whenever the inputs change, and untimed, `tables` are written and the steps `ahead` save what a gradient needs.
 
     Tensors that the case does not name lie in the workspace. Each step's scratch memory follows them, so that the
     last step's ends at a guard band.
     """
-    steps = [forward, *timed] if forward else list(timed)
+    steps = [*ahead, *timed]
     names = [tensor.name for tensor in (*problem.inputs, *problem.outputs)]
-    saved = {t.name: t.span * t.storage.itemsize for step in steps for t in step.tensors if t.name not in names}
+    tensors = [tensor for step in steps for tensor in step.tensors if tensor.name not in names]
+    parts = [tensor for tensor in tensors if isinstance(tensor, Part)]
+    saved = {tensor.name: tensor.span * tensor.storage.itemsize for tensor in tensors if tensor not in parts}
     offsets, workspace_bytes = _lay_out([*saved.values(), *(step.scratch_bytes for step in steps)])
 
     def bind(operands: Operands) -> Launch:
@@ -55,10 +56,11 @@ def as_plan(
         regions = [gpu.address(operands.workspace) + offset for offset in offsets]
         addresses = dict(zip(names, map(gpu.address, (*operands.inputs, *operands.outputs)), strict=True))
         addresses |= zip(saved, regions[: len(saved)], strict=True)
+        addresses |= {part.name: addresses[part.whole] + part.start * part.storage.itemsize for part in parts}
         for table in tables:
             gpu.write(addresses[table.name], table.numbers)
         launches = [step.bind(addresses, scratch) for step, scratch in zip(steps, regions[len(saved) :], strict=True)]
-        if forward:
+        for _ in ahead:
             launches.pop(0)()
 
         def launch() -> None:
@@ -70,6 +72,25 @@ def as_plan(
     ran = " + ".join(step.ran for step in timed)
     variant = "+".join(step.variant for step in timed if step.variant) or None
     return Plan(ran, bind, variant, workspace_bytes, any(step.transform for step in timed))
+
+
+def as_plans(
+    gpu: Gpu,
+    problem: Problem,
+    calls: Mapping[str, Iterator[Step]],
+    ahead: Sequence[Step] = (),
+    tables: Sequence[Table] = (),
+) -> Iterator[Plan]:
+    """Calls that are timed in turn: the pick for each, then each other plan of one beside the picks for the others."""
+
+    def labelled(label: str, step: Step) -> Step:
+        return replace(step, variant=f"{label}:{step.variant}") if len(calls) > 1 else step
+
+    picks = {label: labelled(label, next(steps)) for label, steps in calls.items()}
+    yield as_plan(gpu, problem, *picks.values(), ahead=ahead, tables=tables)
+    for label, steps in calls.items():
+        for step in steps:
+            yield as_plan(gpu, problem, *(picks | {label: labelled(label, step)}).values(), ahead=ahead, tables=tables)
 
 
 def _lay_out(sizes: Sequence[int]) -> tuple[list[int], int]:

@@ -3,14 +3,40 @@
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
 
 from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.dtypes import DType
-from opsuite.placement import Placement
+from opsuite.placement import ALIGNMENT, Placement
+from opsuite.problem import Problem
 from opsuite.schema import Shape
 
 Axes = Sequence[int]
+
+
+@dataclass(frozen=True)
+class Part(Placement):
+    """Some columns of one of the case's tensors."""
+
+    whole: str = ""
+    start: int = 0
+
+    @property
+    def alignment(self) -> int:
+        return math.gcd(ALIGNMENT, self.offset * self.storage.itemsize)
+
+
+def columns(tensor: Placement, start: int, stop: int) -> Part:
+    name, shape = f"{tensor.name}_from_{start}", (*tensor.shape[:-1], stop - start)
+    start *= tensor.strides[-1]
+    return Part(name, shape, tensor.storage, tensor.strides, tensor.offset + start, whole=tensor.name, start=start)
+
+
+def by_name(problem: Problem) -> dict[str, Placement]:
+    return {tensor.name: tensor for tensor in (*problem.inputs, *problem.outputs)}
 
 
 def folded(tensor: Placement, *groups: Axes) -> Placement:
@@ -45,6 +71,17 @@ def each(axes: Axes) -> list[Axes]:
     return [[axis] for axis in axes]
 
 
+def by_rows(tensor: Placement) -> Placement:
+    """1 × rows × columns, where the last axis is the columns."""
+    *rows, last = range(len(tensor.shape))
+    return folded(tensor, [], rows, [last])
+
+
+def with_rank(tensor: Placement, rank: int) -> Placement:
+    """With leading axes of size 1, as in broadcasting."""
+    return folded(tensor, *[[]] * (rank - len(tensor.shape)), *each(range(len(tensor.shape))))
+
+
 def memory_order(tensor: Placement) -> list[int]:
     """The axes, outermost first."""
     return sorted(range(len(tensor.shape)), key=lambda axis: (-tensor.strides[axis], tensor.shape[axis] == 1))
@@ -66,7 +103,11 @@ def saved_like(tensor: Placement, name: str) -> Placement:
     return replace(tensor, name=name, offset=0)
 
 
+def packed(name: str, shape: Shape, storage: np.dtype[Any]) -> Placement:
+    """A tensor that one call leaves in the workspace for another."""
+    return Placement(name, shape, storage, tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape))))
+
+
 def statistic(name: str, shape: Shape, dtype: DType) -> Placement:
-    """A packed tensor that a forward pass saves, as wide as the accumulator."""
-    strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-    return Placement(name, shape, dtype.accumulator, strides)
+    """Such a tensor, as wide as the accumulator."""
+    return packed(name, shape, dtype.accumulator)

@@ -1,9 +1,10 @@
 """A cuDNN graph as a function in a script."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from opsuite.backends.cudnn_calls.graph import FULL_ALIGNMENT, GRAPH_DATA_TYPES, Graph, Node
+from opsuite.backends.cudnn_calls.graph import FULL_ALIGNMENT, GRAPH_DATA_TYPES, Graph, Modifier, Node
 from opsuite.dtypes import DType
 from opsuite.placement import Placement
 from opsuite.repro.calls.cudnn_knobs import engine_and_knobs
@@ -25,8 +26,9 @@ class WrittenGraph(Graph):
         self._lines.append(f"{tensor.name} = {self._placed(_GRAPH.input, tensor)}")
         return Code(tensor.name)
 
-    def output(self, node: Node, tensor: Placement) -> None:
+    def output(self, node: Node, tensor: Placement) -> Node:
         self._lines += [f"{tensor.name} = {node}", repr(self._placed(_GRAPH.output, tensor, Code(tensor.name)))]
+        return Code(tensor.name)
 
     def outputs(self, nodes: Any, tensors: Iterable[Placement]) -> None:
         listed = list(tensors)
@@ -34,7 +36,20 @@ class WrittenGraph(Graph):
         self._lines += [repr(self._placed(_GRAPH.output, tensor, Code(tensor.name))) for tensor in listed]
 
     def scalar(self, value: float, rank: int) -> Node:
-        return _GRAPH.scalar(value, rank=rank)
+        number = value if math.isfinite(value) else Code("float")(str(value))
+        name = f"scalar{len(self._lines)}"
+        self._lines.append(f"{name} = {_GRAPH.scalar(number, rank=rank)}")
+        return Code(name)
+
+    def shared(self, name: str, node: Node) -> Node:  # type: ignore[override]
+        self._lines.append(f"graph.{name} = {node}")  # an attribute, which callbacks can share
+        return getattr(_GRAPH, name)
+
+    def modifier(self, name: str, function: Modifier) -> Modifier:  # type: ignore[override]
+        outer, self._lines = self._lines, []
+        result = function(Code("ops"), Code("scores"))
+        self._lines = [*outer, f"def {name}(ops, scores):", *indented([*self._lines, f"return {result}"])]
+        return Code(name)
 
     def as_function(self, name: str, plan_name: str | None) -> list[str]:
         if plan_name and (pin := engine_and_knobs(plan_name)):
