@@ -27,6 +27,7 @@ PROBE_S = 120  # a backend that misses this is not run at all, and a fresh machi
 BACKENDS, OPTIONAL = ("cudnn", "cupy", "torch"), ("torch",)
 SMOKE_SHARDS = {"cudnn": 3, "cupy": 4, "torch": 1}
 EDGE_SHARDS = {"cudnn": 6, "cupy": 5, "torch": 2}
+TIMED_BY_DEFAULT = Part(1, 3)  # of smoke, whose kernels take cuDNN a minute to compile in one process
 MOST_PARTS = 20
 SUMMARY = "summary.txt"
 LARGEST_PLAIN_FILE = 16 * 10**6
@@ -48,12 +49,13 @@ def plan(backends: Collection[str], part: Part = WHOLE) -> list[Stage]:
     quick += [_tests("faults", "examples"), _tests("reference"), _tests("graphs"), _tests("repro")]
     edge: list[Check] = [Suite("edge", name, EDGE_SHARDS[name], part=part) for name in backends]
     edge += [_tests("sanitizer", needs="compute-sanitizer on PATH"), _tests("suites"), _tests("exploring")]
+    timed = [Suite("smoke", name, timed=True, part=TIMED_BY_DEFAULT) for name in required]
     plans = [Suite("known-bugs", name, 2, all_plans=True) for name in cudnn]
     plans += [Suite("edge", name, 13, all_plans=True, part=part) for name in cudnn]
     return [
         Stage("quick", 110, [*quick, *(DeviceProperties() for _ in cudnn)]),
         Stage("service", 45, [_tests("service", needs="the service's packages: see make gpu-wheels")], alone=True),
-        Stage("timing", 110, [*(Suite("smoke", name, timed=True) for name in required), _tests("timing")], alone=True),
+        Stage("timing", 110, [*timed, _tests("timing")], alone=True),
         Stage("benchmark", 100, [Benchmark()], alone=True),
         Stage("edge", 100, edge),
         Stage("plans", 100, plans),

@@ -52,9 +52,12 @@ class _Unit:
         gate, value = _gate_and_value(x, up)
         active = self.activate(gate, **params)
         factor = active.values.stored().loosened(_underflow(gate))
-        # An activation that may round to zero makes either NaN or infinity of an infinite value.
-        vanishes = np.abs(factor.value) <= factor.bound + x.arithmetic.dtype.flushed_below
-        return Expected(factor * value, free=active.free | (vanishes & np.isinf(value.value)))
+        # A factor that may be rounded or flushed to zero makes either NaN or infinity of an infinite one.
+        free = active.free
+        for small, other in ((factor, value), (value, factor)):
+            vanishes = np.abs(small.value) <= small.bound + x.arithmetic.dtype.flushed_below
+            free = free | (vanishes & np.isinf(other.value))
+        return Expected(factor * value, free=free)
 
     def backward(self, x: Bounded, dy: Bounded, up: Bounded | None, **params: str) -> tuple[Expected, ...]:
         gate, value = _gate_and_value(x, up)

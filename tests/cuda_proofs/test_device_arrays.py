@@ -59,6 +59,12 @@ def test_a_device_may_flush_subnormals(op, dtype, device, all_on_device):
     assert failures([problem_of(op=op, x=[32, 32, 32], dtype=dtype, values="special")], cupy_backend, device) == []
 
 
+@pytest.mark.parametrize("op", ["swiglu", "geglu"])
+def test_an_infinite_gate_may_meet_a_flushed_value(op, device):
+    problem = problem_of(op=op, x=[2], up=[2], data={"x": [1.0, "inf"], "up": [1.0, 1e-40]})
+    assert failures([problem], cupy_backend, device) == []
+
+
 @pytest.mark.parametrize("dtype", STORAGES)
 @pytest.mark.parametrize("op", ["matmul", "matmul.backward"])
 def test_two_matrices_go_to_cublas_in_their_own_dtype(op, dtype, device):
