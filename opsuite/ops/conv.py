@@ -178,10 +178,10 @@ def _space(sizes: Sizes, groups: int, output_padding: Shape | None = None, **spa
         spatial |= {"dilation": (1,) * rank, "padding": padding, "stride": tuple(2 - s % 2 for s in spatial["stride"])}
     else:
         kernel = tuple(sizes.small(f"filter{axis}") for axis in range(rank))
-    if form == "same size":
+    if form == "same size" or (form == "depthwise" and sizes.one_of("border", {"any": 1, "same": 1}) == "same"):
         kernel = tuple(2 * size - 1 for size in kernel)
         spatial["padding"] = tuple(size // 2 * step for size, step in zip(kernel, spatial["dilation"], strict=True))
-        spatial["stride"] = (1,) * rank
+        spatial["stride"] = (1,) * rank if form == "same size" else spatial["stride"]
     batch, channels = sizes.size("batch"), sizes.size("channels", least=1)
     if form == "depthwise":
         groups, channels, filters = channels, 1, 1 + sizes.small("multiplier", least=0) // 2

@@ -100,7 +100,7 @@ def _cross_entropy_backward(
 
 
 def _cross_entropy_space(sizes: Sizes, reduction: str, ignore_index: int | None) -> dict[str, Shape | int | None]:
-    logits = (sizes.size("batch"), sizes.size("classes", least=1), *sizes.shape("image", least_rank=0, most_rank=2))
+    logits = (sizes.size("rows"), sizes.size("classes", least=1), *sizes.shape("image", least_rank=0, most_rank=2))
     # PyTorch's default lies outside the classes, and a padding token's index lies among them.
     return {"logits": logits, "ignore_index": -100 if ignore_index and ignore_index % 2 else ignore_index}
 

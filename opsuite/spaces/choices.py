@@ -19,7 +19,7 @@ _OTHER_FLOATS = (1.0, 0.5, 2.0)
 MOST_SAMPLED_ELEMENTS = 2**21
 
 
-USUAL_WEIGHT = 10
+USUAL_WEIGHT, RARE_WEIGHT = 10, 1
 # TF32 shares most paths with float32, and kernels have few paths for float64 or for odd strides.
 _WEIGHTS = {
     "dtype": {"float64": 4, "tf32": 3},
@@ -136,6 +136,8 @@ def _option_among(key: str, *options: Any) -> Choice:
     if key in _WEIGHTS:
         weights = [_WEIGHTS[key].get(option, USUAL_WEIGHT) for option in options]
     else:
-        other = 1 if isinstance(options[-1], float) else USUAL_WEIGHT if len(options) == 2 else 5
+        other = USUAL_WEIGHT if len(options) == 2 else 5
+        if isinstance(options[-1], float):
+            other = RARE_WEIGHT if options[0] else 2 * RARE_WEIGHT  # a default of 0 switches something off
         weights = [USUAL_WEIGHT, *[other] * (len(options) - 1)]
     return Choice(key, "option", 0, key, tuple(weights))

@@ -9,10 +9,12 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
-from opsuite.spaces.choices import Choice, Values
+from opsuite.cases import COMMON_KEYS
+from opsuite.spaces.choices import RARE_WEIGHT, Choice, Values
+from opsuite.spaces.coverage import Condition, Coverage, conditions_in, conditions_of
 from opsuite.spaces.sizes import (
     EVERY_SIZE,
     LARGE_PAIRS,
@@ -21,7 +23,6 @@ from opsuite.spaces.sizes import (
     SMALL_STEPS,
     Band,
     alignment_of,
-    band_of,
     kind_of,
 )
 
@@ -29,12 +30,13 @@ T = TypeVar("T", bound=Hashable)
 
 # Fast paths want several things at once: aligned sizes, square windows and few unusual parameters.
 _ALIGNED_SHARE = 0.3
+_DEFAULTS_SHARE = 0.2  # many kernels take no option but its default, and must meet every size all the same
 _USUAL_STEPS = {(0,): 56, (1,): 20, (2,): 20, (3, 4, 6): 4}
 _SQUARE_SHARE, _EQUAL_SIZES_SHARE = 0.55, 0.18
 _RARE_LEFT_ALONE = 0.4
 _MOST_TAPS = 128  # of one window; a reference loops over them
 _LEAST_WELCOME = 0.08
-_LEAD_IMPORTANCE = 4
+_CANDIDATES = 12  # for each size
 
 
 class Sampler:
@@ -42,14 +44,17 @@ class Sampler:
         self._random = random.Random(seed)
         self._tried: Counter[tuple[str, int]] = Counter()
         self._accepted: Counter[tuple[str, int]] = Counter()
-        self._met: dict[Choice, dict[Hashable, list[int]]] = defaultdict(dict)  # how often each option met each trait
+        self._coverage = Coverage()
+        self._uses: dict[Choice, list[int]] = {}  # of each option
+        self._tied: set[Choice] = set()  # the axes that are equal on purpose
         self._credit: dict[Hashable, dict[Hashable, int]] = defaultdict(dict)
         self._decks: dict[Hashable, list[Any]] = defaultdict(list)
-        self._aligned = False
+        self._aligned = self._defaults = False
         self.leads: dict[Choice, int] = {}
 
     def begin(self) -> None:
-        self._aligned, self.leads = self._random.random() < _ALIGNED_SHARE, {}
+        self._aligned, self.leads, self._tied = self._random.random() < _ALIGNED_SHARE, {}, set()
+        self._defaults = self._random.random() < _DEFAULTS_SHARE
 
     def structure(self, choices: Collection[Choice]) -> dict[Choice, int]:
         """The options and small numbers, which settle what axes a case has."""
@@ -86,6 +91,7 @@ class Sampler:
             alike = copy in followers and kind_of(copy.name).following is kind_of(source.name).following
             if alike and self._random.random() < _EQUAL_SIZES_SHARE:
                 sizes[copy] = max(sizes[source], copy.least)
+                self._tied.update(pair)
         return sizes
 
     def lighten(self, values: Values, excess: float) -> dict[Choice, int] | None:
@@ -103,29 +109,57 @@ class Sampler:
         return None if lower == values else lower
 
     def options(self, values: Values) -> dict[Choice, int]:
-        """The dtype, layout and other options that these numbers, and the options before them, have met least."""
-        traits = dict.fromkeys(["any", *_traits(values)], 1) | dict.fromkeys(_traits(self.leads), _LEAD_IMPORTANCE)
+        """The dtype, layout and other options that make the most new combinations with these numbers."""
+        open_ = [choice for choice in values if choice.key and len(choice.weights) > 1]
+        open_ = [choice for choice in open_ if not self._keeps_default(choice)]
+        held = conditions_in({choice: value for choice, value in values.items() if choice not in open_})
         chosen: dict[Choice, int] = {}
-        for choice in (choice for choice in values if choice.key and len(choice.weights) > 1):
-            met = self._met[choice]
-            counts = [(met.setdefault(t, [0] * len(choice.weights)), importance) for t, importance in traits.items()]
+        for choice in open_:
             # Only those that have not had more than their share so far.
             weights = [weight * self._welcome(choice, at) for at, weight in enumerate(choice.weights)]
-            uses = met["any"]
-            due = [at for at, weight in enumerate(weights) if uses[at] * sum(weights) <= weight * (sum(uses) + 2)]
-            gains = {at: sum(importance * _gain(seen[at]) for seen, importance in counts) for at in due}
-            chosen[choice] = best = max(self._shuffled(gains), key=gains.__getitem__)
-            for seen, _ in counts:
-                seen[best] += 1
-            traits[choice.name, best] = 2
-            if choice.key == "dtype":
-                traits |= {(trait, best): _LEAD_IMPORTANCE for trait in _traits(self.leads)}
+            uses = self._uses.setdefault(choice, [0] * len(weights))
+            whole, turns = sum(weights), sum(uses) + 2
+            due = [at for at, weight in enumerate(weights) if uses[at] * whole <= weight * turns]
+            chosen[choice] = best = self._best(choice, self._shuffled(due), held)
+            uses[best] += 1
+            held += conditions_of(choice, best) if _is_crossed(choice) else ()
         return chosen
+
+    def resize(self, values: Values, slack: float) -> dict[Choice, int]:
+        """Sizes that make more new combinations than these, and whose product is at most `slack` times theirs."""
+        axes = [choice for choice in values if choice.kind == "size"]
+        if not all(values[axis] for axis in axes):
+            return {}
+        free = [axis for axis in axes if axis not in self.leads and axis not in self._tied]
+        free.sort(key=lambda axis: kind_of(axis.name).yielding * self._random.random())
+        held = conditions_in({c: value for c, value in values.items() if c not in free and _is_crossed(c)})
+        room, sizes = slack * math.prod(values[axis] for axis in free), {}
+        for at, axis in enumerate(free):
+            # The axes still to come keep a second element, without which their strides would not matter.
+            limit = max(room / math.prod(min(values[later], 2) for later in free[at + 1 :]), axis.least, 1)
+            offered, shares = _following(axis.name, self._is_aligned(axis))
+            most = shares[bisect_right(offered, limit) - 1]
+            drawn = {offered[bisect_right(shares, self._random.random() * most)] for _ in range(_CANDIDATES)}
+            drawn |= {values[axis]} if values[axis] <= limit else set()
+            sizes[axis] = self._best(axis, sorted(max(size, axis.least) for size in drawn), held)
+            held += conditions_of(axis, sizes[axis])
+            room /= sizes[axis]
+        return sizes
+
+    def record(self, values: Values) -> None:
+        self._coverage.add(conditions_in({c: value for c, value in values.items() if _is_crossed(c)}))
 
     def learn(self, values: Values, accepted: bool) -> None:
         for choice, value in values.items():
             self._tried[_declinable(choice, value)] += 1
             self._accepted[_declinable(choice, value)] += accepted
+
+    def _best(self, choice: Choice, candidates: Sequence[int], held: Sequence[Condition]) -> int:
+        """The first of those that add the most."""
+        if len(candidates) == 1:
+            return candidates[0]
+        gains = self._coverage.gains(choice, candidates, held)
+        return candidates[gains.index(max(gains))]
 
     def _welcome(self, choice: Choice, value: int) -> float:
         """Falls for as long as the backend has accepted no try with this value, and never to zero."""
@@ -137,8 +171,13 @@ class Sampler:
         return max(0.6 ** self._tried[key], _LEAST_WELCOME)
 
     def _option(self, choice: Choice) -> int:
+        if self._keeps_default(choice):
+            return choice.least
         weights = enumerate(choice.weights, start=choice.least)
         return self._weighted({option: weight * self._welcome(choice, option) for option, weight in weights})
+
+    def _keeps_default(self, choice: Choice) -> bool:
+        return self._defaults and choice.key is not None and choice.key not in COMMON_KEYS
 
     def _window(self, family: list[Choice]) -> list[int]:
         steps = _USUAL_STEPS if self._aligned else SMALL_STEPS
@@ -204,30 +243,28 @@ def _aligned_sizes() -> list[int]:
     return [size for size in EVERY_SIZE if size <= 4 or size % 8 == 0]
 
 
-def _gain(meetings: int) -> int:
-    """In whole numbers, which every version of Python adds up alike."""
-    return 10**6 // (1 + meetings) ** 2
+@cache
+def _following(axis: str, aligned: bool) -> tuple[list[int], list[int]]:
+    """An axis's sizes in order, and their running shares, in whole numbers, which every Python adds up alike."""
+    shares: Counter[int] = Counter()
+    for band, weight in kind_of(axis).following.items():
+        groups = _by_alignment(band, aligned)
+        for group in groups:
+            for size in group:
+                shares[size] += 10**6 * weight // (len(groups) * len(group))
+    sizes = sorted(shares)
+    return sizes, list(accumulate(shares[size] for size in sizes))
+
+
+@cache
+def _is_crossed(choice: Choice) -> bool:
+    """A float such as `eps` seldom picks a code path, so nothing is chosen for its sake."""
+    return choice.weights[1:2] != (RARE_WEIGHT,)
 
 
 def _readiness_to_fall(choice: Choice, value: int) -> int:
     """Sizes of 1 hide mistakes in strides, so large numbers fall first. Windows keep their shape while they can."""
     return (value - choice.simplest).bit_length() ** 3 * (kind_of(choice.name).yielding if choice.kind == "size" else 4)
-
-
-def _traits(values: Values) -> list[Hashable]:
-    """What a kernel may ask about these numbers."""
-    traits: list[Hashable] = []
-    for choice, value in values.items():
-        if choice.kind == "option" and not choice.key:
-            traits.append((choice.name, value))
-        elif choice.kind == "small":
-            traits.append((choice.name, min(value - choice.least, 2)))
-        elif choice.kind == "size":
-            if value == 0:
-                return ["empty"]  # its other numbers are not put to the test
-            traits.append((choice.name, band_of(value)))
-            traits += [(choice.name, alignment_of(value), value > 128)] if value >= 8 else []
-    return traits
 
 
 def _declinable(choice: Choice, value: int) -> tuple[str, int]:

@@ -75,7 +75,7 @@ _ANY_AXIS = AxisKind(
     r".*",
     turns=4,
     leading={Band.ROW: 16, Band.BLOCK: 16, Band.TILE: 8, Band.GRID: 6, Band.LONG: 5, Band.EMPTY: 1},
-    following={Band.ONE: 13, Band.FEW: 19, Band.VECTOR: 21, Band.TILE: 29, Band.BLOCK: 18},
+    following={Band.ONE: 13, Band.FEW: 19, Band.VECTOR: 21, Band.TILE: 29, Band.BLOCK: 18, Band.ROW: 3},
     yielding=6,
 )
 _AXIS_KINDS = (
@@ -84,7 +84,7 @@ _AXIS_KINDS = (
         r"batch.*|.*heads|experts|repeats|.*-[4-9]",
         turns=1,
         leading={Band.GRID: 8, Band.TILE: 4, Band.BLOCK: 4, Band.ROW: 3, Band.EMPTY: 2},
-        following={Band.ONE: 30, Band.FEW: 58, Band.VECTOR: 12},
+        following={Band.ONE: 30, Band.FEW: 58, Band.VECTOR: 12, Band.TILE: 3},
         yielding=64,
     ),
     # Attention has a kernel for each depth, and few go past a block.
@@ -100,7 +100,7 @@ _AXIS_KINDS = (
         r"image\d",
         turns=2,
         leading={Band.TILE: 7, Band.BLOCK: 6, Band.ROW: 4, Band.GRID: 3},
-        following={Band.ONE: 14, Band.FEW: 32, Band.VECTOR: 42, Band.TILE: 12},
+        following={Band.ONE: 14, Band.FEW: 32, Band.VECTOR: 42, Band.TILE: 12, Band.BLOCK: 2},
         yielding=8,
     ),
     replace(_ANY_AXIS, names=r".*-1", turns=8, yielding=3),  # the last of a shape of any rank, which is contiguous

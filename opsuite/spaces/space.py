@@ -68,16 +68,28 @@ class Space:
         # Measuring a case may run a user's reference, so one that is plainly too large is lightened unseen.
         planned = {choice: values[choice] for choice in taken}
         values |= sampler.lighten(planned, self._least_excess(planned, budget)) or {}
-        drawn = self.at(values)
-        while drawn.excess(budget) > 1 and (lighter := sampler.lighten(drawn.values, drawn.excess(budget))):
-            drawn = self.at(values := values | lighter)
+        drawn = self._lightened(sampler, values, budget)
         if drawn.case is None or drawn.excess(budget) > 1:
             return None
         self._densities.append((drawn.elements / _volume(drawn.values), drawn.flops / _volume(drawn.values)))
-        # An option may make the case invalid or too large, or bring axes of its own. The common keys seldom do.
+        varied = self._varied(sampler, drawn, budget)
+        sampler.record(varied.values)
+        return varied
+
+    def _lightened(self, sampler: Sampler, values: Values, budget: Budget) -> Try:
+        drawn = self.at(values)
+        while drawn.excess(budget) > 1 and (lighter := sampler.lighten(drawn.values, drawn.excess(budget))):
+            drawn = self.at(values := {**values, **lighter})
+        return drawn
+
+    def _varied(self, sampler: Sampler, drawn: Try, budget: Budget) -> Try:
+        """Now that the case's weight is known, choose its options and then its sizes for what no case has met."""
         options = sampler.options(drawn.values)
-        for changes in (options, {choice: value for choice, value in options.items() if choice.key in COMMON_KEYS}):
-            varied = self.at(values | changes)
+        sizes = sampler.resize({**drawn.values, **options}, 1 / max(drawn.excess(budget), 1 / budget.elements))
+        # An option may make the case invalid or bring axes of its own. The common keys seldom do.
+        common = {choice: value for choice, value in options.items() if choice.key in COMMON_KEYS}
+        for changes in (options | sizes, common | sizes, common):
+            varied = self._lightened(sampler, {**drawn.values, **changes}, budget)
             if varied.case and varied.excess(budget) <= 1 and varied.values.keys() == drawn.values.keys():
                 return varied
         return drawn

@@ -1,8 +1,10 @@
 """The drawn part of the `edge` suite. An op's cases depend on its own record alone, so their histories continue."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, partial
+from itertools import zip_longest
 
 from opsuite.cases import COMMON_KEYS
 from opsuite.errors import InputError
@@ -11,13 +13,16 @@ from opsuite.ops import OPS
 from opsuite.results import Json
 from opsuite.schema import Schema
 from opsuite.spaces.choices import build
+from opsuite.spaces.coverage import Condition, conditions_in
 from opsuite.spaces.sampling import Sampler
-from opsuite.spaces.space import Budget, Space
+from opsuite.spaces.space import Budget, Space, Try
 
 BUDGET, GRADIENT_BUDGET = Budget(2**17, 2**25), Budget(2**15, 2**24)  # a gradient's reference costs several times more
 LARGE_BUDGET = Budget(5 * 2**18, 2**26)
-CASES, GRADIENT_CASES, POINTWISE_CASES = 96, 44, 24
+CASES, GRADIENT_CASES, POINTWISE_CASES = 64, 28, 16
 _MANY_PARAMETERS = 6
+_PLAINEST: Json = {key: COMMON_KEYS[key][0] for key in ("dtype", "layout")}
+_UNUSUAL = ("float64", "tf32")
 _DRAWS_PER_CASE = 5  # a space may give many invalid cases, or only a few distinct ones
 
 
@@ -37,15 +42,37 @@ def edge_cases(op: Op) -> list[Json]:
     is_gradient = bool(op.gradient_of) or op.name.endswith("grad")
     wanted = POINTWISE_CASES if _is_pointwise(op) else GRADIENT_CASES if is_gradient else CASES
     wanted += wanted // 2 if len(op.params) > _MANY_PARAMETERS else 0
-    cases: dict[str, Json] = {}
+    tries: dict[str, Try] = {}
     for _ in range(wanted * _DRAWS_PER_CASE):
         if (drawn := space.draw(sampler, GRADIENT_BUDGET if is_gradient else BUDGET)) and drawn.case:
-            cases[json.dumps(drawn.case)] = drawn.case
-        if len(cases) == wanted:
+            tries[json.dumps(drawn.case)] = drawn
+        if len(tries) == wanted:
             break
-    if not cases:
+    if not tries:
         raise InputError("space", f"gives no valid case ({space.last_refusal or 'all are too large'})")
-    return [*cases.values(), *([] if is_gradient else _large_case(space, sampler))]
+    return [*_crossed(list(tries.values())), *([] if is_gradient else _large_case(space, sampler))]
+
+
+def _crossed(tries: Sequence[Try]) -> list[Json]:
+    """The cases, and the smaller ones again, until each condition on the shapes has met each usual dtype and layout."""
+    cases = [(drawn, _PLAINEST | drawn.case, _shape_conditions(drawn)) for drawn in tries if drawn.case]
+    met: dict[str, defaultdict[str, set[Condition]]] = {key: defaultdict(set) for key in _PLAINEST}
+    for _, case, conditions in cases:
+        for key in met:
+            met[key][case[key]] |= conditions
+    crossed = [case for _, case, _ in cases]
+    for _, case, conditions in sorted(cases, key=lambda entry: entry[0].elements):
+        # Only options that some case has, since an op may not take them all.
+        unmet = [[o for o, seen in met[key].items() if o not in _UNUSUAL and conditions - seen] for key in met]
+        for options in zip_longest(*unmet):
+            crossed.append(case | {key: option for key, option in zip(met, options, strict=True) if option})
+            for key in met:
+                met[key][crossed[-1][key]] |= conditions
+    return crossed
+
+
+def _shape_conditions(drawn: Try) -> set[Condition]:
+    return set(conditions_in({c: n for c, n in drawn.values.items() if c.key is None or c.kind == "small"}))
 
 
 def _is_pointwise(op: Op) -> bool:

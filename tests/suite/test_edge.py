@@ -9,6 +9,8 @@ import pytest
 from opsuite.cases import COMMON_KEYS, DRAWN, parse_case
 from opsuite.files import read_toml
 from opsuite.ops import OPS
+from opsuite.spaces.choices import Choice
+from opsuite.spaces.coverage import Coverage, conditions_in
 from opsuite.spaces.sizes import SIZES, Band, alignment_of, band_of
 from opsuite.suites import _FOLDER, each_in_suite
 from opsuite.suites.edge import edge_cases
@@ -44,7 +46,7 @@ def test_the_listed_cases_all_stay_and_so_are_timed():
 def test_the_drawn_cases_keep_their_ids():
     """Any other cases would start new histories. Change this digest only where that is meant."""
     ids = "".join(case.id for op in ("softmax", "matmul", "conv2d", "attention") for case in drawn(op))
-    assert hashlib.sha256(ids.encode()).hexdigest()[:16] == "07ddf78941d73aa7"
+    assert hashlib.sha256(ids.encode()).hexdigest()[:16] == "b8bf7e3b431a6494"
 
 
 def test_an_ops_cases_depend_on_its_own_record_alone():
@@ -72,6 +74,26 @@ def test_each_axis_of_a_product_meets_each_band_and_alignment_in_each_main_dtype
     }
     met = {(t, x) for c in drawn("matmul") for t, has in traits.items() if has(size(c)) for x in (c.dtype, c.layout)}
     assert set(itertools.product(traits, ("float32", "float16", "bfloat16", *COMMON_KEYS["layout"]))) - met == set()
+
+
+@pytest.mark.parametrize("op", ["rms_norm.backward", "dequantize", "conv2d.wgrad", "attention.backward"])
+def test_whatever_an_axis_meets_it_meets_in_each_main_dtype_and_layout(op):
+    filled = [case for case in drawn(op) if all(0 not in shape for shape in case.shapes.values())]
+    axis = 0 if op.startswith("conv") else -1  # an image's size follows from several numbers
+    sizes = [(next(iter(case.shapes.values()))[axis], case) for case in filled]
+    traits = [(band_of(n), case) for n, case in sizes] + [(alignment_of(n), case) for n, case in sizes if n >= 8]
+    met = {(trait, option) for trait, case in traits for option in (case.dtype, case.layout)}
+    options = ("float32", "float16", "bfloat16", *COMMON_KEYS["layout"])
+    assert set(itertools.product({trait for trait, _ in traits}, options)) - met == set()
+
+
+def test_a_number_gains_only_the_pairs_and_triples_that_no_case_has_met():
+    dtype, layout, causal = (Choice(name, "option", 0, name, (1, 1)) for name in ("dtype", "layout", "causal"))
+    coverage, held = Coverage(), conditions_in({dtype: 0, layout: 0})
+    for met in ((0, 0, 0), (0, 1, 1), (1, 0, 1)):
+        coverage.add(conditions_in(dict(zip((dtype, layout, causal), met, strict=True))))
+    nothing, triple = coverage.gains(causal, (0, 1), held)
+    assert 0 == nothing < triple < Coverage().gains(causal, (1,), held)[0]
 
 
 def test_a_plugins_op_gets_cases_and_an_unusable_one_a_warning(check, write_plugin):

@@ -23,7 +23,6 @@ class Mutant:
     make: Callable  # gives a kernel with fresh state
     name: str
     only: dict  # the mutant is tried on the cases with these keys
-    own_case: dict | None  # one that shows the fault at once. It saves the tests a search, and counts for no catch rate
 
     def problems(self):
         cases = [case for name in ("edge", "known-bugs", "smoke") for case in suite(name) if case.op == self.op]
@@ -42,10 +41,10 @@ def _has(case, key, value):
 MUTANTS = []
 
 
-def mutant(kind, op, fault="wrong_value", *, stateful=False, case=None, **only):
+def mutant(kind, op, fault="wrong_value", *, stateful=False, **only):
     def register(function):
         make = function if stateful else lambda: function
-        MUTANTS.append(Mutant(kind, op, fault, make, function.__name__, only, case))
+        MUTANTS.append(Mutant(kind, op, fault, make, function.__name__, only))
         return function
 
     return register

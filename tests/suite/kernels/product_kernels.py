@@ -121,6 +121,7 @@ _mm("reuses_a_scale_for_the_last_tile", scaled_mm(H100, lambda a, b: (a, _one_sc
 _mm(
     "never_promotes",
     scaled_mm(H100, promotes=False),
+    values="positive",  # truncation adds up only in a sum of one sign
     use_fast_accum=False,
     scaling="tensor",
     quant_dtype="float8_e4m3fn",

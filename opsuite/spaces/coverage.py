@@ -1,0 +1,67 @@
+"""The conditions on which a kernel may branch, and which pairs and triples of them some case has met."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from functools import cache
+
+from opsuite.spaces.choices import Choice, Values
+from opsuite.spaces.sizes import Band, alignment_of, band_of
+
+Condition = tuple[str, Hashable]  # a number's name, and something that is true of it
+
+_TILE = 64
+_PAIR_WORTH = 8  # in triples: far more faults need two conditions than three
+
+
+@cache
+def conditions_of(choice: Choice, value: int) -> tuple[Condition, ...]:
+    if choice.kind == "option":
+        return ((choice.name, value),) if len(choice.weights) > 1 else ()
+    facts = [min(value - choice.least, 2)] if choice.kind == "small" else _facts_of(value)
+    return tuple((choice.name, fact) for fact in facts)
+
+
+def conditions_in(values: Values) -> list[Condition]:
+    """A case with an empty axis puts nothing else to the test."""
+    if any(value == 0 and choice.kind == "size" for choice, value in values.items()):
+        return []
+    return [condition for choice, value in values.items() for condition in conditions_of(choice, value)]
+
+
+def _facts_of(size: int) -> list[str]:
+    """A kernel asks which band a size is in, or only whether it is past a limit. Likewise for its alignment."""
+    band = band_of(size)
+    if band <= Band.FEW:
+        return [band.name, "odd and few" if size % 2 else "even and few"] if band is Band.FEW else [band.name]
+    facts = [band.name, f"alignment {alignment_of(size)}"]
+    facts += [f"past {limit.name}" for limit in (Band.TILE, Band.BLOCK) if band > limit]
+    return facts + ["whole tiles"] * (size % _TILE == 0) + ["odd"] * (size % 2)
+
+
+class Coverage:
+    """Sets of conditions are bit masks, since every candidate for every number is scored against them."""
+
+    def __init__(self) -> None:
+        self._bits: dict[Condition, int] = defaultdict(lambda: 1 << len(self._bits))
+        self._beside: dict[int, dict[int, int]] = defaultdict(dict)  # for two conditions, all that were met with both
+
+    def add(self, conditions: Sequence[Condition]) -> None:
+        bits = [self._bits[condition] for condition in conditions]
+        mask = sum(bits)
+        for first in bits:
+            beside = self._beside[first]
+            for second in bits:
+                beside[second] = beside.get(second, 0) | mask
+
+    def gains(self, choice: Choice, candidates: Sequence[int], held: Sequence[Condition]) -> list[int]:
+        """For each candidate, the new pairs and triples that it would make with conditions on other numbers."""
+        bits = [self._bits[condition] for condition in held]
+        mask = sum(bits)
+        gain: dict[Condition, int] = {}
+        offers = [conditions_of(choice, candidate) for candidate in candidates]
+        for condition in {condition: None for offer in offers for condition in offer}:
+            beside = self._beside[self._bits[condition]]
+            new_pairs = (mask & ~beside.get(self._bits[condition], 0)).bit_count()
+            twice_new_triples = sum([(mask & ~beside.get(bit, 0)).bit_count() for bit in bits])
+            gain[condition] = 2 * _PAIR_WORTH * new_pairs + twice_new_triples
+        return [sum([gain[condition] for condition in offer]) for offer in offers]
