@@ -1,5 +1,7 @@
 """Where PyTorch 2.13 on the CPU is itself wrong. test_torch_backend.py shows each fault with PyTorch alone."""
 
+import math
+
 import numpy as np
 
 from opsuite.dtypes import DTYPES
@@ -37,6 +39,8 @@ def known_fault(case):
         return "gelu turns infinity into NaN" if gelu_loses_infinity(case.dtype) else None
     if case.op == "scaled_mm" and case.params["quant_dtype"] == "int8" and case.shapes["a"][1] == 1:
         return "_int_mm leaves its output unwritten"
+    if case.op.startswith("group_norm") and (case.layout, case.values) == ("channels_last", "shifted"):
+        return "group norm takes its variance from the mean square"
     if case.dtype not in ("float16", "bfloat16"):
         return None
     direction, transposed = case.op.partition(".")[2], "transpose" in case.op
@@ -48,6 +52,7 @@ def known_fault(case):
         case.op == "batch_norm.backward" and case.layout == "strided"
     ):
         return "norm gradients keep their statistics in 16 bits"
-    if case.op == "cross_entropy" and case.dtype == "float16" and case.shapes["logits"][2:] == (129, 129):
-        return "the mean loss overflows float16"
+    if case.op == "cross_entropy" and case.dtype == "float16" and case.params["reduction"] == "mean":
+        logits = case.shapes["logits"]
+        return "the mean loss overflows float16" if math.prod(logits) >= 2048 * logits[1] else None
     return None

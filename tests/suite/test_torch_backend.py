@@ -114,6 +114,12 @@ class TestPytorchsOwnFaults:
         assert torch.native_layer_norm(x, (4,), ones, ones, 1e-5)[1].item() == 1000  # the gradient needs 1,001
         assert torch.native_group_norm(x, ones, ones, 1, 4, 1, 1, 1e-5)[1].item() == 1000
 
+    def test_group_norm_loses_its_variance_in_channels_last(self):
+        x = 1000 + torch.randn(2, 32, 32, 32, generator=torch.Generator().manual_seed(0))
+        plain, last = (F.group_norm(t, 8).std() for t in (x, x.contiguous(memory_format=torch.channels_last)))
+        assert abs(plain - 1) < 0.001
+        assert not abs(last - 1) < 0.05
+
     def test_batch_norms_gradient_is_worse_on_strided_input(self):
         generator = torch.Generator().manual_seed(0)
         x, dy = (torch.randn(4, 16, 5, 6, generator=generator).half()[..., ::2] for _ in range(2))
@@ -130,3 +136,4 @@ class TestPytorchsOwnFaults:
 
     def test_the_mean_loss_overflows_float16(self):
         assert F.cross_entropy(torch.zeros(4, 3, 129, 129).half(), torch.zeros(4, 129, 129).long()).isnan()  # log 3
+        assert F.cross_entropy(torch.zeros(2**15, 8).half(), torch.zeros(2**15).long()).isinf()  # log 8
