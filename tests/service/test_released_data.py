@@ -1,0 +1,153 @@
+"""What the release wrote opens whole. Its own code made the files in released/: see make.py there."""
+
+import json
+import re
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+import pytest
+from fastapi.testclient import TestClient
+
+from app.db.migrate import upgrade
+from app.db.tables import Symptom
+from app.notify.delivery import Deliverer
+from app.runs import jobs
+from app.server.application import create_app
+from app.service import open_service
+from app.settings import Settings
+from opsuite.cases import case_id
+from opsuite.known_issues import KnownIssues
+from opsuite.results import Result
+from opsuite.suites import read_suite
+from tests.service.calls import counts, get, import_lines, items, line, softmaxes
+from tests.service.receivers import webhook
+from tests.service.servers import on_both_databases
+from tests.service.staged_fleet import taking
+from tests.service.test_migrations import differences_from_the_models
+
+RELEASED = Path(__file__).with_name("released")
+MADE_ON = date.fromisoformat(json.loads((RELEASED / "sqlite.json").read_text())["made_on"])
+LINES = [json.loads(text) for text in (RELEASED / "results.jsonl").read_text().splitlines()]
+
+
+def written_yesterday(name):
+    """With its dates moved, so that its mutes and messages are as fresh whenever the test runs."""
+    shift = datetime.now(UTC).date() - MADE_ON - date.resolution
+    return re.sub(
+        r"\b\d{4}-\d\d-\d\d", lambda day: str(date.fromisoformat(day[0]) + shift), (RELEASED / name).read_text()
+    )
+
+
+@pytest.fixture
+def answers(database):
+    """By path, what the release's API listed."""
+    return json.loads(written_yesterday(f"{database}.json"))
+
+
+@pytest.fixture
+def service(settings):
+    settings.data.mkdir()
+    for file in (settings.embedded_database, settings.embedded_broker):
+        with closing(sqlite3.connect(file)) as connection:
+            connection.executescript(written_yesterday(f"{file.name}.sql"))
+    if settings.database_url:
+        with pytest.importorskip("psycopg").connect(settings.database_url) as connection:
+            connection.execute(written_yesterday("postgresql.sql"))
+    with open_service(settings) as opened:
+        upgrade(opened.database)
+        yield opened
+
+
+def as_far_as(old, new):
+    """The new answer without the fields that the release did not have."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {key: as_far_as(old[key], new[key]) for key in old if key in new}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(as_far_as, old, new))
+    return new
+
+
+def configured(service, **settings):
+    return replace(service, settings=Settings(**vars(service.settings) | settings))
+
+
+@on_both_databases
+def test_every_answer_and_page_is_whole(service, client, answers):
+    assert differences_from_the_models(service.database) == []
+    assert {alert["symptom"] for alert in answers["/alerts"]} == set(Symptom)
+    # The one correction: an excluded result is no longer a series' latest.
+    [spoiled] = (series for series in answers["/series"] if series["case"] == softmaxes(10)[9])
+    assert spoiled.pop("latest")["status"] == "fail"
+    assert get(client, f"/series/{spoiled['id']}")["latest"]["status"] == "pass"
+    for path, old in answers.items():
+        if path.startswith("/"):
+            assert as_far_as(old, items(client, path)) == old, path
+
+    results = [result for path, listed in answers.items() if path.endswith("/results") for result in listed]
+    shown = {name: answers[f"/{name}"] for name in ("runs", "series", "alerts")}
+    shown["results"] = {(result["series_id"], result["status"]): result for result in results}.values()
+    pages = [f"/{name}/{row['id']}" for name, rows in shown.items() for row in rows]
+    pages += [f"/results/{result['id']}/repro.zip" for result in results if result["backend"] == "cudnn"][:2]
+    for path in (*pages, "/", "/alerts", "/series", "/runs", "/runs/tracked-cases", "/workers", "/metrics"):
+        assert client.get(path).status_code == 200, path
+
+    guarded = TestClient(create_app(configured(service, auth="token")))
+    for scope, status in {"read": 403, "write": 204}.items():
+        token = {"Authorization": f"Bearer {answers['tokens'][scope]}"}
+        assert guarded.get("/api/v1/runs", headers=token).status_code == 200
+        assert guarded.delete("/api/v1/mutes/1", headers=token).status_code == status
+
+
+@on_both_databases
+def test_work_goes_on_where_the_release_left_it(service, client, gpus, answers):
+    with webhook() as inbox:
+        deliverer = Deliverer(configured(service, notify_urls=inbox.url))
+        deliverer.route()
+        deliverer.deliver(deliverer.targets[0])
+    standing = [alert for alert in answers["/alerts"] if alert["state"] == "open" and not alert["mute"]]
+    unsent = {alert["id"] for alert in standing if not any(sent["sent_at"] for sent in alert["deliveries"])}
+    assert {
+        int(message["message"].rpartition("/")[2]) for message in inbox.messages if "/alerts/" in message["message"]
+    } == unsent
+    assert len(unsent) > 2
+
+    unfinished = [run for run in answers["/runs"] if not run["ended_at"]]
+    assert [run["state"] for run in unfinished] == ["queued", "running"]
+    gpus.install("a", taking(None))
+    jobs.recover_expired(service)
+    while gpus.work("a"):
+        pass
+    assert [counts(get(client, f"/runs/{run['id']}")) for run in unfinished] == [{"pass": 1}, {"pass": 2}]
+
+    again = client.post("/api/v1/imports", content=written_yesterday("benchmark.json"), params={"format": "auto"})
+    assert again.status_code == 200, "the file was imported before"
+
+    [stopped] = (alert for alert in answers["/alerts"] if alert["symptom"] == "not_run")
+    import_lines(client, line(case=softmaxes(5)[4], env={"cudnn": "9.2"}))
+    assert get(client, f"/alerts/{stopped['id']}")["state"] == "resolved"
+    assert items(client, "/alerts")[0]["id"] == answers["/alerts"][0]["id"], "nothing is announced twice"
+
+
+def test_result_suite_and_known_issue_files_open():
+    cases = read_suite(RELEASED / "suite.toml")
+    assert {case.id for case in cases} == {case_id(result["case"]) for result in LINES}
+
+    issues = KnownIssues.read(RELEASED / "known-issues.toml")
+    assert any(result["known_issue"] for result in LINES)
+    for old in LINES:
+        result = Result.from_json(old | {"known_issue": None})
+        issues.annotate(result)
+        assert as_far_as(old, result.to_json()) == old
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_a_result_file_imports_into_the_series_that_the_release_made(client, answers):
+    lines = [json.loads(text) for text in written_yesterday("results.jsonl").splitlines()]
+    results = items(client, f"/runs/{import_lines(client, *lines, commit='def456')['id']}/results")
+    assert {result["series_id"] for result in results} <= {series["id"] for series in answers["/series"]}
+    for old, new in zip(lines, results, strict=True):
+        del old["measured_at"]  # the API spells it otherwise
+        assert as_far_as(old, new) == old
