@@ -27,7 +27,7 @@ def queue_of(worker_name: str) -> str:
 
 class Broker:
     def __init__(self, url: str) -> None:
-        embedded = url.startswith("sqla+sqlite")
+        self._embedded = embedded = url.startswith("sqla+sqlite")
         self.celery = Celery("opwatch", set_as_current=False, fixups=[])
         self.celery.conf.update(
             # Unlike broker_url, these two do not yield to another project's CELERY_BROKER_URL.
@@ -60,6 +60,14 @@ class Broker:
                 self.celery.send_task(WAKE_TASK, queue=queue_of(worker_name), connection=connection)
         except Exception as error:
             log.warning("Could not wake worker %s; the sweeper will try again: %s", worker_name, error)
+
+    def purge_delivered(self) -> None:
+        """Redis drops a message as it delivers it. The embedded queue only marks it."""
+        if self._embedded:
+            with self.celery.connection_for_write() as connection:
+                channel = connection.default_channel
+                channel.session.query(channel.message_cls).filter_by(visible=False).delete()
+                channel.session.commit()
 
     def close(self) -> None:
         self.celery.close()

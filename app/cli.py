@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from app.client.commands import import_files, run
+from app.client.delete_command import delete
 from app.client.suite_commands import suite
 from app.upgrades.commands import bisect, compare, upgrade
 from opsuite.cli import check, explore, usage_errors
@@ -148,6 +149,7 @@ def capture(
 
 cli.command()(run)
 cli.command("import")(import_files)
+cli.command()(delete)
 cli.add_typer(suite, name="suite")
 cli.command()(check)
 cli.command()(explore)

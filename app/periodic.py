@@ -13,12 +13,16 @@ STOP_SECONDS = 2  # an action that waits for a lock or a slow peer is left behin
 
 
 @contextmanager
-def repeating(name: str, action: Callable[[], object], every_s: float) -> Iterator[None]:
+def repeating(
+    name: str, action: Callable[[], object], every_s: float, first_after_s: float | None = None
+) -> Iterator[None]:
     """Call `action` from a thread while the block runs. A failure, such as a database restart, costs one turn."""
     stop = threading.Event()
 
     def repeat() -> None:
-        while not stop.wait(every_s):
+        pause_s = every_s if first_after_s is None else first_after_s
+        while not stop.wait(pause_s):
+            pause_s = every_s
             with surviving_failure(name):
                 action()
 

@@ -22,6 +22,8 @@ class Settings(BaseSettings):
     known_issues: Path | None = None
     lease_seconds: float = Field(60, ge=1, le=86_400)
     case_timeout_seconds: float = Field(120, gt=0, le=86_400)
+    archive_after_days: float = Field(30, ge=0, le=36_500)  # of a side track's idleness; 0 is never
+    thin_after_days: float = Field(0, ge=0, le=36_500)  # of a result's age; 0 is never
     worker_name: Name = Field(default_factory=socket.gethostname)
     notify_urls: SecretStr = SecretStr("")  # Apprise URLs, space-separated
     notify_tracks: str = MAIN_TRACK  # shell patterns, space-separated

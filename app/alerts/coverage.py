@@ -64,7 +64,22 @@ def find_vanished(session: Session, run: Run) -> list[Finding]:
         previous, current = ids[position - 1], run.id
     else:
         return []
-    absence = Absence(ids[ids.index(previous) + 1], dates[current])
+    return _missing(session, run, previous, current, Absence(ids[ids.index(previous) + 1], dates[current]))
+
+
+def successor_in_suite(session: Session, run: Run) -> int | None:
+    return dict(pairwise(_runs_of_suite(session, run))).get(run.id) if run.suite else None
+
+
+def still_vanished_since(session: Session, run: Run) -> list[Finding]:
+    """The cases that an earlier run of a suite was the first to lack, and that have not run since."""
+    dates = _runs_of_suite(session, run) if run.suite else {}
+    previous = {later: earlier for earlier, later in pairwise(dates)}.get(run.id)
+    found = _missing(session, run, previous, run.id, Absence(run.id, dates[run.id])) if previous else []
+    return [finding for finding in found if finding.point.run_id == previous or finding.point.at < dates[run.id]]
+
+
+def _missing(session: Session, run: Run, previous: int, current: int, absence: Absence) -> list[Finding]:
     held = select(Series.id, Series.case_id).join(ResultRow, ResultRow.series_id == Series.id)
     present = {case_id for _, case_id in session.execute(held.where(ResultRow.run_id == current))}
     ran_before = held.where(ResultRow.run_id == previous, ResultRow.outcome.not_in(NOT_RUN), Series.variant == "")

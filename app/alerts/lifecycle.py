@@ -58,21 +58,26 @@ def _has_member(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
 
 def _follow_onsets(session: Session) -> None:
     """An alert shows the onset of one of its series. Where that has moved or was withdrawn, it takes another's."""
-    leads = _has_member(
+    adrift = select(Alert).where(Alert.state != AlertState.RESOLVED, Alert.first_bad_id.is_not(None), ~_has_leader())
+    for alert in session.scalars(adrift).all():
+        follow_onset(session, alert)
+
+
+def follow_onset(session: Session, alert: Alert) -> None:
+    """Give it the onset of its earliest spell, ongoing if there is one."""
+    earliest = select(AlertMember).where(AlertMember.alert_id == alert.id)
+    spell = session.scalars(earliest.order_by(ONGOING.desc(), AlertMember.since, AlertMember.series_id).limit(1)).one()
+    alert.last_good_id, alert.first_bad_id = ends = spell.last_good_id, spell.first_bad_id
+    good, bad = (session.get(ResultRow, key) if key else None for key in ends)
+    alert.environment_change = stack_difference(good.environment.facts, bad.environment.facts) if good and bad else {}
+
+
+def _has_leader() -> ColumnElement[bool]:
+    return _has_member(
         AlertMember.first_bad_id == Alert.first_bad_id,
         AlertMember.last_good_id.is_not_distinct_from(Alert.last_good_id),
         or_(ONGOING, AlertMember.recovered_at > AlertMember.since),
     )
-    adrift = select(Alert).where(Alert.state != AlertState.RESOLVED, Alert.first_bad_id.is_not(None), ~leads)
-    for alert in session.scalars(adrift).all():
-        earliest = select(AlertMember).where(AlertMember.alert_id == alert.id, ONGOING)
-        earliest = earliest.order_by(AlertMember.since, AlertMember.series_id).limit(1)
-        spell = session.scalars(earliest).one()
-        alert.last_good_id, alert.first_bad_id = ends = spell.last_good_id, spell.first_bad_id
-        good, bad = (session.get(ResultRow, key) if key else None for key in ends)
-        alert.environment_change = (
-            stack_difference(good.environment.facts, bad.environment.facts) if good and bad else {}
-        )
 
 
 def _escalate(session: Session) -> None:

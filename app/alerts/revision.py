@@ -1,9 +1,8 @@
-"""Bringing alerts back in line with a history whose past has changed: by old files, or by exclusions."""
+"""Bringing alerts back in line with a history whose past has changed: by old files, exclusions or deletion."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from datetime import timedelta
 from statistics import median
 
 from sqlalchemy import and_, func, select, update
@@ -31,10 +30,9 @@ from app.db.tables import (
 from app.detection import LOOKBACK
 from app.detection.policy import HOLD
 from app.results.history import is_excluded, is_retired
+from app.results.sightings import ORDER_OF_LINES
 from app.rules.history import timings_like
 from app.rules.onsets import onset_of, output_changes
-
-_ORDER_OF_LINES = timedelta(seconds=1)  # what ingest may add to an environment's first sighting
 
 
 def revise(session: Session, series_ids: Collection[int]) -> None:
@@ -74,6 +72,11 @@ def revise_backfilled(session: Session, run: Run) -> None:
         _revise(session, {key: n + newer[key] for key, n in added_by(session, run).items() if key in newer}, run)
 
 
+def revise_from(session: Session, fresh: Mapping[int, int]) -> None:
+    """Judge so many of each series' newest points again, after some were deleted. Only what they show stands."""
+    _revise(session, fresh, needs_proof=True)
+
+
 def is_outdated(session: Session, run: Run) -> bool:
     """Whether it is an import whose series have been measured since, so that it cannot say what runs today."""
     if run.import_format is None:
@@ -89,11 +92,11 @@ def _backdate_environments(session: Session, run: Run) -> None:
     earliest = func.min(ResultRow.measured_at)
     query = select(Environment.id, Environment.first_seen, earliest).join_from(ResultRow, Environment)
     rows = session.execute(query.where(ResultRow.run_id == run.id).group_by(Environment.id)).all()
-    if older := [{"id": key, "first_seen": at} for key, known, at in rows if at < known - _ORDER_OF_LINES]:
+    if older := [{"id": key, "first_seen": at} for key, known, at in rows if at < known - ORDER_OF_LINES]:
         session.execute(update(Environment), older)
 
 
-def _revise(session: Session, fresh: Mapping[int, int], run: Run | None = None) -> None:
+def _revise(session: Session, fresh: Mapping[int, int], run: Run | None = None, needs_proof: bool = False) -> None:
     """Set the spells aside that the history alone can show, find them anew, and file those that have moved."""
     news: list[Finding] = []
     moved: list[AlertMember] = []
@@ -110,6 +113,8 @@ def _revise(session: Session, fresh: Mapping[int, int], run: Run | None = None) 
             if successor and _has_moved(spell, successor):
                 moved.append(spell)
                 news.append(successor)
+            elif needs_proof and not successor and spell.symptom is Symptom.SLOWER:
+                moved.append(spell)
             else:
                 subject.spells.append(spell)
         news += [finding for (_, kind), rest in found.items() for finding in rest if kind is not AlertKind.NODE]
@@ -120,7 +125,7 @@ def _revise(session: Session, fresh: Mapping[int, int], run: Run | None = None) 
         recount(session, alert)
     file_findings(session, news)
     for alert in left:
-        if not alert.series_count:
+        if not (alert.series_count or needs_proof):  # after a deletion, it goes altogether
             _withdraw(session, alert)
 
 
@@ -134,7 +139,7 @@ def _review(subject: Subject, uncounted: set[int]) -> list[AlertMember]:
     """End or shorten the spells that rest on results that do not count. Returns those that are to be found anew."""
     for spell in subject.ongoing(*Symptom):
         if spell.first_bad_id and uncounted & {spell.last_good_id, spell.first_bad_id}:
-            _rest_on_what_counts(subject, spell)
+            rest_on_what_counts(subject, spell)
         if spell.after_s and spell.recovered_at is None:
             _lower_to_what_counts(subject, spell, spell.after_s)
     if not subject.points:
@@ -148,7 +153,7 @@ def _review(subject: Subject, uncounted: set[int]) -> list[AlertMember]:
     return doubted
 
 
-def _rest_on_what_counts(subject: Subject, spell: AlertMember) -> None:
+def rest_on_what_counts(subject: Subject, spell: AlertMember) -> None:
     points = timings_like(subject.points, spell.timing_method) if spell.before_s else subject.points
     first = next((point for point in points if point.at >= spell.since and shows(spell, point)), None)
     onset = onset_of(points, first, lambda point: shows(spell, point)) if first else None

@@ -5,6 +5,7 @@ from fastapi import APIRouter
 from app.api import (
     alerts,
     compare,
+    deletions,
     exports,
     fleet,
     gate,
@@ -22,6 +23,7 @@ router = APIRouter(prefix="/api/v1", responses={"4XX": {"model": Problem, "descr
 for resource in (
     runs.router,
     suites.router,
+    deletions.router,
     tracked_cases.router,
     schedules.router,
     imports.router,

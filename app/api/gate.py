@@ -9,6 +9,7 @@ from app.http.dependencies import CurrentService
 from app.results.line import ResultLine
 from app.results.revisions import revision_used
 from app.rules.comparison import Measurement
+from app.rules.dates import checked_date
 from app.rules.gate import GateVerdict
 from app.rules.names import BenchmarkName, Name, tidy_name
 from opsuite.case_filter import CaseFilter
@@ -59,6 +60,9 @@ class GateOut(BaseModel):
 @router.post("")
 def judge_results(service: CurrentService, body: GateIn) -> GateOut:
     """The verdict of `opwatch run --against`, and the cases to measure again. It stores no result."""
+    for index, line in enumerate(body.results):
+        if line.measured_at:
+            checked_date(f"results[{index}].measured_at", line.measured_at)
     facts = {"commit": body.commit} if body.commit else {}
     results = [Result.from_json(line.model_dump(exclude={"checked", "measured_at"})) for line in body.results]
     for result in results:

@@ -19,6 +19,7 @@ from app.api.schemas.common import Problem
 from app.db.statements import database_now
 from app.db.tables import Alert, AlertKind, AlertState, Delivery, Job, Run, RunState, Series
 from app.http.dependencies import CurrentService, Reader
+from app.results.queries import is_archived
 from app.rules.outcomes import Outcome
 from app.service import Service
 from opsuite.version import __version__
@@ -72,7 +73,8 @@ class FleetCollector(Collector):
         yield _gauges("jobs", "Unfinished jobs.", "state", _UNFINISHED, jobs)
         alerts = self._count(Alert.kind, Alert.state == AlertState.OPEN)
         yield _gauges("open_alerts", "Alerts that nobody has taken.", "kind", AlertKind, alerts)
-        yield _gauges("series", "Series by latest result.", "outcome", Outcome, self._count(Series.latest_outcome))
+        series = self._count(Series.latest_outcome, ~is_archived(Series.track))
+        yield _gauges("series", "Series by latest result.", "outcome", Outcome, series)
         yield from self._backlogs()
 
     def _backlogs(self) -> Iterator[Metric]:

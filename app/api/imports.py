@@ -8,7 +8,8 @@ from app.db.columns import MAX_ID
 from app.http.body import spooled_import
 from app.http.dependencies import FILE_BODY, CurrentService
 from app.importers import FORMATS, import_file
-from app.importers.upload import OWN_FORMAT, ImportOptions, checked_date
+from app.importers.upload import OWN_FORMAT, ImportOptions
+from app.rules.dates import checked_date
 from app.rules.names import Name
 from opsuite.errors import InputError
 from opsuite.schema import brief

@@ -101,6 +101,9 @@ class Server:
         status, stored = self._patiently("PUT", path, params=_given(query), content=content, timeout=_SLOW)
         return stored, status == HTTPStatus.CREATED
 
+    def delete(self, path: str) -> None:
+        self._attempt("DELETE", path, timeout=_SLOW)
+
     def page_of(self, run: Json) -> str:
         return f"{self.url}/runs/{run['id']}"
 

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ import typer
 
 from app.broker import Broker
 from app.db.database import Database
+from app.db.statements import database_now
 from app.node.gpus import VISIBLE, Gpu, find_gpus, other_use
 from app.node.locks import machine_lock
 from app.node.settings import load_node_settings
@@ -25,6 +27,7 @@ from opsuite.errors import InputError, Missing, RunnerError
 from opsuite.known_issues import KnownIssues
 from opsuite.runner import Runner
 
+NOTABLE_SKEW_S = 5
 _NOT_VERSIONS = ("host", "gpu_uuid", "opwatch", LATE_IMPORTS, OWN_FACTS)
 
 
@@ -55,7 +58,13 @@ def report(settings: Settings, plugins: Sequence[Path], pythons: Mapping[str, st
 
 
 def examine(settings: Settings, plugins: Sequence[Path], pythons: Mapping[str, str]) -> Iterator[Remark]:
-    checks = {"database": _database, "broker": _broker, "messages": _messages, "known issues": _known_issues}
+    checks = {
+        "database": _database,
+        "clock": _clock,
+        "broker": _broker,
+        "messages": _messages,
+        "known issues": _known_issues,
+    }
     for subject, check in checks.items():
         yield _attempt(subject, partial(check, settings))
     yield _attempt("locks", _locks)
@@ -87,6 +96,20 @@ def _database(settings: Settings) -> str:
         if lag := schema_lag(database):
             raise lag
         return f"{database.engine.dialect.name}, {database.engine.url.database}, up to date"
+
+
+def _clock(settings: Settings) -> str:
+    if not settings.database_url:
+        return "the embedded database goes by this machine's"
+    with closing(Database(settings.database_url)) as database, database.read() as session:
+        session.connection()  # so that connecting is not taken for skew
+        ahead_s = (datetime.now(UTC) - database_now(session)).total_seconds()
+    if abs(ahead_s) > NOTABLE_SKEW_S:
+        raise Missing(
+            f"it is {abs(ahead_s):,.0f} s {'ahead of' if ahead_s > 0 else 'behind'} the database's. Workers go by the "
+            "database's, but files written here carry this machine's dates; turn on NTP"
+        )
+    return f"within {NOTABLE_SKEW_S} s of the database's"
 
 
 def _broker(settings: Settings) -> str:

@@ -1,6 +1,8 @@
 """Upgrade a database's schema. As a script, write the revision that app/db/tables now needs."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -24,7 +26,7 @@ def alembic_config(session: Session) -> Config:
 
 
 def upgrade(database: Database, revision: str = "head") -> None:
-    with database.write() as session:
+    with _without_foreign_keys(database) as session:
         hold_lock(session, MIGRATION_LOCK)
         if is_postgresql(session):  # it may compute for long, and must not be taken for frozen
             session.execute(text(f"SET LOCAL application_name = '{APPLICATION} migrate'"))
@@ -32,6 +34,20 @@ def upgrade(database: Database, revision: str = "head") -> None:
             command.upgrade(alembic_config(session), revision)
         except CommandError as error:
             raise InputError(SETTING, f"a newer opwatch, or another program, wrote this database: {error}") from None
+
+
+@contextmanager
+def _without_foreign_keys(database: Database) -> Iterator[Session]:
+    """SQLite alters a table by copying and dropping it, which its foreign keys forbid while they are in force."""
+    if database.engine.dialect.name != "sqlite":
+        with database.write() as session:
+            yield session
+        return
+    with database.engine.connect().execution_options(writes=True) as connection:
+        connection.detach()  # so that no later transaction gets it
+        connection.connection.cursor().execute("PRAGMA foreign_keys = OFF")
+        with Session(connection) as session, session.begin():
+            yield session
 
 
 def write_revision(message: str) -> None:

@@ -15,6 +15,8 @@ from app.results.search import SeriesFilter
 from app.rules.names import Name
 from app.runs.queries import get_run
 from app.service import Service
+from app.upkeep import deletion
+from opsuite.errors import InputError
 
 MAX_PAGE = 1000
 # How OpenAPI describes a RawBody.
@@ -76,3 +78,21 @@ WantedSeries = Annotated[SeriesFilter, Depends()]
 WantedAlerts = Annotated[AlertFilter, Depends(_alert_filter)]
 RunInPath = Annotated[Run, Depends(_run)]
 SeriesInPath = Annotated[Series, Depends(_series)]
+
+_OptionalId = Annotated[int | None, Query(ge=0, le=MAX_ID)]
+
+
+def _preview(
+    session: Reader, run: _OptionalId = None, series: _OptionalId = None, track: Name | None = None
+) -> deletion.Preview:
+    match run, series, track:
+        case int(key), None, None:
+            return deletion.preview_run(session, key)
+        case None, int(key), None:
+            return deletion.preview_series(session, key)
+        case None, None, str(name):
+            return deletion.preview_track(session, name)
+    raise InputError("run", "give exactly one of run, series and track")
+
+
+WantedPreview = Annotated[deletion.Preview, Depends(_preview)]

@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
-from datetime import UTC, datetime
 from typing import IO, NamedTuple
 
 from sqlalchemy import select
@@ -52,9 +51,9 @@ def import_file(service: Service, file: IO[bytes], file_format: str, options: Im
     if file_format not in FORMATS:
         raise InputError("format", f"unknown format {brief(file_format)}{suggest(file_format, FORMATS)}")
     with service.database.read() as session:
-        catalog = fleet.known_ops(session)
+        catalog, now = fleet.known_ops(session), database_now(session)
         revision_used(session, options.suite, options.suite_revision)
-    file_format, reading, digest = _read(file, file_format, Setting(options, catalog, datetime.now(UTC)))
+    file_format, reading, digest = _read(file, file_format, Setting(options, catalog, now))
     if not reading.entries:
         raise InputError("body", "holds no results")
     options = replace(options, track=options.track or reading.track)

@@ -7,10 +7,11 @@ from pydantic_core import from_json
 
 from app.db.tables import CaseRow
 from app.errors import input_error
-from app.importers.upload import ImportOptions, ParsedFile, Setting, Upload, checked_date
+from app.importers.upload import ImportOptions, ParsedFile, Setting, Upload
 from app.results.cases import row_of_case, row_of_foreign_case
 from app.results.ingest import Entry
 from app.results.line import ResultLine
+from app.rules.dates import checked_date
 from app.rules.limits import check_nesting
 from app.rules.names import BenchmarkName, ExactName
 from app.runs.limits import check_line_count
@@ -70,7 +71,9 @@ def _read_entry(line: ResultLine, position: int, setting: Setting) -> Entry:
     result = Result(**line.model_dump(exclude={"checked"}))
     if result.status is Status.PASS and result.faults:
         raise InputError("faults", "must be empty where the status is pass")
-    measured_at = checked_date("measured_at", line.measured_at or setting.now)
+    measured_at = setting.options.measured_at or (
+        checked_date("measured_at", line.measured_at) if line.measured_at else setting.now
+    )
     try:
         case = _read_case(result, setting.catalog)
     except ValidationError as error:

@@ -5,16 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from statistics import median
 from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field
 
-from app.importers.upload import ParsedFile, Setting, checked_date
+from app.importers.upload import ParsedFile, Setting
 from app.results.cases import row_of_foreign_case
 from app.results.ingest import Entry
 from app.results.line import LONGEST_SECONDS
+from app.rules.dates import checked_date
 from app.rules.names import MAIN_BRANCHES, MAIN_TRACK, Name, storable
 from app.runs.limits import MAX_LINES_PER_IMPORT
 from opsuite.cases import case_id
@@ -134,7 +135,7 @@ def _date_of(origin: Origin) -> datetime | None:
 def _parse_date(text: str) -> datetime:
     for pattern in _OLD_DATE_FORMATS:
         with suppress(ValueError):
-            return datetime.strptime(text, pattern).replace(tzinfo=UTC)
+            return datetime.strptime(text, pattern)  # noqa: DTZ007 - they are in local time
     return datetime.fromisoformat(text)
 
 

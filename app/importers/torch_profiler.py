@@ -12,6 +12,7 @@ from app.importers.upload import ParsedFile, Setting
 from app.results.cases import row_of_case, row_of_foreign_case
 from app.results.ingest import Entry
 from app.results.line import LONGEST_SECONDS
+from app.rules.dates import checked_date
 from app.rules.names import storable, tidy_name
 from app.traces.stream import FORMAT
 from app.traces.trace import LAUNCHED_EARLIER, NO_OPERATOR, UNNAMED_GPU, TimedCall, Times, Trace
@@ -54,7 +55,9 @@ def results_of_trace(trace: Trace, setting: Setting) -> ParsedFile:
             timing=_timing(mean_s, times),
             disturbed=[_CUT_OFF] * (cases[case_id].canonical == LAUNCHED_EARLIER),
             env={name: storable(value) for name, value in trace.facts.items()} | options.facts,
-            measured_at=(options.measured_at or trace.started or setting.now).isoformat(),
+            measured_at=(
+                options.measured_at or checked_date("baseTimeNanoseconds", trace.started or setting.now)
+            ).isoformat(),
         )
         entries.append(Entry(cases[case_id], len(entries), result, checked=False))
     return ParsedFile(entries, notes=_notes(trace, setting))

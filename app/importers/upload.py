@@ -7,7 +7,7 @@ import re
 from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 from typing import TypeVar
 
@@ -118,10 +118,3 @@ class ParsedFile:
     entries: list[Entry]
     track: str = MAIN_TRACK
     notes: list[str] = field(default_factory=list)  # what had to be assumed
-
-
-def checked_date(place: str, date: datetime) -> datetime:
-    """In UTC, which a date without a zone is taken to be."""
-    if not 1970 <= date.year < 3000:
-        raise InputError(place, f"the year {date.year} cannot be right")
-    return date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import ColumnElement, Select, SQLColumnExpression, func, select
 from sqlalchemy.orm import Session, joinedload
 
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import batches, fetch
-from app.db.tables import Environment, Remeasurement, ResultRow, Series
+from app.db.tables import ArchivedTrack, Environment, Remeasurement, ResultRow, Series
 from app.results.history import ORDER
 from app.rules.environments import Facts
 from app.rules.outcomes import Outcome
@@ -44,11 +44,16 @@ def facts_by_id(session: Session, environment_ids: Collection[str]) -> dict[str,
 
 
 def tracks(session: Session) -> list[str]:
-    """Steps through the index from one track to the next, where DISTINCT would read every series."""
+    """Those that are not archived. It steps through the index, where DISTINCT would read every series."""
     found = select(func.min(Series.track).label("track")).cte(recursive=True)
     following = select(func.min(Series.track)).where(Series.track > found.c.track).scalar_subquery()
     found = found.union_all(select(following).where(found.c.track.is_not(None)))
-    return list(session.scalars(select(found.c.track).where(found.c.track.is_not(None)).order_by(found.c.track)))
+    in_use = select(found.c.track).where(found.c.track.is_not(None), ~is_archived(found.c.track))
+    return list(session.scalars(in_use.order_by(found.c.track)))
+
+
+def is_archived(track: SQLColumnExpression[str]) -> ColumnElement[bool]:
+    return track.in_(select(ArchivedTrack.track))
 
 
 def whole_results() -> Select[Any]:

@@ -39,7 +39,8 @@ class Report:
 
 def cases_to_recall(service: Service, lease: Lease, op: str) -> Sequence[TrackedCase]:
     with service.database.read() as session:
-        return tracked_for(session, session.get_one(Run, lease.run_id), op)
+        run = session.get(Run, lease.run_id)
+        return tracked_for(session, run, op) if run else []
 
 
 def record_recalled(service: Service, lease: Lease, case: CaseRow, results: Sequence[Result]) -> None:
@@ -74,7 +75,7 @@ def record_report(service: Service, lease: Lease, report: Report) -> None:
 def _store(service: Service, session: Session, run: Run, job: Job, case: CaseRow, results: Sequence[Result]) -> None:
     assert job.worker_name is not None
     fleet.update_environment(session, job.worker_name, run.environment, results[0].backend, results[0].env)
-    entries = [Entry(case, job.positions[0], as_stored(result, run)) for result in results]
+    entries = [Entry(case, job.positions[0], as_stored(session, result, run)) for result in results]
     ingest(session, run, entries, service.known_issues)
 
 

@@ -6,7 +6,7 @@ the attempt is still the current one, so a worker that wakes from a long freeze 
 
 import logging
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -17,6 +17,7 @@ from sqlalchemy.orm import Session
 from app import fleet
 from app.db.statements import database_now
 from app.db.tables import CaseRow, Job, Priority, Run, RunState, WorkerRow
+from app.errors import NotFound
 from app.results.cases import load_cases
 from app.results.ingest import Entry, ingest
 from app.results.models import calls_in
@@ -39,7 +40,7 @@ log = logging.getLogger(__name__)
 
 
 class LeaseLost(Exception):
-    """The job has ended or gone to another attempt."""
+    """The job has ended, was deleted, or has gone to another attempt."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,10 @@ def claim(service: Service, worker_name: str, *, gpu_free: bool = True) -> Assig
             run_id = session.scalar(waiting.with_only_columns(Job.run_id))
             if run_id is None:
                 return None
-            run = lock_run(session, run_id)
+            try:
+                run = lock_run(session, run_id)
+            except NotFound:  # it was deleted just now
+                continue
             # Asked again under the lock, so that workers which were woken together each get a job of their own.
             job = session.scalar(waiting.where(Job.run_id == run_id))
             if job is None or (job.device is None and settle_devices(session, run)):
@@ -131,7 +135,7 @@ def record_case(service: Service, lease: Lease, case: CaseRow, results: Sequence
         index, job.cases_done, job.losses = job.cases_done, job.cases_done + 1, 0
         if job.worker_name and index == 0:
             fleet.update_environment(session, job.worker_name, run.environment, results[0].backend, results[0].env)
-        stamped = [as_stored(result, run) for result in results]
+        stamped = [as_stored(session, result, run) for result in results]
         if job.remeasures:
             store_remeasurements(session, run, case, stamped, service.known_issues)
         else:
@@ -139,8 +143,9 @@ def record_case(service: Service, lease: Lease, case: CaseRow, results: Sequence
             ingest(session, run, entries, service.known_issues)
 
 
-def as_stored(result: Result, run: Run) -> Result:
-    """A worker's result with its run's facts, and its names spelled as an import's would be."""
+def as_stored(session: Session, result: Result, run: Run) -> Result:
+    """A worker's result with its run's facts, the database's time, and its names spelled as an import's would be."""
+    result = replace(result, measured_at=database_now(session).isoformat())
     variant = result.variant and tidy_name(result.variant)
     return replace(result, env=result.env | run.facts, device=tidy_name(result.device), variant=variant)
 
@@ -149,7 +154,7 @@ def as_stored(result: Result, run: Run) -> Result:
 def storing(service: Service, lease: Lease) -> Iterator[tuple[Session, Run, Job]]:
     """A transaction beside those of the run's other workers. Lock the run's row last, before changing it."""
     with service.database.write() as session:
-        run, job = share_run(session, lease.run_id), _lock_job(session, lease, RunState.RUNNING)
+        run, job = _leased_run(session, lease, share_run), _lock_job(session, lease, RunState.RUNNING)
         began = time.monotonic()
         yield session, run, job
         if time.monotonic() - began > service.settings.pulse_seconds:  # `renew` has passed it over meanwhile
@@ -244,7 +249,14 @@ def _holding(service: Service, lease: Lease, *also: ColumnElement[bool]) -> Iter
 
 
 def _lock(session: Session, lease: Lease, state: RunState, *also: ColumnElement[bool]) -> tuple[Run, Job]:
-    return lock_run(session, lease.run_id), _lock_job(session, lease, state, *also)
+    return _leased_run(session, lease, lock_run), _lock_job(session, lease, state, *also)
+
+
+def _leased_run(session: Session, lease: Lease, lock: Callable[[Session, int], Run]) -> Run:
+    try:
+        return lock(session, lease.run_id)
+    except NotFound:
+        raise LeaseLost from None
 
 
 def _lock_job(session: Session, lease: Lease, state: RunState, *also: ColumnElement[bool]) -> Job:

@@ -21,6 +21,7 @@ from app.schedules.firing import fire_schedules
 from app.server.error_replies import add_error_replies
 from app.server.middleware import Gate
 from app.service import Service
+from app.upkeep import chores
 from app.web import sign_in
 from opsuite.version import __version__
 
@@ -47,6 +48,7 @@ def create_app(
             repeating("write probe", service.database.probe, pulse_s),
             watching_for_frozen(service),
             repeating("summariser", cache(lambda: summarise_missing(service.database)), pulse_s),  # until it succeeds
+            repeating("upkeep", lambda: chores.do_chores(service), chores.EVERY_SECONDS, first_after_s=0),
             deliverer.running(),
         ):
             yield

@@ -12,7 +12,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from app.db.migrate import upgrade
-from app.db.tables import Symptom
+from app.db.tables import AlertKind, Symptom
 from app.notify.delivery import Deliverer
 from app.runs import jobs
 from app.server.application import create_app
@@ -77,7 +77,7 @@ def configured(service, **settings):
 @on_both_databases
 def test_every_answer_and_page_is_whole(service, client, answers):
     assert differences_from_the_models(service.database) == []
-    assert {alert["symptom"] for alert in answers["/alerts"]} == set(Symptom)
+    assert {alert["symptom"] for alert in answers["/alerts"]} == {s for s in Symptom if s.kind is not AlertKind.OUTPUT}
     # The one correction: an excluded result is no longer a series' latest.
     [spoiled] = (series for series in answers["/series"] if series["case"] == softmaxes(10)[9])
     assert spoiled.pop("latest")["status"] == "fail"

@@ -17,6 +17,7 @@ from app.db.tables.fleet import Drain, Exclusion, Offer, WorkerRow
 from app.db.tables.models import ModelRow, RunModel, StepRow
 from app.db.tables.outbox import Delivery, Message, MessageState
 from app.db.tables.results import (
+    ArchivedTrack,
     CaseRow,
     Environment,
     Plan,
@@ -37,6 +38,7 @@ __all__ = [
     "AlertKind",
     "AlertMember",
     "AlertState",
+    "ArchivedTrack",
     "Base",
     "CaseRow",
     "Delivery",

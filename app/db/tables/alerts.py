@@ -86,8 +86,8 @@ class Alert(Base):
     run_id: Mapped[int | None] = mapped_column(ForeignKey("runs.id"))  # the run whose end opened it
     series_count: Mapped[int] = mapped_column(default=0)
     # These three are those of the clearest series that opened it. Later ones are matched against them.
-    last_good_id: Mapped[int | None] = mapped_column(ForeignKey("results.id"))
-    first_bad_id: Mapped[int | None] = mapped_column(ForeignKey("results.id"))
+    last_good_id: Mapped[int | None] = mapped_column(ForeignKey("results.id"), index=True)
+    first_bad_id: Mapped[int | None] = mapped_column(ForeignKey("results.id"), index=True)
     environment_change: Mapped[dict[str, dict[str, str | None]]] = mapped_column(JSON, default=dict)
     announced: Mapped[bool] = mapped_column(default=False)
     opened_at: Mapped[datetime]
@@ -106,9 +106,11 @@ class AlertMember(Base):
     alert_id: Mapped[int] = mapped_column(ForeignKey("alerts.id"), primary_key=True)
     series_id: Mapped[int] = mapped_column(ForeignKey("series.id"), primary_key=True, index=True)
     symptom: Mapped[Symptom]
-    first_bad_id: Mapped[int | None] = mapped_column(ForeignKey("results.id"))  # None if it vanished
-    last_good_id: Mapped[int | None] = mapped_column(ForeignKey("results.id"))  # None if it never passed
-    evidence_id: Mapped[int | None] = mapped_column(ForeignKey("results.id"))  # the result that was re-measured
+    first_bad_id: Mapped[int | None] = mapped_column(ForeignKey("results.id"), index=True)  # None if it vanished
+    last_good_id: Mapped[int | None] = mapped_column(ForeignKey("results.id"), index=True)  # None if it never passed
+    evidence_id: Mapped[int | None] = mapped_column(
+        ForeignKey("results.id"), index=True
+    )  # the result that was re-measured
     stack: Mapped[str]  # this and the node say where it went bad
     node: Mapped[str | None]
     before_s: Mapped[float | None]

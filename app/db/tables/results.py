@@ -83,6 +83,15 @@ class Retirement(Base):
     result_id: Mapped[int]  # its latest at the time; a later one brings it back
 
 
+class ArchivedTrack(Base):
+    """A side track that was idle for long. Its next run removes the row."""
+
+    __tablename__ = "archived_tracks"
+
+    track: Mapped[str] = mapped_column(primary_key=True)
+    archived_at: Mapped[datetime]
+
+
 class ResultRow(Base):
     """What queries need is a column; the rest of a result is in `details`. Read it through `record`."""
 
@@ -109,7 +118,7 @@ class ResultRow(Base):
     run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"))
     position: Mapped[int]  # of its case in the run; variants share one
     series_id: Mapped[int] = mapped_column(ForeignKey("series.id"))
-    environment_id: Mapped[str] = mapped_column(ForeignKey("environments.id"))
+    environment_id: Mapped[str] = mapped_column(ForeignKey("environments.id"), index=True)
     measured_at: Mapped[datetime]
     status: Mapped[Status]
     outcome: Mapped[Outcome]

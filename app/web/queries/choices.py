@@ -6,6 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.db.tables import Series
+from app.results.queries import is_archived
 from app.web.formats import device_name
 
 MOST_OPS = 500
@@ -19,7 +20,8 @@ class Choices:
 
 
 def choices(session: Session) -> Choices:
-    rows = session.execute(select(Series.track, Series.backend, Series.device, Series.on_cpu).distinct()).all()
+    query = select(Series.track, Series.backend, Series.device, Series.on_cpu).where(~is_archived(Series.track))
+    rows = session.execute(query.distinct()).all()
     return Choices(
         tracks=sorted({row.track for row in rows}),
         backends=sorted({row.backend for row in rows}),

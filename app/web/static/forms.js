@@ -1,4 +1,4 @@
-// A form with data-send="METHOD PATH" goes to the API as JSON. The page then reloads, or opens data-then + the new id.
+// A form with data-send="METHOD PATH" goes to the API as JSON. The page then reloads, or opens data-then + any new id.
 
 const READERS = {
   text: (text) => text,
@@ -31,7 +31,7 @@ async function submit(form, button) {
   form.ariaBusy = "true";
   try {
     const answer = await send(...form.dataset.send.split(" "), bodyOf(form, button));
-    if (form.dataset.then) location.assign(form.dataset.then + answer.id);
+    if (form.dataset.then) location.assign(form.dataset.then + (answer?.id ?? ""));
     else location.reload();
   } catch (error) {
     show(form, error instanceof Refusal ? error : new Refusal("The server did not answer. Try again."));

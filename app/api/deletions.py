@@ -1,0 +1,44 @@
+"""Deleting, and asking first what would go."""
+
+from fastapi import APIRouter, status
+
+from app.api.schemas.common import Listing
+from app.http.dependencies import CurrentService, Id, Reader, WantedPreview
+from app.rules.names import Name
+from app.upkeep import deletion
+from app.upkeep.archiving import Track, list_tracks
+
+router = APIRouter(tags=["deleting"])
+
+
+@router.get("/deletion-preview")
+def preview_deletion(preview: WantedPreview) -> deletion.Preview:
+    """What would go with a run, a series or a track, and which standing alerts would go or be judged again."""
+    return preview
+
+
+@router.delete("/runs/{run_id}", status_code=status.HTTP_204_NO_CONTENT)
+def delete_run(service: CurrentService, run_id: Id) -> None:
+    """A run or an import, finished or not. Latest results and alerts become what they would have been without it."""
+    with service.database.write() as session:
+        deletion.delete_run(session, run_id)
+
+
+@router.delete("/series/{series_id}", status_code=status.HTTP_204_NO_CONTENT)
+def delete_series(service: CurrentService, series_id: Id) -> None:
+    """With its results, which leave their runs' totals."""
+    with service.database.write() as session:
+        deletion.delete_series(session, series_id)
+
+
+@router.get("/tracks")
+def get_tracks(session: Reader) -> Listing[Track]:
+    """Archived ones too, on one page. The one that ran last comes first."""
+    return Listing[Track](items=list_tracks(session), next=None)
+
+
+@router.delete("/tracks/{track:path}", status_code=status.HTTP_204_NO_CONTENT)
+def delete_track(service: CurrentService, track: Name) -> None:
+    """With its runs, series and alerts. `main` cannot be deleted."""
+    with service.database.write() as session:
+        deletion.delete_track(session, track)

@@ -1,0 +1,34 @@
+"""Deleting rows with whatever refers to them. It follows the foreign keys, so a new table needs no code here."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import Column, ColumnElement, Table, delete, select, update
+from sqlalchemy.orm import Session
+
+from app.db.tables import Alert, AlertMember, Base
+
+# An alert outlives the run and the results that it cites. `app.alerts.forgetting` finds it others.
+_OUTLIVE = (Alert.__tablename__, AlertMember.__tablename__)
+
+
+def references_to(table: Table) -> Iterator[tuple[Column[Any], Column[Any]]]:
+    """Each column that refers to this table, with the key that it holds."""
+    for other in reversed(Base.metadata.sorted_tables):
+        yield from ((key.parent, key.column) for key in other.foreign_keys if key.column.table is table)
+
+
+def delete_rows(session: Session, model: type[Base], chosen: ColumnElement[bool]) -> None:
+    """`chosen` must not depend on the rows that refer to these, which go first."""
+    session.flush()
+    _delete(session, Base.metadata.tables[model.__tablename__], chosen)
+
+
+def _delete(session: Session, table: Table, chosen: ColumnElement[bool]) -> None:
+    for column, key in references_to(table):
+        refers = column.in_(select(key).where(chosen).correlate(None))
+        if column.nullable and column.table.name in _OUTLIVE:
+            session.execute(update(column.table).where(refers).values({column: None}))
+        else:
+            _delete(session, column.table, refers)
+    session.execute(delete(table).where(chosen))

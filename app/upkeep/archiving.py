@@ -1,0 +1,61 @@
+"""Archiving the side tracks that nobody runs any more. Their results stay, and their next run brings them back."""
+
+import logging
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from app.alerts.lifecycle import ONGOING, lock_alerts, release, resolve
+from app.db.statements import database_now
+from app.db.tables import Alert, AlertMember, ArchivedTrack, Run, Schedule
+from app.results.history import lock_exclusions
+from app.rules.names import MAIN_TRACK
+from app.service import Service
+from app.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Track:
+    name: str
+    runs: int
+    last_run_at: datetime
+    archived_at: datetime | None
+
+
+def list_tracks(session: Session) -> list[Track]:
+    """The one that ran last comes first."""
+    last = func.max(Run.created_at)
+    query = select(Run.track, func.count(), last, ArchivedTrack.archived_at)
+    query = query.outerjoin(ArchivedTrack, ArchivedTrack.track == Run.track)
+    return [
+        Track(*row) for row in session.execute(query.group_by(Run.track, ArchivedTrack.track).order_by(last.desc()))
+    ]
+
+
+def archive_idle_tracks(service: Service) -> None:
+    with service.database.read() as session:
+        if not _idle(session, service.settings):
+            return
+    with service.database.write() as session:
+        lock_exclusions(session)  # which waits for imports that are on their way in
+        lock_alerts(session)
+        for track in _idle(session, service.settings):
+            troubled = select(AlertMember.series_id).join(Alert).where(Alert.track == track, ONGOING)
+            release(session, set(session.scalars(troubled)))
+            resolve(session, Alert.track == track)
+            session.add(ArchivedTrack(track=track, archived_at=database_now(session)))
+            log.info("Archived the track %s", track)
+
+
+def _idle(session: Session, settings: Settings) -> list[str]:
+    if not settings.archive_after_days:
+        return []
+    cutoff = database_now(session) - timedelta(days=settings.archive_after_days)
+    scheduled = (schedule.run["track"] for schedule in session.scalars(select(Schedule)) if not schedule.paused)
+    active = select(Run.track).where(Run.ended_at.is_(None) | (Run.ended_at >= cutoff)).distinct()
+    spared = {MAIN_TRACK, *settings.notify_tracks.split(), *scheduled, *session.scalars(active)}
+    return [track.name for track in list_tracks(session) if not track.archived_at and track.name not in spared]

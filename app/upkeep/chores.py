@@ -1,0 +1,29 @@
+"""What a server does as it starts, and then every hour. Any number of servers may do it at once."""
+
+from app.alerts.future_dates import move_back, series_in_the_future
+from app.logs import surviving_failure
+from app.results.days import summarise_series
+from app.service import Service
+from app.upkeep.archiving import archive_idle_tracks
+from app.upkeep.thinning import thin_old_results
+
+EVERY_SECONDS = 3600
+
+
+def do_chores(service: Service) -> None:
+    for chore in (_correct_future_dates, archive_idle_tracks, _purge_queue, thin_old_results):
+        with surviving_failure("upkeep"):
+            chore(service)
+
+
+def _correct_future_dates(service: Service) -> None:
+    with service.database.read() as session:
+        series_ids = series_in_the_future(session)
+    if series_ids:
+        with service.database.write() as session:
+            move_back(session, series_ids)
+            summarise_series(session, series_ids)
+
+
+def _purge_queue(service: Service) -> None:
+    service.broker.purge_delivered()
