@@ -1,6 +1,5 @@
 """`check` and `explore`: run cases on this machine, with no server."""
 
-import errno
 import math
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -12,7 +11,7 @@ import typer
 from opsuite.case_filter import CaseFilter
 from opsuite.cases import parse_case
 from opsuite.checking import Check, cases_source, runner_with
-from opsuite.errors import InputError, RunnerError
+from opsuite.errors import InputError, RunnerError, is_disk_full
 from opsuite.explore.search import TIMEOUT_S, TRIES, Exploration
 from opsuite.files import LinesFile
 from opsuite.known_issues import KnownIssues
@@ -104,7 +103,7 @@ def usage_errors() -> Iterator[None]:
     except (InputError, RunnerError) as error:
         _exit_with(str(error))
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if not is_disk_full(error):
             raise
         _exit_with(f"cannot write {error.filename or 'the output'}: {error.strerror}")
 

@@ -1,5 +1,6 @@
 """What can go wrong before, or instead of, a result."""
 
+import errno
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -49,6 +50,10 @@ def blaming_reference(doer: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise ReferenceFailed(f"{doer} raised {describe_error(error)}") from error
+
+
+def is_disk_full(error: OSError) -> bool:
+    return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def describe_error(error: BaseException) -> str:

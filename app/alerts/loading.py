@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select, true
 from sqlalchemy.orm import Session, joinedload
 
 from app.alerts.findings import Subject
@@ -18,10 +18,15 @@ POINTS_AT_ONCE = 100_000
 _COLUMNS = ("id", "case_id", "op", "backend", "variant", "device", "on_cpu", "track")
 
 
-def added_by(session: Session, run: Run) -> dict[int, int]:
+def added_by(session: Session, run: Run, part: range | None = None) -> dict[int, int]:
     """How many points that count the run has added to each series."""
     query = select(ResultRow.series_id, func.count()).where(ResultRow.run_id == run.id, ~is_excluded(session))
-    return dict(session.execute(query.group_by(ResultRow.series_id)).all())
+    return dict(session.execute(query.where(is_in(part)).group_by(ResultRow.series_id)).all())
+
+
+def is_in(part: range | None) -> ColumnElement[bool]:
+    """Whether a result's series has an id in this part. None is the whole."""
+    return true() if part is None else ResultRow.series_id.between(part.start, part.stop - 1)
 
 
 def load_subjects(session: Session, fresh: Mapping[int, int], run: Run | None = None) -> Iterator[list[Subject]]:

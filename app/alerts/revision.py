@@ -12,7 +12,7 @@ from app.alerts.findings import OUTPUT_SYMPTOMS, Finding, Subject, shows
 from app.alerts.grouping import file_findings, recount
 from app.alerts.judging import find_troubles, mark_recoveries
 from app.alerts.lifecycle import ONGOING, lock_alerts, settle_alerts
-from app.alerts.loading import added_by, load_subjects
+from app.alerts.loading import added_by, is_in, load_subjects
 from app.db.statements import batches, database_now
 from app.db.tables import (
     Alert,
@@ -60,16 +60,15 @@ def revise(session: Session, series_ids: Collection[int]) -> None:
     settle_alerts(session)
 
 
-def revise_backfilled(session: Session, run: Run) -> None:
+def revise_backfilled(session: Session, run: Run, part: range | None) -> None:
     """Old points that come late can show a trouble, or that one began elsewhere than its alert says."""
-    _backdate_environments(session, run)
     own = select(ResultRow.series_id, func.min(ResultRow.measured_at).label("oldest"))
-    added = own.where(ResultRow.run_id == run.id).group_by(ResultRow.series_id).subquery()
+    added = own.where(ResultRow.run_id == run.id, is_in(part)).group_by(ResultRow.series_id).subquery()
     query = select(ResultRow.series_id, func.count()).join(added, added.c.series_id == ResultRow.series_id)
     query = query.where(ResultRow.measured_at > added.c.oldest, ResultRow.run_id != run.id)
     # No judge reads further back than that.
     if newer := dict(session.execute(query.group_by(ResultRow.series_id).having(func.count() <= LOOKBACK)).all()):
-        _revise(session, {key: n + newer[key] for key, n in added_by(session, run).items() if key in newer}, run)
+        _revise(session, {key: n + newer[key] for key, n in added_by(session, run, part).items() if key in newer}, run)
 
 
 def revise_from(session: Session, fresh: Mapping[int, int]) -> None:
@@ -87,8 +86,9 @@ def is_outdated(session: Session, run: Run) -> bool:
     return session.scalar(query.where(ResultRow.run_id == run.id, latest.run_id != run.id).limit(1)) is not None
 
 
-def _backdate_environments(session: Session, run: Run) -> None:
+def backdate_environments(session: Session, run: Run) -> None:
     """Stacks are ordered by their first sighting, which must not depend on the order of the files."""
+    lock_alerts(session)
     earliest = func.min(ResultRow.measured_at)
     query = select(Environment.id, Environment.first_seen, earliest).join_from(ResultRow, Environment)
     rows = session.execute(query.where(ResultRow.run_id == run.id).group_by(Environment.id)).all()

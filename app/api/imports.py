@@ -1,7 +1,9 @@
+import os
 from datetime import datetime
 from typing import IO, Annotated
 
-from fastapi import APIRouter, Depends, Query, Response, status
+from anyio import to_thread
+from fastapi import APIRouter, Depends, Query, Request, Response, status
 
 from app.api.schemas.runs import RunOut
 from app.db.columns import MAX_ID
@@ -56,7 +58,8 @@ def _parse_date(text: str) -> datetime:
     responses={status.HTTP_200_OK: {"model": RunOut, "description": "It was imported before, as this run."}},
     openapi_extra=FILE_BODY,
 )
-def import_results(
+async def import_results(
+    request: Request,
     service: CurrentService,
     response: Response,
     file: Annotated[IO[bytes], Depends(spooled_import)],
@@ -64,7 +67,9 @@ def import_results(
     file_format: Annotated[str, Query(alias="format", json_schema_extra={"enum": [*FORMATS]})] = OWN_FORMAT,
 ) -> RunOut:
     """Store a file of results as one finished run. An option wins over the file. A bad file is refused whole."""
-    run, is_new = import_file(service, file, file_format, options)
+    lane = request.app.state.lanes.for_import(file.seek(0, os.SEEK_END))
+    file.seek(0)
+    run, is_new = await to_thread.run_sync(import_file, service, file, file_format, options, limiter=lane)
     if not is_new:
         response.status_code = status.HTTP_200_OK
     return RunOut.of(run)

@@ -56,10 +56,18 @@ class Database:
         return Session(self.engine)
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
+    def own_connection(self) -> Iterator[Connection]:
+        """One that is closed afterwards, and takes its temporary tables along."""
+        with self.engine.connect() as connection:
+            connection.detach()
+            yield connection
+
+    @contextmanager
+    def write(self, connection: Connection | None = None) -> Iterator[Session]:
         """A transaction that commits when the block ends, and stores nothing if it raises."""
+        writer = connection.execution_options(writes=True) if connection else self._writer
         try:
-            with Session(self._writer, expire_on_commit=False) as session, session.begin():
+            with Session(writer, expire_on_commit=False) as session, session.begin():
                 if self.revision:
                     hold_lock(session, MIGRATION_LOCK, shared=True)
                     self.check_revision(session)

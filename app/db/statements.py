@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Select, any_, func, literal, select, true
+from sqlalchemy import ColumnElement, Insert, Select, any_, func, literal, select, true
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
 
@@ -46,8 +46,12 @@ def database_now(session: Session) -> datetime:
 def insert_missing(session: Session, table: type[Base], rows: Sequence[dict[str, Any]]) -> None:
     """Insert the rows that are not there yet. Sort them by key, or two writers can deadlock."""
     if rows:
-        statement = postgresql.insert(table) if is_postgresql(session) else sqlite.insert(table)
-        session.connection().execute(statement.on_conflict_do_nothing(), rows)
+        session.connection().execute(insert_ignoring(session, table), rows)
+
+
+def insert_ignoring(session: Session, table: type[Base]) -> Insert:
+    statement = postgresql.insert(table) if is_postgresql(session) else sqlite.insert(table)
+    return statement.on_conflict_do_nothing()
 
 
 def join_results(session: Session, query: Select[Any], chosen: Select[Any]) -> tuple[Select[Any], type[ResultRow]]:

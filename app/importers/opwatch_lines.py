@@ -1,5 +1,6 @@
 """Our own format: one result a line, as `opwatch check --out` writes them."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
@@ -39,15 +40,17 @@ class _PluginCase(BaseModel):
 
 
 def read_opwatch_lines(upload: Upload, setting: Setting) -> ParsedFile:
-    check_line_count(upload.text)
-    entries: list[Entry] = []
-    for number, line in enumerate(upload.text.split("\n"), start=1):
-        if line.strip():
-            try:
-                entries.append(_read_entry(_parse(line, setting.options), len(entries), setting))
-            except InputError as error:
-                raise InputError(f"line {number}" + (error.field and f", {error.field}"), error.message) from None
-    return ParsedFile(entries)
+    check_line_count(upload.line_count)
+    return ParsedFile(_entries(upload, setting))
+
+
+def _entries(upload: Upload, setting: Setting) -> Iterator[Entry]:
+    filled = ((number, line) for number, line in enumerate(upload.lines(), start=1) if line.strip())
+    for position, (number, line) in enumerate(filled):
+        try:
+            yield _read_entry(_parse(line, setting.options), position, setting)
+        except InputError as error:
+            raise InputError(f"line {number}" + (error.field and f", {error.field}"), error.message) from None
 
 
 def _parse(text: str, options: ImportOptions) -> ResultLine:

@@ -4,12 +4,13 @@ import hashlib
 import io
 import json
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import TypeVar
+from itertools import islice
+from typing import IO, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
@@ -38,13 +39,29 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 class Upload:
+    """A file of lines is never held as text, which may take four times its bytes."""
+
     def __init__(self, content: bytes) -> None:
+        self._content, self._encoding = content, json.detect_encoding(content)
         try:
-            text = content.decode(json.detect_encoding(content))
-        except UnicodeDecodeError as error:
-            number = content.count(b"\n", 0, error.start) + 1
-            raise InputError(f"line {number}", "is not UTF-8 text") from None
-        self.text = io.StringIO(text, newline=None).getvalue()
+            self.line_count = sum(1 for _ in self.lines())
+        except UnicodeDecodeError:
+            raise InputError(f"line {self._first_bad_line()}", "is not UTF-8 text") from None
+        self.first_lines = list(islice(self._filled_lines(), 2))
+
+    def lines(self, errors: str = "strict") -> IO[str]:
+        return io.TextIOWrapper(io.BytesIO(self._content), self._encoding, errors)
+
+    def _filled_lines(self) -> Iterator[str]:
+        return filter(None, map(str.strip, self.lines()))
+
+    def _first_bad_line(self) -> int:
+        pairs = zip(self.lines("replace"), self.lines("backslashreplace"), strict=True)
+        return next(number for number, (one, other) in enumerate(pairs, start=1) if one != other)
+
+    @cached_property
+    def text(self) -> str:
+        return self.lines().read()
 
     @cached_property
     def document(self) -> object:
@@ -59,14 +76,17 @@ class Upload:
 
     @cached_property
     def apparent_format(self) -> str | None:
-        with suppress(InputError):  # lines are no single value, and a broken file still has its first key
-            match self.document:
-                case {"benchmarks": [dict(first), *_], **rest}:
-                    return _marked(first) or _marked(rest)
+        first, second = [*self.first_lines, "", ""][:2]
+        is_many_values = first.endswith("}") and second.startswith("{")
+        with suppress(InputError):  # a broken file still has its first key
+            match None if is_many_values else self.document:
+                case {"benchmarks": [dict(first_benchmark), *_], **rest}:
+                    return _marked(first_benchmark) or _marked(rest)
                 case {"benchmarks": _, **rest}:
                     return _marked(rest)
-        key = found[1] if (found := _FIRST_KEY.match(self.text)) else ""
-        return OWN_FORMAT if key in ResultLine.model_fields or _RESULT_LINE.match(self.text) else _MARKS.get(key)
+        start = f"{first}\n{second}"
+        key = found[1] if (found := _FIRST_KEY.match(start)) else ""
+        return OWN_FORMAT if key in ResultLine.model_fields or _RESULT_LINE.match(start) else _MARKS.get(key)
 
     def parse_as(self, model: type[Model]) -> Model:
         document = self.document
@@ -78,11 +98,12 @@ class Upload:
 
     def digest(self, file_format: str) -> str:
         """The same however an editor has saved the file."""
-        if file_format == OWN_FORMAT:
-            content = "\n".join(filter(None, map(str.strip, self.text.split("\n"))))
-        else:
-            content = json.dumps(self.document, sort_keys=True)
-        return hashlib.sha256(content.encode()).hexdigest()
+        if file_format != OWN_FORMAT:
+            return hashlib.sha256(json.dumps(self.document, sort_keys=True).encode()).hexdigest()
+        digest = hashlib.sha256()
+        for number, line in enumerate(self._filled_lines()):
+            digest.update((f"\n{line}" if number else line).encode())
+        return digest.hexdigest()
 
 
 def _marked(keys: Container[object]) -> str | None:
@@ -115,6 +136,6 @@ class Setting:
 
 @dataclass(frozen=True)
 class ParsedFile:
-    entries: list[Entry]
+    entries: Iterable[Entry]  # may be read as they are taken, once, and then raise InputError
     track: str = MAIN_TRACK
     notes: list[str] = field(default_factory=list)  # what had to be assumed

@@ -26,9 +26,15 @@ def row_of_foreign_case(canonical: Json) -> CaseRow:
 
 
 def store_cases(session: Session, cases: Iterable[CaseRow]) -> None:
+    insert_missing(session, CaseRow, case_columns(cases))
+
+
+def case_columns(cases: Iterable[CaseRow]) -> list[Json]:
+    """Each case once, sorted by id."""
     by_id = {case.id: case for case in cases}
-    rows = [{"id": c.id, "label": c.label, "canonical": c.canonical, "source": c.source} for c in by_id.values()]
-    insert_missing(session, CaseRow, sorted(rows, key=lambda row: str(row["id"])))
+    return [
+        {"id": c.id, "label": c.label, "canonical": c.canonical, "source": c.source} for _, c in sorted(by_id.items())
+    ]
 
 
 def load_cases(session: Session, ids: list[str]) -> list[CaseRow]:

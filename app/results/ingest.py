@@ -1,10 +1,10 @@
-"""The one way in for results, from workers and imports alike. It takes a few statements, however many results."""
+"""The rows that results become, and storing a worker's. An import's go through `staging`, which uses the same rows."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
@@ -55,11 +55,15 @@ class Entry:
     checked: bool = True
 
 
-class _SeriesKey(NamedTuple):
+class SeriesKey(NamedTuple):
     case_id: str
     backend: str
     variant: str
     device: str
+
+    @classmethod
+    def of(cls, entry: Entry) -> Self:
+        return cls(entry.case.id, entry.result.backend, entry.result.variant or "", entry.result.device)
 
 
 def ingest(session: Session, run: Run, entries: Sequence[Entry], known_issues: KnownIssues) -> None:
@@ -70,7 +74,7 @@ def ingest(session: Session, run: Run, entries: Sequence[Entry], known_issues: K
     environment_ids = store_environments(session, [entry.result for entry in entries])
     series_ids = _store_series(session, entries, run.track)
     rows: list[Json] = [
-        _columns(entry) | {"run_id": run.id, "series_id": series_id, "environment_id": environment_id}
+        result_columns(entry) | {"run_id": run.id, "series_id": series_id, "environment_id": environment_id}
         for entry, series_id, environment_id in zip(entries, series_ids, environment_ids, strict=True)
     ]
     session.connection().execute(insert(ResultRow), rows)
@@ -91,7 +95,7 @@ def measurement_columns(result: Result, checked: bool = True) -> Json:
     }
 
 
-def _columns(entry: Entry) -> Json:
+def result_columns(entry: Entry) -> Json:
     result = entry.result
     details = {k: v for k, v in vars(result).items() if k not in _STORED_ELSEWHERE and v != _DEFAULTS[k]}
     if result.status is Status.PASS:  # a wrong result's timing stays here, out of the performance history
@@ -102,43 +106,50 @@ def _columns(entry: Entry) -> Json:
 
 def store_environments(session: Session, results: Sequence[Result]) -> list[str]:
     """The id of each result's environment, which is created if need be."""
+    ids, rows = environment_rows(results)
+    insert_missing(session, Environment, rows)
+    return ids
+
+
+def environment_rows(results: Sequence[Result], first_position: int = 0) -> tuple[list[str], list[Json]]:
+    """The id of each result's environment, and the row of each of those, sorted by id."""
     first_seen: dict[tuple[tuple[str, str], ...], datetime] = {}
     keys = [tuple(sorted(result.env.items())) for result in results]
-    for position, (key, result) in enumerate(zip(keys, results, strict=True)):
+    for position, (key, result) in enumerate(zip(keys, results, strict=True), first_position):
         # The lines of an undated file share one instant, so there the order of the lines says which is newer.
         seen = datetime.fromisoformat(result.measured_at) + timedelta(microseconds=position)
         first_seen[key] = min(seen, first_seen.get(key, seen))
     ids = {key: fingerprint(dict(key)) for key in first_seen}
     rows = [
         {"id": ids[key], "facts": dict(key), "stack": stack_of(dict(key)), "first_seen": first_seen[key]}
-        for key in sorted(ids)
+        for key in sorted(ids, key=ids.__getitem__)
     ]
-    insert_missing(session, Environment, rows)
-    return [ids[key] for key in keys]
+    return [ids[key] for key in keys], rows
+
+
+def series_columns(entry: Entry) -> Json:
+    """All but the track."""
+    return SeriesKey.of(entry)._asdict() | {"op": op_of(entry.case.canonical), "on_cpu": ran_on_cpu(entry.result)}
 
 
 def _store_series(session: Session, entries: Sequence[Entry], track: str) -> list[int]:
     """The id of each entry's series, which is created if need be."""
-    keys = [_SeriesKey(e.case.id, e.result.backend, e.result.variant or "", e.result.device) for e in entries]
+    keys = [SeriesKey.of(entry) for entry in entries]
     ids = _find_series(session, keys, track)
     new = {key: entry for key, entry in zip(keys, entries, strict=True) if key not in ids}
     store_cases(session, (entry.case for entry in new.values()))  # a known series has its case already
-    rows = [
-        key._asdict() | {"track": track, "op": op_of(new[key].case.canonical), "on_cpu": ran_on_cpu(new[key].result)}
-        for key in sorted(new)
-    ]
-    insert_missing(session, Series, rows)
+    insert_missing(session, Series, [series_columns(new[key]) | {"track": track} for key in sorted(new)])
     ids |= _find_series(session, list(new), track)
     return [ids[key] for key in keys]
 
 
-def _find_series(session: Session, keys: Sequence[_SeriesKey], track: str) -> dict[_SeriesKey, int]:
-    ids: dict[_SeriesKey, int] = {}
+def _find_series(session: Session, keys: Sequence[SeriesKey], track: str) -> dict[SeriesKey, int]:
+    ids: dict[SeriesKey, int] = {}
     for batch in batches(set(keys)):
         query = select(Series.id, Series.case_id, Series.backend, Series.variant, Series.device).where(
             is_among(session, Series.case_id, {key.case_id for key in batch}),
             Series.backend.in_({key.backend for key in batch}),
             Series.track == track,
         )
-        ids |= {_SeriesKey(*key): series_id for series_id, *key in session.execute(query)}
+        ids |= {SeriesKey(*key): series_id for series_id, *key in session.execute(query)}
     return ids

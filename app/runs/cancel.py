@@ -24,6 +24,8 @@ def cancel_run(service: Service, run_id: int) -> Run:
             return run
         if run.state.ended:
             raise InputError("run_id", f"run {run_id} has ended already, as {run.state}")
+        if run.import_format:
+            raise InputError("run_id", f"run {run_id} is an import that is stored whole; delete it once it has ended")
         unfinished = update(Job).where(Job.run_id == run_id, UNFINISHED)
         session.execute(unfinished.values(state=RunState.CANCELLED, leased_until=None))
         run.state, run.ended_at, run.waiting_reason = RunState.CANCELLED, database_now(session), None

@@ -1,16 +1,21 @@
 """The end of a run, which is when its results are judged for alerts."""
 
 import logging
+from bisect import bisect_right
 
-from sqlalchemy import delete
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from app.alerts.detect import conclude, examine
+from app.alerts.detect import conclude, examine, file_part
+from app.alerts.findings import Finding
 from app.alerts.future_dates import move_back, series_in_the_future
+from app.alerts.revision import backdate_environments
 from app.db.statements import database_now
-from app.db.tables import ArchivedTrack, Run, RunState
+from app.db.tables import ArchivedTrack, ResultRow, Run, RunState
 from app.results.days import summarise_run
 from app.runs.remeasure import queue_remeasurements
+
+RESULTS_IN_A_PART = 10_000
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +31,32 @@ def end_run(session: Session, run: Run) -> None:
     if run.suspects is None and queue_remeasurements(session, run, findings):
         run.suspects = [finding.subject.id for finding in findings]
         return
+    _finish(session, run, findings)
+
+
+def begin_judging(session: Session, run: Run, series_ids: list[int]) -> None:
+    """End an import that has just been stored or, if it is large, leave its sorted series for `judge_part`."""
+    backdate_environments(session, run)
+    if run.cases_total <= RESULTS_IN_A_PART:
+        end_run(session, run)
+    else:
+        move_back(session, series_in_the_future(session, run), run)
+        run.suspects = series_ids
+
+
+def judge_part(session: Session, run: Run) -> None:
+    """Judge the next series of a large import that this transaction has locked. Once none is left, end it."""
+    if not (waiting := run.suspects):
+        run.suspects = None
+        _finish(session, run, [])
+        return
+    ahead = select(ResultRow.series_id).where(ResultRow.run_id == run.id, ResultRow.series_id >= waiting[0])
+    last = session.scalar(ahead.order_by(ResultRow.series_id).offset(RESULTS_IN_A_PART - 1).limit(1)) or waiting[-1]
+    file_part(session, examine(session, run, part=range(waiting[0], last + 1)))
+    run.suspects = waiting[bisect_right(waiting, last) :]
+
+
+def _finish(session: Session, run: Run, findings: list[Finding]) -> None:
     run.state = RunState.FAILED if run.reason else RunState.DONE
     run.ended_at = database_now(session)
     session.execute(delete(ArchivedTrack).filter_by(track=run.track))

@@ -40,8 +40,7 @@ def check_tries(ops: int, tries: int) -> None:
         raise InputError("explore.tries", problem)
 
 
-def check_line_count(text: str) -> None:
-    lines = max(text.count("\n"), text.count("\r")) + (not text.endswith(("\n", "\r")))
+def check_line_count(lines: int) -> None:
     if lines > MAX_LINES_PER_IMPORT:
         raise InputError("body", f"has {lines:,} lines; the limit is {MAX_LINES_PER_IMPORT:,} a file")
 

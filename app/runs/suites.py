@@ -2,7 +2,6 @@
 
 import tomllib
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -13,7 +12,6 @@ from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import database_now, hold_lock
 from app.db.tables import Run, Schedule, SuiteRevision
 from app.errors import NotFound
-from app.results.ingest import Entry
 from app.results.revisions import find_revision, revision_used
 from app.rules.names import check_suite_name, name_some, storable
 from app.runs.limits import MAX_CASES_PER_RUN, check_tensor_bytes
@@ -68,10 +66,9 @@ def read_suite(session: Session, name: str, catalog: Catalog, revision: int | No
 
 
 def models_of_import(
-    session: Session, run: Run, entries: Sequence[Entry], catalog: Catalog
+    session: Session, run: Run, calls: Counter[str], catalog: Catalog
 ) -> tuple[str | None, list[ModelCalls]]:
     """The suite's name and its models. A result has the sum of all models' calls, so a suite of ours knows better."""
-    calls = Counter({entry.case.id: entry.result.calls for entry in entries if entry.result.calls})
     name = run.suite and run.suite.split()[0]  # an upload's filters follow its suite's name
     if calls and name and name in all_suite_names(session):
         with suppress(InputError):

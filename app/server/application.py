@@ -13,6 +13,7 @@ from app import api, web
 from app.api import health
 from app.http.lanes import Lanes
 from app.http.sub_path import SubPath
+from app.importers.storing import finish_imports
 from app.notify.delivery import DEFAULT_ADDRESS, Deliverer
 from app.periodic import repeating, watching_for_frozen
 from app.results.days import summarise_missing
@@ -46,6 +47,7 @@ def create_app(
             repeating("sweeper", lambda: sweep(service), pulse_s),
             repeating("scheduler", keep_schedules, pulse_s),
             repeating("write probe", service.database.probe, pulse_s),
+            repeating("judging of imports", lambda: finish_imports(service), pulse_s),
             watching_for_frozen(service),
             repeating("summariser", cache(lambda: summarise_missing(service.database)), pulse_s),  # until it succeeds
             repeating("upkeep", lambda: chores.do_chores(service), chores.EVERY_SECONDS, first_after_s=0),

@@ -18,7 +18,7 @@ from app.http.sub_path import route_of
 from app.runs.limits import QueueFull
 from app.web.rendering import render
 from app.web.sign_in import ask_to_sign_in
-from opsuite.errors import InputError
+from opsuite.errors import InputError, is_disk_full
 
 _FOR_PROGRAMS = ("/api/", "/healthz", "/metrics", "/openapi.json")
 
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 def add_error_replies(app: FastAPI) -> None:
-    for kind in (InputError, RequestValidationError, NotFound, HTTPException, DBAPIError, SchemaChanged):
+    for kind in (InputError, RequestValidationError, NotFound, HTTPException, DBAPIError, SchemaChanged, OSError):
         app.add_exception_handler(kind, reply_to)
 
 
@@ -49,6 +49,8 @@ def reply_to(request: Request, error: Exception) -> Response:
         case DBAPIError() if cannot_store(error):
             log.error("The database cannot be written: %s", error.orig)
             return _reply(request, 503, f"The database cannot be written: {cause_of(error)}.")
+        case OSError() if is_disk_full(error):  # under an upload's temporary file
+            return _reply(request, 503, f"The server cannot keep the file: {error.strerror}.")
         case OperationalError():
             log.error("The database did not answer: %s", error.orig)
             return _reply(request, 503, "The database did not answer. Try again shortly.")

@@ -31,7 +31,7 @@ def _read(path: Path) -> list[Entry]:
         upload = Upload(content)
         if upload.apparent_format not in (OWN_FORMAT, None):
             raise InputError("format", f"it is from {upload.apparent_format}; import it, and compare on the server")
-        entries = read_opwatch_lines(upload, Setting(ImportOptions(), OPS, datetime.now(UTC))).entries
+        entries = list(read_opwatch_lines(upload, Setting(ImportOptions(), OPS, datetime.now(UTC))).entries)
     if not entries:
         raise InputError(str(path), "holds no results")
     return entries

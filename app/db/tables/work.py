@@ -57,7 +57,7 @@ class Run(Base):
     outcome_counts: Mapped[dict[str, int]] = mapped_column(JSON, default=dict)
     notes: Mapped[list[str]] = mapped_column(JSON, default=list)  # worth knowing, but no alert
     schedule_id: Mapped[int | None] = mapped_column(ForeignKey("schedules.id", ondelete="SET NULL"))
-    # The series whose verdict waits for re-measurements. None if it needed none, or has not come so far.
+    # The series whose verdict waits: for re-measurements or, in a large import, for their turn. Otherwise None.
     suspects: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
     created_at: Mapped[datetime]
     ended_at: Mapped[datetime | None]
