@@ -6,6 +6,7 @@ import warnings
 from typing import Annotated
 
 import typer
+from celery.exceptions import CPendingDeprecationWarning
 
 from app.cli import Plugins, Pythons
 from app.logs import configure_logging
@@ -29,6 +30,7 @@ def main(
 ) -> None:
     # Celery warns root about pickled messages, which we never accept.
     warnings.filterwarnings("ignore", message="(?s).*superuser privileges")
+    warnings.filterwarnings("ignore", category=CPendingDeprecationWarning)  # repeated at each lost connection
     if supervised:
         threading.Thread(target=_exit_with_supervisor, daemon=True).start()
     with usage_errors(), open_service(load_settings()) as service:

@@ -2,8 +2,10 @@
 
 import logging
 import os
+import time
 
 from celery import signals
+from celery.worker.consumer import Consumer
 
 from app.broker import WAKE_TASK, queue_of
 from app.db.database import SchemaChanged
@@ -15,8 +17,17 @@ from opsuite.report import BAD_USAGE_OR_NOTHING_RAN
 from workers.worker import Worker
 
 WATCH_SECONDS = 0.5
+RECONNECT_SECONDS = 3
 
 log = logging.getLogger(__name__)
+
+
+class PacedConsumer(Consumer):  # type: ignore[misc]
+    """Celery reconnects at once, and for ever, to a broker that takes connections but no writes, as on a full disk."""
+
+    def on_close(self) -> None:
+        super().on_close()
+        time.sleep(RECONNECT_SECONDS)
 
 
 def consume(service: Service, worker: Worker, require_plugins: bool) -> None:
@@ -53,6 +64,7 @@ def consume(service: Service, worker: Worker, require_plugins: bool) -> None:
                 hostname=f"opwatch@{worker.name}",
                 queues=[queue_of(worker.name)],
                 pool_cls="solo",
+                consumer_cls=PacedConsumer,
                 concurrency=1,
                 loglevel=logging.WARNING,
                 quiet=True,

@@ -1,10 +1,14 @@
 """A database that is full, has been migrated, is held up by a frozen process, or does not answer."""
 
+import os
 import resource
 import socket
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from datetime import datetime
+from itertools import islice
 
 import pytest
 from sqlalchemy import func, select, text
@@ -16,10 +20,11 @@ from app.db.statements import hold_lock
 from app.db.tables import ResultRow
 from app.node import supervisor
 from app.node.worker_pool import _own_name
+from app.runs.jobs import sweep
 from app.service import open_service, require_current_schema
 from app.settings import Settings
 from opsuite.errors import InputError
-from tests.service.calls import import_lines, items, jsonl, line, send, start_run
+from tests.service.calls import get, import_lines, items, jsonl, line, send, start_run
 from tests.service.live_fleet import LiveFleet
 from tests.service.servers import is_running, on_both_databases, wait_for
 
@@ -75,6 +80,25 @@ def test_a_worker_that_keeps_failing_is_restarted_ever_more_slowly(service, monk
         for clock[0] in range(0, 500, 5):
             supervised.keep_alive()
     assert starts == [0, 5, 15, 35, 75, 155, 315, 475]
+
+
+def test_a_worker_waits_between_tries_while_the_disk_is_full_and_then_goes_on(client, service, tmp_path):
+    env = os.environ | {"OPWATCH_DATA": str(service.settings.data), "OPWATCH_LEASE_SECONDS": "4"}
+    command = [sys.executable, "-m", "workers", "--supervised"]
+    # Its log goes to a pipe, which the limit spares.
+    with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as worker:
+        wait_for(lambda: items(client, "/workers"), "the worker")
+        first = start_run(client, "numpy")
+        wait_for(lambda: get(client, f"/runs/{first}")["ended_at"], "the first run")
+        before = resource.prlimit(worker.pid, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+        second = start_run(client, "numpy")
+        service.broker.wake(socket.gethostname())
+        losses = islice((said for said in worker.stderr if "Connection to broker lost" in said), 2)
+        earlier, later = (datetime.fromisoformat(said[:23]) for said in losses)
+        assert (later - earlier).total_seconds() >= 2.9
+        resource.prlimit(worker.pid, resource.RLIMIT_FSIZE, before)
+        wait_for(lambda: sweep(service) or get(client, f"/runs/{second}")["ended_at"], "the second run")
+        worker.communicate()
 
 
 def migrate_to_the_future(database):

@@ -6,8 +6,9 @@ import re
 import signal
 import subprocess
 import sys
-import tempfile
+import threading
 import traceback
+from collections import deque
 from types import TracebackType
 from typing import IO, NoReturn
 
@@ -54,11 +55,16 @@ def supervise(*, limit_s: float, threads: int) -> None:
         watchdog.limit_s, sys.excepthook = limit_s, _stopped
         faulthandler.enable(all_threads=False)
         return
-    with tempfile.TemporaryFile() as log:
-        command = [sys.executable, "-u", "-B", *sys.argv, IN_THIS_PROCESS]
-        settings = os.environ | dict.fromkeys(_THREAD_SETTINGS, str(threads)) | {"PYTHONIOENCODING": "utf-8"}
-        code = subprocess.run(command, stdout=log, stderr=log, env=settings).returncode
-        output = _shortened(log)
+    command = [sys.executable, "-u", "-B", *sys.argv, IN_THIS_PROCESS]
+    settings = os.environ | dict.fromkeys(_THREAD_SETTINGS, str(threads)) | {"PYTHONIOENCODING": "utf-8"}
+    child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=settings)
+    faults: list[bytes] = []
+    end: deque[bytes] = deque()
+    reader = threading.Thread(target=_keep_the_end, args=(child.stdout, faults, end), daemon=True)
+    reader.start()
+    code = child.wait()
+    reader.join(5)  # a process that the kernel started may keep the pipe open
+    output = b"".join([*faults, *end.copy()])
     sys.stdout.buffer.write(output)
     sys.exit(_verdict(code, output.decode(errors="replace"), limit_s))
 
@@ -95,14 +101,15 @@ def _stopped(kind: type[BaseException], error: BaseException, stack: TracebackTy
     os._exit(explain(error))
 
 
-def _shortened(log: IO[bytes]) -> bytes:
-    """The end of the output, after any faults that a talkative kernel has pushed out of it."""
-    end, faults = log.seek(0, os.SEEK_END), b""
-    log.seek(0)
-    while log.tell() < end - _SHOWN_BYTES:
-        line = log.readline(_SHOWN_BYTES // 2)
-        faults += line if line.startswith(b"FAULT ") else b""
-    return faults + log.read()
+def _keep_the_end(output: IO[bytes], faults: list[bytes], end: deque[bytes]) -> None:
+    """`faults` gets those that a talkative kernel has pushed out of the end."""
+    size = 0
+    while line := output.readline(_SHOWN_BYTES // 2):
+        end.append(line)
+        size += len(line)
+        while size > _SHOWN_BYTES:
+            size -= len(dropped := end.popleft())
+            faults += [dropped] if dropped.startswith(b"FAULT ") else []
 
 
 def _verdict(code: int, output: str, limit_s: float) -> int:
