@@ -108,8 +108,8 @@ def _reach(session: Session, traces: Traces) -> dict[int, int]:
     reach = {}
     for ids in batches(traces.spans):
         start = min(traces.spans[key][0] for key in ids)
-        begun = select(func.min(AlertMember.since)).where(AlertMember.series_id == Series.id)
-        begun = begun.where(ONGOING | (AlertMember.recovered_at >= start)).correlate(Series).scalar_subquery()
+        spells = select(func.min(AlertMember.since)).where(AlertMember.series_id == Series.id)
+        begun = spells.where(ONGOING | (AlertMember.recovered_at >= start)).correlate(Series).scalar_subquery()
         newer = select(func.count()).where(ResultRow.series_id == Series.id)
         counts = (newer.where(ResultRow.measured_at >= since).scalar_subquery() for since in (start, begun))
         for key, after_run, in_spells in session.execute(select(Series.id, *counts).where(Series.id.in_(ids))):

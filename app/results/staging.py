@@ -51,7 +51,7 @@ class Staging:
 
     def add(self, entries: Sequence[Entry]) -> None:
         environment_ids, environments = environment_rows([entry.result for entry in entries], self.count)
-        rows = [
+        rows: list[dict[str, Any]] = [
             result_columns(entry) | series_columns(entry) | {"number": number, "environment_id": environment_id}
             for number, (entry, environment_id) in enumerate(zip(entries, environment_ids, strict=True), self.count)
         ]
