@@ -21,26 +21,28 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-Data = Annotated[Path | None, typer.Option(metavar="DIR", help="Where to keep the data.", show_default=".opwatch")]
+Data = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The folder for SQLite's files.", show_default=".opwatch")
+]
 Plugins = Annotated[
     list[Path] | None,
-    typer.Option("--plugin", exists=True, dir_okay=False, help="A Python file of your own kernels. Repeatable."),
+    typer.Option("--plugin", exists=True, dir_okay=False, help="A Python file with your kernels. Repeatable."),
 ]
 Pythons = Annotated[
     list[str] | None,
-    typer.Option("--env", metavar="NAME=PYTHON", help="Another Python environment, which runs can name. Repeatable."),
+    typer.Option("--env", metavar="NAME=PYTHON", help="Another Python environment that runs can use. Repeatable."),
 ]
 
 
 @cli.command()
 def up(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1; 0 picks a free one.")] = 8000,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on, or 0 for any.")] = 8000,
     data: Data = None,
     plugins: Plugins = None,
     pythons: Pythons = None,
-    first_run: Annotated[bool, typer.Option(help="While there are no runs, queue smoke and known-bugs.")] = True,
+    first_run: Annotated[bool, typer.Option(help="Give a new database runs of smoke and known-bugs.")] = True,
 ) -> None:
-    """Run the dashboard, the API and a worker for each GPU on this machine."""
+    """Run a server on 127.0.0.1, and a worker for each GPU of this machine."""
     from app.commands.up import run_embedded
     from app.logs import configure_logging
     from app.node.settings import parse_pythons
@@ -54,11 +56,11 @@ def up(
 
 @cli.command()
 def serve(
-    host: Annotated[str | None, typer.Option(help="Off loopback, it needs tokens.", show_default="127.0.0.1")] = None,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    host: Annotated[str | None, typer.Option(help="The address to listen on.", show_default="127.0.0.1")] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on, or 0 for any.")] = 8000,
     data: Data = None,
 ) -> None:
-    """Run the dashboard, the API, the schedules and the messages of a fleet."""
+    """Run a fleet's server: the dashboard, the API, schedules and notifications."""
     from app.logs import configure_logging
     from app.server import serving
     from app.settings import load_settings
@@ -70,7 +72,7 @@ def serve(
 
 @cli.command()
 def worker(plugins: Plugins = None, pythons: Pythons = None, data: Data = None) -> None:
-    """Do a fleet's jobs on this machine, one at a time on each visible GPU."""
+    """Run a fleet's worker for each visible GPU, or one worker if there is no GPU."""
     from app.logs import configure_logging
     from app.node.settings import parse_pythons
     from app.node.worker_pool import run_workers
@@ -99,7 +101,7 @@ def migrate(data: Data = None) -> None:
 
 @cli.command()
 def doctor(plugins: Plugins = None, pythons: Pythons = None, data: Data = None) -> None:
-    """Say what works on this machine, and how to mend what does not. Exits 1 if something is broken."""
+    """Check this machine, and say how to fix each problem. Exits with 1 if something is broken."""
     from app.commands.doctor import report
     from app.node.settings import parse_pythons
     from app.settings import load_settings
@@ -111,7 +113,7 @@ def doctor(plugins: Plugins = None, pythons: Pythons = None, data: Data = None) 
 
 @cli.command()
 def demo(data: Data = None) -> None:
-    """Watch a wrong and a slow kernel raise their alerts, with real measurements, on the track `demo`."""
+    """Measure a wrong kernel and a slow one on the track `demo`, and print their alerts."""
     # Its own program, since it drives a worker and `app` never imports `workers`. -P is as in the supervisor.
     os.execv(
         sys.executable,
@@ -121,8 +123,8 @@ def demo(data: Data = None) -> None:
 
 @cli.command()
 def token(
-    name: Annotated[str | None, typer.Option(help="Who or what the new token is for.")] = None,
-    read_only: Annotated[bool, typer.Option("--read-only", help="The new token cannot change anything.")] = False,
+    name: Annotated[str | None, typer.Option(help="Who the new token is for.")] = None,
+    read_only: Annotated[bool, typer.Option("--read-only", help="Make a token that can only read.")] = False,
     show: Annotated[bool, typer.Option("--list", help="List the tokens instead.")] = False,
     revoke: Annotated[int | None, typer.Option(metavar="ID", min=1, max=2**31, help="Revoke a token instead.")] = None,
     data: Data = None,
@@ -138,9 +140,9 @@ def token(
 @cli.command()
 def capture(
     trace: Annotated[Path, typer.Argument(help="A PyTorch profiler trace with shapes, plain or gzipped.")],
-    out: Annotated[Path, typer.Option(help="The suite file to write, such as model.toml.")],
+    out: Annotated[Path, typer.Option(help="The suite file to write.")],
 ) -> None:
-    """Turn a profiler trace into a suite, and say how much of its GPU time that covers. Needs no PyTorch or server."""
+    """Turn a profiler trace into a suite, and say how much of its GPU time the suite covers."""
     from app.traces.suite import write_suite_of
 
     with usage_errors():

@@ -1,4 +1,4 @@
-"""Settings, read from `OPWATCH_*` variables."""
+"""Settings, read from `OPWATCH_*` variables. The text under each becomes its entry in docs/settings.md."""
 
 import socket
 from ipaddress import ip_address
@@ -14,23 +14,40 @@ from opsuite.errors import InputError
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="OPWATCH_", env_ignore_empty=True, allow_inf_nan=False, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix="OPWATCH_", env_ignore_empty=True, allow_inf_nan=False, frozen=True, use_attribute_docstrings=True
+    )
 
     data: Path = Path(".opwatch")
+    """The folder for SQLite's files."""
     database_url: str | None = Field(None, repr=False)
+    """A `postgresql://` or `sqlite:///` URL. Without one, the database is in the data folder."""
     broker_url: str | None = Field(None, repr=False)
+    """A `redis://` URL. Without one, the queue is in the data folder."""
     known_issues: Path | None = None
+    """A file of known issues, which is applied to each result as it is stored."""
     lease_seconds: float = Field(60, ge=1, le=86_400)
+    """How long a silent worker keeps its job and counts as alive."""
     case_timeout_seconds: float = Field(120, gt=0, le=86_400)
-    archive_after_days: float = Field(30, ge=0, le=36_500)  # of a side track's idleness; 0 is never
-    thin_after_days: float = Field(0, ge=0, le=36_500)  # of a result's age; 0 is never
+    """How long one call of a kernel, or building one plan, may take on a worker."""
+    archive_after_days: float = Field(30, ge=0, le=36_500)
+    """How long a track other than `main` may be idle before it is archived. 0 means never."""
+    thin_after_days: float = Field(0, ge=0, le=36_500)
+    """The age at which old results are thinned out. 0 means never."""
     worker_name: Name = Field(default_factory=socket.gethostname)
-    notify_urls: SecretStr = SecretStr("")  # Apprise URLs, space-separated
-    notify_tracks: str = MAIN_TRACK  # shell patterns, space-separated
-    public_url: HttpUrl | None = None  # where browsers reach the server, with any sub-path
-    host: str = "127.0.0.1"  # the address that the server listens on
-    auth: Literal["token"] | None = None  # demand tokens on loopback too
-    public_reads: bool = False  # where tokens are demanded, let anyone read
+    """A name that is unique to this machine. The default is its host name."""
+    notify_urls: SecretStr = SecretStr("")
+    """The Apprise URLs that receive alerts, separated by spaces."""
+    notify_tracks: str = MAIN_TRACK
+    """The tracks whose alerts are sent, as shell patterns separated by spaces."""
+    public_url: HttpUrl | None = None
+    """The address at which browsers reach the server, including any path."""
+    host: str = "127.0.0.1"
+    """The address that `opwatch serve` listens on. Any but a loopback address requires tokens."""
+    auth: Literal["token"] | None = None
+    """Set this to `token` to require tokens on a loopback address too."""
+    public_reads: bool = False
+    """Whether anyone may read where tokens are required."""
 
     @property
     def on_loopback(self) -> bool:

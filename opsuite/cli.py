@@ -27,18 +27,18 @@ def positive_seconds(seconds: float) -> float:
     return seconds
 
 
-SuiteName = Annotated[str | None, typer.Option(help=f"{', '.join(suite_names())}, or a .toml file.")]
+SuiteName = Annotated[str | None, typer.Option(help=f"One of {', '.join(suite_names())}, or a .toml file.")]
 CasesFile = Annotated[Path | None, typer.Option(help="A JSON list of cases, instead of a suite.")]
-BackendName = Annotated[str, typer.Option(help="cudnn, cupy, numpy, torch, or a plugin's.")]
+BackendName = Annotated[str, typer.Option(help="One of cudnn, cupy, numpy and torch, or a plugin's backend.")]
 PluginFiles = Annotated[list[Path] | None, typer.Option(help="A Python file with your kernels. Repeatable.")]
 Timeout = Annotated[float, typer.Option(callback=positive_seconds, help="Seconds that one call of a kernel may take.")]
 AllPlans = Annotated[bool, typer.Option("--all-plans", help="Run every variant, not only the default.")]
 CudaGraph = Annotated[bool, typer.Option("--cuda-graph", help="Check and time the replay of a captured CUDA graph.")]
-Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed gives the same inputs.")]
-KnownFile = Annotated[Path | None, typer.Option(envvar="OPWATCH_KNOWN_ISSUES", help="A file of bugs to live with.")]
-Ops = Annotated[list[str] | None, typer.Option("--op", help="Only the cases of this op. Repeatable.")]
-DTypes = Annotated[list[str] | None, typer.Option("--dtype", help="Only the cases in this dtype. Repeatable.")]
-OutFile = Annotated[Path | None, typer.Option(help="Write the results here, one JSON object a line.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The seed for random inputs.")]
+KnownFile = Annotated[Path | None, typer.Option(envvar="OPWATCH_KNOWN_ISSUES", help="A file of known issues.")]
+Ops = Annotated[list[str] | None, typer.Option("--op", help="Run only this op. Repeatable.")]
+DTypes = Annotated[list[str] | None, typer.Option("--dtype", help="Run only this dtype. Repeatable.")]
+OutFile = Annotated[Path | None, typer.Option(help="Write the results to this file, as JSON Lines.")]
 
 
 def check(
@@ -57,7 +57,7 @@ def check(
     ops: Ops = None,
     dtypes: DTypes = None,
 ) -> None:
-    """Check and time ops here. Exit 0: all that ran passed. 1: a case went wrong. 2: bad usage, or nothing ran."""
+    """Check and time cases on this machine. Exits with 1 if one goes wrong, and with 2 if none could run."""
     options = Options(timeout, timing, all_plans, seed, cold_l2=not warm_l2, cuda_graph=cuda_graph)
     with usage_errors(), runner_with(plugin) as runner:
         known = KnownIssues.read(known_issues) if known_issues else KnownIssues()
@@ -72,17 +72,17 @@ def check(
 
 
 def explore(
-    op: Annotated[str, typer.Option(help="The op whose cases to search, such as conv2d or lrn.backward.")],
+    op: Annotated[str, typer.Option(help="The op to search, such as conv2d.")],
     backend: BackendName,
     plugin: PluginFiles = None,
     seed: Seed = Options.seed,
-    tries: Annotated[int, typer.Option(min=1, help="Cases to try; shrinking a failure takes none of them.")] = TRIES,
+    tries: Annotated[int, typer.Option(min=1, help="How many cases to try, not counting shrinking.")] = TRIES,
     timeout: Timeout = TIMEOUT_S,
     all_plans: AllPlans = False,
     known_issues: KnownFile = None,
     out: OutFile = None,
 ) -> None:
-    """Search for failing cases, and shrink each bug to a smallest one. Exits as check does."""
+    """Search for failing cases, and shrink each to a small one. Exits as `check` does."""
     report = Report()
     with usage_errors(), runner_with(plugin) as runner:
         known = KnownIssues.read(known_issues) if known_issues else KnownIssues()

@@ -29,12 +29,12 @@ _COLOURS = {Outcome.REPRODUCED: "green", Outcome.NOT_REPRODUCED: "yellow", Outco
 
 
 def repro(
-    results: Annotated[Path, typer.Argument(help="From `check --out` or `explore --out`, or saved from the API.")],
-    out: Annotated[Path, typer.Option(help="Each bundle gets a new folder in this one.")] = Path("repro"),
+    results: Annotated[Path, typer.Argument(help="A file of results, from --out or the API.")],
+    out: Annotated[Path, typer.Option(help="The folder for the bug reports.")] = Path("repro"),
     plugin: Annotated[list[Path] | None, typer.Option(help="A Python file with your kernels. Repeatable.")] = None,
-    line: Annotated[int | None, typer.Option(help="Only the result on this line, which may be a slowdown.")] = None,
+    line: Annotated[int | None, typer.Option(help="Report only this line, which may be a slowdown.")] = None,
 ) -> None:
-    """Write a script and a report for each result that went wrong. Exit 0: all were written. 2: not all."""
+    """Write a bug report and a script for each result that went wrong. Exits with 2 if it cannot write one."""
     refused = False
     try:
         chosen = list(_choose(read_results(results), line))

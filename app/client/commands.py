@@ -10,7 +10,9 @@ from opsuite.cli import (
     BackendName,
     CasesFile,
     CudaGraph,
+    DTypes,
     KnownFile,
+    Ops,
     positive_seconds,
     usage_errors,
 )
@@ -21,41 +23,43 @@ DEFAULT_SERVER = "http://127.0.0.1:8000"
 DEFAULT_TIMEOUT_S = 4 * 3600.0
 
 ServerUrl = Annotated[str, typer.Option(envvar="OPWATCH_SERVER", metavar="URL", help="The opwatch server.")]
-Token = Annotated[str | None, typer.Option(envvar="OPWATCH_TOKEN", help="From `opwatch token`. Prefer the variable.")]
-Commit = Annotated[str | None, typer.Option(help="Of the code under test.")]
+Token = Annotated[str | None, typer.Option(envvar="OPWATCH_TOKEN", help="An API token. The variable is safer.")]
+Commit = Annotated[str | None, typer.Option(help="The commit of the code under test.")]
 
 
 def run(
     backend: BackendName,
     suite: Annotated[str | None, typer.Option(help="A built-in suite, a stored one, or a .toml file.")] = None,
     cases: CasesFile = None,
-    track: Annotated[str, typer.Option(help="Where the results go. Give a branch its own.")] = "main",
+    track: Annotated[str, typer.Option(help="The track for the results.")] = "main",
     commit: Commit = None,
-    wait: Annotated[bool, typer.Option("--wait", help="Follow the run, and exit by its results.")] = False,
-    against: Annotated[str | None, typer.Option(metavar="TRACK|RUN", help="Wait, and compare with this.")] = None,
-    local: Annotated[bool, typer.Option("--local", help="Measure here, and upload the results.")] = False,
-    plugin: Annotated[list[Path] | None, typer.Option(help="With --local: a file of your kernels. Repeatable.")] = None,
-    markdown: Annotated[Path | None, typer.Option(help="Wait, and write the report here.")] = None,
-    junit: Annotated[Path | None, typer.Option(help="Wait, and write JUnit XML here.")] = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Wait for the run, and exit with its verdict.")] = False,
+    against: Annotated[
+        str | None, typer.Option(metavar="TRACK|RUN", help="Wait, and compare with this baseline.")
+    ] = None,
+    local: Annotated[bool, typer.Option("--local", help="Measure on this machine, and upload the results.")] = False,
+    plugin: Annotated[list[Path] | None, typer.Option(help="Your kernels' file, for --local. Repeatable.")] = None,
+    markdown: Annotated[Path | None, typer.Option(help="Wait, and write the report as Markdown.")] = None,
+    junit: Annotated[Path | None, typer.Option(help="Wait, and write the report as JUnit XML.")] = None,
     timeout: Annotated[
         float, typer.Option(callback=positive_seconds, help="Seconds after which to cancel the run.")
     ] = DEFAULT_TIMEOUT_S,
     kernel_timeout: Annotated[
-        float, typer.Option(callback=positive_seconds, help="With --local: seconds that one call may take.")
+        float, typer.Option(callback=positive_seconds, help="Seconds that one call may take, for --local.")
     ] = Options.timeout_s,
-    op: Annotated[list[str] | None, typer.Option(help="Only the cases of this op. Repeatable.")] = None,
-    dtype: Annotated[list[str] | None, typer.Option(help="Only the cases of this dtype. Repeatable.")] = None,
+    op: Ops = None,
+    dtype: DTypes = None,
     all_plans: AllPlans = False,
     cuda_graph: CudaGraph = False,
-    device: Annotated[str | None, typer.Option(help="Only this device model.")] = None,
-    host: Annotated[str | None, typer.Option(help="Only this host's workers.")] = None,
-    environment: Annotated[str | None, typer.Option(help="A worker's named Python environment.")] = None,
-    label: Annotated[list[str] | None, typer.Option(metavar="NAME=TEXT", help="Kept with it. Repeatable.")] = None,
+    device: Annotated[str | None, typer.Option(help="Run only on this device model.")] = None,
+    host: Annotated[str | None, typer.Option(help="Run only on this host.")] = None,
+    environment: Annotated[str | None, typer.Option(help="Run in this one of the workers' --env environments.")] = None,
+    label: Annotated[list[str] | None, typer.Option(metavar="NAME=TEXT", help="Label the run. Repeatable.")] = None,
     known_issues: KnownFile = None,
     server: ServerUrl = DEFAULT_SERVER,
     token: Token = None,
 ) -> None:
-    """Run cases for a server, and compare them with a baseline. Exit 0: passed. 1: blocked. 2: no verdict."""
+    """Start a run on a server. If it waits, it exits with 1 when blocked, and with 2 when there is no verdict."""
     from app.client.gate import Gate
     from app.client.local import LocalBench
     from app.client.order import Order
@@ -96,23 +100,23 @@ def run(
 
 
 def import_files(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Each becomes one finished run.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="The files, which become one run each.")],
     file_format: Annotated[
         str,
-        typer.Option("--format", help="auto, opwatch, nvbench, google-benchmark, pytest-benchmark or torch-profiler."),
+        typer.Option("--format", help="One of opwatch, nvbench, google-benchmark, pytest-benchmark, torch-profiler."),
     ] = "auto",
-    device: Annotated[str | None, typer.Option(help="The device model that measured.")] = None,
+    device: Annotated[str | None, typer.Option(help="The device model that was measured.")] = None,
     track: Annotated[
-        str | None, typer.Option(help="Where the results go.", show_default="the file's branch, or main")
+        str | None, typer.Option(help="The track for the results.", show_default="the file's branch, or main")
     ] = None,
     commit: Commit = None,
-    date: Annotated[str | None, typer.Option(help="When they were measured, in ISO 8601, as in 2026-01-31.")] = None,
-    backend: Annotated[str | None, typer.Option(help="The backend to file them under.")] = None,
-    suite: Annotated[str | None, typer.Option(help="Name it, and a case that its next file lacks alerts.")] = None,
+    date: Annotated[str | None, typer.Option(help="The time of measurement, in ISO 8601.")] = None,
+    backend: Annotated[str | None, typer.Option(help="The backend to record.")] = None,
+    suite: Annotated[str | None, typer.Option(help="A suite name, so that a missing case raises an alert.")] = None,
     server: ServerUrl = DEFAULT_SERVER,
     token: Token = None,
 ) -> None:
-    """Send files of results to a server. Exit 0: it has them all. 2: it does not."""
+    """Send files of results to a server. Exits with 2 unless all were stored."""
     from app.client.server import Server
     from app.client.uploads import upload_files
 

@@ -13,14 +13,14 @@ _LOSSES = ("runs", "unfinished_runs", "results", "series", "tracked_cases")
 
 
 def delete(
-    run: Annotated[int | None, typer.Option(metavar="ID", min=0, help="A run or an import.")] = None,
-    series: Annotated[int | None, typer.Option(metavar="ID", min=0, help="A series, with its results.")] = None,
-    track: Annotated[str | None, typer.Option(metavar="NAME", help="A side track, with all that it holds.")] = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    run: Annotated[int | None, typer.Option(metavar="ID", min=0, help="Delete this run or import.")] = None,
+    series: Annotated[int | None, typer.Option(metavar="ID", min=0, help="Delete this series.")] = None,
+    track: Annotated[str | None, typer.Option(metavar="NAME", help="Delete this track, which cannot be main.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask for confirmation.")] = False,
     server: ServerUrl = DEFAULT_SERVER,
     token: Token = None,
 ) -> None:
-    """Delete a run, a series or a track, after saying what will go. Alerts become what they would be without it."""
+    """Delete results after showing what will be lost, and update the alerts that rested on them."""
     from app.client.progress import one_line
     from app.client.server import Server
 

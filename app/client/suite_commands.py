@@ -15,14 +15,15 @@ from opsuite.files import read_file
 if TYPE_CHECKING:
     from app.client.server import Server
 
-suite = typer.Typer(help="Store your own suites on a server, for runs and schedules to name.", no_args_is_help=True)
+suite = typer.Typer(help="Keep your own suites on a server.", no_args_is_help=True)
+StoredName = Annotated[str, typer.Argument(help="The suite's name.")]
 
 
 @suite.command()
 def push(
     file: Annotated[Path, typer.Argument(help="A suite file, in TOML.")],
-    name: Annotated[str | None, typer.Option(help="What runs call it.", show_default="the file's, less .toml")] = None,
-    backend: Annotated[str | None, typer.Option(help="Needed where a plugin's op has a built-in op's name.")] = None,
+    name: Annotated[str | None, typer.Option(help="The suite's name.", show_default="the file's stem")] = None,
+    backend: Annotated[str | None, typer.Option(help="The backend, if its ops have built-in ops' names.")] = None,
     server: ServerUrl = DEFAULT_SERVER,
     token: Token = None,
 ) -> None:
@@ -59,8 +60,10 @@ def list_suites(
 
 @suite.command()
 def show(
-    name: str,
-    revision: Annotated[int | None, typer.Option(min=1, show_default="the newest")] = None,
+    name: StoredName,
+    revision: Annotated[
+        int | None, typer.Option(min=1, help="The revision to print.", show_default="the newest")
+    ] = None,
     server: ServerUrl = DEFAULT_SERVER,
     token: Token = None,
 ) -> None:
@@ -72,8 +75,8 @@ def show(
 
 
 @suite.command()
-def remove(name: str, server: ServerUrl = DEFAULT_SERVER, token: Token = None) -> None:
-    """Stop offering a suite. Its runs and revisions stay."""
+def remove(name: StoredName, server: ServerUrl = DEFAULT_SERVER, token: Token = None) -> None:
+    """Remove a suite, but keep its runs and revisions."""
     from app.client.server import suite_path
 
     with _connected(server, token) as api:

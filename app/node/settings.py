@@ -14,10 +14,14 @@ from opsuite.schema import brief
 
 
 class NodeSettings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="OPWATCH_", env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix="OPWATCH_", env_ignore_empty=True, frozen=True, use_attribute_docstrings=True
+    )
 
     lock_dir: Path = Path("/tmp")  # not TMPDIR, since every user's workers must agree on it
+    """The folder for GPU locks. All workers that see the same GPU must share it, even across containers."""
     wait_for_idle_gpu: bool = True
+    """Whether to wait until no other process uses the GPU. Turn this off for a desktop's GPU."""
 
 
 def load_node_settings() -> NodeSettings:

@@ -31,31 +31,33 @@ def _share(share: float | None) -> float | None:
     return share
 
 
-Markdown = Annotated[Path | None, typer.Option(help="Write the report here as Markdown.")]
-Html = Annotated[Path | None, typer.Option(help="Write the report here as one page that needs no server.")]
+Markdown = Annotated[Path | None, typer.Option(help="Write the report as Markdown.")]
+Html = Annotated[Path | None, typer.Option(help="Write the report as one self-contained HTML page.")]
 MinChange = Annotated[
-    float | None, typer.Option(callback=_share, help="The smallest change of time that matters, as in 0.1 for 10%.")
+    float | None, typer.Option(callback=_share, help="The smallest change in time to report, as in 0.1 for 10%.")
 ]
 Timing = Annotated[bool, typer.Option(help="Time the kernels that pass.")]
 With = Annotated[
     list[str] | None,
-    typer.Option("--with", metavar="REQUIREMENT", help="Install this too, in every environment. Repeatable."),
+    typer.Option("--with", metavar="REQUIREMENT", help="Also install this in each environment. Repeatable."),
 ]
 Cache = Annotated[
     Path | None,
-    typer.Option(envvar="OPWATCH_CACHE", metavar="DIR", help="For environments.", show_default="~/.cache/opwatch"),
+    typer.Option(
+        envvar="OPWATCH_CACHE", metavar="DIR", help="Keep environments here.", show_default="~/.cache/opwatch"
+    ),
 ]
-Rebuild = Annotated[bool, typer.Option("--rebuild", help="Make each environment anew, even if it is cached.")]
+Rebuild = Annotated[bool, typer.Option("--rebuild", help="Do not use cached environments.")]
 
 
 def compare(
-    base: Annotated[Path, typer.Argument(help="The results from before, as `check --out` writes them.")],
-    head: Annotated[Path, typer.Argument(help="The results from after.")],
+    base: Annotated[Path, typer.Argument(help="The old results, from `check --out`.")],
+    head: Annotated[Path, typer.Argument(help="The new results.")],
     markdown: Markdown = None,
     html: Html = None,
     min_change: MinChange = None,
 ) -> None:
-    """Compare two files of results, with no server. Exit 0: no regression. 1: a regression. 2: no verdict."""
+    """Compare two files of results. Exits with 1 on a regression, and with 2 when there is no verdict."""
     from app.upgrades.comparison_report import comparison_files
     from app.upgrades.result_files import compare_files
 
@@ -68,16 +70,16 @@ def compare(
 
 def upgrade(
     backend: BackendName,
-    old: Annotated[list[str], typer.Option("--from", metavar="REQUIREMENT", help="What you use now. Repeatable.")],
-    new: Annotated[list[str], typer.Option("--to", metavar="REQUIREMENT", help="What is to replace it. Repeatable.")],
+    old: Annotated[list[str], typer.Option("--from", metavar="REQUIREMENT", help="The old version. Repeatable.")],
+    new: Annotated[list[str], typer.Option("--to", metavar="REQUIREMENT", help="The new version. Repeatable.")],
     suite: SuiteName = None,
     cases: CasesFile = None,
     plugin: PluginFiles = None,
     extra: With = None,
     markdown: Markdown = None,
     html: Html = None,
-    out_from: Annotated[Path | None, typer.Option(help="Write the results from before the upgrade here.")] = None,
-    out_to: Annotated[Path | None, typer.Option(help="Write the results from after the upgrade here.")] = None,
+    out_from: Annotated[Path | None, typer.Option(help="Write the old version's results here.")] = None,
+    out_to: Annotated[Path | None, typer.Option(help="Write the new version's results here.")] = None,
     min_change: MinChange = None,
     timing: Timing = True,
     all_plans: AllPlans = False,
@@ -89,7 +91,7 @@ def upgrade(
     cache: Cache = None,
     rebuild: Rebuild = False,
 ) -> None:
-    """Install two versions, measure them in turns, and say what changed. Exits as compare does."""
+    """Install two versions of a package, measure both, and say what changed. Exits as `compare` does."""
     from app.upgrades.comparison_report import comparison_files
     from app.upgrades.environments import Environments
     from app.upgrades.measuring import Workload
@@ -108,22 +110,22 @@ def upgrade(
 
 def bisect(
     backend: BackendName,
-    good: Annotated[str, typer.Option(help="A release or commit at which the cases are as they should be.")],
-    bad: Annotated[str, typer.Option(help="One at which they are wrong or slow. To find a fix, give an older one.")],
+    good: Annotated[str, typer.Option(help="A release or commit at which the cases are good.")],
+    bad: Annotated[str, typer.Option(help="A release or commit at which they are wrong or slow.")],
     suite: SuiteName = None,
     cases: CasesFile = None,
     plugin: PluginFiles = None,
     package: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Search this package's releases. In --with, {version} stands for each."),
+        typer.Option(metavar="NAME", help="Search this package's releases, instead of commits."),
     ] = None,
     extra: With = None,
     repo: Annotated[Path | None, typer.Option(help="Search this git repository's commits.", show_default=".")] = None,
-    build: Annotated[str | None, typer.Option(metavar="COMMAND", help="Run in a copy of each commit.")] = None,
+    build: Annotated[str | None, typer.Option(metavar="COMMAND", help="Build each commit with this command.")] = None,
     build_timeout: Annotated[
         float, typer.Option(callback=positive_seconds, help="Seconds after which to skip a commit's build.")
     ] = 3600.0,
-    out: Annotated[Path | None, typer.Option(help="Write a line of JSON here for each change found.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Write the changes to this file, as JSON Lines.")] = None,
     markdown: Markdown = None,
     min_change: MinChange = None,
     timing: Timing = True,
@@ -136,7 +138,7 @@ def bisect(
     cache: Cache = None,
     rebuild: Rebuild = False,
 ) -> None:
-    """Find the release or commit that broke, slowed or fixed each case. Exit 0: found. 1: no change. 2: no verdict."""
+    """Find the release or commit that changed each case. Exits with 1 if none did, and 2 if it cannot search."""
     from app.upgrades.bisect_report import bisect_files
     from app.upgrades.bisecting import find_changes
     from app.upgrades.commits import Commits

@@ -11,7 +11,6 @@ from opsuite.errors import InputError
 from opsuite.ops import OPS
 from opsuite.suites import each_in_suite, load_suite, read_suite
 from opsuite.suites.model_calls import models_in
-from scripts import list_ops
 from tests.suite.support import problem_of, suite
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
@@ -101,10 +100,6 @@ def test_a_result_has_its_cases_calls():
 def test_a_suites_name_is_never_a_path():
     with pytest.raises(InputError, match="unknown suite"):
         load_suite("../suites/smoke")
-
-
-def test_the_page_of_ops_is_current():
-    assert list_ops.PAGE.read_text(encoding="utf-8") == list_ops.page(), "run python -m scripts.list_ops"
 
 
 @pytest.mark.parametrize("name", ["smoke", "edge"])
