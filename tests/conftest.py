@@ -6,6 +6,7 @@ from functools import cache
 import pytest
 
 from opsuite.runner import Runner
+from tests.outside import ABSENT
 
 
 @cache
@@ -21,8 +22,8 @@ def pytest_runtest_setup(item):
 
 
 def fail_if_skipped(report):
-    """CI installs all that the tests need, so a skip there would hide a test."""
-    if report.skipped and os.environ.get("OPWATCH_TEST_NO_SKIPS"):
+    """CI installs all that the tests need, so a skip there would hide a test. It cannot install outside data."""
+    if report.skipped and os.environ.get("OPWATCH_TEST_NO_SKIPS") and ABSENT not in str(report.longrepr):
         report.outcome = "failed"
         report.longrepr = f"only gpu tests may skip here: {report.longrepr}"
     return report

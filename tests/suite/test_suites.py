@@ -1,7 +1,6 @@
 import csv
 import math
 import tomllib
-from pathlib import Path
 
 import pytest
 
@@ -11,9 +10,9 @@ from opsuite.errors import InputError
 from opsuite.ops import OPS
 from opsuite.suites import each_in_suite, load_suite, read_suite
 from opsuite.suites.model_calls import models_in
+from tests.outside import outside
 from tests.suite.support import problem_of, suite
 
-SHARED = Path(__file__).parents[3] / "shared" / "data"
 SUITE = """
 grid.dtype = ["float32", "float16"]
 
@@ -114,9 +113,7 @@ def test_large_passes_both_limits():
 
 
 def shared_rows(name, **dialect):
-    if not SHARED.is_dir():
-        pytest.skip("needs the outside data beside the checkout")
-    with (SHARED / name).open() as file:
+    with outside(f"data/{name}").open() as file:
         return list(csv.DictReader(file, **dialect))
 
 

@@ -1,19 +1,17 @@
 """The model equals the hardware, and the product bound fits the model. `benchmarks.tensor_cores` takes longer sums."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 from opsuite.accumulation import product_error
 from opsuite.bounded import Arithmetic, Bounded
 from opsuite.dtypes import DTYPES
+from tests.outside import outside
 from tests.suite.kernels.sound import TENSOR_CORES
 from tests.suite.kernels.tensor_cores import CHIPS
 from tests.suite.long_sums import long_sums
 from tests.suite.support import judge
 
-RECORDED = Path(__file__).parents[3] / "shared" / "data" / "tensor-cores"
 RECORDINGS = [
     "V100_fp16",
     *(f"{chip}_{operands}" for chip in ("A100", "H100", "B200") for operands in ("fp16", "bf16", "tf32")),
@@ -22,12 +20,11 @@ RECORDINGS = [
 ]
 
 
-@pytest.mark.skipif(not RECORDED.exists(), reason="the recordings of tensor cores are not in ../shared")
 @pytest.mark.parametrize("name", RECORDINGS)
 def test_the_model_gives_every_recorded_result_bit_for_bit(name):
     chip, operands = name.replace("B200", "H100").split("_")
     core = CHIPS[chip][{"fp16": "float16", "bf16": "bfloat16"}.get(operands, operands.lower())]
-    with np.load(RECORDED / f"{name}.npz") as recorded:
+    with np.load(outside(f"data/tensor-cores/{name}.npz")) as recorded:
         a, b, c, d = (recorded[key] for key in "abcd")
     assert core.matmul(a[:, None, :], b[:, :, None], c[:, None, None]).tobytes() == d.tobytes()
 

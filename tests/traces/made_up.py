@@ -2,13 +2,10 @@
 
 import io
 import json
-from pathlib import Path
-
-import pytest
 
 from app.traces.trace import read_trace
+from tests.outside import outside
 
-REAL = Path(__file__).parents[3] / "shared" / "data" / "traces"
 HEADER = {
     "schemaVersion": 1,
     "deviceProperties": [{"id": 0, "name": "NVIDIA H100"}],
@@ -19,9 +16,7 @@ VECTOR = {"Input Dims": [[8]], "Input type": ["float"], "Input Strides": [[1]], 
 
 
 def real(name):
-    if not REAL.is_dir():
-        pytest.skip("needs the outside data beside the checkout")
-    return REAL / f"{name}.json.gz"
+    return outside(f"data/traces/{name}.json.gz")
 
 
 def event(category, name, start, duration, thread=1, **args):
