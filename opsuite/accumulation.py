@@ -1,4 +1,4 @@
-"""How far a sound kernel's sum, or sum of products, may stray. The derivation is in docs/correctness.md.
+"""How far a sound kernel's sum, or sum of products, may stray. The derivation is in docs/design/bounds.md.
 
 These are plain functions of float64 arrays, which may be NumPy's, CuPy's or PyTorch's.
 """

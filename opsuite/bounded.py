@@ -1,4 +1,4 @@
-"""Float64 arithmetic that also tracks how far a sound kernel may stray. The derivation is in docs/correctness.md.
+"""Float64 arithmetic that also tracks how far a sound kernel may stray. The derivation is in docs/design/bounds.md.
 
 A reference is the textbook formula on `Bounded` arrays, so its error bound follows from the formula.
 Only NumPy functions are called; they dispatch to CuPy when the arrays live on a GPU.

@@ -1,4 +1,4 @@
-"""Alerts, from a run's results to triage. docs/alerts.md gives the rules, and detect.py runs these steps:
+"""Alerts, from a run's results to triage. docs/design/alerts.md gives the rules, and detect.py runs these steps:
 
 1. loading reads each series' newest points and its spells. A spell is a stretch in which a series was bad.
 2. judging asks correctness, coverage, nodes and performance, which end spells and return findings.

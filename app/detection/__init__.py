@@ -1,4 +1,4 @@
-"""Finds lasting changes in a history of timings: pure functions over lists, explained in docs/detection.md."""
+"""Finds lasting changes in a history of timings: pure functions over lists, explained in docs/design/detection.md."""
 
 from app.detection.changes import LOOKBACK, RECENT, find_changes, find_slowdowns
 from app.detection.newest import find_baseline, has_recovered, is_confirmed, is_suspicious

@@ -1,4 +1,4 @@
-"""What counts as a change. docs/detection.md gives the reason for each number."""
+"""What counts as a change. docs/design/detection.md gives the reason for each number."""
 
 import math
 

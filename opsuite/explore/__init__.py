@@ -1,1 +1,1 @@
-"""Searching an op's cases for failures, and shrinking them. docs/explore.md explains how."""
+"""Searching an op's cases for failures, and shrinking them. docs/design/search.md explains how."""

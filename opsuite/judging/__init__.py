@@ -1,1 +1,1 @@
-"""Deciding whether a kernel is right. docs/correctness.md explains how."""
+"""Deciding whether a kernel is right. docs/design/bounds.md explains how."""

@@ -1,7 +1,7 @@
 """Inputs aimed at reductions, in which random data would average a lost element away.
 
 Each one is an ordinary draw with one tensor changed. That tensor has either a few spikes, which then decide the result,
-or long masked stretches. A row is all the elements that one reduction takes in. docs/correctness.md says more.
+or long masked stretches. A row is all the elements that one reduction takes in. docs/design/bounds.md says more.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""Reproduction bundles: a script, its data and a report, for an upstream tracker. docs/repro.md is the manual."""
+"""Reproduction bundles: a script, its data and a report, for an upstream tracker. docs/explore.md is the manual."""
 
 from opsuite.repro.bundle import Bundle, make_bundle
 from opsuite.repro.errors import NoBundle

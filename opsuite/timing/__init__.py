@@ -1,1 +1,1 @@
-"""Measuring how long a kernel takes. docs/performance.md explains how."""
+"""Measuring how long a kernel takes. docs/design/timing.md explains how."""

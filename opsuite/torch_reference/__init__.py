@@ -1,4 +1,4 @@
-"""Error bounds from a reference that is a plain PyTorch function. The method is in docs/references.md.
+"""Error bounds from a reference that is a plain PyTorch function. The method is in docs/design/bounds.md.
 
 Importing this package imports PyTorch.
 """

@@ -1,4 +1,4 @@
-"""A tensor's true value with how far a sound kernel may stray from it. The derivation is in docs/references.md."""
+"""A tensor's true value with how far a sound kernel may stray from it. The derivation is in docs/design/bounds.md."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""How each op becomes calls to cuDNN. Every module imports without cuDNN or CuPy; docs/cudnn.md has the map."""
+"""How each op becomes calls to cuDNN. Every module imports without cuDNN or CuPy; docs/design/cudnn.md has the map."""
 
 from collections.abc import Callable, Iterator
 
