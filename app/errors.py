@@ -21,4 +21,8 @@ def input_error(details: ErrorDetails, whole: str) -> InputError:
     """One of pydantic's complaints, in our form. `whole` names the input where no single field is at fault."""
     path = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in details["loc"])
     message = details["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    if details["type"] == "too_long":
+        message = "has {count:,} items; the limit is {max_length:,}".format(
+            count=len(details["input"]), **details["ctx"]
+        )
     return InputError(path.removeprefix(".") or whole, _PLAINER.get(details["type"], message))

@@ -22,9 +22,9 @@ def create_token(session: Session, name: str, scope: TokenScope) -> tuple[Token,
     return token, secret
 
 
-def scope_of(session: Session, secret: str) -> TokenScope | None:
+def find_token(session: Session, secret: str) -> Token | None:
     """None for a token that is unknown or revoked."""
-    return session.scalar(select(Token.scope).where(Token.digest == _digest(secret), Token.revoked_at.is_(None)))
+    return session.scalar(select(Token).where(Token.digest == _digest(secret), Token.revoked_at.is_(None)))
 
 
 def list_tokens(session: Session) -> Sequence[Token]:

@@ -1,5 +1,7 @@
 """Whether a request may go on. The decision goes by method and path, so a new route is closed by default."""
 
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from fastapi import HTTPException, Request, status
@@ -10,7 +12,7 @@ from app.db.tables import TokenScope
 from app.http.sub_path import route_of
 from app.service import Service
 from app.settings import Settings, is_loopback
-from app.tokens import scope_of
+from app.tokens import find_token
 
 COOKIE = "opwatch_token"
 SIGN_IN, SIGN_OUT = "/sign-in", "/sign-out"
@@ -29,15 +31,29 @@ class Forbidden(HTTPException):
         super().__init__(status.HTTP_403_FORBIDDEN, detail)
 
 
+@dataclass(frozen=True)
+class Caller:
+    name: str | None = None  # of their token
+    may_write: bool = False
+
+
+def caller_of(request: Request) -> Caller:
+    """A request that was refused has nobody behind it."""
+    return getattr(request.state, "caller", Caller())
+
+
 async def check_access(request: Request, service: Service) -> None:
     settings, path, writes = service.settings, route_of(request), request.method not in _READS
     if not settings.demands_tokens:
         _admit_this_machine(request, settings, writes)
-    elif path in (SIGN_IN, SIGN_OUT):
-        if writes and is_cross_site(request, settings):
+        request.state.caller = Caller(may_write=True)
+    elif writes and path in (SIGN_IN, SIGN_OUT):
+        if is_cross_site(request, settings):
             raise Forbidden(_CROSS_SITE)
-    elif writes or not (settings.public_reads or path == "/healthz" or path.startswith("/static/")):
-        await run_in_threadpool(_admit_token_holder, request, service, writes)
+    elif writes or not (path == "/healthz" or path.startswith("/static/")):
+        is_open = not writes and (settings.public_reads or path in (SIGN_IN, SIGN_OUT))
+        with suppress(NeedsToken) if is_open else nullcontext():
+            request.state.caller = await run_in_threadpool(_admit_token_holder, request, service, writes)
 
 
 def _admit_this_machine(request: Request, settings: Settings, writes: bool) -> None:
@@ -48,7 +64,7 @@ def _admit_this_machine(request: Request, settings: Settings, writes: bool) -> N
         raise Forbidden(_CROSS_SITE)
 
 
-def _admit_token_holder(request: Request, service: Service, writes: bool) -> None:
+def _admit_token_holder(request: Request, service: Service, writes: bool) -> Caller:
     scheme, secret = get_authorization_scheme_param(request.headers.get("authorization"))
     by_cookie = scheme.lower() != "bearer"
     if by_cookie:
@@ -58,17 +74,18 @@ def _admit_token_holder(request: Request, service: Service, writes: bool) -> Non
     # A browser adds the cookie whichever site asks it to send the request.
     if writes and by_cookie and not is_from_own_page(request, service.settings):
         raise Forbidden(_CROSS_SITE)
-    if valid_scope(service, secret) is not TokenScope.WRITE and writes:
+    caller = holder_of(service, secret)
+    if writes and not caller.may_write:
         raise Forbidden("This token can only read.")
+    return caller
 
 
-def valid_scope(service: Service, secret: str) -> TokenScope:
+def holder_of(service: Service, secret: str) -> Caller:
     """Never cached, so that revoking a token takes effect at once on every server."""
     with service.database.read() as session:
-        scope = scope_of(session, secret)
-    if scope is None:
-        raise NeedsToken("This token is unknown, or has been revoked.")
-    return scope
+        if (token := find_token(session, secret)) is None:
+            raise NeedsToken("This token is unknown, or has been revoked.")
+        return Caller(token.name, token.scope is TokenScope.WRITE)
 
 
 def has_foreign_host(request: Request) -> bool:

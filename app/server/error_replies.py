@@ -67,7 +67,9 @@ def _explain(details: Any) -> InputError:
 
 
 def _is_for_programs(request: Request) -> bool:
-    return route_of(request).startswith(_FOR_PROGRAMS)
+    """Our own scripts ask for pages too, and show a refusal in the page that is open."""
+    asks_for_json = request.headers.get("accept", "").startswith("application/json")
+    return asks_for_json or route_of(request).startswith(_FOR_PROGRAMS)
 
 
 def _reply(

@@ -29,7 +29,7 @@ class Gate:
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
         elif scope["type"] == "http":
-            await self._admit(Request(scope, receive), _adding_headers(send))
+            await self._admit(Request(scope, receive), _adding_headers(send, self._service.settings.demands_tokens))
         else:  # the checks know nothing of WebSockets
             await send({"type": "websocket.close"})
 
@@ -55,10 +55,13 @@ def _replaying(body: bytes, receive: Receive) -> Receive:
     return replay
 
 
-def _adding_headers(send: Send) -> Send:
+def _adding_headers(send: Send, is_private: bool) -> Send:
     async def send_with_headers(message: Message) -> None:
         if message["type"] == "http.response.start":
-            MutableHeaders(scope=message).update(_ON_EVERY_REPLY)
+            headers = MutableHeaders(scope=message)
+            headers.update(_ON_EVERY_REPLY)
+            if is_private:  # or the browser would still show it after signing out
+                headers.setdefault("Cache-Control", "no-store")
         await send(message)
 
     return send_with_headers

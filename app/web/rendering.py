@@ -13,6 +13,7 @@ from fastapi.templating import Jinja2Templates
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app.alerts import wording
+from app.http.access import caller_of
 from app.http.sub_path import root_of, route_of
 from app.rules import cost
 from app.rules.verdicts import speed_change
@@ -44,6 +45,7 @@ _jinja.filters.update(
 )
 _jinja.globals.update(
     route_of=route_of,
+    caller_of=caller_of,
     here=formats.here,
     formats=formats,
     status_styles=status_styles,

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, quote
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from app.http.access import COOKIE, SIGN_IN, SIGN_OUT, NeedsToken, valid_scope
+from app.http.access import COOKIE, SIGN_IN, SIGN_OUT, NeedsToken, holder_of
 from app.http.dependencies import CurrentService
 from app.http.sub_path import root_of, route_of
 from app.web.rendering import redirect, render
@@ -20,8 +20,7 @@ router = APIRouter(include_in_schema=False)
 
 
 def sign_in_form(request: Request, destination: str, problem: str | None = None) -> Response:
-    signed_in = COOKIE in request.cookies and problem is None
-    return render(request, "sign_in.html", destination=destination, problem=problem, signed_in=signed_in)
+    return render(request, "sign_in.html", destination=destination, problem=problem)
 
 
 def ask_to_sign_in(request: Request, refusal: NeedsToken) -> Response:
@@ -50,7 +49,7 @@ def sign_in_page(request: Request, next: str = "/") -> Response:
 def sign_in(request: Request, service: CurrentService, form: Annotated[dict[str, str], Depends(_form)]) -> Response:
     secret, destination = form.get("token", "").strip(), form.get("next", "/")
     try:
-        valid_scope(service, secret)
+        holder_of(service, secret)
     except NeedsToken as refusal:
         return _refusing(sign_in_form(request, destination, refusal.detail), refusal)
     reply = redirect(request, destination if _OWN_PATH.fullmatch(destination) else "/")

@@ -57,6 +57,12 @@ def press(page, name):
     follow(page, name, role="button")
 
 
+def refusal_of(page, button):
+    """Press it, and read why the form stayed."""
+    page.get_by_role("button", name=button).first.click()
+    return page.get_by_role("alert").inner_text().strip()
+
+
 def wait_for_charts(page):
     """Until each answers clicks."""
     page.wait_for_function("() => [...document.querySelectorAll('.chart > div')].every(chart => chart.dataset.ready)")

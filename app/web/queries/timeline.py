@@ -26,7 +26,7 @@ class Days:
 
     def __post_init__(self) -> None:
         if self.first and self.last and self.first > self.last:
-            raise InputError("from", "must not be after `to`")
+            raise InputError("from", f"{self.first} is after the last day, {self.last}; choose an earlier day")
 
     def hold_result(self) -> list[ColumnElement[bool]]:
         start = [ResultRow.measured_at >= datetime.combine(self.first, time.min, UTC)] if self.first else []

@@ -1,25 +1,58 @@
-// A form with data-send="METHOD PATH" goes to the API as JSON. The page then reloads, or opens data-then + any new id.
+// Every form stays as it was filled in until the server has taken it, and a refusal appears beside the field at fault.
+//
+// data-send="METHOD PATH"  The form goes to the API: as JSON or, if it has a file, as that file with a query.
+// data-then="PATH"         Opens PATH afterwards, with the new id if it ends in a slash. Without it, the page reloads.
+// data-confirm="QUESTION"  Asks first.
+// data-type="READER"       On a field: how its text is read.
+// data-all="NAME"          On a checkbox: ticks all those with that name.
+// A field named "a.b" is sent as {a: {b: value}}, and the ticked ones named "a[]" as a list of their values.
 
+import { Refusal, ask, notice } from "./requests.js";
+
+const DAY_MS = 86_400_000;
 const READERS = {
   text: (text) => text,
   list: (text) => text.split(/[\s,]+/).filter(Boolean),
-  json: JSON.parse,
+  whole: (text) => Number(matching(text, /^\d+$/, "write a whole number in digits alone, such as 1000")),
+  percent: (text) => Number(`${parseFloat(matching(text, /^\d*\.?\d+ *%?$/, "write a number such as 10 or 2.5"))}e-2`),
+  localTime: (text) => new Date(text).toISOString(),
+  daysFromNow: (text) => new Date(Date.now() + text * DAY_MS).toISOString(),
+  json(text) {
+    try {
+      return JSON.parse(text);
+    } catch (error) {
+      throw new Error(`is not JSON: ${error.message}`);
+    }
+  },
 };
 
-class Refusal extends Error {
-  constructor(message, field) {
-    super(message);
-    this.field = field?.match(/^[\w.]+/)?.[0];
-  }
+// Sending the same thing again, after its answer was lost, starts no second run.
+let idempotencyKey = randomKey();
+
+export function handleForms() {
+  document.addEventListener("formdata", leaveOutBlanks, true);
+  document.addEventListener("input", (event) => {
+    idempotencyKey = randomKey();
+    if (event.target.dataset.all) tickAll(event.target);
+  });
+  // A double click's second half may land on the page that the first one led to.
+  document.addEventListener("click", (event) => {
+    if (event.detail > 1 && event.target.closest("form[data-send] button")) event.preventDefault();
+  });
+  document.addEventListener("submit", (event) => {
+    const form = event.target;
+    if (form.method !== "get" || event.defaultPrevented) return; // Signing in and out needs no script.
+    event.preventDefault();
+    if (!form.ariaBusy && (!form.dataset.confirm || confirm(form.dataset.confirm))) submit(form, event.submitter);
+  });
+  addEventListener("pageshow", () => {
+    idempotencyKey = randomKey();
+    for (const form of document.forms) form.ariaBusy = null;
+  });
 }
 
-export function sendForms() {
-  document.addEventListener("formdata", leaveOutBlanks, true);
-  document.addEventListener("submit", (event) => {
-    if (!event.target.dataset.send) return;
-    event.preventDefault();
-    if (!event.target.ariaBusy) submit(event.target, event.submitter);
-  });
+function randomKey() {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
 }
 
 // So that a filter's address holds only what was chosen.
@@ -27,57 +60,87 @@ function leaveOutBlanks({ formData }) {
   for (const [name, value] of [...formData]) if (value === "") formData.delete(name);
 }
 
+function tickAll(box) {
+  for (const field of box.form.elements) if (field.name === box.dataset.all) field.checked = box.checked;
+}
+
+// It stays busy once it has succeeded, since the next page takes a moment to come.
 async function submit(form, button) {
   form.ariaBusy = "true";
+  for (const old of document.querySelectorAll("form [role=alert]")) old.remove();
+  for (const field of form.elements) field.ariaInvalid = null;
   try {
-    const answer = await send(...form.dataset.send.split(" "), bodyOf(form, button));
-    if (form.dataset.then) location.assign(form.dataset.then + (answer?.id ?? ""));
-    else location.reload();
+    await (form.dataset.send ? send(form, button) : visit(form, button));
   } catch (error) {
-    show(form, error instanceof Refusal ? error : new Refusal("The server did not answer. Try again."));
-  } finally {
     form.ariaBusy = null;
+    show(form, error);
   }
 }
 
-async function send(method, path, body) {
-  const reply = await fetch(path, { method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+async function visit(form, button) {
+  const address = new URL(form.action);
+  Object.assign(address, { search: new URLSearchParams(new FormData(form, button)), hash: "" });
+  await ask(address);
+  location.assign(address);
+}
+
+async function send(form, button) {
+  const [method, path] = form.dataset.send.split(" ");
+  const [values, file] = [valuesOf(form, button), form.querySelector("[type=file]")?.files[0]];
+  const headers = { "Content-Type": "application/json", "Idempotency-Key": idempotencyKey };
+  const reply = await (file
+    ? ask(`${path}?${new URLSearchParams(values)}`, { method, body: file })
+    : ask(path, { method, headers, body: JSON.stringify(values) }));
   const answer = reply.status === 204 ? null : await reply.json();
-  if (!reply.ok) throw new Refusal(answer.detail, answer.field);
-  return answer;
+  if (form.dataset.then) location.assign(form.dataset.then + (form.dataset.then.endsWith("/") ? answer.id : ""));
+  else location.reload();
 }
 
-function bodyOf(form, button) {
-  const fields = [...form.querySelectorAll("input, select, textarea"), ...(button?.name ? [button] : [])];
-  const given = fields.filter((field) => field.value.trim() && !isSwitchedOff(field));
-  const body = {};
-  for (const field of given) {
-    const [name, inner] = field.name.split(".");
-    body[name] = inner ? { ...body[name], [inner]: valueOf(field) } : valueOf(field);
+function valuesOf(form, button) {
+  const values = {};
+  for (const field of [...form.elements].filter((field) => isGiven(field, button))) {
+    const path = field.name.replace("[]", "").split(".");
+    const name = path.pop();
+    const within = path.reduce((outer, key) => (outer[key] ??= {}), values);
+    if (field.name.endsWith("[]")) (within[name] ??= []).push(read(field));
+    else within[name] = field.type === "checkbox" ? field.checked : read(field);
   }
-  return body;
+  return values;
 }
 
-function isSwitchedOff(field) {
-  return getComputedStyle(field.parentElement).display === "none";
+function isGiven(field, button) {
+  if (!field.name || field.type === "file" || !field.value.trim()) return false;
+  if (field.type === "submit") return field === button;
+  if (field.name.endsWith("[]")) return field.checked;
+  return getComputedStyle(field.parentElement).display !== "none";
 }
 
-function valueOf(field) {
-  if (field.type === "checkbox") return field.checked;
+function read(field) {
   try {
-    return READERS[field.dataset.type ?? "text"](field.value);
+    return READERS[field.dataset.type ?? "text"](field.value.trim());
   } catch (error) {
-    throw new Refusal(`${field.name}: is not JSON: ${error.message}`, field.name);
+    throw new Refusal(`${field.name}: ${error.message}`, field.name);
   }
+}
+
+function matching(text, pattern, advice) {
+  if (!pattern.test(text)) throw new Error(`${advice}, not “${text}”`);
+  return text;
 }
 
 function show(form, refusal) {
-  form.querySelector("[role=alert]")?.remove();
-  form.append(Object.assign(document.createElement("p"), { className: "notice bad", role: "alert", textContent: refusal.message }));
-  for (const field of form.elements) {
-    field.ariaInvalid = field.name && `${refusal.field}.`.startsWith(`${field.name}.`) ? "true" : null;
-    if (!field.ariaInvalid) continue;
-    field.closest("details")?.setAttribute("open", "");
-    field.focus();
-  }
+  const place = `${refusal.field?.replace(/\[.*/, "")}.`;
+  const fields = [...form.elements].filter((field) => field.name && field.labels?.length && place.startsWith(`${field.name}.`));
+  const [first] = fields;
+  const label = first && (first.closest("fieldset")?.ariaLabel ?? first.labels[0].textContent.trim());
+  const text = first?.name === refusal.field ? refusal.message.replace(`${first.name}:`, () => `${label}:`) : refusal.message;
+  const message = notice(text, refusal.status);
+  const row = first?.closest(".stack > *, .stack details > *");
+  if (row) row.after(message);
+  else form.append(message);
+  for (const field of fields) field.ariaInvalid = "true";
+  const folded = first?.closest("details");
+  if (folded) folded.open = !folded.matches(".menu"); // An open menu would cover the message.
+  first?.focus();
+  message.scrollIntoView({ block: "nearest" });
 }

@@ -1,6 +1,9 @@
 // Instants in the reader's zone, and a fresh copy of the page while something on it is marked data-live.
 
+import { ask, notice } from "./requests.js";
+
 const REFRESH_MS = 1500;
+const PATIENCE_MS = 15_000;
 const instant = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 export function localiseTimes(root) {
@@ -11,26 +14,38 @@ export function localiseTimes(root) {
 }
 
 export async function keepFresh(main) {
+  const banner = document.querySelector("#stale");
+  let updated = new Date();
   while (main.querySelector("[data-live]")) {
     await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
-    if (!document.hidden) await refresh(main);
+    if (document.hidden) continue;
+    try {
+      await refresh(main);
+      updated = new Date();
+      banner.replaceChildren();
+    } catch (error) {
+      const message = notice(`This page has not been updated since ${instant.format(updated)}. ${error.message}`, error.status);
+      if (!message.isEqualNode(banner.firstChild)) banner.replaceChildren(message);
+    }
   }
 }
 
 async function refresh(main) {
-  const html = await fetch(location.href).then((reply) => reply.ok && reply.text()).catch(() => null);
-  if (!html) return; // The server may be restarting.
-  const fresh = new DOMParser().parseFromString(html, "text/html").querySelector("main");
+  const reply = await ask(location.href, { signal: AbortSignal.timeout(PATIENCE_MS) });
+  const fresh = new DOMParser().parseFromString(await reply.text(), "text/html").querySelector("main");
   localiseTimes(fresh);
   patch(main, fresh);
 }
 
 // Only what differs is replaced, so that focus, scrolling and a half-made choice survive.
 function patch(old, fresh) {
-  if (old.isEqualNode(fresh)) return;
+  if (old.isEqualNode(fresh) || isInUse(old, fresh)) return;
   if (old.nodeType !== Node.ELEMENT_NODE || !old.cloneNode().isEqualNode(fresh.cloneNode())) return old.replaceWith(fresh);
-  if (old.matches("form[data-send]")) return; // It may be showing a refusal.
   const [before, after] = [[...old.childNodes], [...fresh.childNodes]];
   before.forEach((node, index) => (after[index] ? patch(node, after[index]) : node.remove()));
   old.append(...after.slice(before.length));
+}
+
+function isInUse(old, fresh) {
+  return old.matches?.("form:is([aria-busy], :has([role=alert]))") && old.dataset.send === fresh.dataset?.send;
 }
