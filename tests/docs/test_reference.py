@@ -1,9 +1,13 @@
 """The reference pages say what the code does, and leave nothing out."""
 
+import dataclasses
+import inspect
 import re
 
 import pytest
 
+import opsuite
+import opwatch
 from opsuite.checkout import CHECKOUT_ROOTS
 from scripts.write_reference import DOCS, PAGES, page
 
@@ -20,3 +24,26 @@ def test_every_variable_in_the_source_is_documented():
     named = {name for file in files for name in re.findall(r"OPWATCH_[A-Z_]+", file.read_text(encoding="utf-8"))}
     documented = set(re.findall(r"OPWATCH_[A-Z_]+", page("settings.md")))
     assert named - documented == {CHECKOUT_ROOTS}  # that one is only how `run --local` talks to its runner
+
+
+def python_names():
+    """The words in python.md's inline code."""
+    prose = re.sub(r"(?s)```.*?```", "", (DOCS / "python.md").read_text(encoding="utf-8"))
+    return {word for code in re.findall(r"`([^`]+)`", prose) for word in re.findall(r"\w+", code)}
+
+
+def test_every_public_name_is_documented():
+    assert {*opwatch.__all__, *opsuite.__all__, "find_slowdowns"} - python_names() == set()
+
+
+@pytest.mark.parametrize("function", [opwatch.assert_correct, opwatch.capture, opwatch.run_suite, opwatch.torch_op])
+def test_every_option_of_a_public_function_is_documented(function):
+    parameters = inspect.signature(function).parameters.values()
+    by_name = {p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
+    assert by_name - python_names() == set()
+
+
+@pytest.mark.parametrize("record", [opwatch.Op, opwatch.Param, opwatch.Signature, opwatch.Tensor])
+def test_every_field_of_a_public_record_is_documented(record):
+    internal = {"convention"}  # how torch_op calls a kernel
+    assert {field.name for field in dataclasses.fields(record)} - internal - python_names() == set()
