@@ -9,7 +9,7 @@ from opsuite.cases import case_id
 from opsuite.runner import Runner
 from tests.service.calls import H100, get, import_lines, items, line, softmaxes, start_run
 from tests.service.servers import on_both_databases
-from tests.traces.made_up import REAL as TRACES
+from tests.traces.made_up import real
 from workers.worker import Worker
 
 OFTEN, RARE, UNCALLED = softmaxes(3)
@@ -140,10 +140,8 @@ def test_a_change_to_a_few_cases_is_a_share_of_the_whole_model(client):
 
 
 def test_two_public_traces_are_one_model_on_two_devices(client):
-    if not TRACES.is_dir():
-        pytest.skip("the public traces are not here")
     for name in ("h100", "mi300x"):
-        trace = (TRACES / f"{name}_bert_small.json.gz").read_bytes()
+        trace = real(f"{name}_bert_small").read_bytes()
         client.post("/api/v1/imports?format=auto&suite=bert", content=trace).raise_for_status()
     before, after = (
         get(client, f"/models/1?device={setup['device']}") for setup in get(client, "/models/1")["setups"][::-1]
