@@ -5,8 +5,8 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+from opsuite import casts
 from opsuite.backend import LibraryBackend
-from opsuite.backends.array_code import casts
 from opsuite.errors import Missing
 from opsuite.families import gather
 from opsuite.plan import Launch, Operands, Plan
@@ -38,7 +38,6 @@ def bind(xp: Any, problem: Problem, operands: Operands) -> Launch:
             results = kernel(xp, written[0].shape, *inputs, **keywords)
         except MemoryError as error:  # a convolution lays out every window, which can take many times its input
             raise Missing(f"the array code ran out of memory: {error}") from error
-        for output, result in zip(written, results if isinstance(results, tuple) else [results], strict=True):
-            casts.store(xp, output, result)
+        casts.store(xp, written, results)
 
     return launch

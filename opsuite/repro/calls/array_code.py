@@ -11,18 +11,18 @@ from opsuite.repro.source import Code
 
 def spell_array_code(problem: Problem, library: str) -> Spelling:
     (name, source), (inputs, outputs) = excerpt(KERNELS[problem.op.name]), operands(problem)
-    wide = problem.dtype.accumulator.name
+    xp, wide = Code(library), problem.dtype.accumulator.name
     widened = [
-        array.astype(wide) if is_float(placement.storage) and placement.storage.name != wide else array
+        Code("widened")(xp, array, wide) if is_float(placement.storage) and placement.storage.name != wide else array
         for array, placement in zip(inputs, problem.inputs, strict=True)
     ]
     outputs += [array for array, placement in zip(inputs, problem.inputs, strict=True) if placement.mutated]
     arguments, keywords = problem.arguments(widened)
-    call = Code(name)(Code(library), outputs[0].shape, *arguments, **keywords)
+    call = Code(name)(xp, outputs[0].shape, *arguments, **keywords)
     return Spelling(
         arrays="cupy" if library == "cupy" else "numpy",
-        imports=[f"import {library}", f"from kernel import {name}"],
-        prepare=launch_of([f"{', '.join(f'{output}[...]' for output in outputs)} = {call}"])[1:],
+        imports=[f"import {library}", f"from kernel import {name}", "from support.casts import store, widened"],
+        prepare=launch_of([repr(Code("store")(xp, outputs, call))])[1:],
         files={"kernel.py": source.encode()},
     )
 

@@ -1,5 +1,6 @@
 """Between a tensor's own dtype and the one that array code computes in."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -17,11 +18,12 @@ def widened(xp: Any, array: Array, accumulator: Any) -> Array:
     return array.astype(accumulator, copy=False)
 
 
-def store(xp: Any, output: Array, result: Array) -> None:
-    if _needs_table(xp, output):
-        output.view(np.uint8)[...] = _nearest_float8(xp, result, output.dtype)
-    else:
-        output[...] = result
+def store(xp: Any, outputs: Sequence[Array], results: Array | tuple[Array, ...]) -> None:
+    for output, result in zip(outputs, results if isinstance(results, tuple) else [results], strict=True):
+        if _needs_table(xp, output):
+            output.view(np.uint8)[...] = _nearest_float8(xp, result, output.dtype)
+        else:
+            output[...] = result
 
 
 def _needs_table(xp: Any, array: Array) -> bool:
