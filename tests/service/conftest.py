@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from anyio.from_thread import start_blocking_portal
 from fastapi.testclient import TestClient
 
 from app.db.migrate import upgrade
@@ -76,7 +77,9 @@ def service(settings):
 @pytest.fixture
 def client(service):
     """The application without its sweeper, so that nothing happens unless the test does it."""
-    return TestClient(create_app(service))
+    client = TestClient(create_app(service))
+    with start_blocking_portal() as client.portal:  # one event loop, as a server has, and not one for each request
+        yield client
 
 
 @pytest.fixture

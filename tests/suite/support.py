@@ -28,11 +28,11 @@ def sample(cases, count, seed=0):
 def swept(name, drawn=150, ops=OPS, seed=0):
     """A suite's listed cases, and a sample of the smaller drawn ones whose size does not grow with the ops."""
     cases = [case for case in suite(name) if case.op in ops]
-    small = (case for case in cases if case.source == DRAWN and _elements(case) <= 2**14)
+    small = (case for case in cases if case.source == DRAWN and elements(case) <= 2**14)
     return [case for case in cases if case.source != DRAWN] + sample(small, drawn, seed)
 
 
-def _elements(case):
+def elements(case):
     signature = case.signature(OPS[case.op])
     return max(signature.scratch, signature.flops // 256, *(t.size for t in (*signature.inputs, *signature.outputs)))
 

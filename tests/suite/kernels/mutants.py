@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import as_strided
 from opsuite.backends.array_code import KERNELS
 from tests.suite.kernels.sound import one_by_one, wide
 from tests.suite.kernels.tensor_cores import truncate
-from tests.suite.support import backend_of, judge, problem_of, suite
+from tests.suite.support import backend_of, elements, judge, problem_of, suite
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,10 @@ class Mutant:
     only: dict  # the mutant is tried on the cases with these keys
 
     def problems(self):
+        """The smallest first, since one that catches the mutant is enough."""
         cases = [case for name in ("edge", "known-bugs", "smoke") for case in suite(name) if case.op == self.op]
-        return [problem_of(c) for c in cases if all(_has(c, key, value) for key, value in self.only.items())]
+        cases = [case for case in cases if all(_has(case, key, value) for key, value in self.only.items())]
+        return [problem_of(case) for case in sorted(cases, key=elements)]
 
     def is_caught(self, problems):
         results = (judge(backend_of(self.op, self.make()), problem.case) for problem in problems)

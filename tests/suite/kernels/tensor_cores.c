@@ -36,13 +36,15 @@ static float step(const float *a, const float *b, long n, float c, int kept_bits
   return (int64_t)(sum * per_last_place) / per_last_place;
 }
 
-// Adds a bᵀ to `sums`, where a is rows × length and b is columns × length.
-void multiply(const float *a, const float *b, float *sums, long rows, long columns, long length, long block,
-              long kept_bits, long sum_bits, long least_exponent) {
-  for (long i = 0; i < rows; i++)
-    for (long j = 0; j < columns; j++, sums++)
+// Adds a bᵀ to `sums` for each of a batch, where a is rows × length and b is columns × length.
+void multiply(const float *a, const float *b, float *sums, long batch, long rows, long columns, long length,
+              long block, long kept_bits, long sum_bits, long least_exponent) {
+  for (long i = 0; i < batch * rows; i++)
+    for (long j = 0; j < columns; j++, sums++) {
+      const float *row = a + i * length, *column = b + (i / rows * columns + j) * length;
       for (long k = 0; k < length; k += block) {
         long n = length - k < block ? length - k : block;
-        *sums = step(a + i * length + k, b + j * length + k, n, *sums, kept_bits, sum_bits, least_exponent);
+        *sums = step(row + k, column + k, n, *sums, kept_bits, sum_bits, least_exponent);
       }
+    }
 }

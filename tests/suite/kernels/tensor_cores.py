@@ -5,6 +5,7 @@ added exactly. That sum is truncated again.
 """
 
 import ctypes
+import math
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -34,7 +35,7 @@ def _multiply():
         library, source = Path(folder) / "tensor_cores.so", Path(__file__).with_suffix(".c")
         subprocess.run(["gcc", "-O2", "-shared", "-fPIC", source, "-o", library], check=True)
         multiply = ctypes.CDLL(str(library)).multiply
-    multiply.argtypes = [np.ctypeslib.ndpointer(np.float32, flags="C")] * 3 + [ctypes.c_long] * 7
+    multiply.argtypes = [np.ctypeslib.ndpointer(np.float32, flags="C")] * 3 + [ctypes.c_long] * 8
     return multiply
 
 
@@ -54,8 +55,7 @@ class TensorCore:
         factors = [np.broadcast_to(self.rounded(x), batch + x.shape[-2:]) for x in (a, b.swapaxes(-1, -2))]
         sums = np.full((*batch, rows, columns), c, np.float32)
         settings = self.block, self.kept_bits, self.sum_bits, ml_dtypes.finfo(FORMATS[self.operands]).minexp
-        for at in np.ndindex(batch):
-            _multiply()(*(np.ascontiguousarray(x[at]) for x in factors), sums[at], rows, columns, length, *settings)
+        _multiply()(*map(np.ascontiguousarray, factors), sums, math.prod(batch), rows, columns, length, *settings)
         return sums
 
     def promoted_matmul(self, a, b, every):
