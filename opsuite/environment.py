@@ -1,5 +1,6 @@
 """What a result records about the machine, the libraries and the plugin that gave it."""
 
+import hashlib
 import re
 import socket
 import subprocess
@@ -34,6 +35,10 @@ def environment(device: Device | None) -> dict[str, str]:
     if (monitor := monitor_for(env.get("gpu_uuid"))) and monitor.driver:
         env["driver"] = monitor.driver
     return env
+
+
+def plugin_hash(source: bytes) -> str:
+    return hashlib.sha256(source).hexdigest()[:12]
 
 
 def normal_name(name: str) -> str:

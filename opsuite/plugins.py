@@ -1,6 +1,5 @@
 """Loading users' backends, from files and entry points. Only the runner process does this."""
 
-import hashlib
 import os
 import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -15,7 +14,7 @@ from opsuite.backends import BUILT_IN
 from opsuite.cases import COMMON_KEYS, suggest
 from opsuite.catalog import RESERVED_OPS, catalog_for
 from opsuite.checkout import CHECKOUT_ROOTS, CheckoutFinder, import_file
-from opsuite.environment import LATE_IMPORTS, OWN_FACTS, PLUGIN_HASH, ImportWatch, checkout_facts
+from opsuite.environment import LATE_IMPORTS, OWN_FACTS, PLUGIN_HASH, ImportWatch, checkout_facts, plugin_hash
 from opsuite.errors import RunnerError, describe_error
 from opsuite.op import Op
 from opsuite.ops import OPS
@@ -76,7 +75,7 @@ class Plugins:
             for op in new_ops(backend):
                 self._add_op(op)
             self.modules[backend.name] = module
-            self._hashes[backend.name] = hashlib.sha256(Path(str(module.__file__)).read_bytes()).hexdigest()[:12]
+            self._hashes[backend.name] = plugin_hash(Path(str(module.__file__)).read_bytes())
         for name in (name for backend in backends for name in op_names(backend)):
             if name not in (ops := self.ops_for(None)):
                 raise RunnerError(f"it has a kernel for the unknown op {name!r}{suggest(name, ops)}")

@@ -14,6 +14,7 @@ from opsuite.checking import runner_with
 from opsuite.errors import InputError, RunnerError
 from opsuite.report import BAD_USAGE_OR_NOTHING_RAN
 from opsuite.repro.bundle import bundle_name, completed
+from opsuite.repro.calls.plugin import missing_plugin
 from opsuite.repro.errors import NoBundle
 from opsuite.repro.history import History, SavedResult, history_of, series_of
 from opsuite.repro.markdown import printable
@@ -41,7 +42,9 @@ def repro(
         if not chosen:
             typer.echo(f"Nothing in {results} went wrong. For a slowdown, name its line with --line.")
         with runner_with(plugin) as runner:
-            for backend in sorted({result.backend for _, result, _ in chosen}.difference(runner.backends)):
+            for backend in sorted(
+                {result.backend for _, result, _ in chosen if missing_plugin(result, runner.backends)}
+            ):
                 typer.echo(printable(f"To put {brief(backend)} in its bundles and run them, give its --plugin FILE."))
             for number, result, history in chosen:
                 try:
@@ -76,7 +79,8 @@ def _write_bundle(runner: Runner, result: Result, history: History, out: Path) -
             raise NoBundle(refusal)
         trial = _timed_elsewhere(runner, result) if history.before_s else None
         trial = trial or try_script(folder, result)
-        (folder / REPORT).write_bytes(write_report(result, history, (folder / SCRIPT).read_text("utf-8"), trial))
+        script, missing = (folder / SCRIPT).read_text("utf-8"), missing_plugin(result, runner.backends)
+        (folder / REPORT).write_bytes(write_report(result, history, script, trial, missing))
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)  # it is new, so it holds only our half of a bundle
         raise

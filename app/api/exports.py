@@ -6,7 +6,7 @@ from fastapi.responses import StreamingResponse
 from app.api.compare import WantedComparison
 from app.api.schemas.exports import PAIR_COLUMNS, RESULT_COLUMNS, pair_records, result_records
 from app.api.schemas.results import ResultOut
-from app.http.dependencies import CurrentService, RunInPath, SeriesInPath, WantedSeries
+from app.http.dependencies import CurrentService, RunInPath, SeriesInPath, WantedDays, WantedSeries
 from app.http.downloads import FileFormat, download
 from app.results.queries import history, run_results
 from app.results.search import latest_results
@@ -38,11 +38,14 @@ def export_latest(
 
 @router.get("/series/{series_id}")
 def export_history(
-    service: CurrentService, series: SeriesInPath, file_format: Format = FileFormat.CSV
+    service: CurrentService, series: SeriesInPath, days: WantedDays, file_format: Format = FileFormat.CSV
 ) -> StreamingResponse:
-    """A series' whole history, oldest first."""
+    """A series' history, oldest first: all of it, or the days between `from` and `to`."""
     records = result_records(
-        service.database, lambda session, page: history(session, series.id, page), file_format, ResultOut.in_history
+        service.database,
+        lambda session, page: history(session, series.id, days, page),
+        file_format,
+        ResultOut.in_history,
     )
     return download(f"series-{series.id}", file_format, RESULT_COLUMNS, records)
 

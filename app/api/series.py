@@ -4,7 +4,7 @@ from app.alerts.changes import recent_changes, recent_output_changes
 from app.api.schemas.common import Listing
 from app.api.schemas.results import ResultOut
 from app.api.schemas.series import ChangeOut, OutputChangeOut, SeriesOut
-from app.http.dependencies import Paging, Reader, SeriesInPath, WantedSeries
+from app.http.dependencies import Paging, Reader, SeriesInPath, WantedDays, WantedSeries
 from app.results import queries, search
 
 router = APIRouter(prefix="/series", tags=["series"])
@@ -22,9 +22,9 @@ def get_series(series: SeriesInPath) -> SeriesOut:
 
 
 @router.get("/{series_id}/history")
-def get_history(session: Reader, series: SeriesInPath, page: Paging) -> Listing[ResultOut]:
+def get_history(session: Reader, series: SeriesInPath, days: WantedDays, page: Paging) -> Listing[ResultOut]:
     """Oldest first. Only a pass carries a timing here."""
-    return Listing[ResultOut].of(queries.history(session, series.id, page), ResultOut.in_history)
+    return Listing[ResultOut].of(queries.history(session, series.id, days, page), ResultOut.in_history)
 
 
 @router.get("/{series_id}/changes")

@@ -1,6 +1,7 @@
 """Comparing two sides that are stored, with what their histories say."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -10,7 +11,7 @@ from app.alerts.thresholds import read_thresholds
 from app.compare.sides import Side, check_exists, read_side, read_whole
 from app.db.paging import Page, PageRequest, start_of
 from app.db.statements import batches
-from app.db.tables import Series
+from app.db.tables import ResultRow, Series
 from app.results.history import timings_up_to
 from app.results.models import models_for
 from app.rules.comparison import (
@@ -31,9 +32,18 @@ from app.rules.verdicts import COMPARISON, PairVerdict, Thresholds, judge_timing
 from app.runs.queries import get_run
 
 
+class Origin(NamedTuple):
+    """Where one side's result came from."""
+
+    run_id: int
+    measured_at: datetime
+    commit: str | None
+
+
 class NamedPair(NamedTuple):
     pair: ComparedPair
     series: Series  # of either side, for the case that they share
+    origins: dict[int, Origin]  # by result
 
 
 def compare_sides(session: Session, base: Side, head: Side) -> Comparison:
@@ -102,10 +112,16 @@ def page_of(session: Session, pairs: Sequence[ComparedPair], request: PageReques
 
 
 def named(session: Session, pairs: Sequence[ComparedPair]) -> list[NamedPair]:
-    """With the names that judging did without."""
+    """With the names and dates that judging did without."""
     ids = {pair.either.series_id for pair in pairs}
     found = {s.id: s for batch in batches(ids) for s in session.scalars(select(Series).where(Series.id.in_(batch)))}
-    return [NamedPair(pair, found[pair.either.series_id]) for pair in pairs]
+    results = {side.result_id: side for pair in pairs for side in (pair.base, pair.head) if side}
+    origins = {
+        key: Origin(results[key].run_id, at, results[key].env.get("commit"))
+        for batch in batches(results)
+        for key, at in session.execute(select(ResultRow.id, ResultRow.measured_at).where(ResultRow.id.in_(batch)))
+    }
+    return [NamedPair(pair, found[pair.either.series_id], origins) for pair in pairs]
 
 
 def _read_both(session: Session, base: Side, head: Side) -> tuple[list[Measurement], list[Measurement]]:

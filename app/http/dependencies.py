@@ -1,6 +1,7 @@
 """What the handlers of the API and of the pages ask for."""
 
 from collections.abc import Iterator
+from datetime import date
 from typing import Annotated
 
 from fastapi import Depends, Path, Query, Request
@@ -9,8 +10,8 @@ from sqlalchemy.orm import Session
 from app.alerts.queries import AlertFilter
 from app.db.columns import MAX_ID
 from app.db.paging import PageRequest
-from app.db.tables import AlertKind, AlertState, Run, Series
-from app.results.queries import get_series
+from app.db.tables import AlertKind, AlertState, ResultRow, Run, Series
+from app.results.queries import Days, get_result, get_series
 from app.results.search import SeriesFilter
 from app.rules.names import Name
 from app.runs.queries import get_run
@@ -59,6 +60,17 @@ async def _alert_filter(
     return AlertFilter(state, kind, track, muted)
 
 
+async def _days(
+    first: Annotated[date | None, Query(alias="from", description="The first day to include, in UTC.")] = None,
+    last: Annotated[date | None, Query(alias="to", description="The last day to include, in UTC.")] = None,
+) -> Days:
+    return Days(first, last)
+
+
+def _result(session: Reader, result_id: Id) -> ResultRow:
+    return get_result(session, result_id)
+
+
 def _run(session: Reader, run_id: Id) -> Run:
     return get_run(session, run_id)
 
@@ -76,6 +88,8 @@ RawBody = Annotated[bytes, Depends(_raw_body)]
 Paging = Annotated[PageRequest, Depends(_paging)]
 WantedSeries = Annotated[SeriesFilter, Depends()]
 WantedAlerts = Annotated[AlertFilter, Depends(_alert_filter)]
+WantedDays = Annotated[Days, Depends(_days)]
+ResultInPath = Annotated[ResultRow, Depends(_result)]
 RunInPath = Annotated[Run, Depends(_run)]
 SeriesInPath = Annotated[Series, Depends(_series)]
 

@@ -1,6 +1,8 @@
 """Reading results and series."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, SQLColumnExpression, func, select
@@ -9,9 +11,34 @@ from sqlalchemy.orm import Session, joinedload
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import batches, fetch
 from app.db.tables import ArchivedTrack, Environment, Remeasurement, ResultRow, Series
+from app.errors import NotFound
 from app.results.history import ORDER
 from app.rules.environments import Facts
 from app.rules.outcomes import Outcome
+from opsuite.errors import InputError
+
+
+@dataclass(frozen=True)
+class Days:
+    """In UTC, with both ends included."""
+
+    first: date | None = None
+    last: date | None = None
+
+    def __post_init__(self) -> None:
+        if self.first and self.last and self.first > self.last:
+            raise InputError("from", f"{self.first} is after the last day, {self.last}; choose an earlier day")
+
+    def hold_result(self) -> list[ColumnElement[bool]]:
+        start = [ResultRow.measured_at >= datetime.combine(self.first, time.min, UTC)] if self.first else []
+        return start + ([ResultRow.measured_at <= datetime.combine(self.last, time.max, UTC)] if self.last else [])
+
+
+def get_result(session: Session, result_id: int) -> ResultRow:
+    result: ResultRow | None = session.scalar(whole_results().where(ResultRow.id == result_id))
+    if result:
+        return result
+    raise NotFound("result", result_id)
 
 
 def run_results(session: Session, run_id: int, page: PageRequest, outcome: Outcome | None = None) -> Page[ResultRow]:
@@ -25,8 +52,8 @@ def run_remeasurements(session: Session, run_id: int, page: PageRequest) -> Page
     return paginate(session, select(Remeasurement).where(Remeasurement.run_id == run_id), (Remeasurement.id,), page)
 
 
-def history(session: Session, series_id: int, page: PageRequest) -> Page[ResultRow]:
-    query = whole_results().where(ResultRow.series_id == series_id)
+def history(session: Session, series_id: int, days: Days, page: PageRequest) -> Page[ResultRow]:
+    query = whole_results().where(ResultRow.series_id == series_id, *days.hold_result())
     return paginate(session, query, ORDER, page)
 
 

@@ -1,12 +1,11 @@
 """Finding series by what people know of them. The API, the pages and the exports all filter with this."""
 
-import re
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Query
-from sqlalchemy import ColumnElement, Select, Text, and_, cast, select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session, contains_eager, joinedload
 
 from app.db.columns import MAX_ID
@@ -14,6 +13,7 @@ from app.db.paging import Page, PageRequest, paginate
 from app.db.tables import Alert, AlertMember, AlertState, CaseRow, ResultRow, Series, Symptom
 from app.results.history import is_retired
 from app.results.queries import whole_results
+from app.results.search_terms import case_has, search_conditions
 from app.rules.families import OTHER, built_in_ops
 from app.rules.names import BenchmarkName, Name
 from app.rules.outcomes import CORRECT, NOT_RUN, WRONG, Outcome
@@ -21,8 +21,6 @@ from opsuite.cases import COMMON_KEYS, suggest
 from opsuite.errors import InputError
 from opsuite.ops import OPS
 from opsuite.schema import brief
-
-MOST_WORDS = 12
 
 Narrowable = TypeVar("Narrowable", bound=Select[*tuple[Any, ...]])
 
@@ -49,9 +47,10 @@ OUTCOMES_OF: dict[Standing, tuple[Outcome, ...]] = {
 
 @dataclass
 class SeriesFilter:
-    q: Annotated[BenchmarkName | None, Query(description="Words that the case's name holds. `32x64` is `32×64`.")] = (
-        None
-    )
+    q: Annotated[
+        BenchmarkName | None,
+        Query(description="Words of the case's name, or a shape, dtype, backend, device or track. All must match."),
+    ] = None
     op: BenchmarkName | None = None
     family: Annotated[Name | None, Query(description=f"Of built-in ops, such as `conv`, or `{OTHER}`.")] = None
     status: Standing | None = None
@@ -79,8 +78,8 @@ def narrowed(query: Narrowable, search: SeriesFilter) -> Narrowable:
     """`query` must join series to their cases."""
     exact = {"op": Series.op, "backend": Series.backend, "device": Series.device, "track": Series.track}
     query = query.where(*(column == value for name, column in exact.items() if (value := getattr(search, name))))
-    query = query.where(*(_case_has(key, value) for key in ("dtype", "layout") if (value := getattr(search, key))))
-    query = query.where(*map(_named, (search.q or "").split()[:MOST_WORDS]))
+    query = query.where(*(case_has(key, value) for key in ("dtype", "layout") if (value := getattr(search, key))))
+    query = query.where(*search_conditions(search.q or ""))
     if search.family:
         query = query.where(
             Series.op.not_in(OPS) if search.family == OTHER else Series.op.in_(built_in_ops(search.family))
@@ -102,18 +101,3 @@ def list_series(session: Session, search: SeriesFilter, page: PageRequest) -> Pa
 def latest_results(session: Session, search: SeriesFilter, page: PageRequest) -> Page[ResultRow]:
     query = narrowed(whole_results().join(Series, ResultRow.id == Series.latest_result_id).join(CaseRow), search)
     return paginate(session, query, (ResultRow.series_id,), page)
-
-
-def _named(word: str) -> ColumnElement[bool]:
-    as_shape = re.sub(r"(?<=\d)[x*](?=\d|$)", "×", word)
-    in_label = CaseRow.label.icontains(word, autoescape=True) | CaseRow.label.icontains(as_shape, autoescape=True)
-    return in_label | Series.variant.icontains(word, autoescape=True)
-
-
-def _case_has(key: str, value: str) -> ColumnElement[bool]:
-    # As text: PostgreSQL's JSON operators refuse any document with a NUL in it, and a benchmark's may have one.
-    spelled = cast(CaseRow.canonical, Text)
-    explicit = spelled.contains(f'"{key}":"{value}"', autoescape=True)
-    if value != COMMON_KEYS[key][0]:
-        return explicit
-    return explicit | and_(spelled.contains('"op":'), ~spelled.contains(f'"{key}":'))

@@ -8,10 +8,9 @@ from app.db.columns import MAX_ID
 from app.db.paging import PageRequest
 from app.db.tables import AlertKind, AlertMember
 from app.http.dependencies import Id, Reader, WantedAlerts
-from app.results.queries import tracks
+from app.results.queries import Days, tracks
 from app.web.bisect_commands import bisect_commands
 from app.web.charts.history import history_chart
-from app.web.queries.timeline import Days
 from app.web.queries.trends import trends_of
 from app.web.rendering import page_router, render
 from opsuite.errors import InputError

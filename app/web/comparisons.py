@@ -2,16 +2,14 @@ from fastapi import Request, Response
 
 from app.api.compare import comparison_of
 from app.compare.comparison import page_of
-from app.db.paging import PageRequest
+from app.compare.sides import parse_side
 from app.http.dependencies import Paging, Reader
 from app.rules.names import MAIN_TRACK, BenchmarkName, Name
 from app.rules.outputs import OutputChange
 from app.rules.verdicts import PairVerdict
-from app.runs.queries import list_runs
 from app.web.queries.choices import choices
+from app.web.queries.run_choices import run_choices
 from app.web.rendering import page_router, render
-
-RUNS_OFFERED = 100
 
 router = page_router("/compare")
 
@@ -28,18 +26,22 @@ def compare_page(
     head_device: Name | None = None,
     verdict: PairVerdict | None = None,
     output: OutputChange | None = None,
+    find: Name | None = None,
 ) -> Response:
     comparison = comparison_of(session, base, head, track, base_device, head_device) if base and head else None
+    sides = {"base": base, "head": head}
+    run_ids = [run_id for name, text in sides.items() if text and (run_id := parse_side(name, text).run_id)]
     return render(
         request,
         "compare.html",
-        sides={"base": base, "head": head},
+        sides=sides,
         devices={"base": base_device, "head": head_device},
         track=track,
         verdict=verdict,
         output=output,
         comparison=comparison,
         rows=page_of(session, comparison.with_verdict(verdict, output), page) if comparison else None,
-        runs=list_runs(session, PageRequest(RUNS_OFFERED)).items,
+        find=find,
+        runs=run_choices(session, find, run_ids),
         choices=choices(session),
     )

@@ -1,8 +1,10 @@
 """Numbers, addresses and commands, as pages spell them."""
 
 import json
+import re
 import shlex
 from collections.abc import Sequence
+from datetime import datetime, time
 from urllib.parse import urlencode
 
 from fastapi import Request
@@ -50,6 +52,25 @@ def change(ratio: float) -> str:
     return f"{figure(ratio)}×" if ratio >= 2 else f"{ratio - 1:+z.1%}".replace("-", "−")
 
 
+def is_day_only(at: datetime) -> bool:
+    """A date that came without a time is stored as midnight in UTC. It must read as that day in every zone."""
+    return at.time() == time.min
+
+
+def iso(at: datetime) -> str:
+    """For scripts, which leave a day as it is and show an instant in the reader's zone."""
+    return (at.date() if is_day_only(at) else at).isoformat()
+
+
+def utc(at: datetime) -> str:
+    return at.strftime("%Y-%m-%d" if is_day_only(at) else "%Y-%m-%d %H:%M UTC")
+
+
+def short_commit(commit: str) -> str:
+    """A hash is cut as git cuts it. A tag or a branch stays whole."""
+    return commit[:8] if re.fullmatch(r"[0-9a-f]{12,}", commit) else commit[:40]
+
+
 def cases_file(cases: Sequence[object]) -> str:
     return "[\n" + ",\n".join(f"  {json.dumps(case, ensure_ascii=False)}" for case in cases) + "\n]"
 
@@ -71,5 +92,7 @@ def command_for_cases(name: str, result: ResultRow, series: Sequence[Series], op
     words += [] if backend in BUILT_IN else ["--plugin", "YOUR_PLUGIN.py"]
     words += ["--seed", str(seed)] if seed else []
     words += ["--all-plans"] if any(each.variant for each in series) else []
-    words += ["--cuda-graph"] if (result.timing_method or "").startswith("cuda_graph") else []
+    words += (
+        ["--cuda-graph"] if result.record.cuda_graph or (result.timing_method or "").startswith("cuda_graph") else []
+    )
     return f"printf %s {shlex.quote(json.dumps(cases))} > case.json\n{shlex.join([*words, *options])}"

@@ -10,12 +10,11 @@ from app import fleet
 from app.db.columns import MAX_ID
 from app.db.tables import ResultRow, Run
 from app.http.dependencies import Reader
-from app.results.queries import tracks
+from app.results.queries import get_result, tracks
 from app.rules.names import REMEASURES_LABEL, SUITE_LABEL
 from app.runs.queries import get_run
 from app.runs.submit import RunOrder
 from app.runs.suites import all_suite_names
-from app.web.queries.results import get_result
 from app.web.queries.runs import wrong_results
 from app.web.rendering import page_router, render
 from opsuite.dtypes import DTYPES

@@ -7,12 +7,13 @@ from pydantic import Field
 from app.db.columns import MAX_ID
 from app.db.paging import PageRequest
 from app.http.dependencies import Reader, SeriesInPath, WantedSeries
+from app.results.queries import Days
 from app.web.charts.history import history_chart
 from app.web.charts.scaling import scaling_chart
 from app.web.queries.choices import choices, measured_ops
 from app.web.queries.listing import list_worst_first
 from app.web.queries.results import alerts_about
-from app.web.queries.timeline import Days, newest_results, siblings_of
+from app.web.queries.timeline import newest_results, siblings_of
 from app.web.queries.trends import trends_of
 from app.web.rendering import page_router, render
 from opsuite.cases import COMMON_KEYS

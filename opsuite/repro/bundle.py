@@ -14,7 +14,8 @@ from opsuite.catalog import surely_built_in
 from opsuite.errors import InputError
 from opsuite.op import Op
 from opsuite.problem import Problem
-from opsuite.repro.calls.plugin import PluginSource
+from opsuite.repro.calls import spell
+from opsuite.repro.calls.plugin import PluginSource, missing_plugin
 from opsuite.repro.errors import NoBundle
 from opsuite.repro.history import History
 from opsuite.repro.report import PRIVATE_KEYS, REPORT, write_report
@@ -42,7 +43,16 @@ def make_bundle(result: Result, history: History | None = None) -> Bundle:
     if result.seed and result.seed < 0:  # an import may hold one, but our inputs never came from it
         result = replace(result, seed=None)
     files = script_and_data(result, history, surely_built_in(result.backend), None)
-    return Bundle(bundle_name(result), {REPORT: write_report(result, history, files[SCRIPT].decode(), None), **files})
+    report = write_report(result, history, files[SCRIPT].decode(), None, missing_plugin(result, BUILT_IN))
+    return Bundle(bundle_name(result), {REPORT: report, **files})
+
+
+def check_bundle(result: Result, history: History) -> None:
+    """Raises `NoBundle` exactly where `make_bundle` would, without the cost of computing any data."""
+    completed(history, result)
+    problem = _problem(result, surely_built_in(result.backend))
+    if problem and result.backend in BUILT_IN:
+        spell(problem, result)
 
 
 def completed(history: History, result: Result) -> History:

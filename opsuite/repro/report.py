@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 
+from opsuite.repro.calls.plugin import FOLDER
 from opsuite.repro.history import History
 from opsuite.repro.markdown import block, code, table
 from opsuite.repro.trial import CUDNN_LOG, CUDNN_LOGGING, Outcome, Trial, uses_cudnn
@@ -22,14 +23,17 @@ _VERDICTS = {
 }
 
 
-def write_report(result: Result, history: History, script: str, trial: Trial | None) -> bytes:
+def write_report(
+    result: Result, history: History, script: str, trial: Trial | None, missing_plugin: str | None = None
+) -> bytes:
+    """`missing_plugin` names the plugin's file, where the bundle does not hold it."""
     symptom = "slowdown" if history.before_s else ", ".join(result.faults) or result.status
     sections = [
         f"# {code(str(result.case['op']))} on {code(result.backend)}: {symptom}",
         *_case(result),
         *_expected_and_actual(result, history),
         *_environment(result, history),
-        *_reproduction(script, trial),
+        *_reproduction(result, script, trial, missing_plugin),
         *(_cudnn_log(trial) if uses_cudnn(result) and not history.before_s else ()),
     ]
     return ("\n\n".join(sections) + "\n").encode()
@@ -39,7 +43,7 @@ def _case(result: Result) -> Iterator[str]:
     yield from ("## Case", block(json.dumps(result.case), "json"))
     facts = {
         "Backend": result.backend,
-        "Variant": result.variant,
+        "Variant": result.variant or result.kernel_variant,
         "What ran": result.ran,
         "Device": result.device,
         "Judged with": result.bound_note,
@@ -94,8 +98,15 @@ def _environment(result: Result, history: History) -> Iterator[str]:
         yield f"Changed between the last good and the first bad result: {changed or 'no recorded version'}."
 
 
-def _reproduction(script: str, trial: Trial | None) -> Iterator[str]:
-    yield from ("## To reproduce", block("python repro.py", "sh"))
+def _reproduction(result: Result, script: str, trial: Trial | None, missing_plugin: str | None) -> Iterator[str]:
+    yield "## To reproduce"
+    if missing_plugin:
+        yield (
+            f"**This bundle does not hold the kernel's source.** Give the script the file that defines the backend "
+            f"{code(result.backend)}, or the name of its module if it is installed. Before you send the bundle to "
+            f"someone else, copy that file into it as {code(f'{FOLDER}/{missing_plugin}')}."
+        )
+    yield block(f"python repro.py path/to/{missing_plugin}" if missing_plugin else "python repro.py", "sh")
     yield (
         "Run it in the bundle's folder. It needs Python 3.11, NumPy, ml_dtypes and the libraries that it calls, and "
         "not opwatch. It exits with 1 while the bug stands, 0 once it is gone, and 2 if it cannot run."

@@ -92,7 +92,7 @@ def _library_call(problem: Problem, result: Result) -> _Part:
 def _plugin_call(result: Result, plugin: PluginSource | None) -> _Part:
     lines, files = spell_plugin(result, plugin)
     imports = ["from support.bench import ScriptBench", "from support.plugin import load_kernel"]
-    return _Part(imports, [*lines, _bench(Code("kernel.arrays"), result), "plan = kernel.plan"], files)
+    return _Part(imports, [*lines, _bench(Code("kernel.arrays"), result), "plan = kernel.plan_on(bench)"], files)
 
 
 def _bench(arrays: object, result: Result, **settings: bool) -> str:

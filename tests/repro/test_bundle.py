@@ -55,6 +55,8 @@ def test_the_zip_says_that_it_has_not_run_and_where_the_plugin_goes(tmp_path):
 
     missing = run_script(folder)
     assert (missing.code, f"at {folder}/plugin/five_bugs.py" in missing.output) == (2, True)
+    assert "```sh\npython repro.py path/to/five_bugs.py\n" in report
+    assert run_script(folder, ROOT / "examples/five_bugs.py").faults == {"error"}
     (folder / "plugin").mkdir()
     (folder / "plugin/five_bugs.py").write_bytes((ROOT / "examples/five_bugs.py").read_bytes())
     assert run_script(folder).faults == {"error"}

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from opsuite import demo
 from opsuite.repro import make_bundle
 from opsuite.results import Fault, Status
 from tests.repro.bundles import ROOT, result_of, run_script, unpack
@@ -88,7 +89,20 @@ def test_the_default_is_pinned_by_its_variant_where_two_share_a_name(check, repr
         for scale in (1, 2):
             mine.kernel("relu", variant=f"times {scale}")(make(scale))
     """)
-    assert "reproduced (wrong_value)" in repro(check([RELU], "mine", plugin), "--plugin", plugin).output
+    (result,) = check([RELU], "mine", plugin)
+    from_the_first_release = replace(result, kernel_variant=None)
+    written = repro([result, from_the_first_release], "--plugin", plugin)
+    assert written.output.count("reproduced (wrong_value)") == 2
+    assert "- Variant: `times 2`" in written.reports[0]
+
+
+def test_the_demos_bundle_carries_its_plugin(check, tmp_path):
+    plugin = tmp_path / demo.FILE
+    plugin.write_bytes(demo.source_of(2))
+    (result,) = check([{"op": "softmax", "x": [4, 100], "values": "large"}], demo.BACKEND, plugin)
+    bundle = make_bundle(result)
+    assert b"```sh\npython repro.py\n" in bundle.files["report.md"]
+    assert run_script(unpack(bundle, tmp_path / "bundle")).faults == {"wrong_value"}
 
 
 def test_an_op_from_a_pytorch_reference_reproduces_without_opwatch(check, repro, tmp_path):

@@ -30,6 +30,45 @@ def test_json_holds_the_records_of_the_api_across_batches(client, monkeypatch):
     assert client.get("/api/v1/exports/runs/9").status_code == 404
 
 
+@on_both_databases
+def test_search_takes_shapes_dtypes_and_backends_as_people_type_them(client):
+    wide = {"op": "softmax", "x": [512, 1000]}
+    import_lines(
+        client,
+        line(case=wide),
+        line(case=wide | {"dtype": "float16"}, backend="cupy", device="NVIDIA A100-SXM4-80GB"),
+        line(case={"op": "relu", "x": [1512, 10000], "dtype": "bfloat16"}),
+        line(case={"benchmark": "copy", "params": {"shape": [512, 1000], "T": "float32"}}, backend="nvbench"),
+    )
+    import_lines(
+        client, line(case={"op": "relu", "x": [8, 512, 1000]}, backend="numpy", device="M3"), track="softmax-2"
+    )
+    shapes = ["512X1000", "[512, 1000]", "(512,1000)", "512 × 1000", "512*1000", "torch.Size([512, 1000])"]
+    expected = dict.fromkeys(shapes, "1 2 4 5") | {
+        **dict.fromkeys(["float32", "FP32", "torch.float32"], "1 4 5"),
+        **dict.fromkeys(["float16", "a100", "cupy", "[512, 1000], fp16"], "2"),
+        **dict.fromkeys(["bf16", "1512x", "h100 relu"], "3"),
+        **dict.fromkeys(["cudnn softmax", "CUDNN x=[512, 1000]"], "1"),
+        **dict.fromkeys(["cpu", "softmax-2"], "5"),
+        **dict.fromkeys(["512x100", "80", "(", "[a-", "\\"], ""),
+        "softmax": "1 2",
+    }
+    order = [result["series_id"] for run in (1, 2) for result in items(client, f"/runs/{run}/results")]
+    for words, places in expected.items():
+        found = sorted(order.index(series["id"]) + 1 for series in items(client, "/series", q=words))
+        assert " ".join(map(str, found)) == places, words
+
+
+def test_a_comparison_names_each_sides_run_date_and_commit(client):
+    import_lines(client, line(day=1), commit="aaa")
+    import_lines(client, line(day=2), commit="bbb")
+    [row] = table(client, "compare", base="run:1", head="track:main")
+    assert [[row[f"{side}_{name}"] for name in ("run_id", "measured_at", "commit")] for side in ("base", "head")] == [
+        ["1", "2026-01-01T02:00:00Z", "aaa"],
+        ["2", "2026-01-02T02:00:00Z", "bbb"],
+    ]
+
+
 def test_users_text_is_no_formula_in_a_spreadsheet(client):
     reasons = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " =1", "\r=1"]
     names = {"case": {"benchmark": "=A1", "params": {}}, "backend": "@b", "device": "-d", "variant": "+v"}

@@ -6,7 +6,9 @@ import re
 import zipfile
 
 from app.web.assets import PLOTLY_URL
-from tests.service.calls import import_lines, items, line, send, softmaxes
+from app.web.queries import run_choices
+from opsuite.suites import load_suite
+from tests.service.calls import get, import_lines, items, line, send, softmaxes
 from tests.service.histories import CONV, WRONG, import_nights, night_of
 from tests.service.servers import on_both_databases
 
@@ -126,6 +128,54 @@ def test_a_bundle_names_the_last_good_and_first_bad_versions(client):
         [report] = (archive.read(name).decode() for name in archive.namelist() if name.endswith("report.md"))
         assert ("9.0.6" in report, "9.1.7" in report) == (True, True), report
     assert "repro.zip" not in client.get("/results/1").text
+
+
+def test_a_bundle_is_offered_exactly_where_it_downloads(client):
+    first_of_each_op = {case.op: case.canonical for case in load_suite("models")}
+    offered = [{"op": "softmax", "x": [1024, 2048]}, *list(first_of_each_op.values())[::8]]
+    refused = [{"op": "bce_with_logits", "logits": [3]}, {"op": "relu", "x": [3], "dtype": "float64"}]
+    import_lines(client, *(line("fail", case=case, backend="torch", faults=["wrong_value"]) for case in offered))
+    import_lines(client, *(line("fail", case=case) for case in refused))
+    for run, status in [(1, 200), (2, 422)]:
+        for result in items(client, f"/runs/{run}/results"):
+            page = client.get(f"/results/{result['id']}").text
+            assert client.get(f"/results/{result['id']}/repro.zip").status_code == status, result["case"]
+            assert ("repro.zip" in page, "There is no bug report" in page) == (status == 200, status == 422)
+            assert get(client, f"/results/{result['id']}") == result
+
+
+def test_an_op_is_charted_against_the_flops_of_its_cases_whether_or_not_results_report_them(client):
+    def matmul(m, k, **fields):
+        return line(case={"op": "matmul", "a": [m, k], "b": [k, m]}, median_s=1.0, **fields)
+
+    reported = {"throughput": {"tflops": 1e-6, "gbps": 1.0}}
+    import_lines(client, *(matmul(8, k, **reported) for k in range(1, 11)), matmul(4096, 2), matmul(0, 2))
+    chart = chart_data(client, "/series?op=matmul")
+    [group] = chart["groups"]
+    assert (chart["measure"], chart["without_size"]) == ("FLOPs", 1)
+    assert sorted(point["size"] for point in group["points"]) == [*range(128, 1281, 128), 4 * 4096**2]
+
+
+@on_both_databases
+def test_any_run_can_be_found_for_a_comparison(client, monkeypatch):
+    monkeypatch.setattr(run_choices, "MOST_OFFERED", 2)
+    for day in (1, 2, 3):
+        import_lines(client, line(day=day), suite="nightly", commit=f"c{day}" + "f" * 38)
+    import_lines(client, line(env={"commit": "beef"}), track="pr-9", measured_at="2026-02-01")
+
+    def offered(**query):
+        return list(
+            dict.fromkeys(re.findall(r'"run:\d+"[^>]*>Run ([^<]*)<', client.get("/compare", params=query).text))
+        )
+
+    assert offered(base="run:1") == [
+        "1 · 2026-01-01 02:00 UTC · c1ffffff · nightly import on cudnn · main",
+        "4 · 2026-02-01 · beef · opwatch import on cudnn · pr-9",
+        "3 · 2026-01-03 02:00 UTC · c3ffffff · nightly import on cudnn · main",
+    ]
+    searches = {"2026-01-01": "1", "2026-01": "32", "#2": "2", "C1F": "1", "bee": "4", "night 2026-01-02": "2"}
+    for words, numbers in (searches | {"9999-12": "", "%": ""}).items():
+        assert "".join(option[0] for option in offered(find=words)) == numbers, words
 
 
 def test_the_chart_script_is_compressed_cached_and_only_where_there_is_a_chart(client):

@@ -13,6 +13,8 @@ PAGES = (
     "/series/1",
     "/runs/{run}",
     "/alerts",
+    "/series?op=softmax&q=cudnn+float32",
+    "/compare?find=model",
     "/models/1",
     "/api/v1/series/1/history",
     "/api/v1/runs/{run}/results",

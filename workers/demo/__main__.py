@@ -19,7 +19,7 @@ def main(data: Data = None) -> None:
         settings = load_settings(data=data, worker_name="opwatch-demo", broker_url="memory://")
         with open_service(settings) as service:
             upgrade(service.database)
-            tell(service, Path(folder) / "demo_release.py")
+            tell(service, Path(folder))
     option = f" --data {data}" if data else ""
     typer.echo(f"\nFor the alerts and their charts, open /alerts?track=demo in `opwatch up{option}`.")
 

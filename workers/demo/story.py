@@ -14,8 +14,8 @@ from app.runs import jobs
 from app.runs.queries import get_run
 from app.runs.submit import RunOrder, submit_run
 from app.service import Service
+from opsuite import demo
 from opsuite.runner import Runner
-from workers.demo import kernels
 from workers.worker import Worker
 
 CLEAN_RUNS = 6  # a baseline needs five
@@ -34,28 +34,25 @@ RELEASES = (
 )
 
 
-def tell(service: Service, plugin: Path) -> None:
-    """`plugin` is a file to write each release to."""
-    _install(plugin, 1)
-    worker = Worker(service, Runner([plugin]), backends=[kernels.NAME])
+def tell(service: Service, folder: Path) -> None:
+    """Each release is written to `folder` in turn."""
+    plugin = folder / demo.FILE
+    plugin.write_bytes(demo.source_of(1))
+    worker = Worker(service, Runner([plugin]), backends=[demo.BACKEND])
     worker.announce()
     try:
         with repeating("heartbeat", worker.pulse, service.settings.pulse_seconds):
             for number, (heading, runs) in enumerate(RELEASES, start=1):
                 typer.secho(f"\n{heading}", bold=True)
-                _install(plugin, number)
+                plugin.write_bytes(demo.source_of(number))
                 for _ in range(runs):
-                    run_id = submit_run(service, RunOrder(backend=kernels.NAME, cases=CASES, track=DEMO_TRACK)).id
+                    run_id = submit_run(service, RunOrder(backend=demo.BACKEND, cases=CASES, track=DEMO_TRACK)).id
                     worker.drain()
                     _show(service, run_id)
     finally:
-        jobs.fail_runs_on(service, kernels.NAME, "The demo was interrupted.")
+        jobs.fail_runs_on(service, demo.BACKEND, "The demo was interrupted.")
         with service.database.write() as session:
             fleet.forget(session, worker.name)
-
-
-def _install(plugin: Path, release: int) -> None:
-    plugin.write_text(f"from {kernels.__name__} import release\n\ndemo = release({release})\n")
 
 
 def _show(service: Service, run_id: int) -> None:

@@ -1,11 +1,12 @@
+from datetime import datetime
 from typing import Self
 
 from pydantic import BaseModel, Field
 
 from app.api.schemas.common import BeforeAndAfter, Listing, Record
 from app.api.schemas.models import ModelCostOut
-from app.compare.comparison import NamedPair
-from app.rules.comparison import NoiseBasis
+from app.compare.comparison import NamedPair, Origin
+from app.rules.comparison import Measurement, NoiseBasis
 from app.rules.outcomes import Outcome
 from app.rules.outputs import OutputChange
 from app.rules.verdicts import PairVerdict
@@ -22,6 +23,13 @@ class ComparedResultOut(Record):
     median_s: float | None
     disturbed: bool
     method: str | None = Field(description="How it was timed. Timings of different methods are not compared.")
+    run_id: int
+    measured_at: datetime
+    commit: str | None
+
+    @classmethod
+    def of(cls, found: Measurement, origin: Origin) -> Self:
+        return cls.model_validate(found._asdict() | origin._asdict())
 
 
 class PairOut(BaseModel):
@@ -51,8 +59,8 @@ class PairOut(BaseModel):
             noise_ratio=row.noise.ratio if row.noise else None,
             noise_basis=row.noise.basis if row.noise else None,
             output_change=row.output,
-            base=ComparedResultOut.model_validate(row.base) if row.base else None,
-            head=ComparedResultOut.model_validate(row.head) if row.head else None,
+            base=ComparedResultOut.of(row.base, item.origins[row.base.result_id]) if row.base else None,
+            head=ComparedResultOut.of(row.head, item.origins[row.head.result_id]) if row.head else None,
             costs=[ModelCostOut.model_validate(cost) for cost in row.costs],
         )
 

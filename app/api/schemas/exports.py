@@ -33,6 +33,7 @@ PAIR_COLUMNS = _columns(
     *("name", "variant", "verdict", "ratio", "noise_ratio", "noise_basis"),
     *(f"{side}.{field}" for side in ("base", "head") for field in _OF_A_SIDE),
     *("case", "base.method", "head.method", "output_change"),
+    *(f"{side}.{field}" for side in ("base", "head") for field in ("run_id", "measured_at", "commit")),
 )
 
 

@@ -13,14 +13,14 @@ from sqlalchemy.orm import Session
 from app.alerts.changes import recent_changes, recent_output_changes
 from app.db.statements import batches
 from app.db.tables import AlertMember, Series
-from app.results.queries import facts_by_id
+from app.results.queries import Days, facts_by_id
 from app.rules.environments import Difference, Facts, stack_difference
 from app.rules.noise import noise_ratio
 from app.rules.onsets import OutputEvent, SpeedChange
 from app.rules.verdicts import speed_change
 from app.web.charts.labels import plain, unit_for
-from app.web.formats import device_name, share_of_bound
-from app.web.queries.timeline import Days, Sample, samples_of
+from app.web.formats import device_name, iso, share_of_bound
+from app.web.queries.timeline import Sample, samples_of
 from app.web.status_styles import EXCLUDED, OUTCOMES, OUTPUT_CHANGES
 from opsuite.results import Json
 from opsuite.units import format_seconds
@@ -75,10 +75,10 @@ def history_chart(
         "unit": unit,
         "points": [_point(sample, size) for sample in shown],
         "band": [
-            {"from": s.start.isoformat(), "to": s.end.isoformat(), "low": s.low_s / size, "high": s.high_s / size}
+            {"from": iso(s.start), "to": iso(s.end), "low": s.low_s / size, "high": s.high_s / size}
             for s in noise_band(samples, flags)
         ],
-        "flags": [{"at": by_id[key].at.isoformat(), "text": text} for key, text in flags.items()],
+        "flags": [{"at": iso(by_id[key].at), "text": text} for key, text in flags.items()],
         "outputs": [_output_mark(event) for event in events],
         "marks": [_mark(mark) for mark in marks],
         "overlays": [
@@ -106,10 +106,11 @@ def _point(sample: Sample, unit_s: float) -> Json:
     error = None if sample.error_share is None else f"finite error: {share_of_bound(sample.error_share)}"
     return {
         "id": sample.id,
-        "at": sample.at.isoformat(),
+        "at": iso(sample.at),
         "time": None if sample.median_s is None else sample.median_s / unit_s,
         "error": sample.error_share,
         "disturbed": sample.is_set_apart,
+        "wrong": sample.went_wrong and not sample.excluded,
         "method": plain(sample.method),
         "word": style.word,
         "tone": style.tone,
@@ -120,7 +121,7 @@ def _point(sample: Sample, unit_s: float) -> Json:
 def _mark(mark: Mark) -> Json:
     return {
         "id": mark.sample.id,
-        "at": mark.sample.at.isoformat(),
+        "at": iso(mark.sample.at),
         "routine": mark.routine,
         "hover": plain(*_hover_lines(mark.difference)),
     }
@@ -129,7 +130,7 @@ def _mark(mark: Mark) -> Json:
 def _output_mark(event: OutputEvent) -> Json:
     style, after = OUTPUT_CHANGES[event.change], event.after
     hover = plain(f"Run {after.run_id}: {style.word}", *_hover_lines(event.onset.environment_change))
-    return {"id": after.id, "at": after.at.isoformat(), "word": style.word, "tone": style.tone, "hover": hover}
+    return {"id": after.id, "at": iso(after.at), "word": style.word, "tone": style.tone, "hover": hover}
 
 
 def _hover_lines(difference: Difference) -> list[str]:

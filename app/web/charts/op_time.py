@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from app.rules.op_time import Estimate
 from app.web.charts.labels import plain, unit_for
-from app.web.formats import count, percent
+from app.web.formats import count, iso, percent
 from opsuite.results import Json
 from opsuite.units import format_seconds
 
@@ -39,7 +39,7 @@ def op_time_chart(history: Sequence[Estimate]) -> OpTimeChart | None:
         own = f"{name}: {format_seconds(seconds)}, {percent(seconds / total)}"
         return plain(own, f"Run {estimate.measured.run_id}: {format_seconds(total)} per step", borrowed)
 
-    runs = [{"id": e.measured.run_id, "at": e.measured.at.isoformat(), "borrows": e.borrowed > 0} for e in history]
+    runs = [{"id": e.measured.run_id, "at": iso(e.measured.at), "borrows": e.borrowed > 0} for e in history]
     drawn = [
         {
             "name": plain(name),

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import select
@@ -14,64 +14,73 @@ from app.results.search import SeriesFilter, narrowed
 from app.web.charts.labels import plain
 from app.web.formats import device_name, figure, percent
 from opsuite.cases import COMMON_KEYS
+from opsuite.errors import InputError
+from opsuite.op import Signature
 from opsuite.ops import OPS
-from opsuite.results import Json
+from opsuite.problem import built_in_problem
+from opsuite.results import Json, Throughput
 from opsuite.units import format_seconds
 
 MOST_POINTS = 3000
 _LARGEST_FACTOR = 2**63
 
-Size = Callable[[Any], float]
-
 
 def scaling_chart(session: Session, search: SeriesFilter) -> Json | None:
     """Of default plans only. None where no timing has a size."""
     query: Any = select(
-        *(Series.op, Series.backend, Series.device, Series.on_cpu, Series.track, CaseRow.label, CaseRow.canonical),
+        *(Series.case_id, Series.backend, Series.device, Series.on_cpu, Series.track, CaseRow.label, CaseRow.canonical),
         *(ResultRow.id, ResultRow.median_s, ResultRow.disturbed, ResultRow.checked, ResultRow.details),
         *(ResultRow.status, ResultRow.timing_method),
     )
     query = query.join_from(Series, CaseRow).join(ResultRow, ResultRow.id == Series.latest_result_id)
     query = narrowed(query, search).where(Series.variant == "", ResultRow.median_s > 0, ~is_excluded(session))
     rows = session.connection().execute(query.order_by(Series.id).limit(MOST_POINTS)).all()
-    measure, size_of = _measure(rows)
+    rates = {row.id: record_of(row.details, row.status).throughput for row in rows}
+    measure, sizes = _sizes(rows, rates)
     several_tracks = len({row.track for row in rows}) > 1
     methods = {(row.backend, row.device, row.timing_method) for row in rows}
     several_methods = len(methods) > len({target[:2] for target in methods})
     groups = defaultdict(list)
     for row in rows:
-        if 0 < (size := size_of(row)) < math.inf:
+        if 0 < (size := sizes[row.case_id]) < math.inf:
             words = [row.backend, device_name(row.device, row.on_cpu), *([row.track] if several_tracks else [])]
             words += [row.timing_method] if several_methods and row.timing_method else []
-            groups[" · ".join(words)].append(_point(row, size))
+            groups[" · ".join(words)].append(_point(row, size, rates[row.id]))
     if not groups:
         return None
     return {
         "measure": measure,
         "groups": [{"name": plain(name), "points": groups[name]} for name in sorted(groups)],
         "has_ceiling": any(point["share"] is not None for points in groups.values() for point in points),
+        "without_size": len(rows) - sum(map(len, groups.values())),
         "cut_short": len(rows) == MOST_POINTS,
     }
 
 
-def _measure(rows: Sequence[Any]) -> tuple[str, Size]:
-    """The best measure of size that nearly all of the results have."""
-    if sum(_flops(row) > 0 for row in rows) >= 0.9 * len(rows):
-        return "FLOPs", _flops
-    if all(map(_has_built_in_shapes, rows)):
-        return "input elements", lambda row: sum(math.prod(row.canonical[key]) for key in OPS[row.op].shapes)
-    return "product of the numbers in the case", lambda row: _product(row.canonical.get("params", row.canonical))
+def _sizes(rows: Sequence[Any], rates: dict[int, Throughput | None]) -> tuple[str, dict[str, float]]:
+    """The best measure of size that the cases share, and each case's size by it.
+
+    A built-in op's FLOPs follow from its case. A plugin's op has them only where a result of that case reports them.
+    """
+    cases = {row.case_id: row.canonical for row in rows}
+    signatures = {key: signature for key, case in cases.items() if (signature := _signature(case))}
+    flops = {row.case_id: rate["tflops"] * 1e12 * row.median_s for row in rows if (rate := rates[row.id])}
+    flops |= {key: signature.flops for key, signature in signatures.items()}
+    if len(flops) == len(cases) and any(flops.values()):
+        return "FLOPs", flops
+    if len(signatures) == len(cases):
+        return "input elements", {key: sum(t.size for t in signature.inputs) for key, signature in signatures.items()}
+    return "product of the case's numbers", {key: _product(case.get("params", case)) for key, case in cases.items()}
 
 
-def _has_built_in_shapes(row: Any) -> bool:
-    """A plugin's op may have a built-in's name, and other keys."""
-    is_op = row.op in OPS and "op" in row.canonical
-    return is_op and all(isinstance(row.canonical.get(key), list) for key in OPS[row.op].shapes)
-
-
-def _flops(row: Any) -> float:
-    rates = record_of(row.details, row.status).throughput
-    return float(rates["tflops"] * 1e12 * row.median_s) if rates else 0
+def _signature(case: Json) -> Signature | None:
+    """None for a benchmark, and for a plugin's op."""
+    if case.get("op") not in OPS:
+        return None
+    try:
+        return built_in_problem(case).signature
+    except InputError:  # a plugin's op may have a built-in one's name
+        return None
 
 
 def _product(keys: Json) -> float:
@@ -80,8 +89,7 @@ def _product(keys: Json) -> float:
     return math.prod(sizes) if sizes else 0
 
 
-def _point(row: Any, size: float) -> Json:
-    rates = record_of(row.details, row.status).throughput
+def _point(row: Any, size: float, rates: Throughput | None) -> Json:
     share = rates.get("roofline_share") if rates else None
     remarks = [format_seconds(row.median_s), *["disturbed"] * row.disturbed, *["timed only"] * (not row.checked)]
     return {
@@ -95,6 +103,6 @@ def _point(row: Any, size: float) -> Json:
             row.label,
             ", ".join(remarks),
             f"{figure(rates['tflops'])} TFLOP/s, {figure(rates['gbps'])} GB/s" if rates else None,
-            None if share is None else f"{percent(share)} of the ceiling",
+            None if share is None else f"{percent(share)} of the device's peak",
         ),
     }

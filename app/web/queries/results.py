@@ -9,17 +9,10 @@ from sqlalchemy.orm import Session, joinedload
 from app.alerts.changes import spells_around
 from app.alerts.queries import Headline, headlines
 from app.db.tables import Remeasurement, ResultRow, Series
-from app.errors import NotFound
 from app.results.history import is_excluded
 
 _WHOLE = (joinedload(ResultRow.series), joinedload(ResultRow.environment))
 _PLANS_APART = timedelta(days=1)  # an import may hold years of each plan
-
-
-def get_result(session: Session, result_id: int) -> ResultRow:
-    if result := session.scalar(select(ResultRow).where(ResultRow.id == result_id).options(*_WHOLE)):
-        return result
-    raise NotFound("result", result_id)
 
 
 def plans_of(session: Session, result: ResultRow) -> list[ResultRow]:

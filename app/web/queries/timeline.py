@@ -1,36 +1,20 @@
 """A series' results over a range of days, and the series that can be drawn beside it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
 from app.db.paging import Page, PageRequest, paginate
 from app.db.tables import ResultRow, Series, record_of
 from app.results.history import ORDER, is_excluded
+from app.results.queries import Days
 from app.rules.outcomes import WRONG, Outcome
 from opsuite.errors import InputError
 
 MOST_SIBLINGS = 60
-
-
-@dataclass(frozen=True)
-class Days:
-    """In UTC, with both ends included."""
-
-    first: date | None = None
-    last: date | None = None
-
-    def __post_init__(self) -> None:
-        if self.first and self.last and self.first > self.last:
-            raise InputError("from", f"{self.first} is after the last day, {self.last}; choose an earlier day")
-
-    def hold_result(self) -> list[ColumnElement[bool]]:
-        start = [ResultRow.measured_at >= datetime.combine(self.first, time.min, UTC)] if self.first else []
-        return start + ([ResultRow.measured_at <= datetime.combine(self.last, time.max, UTC)] if self.last else [])
 
 
 class Sample(NamedTuple):

@@ -1,6 +1,6 @@
 // A series over time: timings above, and lanes of statuses and changes below on the same axis. Then its errors.
 
-import { axis, axisTitle, colour, data, draw, limit, seriesColour, trace } from "./charts.js";
+import { axis, axisTitle, colour, data, draw, limit, logTicks, seriesColour, trace, wallClock } from "./charts.js";
 
 const SYMBOLS = { good: "circle", bad: "x", warn: "diamond", info: "circle-open", idle: "square-open" };
 const METHOD_SYMBOLS = ["circle", "square", "diamond", "cross"];
@@ -8,27 +8,25 @@ const DASHES = ["dash", "dot", "dashdot"];
 const CHANGE_LANE = "changed";
 const OUTPUT_LANE = "output";
 const MOST_RULES = 12;
-const MINUTE_MS = 60_000;
+const HOUR_MS = 3_600_000;
+const LABEL = { rows: 3, height: 16, letter: 6.5 }; // in pixels, but for the rows
 
 const { name, unit, points, band, flags, marks, outputs, overlays } = data;
 const isTimed = (point) => point.time !== null;
-const at = (point) => wallClock(point.at);
+const spelt = (date) => date.toISOString().slice(0, -1);
+const placed = (instant) => spelt(wallClock(instant));
+const at = (point) => placed(point.at);
 const time = (point) => point.time;
 const dot = points.length > 150 ? 3 : 6;
 
-// Plotly knows no time zones, so it gets the reader's wall-clock time.
-function wallClock(instant) {
-  const date = new Date(instant);
-  return new Date(date - date.getTimezoneOffset() * MINUTE_MS).toISOString().slice(0, -1);
-}
+const ends = [points, ...overlays.map((overlay) => overlay.points)].flatMap((some) => [some[0], some.at(-1)]).filter(Boolean);
+const [first, last] = [Math.min, Math.max].map((extreme) => extreme(...ends.map((point) => wallClock(point.at))));
 
 // The same for both charts, so that they line up.
-function dateAxis(options) {
-  const ends = [points, ...overlays.map((overlay) => overlay.points)].flatMap((some) => [some[0], some.at(-1)]);
-  const instants = ends.filter(Boolean).map((point) => Date.parse(point.at));
-  const [first, last] = [Math.min(...instants), Math.max(...instants)];
-  const room = (last - first) * 0.02 || 60 * MINUTE_MS;
-  return axis({ type: "date", range: [wallClock(first - room), wallClock(last + room)], ...options });
+function dateAxis(width, options) {
+  const room = (last - first) * 0.02 || (ends[0].at.includes("T") ? HOUR_MS : 48 * HOUR_MS);
+  const range = [first - room, last + room].map((end) => spelt(new Date(end)));
+  return axis({ type: "date", range, nticks: Math.max(4, Math.floor(width / 110)), tickangle: 0, ...options });
 }
 
 function statusMarker(some, size) {
@@ -49,7 +47,7 @@ function bandTrace() {
     fill: "toself",
     fillcolor: `${colour("accent")}26`,
     hoverinfo: "skip",
-    x: corners.map((corner) => corner && wallClock(corner[0])),
+    x: corners.map((corner) => corner && placed(corner[0])),
     y: corners.map((corner) => corner && corner[1]),
   };
 }
@@ -81,14 +79,41 @@ function outputTrace(word) {
   return trace(some, at, () => OUTPUT_LANE, { name: word, yaxis: "y2", marker: { symbol: tone === "warn" ? "bowtie" : "hexagram", color: colour(tone), size: 11 } });
 }
 
-function rule(instant, line, text) {
-  const label = text && { text, textposition: "end", textangle: 0, xanchor: "right", yanchor: "top", padding: 5, font: { color: colour("text") } };
-  return { type: "line", layer: "below", yref: "paper", x0: wallClock(instant), x1: wallClock(instant), y0: 0, y1: 1, line, ...(label && { label }) };
+// Each overlay that went wrong has a lane of its own, in its colour, so that no mark hides another.
+function failureLanes() {
+  return overlays.flatMap(({ name, points }, index) => {
+    const wrong = points.filter((point) => point.wrong);
+    if (!wrong.length) return [];
+    const [key, color] = [`overlay ${index}`, seriesColour(index + 1)];
+    const hovertext = wrong.map((point) => `${name}<br>${point.hover}`);
+    const drawn = trace(wrong, at, () => key, { name: `${name} failed`, yaxis: "y2", hovertext, marker: { symbol: "x", color, size: 9 } });
+    return [{ key, label: `<span style="color:${color}">failed</span>`, drawn }];
+  });
 }
 
-function history() {
+function rule(instant, line) {
+  return { type: "line", layer: "below", yref: "paper", x0: placed(instant), x1: placed(instant), y0: 0, y1: 1, line };
+}
+
+// Newest first, each in the top row that has room. One that fits nowhere is still in the list below the chart.
+function flagLabels(width) {
+  const taken = Array.from({ length: LABEL.rows }, () => []);
+  return flags.toSorted((a, b) => wallClock(b.at) - wallClock(a.at)).flatMap(({ at: instant, text }) => {
+    const [x, length] = [((wallClock(instant) - first) / (last - first || 1)) * (width - 100), text.length * LABEL.letter + 10];
+    const [from, to] = x > length ? [x - length, x] : [x, x + length];
+    const row = taken.findIndex((spans) => spans.every((span) => span.to < from || span.from > to));
+    if (row < 0) return [];
+    taken[row].push({ from, to });
+    const place = { x: placed(instant), xanchor: x > length ? "right" : "left", yref: "paper", y: 1, yanchor: "top", yshift: -row * LABEL.height };
+    return [{ text, ...place, showarrow: false, font: { color: colour("text") } }];
+  });
+}
+
+function history(width) {
   const timings = [points, ...overlays.map((overlay) => overlay.points)].flat().filter(isTimed).map(time);
-  const lanes = [...(marks.length ? [CHANGE_LANE] : []), ...(outputs.length ? [OUTPUT_LANE] : []), ...new Set(points.map((point) => point.word))];
+  const failures = failureLanes();
+  const ownLanes = [...(marks.length ? [CHANGE_LANE] : []), ...(outputs.length ? [OUTPUT_LANE] : []), ...new Set(points.map((point) => point.word))];
+  const lanes = [...failures.map((lane) => lane.key), ...ownLanes];
   const laneShare = timings.length ? Math.min(0.075 * lanes.length, 0.4) : 1;
   const notable = marks.filter((mark) => !mark.routine);
   const farApart = overlays.length && Math.max(...timings) > 20 * Math.min(...timings);
@@ -100,6 +125,7 @@ function history() {
       ...timeTraces(name, points, seriesColour(0)),
       ...overlays.flatMap((other, index) => timeTraces(other.name, other.points, seriesColour(index + 1), DASHES[index % 3])),
       trace(points, at, (point) => point.word, { ...inLane, name: "status", marker: statusMarker(points, dot) }),
+      ...failures.map((lane) => lane.drawn),
       ...[...new Set(outputs.map((mark) => mark.word))].map(outputTrace),
       trace(marks, at, () => CHANGE_LANE, {
         ...inLane,
@@ -108,24 +134,33 @@ function history() {
       }),
     ],
     layout: {
-      showlegend: timings.length + outputs.length > 0,
-      xaxis: dateAxis({ anchor: "y2" }),
+      showlegend: timings.length + outputs.length + failures.length > 0,
+      xaxis: dateAxis(width, { anchor: "y2" }),
       yaxis: axis({
         visible: timings.length > 0,
         domain: [timings.length ? laneShare + 0.07 : 0, 1],
         title: axisTitle(`median time (${unit})`),
-        ...(farApart ? { type: "log", dtick: 1 } : { range: [-0.03 * top, 1.18 * top] }),
+        ...(farApart ? logTicks(timings.filter(Boolean), 6) : { range: [-0.03 * top, 1.18 * top] }),
       }),
-      yaxis2: axis({ type: "category", categoryarray: lanes, domain: [0, laneShare], range: [-0.5, lanes.length - 0.5], fixedrange: true, dtick: 1 }),
+      yaxis2: axis({
+        type: "category",
+        categoryarray: lanes,
+        tickvals: lanes,
+        ticktext: [...failures.map((lane) => lane.label), ...ownLanes],
+        domain: [0, laneShare],
+        range: [-0.5, lanes.length - 0.5],
+        fixedrange: true,
+      }),
+      annotations: flagLabels(width),
       shapes: [
         ...(notable.length <= MOST_RULES ? notable : []).map((mark) => rule(mark.at, { color: colour("quiet"), width: 1, dash: "dot" })),
-        ...flags.map((flag) => rule(flag.at, { color: colour("warn"), width: 1.5 }, flag.text)),
+        ...flags.map((flag) => rule(flag.at, { color: colour("warn"), width: 1.5 })),
       ],
     },
   };
 }
 
-function errors() {
+function errors(width) {
   const judged = points.filter((point) => point.error !== null);
   // A wrong result can be a million times over its bound, and would flatten the rest.
   const top = Math.min(Math.max(1, ...judged.map((point) => point.error)), 2);
@@ -133,9 +168,9 @@ function errors() {
     traces: [trace(judged, at, (point) => Math.min(point.error, top), { name: "error", marker: statusMarker(judged, dot) })],
     layout: {
       showlegend: false,
-      xaxis: dateAxis(),
+      xaxis: dateAxis(width),
       yaxis: axis({ range: [-0.08 * top, 1.2 * top], fixedrange: true, tickvals: [0, 0.5, 1, 2], ticktext: ["0%", "50%", "100%", "≥ 200%"] }),
-      shapes: [limit(1, "the bound", "bad")],
+      shapes: [limit(1, "error bound", "bad")],
     },
   };
 }

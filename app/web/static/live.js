@@ -5,11 +5,12 @@ import { ask, notice } from "./requests.js";
 const REFRESH_MS = 1500;
 const PATIENCE_MS = 15_000;
 const instant = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const day = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone: "UTC" });
 
 export function localiseTimes(root) {
   for (const time of root.querySelectorAll("time")) {
     time.title = time.textContent;
-    time.textContent = instant.format(new Date(time.dateTime));
+    time.textContent = (time.dateTime.includes("T") ? instant : day).format(new Date(time.dateTime));
   }
 }
 

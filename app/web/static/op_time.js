@@ -1,11 +1,11 @@
 // A model's op time: a bar for each run, stacked by op. The table beside it is the legend.
 
-import { axis, axisTitle, colour, data, draw, seriesColour } from "./charts.js";
+import { axis, axisTitle, colour, data, draw, seriesColour, wallClock } from "./charts.js";
 
 const FEWEST_PLACES = 4; // so that a first run is a bar, and not a wall
 
 const { unit, runs, layers } = data;
-const day = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
+const day = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
 const places = runs.map((_, index) => index);
 
 for (const [index, swatch] of document.querySelectorAll(".swatch").entries()) {
@@ -14,8 +14,8 @@ for (const [index, swatch] of document.querySelectorAll(".swatch").entries()) {
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", paint);
 }
 
-function figure() {
-  const room = Math.floor(document.getElementById("op-time").clientWidth / 80);
+function figure(width) {
+  const room = Math.floor(width / 80);
   const labelled = places.filter((place) => (runs.length - 1 - place) % Math.ceil(Math.max(runs.length, FEWEST_PLACES) / room) === 0);
   const pattern = { shape: runs.map((run) => (run.borrows ? "/" : "")), fillmode: "overlay", fgcolor: colour("card") };
   return {
@@ -36,7 +36,7 @@ function figure() {
       xaxis: axis({
         range: [-0.6, Math.max(runs.length, FEWEST_PLACES) - 0.4],
         tickvals: labelled,
-        ticktext: labelled.map((place) => `${day.format(new Date(runs[place].at))}<br>run ${runs[place].id}`),
+        ticktext: labelled.map((place) => `${day.format(wallClock(runs[place].at))}<br>run ${runs[place].id}`),
         tickangle: 0,
         showgrid: false,
       }),

@@ -1,6 +1,6 @@
 // An op's latest timings, and their share of the device's ceiling, against the size of the problem.
 
-import { axis, axisTitle, colour, data, draw, limit, seriesColour, trace } from "./charts.js";
+import { axis, axisTitle, colour, data, draw, limit, logTicks, seriesColour, trace } from "./charts.js";
 
 const SYMBOLS = { float32: "circle", float16: "square", bfloat16: "diamond", tf32: "cross", float64: "star" };
 const DISTURBED = "triangle-up-open";
@@ -22,27 +22,26 @@ function traces(key) {
 }
 
 // Logarithmic where the values span decades.
-function axisOf(key, options) {
+function axisOf(key, mostTicks, options) {
   const values = everyPoint.map((point) => point[key]);
   const wide = Math.max(...values) > 30 * Math.min(...values);
-  return axis({ exponentformat: "SI", ...(wide ? { type: "log", dtick: 1 } : { rangemode: "tozero" }), ...options });
+  return axis({ exponentformat: "SI", ...(wide ? logTicks(values, mostTicks) : { rangemode: "tozero", nticks: mostTicks }), ...options });
 }
 
-function figure(key, yaxis, shapes = []) {
+function figure(width, key, yaxis, shapes = []) {
   return {
     traces: traces(key),
     layout: {
       showlegend: true,
-      legend: { orientation: "h", x: 0, y: -0.2, yanchor: "top", font: { size: 11 } },
-      xaxis: axisOf("size", { title: axisTitle(data.measure) }),
+      xaxis: axisOf("size", Math.floor(width / 75), { tickangle: 0, title: axisTitle(data.measure) }),
       yaxis,
       shapes,
     },
   };
 }
 
-await draw("time", () => figure("seconds", axisOf("seconds", { tickformat: ".3~s", ticksuffix: "s", title: axisTitle("median time") })));
-await draw("throughput", () => {
+await draw("time", (width) => figure(width, "seconds", axisOf("seconds", 8, { tickformat: ".3~s", ticksuffix: "s", title: axisTitle("median time") })));
+await draw("throughput", (width) => {
   const range = [0, 1.12 * Math.max(1, ...everyPoint.map((point) => point.share))];
-  return figure("share", axis({ tickformat: ".0%", range }), [limit(1, "the ceiling", "quiet")]);
+  return figure(width, "share", axis({ tickformat: ".0%", range }), [limit(1, "measured peak", "quiet")]);
 });

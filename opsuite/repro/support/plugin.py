@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -12,10 +13,12 @@ from opsuite.bounded import Bounded
 from opsuite.cases import parse_case
 from opsuite.checkout import import_file
 from opsuite.errors import InputError, ReferenceFailed, Unsupported
+from opsuite.judging.memory import draws_for
 from opsuite.op import Op, Signature, Sizes, Tensor
 from opsuite.ops import OPS
 from opsuite.plan import Plan
 from opsuite.problem import Problem
+from opsuite.repro.support.bench import ScriptBench
 from opsuite.repro.support.supervisor import CannotRun
 from opsuite.results import Json
 from opsuite.schema import Param
@@ -36,15 +39,24 @@ PUBLIC_NAMES = {each.__name__: each for each in _CARRIED} | dict.fromkeys(
 class Kernel:
     arrays: str
     problem: Problem
-    plan: Plan
+    candidates: list[Plan]
+
+    def plan_on(self, bench: ScriptBench) -> Plan:
+        """Where the result does not tell which variant ran, it was the first that accepts the case."""
+        for plan in self.candidates[:-1]:
+            with suppress(Unsupported):
+                bench.judge(plan, draws_for(self.problem, 0, bench.device)).examine()
+                return plan
+        return self.candidates[-1]
 
 
 def load_kernel(source: Path | str, *, backend: str, case: Json, variant: str | None, function: str | None) -> Kernel:
-    """`source` is a file, or an installed module's name. A file named on the command line takes its place.
+    """`source` is a file, or an installed module's name. One that the command line gives takes its place.
 
     `function` picks the kernel where the result is too old to name its variant.
     """
-    source = Path(sys.argv[1]) if sys.argv[1:] else source
+    if sys.argv[1:]:
+        source = Path(sys.argv[1]) if sys.argv[1].endswith(".py") else sys.argv[1]
     backends = {each.name: each for each in vars(_import(source, backend)).values() if isinstance(each, Backend)}
     if backend not in backends or case["op"] not in op_names(backends[backend]):
         raise CannotRun(f"{source} has no kernel for {case['op']!r} on {backend!r}")
@@ -53,8 +65,8 @@ def load_kernel(source: Path | str, *, backend: str, case: Json, variant: str | 
     offered = [plan for plan in plans(backends[backend], problem) if variant in (None, plan.variant)]
     if not offered:
         raise CannotRun(f"{source} has no variant {variant!r} of {case['op']!r}")
-    plan = next((plan for plan in offered if str(plan.ran).endswith(f".{function}")), offered[0])
-    return Kernel(backends[backend].arrays, problem, plan)
+    named = [plan for plan in offered if str(plan.ran).endswith(f".{function}")]
+    return Kernel(backends[backend].arrays, problem, named or offered)
 
 
 def _import(source: Path | str, backend: str) -> ModuleType:

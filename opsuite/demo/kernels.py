@@ -1,11 +1,13 @@
 """Three releases of a small NumPy kernel library. The second breaks softmax, and the third slows matmul down."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from opsuite import Backend
-from opsuite.dtypes import Array
 
-NAME = "demo"
+RELEASE = 1
+
+Array = NDArray[np.floating]
 
 
 def softmax(x: Array, *, out: Array, axis: int) -> None:
@@ -27,8 +29,6 @@ def matmul_row_by_row(a: Array, b: Array, *, out: Array) -> None:
         out[row] = a[row] @ b
 
 
-def release(number: int) -> Backend:
-    backend = Backend(NAME, arrays="numpy")
-    backend.kernel("softmax")(softmax_that_overflows if number >= 2 else softmax)
-    backend.kernel("matmul")(matmul_row_by_row if number >= 3 else matmul)
-    return backend
+demo = Backend("demo", arrays="numpy")
+demo.kernel("softmax")(softmax_that_overflows if RELEASE >= 2 else softmax)
+demo.kernel("matmul")(matmul_row_by_row if RELEASE >= 3 else matmul)

@@ -1,0 +1,63 @@
+"""The text of a search box, as conditions on a query that joins series to their cases."""
+
+import re
+
+from sqlalchemy import ColumnElement, SQLColumnExpression, Text, and_, cast, func, or_
+
+from app.db.tables import CaseRow, Series
+from opsuite.cases import COMMON_KEYS
+
+MOST_TERMS = 12
+
+# 512x1000, 512 × 1000, [512, 1000] and torch.Size([512, 1000]) are one shape.
+_SIZES = r"\d+(?:\s*[x×*,]\s*\d+)"
+_SHAPE = rf"(?:torch\.Size\()?[\[(]\s*{_SIZES}*[,\s]*[\])]\)?|{_SIZES}+"
+_TERM = re.compile(rf"(?P<key>\w+=)?(?P<shape>{_SHAPE})(?=[,;]?(?:\s|$))[,;]?|\S+", re.IGNORECASE | re.ASCII)
+_DTYPE_ALIASES = {"fp64": "float64", "fp32": "float32", "fp16": "float16", "bf16": "bfloat16"}
+
+
+def search_conditions(text: str) -> list[ColumnElement[bool]]:
+    """One for each word or shape. A series must meet them all."""
+    terms = list(_TERM.finditer(text))[:MOST_TERMS]
+    return [_has_shape(term["key"] or "", term["shape"]) if term["shape"] else _has_word(term[0]) for term in terms]
+
+
+def case_has(key: str, value: str) -> ColumnElement[bool]:
+    """Whether an op's case has this dtype, layout or kind of values. A case leaves out the default."""
+    # As text: PostgreSQL's JSON operators refuse any document with a NUL in it, and a benchmark's may have one.
+    spelled = cast(CaseRow.canonical, Text)
+    explicit = spelled.contains(f'"{key}":"{value}"', autoescape=True)
+    if value != COMMON_KEYS[key][0]:
+        return explicit
+    return explicit | and_(spelled.contains('"op":'), ~spelled.contains(f'"{key}":'))
+
+
+def _has_shape(key: str, shape: str) -> ColumnElement[bool]:
+    """These sizes in a row, as a case's name or another tool's benchmark spells them."""
+    sizes = re.findall(r"\d+", shape)
+    start = rf"(?<![a-z]){re.escape(key)}[\[(]?" if key else "(?<![0-9])"
+    pattern = f"(?i){start}{'(?:×|x|[*]|, ?)'.join(sizes)}(?![0-9])"
+    # LIKE is much cheaper than the pattern, and rules most names out.
+    return or_(
+        *(name.like(f"%{'%'.join(sizes)}%") & name.regexp_match(pattern) for name in (CaseRow.label, Series.variant))
+    )
+
+
+def _has_word(word: str) -> ColumnElement[bool]:
+    plain = word.lower().removeprefix("torch.")
+    value = _DTYPE_ALIASES.get(plain, plain)
+    for key, values in COMMON_KEYS.items():
+        if value in values:  # whole words only, so that float16 does not find bfloat16
+            named = (_has_whole(name, each) for name in (CaseRow.label, Series.variant) for each in {plain, value})
+            return or_(case_has(key, value), *named)
+    spellings = {word, re.sub(r"(?<=\d)[xX*](?=\d|$)", "×", word)}
+    found = [CaseRow.label.icontains(each, autoescape=True) for each in spellings]
+    found += [Series.variant.icontains(word, autoescape=True)]
+    found += [func.lower(name) == func.lower(word) for name in (Series.backend, Series.track)]
+    found += [_has_whole(Series.device, word)] if not word.isdigit() else []
+    return or_(*found, *([Series.on_cpu] if plain == "cpu" else []))
+
+
+def _has_whole(name: SQLColumnExpression[str], word: str) -> ColumnElement[bool]:
+    pattern = f"(?i)(?<![a-z0-9]){re.escape(word)}(?![a-z0-9])"
+    return name.icontains(word, autoescape=True) & name.regexp_match(pattern)

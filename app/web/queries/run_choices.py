@@ -1,0 +1,71 @@
+"""The runs that a comparison can be made of, with what tells one night's from the next."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Text, cast, func, or_, select
+from sqlalchemy.orm import Session, aliased
+
+from app.compare.sides import is_run_number
+from app.db.columns import MAX_ID
+from app.db.tables import Environment, ResultRow, Run
+from app.results.search_terms import MOST_TERMS
+from app.rules.names import SUITE_LABEL
+
+MOST_OFFERED = 100
+
+# An import may be stored long after it was measured, so a run is dated by its first result.
+_MEASURED_AT = func.coalesce(ResultRow.measured_at, Run.created_at)
+
+
+class RunChoice(NamedTuple):
+    run: Run
+    measured_at: datetime
+    commit: str | None
+
+
+class RunChoices(NamedTuple):
+    found: list[RunChoice]  # the newest first
+    has_more: bool
+    chosen: list[RunChoice]  # those that are being compared but were not found
+
+
+def run_choices(session: Session, text: str | None, chosen_ids: Collection[int]) -> RunChoices:
+    each = aliased(ResultRow)
+    first = select(each.id).where(each.run_id == Run.id).order_by(each.position, each.id).limit(1).correlate(Run)
+    query: Any = select(Run, _MEASURED_AT, Environment.facts).select_from(Run)
+    query = query.outerjoin(ResultRow, ResultRow.id == first.scalar_subquery()).outerjoin(ResultRow.environment)
+
+    def read(*where: ColumnElement[bool]) -> list[RunChoice]:
+        rows = session.execute(query.where(*where).order_by(Run.id.desc()).limit(MOST_OFFERED + 1))
+        return [RunChoice(run, at, run.commit or (facts or {}).get("commit")) for run, at, facts in rows]
+
+    matches = read(*map(_matches, (text or "").split()[:MOST_TERMS]))
+    found = matches[:MOST_OFFERED]
+    missing = set(chosen_ids) - {choice.run.id for choice in found}
+    return RunChoices(found, len(matches) > len(found), read(Run.id.in_(missing)))
+
+
+def _matches(word: str) -> ColumnElement[bool]:
+    """A run's number, its day or month in UTC, the start of its commit, or part of its suite, backend or track."""
+    number = word.removeprefix("#")
+    names = (Run.suite, Run.labels[SUITE_LABEL].as_string(), Run.backend, Run.track, Run.import_format)
+    return or_(
+        *([Run.id == int(number)] if is_run_number(number) and int(number) <= MAX_ID else []),
+        *_measured_in(word),
+        Run.commit.istartswith(word, autoescape=True),
+        cast(Environment.facts, Text).icontains(f'"commit":"{word}', autoescape=True),
+        *(name.icontains(word, autoescape=True) for name in names),
+    )
+
+
+def _measured_in(word: str) -> list[ColumnElement[bool]]:
+    """Empty unless the word is a day such as 2026-12-07, or a month such as 2026-12."""
+    for pattern, length in (("%Y-%m-%d", timedelta(days=1)), ("%Y-%m", timedelta(days=31))):
+        with suppress(ValueError, OverflowError):
+            start = datetime.strptime(word, pattern).replace(tzinfo=UTC)
+            end = start + length if length.days == 1 else (start + length).replace(day=1)
+            return [(start <= _MEASURED_AT) & (end > _MEASURED_AT)]
+    return []
