@@ -17,6 +17,10 @@ class NotFound(LookupError):
         super().__init__(f"There is no {kind} {key}.")
 
 
+class Conflict(Exception):
+    """The request rests on something that has changed since its sender looked."""
+
+
 def input_error(details: ErrorDetails, whole: str) -> InputError:
     """One of pydantic's complaints, in our form. `whole` names the input where no single field is at fault."""
     path = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in details["loc"])

@@ -128,11 +128,14 @@ def _state_of(worker: WorkerRow, alive: bool, drain: Drain | None, run_id: int |
     return WorkerState.WAITING if worker.gpu_taken else WorkerState.IDLE
 
 
+def known_nodes(session: Session) -> list[str]:
+    columns = (WorkerRow.host, WorkerRow.gpu_uuid, Environment.host, Environment.gpu_uuid)
+    return sorted(filter(None, session.scalars(union(*(select(column) for column in columns)))))
+
+
 def check_node(session: Session, node: str) -> None:
     """A rule for a misspelt GPU or host would do nothing, silently."""
-    columns = (WorkerRow.host, WorkerRow.gpu_uuid, Environment.host, Environment.gpu_uuid)
-    nodes = list(filter(None, session.scalars(union(*(select(column) for column in columns)))))
-    if node not in nodes:
+    if node not in (nodes := known_nodes(session)):
         raise InputError("node", f"{brief(node)} is no known GPU's UUID or host's name{suggest(node, nodes)}")
 
 

@@ -23,6 +23,8 @@ class Explorer:
         self._service, self._runner, self._assignment, self._run_case = service, runner, assignment, run_case
         self._catalog = runner.catalog(assignment.backend)
         self._report, self._reported_at = Report(), time.monotonic()
+        self._exploration: Exploration | None = None
+        self._was_shrinking = False
 
     def carry_out(self, search: Search) -> None:
         if search.tries_done == search.tries:
@@ -30,6 +32,7 @@ class Explorer:
         timeout_s, backend = self._service.settings.case_timeout_seconds, self._assignment.backend
         options = Options(timeout_s, all_plans=self._assignment.all_plans, seed=search.seed)
         exploration = Exploration(self._runner, search.op, backend, options, self._service.known_issues, self._run)
+        self._exploration = exploration
         self._recall(exploration, search.op, timeout_s)
         exploration.skip(search.tries_done)
         for tried, found in exploration.steps(search.tries - search.tries_done):
@@ -52,11 +55,19 @@ class Explorer:
             exploration.recall(tracked.numbers, results)
 
     def _run(self, case: Case, options: Options) -> list[Result]:
-        if time.monotonic() - self._reported_at >= REPORT_EVERY_S:
+        # At once, since the first case of a shrink may hang for as long as the timeout.
+        has_turned = self._was_shrinking != bool(self._shrinking())
+        if has_turned or time.monotonic() - self._reported_at >= REPORT_EVERY_S:
             self._send()
         return self._run_case(case, options)
 
+    def _shrinking(self) -> str | None:
+        case = self._exploration.shrinking if self._exploration else None
+        return case.label if case else None
+
     def _send(self) -> None:
+        self._report.shrinking = self._shrinking()
+        self._was_shrinking = bool(self._report.shrinking)
         exploring.record_report(self._service, self._assignment.lease, self._report)
         self._report, self._reported_at = Report(), time.monotonic()
 

@@ -26,7 +26,7 @@ def add_exclusion(session: Session, *, node: str, since: datetime, until: dateti
     if since < _EARLIEST:
         raise InputError("since", f"must not be before {_EARLIEST.year}")
     if not since < until < _LATEST:
-        raise InputError("until", f"must be after since, and before {_LATEST.year}")
+        raise InputError("until", f"must be after the start, and before {_LATEST.year}")
     lock_exclusions(session)
     exclusion = Exclusion(node=node, since=since, until=until, note=note)
     session.add(exclusion)

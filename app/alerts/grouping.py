@@ -9,6 +9,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session, joinedload
 
 from app.alerts.findings import Finding
+from app.alerts.history import inherit_history
 from app.alerts.mutes import is_muted, is_series_muted
 from app.alerts.queries import MAJOR_SLOWDOWN, headlines
 from app.db.statements import database_now
@@ -188,6 +189,8 @@ def _open(session: Session, finding: Finding) -> Alert:
     alert.environment_change = onset.environment_change
     session.add(alert)
     session.flush()
+    if former and former is not alert:
+        inherit_history(session, alert, former)
     return alert
 
 

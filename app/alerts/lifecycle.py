@@ -6,10 +6,11 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, delete, insert, or_, select, update
 from sqlalchemy.orm import Session
 
+from app.alerts.history import record
 from app.alerts.outbox import announce_new_alerts, announce_worse
 from app.alerts.queries import MAJOR_SLOWDOWN
 from app.db.statements import batches, database_now, hold_lock
-from app.db.tables import Alert, AlertMember, AlertState, Mute, ResultRow, Retirement, Series
+from app.db.tables import Alert, AlertAction, AlertMember, AlertState, Mute, ResultRow, Retirement, Series
 from app.rules.environments import stack_difference
 
 ONGOING = AlertMember.recovered_at.is_(None)
@@ -87,4 +88,5 @@ def _escalate(session: Session) -> None:
     for alert in session.scalars(select(Alert).where(active, is_worse)).all():
         alert.state = AlertState.OPEN
         session.execute(delete(Mute).filter_by(alert_id=alert.id))
+        record(session, alert.id, AlertAction.WORSENED, None)
         announce_worse(session, alert)

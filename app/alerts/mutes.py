@@ -1,6 +1,6 @@
 """Mutes. A muted alert is still kept, but its messages wait and the overview only counts it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session, aliased
 
 from app.alerts.scope import check_scope
 from app.db.paging import Page, PageRequest, paginate
-from app.db.statements import database_now, fetch
-from app.db.tables import Alert, AlertMember, Mute, Series
+from app.db.statements import database_now
+from app.db.tables import Alert, AlertMember, AlertState, Mute, Series
 from opsuite.errors import InputError
 
 LONGEST = timedelta(days=366)
@@ -58,8 +58,12 @@ def add_mute(
     return mute
 
 
-def delete_mute(session: Session, mute_id: int) -> None:
-    session.delete(fetch(session, Mute, mute_id))
+def alerts_under(session: Session, mute: Mute) -> Sequence[int]:
+    """Its own alert, or those with a bad series that it covers."""
+    if mute.alert_id is not None:
+        return [mute.alert_id]
+    covered = _bad_members().where(_covers_series(mute)).correlate(Alert).exists()
+    return session.scalars(select(Alert.id).where(Alert.state != AlertState.RESOLVED, covered)).all()
 
 
 def _in_force(session: Session) -> tuple[Select[int], type[Mute]] | None:
@@ -78,5 +82,5 @@ def _bad_members() -> Select[Any]:
     return members.where(AlertMember.alert_id == Alert.id, AlertMember.recovered_at.is_(None))
 
 
-def _covers_series(mute: type[Mute]) -> ColumnElement[bool]:
-    return or_(mute.series_id == Series.id, mute.op == Series.op)
+def _covers_series(mute: Mute | type[Mute]) -> ColumnElement[bool]:
+    return or_(Series.id == mute.series_id, Series.op == mute.op)

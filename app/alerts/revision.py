@@ -5,17 +5,20 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from statistics import median
 
-from sqlalchemy import and_, func, select, update
+from sqlalchemy import and_, delete, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from app.alerts.findings import OUTPUT_SYMPTOMS, Finding, Subject, shows
 from app.alerts.grouping import file_findings, recount
+from app.alerts.history import history_of
 from app.alerts.judging import find_troubles, mark_recoveries
 from app.alerts.lifecycle import ONGOING, lock_alerts, settle_alerts
 from app.alerts.loading import added_by, is_in, load_subjects
 from app.db.statements import batches, database_now
 from app.db.tables import (
     Alert,
+    AlertAction,
+    AlertEvent,
     AlertKind,
     AlertMember,
     AlertState,
@@ -197,8 +200,10 @@ def _withdraw(session: Session, alert: Alert) -> None:
     """It stays, resolved, only if someone may know of it."""
     muted = session.scalar(select(Mute.id).filter_by(alert_id=alert.id).limit(1))
     told = session.scalar(select(Message.id).filter_by(alert_id=alert.id).limit(1))
-    if muted or told or alert.note or alert.state is not AlertState.OPEN:
+    triaged = any(event.action is not AlertAction.WORSENED for event in history_of(session, alert.id))
+    if muted or told or triaged or alert.state is not AlertState.OPEN:
         alert.state, alert.resolved_at = AlertState.RESOLVED, database_now(session)
         alert.reason = "A change to their history showed that its series belong to another alert."
     else:
+        session.execute(delete(AlertEvent).filter_by(alert_id=alert.id))
         session.delete(alert)

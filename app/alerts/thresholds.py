@@ -11,6 +11,8 @@ from app.db.tables import Series, Threshold
 from app.rules.verdicts import ALERTS, ALERTS_ON_WORKER_CPU, Policy, Thresholds
 from opsuite.errors import InputError
 
+LOWEST, HIGHEST = 0.001, 100
+
 
 def read_thresholds(session: Session) -> Thresholds:
     rules = session.scalars(select(Threshold)).all()
@@ -29,6 +31,8 @@ def list_thresholds(session: Session, page: PageRequest) -> Page[Threshold]:
 def set_threshold(session: Session, *, op: str | None, series_id: int | None, min_change: float) -> Threshold:
     if (op is None) == (series_id is None):
         raise InputError("op", "give either op or series_id")
+    if not LOWEST <= min_change <= HIGHEST:
+        raise InputError("min_change", f"must be from {LOWEST:.1%} to {HIGHEST:,.0%}, not {100 * min_change:g}%")
     check_scope(session, op, series_id)
     hold_lock(session, "thresholds")
     scope = {"op": op, "series_id": series_id}

@@ -4,21 +4,26 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, status
 
-from app.alerts import mutes, queries, thresholds, watches
-from app.alerts.triage import triage
+from app.alerts import mutes, queries, thresholds, triage, watches
+from app.alerts.history import history_of
 from app.api.schemas.alerts import (
+    AlertEventOut,
     AlertOut,
     MuteIn,
     MuteOut,
+    NoteIn,
     OutputWatchIn,
     OutputWatchOut,
     ThresholdIn,
     ThresholdOut,
     TriageIn,
+    TriageManyIn,
 )
 from app.api.schemas.common import Listing
-from app.db.tables import AlertState
-from app.http.dependencies import MAX_PAGE, CurrentService, Id, Paging, Reader, WantedAlerts
+from app.db.statements import fetch
+from app.db.tables import Alert
+from app.http.dependencies import MAX_PAGE, Actor, CurrentService, Id, Paging, Reader, WantedAlerts
+from opsuite.errors import InputError
 
 router = APIRouter(prefix="/alerts", tags=["alerts"])
 
@@ -37,21 +42,49 @@ def get_alert(session: Reader, alert_id: Id, cases: Cases = queries.WORST_CASES)
 
 
 @router.patch("/{alert_id}")
-def triage_alert(service: CurrentService, alert_id: Id, body: TriageIn) -> AlertOut:
-    """Acknowledge, accept or reopen an alert. Only recovery resolves one."""
+def triage_alert(service: CurrentService, actor: Actor, alert_id: Id, body: TriageIn) -> AlertOut:
+    """Acknowledge, accept or reopen an alert, or add a note. Only recovery resolves one."""
     with service.database.write() as session:
-        triage(session, alert_id, AlertState(body.state), body.note)
+        triage.triage(session, actor, {alert_id: body.expected_state}, body.new_state, body.note)
         return AlertOut.of(queries.get_alert(session, alert_id))
+
+
+@router.patch("", status_code=status.HTTP_204_NO_CONTENT)
+def triage_alerts(service: CurrentService, actor: Actor, body: TriageManyIn) -> None:
+    """Triage or mute many alerts at once. If one of them cannot be changed, none is."""
+    expected = {chosen.id: chosen.expected_state for chosen in body.alerts}
+    with service.database.write() as session:
+        if body.state or not body.until:
+            triage.triage(session, actor, expected, body.new_state, None if body.until else body.note)
+        if body.until:
+            if not body.note:
+                raise InputError("note", "give the reason to mute")
+            for alert_id in expected:
+                triage.mute(session, actor, alert_id=alert_id, until=body.until, note=body.note)
+
+
+@router.get("/{alert_id}/history")
+def get_history(session: Reader, alert_id: Id) -> Listing[AlertEventOut]:
+    """Who did what to it, oldest first, on one page."""
+    events = history_of(session, fetch(session, Alert, alert_id).id)
+    return Listing[AlertEventOut](items=[AlertEventOut.model_validate(event) for event in events], next=None)
+
+
+@router.patch("/{alert_id}/history/{event_id}")
+def edit_note(service: CurrentService, actor: Actor, alert_id: Id, event_id: Id, body: NoteIn) -> AlertEventOut:
+    with service.database.write() as session:
+        event = triage.edit_note(session, actor, alert_id, event_id, body.note, body.expected_note)
+    return AlertEventOut.model_validate(event)
 
 
 mutes_router = APIRouter(prefix="/mutes", tags=["alerts"])
 
 
 @mutes_router.post("", status_code=status.HTTP_201_CREATED)
-def add_mute(service: CurrentService, body: MuteIn) -> MuteOut:
+def add_mute(service: CurrentService, actor: Actor, body: MuteIn) -> MuteOut:
     """Hold back the messages of one alert, series or op until a given time."""
     with service.database.write() as session:
-        mute = mutes.add_mute(session, **dict(body))
+        mute = triage.mute(session, actor, **dict(body))
     return MuteOut.model_validate(mute)
 
 
@@ -62,9 +95,9 @@ def list_mutes(session: Reader, page: Paging) -> Listing[MuteOut]:
 
 
 @mutes_router.delete("/{mute_id}", status_code=status.HTTP_204_NO_CONTENT)
-def delete_mute(service: CurrentService, mute_id: Id) -> None:
+def delete_mute(service: CurrentService, actor: Actor, mute_id: Id) -> None:
     with service.database.write() as session:
-        mutes.delete_mute(session, mute_id)
+        triage.unmute(session, actor, mute_id)
 
 
 thresholds_router = APIRouter(prefix="/thresholds", tags=["alerts"])

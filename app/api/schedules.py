@@ -1,9 +1,11 @@
 from fastapi import APIRouter, status
 
 from app.api.schemas.common import Listing
-from app.api.schemas.schedules import ScheduleIn, ScheduleOut
+from app.api.schemas.runs import RunOut
+from app.api.schemas.schedules import ScheduleChange, ScheduleIn, ScheduleOut
 from app.http.dependencies import CurrentService, Id, Paging, Reader
-from app.schedules import manage
+from app.schedules import firing, manage
+from opsuite.results import Json
 
 router = APIRouter(prefix="/schedules", tags=["schedules"])
 
@@ -31,6 +33,21 @@ def replace_schedule(service: CurrentService, schedule_id: Id, body: ScheduleIn)
     with service.database.write() as session:
         schedule = manage.save_schedule(session, body.order(), schedule_id)
     return ScheduleOut.model_validate(schedule)
+
+
+@router.patch("/{schedule_id}")
+def change_schedule(service: CurrentService, schedule_id: Id, body: ScheduleChange) -> ScheduleOut:
+    """`{"paused": true}` pauses it."""
+    changes: Json = dict(body) | {"run": body.run and body.run.order()}
+    with service.database.write() as session:
+        schedule = manage.change_schedule(session, schedule_id, **changes)
+    return ScheduleOut.model_validate(schedule)
+
+
+@router.post("/{schedule_id}/runs", status_code=status.HTTP_202_ACCEPTED)
+def run_schedule_now(service: CurrentService, schedule_id: Id) -> RunOut:
+    """Start its run now, even if it is paused. While one of its runs is unfinished, the answer is 409."""
+    return RunOut.of(firing.run_now(service, schedule_id))
 
 
 @router.delete("/{schedule_id}", status_code=status.HTTP_204_NO_CONTENT)

@@ -20,7 +20,8 @@ def list_tracked_cases(
 ) -> Listing[TrackedCaseOut]:
     """The smallest case of each bug that an exploration found, newest first. With `stopped`, those no longer run."""
     found = tracked.list_tracked(session, page, stopped, op=op, backend=backend, track=track)
-    return Listing[TrackedCaseOut].of(found, TrackedCaseOut.of)
+    series = tracked.series_of(session, found.items)
+    return Listing[TrackedCaseOut].of(found, lambda row: TrackedCaseOut.of(row, series[row.id]))
 
 
 @router.delete("/{tracked_id}", status_code=status.HTTP_204_NO_CONTENT)

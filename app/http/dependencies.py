@@ -11,6 +11,7 @@ from app.alerts.queries import AlertFilter
 from app.db.columns import MAX_ID
 from app.db.paging import PageRequest
 from app.db.tables import AlertKind, AlertState, ResultRow, Run, Series
+from app.http.access import caller_of
 from app.results.queries import Days, get_result, get_series
 from app.results.search import SeriesFilter
 from app.rules.names import Name
@@ -37,6 +38,13 @@ async def _service(request: Request) -> Service:
 
 
 CurrentService = Annotated[Service, Depends(_service)]
+
+
+async def _actor(request: Request) -> str | None:
+    return caller_of(request).name
+
+
+Actor = Annotated[str | None, Depends(_actor)]
 
 
 def _reader(service: CurrentService) -> Iterator[Session]:
@@ -93,11 +101,11 @@ ResultInPath = Annotated[ResultRow, Depends(_result)]
 RunInPath = Annotated[Run, Depends(_run)]
 SeriesInPath = Annotated[Series, Depends(_series)]
 
-_OptionalId = Annotated[int | None, Query(ge=0, le=MAX_ID)]
+OptionalId = Annotated[int | None, Query(ge=0, le=MAX_ID)]
 
 
 def _preview(
-    session: Reader, run: _OptionalId = None, series: _OptionalId = None, track: Name | None = None
+    session: Reader, run: OptionalId = None, series: OptionalId = None, track: Name | None = None
 ) -> deletion.Preview:
     match run, series, track:
         case int(key), None, None:

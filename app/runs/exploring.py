@@ -33,6 +33,7 @@ class Report:
 
     tries: list[Result] = field(default_factory=list)  # to be counted
     bug: Bug | None = None  # it stands for one more try, the one that found it
+    shrinking: str | None = None  # the smallest failing case so far
     note: str | None = None
     is_last: bool = False
 
@@ -58,6 +59,7 @@ def record_report(service: Service, lease: Lease, report: Report) -> None:
     """The counts move with the job's place in its search, so a new attempt repeats none."""
     with storing(service, lease) as (session, run, job):
         assert run.explore is not None
+        job.shrinking = report.shrinking and storable(report.shrinking)
         if made := len(report.tries) + bool(report.bug):
             job.cases_done, job.losses = job.cases_done + made, 0
         if bug := report.bug:

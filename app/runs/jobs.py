@@ -95,7 +95,7 @@ def _start(service: Service, session: Session, run: Run, job: Job, worker_name: 
     assert run.backend is not None
     run.state = job.state = RunState.RUNNING
     job.attempt += 1
-    job.worker_name = worker_name
+    job.worker_name, job.shrinking = worker_name, None
     job.leased_until = _lease_end(service, session)
     if run.waiting_reason:
         explain_wait(session, run)

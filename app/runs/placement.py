@@ -66,7 +66,7 @@ def _add_search(session: Session, run: Run, op: str, position: int, devices: Seq
 
 
 def _job(run: Run, device: str | None, all_plans: bool, **work: object) -> Job:
-    priority = Priority.INTERACTIVE if run.schedule_id is None else Priority.SCHEDULED
+    priority = Priority.INTERACTIVE if run.schedule_id is None or run.by_hand else Priority.SCHEDULED
     return Job(run_id=run.id, state=RunState.QUEUED, device=device, priority=priority, all_plans=all_plans, **work)
 
 

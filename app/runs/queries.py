@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from pydantic_core import to_json
 from sqlalchemy import ColumnElement, Select, Text, cast, func, or_, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, joinedload
 
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import fetch, hold_lock
-from app.db.tables import Run, RunState
+from app.db.tables import Run, RunState, Schedule
 from app.rules.names import SUITE_LABEL
 
 
@@ -47,7 +47,8 @@ def share_run(session: Session, run_id: int) -> Run:
 
 
 def list_runs(session: Session, page: PageRequest, wanted: RunFilter | None = None) -> Page[Run]:
-    return paginate(session, (wanted or RunFilter()).query(), (Run.id,), page, descending=True)
+    query = (wanted or RunFilter()).query().options(joinedload(Run.schedule).load_only(Schedule.name))
+    return paginate(session, query, (Run.id,), page, descending=True)
 
 
 def suite_of(run: Run) -> str | None:

@@ -91,7 +91,9 @@ def cases_of(session: Session, order: RunOrder) -> Suite:
     return replace(whole, cases=cases)
 
 
-def queue_run(session: Session, order: RunOrder, suite: Suite, schedule_id: int | None = None) -> Run:
+def queue_run(
+    session: Session, order: RunOrder, suite: Suite, schedule_id: int | None = None, *, by_hand: bool = False
+) -> Run:
     check_queue_room(session)
     store_cases(session, map(row_of_case, suite.cases))
     run = Run(
@@ -112,6 +114,7 @@ def queue_run(session: Session, order: RunOrder, suite: Suite, schedule_id: int 
         labels=order.labels,
         cases_total=0,
         schedule_id=schedule_id,
+        by_hand=by_hand,
         created_at=database_now(session),
     )
     session.add(run)

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from sqlalchemy import Select, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import Select, and_, select, update
+from sqlalchemy.orm import Session, joinedload
 
 from app import fleet
 from app.alerts.lifecycle import lock_alerts, retire, settle_alerts
@@ -12,8 +12,9 @@ from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import database_now, fetch, insert_missing
 from app.db.tables import CaseRow, Run, Series, TrackedCase
 from app.results.cases import store_cases
+from app.results.history import is_retired
 from app.rules.names import MAIN_TRACK
-from app.rules.outcomes import op_of
+from app.rules.outcomes import CORRECT, WRONG, Outcome, op_of
 from app.runs.matching import Candidates
 from opsuite.case_filter import CaseFilter
 from opsuite.cases import parse_case
@@ -46,6 +47,28 @@ def list_tracked(
 ) -> Page[TrackedCase]:
     query = _tracked(stopped, **{name: value for name, value in filters.items() if value})
     return paginate(session, query, (TrackedCase.id,), page, descending=True)
+
+
+def series_of(session: Session, rows: Sequence[TrackedCase]) -> dict[int, list[Series]]:
+    """By tracked case, its series on its own track with their latest results, worst first.
+
+    A plan that is no longer offered cannot fail any more, so it is left out.
+    """
+    same = (getattr(Series, name) == getattr(TrackedCase, name) for name in ("case_id", "backend", "track"))
+    query = select(TrackedCase.id, Series).join(Series, and_(*same)).options(joinedload(Series.latest, innerjoin=True))
+    query = query.where(TrackedCase.id.in_([row.id for row in rows]))
+    query = query.where(TrackedCase.stopped_at.is_not(None) | ~is_retired())  # stopping retires them all
+    found = sorted(session.execute(query), key=lambda pair: (list(Outcome).index(pair[1].latest.outcome), pair[1].id))
+    by_case: dict[int, list[Series]] = {row.id: [] for row in rows}
+    for key, series in found:
+        by_case[key].append(series)
+    return by_case
+
+
+def still_fails(series: Sequence[Series]) -> bool | None:
+    """None where nobody knows, since it did not run or was not checked on some device or plan."""
+    outcomes = {each.latest.outcome for each in series}
+    return True if outcomes & {*WRONG, Outcome.KNOWN} else False if outcomes and outcomes <= {*CORRECT} else None
 
 
 def tracked_for(session: Session, run: Run, op: str | None = None) -> Sequence[TrackedCase]:

@@ -9,15 +9,19 @@ from app.alerts.absences import report_schedule
 from app.alerts.lifecycle import lock_alerts
 from app.db.statements import database_now
 from app.db.tables import Alert, AlertState, Run, Schedule
+from app.errors import Conflict
 from app.runs.dispatch import wake_idle_workers
 from app.runs.matching import Candidates
-from app.runs.submit import RunOrder, cases_of, queue_run
-from app.schedules.manage import next_time
+from app.runs.submit import cases_of, queue_run
+from app.schedules.manage import get_schedule, next_time, order_of
 from app.service import Service
 from opsuite.errors import InputError
 
 LATE = timedelta(minutes=10)
 LONGEST_RUN_HOURS = 12
+
+# A run that someone started by hand is not late, and the one that falls due queues behind it.
+_HOLDS_UP = Run.ended_at.is_(None) & ~Run.by_hand
 
 
 def fire_schedules(service: Service) -> None:
@@ -33,9 +37,22 @@ def fire_schedules(service: Service) -> None:
     wake_idle_workers(service)
 
 
+def run_now(service: Service, schedule_id: int) -> Run:
+    """Paused or not. Its next time stays as it is."""
+    with service.database.write() as session:
+        lock_alerts(session)
+        schedule = get_schedule(session, schedule_id)
+        if unfinished := session.scalar(select(Run).filter_by(schedule_id=schedule.id, ended_at=None).limit(1)):
+            raise Conflict(f"Run {unfinished.id} of this schedule is still {unfinished.state}.")
+        order = order_of(schedule)
+        run = queue_run(session, order, cases_of(session, order), schedule.id, by_hand=True)
+    wake_idle_workers(service)
+    return run
+
+
 def _needing_attention(now: datetime) -> Select[Schedule]:
     too_old = Run.created_at < now - timedelta(hours=LONGEST_RUN_HOURS)
-    stuck = select(Run.id).where(Run.schedule_id == Schedule.id, Run.ended_at.is_(None), too_old).exists()
+    stuck = select(Run.id).where(Run.schedule_id == Schedule.id, _HOLDS_UP, too_old).exists()
     reported = select(Alert.id).where(Alert.schedule_id == Schedule.id, Alert.state != AlertState.RESOLVED).exists()
     return (
         select(Schedule)
@@ -45,7 +62,7 @@ def _needing_attention(now: datetime) -> Select[Schedule]:
 
 
 def _attend(session: Session, schedule: Schedule, now: datetime) -> None:
-    unfinished = session.scalar(select(Run).where(Run.schedule_id == schedule.id, Run.ended_at.is_(None)).limit(1))
+    unfinished = session.scalar(select(Run).where(Run.schedule_id == schedule.id, _HOLDS_UP).limit(1))
     due = schedule.next_run_at
     if due and due <= now:
         schedule.next_run_at = next_time(schedule.cron, schedule.timezone, now)
@@ -59,7 +76,7 @@ def _attend(session: Session, schedule: Schedule, now: datetime) -> None:
 
 
 def _start(session: Session, schedule: Schedule) -> None:
-    order = RunOrder(**schedule.run)
+    order = order_of(schedule)
     if mismatch := Candidates.find(session, order.backend, order.environment, order.host).mismatch(order.device):
         report_schedule(session, schedule, mismatch)
         return

@@ -36,6 +36,10 @@ def next_time(cron: str, timezone: str, after: datetime) -> datetime:
         raise InputError("cron", "never comes due") from None
 
 
+def in_words(cron: str) -> str:
+    return CronSim(cron, datetime.now(UTC)).explain()
+
+
 @dataclass(frozen=True, kw_only=True)
 class ScheduleOrder:
     name: str
@@ -53,23 +57,62 @@ def get_schedule(session: Session, schedule_id: int) -> Schedule:
     return fetch(session, Schedule, schedule_id)
 
 
+def order_of(schedule: Schedule) -> RunOrder:
+    return RunOrder(**schedule.run)
+
+
 def save_schedule(session: Session, order: ScheduleOrder, schedule_id: int | None = None) -> Schedule:
     """Create a schedule, or replace the one with this id."""
     lock_alerts(session)  # as firing does
     schedule = Schedule() if schedule_id is None else get_schedule(session, schedule_id)
-    if session.scalar(select(Schedule.id).where(Schedule.name == order.name)) not in (None, schedule_id):
-        raise InputError("name", f"there already is a schedule named {brief(order.name)}")
-    due = next_time(order.cron, order.timezone, database_now(session))
+    _name(session, schedule, order.name)
+    _time(session, schedule, order.cron, order.timezone, order.paused)
+    _order(session, schedule, order.run)
+    session.add(schedule)
+    return schedule
+
+
+def change_schedule(
+    session: Session,
+    schedule_id: int,
+    *,
+    name: str | None = None,
+    cron: str | None = None,
+    timezone: str | None = None,
+    paused: bool | None = None,
+    run: RunOrder | None = None,
+) -> Schedule:
+    """Only what is given is checked, so a schedule whose run is no longer valid can still be paused."""
+    lock_alerts(session)
+    schedule = get_schedule(session, schedule_id)
+    _name(session, schedule, name or schedule.name)
+    timing = (cron or schedule.cron, timezone or schedule.timezone, schedule.paused if paused is None else paused)
+    if timing != (schedule.cron, schedule.timezone, schedule.paused):  # or a run that is due now would be skipped
+        _time(session, schedule, *timing)
+    if run:
+        _order(session, schedule, run)
+    return schedule
+
+
+def _name(session: Session, schedule: Schedule, name: str) -> None:
+    if session.scalar(select(Schedule.id).where(Schedule.name == name)) not in (None, schedule.id):
+        raise InputError("name", f"there already is a schedule named {brief(name)}")
+    schedule.name = name
+
+
+def _time(session: Session, schedule: Schedule, cron: str, timezone: str, paused: bool) -> None:
+    due = next_time(cron, timezone, database_now(session))
+    schedule.cron, schedule.timezone, schedule.next_run_at = cron, timezone, None if paused else due
+    if paused and schedule.id:
+        resolve(session, Alert.schedule_id == schedule.id)  # nothing is missing any more
+
+
+def _order(session: Session, schedule: Schedule, order: RunOrder) -> None:
     try:
-        cases_of(session, order.run)
+        cases_of(session, order)
     except InputError as error:
         raise error.within("run") from None
-    schedule.name, schedule.cron, schedule.timezone = order.name, order.cron, order.timezone
-    schedule.run, schedule.next_run_at = asdict(order.run), None if order.paused else due
-    session.add(schedule)
-    if order.paused and schedule_id:
-        resolve(session, Alert.schedule_id == schedule_id)  # nothing is missing any more
-    return schedule
+    schedule.run = asdict(order)
 
 
 def delete_schedule(session: Session, schedule_id: int) -> None:

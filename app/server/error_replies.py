@@ -12,7 +12,7 @@ from sqlalchemy.exc import DBAPIError, OperationalError
 from starlette.exceptions import HTTPException
 
 from app.db.database import SchemaChanged, cannot_store, cause_of
-from app.errors import NotFound, input_error
+from app.errors import Conflict, NotFound, input_error
 from app.http.access import NeedsToken
 from app.http.sub_path import route_of
 from app.runs.limits import QueueFull
@@ -26,7 +26,8 @@ log = logging.getLogger(__name__)
 
 
 def add_error_replies(app: FastAPI) -> None:
-    for kind in (InputError, RequestValidationError, NotFound, HTTPException, DBAPIError, SchemaChanged, OSError):
+    refusals = (InputError, RequestValidationError, NotFound, Conflict, HTTPException)
+    for kind in (*refusals, DBAPIError, SchemaChanged, OSError):
         app.add_exception_handler(kind, reply_to)
 
 
@@ -42,6 +43,8 @@ def reply_to(request: Request, error: Exception) -> Response:
             return reply_to(request, _explain(error.errors()[0]))
         case NotFound():
             return _reply(request, 404, str(error))
+        case Conflict():
+            return _reply(request, 409, str(error))
         case HTTPException():
             return _reply(request, error.status_code, error.detail, headers=error.headers)
         case SchemaChanged():

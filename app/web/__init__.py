@@ -2,10 +2,38 @@
 
 from fastapi import FastAPI
 
-from app.web import alerts, assets, comparisons, models, overview, results, run_form, runs, series, upkeep, workers
+from app.web import (
+    alert_rules,
+    alerts,
+    assets,
+    comparisons,
+    models,
+    overview,
+    results,
+    run_form,
+    runs,
+    schedules,
+    series,
+    upkeep,
+    workers,
+)
 
 
 def add_pages(app: FastAPI) -> None:
-    for page in (overview, run_form, upkeep, runs, series, results, alerts, comparisons, models, workers, assets):
+    for page in (
+        overview,
+        run_form,
+        upkeep,
+        runs,
+        schedules,
+        series,
+        results,
+        alert_rules,
+        alerts,
+        comparisons,
+        models,
+        workers,
+        assets,
+    ):
         app.include_router(page.router)
     app.mount("/static", assets.OwnFiles(), name="static")

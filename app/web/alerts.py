@@ -1,8 +1,8 @@
-from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 from fastapi import Query, Request, Response
 
+from app.alerts.history import history_of
 from app.alerts.queries import AlertReport, get_alert, list_alerts
 from app.db.columns import MAX_ID
 from app.db.paging import PageRequest
@@ -18,7 +18,6 @@ from opsuite.errors import InputError
 ALERTS_IN_LIST = 20
 CASES_IN_LIST = 3
 CASES_ON_PAGE = 50
-MUTES_IN_DAYS = {"a day": 1, "a week": 7, "30 days": 30, "90 days": 90}
 
 router = page_router("/alerts")
 
@@ -42,7 +41,7 @@ def alerts_page(request: Request, session: Reader, wanted: WantedAlerts, cursor:
 def alert_page(
     request: Request, session: Reader, alert_id: Id, series: Annotated[int | None, Query(ge=0, le=MAX_ID)] = None
 ) -> Response:
-    report, now = get_alert(session, alert_id, CASES_ON_PAGE), datetime.now(UTC)
+    report = get_alert(session, alert_id, CASES_ON_PAGE)
     spell = _charted(report, series)
     return render(
         request,
@@ -52,7 +51,7 @@ def alert_page(
         bisect_commands=bisect_commands(spell, [case.member for case in report.worst]),
         chart=history_chart(session, spell.series, Days(), spell=spell) if spell else None,
         trends=trends_of(session, [case.member.series_id for case in report.worst]),
-        mute_ends={(now + timedelta(days=days)).isoformat(): words for words, days in MUTES_IN_DAYS.items()},
+        events=history_of(session, alert_id),
     )
 
 

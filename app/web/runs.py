@@ -6,8 +6,8 @@ from app.results.models import steps_of
 from app.results.queries import run_results
 from app.rules.outcomes import WRONG, Outcome
 from app.runs.queries import list_runs
-from app.runs.tracked import list_tracked
-from app.web.queries.runs import alerts_opened_by, baseline_of, first_with
+from app.runs.tracked import list_tracked, series_of, still_fails
+from app.web.queries.runs import alerts_opened_by, baseline_of, can_repeat, first_with, shrinking_in
 from app.web.rendering import page_router, render
 
 router = page_router("/runs")
@@ -20,7 +20,9 @@ def runs_page(request: Request, session: Reader, page: Paging) -> Response:
 
 @router.get("/tracked-cases")
 def tracked_cases_page(request: Request, session: Reader, page: Paging) -> Response:
-    return render(request, "tracked_cases.html", tracked=list_tracked(session, page))
+    tracked = list_tracked(session, page)
+    series = series_of(session, tracked.items)
+    return render(request, "tracked_cases.html", tracked=tracked, series=series, still_fails=still_fails)
 
 
 @router.get("/{run_id}")
@@ -37,5 +39,7 @@ def run_page(
         fixes=first_with(session, run, [Outcome.FIXED]),
         alerts=alerts_opened_by(session, run),
         baseline=baseline_of(session, run),
+        can_repeat=can_repeat(session, run),
+        shrinking=shrinking_in(session, run),
         models=[step for _, step in steps_of(session, Run.id == run.id)],
     )

@@ -72,6 +72,13 @@ WORKER_STATES = {
     WorkerState.WORKING: StatusStyle("working", "▶", "info"),
     WorkerState.IDLE: StatusStyle("idle", "○", "idle"),
 }
+STILL_FAILS = {
+    True: StatusStyle("still fails", "✕", "bad"),
+    False: StatusStyle("passes now", "✓", "good"),
+    None: StatusStyle("not checked", "?", "idle"),
+}
+PAUSED = StatusStyle("paused", "‖", "warn")
+MISSED = StatusStyle("missed", "!", "bad")
 EXCLUDED = StatusStyle("excluded", "⊘", "idle")
 DISTURBED = StatusStyle("disturbed", "△", "warn")
 

@@ -60,6 +60,7 @@ class Exploration:
         self.outcomes: Counter[str] = Counter()  # of the tries, without the runs that shrinking makes
         self.last_refusal: str | None = None
         self.executed_any = False
+        self.shrinking: Case | None = None  # the smallest failing case so far, while one is being shrunk
         self._runner, self._known = runner, known
         self._run_case = run_case or (lambda case, options: runner.run(case, backend, options))
         self._options = replace(options, timing=False, seed=Options.seed)
@@ -125,7 +126,8 @@ class Exploration:
             return None
         if alike and (failure.result.status is Status.TIMEOUT or len(self._repeats) >= MOST_REPEATED_SHRINKS):
             return None
-        smallest = self._shrunk(failure)
+        self.shrinking = parse_case(failure.result.case, self._catalog)
+        smallest, self.shrinking = self._shrunk(failure), None
         if any(smallest.is_same_bug(finding) for finding in self._reported):
             self._repeats.append(smallest)
             return None
@@ -154,7 +156,7 @@ class Exploration:
                 verdicts[case.id] = same_failure(smaller.values, case, options)
             if (found := verdicts[case.id]) is None:
                 return None
-            smallest, smallest_case = replace(found, values=smaller.values), case
+            smallest, smallest_case, self.shrinking = replace(found, values=smaller.values), case, case
             return smaller.values
 
         shrink(failure.values, still_fails)

@@ -1,9 +1,11 @@
 """Explorations as runs, with a real worker and runner, and the cases that they leave tracked."""
 
 import math
+import re
 import shutil
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -256,6 +258,23 @@ def test_cancelling_stops_the_search(client, service, runner, monkeypatch):
     worker.drain()
     run = get(client, "/runs/1")
     assert (run["state"], counts(run), len(calls)) == ("cancelled", {"pass": 2}, 3)
+
+
+def test_a_runs_page_shows_the_shrinking_and_a_tracked_case_whether_it_still_fails(client, worker, runner):
+    def still_fails():
+        [case] = items(client, "/tracked-cases")
+        return case["still_fails"], re.findall("still fails|passes now", client.get("/runs/tracked-cases").text)
+
+    shrinking = []
+    runner.before_each_case = lambda: shrinking.append("Shrinking a failure" in client.get("/runs/1").text)
+    finished(client, worker, explore(client))
+    assert [shown for shown, _ in groupby(shrinking)][:3] == [False, True, False]
+    assert still_fails() == (True, ["still fails"])
+    assert 'href="/results/1"' in client.get("/runs/tracked-cases").text
+    runner.before_each_case = lambda: None
+    runner.wrong_from(math.inf)
+    finished(client, worker, start_run(client, "mine", [SMALLEST]))
+    assert still_fails() == (False, ["passes now"])
 
 
 def test_each_device_model_gets_a_search_of_each_op_even_if_it_comes_later(client, service):

@@ -201,6 +201,7 @@ def test_users_text_stays_text(page, client, gpus):
         assert page.locator("main img, main a[href^=javascript], main a[href*='//example'], svg a").count() == 0
 
     paths = "/ /runs /runs/2 /runs/4 /runs/new?result=6 /results/2 /results/4 /alerts /alerts/2 /workers /series"
+    paths += " /schedules /schedules/1 /schedules/1/edit /alerts/mutes /workers/drain /runs/new?repeat=4"
     for path in [*paths.split(), "/compare?base=run:1&head=run:2"]:
         page.goto(path)
         check()
@@ -220,8 +221,11 @@ def test_every_page_is_accessible_in_light_and_dark_and_fits_a_phone(page, clien
     import_nights(client)
     gpus.install("a")
     start_run(client, "cupy")
+    send(client, "POST", "/schedules", name="yearly", cron="0 0 1 7 *", run={"backend": "cudnn", "suite": "smoke"})
+    send(client, "PATCH", "/alerts/1", note="on it")
     [failure, *_] = (result["id"] for result in items(client, "/runs/4/results") if result["status"] == "fail")
     pages = "/ /alerts /alerts/1 /series?op=matmul /series/1 /runs/4 /runs/5 /runs/new /workers"
+    pages += " /schedules/1/edit /workers/exclusions /runs/upload"
     found = []
     for path in [*pages.split(), f"/results/{failure}", "/compare?base=run:1&head=run:4"]:
         page.goto(path)

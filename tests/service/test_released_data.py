@@ -151,3 +151,13 @@ def test_a_result_file_imports_into_the_series_that_the_release_made(client, ans
     for old, new in zip(lines, results, strict=True):
         del old["measured_at"]  # the API spells it otherwise
         assert as_far_as(old, new) == old
+
+
+@on_both_databases
+def test_the_notes_of_the_release_begin_their_alerts_histories(client):
+    noted = [alert for alert in items(client, "/alerts") if alert["note"]]
+    assert len(noted) == 2
+    for alert in noted:
+        [event] = items(client, f"/alerts/{alert['id']}/history")
+        assert (event["note"], event["action"], event["at"]) == (alert["note"], alert["state"], None)
+        assert "time not recorded" in client.get(f"/alerts/{alert['id']}").text

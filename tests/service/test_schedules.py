@@ -131,3 +131,26 @@ def test_a_bad_schedule_is_refused(client):
     ]:
         assert refused_field(client, "POST", "/schedules", **YEARLY | {"name": "other"} | change) == field
     assert len(items(client, "/schedules")) == 1
+
+
+def test_a_patch_changes_only_what_it_names(client, service):
+    due = datetime(2030, 1, 1, tzinfo=UTC)
+    with service.database.write() as session:
+        session.execute(update(Schedule).values(next_run_at=due, run={"backend": "gone", "suite": "smoke"}))
+    renamed = send(client, "PATCH", "/schedules/1", name="annual", paused=False)
+    assert (renamed["cron"], datetime.fromisoformat(renamed["next_run_at"])) == (YEARLY["cron"], due)
+    assert send(client, "PATCH", "/schedules/1", paused=True)["next_run_at"] is None  # though its run is not valid
+    assert send(client, "PATCH", "/schedules/1", cron="0 3 1 7 *")["paused"]
+    assert refused_field(client, "PATCH", "/schedules/1", name="lost", timezone="Mars") == "timezone"
+    assert send(client, "PATCH", "/schedules/1", paused=False)["next_run_at"].endswith("-06-30T18:00:00Z")
+    assert get(client, "/schedules/1")["name"] == "annual"
+
+
+@on_both_databases
+def test_a_run_by_hand_ends_the_alert_and_does_not_keep_the_due_one_from_running(client, service, gpus):
+    fall_due(service)
+    gpus.install("a")
+    send(client, "POST", "/schedules/1/runs")
+    fall_due(service)
+    assert gpus.work("a").lease.run_id == 1
+    assert (stories(client), len(items(client, "/runs", schedule_id=1))) == ([("schedule", "resolved", 0)], 2)

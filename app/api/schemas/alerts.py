@@ -1,18 +1,21 @@
 from datetime import datetime
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, Field
 
 from app.alerts.queries import AffectedCase, AlertReport
+from app.alerts.thresholds import HIGHEST, LOWEST
 from app.alerts.wording import what_changed
 from app.api.schemas.common import BeforeAndAfter, Body, Record, RowId
 from app.api.schemas.models import ModelCostOut
 from app.api.schemas.results import RemeasurementOut
-from app.db.tables import AlertKind, AlertState, Severity, Symptom
+from app.db.tables import AlertAction, AlertKind, AlertState, Severity, Symptom
 from app.detection.records import Shape
 from app.rules.names import BenchmarkName, Note
 from app.rules.outcomes import Outcome
 from opsuite.results import Json
+
+MOST_TRIAGED = 200
 
 
 class MuteIn(Body):
@@ -39,7 +42,9 @@ class ThresholdIn(Body):
 
     op: BenchmarkName | None = None
     series_id: RowId | None = None
-    min_change: float = Field(strict=True, ge=0.001, le=100, allow_inf_nan=False, description="0.1 means 10% slower.")
+    min_change: float = Field(
+        strict=True, allow_inf_nan=False, description=f"0.1 means 10% slower. From {LOWEST} to {HIGHEST}."
+    )
 
 
 class ThresholdOut(Record):
@@ -62,9 +67,49 @@ class OutputWatchOut(Record):
     series_id: int | None
 
 
-class TriageIn(Body):
-    state: Literal["open", "acknowledged", "accepted"]
-    note: Note | None = Field(None, description="Left out, the note stays as it is.")
+ExpectedState = Annotated[
+    AlertState | None, Field(description="The state that you saw. If that has changed, a new `state` gets a 409.")
+]
+
+
+class _Triage(Body):
+    state: Literal["open", "acknowledged", "accepted"] | None = Field(None, description="Left out, it stays as it is.")
+    note: Note | None = Field(None, description="It becomes the alert's `note`. Earlier ones stay in its history.")
+
+    @property
+    def new_state(self) -> AlertState | None:
+        return AlertState(self.state) if self.state else None
+
+
+class TriageIn(_Triage):
+    expected_state: ExpectedState = None
+
+
+class ChosenAlert(Body):
+    id: RowId
+    expected_state: ExpectedState = None
+
+
+class TriageManyIn(_Triage):
+    alerts: list[ChosenAlert] = Field(min_length=1, max_length=MOST_TRIAGED)
+    until: AwareDatetime | None = Field(None, description="Mute each until then. The note is then the mutes' reason.")
+
+
+class NoteIn(Body):
+    note: Note = Field("", description="An empty one takes the note away.")
+    expected_note: Note | None = Field(None, description="The text that you saw. If that has changed, you get a 409.")
+
+
+class AlertEventOut(Record):
+    id: int
+    action: AlertAction
+    actor: str | None = Field(description="The name of their token. Null on a server without tokens.")
+    at: datetime | None = Field(description="Null for what was done before histories were kept.")
+    note: str | None
+    scope: str | None = Field(description="Of a mute that is not the alert's own.", examples=["all of softmax"])
+    until: datetime | None = Field(description="Of a mute.")
+    edited_by: str | None
+    edited_at: datetime | None
 
 
 class PointOut(Record):

@@ -1,14 +1,16 @@
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from app.api.schemas.common import Body, RowId
-from app.db.tables import Run, RunState, TrackedCase
+from app.db.tables import Run, RunState, Series, TrackedCase
 from app.rules.names import DEFAULT_ENVIRONMENT, MAIN_TRACK, ExactName, Name
 from app.rules.outcomes import Outcome
 from app.runs.limits import MAX_TRIES_PER_OP
 from app.runs.submit import MAX_SEED, RunOrder
+from app.runs.tracked import still_fails
 from opsuite.explore.search import TRIES
 from opsuite.results import Json, Status
 
@@ -89,8 +91,15 @@ class TrackedCaseOut(BaseModel):
     all_plans: bool = Field(description="Whether it runs with every plan, as it did when it was found.")
     run_id: int = Field(description="The exploration that found it.")
     found_at: datetime
+    still_fails: bool | None = Field(description="By its latest results. Null where one of them was not checked.")
+    series_ids: list[int] = Field(description="Its series on its track, worst first.")
 
     @classmethod
-    def of(cls, row: TrackedCase) -> Self:
-        of_case: Json = {"case": row.case.canonical, "label": row.case.label}
-        return cls(**{name: getattr(row, name) for name in cls.model_fields if name not in of_case}, **of_case)
+    def of(cls, row: TrackedCase, series: Sequence[Series]) -> Self:
+        derived: Json = {
+            "case": row.case.canonical,
+            "label": row.case.label,
+            "still_fails": still_fails(series),
+            "series_ids": [each.id for each in series],
+        }
+        return cls(**{name: getattr(row, name) for name in cls.model_fields if name not in derived}, **derived)

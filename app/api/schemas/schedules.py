@@ -21,6 +21,16 @@ class ScheduleIn(Body):
         )
 
 
+class ScheduleChange(Body):
+    """What is left out stays as it is."""
+
+    name: Name | None = None
+    cron: Name | None = None
+    timezone: Name | None = None
+    paused: StrictBool | None = None
+    run: RunIn | None = Field(None, description="It replaces the whole of the schedule's run.")
+
+
 class ScheduleOut(Record):
     id: int
     name: str

@@ -2,6 +2,8 @@
 
 from app.db.tables.alerts import (
     Alert,
+    AlertAction,
+    AlertEvent,
     AlertKind,
     AlertMember,
     AlertState,
@@ -35,6 +37,8 @@ from app.db.tables.work import Job, Priority, Run, RunState, Schedule
 
 __all__ = [
     "Alert",
+    "AlertAction",
+    "AlertEvent",
     "AlertKind",
     "AlertMember",
     "AlertState",

@@ -58,6 +58,21 @@ class AlertState(StrEnum):
         return self in (AlertState.OPEN, AlertState.ACKNOWLEDGED)
 
 
+class AlertAction(StrEnum):
+    ACKNOWLEDGED = "acknowledged"
+    ACCEPTED = "accepted"
+    REOPENED = "reopened"
+    NOTED = "noted"
+    MUTED = "muted"
+    UNMUTED = "unmuted"
+    WORSENED = "worsened"  # nobody's doing: it opens the alert again, and ends its own mutes
+
+    @property
+    def takes_note(self) -> bool:
+        """A mute's text is its reason, and no note on the alert."""
+        return self not in (AlertAction.MUTED, AlertAction.UNMUTED, AlertAction.WORSENED)
+
+
 class Severity(StrEnum):
     CRITICAL = "critical"
     MAJOR = "major"
@@ -77,7 +92,7 @@ class Alert(Base):
     severity: Mapped[Severity]
     title: Mapped[str]  # for one with series, `headlines` gives today's title and severity
     reason: Mapped[str | None]  # where it has no series to tell the story
-    note: Mapped[str | None]  # by whoever triaged it
+    note: Mapped[str | None]  # the newest in its history, kept here for lists
     backend: Mapped[str | None]  # this and the device are None where there are several
     device: Mapped[str | None]
     track: Mapped[str]
@@ -134,6 +149,24 @@ class AlertMember(Base):
             self.stack, self.since = onset.first_bad.place.stack, onset.first_bad.at
 
 
+class AlertEvent(Base):
+    """An entry in an alert's history."""
+
+    __tablename__ = "alert_events"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    alert_id: Mapped[int] = mapped_column(ForeignKey("alerts.id"), index=True)
+    action: Mapped[AlertAction]
+    actor: Mapped[str | None]  # the name of their token, where the server has tokens
+    at: Mapped[datetime | None]  # None for what was done before histories were kept
+    note: Mapped[str | None]
+    scope: Mapped[str | None]  # this and `until` are a mute's
+    until: Mapped[datetime | None]
+    edited_by: Mapped[str | None]
+    edited_at: Mapped[datetime | None]
+
+
 class Mute(Base):
     """Silence for one alert, one series or one op."""
 
@@ -145,6 +178,11 @@ class Mute(Base):
     op: Mapped[str | None]
     until: Mapped[datetime] = mapped_column(index=True)
     note: Mapped[str]
+
+    @property
+    def scope(self) -> str | None:
+        """In words, unless it is one alert's own."""
+        return f"all of {self.op}" if self.op else f"series {self.series_id}" if self.series_id else None
 
 
 class Threshold(Base):

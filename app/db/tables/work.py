@@ -4,7 +4,7 @@ from datetime import datetime
 from enum import IntEnum, StrEnum
 
 from sqlalchemy import JSON, ForeignKey, Index, false
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from app.db.tables.base import Base
 from app.rules.names import DEFAULT_ENVIRONMENT
@@ -57,10 +57,13 @@ class Run(Base):
     outcome_counts: Mapped[dict[str, int]] = mapped_column(JSON, default=dict)
     notes: Mapped[list[str]] = mapped_column(JSON, default=list)  # worth knowing, but no alert
     schedule_id: Mapped[int | None] = mapped_column(ForeignKey("schedules.id", ondelete="SET NULL"))
+    by_hand: Mapped[bool] = mapped_column(default=False, server_default=false())  # its schedule's, but not when due
     # The series whose verdict waits: for re-measurements or, in a large import, for their turn. Otherwise None.
     suspects: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
     created_at: Mapped[datetime]
     ended_at: Mapped[datetime | None]
+
+    schedule: Mapped["Schedule | None"] = relationship(viewonly=True)
 
     @property
     def facts(self) -> dict[str, str]:
@@ -93,6 +96,7 @@ class Job(Base):
     deadline: Mapped[datetime | None]  # when its run stops waiting for a re-measurement
     all_plans: Mapped[bool]
     explores: Mapped[str | None]  # the op. Then it has no cases, the op's position, and counts tries as cases done
+    shrinking: Mapped[str | None]  # the smallest failing case so far, while its search shrinks one
     case_ids: Mapped[list[str]] = mapped_column(JSON)
     positions: Mapped[list[int]] = mapped_column(JSON)  # of those cases in the run; none for a re-measurement
     cases_done: Mapped[int] = mapped_column(default=0)  # moves with the results, so a new attempt repeats none

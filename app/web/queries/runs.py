@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
+from app import fleet
 from app.alerts.queries import Headline, headlines
-from app.db.tables import Alert, ResultRow, Run, RunState, Series
-from app.results.queries import whole_results
+from app.db.tables import Alert, Job, ResultRow, Run, RunState, Series
 from app.rules.names import MAIN_TRACK
-from app.rules.outcomes import WRONG, Outcome
+from app.rules.outcomes import Outcome
 
 MOST_ALERTS = 10
 FIRST_FEW = 5
@@ -39,8 +39,20 @@ def first_with(session: Session, run: Run, outcomes: Sequence[Outcome]) -> Seque
     return session.scalars(query.limit(FIRST_FEW)).all()
 
 
-def wrong_results(session: Session, run: Run) -> list[ResultRow]:
-    """Those whose case opwatch can run."""
-    query = whole_results().where(ResultRow.run_id == run.id, ResultRow.outcome.in_(WRONG))
-    found = session.scalars(query.order_by(ResultRow.position, ResultRow.id))
-    return [result for result in found if "op" in result.series.case.canonical]
+def can_repeat(session: Session, run: Run) -> bool:
+    """An import can be repeated where it holds one backend's results, and not only another tool's benchmarks."""
+    if not (run.import_format and run.backend):
+        return bool(run.backend)
+    ops = Series.op.in_(fleet.known_ops(session, run.backend))
+    return (
+        session.scalar(select(ResultRow.id).join(ResultRow.series).where(ResultRow.run_id == run.id, ops).limit(1))
+        is not None
+    )
+
+
+def shrinking_in(session: Session, run: Run) -> Sequence[str | None]:
+    """The smallest failing case so far of each search that is shrinking one."""
+    if run.state.ended or not run.explore:
+        return []
+    running = select(Job.shrinking).filter_by(run_id=run.id, state=RunState.RUNNING)
+    return session.scalars(running.where(Job.shrinking.is_not(None)).order_by(Job.id)).all()

@@ -1,0 +1,121 @@
+"""Orders that do again what an earlier run did. None has its commit, since the code may have moved on."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from app.db.statements import batches
+from app.db.tables import Job, ModelRow, Priority, ResultRow, Run, RunModel, StepRow
+from app.results.cases import load_cases
+from app.results.queries import whole_results
+from app.rules.names import REMEASURES_LABEL, SUITE_LABEL
+from app.rules.outcomes import WRONG
+from app.runs.submit import RunOrder
+from opsuite.cases import UNNAMED
+from opsuite.errors import InputError
+from opsuite.results import Json
+
+
+def whole_again(session: Session, run: Run) -> RunOrder:
+    """The same cases: a stored suite keeps its revision, and an exploration its seed."""
+    order = _like(run, "repeat")
+    if run.import_format:
+        return _import_again(session, run, order)
+    if REMEASURES_LABEL not in run.labels:
+        order = replace(order, labels=run.labels)
+    if run.explore:
+        return replace(order, explore=run.explore)
+    order = replace(order, ops=run.ops, dtypes=run.dtypes)
+    if run.suite:
+        return replace(order, suite=run.suite, suite_revision=run.suite_revision)
+    jobs, calls = _jobs_of(session, run), _calls_by_case(session, run)
+    wanted = {key for job in jobs for key in job.case_ids}
+    return replace(order, cases=[case | calls.get(key, {}) for key, case in _cases(session, jobs, wanted).items()])
+
+
+def the_rest(session: Session, run: Run) -> RunOrder:
+    """The cases that have no result on some device. An op whose search was cut short is searched from its start."""
+    order, jobs = _like(run, "rest_of"), _jobs_of(session, run)
+    if not (run.state.ended and run.cases_done < run.cases_total):
+        raise InputError("rest_of", f"run {run.id} {'left nothing undone' if run.state.ended else 'has not ended'}")
+    if run.explore:
+        ops = {job.explores for job in jobs if job.cases_done < run.explore["tries"]}
+        return replace(order, explore=run.explore | {"ops": [op for op in run.explore["ops"] if op in ops]})
+    done = {(job.device, key) for job in jobs for key in job.case_ids[: job.cases_done]}
+    left = {(job.device, key) for job in jobs for key in job.case_ids} - done
+    devices = {device for device, _ in left}
+    if len(devices) == 1 < len({job.device for job in jobs}):
+        order = replace(order, device=devices.pop())
+    return replace(order, cases=list(_cases(session, jobs, {key for _, key in left}).values()))
+
+
+def failures_again(session: Session, run: Run) -> RunOrder:
+    order = _like(run, "failed_in")
+    query = whole_results().where(ResultRow.run_id == run.id, ResultRow.outcome.in_(WRONG))
+    found = session.scalars(query.order_by(ResultRow.position, ResultRow.id))
+    if not (results := [result for result in found if "op" in result.series.case.canonical]):
+        raise InputError("failed_in", f"run {run.id} has no failed case that opwatch can run")
+    return _with_cases_of(order, results)
+
+
+def result_again(run: Run, result: ResultRow) -> RunOrder:
+    order = _like(run, "result", result.series.backend)
+    return replace(_with_cases_of(order, [result]), device=result.series.device)
+
+
+def _like(run: Run, field: str, backend: str | None = None) -> RunOrder:
+    """Where and how it ran, with no cases yet, and without passing for the whole of its suite."""
+    if not (backend := backend or run.backend):
+        raise InputError(field, f"run {run.id} holds several backends; run a case again from its result's page")
+    return RunOrder(
+        backend=backend,
+        track=run.track,
+        all_plans=run.all_plans,
+        cuda_graph=run.cuda_graph,
+        device=run.device,
+        host=run.host,
+        environment=run.environment,
+        labels={name: text for name, text in run.labels.items() if name not in (SUITE_LABEL, REMEASURES_LABEL)},
+    )
+
+
+def _with_cases_of(order: RunOrder, results: Sequence[ResultRow]) -> RunOrder:
+    return replace(
+        order,
+        cases=list({result.series.case_id: result.series.case.canonical for result in results}.values()),
+        # A tracked case, an exploration or an import can hold a plan that its run did not ask for.
+        all_plans=order.all_plans or any(result.series.variant for result in results),
+        cuda_graph=order.cuda_graph or any((result.timing_method or "").startswith("cuda_graph") for result in results),
+    )
+
+
+def _import_again(session: Session, run: Run, order: RunOrder) -> RunOrder:
+    firsts = select(func.min(ResultRow.id)).filter_by(run_id=run.id).group_by(ResultRow.series_id)
+    found = session.scalars(whole_results().where(ResultRow.id.in_(firsts)).order_by(ResultRow.position, ResultRow.id))
+    if not (results := [result for result in found if "op" in result.series.case.canonical]):
+        raise InputError("repeat", f"run {run.id} has no case that opwatch can run")
+    return _with_cases_of(order, results)
+
+
+def _jobs_of(session: Session, run: Run) -> Sequence[Job]:
+    return session.scalars(select(Job).where(Job.run_id == run.id, Job.priority != Priority.REMEASUREMENT)).all()
+
+
+def _cases(session: Session, jobs: Sequence[Job], wanted: Collection[str]) -> dict[str, Json]:
+    """By id, in the run's order."""
+    positions = {key: at for job in jobs for key, at in zip(job.case_ids, job.positions, strict=True)}
+    in_order = sorted(wanted, key=positions.__getitem__)
+    return {case.id: case.canonical for ids in batches(in_order) for case in load_cases(session, ids)}
+
+
+def _calls_by_case(session: Session, run: Run) -> dict[str, Json]:
+    """As a listed case spells them, so that the repeat counts for the same models."""
+    steps = select(ModelRow.name, StepRow.calls).select_from(RunModel).join(ModelRow).join(StepRow)
+    by_case: dict[str, dict[str, int]] = defaultdict(dict)
+    for model, calls in session.execute(steps.where(RunModel.run_id == run.id)):
+        for key, count in calls.items():
+            by_case[key][model] = count
+    return {key: {"calls": counts.get(UNNAMED, counts)} for key, counts in by_case.items()}
