@@ -113,7 +113,7 @@ def _parameter(key: str, param: Param) -> str:
 def commands_page() -> Iterator[str]:
     yield from _title("Commands", "the commands' help texts")
     yield _COMMANDS_INTRODUCTION
-    commands = dict(_commands())
+    commands = dict(each_command())
     uses = Counter((_flag(option), _option(option)) for command in commands.values() for option in command.params)
     shared: dict[str, str] = {}
     for (flag, entry), count in uses.most_common():
@@ -130,12 +130,12 @@ def commands_page() -> Iterator[str]:
     yield _bullets(sorted(shared.values()))
 
 
-def _commands(name: str = "opwatch", command: Any = None) -> Iterator[tuple[str, Any]]:
+def each_command(name: str = "opwatch", command: Any = None) -> Iterator[tuple[str, Any]]:
     command = command or typer.main.get_command(cli)
     if not hasattr(command, "commands"):
         yield name, command
     for word, member in getattr(command, "commands", {}).items():
-        yield from _commands(f"{name} {word}", member)
+        yield from each_command(f"{name} {word}", member)
 
 
 def _flag(option: Any) -> str:
@@ -168,7 +168,7 @@ def settings_page() -> Iterator[str]:
     yield "## Wherever kernels run"
     yield _bullets(_RUNNER_SETTINGS)
     yield "## Defaults for options"
-    variables = {option.envvar: _flag(option) for _, command in _commands() for option in command.params}
+    variables = {option.envvar: _flag(option) for _, command in each_command() for option in command.params}
     yield _bullets(f"`{name}` sets `{flag}`." for name, flag in variables.items() if name)
 
 

@@ -9,7 +9,7 @@ import pytest
 import opsuite
 import opwatch
 from opsuite.checkout import CHECKOUT_ROOTS
-from scripts.write_reference import DOCS, PAGES, page
+from scripts.write_reference import DOCS, PAGES, each_command, page
 
 PACKAGES = ("opwatch", "opsuite", "app", "workers")
 
@@ -47,3 +47,12 @@ def test_every_option_of_a_public_function_is_documented(function):
 def test_every_field_of_a_public_record_is_documented(record):
     internal = {"convention"}  # how torch_op calls a kernel
     assert {field.name for field in dataclasses.fields(record)} - internal - python_names() == set()
+
+
+def test_commands_in_the_docs_have_the_options_that_they_are_given():
+    flags = {name: {f for p in command.params for f in p.opts + p.secondary_opts} for name, command in each_command()}
+    text = "\n".join(file.read_text(encoding="utf-8") for file in [DOCS.parent / "README.md", *DOCS.rglob("*.md")])
+    uses = re.findall(rf"({'|'.join(flags)})\b([^`#&|)\n]*)", text.replace("\\\n", " "))
+    given = {(name, flag) for name, rest in uses for flag in re.findall(r" (--[\w-]+)", re.sub("'.*?'", "", rest))}
+    assert given
+    assert {(name, flag) for name, flag in given if flag not in flags[name]} == set()
