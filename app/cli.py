@@ -40,7 +40,7 @@ def up(
     data: Data = None,
     plugins: Plugins = None,
     pythons: Pythons = None,
-    first_run: Annotated[bool, typer.Option(help="Give a new database runs of smoke and known-bugs.")] = True,
+    first_run: Annotated[bool, typer.Option(help="Start small first runs when the database is new.")] = True,
 ) -> None:
     """Run a server on 127.0.0.1, and a worker for each GPU of this machine."""
     from app.commands.up import run_embedded

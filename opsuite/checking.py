@@ -42,7 +42,7 @@ def run_suite(
     known = KnownIssues.read(Path(known_issues)) if known_issues else KnownIssues()
     with runner_with([Path(plugin) for plugin in plugins]) as runner:
         if isinstance(suite, str | os.PathLike):
-            path, cases = cases_source(os.fspath(suite), None, runner.catalog(backend))
+            path, cases = cases_source(os.fspath(suite), None, runner.catalog(backend), ops)
         else:
             path, cases = None, partial(each_case, list(suite), runner.catalog(backend))
         check = Check(runner, backend, path, cases, CaseFilter(ops, dtypes))
@@ -81,13 +81,15 @@ class Check:
         return self._wanted.each(self._cases(), self._catalog)
 
 
-def cases_source(suite: str | None, cases_file: Path | None, catalog: Catalog) -> tuple[Path, Cases]:
+def cases_source(
+    suite: str | None, cases_file: Path | None, catalog: Catalog, ops: Sequence[str] | None
+) -> tuple[Path, Cases]:
     """The file that --suite or --cases names, and a function that parses its cases one by one."""
     if cases_file and suite is None:
         return cases_file, partial(each_case, read_json(cases_file), catalog)
     if suite is None or cases_file:
         raise InputError("--suite, --cases", "give exactly one of the two")
-    table = read_toml(Path(suite)) if is_suite_file(suite) else suite_table(suite, catalog)
+    table = read_toml(Path(suite)) if is_suite_file(suite) else suite_table(suite, catalog, ops)
     return Path(suite), partial(each_in_suite, table, catalog)
 
 

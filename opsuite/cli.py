@@ -61,7 +61,8 @@ def check(
     options = Options(timeout, timing, all_plans, seed, cold_l2=not warm_l2, cuda_graph=cuda_graph)
     with usage_errors(), runner_with(plugin) as runner:
         known = KnownIssues.read(known_issues) if known_issues else KnownIssues()
-        chosen = Check(runner, backend, *cases_source(suite, cases, runner.catalog(backend)), CaseFilter(ops, dtypes))
+        source = cases_source(suite, cases, runner.catalog(backend), ops)
+        chosen = Check(runner, backend, *source, CaseFilter(ops, dtypes))
         report = Report(chosen.info.ops)
         with _results_file(out, inputs=[cases, known_issues, Path(suite or ""), *(plugin or ())]) as write:
             typer.echo(f"{chosen.count:,} case(s) on {backend}, {chosen.info.device}\n")

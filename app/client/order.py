@@ -102,7 +102,7 @@ class Order:
 
     def _source(self, catalog: Catalog) -> tuple[Path, Cases]:
         if self._stored is None:
-            return cases_source(self.suite, self.cases_file, catalog)
+            return cases_source(self.suite, self.cases_file, catalog, self.ops)
         table = parse_file(self.suite_name, self._stored["text"].encode(), "TOML", tomllib.loads)
         return Path(self.suite_name), partial(each_in_suite, table, catalog)
 

@@ -1,6 +1,7 @@
 """`opwatch up`: start the server and the workers on this machine, keep them going, and stop them on a signal."""
 
 import fcntl
+import logging
 import socket
 import threading
 from collections.abc import Iterator, Sequence
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from app import fleet
 from app.db.migrate import upgrade
@@ -19,8 +21,12 @@ from app.server.serving import address_of, listen, make_server
 from app.service import Service, make_data_folder, open_service, require_current_schema
 from app.settings import Settings
 from opsuite.errors import InputError
+from opsuite.ops import OPS
+from opsuite.suites import load_suite
 
 POLL_SECONDS = 0.1
+
+log = logging.getLogger(__name__)
 
 
 def run_embedded(
@@ -80,11 +86,25 @@ def queue_first_runs(service: Service) -> None:
     with service.database.read() as session:
         if session.scalar(select(Run.id).where(Run.track != DEMO_TRACK).limit(1)):
             return
-        workers = fleet.live_workers(session)
-    backends = sorted({offer.backend for worker in workers for offer in worker.offers if _is_usable(offer)})
+        offers = (offer for worker in fleet.live_workers(session) for offer in worker.offers if _is_usable(offer))
+        kernels = {offer.backend: set(offer.ops) for offer in offers}
+        orders = [order for name in sorted(kernels) for order in _first_orders(session, name, kernels[name])]
+    for order in sorted(orders, key=lambda order: order.suite != SUITES[0]):
+        try:
+            submit_run(service, order)
+        except InputError as refusal:
+            log.warning("%s gets no first run of %s: %s", order.backend, order.suite, refusal)
+
+
+def _first_orders(session: Session, backend: str, ops: set[str]) -> Iterator[RunOrder]:
+    """A run with no case for the backend's kernels would only open an alert. A plugin's own ops are only in `edge`."""
+    catalog = fleet.known_ops(session, backend)
+    built_in = {name for name in ops if name in OPS and catalog[name] is OPS[name]}
     for suite in SUITES:
-        for backend in backends:
-            submit_run(service, RunOrder(suite=suite, backend=backend))
+        if any(case.op in built_in for case in load_suite(suite)):
+            yield RunOrder(suite=suite, backend=backend)
+    if own := sorted(ops - built_in):
+        yield RunOrder(suite="edge", backend=backend, ops=own)
 
 
 def _is_usable(offer: Offer) -> bool:

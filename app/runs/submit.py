@@ -174,7 +174,7 @@ def _read_cases(session: Session, order: RunOrder, catalog: Catalog) -> Suite:
     if (order.suite is None) == (order.cases is None):
         raise InputError("suite", "give either suite or cases" + (", not both" if order.suite else ""))
     if order.suite is not None:
-        return read_suite(session, order.suite, catalog, order.suite_revision)
+        return read_suite(session, order.suite, catalog, order.suite_revision, order.ops)
     if order.suite_revision is not None:
         raise InputError("suite_revision", "goes only with a stored suite")
     cases = list(each_case(order.cases, catalog, limit=MAX_CASES_PER_RUN))

@@ -49,12 +49,14 @@ def all_suite_names(session: Session) -> list[str]:
     return [*suite_names(), *sorted(session.scalars(select(SuiteRevision.name).where(SuiteRevision.current)))]
 
 
-def read_suite(session: Session, name: str, catalog: Catalog, revision: int | None = None) -> Suite:
+def read_suite(
+    session: Session, name: str, catalog: Catalog, revision: int | None = None, ops: list[str] | None = None
+) -> Suite:
     """The cases of a built-in or stored suite. Without `revision`, a stored suite is read at its newest."""
     stored = revision_used(session, name, revision) or find_revision(session, name)
     if stored is None or stored.name != name:
         check_known("suite", "suite", name, all_suite_names(session))
-        table = suite_table(name, catalog)
+        table = suite_table(name, catalog, ops)
         cases = list(each_in_suite(table, catalog))
         return Suite(cases, None, models_in(table, cases))
     try:

@@ -39,7 +39,7 @@ class Workload:
 
     def __post_init__(self) -> None:
         """What can be checked now must not wait for an installation."""
-        cases_source(self.suite, self.cases_file, OPS)
+        cases_source(self.suite, self.cases_file, OPS, self.wanted.ops)
         for plugin in self.plugins:
             if not plugin.is_file():
                 raise InputError("--plugin", f"there is no file {plugin}")
@@ -53,7 +53,7 @@ class Workload:
     def read_cases(self, runner: Runner) -> dict[str, Case]:
         """A plugin's ops are known only to a runner."""
         catalog = runner.catalog(self.backend)
-        path, parse = cases_source(self.suite, self.cases_file, catalog)
+        path, parse = cases_source(self.suite, self.cases_file, catalog, self.wanted.ops)
         with blaming(path):
             cases = {case.id: case for case in self.wanted.each(parse(), catalog)}
             for case in cases.values():

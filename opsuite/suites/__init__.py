@@ -1,7 +1,7 @@
 """Suite files: TOML lists of cases, with grids. The built-in ones lie here, or come from the ops' records."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -39,11 +39,15 @@ def suite_names() -> list[str]:
     return sorted({*_GENERATED, *(path.stem for path in _FOLDER.glob("*.toml"))})
 
 
-def suite_table(name: str, catalog: Catalog = OPS) -> Json:
-    """A built-in suite, as a suite file would give it. The name is never taken for a path."""
+def suite_table(name: str, catalog: Catalog = OPS, ops: Collection[str] | None = None) -> Json:
+    """A built-in suite, as a suite file would give it. The name is never taken for a path.
+
+    Drawing cases takes seconds, so a caller that will keep only some `ops` names them. Others may then be missing.
+    """
     if name not in suite_names():
         raise InputError("suite", f"unknown suite {brief(name)}{suggest(name, suite_names())}")
-    table = _GENERATED[name](catalog) if name in _GENERATED else read_toml(_FOLDER / f"{name}.toml")
+    wanted = {key: op for key, op in catalog.items() if not ops or key in ops}
+    table = _GENERATED[name](wanted) if name in _GENERATED else read_toml(_FOLDER / f"{name}.toml")
     return _without_hidden_ops(table, catalog)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from app.commands.up import queue_first_runs
 from opsuite.cases import case_id
 from opsuite.checking import run_suite
 from opsuite.errors import RunnerError
@@ -44,6 +45,18 @@ def test_each_backend_is_checked_on_the_op_that_it_means(plugins):
     assert {result["status"] for result in check("smoke", "numpy", ops=["add", "swiglu"])} == {"pass"}
     # The built-in op's cases mean nothing to the plugin's.
     assert {result["case"]["op"] for result in check("smoke", "theirs", ops=["add", "relu"])} == {"relu"}
+
+
+def test_the_first_runs_are_those_that_reach_a_kernel(client, service, plugins, plugin):
+    with Runner([plugins[1], plugin]) as runner:
+        Worker(service, runner, backends=["mine", "theirs"]).announce()
+    queue_first_runs(service)
+    assert {(run["backend"], run["suite"]): run["ops"] for run in items(client, "/runs")} == {
+        ("mine", "smoke"): None,
+        ("mine", "known-bugs"): None,
+        ("mine", "edge"): ["scale"],
+        ("theirs", "edge"): ["add"],
+    }
 
 
 def test_the_service_runs_explores_and_lists_it(client, service, plugins):

@@ -12,7 +12,7 @@ from opsuite.ops import OPS
 from opsuite.spaces.choices import Choice
 from opsuite.spaces.coverage import Coverage, conditions_in
 from opsuite.spaces.sizes import SIZES, Band, alignment_of, band_of
-from opsuite.suites import _FOLDER, each_in_suite
+from opsuite.suites import _FOLDER, each_in_suite, suite_table
 from opsuite.suites.edge import edge_cases
 from tests.suite.support import suite
 
@@ -51,6 +51,11 @@ def test_the_drawn_cases_keep_their_ids():
 
 def test_an_ops_cases_depend_on_its_own_record_alone():
     assert [parse_case(case).id for case in edge_cases(replace(OPS["rms_norm"]))] == [c.id for c in drawn("rms_norm")]
+
+
+def test_asking_for_one_op_draws_all_of_its_cases_and_no_others():
+    cases = each_in_suite(suite_table("edge", OPS, ["rms_norm"]), OPS)
+    assert [case.id for case in cases if case.source == DRAWN] == [case.id for case in drawn("rms_norm")]
 
 
 def test_every_band_holds_every_alignment():
@@ -97,7 +102,7 @@ def test_a_number_gains_only_the_pairs_and_triples_that_no_case_has_met():
 
 
 def test_a_plugins_op_gets_cases_and_an_unusable_one_a_warning(check, write_plugin):
-    flags = ("--op", "row_sum", "--dtype", "bfloat16")
+    flags = ("--op", "row_sum", "--op", "unusable", "--dtype", "bfloat16")
     checked = check(*flags, suite="edge", backend="mine", plugin=write_plugin(PLUGIN))
     failed = {result["case"]["x"][1] > 4096: result["status"] for result in checked.results}
     assert (checked.code, failed) == (1, {False: "pass", True: "fail"})
