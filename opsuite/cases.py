@@ -131,7 +131,8 @@ def each_case(raw: object, catalog: Catalog = OPS, place: str = "cases", limit: 
 
 def suggest(typed: object, names: Iterable[str]) -> str:
     """The end of a message about a name that is not among `names`."""
-    choices = list(names)
+    if not (choices := list(names)):
+        return "; none is known yet"
     close = difflib.get_close_matches(str(typed)[:60], choices, n=1, cutoff=0.75)
     return f"; did you mean {close[0]!r}?" if close else f"; choose from {', '.join(choices)}"
 

@@ -64,7 +64,7 @@ class Report:
             notes.append(result.reason)
         self._last_reason = result.reason
         if result.status.went_wrong and case.source:
-            notes.append(f"case from {case.source}")
+            notes.append(f"source of the case: {case.source}")
         notes += [f"judged with {result.bound_note}"] if result.bound_note else []
         if result.known_issue:
             notes.append(f"known issue: {result.known_issue['url']}")

@@ -64,7 +64,7 @@ class Worker:
         with self._gpu.locked(wait=True):  # a probe would disturb another worker's timing
             for environment, runner in self._runners.items():
                 with runner:
-                    self._check_plugins(runner, require_plugins)
+                    self._check_plugins(environment, runner, require_plugins)
                     offers[environment], ops = self._describe_all(runner), runner.plugin_ops | ops
                     for schema in ops.values():
                         schema.edge()  # drawn while the runner is up, and kept for the announcement
@@ -117,13 +117,14 @@ class Worker:
             fleet.sign_off(session, self.name)
         jobs.hand_back(self._service, self.name)
 
-    def _check_plugins(self, runner: Runner, required: bool) -> None:
+    def _check_plugins(self, environment: str, runner: Runner, required: bool) -> None:
         try:
             runner.require_plugins()
         except RunnerError as error:
+            problem = str(error) if environment == DEFAULT_ENVIRONMENT else f"in the environment {environment}: {error}"
             if required:
-                raise
-            log.warning("Offering only the backends that load: %s", error)
+                raise RunnerError(problem) from error
+            log.warning("Offering only the backends that load: %s", problem)
 
     def _check_lease(self) -> None:
         if self._lost_lease == self._lease:

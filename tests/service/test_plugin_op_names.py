@@ -53,7 +53,6 @@ def test_the_first_runs_are_those_that_reach_a_kernel(client, service, plugins, 
     queue_first_runs(service)
     assert {(run["backend"], run["suite"]): run["ops"] for run in items(client, "/runs")} == {
         ("mine", "smoke"): None,
-        ("mine", "known-bugs"): None,
         ("mine", "edge"): ["scale"],
         ("theirs", "edge"): ["add"],
     }

@@ -3,6 +3,7 @@
 import pytest
 
 from app import fleet
+from opsuite.errors import RunnerError
 from opsuite.runner import BackendInfo, Runner
 from tests.service.calls import H100, counts, get, items, send, softmaxes, start_run
 from workers.worker import Worker
@@ -83,3 +84,10 @@ def test_a_missing_backend_skips_every_case_in_the_series_it_was_meant_for(clien
         fleet.announce(session, worker.name, [with_driver], {}, alive_s=600)
     worker.announce()
     assert [result["device"] for result in run_cudnn()] == [H100] * 2
+
+
+def test_a_plugin_that_does_not_load_names_its_environment(service, tmp_path):
+    (tmp_path / "picky.py").write_text("import a_library_that_is_not_there")
+    worker = Worker(service, Runner(), named_runners={"next": Runner([tmp_path / "picky.py"])}, backends=["numpy"])
+    with pytest.raises(RunnerError, match=r"in the environment next: .*picky\.py"):
+        worker.announce(require_plugins=True)
