@@ -23,6 +23,13 @@ _GZIP = b"\x1f\x8b"
 _MARK = re.compile(r'\s*\{(\s*"schemaVersion"|.*?"traceEvents"\s*:\s*\[)', re.DOTALL)
 # Kineto copies names into the file as they are, control characters included, which JSON forbids.
 _CONTROLS_TO_SPACES = bytes.maketrans(bytes(range(32)), b" " * 32)
+# Nor does it escape the quotes in a Python frame's name or the backslashes of Windows, and it prints floats as C does.
+_REPAIRS: tuple[tuple[re.Pattern[bytes], Any], ...] = (
+    (re.compile(rb'"cat": "python_function", "name": "[^{}]*?", "pid"'), rb'"cat": "python_function", "pid"'),
+    (re.compile(rb'\\(?:(["\\/bfnrt]|u[0-9a-fA-F]{4})|(?=.))'), lambda found: found[0] if found[1] else b"/"),
+    (re.compile(rb'": -?(?:inf|nan|Infinity|NaN)\b'), rb'": null'),
+)
+_EVENT_START = b'"ph"'
 _PLAIN = (str, int)  # most values, which need no further call
 
 Tokens = Iterator[tuple[str, Any]]
@@ -81,14 +88,22 @@ class _Source:
         encoding = json.detect_encoding(content.read(4))
         content.seek(0)
         self._content, self._decoder = content, codecs.getincrementaldecoder(encoding)(errors="replace")
+        self._held = b""
         self.pending = 0
 
     def read(self, size: int) -> bytes:
+        if not size:  # the parser asks so to learn the type
+            return b""
         chunk = self._content.read(size)
         self.pending += len(chunk)
         if self.pending > MAX_TRACE_EVENT_BYTES:
             raise InputError("body", f"has an event or a header past the limit of {spell_bytes(MAX_TRACE_EVENT_BYTES)}")
-        return self._decoder.decode(chunk).encode().translate(_CONTROLS_TO_SPACES)
+        text, self._held = self._held + self._decoder.decode(chunk).encode().translate(_CONTROLS_TO_SPACES), b""
+        if (last_event := text.rfind(_EVENT_START)) > 0:  # it may be incomplete, and a repair needs all of it
+            text, self._held = text[:last_event], text[last_event:]
+        for fault, repair in _REPAIRS:
+            text = fault.sub(repair, text)
+        return text
 
 
 def _value(kind: str, scalar: Any, tokens: Tokens, depth: int) -> Any:

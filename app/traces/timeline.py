@@ -14,11 +14,13 @@ from typing import Any, NamedTuple
 from app.rules.limits import MAX_DISTINCT_IN_TRACE
 from app.traces.operators import INPUT_KEYS, is_own_call
 from opsuite.errors import InputError
+from opsuite.schema import brief
 
 # Categories, in lower case. The short ones are those of PyTorch 1.
 _OPERATORS = ("cpu_op", "operator")
 _GPU_WORK = ("kernel", "gpu_memcpy", "gpu_memset", "memcpy", "memset")
 _LAUNCH_ENDINGS = ("runtime", "_driver")  # ROCm's calls are also filed under cuda_runtime
+_GRAPH_LAUNCH = "GraphLaunch"  # after cuda, cu or hip
 _STEP = "ProfilerStep#"
 _BOOKKEEPING = "record_param_comms"  # inside a collective, and without its shapes
 _LATEST_NS = 2**62
@@ -82,7 +84,7 @@ class _OpenCall:
 
 class Timeline:
     def __init__(self) -> None:
-        self.has_operators = self.has_shapes = self.has_work = False
+        self.has_operators = self.has_shapes = self.has_work = self.has_graphs = False
         self.steps = 0
         self.start_ns = _LATEST_NS
         self._kernels: dict[str, int] = {}
@@ -105,11 +107,12 @@ class Timeline:
         args = event["args"] if isinstance(event.get("args"), dict) else {}
         thread, start = f"{event.get('pid')} {event.get('tid')}", _nanoseconds(event, "ts")
         external, correlation = _id(args.get("External id") or args.get("external id")), _id(args.get("correlation"))
+        if category not in _GPU_WORK:
+            self.start_ns = min(self.start_ns, start)
         if category in _OPERATORS:
             inputs = [args.get(key) for key in INPUT_KEYS]
             self.has_operators = True
             self.has_shapes = self.has_shapes or bool(inputs[0])
-            self.start_ns = min(self.start_ns, start)
             # An operator that had not ended with the trace may have a duration that has wrapped around.
             stop = start + (_nanoseconds(event, "dur") if _is_time(event.get("dur")) else 0)
             row = (thread, start, stop, external, name, json.dumps(inputs, default=str))
@@ -123,6 +126,7 @@ class Timeline:
             work = (start, _nanoseconds(event, "dur"), external or None, correlation, kernel, device)
             self._database.execute("INSERT INTO work VALUES (?, ?, ?, ?, ?, ?, NULL, NULL)", work)
         else:
+            self.has_graphs = self.has_graphs or _GRAPH_LAUNCH in name
             self._database.execute("INSERT INTO launches VALUES (?, ?, ?)", (thread, start, correlation))
 
     def each_work(self) -> Iterator[Work]:
@@ -165,8 +169,9 @@ def _is_time(microseconds: object) -> bool:
 
 
 def _nanoseconds(event: dict[str, Any], key: str) -> int:
-    if not _is_time(event.get(key)):
-        raise InputError(key, f"must be a time in microseconds, not {str(event.get(key))[:40]}")
+    if not _is_time(given := event.get(key)):
+        shown = float(given) if isinstance(given, Decimal) else given
+        raise InputError(key, f"must be a time in microseconds, not {brief(shown)}")
     nanoseconds: int = round(event[key] * 1000)
     return nanoseconds
 

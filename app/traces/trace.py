@@ -101,14 +101,16 @@ def read_trace(file: IO[bytes]) -> Trace:
                 timeline.add(event)
             except InputError as error:
                 raise error.within(f"traceEvents[{index}]") from None
-        _require_content(timeline)
+        _require_content(timeline, header)
         totals = _totals(timeline.each_work())
     calls = sorted(_timed_calls(totals, header), key=lambda call: -call.times.nanoseconds)
     return Trace(calls, _facts(header), _date(header, timeline.start_ns), timeline.steps)
 
 
-def _require_content(timeline: Timeline) -> None:
+def _require_content(timeline: Timeline, header: Json) -> None:
     activities = "activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]"
+    if timeline.has_graphs and timeline.has_work and header.get("record_shapes"):
+        return  # a step that is one replay of a CUDA graph calls no operator
     if not timeline.has_operators:
         raise InputError("body", f"has no operators; record it with {activities} and record_shapes=True")
     if not timeline.has_shapes:

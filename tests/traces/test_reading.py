@@ -87,7 +87,17 @@ def test_each_gpu_model_has_its_own_times():
     assert [(timed.device, timed.times.nanoseconds) for timed in trace.calls] == [("B", 2000), ("A", 1000)]
 
 
-PLAIN = trace_bytes([*relus(), event("python_function", "NAME", 0, 1, address=2**64 - 1)])
+def test_a_step_that_only_replays_a_graph_is_listed_by_kernel():
+    events = [event("cuda_runtime", "cudaGraphLaunch", 0, 1, correlation=7), *(kernel(k, 2, None, 7) for k in "aab")]
+    trace = read(events, record_shapes=1)
+    listed = [(timed.benchmark["params"], timed.times.calls) for timed in trace.calls]
+    assert (listed, trace.started.year) == ([({"kernel": "a"}, 2), ({"kernel": "b"}, 1)], 2026)
+    with pytest.raises(InputError, match="record_shapes=True"):
+        read(events)
+
+
+FRAME = event("python_function", "NAME", 0, 1, address=2**64 - 1)
+PLAIN = trace_bytes([*relus(), FRAME])
 
 
 @pytest.mark.parametrize(
@@ -98,10 +108,16 @@ PLAIN = trace_bytes([*relus(), event("python_function", "NAME", 0, 1, address=2*
         PLAIN.decode().encode("utf-8-sig"),
         PLAIN.decode().encode("utf-16"),
         PLAIN.replace(b"NAME", b"\x01\xff" * 50_000),
+        trace_bytes([*[FRAME] * 1500, *relus()]).replace(b"NAME", b'Library("a",\n"b") in C:\\users\\Me'),
+        trace_bytes(relus(), traceName="NAME").replace(b"NAME", rb"C:\Users\me\trace.json"),
+        PLAIN.replace(b'"device"', b'"blocks per SM": inf, "warps per SM": -nan, "rate": Infinity, "device"'),
         re.sub(rb"(\d)([,}\]])", rb"\1.0\2", PLAIN),
         json.dumps({"traceEvents": relus()} | HEADER, indent=1).replace("\n", "\r\n").encode(),
     ],
-    ids=["gzip", "two members", "byte-order mark", "UTF-16", "raw bytes in a name", "7.0 for 7", "header last"],
+    ids=[
+        *("gzip", "two members", "byte-order mark", "UTF-16", "raw bytes in a name", "quotes in frames' names"),
+        *("a Windows path", "inf", "7.0 for 7", "header last"),
+    ],
 )
 def test_other_forms_of_a_file_read_the_same(content):
     assert read_trace(io.BytesIO(content)) == read(relus())
