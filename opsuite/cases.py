@@ -134,6 +134,7 @@ def suggest(typed: object, names: Iterable[str]) -> str:
     if not (choices := list(names)):
         return "; none is known yet"
     close = difflib.get_close_matches(str(typed)[:60], choices, n=1, cutoff=0.75)
+    close = [name for name in choices if name.lower() == str(typed).lower()] or close
     return f"; did you mean {close[0]!r}?" if close else f"; choose from {', '.join(choices)}"
 
 

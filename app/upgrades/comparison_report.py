@@ -14,6 +14,7 @@ from app.rules.comparison import ComparedPair, Comparison, Measurement, compare,
 from app.rules.cost import SUM_OF_OP_TIMES, with_costs
 from app.rules.environments import Difference
 from app.rules.names import name_some
+from app.rules.outcomes import CORRECT
 from app.rules.outputs import OutputChange
 from app.rules.verdicts import COMPARISON, PairVerdict, Thresholds, judge_timing
 from opsuite.report import ALL_PASSED, BAD_USAGE_OR_NOTHING_RAN, WENT_WRONG
@@ -91,7 +92,7 @@ class ComparisonReport:
             subject=self.subject,
             conclusion=conclusion,
             exit_code=code,
-            totals=tally({_words(verdict): count for verdict, count in comparison.counts.items()}),
+            totals=self._totals(),
             sections=[*self._sections(), *cost_sections(comparison.costs)],
             notes=[*notes, *self.notes],
             problems=self.problems,
@@ -104,6 +105,13 @@ class ComparisonReport:
     @cached_property
     def _has_several_targets(self) -> bool:
         return len({(pair.head.backend, pair.head.device) for pair in self.comparison.pairs if pair.head}) > 1
+
+    def _totals(self) -> str:
+        counts = {_words(verdict): count for verdict, count in self.comparison.counts.items()}
+        unjudged = self.comparison.with_verdict(PairVerdict.NOT_COMPARED)
+        right = sum(all(side and side.outcome in CORRECT for side in (pair.base, pair.head)) for pair in unjudged)
+        counts[_words(PairVerdict.NOT_COMPARED)] = len(unjudged) - right
+        return tally(counts | {"right on both sides, with no timings to compare": right})
 
     def _sections(self) -> Iterator[Section]:
         for verdict in PairVerdict:

@@ -33,6 +33,7 @@ def compare(tmp_path, monkeypatch):
     [
         ([line(1, median_s=1.02), line(2)], 0, "No regression: 1 fixed, 1 within noise"),
         ([line(1, median_s=0.5), line(2, "fail")], 0, "No regression: 1 still failing, 1 faster"),
+        ([line(1), line(2)], 0, "No regression: 1 fixed, 1 right on both sides, with no timings"),
         ([line(1, median_s=2.0), line(2)], 1, "2.00× the time"),
         ([line(1, "crash"), line(2)], 1, "was pass, now crash"),
         ([line(2)], 1, "Regression: 1 only in base"),
