@@ -11,6 +11,7 @@ from app.alerts.outbox import announce_new_alerts, announce_worse
 from app.alerts.queries import MAJOR_SLOWDOWN
 from app.db.statements import batches, database_now, hold_lock
 from app.db.tables import Alert, AlertAction, AlertMember, AlertState, Mute, ResultRow, Retirement, Series
+from app.results.queries import is_archived
 from app.rules.environments import stack_difference
 
 ONGOING = AlertMember.recovered_at.is_(None)
@@ -23,6 +24,7 @@ def lock_alerts(session: Session) -> None:
 
 def settle_alerts(session: Session) -> None:
     """Call it, holding the lock, after any change to spells."""
+    _close_archived(session)
     resolve(session, Alert.series_count > 0, ~_has_member(ONGOING))
     _follow_onsets(session)
     _escalate(session)
@@ -51,6 +53,15 @@ def retire(session: Session, series_ids: Collection[int], sparing: Alert | None 
         session.execute(delete(Retirement).where(Retirement.series_id.in_(ids)))
         latest = select(Series.id, Series.latest_result_id).where(Series.id.in_(ids))
         session.execute(insert(Retirement).from_select(["series_id", "result_id"], latest))
+
+
+def _close_archived(session: Session) -> None:
+    """No run would end them. A deletion or an exclusion can open one long after its track was archived."""
+    on_archived = (Alert.state != AlertState.RESOLVED, is_archived(Alert.track), Alert.schedule_id.is_(None))
+    if alert_ids := session.scalars(select(Alert.id).where(*on_archived)).all():
+        troubled = select(AlertMember.series_id).where(AlertMember.alert_id.in_(alert_ids), ONGOING)
+        release(session, set(session.scalars(troubled)))
+        resolve(session, Alert.id.in_(alert_ids))
 
 
 def _has_member(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:

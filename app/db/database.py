@@ -58,7 +58,7 @@ class Database:
     @contextmanager
     def own_connection(self) -> Iterator[Connection]:
         """One that is closed afterwards, and takes its temporary tables along."""
-        with self.engine.connect() as connection:
+        with self._noting_write_failure(), self.engine.connect() as connection:
             connection.detach()
             yield connection
 
@@ -66,12 +66,16 @@ class Database:
     def write(self, connection: Connection | None = None) -> Iterator[Session]:
         """A transaction that commits when the block ends, and stores nothing if it raises."""
         writer = connection.execution_options(writes=True) if connection else self._writer
+        with self._noting_write_failure(), Session(writer, expire_on_commit=False) as session, session.begin():
+            if self.revision:
+                hold_lock(session, MIGRATION_LOCK, shared=True)
+                self.check_revision(session)
+            yield session
+
+    @contextmanager
+    def _noting_write_failure(self) -> Iterator[None]:
         try:
-            with Session(writer, expire_on_commit=False) as session, session.begin():
-                if self.revision:
-                    hold_lock(session, MIGRATION_LOCK, shared=True)
-                    self.check_revision(session)
-                yield session
+            yield
         except SchemaChanged as change:
             self.write_failure = str(change)
             raise

@@ -53,7 +53,7 @@ def _read(file: IO[bytes], asked: str, setting: Setting) -> tuple[str, ParsedFil
             raise InputError("format", f"the file is gzipped or in the format {TRACE_FORMAT}, not {asked}")
         trace = read_trace(file)
         return TRACE_FORMAT, results_of_trace(trace, setting), digest_of_trace(trace)
-    upload = Upload(file.read())
+    upload = Upload(file)
     if not upload.first_lines:
         raise InputError("body", "holds no results")
     file_format = _settle_format(upload, asked)
@@ -65,7 +65,8 @@ def _read(file: IO[bytes], asked: str, setting: Setting) -> tuple[str, ParsedFil
 def _settle_format(upload: Upload, asked: str) -> str:
     apparent = upload.apparent_format
     if asked == AUTO and apparent is None:
-        _ = upload.document  # where it is not even JSON, the place says more
+        if isinstance(upload.document, list):  # where it is not even JSON, this says where
+            raise InputError("body", "is a JSON list; write one result on each line, with no brackets around them")
         raise InputError("format", f"the file has the marks of none of {', '.join(FORMATS[:-1])}")
     if apparent and asked not in (AUTO, apparent):
         raise InputError("format", f"the file is in the format {apparent}, not {asked}")

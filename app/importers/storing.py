@@ -3,6 +3,7 @@
 import threading
 import time
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,7 +11,9 @@ from sqlalchemy import select
 
 from app.db.statements import batches, database_now, hold_lock
 from app.db.tables import Run, RunState
+from app.errors import NotFound
 from app.importers.upload import ImportOptions, ParsedFile
+from app.logs import surviving_failure
 from app.results.ingest import Entry
 from app.results.models import record_models
 from app.results.staging import Staging
@@ -78,7 +81,8 @@ def finish_imports(service: Service) -> None:
         unfinished = select(Run.id).where(Run.state == RunState.RUNNING, Run.import_format.is_not(None))
         run_ids = session.scalars(unfinished.order_by(Run.id)).all()
     for run_id in run_ids:
-        _judge_to_the_end(service, run_id)
+        with surviving_failure(f"judging of import {run_id}"), suppress(NotFound):  # it was deleted meanwhile
+            _judge_to_the_end(service, run_id)
 
 
 def _judge_to_the_end(service: Service, run_id: int) -> Run:

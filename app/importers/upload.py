@@ -39,29 +39,36 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 class Upload:
-    """A file of lines is never held as text, which may take four times its bytes."""
+    """A file of lines is never held in memory. Each reading of it starts over, so only one may be in progress."""
 
-    def __init__(self, content: bytes) -> None:
-        self._content, self._encoding = content, json.detect_encoding(content)
+    def __init__(self, file: IO[bytes]) -> None:
+        file.seek(0)
+        self._file, self._encoding = file, json.detect_encoding(file.read(4))
         try:
             self.line_count = sum(1 for _ in self.lines())
         except UnicodeDecodeError:
             raise InputError(f"line {self._first_bad_line()}", "is not UTF-8 text") from None
         self.first_lines = list(islice(self._filled_lines(), 2))
 
-    def lines(self, errors: str = "strict") -> IO[str]:
-        return io.TextIOWrapper(io.BytesIO(self._content), self._encoding, errors)
+    def lines(self, errors: str = "strict") -> Iterator[str]:
+        self._file.seek(0)
+        text = io.TextIOWrapper(self._file, self._encoding, errors)
+        try:
+            yield from iter(text.readline, "")
+        finally:
+            with suppress(ValueError):  # its owner may have closed the file already
+                text.detach()
 
     def _filled_lines(self) -> Iterator[str]:
         return filter(None, map(str.strip, self.lines()))
 
     def _first_bad_line(self) -> int:
-        pairs = zip(self.lines("replace"), self.lines("backslashreplace"), strict=True)
-        return next(number for number, (one, other) in enumerate(pairs, start=1) if one != other)
+        pairs = zip(list(map(len, self.lines("replace"))), self.lines("backslashreplace"), strict=True)
+        return next(number for number, (length, line) in enumerate(pairs, start=1) if length != len(line))
 
     @cached_property
     def text(self) -> str:
-        return self.lines().read()
+        return "".join(self.lines())
 
     @cached_property
     def document(self) -> object:

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from app.alerts.detect import conclude, examine, file_part
 from app.alerts.findings import Finding
 from app.alerts.future_dates import move_back, series_in_the_future
+from app.alerts.lifecycle import lock_alerts
 from app.alerts.revision import backdate_environments
 from app.db.statements import database_now
 from app.db.tables import ArchivedTrack, ResultRow, Run, RunState
@@ -26,12 +27,19 @@ def end_run(session: Session, run: Run) -> None:
     One transaction ends the run and writes its alerts and their messages, so that happens exactly once.
     """
     run.waiting_reason = None
-    move_back(session, series_in_the_future(session, run), run)
+    _prepare(session, run)
     findings = examine(session, run, only=run.suspects)
     if run.suspects is None and queue_remeasurements(session, run, findings):
         run.suspects = [finding.subject.id for finding in findings]
         return
     _finish(session, run, findings)
+
+
+def end_early(session: Session, run: Run) -> None:
+    """End a run that was cancelled. What it has stored is judged, and nothing is measured again."""
+    run.waiting_reason = None
+    _prepare(session, run)
+    _finish(session, run, examine(session, run, only=run.suspects), RunState.CANCELLED)
 
 
 def begin_judging(session: Session, run: Run, series_ids: list[int]) -> None:
@@ -40,7 +48,7 @@ def begin_judging(session: Session, run: Run, series_ids: list[int]) -> None:
     if run.cases_total <= RESULTS_IN_A_PART:
         end_run(session, run)
     else:
-        move_back(session, series_in_the_future(session, run), run)
+        _prepare(session, run)
         run.suspects = series_ids
 
 
@@ -56,10 +64,15 @@ def judge_part(session: Session, run: Run) -> None:
     run.suspects = waiting[bisect_right(waiting, last) :]
 
 
-def _finish(session: Session, run: Run, findings: list[Finding]) -> None:
-    run.state = RunState.FAILED if run.reason else RunState.DONE
+def _prepare(session: Session, run: Run) -> None:
+    move_back(session, series_in_the_future(session, run), run)
+    lock_alerts(session)
+    session.execute(delete(ArchivedTrack).filter_by(track=run.track))  # or its alerts would be closed as they open
+
+
+def _finish(session: Session, run: Run, findings: list[Finding], state: RunState | None = None) -> None:
+    run.state = state or (RunState.FAILED if run.reason else RunState.DONE)
     run.ended_at = database_now(session)
-    session.execute(delete(ArchivedTrack).filter_by(track=run.track))
     conclude(session, run, findings)
     summarise_run(session, run)
     counts = ", ".join(f"{count} {outcome}" for outcome, count in run.outcome_counts.items())

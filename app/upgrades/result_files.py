@@ -1,6 +1,7 @@
 """`opwatch compare`: two files, read as an import reads them and judged as the service judges two runs."""
 
 from datetime import UTC, datetime
+from io import BytesIO
 from pathlib import Path
 
 from app.client.uploads import read_results_file
@@ -28,7 +29,7 @@ def compare_files(base: Path, head: Path, min_change: float | None) -> Compariso
 def _read(path: Path) -> list[Entry]:
     content = read_results_file(path)
     with blaming(path):
-        upload = Upload(content)
+        upload = Upload(BytesIO(content))
         if upload.apparent_format not in (OWN_FORMAT, None):
             raise InputError("format", f"it is from {upload.apparent_format}; import it, and compare on the server")
         entries = list(read_opwatch_lines(upload, Setting(ImportOptions(), OPS, datetime.now(UTC))).entries)

@@ -7,9 +7,9 @@ from datetime import datetime, timedelta
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app.alerts.lifecycle import ONGOING, lock_alerts, release, resolve
+from app.alerts.lifecycle import lock_alerts, settle_alerts
 from app.db.statements import database_now
-from app.db.tables import Alert, AlertMember, ArchivedTrack, Run, Schedule
+from app.db.tables import ArchivedTrack, Run, Schedule
 from app.results.history import lock_exclusions
 from app.rules.names import MAIN_TRACK
 from app.service import Service
@@ -44,11 +44,9 @@ def archive_idle_tracks(service: Service) -> None:
         lock_exclusions(session)  # which waits for imports that are on their way in
         lock_alerts(session)
         for track in _idle(session, service.settings):
-            troubled = select(AlertMember.series_id).join(Alert).where(Alert.track == track, ONGOING)
-            release(session, set(session.scalars(troubled)))
-            resolve(session, Alert.track == track)
             session.add(ArchivedTrack(track=track, archived_at=database_now(session)))
             log.info("Archived the track %s", track)
+        settle_alerts(session)
 
 
 def _idle(session: Session, settings: Settings) -> list[str]:

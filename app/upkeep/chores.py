@@ -2,7 +2,6 @@
 
 from app.alerts.future_dates import move_back, series_in_the_future
 from app.logs import surviving_failure
-from app.results.days import summarise_series
 from app.service import Service
 from app.upkeep.archiving import archive_idle_tracks
 from app.upkeep.thinning import thin_old_results
@@ -22,7 +21,6 @@ def _correct_future_dates(service: Service) -> None:
     if series_ids:
         with service.database.write() as session:
             move_back(session, series_ids)
-            summarise_series(session, series_ids)
 
 
 def _purge_queue(service: Service) -> None:

@@ -91,8 +91,7 @@ def preview_track(session: Session, track: str) -> Preview:
 
 
 def delete_run(session: Session, run_id: int) -> None:
-    """Workers that have a job of it find the job gone, and leave it."""
-    _lock_unfinished(session, Run.id == run_id)
+    """Workers that have a job of it find the job gone, and leave it. So does a server that is judging an import."""
     run = lock_run(session, run_id)
     _lock_histories(session)
     traces, environments = find_traces(session, run), _environments(session, ResultRow.run_id == run_id)
@@ -156,8 +155,7 @@ def _check_track(session: Session, track: str) -> None:
 
 def _lock_unfinished(session: Session, chosen: ColumnElement[bool]) -> None:
     for run_id in session.scalars(select(Run.id).where(chosen, Run.ended_at.is_(None)).order_by(Run.id)).all():
-        if (run := lock_run(session, run_id)).import_format and not run.state.ended:
-            raise InputError("run", f"import {run_id} is still being judged; try again when it is done")
+        lock_run(session, run_id)
 
 
 def _lock_histories(session: Session) -> None:
@@ -187,7 +185,8 @@ def _holds_only(series_id: int) -> ColumnElement[bool]:
     """An exploration also counts tries that left no result, so it stays."""
     others = select(ResultRow.id).where(ResultRow.run_id == Run.id, ResultRow.series_id != series_id)
     holds = Run.id.in_(select(ResultRow.run_id).filter_by(series_id=series_id))
-    return holds & Run.ended_at.is_not(None) & Run.explore.is_(None) & ~others.correlate(Run).exists()
+    is_complete = Run.ended_at.is_not(None) | Run.import_format.is_not(None)
+    return holds & is_complete & Run.explore.is_(None) & ~others.correlate(Run).exists()
 
 
 def _environments(session: Session, chosen: ColumnElement[bool]) -> Collection[str]:

@@ -68,6 +68,28 @@ def test_an_import_in_parts_raises_the_same_alerts_though_another_server_must_fi
 
 
 @on_both_databases
+def test_an_import_that_cannot_be_judged_holds_up_no_other_and_can_be_deleted(client, service, monkeypatch):
+    def die_after_one_part(session, run):
+        if len(run.suspects) < 9:
+            raise ZeroDivisionError
+        ending.judge_part(session, run)
+
+    monkeypatch.setattr(ending, "RESULTS_IN_A_PART", 40)
+    monkeypatch.setattr(storing, "GAP_SECONDS", 0)
+    monkeypatch.setattr(storing, "judge_part", die_after_one_part)
+    for track in ("main", "next"):
+        with pytest.raises(ZeroDivisionError):
+            import_lines(client, *nights(), track=track)
+    monkeypatch.setattr(storing, "judge_part", lambda s, run: 1 / 0 if run.id == 1 else ending.judge_part(s, run))
+    storing.finish_imports(service)
+    assert [run["state"] for run in items(client, "/runs")] == ["done", "running"]
+    assert stories(client, track="main")
+
+    assert client.delete("/api/v1/runs/1").status_code == 204
+    assert stories(client, track="main") == items(client, "/series", track="main") == []
+
+
+@on_both_databases
 def test_an_import_that_fails_late_leaves_nothing(client, service, monkeypatch):
     good = jsonl(*(line(case=case) for case in softmaxes(2100)))
     assert client.post("/api/v1/imports", content=good + "{}").json()["field"].startswith("line 2101")

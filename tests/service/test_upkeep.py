@@ -25,6 +25,7 @@ from tests.service.calls import (
     line,
     refused_field,
     send,
+    start_run,
     stories,
 )
 from tests.service.servers import on_both_databases
@@ -127,6 +128,20 @@ def test_an_idle_side_track_is_archived_until_its_next_result(service, client):
     import_lines(client, line("fail", day=2), track="idle")
     assert not any(track["archived_at"] for track in items(client, "/tracks"))
     assert stories(client, track="idle", state="open") == [("wrong", "open", 1)]
+
+
+def test_an_archived_track_gets_no_alert_that_nothing_would_end(service, client):
+    for day, status in enumerate(("fail", "pass"), start=1):
+        import_lines(client, line(status, day), track="idle")
+    with service.database.write() as session:
+        session.execute(update(Run).values(ended_at=datetime.now(UTC) - timedelta(days=31)))
+    do_chores(service)
+
+    send(client, "DELETE", "/runs/2")
+    assert (latest_statuses(client), stories(client, state="open")) == (["fail"], [])
+
+    send(client, "POST", f"/runs/{start_run(client, 'numpy', track='idle')}/cancel")
+    assert not any(track["archived_at"] for track in items(client, "/tracks"))
 
 
 @on_both_databases
