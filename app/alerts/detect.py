@@ -60,6 +60,7 @@ def file_part(session: Session, findings: list[Finding]) -> None:
 
 def conclude(session: Session, run: Run, findings: list[Finding]) -> None:
     """Write the alerts and messages of a run that has ended."""
+    lock_alerts(session)
     standing = weigh(findings, remeasured_points(session, run.id))
     file_findings(session, standing + coverage.find_vanished(session, run))
     retire(session, coverage.removed_by_revision(session, run))

@@ -62,7 +62,7 @@ def move_back(session: Session, series_ids: list[int], ending: Run | None = None
         summarise_series(session, judged_before)
 
 
-def _future_results(now: datetime) -> Select[Any]:
+def _future_results(now: datetime) -> Select[*tuple[Any, ...]]:
     """Newest first. `overtaken_at` is the first date among the sound results of other runs that came after it."""
     earlier, later = aliased(ResultRow), aliased(ResultRow)
     before = select(func.max(earlier.measured_at)).where(earlier.series_id == ResultRow.series_id)

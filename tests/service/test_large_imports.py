@@ -126,6 +126,20 @@ def test_waiting_imports_leave_health_checks_and_pages_their_threads(service, mo
 
 
 @on_postgresql
+def test_the_end_of_a_large_import_takes_its_turn_at_the_alerts(client, service, monkeypatch):
+    monkeypatch.setattr(ending, "RESULTS_IN_A_PART", 1)
+    monkeypatch.setattr(storing, "judge_part", lambda s, run: ending.judge_part(s, run) if run.suspects else 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        import_lines(client, line(day=1), line(day=2))
+    monkeypatch.setattr(storing, "judge_part", ending.judge_part)
+    with ThreadPoolExecutor() as pool, service.database.write() as session:
+        lock_alerts(session)
+        finishing = pool.submit(storing.finish_imports, service)
+        wait_for(lambda: waiting_for_locks(service) or finishing.done(), "the import to wait")
+        assert not finishing.done()
+
+
+@on_postgresql
 def test_runs_end_and_heartbeats_go_on_while_a_server_is_frozen_in_an_import(client, service, tmp_path, monkeypatch):
     with service.database.write() as session:
         fleet.announce(session, "a", [BackendInfo("cudnn", H100, "gpu", None, ["softmax"], {})], {}, 3600)
