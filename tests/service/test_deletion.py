@@ -8,13 +8,17 @@ from sqlalchemy import func, select
 from typer.testing import CliRunner
 
 from app.cli import cli
-from app.db.tables import Base
-from app.runs import jobs
+from app.db.tables import Base, OpDay
+from app.results.cases import row_of_case
+from app.runs import jobs, tracked
+from app.runs.queries import get_run
+from opsuite.cases import parse_case
 from opsuite.results import Result, Status
 from tests.service import browsing
 from tests.service.browsing import follow, press
 from tests.service.calls import (
     H100,
+    SOFTMAX,
     counts,
     get,
     hours_from_now,
@@ -125,6 +129,36 @@ def test_an_alert_that_still_has_a_cause_keeps_its_triage(client):
     send(client, "DELETE", "/runs/2")
     [alert] = items(client, "/alerts")
     assert (alert["id"], alert["state"], alert["note"], alert["first_bad_run_id"]) == (1, "acknowledged", "Mine.", 3)
+
+
+def test_a_run_takes_its_model_its_changed_output_and_its_day_along(client, service):
+    def night(day, output, **fields):
+        return line(
+            day=day, median_s=1e-5, fingerprint={"inputs": "1", "output": output, "deterministic": True}, **fields
+        )
+
+    client.put("/api/v1/output-watches", json={}).raise_for_status()
+    import_lines(client, night(1, "a"))
+    import_lines(client, night(2, "b", calls=3), suite="mistake")
+    assert (stories(client), len(items(client, "/models"))) == ([("output_changed", "open", 1)], 1)
+
+    send(client, "DELETE", "/runs/2")
+
+    assert stories(client) == items(client, "/models") == items(client, "/series/1/output-changes") == []
+    with service.database.read() as session:
+        assert [day.day for day in session.scalars(select(OpDay.day))] == [1]
+
+
+@pytest.mark.parametrize("measured_again", [False, True])
+def test_a_case_stays_tracked_only_if_another_run_has_measured_it(client, service, measured_again):
+    found_by = start_run(client, "cudnn")
+    with service.database.write() as session:
+        tracked.track(session, get_run(session, found_by), row_of_case(parse_case(SOFTMAX)), {}, all_plans=False)
+    if measured_again:
+        import_lines(client, line("fail"))
+    assert get(client, f"/deletion-preview?run={found_by}")["tracked_cases"] == (not measured_again)
+    send(client, "DELETE", f"/runs/{found_by}")
+    assert len(items(client, "/tracked-cases")) == measured_again
 
 
 def test_runs_that_executed_nothing(client):
