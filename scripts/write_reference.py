@@ -83,6 +83,8 @@ def _describe(op: Op) -> str:
             sentences.append(f"{name} produces `{', '.join(given)}`.")
         else:
             sentences.append(f"{name}: `{_call(gradient)}`.")
+        if further := [_parameter(key, param) for key, param in gradient.params.items() if key not in op.params]:
+            sentences.append(f"It also has the key {_code(further)}.")
     return " ".join(sentences)
 
 
