@@ -32,6 +32,7 @@ class Subject:
     on_cpu: bool
     track: str
     run_id: int  # the run that is being judged
+    is_imported: bool = False  # whether that run is an import
     is_watched: bool = False  # for changes of its output
     fresh: int = 0  # how many of its points are new
     policy: Policy = ALERTS

@@ -42,7 +42,8 @@ def load_subjects(session: Session, fresh: Mapping[int, int], run: Run | None = 
         for *columns, run_id, import_format, watched in session.execute(query.where(Series.id.in_(ids))):
             subject = Subject(**dict(zip(_COLUMNS, columns, strict=True)), run_id=run_id, is_watched=watched)
             subject.fresh, subject.points, subject.spells = fresh[subject.id], points[subject.id], spells[subject.id]
-            subject.policy = alert_policy(thresholds, subject, imported=import_format is not None)
+            subject.is_imported = import_format is not None
+            subject.policy = alert_policy(thresholds, subject, imported=subject.is_imported)
             batch.append(subject)
         yield batch
 

@@ -109,8 +109,10 @@ def _revise(session: Session, fresh: Mapping[int, int], run: Run | None = None, 
         for subject, spell in doubted:
             subject.spells.remove(spell)
         found = defaultdict(list)
-        for finding in find_troubles(session, [subject for subject in batch if subject.points], can_remeasure=False):
-            found[finding.subject.id, finding.symptom.kind].append(finding)
+        # Re-measurements that went with a deleted run still vouch for a worker's later timings that look as slow.
+        for finding in find_troubles(session, [s for s in batch if s.points], can_remeasure=needs_proof):
+            if finding.proven or not finding.subject.is_imported:
+                found[finding.subject.id, finding.symptom.kind].append(finding)
         for subject, spell in doubted:
             successor = _take_successor(spell, found[subject.id, spell.symptom.kind])
             if successor and _has_moved(spell, successor):
@@ -120,7 +122,7 @@ def _revise(session: Session, fresh: Mapping[int, int], run: Run | None = None, 
                 moved.append(spell)
             else:
                 subject.spells.append(spell)
-        news += [finding for (_, kind), rest in found.items() for finding in rest if kind is not AlertKind.NODE]
+        news += [f for (_, kind), rest in found.items() for f in rest if f.proven and kind is not AlertKind.NODE]
     left = dict.fromkeys(spell.alert for spell in moved)
     for spell in moved:
         session.delete(spell)

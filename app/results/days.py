@@ -80,7 +80,7 @@ def _summarise(session: Session, track: str, first: date, **names: set[str]) -> 
     eve = midnight - datetime.resolution
     ops: dict[tuple[str, str, str], DaySummaries] = defaultdict(lambda: DaySummaries(first))
     query = select(Series.id, Series.backend, Series.device, Series.op, Series.variant).where(*chosen(Series))
-    for batch in batches(session.execute(query).all()):
+    for batch in batches(session.connection().execute(query)):
         ids = [row.id for row in batch]
         last, since = newest_points(session, ids, 1, until=eve), newest_points(session, ids, None, since=midnight)
         unsure = [key for key in ids if last[key] and not _is_enough(last[key][0], since[key])]

@@ -73,12 +73,11 @@ def _unpacked(file: IO[bytes]) -> Any:
 
 
 def _check_size(content: IO[bytes]) -> None:
-    """A gzip file states its size only modulo 4 GiB. Unpacking it is far quicker than parsing it."""
-    size = 0
-    while chunk := content.read(MIB):
-        if (size := size + len(chunk)) > MAX_TRACE_BYTES:
-            limit = spell_bytes(MAX_TRACE_BYTES)
-            raise InputError("body", f"unpacks to more than the limit of {limit}; profile fewer steps")
+    """A gzip file states its size only modulo 4 GiB, so seeking unpacks it. That is far quicker than parsing it."""
+    content.seek(MAX_TRACE_BYTES)
+    if content.read(1):
+        limit = spell_bytes(MAX_TRACE_BYTES)
+        raise InputError("body", f"unpacks to more than the limit of {limit}; profile fewer steps")
 
 
 class _Source:

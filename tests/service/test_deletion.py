@@ -31,7 +31,7 @@ from tests.service.calls import (
     stories,
 )
 from tests.service.servers import on_both_databases
-from tests.service.staged_fleet import failing
+from tests.service.staged_fleet import failing, taking
 
 browser, site, problems, page = browsing.browser, browsing.site, browsing.problems, browsing.page
 
@@ -159,6 +159,17 @@ def test_a_case_stays_tracked_only_if_another_run_has_measured_it(client, servic
     assert get(client, f"/deletion-preview?run={found_by}")["tracked_cases"] == (not measured_again)
     send(client, "DELETE", f"/runs/{found_by}")
     assert len(items(client, "/tracked-cases")) == measured_again
+
+
+@pytest.mark.parametrize("slow_runs", [1, 2, 3])
+def test_a_remeasured_slowdown_stands_while_later_runs_show_it(client, gpus, slow_runs):
+    gpus.install("a")
+    first_slow = gpus.run_on("aaaaa") + 1
+    gpus.install("a", taking(4.0))
+    gpus.run_on("a" * slow_runs)
+    send(client, "DELETE", f"/runs/{first_slow}")
+    onsets = [alert["first_bad_run_id"] for alert in items(client, "/alerts", state="open")]
+    assert onsets == [first_slow + 1] * (slow_runs > 1)
 
 
 def test_runs_that_executed_nothing(client):
