@@ -70,7 +70,8 @@ def store_import(
                 session.add(run)
                 session.flush()
                 series_ids = staging.store(session, run)
-                record_models(session, run, *models_of_import(session, run, summary.calls, catalog))
+                suite, models = models_of_import(session, run, summary.calls, catalog, reading.description)
+                record_models(session, run, suite, models)
                 begin_judging(session, run, series_ids)
     return Imported(run if run.state.ended else _judge_to_the_end(service, run.id), is_new=earlier is None)
 

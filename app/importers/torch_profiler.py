@@ -60,7 +60,7 @@ def results_of_trace(trace: Trace, setting: Setting) -> ParsedFile:
             ).isoformat(),
         )
         entries.append(Entry(cases[case_id], len(entries), result, checked=False))
-    return ParsedFile(entries, notes=_notes(trace, setting))
+    return ParsedFile(entries, notes=_notes(trace, setting), description=trace.stretch)
 
 
 def digest_of_trace(trace: Trace) -> str:

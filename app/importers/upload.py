@@ -146,3 +146,4 @@ class ParsedFile:
     entries: Iterable[Entry]  # may be read as they are taken, once, and then raise InputError
     track: str = MAIN_TRACK
     notes: list[str] = field(default_factory=list)  # what had to be assumed
+    description: str | None = None  # of the model whose calls it holds

@@ -68,7 +68,7 @@ def read_suite(
 
 
 def models_of_import(
-    session: Session, run: Run, calls: Counter[str], catalog: Catalog
+    session: Session, run: Run, calls: Counter[str], catalog: Catalog, description: str | None
 ) -> tuple[str | None, list[ModelCalls]]:
     """The suite's name and its models. A result has the sum of all models' calls, so a suite of ours knows better."""
     name = run.suite and run.suite.split()[0]  # an upload's filters follow its suite's name
@@ -78,7 +78,7 @@ def models_of_import(
             if calls.items() <= {case.id: case.calls for case in suite.cases}.items():
                 return name, suite.models
     coverage = 1.0 if run.import_format == TRACE_FORMAT else None  # every kernel of a trace is in some result
-    return run.suite, [ModelCalls(UNNAMED, None, coverage, calls)] if calls else []
+    return run.suite, [ModelCalls(UNNAMED, description, coverage, calls)] if calls else []
 
 
 def check_suite_file(name: str, content: bytes, catalog: Catalog) -> SuiteFile:

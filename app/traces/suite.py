@@ -33,7 +33,8 @@ def write_suite_of(source: Path, target: Path) -> str:
         raise InputError(str(source), f"nothing in it makes a case, so {target} was not written.\n{report}")
     devices = ", ".join(sorted({timed.device for timed in trace.calls}))
     coverage = {"coverage": share} if (share := round(trace.coverage, 4)) else {}
-    write_suite(target, captured.cases, report, description=_printable(f"{source.name}, on {devices}"), **coverage)
+    description = ". ".join(filter(None, (f"{source.name}, on {devices}", trace.stretch)))
+    write_suite(target, captured.cases, report, description=_printable(description), **coverage)
     return report
 
 

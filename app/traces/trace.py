@@ -89,6 +89,11 @@ class Trace:
         return sum(call.times.nanoseconds for call in self.calls)
 
     @property
+    def stretch(self) -> str | None:
+        """A model's page says "step" of whatever was profiled."""
+        return f"One step here is the trace's {self.steps} profiler steps together." if self.steps > 1 else None
+
+    @property
     def coverage(self) -> float:
         return self.share(call for call in self.calls if call.is_covered)
 

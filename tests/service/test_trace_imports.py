@@ -10,7 +10,7 @@ from tests.service.calls import get, import_lines, items, line
 from tests.service.live_server import live_server
 from tests.service.servers import on_both_databases
 from tests.service.test_import_command import opwatch
-from tests.traces.made_up import kernel, real, relus, trace_bytes
+from tests.traces.made_up import event, kernel, real, relus, trace_bytes
 
 
 def post(client, content, **query):
@@ -65,6 +65,12 @@ def test_two_vendors_traces_pair_up(client):
     base, head = (imported(client, real(f"{gpu}_bert_small").read_bytes()) for gpu in ("h100", "mi300x"))
     comparison = get(client, f"/compare?base=run:{base}&head=run:{head}")
     assert comparison["timed_pairs"] == len(items(client, f"/runs/{base}/results")) == 15
+
+
+def test_a_model_says_how_many_profiler_steps_its_step_holds(client):
+    steps = [event("user_annotation", f"ProfilerStep#{number}", 25 * number, 25) for number in range(2)]
+    imported(client, trace_bytes([*steps, *relus()]))
+    assert "2 profiler steps" in get(client, "/models/1")["description"]
 
 
 def test_in_model_timings_have_series_of_their_own(client):
