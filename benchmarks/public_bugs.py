@@ -81,7 +81,8 @@ def longest(c: Call) -> int:
 
 
 # The link below github.com, the op and the trigger.
-REPORTS: list[tuple[str, str, Callable[[Call], object]]] = [
+Report = tuple[str, str, Callable[[Call], object]]
+REPORTS: list[Report] = [
     (
         "pytorch/pytorch/issues/147284",
         "softmax",
@@ -190,6 +191,47 @@ REPORTS: list[tuple[str, str, Callable[[Call], object]]] = [
     ),
     ("ml-explore/mlx/pull/3666", "add", lambda c: c.layout in ("strided", "channels_last") and rows(c.a) > 65535),
 ]
+LATER_REPORTS: list[Report] = [
+    ("torch/cunn/issues/150", "softmax", lambda c: inner(c) >= 65536),
+    ("NVIDIA/TensorRT/issues/2021", "softmax", lambda c: inner(c) == 1 and outer(c) >= 65536),
+    ("pytorch/pytorch/issues/103501", "softmax.backward", lambda c: c.x[c.axis] > 2**31),
+    ("flashinfer-ai/flashinfer/pull/718", "add_rms_norm", lambda c: c.is_16_bit and c.x[-1] >= 16384),
+    ("flashinfer-ai/flashinfer/pull/4480", "add_rms_norm", lambda c: c.is_16_bit and c.x[-1] % 256 == 128),
+    (
+        "BobMcDear/attorch/issues/18",
+        "layer_norm.backward",
+        lambda c: c.x[-1] < 64 and rows(c.x) >= 1024 and rows(c.x) % 2,
+    ),
+    (
+        "sgl-project/sglang/pull/8543",
+        "quantize",
+        lambda c: c.scaling == "row" and c.quant_dtype == "float8_e4m3fn" and not c.static and c.x[-1] % 16,
+    ),
+    (
+        "flashinfer-ai/flashinfer/issues/4299",
+        "attention",
+        lambda c: c.is_16_bit and c.causal and c.q[-1] > 64 and c.q[-1] % 16 == 0 and c.q[-1] % 64,
+    ),
+    ("lucidrains/flash-attention-jax/issues/14", "attention", lambda c: c.causal and c.q[2] > 1024 and c.q[2] % 1024),
+    ("triton-lang/triton/issues/621", "attention", lambda c: c.dtype == "float16" and c.q[-1] == 128),
+    ("Dao-AILab/flash-attention/issues/1214", "varlen_attention", lambda c: c.is_16_bit and c.q[-1] == 192),
+    (
+        "Dao-AILab/flash-attention/pull/2368",
+        "paged_attention",
+        lambda c: c.is_16_bit and (c.q[-1], c.v_depth) == (192, 128) and c.k_cache[1] != 128,
+    ),
+    ("apache/tvm/pull/17074", "paged_attention", lambda c: not is_power_of_two(queries_per_head(c))),
+    ("tile-ai/TileOPs/issues/754", "paged_attention", lambda c: c.is_16_bit and c.k_cache[1] < 64),
+    ("vllm-project/vllm/pull/43676", "rope", lambda c: c.is_16_bit and c.rotary_dim and c.rotary_dim < c.x[-1]),
+    ("modular/modular/issues/6129", "conv2d", lambda c: c.groups > 1 and max(c.w[2:]) >= 128),
+    ("modular/modular/issues/6248", "conv2d", lambda c: c.dtype == "float32" and c.groups == 1 and c.x[1] >= 8),
+    (
+        "NVIDIA/Fuser/issues/3963",
+        "matmul",
+        lambda c: c.is_16_bit and m_k_n(c)[0] % 16 and all(size % 8 == 0 for size in m_k_n(c)),
+    ),
+    ("arrayfire/arrayfire/issues/2283", "topk", lambda c: c.k > 256),
+]
 
 
 def half_of(link: str) -> str:
@@ -198,8 +240,8 @@ def half_of(link: str) -> str:
 
 def main(seeds: int = 3, shown: str = "") -> None:
     edge, searched = load_suite("edge"), cache(explored)
-    for half in ("studied", "held-out"):
-        reports = [report for report in REPORTS if half_of(report[0]) == half]
+    halves = {half: [report for report in REPORTS if half_of(report[0]) == half] for half in ("studied", "held-out")}
+    for half, reports in (halves | {"later": LATER_REPORTS}).items():
         by_edge, by_either = 0, [0] * seeds
         for link, op, trigger in reports:
             conditions = [lambda case, trigger=trigger: bool(trigger(Call(case)))]
