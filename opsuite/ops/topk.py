@@ -20,7 +20,8 @@ def _signature(x: Shape, k: int, axis: int) -> Signature:
     y, split = (*x[:axis], k, *x[axis + 1 :]), longest_axis(x, [a for a in range(len(x)) if a != axis])
     outputs = (Tensor("values", y, split=split), Tensor("indices", y, split=split, dtype="int64"))
     inputs = (Tensor("x", x, split=split, reduced=(axis,), maskable=True),)
-    return Signature(inputs, outputs, math.prod(x), scratch=math.prod(y) * k)
+    # Finding ties compares each pair of the values taken, at a byte for each.
+    return Signature(inputs, outputs, math.prod(x), scratch=math.prod(y) * k // 8)
 
 
 def _topk(x: Bounded, k: int, axis: int) -> tuple[Bounded, Expected]:
@@ -51,6 +52,7 @@ def _space(sizes: Sizes, k: int, axis: int) -> dict[str, Shape | int]:
     x[axis] = max(x[axis], 1)
     if sizes.one_of("taken", {"few": 3, "many": 1}) == "many":
         k = sizes.size("count", least=1)
+        x[axis] += k - 1
     return {"x": tuple(x), "k": min(k, x[axis]), "axis": axis}
 
 

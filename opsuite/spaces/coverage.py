@@ -5,11 +5,11 @@ from collections.abc import Hashable, Sequence
 from functools import cache
 
 from opsuite.spaces.choices import Choice, Values
-from opsuite.spaces.sizes import Band, alignment_of, band_of
+from opsuite.spaces.sizes import Band, alignment_of, band_of, kind_of
 
 Condition = tuple[str, Hashable]  # a number's name, and something that is true of it
 
-_TILE = 64
+_WARP, _TILE = 32, 64
 _PAIR_WORTH = 8  # in triples: far more faults need two conditions than three
 
 
@@ -17,7 +17,10 @@ _PAIR_WORTH = 8  # in triples: far more faults need two conditions than three
 def conditions_of(choice: Choice, value: int) -> tuple[Condition, ...]:
     if choice.kind == "option":
         return ((choice.name, value),) if len(choice.weights) > 1 else ()
-    facts = [min(value - choice.least, 2)] if choice.kind == "small" else _facts_of(value)
+    if choice.kind == "small":
+        facts = [f"step {min(value - choice.least, 2)}"] + ["past a warp"] * (value > _WARP)
+    else:
+        facts = _facts_of(value) + [f"exactly {value}"] * (value in kind_of(choice.name).compiled)
     return tuple((choice.name, fact) for fact in facts)
 
 
@@ -35,6 +38,7 @@ def _facts_of(size: int) -> list[str]:
         return [band.name, "odd and few" if size % 2 else "even and few"] if band is Band.FEW else [band.name]
     facts = [band.name, f"alignment {alignment_of(size)}"]
     facts += [f"past {limit.name}" for limit in (Band.TILE, Band.BLOCK) if band > limit]
+    facts += ["one past whole warps"] * (size % _WARP == 1)
     return facts + ["whole tiles"] * (size % _TILE == 0) + ["odd"] * (size % 2)
 
 

@@ -77,12 +77,12 @@ class Sampler:
                 band: weight for band, weight in kind_of(lead.name).leading.items() if SIZES[band][-1] >= lead.least
             }
             self.leads = {lead: self._size(lead, self._in_turn(lead, bands or {Band.GRID: 1}))}
-        elif others := [axis for axis in axes if axis != lead]:
-            self.leads = dict(
-                zip(self._shuffled((lead, self._random.choice(others))), self._random.choice(LARGE_PAIRS), strict=True)
-            )
         else:
-            self.leads = {lead: math.prod(self._random.choice(LARGE_PAIRS))}
+            pair = self._random.choice(self._deal("large", LARGE_PAIRS))
+            if others := [axis for axis in axes if axis != lead]:
+                self.leads = dict(zip(self._shuffled((lead, self._random.choice(others))), pair, strict=True))
+            else:
+                self.leads = {lead: math.prod(pair)}
         followers = [axis for axis in axes if axis not in self.leads]
         sizes = self.leads | {a: self._size(a, self._weighted(kind_of(a.name).following)) for a in followers}
         # Square images and matrices, and as many queries as keys.
@@ -195,7 +195,7 @@ class Sampler:
         return numbers
 
     def _size(self, axis: Choice, band: Band) -> int:
-        return max(self._deal(axis, self._deal(axis, _by_alignment(band, self._is_aligned(axis)))), axis.least)
+        return max(self._deal(axis, self._deal(axis, _groups(axis.name, band, self._is_aligned(axis)))), axis.least)
 
     def _is_aligned(self, axis: Choice) -> bool:
         return self._aligned or self._random.random() < kind_of(axis.name).aligned
@@ -205,9 +205,9 @@ class Sampler:
         near = sizes[bisect_right(sizes, limit * 2 // 3) : bisect_right(sizes, limit)]
         return self._random.choice(near) if near else sizes[bisect_right(sizes, limit) - 1]
 
-    def _deal(self, choice: Choice, cards: tuple[T, ...]) -> T:
+    def _deal(self, name: Hashable, cards: tuple[T, ...]) -> T:
         """Every card comes up before any comes again."""
-        deck: list[T] = self._decks[choice, cards]
+        deck: list[T] = self._decks[name, cards]
         deck += [] if deck else self._shuffled(cards)
         return deck.pop()
 
@@ -228,14 +228,17 @@ class Sampler:
 
 
 @cache
-def _by_alignment(band: Band, aligned: bool) -> tuple[tuple[int, ...], ...]:
-    """Powers of two count twice, and so do the sizes just above them, where a last tile holds one element."""
+def _groups(axis: str, band: Band, aligned: bool) -> tuple[tuple[int, ...], ...]:
+    """A band's sizes, in groups that a kernel treats alike.
+
+    Powers of two count twice, and so do the sizes just above them, where a last tile holds one element.
+    """
     if band <= Band.FEW:
         return tuple((size,) for size in SIZES[band])
     either = ("power of two", "power of two", "16", "8")
     alignments = either if aligned else ("power of two", "16", "8", "even", "odd", "one below", *["one above"] * 2)
     groups = (tuple(size for size in SIZES[band] if alignment_of(size) == alignment) for alignment in alignments)
-    return tuple(filter(None, groups))
+    return (*filter(None, groups), *((size,) for size in kind_of(axis).compiled if size in SIZES[band]))
 
 
 @cache
@@ -248,7 +251,7 @@ def _following(axis: str, aligned: bool) -> tuple[list[int], list[int]]:
     """An axis's sizes in order, and their running shares, in whole numbers, which every Python adds up alike."""
     shares: Counter[int] = Counter()
     for band, weight in kind_of(axis).following.items():
-        groups = _by_alignment(band, aligned)
+        groups = _groups(axis, band, aligned)
         for group in groups:
             for size in group:
                 shares[size] += 10**6 * weight // (len(groups) * len(group))

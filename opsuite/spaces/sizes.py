@@ -49,13 +49,17 @@ SIZES: dict[Band, tuple[int, ...]] = {
 }
 EVERY_SIZE = sorted(size for sizes in SIZES.values() for size in sizes)
 # Pairs of sizes that make over a million elements, which no single launch of an ordinary kernel holds at once.
-LARGE_PAIRS = (
-    *((1025, 1031), (1088, 1032), (4099, 257), (8192, 136), (4104, 256)),
-    *((65537, 17), (65600, 16), (65544, 24), (32769, 33), (16448, 64)),
+# They are grouped by the band of the longer one.
+LARGE_PAIRS = tuple(
+    tuple((a, b) for a in SIZES[band] for b in EVERY_SIZE if b <= a and 2**20 <= a * b <= 5 * 2**18)
+    for band in (Band.ROW, Band.LONG, Band.GRID)
 )
 
 # Windows, strides, paddings and counts of groups, as steps above the least, with their weights.
-SMALL_STEPS = {(0,): 34, (1,): 22, (2,): 22, (3, 4): 11, (5, 6, 7): 7, (8, 10, 14, 15, 16, 31, 32): 4}
+SMALL_STEPS = {
+    **{(0,): 34, (1,): 22, (2,): 22, (3, 4): 11, (5, 6, 7): 7, (8, 10, 14, 15, 16, 31, 32): 4},
+    (63, 64, 127, 128): 3,  # past a warp and a tile
+}
 RARE_PARAMETERS = ("dilation", "groups")  # any other value than the least turns most fast paths off
 
 
@@ -69,6 +73,7 @@ class AxisKind:
     following: Mapping[Band, int]
     yielding: int  # how readily it gives up its size to keep a case small
     aligned: float = 0.0  # the share of cases in which it is aligned even though the other axes are not
+    compiled: tuple[int, ...] = ()  # sizes that commonly have a kernel to themselves, so that no other stands for them
 
 
 _ANY_AXIS = AxisKind(
@@ -92,9 +97,10 @@ _AXIS_KINDS = (
         r".*depth|head_?(dim|size)",
         turns=2,
         leading={Band.TILE: 10, Band.BLOCK: 10, Band.ROW: 1},
-        following={Band.ONE: 2, Band.FEW: 8, Band.VECTOR: 30, Band.TILE: 55, Band.BLOCK: 5},
+        following={Band.ONE: 2, Band.FEW: 8, Band.VECTOR: 30, Band.TILE: 55, Band.BLOCK: 15},
         yielding=1,
         aligned=0.6,
+        compiled=(32, 64, 80, 96, 128, 192, 256),
     ),
     AxisKind(
         r"image\d",
