@@ -1,10 +1,11 @@
 """The judge beside `torch.testing.assert_close` at its defaults, on faulty kernels and on sound ones.
 
-python -m benchmarks.soundness [SEEDS]
+python -m benchmarks.soundness [--only PART] [--cases 10] [--seed 0]
 """
 
-import sys
+import argparse
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -19,7 +20,7 @@ from opsuite.judging.reference import ComputedDraw
 from opsuite.problem import Problem
 from tests.suite.kernels.every_family import MUTANTS, SOUND
 from tests.suite.pytorch_faults import corrupts_the_heap, known_fault
-from tests.suite.support import NUMPY, backend_of, judge, problem_of, reference_values, suite
+from tests.suite.support import NUMPY, backend_of, judge, problem_of, reference_values, sample, suite
 
 
 def assert_close_accepts(backend: Backend, problem: Problem) -> bool | None:
@@ -58,41 +59,55 @@ def faulty_kernels() -> None:
     print("assert_close misses:", ", ".join(missed))
 
 
-def sound_kernels() -> None:
-    verdicts = [
-        (backend.name, case.op, assert_close_accepts(backend, problem_of(case)))
-        for backend in (NUMPY, *SOUND)
-        for case in suite("edge")
-        if case.op in op_names(backend)
-    ]
-    ran = [verdict for verdict in verdicts if verdict[2] is not None]
-    rejected = [(name, op) for name, op, accepted in ran if not accepted]
-    kernels = len({(name, op) for name, op, _ in ran})
-    print(
-        f"{kernels} sound kernels on {len(ran):,} cases: assert_close rejects {len(set(rejected))} on {len(rejected):,}"
-    )
-
-
-def false_failures(seeds: int) -> None:
-    for backend in (NUMPY, *SOUND, load_built_in("torch")):
-        is_torch, worst = backend.name == "torch", 0.0
-        outcomes: Counter[str] = Counter()
-        for case in suite("edge"):
-            if case.op not in op_names(backend) or (is_torch and corrupts_the_heap(case)):
-                continue
-            for seed in range(seeds):
+def sound_kernels(backends: Sequence[Backend], count: int, seed: int) -> None:
+    """A kernel is one op of one backend. Both judges get the same cases."""
+    ran, ours, theirs = Counter(), Counter(), Counter()
+    for backend in backends:
+        for op in op_names(backend):
+            for case in sample([case for case in suite("edge") if case.op == op], count, seed):
                 result = judge(backend, case, seed=seed)
-                excuse = known_fault(case) if is_torch else None
-                if result.status.went_wrong and not excuse:
-                    print(f"  FALSE FAILURE: {case.label}, seed {seed}: {result.reason}")
-                outcomes[excuse if excuse and result.status.went_wrong else result.status] += 1
-                worst = max(worst, 0.0 if excuse else result.error_share or 0.0)
-        counts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.most_common())
-        print(f"{backend.name}: {counts}; worst error {worst:.2f} of its bound", flush=True)
+                if not result.status.executed:
+                    continue
+                ran[backend.name, op] += 1
+                if result.status.went_wrong:
+                    ours[backend.name, op] += 1
+                    print(f"  FALSE FAILURE of {backend.name}: {case.label}: {result.reason}", flush=True)
+                if assert_close_accepts(backend, problem_of(case)) is False:
+                    theirs[backend.name, op] += 1
+    print(f"{len(ran)} sound kernels on {ran.total():,} cases of edge:")
+    for name, rejected in (("the judge", ours), ("assert_close", theirs)):
+        print(f"  {name} rejects {len(rejected)}, on {rejected.total():,} cases")
+
+
+def pytorch(count: int, seed: int) -> None:
+    backend, outcomes = load_built_in("torch"), Counter()
+    for op in op_names(backend):
+        for case in sample([case for case in suite("edge") if case.op == op], count, seed):
+            if corrupts_the_heap(case):
+                outcomes["not run, since it would corrupt the heap"] += 1
+                continue
+            result = judge(backend, case, seed=seed)
+            fault = known_fault(case) if result.status.went_wrong else None
+            if result.status.went_wrong and not fault:
+                print(f"  UNEXPLAINED: {case.label}: {result.reason}", flush=True)
+            outcomes[fault or result.status] += 1
+    print("PyTorch:", ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.most_common()))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--only", choices=("faulty", "sound", "pytorch"))
+    parser.add_argument("--cases", type=int, default=10, help="of edge, for each sound kernel; 1000 takes all")
+    parser.add_argument("--seed", type=int, default=0, help="picks the cases and their inputs")
+    options = parser.parse_args()
+    np.seterr(all="ignore")
+    if options.only in (None, "faulty"):
+        faulty_kernels()
+    if options.only in (None, "sound"):
+        sound_kernels((NUMPY, *SOUND), options.cases, options.seed)
+    if options.only in (None, "pytorch"):
+        pytorch(options.cases, options.seed)
 
 
 if __name__ == "__main__":
-    np.seterr(all="ignore")
-    faulty_kernels()
-    sound_kernels()
-    false_failures(int(sys.argv[1]) if sys.argv[1:] else 20)
+    main()

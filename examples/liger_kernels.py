@@ -72,6 +72,8 @@ def softmax(x: Any) -> Any:
 
 @backend.kernel("softmax.backward")
 def softmax_backward(x: Any, dy: Any) -> Any:
+    if INTERPRETED:
+        require(not x.softmax(-1).isnan().any(), "rows without NaN in the interpreter, whose argmax raises on them")
     return gradients(softmax, dy, x)
 
 

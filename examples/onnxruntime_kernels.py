@@ -39,6 +39,8 @@ def run(operator: str, inputs: dict[str, Any], **attributes: Any) -> Any:
 
 @backend.kernel("layer_norm")
 def layer_norm(x: Any, weight: Any, bias: Any, *, eps: float) -> Any:
+    if not x.shape[-1]:
+        raise Unsupported("only rows with elements")
     return run("LayerNormalization", {"x": x, "weight": weight, "bias": bias}, epsilon=eps)
 
 
