@@ -45,18 +45,20 @@ def assert_close_accepts(backend: Backend, problem: Problem) -> bool | None:
 
 
 def faulty_kernels() -> None:
-    ours, missed = 0, []
+    escaped, missed = [], []
     for mutant in MUTANTS:
         problems = mutant.problems()
-        ours += mutant.is_caught(problems)
+        if not mutant.is_caught(problems):
+            escaped.append(mutant.name)
         # A rejection counts only on a case where the sound kernel is accepted.
         if not any(
             assert_close_accepts(backend_of(mutant.op, mutant.make()), p) is False and assert_close_accepts(NUMPY, p)
             for p in problems
         ):
             missed.append(mutant.name)
-    print(f"{len(MUTANTS)} faulty kernels: the judge catches {ours}, assert_close {len(MUTANTS) - len(missed)}")
-    print("assert_close misses:", ", ".join(missed))
+    for judge_name, names in (("The judge", escaped), ("assert_close", missed)):
+        caught = f"catches {len(MUTANTS) - len(names)} of {len(MUTANTS)} faulty kernels"
+        print(f"{judge_name} {caught}, and misses: {', '.join(names) or 'none'}")
 
 
 def sound_kernels(backends: Sequence[Backend], count: int, seed: int) -> None:

@@ -152,10 +152,10 @@ def _space(sizes: Sizes, kernel: Shape, stride: Shape, padding: Shape, **params:
         plain = {"dilation": (1,) * len(kernel)} if "dilation" in params else {}
         return {"x": (*planes, *image), "kernel": image, "stride": image, "padding": none, "padding_end": none, **plain}
     stride = kernel if form == "tiled" else stride
-    padding, end = (
-        tuple(min(pad, size - 1) for pad, size in zip(pads, kernel, strict=True))
-        for pads in (padding, any_padding_end(sizes, padding, params["padding_end"]))
-    )
+    padding = tuple(min(pad, size - 1) for pad, size in zip(padding, kernel, strict=True))
+    # Counted on from the start's padding, since two that were each cut to fit a small window would mostly be equal.
+    axes = zip(padding, params["padding_end"], kernel, strict=True)
+    end = any_padding_end(sizes, padding, tuple((pad + 1 + more % max(k - 1, 1)) % k for pad, more, k in axes))
     image = Window(kernel, stride, padding, params.get("dilation", (1,) * len(kernel)), end).any_image(sizes)
     return {"x": (*planes, *image), "stride": stride, "padding": padding, "padding_end": end}
 

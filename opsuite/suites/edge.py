@@ -1,6 +1,7 @@
 """The drawn part of the `edge` suite. An op's cases depend on its own record alone, so their histories continue."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, partial
@@ -20,7 +21,7 @@ from opsuite.spaces.space import Budget, Space, Try
 BUDGET, GRADIENT_BUDGET = Budget(2**17, 2**25), Budget(2**15, 2**24)  # a gradient's reference costs several times more
 LARGE_BUDGET = Budget(5 * 2**18, 2**26)
 CASES, GRADIENT_CASES, POINTWISE_CASES = 64, 28, 16
-_MANY_PARAMETERS = 6
+_MANY_PARAMETERS, _MANY_MODES = 6, 16
 _PLAINEST: Json = {key: COMMON_KEYS[key][0] for key in ("dtype", "layout")}
 _UNUSUAL = ("float64", "tf32")
 _DRAWS_PER_CASE = 5  # a space may give many invalid cases, or only a few distinct ones
@@ -42,6 +43,7 @@ def edge_cases(op: Op) -> list[Json]:
     is_gradient = bool(op.gradient_of) or op.name.endswith("grad")
     wanted = POINTWISE_CASES if _is_pointwise(op) else GRADIENT_CASES if is_gradient else CASES
     wanted += wanted // 2 if len(op.params) > _MANY_PARAMETERS else 0
+    wanted *= 2 if _modes(op) > _MANY_MODES else 1
     tries: dict[str, Try] = {}
     for _ in range(wanted * _DRAWS_PER_CASE):
         if (drawn := space.draw(sampler, GRADIENT_BUDGET if is_gradient else BUDGET)) and drawn.case:
@@ -73,6 +75,11 @@ def _crossed(tries: Sequence[Try]) -> list[Json]:
 
 def _shape_conditions(drawn: Try) -> set[Condition]:
     return set(conditions_in({c: n for c, n in drawn.values.items() if c.key is None or c.kind == "small"}))
+
+
+def _modes(op: Op) -> int:
+    """The combinations of its switches and choices, each of which may be a kernel of its own."""
+    return math.prod(2 if param.kind == "bool" else len(param.choices) or 1 for param in op.params.values())
 
 
 def _is_pointwise(op: Op) -> bool:

@@ -46,7 +46,7 @@ def test_the_listed_cases_all_stay_and_so_are_timed():
 def test_the_drawn_cases_keep_their_ids():
     """Any other cases would start new histories. Change this digest only where that is meant."""
     ids = "".join(case.id for op in ("softmax", "matmul", "conv2d", "attention") for case in drawn(op))
-    assert hashlib.sha256(ids.encode()).hexdigest()[:16] == "b8bf7e3b431a6494"
+    assert hashlib.sha256(ids.encode()).hexdigest()[:16] == "ee0838daa9853246"
 
 
 def test_an_ops_cases_depend_on_its_own_record_alone():
