@@ -73,6 +73,8 @@ def reordered(name, library_for):
 
     @backend.planner(*(op for op in KERNELS if not op.startswith(("relu", "gelu", "geglu", "silu", "sigmoid", "tanh"))))
     def plan(problem):
+        if problem.case.params.get("activation") == "gelu":
+            raise Unsupported("the array code asks CuPy for erf unless its library is NumPy itself")
         library = library_for(problem)
 
         def bind_reordered(operands):
