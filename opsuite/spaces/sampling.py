@@ -78,11 +78,11 @@ class Sampler:
             }
             self.leads = {lead: self._size(lead, self._in_turn(lead, bands or {Band.GRID: 1}))}
         else:
-            pair = self._random.choice(self._deal("large", LARGE_PAIRS))
+            lengths = self._random.choice(self._deal("large", LARGE_PAIRS))
             if others := [axis for axis in axes if axis != lead]:
-                self.leads = dict(zip(self._shuffled((lead, self._random.choice(others))), pair, strict=True))
+                self.leads = dict(zip(self._shuffled((lead, self._random.choice(others))), lengths, strict=True))
             else:
-                self.leads = {lead: math.prod(pair)}
+                self.leads = {lead: math.prod(lengths)}
         followers = [axis for axis in axes if axis not in self.leads]
         sizes = self.leads | {a: self._size(a, self._weighted(kind_of(a.name).following)) for a in followers}
         # Square images and matrices, and as many queries as keys.
