@@ -29,7 +29,7 @@ COMMON_KEYS = {"dtype": tuple(DTYPES), "layout": LAYOUTS, "values": VALUES}
 MAX_LITERAL_VALUES = 4096
 MAX_ELEMENTS = 2**40
 # The source of the `edge` suite's drawn cases. They are only checked: timing them would take longer than all else.
-DRAWN = "drawn from the op's space"
+DRAWN = "the edge suite's random sample"
 MAX_CALLS = 10**12
 # The model that makes a case's calls, where the case gives them as one number.
 UNNAMED = ""

@@ -35,7 +35,7 @@ class Expansion:
         grid = own | {key: choices for key, choices in self._shared.items() if key not in entry and key not in own}
         self._count += math.prod(map(len, grid.values()))
         if self._count > self._limit:
-            raise InputError("grid" if grid else "op", f"takes the suite past the limit of {self._limit:,} cases")
+            raise InputError("grid" if grid else "op", f"makes the suite exceed the limit of {self._limit:,} cases")
         fixed = {key: value for key, value in entry.items() if key != "grid"}
         for combination in itertools.product(*grid.values()):
             yield fixed | dict(zip(grid, combination, strict=True))

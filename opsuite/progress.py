@@ -13,9 +13,9 @@ class Phase(StrEnum):
 
     PLANNING = "planning the call"
     KERNEL = "running the kernel"
-    JUDGING = "judging the output"
+    JUDGING = "checking the output"
     TIMING = "timing the kernel"
-    CEILINGS = "measuring the device's ceilings"
+    CEILINGS = "measuring the device's peak speeds"
 
     @property
     def runs_backend_code(self) -> bool:

@@ -54,7 +54,7 @@ class Report:
     def finish(self) -> int:
         if ops := list(self._lacking):
             named = ", ".join(ops[:_NAMED_OPS]) + (f" and {len(ops) - _NAMED_OPS:,} more" if ops[_NAMED_OPS:] else "")
-            typer.echo(f"\nThe backend has no kernel for {self._lacking.total():,} case(s), of {named}.")
+            typer.echo(f"\nThe backend has no kernel for {self._lacking.total():,} case(s). It lacks {named}.")
         return conclude(self._counts, self._last_reason)
 
     def _notes(self, case: Case, result: Result) -> list[str]:

@@ -93,7 +93,7 @@ def _timed_elsewhere(runner: Runner, result: Result) -> Trial | None:
         return None
     device = runner.describe(result.backend).device
     runner.close()  # it may hold the GPU
-    detail = f"the times are those of {result.device}, and this machine has {device}"
+    detail = f"the times were measured on {result.device}, but this machine has {device}"
     return None if device == result.device else Trial(Outcome.COULD_NOT_RUN, detail)
 
 

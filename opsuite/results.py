@@ -132,7 +132,7 @@ class Result:
         """How the bound that it was held to differs from the usual one."""
         declared = ["FFT or Winograd"] * bool(self.transform) + [f"the GPU's approximate {f}" for f in self.approximate]
         notes = [f"a bound widened for {' and '.join(declared)}"] if declared else []
-        return ", and ".join(notes + [f"its owner's tolerance ({self.tolerance})"] * bool(self.tolerance)) or None
+        return ", and ".join(notes + [f"a custom tolerance ({self.tolerance})"] * bool(self.tolerance)) or None
 
     def to_json(self) -> Json:
         return dict(vars(self))

@@ -50,7 +50,7 @@ class _Collector:
         params = {"id": parameters.removesuffix("]"), "check": number if number > 1 else None}
         case = {"benchmark": test, "params": {key: value for key, value in params.items() if value}}
         if result.timing and int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)) > 1:
-            result.disturbed.append("other tests ran beside it")
+            result.disturbed.append("other tests ran at the same time")
         return replace(result, case=case, backend=self._backend, seed=None).to_json()
 
 

@@ -66,7 +66,7 @@ class Seen:
         step = min((stride for size, stride in zip(shape, strides, strict=True) if size > 1), default=1)
         even = tuple(step * math.prod(shape[axis + 1 :]) for axis in range(count))
         if not replace(self, shape=shape, strides=strides).has_strides(even):
-            raise Unmappable("it works along several axes that do not lie in memory as one")
+            raise Unmappable("it works along several axes that are not contiguous in memory")
         return replace(
             self,
             shape=(*self.shape[:first], math.prod(shape), *self.shape[stop:]),

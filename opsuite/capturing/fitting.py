@@ -47,11 +47,11 @@ def fit(proposal: Proposal) -> tuple[Case, list[str]]:
 
 def _dtype(stored: str, precision: str) -> str:
     if stored not in DTYPES:
-        raise Unmappable(f"no case has the dtype {stored}")
+        raise Unmappable(f"cases do not support the dtype {stored}")
     if stored != "float32" or precision in ("ieee", "none"):
         return stored
     if precision != "tf32":
-        raise Unmappable(f"no dtype is float32 with {precision} products")
+        raise Unmappable(f"cases do not support float32 with {precision} products")
     return "tf32"
 
 

@@ -29,7 +29,7 @@ def map_call(call: Call) -> Mapped:
         fitted = [(part.calls, *fit(part)) for part in parts if isinstance(part, Proposal)]
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         # Another release of PyTorch, another library's operator of that name, or an edited trace.
-        raise Unmappable("its arguments are not those that opwatch knows for it") from None
+        raise Unmappable("opwatch does not recognise its arguments") from None
     left_out = [*(part for part in parts if isinstance(part, str)), *call.assumed]
     if call.operator.endswith("_"):
         left_out.append(IN_PLACE)

@@ -21,7 +21,7 @@ NO_SUCH_OP = "opwatch has no such op"
 IN_PLACE = Detail("working in place")
 _REDUCTIONS = ("none", "mean", "sum")  # by ATen's number
 _POOL_PARAMS = {"padding", "dilation", "ceil_mode", "count_include_pad"}
-_FORWARD_UNSEEN = "its eps is unknown, as its forward pass was not seen or its saved tensors were moved"
+_FORWARD_UNSEEN = "its eps is unknown, because its forward pass was not seen or its saved tensors were moved"
 
 
 def _refuse(applies: object, reason: str) -> None:
@@ -87,7 +87,7 @@ def _product(left: str, right: str, y: Seen, /, **call: Any) -> Parts:
 
 def _grouped_product(y: Seen, /, **call: Any) -> Parts:
     a, matrices, ends = call["self"], call["mat2"], call.get("group_ends")
-    _refuse((len(a.shape), len(matrices.shape)) != (2, 3), "its groups are not rows that each have a matrix")
+    _refuse((len(a.shape), len(matrices.shape)) != (2, 3), "it does not group the rows of its first operand")
     if ends is None:
         rows, groups = a.shape[0], matrices.shape[0]
         _refuse(groups > MAX_LENGTHS, f"it has over {MAX_LENGTHS:,} groups")

@@ -75,7 +75,7 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
         if oddity:
             return Call(operator, refusal=f"it takes {oddity}")
         if operator in _FAST_PATHS:
-            return Call(operator, refusal="its parts run only on tensors with values")
+            return Call(operator, refusal="it can be decomposed only on real tensors")
         if operator not in MAPPERS:
             return Call(operator, refusal=NO_SUCH_OP)
         if func._overloadname.startswith("quantized"):

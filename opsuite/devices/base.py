@@ -69,7 +69,7 @@ class Device(ABC):
     def require_free(self, needed: int) -> None:
         if needed >= ALWAYS_FITS and needed > (free := self.free_bytes()):
             memory = f"{format_bytes(needed)} of {'host' if self.kind == 'cpu' else 'GPU'} memory"
-            raise Missing(f"judging this case needs about {memory}, and {format_bytes(free)} is free")
+            raise Missing(f"checking this case needs about {memory}, and {format_bytes(free)} is free")
 
 
 def not_an_array(returned: object, expected: str) -> TypeError:

@@ -33,7 +33,7 @@ def make_inputs(problem: Problem, seed: int, draw: int) -> list[Array]:
     built = signature.build_inputs(rng, inputs) if signature.build_inputs else {}
     for name, array in built.items():
         if name not in inputs or np.shape(array) != inputs[name].shape:
-            raise ReferenceFailed(f"{problem.op.name} built {name} with the shape {np.shape(array)}, as no input has")
+            raise ReferenceFailed(f"{problem.op.name} built {name} of shape {np.shape(array)}, which fits no input")
         if name not in literal:
             inputs[name] = np.ascontiguousarray(array, inputs[name].dtype).reshape(np.shape(array))
     return list(inputs.values())

@@ -82,7 +82,7 @@ def _fitted(given: Bounded | Expected, tensor: Tensor, shape: tuple[int, ...]) -
     if values.shape == shape:
         return given
     if [size for size in values.shape if size != 1] != [size for size in shape if size != 1]:
-        raise ReferenceFailed(f"the reference gave {tensor.name} another shape than the op's signature does")
+        raise ReferenceFailed(f"the reference and the op's signature disagree on the shape of {tensor.name}")
     values = values.moved(lambda array: array.reshape(shape))
     return replace(given, values=values) if isinstance(given, Expected) else values
 

@@ -86,7 +86,7 @@ def _by_own_comparison(
         for whole, piece in zip(expected, pieces, strict=True):
             whole[piece.region] = piece.target.value.get() if draw.upload else piece.target.value
     for actual, whole, tensor in zip(call.results, expected, draw.result_placements, strict=True):
-        rejected = f"{tensor.name} is rejected when {plan.tolerance.description}"
+        rejected = f"{tensor.name} fails when {plan.tolerance.description}"
         with blaming_reference("the comparison"):
             try:
                 agrees = compare(device.from_host(actual.copy()), device.from_host(whole))
@@ -102,7 +102,7 @@ def _wrong_values(tally: Tally, worst: Mismatch) -> str:
     digits = _digits_to_tell_apart(actual, expected)
     return (
         f"{_share_of(tally.wrong, tally.tensor)} are wrong, worst at {worst['index']}: "
-        f"{actual:.{digits}g} where {expected:.{digits}g} ± {bound:.2g} is right"
+        f"got {actual:.{digits}g}, expected {expected:.{digits}g} ± {bound:.2g}"
     )
 
 

@@ -76,7 +76,7 @@ def _expected_and_actual(result: Result, history: History) -> Iterator[str]:
 
 
 _ACTUAL = {
-    Status.FAIL: "it returns, and is wrong",
+    Status.FAIL: "it returns a wrong result",
     Status.ERROR: "it raises an error",
     Status.CRASH: "the process dies",
     Status.TIMEOUT: "it does not return",
@@ -109,7 +109,7 @@ def _reproduction(result: Result, script: str, trial: Trial | None, missing_plug
     yield block(f"python repro.py path/to/{missing_plugin}" if missing_plugin else "python repro.py", "sh")
     yield (
         "Run it in the bundle's folder. It needs Python 3.11, NumPy, ml_dtypes and the libraries that it calls, and "
-        "not opwatch. It exits with 1 while the bug stands, 0 once it is gone, and 2 if it cannot run."
+        "not opwatch. It exits with 1 if the bug is present, 0 if it is gone, and 2 if it cannot run."
     )
     if trial is None:
         yield "**The script has not been run**, so it is not known to reproduce the fault."

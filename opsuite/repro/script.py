@@ -19,7 +19,7 @@ SCRIPT = "repro.py"
 UNSTABLE_ROUNDS = 50
 
 _HEAD = '''\
-"""Reproduces the bug that report.md describes. Exit 1: it stands. 0: it is gone. 2: this cannot run here."""
+"""Reproduces the bug that report.md describes. Exits with 1 if it is present, 0 if not, and 2 if it cannot run."""
 
 from pathlib import Path
 

@@ -82,7 +82,7 @@ def _judge(result: Result, code: int, output: str) -> tuple[Outcome, str]:
     sought = {"slow" if result.status is Status.PASS else result.status, *result.faults} - {Status.FAIL}
     same = [fault for fault in seen if fault in sought or (not sought and fault in set(Fault))]
     if "error" in same and not _same_error(result.reason or "", seen["error"]):
-        return Outcome.NOT_REPRODUCED, f"it met another error, {seen['error']}"
+        return Outcome.NOT_REPRODUCED, f"it raised a different error, {seen['error']}"
     if not same:
         return Outcome.NOT_REPRODUCED, f"it found {', '.join(seen)} instead"
     missed = sorted(sought.difference(seen))

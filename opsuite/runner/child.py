@@ -52,7 +52,7 @@ class Child:
         except InputError as error:
             return {"field": error.field, "message": error.message}
         except Exception as error:
-            return {"field": "op", "message": f"its signature raised {describe_error(error)}"}
+            return {"field": "op", "message": f"the op's signature raised {describe_error(error)}"}
         return {}
 
     def build(self, op: str, backend: str, numbers: dict[str, int], choices_only: bool) -> Json:

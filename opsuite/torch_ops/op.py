@@ -66,7 +66,7 @@ def torch_op(
         common = {"dtype": getattr(torch, sampling.dtype.storage.name), "values": sampling.values}
         made = sampled_signature(reference, inputs, mutated, sampling, keywords | {key: common[key] for key in taken})
         if unknown := axes.keys() - {tensor.name for tensor in made.inputs}:
-            raise ReferenceFailed(f"`reduced` names {min(unknown)!r}, which is no tensor parameter of the reference")
+            raise ReferenceFailed(f"`reduced` names {min(unknown)!r}, which is not a tensor parameter of the reference")
         marked = (replace(t, reduced=axes.get(t.name, ()), maskable=t.name in masked) for t in made.inputs)
         return replace(made, inputs=tuple(marked))
 

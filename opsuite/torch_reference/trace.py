@@ -261,7 +261,9 @@ class Functions(TorchFunctionMode):  # type: ignore[misc]
                 if function is Tensor.tolist:
                     return self._trace.numbers(args[0])
                 if args[0].is_floating_point():
-                    raise ReferenceFailed("errors cannot be followed through NumPy; use PyTorch, or give a tolerance")
+                    raise ReferenceFailed(
+                        "no error bound can be derived through NumPy; use PyTorch, or give a tolerance"
+                    )
                 self._trace.numbers(args[0])
         return function(*args, **(kwargs or {}))
 

@@ -89,15 +89,15 @@ def _rules(problem):
         yield "no activations in float64", case.dtype == "float64"
         if not params["up"]:
             yield _UNFOLDABLE, any(_rows_are_apart(tensor) for tensor in tensors)
-            yield "last axis is packed", problem.inputs[0].strides[-1] != 1
+            yield "last axis is contiguous", problem.inputs[0].strides[-1] != 1
     elif family == "rope":
         yield "by position", params["positions"]
         yield "every other element", params["interleaved"]
-        yield "only in packed rows", case.layout in _UNPACKED
+        yield "only contiguous tensors", case.layout in _UNPACKED
         yield "no pointwise operations in float64", case.dtype == "float64"
     elif family.endswith("quantize"):
         (rows, columns), scaling = case.shapes["x"], params["scaling"]
-        yield "only with packed rows", case.layout in _UNPACKED
+        yield "only contiguous tensors", case.layout in _UNPACKED
         yield "a partial block", scaling in ("block", "tile") and columns > 128 and columns % 128
         yield "scales over tiles", scaling == "tile" and rows > 1 and max(rows, columns) > 128
         yield "no pointwise operations in float64", case.dtype == "float64"
@@ -142,7 +142,7 @@ def _binary(problem):
     case, (a, b) = problem.case, problem.case.shapes.values()
     y = np.broadcast_shapes(a, b)
     if a != b:
-        yield "only in packed rows", case.layout in _UNPACKED
+        yield "only contiguous tensors", case.layout in _UNPACKED
         sizes = np.array([(1,) * (len(y) - len(shape)) + shape for shape in (a, b)])
         is_broadcast = sizes[:, np.array(y) > 1] == 1
         yield "fold into 3 axes", np.count_nonzero(np.diff(is_broadcast).any(0)) > 2
@@ -218,8 +218,8 @@ def _attention(problem):
     yield "gradient only in float16 and bfloat16", backward and case.dtype not in ("float16", "bfloat16")
     yield "no attention in float64", case.dtype == "float64"
     yield "aligned to 16 bytes", case.layout == "misaligned"
-    yield "no soft cap beside lengths", params["softcap"] and "align" not in params
-    yield "cannot take both", params.get("mask") and params["bias"]
+    yield "no soft cap with variable lengths", params["softcap"] and "align" not in params
+    yield "but not both", params.get("mask") and params["bias"]
     yield "float8 cache only with float8 queries", params.get("cache_dtype", "same") != "same"
     yield "a power of two", case.op == "paged_attention" and k[1] & (k[1] - 1)
     placed = [tensor for tensor in problem.inputs if tensor.name[0] in "qkv"]

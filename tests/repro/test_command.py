@@ -53,7 +53,7 @@ def test_a_script_that_finds_nothing_or_something_else_is_reported_as_such(repro
     assert [line.partition(": ")[2] for line in written.output.splitlines()] == [
         "did not reproduce (it found nothing wrong)",
         "did not reproduce (it found error instead)",
-        "did not reproduce (it met another error, AssertionError:)",
+        "did not reproduce (it raised a different error, AssertionError:)",
     ]
     assert all("**The script did not reproduce the fault**" in report for report in written.reports)
 
@@ -140,7 +140,7 @@ def test_a_slowdown_comes_from_the_earlier_results_in_the_file(check, repro, wri
     assert "| `library` | `2` | `3` | `4` |" in written.reports[0]
     assert run_script(written.folders[0], write_plugin(relu(SOUND))).code == 0
     elsewhere = repro([replace(result, device="H100") for result in results], "--line", 4, "--plugin", plugin)
-    assert "could not be run here (the times are those of H100" in elsewhere.output
+    assert "could not be run here (the times were measured on H100" in elsewhere.output
 
 
 def test_a_page_of_the_api_gives_the_versions_and_nothing_is_overwritten(repro):

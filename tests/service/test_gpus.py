@@ -165,7 +165,7 @@ def test_all_workers_and_environments_share_one_lock_for_a_gpu(client, worker, r
     "spoiled",
     [
         OUT_OF_MEMORY,
-        {"status": Status.SKIPPED, "reason": "judging this case needs about 9 GiB of GPU memory, and 1 GiB is free"},
+        {"status": Status.SKIPPED, "reason": "checking this case needs about 9 GiB of GPU memory, and 1 GiB is free"},
         {"status": Status.PASS, "telemetry": {"other_processes": 1}},
     ],
 )

@@ -69,7 +69,7 @@ def test_revisions_are_read_back_as_they_were_written(client):
         ("ours", widths(3).encode("utf-16"), "body: is not UTF-8"),
         ("ours", widths(3, 4).replace("softmax", "sofmax"), "case[0].op: unknown op 'sofmax'; did you mean"),
         ("ours", widths(2**36), "cases[0]: its tensors take"),
-        ("ours", widths(3) + f"grid.axis = {[0] * 10_001}", "case[0].grid: takes the suite past the limit of 10,000"),
+        ("ours", widths(3) + f"grid.axis = {[0] * 10_001}", "case[0].grid: makes the suite exceed the limit of 10,000"),
         ("ours", "#" * (4 * 2**20 + 1), "body: is larger than the limit of 4 MiB"),
     ],
     ids=range(11),

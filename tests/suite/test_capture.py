@@ -286,7 +286,7 @@ TWO_TARGETS = torch.tensor([0, 1])
         (lambda: rand(2, 2, grad=False).to_sparse() @ rand(2, 2), "matmul", "sparse"),
         (lambda: torch.nested.nested_tensor([torch.ones(2), torch.ones(3)]).relu(), "relu", "nested"),
         (lambda: rand(2, 3, 4).sum((0, 2)), "sum", "not neighbours"),
-        (lambda: rand(2, 3, 4).mT.sum((0, 1)), "sum", "in memory as one"),
+        (lambda: rand(2, 3, 4).mT.sum((0, 1)), "sum", "not contiguous in memory"),
         (lambda: rand(2, 3).sum(0, dtype=torch.float64), "sum", "its y is float64"),
         (lambda: backward(F.threshold(rand(3), 0.5, 0)), "relu.backward", "threshold"),
         (lambda: F.layer_norm(rand(2, 3), [3]), "layer_norm", "no weight"),

@@ -97,5 +97,5 @@ def test_the_ops_that_a_backend_lacks_take_one_line(check, write_plugin):
     checked = check("--no-timing", suite="smoke", backend="mine", plugin=plugin)
     lacking = sum(line["status"] == "unsupported" for line in checked.results)
     assert (checked.code, lacking > 50, len(checked.output.splitlines()) < 15) == (0, True, True)
-    assert f"The backend has no kernel for {lacking} case(s), of " in checked.output
-    assert "judged with its owner's tolerance (bound widened 4×)" in checked.output
+    assert f"The backend has no kernel for {lacking} case(s). It lacks " in checked.output
+    assert "judged with a custom tolerance (bound widened 4×)" in checked.output

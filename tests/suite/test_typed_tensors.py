@@ -186,7 +186,10 @@ def test_literal_data_must_fit_an_integer_tensor(dtype, number):
 
 @pytest.mark.parametrize(
     ("reference", "reason"),
-    [(lambda x: 1 / 0, "the reference raised ZeroDivisionError"), (lambda x: x.sum(0), "the reference gave y another")],
+    [
+        (lambda x: 1 / 0, "the reference raised ZeroDivisionError"),
+        (lambda x: x.sum(0), "the reference and the op's signature disagree"),
+    ],
 )
 def test_a_broken_reference_is_not_blamed_on_the_kernel(reference, reason):
     result = judged(op_of(copy_op("float32").signature, reference), copy)

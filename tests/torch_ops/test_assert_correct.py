@@ -220,5 +220,5 @@ def test_a_tolerance_serves_where_no_bound_can_be_derived():
         assert_correct(solved, torch.linalg.inv, x)
     assert_correct(solved, torch.linalg.inv, x, rtol=1e-4, atol=1e-6)
     assert_correct(solved, torch.linalg.inv, x, compare=torch.testing.assert_close)
-    with pytest.raises(AssertionError, match=r"its owner's tolerance \(compared by assert_close\).*not close"):
+    with pytest.raises(AssertionError, match=r"a custom tolerance \(compared by assert_close\).*not close"):
         assert_correct(lambda x: solved(x).t(), torch.linalg.inv, x, compare=torch.testing.assert_close)

@@ -39,7 +39,7 @@ def _dense(problem: Problem) -> _Layout:
     placed = _with_output(problem)
     if "mask" not in placed:
         return _Layout(placed, {"bias": with_rank(placed["bias"], 4)} if "bias" in placed else {})
-    refuse_unless("bias" not in placed, "cuDNN is given a mask as its bias, so it cannot take both")
+    refuse_unless("bias" not in placed, "cuDNN takes a mask or a bias, but not both")
     mask = with_rank(placed["mask"], 4)
     return _Layout(placed, {"bias": packed("mask_as_bias", mask.shape, problem.dtype.storage)}, mask=mask)
 
@@ -55,7 +55,9 @@ def _mask_calls(gpu: Gpu, problem: Problem, layout: _Layout) -> dict[str, Iterat
 def _packed(problem: Problem) -> _Layout:
     """cuDNN wants lengths, and offsets that count elements. They follow from the case, and are written ahead."""
     placed, params = _with_output(problem), problem.case.params
-    refuse_unless(not any(name.startswith("cu_") for name in problem.case.data), "cuDNN gets the case's own lengths")
+    refuse_unless(
+        not any(name.startswith("cu_") for name in problem.case.data), "on cuDNN, lengths cannot be given as `data`"
+    )
     batch = placed["cu_seqlens_q"].shape[0] - 1
     queries, keys = (params[key] * (batch // len(params[key])) for key in ("seqlens_q", "seqlens_k"))
     tables = {"seq_len_q": Table("seq_len_q", queries), "seq_len_kv": Table("seq_len_kv", keys)}
@@ -63,7 +65,7 @@ def _packed(problem: Problem) -> _Layout:
     for name in (name for name in placed if not name.startswith("cu_")):
         lengths, (token, head, element) = queries if name[-1] in "qy" else keys, placed[name].strides
         shape = (batch, placed[name].shape[1], max(lengths), placed[name].shape[2])
-        refuse_unless(sum(lengths) * token < 2**31, "cuDNN is given offsets in int32, and these need more")
+        refuse_unless(sum(lengths) * token < 2**31, "the offsets are too large for the int32 that we pass to cuDNN")
         tensors[name] = replace(placed[name], shape=shape, strides=(max(lengths) * token, head, token, element))
         offsets[name] = Table(f"{name}_offsets", [token * start for start in accumulate(lengths, initial=0)])
     return _Layout(
@@ -100,7 +102,9 @@ def _layout(problem: Problem) -> _Layout:
     refuse_unless(problem.dtype.name != "float64", "cuDNN has no attention in float64")
     require_alignment(problem, "attention")
     op = problem.op.gradient_of or problem.op.name
-    refuse_unless(op == "attention" or not problem.case.params["softcap"], "cuDNN takes no soft cap beside lengths")
+    refuse_unless(
+        op == "attention" or not problem.case.params["softcap"], "cuDNN takes no soft cap with variable lengths"
+    )
     return _LAYOUTS[op](problem)
 
 

@@ -42,11 +42,13 @@ def _broadcast_matrices(problem: Problem, full: Placement) -> list[Placement]:
     tensors = (*problem.inputs, *problem.outputs)
     if tensors[0].shape == tensors[1].shape:
         return list(map(as_matrix, tensors))
-    refuse_unless(problem.case.layout in ("contiguous", "misaligned"), "cuDNN is given broadcasts only in packed rows")
+    refuse_unless(
+        problem.case.layout in ("contiguous", "misaligned"), "this backend broadcasts only contiguous tensors"
+    )
     aligned = [with_rank(tensor, len(full.shape)) for tensor in tensors]
     long_axes = (axis for axis, size in enumerate(full.shape) if size > 1)
     groups = [list(axes) for _, axes in itertools.groupby(long_axes, lambda axis: [t.shape[axis] > 1 for t in aligned])]
-    refuse_unless(len(groups) <= RANK, f"cuDNN is given broadcasts only where they fold into {RANK} axes")
+    refuse_unless(len(groups) <= RANK, f"this backend needs a broadcast to fold into {RANK} axes")
     return [folded(tensor, *[[]] * (RANK - len(groups)), *groups) for tensor in aligned]
 
 
@@ -71,7 +73,7 @@ def _gated_matrices(problem: Problem) -> tuple[Sequence[Placement], Sequence[Pla
     if problem.case.params["up"]:
         return list(map(as_matrix, problem.inputs)), list(map(as_matrix, problem.outputs))
     (x, *dy), (result,) = map(by_rows, problem.inputs), map(by_rows, problem.outputs)
-    refuse_unless(x.strides[-1] == 1, "cuDNN is given the halves of x only where its last axis is packed")
+    refuse_unless(x.strides[-1] == 1, "this backend can split x only if its last axis is contiguous")
 
     def halves(tensor: Placement) -> list[Placement]:
         width = tensor.shape[-1]

@@ -65,7 +65,7 @@ def _grouped(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
     """cuDNN wants the row at which each group starts. Those follow from the case, and are written ahead."""
     (a, b, _), params = problem.inputs, problem.case.params
     refuse_unless(b.shape[0] > 1, "cuDNN needs more than one group")
-    refuse_unless("offs" not in problem.case.data, "cuDNN gets the case's own group sizes")
+    refuse_unless("offs" not in problem.case.data, "on cuDNN, group offsets cannot be given as `data`")
     refuse_unless(a.strides[-1] == b.strides[-1] == 1, "cuDNN needs each matrix packed along its inner axis")
     starts = Table("starts", list(accumulate(params["group_sizes"][:-1], initial=0)))
     tensors = by_rows(a), transposed(b) if params["transpose_b"] else b, folded(starts.placement, [0], [], [])

@@ -61,7 +61,7 @@ def _batched(*tensors: Placement) -> tuple[Placement, Placement, Placement]:
     summed = [axis for axis in batch if result.shape[axis] < left.shape[axis]]
     refuse_unless(
         can_fold(left, [*summed, columns]) and can_fold(right, [*summed, rows]),
-        f"{result.name} is a sum over the batch, which cuDNN cannot take in one product with the operands laid out so",
+        f"{result.name} is a sum over the batch, which cuDNN cannot compute as one product in this layout",
     )
     kept = [axis for axis in batch if axis not in summed]
     counts = [math.prod(tensor.shape[axis] for axis in kept) for tensor in (left, right, result)]

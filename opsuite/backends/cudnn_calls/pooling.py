@@ -58,7 +58,7 @@ def _modes(op: str, params: Mapping[str, Any], x: Placement, y: Placement) -> li
     if all((count - 1) * stride + kernel <= size + pad for size, count, kernel, stride, pad in axes):
         return [PoolingMode.POOLING_AVERAGE_COUNT_INCLUDE_PADDING]
     # A window overhangs the padding. cuDNN counts the overhang as padding; the op never counts it.
-    reason = "cuDNN cannot count the padding but not what ceil_mode adds to it; set count_include_pad to false"
+    reason = "cuDNN would count what ceil_mode adds as padding too; set count_include_pad to false"
     refuse_unless(not any(pads), reason)
     return [PoolingMode.POOLING_AVERAGE_COUNT_EXCLUDE_PADDING]
 

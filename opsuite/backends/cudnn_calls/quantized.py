@@ -22,7 +22,7 @@ _SMALLEST_SCALE = float(np.finfo(np.float32).smallest_normal)  # for elements th
 
 def _matrices(problem: Problem) -> list[Placement]:
     """x, the scales and y, with the elements of a row that share a scale along the last axis."""
-    refuse_unless(problem.case.layout in ("contiguous", "misaligned"), "cuDNN is given scales only with packed rows")
+    refuse_unless(problem.case.layout in ("contiguous", "misaligned"), "this backend scales only contiguous tensors")
     placed = by_name(problem)
     (rows, width), (scale_rows, blocks) = placed["x"].shape, placed["scale"].shape
     refuse_unless(blocks == 1 or width % BLOCK == 0, "cuDNN cannot broadcast a scale over a partial block")

@@ -17,7 +17,7 @@ def _plans(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
     params, backward = problem.case.params, bool(problem.op.gradient_of)
     refuse_unless(not params["positions"], "cuDNN cannot look up the tables' rows by position")
     refuse_unless(not params["interleaved"], "cuDNN's pointwise engine cannot take every other element of a row")
-    refuse_unless(problem.case.layout in ("contiguous", "misaligned"), "cuDNN is given rope only in packed rows")
+    refuse_unless(problem.case.layout in ("contiguous", "misaligned"), "this backend rotates only contiguous tensors")
     x, y = (folded(tensor, [0, 1], [2], [3]) for tensor in (problem.inputs[3 if backward else 0], *problem.outputs))
     (_, length, depth), pairs = x.shape, problem.inputs[1].shape[1]
     tables = [by_rows(replace(table, shape=(length, pairs))) for table in problem.inputs[1:3]]

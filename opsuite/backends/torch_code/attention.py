@@ -109,7 +109,7 @@ def _no_bias_gradient(torch: Any, problem: Problem) -> str | None:
 
 def _no_given_offsets(torch: Any, problem: Problem) -> str | None:
     given = any(name.startswith("cu_") for name in problem.case.data)
-    return "PyTorch gets the case's own lengths, and not offsets given as data" if given else None
+    return "on PyTorch, offsets cannot be given as `data`" if given else None
 
 
 CALLS = {

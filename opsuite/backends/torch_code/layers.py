@@ -56,7 +56,7 @@ def _no_scaled_mm(torch: Any, problem: Problem) -> str | None:
             (capability < (8, 9), "this GPU has no FP8"),
             (inner % 16 or columns % 16, "torch._scaled_mm needs multiples of 16"),
             (scaling == "block" and (inner % 512 or rows % 4), "torch._scaled_mm's block scales need multiples of 4"),
-            (case.params["bias"] and (wide or scaling == "block"), "torch._scaled_mm takes no bias with these"),
+            (case.params["bias"] and (wide or scaling == "block"), "torch._scaled_mm takes no bias in this mode"),
             (scaling == "block" and case.params["use_fast_accum"], "block scales rule out fast accumulation"),
             (scaling == "row" and case.dtype != "bfloat16", "torch._scaled_mm gives only bfloat16 with row scales"),
         ]

@@ -45,7 +45,7 @@ def _pool_refusal(torch: Any, problem: Problem) -> str | None:
     if any(pad > kernel // 2 for pad, kernel in zip(params["padding"], params["kernel"], strict=True)):
         return "PyTorch pads a pool by at most half its kernel"
     if params["ceil_mode"] and params["padding_end"] != params["padding"]:
-        return "PyTorch's ceil_mode needs both ends padded alike"
+        return "PyTorch's ceil_mode needs equal padding at both ends"
     return "PyTorch's pools need at least one channel" if problem.inputs[0].shape[1] == 0 else None
 
 

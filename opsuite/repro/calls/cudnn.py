@@ -26,7 +26,9 @@ def spell_cudnn(problem: Problem, result: Result) -> Spelling:
     plan = _plan_behind(result, list(plans_on(recorder, problem)))
     inputs, outputs = operands(problem)
     if plan.workspace_bytes:
-        recorder.prepare.append(f"saved = bench.workspace({plan.workspace_bytes})  # for what is made ahead")
+        recorder.prepare.append(
+            f"saved = bench.workspace({plan.workspace_bytes})  # for data that is prepared before the call"
+        )
     launch = plan.bind(Operands(tuple(inputs), tuple(outputs), Code("saved")))
     # Binding has run the forward pass, if there is one. All that follows is under test.
     recorder.prepare += recorder.calls

@@ -26,7 +26,7 @@ from opsuite.torch_ops.op import torch_op
 
 
 def _left_out(*_: Any, **__: Any) -> NoReturn:
-    raise CannotRun("the plugin calls a part of opwatch that a bundle does not carry")
+    raise CannotRun("the plugin calls a part of opwatch that is not included in this folder")
 
 
 _CARRIED = (Backend, Bounded, InputError, Op, Param, ReferenceFailed, Signature, Sizes, Tensor, Unsupported, torch_op)
