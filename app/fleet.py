@@ -136,7 +136,7 @@ def known_nodes(session: Session) -> list[str]:
 def check_node(session: Session, node: str) -> None:
     """A rule for a misspelt GPU or host would do nothing, silently."""
     if node not in (nodes := known_nodes(session)):
-        raise InputError("node", f"{brief(node)} is no known GPU's UUID or host's name{suggest(node, nodes)}")
+        raise InputError("node", f"{brief(node)} is not a known GPU UUID or host name{suggest(node, nodes)}")
 
 
 def known_backends(session: Session) -> list[str]:

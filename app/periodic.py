@@ -38,4 +38,4 @@ def repeating(
 def watching_for_frozen(service: Service) -> AbstractContextManager[None]:
     """It has a thread of its own, since any other may be waiting for the frozen process."""
     watch = partial(end_frozen_transactions, service.database, service.settings.lease_seconds)
-    return repeating("watch for frozen processes", watch, service.settings.pulse_seconds)
+    return repeating("check for frozen processes", watch, service.settings.pulse_seconds)

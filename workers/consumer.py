@@ -56,7 +56,7 @@ def consume(service: Service, worker: Worker, require_plugins: bool) -> None:
     try:
         with (
             repeating("heartbeat", pulse, service.settings.pulse_seconds),
-            repeating("watch on the job", worker.watch_job, WATCH_SECONDS),
+            repeating("check for cancelled jobs", worker.watch_job, WATCH_SECONDS),
             watching_for_frozen(service),
         ):
             # The solo pool never forks, and runs one job at a time.

@@ -76,5 +76,5 @@ class Explorer:
         if (made := search.tries_done + exploration.outcomes.total()) < search.tries:
             return f"The search of {where} found no new case within the size budget after {made:,} tries."
         if not (exploration.executed_any or search.tries_done):
-            return f"No try of {where} was executed: {exploration.last_refusal}"
+            return f"No case of {where} was executed: {exploration.last_refusal}"
         return None

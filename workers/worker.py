@@ -146,7 +146,7 @@ class Worker:
                 with self._runners[assignment.environment].interruptible(self._check_lease):
                     self._carry_out(assignment)
             except LeaseLost:
-                log.warning("Job %d was cancelled, or went to another attempt; leaving it", lease.job_id)
+                log.warning("Job %d was cancelled or given to another worker, so this one stops", lease.job_id)
             finally:
                 self._lease = None
                 if self._uses_gpu(assignment):  # its memory is free between jobs, and any process on it is another's

@@ -55,7 +55,10 @@ def move_back(session: Session, series_ids: list[int], ending: Run | None = None
     refresh_sightings(session, environments)
     for run_id, date in sorted(claimed.items()):
         run = session.get_one(Run, run_id)
-        run.notes = [*run.notes, f"Results dated in the future, up to {date:%Y-%m-%d %H:%M} UTC, were moved back."]
+        run.notes = [
+            *run.notes,
+            f"Results dated in the future, up to {date:%Y-%m-%d %H:%M} UTC, were given earlier dates.",
+        ]
     if judged_before:
         session.execute(update(Alert).where(Alert.last_seen_at > now).values(last_seen_at=now))
         revise(session, judged_before)

@@ -56,10 +56,10 @@ def announce_fixes(session: Session, run: Run, result_ids: list[int]) -> None:
     query = select(ResultRow).where(ResultRow.id.in_(result_ids[:WORST_CASES]), recent).order_by(ResultRow.id)
     results = session.scalars(query.options(joinedload(ResultRow.series))).all()
     if results:
-        lines = [f"{len(result_ids)} series passed in run {run.id}, though listed as known to fail:"]
+        lines = [f"{len(result_ids)} series passed in run {run.id}, although a known issue says that they fail:"]
         lines += [f"• {r.series.case.label} on {r.series.backend}, {r.series.device}" for r in results]
         message = Message(track=run.track, path=f"/runs/{run.id}")
-        _word(message, "A known issue no longer shows", lines)
+        _word(message, "A known issue no longer occurs", lines)
         session.add(message)
 
 

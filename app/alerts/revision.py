@@ -205,7 +205,7 @@ def _withdraw(session: Session, alert: Alert) -> None:
     triaged = any(event.action is not AlertAction.WORSENED for event in history_of(session, alert.id))
     if muted or told or triaged or alert.state is not AlertState.OPEN:
         alert.state, alert.resolved_at = AlertState.RESOLVED, database_now(session)
-        alert.reason = "A change to their history showed that its series belong to another alert."
+        alert.reason = "After their history changed, these series were moved to another alert."
     else:
         session.execute(delete(AlertEvent).filter_by(alert_id=alert.id))
         session.delete(alert)

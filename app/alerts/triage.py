@@ -19,8 +19,8 @@ from app.errors import Conflict, NotFound
 from opsuite.errors import InputError
 
 _NEVER_ACCEPTED = {
-    AlertKind.CORRECTNESS: "a wrong result is never accepted; acknowledge or mute it, or list it as a known issue",
-    AlertKind.NODE: "a sick node is never accepted; acknowledge or mute it",
+    AlertKind.CORRECTNESS: "a wrong result cannot be accepted; acknowledge or mute it, or list it as a known issue",
+    AlertKind.NODE: "a faulty node cannot be accepted; acknowledge or mute it",
 }
 _ACTIONS = {
     AlertState.OPEN: AlertAction.REOPENED,
@@ -101,7 +101,7 @@ def _check_change(alert: Alert, expected: AlertState | None, state: AlertState) 
     if expected is not None and alert.state not in (expected, state):
         raise Conflict(f"Alert {alert.id} is now {alert.state}, not {expected}, so nothing was changed.")
     if alert.state is AlertState.RESOLVED:
-        raise InputError("state", f"alert {alert.id} has resolved, and stays so")
+        raise InputError("state", f"alert {alert.id} is resolved, and can no longer be changed")
     if state is AlertState.ACCEPTED and alert.kind in _NEVER_ACCEPTED:
         raise InputError("state", f"alert {alert.id} cannot be accepted: {_NEVER_ACCEPTED[alert.kind]}")
 

@@ -72,7 +72,7 @@ def what_changed(case: AffectedCase) -> str:
 
 def _errors(last_good: ResultRow, first_bad: Result) -> str:
     before, after = last_good.record.error_share, first_bad.error_share
-    return "" if before is None or after is None else f" (worst error {before:.0%} → {after:.0%} of it)"
+    return "" if before is None or after is None else f" (worst error {before:.0%} → {after:.0%} of the bound)"
 
 
 def slowdown(spell: AlertMember, first_bad: ResultRow | None) -> str:

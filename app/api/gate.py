@@ -35,20 +35,20 @@ class GateResultIn(ResultLine):
 class GateIn(Body):
     backend: Name
     against: BenchmarkName | None = Field(None, description="A track or a run. Without it, every failure blocks.")
-    suite: Name | None = Field(None, description="With its name, a case that was dropped from it shows.")
-    suite_revision: RowId | None = Field(None, description="A case that this revision does not list is not missed.")
+    suite: Name | None = Field(None, description="The suite's name, so that a dropped case is noticed.")
+    suite_revision: RowId | None = Field(None, description="A case that this revision omits does not count as dropped.")
     ops: list[Name] | None = Field(None, max_length=200)
     dtypes: list[Name] | None = Field(None, max_length=20)
     all_plans: StrictBool = False
     commit: Name | None = None
     as_of: RowId | None = Field(None, description="The last run that may be part of the baseline.")
     run_id: RowId | None = Field(None, description="The run that holds these results. The verdict is kept with it.")
-    results: list[GateResultIn] = Field([], description="In the order measured, further measurements included.")
+    results: list[GateResultIn] = Field([], description="The results in the order of measurement, with any repeats.")
 
 
 class BaselineOut(BaseModel):
     name: str
-    gaps: list[str] = Field(description="Why it cannot vouch for these results.")
+    gaps: list[str] = Field(description="Why this baseline cannot be used for these results.")
 
 
 class GateOut(BaseModel):

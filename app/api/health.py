@@ -72,7 +72,7 @@ class FleetCollector(Collector):
         jobs = self._count(Job.state, Job.state.in_(_UNFINISHED))
         yield _gauges("jobs", "Unfinished jobs.", "state", _UNFINISHED, jobs)
         alerts = self._count(Alert.kind, Alert.state == AlertState.OPEN)
-        yield _gauges("open_alerts", "Alerts that nobody has taken.", "kind", AlertKind, alerts)
+        yield _gauges("open_alerts", "Alerts that nobody has acknowledged.", "kind", AlertKind, alerts)
         series = self._count(Series.latest_outcome, ~is_archived(Series.track))
         yield _gauges("series", "Series by latest result.", "outcome", Outcome, series)
         yield from self._backlogs()
@@ -83,7 +83,7 @@ class FleetCollector(Collector):
         waited_s = (database_now(session) - oldest).total_seconds() if oldest else 0
         yield GaugeMetricFamily("opwatch_queue_age_seconds", "Age of the oldest run with a queued job.", waited_s)
         unsent = session.scalar(select(func.count()).where(Delivery.next_attempt_at.is_not(None)))
-        yield GaugeMetricFamily("opwatch_unsent_messages", "Messages that a target has yet to take.", unsent)
+        yield GaugeMetricFamily("opwatch_unsent_messages", "Messages that have not been delivered yet.", unsent)
 
     def _count(self, column: Any, *chosen: Any) -> dict[Any, int]:
         return dict(self._session.execute(select(column, func.count()).where(*chosen).group_by(column)).all())

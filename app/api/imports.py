@@ -20,12 +20,16 @@ router = APIRouter(prefix="/imports", tags=["imports"])
 
 
 def _options(
-    track: Annotated[Name | None, Query(description="Without it, the branch that the file names, or `main`.")] = None,
-    suite: Annotated[Name | None, Query(description="Name it, and a case that its next file lacks alerts.")] = None,
-    suite_revision: Annotated[int | None, Query(ge=1, le=MAX_ID, description="Of a stored suite.")] = None,
-    backend: Annotated[Name | None, Query(description="Without it, another tool's results take its name.")] = None,
-    device: Annotated[Name | None, Query(description="The model that was measured.")] = None,
-    commit: Annotated[Name | None, Query(description="Of the code under test.")] = None,
+    track: Annotated[Name | None, Query(description="By default, the file's branch, or `main`.")] = None,
+    suite: Annotated[
+        Name | None, Query(description="A suite name, so that a case missing from a later file alerts.")
+    ] = None,
+    suite_revision: Annotated[int | None, Query(ge=1, le=MAX_ID, description="The revision of a stored suite.")] = None,
+    backend: Annotated[
+        Name | None, Query(description="By default, the line's backend or the name of the tool.")
+    ] = None,
+    device: Annotated[Name | None, Query(description="The device model that was measured.")] = None,
+    commit: Annotated[Name | None, Query(description="The commit of the code under test.")] = None,
     measured_at: Annotated[
         Name | None, Query(description="ISO 8601. A date alone will do; the default zone is UTC.")
     ] = None,

@@ -72,9 +72,12 @@ def run(
         files = report_files(markdown, junit, inputs=[cases, known_issues, Path(suite or ""), *(plugin or ())])
         with files.telling_of_errors(), Server(server, token) as api:
             if local and (device or host or environment or label):
-                raise InputError("--local", "cannot go with --device, --host, --environment or --label")
+                raise InputError("--local", "cannot be combined with --device, --host, --environment or --label")
             if not local and (plugin or kernel_timeout != Options.timeout_s):
-                raise InputError("--plugin" if plugin else "--kernel-timeout", "needs --local; a worker has its own")
+                raise InputError(
+                    "--plugin" if plugin else "--kernel-timeout",
+                    "needs --local, because a worker uses its own settings",
+                )
             order = Order(
                 backend=backend,
                 suite=suite,

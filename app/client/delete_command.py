@@ -32,7 +32,7 @@ def delete(
         for name in filter(preview.get, _LOSSES):
             typer.echo(f"  {name.replace('_', ' ')}: {preview[name]:,}")
         if preview["alert_ids"]:
-            typer.echo(f"  alerts that go or are judged again: {', '.join(map(str, preview['alert_ids']))}")
+            typer.echo(f"  alerts that will be removed or re-evaluated: {', '.join(map(str, preview['alert_ids']))}")
         if not yes:
             typer.confirm("Delete it?", abort=True)
         [(kind, key)] = chosen.items()

@@ -71,7 +71,7 @@ class Gate:
         if baseline := reply["baseline"]:
             self._report.subject += f", against {baseline['name']}"
             for gap in baseline["gaps"]:
-                say(f"{gap} Running all the same, to record the results.")
+                say(f"{gap} Running anyway, to record the results.")
 
     def _measure(self) -> GateVerdict:
         bench = self._bench

@@ -44,7 +44,7 @@ class Server:
         self.url = str(address).rstrip("/")
         self._token = (token or "").strip()
         if not (self._token.isascii() and self._token.isprintable()):
-            raise InputError("--token", "holds characters that no token has")
+            raise InputError("--token", "contains characters that cannot be in a token")
         self._http = httpx.Client(
             base_url=f"{self.url}/api/v1",
             headers={"Authorization": f"Bearer {self._token}"} if self._token else {},
@@ -65,7 +65,7 @@ class Server:
         except Refused as refusal:
             raise self._not_opwatch(refusal.message) from None
         if not (isinstance(listing, dict) and listing.keys() >= {"items", "next"}):
-            raise self._not_opwatch("its reply is no list of runs")
+            raise self._not_opwatch("its reply is not a list of runs")
 
     def once(self, method: str, path: str, **request: Any) -> Any:
         return self._attempt(method, path, timeout=_QUICK, **request)[1]
@@ -153,7 +153,7 @@ class Server:
         return Refused(self.url, detail)
 
     def _not_opwatch(self, sign: str) -> ServerError:
-        return ServerError(self.url, f"does not answer as an opwatch server does ({sign}); check --server")
+        return ServerError(self.url, f"does not look like an opwatch server ({sign}); check --server")
 
 
 def suite_path(name: str) -> str:

@@ -61,7 +61,7 @@ class ReportFiles(Generic[ReportT]):
         taken = [path.resolve() for path in inputs if path]
         for option, path, _ in self._files:
             if path.resolve() in taken:
-                raise InputError(option, f"{path} is another of this command's files, and would be overwritten")
+                raise InputError(option, f"{path} is used twice by this command, and would be overwritten")
             taken.append(path.resolve())
         # This finds a bad path before the work is done, and is what remains if the process is killed.
         self._write(failed("The command was killed, or has not finished."))

@@ -100,14 +100,14 @@ def _database(settings: Settings) -> str:
 
 def _clock(settings: Settings) -> str:
     if not settings.database_url:
-        return "the embedded database goes by this machine's"
+        return "the embedded database uses this machine's clock"
     with closing(Database(settings.database_url)) as database, database.read() as session:
         session.connection()  # so that connecting is not taken for skew
         ahead_s = (datetime.now(UTC) - database_now(session)).total_seconds()
     if abs(ahead_s) > NOTABLE_SKEW_S:
         raise Missing(
-            f"it is {abs(ahead_s):,.0f} s {'ahead of' if ahead_s > 0 else 'behind'} the database's. Workers go by the "
-            "database's, but files written here carry this machine's dates; turn on NTP"
+            f"it is {abs(ahead_s):,.0f} s {'ahead of' if ahead_s > 0 else 'behind'} the database's. Workers use the "
+            "database's clock, but files written here get this machine's dates; turn on NTP"
         )
     return f"within {NOTABLE_SKEW_S} s of the database's"
 
@@ -122,8 +122,8 @@ def _broker(settings: Settings) -> str:
 
 def _messages(settings: Settings) -> str:
     if not (targets := read_targets(settings)):
-        raise Missing("a server here would send none; set OPWATCH_NOTIFY_URLS")
-    return f"they go to {', '.join(target.name for target in targets)}; none was sent as a test"
+        raise Missing("a server on this machine would send no messages; set OPWATCH_NOTIFY_URLS")
+    return f"messages go to {', '.join(target.name for target in targets)}; no test message was sent"
 
 
 def _known_issues(settings: Settings) -> str:

@@ -75,7 +75,7 @@ def _read_baseline(session: Session, question: GateQuestion, against: str, thres
         chosen = (ResultRow.id == last_result_id(session, before)) & (Series.track == track)
         expected = _expected_of_track(session, question, track, before)
     if question.suite and not expected:
-        notes.append(f"The baseline has no run of {question.suite}, so a case dropped from it would not show.")
+        notes.append(f"The baseline has no run of {question.suite}, so a dropped case would go unnoticed.")
     base = {found.key: found for found in read_results(session, chosen, Series.backend == question.backend)}
     base |= _informed(session, run, [(base[new.key], new) for new in question.results if new.key in base], thresholds)
     run_ids = [key for key in (run.id if run else None, question.run_id) if key]
@@ -93,9 +93,9 @@ def _read_baseline(session: Session, question: GateQuestion, against: str, thres
 
 def _finished_run(session: Session, run_id: int) -> Run:
     if (run := session.get(Run, run_id)) is None:
-        raise InputError("against", f"the baseline is missing: There is no run {run_id}")
+        raise InputError("against", f"the baseline is missing: there is no run {run_id}")
     if run.state is not RunState.DONE:
-        raise InputError("against", f"run {run_id} is {run.state}, and only one that is done can be a baseline")
+        raise InputError("against", f"run {run_id} is {run.state}, but a baseline must be done")
     return run
 
 

@@ -27,4 +27,4 @@ def end_frozen_transactions(database: Database, lease_seconds: float) -> None:
     with database.read() as session:
         values = {"application": APPLICATION, "patience": timedelta(seconds=patience_s)}
         if is_postgresql(session) and any(session.scalars(_END_THOSE_IN_THE_WAY, values)):
-            log.warning("Ended a transaction that held up others, since its process was silent for %g s", patience_s)
+            log.warning("Ended a blocking transaction, because its process had been silent for %g s", patience_s)

@@ -81,7 +81,7 @@ def _decode(cursor: str) -> Any:
 
 
 def _bad_cursor() -> InputError:
-    return InputError("cursor", "is not a `next` value of this list")
+    return InputError("cursor", "must be the `next` value from a page of this list")
 
 
 def start_of(request: PageRequest) -> int:

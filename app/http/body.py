@@ -63,7 +63,7 @@ async def spooled_import(request: Request) -> AsyncIterator[IO[bytes]]:
                         raise _too_large(MAX_IMPORT_BYTES)
                     file.seek(0, os.SEEK_END)
         except ClientDisconnect:
-            raise InputError("body", "was not sent to its end") from None
+            raise InputError("body", "was not sent completely") from None
         file.seek(0)
         yield file
 

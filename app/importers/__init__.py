@@ -58,7 +58,7 @@ def _read(file: IO[bytes], asked: str, setting: Setting) -> tuple[str, ParsedFil
         raise InputError("body", "holds no results")
     file_format = _settle_format(upload, asked)
     if file_format == TRACE_FORMAT:
-        raise InputError("body", "is no PyTorch profiler trace: it has no list named traceEvents")
+        raise InputError("body", "is not a PyTorch profiler trace: it has no list named traceEvents")
     return file_format, READERS[file_format](upload, setting), upload.digest(file_format)
 
 
@@ -67,7 +67,7 @@ def _settle_format(upload: Upload, asked: str) -> str:
     if asked == AUTO and apparent is None:
         if isinstance(upload.document, list):  # where it is not even JSON, this says where
             raise InputError("body", "is a JSON list; write one result on each line, with no brackets around them")
-        raise InputError("format", f"the file has the marks of none of {', '.join(FORMATS[:-1])}")
+        raise InputError("format", f"the file is not recognised as any of {', '.join(FORMATS[:-1])}")
     if apparent and asked not in (AUTO, apparent):
         raise InputError("format", f"the file is in the format {apparent}, not {asked}")
     return apparent or asked

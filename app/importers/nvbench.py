@@ -132,7 +132,9 @@ def _trial(state: _State, place: str) -> Trial:
     summaries = {summary.tag: summary for summary in state.summaries}
     tag = next((tag for tag in _TIMES if tag in summaries), None)
     if tag is None:
-        return Trial(Status.SKIPPED, reason="NVBench recorded no time for it, as with --profile or a throttled GPU.")
+        return Trial(
+            Status.SKIPPED, reason="NVBench recorded no time for it, which happens with --profile or a throttled GPU."
+        )
     try:
         [written] = (item.value for item in summaries[tag].data if item.name == "value")
         seconds = _number(written, whole=False)

@@ -112,9 +112,9 @@ def _notes(trace: Trace, setting: Setting) -> list[str]:
         spelt = f"{share:.1%}" if share >= 0.001 else "Under 0.1%"
         notes.append(f"{spelt} of the GPU time belongs to no operator, and is listed as {NO_OPERATOR}.")
     if trace.steps > 1:
-        notes.append(f"The trace holds {trace.steps} profiler steps, and each result's calls are those of them all.")
+        notes.append(f"The trace holds {trace.steps} profiler steps, and each result counts the calls of all of them.")
     if not options.device and any(timed.device == UNNAMED_GPU for timed in trace.calls):
-        notes.append("The file names no device model. Give the import a device, to keep unlike machines apart.")
+        notes.append("The file names no device model. Give the import a device, to keep different machines apart.")
     if not (options.measured_at or trace.started):
         notes.append("The file has no date, so its results take the time of the import.")
     return notes

@@ -78,7 +78,7 @@ class Upload:
         except ValueError as error:
             found = _PLACE.fullmatch(str(error))
             place, cause = (f"line {found[2]}", f"{found[1]} at {found[3]}") if found else ("body", str(error))
-            hint = "; the file is cut short, as when its benchmark is killed" if cause.startswith("EOF") else ""
+            hint = "; the file is cut short, so the benchmark may have been killed" if cause.startswith("EOF") else ""
             raise InputError(place, f"is not JSON ({cause}){hint}") from None
 
     @cached_property

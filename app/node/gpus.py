@@ -46,7 +46,7 @@ def other_use(uuid: str) -> str | None:
             if count := len(nvml.nvmlDeviceGetComputeRunningProcesses(gpu)):
                 return "another process is using the GPU" if count == 1 else f"{count} other processes use the GPU"
         if nvml.nvmlDeviceGetMemoryInfo(gpu).used > MOST_IDLE_BYTES:
-            return f"someone holds over {format_bytes(MOST_IDLE_BYTES)} of the GPU's memory"
+            return f"over {format_bytes(MOST_IDLE_BYTES)} of the GPU's memory is in use"
     return None
 
 

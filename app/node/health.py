@@ -13,7 +13,7 @@ def main() -> None:
     with usage_errors(), open_service(load_settings()) as service, service.database.read() as session:
         hosts = {worker.host for worker in fleet.live_workers(session)}
     if socket.gethostname() not in hosts:
-        sys.exit("No worker of this host has a heartbeat.")
+        sys.exit("No worker on this host is alive.")
 
 
 if __name__ == "__main__":

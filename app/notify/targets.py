@@ -16,10 +16,10 @@ from opsuite.errors import InputError
 CONNECT_SECONDS = 10
 ANSWER_SECONDS = 30
 TIMEOUT_SECONDS = 60  # for a whole message, which may go in parts
-UNANSWERED = "it gave no answer in time, but may have taken the message"
+UNANSWERED = "it did not answer in time, but may have received the message"
 
 _HTTP_STATUS = re.compile(r"error=([1-5]\d\d)\b")
-_REFUSED = "it did not take the message"
+_REFUSED = "it did not accept the message"
 
 
 @dataclass(frozen=True)

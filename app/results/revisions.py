@@ -18,5 +18,5 @@ def revision_used(session: Session, suite: str | None, revision: int | None) -> 
     if revision is None:
         return None
     if not (suite and (found := find_revision(session, suite.split()[0], revision))):
-        raise InputError("suite_revision", f"{revision} is not a revision of a stored suite that `suite` names")
+        raise InputError("suite_revision", f"{revision} is not a revision of the stored suite named in `suite`")
     return found

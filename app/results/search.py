@@ -52,7 +52,7 @@ class SeriesFilter:
         Query(description="Words of the case's name, or a shape, dtype, backend, device or track. All must match."),
     ] = None
     op: BenchmarkName | None = None
-    family: Annotated[Name | None, Query(description=f"Of built-in ops, such as `conv`, or `{OTHER}`.")] = None
+    family: Annotated[Name | None, Query(description=f"A family of built-in ops, such as `conv`, or `{OTHER}`.")] = None
     status: Standing | None = None
     dtype: Name | None = None
     layout: Name | None = None

@@ -114,7 +114,7 @@ def judge_gate(head: Sequence[Measurement], baseline: GateBaseline | None, thres
         problems.append(f"Nothing was executed: {next(filter(None, reasons), 'no case gave a result')}")
     if baseline:
         problems += baseline.gaps(head)
-        why = "the baseline ran it, and this run does not hold it"
+        why = "the baseline ran it, but it is missing from this run"
         findings += [
             GateFinding(_loss_of(m), _whole(m).case, m.variant or None, m.device, why) for m in baseline.dropped
         ]
@@ -194,7 +194,7 @@ class _CaseJudge:
             return FindingKind.FASTER if speed is PairVerdict.FASTER else FindingKind.UNCHANGED, detail
         count = sum(not found.disturbed and self._times(found) is not None for found in self.tries.values())
         if count >= MIN_REMEASUREMENTS:
-            return FindingKind.SLOWER, f"{detail}, at best in {count} measurements"
+            return FindingKind.SLOWER, f"{detail}, in the best of {count} measurements"
         return FindingKind.UNSETTLED, f"{detail}, with {count} undisturbed measurement(s)"
 
     def _doubt(self, head: Measurement) -> Doubt | None:

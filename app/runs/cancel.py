@@ -19,7 +19,7 @@ def cancel_run(service: Service, run_id: int) -> Run:
         if run.state.ended:
             raise InputError("run_id", f"run {run_id} has ended already, as {run.state}")
         if run.import_format:
-            raise InputError("run_id", f"run {run_id} is an import that is stored whole; delete it instead")
+            raise InputError("run_id", f"run {run_id} is an import and cannot be cancelled; delete it instead")
         unfinished = update(Job).where(Job.run_id == run_id, UNFINISHED)
         session.execute(unfinished.values(state=RunState.CANCELLED, leased_until=None))
         end_early(session, run)

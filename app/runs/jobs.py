@@ -196,7 +196,7 @@ def abandon_remeasurements(service: Service) -> None:
     with service.database.read() as session:
         live = select(WorkerRow.name).where(fleet.is_alive(session), ~fleet.is_drained())
         hopeless = or_(Job.deadline < database_now(session), Job.for_worker.not_in(live))
-    _give_up(service, and_(Job.priority == Priority.REMEASUREMENT, hopeless), "Its worker did not get to it.")
+    _give_up(service, and_(Job.priority == Priority.REMEASUREMENT, hopeless), "Its worker did not start it in time.")
 
 
 def fail_runs_on(service: Service, backend: str, reason: str) -> None:

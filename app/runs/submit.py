@@ -80,7 +80,7 @@ def cases_of(session: Session, order: RunOrder) -> Suite:
     backends, catalog = fleet.known_backends(session), fleet.known_ops(session, order.backend)
     check_known("backend", "backend", order.backend, backends)
     if order.track == MAIN_TRACK and order.environment != DEFAULT_ENVIRONMENT:
-        raise InputError("environment", f"the track {MAIN_TRACK} uses only the default one; give this run a track")
+        raise InputError("environment", f"the track {MAIN_TRACK} uses only the default one; choose another track")
     if order.explore:
         _ops_to_explore(session, order, order.explore)
         return Suite([])
@@ -151,7 +151,7 @@ def _ops_to_explore(session: Session, order: RunOrder, explore: Json) -> list[st
     """Those named, or else all that the backend is known to have. Raises InputError if they cannot be explored so."""
     for name in ("suite", "suite_revision", "cases", "ops", "dtypes"):
         if getattr(order, name) is not None:
-            raise InputError(name, "does not go with explore, which draws its own cases of the ops in explore.ops")
+            raise InputError(name, "cannot be combined with explore, which generates its own cases; use explore.ops")
     catalog = fleet.known_ops(session, order.backend)
     for index, op in enumerate(explore["ops"] or ()):
         check_known(f"explore.ops[{index}]", "op", op, catalog)
@@ -166,7 +166,7 @@ def _started_with(session: Session, key: str, order: RunOrder) -> Run | None:
     hold_lock(session, f"idempotency.{key}")  # a retry can overtake the request that it repeats
     run = session.scalar(select(Run).where(Run.idempotency_key == key))
     if run and run.order_digest != order.digest:
-        raise InputError("Idempotency-Key", f"started run {run.id}, whose request was different")
+        raise InputError("Idempotency-Key", f"was already used for a different request, in run {run.id}")
     return run
 
 
@@ -176,7 +176,7 @@ def _read_cases(session: Session, order: RunOrder, catalog: Catalog) -> Suite:
     if order.suite is not None:
         return read_suite(session, order.suite, catalog, order.suite_revision, order.ops)
     if order.suite_revision is not None:
-        raise InputError("suite_revision", "goes only with a stored suite")
+        raise InputError("suite_revision", "applies only to a stored suite")
     cases = list(each_case(order.cases, catalog, limit=MAX_CASES_PER_RUN))
     check_case_count(cases)  # those of its grids and the others together
     named: Json = {name: {} for case in cases for name in case.calls_by_model if name}  # a list cannot declare them

@@ -64,7 +64,7 @@ def read_suite(
         cases = _cases_in(table, catalog)
         return Suite(cases, stored.revision, models_in(table, cases))
     except InputError as error:  # a plugin's op has changed or gone since
-        raise InputError("suite", f"revision {stored.revision} of {name} no longer fits the ops: {error}") from None
+        raise InputError("suite", f"revision {stored.revision} of {name} is no longer valid: {error}") from None
 
 
 def models_of_import(

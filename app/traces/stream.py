@@ -62,7 +62,7 @@ def each_event(file: IO[bytes], header: Json) -> Iterator[object]:
                 else:
                     header[key] = _value(kind, item, tokens, depth=1)
     if not has_events:
-        raise InputError("body", "is no PyTorch profiler trace: it has no list named traceEvents")
+        raise InputError("body", "is not a PyTorch profiler trace: it has no list named traceEvents")
 
 
 def _unpacked(file: IO[bytes]) -> Any:
@@ -131,7 +131,7 @@ def _value(kind: str, scalar: Any, tokens: Tokens, depth: int) -> Any:
 
 @contextmanager
 def _explaining_errors() -> Iterator[None]:
-    cut_short = "is cut short, as when the profiled program is killed before it has written its trace"
+    cut_short = "is cut short; the profiled program may have been killed while it was writing"
     try:
         yield
     except InputError:

@@ -40,7 +40,7 @@ def write_suite_of(source: Path, target: Path) -> str:
 
 def _report(trace: Trace, captured: Captured) -> list[str]:
     total = f"{trace.nanoseconds / 1e6:,.3f} ms of GPU time"
-    steps = f" Their calls are those of {trace.steps} profiler steps." if trace.steps > 1 else ""
+    steps = f" Their calls are counted over {trace.steps} profiler steps." if trace.steps > 1 else ""
     lines = [f"{len(captured.cases):,} case(s) cover {trace.coverage:.1%} of the trace's {total}.{steps}"]
     left_out = defaultdict(list)
     for timed in trace.calls:

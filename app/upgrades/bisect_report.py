@@ -28,10 +28,10 @@ _VERBS = {
 }
 _GOOD_NEWS = (ChangeKind.FIXED, ChangeKind.FASTER, ChangeKind.SUPPORTED)
 _UNSEARCHED = {
-    PairVerdict.STILL_FAILING: "wrong at both ends",
-    PairVerdict.FASTER: "faster at --bad (swap the ends to find where)",
+    PairVerdict.STILL_FAILING: "wrong at both --good and --bad",
+    PairVerdict.FASTER: "faster at --bad (swap --good and --bad to find where)",
     PairVerdict.WITHIN_NOISE: "unchanged",
-    PairVerdict.NOT_COMPARED: "right at both ends, with no timings to compare",
+    PairVerdict.NOT_COMPARED: "right at both --good and --bad, with no timings to compare",
 }
 
 
@@ -89,9 +89,7 @@ def report_of(measurer: Measurer, searches: Mapping[CaseKey, Search], stopped: S
         report.problems.append(f"Nothing was executed ({measurer.best_at(0)[0].trouble}).")
     elif not groups:
         threshold = f" A change of time under {100 * measurer.min_change:g}% counts as noise." * workload.options.timing
-        report.notes += [
-            f"Only the ends were tested, so a fault that came and went between them is not seen.{threshold}"
-        ]
+        report.notes += [f"Only --good and --bad were tested, so a fault that came and went was not seen.{threshold}"]
         report.notes += measurer.doubts()
     return report
 
@@ -130,7 +128,7 @@ def _add_group(report: BisectReport, measurer: Measurer, step: Step, kind: Chang
 
 def _detail(change: Change) -> str:
     flaky = "fails only now and then, so it may have begun earlier: " * change.is_flaky
-    return flaky + "in no single step: " * change.is_gradual + what_happened(change.before, change.after)
+    return flaky + "gradually, over several versions: " * change.is_gradual + what_happened(change.before, change.after)
 
 
 def _as_lines(report: BisectReport) -> str:

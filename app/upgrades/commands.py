@@ -150,7 +150,7 @@ def bisect(
         files = bisect_files(out, markdown, inputs=[cases, Path(suite or ""), *(plugin or ())])
         with files.telling_of_errors():
             if package and (repo or build):
-                raise InputError("--package", "is for releases, and cannot go with --repo or --build")
+                raise InputError("--package", "is for releases, and cannot be used with --repo or --build")
             options = Options(timeout, timing, all_plans, seed, cuda_graph=cuda_graph)
             workload = Workload(backend, suite, cases, CaseFilter(ops, dtypes), plugin or [], options, min_change)
             environments = Environments(cache, rebuild)

@@ -121,7 +121,7 @@ class Commits(Versions):
             return _git(self._root, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
         except ToolFailed:
             hint = "for a package's releases, give --package"
-            raise InputError(option, f"{brief(revision)} is no commit of {self._root}; {hint}") from None
+            raise InputError(option, f"{brief(revision)} is not a commit in {self._root}; {hint}") from None
 
     def _line(self, older: str, newer: str) -> list[str]:
         """From one to the other, along first parents where those lead there. Empty if nothing does."""

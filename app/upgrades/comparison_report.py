@@ -24,7 +24,7 @@ _GOOD_NEWS = (PairVerdict.FIXED, PairVerdict.FASTER)
 _LISTED = (*_BAD_NEWS, *_GOOD_NEWS, PairVerdict.STILL_FAILING)
 _OUTPUT_CHANGES = {
     OutputChange.NO_LONGER_DETERMINISTIC: "still right, but calls on the same inputs now give different bits",
-    OutputChange.OUTPUT_CHANGED: "still right, but the same inputs give other bits",
+    OutputChange.OUTPUT_CHANGED: "still right, but the same inputs give different bits",
 }
 
 

@@ -72,7 +72,7 @@ class Versions(ABC):
 
     noun = "release"
     end_options = ("--good", "--bad")
-    advice = "A package that is missing, or must be of another version, goes in --with."  # for an untestable end
+    advice = "Use --with to add a missing package, or to choose its version."  # for an untestable end
 
     def __init__(self, environments: Environments, subject: str, names: list[str], is_backwards: bool = False) -> None:
         self.environments, self.subject, self.names, self.is_backwards = environments, subject, names, is_backwards
@@ -121,8 +121,8 @@ class Measurer:
         """Two environments that differ only in what no kernel uses give a verdict about nothing."""
         before, after = (merged(found.env for found in self.best_at(end)) for end in (0, self.last))
         warning = (
-            "Warning: the results record the same versions at both ends. Make sure that the backend uses what was "
-            "installed or built, and no other copy, as from PYTHONPATH or LD_LIBRARY_PATH."
+            "Warning: the results record the same versions before and after. Check that the backend uses what was "
+            "installed or built, and not another copy from PYTHONPATH or LD_LIBRARY_PATH."
         )
         return [] if stack_difference(before, after) else [warning]
 
@@ -137,7 +137,7 @@ class Measurer:
                 return
             for end in ends:
                 self._require(ends)
-                self.measure(end, keys, f"turn {turn + 1}")
+                self.measure(end, keys, f"round {turn + 1}")
             self._require(ends)
             ends.reverse()
 

@@ -90,7 +90,7 @@ def test_a_known_issue_opens_no_alert_and_its_fix_is_announced(service, tmp_path
     assert alerts(client) == []
 
     fixed = import_lines(client, line(day=2))
-    assert "A known issue no longer shows" in client.get(f"/runs/{fixed['id']}").text
+    assert "A known issue no longer occurs" in client.get(f"/runs/{fixed['id']}").text
     import_lines(client, line("fail", 3, faults=["out_of_bounds"]))
     assert alerts(client) == [("open", 1)]
 

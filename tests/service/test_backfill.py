@@ -108,7 +108,7 @@ def test_alerts_that_turn_out_to_share_a_cause_become_one(client):
     send(client, "PATCH", "/alerts/2", state="acknowledged")
     import_lines(client, *(line(day=1, case=case, env={"cudnn": "9.1"}) for case in (first, second)))
     assert stories(client) == [("wrong", "open", 2), ("wrong", "resolved", 0)]
-    assert "belong to another alert" in client.get("/alerts/2").text
+    assert "moved to another alert" in client.get("/alerts/2").text
 
 
 def test_old_results_that_deepen_a_slowdown_wait_for_a_recent_one(client, service):

@@ -91,7 +91,7 @@ def test_a_worker_frozen_past_its_lease_wakes_and_stores_nothing(fleet):
         fleet.ended(run_id)
     finally:
         os.kill(frozen, signal.SIGCONT)
-    wait_for(lambda: any("another attempt" in worker.log.read_text() for worker in workers), "it to find out")
+    wait_for(lambda: any("given to another worker" in worker.log.read_text() for worker in workers), "it to find out")
     assert_nothing_lost_or_doubled(fleet, run_id)
 
 

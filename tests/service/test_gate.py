@@ -134,7 +134,7 @@ def test_a_track_is_not_compared_with_the_run_itself(scene):
     assert "The baseline is missing" in first.stdout
     worse = scene.run(lambda case: (failing if case == A else taking(1.2))(case), "--against", "main")
     assert conclusion(worse) == (1, "Blocked: 1 new failure, 1 slower.")
-    assert "1 s → 1.2 s, 1.20× the time, at best in 2 measurements" in worse.stdout
+    assert "1 s → 1.2 s, 1.20× the time, in the best of 2 measurements" in worse.stdout
     assert conclusion(scene.gate(against="1")) == (0, "Passed: 2 unchanged.")
 
 
@@ -262,7 +262,7 @@ def test_a_baseline_that_cannot_vouch_for_the_run_is_not_green(scene):
         "ampere": f"is missing for {H100}: track ampere ran on NVIDIA A100",
         "unrelated": "has executed none of these cases",
         "excluded": "has executed nothing",
-        "99": "There is no run 99",
+        "99": "there is no run 99",
     }.items():
         ended = scene.gate(against=against)
         assert (ended.exit_code, why in ended.output) == (2, True), ended.output
@@ -284,7 +284,7 @@ def test_a_run_that_does_not_end_is_explained_and_cancelled(scene):
     scene.meanwhile = lambda: send(scene.client, "POST", "/runs/5/cancel")
     assert "Run 5 is incomplete: cancelled after 0 of 2 cases" in scene.seed().stdout
     assert scene.states() == ["cancelled"] * 5
-    assert "only one that is done" in scene.gate(against="5").stderr
+    assert "a baseline must be done" in scene.gate(against="5").stderr
 
 
 def test_without_waiting_it_only_queues(scene):
@@ -336,7 +336,7 @@ def test_reports_keep_text_as_text(scene):
         (("--track", ""), "--track: "),
         (("--plugin", "k.py"), "--plugin: needs --local"),
         (("--local", "--plugin", "k.py"), "numpy is built in"),
-        (("--local", "--host", "box"), "--local: cannot go with"),
+        (("--local", "--host", "box"), "--local: cannot be combined with"),
         (("--label", "bare"), "--label: must be NAME=TEXT"),
         (("--token", "sécret"), "--token: holds characters"),
     ],

@@ -87,4 +87,4 @@ def test_another_kind_of_server_gives_one_line(tmp_path, page):
         threading.Thread(target=other.handle_request).start()
         ended = opwatch(f"http://127.0.0.1:{other.server_port}", "import", "good.jsonl")
     assert (ended.exit_code, ended.output.count("\n")) == (2, 1)
-    assert "does not answer as an opwatch server does" in ended.stderr
+    assert "does not look like an opwatch server" in ended.stderr

@@ -131,7 +131,7 @@ def test_a_slow_target_is_waited_for_and_one_that_never_answers_is_given_up(clie
         over.set()
     [delivery] = get(client, "/alerts/1")["deliveries"]
     assert (delivery["attempts"], delivery["next_attempt_at"], delivery["sent_at"]) == (3, None, None)
-    assert "no answer in time" in client.get("/alerts/1").text
+    assert "did not answer in time" in client.get("/alerts/1").text
 
 
 def test_a_long_message_is_split_for_a_service_that_limits_its_length(hook):
@@ -194,7 +194,7 @@ def test_a_known_issue_notifies_only_when_it_is_fixed(client, service, hook):
     titles(service, hook)
     import_lines(client, line("fail", known_issue=link))
     assert (stories(client), titles(service, hook)) == ([("wrong", "resolved", 1)], [])
-    for expected in (["A known issue no longer shows"], []):
+    for expected in (["A known issue no longer occurs"], []):
         import_lines(client, line(fixed_issue=link, measured_at=hours_from_now(0)))
         assert titles(service, hook) == expected
 

@@ -105,7 +105,7 @@ def test_a_suite_may_use_a_plugins_op_for_as_long_as_a_worker_has_it(service, cl
     assert send(client, "POST", "/runs", backend="numpy", suite="ours")["cases_total"] == 1
     announce()
     reply = client.post("/api/v1/runs", json={"backend": "numpy", "suite": "ours"})
-    assert reply.json()["detail"].startswith("suite: revision 1 of ours no longer fits the ops: case[0].op: unknown")
+    assert reply.json()["detail"].startswith("suite: revision 1 of ours is no longer valid: case[0].op: unknown")
 
 
 @on_both_databases

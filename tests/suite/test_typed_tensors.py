@@ -241,4 +241,4 @@ def test_a_senseless_tolerance_is_refused(tolerance):
 
 def test_a_message_has_the_digits_that_tell_actual_from_expected():
     case = {"op": "relu", "x": [1], "dtype": "float64", "data": {"x": 1}}
-    assert "1.00000000000012 where 1 ±" in judge(backend_of("relu", lambda x: x + 1.2e-13), case).reason
+    assert "got 1.00000000000012, expected 1 ±" in judge(backend_of("relu", lambda x: x + 1.2e-13), case).reason

@@ -25,7 +25,7 @@ class MuteIn(Body):
     series_id: RowId | None = None
     op: BenchmarkName | None = None
     until: AwareDatetime
-    note: Note = Field(min_length=1, description="Why, for whoever wonders at the silence.")
+    note: Note = Field(min_length=1, description="The reason for the mute.")
 
 
 class MuteOut(Record):
@@ -135,7 +135,7 @@ class CaseOut(BaseModel):
     algorithm_change: BeforeAndAfter | None
     remeasurements: list[RemeasurementOut]
     recovered_at: datetime | None
-    costs: list[ModelCostOut] = Field(description="Of a slowdown that lasts, to each model that makes the call.")
+    costs: list[ModelCostOut] = Field(description="What an ongoing slowdown costs each model that makes the call.")
 
     @classmethod
     def of(cls, case: AffectedCase) -> Self:
@@ -177,13 +177,13 @@ class AlertOut(BaseModel):
     track: str
     node: str | None = Field(description="The GPU's UUID, or else the host, of a node alert.")
     schedule_id: int | None
-    run_id: int | None = Field(description="The run whose end opened it.")
+    run_id: int | None = Field(description="The run that opened the alert.")
     first_bad_run_id: int | None
     last_good_run_id: int | None
     environment_change: dict[str, BeforeAndAfter]
     series_count: int
     worst_cases: list[CaseOut]
-    costs: list[ModelCostOut] = Field(description="Of all its slowdowns that last, to each model.")
+    costs: list[ModelCostOut] = Field(description="What all its ongoing slowdowns cost each model.")
     mute: MuteOut | None
     deliveries: list[DeliveryOut]
     opened_at: datetime

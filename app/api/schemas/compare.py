@@ -45,7 +45,7 @@ class PairOut(BaseModel):
     output_change: OutputChange | None = Field(description="Null if it did not change, or if that cannot be told.")
     base: ComparedResultOut | None
     head: ComparedResultOut | None
-    costs: list[ModelCostOut] = Field(description="To each model that makes the call.")
+    costs: list[ModelCostOut] = Field(description="What the change costs each model that makes the call.")
 
     @classmethod
     def of(cls, item: NamedPair) -> Self:
@@ -66,11 +66,11 @@ class PairOut(BaseModel):
 
 
 class ComparisonOut(Listing[PairOut]):
-    counts: dict[PairVerdict, int] = Field(description="Of the whole comparison, whatever the page and the filter.")
+    counts: dict[PairVerdict, int] = Field(description="Counts over the whole comparison, ignoring paging and filters.")
     output_changes: dict[OutputChange, int]
-    geometric_mean: float | None = Field(description="Of all the ratios. Above 1, head is slower.")
+    geometric_mean: float | None = Field(description="The geometric mean of all ratios. Above 1, head is slower.")
     timed_pairs: int = Field(description="How many ratios there are.")
     environment_change: dict[str, BeforeAndAfter]
-    weighted_mean: float | None = Field(description="Head's time over base's, each case as often as models call it.")
+    weighted_mean: float | None = Field(description="Head's time over base's, weighted by the models' calls.")
     weighted_pairs: int = Field(description="How many of the ratios are of calls that a model makes.")
-    costs: list[ModelCostOut] = Field(description="Of the whole comparison, to each model. The greatest comes first.")
+    costs: list[ModelCostOut] = Field(description="What the whole change costs each model, greatest first.")

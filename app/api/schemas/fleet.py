@@ -17,7 +17,7 @@ class OpOut(BaseModel):
     summary: str | None = Field(description="Null for a plugin's op.")
     shapes: list[str] = Field(description="The inputs whose shapes a case gives.")
     params: dict[str, Json]
-    backends: list[str] = Field(description="Those on which a live worker can run it.")
+    backends: list[str] = Field(description="The backends on which a live worker can run it.")
 
     @classmethod
     def of(cls, op: Schema, backends: set[str]) -> Self:
@@ -34,7 +34,7 @@ class OpOut(BaseModel):
 
 class DrainIn(Body):
     node: ExactName = Field(description="A GPU's UUID or a host's name.")
-    note: Note = Field("", description="Why, for whoever wonders at the idle node.")
+    note: Note = Field("", description="The reason for the drain.")
 
 
 class DrainOut(Record):
@@ -73,7 +73,7 @@ class WorkerOut(BaseModel):
     host: str
     gpu_uuid: str | None
     state: WorkerState
-    gpu_taken: str | None = Field(description="Why it holds that someone else is using its GPU.")
+    gpu_taken: str | None = Field(description="The sign that another process is using its GPU.")
     run_id: int | None = Field(description="The run that it is working on.")
     drain: DrainOut | None
     alive_until: datetime = Field(description="When it counts as offline, unless it is heard from again.")

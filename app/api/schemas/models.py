@@ -48,12 +48,12 @@ class ModelCostOut(Record):
     model: str
     backend: str
     device: str
-    added_s: float = Field(description="To one step. Negative where the change saves time.")
-    share: float = Field(description="Of `op_time_s`. 0.034 is 3.4%.")
+    added_s: float = Field(description="The time added to one step. It is negative for a saving.")
+    share: float = Field(description="`added_s` over `op_time_s`, so 0.034 is 3.4%.")
     op_time_s: float = Field(description="The sum of calls × time per call before the change, over `cases_timed`.")
     cases: int
     cases_timed: int
-    cases_not_compared: int = Field(description="Those of the change that lack two timings. They count as unchanged.")
+    cases_not_compared: int = Field(description="Cases that lack a timing on one side. They count as unchanged.")
     coverage: float | None = Field(description="The share of the model's op time that its cases express, if known.")
     summary: str = Field(examples=["+2.1 ms, 3.4% of its op time"])
 
@@ -70,7 +70,7 @@ class EstimateOut(BaseModel):
     measured_at: datetime
     op_time_s: float
     by_op: dict[str, float]
-    cases_borrowed: int = Field(description="Those with no usable timing in this run, which took another run's.")
+    cases_borrowed: int = Field(description="Cases that use another run's timing, because this run has none.")
 
     @classmethod
     def of(cls, estimate: Estimate) -> Self:
@@ -98,8 +98,8 @@ class CaseCostOut(BaseModel):
     name: str | None = Field(description="This and `case` are null where every run's filters have left it out.")
     case: Json | None
     calls: int
-    outcome: Outcome | None = Field(description="In the newest run.")
-    timing: TimingOut | None = Field(description="The one that the sum uses.")
+    outcome: Outcome | None = Field(description="The outcome in the newest run.")
+    timing: TimingOut | None = Field(description="The timing that the sum uses.")
     op_time_s: float | None
     best: TimingOut | None = Field(description="A faster plan or backend that is correct, timed in the same way.")
     saving_s: float
@@ -121,7 +121,7 @@ class ModelReportOut(BaseModel):
     setup: SetupOut
     setups: list[SetupOut] = Field(description="Where else it has recently been measured.")
     op_time_s: float = Field(description="The sum of calls × time per call, over the cases that have a timing.")
-    saving_s: float = Field(description="With each case's `best`.")
+    saving_s: float = Field(description="The time saved if each case used its `best` alternative.")
     cases_untimed: int
     methods: list[str]
     history: list[EstimateOut] = Field(description="Oldest first.")

@@ -34,7 +34,7 @@ class ResultOut(ResultLine):
 
 
 class RemeasurementOut(BaseModel):
-    result_id: int = Field(description="The result that it is evidence on.")
+    result_id: int = Field(description="The result that was measured again.")
     outcome: Outcome
     median_s: float | None
     disturbed: bool

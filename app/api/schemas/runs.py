@@ -16,9 +16,11 @@ from opsuite.results import Json, Status
 
 
 class Explore(Body):
-    ops: list[Name] | None = Field(None, min_length=1, max_length=200, description="Without it, all of the backend's.")
-    tries: int = Field(TRIES, strict=True, ge=1, description=f"Of each op, up to {MAX_TRIES_PER_OP:,}.")
-    seed: int | None = Field(None, strict=True, ge=0, le=MAX_SEED, description="Without it, each run draws its own.")
+    ops: list[Name] | None = Field(
+        None, min_length=1, max_length=200, description="By default, all the ops of the backend."
+    )
+    tries: int = Field(TRIES, strict=True, ge=1, description=f"Cases to try for each op, up to {MAX_TRIES_PER_OP:,}.")
+    seed: int | None = Field(None, strict=True, ge=0, le=MAX_SEED, description="By default, each run gets a new seed.")
 
 
 class RunIn(Body):
@@ -26,19 +28,21 @@ class RunIn(Body):
 
     backend: Name
     suite: Name | None = Field(None, description="A built-in or stored suite. Give this, `cases` or `explore`.")
-    suite_revision: RowId | None = Field(None, description="Of a stored suite. Without it, each run takes the newest.")
+    suite_revision: RowId | None = Field(None, description="A stored suite's revision. By default, the newest.")
     cases: list[Json] | None = Field(None, examples=[[{"op": "softmax", "x": [64, 1000]}]])
     explore: Explore | None = Field(None, description="Search for failing cases, and track the smallest of each bug.")
     track: Name = MAIN_TRACK
     all_plans: StrictBool = Field(False, description="Also run every variant, each as a series of its own.")
     cuda_graph: StrictBool = Field(False, description="Time the replay of a captured CUDA graph, not a launch.")
-    device: Name | None = Field(None, description="Only this device model. Without it, each that has the backend.")
+    device: Name | None = Field(None, description="Only this device model. By default, every model.")
     host: Name | None = Field(None, description="Only this host's workers.")
     environment: Name = Field(DEFAULT_ENVIRONMENT, description="A worker's named Python environment. Not on `main`.")
     ops: list[Name] | None = Field(None, min_length=1, max_length=200, description="Only the cases of these ops.")
     dtypes: list[Name] | None = Field(None, min_length=1, max_length=20, description="Only the cases of these dtypes.")
-    commit: Name | None = Field(None, description="Of the code under test. It goes into each result's `env`.")
-    labels: dict[ExactName, ExactName] = Field({}, max_length=20, description="Yours to choose; kept with the run.")
+    commit: Name | None = Field(None, description="The commit under test, for each result's `env`.")
+    labels: dict[ExactName, ExactName] = Field(
+        {}, max_length=20, description="Your own labels, which are kept with the run."
+    )
 
     def order(self) -> RunOrder:
         return RunOrder(**self.model_dump())
@@ -52,7 +56,7 @@ class RunOut(BaseModel):
     suite: str | None
     suite_revision: int | None = Field(description="The revision of a stored suite that it used.")
     import_format: str | None
-    explore: Explore | None = Field(description="With the ops and the seed that it got. Send it again to repeat it.")
+    explore: Explore | None = Field(description="The ops, tries and seed. Send them again to repeat the search.")
     backend: str | None
     track: str
     all_plans: bool
@@ -68,7 +72,7 @@ class RunOut(BaseModel):
     cases_done: int
     counts: dict[Status, int] = Field(description="Results by status, and an exploration's tries.")
     outcomes: dict[Outcome, int] = Field(description="The same results, with known, fixed and timed-only ones apart.")
-    notes: list[str] = Field(description="Worth knowing but no alert, such as plans that came or went.")
+    notes: list[str] = Field(description="Remarks that open no alert, such as new or removed plans.")
     schedule_id: int | None
     created_at: datetime
     ended_at: datetime | None

@@ -57,7 +57,7 @@ class ChangeOut(BaseModel):
     shape: Shape
     before_s: float
     after_s: float
-    result_id: int = Field(description="The first on the new level.")
+    result_id: int = Field(description="The first result at the new level.")
     run_id: int
     measured_at: datetime
     environment_change: dict[str, BeforeAndAfter]
@@ -81,8 +81,8 @@ class ChangeOut(BaseModel):
 
 class OutputChangeOut(BaseModel):
     change: OutputChange
-    result_id: int = Field(description="The first that shows it.")
-    previous_result_id: int = Field(description="The one that it was compared with.")
+    result_id: int = Field(description="The first result that shows the change.")
+    previous_result_id: int = Field(description="The result that it was compared with.")
     run_id: int
     measured_at: datetime
     environment_change: dict[str, BeforeAndAfter]
