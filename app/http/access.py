@@ -1,6 +1,6 @@
 """Whether a request may go on. The decision goes by method and path, so a new route is closed by default."""
 
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -50,10 +50,13 @@ async def check_access(request: Request, service: Service) -> None:
     elif writes and path in (SIGN_IN, SIGN_OUT):
         if is_cross_site(request, settings):
             raise Forbidden(_CROSS_SITE)
-    elif writes or not (path == "/healthz" or path.startswith("/static/")):
-        is_open = not writes and (settings.public_reads or path in (SIGN_IN, SIGN_OUT))
-        with suppress(NeedsToken) if is_open else nullcontext():
-            request.state.caller = await run_in_threadpool(_admit_token_holder, request, service, writes)
+    elif not writes and (path == "/healthz" or path.startswith("/static/")):
+        return
+    elif writes or not (settings.public_reads or path in (SIGN_IN, SIGN_OUT)):
+        request.state.caller = await run_in_threadpool(_admit_token_holder, request, service, writes)
+    elif COOKIE in request.cookies:  # anyone may read this, but its page says who is signed in
+        with suppress(NeedsToken):
+            request.state.caller = await run_in_threadpool(holder_of, service, request.cookies[COOKIE])
 
 
 def _admit_this_machine(request: Request, settings: Settings, writes: bool) -> None:

@@ -1,4 +1,4 @@
-"""The pages of mutes and thresholds. Each has a form for an op or, given `series`, for that series."""
+"""The pages of mutes, thresholds and watches. Each has a form for an op or, given `series`, for that series."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,8 @@ from app import fleet
 from app.alerts.mutes import list_mutes
 from app.alerts.queries import headlines
 from app.alerts.thresholds import list_thresholds
-from app.db.tables import Alert, Mute, Series, Threshold
+from app.alerts.watches import list_watches
+from app.db.tables import Alert, Mute, OutputWatch, Series, Threshold
 from app.http.dependencies import OptionalId, Paging, Reader
 from app.results.queries import get_series
 from app.rules.verdicts import ALERTS, ALERTS_ON_WORKER_CPU
@@ -38,14 +39,23 @@ def thresholds_page(
         request,
         "thresholds.html",
         thresholds=thresholds,
+        current=next((rule for rule in thresholds.items if (rule.op, rule.series_id) == (op, series)), None),
         usual=ALERTS,
         usual_on_cpu=ALERTS_ON_WORKER_CPU,
         **_scopes(session, thresholds.items, op, series),
     )
 
 
+@router.get("/output-watches")
+def watches_page(
+    request: Request, session: Reader, page: Paging, op: str | None = None, series: OptionalId = None
+) -> Response:
+    watches = list_watches(session, page)
+    return render(request, "output_watches.html", watches=watches, **_scopes(session, watches.items, op, series))
+
+
 def _scopes(
-    session: Session, rules: Sequence[Mute | Threshold], op: str | None, series_id: int | None
+    session: Session, rules: Sequence[Mute | Threshold | OutputWatch], op: str | None, series_id: int | None
 ) -> dict[str, object]:
     """What the listed rules apply to, and what a new one can."""
     named = session.scalars(select(Series).where(Series.id.in_([rule.series_id for rule in rules])))

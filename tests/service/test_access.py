@@ -113,6 +113,17 @@ def test_public_reads_leave_writes_closed(service):
     assert public.post(RUNS, json=ORDER, headers=bearer(new_token(service))).status_code == 202
 
 
+def test_a_public_page_knows_who_is_signed_in_and_is_never_stored(service):
+    public = client_with(service, public_reads=True, **OFF_LOOPBACK)
+    public.post("/sign-in", data={"token": new_token(service)}, headers=OWN)
+    page = public.get("/")
+    assert ("can write" in page.text, page.headers["Cache-Control"]) == (True, "no-store")
+    with service.database.write() as session:
+        revoke_token(session, 1)
+    page = public.get("/")
+    assert (page.status_code, "can write" in page.text, 'class="read-only"' in page.text) == (200, False, True)
+
+
 def test_without_tokens_only_this_machines_names_are_served(client):
     for host in ("localhost:8000", "LOCALHOST", "127.0.0.1:8000", "[::1]:8000"):
         assert client.get(RUNS, headers={"Host": host, "Origin": f"http://{host}"}).status_code == 200

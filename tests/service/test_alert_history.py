@@ -57,3 +57,20 @@ def test_many_alerts_change_together_or_not_at_all(client):
     assert (stories(client)[0], deeds(client)) == (("wrong", "open", 1), [])
     send(client, "PATCH", "/alerts", alerts=both, note="the same cause")
     assert deeds(client, 1) == deeds(client, 2) == [("noted", "the same cause")]
+
+
+def test_a_history_follows_a_series_to_another_alert_and_goes_with_its_alert(client):
+    relu = {"op": "relu", "x": [2, 3]}
+    for status, day in [("pass", 1), ("fail", 5)]:
+        import_lines(
+            client,
+            line(status, day, env={"cudnn": f"9.{day}"}),
+            line(status, day, case=relu, env={"cudnn": f"9.{day}"}),
+        )
+    send(client, "PATCH", "/alerts/1", state="acknowledged", note="mine")
+    import_lines(client, line("fail", 2, case=relu, env={"cudnn": "9.2"}), line("pass", 3, env={"cudnn": "9.3"}))
+    assert stories(client) == [("wrong", "acknowledged", 1)] * 2
+    assert deeds(client, 1) == deeds(client, 2) == [("acknowledged", "mine")]
+    for run_id in (3, 2):
+        send(client, "DELETE", f"/runs/{run_id}")
+    assert stories(client) == []

@@ -88,6 +88,7 @@ def test_a_mute_on_an_alert_ends_when_it_gets_much_worse(client):
     feed(client, days((5, 50, "8.1"), first=30))
     [alert] = items(client, "/alerts", muted=False)
     assert alert["worst_cases"][0]["summary"] == "10 µs → 50 µs (5.0× slower); the first bad result took 11 µs"
+    assert [event["action"] for event in items(client, "/alerts/1/history")] == ["muted", "worsened"]
 
 
 @at_once_and_nightly

@@ -141,6 +141,12 @@ def test_a_file_is_uploaded_and_given_thresholds_and_mutes(page, client, refused
     press(page, "Unmute")
     assert items(client, "/mutes") == []
 
+    follow(page, "Watched outputs")
+    press(page, "Watch")
+    assert "Every op" in page.inner_text("#watches")
+    press(page, "Stop watching")
+    assert items(client, "/output-watches") == []
+
 
 def test_a_run_is_repeated_whole_or_from_where_it_was_cancelled(page, client, service, gpus):
     def cases_offered():

@@ -81,6 +81,7 @@ async function visit(form, button) {
   const address = new URL(form.action);
   Object.assign(address, { search: new URLSearchParams(new FormData(form, button)), hash: "" });
   await ask(address);
+  form.ariaBusy = null; // Showing a page twice does no harm.
   location.assign(address);
 }
 
@@ -129,11 +130,12 @@ function matching(text, pattern, advice) {
 }
 
 function show(form, refusal) {
-  const place = `${refusal.field?.replace(/\[.*/, "")}.`;
+  const named = refusal.field ?? refusal.message.split(":")[0]; // A body that is too large is named only there.
+  const place = `${named.replace(/\[.*/, "")}.`;
   const fields = [...form.elements].filter((field) => field.name && field.labels?.length && place.startsWith(`${field.name}.`));
   const [first] = fields;
   const label = first && (first.closest("fieldset")?.ariaLabel ?? first.labels[0].textContent.trim());
-  const text = first?.name === refusal.field ? refusal.message.replace(`${first.name}:`, () => `${label}:`) : refusal.message;
+  const text = first?.name === named ? refusal.message.replace(`${first.name}:`, () => `${label}:`) : refusal.message;
   const message = notice(text, refusal.status);
   const row = first?.closest(".stack > *, .stack details > *");
   if (row) row.after(message);

@@ -25,6 +25,7 @@ export async function keepFresh(main) {
       updated = new Date();
       banner.replaceChildren();
     } catch (error) {
+      if (!error.status && new Date() - updated < 2 * REFRESH_MS) continue; // Leaving the page also ends a request.
       const message = notice(`This page has not been updated since ${instant.format(updated)}. ${error.message}`, error.status);
       if (!message.isEqualNode(banner.firstChild)) banner.replaceChildren(message);
     }
