@@ -35,9 +35,11 @@ export function handleForms() {
     idempotencyKey = randomKey();
     if (event.target.dataset.all) tickAll(event.target);
   });
-  // A double click's second half may land on the page that the first one led to.
   document.addEventListener("click", (event) => {
+    // A double click's second half may land on the page that the first one led to.
     if (event.detail > 1 && event.target.closest("form[data-send] button")) event.preventDefault();
+    // A lone button's refusal floats over the page, so it must be easy to be rid of.
+    else if (!event.target.closest("[role=alert]")) document.querySelector("form.actions > [role=alert]")?.remove();
   });
   document.addEventListener("submit", (event) => {
     const form = event.target;
