@@ -2,12 +2,14 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import groupby, pairwise
+from typing import TypeVar
 
 from app.rules.environments import stack_difference
-from app.rules.history import Place, Points, by_method
+from app.rules.history import Place, Point, Points, by_method
 from app.rules.names import storable
 from app.rules.outcomes import NOT_RUN, WRONG
 from opsuite.environment import PLUGIN_HASH
@@ -16,6 +18,8 @@ DAYS = 30
 LONGEST_GAP = timedelta(days=DAYS)  # a series that was not timed for longer starts afresh
 _OWN_CODE = ("commit", PLUGIN_HASH)  # these change most days
 _LONGEST_UPGRADE = 200
+
+Period = TypeVar("Period")
 
 
 @dataclass
@@ -38,28 +42,39 @@ def time_ratio_of(log_change: float, timed: int) -> float:
     return math.exp(max(-40, min(log_change / timed, 40))) if timed else 1.0
 
 
+def summarise(
+    summaries: defaultdict[Period, DaySummary],
+    period_of: Callable[[Point], Period],
+    points: Points,
+    is_default_plan: bool,
+) -> None:
+    """Add one series to the summary of each period, a day or a run, in which it has points. `timed` is left alone."""
+    for period, some in groupby(points, key=period_of):
+        outcomes = {point.outcome for point in some}
+        summaries[period].ran += not outcomes.issubset(NOT_RUN)
+        summaries[period].failed += not outcomes.isdisjoint(WRONG)
+    for before, after in pairwise(points):
+        summary = summaries[period_of(after)]
+        if before.place.stack != after.place.stack and summary.upgrade is None:
+            summary.upgrade = _upgrade(before.place, after.place)
+    for timings in by_method(points).values() if is_default_plan else ():
+        for before, after in pairwise(timings):
+            if after.at - before.at <= LONGEST_GAP:
+                summaries[period_of(after)].log_change += math.log(after.seconds) - math.log(before.seconds)
+
+
 class DaySummaries:
     """Sums up the series of one op, from the day `first` on. Their earlier points only give the times to start from."""
 
     def __init__(self, first: date) -> None:
         self._first = first
-        self._days: dict[date, DaySummary] = defaultdict(DaySummary)
+        self._days: defaultdict[date, DaySummary] = defaultdict(DaySummary)
         self._timed_on: dict[tuple[date, ...], int] = defaultdict(int)  # most series are timed on the same days
 
     def add(self, points: Points, is_default_plan: bool) -> None:
-        for day, some in groupby(points, key=lambda point: point.at.date()):
-            outcomes = {point.outcome for point in some}
-            self._days[day].ran += not outcomes.issubset(NOT_RUN)
-            self._days[day].failed += not outcomes.isdisjoint(WRONG)
-        for before, after in pairwise(points):
-            summary = self._days[after.at.date()]
-            if before.place.stack != after.place.stack and summary.upgrade is None:
-                summary.upgrade = _upgrade(before.place, after.place)
+        summarise(self._days, lambda point: point.at.date(), points, is_default_plan)
         for timings in by_method(points).values() if is_default_plan else ():
             self._timed_on[tuple(dict.fromkeys(point.at.date() for point in timings))] += 1
-            for before, after in pairwise(timings):
-                if after.at - before.at <= LONGEST_GAP:
-                    self._days[after.at.date()].log_change += math.log(after.seconds) - math.log(before.seconds)
 
     def by_day(self) -> dict[date, DaySummary]:
         days = {day: summary for day, summary in self._days.items() if day >= self._first}

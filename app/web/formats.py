@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 from collections.abc import Sequence
-from datetime import datetime, time
+from datetime import date, datetime, time
 from urllib.parse import urlencode
 
 from fastapi import Request
@@ -66,9 +66,13 @@ def utc(at: datetime) -> str:
     return at.strftime("%Y-%m-%d" if is_day_only(at) else "%Y-%m-%d %H:%M UTC")
 
 
+def day_name(day: date) -> str:
+    return f"{day.day} {day:%b}"
+
+
 def short_commit(commit: str) -> str:
-    """A hash is cut as git cuts it. A tag or a branch stays whole."""
-    return commit[:8] if re.fullmatch(r"[0-9a-f]{12,}", commit) else commit[:40]
+    """A full hash is cut as git cuts it. Any other text stays whole."""
+    return commit[:8] if re.fullmatch(r"[0-9a-f]{40,}", commit) else commit
 
 
 def cases_file(cases: Sequence[object]) -> str:

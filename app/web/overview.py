@@ -7,7 +7,7 @@ from app.db.paging import PageRequest
 from app.http.dependencies import Reader
 from app.results.queries import tracks
 from app.rules.names import MAIN_TRACK, Name
-from app.runs.queries import list_runs
+from app.runs.queries import RunFilter, list_runs
 from app.web.charts.speed_index import speed_index
 from app.web.queries.last_days import last_days
 from app.web.queries.matrix import matrix_of
@@ -32,6 +32,6 @@ def overview_page(request: Request, session: Reader, track: Name | None = None) 
         matrix=matrix,
         recent=last_days(session, track, matrix.targets),
         speed_index=speed_index,
-        runs=list_runs(session, PageRequest(limit=6)),
+        runs=list_runs(session, PageRequest(limit=6), RunFilter(track) if known else None),
         workers=fleet.list_workers(session),
     )

@@ -71,10 +71,30 @@ def test_another_method_a_disturbance_or_an_excluded_node_moves_nothing(client, 
     assert read(service) == ([(4, 0, 1), (3, 0, 1), (2, 0, 1)], [])
 
 
+@on_both_databases
+def test_a_tracks_first_day_is_drawn_run_by_run_with_only_its_own_runs(client, service):
+    for hour, (seconds, status, cudnn) in enumerate([(1.0, "pass", "9.1"), (1.0, "fail", "9.1"), (4.0, "pass", "9.2")]):
+        shared = {"measured_at": f"2026-01-05T0{hour}:30:00Z", "env": {"cudnn": cudnn}}
+        import_lines(client, line(case=A, median_s=seconds, **shared), line(status, case=B, median_s=1.0, **shared))
+    import_lines(client, line(), track="pr-1")
+    assert read(service) == ([(2, 0, 1), (1, 1, 1), (0, 0, 2, "cudnn 9.1 → 9.2")], [("softmax", 2)])
+    page = client.get("/").text
+    assert ("The runs of 5 Jan 2026" in page, "/runs/3" in page, "/runs/4" in page) == (True, True, False)
+    import_lines(client, line(case=A, day=6, median_s=4.0))
+    assert "The 7 days to 6 Jan 2026" in client.get("/").text
+
+
+def test_a_backend_that_has_stopped_running_says_so(client):
+    import_lines(client, *(line(backend=name, day=day) for name, day in [("old", 20), ("recent", 27), ("new", 30)]))
+    import_lines(client, line(backend="gone", measured_at="2025-06-01T02:00:00Z"))
+    notes = re.findall(r'toned warn">([^<]*)</p>', client.get("/").text)
+    assert notes == ["Nothing ran in this period.", "It last ran on 20 Jan."]
+
+
 def test_an_idle_track_shows_its_last_days_with_results(client):
     import_nights(client)
     page = client.get("/").text
-    assert all(words in page for words in ("The 30 days to 24 Jan 2026", "<b>17 Jan</b> cudnn 9.19 → 9.20"))
+    assert all(words in page for words in ("The 24 days to 24 Jan 2026", "<b>17 Jan</b> cudnn 9.19 → 9.20"))
 
 
 @on_both_databases

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from app.web.queries.last_days import Day
+from app.web.queries.last_days import Step
 
 START = 100
 LEAST_SPAN = 12  # so that noise alone does not fill the height
@@ -12,15 +12,15 @@ MARGIN = 12
 
 @dataclass(frozen=True)
 class SpeedIndex:
-    line: list[tuple[float, float]]  # from the start of the first timed day to the end of the last
+    line: list[tuple[float, float]]  # from the start of the first timed step to the end of the last
     start_y: float
     latest: float
     time_ratio: float
 
 
-def speed_index(days: Sequence[Day]) -> SpeedIndex | None:
+def speed_index(steps: Sequence[Step]) -> SpeedIndex | None:
     """Higher is faster."""
-    ratios = {place: day.time_ratio for place, day in enumerate(days) if day.time_ratio}
+    ratios = {place: step.time_ratio for place, step in enumerate(steps) if step.time_ratio}
     if not ratios:
         return None
     values = {min(ratios): float(START)} | {place + 0.5: START / ratio for place, ratio in ratios.items()}
@@ -29,5 +29,5 @@ def speed_index(days: Sequence[Day]) -> SpeedIndex | None:
     def height_of(value: float) -> float:
         return round(50 - (value - (low + high) / 2) / max(high - low, LEAST_SPAN) * (100 - 2 * MARGIN), 1)
 
-    line = [(round(100 * place / len(days), 1), height_of(value)) for place, value in values.items()]
+    line = [(round(100 * place / len(steps), 1), height_of(value)) for place, value in values.items()]
     return SpeedIndex(line, height_of(START), values[max(values)], ratios[max(ratios)])

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from sqlalchemy import case, select
+from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
 from app.alerts.costs import costs_of
@@ -29,21 +29,31 @@ class OpenAlerts:
 
 def open_alerts(session: Session, track: str) -> OpenAlerts:
     """The gravest first, then what costs a model most, then the newest."""
-    query = select(Alert.id, Alert.track, Alert.state, Alert.severity, is_muted(session).label("muted"))
-    query = query.where(Alert.state.in_([state for state in AlertState if state.active]))
-    active = session.execute(query.order_by(case(_RANK, value=Alert.severity), Alert.id.desc())).all()
-    waiting = [row for row in active if row.state is AlertState.OPEN and not row.muted]
-    own = [row for row in waiting if row.track == track]
-    alerts = session.scalars(select(Alert).where(Alert.id.in_([row.id for row in own[:MOST_RANKED]]))).all()
+    muted = is_muted(session)
+    active = select(Alert.track, Alert.state, Alert.severity, muted.label("muted"))
+    kinds = active.where(Alert.state.in_([state for state in AlertState if state.active])).subquery()
+    groups = session.execute(select(kinds, func.count().label("alerts")).group_by(*kinds.c)).all()
+    by_track: Counter[str] = Counter()
+    by_severity: Counter[Severity] = Counter()
+    for group in groups:
+        if group.state is AlertState.OPEN and not group.muted:
+            by_track[group.track] += group.alerts
+            by_severity[group.severity] += group.alerts if group.track == track else 0
+    waiting = select(Alert).where(Alert.track == track, Alert.state == AlertState.OPEN, ~muted)
+    waiting = waiting.order_by(case(_RANK, value=Alert.severity), Alert.id.desc())
+    alerts = session.scalars(waiting.limit(MOST_RANKED)).all()
     costs = costs_of(session, alerts)
     ranked = sorted(
         headlines(session, alerts),
         key=lambda line: (_RANK[line.severity], -greatest_share(costs[line.alert.id].total), -line.alert.id),
     )
+    by_severity.subtract(alert.severity for alert in alerts)
+    by_severity.update(line.severity for line in ranked)
+    own = [group for group in groups if group.track == track]
     return OpenAlerts(
         worst=[(line, costs[line.alert.id].total) for line in ranked[:SHOWN]],
-        by_severity=Counter(line.severity for line in ranked) + Counter(row.severity for row in own[MOST_RANKED:]),
-        by_track=Counter(row.track for row in waiting),
-        acknowledged=sum(row.track == track and row.state is AlertState.ACKNOWLEDGED for row in active),
-        muted=sum(row.track == track and bool(row.muted) for row in active),
+        by_severity=by_severity,
+        by_track=by_track,
+        acknowledged=sum(group.alerts for group in own if group.state is AlertState.ACKNOWLEDGED),
+        muted=sum(group.alerts for group in own if group.muted),
     )
