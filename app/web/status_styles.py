@@ -1,7 +1,7 @@
 """The word, sign and colour of each outcome and run. Green is for what was checked and passed, and nothing else."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from app.db.tables import AlertState, Run, RunState, Severity
@@ -105,6 +105,11 @@ def verdict(run: Run) -> StatusStyle:
     if not seen.intersection(CORRECT):
         return StatusStyle("nothing ran", "!", "warn")
     return StatusStyle("partly skipped", "!", "warn") if Outcome.SKIPPED in seen else StatusStyle("passed", "✓", "good")
+
+
+def severity(level: Severity, state: AlertState) -> StatusStyle:
+    """An alert that is over keeps its word but loses its colour, so that a list shows what still needs attention."""
+    return SEVERITIES[level] if state.active else replace(SEVERITIES[level], tone="idle")
 
 
 def open_alerts(gravest: Severity | None, count: int) -> StatusStyle:

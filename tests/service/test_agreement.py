@@ -103,7 +103,7 @@ def test_alert_page_bug_report_comparison_and_gate_agree(client, seed):
         ]
         page = client.get(f"/results/{today['id']}").text
         if (trouble := truth(eras, index)) is None:
-            assert (spells, "Since when" in page) == ([], False)
+            assert (spells, "When it started" in page) == ([], False)
             assert verdicts(client, eras[0], result, series["case"]) == ("within_noise", "unchanged")
             continue
 

@@ -173,7 +173,7 @@ def test_timings_of_different_methods_are_never_compared(client):
     import_lines(client, *(timed(width, 2.0, 0.01, "cuda_graph_cold_l2") for width in (1, 2)), track="branch")
     assert verdicts(client, "run:2", "run:3") == [(2, "only_head"), (1, "not_compared")]
     assert verdicts(client, "track:main", "run:3") == [(1, "slower"), (2, "not_compared")]
-    assert "timed by cuda_events_cold_l2, then cuda_graph_cold_l2" in client.get("/compare?base=run:2&head=run:3").text
+    assert "methods: cuda_events_cold_l2 and cuda_graph_cold_l2" in client.get("/compare?base=run:2&head=run:3").text
 
 
 def test_two_lists_of_results_are_compared_without_a_server():

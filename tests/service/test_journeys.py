@@ -145,7 +145,7 @@ def test_two_runs_are_compared_and_exported(page, client):
     page.get_by_label("Head", exact=True).select_option("run:4")
     press(page, "Compare")
     first, second, *_ = page.locator("#pairs tbody tr").all_inner_texts()
-    assert ("newly failing" in first, "conv2d" in second, "by history" in second) == (True, True, True)
+    assert ("newly failing" in first, "conv2d" in second, "from earlier runs" in second) == (True, True, True)
     assert "cudnn 9.19 → 9.20" in page.inner_text("#summary")
     follow(page, "1 slower")
     assert page.locator("#pairs tbody tr").count() == 1

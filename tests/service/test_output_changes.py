@@ -57,7 +57,7 @@ def test_stacks_that_alternate_show_one_change(client):
     [mark] = items(client, "/series/1/output-changes")
     assert mark["environment_change"] == {"cudnn": {"before": "1", "after": "2"}}
     assert stories(client) == [(CHANGED, "open", 1)]
-    assert "Changed, though still right" in client.get("/series/1").text
+    assert "Outputs that changed but are still correct" in client.get("/series/1").text
     assert ["Output changed." in client.get(f"/results/{n}").text for n in (2, 3, 4)] == [False, True, False]
 
 

@@ -84,6 +84,16 @@ def test_a_tracks_first_day_is_drawn_run_by_run_with_only_its_own_runs(client, s
     assert "The 7 days to 6 Jan 2026" in client.get("/").text
 
 
+@on_both_databases
+def test_an_op_whose_time_varies_that_much_every_day_is_no_mover(client, service):
+    noisy = [1.0, 1.4, 0.9, 1.5, 1.1, 0.8, 1.3, 1.0, 1.5]
+    steady = [1.0] * 8 + [1.2]
+    for case, timings in [(A, noisy), (LRN, steady)]:
+        import_lines(client, *(at(9 - n, case, seconds) for n, seconds in enumerate(timings)))
+    assert read(service)[1] == [("lrn", 1.2)]
+    assert "(within noise)" in client.get("/").text
+
+
 def test_a_backend_that_has_stopped_running_says_so(client):
     import_lines(client, *(line(backend=name, day=day) for name, day in [("old", 20), ("recent", 27), ("new", 30)]))
     import_lines(client, line(backend="gone", measured_at="2025-06-01T02:00:00Z"))

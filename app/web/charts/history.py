@@ -103,7 +103,7 @@ def _name(series: Series, others: Sequence[Series]) -> str:
 def _point(sample: Sample, unit_s: float) -> Json:
     style = EXCLUDED if sample.excluded else OUTCOMES[sample.outcome]
     time = "" if sample.median_s is None else f", {format_seconds(sample.median_s)}"
-    error = None if sample.error_share is None else f"finite error: {share_of_bound(sample.error_share)}"
+    error = None if sample.error_share is None else f"largest finite error: {share_of_bound(sample.error_share)}"
     return {
         "id": sample.id,
         "at": iso(sample.at),

@@ -1,12 +1,15 @@
 """The speed index of one backend and device, placed in a box of 100 by 100 that the page stretches."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from app.rules.noise import noise_ratio
 from app.web.queries.last_days import Step
+from app.web.queries.matrix import Target
 
 START = 100
-LEAST_SPAN = 12  # so that noise alone does not fill the height
+LEAST_SPAN = 1.12  # so that noise alone does not fill the height
 MARGIN = 12
 
 
@@ -14,20 +17,29 @@ MARGIN = 12
 class SpeedIndex:
     line: list[tuple[float, float]]  # from the start of the first timed step to the end of the last
     start_y: float
-    latest: float
+    latest: float  # higher is faster
     time_ratio: float
+    is_noise: bool  # it varies this much from one step to the next
 
 
-def speed_index(steps: Sequence[Step]) -> SpeedIndex | None:
-    """Higher is faster."""
-    ratios = {place: step.time_ratio for place, step in enumerate(steps) if step.time_ratio}
-    if not ratios:
-        return None
-    values = {min(ratios): float(START)} | {place + 0.5: START / ratio for place, ratio in ratios.items()}
-    low, high = min(values.values()), max(values.values())
+def speed_indexes(by_target: Mapping[Target, Sequence[Step]]) -> dict[Target, SpeedIndex]:
+    """Of the targets that have timings. They share a logarithmic scale, so that a small wobble looks small."""
+    ratios = {
+        target: found
+        for target, steps in by_target.items()
+        if (found := {place: step.time_ratio for place, step in enumerate(steps) if step.time_ratio})
+    }
+    span = max([LEAST_SPAN, *(max(1, *each.values()) / min(1, *each.values()) for each in ratios.values())])
+    return {target: _placed(each, len(by_target[target]), span) for target, each in ratios.items()}
 
-    def height_of(value: float) -> float:
-        return round(50 - (value - (low + high) / 2) / max(high - low, LEAST_SPAN) * (100 - 2 * MARGIN), 1)
 
-    line = [(round(100 * place / len(steps), 1), height_of(value)) for place, value in values.items()]
-    return SpeedIndex(line, height_of(START), values[max(values)], ratios[max(ratios)])
+def _placed(ratios: dict[int, float], steps: int, span: float) -> SpeedIndex:
+    points = {min(ratios): 1.0, **{place + 0.5: ratio for place, ratio in ratios.items()}}
+    middle = math.sqrt(min(points.values()) * max(points.values()))
+
+    def height_of(ratio: float) -> float:
+        return round(50 + math.log(ratio / middle, span) * (100 - 2 * MARGIN), 1)
+
+    line = [(round(100 * place / steps, 1), height_of(ratio)) for place, ratio in points.items()]
+    latest, noise = ratios[max(ratios)], noise_ratio(list(ratios.values())) or 1
+    return SpeedIndex(line, height_of(1), START / latest, latest, is_noise=1 / noise < latest < noise)

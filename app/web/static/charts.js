@@ -83,7 +83,7 @@ function theme() {
     font: { color: colour("quiet"), family: getComputedStyle(document.body).fontFamily, size: 12 },
     hovermode: "closest",
     hoverlabel: { align: "left", bgcolor: colour("card"), bordercolor: colour("control"), font: { color: colour("text") } },
-    legend: { orientation: "h", x: 0, y: 1.03, yanchor: "bottom", maxheight: 1000, font: { size: 11 } },
+    legend: { orientation: "h", x: 0, y: 1.03, yanchor: "bottom", maxheight: 1000, tracegroupgap: 0, font: { size: 11 } },
     modebar: { bgcolor: CLEAR, color: colour("quiet"), activecolor: colour("text") },
     dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom", // A finger must scroll the page.
   };

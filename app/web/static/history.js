@@ -9,7 +9,7 @@ const CHANGE_LANE = "changed";
 const OUTPUT_LANE = "output";
 const MOST_RULES = 12;
 const HOUR_MS = 3_600_000;
-const LABEL = { rows: 3, height: 16, letter: 6.5 }; // in pixels, but for the rows
+const LABEL = { rows: 3, height: 20, letter: 6.5 }; // in pixels, but for the rows
 
 const { name, unit, points, band, flags, marks, outputs, overlays } = data;
 const isTimed = (point) => point.time !== null;
@@ -92,7 +92,7 @@ function failureLanes() {
 }
 
 function rule(instant, line) {
-  return { type: "line", layer: "below", yref: "paper", x0: placed(instant), x1: placed(instant), y0: 0, y1: 1, line };
+  return { type: "line", layer: "between", yref: "paper", x0: placed(instant), x1: placed(instant), y0: 0, y1: 1, line };
 }
 
 // Newest first, each in the top row that has room. One that fits nowhere is still in the list below the chart.
@@ -105,7 +105,7 @@ function flagLabels(width) {
     if (row < 0) return [];
     taken[row].push({ from, to });
     const place = { x: placed(instant), xanchor: x > length ? "right" : "left", yref: "paper", y: 1, yanchor: "top", yshift: -row * LABEL.height };
-    return [{ text, ...place, showarrow: false, font: { color: colour("text") } }];
+    return [{ text, ...place, showarrow: false, borderpad: 3, font: { color: colour("text") } }];
   });
 }
 

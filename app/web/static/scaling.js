@@ -13,12 +13,19 @@ function traces(key) {
   const groups = data.groups.map(({ name, points }, index) => {
     const known = points.filter((point) => point[key] !== null);
     const marker = { color: seriesColour(index), symbol: known.map(symbolOf), size: everyPoint.length > 400 ? 5 : 7, opacity: 0.8 };
-    return trace(known, (point) => point.size, (point) => point[key], { name, marker, cliponaxis: false });
+    return trace(known, (point) => point.size, (point) => point[key], { name, legendgroup: name, marker, cliponaxis: false });
   });
-  const used = new Set(everyPoint.map(symbolOf));
+  const used = new Set(groups.flatMap((group) => group.marker.symbol));
+  if (used.size === 1 && !used.has(DISTURBED)) return groups;
+  // A group's own entry would take the shape of its first point, and so claim a dtype.
+  const entry = (name, symbol, color) => ({ name, legendgroup: name, mode: "markers", x: [null], y: [null], marker: { symbol, color } });
+  const drawn = groups.filter((group) => group.x.length);
   const shapes = Object.entries({ ...SYMBOLS, disturbed: DISTURBED }).filter(([, symbol]) => used.has(symbol));
-  const keys = shapes.map(([name, symbol]) => ({ name, mode: "markers", x: [null], y: [null], marker: { symbol, color: colour("quiet") } }));
-  return used.size > 1 || used.has(DISTURBED) ? [...groups, ...keys] : groups;
+  return [
+    ...drawn.map((group) => ({ ...group, showlegend: false })),
+    ...drawn.map((group) => entry(group.name, "circle", group.marker.color)),
+    ...shapes.map(([name, symbol]) => entry(name, symbol, colour("quiet"))),
+  ];
 }
 
 // Logarithmic where the values span decades.
