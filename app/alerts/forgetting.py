@@ -10,7 +10,7 @@ from datetime import datetime
 from sqlalchemy import Select, and_, func, or_, select
 from sqlalchemy.orm import Session
 
-from app.alerts import coverage
+from app.alerts import coverage, nodes
 from app.alerts.absences import judge_whole_run
 from app.alerts.findings import Subject
 from app.alerts.grouping import file_findings, recount
@@ -78,6 +78,8 @@ def forget(session: Session, traces: Traces) -> None:
                     _end_anew(subject, spell)
                 if (spell.alert_id, subject.id) in traces.citing and spell.symptom is not Symptom.VANISHED:
                     _begin_anew(session, subject, spell)
+                if spell in subject.ongoing(spell.symptom) and nodes.lacks_a_witness(subject, spell):
+                    _drop(session, subject, spell)
     _find_vanished_anew(session, traces)
     revise_from(session, {key: count for key, count in reach.items() if key not in retired})
     tidy_alerts(session, touched)
@@ -145,8 +147,12 @@ def _begin_anew(session: Session, subject: Subject, spell: AlertMember) -> None:
     end = spell.recovered_at
     rest_on_what_counts(replace(subject, points=[p for p in subject.points if end is None or p.at < end]), spell)
     if spell.recovered_at == spell.since:
-        subject.spells.remove(spell)
-        session.delete(spell)
+        _drop(session, subject, spell)
+
+
+def _drop(session: Session, subject: Subject, spell: AlertMember) -> None:
+    subject.spells.remove(spell)
+    session.delete(spell)
 
 
 def _find_vanished_anew(session: Session, traces: Traces) -> None:
@@ -159,6 +165,10 @@ def _find_vanished_anew(session: Session, traces: Traces) -> None:
                 formers[spell.series_id] = alert
                 run_ids.add(alert.run_id)
             session.delete(spell)
+    # The run may have been the last to hold a case that earlier runs had lacked too.
+    latest = select(ResultRow.run_id).join(Series, Series.latest_result_id == ResultRow.id)
+    holders = {key for ids in batches(formers) for key in session.scalars(latest.where(Series.id.in_(ids)))}
+    run_ids |= {coverage.successor_in_suite(session, session.get_one(Run, key)) for key in holders}
     for alert in set(formers.values()):
         recount(session, alert)
     for run_id in sorted(filter(None, run_ids)):

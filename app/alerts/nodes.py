@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from app.alerts.findings import Finding, Subject, is_after_onset
+from app.alerts.findings import Finding, Subject, is_after_onset, is_during, shows
 from app.db.tables import AlertMember, Symptom
 from app.rules.history import Point, Points, heads, same_method, spell_start
 from app.rules.onsets import Onset, is_wrong, onset_at, verdicts
@@ -34,6 +34,15 @@ def find(subject: Subject) -> Finding | None:
         if head.disturbed and (onset := _lasting_disturbance(points, head)):
             return Finding(Symptom.DISTURBED_NODE, subject, head, [onset])
     return None
+
+
+def lacks_a_witness(subject: Subject, spell: AlertMember) -> bool:
+    """Whether it blames a node on the history's word alone, and no other node's pass is left to bear that out."""
+    if spell.symptom is not Symptom.FAULTY_NODE or spell.evidence_id or spell.before_s or not subject.is_imported:
+        return False
+    points = verdicts(subject.points)
+    failures = (point for point in points if is_during(spell, point) and shows(spell, point))
+    return not any(_confined_fault([p for p in points if p.at <= head.at + SIDE_BY_SIDE], head) for head in failures)
 
 
 def _confined_fault(points: Points, head: Point) -> Onset | None:

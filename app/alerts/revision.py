@@ -35,7 +35,7 @@ from app.detection.policy import HOLD
 from app.results.history import is_excluded, is_retired
 from app.results.sightings import ORDER_OF_LINES
 from app.rules.history import timings_like
-from app.rules.onsets import onset_of, output_changes
+from app.rules.onsets import onset_of, output_changes, verdicts
 
 
 def revise(session: Session, series_ids: Collection[int]) -> None:
@@ -160,6 +160,7 @@ def _review(subject: Subject, uncounted: set[int]) -> list[AlertMember]:
 
 def rest_on_what_counts(subject: Subject, spell: AlertMember) -> None:
     points = timings_like(subject.points, spell.timing_method) if spell.before_s else subject.points
+    points = verdicts(points) if spell.symptom.kind is AlertKind.CORRECTNESS else points
     first = next((point for point in points if point.at >= spell.since and shows(spell, point)), None)
     onset = onset_of(points, first, lambda point: shows(spell, point)) if first else None
     if spell.symptom.kind is AlertKind.OUTPUT:

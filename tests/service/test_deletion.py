@@ -172,6 +172,30 @@ def test_a_remeasured_slowdown_stands_while_later_runs_show_it(client, gpus, slo
     assert onsets == [first_slow + 1] * (slow_runs > 1)
 
 
+def test_a_node_is_blamed_no_more_once_the_pass_on_another_is_deleted(client):
+    for day, (status, host) in enumerate((("fail", "b"), ("pass", "a"), ("fail", "b")), start=1):
+        import_lines(client, line(status, day, env={"host": host}))
+    assert stories(client, state="open") == [("faulty_node", "open", 1)]
+    send(client, "DELETE", "/runs/2")
+    assert stories(client, state="open") == [("wrong", "open", 1)]
+
+
+def test_a_result_that_did_not_run_never_becomes_the_last_good_one(client):
+    for day, status in enumerate(("pass", "unsupported", "pass", "fail", "pass", "fail"), start=1):
+        import_lines(client, line(status, day))
+    send(client, "DELETE", "/runs/3")
+    assert [alert["last_good_run_id"] for alert in items(client, "/alerts", kind="correctness")] == [5, 1]
+
+
+def test_a_case_has_still_vanished_once_its_last_night_is_deleted(client):
+    for day, count in ((4, 1), (2, 1), (3, 2), (1, 2)):
+        import_lines(client, *(line(day=day, case=case) for case in softmaxes(count)), suite="nightly")
+    send(client, "DELETE", "/runs/3")
+    assert [(alert["symptom"], alert["run_id"]) for alert in items(client, "/alerts", state="open")] == [
+        ("vanished", 2)
+    ]
+
+
 def test_runs_that_executed_nothing(client):
     for day, status in enumerate(("skipped", "skipped", "pass"), start=1):
         import_lines(client, line(status, day))
