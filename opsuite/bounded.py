@@ -81,7 +81,7 @@ class Bounded:
     def stored(self) -> "Bounded":
         """Allow for an intermediate that sound kernels keep in the case's dtype."""
         dtype = self.arithmetic.dtype
-        return self.loosened(dtype.roundoff * np.abs(self.value) + dtype.smallest)
+        return self.loosened(dtype.roundoff * np.abs(self.value) + dtype.underflow)
 
     def cancelling(self, magnitude: Array) -> "Bounded":
         """Allow for sound kernels that reach this value as a difference of terms of that magnitude."""

@@ -42,6 +42,11 @@ class DType:
         return float(np.finfo(self.accumulator).smallest_normal)
 
     @cached_property
+    def underflow(self) -> float:
+        """An intermediate below this may become zero."""
+        return max(self.smallest, self.flushed_below)
+
+    @cached_property
     def largest(self) -> float:
         return float(ml_dtypes.finfo(self.storage).max) if self.is_float else np.inf
 

@@ -158,6 +158,13 @@ def attend(
     return joined(lambda arrays: np.concatenate(arrays, axis=-2).reshape(batch, heads, count, v.shape[3]), tiles)
 
 
+def _underflowing_product(dproducts: Bounded, operand: Bounded) -> Bounded:
+    """The operand decides which terms underflow, so their losses need not cancel as other roundings do."""
+    size = np.abs(dproducts.value)
+    lost = np.where(size < dproducts.arithmetic.dtype.underflow, size, 0.0)
+    return product(dproducts, operand).loosened(np.matmul(lost, np.abs(operand.value)))
+
+
 def attend_backward(
     q: Bounded,
     k: Bounded,
@@ -177,9 +184,9 @@ def attend_backward(
     correction = y.dot(lambda a, b: np.sum(a * b, axis=-1, keepdims=True), gradient, v.shape[-1])
     dscores = weights * (product(gradient, transposed(values)) - correction)
     dproducts = scoring.scaled((dscores if softmax.slope is None else dscores * softmax.slope).stored(), q.shape[-1])
-    dproducts = dproducts.loosened(q.arithmetic.dtype.smallest)  # a kernel may round after the scale, and underflow
-    dq = _reshaped(product(dproducts, keys), q.shape)
-    dk = _reshaped(summed_to(keys.shape, product(transposed(dproducts), queries)), k.shape)
+    dproducts = dproducts.loosened(q.arithmetic.dtype.underflow)  # a kernel may round after the scale
+    dq = _reshaped(_underflowing_product(dproducts, keys), q.shape)
+    dk = _reshaped(summed_to(keys.shape, _underflowing_product(transposed(dproducts), queries)), k.shape)
     dv = _reshaped(summed_to(values.shape, product(transposed(weights), gradient)), v.shape)
     # How far a non-finite query spreads depends on which masked tiles a kernel skips.
     doubtful = np.any(np.isinf(queries.value) | (softmax.masks & np.isnan(queries.value)), axis=-1, keepdims=True)
