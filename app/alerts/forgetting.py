@@ -172,8 +172,10 @@ def _find_vanished_anew(session: Session, traces: Traces) -> None:
     for alert in set(formers.values()):
         recount(session, alert)
     for run_id in sorted(filter(None, run_ids)):
-        findings = coverage.still_vanished_since(session, session.get_one(Run, run_id))
+        run = session.get_one(Run, run_id)
+        findings = coverage.still_vanished_since(session, run)
         file_findings(session, [replace(found, former=formers.get(found.subject.id)) for found in findings])
+        coverage.redate_vanished(session, run)
         for alert in set(formers.values()):
             alert.run_id = alert.run_id or (run_id if alert.series_count else None)
 
