@@ -30,7 +30,7 @@ def test_every_op_passes_on_pytorch():
     assert complaints([result_of(case, "torch") for case in cases]) == []
 
 
-@pytest.mark.parametrize("mutant", [m for m in MUTANTS if not m.own_case], ids=lambda mutant: mutant.name)
+@pytest.mark.parametrize("mutant", MUTANTS, ids=lambda mutant: mutant.name)
 def test_the_script_finds_what_the_judge_found(mutant):
     results = (judge(backend_of(mutant.op, mutant.make()), problem.case) for problem in mutant.problems())
     result = next(result for result in results if mutant.fault in (result.status, *result.faults))

@@ -8,7 +8,6 @@ from prometheus_client.parser import text_string_to_metric_families
 from app import fleet
 from app.runs import jobs
 from app.runs.jobs import sweep
-from opsuite.cases import parse_cases
 from opsuite.results import Result, Status
 from opsuite.runner import BackendInfo
 from tests.service.calls import H100, SOFTMAX, counts, get, items, refused_field, send, softmaxes, start_run, stories
@@ -164,7 +163,7 @@ def test_filters_choose_cases_and_nothing_vanishes(client, gpus, monkeypatch):
         return [result["case"] for result in items(client, f"/runs/{run_id}/results")]
 
     suite = [SOFTMAX, SOFTMAX | {"dtype": "float16"}, {"op": "sum", "x": [2, 3]}]
-    monkeypatch.setattr("app.runs.submit.load_suite", lambda _name, catalog: parse_cases(suite, catalog))
+    monkeypatch.setattr("app.runs.suites.suite_table", lambda *_: {"case": suite})
     gpus.install("a")
     assert (run(), run(ops=["sum"]), run(ops=["softmax"], dtypes=["float16"])) == (suite, suite[2:], suite[1:2])
     assert stories(client) == []

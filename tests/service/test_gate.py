@@ -102,6 +102,7 @@ def scene(shared_server, tmp_path, monkeypatch):
         session.connection().exec_driver_sql("PRAGMA defer_foreign_keys = ON")
         for table in Base.metadata.tables.values():
             session.execute(table.delete())
+        session.connection().exec_driver_sql("DELETE FROM sqlite_sequence")  # so that each test's ids start at 1
     scene = Scene(url, StagedFleet(service, client), client, tmp_path)
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("OPWATCH_TOKEN", raising=False)
@@ -338,7 +339,7 @@ def test_reports_keep_text_as_text(scene):
         (("--local", "--plugin", "k.py"), "numpy is built in"),
         (("--local", "--host", "box"), "--local: cannot be combined with"),
         (("--label", "bare"), "--label: must be NAME=TEXT"),
-        (("--token", "sécret"), "--token: holds characters"),
+        (("--token", "sécret"), "--token: contains characters"),
     ],
 )
 def test_a_mistake_or_a_dead_server_gives_one_line_and_a_red_report(tmp_path, options, complaint):

@@ -61,6 +61,9 @@ class ScriptedRunner(Runner):
     def close(self):
         self.is_open = False
 
+    def require_plugins(self):
+        """It has none."""
+
     def describe(self, backend):
         info = BackendInfo(backend, "Stand-in", "gpu", self.missing, ["softmax"], {"host": "box", "gpu_uuid": UUID})
         return info if backend == "cudnn" else replace(info, device="CPU", device_kind="cpu", missing=None)

@@ -92,7 +92,7 @@ def test_every_answer_and_page_is_whole(service, client, answers):
     pages = [f"/{name}/{row['id']}" for name, rows in shown.items() for row in rows]
     pages += [f"/results/{result['id']}/repro.zip" for result in results if result["backend"] == "cudnn"][:2]
     for path in (*pages, "/", "/alerts", "/series", "/runs", "/runs/tracked-cases", "/workers", "/metrics"):
-        assert client.get(path).status_code == 200, path
+        assert (page := client.get(path)).status_code == 200, (path, page.text)
 
     guarded = TestClient(create_app(configured(service, auth="token")))
     for scope, status in {"read": 403, "write": 204}.items():

@@ -173,7 +173,8 @@ def test_a_new_point_costs_the_same_however_long_the_history_and_many_the_series
         return len(statements), len(loaded) // series
 
     assert cost("a", 1, LOOKBACK + 10, 2.0) == cost("b", 3, 2 * LOOKBACK, 2.0)
-    assert cost("c", 1, 200, 1.0)[1] == loading.WINDOW + 1
+    for_the_days_summary = 2
+    assert cost("c", 1, 200, 1.0)[1] == loading.WINDOW + 1 + for_the_days_summary
 
 
 def test_an_imported_rolling_upgrade_is_not_taken_for_noise(client, measure):
