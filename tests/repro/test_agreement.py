@@ -2,6 +2,7 @@
 
 import pytest
 
+from opsuite.backends import load_built_in
 from opsuite.results import Fault, Status
 from tests.repro.bundles import complaints, result_of, run_in_this_process, with_kernel
 from tests.suite.kernels.every_family import MUTANTS
@@ -26,7 +27,10 @@ def test_every_op_passes_on_numpy():
 
 def test_every_op_passes_on_pytorch():
     pytest.importorskip("torch", reason="needs PyTorch: install the torch extra").set_num_threads(1)
-    cases = [case.canonical for case in suite("smoke")] + AWKWARD[:3]
+    smoke, backend = suite("smoke"), load_built_in("torch")
+    taken = [case for case in smoke if judge(backend, case).status is not Status.UNSUPPORTED]  # those have no bundle
+    assert {case.op for case in taken} == {case.op for case in smoke}
+    cases = [case.canonical for case in taken] + AWKWARD[:3]
     assert complaints([result_of(case, "torch") for case in cases]) == []
 
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from types import MappingProxyType
 
 import pytest
 
@@ -52,11 +53,15 @@ def set_gpus(library, monkeypatch, tmp_path):
 class ScriptedRunner(Runner):
     """Has a GPU backend and a CPU one. Each call in `script` gives one result's fields; after them, all pass."""
 
-    catalog = OPS
     backends = ("cudnn", "numpy")
+    plugin_ops = MappingProxyType({})
 
     def __init__(self):
+        super().__init__()
         self.script, self.is_open, self.missing = [], False, None
+
+    def catalog(self, _backend=None):
+        return OPS
 
     def close(self):
         self.is_open = False

@@ -90,7 +90,8 @@ def test_every_answer_and_page_is_whole(service, client, answers):
     shown = {name: answers[f"/{name}"] for name in ("runs", "series", "alerts")}
     shown["results"] = {(result["series_id"], result["status"]): result for result in results}.values()
     pages = [f"/{name}/{row['id']}" for name, rows in shown.items() for row in rows]
-    pages += [f"/results/{result['id']}/repro.zip" for result in results if result["backend"] == "cudnn"][:2]
+    failures = [result for result in results if (result["backend"], result["status"]) == ("cudnn", "fail")]
+    pages += [f"/results/{result['id']}/repro.zip" for result in (failures[0], failures[-1])]
     for path in (*pages, "/", "/alerts", "/series", "/runs", "/runs/tracked-cases", "/workers", "/metrics"):
         assert (page := client.get(path)).status_code == 200, (path, page.text)
 
