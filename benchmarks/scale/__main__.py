@@ -11,7 +11,7 @@ from app.db.database import Database
 from app.server.application import calm_collector
 from benchmarks.scale.comparing import measure_comparing
 from benchmarks.scale.history import generate
-from benchmarks.scale.pages import measure_pages
+from benchmarks.scale.pages import PAGES, ROUNDS, measure_against, measure_pages
 from benchmarks.scale.processes import serving
 from benchmarks.scale.scheduling import measure_scheduling
 from benchmarks.scale.sqlite_readers import measure_sqlite
@@ -41,6 +41,18 @@ def reads(postgres: Postgres) -> None:
         measure_pages(*servers)
         for (name, database), server in zip(databases.items(), servers, strict=True):
             measure_comparing(name, database, server)
+
+
+@cli.command()
+def pages(
+    postgres: Postgres,
+    yardstick: Annotated[str, typer.Argument(help="The URL of a page on another server that you started.")],
+    only: Annotated[list[str] | None, typer.Option(help="The name of one page. It may be repeated.")] = None,
+    rounds: int = ROUNDS,
+) -> None:
+    """Every page at 10 million results, as a multiple of the yardstick's time."""
+    with serving("serve", database_url=f"{postgres}/opwatch_scale_10m") as server:
+        measure_against(server, yardstick, only or PAGES, rounds)
 
 
 @cli.command()

@@ -1,13 +1,15 @@
 """Pages over HTTP, and the server's memory, with a short and a long history."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from statistics import median
 
-from benchmarks.scale.history import SERIES, nightlies
+import httpx
+
+from benchmarks.scale.history import OPS, SERIES, nightlies
 from benchmarks.scale.measuring import interleave, p95, report, seconds_for
-from benchmarks.scale.processes import Server
+from benchmarks.scale.processes import PATIENCE_S, Server
 
 ROUNDS = 100
 
@@ -18,12 +20,34 @@ PAGES: dict[str, Callable[[int], str]] = {
     "series history, 50 results": lambda _: f"/api/v1/series/{random.randint(1, SERIES)}/history?limit=50",
     "run page": lambda runs: f"/runs/{random.randrange(1, runs, len(nightlies()))}",
     "alert list": lambda _: "/alerts",
+    "alert page": lambda runs: f"/alerts/{random.randint(1, runs // len(nightlies()) - 1)}",
+    "result page": lambda runs: f"/results/{random.randint(1, runs // len(nightlies()) * SERIES)}",
+    "series list": lambda _: "/series",
+    "search": lambda _: f"/series?q=softmax+64x{random.randint(8, 5000)}",
+    "op page": lambda _: f"/series?op={random.choice(OPS)}",
+    "run list": lambda _: "/runs",
+    "compare form": lambda _: "/compare",
+    "comparison of two runs": lambda runs: _comparison(random.randint(1, runs - len(nightlies()))),
+    "form for a run": lambda _: "/runs/new",
+    "tracks": lambda _: "/runs/tracks",
+    "tracked cases": lambda _: "/runs/tracked-cases",
+    "workers": lambda _: "/workers",
+    "schedules": lambda _: "/schedules",
+    "models": lambda _: "/models",
 }
+
+
+def _comparison(run_id: int) -> str:
+    return f"/compare?base=run:{run_id}&head=run:{run_id + len(nightlies())}"
+
+
+def _count_runs(server: Server) -> int:
+    return int(server.get("/api/v1/runs?limit=1").json()["items"][0]["id"])
 
 
 def measure_pages(short: Server, long: Server) -> None:
     random.seed(0)
-    runs = {server: server.get("/api/v1/runs?limit=1").json()["items"][0]["id"] for server in (short, long)}
+    runs = {server: _count_runs(server) for server in (short, long)}
 
     def fetch(server: Server, page: str) -> float:
         return seconds_for(partial(server.get, PAGES[page](runs[server])))
@@ -35,3 +59,21 @@ def measure_pages(short: Server, long: Server) -> None:
             f" medians {median(few) * 1e3:.0f} ms and {median(many) * 1e3:.0f} ms"
         )
     report(f"server's peak memory: {short.peak_mebibytes():.0f} MiB and {long.peak_mebibytes():.0f} MiB")
+
+
+def measure_against(server: Server, yardstick: str, pages: Iterable[str], rounds: int) -> None:
+    """Each page in turns with another server's page, such as the overview of an earlier version."""
+    random.seed(0)
+    runs = _count_runs(server)
+    with httpx.Client(trust_env=False, timeout=PATIENCE_S) as client:
+
+        def fetch(page: str | None) -> float:
+            if page is None:
+                return seconds_for(lambda: client.get(yardstick).raise_for_status())
+            return seconds_for(partial(server.get, PAGES[page](runs)))
+
+        for page in pages:
+            ours, theirs = interleave({each: partial(fetch, each) for each in (page, None)}, rounds).values()
+            report(
+                f"{page}: p95 {p95(ours) * 1e3:.0f} ms against {p95(theirs) * 1e3:.0f} ms, {p95(ours) / p95(theirs):.2f}×"
+            )
