@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, and_, false, or_, select
+from sqlalchemy import ColumnElement, Select, and_, false, func, or_, select
 from sqlalchemy.orm import Session, aliased
 
 from app.alerts.scope import check_scope
@@ -68,9 +68,11 @@ def alerts_under(session: Session, mute: Mute) -> Sequence[int]:
 
 def _in_force(session: Session) -> tuple[Select[int], type[Mute]] | None:
     """None if there is no mute, which spares most pages the planning of a large query."""
+    last_end = session.scalar(select(func.max(Mute.until)))
+    if last_end is None or last_end <= (now := database_now(session)):
+        return None
     mute = aliased(Mute)
-    mutes = select(mute.id).where(mute.until > database_now(session))
-    return None if session.scalar(mutes.limit(1)) is None else (mutes, mute)
+    return select(mute.id).where(mute.until > now), mute
 
 
 def _covers(mutes: Select[int], mute: type[Mute]) -> ColumnElement[bool]:

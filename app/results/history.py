@@ -6,6 +6,7 @@ Each function takes a fixed number of queries for a batch of series.
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, and_, false, func, select, tuple_, update
@@ -139,11 +140,15 @@ def _points(session: Session, query: Select[Any]) -> Histories:
 
 
 def _places(session: Session, ids: set[str]) -> dict[str, Place]:
-    sibling = aliased(Environment)
-    born = select(func.min(sibling.first_seen)).where(sibling.stack == Environment.stack).scalar_subquery()
-    query = select(Environment.id, Environment.facts, Environment.stack, born)
     return {
         key: Place(facts, node_of(facts), stack, born_at)
         for batch in batches(ids)
-        for key, facts, stack, born_at in session.execute(query.where(Environment.id.in_(batch)))
+        for key, facts, stack, born_at in session.execute(_environments().where(Environment.id.in_(batch)))
     }
+
+
+@cache  # making an alias takes longer than running the query
+def _environments() -> Select[Any]:
+    sibling = aliased(Environment)
+    born = select(func.min(sibling.first_seen)).where(sibling.stack == Environment.stack).scalar_subquery()
+    return select(Environment.id, Environment.facts, Environment.stack, born)

@@ -16,7 +16,7 @@ from app.web.rendering import page_router, render
 from opsuite.errors import InputError
 
 ALERTS_IN_LIST = 20
-CASES_IN_LIST = 3
+CASES_IN_LIST = 1
 CASES_ON_PAGE = 50
 
 router = page_router("/alerts")

@@ -73,7 +73,6 @@ def measure_against(server: Server, yardstick: str, pages: Iterable[str], rounds
             return seconds_for(partial(server.get, PAGES[page](runs)))
 
         for page in pages:
-            ours, theirs = interleave({each: partial(fetch, each) for each in (page, None)}, rounds).values()
-            report(
-                f"{page}: p95 {p95(ours) * 1e3:.0f} ms against {p95(theirs) * 1e3:.0f} ms, {p95(ours) / p95(theirs):.2f}×"
-            )
+            times = interleave({each: partial(fetch, each) for each in (page, None)}, rounds)
+            ours, theirs = p95(times[page]), p95(times[None])
+            report(f"{page}: p95 {ours * 1e3:.0f} ms against {theirs * 1e3:.0f} ms, {ours / theirs:.2f}×")

@@ -1,9 +1,11 @@
 """An op's latest timings against the size of the problem. static/scaling.js draws them."""
 
+import json
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -15,7 +17,6 @@ from app.web.charts.labels import plain
 from app.web.formats import device_name, figure, percent
 from opsuite.cases import COMMON_KEYS
 from opsuite.errors import InputError
-from opsuite.op import Signature
 from opsuite.ops import OPS
 from opsuite.problem import built_in_problem
 from opsuite.results import Json, Throughput
@@ -63,24 +64,32 @@ def _sizes(rows: Sequence[Any], rates: dict[int, Throughput | None]) -> tuple[st
     A built-in op's FLOPs follow from its case. A plugin's op has them only where a result of that case reports them.
     """
     cases = {row.case_id: row.canonical for row in rows}
-    signatures = {key: signature for key, case in cases.items() if (signature := _signature(case))}
+    works = {key: work for key, case in cases.items() if (work := _work_of(json.dumps(case)))}
     flops = {row.case_id: rate["tflops"] * 1e12 * row.median_s for row in rows if (rate := rates[row.id])}
-    flops |= {key: signature.flops for key, signature in signatures.items()}
+    flops |= {key: work.flops for key, work in works.items()}
     if len(flops) == len(cases) and any(flops.values()):
         return "FLOPs", flops
-    if len(signatures) == len(cases):
-        return "input elements", {key: sum(t.size for t in signature.inputs) for key, signature in signatures.items()}
+    if len(works) == len(cases):
+        return "input elements", {key: work.elements for key, work in works.items()}
     return "product of the case's numbers", {key: _product(case.get("params", case)) for key, case in cases.items()}
 
 
-def _signature(case: Json) -> Signature | None:
+class _Work(NamedTuple):
+    flops: float
+    elements: int
+
+
+@lru_cache(maxsize=10 * MOST_POINTS)
+def _work_of(case_json: str) -> _Work | None:
     """None for a benchmark, and for a plugin's op."""
+    case = json.loads(case_json)
     if case.get("op") not in OPS:
         return None
     try:
-        return built_in_problem(case).signature
+        signature = built_in_problem(case).signature
     except InputError:  # a plugin's op may have a built-in one's name
         return None
+    return _Work(signature.flops, sum(tensor.size for tensor in signature.inputs))
 
 
 def _product(keys: Json) -> float:

@@ -17,6 +17,10 @@ class Sparkline:
     width: int = WIDTH
     height: int = HEIGHT
 
+    @property
+    def points(self) -> str:
+        return " ".join(f"{x},{y}" for x, y in self.line)
+
 
 def sparkline(points: Sequence[Point]) -> Sparkline:
     step = (WIDTH - 2 * MARGIN) / max(len(points) - 1, 1)

@@ -26,7 +26,8 @@ def list_worst_first(session: Session, search: SeriesFilter, request: PageReques
     end = start + request.limit
     is_slower = Series.id.in_(slowdowns().with_only_columns(AlertMember.series_id))
     urgency = case((Series.latest_outcome.in_(WRONG), 0), (is_slower, 1), else_=2).label("urgency")
-    matches = narrowed(select(Series.id, urgency, Series.op, CaseRow.label).join_from(Series, CaseRow), search)
+    # The database leaves out an outer join that the count does not need.
+    matches = narrowed(select(Series.id, urgency, Series.op, CaseRow.label).outerjoin_from(Series, CaseRow), search)
     total = session.execute(matches.with_only_columns(func.count())).scalar_one()
     if total <= MOST_SORTED_BY_SHAPE:
         rows = sorted(session.execute(matches), key=lambda row: (row.urgency, row.op, _by_numbers(row.label), row.id))
