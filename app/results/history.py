@@ -148,7 +148,7 @@ def _places(session: Session, ids: set[str]) -> dict[str, Place]:
 
 
 @cache  # making an alias takes longer than running the query
-def _environments() -> Select[Any]:
+def _environments() -> Select[str, dict[str, str], str, datetime]:
     sibling = aliased(Environment)
     born = select(func.min(sibling.first_seen)).where(sibling.stack == Environment.stack).scalar_subquery()
     return select(Environment.id, Environment.facts, Environment.stack, born)
