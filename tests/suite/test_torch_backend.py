@@ -4,7 +4,13 @@ import pytest
 from opsuite.backends import load_built_in
 from opsuite.cases import parse_case
 from opsuite.runner import Options, Runner
-from tests.suite.pytorch_faults import corrupts_the_heap, gelu_loses_infinity, known_fault
+from tests.suite.pytorch_faults import (
+    corrupts_the_heap,
+    gelu_loses_infinity,
+    int_mm_writes_nothing,
+    known_fault,
+    transposed_convolution_loses_its_gradient,
+)
 from tests.suite.support import backend_of, judge, sample, swept
 
 torch = pytest.importorskip("torch", reason="needs PyTorch: install the torch extra")
@@ -90,11 +96,19 @@ class TestPytorchsOwnFaults:
         _, index = F.max_pool2d(torch.zeros(1, 1, 2, 2), 2, stride=1, padding=1, dilation=3, return_indices=True)
         assert index.item() >= 4
 
-    def test_int_mm_of_one_product_can_leave_its_output_unwritten(self):
-        column = torch.ones(16, 1, dtype=torch.int8)
-        if torch._int_mm(column, column.T, out=torch.zeros(16, 16, dtype=torch.int32)).eq(1).all():
-            pytest.skip("PyTorch takes a sound path on this CPU")
-        assert not torch._int_mm(column, column.T, out=torch.zeros(16, 16, dtype=torch.int32)).any()
+    def test_opwatch_fails_int_mm_just_where_it_writes_nothing(self, run_on_cpu):
+        result = run_on_cpu(parse_case({"op": "scaled_mm", "a": [16, 1], "b": [16, 1], "quant_dtype": "int8"}))
+        assert result.status == ("fail" if int_mm_writes_nothing() else "pass")
+
+    def test_opwatch_fails_a_transposed_convolution_just_where_it_loses_its_gradient(self, run_on_cpu):
+        shapes = {"x": [1, 1, 1, 1, 1], "w": [1, 1, 5, 1, 5], "stride": [3, 2, 3], "padding": [2, 0, 2]}
+        case = parse_case({"op": "conv_transpose3d.dgrad", "dtype": "bfloat16", "layout": "channels_last"} | shapes)
+        assert run_on_cpu(case).status == ("fail" if transposed_convolution_loses_its_gradient() else "pass")
+
+    def test_the_size_of_a_pooling_window_overflows_float16(self):
+        x = torch.zeros(1, 1, 1, 70_000, dtype=torch.float16, requires_grad=True)
+        y = F.adaptive_avg_pool2d(x, (2, 1))
+        assert not torch.autograd.grad(y, x, torch.full_like(y, 35_000))[0].any()  # 2 × 35,000 / 70,000
 
     def test_attention_turns_nan_into_zero(self):
         keys = torch.ones(1, 1, 4, 16)
