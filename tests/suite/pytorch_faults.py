@@ -35,12 +35,16 @@ def int_mm_writes_nothing():
 
 
 def transposed_convolution_loses_its_gradient():
-    """It depends on the CPU: only oneDNN's bfloat16 kernel does. The right gradient is 1."""
+    """It depends on the CPU. oneDNN's bfloat16 kernel reads uninitialised memory, which may happen to be right once."""
     import torch
 
-    x, w = (torch.ones(1, 1, n, 1, n).bfloat16().clone(memory_format=torch.channels_last_3d) for n in (1, 5))
-    y = torch.nn.functional.conv_transpose3d(x.requires_grad_(), w, stride=(3, 2, 3), padding=(2, 0, 2))
-    return torch.autograd.grad(y, x, torch.ones_like(y))[0].item() == 0
+    def gradient(centre):
+        x, w = (torch.zeros(1, 1, n, 1, n).bfloat16().clone(memory_format=torch.channels_last_3d) for n in (1, 5))
+        w[0, 0, 2, 0, 2] = centre
+        y = torch.nn.functional.conv_transpose3d(x.requires_grad_(), w, stride=(3, 2, 3), padding=(2, 0, 2))
+        return torch.autograd.grad(y, x, torch.ones_like(y))[0].item()
+
+    return any(gradient(centre) != centre for centre in range(2, 10))
 
 
 def known_fault(case):
