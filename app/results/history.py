@@ -56,11 +56,6 @@ def newest_points(
     return histories
 
 
-def run_points(session: Session, run_id: int) -> Histories:
-    query = select(ResultRow.series_id, ResultRow.id, *_columns(ResultRow))
-    return _points(session, query.where(ResultRow.run_id == run_id, ~is_excluded(session)))
-
-
 def remeasured_points(session: Session, run_id: int) -> Histories:
     """Each has the id of the result that it is evidence on."""
     query = select(ResultRow.series_id, ResultRow.id, *_columns(Remeasurement)).join_from(Remeasurement, ResultRow)
