@@ -5,15 +5,17 @@ import os
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
 
 from tests.service.calls import counts, start_run
 from tests.service.live_fleet import LiveFleet
+from tests.service.packaging import PROJECT, build_wheel, docker_context
 from tests.service.servers import accepts, free_port, wait_for
 
-FILE = Path(__file__).parents[2] / "docker-compose.yml"
+FILE = PROJECT / "docker-compose.yml"
 SECRETS = {"POSTGRES_PASSWORD": "one", "REDIS_PASSWORD": "two"}
 
 
@@ -52,6 +54,29 @@ def test_only_the_web_port_is_published_and_all_that_stays_up_is_checked(compose
     assert [name for name, service in services.items() if "healthcheck" not in service] == ["migrate"]
     assert services["postgres"]["volumes"][0]["type"] == "volume"
     assert services["gpu-worker"]["command"] == services["worker"]["command"]
+
+
+def test_the_build_context_gives_the_same_wheel_as_the_checkout(tmp_path):
+    def files_in(wheel):
+        with zipfile.ZipFile(wheel) as archive:
+            return {member.filename: member.CRC for member in archive.infolist()}
+
+    from_context = build_wheel(docker_context(tmp_path / "context"), tmp_path / "from-context")
+    assert files_in(from_context) == files_in(build_wheel(PROJECT, tmp_path / "from-checkout"))
+
+
+def test_only_the_gpu_workers_image_installs_a_c_compiler(compose_config, tmp_path):
+    dockerfile = (PROJECT / "Dockerfile").read_text().replace("\\\n", "")
+    (step,) = (line.removeprefix("RUN ") for line in dockerfile.splitlines() if "apt-get" in line)
+    for program in ("apt-get", "rm"):  # these only print their arguments
+        (tmp_path / program).symlink_to(shutil.which("echo"))
+
+    def installs_gcc(build):
+        env = {"PATH": tmp_path, **build.get("args", {})}
+        return "gcc" in subprocess.check_output(["/bin/sh", "-c", step], env=env, text=True).split()
+
+    services = services_of(compose_config(SECRETS, "--profile", "gpu"))
+    assert [name for name, service in services.items() if installs_gcc(service.get("build", {}))] == ["gpu-worker"]
 
 
 def test_its_commands_and_health_checks_make_a_working_fleet(compose_config, postgres_url, tmp_path):

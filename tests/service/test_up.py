@@ -6,17 +6,14 @@ import signal
 import socket
 import subprocess
 import sys
-import sysconfig
-import venv
 from contextlib import closing
-from pathlib import Path
 
-import pytest
 from sqlalchemy import func, update
 
 from app.db.database import Database
 from app.db.tables import Schedule
 from tests.service.calls import SOFTMAX, counts, get, items, send, softmaxes, start_run
+from tests.service.packaging import build_wheel, docker_context, install_wheel
 from tests.service.receivers import webhook
 from tests.service.servers import OPWATCH, Redis, Up, is_running, wait_for
 
@@ -124,28 +121,10 @@ def test_the_command_starts_without_importing_the_service():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 
 
-def install_wheel(folder):
-    """Into a new environment that borrows this one's dependencies. Returns its `opwatch`."""
-    pytest.importorskip("build", reason="build is not installed")
-    pytest.importorskip("hatchling", reason="hatchling is not installed")
-    project = Path(__file__).parents[2]
-    subprocess.run(
-        [sys.executable, "-P", "-m", "build", "--wheel", "--no-isolation", "-o", folder, project], check=True
-    )
-    venv.create(folder / "env")
-    python = folder / "env/bin/python"
-    pip = [sys.executable, "-m", "pip", "--python", python]
-    subprocess.run([*pip, "install", "--no-deps", "--no-index", "--no-compile", *folder.glob("*.whl")], check=True)
-    # Python does not read the .pth files of a borrowed folder, so the editable checkout stays out of sight.
-    [site_packages] = folder.glob("env/lib/*/site-packages")
-    (site_packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    return python.with_name("opwatch")
-
-
 def test_the_wheel_plays_the_demo_and_fills_the_first_page_from_a_folder_with_packages_named_like_ours(
     tmp_path, monkeypatch
 ):
-    program = install_wheel(tmp_path / "wheel")
+    program = install_wheel(build_wheel(docker_context(tmp_path / "context"), tmp_path / "wheel"))
     for name in ("app", "workers", "migrations", "opsuite", "opwatch"):
         (tmp_path / name).mkdir()
         (tmp_path / name / "__init__.py").write_text("raise SystemExit('imported a foreign package')")
