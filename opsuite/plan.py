@@ -70,4 +70,5 @@ class Plan:
     approximate: tuple[str, ...] = ()  # functions that it takes from the hardware's approximation
     tolerance: Tolerance = Tolerance()
     guard_allocations: bool = False  # put guards round what it allocates, too, where its library allows
+    uncapturable: str | None = None  # why no CUDA graph can hold it, where that is by design
     captured: bool = False  # the first `bind` captures a CUDA graph, which later ones replay

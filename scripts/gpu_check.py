@@ -47,6 +47,7 @@ def plan(backends: Collection[str], part: Part = WHOLE) -> list[Stage]:
     quick: list[Check] = [Suite("smoke", name, SMOKE_SHARDS[name]) for name in backends]
     quick += [Suite("known-bugs", name) for name in backends]
     quick += [_tests("faults", "examples"), _tests("reference"), _tests("graphs"), _tests("repro")]
+    quick += [_tests("torch_cuda", needs="PyTorch with CUDA")]
     edge: list[Check] = [Suite("edge", name, EDGE_SHARDS[name], part=part) for name in backends]
     edge += [_tests("sanitizer", needs="compute-sanitizer on PATH"), _tests("suites"), _tests("exploring")]
     timed = [Suite("smoke", name, timed=True, part=TIMED_BY_DEFAULT) for name in required]

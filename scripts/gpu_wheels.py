@@ -12,7 +12,9 @@ from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[1] / "pyproject.toml"
 # Of the CUDA extra, those that a machine set up for CuPy or PyTorch is likely to lack.
-SMALL_CUDA_PACKAGES = ("cuda-pathfinder", "nvidia-cudnn-frontend", "nvidia-ml-py")
+SMALL_CUDA_PACKAGES = ("cuda-pathfinder", "nvidia-cudnn-frontend")
+# Only `upgrade` and `bisect` use these, to build environments.
+UNUSED = ("pip>", "uv>")
 # pip matches a platform exactly, and these are the ones that wheels are built for.
 GLIBCS = ("2014", "_2_17", "_2_24", "_2_26", "_2_27", "_2_28", "_2_31", "_2_34")
 
@@ -21,7 +23,7 @@ def requirements() -> list[str]:
     project = tomllib.loads(PROJECT.read_text(encoding="utf-8"))["project"]
     extras = project["optional-dependencies"]
     return [
-        *project["dependencies"],
+        *(line for line in project["dependencies"] if not line.startswith(UNUSED)),
         *(line for line in extras["cuda13"] if line.startswith(SMALL_CUDA_PACKAGES)),
         *(line for line in extras["test"] if line.startswith("pytest>")),
     ]

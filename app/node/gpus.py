@@ -55,7 +55,7 @@ def _nvml() -> Iterator[Any]:
     try:
         import pynvml
     except ImportError:
-        raise Missing("nvidia-ml-py is not installed; install opwatch's cuda12 or cuda13 extra") from None
+        raise Missing("nvidia-ml-py cannot be imported; install opwatch again") from None
     try:
         pynvml.nvmlInit()
         try:

@@ -8,11 +8,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from uv import find_uv_bin
-
 from app.upgrades.environments import Environment, Environments, Untestable, companions
 from app.upgrades.measuring import Setup, Versions
-from app.upgrades.tools import ToolFailed, run_tool
+from app.upgrades.tools import ToolFailed, run_tool, uv_program
 from opsuite.checkout import import_root, is_installed
 from opsuite.errors import InputError
 from opsuite.schema import brief
@@ -88,7 +86,7 @@ class Commits(Versions):
             for name in ("pip", "pip3"):
                 (environment.python.parent / name).write_text('#!/bin/sh\nexec "${0%/*}/python" -m pip "$@"\n')
                 (environment.python.parent / name).chmod(0o755)
-            (environment.python.parent / "uv").symlink_to(find_uv_bin())
+            (environment.python.parent / "uv").symlink_to(uv_program())
             if self._build:
                 run_tool(
                     [*_ANY_REPOSITORY, "sh", "-c", self._build], environment.activated, source, self._build_timeout_s

@@ -14,9 +14,8 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from packaging.version import InvalidVersion, Version
-from uv import find_uv_bin
 
-from app.upgrades.tools import ToolFailed, run_tool
+from app.upgrades.tools import ToolFailed, run_tool, uv_program
 from opsuite.errors import InputError
 
 _PIP = (sys.executable, "-P", "-m", "pip", "--disable-pip-version-check", "--no-input")
@@ -123,7 +122,7 @@ def _read_uv_settings(env: dict[str, str]) -> dict[str, list[str]]:
 
 
 def _run_uv(arguments: Sequence[str | Path], env: dict[str, str]) -> str:
-    return run_tool([find_uv_bin(), "--color=never", "--no-progress", *arguments], env)
+    return run_tool([uv_program(), "--color=never", "--no-progress", *arguments], env)
 
 
 def local_path(link: str) -> Path | None:

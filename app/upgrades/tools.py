@@ -17,6 +17,12 @@ class ToolFailed(Exception):
     """The message is the end of what it printed."""
 
 
+def uv_program() -> str:
+    from uv import find_uv_bin  # late, because the wheels for an offline node leave it out
+
+    return find_uv_bin()
+
+
 def run_tool(
     command: Sequence[str | Path],
     env: Mapping[str, str] | None = None,

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -15,6 +15,18 @@ from opsuite.schema import Shape
 from opsuite.units import format_bytes
 
 ALWAYS_FITS = 2**26  # bytes; below this, asking what is free would cost more than the case
+
+
+class Allocation(Protocol):
+    """Our memory, lent to a kernel that asked its library for a new array."""
+
+    array: Array
+
+    def drop(self) -> None:
+        """The kernel no longer holds the array, or any view of it."""
+
+
+Allocator = Callable[[Placement], Allocation]
 
 
 class Device(ABC):
@@ -62,7 +74,7 @@ class Device(ABC):
         """The outputs among what a kernel returned."""
         return list(returned) if isinstance(returned, tuple | list) else [returned]
 
-    def intercepting_allocations(self, allocate: Callable[[Placement], Array]) -> AbstractContextManager[object]:
+    def intercepting_allocations(self, allocate: Allocator) -> AbstractContextManager[object]:
         """Within this, the library takes new arrays from `allocate`, if `intercepts_allocations` says that it can."""
         return nullcontext()
 

@@ -1,14 +1,17 @@
 """Handing PyTorch our memory where a kernel asks it for a new tensor."""
 
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+import weakref
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes, _get_current_dispatch_mode
 
+from opsuite.devices.base import Allocator
 from opsuite.dtypes import TENSOR_DTYPES
 from opsuite.placement import Placement
 
@@ -37,17 +40,54 @@ class LightDispatchMode(TorchDispatchMode):  # type: ignore[misc]
         """Hiding a mode from `torch.compile` imports the compiler, which takes seconds."""
         return False
 
+    def __enter__(self) -> Any:
+        if causal_bias := _causal_bias_class():
+            _construct_outside_modes(causal_bias)
+        return super().__enter__()
 
-def intercepted_allocations(
-    allocate: Callable[[Placement], torch.Tensor], place: str
-) -> AbstractContextManager[object]:
-    return (_HiddenFromCompiler if "torch._dynamo" in sys.modules else _Allocations)(allocate, place)
+
+def is_causal_bias(argument: object) -> bool:
+    """What `causal_lower_right` gives describes a mask. It is a tensor only in name, and holds no values."""
+    return type(argument) is _causal_bias_class()
+
+
+def _causal_bias_class() -> type | None:
+    return getattr(sys.modules.get("torch.nn.attention.bias"), "CausalBias", None)  # importing it takes seconds
+
+
+@cache
+def _construct_outside_modes(subclass: Any) -> None:
+    """PyTorch cannot make a subclass's instance from a tensor that a dispatch mode has seen."""
+
+    def new(cls: type, *args: Any, **kwargs: Any) -> Any:
+        with _disable_current_modes():
+            return torch.Tensor.__new__(cls, *args, **kwargs)
+
+    subclass.__new__ = new
+
+
+@contextmanager
+def intercepted_allocations(allocate: Allocator, place: str) -> Iterator[None]:
+    """Until the kernel makes a timing event. It is then tuning, and our work would decide which candidate wins."""
+    mode = (_HiddenFromCompiler if "torch._dynamo" in sys.modules else _Allocations)(allocate, place)
+    make_event = torch.cuda.Event.__new__
+
+    def noticing_timers(cls: type, enable_timing: bool = False, *args: Any, **kwargs: Any) -> Any:
+        if enable_timing and _get_current_dispatch_mode() is mode:
+            intercepting.close()
+        return make_event(cls, enable_timing, *args, **kwargs)
+
+    with ExitStack() as intercepting:
+        intercepting.enter_context(mode)
+        intercepting.callback(setattr, torch.cuda.Event, "__new__", staticmethod(make_event))
+        torch.cuda.Event.__new__ = staticmethod(noticing_timers)
+        yield
 
 
 class _Allocations(LightDispatchMode):
     """It sees what Python and C++ extensions allocate, but not what happens inside another operator."""
 
-    def __init__(self, allocate: Callable[[Placement], torch.Tensor], place: str) -> None:
+    def __init__(self, allocate: Allocator, place: str) -> None:
         super().__init__()
         self._allocate, self._place = allocate, place
 
@@ -62,9 +102,10 @@ class _Allocations(LightDispatchMode):
         if not (name in _UNINITIALISED or name in _FILLED) or "out" in (kwargs or {}) or not self._is_plain(made):
             return made
         storage = np.dtype(dtype_name(made.dtype))
-        ours = self._allocate(Placement(f"a tensor from torch.{name}", tuple(made.shape), storage, made.stride()))
+        lent = self._allocate(Placement(f"a tensor from torch.{name}", tuple(made.shape), storage, made.stride()))
         # A storage of its own, which begins with the tensor, as that of any new tensor does.
-        memory = ours.untyped_storage()[ours.storage_offset() * ours.element_size() :]
+        memory = lent.array.untyped_storage()[lent.array.storage_offset() * made.element_size() :]
+        weakref.finalize(memory, lent.drop)
         ours = made.new_empty(0).set_(memory, 0, made.shape, made.stride())
         return ours.copy_(made) if name in _FILLED else ours
 
@@ -75,6 +116,7 @@ class _Allocations(LightDispatchMode):
             and made.device.type == self._place
             and dtype_name(made.dtype) in TENSOR_DTYPES
             and made.numel() > 0  # an empty one is there to be resized
+            and not (made.is_cuda and torch.cuda.is_current_stream_capturing())  # the kernel's own CUDA graph
         )
 
 

@@ -8,13 +8,14 @@ import numpy as np
 import torch
 from torch.utils._pytree import tree_leaves
 
-from opsuite.devices.base import Device, not_an_array
+from opsuite.devices.base import Allocator, Device, not_an_array
 from opsuite.devices.driver import driver_env
 from opsuite.devices.host import cpu_name, free_host_bytes
 from opsuite.devices.torch_allocations import dtype_name, intercepted_allocations
+from opsuite.devices.torch_precision import allow_only
 from opsuite.dtypes import Array, DType
 from opsuite.errors import Missing
-from opsuite.placement import ALIGNMENT, Placement
+from opsuite.placement import ALIGNMENT
 from opsuite.schema import Shape
 
 
@@ -80,7 +81,7 @@ class TorchDevice(Device):
     def arrays_in(self, returned: object) -> list[Array]:
         return outputs_in(returned)
 
-    def intercepting_allocations(self, allocate: Callable[[Placement], Array]) -> AbstractContextManager[object]:
+    def intercepting_allocations(self, allocate: Allocator) -> AbstractContextManager[object]:
         return intercepted_allocations(allocate, self._place)
 
     def free_bytes(self) -> int:
@@ -93,9 +94,7 @@ class TorchDevice(Device):
             # References run on CuPy, and neither library can use what the other's pool holds.
             self._trim_reference_pool()
             torch.cuda.empty_cache()
-        matmul = torch.backends.cuda.matmul
-        matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = dtype.name == "tf32"
-        matmul.allow_fp16_reduced_precision_reduction = matmul.allow_bf16_reduced_precision_reduction = False
+        allow_only(dtype)
 
     def synchronize(self) -> None:
         if self.kind == "gpu":

@@ -1,6 +1,5 @@
 """A case's guarded buffers, and what one call of a kernel did to them."""
 
-from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -12,13 +11,10 @@ from opsuite.devices.base import Device
 from opsuite.dtypes import Array, words_of
 from opsuite.judging.digests import digest
 from opsuite.judging.draw import Draw
-from opsuite.judging.guards import Fill, Guarded, guarded_bytes, has_spare_nan, holding
+from opsuite.judging.guards import Fill, Guarded, GuardedAllocator, guarded_bytes, has_spare_nan, holding
 from opsuite.placement import Placement
 from opsuite.plan import Launch, Operands, Plan
 from opsuite.results import Fault
-
-# A kernel that loops in Python may allocate thousands of times. Earlier allocations are checked and let go.
-WATCHED_ALLOCATIONS = 32
 
 
 @dataclass(frozen=True)
@@ -53,7 +49,6 @@ class Bench:
         self._inputs: list[Guarded] = []
         self._outputs: list[Guarded] = []
         self._workspaces: dict[str, Guarded] = {}
-        self._allocations: deque[Guarded] = deque()
         self._faults: dict[Fault, str] = {}
 
     def workspace(self, size: int, name: str = "workspace") -> Array:
@@ -109,14 +104,16 @@ class Bench:
         return [Guarded(self.device, placement) for placement in placements]
 
     def _launch(self, launch: Launch, guard_allocations: bool) -> list[Array]:
-        with self.device.intercepting_allocations(self._allocate) if guard_allocations else nullcontext():
+        allocator = GuardedAllocator(self.device, self._poison)
+        with self.device.intercepting_allocations(allocator) if guard_allocations else nullcontext():
             returned = launch()
         self.device.synchronize()
         arrays = [buffer.array for buffer in self._outputs] if returned is None else self.device.arrays_in(returned)
         outputs = [self._download(array, position) for position, array in enumerate(arrays)]
-        for buffer in (*self._inputs, *self._outputs, *self._workspaces.values(), *self._allocations):
+        for buffer in (*self._inputs, *self._outputs, *self._workspaces.values()):
             self._inspect(buffer)
-        self._allocations.clear()
+        for name, outside in allocator.finish().items():
+            self._note_overrun(name, outside)
         return outputs
 
     def _download(self, array: Array, position: int) -> Array:
@@ -127,19 +124,13 @@ class Bench:
             return np.array(array).astype(placements[position].storage)
         return self.device.download(array)
 
-    def _allocate(self, placement: Placement) -> Array:
-        if len(self._allocations) == WATCHED_ALLOCATIONS:
-            self.device.synchronize()
-            self._inspect(self._allocations.popleft())
-        buffer = Guarded(self.device, placement)
-        buffer.load(self._poison, Fill.CANARY)
-        self._allocations.append(buffer)
-        return buffer.array
+    def _note_overrun(self, name: str, outside: int) -> None:
+        self._faults[Fault.OUT_OF_BOUNDS] = f"wrote {outside:,} element(s) outside {name}"
 
     def _inspect(self, buffer: Guarded) -> None:
         placement, (inside, outside) = buffer.placement, buffer.changes()
         if outside:
-            self._faults[Fault.OUT_OF_BOUNDS] = f"wrote {outside:,} element(s) outside {placement.name}"
+            self._note_overrun(placement.name, outside)
         if inside and buffer in self._inputs and not placement.mutated:
             self._faults[Fault.INPUT_MODIFIED] = f"changed {inside:,} element(s) of its input {placement.name}"
 

@@ -1,5 +1,6 @@
 """A tensor between two guard bands, in host or device memory alike."""
 
+from collections.abc import Callable
 from enum import Enum, auto
 from functools import cache
 from typing import Any, NamedTuple
@@ -13,6 +14,8 @@ from opsuite.placement import ALIGNMENT, Placement
 
 # A guard is as long as its tensor, within these limits, so that an overrun by a whole row or plane lands in it.
 MIN_GUARD_BYTES, MAX_GUARD_BYTES = 16 * 2**10, 16 * 2**20
+# Once the guards round the arrays that a kernel holds take this much, further arrays get the shortest.
+MOST_LENT_GUARD_BYTES = 256 * 2**20
 
 
 class Fill(Enum):
@@ -112,3 +115,63 @@ class Guarded:
 
     def _tensor_within(self, flat: Array) -> Array:
         return self._device.strided(flat, self._start, self._distinct, self.placement.strides)
+
+
+class GuardedAllocation:
+    """An array that a kernel asked for. Its values are the kernel's business, so no copy of them is kept."""
+
+    def __init__(
+        self, device: Device, placement: Placement, guard_bytes: int, poison: Fill, dropped: Callable[[Any], None]
+    ) -> None:
+        self.name, self.guard_bytes, self._device, self._dropped = placement.name, guard_bytes, device, dropped
+        storage, guard = placement.storage, guard_bytes // placement.storage.itemsize
+        memory = device.allocate((placement.span + 2 * guard) * storage.itemsize)
+        words, self._canary = device.reinterpret(memory, words_of(storage)), fill_bits(Fill.CANARY, storage)
+        self._guards = device.strided(words, 0, (2, guard), (guard + placement.span, 1))
+        self._guards[...], words[guard:-guard] = self._canary, fill_bits(poison, storage)
+        self.array = device.strided(device.reinterpret(memory, storage), guard, placement.shape, placement.strides)
+
+    def drop(self) -> None:
+        self._dropped(self)
+
+    def overruns(self) -> int:
+        return int(self._device.xp.count_nonzero(self._guards != self._canary))
+
+
+class GuardedAllocator:
+    """Guards what one call allocates. An array that the kernel drops is inspected and freed before the next is made."""
+
+    def __init__(self, device: Device, poison: Fill) -> None:
+        self._device, self._poison = device, poison
+        self._held: dict[GuardedAllocation, None] = {}  # in order
+        self._dropped: list[GuardedAllocation] = []
+        self._guard_bytes = 0
+        self._overruns: dict[str, int] = {}
+
+    def __call__(self, placement: Placement) -> GuardedAllocation:
+        if self._dropped:
+            self._device.synchronize()
+        while self._dropped:
+            self._release(self._dropped.pop())
+        guard_bytes = _guard_bytes(placement) if self._guard_bytes < MOST_LENT_GUARD_BYTES else MIN_GUARD_BYTES
+        allocation = GuardedAllocation(self._device, placement, guard_bytes, self._poison, self._note_dropped)
+        self._held[allocation] = None
+        self._guard_bytes += 2 * guard_bytes
+        return allocation
+
+    def finish(self) -> dict[str, int]:
+        """Once the device is idle: the number of elements written outside each array that was overrun."""
+        self._dropped.clear()
+        for allocation in list(self._held):
+            self._release(allocation)
+        return self._overruns
+
+    def _note_dropped(self, allocation: GuardedAllocation) -> None:
+        if allocation in self._held:
+            self._dropped.append(allocation)
+
+    def _release(self, allocation: GuardedAllocation) -> None:
+        if overruns := allocation.overruns():
+            self._overruns[allocation.name] = overruns
+        self._guard_bytes -= 2 * allocation.guard_bytes
+        del self._held[allocation]

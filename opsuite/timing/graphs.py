@@ -22,6 +22,8 @@ def replayed(plan: Plan, device: Device) -> Plan:
     """
     if device.kind != "gpu":
         raise Unsupported("CUDA graphs need a GPU, and this backend runs on the CPU")
+    if plan.uncapturable:
+        raise Unsupported(f"no CUDA graph can hold this call, because {plan.uncapturable}")
     return replace(plan, bind=_Replay(plan.bind, device).bind, captured=True, guard_allocations=False)
 
 

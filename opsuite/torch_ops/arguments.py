@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch.utils._pytree import keystr, tree_flatten_with_path, tree_unflatten
 
-from opsuite.devices.torch_allocations import dtype_name
+from opsuite.devices.torch_allocations import dtype_name, is_causal_bias
 from opsuite.devices.torch_device import as_real, to_host
 from opsuite.dtypes import Array
 from opsuite.errors import Unsupported
@@ -47,7 +47,7 @@ class Arguments:
         if twice := named.keys() & kwargs:
             raise TypeError(f"{min(twice)} is given both by position and by keyword")
         paths, self._structure = tree_flatten_with_path({**named, **kwargs})
-        given = [leaf for _, leaf in paths if isinstance(leaf, torch.Tensor)]
+        given = [leaf for _, leaf in paths if _holds_values(leaf)]
         self.device = next((t.device for t in given if t.device.type != "cpu"), torch.device("cpu"))
         self.tensors: list[torch.Tensor] = []
         self._names: list[str] = []
@@ -56,7 +56,7 @@ class Arguments:
         slots: dict[int, _Slot] = {}
         for (parameter, *within), leaf in paths:
             held = self._parameters.setdefault(parameter.key, set())
-            if isinstance(leaf, torch.Tensor) and leaf.device == self.device:
+            if _holds_values(leaf) and leaf.device == self.device:
                 if id(leaf) not in slots:
                     slots[id(leaf)] = _Slot(len(self.tensors), leaf.requires_grad, leaf.is_complex())
                     self.tensors.append(as_real(leaf.detach()))
@@ -101,7 +101,7 @@ class Arguments:
 
     def __repr__(self) -> str:
         """The plain values, which are part of the digest of a call's inputs."""
-        return repr([leaf.tolist() if isinstance(leaf, torch.Tensor) else leaf for leaf in self._leaves])
+        return repr([_plain(leaf) for leaf in self._leaves])
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -121,8 +121,16 @@ def parameter_names(function: Callable[..., Any]) -> list[str]:
     return [name for name, p in parameters.items() if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
 
 
+def _holds_values(leaf: Any) -> bool:
+    return isinstance(leaf, torch.Tensor) and not is_causal_bias(leaf)
+
+
+def _plain(leaf: Any) -> Any:
+    return vars(leaf) if is_causal_bias(leaf) else leaf.tolist() if _holds_values(leaf) else leaf
+
+
 def _own_copy(leaf: Any) -> Any:
-    return leaf.detach().clone() if isinstance(leaf, torch.Tensor) else leaf
+    return leaf.detach().clone() if _holds_values(leaf) else leaf
 
 
 def _same(a: Any, b: Any) -> bool:

@@ -71,6 +71,8 @@ def assert_correct(
     __tracebackhide__ = True  # pytest leaves this frame out
     import torch
 
+    from opsuite.devices.torch_allocations import dtype_name
+    from opsuite.devices.torch_precision import allowing_only
     from opsuite.torch_ops.arguments import Arguments, parameter_names
     from opsuite.torch_ops.reference import TorchReference
 
@@ -78,11 +80,13 @@ def assert_correct(
     place = arguments.device.type
     if not arguments.tensors or place not in ("cpu", "cuda"):
         raise TypeError("assert_correct needs PyTorch tensors, on the CPU or on CUDA, among the kernel's arguments")
-    with torch.cuda.device(arguments.device) if place == "cuda" else nullcontext(), np.errstate(all="ignore"):
+    given = (dtype_name(tensor.dtype) for tensor in arguments.tensors)
+    dtype = "tf32" if tf32 else next((name for name in given if name in DTYPES), COMMON_KEYS["dtype"][0])
+    on_its_gpu = torch.cuda.device(arguments.device) if place == "cuda" else nullcontext()
+    with on_its_gpu, allowing_only(DTYPES[dtype]), np.errstate(all="ignore"):
         signature = TorchReference(reference, arguments, as_names(mutates), place).signature()
         op = SampledOp(_OP, (), {}, lambda sampling: signature, expected_of)
-        dtype = next((t.dtype for t in signature.inputs if t.dtype in DTYPES), COMMON_KEYS["dtype"][0])
-        problem = Problem(parse_case({"op": _OP, "dtype": "tf32" if tf32 else dtype}, {_OP: op}), op)
+        problem = Problem(parse_case({"op": _OP, "dtype": dtype}, {_OP: op}), op)
         backend, recorder = Backend("pytest", "torch"), _recorder.get()
         backend.kernel(op, approximate=approximate, setup=setup, widen=widen, rtol=rtol, atol=atol, compare=compare)(
             kernel

@@ -18,7 +18,7 @@ class Meter(LightDispatchMode):
     def __init__(self, most_elements: int | None = None) -> None:
         super().__init__()
         self.largest = 0  # elements of the largest tensor made
-        self.flops = 0  # of products and convolutions, as PyTorch counts them
+        self.flops: int | None = 0  # of products and convolutions, as PyTorch counts them, unless it could not
         self._most_elements, self._calls = most_elements, 0
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
@@ -28,9 +28,21 @@ class Meter(LightDispatchMode):
             raise TooLarge
         made = func(*args, **kwargs)
         self.largest = max(self.largest, _elements(made))
-        if count := flop_registry.get(getattr(func, "overloadpacket", func)):
-            self.flops += count(*args, **kwargs, out_val=made)
+        if self.flops is not None and (count := flop_registry.get(getattr(func, "overloadpacket", func))):
+            try:
+                self.flops += count(*_countable(func, args), **kwargs, out_val=made)
+            except Exception:  # PyTorch's formulas refuse some calls that its operators take
+                self.flops = None
         return made
+
+
+def _countable(func: Any, args: Any) -> list[Any]:
+    """The arguments as PyTorch's formulas expect them: with no `out_dtype`, and a key and a value for each head."""
+    kept = [arg for arg in args if not isinstance(arg, torch.dtype)]
+    if "scaled_dot_product" in func.name():
+        heads, count = args[0].shape[1], 4 if "backward" in func.name() else 3
+        kept[:count] = [torch.empty(t.shape[0], heads, *t.shape[2:], device="meta") for t in args[:count]]
+    return kept
 
 
 def _foreseen(func: Any, args: Any, kwargs: dict[str, Any]) -> int:

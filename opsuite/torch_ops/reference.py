@@ -46,7 +46,7 @@ class TorchReference:
                 Tensor(name, tuple(output.shape), dtype=dtype_name(output.dtype))
                 for name, output in zip(names, outputs, strict=True)
             )
-        signature = Signature(self._inputs, described, meter.flops, meter.largest, convention=self._arguments)
+        signature = Signature(self._inputs, described, meter.flops or 0, meter.largest, convention=self._arguments)
         if not signature.results:
             raise ReferenceFailed("the reference returns nothing, and `mutates` names nothing, so nothing is checked")
         return replace(signature, constants={"reference": self})

@@ -4,7 +4,7 @@ Importing this package imports PyTorch.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import islice
 
@@ -68,7 +68,7 @@ class Reference:
         return Trace(self.precision, choices, noise)
 
     def outputs(self, trace: Trace) -> list[Output]:
-        results = self._run(sdpa_kernel(SDPBackend.MATH), Functions(trace), trace)
+        results = self._run(sdpa_kernel(SDPBackend.MATH), _without_cudnn(), Functions(trace), trace)
         return [Output(result, trace.estimate(result)) for result in results]
 
     def natively(self) -> list[Output]:
@@ -88,6 +88,17 @@ class Reference:
                 stack.enter_context(context)
             results = self.call(*copies)
         return [result.detach() for result in results]
+
+
+@contextmanager
+def _without_cudnn() -> Iterator[None]:
+    """cuDNN's operators are opaque. Without it, PyTorch calls those that it calls on the CPU, which have rules."""
+    enabled = torch._C._get_cudnn_enabled()
+    torch._C._set_cudnn_enabled(False)
+    try:
+        yield
+    finally:
+        torch._C._set_cudnn_enabled(enabled)
 
 
 def _copies(tensors: Sequence[Tensor]) -> list[Tensor]:

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from opsuite.devices.torch_allocations import is_causal_bias
 from opsuite.errors import ReferenceFailed
 
 Arguments = dict[str, Any]
@@ -48,6 +49,8 @@ def attention(
     scores = (_wide(query) @ _wide(key).mT) * (query.shape[-1] ** -0.5 if scale is None else scale)
     if is_causal:
         scores = scores.where(scores.new_ones(scores.shape[-2:], dtype=torch.bool).tril(), -torch.inf)
+    if is_causal_bias(attn_mask):
+        attn_mask = attn_mask._materialize(query.device)  # type: ignore[union-attr]
     if attn_mask is not None:
         scores = scores.where(attn_mask, -torch.inf) if attn_mask.dtype == torch.bool else scores + attn_mask
     weights = torch.nn.functional.dropout(torch.ops.aten._safe_softmax(scores, -1), dropout_p)
@@ -100,6 +103,44 @@ def _convolution_gradients(given: Arguments) -> Any:
     return only(0) if wanted[0] else None, only(1) if wanted[1] else None, bias
 
 
+def _gates(given: Arguments, side: str) -> Tensor:
+    gates, bias = _wide(given[f"{side}_gates"]), given[f"{side}_bias"]
+    return gates if bias is None else gates + bias
+
+
+def _lstm_cell(given: Arguments) -> tuple[Tensor, ...]:
+    """The last result is what CUDA's kernel saves for the gradient."""
+    i, f, g, o = (_gates(given, "input") + _gates(given, "hidden")).chunk(4, 1)
+    i, f, g, o = i.sigmoid(), f.sigmoid(), g.tanh(), o.sigmoid()
+    cell = f * given["cx"] + i * g
+    return tuple(each.to(given["cx"].dtype) for each in (o * cell.tanh(), cell, torch.cat([i, f, g, o], 1)))
+
+
+def _lstm_cell_gradient(given: Arguments) -> tuple[Tensor | None, ...]:
+    (i, f, g, o), squashed = _wide(given["workspace"]).chunk(4, 1), _wide(given["cy"]).tanh()
+    dh, dc = (torch.zeros_like(i) if given[name] is None else given[name] for name in ("grad_hy", "grad_cy"))
+    dc = dc + dh * o * (1 - squashed * squashed)
+    parts = dc * g * i * (1 - i), dc * given["cx"] * f * (1 - f), dc * i * (1 - g * g), dh * squashed * o * (1 - o)
+    gates = torch.cat(parts, 1).to(given["cx"].dtype)
+    return gates, (dc * f).to(gates.dtype), gates.sum(0) if given["has_bias"] else None
+
+
+def _gru_cell(given: Arguments) -> tuple[Tensor, ...]:
+    """The last result is what CUDA's kernel saves for the gradient."""
+    (xr, xz, xn), (hr, hz, hn) = (_gates(given, side).chunk(3, 1) for side in ("input", "hidden"))
+    h, r, z = _wide(given["hx"]), (xr + hr).sigmoid(), (xz + hz).sigmoid()
+    n = (xn + r * hn).tanh()
+    return tuple(each.to(given["hx"].dtype) for each in (n + z * (h - n), torch.cat([r, z, n, h, hn], 1)))
+
+
+def _gru_cell_gradient(given: Arguments) -> tuple[Tensor | None, ...]:
+    (r, z, n, h, hn), dy = _wide(given["workspace"]).chunk(5, 1), given["grad_hy"]
+    dn, dz = dy * (1 - z) * (1 - n * n), dy * (h - n) * z * (1 - z)
+    dr = dn * hn * r * (1 - r)
+    sides = [torch.cat([dr, dz, last], 1).to(dy.dtype) for last in (dn, dn * r)]
+    return *sides, (dy * z).to(dy.dtype), *(side.sum(0) if given["has_bias"] else None for side in sides)
+
+
 DECOMPOSITIONS: dict[str, Callable[[Arguments], Any]] = {
     "native_group_norm": _group_norm,
     "var_mean": _moments,
@@ -112,6 +153,10 @@ DECOMPOSITIONS: dict[str, Callable[[Arguments], Any]] = {
     "frexp": _mantissa_and_exponent,
     "logcumsumexp": _log_cumulative_sum,
     "convolution_backward": _convolution_gradients,
+    "_thnn_fused_lstm_cell": _lstm_cell,
+    "_thnn_fused_lstm_cell_backward_impl": _lstm_cell_gradient,
+    "_thnn_fused_gru_cell": _gru_cell,
+    "_thnn_fused_gru_cell_backward": _gru_cell_gradient,
     "complex": lambda given: _complex(given["real"], given["imag"]),
     "polar": lambda given: _complex(given["abs"] * given["angle"].cos(), given["abs"] * given["angle"].sin()),
 }

@@ -140,7 +140,8 @@ def _convolution(step: Step) -> Estimate:
     result = _contracted(step, lambda x, weight: step.run(input=x, weight=weight, bias=None), terms, x, weight)
     if step.arguments["bias"] is not None:
         bias = step["bias"].moved(lambda part: part.reshape(-1, *[1] * (x.value.ndim - 2)))
-        # The sum may start from the bias.
+        # The sum may be rounded before the bias is added, as PyTorch's is on CUDA, or it may start from the bias.
+        result = stored(result, step.dtype)
         result = Estimate(result.value + bias.value, result.error, result.spread).loosened(*bias.parts[1:])
         result = result.loosened(sum_error(terms, bias.value, bias.value.abs(), step.roundoff))
     return stored(result, step.dtype)

@@ -57,14 +57,20 @@ class Step:
     def roundoff(self) -> float:
         return accumulator_roundoff(self.dtype)
 
+    @property
+    def _device(self) -> torch.device:
+        devices = [tensor.device for tensor in tensors_in((self.result, *self.arguments.values()))]
+        return next((device for device in devices if device.type != "cpu"), devices[0])
+
     def __getitem__(self, name: str) -> Estimate:
         return self.read(self.arguments[name])
 
     def read(self, argument: Tensor | float) -> Estimate:
         if isinstance(argument, Tensor):
-            return self.shadows.read(argument)
-        device = next(tensors_in(self.arguments.values())).device if self.result is None else self.result.device
-        number = Estimate(torch.scalar_tensor(argument, dtype=torch.float64, device=device))
+            estimate = self.shadows.read(argument)
+            # A CPU tensor with no axes may stand beside CUDA tensors, as a number does.
+            return estimate if argument.ndim else estimate.moved(lambda part: part.to(self._device))
+        number = Estimate(torch.scalar_tensor(argument, dtype=torch.float64, device=self._device))
         error = self.scalars.error(argument)
         return number.loosened(torch.full_like(number.value, error)) if error else number
 

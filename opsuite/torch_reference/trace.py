@@ -10,8 +10,9 @@ import torch
 from torch import Tensor
 from torch._decomp import decomposition_table
 from torch.overrides import TorchFunctionMode
-from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
+from torch.utils._python_dispatch import _disable_current_modes
 
+from opsuite.devices.torch_allocations import LightDispatchMode
 from opsuite.errors import ReferenceFailed
 from opsuite.torch_reference import pointwise, ranking, reductions
 from opsuite.torch_reference.choices import Choices
@@ -29,7 +30,7 @@ RANKING = {"topk", "sort", "argmax", "argmin", "max", "min"}
 FORMULAS = {"gelu", "lerp", "addcmul", "addcdiv", "mish", "elu", "hardswish", "hardsigmoid"}
 
 
-class Trace(TorchDispatchMode):  # type: ignore[misc]
+class Trace(LightDispatchMode):
     """PyTorch still computes each result itself, which settles dtypes, shapes, strides and aliasing."""
 
     def __init__(self, precision: Precision, choices: Choices, noise: torch.Generator | None = None) -> None:
@@ -44,10 +45,6 @@ class Trace(TorchDispatchMode):  # type: ignore[misc]
         self.scalars = Scalars()
         # Ranking waits until the indices are used, since `x.max(dim)` is mostly called for its values.
         self._unranked: WeakKeyDictionary[torch.UntypedStorage, Callable[[Tensor], None]] = WeakKeyDictionary()
-
-    @classmethod
-    def _should_skip_dynamo(cls) -> bool:
-        return False  # which would import Dynamo, and take seconds
 
     def estimate(self, tensor: Tensor) -> Estimate | None:
         """None where the tensor is exact."""

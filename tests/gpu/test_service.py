@@ -3,6 +3,7 @@
 import itertools
 import os
 import sys
+from importlib.util import find_spec
 
 import pytest
 
@@ -11,7 +12,6 @@ from tests.service.calls import SOFTMAX, counts, items, start_run
 
 pytestmark = pytest.mark.gpu
 
-BACKENDS = ["cudnn", "cupy"]
 CASES = [SOFTMAX, {"op": "conv2d", "x": [2, 8, 16, 16], "w": [8, 8, 3, 3]}]
 
 
@@ -31,9 +31,10 @@ def up(tmp_path, monkeypatch):
 
 
 def test_runs_through_the_api_become_timed_points_in_a_history(up):
-    for backend in BACKENDS * 2:
+    backends = ["cudnn", "cupy", *["torch"] * bool(find_spec("torch"))]
+    for backend in backends * 2:
         assert counts(up.ended(start_run(up.client, backend, CASES))) == {"pass": len(CASES)}
-    for backend, case in itertools.product(BACKENDS, CASES):
+    for backend, case in itertools.product(backends, CASES):
         (series,) = items(up.client, "/series", op=case["op"], backend=backend)
         points = items(up.client, f"/series/{series['id']}/history")
         assert [(point["device_kind"], point["median_s"] > 0) for point in points] == [("gpu", True)] * 2

@@ -81,7 +81,7 @@ def test_the_default_stages_hold_the_main_job_and_every_kind_of_gpu_call():
     stages = [stage for stage in gpu_check.plan(gpu_check.BACKENDS) if stage.name in gpu_check.DEFAULT_STAGES]
     planned = [check for stage in stages for check in stage.checks]
     files = {path for check in planned if isinstance(check, checks.Tests) for path in check.arguments}
-    topics = ("examples", "faults", "graphs", "reference", "repro", "service", "timing")
+    topics = ("examples", "faults", "graphs", "reference", "repro", "service", "timing", "torch_cuda")
     assert files == {f"tests/gpu/test_{topic}.py" for topic in topics}
     assert {c.backend for c in planned if isinstance(c, Suite) and c.timed} == {"cudnn", "cupy"}
 
@@ -123,7 +123,12 @@ def test_too_few_ops_or_too_many_bytes_are_not_fit_to_commit(tmp_path, ops, padd
 def test_the_wheels_cover_the_service_and_leave_out_the_large_libraries():
     names = {re.match(r"[\w-]+", line)[0] for line in gpu_wheels.requirements()}
     assert names >= {"celery", "fastapi", "nvidia-cudnn-frontend", "nvidia-ml-py", "pytest"}
-    assert not any(name.startswith(("cupy", "torch", "nvidia-cudnn-cu")) for name in names)
+    assert not any(name.startswith(("cupy", "torch", "nvidia-cudnn-cu", "uv", "pip")) for name in names - {"uvicorn"})
+
+
+def test_the_service_starts_without_the_wheels_that_are_left_out():
+    program = "import sys; sys.modules.update(uv=None, pip=None); import app.cli, app.commands.up, workers.worker"
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_parts_add_up_to_the_suite_and_the_largest_cases_come_last():

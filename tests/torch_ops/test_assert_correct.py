@@ -4,11 +4,17 @@ import ctypes
 import subprocess
 import sys
 import traceback
+import weakref
 
+import numpy as np
 import pytest
 
 import opsuite
 import opwatch
+from opsuite.devices import open_device
+from opsuite.dtypes import DTYPES
+from opsuite.judging.guards import Fill, GuardedAllocation, GuardedAllocator
+from opsuite.placement import Placement
 from opwatch import ReferenceFailed, assert_correct
 
 torch = pytest.importorskip("torch", reason="needs PyTorch: install the torch extra")
@@ -222,3 +228,101 @@ def test_a_tolerance_serves_where_no_bound_can_be_derived():
     assert_correct(solved, torch.linalg.inv, x, compare=torch.testing.assert_close)
     with pytest.raises(AssertionError, match=r"a custom tolerance \(compared by assert_close\).*not close"):
         assert_correct(lambda x: solved(x).t(), torch.linalg.inv, x, compare=torch.testing.assert_close)
+
+
+def test_an_array_that_the_kernel_dropped_is_inspected_and_freed_before_the_next(monkeypatch):
+    alive, most = weakref.WeakSet(), []
+    create = GuardedAllocation.__init__
+    monkeypatch.setattr(GuardedAllocation, "__init__", lambda self, *args: create(self, *args) or alive.add(self))
+
+    def kernel(x):
+        for step in range(40):
+            scratch = torch.empty(100)
+            if step == 3 and alive:
+                ctypes.memset(scratch.data_ptr() - 4, 0, 4)
+            del scratch
+            most.append(len(alive))
+        return x * 2
+
+    with pytest.raises(AssertionError, match=r"out_of_bounds: wrote 1 element.s. outside a tensor from torch.empty$"):
+        assert_correct(kernel, double, torch.randn(33))
+    assert max(most) == 1
+
+
+def test_the_guards_round_held_arrays_are_bounded_in_bytes():
+    allocator = GuardedAllocator(open_device("torch", "cpu"), Fill.POISON)
+    held = [allocator(Placement("y", (2**24,), np.dtype(np.uint8), (1,))) for _ in range(12)]
+    assert [each.guard_bytes for each in held] == [2**24] * 8 + [2**14] * 4
+    held[0].drop()
+    held[1].drop()
+    assert allocator(Placement("y", (2**24,), np.dtype(np.uint8), (1,))).guard_bytes == 2**24
+    assert allocator.finish() == {}
+
+
+def test_a_kernel_that_times_itself_is_watched_only_until_then(monkeypatch):
+    monkeypatch.setattr(torch.cuda.Event, "__new__", staticmethod(lambda cls, enable_timing=False: None))
+    watched = []
+
+    def kernel(x):
+        torch.cuda.Event()
+        before = torch._C._len_torch_dispatch_stack()
+        torch.cuda.Event(enable_timing=True)
+        watched.append((before, torch._C._len_torch_dispatch_stack()))
+        return x * 2
+
+    assert_correct(kernel, double, torch.randn(33))
+    assert watched == [(1, 0)] * 4 + [(0, 0)]
+
+
+def test_a_flop_count_never_fails_a_check(monkeypatch):
+    from torch.utils.flop_counter import flop_registry
+
+    monkeypatch.setitem(flop_registry, torch.ops.aten.mm, lambda *args, **kwargs: 1 / 0)
+    assert_correct(torch.mm, torch.mm, torch.randn(3, 4), torch.randn(4, 5))
+
+
+def test_a_causal_bias_is_a_mask_in_the_reference_and_among_the_arguments():
+    from torch.nn.attention.bias import causal_lower_right, causal_upper_left
+
+    attend = torch.nn.functional.scaled_dot_product_attention
+    tensors, mask = (torch.randn(1, 2, 4, 16), *torch.randn(2, 1, 2, 8, 16)), torch.ones(4, 8).tril(4).bool()
+    assert_correct(lambda *qkv: attend(*qkv, mask), lambda *qkv: attend(*qkv, causal_lower_right(4, 8)), *tensors)
+    assert_correct(lambda *qkv: attend(*qkv, causal_lower_right(4, 8)), lambda *qkv: attend(*qkv, mask), *tensors)
+    assert_correct(lambda q, k, v, _: attend(q, k, v, mask), attend, *tensors, causal_lower_right(4, 8))
+    with pytest.raises(AssertionError, match="wrong_value"):
+        assert_correct(lambda q, k, v, _: attend(q, k, v, mask), attend, *tensors, causal_upper_left(4, 8))
+
+
+def precision_settings():
+    matmul, backends = torch.backends.cuda.matmul, torch.backends
+    libraries = (matmul, backends.cudnn.conv, backends.mkldnn.matmul)
+    return [*(library.fp32_precision for library in libraries), matmul.allow_bf16_reduced_precision_reduction]
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "",
+        "torch.set_float32_matmul_precision('medium')",
+        "torch.backends.cuda.matmul.fp32_precision = 'tf32'",
+        "torch.backends.cudnn.allow_tf32 = False",
+    ],
+)
+def test_precision_is_as_under_check_and_then_as_the_caller_had_it(setting):
+    from opsuite.devices.torch_precision import allowing_only
+
+    seen = []
+
+    def kernel(x):
+        seen.append(precision_settings())
+        return x * 2
+
+    with allowing_only(DTYPES["tf32"]):
+        torch.backends.cuda.matmul.allow_tf32 = False
+        torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = True
+        exec(setting)
+        before = precision_settings()
+        assert_correct(kernel, double, torch.randn(3))
+        assert_correct(kernel, double, torch.randn(3), tf32=True)
+        assert (seen[0], seen[-1]) == (["ieee", "ieee", "ieee", False], ["tf32", "tf32", "ieee", False])
+        assert precision_settings() == before

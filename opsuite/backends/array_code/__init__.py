@@ -24,7 +24,12 @@ def add_array_code(backend: LibraryBackend, except_for: Collection[str] = ()) ->
 
 
 def plan_array_code(library: str, problem: Problem) -> Iterator[Plan]:
-    yield Plan(f"{library} array code for {problem.op.name}", partial(bind, import_module(library), problem))
+    ragged = any(param.kind == "lengths" for param in problem.op.params.values())
+    yield Plan(
+        f"{library} array code for {problem.op.name}",
+        partial(bind, import_module(library), problem),
+        uncapturable="the array code reads the lengths back to the host" if ragged else None,
+    )
 
 
 def bind(xp: Any, problem: Problem, operands: Operands) -> Launch:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from ctypes import byref, c_void_p
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -38,15 +38,22 @@ class Gpu:
         """Put int32 numbers into the GPU's memory, in turn on the current stream."""
         import cupy
 
-        host, stream, runtime = np.array(numbers, np.int32), cupy.cuda.get_current_stream(), cupy.cuda.runtime
-        runtime.memcpyAsync(address, host.ctypes.data, host.nbytes, runtime.memcpyHostToDevice, stream.ptr)
-        stream.synchronize()
+        table, stream, runtime = _uploaded(tuple(numbers)), cupy.cuda.get_current_stream(), cupy.cuda.runtime
+        runtime.memcpyAsync(address, table.data.ptr, table.nbytes, runtime.memcpyDeviceToDevice, stream.ptr)
 
     def join_current_stream(self) -> None:
         """The harness loads inputs and records its events on CuPy's current stream."""
         import cupy
 
         self.call("cudnnSetStream", cupy.cuda.get_current_stream().ptr)
+
+
+@lru_cache(maxsize=64)  # more than any one case has
+def _uploaded(numbers: tuple[int, ...]) -> Array:
+    """Kept on the GPU, because an upload waits for it, which a call must not do while a CUDA graph captures it."""
+    from opsuite.devices.cupy_device import copy_to_gpu
+
+    return copy_to_gpu(np.array(numbers, np.int32))
 
 
 @cache

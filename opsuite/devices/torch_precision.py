@@ -1,0 +1,50 @@
+"""PyTorch's global switches that trade precision for speed."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from operator import attrgetter
+
+import torch
+
+from opsuite.dtypes import DType
+
+_SIXTEEN_BIT_SUMS = (
+    "allow_fp16_reduced_precision_reduction",
+    "allow_bf16_reduced_precision_reduction",
+    "allow_fp16_accumulation",
+)
+# What has an `fp32_precision`. That setting is newer than `allow_tf32`, and PyTorch raises where the two disagree.
+_ON_CUDA = ("cuda.matmul", "cudnn.conv", "cudnn.rnn")
+_ON_CPU = ("mkldnn.matmul", "mkldnn.conv", "mkldnn.rnn")
+
+
+def allow_only(dtype: DType) -> None:
+    """TF32 for the dtype of that name, and no other shortcut."""
+    tf32 = dtype.name == "tf32"
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = tf32
+    for name in (*_ON_CUDA, *_ON_CPU):
+        attrgetter(name)(torch.backends).fp32_precision = "tf32" if tf32 and name in _ON_CUDA else "ieee"
+    for switch in _SIXTEEN_BIT_SUMS:
+        setattr(torch.backends.cuda.matmul, switch, False)
+
+
+@contextmanager
+def allowing_only(dtype: DType) -> Iterator[None]:
+    """`allow_only`, in a caller's process, whose settings are then put back."""
+    matmul, cudnn = torch.backends.cuda.matmul, torch.backends.cudnn
+    with ExitStack() as restore:
+        for library in attrgetter(*_ON_CUDA, *_ON_CPU)(torch.backends):
+            restore.callback(setattr, library, "fp32_precision", library.fp32_precision)
+        for switch in _SIXTEEN_BIT_SUMS:
+            split_k = getattr(matmul, f"{switch}_split_k", None)  # set together with it
+            restore.callback(setattr, matmul, switch, getattr(matmul, switch) if split_k is not False else (False,) * 2)
+        # These go back first, because they overwrite the newer settings. They cannot be read once those were used.
+        highest, cudnn_tf32 = "highest", True
+        with suppress(RuntimeError):
+            highest = torch.get_float32_matmul_precision()
+        with suppress(RuntimeError):
+            cudnn_tf32 = cudnn.allow_tf32
+        restore.callback(torch.set_float32_matmul_precision, highest)
+        restore.callback(setattr, cudnn, "allow_tf32", cudnn_tf32)
+        allow_only(dtype)
+        yield
