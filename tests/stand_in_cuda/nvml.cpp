@@ -1,11 +1,17 @@
-// A stand-in for NVML and for the driver, with the prototypes of nvml.h and cuda.h. Tests set the variables.
+// NVML, with the prototypes of nvml.h. Tests of telemetry set the variables, and define BARE for an old driver.
 #include <cstring>
+
+#include "identity.h"
 
 enum { SUCCESS = 0, NOT_SUPPORTED = 3, NOT_FOUND = 6, INSUFFICIENT_SIZE = 7, DRIVER_NOT_LOADED = 9, TIMEOUT = 10 };
 
 struct Event {
     void* device;
     unsigned long long type, data;
+};
+
+struct Memory {
+    unsigned long long total, free, used;
 };
 
 template <typename T>
@@ -18,39 +24,23 @@ static int answer(T* to, long long value) {
 extern "C" {
 
 // A negative reading is one that this GPU does not support.
-int loaded = 1, sm_clock = 1980, temperature = 41, throttles = 0, ecc_errors = 0, processes = 1, xid = 0;
+int loaded = 1, sm_clock = 1980, temperature = 41, throttles = 0, ecc_errors = 0, processes = 0, xid = 0;
 int max_sm_clock = 1980, power_limit_w = 700;
-
-// Each call on the fence appends a digit, if it was given the right handles.
-long long fence_calls = 0;
-int fence_status = SUCCESS;
-static int context, events[2], events_made;
-
-static int called(int digit, bool right) {
-    fence_calls = 10 * fence_calls + digit * right;
-    return fence_status;
-}
-
-int cuCtxGetCurrent(void** to) { return *to = &context, SUCCESS; }
-int cuEventCreate(void** event, unsigned) { return *event = events + events_made++ % 2, SUCCESS; }
-int cuEventRecord(void* event, void* stream) { return called(1, event == events && stream == (void*)(1LL << 40)); }
-int cuStreamWaitEvent(void* stream, void* event, unsigned flags) {
-    return called(4, stream == (void*)(1LL << 40) && event == events + 1 && !flags);
-}
-int cuCtxSynchronize() { return called(5, true), SUCCESS; }
-
-int cuDeviceGet(int* device, int ordinal) { return answer(device, ordinal); }
-
-int cuDeviceGetUuid(char* uuid, int) {
-    memcpy(uuid, "\x12\x00\x56\x78\x9a\xbc\xde\xf0\x00\x23\x45\x67\x89\xab\xcd\xef", 16);
-    return SUCCESS;
-}
 
 int nvmlInitWithFlags(unsigned) { return loaded ? SUCCESS : DRIVER_NOT_LOADED; }
 
+int nvmlInit_v2() { return nvmlInitWithFlags(0); }
+int nvmlInit() { return nvmlInitWithFlags(0); }
+int nvmlShutdown() { return SUCCESS; }
+int nvmlDeviceGetCount_v2(unsigned* count) { return answer(count, 1); }
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, void** device) { return *device = &loaded, index ? NOT_FOUND : SUCCESS; }
+int nvmlDeviceGetName(void*, char* name, unsigned length) { return strncpy(name, DEVICE_NAME, length), SUCCESS; }
+int nvmlDeviceGetUUID(void*, char* uuid, unsigned length) { return strncpy(uuid, DEVICE_UUID, length), SUCCESS; }
+int nvmlDeviceGetMemoryInfo(void*, Memory* memory) { return *memory = {MEMORY_BYTES, MEMORY_BYTES, 0}, SUCCESS; }
+
 int nvmlDeviceGetHandleByUUID(const char* uuid, void** device) {
     *device = &loaded;
-    return strcmp(uuid, "GPU-12005678-9abc-def0-0023-456789abcdef") ? NOT_FOUND : SUCCESS;
+    return strcmp(uuid, DEVICE_UUID) ? NOT_FOUND : SUCCESS;
 }
 
 int nvmlSystemGetDriverVersion(char* version, unsigned length) {
@@ -58,10 +48,14 @@ int nvmlSystemGetDriverVersion(char* version, unsigned length) {
     return SUCCESS;
 }
 
-#ifndef BARE
-int cuCtxWaitEvent(void* in, void* event) { return called(2, in == &context && event == events); }
-int cuCtxRecordEvent(void* in, void* event) { return called(3, in == &context && event == events + 1); }
+// PyTorch insists on these when it runs out of memory, and lists the GPU's processes in its message.
+int nvmlDeviceGetHandleByPciBusId_v2(const char*, void** device) { return nvmlDeviceGetHandleByIndex_v2(0, device); }
+int nvmlDeviceGetComputeRunningProcesses(void*, unsigned* count, void*) { return answer(count, 0); }
+int nvmlDeviceGetNvLinkRemoteDeviceType() { return NOT_SUPPORTED; }
+int nvmlDeviceGetNvLinkRemotePciInfo_v2() { return NOT_SUPPORTED; }
+int nvmlSystemGetCudaDriverVersion_v2() { return NOT_SUPPORTED; }
 
+#ifndef BARE
 int nvmlDeviceGetEnforcedPowerLimit(void*, unsigned* milliwatts) { return answer(milliwatts, power_limit_w * 1000); }
 int nvmlDeviceGetPowerManagementDefaultLimit(void*, unsigned* milliwatts) { return answer(milliwatts, 700000); }
 int nvmlDeviceGetClockInfo(void*, int type, unsigned* mhz) { return answer(mhz, type == 1 ? sm_clock : 2619); }

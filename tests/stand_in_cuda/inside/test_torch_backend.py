@@ -1,0 +1,48 @@
+"""The `torch` backend on CUDA, beyond the suites that `tests/gpu/test_suites.py` runs whole."""
+
+import pytest
+
+from opsuite.backends import load_built_in
+from opsuite.judging.reference import belongs_on_gpu
+from opsuite.results import Status
+from opsuite.suites import suite_names
+from tests.suite.support import elements, judge, problem_of, suite
+from tests.sweeps import thinned
+
+pytestmark = pytest.mark.gpu
+
+TORCH = load_built_in("torch")
+
+
+def failures(cases, **options):
+    results = [(case, judge(TORCH, case, **options)) for case in cases]
+    assert {result.device_kind for _, result in results if result.status is Status.PASS} == {"gpu"}
+    return [f"{case.label}: {r.reason}" for case, r in results if r.status not in (Status.PASS, Status.UNSUPPORTED)]
+
+
+def test_a_sample_of_the_suites_passes():
+    cases = {case.id: case for name in suite_names() for case in suite(name)}.values()
+    small = (case for case in cases if elements(case) <= 2**16 and not belongs_on_gpu(problem_of(case).signature))
+    assert failures(thinned(small, 300, lambda case: case.id)) == []
+
+
+def test_smoke_passes_when_replayed_from_graphs():
+    assert failures(suite("smoke"), cuda_graph=True) == []
+
+
+@pytest.mark.parametrize(
+    ("case", "ran"),
+    [
+        ({"op": "conv2d", "x": [2, 8, 16, 16], "w": [8, 8, 3, 3]}, "aten::cudnn_convolution (Cudnn)"),
+        ({"op": "rms_norm", "x": [4, 64]}, "aten::_fused_rms_norm"),
+        (
+            {"op": "varlen_attention", "q": [14, 4, 8], "k": [14, 4, 8], "seqlens_q": [5, 9], "dtype": "float16"}
+            | {"causal": True, "window_size": [3, -1], "scale": 0.5},
+            "aten::_flash_attention_forward",
+        ),
+    ],
+    ids=["convolution", "RMS norm", "packed sequences"],
+)
+def test_a_result_names_the_cuda_operator_that_ran(case, ran):
+    result = judge(TORCH, case)
+    assert (result.status, result.ran) == (Status.PASS, ran)
