@@ -149,24 +149,6 @@ def test_the_stand_in_refuses_what_cupy_refuses(misuse, device):
         misuse(device.upload(np.ones(3)))
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize("dtype", STORAGES)
-def test_views_of_real_cupy_arrays_follow_the_placement(cupy, dtype, layout):
-    """CuPy builds views without a driver. Nothing reads the made-up address."""
-    from opsuite.devices.cupy_device import CupyDevice
-
-    address, size, device = 2**20, 2**16, object.__new__(CupyDevice)
-    memory = cupy.cuda.MemoryPointer(cupy.cuda.UnownedMemory(address, size, None, device_id=0), 0)
-    for logits in ([2, 3, 4], [0, 3, 4]):
-        problem = problem_of(op="bce_with_logits", logits=logits, dtype=dtype, layout=layout)
-        for place in (*problem.inputs, *problem.outputs):
-            flat = device.reinterpret(cupy.ndarray(size, np.uint8, memory), place.storage)
-            view, itemsize = device.strided(flat, place.offset, place.shape, place.strides), place.storage.itemsize
-            assert (view.shape, view.dtype) == (place.shape, place.storage)
-            assert view.strides == tuple(stride * itemsize for stride in place.strides)
-            assert view.data.ptr == address + place.offset * itemsize
-
-
 @pytest.mark.parametrize("dtype", ["float8_e4m3fn", "float8_e5m2"])
 def test_float8_is_cast_by_table_just_as_numpy_casts_it(dtype, device):
     every = np.arange(256, dtype=np.uint8).view(dtype).astype(np.float32)

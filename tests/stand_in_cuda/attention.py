@@ -35,10 +35,8 @@ class Attention:
         """The gradients of q, k, v and the scores."""
         by_weight = dy @ self.v.mT * self.kept
         ds = self.weights * (by_weight - (by_weight * self.weights).sum(-1, keepdim=True))
-        dk, dv = (
-            t.unflatten(1, (-1, self.group)).sum(2)
-            for t in (ds.mT @ self.q * self.scale, (self.weights * self.kept).mT @ dy)
-        )
+        by_head = ds.mT @ self.q * self.scale, (self.weights * self.kept).mT @ dy
+        dk, dv = (t.unflatten(1, (-1, self.group)).sum(2) for t in by_head)
         return ds @ self.k * self.scale, dk, dv, ds
 
 

@@ -1,8 +1,9 @@
-"""Builds the stand-in's environment, which borrows this interpreter's packages. It needs g++ and x86-64 Linux.
+"""Builds the stand-in's environment, which borrows this interpreter's packages. It needs g++ and the CUDA wheels.
 
 .venv/bin/python -m tests.stand_in_cuda.build
 """
 
+import platform
 import re
 import shutil
 import subprocess
@@ -14,7 +15,7 @@ from pathlib import Path
 
 from tests.stand_in_cuda.paths import ENVIRONMENT, HERE, LIBRARIES, PACKAGES, PYTHON, ROOT
 
-# The oldest PyTorch that we allow, and its Triton. They come without their dependencies.
+# The oldest PyTorch that we allow, its Triton, and the import hooks of start.py. They come without their dependencies.
 REQUIREMENTS = ["torch==2.11.0", "triton==3.6.0", "wrapt==2.0.1"]
 BORROWED = Path(sysconfig.get_path("purelib"))
 
@@ -98,6 +99,8 @@ def link_compiler():
 
 
 def main():
+    if (sys.platform, platform.machine()) != ("linux", "x86_64"):
+        sys.exit("the stand-in for CUDA needs x86-64 Linux")
     install_packages()
     with tempfile.TemporaryDirectory() as scratch:
         build_libraries(Path(scratch))

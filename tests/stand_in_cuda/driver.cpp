@@ -1,4 +1,4 @@
-// The CUDA driver API, as far as PyTorch, CuPy, Triton and our timing use it. It numbers its errors as the runtime does.
+// The CUDA driver API, as far as PyTorch, CuPy, Triton and our timing use it. Its errors have the runtime's numbers.
 #include <elf.h>
 
 #include <cstring>
@@ -25,7 +25,7 @@ static CUresult answer(T* to, V value) {
 extern "C" {
 
 CUresult cuInit(unsigned) { return CUDA_SUCCESS; }
-CUresult cuGetErrorName(CUresult error, const char** name) { return answer(name, cudaGetErrorName(cudaError_t(error))); }
+CUresult cuGetErrorName(CUresult e, const char** name) { return answer(name, cudaGetErrorName(cudaError_t(e))); }
 CUresult cuGetErrorString(CUresult e, const char** text) { return answer(text, cudaGetErrorString(cudaError_t(e))); }
 
 CUresult cuDeviceGet(CUdevice* device, int ordinal) { return *device = ordinal, CUresult(cudaSetDevice(ordinal)); }

@@ -100,6 +100,13 @@ def log_sigmoid_backward(grad_output, self, **_):
     return grad_output * torch.sigmoid(-self)
 
 
+@formula("_embedding_bag")
+def embedding_bag(weight, per_sample_weights, **named):
+    """In float64, because the CPU's quick path for other dtypes leaves out what the gradient needs on CUDA."""
+    scales = None if per_sample_weights is None else per_sample_weights.double()
+    return aten._embedding_bag(weight.double(), per_sample_weights=scales, **named)
+
+
 @formula("cudnn_batch_norm")
 def batch_norm(input, weight, bias, running_mean, running_var, training, exponential_average_factor, epsilon):
     statistics = running_mean, running_var

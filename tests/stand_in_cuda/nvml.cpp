@@ -33,7 +33,7 @@ int nvmlInit_v2() { return nvmlInitWithFlags(0); }
 int nvmlInit() { return nvmlInitWithFlags(0); }
 int nvmlShutdown() { return SUCCESS; }
 int nvmlDeviceGetCount_v2(unsigned* count) { return answer(count, 1); }
-int nvmlDeviceGetHandleByIndex_v2(unsigned index, void** device) { return *device = &loaded, index ? NOT_FOUND : SUCCESS; }
+int nvmlDeviceGetHandleByIndex_v2(unsigned n, void** device) { return *device = &loaded, n ? NOT_FOUND : SUCCESS; }
 int nvmlDeviceGetName(void*, char* name, unsigned length) { return strncpy(name, DEVICE_NAME, length), SUCCESS; }
 int nvmlDeviceGetUUID(void*, char* uuid, unsigned length) { return strncpy(uuid, DEVICE_UUID, length), SUCCESS; }
 int nvmlDeviceGetMemoryInfo(void*, Memory* memory) { return *memory = {MEMORY_BYTES, MEMORY_BYTES, 0}, SUCCESS; }

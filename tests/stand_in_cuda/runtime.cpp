@@ -236,7 +236,7 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
 cudaError_t cudaStreamCreate(cudaStream_t* stream) { return cudaStreamCreateWithFlags(stream, 0); }
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t* s, unsigned f, int) { return cudaStreamCreateWithFlags(s, f); }
 cudaError_t cudaStreamDestroy(cudaStream_t stream) { return ApiCall(), gpu.streams.erase(stream), cudaSuccess; }
-cudaError_t cudaStreamGetFlags(cudaStream_t s, unsigned* flags) { return ApiCall(), answer(flags, gpu.stream(s).flags); }
+cudaError_t cudaStreamGetFlags(cudaStream_t s, unsigned* to) { return ApiCall(), answer(to, gpu.stream(s).flags); }
 cudaError_t cudaStreamGetPriority(cudaStream_t, int* priority) { return answer(priority, 0); }
 cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* most) { return answer(least, 0), answer(most, -5); }
 
@@ -380,7 +380,8 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* c, const void* kernel,
     return cudaLaunchKernel(kernel, c->gridDim, c->blockDim, arguments, c->dynamicSmemBytes, c->stream);
 }
 
-cudaError_t __cudaLaunchKernel(const void*, dim3, dim3, void**, size_t, cudaStream_t) __attribute__((alias("cudaLaunchKernel")));
+cudaError_t __cudaLaunchKernel(const void*, dim3, dim3, void**, size_t, cudaStream_t)
+    __attribute__((alias("cudaLaunchKernel")));
 cudaError_t __cudaGetKernel(const void** kernel, const void* function) { return answer(kernel, function); }
 
 void __cudaRegisterFunction(void**, const char* function, char*, const char* name) {
@@ -408,7 +409,8 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
 
 cudaError_t cudaFuncSetAttribute(const void*, cudaFuncAttribute, int) { return cudaSuccess; }
 
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void*, int threads, size_t, unsigned) {
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void*, int threads, size_t,
+                                                                   unsigned) {
     return answer(blocks, std::min(2048 / threads, 32));
 }
 

@@ -25,7 +25,7 @@ def install():
             ctypes.CDLL(library)
     os.environ["TRITON_LIBCUDA_PATH"] = str(LIBRARIES)
     # What is compiled or tuned here must stay out of the user's own caches.
-    for name in ("TRITON_CACHE_DIR", "CUPY_CACHE_DIR", "PYTORCH_KERNEL_CACHE_PATH"):
+    for name in ("TRITON_CACHE_DIR", "CUPY_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "PYTORCH_KERNEL_CACHE_PATH"):
         os.environ[name] = str(ENVIRONMENT / "cache" / name.lower())
     sys.modules["cudnn"] = None  # the frontend needs the real cuDNN, so the `cudnn` backend is missing here
     register_post_import_hook(lambda _: import_module("tests.stand_in_cuda.torch_values").install(), "torch")

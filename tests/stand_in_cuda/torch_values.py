@@ -140,9 +140,9 @@ class Kernel:
         torch.cuda.current_stream().synchronize()
         arguments = mapped(on_host, named)
         with unobserved():
-            results = self.compute(
-                arguments | {"out": torch.empty_like(arguments["out"])} if "out" in named else arguments
-            )
+            if "out" in named:
+                arguments["out"] = arguments["out"].new_empty(0)  # a view of device memory cannot be resized
+            results = self.compute(arguments)
         if "out" in named:
             return named["out"].resize_(results.shape).copy_(results)
         narrow = next((t.dtype for t in leaves(list(named.values())) if getattr(t, "dtype", None) in _NARROW), None)

@@ -7,6 +7,7 @@ import pytest
 
 from opsuite.backend import plans
 from opsuite.backends import load_built_in
+from opsuite.cases import LAYOUTS
 from opsuite.devices import open_device
 from opsuite.errors import Unsupported
 from opsuite.judging.bench import Bench
@@ -61,6 +62,20 @@ def test_code_that_reads_lengths_back_refuses_a_graph(device):
     """It cannot be launched here, because it sizes its arrays by what earlier kernels computed."""
     outcomes = {outcome_of(case, device, cuda_graph=True) for case in suite("smoke") if is_ragged(case)}
     assert outcomes == {"no CUDA graph can hold this call, because the array code reads the lengths back to the host"}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16", "float64"])
+def test_views_follow_the_placement(device, dtype, layout):
+    memory = device.allocate(2**16)
+    for logits in ([2, 3, 4], [0, 3, 4]):
+        problem = problem_of({"op": "bce_with_logits", "logits": logits, "dtype": dtype, "layout": layout})
+        for place in (*problem.inputs, *problem.outputs):
+            flat = device.reinterpret(memory, place.storage)
+            view, itemsize = device.strided(flat, place.offset, place.shape, place.strides), place.storage.itemsize
+            assert (view.shape, view.dtype) == (place.shape, place.storage)
+            assert view.strides == tuple(stride * itemsize for stride in place.strides)
+            assert view.data.ptr == memory.data.ptr + place.offset * itemsize
 
 
 @pytest.mark.parametrize("method", ["events", "graph"])
