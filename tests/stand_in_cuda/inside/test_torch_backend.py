@@ -1,10 +1,11 @@
 """The `torch` backend on CUDA, beyond the suites that `tests/gpu/test_suites.py` runs whole."""
 
 import pytest
+import torch
 
 from opsuite.backends import load_built_in
 from opsuite.judging.reference import belongs_on_gpu
-from opsuite.results import Status
+from opsuite.results import Fault, Status
 from opsuite.suites import suite_names
 from tests.suite.support import elements, judge, problem_of, suite
 from tests.sweeps import thinned
@@ -14,10 +15,18 @@ pytestmark = pytest.mark.gpu
 TORCH = load_built_in("torch")
 
 
+def is_pytorchs_fault(case, result):
+    """The last two tests show each of these with PyTorch alone."""
+    squares_overflow = (case.op, case.dtype) == ("lrn", "float16") and case.values in ("large", "shifted")
+    rounds_statistics = case.op == "group_norm.backward" and case.dtype in ("float16", "bfloat16")
+    return result.faults == [Fault.WRONG_VALUE] and (squares_overflow or rounds_statistics)
+
+
 def failures(cases, **options):
     results = [(case, judge(TORCH, case, **options)) for case in cases]
     assert {result.device_kind for _, result in results if result.status is Status.PASS} == {"gpu"}
-    return [f"{case.label}: {r.reason}" for case, r in results if r.status not in (Status.PASS, Status.UNSUPPORTED)]
+    others = [(case, result) for case, result in results if result.status not in (Status.PASS, Status.UNSUPPORTED)]
+    return [f"{case.label}: {result.reason}" for case, result in others if not is_pytorchs_fault(case, result)]
 
 
 def test_a_sample_of_the_suites_passes():
@@ -46,3 +55,15 @@ def test_smoke_passes_when_replayed_from_graphs():
 def test_a_result_names_the_cuda_operator_that_ran(case, ran):
     result = judge(TORCH, case)
     assert (result.status, result.ran) == (Status.PASS, ran)
+
+
+def test_pytorchs_lrn_squares_in_float16():
+    x = torch.full((1, 1, 1, 1), 300.0, device="cuda")
+    wide, narrow = (torch.nn.functional.local_response_norm(each, 1).item() for each in (x, x.half()))
+    assert (round(wide), narrow) == (53, 0)
+
+
+def test_pytorchs_group_norm_saves_its_statistics_in_16_bits():
+    x = torch.randn(1, 2, 3, device="cuda", dtype=torch.bfloat16)
+    _, mean, rstd = torch.native_group_norm(x, None, None, 1, 2, 3, 1, 1e-5)
+    assert (mean.dtype, rstd.dtype) == (torch.bfloat16, torch.bfloat16)
