@@ -74,7 +74,9 @@ class Suite:
         for shard in range(min(self.shards, len(cases))):
             log = scratch / f"{shard}.log"
             log.with_suffix(".json").write_text(json.dumps(cases[shard :: self.shards]))
-            command = [sys.executable, "-m", "opsuite", "check", "--backend", self.backend]
+            # The shards keep the cores busy, so helpers that work ahead would only take their memory.
+            command = ["env", "OPWATCH_HOST_HELPERS=0"] * (self.shards > 1)
+            command += [sys.executable, "-m", "opsuite", "check", "--backend", self.backend]
             command += ["--cases", str(log.with_suffix(".json")), "--out", str(log.with_suffix(".jsonl"))]
             command += ["--timeout", str(CALL_TIMEOUT_S), "--timing" if self.timed else "--no-timing"]
             jobs.append(Job(command + ["--all-plans"] * self.all_plans + ["--cuda-graph"] * self.cuda_graph, log))

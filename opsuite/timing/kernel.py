@@ -44,7 +44,7 @@ def time_kernel(
         return Measurement(*measure(launch, HostClock(), progress=progress, reset=reset))
     monitor = monitor_for(device.env.get("gpu_uuid"))
     full_load_mhz = _clock_under_full_load(device, monitor) if monitor else None
-    before = monitor.read() if monitor else None
+    before = monitor.read_rested() if monitor else None
     stream = stream_of(device)
     fence = fence_of(device, stream)
     # A graph ends when all its streams have. Work that escaped the capture is not replayed, and so fails the judging.

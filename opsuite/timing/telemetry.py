@@ -1,5 +1,6 @@
 """The GPU's state round a measurement, through NVML. Whatever NVML cannot tell is left out, and is no error."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -18,6 +19,8 @@ POWER_CAP, LOWEST_SOUND_CLOCK = 0x4, 0.75
 # three quarters of it is still under the base clocks of the T4 and the L4, which have the least power to spend.
 LOWEST_USUAL_CLOCK = 0.45
 LOWEST_USUAL_POWER_LIMIT = 0.6  # of the default; sites do lower the limit somewhat, to save power
+# After a heavy load an H200's clock is a quarter down, and takes most of a second to come back.
+RECOVERED_CLOCK, LONGEST_RECOVERY_S, _RECOVERY_POLL_S = 0.99, 2.0, 0.02
 _MOST_XIDS = 16
 
 
@@ -37,6 +40,11 @@ class GpuState:
     @property
     def throttles(self) -> list[str]:
         return [name for bit, name in THROTTLES.items() if (self.throttle_bits or 0) & bit]
+
+    @property
+    def is_capped(self) -> bool:
+        clock, top = self.sm_clock_mhz, self.max_sm_clock_mhz
+        return bool((self.throttle_bits or 0) & POWER_CAP and clock and top and clock < RECOVERED_CLOCK * top)
 
     def to_json(self) -> Json:
         known = {key: value for key, value in vars(self).items() if value is not None and key != "throttle_bits"}
@@ -73,6 +81,15 @@ class Monitor:
         self._gpu = nvml.nvmlDeviceGetHandleByUUID(gpu_uuid)
         self.driver: str | None = self._ask(nvml.nvmlSystemGetDriverVersion)
         self._events = self._ask(self._watch_xids)
+        self._recovers = True
+
+    def read_rested(self) -> GpuState:
+        """Once the power cap that earlier work set off has lifted. One that stays is not waited for again."""
+        deadline, state = time.monotonic() + LONGEST_RECOVERY_S, self.read()
+        while state.is_capped and self._recovers:
+            time.sleep(_RECOVERY_POLL_S)
+            state, self._recovers = self.read(), time.monotonic() < deadline
+        return state
 
     def read(self) -> GpuState:
         nvml, gpu = self._nvml, self._gpu

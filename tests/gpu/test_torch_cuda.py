@@ -129,12 +129,15 @@ def test_what_pytorch_hands_to_cudnn():
     assert_only_right_kernels_pass(normalise, *randn((4, 3, 8, 8), (3,), (3,)))
 
 
-def test_the_callers_tf32_setting_changes_no_verdict_and_is_kept(monkeypatch):
-    monkeypatch.setattr(torch.backends.cuda.matmul, "allow_tf32", True)
+def test_the_callers_tf32_setting_changes_no_verdict_and_is_kept():
     a, b, x, w = randn((128, 256), (256, 128), (4, 64, 16, 16), (64, 64, 3, 3))
-    assert_correct(torch.matmul, in_float64(torch.matmul), a, b)
-    assert_correct(functional.conv2d, in_float64(functional.conv2d), x, w)
-    assert (torch.backends.cuda.matmul.allow_tf32, torch.backends.cudnn.allow_tf32) == (True, True)
+    torch.backends.cuda.matmul.allow_tf32 = True
+    try:
+        assert_correct(torch.matmul, lambda a, b: (a[..., None] * b).sum(1), a, b)
+        assert_correct(functional.conv2d, lambda x, w: functional.conv3d(x[:, :, None], w[:, :, None])[:, :, 0], x, w)
+        assert (torch.backends.cuda.matmul.allow_tf32, torch.backends.cudnn.allow_tf32) == (True, True)
+    finally:
+        torch.backends.cuda.matmul.allow_tf32 = False
 
 
 def test_an_overrun_of_an_allocated_output_is_seen():

@@ -15,7 +15,7 @@ class CallRecorder(Gpu, ABC):
 
     @abstractmethod
     def graph_step(self, dtype: DType, operation: str, define: Callable[[Graph], None], barred: Sequence[str]) -> Step:
-        """Stands for all of a graph's plans. `barred` are the numerical notes that the dtype rules out."""
+        """Stands for all of a graph's plans. `barred` are the notes that the dtype rules out."""
 
     @abstractmethod
     def c_step(self, function: str, arguments: Sequence[Any], variant: str | None) -> Step: ...

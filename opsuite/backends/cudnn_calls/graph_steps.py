@@ -18,6 +18,8 @@ Definition = Callable[[Graph], None]
 
 _LOSSY_NOTES = ("DOWN_CONVERT_INPUTS", "REDUCED_PRECISION_REDUCTION")
 _TRANSFORM_NOTES = ("FFT", "WINOGRAD", "WINOGRAD_TILE_4x4", "WINOGRAD_TILE_6x6", "WINOGRAD_TILE_13x13")
+# The cuBLASLt engine multiplies float32 in TF32 too, although it is not noted as using tensor cores.
+_TF32_NOTES = ("TENSOR_CORE", "CUBLASLT_DEPENDENCY")
 _BARRED = "Deselecting execution plan"
 
 
@@ -27,7 +29,7 @@ def graph_steps(gpu: Gpu, dtype: DType, operation: str, define: Definition, *, p
     Without, they go unused, although the engine that serves pointwise ops is noted as using them.
     """
     excludes_tf32 = products and dtype.name == "float32"
-    barred = (*_LOSSY_NOTES, "TENSOR_CORE") if excludes_tf32 else _LOSSY_NOTES
+    barred = (*_LOSSY_NOTES, *_TF32_NOTES) if excludes_tf32 else _LOSSY_NOTES
     if isinstance(gpu, CallRecorder):
         yield gpu.graph_step(dtype, operation, define, barred)
         return
@@ -50,7 +52,7 @@ def graph_steps(gpu: Gpu, dtype: DType, operation: str, define: Definition, *, p
 
 
 class _Offers:
-    """A graph's plans, with those that carry certain numerical notes barred."""
+    """A graph's plans, with those that carry certain numerical or behaviour notes barred."""
 
     def __init__(
         self, gpu: Gpu, dtype: DType, operation: str, define: Definition, barred: tuple[str, ...], *, transform: bool
@@ -69,7 +71,11 @@ class _Offers:
         except (cudnn.cudnnGraphNotSupportedError, RuntimeError) as error:
             raise from_frontend(self._operation, error) from error
         take_last_error()  # why the heuristics passed over other engines
-        graph.ops.deselect_numeric_notes([getattr(cudnn.numerical_note, note) for note in self._barred])
+        for notes, deselect in (
+            (cudnn.numerical_note.__members__, graph.ops.deselect_numeric_notes),
+            (cudnn.behavior_note.__members__, graph.ops.deselect_behavior_notes),
+        ):
+            deselect([notes[name] for name in self._barred if name in notes])
         return graph
 
     @cached_property

@@ -103,11 +103,13 @@ class Graph:
         print(f"plan {self.ops.get_plan_name_at_index(self._index)}")
 
     def ask_heuristics(self, *, barred: Sequence[str], name: str | None = None) -> None:
-        """Build the first plan that has none of these numerical notes, and this name if one is given."""
+        """Build the first plan that has none of these notes, and this name if one is given."""
         self.ops.validate()
         self.ops.build_operation_graph()
         self.ops.create_execution_plans([frontend.heur_mode.A, frontend.heur_mode.FALLBACK])
-        self.ops.deselect_numeric_notes([getattr(frontend.numerical_note, note) for note in barred])
+        numerical, behaviour = frontend.numerical_note.__members__, frontend.behavior_note.__members__
+        self.ops.deselect_numeric_notes([numerical[note] for note in barred if note in numerical])
+        self.ops.deselect_behavior_notes([behaviour[note] for note in barred if note in behaviour])
         for index in range(self.ops.get_execution_plan_count()):
             if name not in (None, self.ops.get_plan_name_at_index(index)):
                 continue
