@@ -55,6 +55,7 @@ class Backend:
         workspace: Callable[..., int] | None = None,
         transform: bool = False,
         approximate: str | Iterable[str] = (),
+        intermediates: object = None,
         setup: bool = False,
         widen: float | None = None,
         rtol: float | None = None,
@@ -67,6 +68,8 @@ class Backend:
         workspace: gives a size in bytes from the case's shapes and parameters; the kernel then takes `workspace`.
         transform: the kernel convolves by FFT or Winograd, and is held to their bound.
         approximate: functions that the kernel takes from the GPU's approximate instructions, such as "tanh".
+        intermediates: the kernel reorders the algebra, and may round its own intermediates to this dtype, though
+            never a running sum.
         setup: the function does only the untimed work, such as a forward pass, and returns the call to judge and time.
         widen: a factor on the error bound.
         rtol, atol: a tolerance to use instead of the bound, as `torch.testing.assert_close` takes it.
@@ -76,7 +79,9 @@ class Backend:
             "variant": variant,
             "transform": transform,
             "approximate": _approximate_functions(approximate),
-            "tolerance": Tolerance(widen, rtol, atol, compare),
+            "tolerance": Tolerance(
+                widen, rtol, atol, compare, str(intermediates).removeprefix("torch.") if intermediates else None
+            ),
         }
 
         def register(function: KernelT) -> KernelT:

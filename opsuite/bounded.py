@@ -49,6 +49,7 @@ class Arithmetic:
     transform: bool = False  # it convolves by FFT or Winograd
     approximate: tuple[str, ...] = ()  # functions that it takes from the hardware's approximation
     own_tolerance: bool = False  # it is not held to the bound, so a reference need not derive one
+    intermediates: DType | None = None  # it reorders the algebra, and may round its own intermediates to this dtype
     spiky: bool = False  # a few terms of a sum may dwarf the rest
 
     def approximations(self, function: str) -> list[Approximation]:

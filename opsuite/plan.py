@@ -7,6 +7,8 @@ from typing import Any
 
 from opsuite.dtypes import Array
 
+INTERMEDIATES = ("bfloat16", "float16", "tf32", "float32")
+
 Launch = Callable[[], Any]
 # Makes the launch from a function and the input arrays, for an op that has a calling convention of its own.
 Convention = Callable[[Callable[..., Any], Sequence[Array]], Launch]
@@ -28,6 +30,7 @@ class Tolerance:
     rtol: float | None = None
     atol: float | None = None
     compare: Callable[[Array, Array], object] | None = None
+    intermediates: str | None = None  # the dtype to which a kernel that reorders the algebra may round its own
 
     def __post_init__(self) -> None:
         for name, number, least in (("widen", self.widen, 1), ("rtol", self.rtol, 0), ("atol", self.atol, 0)):
@@ -37,6 +40,8 @@ class Tolerance:
             raise ValueError("compare must be a function of the actual and the expected array")
         if (self.widen is not None) + self.is_fixed + (self.compare is not None) > 1:
             raise ValueError("give only one of these: widen; rtol and atol; compare")
+        if self.intermediates not in (None, *INTERMEDIATES):
+            raise ValueError(f"intermediates must be one of {', '.join(INTERMEDIATES)}, not {self.intermediates}")
 
     @property
     def is_fixed(self) -> bool:
@@ -52,7 +57,8 @@ class Tolerance:
             return f"compared by {getattr(self.compare, '__name__', type(self.compare).__name__)}"
         if self.is_fixed:
             return f"rtol={self.rtol or 0:g}, atol={self.atol or 0:g}"
-        return f"bound widened {self.widen:g}×" if self.widen not in (None, 1) else None
+        notes = [f"intermediates in {self.intermediates}"] if self.intermediates else []
+        return ", ".join(notes + [f"bound widened {self.widen:g}×"] if self.widen not in (None, 1) else notes) or None
 
 
 @dataclass(frozen=True)

@@ -173,8 +173,10 @@ class ComputedDraw(Draw):
         self._spot_checked = False
 
     def pieces(self, plan: Plan) -> Iterator[list[Piece]]:
+        dtype, tolerance = self.problem.dtype, plan.tolerance
+        intermediates = DTYPES[tolerance.intermediates] if tolerance.intermediates else None
         return self.pieces_in(
-            Arithmetic(self.problem.dtype, bool(plan.transform), plan.approximate, plan.tolerance.replaces_bound)
+            Arithmetic(dtype, bool(plan.transform), plan.approximate, tolerance.replaces_bound, intermediates)
         )
 
     def pieces_in(self, arithmetic: Arithmetic) -> Iterator[list[Piece]]:

@@ -52,6 +52,7 @@ def assert_correct(
     mutates: str | Collection[str] = (),
     tf32: bool = False,
     approximate: str | Collection[str] = (),
+    intermediates: object = None,
     setup: bool = False,
     widen: float | None = None,
     rtol: float | None = None,
@@ -88,9 +89,16 @@ def assert_correct(
         op = SampledOp(_OP, (), {}, lambda sampling: signature, expected_of)
         problem = Problem(parse_case({"op": _OP, "dtype": dtype}, {_OP: op}), op)
         backend, recorder = Backend("pytest", "torch"), _recorder.get()
-        backend.kernel(op, approximate=approximate, setup=setup, widen=widen, rtol=rtol, atol=atol, compare=compare)(
-            kernel
-        )
+        backend.kernel(
+            op,
+            approximate=approximate,
+            intermediates=intermediates,
+            setup=setup,
+            widen=widen,
+            rtol=rtol,
+            atol=atol,
+            compare=compare,
+        )(kernel)
         device, draws = open_device("torch", place), [ComputedDraw(problem, 0, 0, None)]
         evaluation = Evaluation(
             problem, backend, device, Options(timing=bool(recorder and recorder.timing)), draws=draws
