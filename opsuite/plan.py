@@ -58,7 +58,7 @@ class Tolerance:
         if self.is_fixed:
             return f"rtol={self.rtol or 0:g}, atol={self.atol or 0:g}"
         notes = [f"intermediates in {self.intermediates}"] if self.intermediates else []
-        return ", ".join(notes + [f"bound widened {self.widen:g}×"] if self.widen not in (None, 1) else notes) or None
+        return ", ".join([*notes, f"bound widened {self.widen:g}×"] if self.widen not in (None, 1) else notes) or None
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,15 @@ _SIXTEEN_BIT_SUMS = (
 # What has an `fp32_precision`. That setting is newer than `allow_tf32`, and PyTorch raises where the two disagree.
 _ON_CUDA = ("cuda.matmul", "cudnn.conv", "cudnn.rnn")
 _ON_CPU = ("mkldnn.matmul", "mkldnn.conv", "mkldnn.rnn")
+# Importing `torch.testing`'s internals freezes the public switch.
+_allow_tf32_in_cudnn = torch._C._set_cudnn_allow_tf32
 
 
 def allow_only(dtype: DType) -> None:
     """TF32 for the dtype of that name, and no other shortcut."""
     tf32 = dtype.name == "tf32"
-    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = tf32
+    torch.backends.cuda.matmul.allow_tf32 = tf32
+    _allow_tf32_in_cudnn(tf32)
     for name in (*_ON_CUDA, *_ON_CPU):
         attrgetter(name)(torch.backends).fp32_precision = "tf32" if tf32 and name in _ON_CUDA else "ieee"
     for switch in _SIXTEEN_BIT_SUMS:
@@ -45,6 +48,6 @@ def allowing_only(dtype: DType) -> Iterator[None]:
         with suppress(RuntimeError):
             cudnn_tf32 = cudnn.allow_tf32
         restore.callback(torch.set_float32_matmul_precision, highest)
-        restore.callback(setattr, cudnn, "allow_tf32", cudnn_tf32)
+        restore.callback(_allow_tf32_in_cudnn, cudnn_tf32)
         allow_only(dtype)
         yield

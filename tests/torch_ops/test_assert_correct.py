@@ -306,9 +306,10 @@ def precision_settings():
         "torch.set_float32_matmul_precision('medium')",
         "torch.backends.cuda.matmul.fp32_precision = 'tf32'",
         "torch.backends.cudnn.allow_tf32 = False",
+        "monkeypatch.setitem(torch.backends.flags_frozen.__globals__, '__allow_nonbracketed_mutation_flag', False)",
     ],
 )
-def test_precision_is_as_under_check_and_then_as_the_caller_had_it(setting):
+def test_precision_is_as_under_check_and_then_as_the_caller_had_it(setting, monkeypatch):
     from opsuite.devices.torch_precision import allowing_only
 
     seen = []
