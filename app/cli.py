@@ -13,6 +13,7 @@ from app.client.suite_commands import suite
 from app.upgrades.commands import bisect, compare, upgrade
 from opsuite.cli import check, explore, usage_errors
 from opsuite.repro_command import repro
+from opsuite.verify_command import verify
 
 cli = typer.Typer(
     help="Track the correctness and speed of GPU ops.",
@@ -155,6 +156,7 @@ cli.command()(delete)
 cli.add_typer(suite, name="suite")
 cli.command()(check)
 cli.command()(explore)
+cli.command()(verify)
 cli.command()(repro)
 cli.command()(compare)
 cli.command()(upgrade)

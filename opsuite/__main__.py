@@ -4,10 +4,12 @@ import typer
 
 from opsuite.cli import check, explore
 from opsuite.repro_command import repro
+from opsuite.verify_command import verify
 
 cli = typer.Typer(add_completion=False, no_args_is_help=True)
 cli.command()(check)
 cli.command()(explore)
+cli.command()(verify)
 cli.command()(repro)
 
 

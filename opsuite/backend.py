@@ -10,7 +10,7 @@ from opsuite.bounded import APPROXIMATIONS
 from opsuite.dtypes import Array
 from opsuite.errors import Unsupported
 from opsuite.op import Op
-from opsuite.plan import Launch, Operands, Plan, Tolerance
+from opsuite.plan import Launch, Operands, PerOutput, Plan, Tolerance
 from opsuite.problem import Problem
 from opsuite.results import Arrays
 from opsuite.schema import brief
@@ -57,9 +57,10 @@ class Backend:
         approximate: str | Iterable[str] = (),
         intermediates: object = None,
         setup: bool = False,
-        widen: float | None = None,
-        rtol: float | None = None,
-        atol: float | None = None,
+        reuses_output: bool = False,
+        widen: PerOutput = None,
+        rtol: PerOutput = None,
+        atol: PerOutput = None,
         compare: Callable[[Array, Array], object] | None = None,
     ) -> Callable[[KernelT], KernelT]:
         """Register a kernel for a built-in op, or for a new one given as its record.
@@ -71,12 +72,16 @@ class Backend:
         intermediates: the kernel reorders the algebra, and may round its own intermediates to this dtype, though
             never a running sum.
         setup: the function does only the untimed work, such as a forward pass, and returns the call to judge and time.
+        reuses_output: the kernel returns the same memory from every call.
         widen: a factor on the error bound.
         rtol, atol: a tolerance to use instead of the bound, as `torch.testing.assert_close` takes it.
+            Each of these three may be a dict, with a number for some outputs, by their names or positions.
         compare: a function of an actual and an expected array, to use instead of the bound.
         """
         declared = {
             "variant": variant,
+            "setup": setup,
+            "reuses_output": reuses_output,
             "transform": transform,
             "approximate": _approximate_functions(approximate),
             "tolerance": Tolerance(
@@ -85,7 +90,10 @@ class Backend:
         }
 
         def register(function: KernelT) -> KernelT:
-            self._register(op, _KernelPlanner(function, workspace, setup, declared), variant)
+            planner = _KernelPlanner(function, workspace, declared)
+            self._register(op, planner, variant)
+            if isinstance(op, Op) and op.backward:
+                self._register(op.backward, planner, variant)
             return function
 
         return register
@@ -150,7 +158,6 @@ def _knows(function: Callable[..., Any], problem: Problem, key: str) -> bool:
 class _KernelPlanner:
     function: Callable[..., Any]
     workspace: Callable[..., int] | None
-    setup: bool
     declared: Mapping[str, Any]  # fields of the plan
 
     def __call__(self, problem: Problem) -> Iterator[Plan]:
@@ -159,7 +166,7 @@ class _KernelPlanner:
             known = {key: value for key, value in problem.case.params.items() if _knows(self.workspace, problem, key)}
             size = self.workspace(**problem.case.shapes, **known)
         ran = f"{getattr(self.function, '__module__', None) or 'kernel'}.{self._name}"
-        yield Plan(ran, partial(self._bind, problem), workspace_bytes=size, guard_allocations=True, **self.declared)
+        yield Plan(ran, partial(self._bind, problem), workspace_bytes=size, kernel=self.function, **self.declared)
 
     @property
     def _name(self) -> str:
@@ -169,11 +176,17 @@ class _KernelPlanner:
     def _bind(self, problem: Problem, operands: Operands) -> Launch:
         if operands.convention:
             function = partial(self.function, workspace=operands.workspace) if self.workspace else self.function
+            if self.declared["setup"] and operands.convention.is_gradient:  # its forward pass is not timed anyway
+                return operands.convention(lambda *a, **k: self._set_up(partial(function, *a, **k))(), operands.inputs)
             launch = operands.convention(function, operands.inputs)
         else:
             inputs, params = problem.arguments(operands.inputs)
             launch = partial(self.function, *inputs, **self._keywords(problem, operands, params))
-        if self.setup and not callable(launch := launch()):
+        return self._set_up(launch) if self.declared["setup"] else launch
+
+    def _set_up(self, prepare: Launch) -> Launch:
+        launch: Launch = prepare()
+        if not callable(launch):
             raise TypeError(f"with setup=True, {self._name} must return the function to call, not {brief(launch)}")
         return launch
 

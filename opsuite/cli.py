@@ -64,7 +64,7 @@ def check(
         source = cases_source(suite, cases, runner.catalog(backend), ops)
         chosen = Check(runner, backend, *source, CaseFilter(ops, dtypes))
         report = Report(chosen.info.ops)
-        with _results_file(out, inputs=[cases, known_issues, Path(suite or ""), *(plugin or ())]) as write:
+        with results_file(out, inputs=[cases, known_issues, Path(suite or ""), *(plugin or ())]) as write:
             typer.echo(f"{chosen.count:,} case(s) on {backend}, {chosen.info.device}\n")
             for case, result in chosen.run(options, known):
                 report.add(case, result)
@@ -88,7 +88,7 @@ def explore(
     with usage_errors(), runner_with(plugin) as runner:
         known = KnownIssues.read(known_issues) if known_issues else KnownIssues()
         exploration = Exploration(runner, op, backend, Options(timeout, all_plans=all_plans, seed=seed), known)
-        with _results_file(out, inputs=[known_issues, *(plugin or ())]) as write:
+        with results_file(out, inputs=[known_issues, *(plugin or ())]) as write:
             typer.echo(f"{tries:,} tries of {op} on {backend}, {exploration.info.device}\n")
             for result in filter(None, exploration.run(tries)):
                 report.add(parse_case(result.case, runner.catalog(backend)), result)
@@ -116,7 +116,7 @@ def _exit_with(problem: str) -> NoReturn:
 
 
 @contextmanager
-def _results_file(path: Path | None, inputs: list[Path | None]) -> Iterator[Callable[[Result], None]]:
+def results_file(path: Path | None, inputs: list[Path | None]) -> Iterator[Callable[[Result], None]]:
     if path is None:
         yield lambda result: None
         return

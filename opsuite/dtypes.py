@@ -86,7 +86,8 @@ DTYPES = {
     )
 }
 
-_FLOAT8 = ("float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz", "float8_e5m2fnuz")
+_FLOAT8: tuple[str, ...] = ("float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz", "float8_e5m2fnuz")
+_FLOAT8 += ("float8_e8m0fnu",) * hasattr(ml_dtypes, "float8_e8m0fnu")  # an old environment under `bisect` may lack it
 _WHOLE = ("bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64")
 # What one tensor can have, whatever its case's dtype. The names are those of NumPy and PyTorch.
 TENSOR_DTYPES = DTYPES | {name: DType(name, np.dtype(name), _F32) for name in (*_FLOAT8, *_WHOLE)}

@@ -29,6 +29,10 @@ class ReferenceFailed(RuntimeError):
     """There is no right answer to hold the kernel against, which says nothing about the kernel."""
 
 
+class NotDifferentiable(Exception):
+    """A function's outputs look differentiable, but it has no backward pass."""
+
+
 class TooLarge(Exception):
     """Making a case's tensors was stopped at the size that the caller allowed."""
 
@@ -46,7 +50,7 @@ def blaming_reference(doer: str) -> Iterator[None]:
     """An exception in here is no fault of the kernel's."""
     try:
         yield
-    except (ReferenceFailed, Unsupported, Missing, TooLarge):
+    except (ReferenceFailed, Unsupported, Missing, NotDifferentiable, TooLarge):
         raise
     except Exception as error:
         raise ReferenceFailed(f"{doer} raised {describe_error(error)}") from error

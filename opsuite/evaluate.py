@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from opsuite.backend import Backend, plans
 from opsuite.devices.base import Device
 from opsuite.errors import MAX_REASON, Missing, ReferenceFailed, Unsupported, describe_error
-from opsuite.judging.judge import Judge
+from opsuite.judging.judge import DRAWS, Judge
 from opsuite.judging.memory import DoneAhead, draws_for
-from opsuite.judging.reference import ComputedDraw
+from opsuite.judging.reference import ComputedDraw, indecision
 from opsuite.plan import Plan
 from opsuite.problem import Problem
 from opsuite.progress import Attempt, Phase, Progress
 from opsuite.results import Result, Status
+from opsuite.timed_check import time_and_check
 from opsuite.timing.graphs import replayed
-from opsuite.timing.kernel import time_kernel
 from opsuite.timing.roofline import throughput
 
 # Stands for the variants that could not be listed, where a planner breaks after the default has run.
@@ -30,6 +30,7 @@ class Options:
     seed: int = 0
     cold_l2: bool = True
     cuda_graph: bool = False  # time the replay of a captured CUDA graph
+    decisive: bool = False  # skip a case instead of passing it, if a constant or a slightly wrong answer would pass too
 
 
 class Evaluation:
@@ -46,6 +47,7 @@ class Evaluation:
         """Without `draws`, they are made from the seed."""
         self._problem, self._backend, self._device, self._options = problem, backend, device, options
         self._progress, self._ahead, self._draws = progress or Progress(), ahead, draws
+        self._drawn_for, self._own_values = problem, bool(draws)
 
     def results(self, done: Collection[str | None] = ()) -> Iterator[Result]:
         """The default's result, then each variant's if all are wanted, except those already `done`."""
@@ -91,12 +93,21 @@ class Evaluation:
 
     def examine(self, plan: Plan) -> Result:
         """Judge one plan, and time it if it is right. What the kernel or the reference raises is passed on."""
-        result, preface = self._result(Status.PASS), ""
+        with self._device.without_fallbacks():
+            return self._examine(plan)
+
+    def _examine(self, plan: Plan) -> Result:
+        result, preface = self.result(Status.PASS), ""
         result.approximate, result.tolerance = list(plan.approximate), plan.tolerance.description
-        self._draws = self._draws or draws_for(self._problem, self._options.seed, self._device, self._ahead)
+        problem = self._problem.for_kernel(plan.kernel)
+        if not self._draws or problem.module is not self._drawn_for.module:
+            self._draws, self._drawn_for = draws_for(problem, self._options.seed, self._device, self._ahead), problem
         judge = Judge(self._draws, self._device, plan, self._progress)
         judge.examine()
+        if self._options.decisive and not judge.verdict.faults and (reason := indecision(self._draws[:DRAWS], plan)):
+            raise Missing(f"no verdict, because {reason}")
         result.transform, result.kernel_variant = bool(judge.plan.transform), plan.variant
+        result.unguarded_output = judge.unguarded_output
         result.ran = plan.ran if isinstance(plan.ran, str) else plan.ran(judge.ready())
         if self._options.cuda_graph and not judge.verdict.faults:
             result.fingerprint = judge.fingerprint  # of plain calls, so that it compares with a run without a graph
@@ -116,26 +127,18 @@ class Evaluation:
         return result
 
     def _time(self, judge: Judge, result: Result) -> None:
-        launch = judge.ready()
-        self._progress.enter(Phase.TIMING)
-        options, tick = self._options, self._progress.tick
-        measured = time_kernel(
-            launch,
-            self._device,
-            cold_l2=options.cold_l2,
-            cuda_graph=options.cuda_graph,
-            reset=judge.bench.reset,
-            progress=tick,
-        )
+        options = self._options
+        measured, was_judged = time_and_check(judge, self._progress, options.cold_l2, own_values=self._own_values)
         result.telemetry, result.disturbed = measured.telemetry, measured.disturbed
-        judge.examine_again(launch)
         if not judge.verdict.faults:
             result.median_s, result.timing = measured.median_s, measured.timing
             self._progress.enter(Phase.CEILINGS)
             timed = next(draw.problem for draw in self._draws if draw is judge.timed_draw)
             result.throughput = throughput(timed, self._device, result.median_s) if result.median_s else None
+            if result.rate_note and judge.plan.is_users and not was_judged:
+                result.disturbed.append("the device cannot do the work in that time")
 
-    def _result(self, status: Status, reason: str | None = None) -> Result:
+    def result(self, status: Status, reason: str | None = None) -> Result:
         return Result(
             case=self._problem.case.canonical,
             backend=self._backend.name,
@@ -149,11 +152,11 @@ class Evaluation:
 
     def stopped_by(self, error: Exception) -> Result:
         if isinstance(error, ReferenceFailed):
-            return self._result(Status.ERROR, f"{NOT_JUDGED}: {error}"[:MAX_REASON])
+            return self.result(Status.ERROR, f"{NOT_JUDGED}: {error}"[:MAX_REASON])
         if isinstance(error, Unsupported | Missing):
             status = Status.UNSUPPORTED if isinstance(error, Unsupported) else Status.SKIPPED
-            return self._result(status, str(error)[:MAX_REASON] or "the kernel gave no reason")
-        return self._result(Status.ERROR, describe_error(error))
+            return self.result(status, str(error)[:MAX_REASON] or "the kernel gave no reason")
+        return self.result(Status.ERROR, describe_error(error))
 
 
 def _named(plan: Plan) -> str | None:

@@ -2,10 +2,11 @@
 
 import io
 import json
+import os
 import shutil
 import tempfile
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -90,6 +91,12 @@ class LinesFile:
                 self._file.truncate(self._size)
             raise self._refusal(error) from None
         self._size += len(line)
+
+    def write_provisionally(self, values: Sequence[object]) -> None:
+        """Lines that stay only if this is not called again, as when the process dies. Call it with none to write on."""
+        with suppress(OSError):  # a pipe cannot take anything back, and `write` reports a full disk
+            self._file.truncate(self._size)
+            os.pwrite(self._file.fileno(), "".join(f"{json.dumps(each)}\n" for each in values).encode(), self._size)
 
     def close(self) -> None:
         self._file.close()

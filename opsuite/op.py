@@ -30,6 +30,7 @@ class Tensor:
     classes: int = 0  # an index is below this
     dtype: str | None = None  # its own, such as "int32" or "float8_e4m3fn". By default the case's, or an index's int64
     mutated: bool = False  # the op changes this input, so it is judged as an output too
+    scratch: bool = False  # a kernel may overwrite this input, and what it leaves there is not judged
     strides: Shape | None = None  # in elements; by default it is contiguous. A case's `layout` overrides them
     offset: int = 0  # in elements, from an aligned address
     content: Array | None = field(default=None, compare=False, repr=False)  # a NumPy array to use instead of drawing
@@ -75,6 +76,9 @@ class Signature:
     constants: Mapping[str, Any] = field(default_factory=dict)  # further keywords for the reference
     build_inputs: Callable[[np.random.Generator, Mapping[str, Array]], Mapping[str, Array]] | None = None
     convention: Convention | None = None  # how a kernel is called, if not with the inputs, `out` and the parameters
+    purpose: str | None = None  # how a sampled op changed what its owner gave, as in "with the weights varied"
+    # Given which of a kernel's outputs are differentiable: the signature of its backward pass, if there is one.
+    gradient: "Callable[[tuple[bool, ...]], Signature | None] | None" = None
 
     @property
     def results(self) -> tuple[Tensor, ...]:
@@ -137,6 +141,7 @@ class Op(Schema):
     smoke: Sequence[Mapping[str, Any]] = ()
     family: str = ""  # for a built-in op, the name of its module
     gradient_of: str | None = None  # its outputs, named `dx` for `x`, are gradients of that op's inputs
+    backward: "Op | None" = field(default=None, kw_only=True)  # an op that each kernel of this one serves too
 
 
 @dataclass(frozen=True)
@@ -148,6 +153,8 @@ class Sampling:
     seed: int
     on_gpu: bool = False  # where the kernel runs
     most_elements: int | None = None  # raise `TooLarge` rather than make a larger tensor
+    number: int = 0  # of the draw
+    module: Any = None  # the kernel, if that is a PyTorch module, whose weights are then inputs too
 
 
 class SampledOp(Op):

@@ -22,6 +22,11 @@ class Placement:
     offset: int = 0  # from an aligned address
     mutated: bool = False  # an input that the op changes
     indexes: bool = False  # its numbers are positions in other tensors
+    scratch: bool = False  # an input that the kernel may overwrite with anything
+
+    @property
+    def may_change(self) -> bool:
+        return self.mutated or self.scratch
 
     @property
     def size(self) -> int:

@@ -23,8 +23,9 @@ class Problem:
     case: Case
     op: Op
     draw: tuple[int, int] = (0, 0)  # the seed and the draw's number, on which only a sampled op's tensors depend
-    on_gpu: bool = False  # see `Sampling` for these two
+    on_gpu: bool = False  # see `Sampling` for these three
     most_elements: int | None = None
+    module: Any = None
 
     @property
     def dtype(self) -> DType:
@@ -33,6 +34,11 @@ class Problem:
     def for_draw(self, seed: int, number: int) -> "Problem":
         differs = isinstance(self.op, SampledOp) and self.draw != (seed, number)
         return replace(self, draw=(seed, number)) if differs else self
+
+    def for_kernel(self, kernel: object) -> "Problem":
+        owner = getattr(kernel, "__self__", kernel)  # a module's `forward` stands for the module
+        module = owner if isinstance(self.op, SampledOp) and hasattr(owner, "load_state_dict") else None
+        return self if module is self.module else replace(self, module=module)
 
     def generator(self, seed: int, number: int) -> np.random.Generator:
         return np.random.default_rng([seed, number, int(self.case.id, 16)])
@@ -43,7 +49,7 @@ class Problem:
         if not isinstance(self.op, SampledOp):
             return case.signature(self.op)
         seed = int(self.generator(*self.draw).integers(2**63))
-        sampling = Sampling(self.dtype, case.values, seed, self.on_gpu, self.most_elements)
+        sampling = Sampling(self.dtype, case.values, seed, self.on_gpu, self.most_elements, self.draw[1], self.module)
         signature = self.op.signature(sampling, **case.shapes, **case.params)
         with blaming_reference("checking the case's `data`"):
             check_tensors(case, signature)
@@ -82,6 +88,7 @@ class Problem:
             own_strides or _strides(tensor.shape, layout),
             offset=1 if layout == "misaligned" else tensor.offset,
             mutated=tensor.mutated,
+            scratch=tensor.scratch,
             indexes=tensor.role == "index",
         )
 

@@ -44,7 +44,7 @@ class Report:
             self._lacking[case.op] += 1
             self._last_reason = self._last_reason or result.reason
             return
-        colour = "red" if wrong else "green" if result.status is Status.PASS else "yellow"
+        colour = "red" if wrong else "green" if result.status is Status.PASS and not result.rate_note else "yellow"
         time = format_seconds(result.median_s) if result.median_s is not None else ""
         variant = f" [{result.variant}{', the default' * result.default_plan}]" if result.variant else ""
         typer.echo(f"{typer.style(f'{outcome(result):<11}', fg=colour)} {time:>10}  {case.label}{variant}")
@@ -70,6 +70,7 @@ class Report:
             notes.append(f"known issue: {result.known_issue['url']}")
         if result.fixed_issue:
             notes.append(f"passes despite a known issue, which may be fixed: {result.fixed_issue['url']}")
+        notes += [f"it ran at {result.rate_note}"] if result.rate_note else []
         if result.disturbed:
             notes.append(f"timing disturbed: {', '.join(result.disturbed)}")
         if result.slower_than_best:

@@ -37,6 +37,9 @@ class Fault(StrEnum):
     OUT_OF_BOUNDS = "out_of_bounds"
     INPUT_MODIFIED = "input_modified"
     UNSTABLE = "unstable"
+    UNFINISHED_OUTPUT = "unfinished_output"
+    REUSED_OUTPUT = "reused_output"
+    PATCHED_CLOCK = "patched_clock"
 
 
 class Mismatch(TypedDict):
@@ -68,6 +71,7 @@ class Throughput(TypedDict):
     peak_tflops: NotRequired[float]
     peak_gbps: NotRequired[float]
     roofline_share: NotRequired[float]
+    beyond_peak: NotRequired[float]  # how many times faster it is than the device can do the op's work, if far faster
 
 
 class Fingerprint(TypedDict):
@@ -113,6 +117,7 @@ class Result:
     transform: bool | None = None  # held to the bound of FFT and Winograd; None where that was not recorded
     approximate: list[str] = field(default_factory=list)  # functions held to the error of the hardware's approximation
     tolerance: str | None = None  # how the kernel's owner changed or replaced the bound
+    unguarded_output: bool = False  # the kernel allocated an output where it could not be given guard bands
     fingerprint: Fingerprint | None = None  # only a pass has one
     median_s: float | None = None
     calls: int | None = None  # how often a model makes this call in the stretch that was captured
@@ -133,6 +138,11 @@ class Result:
         declared = ["FFT or Winograd"] * bool(self.transform) + [f"the GPU's approximate {f}" for f in self.approximate]
         notes = [f"a bound widened for {' and '.join(declared)}"] if declared else []
         return ", and ".join(notes + [f"a custom tolerance ({self.tolerance})"] * bool(self.tolerance)) or None
+
+    @property
+    def rate_note(self) -> str | None:
+        excess = self.throughput and self.throughput.get("beyond_peak")
+        return f"{excess:.0f}× the device's peak rate, so it does not do the op's work as counted" if excess else None
 
     def to_json(self) -> Json:
         return dict(vars(self))

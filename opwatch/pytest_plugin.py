@@ -1,15 +1,20 @@
 """`pytest --opwatch-out FILE`: time what `assert_correct` checks, and write the results for `opwatch import`."""
 
+import json
 import os
-from collections.abc import Generator
+import shutil
+import tempfile
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pytest
 
 from opsuite.errors import InputError
 from opsuite.files import LinesFile
-from opsuite.results import Json, Result
+from opsuite.results import Json, Result, Status
 from opsuite.torch_ops.asserting import Recorder, recording
 
 
@@ -21,50 +26,92 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if config.option.opwatch_out:
-        config.pluginmanager.register(_Collector(config))
-        if not hasattr(config, "workerinput"):  # pytest-xdist's workers send their results with their reports
-            config.pluginmanager.register(_Writer(config))
+    if not config.option.opwatch_out:
+        return
+    # pytest-xdist's workers send their results with their reports, and leave a file in case they die first.
+    worker = getattr(config, "workerinput", None)
+    try:
+        file = LinesFile(Path(worker["opwatch_pending"]) if worker else config.option.opwatch_out, "--opwatch-out")
+    except InputError as error:
+        raise pytest.UsageError(str(error)) from None
+    config.add_cleanup(file.close)
+    config.pluginmanager.register(_Collector(config, file.write_provisionally))
+    if not worker:
+        config.pluginmanager.register(_Writer(config, file))
 
 
 class _Collector:
-    def __init__(self, config: pytest.Config) -> None:
+    def __init__(self, config: pytest.Config, leave_behind: Callable[[Sequence[Json]], None]) -> None:
         self._backend, self._timing = config.option.opwatch_backend, not config.option.opwatch_no_timing
+        self._leave_behind = leave_behind
         self._results: list[Result] = []
 
     @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_call(self) -> Generator[None, None, None]:
-        with recording(Recorder(self._results.append, self._timing)):
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
+        def begin(crash: Result) -> None:
+            self._leave_behind(self._lines(item, [*self._results, crash]))
+
+        def keep(result: Result) -> None:
+            self._results.append(result)
+            self._leave_behind(self._lines(item, self._results))
+
+        with recording(Recorder(begin, keep, self._timing)):
             return (yield)
 
-    @pytest.hookimpl(wrapper=True)
+    @pytest.hookimpl(wrapper=True, tryfirst=True)  # outside the hook that applies `xfail`
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        vars(report)["opwatch_results"] = [self._line(item, n, result) for n, result in enumerate(self._results, 1)]
-        self._results.clear()
+        if self._results:
+            results = self._results if report.failed else map(_as_expected, self._results)
+            # As text, because xdist sends only the plainest types.
+            vars(report)["opwatch_results"] = json.dumps(self._lines(item, list(results)))
+            self._results.clear()
+            self._leave_behind([])
         return report
 
-    def _line(self, item: pytest.Item, number: int, result: Result) -> Json:
+    def _lines(self, item: pytest.Item, results: Sequence[Result]) -> list[Json]:
         """A series is one test with one set of parameters, and one of its checks."""
         test, _, parameters = item.nodeid.partition("[")
-        params = {"id": parameters.removesuffix("]"), "check": number if number > 1 else None}
-        case = {"benchmark": test, "params": {key: value for key, value in params.items() if value}}
-        if result.timing and int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)) > 1:
-            result.disturbed.append("other tests ran at the same time")
-        return replace(result, case=case, backend=self._backend, seed=None).to_json()
+        crowded = ["other tests ran at the same time"] * (int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)) > 1)
+        lines = []
+        for number, result in enumerate(results, 1):
+            params = {"id": parameters.removesuffix("]"), "check": number if number > 1 else None}
+            case = {"benchmark": test, "params": {key: value for key, value in params.items() if value}}
+            disturbed = result.disturbed + crowded if result.timing else []
+            lines.append(replace(result, case=case, backend=self._backend, seed=None, disturbed=disturbed).to_json())
+        return lines
+
+
+def _as_expected(result: Result) -> Result:
+    """In a test that did not fail, a failing check was meant to: under `xfail` or `pytest.raises`."""
+    if not result.status.went_wrong:
+        return result
+    reason = f"the test expects this check to fail: {result.reason}"
+    return replace(result, status=Status.SKIPPED, faults=[], mismatch=None, reason=reason)
 
 
 class _Writer:
-    def __init__(self, config: pytest.Config) -> None:
-        self._path, self._count = config.option.opwatch_out, 0
-        try:
-            self._file = LinesFile(self._path, "--opwatch-out")
-        except InputError as error:
-            raise pytest.UsageError(str(error)) from None
-        config.add_cleanup(self._file.close)
+    def __init__(self, config: pytest.Config, file: LinesFile) -> None:
+        self._path, self._file, self._count = config.option.opwatch_out, file, 0
+        self._pending = Path(tempfile.mkdtemp(prefix="opwatch-"))
+        config.add_cleanup(partial(shutil.rmtree, self._pending, ignore_errors=True))
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput["opwatch_pending"] = str(self._pending / node.gateway.id)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        left = self._pending / node.gateway.id
+        if left.exists():
+            self._write([json.loads(line) for line in left.read_text(encoding="utf-8").splitlines()])
+            left.unlink()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        for line in getattr(report, "opwatch_results", ()):
+        self._write(json.loads(getattr(report, "opwatch_results", "[]")))
+
+    def _write(self, lines: list[Json]) -> None:
+        for line in lines:
             try:
                 self._file.write(line)
             except InputError as error:

@@ -35,6 +35,7 @@ class Device(ABC):
     env: dict[str, str]
     xp: Any  # the array library
     to_gpu: Callable[[Array], Array] | None = None  # copies to a CuPy array, where references can run on one
+    plain_types: tuple[type, ...]  # of its arrays, of which the first is the base class
     intercepts_allocations = False
 
     @abstractmethod
@@ -56,6 +57,9 @@ class Device(ABC):
         """A NumPy copy. Raises TypeError for anything but an array of this device."""
 
     @abstractmethod
+    def address(self, array: Array) -> int: ...
+
+    @abstractmethod
     def free_bytes(self) -> int: ...
 
     @abstractmethod
@@ -69,6 +73,20 @@ class Device(ABC):
         """A copy in any dtype, whether or not the library takes that from NumPy."""
         words = self.upload(host.reshape(-1).view(words_of(host.dtype)))
         return self.reinterpret(words, host.dtype).reshape(host.shape)
+
+    def is_plain(self, returned: object) -> bool:
+        return type(returned) in self.plain_types
+
+    def is_subclass(self, returned: object) -> bool:
+        return isinstance(returned, self.plain_types[0]) and not self.is_plain(returned)
+
+    def peek(self, array: Array) -> bytes | None:
+        """A plain array's bytes, read at once and without letting other threads run, where that can be done."""
+        return None
+
+    def without_fallbacks(self) -> AbstractContextManager[object]:
+        """Within this, a library that would quietly run something else in a kernel's place raises instead."""
+        return nullcontext()
 
     def arrays_in(self, returned: object) -> list[Array]:
         """The outputs among what a kernel returned."""

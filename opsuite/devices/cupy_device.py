@@ -45,6 +45,7 @@ def trim_pool() -> None:
 class CupyDevice(Device):
     kind = "gpu"
     xp = cupy
+    plain_types = (cupy.ndarray,)
 
     def __init__(self) -> None:
         try:
@@ -74,6 +75,9 @@ class CupyDevice(Device):
             raise not_an_array(array, "CuPy arrays")
         # As integers, because gathering a strided array compiles a kernel for its dtype.
         return array.view(f"i{array.itemsize}").get().view(array.dtype)
+
+    def address(self, array: Array) -> int:
+        return int(array.data.ptr)
 
     def free_bytes(self) -> int:
         return int(runtime.memGetInfo()[0] + cupy.get_default_memory_pool().free_bytes())

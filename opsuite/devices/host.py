@@ -20,6 +20,7 @@ MEMORY_LIMIT = "OPWATCH_RUNNER_MEMORY_MIB"
 class HostDevice(Device):
     kind = "cpu"
     xp = np
+    plain_types = (np.ndarray,)
 
     def __init__(self) -> None:
         self.name = cpu_name()
@@ -27,7 +28,7 @@ class HostDevice(Device):
 
     def allocate(self, size: int) -> Array:
         raw = np.empty(size + ALIGNMENT, np.uint8)
-        start = -raw.__array_interface__["data"][0] % ALIGNMENT
+        start = -self.address(raw) % ALIGNMENT
         return raw[start : start + size]
 
     def reinterpret(self, flat: Array, dtype: np.dtype[Any]) -> Array:
@@ -44,6 +45,12 @@ class HostDevice(Device):
         if not isinstance(array, np.ndarray | np.generic):
             raise not_an_array(array, "NumPy arrays")
         return np.array(array, order="C")
+
+    def address(self, array: Array) -> int:
+        return int(array.__array_interface__["data"][0])
+
+    def peek(self, array: Array) -> bytes:
+        return bytes(array.tobytes())
 
     def free_bytes(self) -> int:
         return free_host_bytes()

@@ -1,7 +1,9 @@
 """PyTorch tensors, on the first visible GPU or on the CPU."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+import ctypes
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -26,7 +28,9 @@ def to_host(tensor: torch.Tensor) -> Array:
 
 
 def as_real(tensor: torch.Tensor) -> torch.Tensor:
-    """Complex numbers are judged as pairs of real ones."""
+    """Complex numbers are judged as pairs of real ones, and packed pairs of FP4 numbers as their bytes."""
+    if tensor.dtype == torch.float4_e2m1fn_x2:
+        return tensor.view(torch.uint8)
     return torch.view_as_real(tensor.resolve_conj()) if tensor.is_complex() else tensor
 
 
@@ -38,6 +42,7 @@ def outputs_in(returned: object) -> list[Any]:
 
 class TorchDevice(Device):
     xp = torch
+    plain_types = (torch.Tensor, torch.nn.Parameter)
     intercepts_allocations = True
     _trim_reference_pool: Callable[[], None] | None = None
 
@@ -77,6 +82,28 @@ class TorchDevice(Device):
         if not isinstance(array, torch.Tensor) or array.device.type != self._place:
             raise not_an_array(array, f"tensors on {self._place}")
         return to_host(array)
+
+    def address(self, array: Array) -> int:
+        return int(array.data_ptr())
+
+    def peek(self, array: Array) -> bytes | None:
+        return ctypes.string_at(array.data_ptr(), array.nbytes) if array.is_cpu and array.is_contiguous() else None
+
+    @contextmanager
+    def without_fallbacks(self) -> Iterator[None]:
+        """`torch.compile` runs a function eagerly once it has compiled eight versions, or if told to hide errors."""
+        dynamo = sys.modules.get("torch._dynamo")  # importing it takes seconds
+        if dynamo is None:
+            yield
+            return
+        refusals = dynamo.utils.counters["unimplemented"]
+        if past_the_limit := [reason for reason in refusals if "recompile limit" in reason.replace("_", " ")]:
+            dynamo.reset()  # the caller's own calls hit the limit, and that function would never be compiled again
+            for reason in past_the_limit:
+                del refusals[reason]
+        limits = {"recompile_limit": sys.maxsize, "accumulated_recompile_limit": sys.maxsize}
+        with dynamo.config.patch(suppress_errors=False, **limits):
+            yield
 
     def arrays_in(self, returned: object) -> list[Array]:
         return outputs_in(returned)

@@ -1,9 +1,11 @@
 """A case's guarded buffers, and what one call of a kernel did to them."""
 
+import threading
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,10 +13,22 @@ from opsuite.devices.base import Device
 from opsuite.dtypes import Array, words_of
 from opsuite.judging.digests import digest
 from opsuite.judging.draw import Draw
-from opsuite.judging.guards import Fill, Guarded, GuardedAllocator, guarded_bytes, has_spare_nan, holding
+from opsuite.judging.guards import (
+    Fill,
+    Guarded,
+    GuardedAllocation,
+    GuardedAllocator,
+    guarded_bytes,
+    has_spare_nan,
+    holding,
+)
 from opsuite.placement import Placement
 from opsuite.plan import Launch, Operands, Plan
 from opsuite.results import Fault
+
+# Earlier calls' outputs are kept alive up to this size, so that a new one can have their address only by reusing them.
+MOST_HELD_BYTES = 64 * 2**20
+CALLS_WITH_A_NEW_THREAD = 2  # one call may start a library's lasting helper
 
 
 @dataclass(frozen=True)
@@ -22,8 +36,10 @@ class Call:
     outputs: list[Array]  # host copies of what the kernel gave
     mutated: list[Array]  # and of the inputs that the op changes
     unwritten: list[Array | None]  # for each output, where it was never written, if anywhere
-    faults: dict[Fault, str]  # of memory; values are not judged here
+    faults: dict[Fault, str] = field(default_factory=dict)  # all but those of shapes and values
+    differentiable: tuple[bool, ...] = ()  # for each output
     watched: bool = False  # its allocations were intercepted, which may send a library down another path
+    unguarded: bool = False  # an output lay in memory that had no guards round it
 
     @property
     def results(self) -> list[Array]:
@@ -46,10 +62,11 @@ class Bench:
 
     def __init__(self, device: Device, plan: Plan) -> None:
         self.device, self.plan = device, plan
-        self._inputs: list[Guarded] = []
+        self.inputs: list[Guarded] = []
         self._outputs: list[Guarded] = []
         self._workspaces: dict[str, Guarded] = {}
-        self._faults: dict[Fault, str] = {}
+        self._held: deque[list[Array]] = deque()
+        self._calls_with_a_new_thread = 0
 
     def workspace(self, size: int, name: str = "workspace") -> Array:
         """Guarded bytes. One name is one buffer."""
@@ -63,39 +80,56 @@ class Bench:
 
     def load(self, draw: Draw, guards: Fill, poison: Fill = Fill.POISON) -> Launch:
         self._draw, self._guards, self._poison = draw, guards, poison
-        self._inputs = self._buffers(self._inputs, draw.input_placements)
+        self.inputs = self._buffers(self.inputs, draw.input_placements)
         self._outputs = self._buffers(self._outputs, () if draw.convention else draw.output_placements)
-        for buffer, values in zip(self._inputs, draw.inputs, strict=True):
+        for buffer, values in zip(self.inputs, draw.inputs, strict=True):
             buffer.load(values, guards)
         for buffer in self._outputs:
             buffer.load(poison, Fill.CANARY)
         for buffer in self._workspaces.values():
             buffer.restore()
-        inputs, outputs = (tuple(buffer.array for buffer in side) for side in (self._inputs, self._outputs))
-        return self.plan.bind(Operands(inputs, outputs, self.workspace(self.plan.workspace_bytes), draw.convention))
+        self._changing = [buffer for buffer in self.inputs if buffer.placement.may_change]
+        self._single_use = bool(draw.convention and draw.convention.single_use)
+        self._bind()
+        return (lambda: self._bound()) if self._single_use else self._bound
 
     @property
     def reset(self) -> Callable[[], None] | None:
-        """What undoes an in-place op between two launches. It leaves the guards, whose damage must stay to be seen."""
-        mutated = [buffer for buffer in self._inputs if buffer.placement.mutated]
+        """What must be done between two launches."""
 
         def reset() -> None:
-            for buffer in mutated:
-                buffer.restore_tensor()
+            self.restore_inputs()
+            self.renew_launch()
 
-        return reset if mutated else None
+        return reset if self._changing or self._single_use else None
+
+    def restore_inputs(self) -> None:
+        """Undo an in-place op. This leaves the guards, whose damage must stay to be seen."""
+        for buffer in self._changing:
+            buffer.restore_tensor()
+
+    def renew_launch(self) -> None:
+        if self._single_use:
+            self._bind()
 
     def call(self, launch: Launch, *, guard_allocations: bool = False) -> Call:
-        self._faults = {}
-        launch_once = partial(self._launch, guard_allocations=guard_allocations)
-        outputs = launch_once(launch)
-        mutated = [self.device.download(buffer.array) for buffer in self._inputs if buffer.placement.mutated]
-        unwritten = [_if_any(holding(output, Fill.POISON)) for output in outputs]
-        if any(mask is not None and not has_spare_nan(o.dtype) for o, mask in zip(outputs, unwritten, strict=True)):
+        call = self._call_once(launch, guard_allocations)
+        masks = zip(call.outputs, call.unwritten, strict=True)
+        if any(mask is not None and not has_spare_nan(output.dtype) for output, mask in masks):
             # The poison may be the right answer. An element was not written only if it keeps another poison too.
-            again = launch_once(self.load(self._draw, self._guards, Fill.OTHER_POISON))
-            unwritten = [_still_unwritten(mask, again[n : n + 1]) for n, mask in enumerate(unwritten)]
-        return Call(outputs, mutated, unwritten, self._faults, guard_allocations and self.device.intercepts_allocations)
+            again = self._call_once(self.load(self._draw, self._guards, Fill.OTHER_POISON), guard_allocations)
+            unwritten = [_still_unwritten(mask, again.outputs[n : n + 1]) for n, mask in enumerate(call.unwritten)]
+            return replace(call, unwritten=unwritten, faults=again.faults | call.faults)
+        return call
+
+    def collect(self, returned: object) -> Call:
+        """What a launch gave, without a look at the memory round it."""
+        return self._collect(self._arrays_in(returned))
+
+    def _bind(self) -> None:
+        inputs, outputs = (tuple(buffer.array for buffer in side) for side in (self.inputs, self._outputs))
+        workspace = self.workspace(self.plan.workspace_bytes)
+        self._bound = self.plan.bind(Operands(inputs, outputs, workspace, self._draw.convention))
 
     def _buffers(self, present: list[Guarded], placements: Sequence[Placement]) -> list[Guarded]:
         if [buffer.placement for buffer in present] == list(placements):
@@ -103,36 +137,83 @@ class Bench:
         present.clear()  # frees them first
         return [Guarded(self.device, placement) for placement in placements]
 
-    def _launch(self, launch: Launch, guard_allocations: bool) -> list[Array]:
-        allocator = GuardedAllocator(self.device, self._poison)
-        with self.device.intercepting_allocations(allocator) if guard_allocations else nullcontext():
+    def _call_once(self, launch: Launch, guard_allocations: bool) -> Call:
+        allocator, threads = GuardedAllocator(self.device, self._poison), set(threading.enumerate())
+        watched = guard_allocations and self.device.intercepts_allocations
+        with self.device.intercepting_allocations(allocator) if watched else nullcontext():
             returned = launch()
-        self.device.synchronize()
-        arrays = [buffer.array for buffer in self._outputs] if returned is None else self.device.arrays_in(returned)
-        outputs = [self._download(array, position) for position, array in enumerate(arrays)]
-        for buffer in (*self._inputs, *self._outputs, *self._workspaces.values()):
-            self._inspect(buffer)
+        others = [thread for thread in threading.enumerate() if thread is not threading.current_thread()]
+        self._calls_with_a_new_thread += any(thread not in threads and not _is_pooled(thread) for thread in others)
+        arrays = self._arrays_in(returned)
+        peeked = [(array, self.device.peek(array)) for array in arrays if others and self.device.is_plain(array)]
+        call = self._collect(arrays)
+        still_written = any(self.device.peek(array) != content for array, content in peeked)
+        buffers = (*self.inputs, *self._outputs, *self._workspaces.values())
+        own = [array for array in arrays if self.device.is_plain(array) and not self._lies_in(array, buffers)]
+        faults = call.faults | self._reuse_among(own) | self._work_left(still_written)
+        unguarded = not all(self._lies_in(array, allocator.held) for array in own)
+        for buffer in buffers:
+            faults |= self._damage_to(buffer)
         for name, outside in allocator.finish().items():
-            self._note_overrun(name, outside)
-        return outputs
+            faults |= _overrun(name, outside)
+        unwritten = [_if_any(holding(output, Fill.POISON)) for output in call.outputs]
+        return replace(call, unwritten=unwritten, faults=faults, watched=watched, unguarded=unguarded)
+
+    def _arrays_in(self, returned: object) -> list[Array]:
+        self.device.synchronize()
+        returned = self._draw.convention.outputs(returned) if self._draw.convention else returned
+        return [buffer.array for buffer in self._outputs] if returned is None else self.device.arrays_in(returned)
+
+    def _collect(self, arrays: list[Array]) -> Call:
+        faults = {}
+        for kind in {type(array).__name__ for array in arrays if self.device.is_subclass(array)}:
+            faults[Fault.UNFINISHED_OUTPUT] = f"it returned a {kind}, which could put off its work, not a plain array"
+        outputs = [self._download(array, position) for position, array in enumerate(arrays)]
+        mutated = [self.device.download(buffer.array) for buffer in self.inputs if buffer.placement.mutated]
+        differentiable = tuple(getattr(array, "requires_grad", False) for array in arrays)
+        return Call(outputs, mutated, [None] * len(outputs), faults, differentiable)
 
     def _download(self, array: Array, position: int) -> Array:
         placements = self._draw.output_placements
-        if type(array) in (bool, int, float) and position < len(
-            placements
-        ):  # a Python number has no dtype to get wrong
+        if type(array) in (bool, int, float) and position < len(placements):  # a number has no dtype to get wrong
             return np.array(array).astype(placements[position].storage)
         return self.device.download(array)
 
-    def _note_overrun(self, name: str, outside: int) -> None:
-        self._faults[Fault.OUT_OF_BOUNDS] = f"wrote {outside:,} element(s) outside {name}"
+    def _lies_in(self, array: Array, buffers: Sequence[Guarded | GuardedAllocation]) -> bool:
+        address = self.device.address(array)
+        return not array.nbytes or any(address in buffer.addresses for buffer in buffers)
 
-    def _inspect(self, buffer: Guarded) -> None:
+    def _reuse_among(self, arrays: list[Array]) -> dict[Fault, str]:
+        if not self.plan.is_users or self.plan.reuses_output or self.plan.captured:
+            return {}
+        earlier = {self.device.address(array) for held in self._held for array in held}
+        self._held.append(arrays)
+        while len(self._held) > 1 and sum(array.nbytes for held in self._held for array in held) > MOST_HELD_BYTES:
+            self._held.popleft()
+        if earlier.isdisjoint(map(self.device.address, arrays)):
+            return {}
+        seen = "it returned the memory of an earlier call's output, which the caller still held"
+        return {Fault.REUSED_OUTPUT: f"{seen}; if it is meant to, declare reuses_output=True"}
+
+    def _work_left(self, still_written: bool) -> dict[Fault, str]:
+        left = still_written or (self.plan.is_users and self._calls_with_a_new_thread >= CALLS_WITH_A_NEW_THREAD)
+        return {Fault.UNFINISHED_OUTPUT: "it returned while another thread was still doing its work"} if left else {}
+
+    def _damage_to(self, buffer: Guarded) -> dict[Fault, str]:
         placement, (inside, outside) = buffer.placement, buffer.changes()
-        if outside:
-            self._note_overrun(placement.name, outside)
-        if inside and buffer in self._inputs and not placement.mutated:
-            self._faults[Fault.INPUT_MODIFIED] = f"changed {inside:,} element(s) of its input {placement.name}"
+        faults = _overrun(placement.name, outside) if outside else {}
+        if inside and buffer in self.inputs and not placement.may_change:
+            faults[Fault.INPUT_MODIFIED] = f"changed {inside:,} element(s) of its input {placement.name}"
+        return faults
+
+
+def _is_pooled(thread: threading.Thread) -> bool:
+    """A pool's threads outlive their work, and the pool may grow from call to call."""
+    return thread.name.startswith("ThreadPoolExecutor")
+
+
+def _overrun(name: str, elements: int) -> dict[Fault, str]:
+    return {Fault.OUT_OF_BOUNDS: f"wrote {elements:,} element(s) outside {name}"}
 
 
 def _if_any(mask: Array) -> Array | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from opsuite.dtypes import Array
 from opsuite.placement import Placement
-from opsuite.plan import Tolerance
+from opsuite.plan import OutputTolerance
 from opsuite.results import Mismatch, json_number
 
 
@@ -25,7 +25,7 @@ class Target:
     alternatives: Array | None = None  # rows of a flat index, another right value and its bound
     distinct_axis: int | None = None
 
-    def under(self, tolerance: Tolerance) -> "Target":
+    def under(self, tolerance: OutputTolerance) -> "Target":
         if not (tolerance.widen or tolerance.is_fixed):
             return self
         alternatives = self.alternatives
@@ -65,7 +65,7 @@ class Target:
             return np.where(agree, 0.0, np.where(np.isnan(shares), np.inf, shares))
 
 
-def _bound_under(tolerance: Tolerance, value: Array, bound: Array) -> Array:
+def _bound_under(tolerance: OutputTolerance, value: Array, bound: Array) -> Array:
     if tolerance.widen:
         return bound * tolerance.widen
     with np.errstate(invalid="ignore"):

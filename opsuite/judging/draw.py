@@ -9,7 +9,7 @@ from opsuite.dtypes import Array
 from opsuite.judging.compare import Target
 from opsuite.judging.digests import digest
 from opsuite.placement import Placement
-from opsuite.plan import Convention, Plan
+from opsuite.plan import Convention, OutputTolerance, Plan
 
 Upload = Callable[[Array], Array]
 
@@ -49,6 +49,24 @@ class Draw(ABC):
     def is_called_like(self, other: "Draw") -> bool:
         """Whether one launch serves both, once the inputs' values are exchanged."""
         return (self.input_placements, self.convention) == (other.input_placements, other.convention)
+
+    def tolerances(self, plan: Plan) -> list[OutputTolerance]:
+        """For each result. Positions count the outputs of the kernel as its owner wrote it, and not its gradients."""
+        names, tolerance = [placement.name for placement in self.result_placements], plan.tolerance
+        if self.convention and self.convention.is_gradient:
+            return [tolerance.of(name, None) for name in names]
+        gradients = [f"d{placement.name}" for placement in self.input_placements] if self.convention else []
+        if unknown := tolerance.outputs - {*names, *gradients, *range(len(names))}:
+            raise ValueError(f"a tolerance is given for {unknown.pop()!r}, but the outputs are {', '.join(names)}")
+        return [tolerance.of(name, position) for position, name in enumerate(names)]
+
+    def with_inputs(self, inputs: list[Array]) -> "Draw":
+        """The same call with other values, for a draw that can compute its reference."""
+        raise NotImplementedError
+
+    def gradient(self, differentiable: tuple[bool, ...]) -> "Draw | None":
+        """The backward pass of this call, through those of its outputs that are differentiable on both sides."""
+        return None
 
     @abstractmethod
     def pieces(self, plan: Plan) -> Iterator[list[Piece]]:

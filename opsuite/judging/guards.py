@@ -78,10 +78,11 @@ class Guarded:
         self._start = _guard_bytes(placement) // storage.itemsize + placement.offset
         # A broadcast axis has one element in memory.
         axes = zip(placement.shape, placement.strides, strict=True)
-        self._distinct = tuple(size if stride else min(size, 1) for size, stride in axes)
+        self.distinct = tuple(size if stride else min(size, 1) for size, stride in axes)
         memory = device.allocate(size)
         self._words = device.reinterpret(memory, words_of(storage))
         self._loaded = device.reinterpret(device.allocate(size), words_of(storage))
+        self.addresses = range(device.address(memory), device.address(memory) + size)
         self._tensor, self._loaded_tensor = self._tensor_within(self._words), self._tensor_within(self._loaded)
         self.array = device.strided(
             device.reinterpret(memory, storage), self._start, placement.shape, placement.strides
@@ -93,7 +94,7 @@ class Guarded:
         if isinstance(content, Fill):
             self._loaded_tensor[...] = fill_bits(content, storage)
         else:
-            distinct = content[(*map(slice, self._distinct), ...)]
+            distinct = content[(*map(slice, self.distinct), ...)]
             self._loaded_tensor[...] = self._device.upload(
                 np.require(distinct, requirements="C").view(words_of(storage))
             )
@@ -105,6 +106,18 @@ class Guarded:
     def restore_tensor(self) -> None:
         self._tensor[...] = self._loaded_tensor
 
+    def upload(self, host: Array) -> Array:
+        return self._device.upload(np.ascontiguousarray(host))
+
+    def positions(self, places: Array) -> Array:
+        """For `put`, from flat indices into the tensor's distinct elements."""
+        coordinates = np.array(np.unravel_index(places, self.distinct))
+        return self.upload(self._start + np.array(self.placement.strides) @ coordinates)
+
+    def put(self, positions: Array, words: Array) -> None:
+        """Overwrite some elements. `changes` sees that, until the loaded values are put back."""
+        self._words[positions] = words
+
     def changes(self) -> Changes:
         """What differs from the last `load`."""
         count_nonzero = self._device.xp.count_nonzero
@@ -114,7 +127,7 @@ class Guarded:
         return Changes(inside, max(total - inside, 0))  # elements that overlap count twice inside
 
     def _tensor_within(self, flat: Array) -> Array:
-        return self._device.strided(flat, self._start, self._distinct, self.placement.strides)
+        return self._device.strided(flat, self._start, self.distinct, self.placement.strides)
 
 
 class GuardedAllocation:
@@ -127,6 +140,7 @@ class GuardedAllocation:
         storage, guard = placement.storage, guard_bytes // placement.storage.itemsize
         memory = device.allocate((placement.span + 2 * guard) * storage.itemsize)
         words, self._canary = device.reinterpret(memory, words_of(storage)), fill_bits(Fill.CANARY, storage)
+        self.addresses = range(device.address(memory), device.address(memory) + memory.nbytes)
         self._guards = device.strided(words, 0, (2, guard), (guard + placement.span, 1))
         self._guards[...], words[guard:-guard] = self._canary, fill_bits(poison, storage)
         self.array = device.strided(device.reinterpret(memory, storage), guard, placement.shape, placement.strides)
@@ -159,10 +173,14 @@ class GuardedAllocator:
         self._guard_bytes += 2 * guard_bytes
         return allocation
 
+    @property
+    def held(self) -> list[GuardedAllocation]:
+        return list(self._held)
+
     def finish(self) -> dict[str, int]:
         """Once the device is idle: the number of elements written outside each array that was overrun."""
         self._dropped.clear()
-        for allocation in list(self._held):
+        for allocation in self.held:
             self._release(allocation)
         return self._overruns
 

@@ -1,13 +1,17 @@
 """Judging one plan over several calls."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from opsuite.devices.base import Device
+from opsuite.errors import NotDifferentiable, ReferenceFailed
 from opsuite.judging.bench import Bench, Call
+from opsuite.judging.declarations import declaration_that_passes
 from opsuite.judging.draw import Draw
 from opsuite.judging.guards import Fill
+from opsuite.judging.timed_calls import KeptCall, TimedCalls
 from opsuite.judging.verdict import KernelVerdict, judge_results
 from opsuite.plan import Launch, Plan
 from opsuite.progress import Phase, Progress
@@ -38,7 +42,8 @@ class Judge:
         # A caller's own tensors are a single draw.
         self._draws, self._progress = [*draws, *draws] if len(draws) == 1 else draws, progress
         self._last: _Judged | None = None
-        self._guard_allocations = plan.guard_allocations
+        self._guard_allocations = plan.is_users and not plan.captured
+        self.unguarded_output = False
         self._digests: dict[bool, str] = {}  # of the timed draw's results, by whether the call was watched
         self._deterministic = True
 
@@ -63,10 +68,45 @@ class Judge:
         if wrong and self._reads_guards(wrong):
             self.verdict.faults.pop(Fault.UNSTABLE, None)  # the guards differed between calls, and explain it
             self.verdict.absorb(KernelVerdict({Fault.OUT_OF_BOUNDS: "its output depends on memory outside its inputs"}))
+        elif wrong and self.plan.is_users:
+            self._name_declaration([(each.draw, each.call) for each in judged if each.verdict.faults])
+        self.unguarded_output = self.plan.is_users and judged[-1].call.unguarded
         if self._guard_allocations and self.bench.device.intercepts_allocations and not self.verdict.faults:
             # A library may take another path while it is watched, so the kernel is also judged as users call it.
             self._guard_allocations = False
             self._call_and_judge(judged[-1].draw, Fill.NAN)
+        if not (self.verdict.faults or self.plan.captured):
+            self._examine_gradients(judged[-1].call.differentiable)
+
+    def _examine_gradients(self, differentiable: tuple[bool, ...]) -> None:
+        draws = [draw.gradient(differentiable) for draw in dict.fromkeys(self._draws[:DRAWS])]
+        if all(draws):
+            judge = Judge([draw for draw in draws if draw], self.bench.device, self.bench.plan, self._progress)
+            with suppress(NotDifferentiable):
+                judge.examine()
+                faults = {fault: f"in the backward pass, {seen}" for fault, seen in judge.verdict.faults.items()}
+                self.verdict.absorb(replace(judge.verdict, faults=faults))
+
+    def _name_declaration(self, wrong: list[tuple[Draw, Call]]) -> None:
+        self._progress.enter(Phase.JUDGING)
+        if name := declaration_that_passes(wrong, self.plan, self.bench.device, self._progress.tick):
+            self.verdict.faults[Fault.WRONG_VALUE] += f"; it would pass with {name}, if that is what the kernel does"
+
+    def verdict_on(self, kept: KeptCall, calls: TimedCalls) -> KernelVerdict | None:
+        """On a timed call. None if the reference does not take its values."""
+        self._progress.enter(Phase.JUDGING)
+        with suppress(ReferenceFailed):
+            verdict = judge_results(kept.call, calls.draw_of(kept), self.plan, self.bench.device, self._progress.tick)
+            verdict.absorb(KernelVerdict(kept.call.faults))
+            return verdict
+        return None
+
+    def is_stale(self, call: Call) -> bool:
+        """Whether it gave the very bits that the timed draw's own values gave."""
+        return call.digest in self._digests.values()
+
+    def examine_other_values(self) -> None:
+        self._call_and_judge(self._draws[0], Fill.NAN)
 
     def ready(self) -> Launch:
         """A launch to be called freely, with `bench.reset` between calls, and then handed to `examine_again`."""

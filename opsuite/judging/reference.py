@@ -1,13 +1,13 @@
 """One draw of inputs and what the outputs must be. A large case goes piece by piece, on the GPU if there is one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from opsuite.accumulation import STEP
 from opsuite.bounded import Arithmetic, Bounded
-from opsuite.dtypes import DTYPES, Array, DType
+from opsuite.dtypes import DTYPES, TENSOR_DTYPES, Array, DType
 from opsuite.errors import ReferenceFailed, blaming_reference
 from opsuite.judging.compare import Target
 from opsuite.judging.draw import Draw, Piece, Upload
@@ -22,6 +22,7 @@ PIECE_ELEMENTS = 2**24
 KEPT_ELEMENTS = 2**27  # larger references are computed again for each use, rather than kept
 HOST_FLOPS, HOST_ELEMENTS = 10**9, 2**22  # above either, the host would dominate the run
 FLUSH_GAIN = 256  # a later step may scale up what was lost where a subnormal was flushed to zero
+NOTICEABLE_ERROR, NOTICEABLE_ROUNDOFFS = 0.01, 32  # the larger is what a decisive check must be sure to catch
 LARGEST_WHOLE = 2**53  # that float64 tells from its neighbours
 
 
@@ -161,7 +162,8 @@ class ComputedDraw(Draw):
             inputs = ordinary() if ordinary else ordinary_inputs(problem, seed)
             done = HostWork(aim.apply(problem.signature, inputs, problem.generator(seed, number)))
         done = done or HostWork(make_inputs(problem, seed, number))
-        self.purpose, self._spiky = aim.description if aim else None, bool(aim and aim.kind != "masked")
+        self.purpose = aim.description if aim else problem.signature.purpose
+        self._spiky = bool(aim and aim.kind != "masked")
         self._kept_elements = PIECE_ELEMENTS if aim else KEPT_ELEMENTS  # a case may have many targeted draws
         self.inputs, self._last_unit = done.inputs, done.last_unit
         self.input_placements, self.output_placements = problem.inputs, problem.outputs
@@ -171,13 +173,27 @@ class ComputedDraw(Draw):
             {Arithmetic(problem.dtype): done.pieces} if done.pieces else {}
         )
         self._spot_checked = False
+        self._seed, self._number, self._to_gpu = seed, number, to_gpu
+        self._gradients: dict[tuple[bool, ...], ComputedDraw | None] = {}
 
     def pieces(self, plan: Plan) -> Iterator[list[Piece]]:
-        dtype, tolerance = self.problem.dtype, plan.tolerance
+        dtype, tolerance = DTYPES["tf32"] if plan.tf32 else self.problem.dtype, plan.tolerance
+        replaced = bool(tolerance.compare) or all(each.is_fixed for each in self.tolerances(plan))
         intermediates = DTYPES[tolerance.intermediates] if tolerance.intermediates else None
-        return self.pieces_in(
-            Arithmetic(dtype, bool(plan.transform), plan.approximate, tolerance.replaces_bound, intermediates)
-        )
+        return self.pieces_in(Arithmetic(dtype, bool(plan.transform), plan.approximate, replaced, intermediates))
+
+    def with_inputs(self, inputs: list[Array]) -> "ComputedDraw":
+        return ComputedDraw(self.problem, self._seed, self._number, self._to_gpu, HostWork(inputs))
+
+    def gradient(self, differentiable: tuple[bool, ...]) -> "ComputedDraw | None":
+        if differentiable not in self._gradients:
+            derive, op = self.problem.signature.gradient, self.problem.op
+            signature, draw = derive(differentiable) if derive else None, None
+            if signature:
+                problem = replace(self.problem, op=replace(op, signature=lambda *_, **__: signature))
+                draw = ComputedDraw(problem, self._seed, self._number, self._to_gpu)
+            self._gradients[differentiable] = draw
+        return self._gradients[differentiable]
 
     def pieces_in(self, arithmetic: Arithmetic) -> Iterator[list[Piece]]:
         """The reference, shared by all variants that are held to the same bound."""
@@ -226,3 +242,17 @@ class ComputedDraw(Draw):
                     f"the float64 reference for {tensor.name} differs between GPU and host; suspect the GPU or CuPy"
                 )
         self._spot_checked = True
+
+
+def indecision(draws: Sequence[Draw], plan: Plan) -> str | None:
+    """Why a pass on these two draws would prove little, if it would."""
+    constant = blunt = True
+    for pieces in zip(*(draw.pieces(plan) for draw in draws), strict=True):
+        for placement, *both in zip(draws[0].result_placements, *pieces, strict=True):
+            first, second = (piece.target for piece in both)
+            alike = first.value.shape == second.value.shape
+            constant &= alike and not np.any(np.abs(first.value - second.value) > first.bound + second.bound)
+            dtype = TENSOR_DTYPES[placement.storage.name]
+            error = max(NOTICEABLE_ERROR, NOTICEABLE_ROUNDOFFS * dtype.roundoff) if dtype.is_float else 1.0
+            blunt &= not any(np.any(error * np.abs(each.value) > 2 * each.bound) for each in (first, second))
+    return "a constant would pass" if constant else "an answer that is slightly wrong would pass" if blunt else None

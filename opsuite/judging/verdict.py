@@ -64,11 +64,12 @@ def judge_results(call: Call, draw: Draw, plan: Plan, device: Device, progress: 
 def _by_bound(call: Call, draw: Draw, plan: Plan, progress: Callable[[], None]) -> KernelVerdict:
     tallies = [Tally(tensor) for tensor in draw.result_placements]
     masks = [*call.unwritten, *(None for _ in call.mutated)]
+    judged = list(zip(call.results, masks, tallies, draw.tolerances(plan), strict=True))
     for pieces in draw.pieces(plan):
-        for result, mask, tally, piece in zip(call.results, masks, tallies, pieces, strict=True):
+        for (result, mask, tally, tolerance), piece in zip(judged, pieces, strict=True):
             block = (*piece.region, ...)
             unwritten = mask if mask is None else (draw.upload or np.asarray)(mask[block])
-            tally.add(widen(result[block], draw.upload), piece.target.under(plan.tolerance), unwritten, piece.origin)
+            tally.add(widen(result[block], draw.upload), piece.target.under(tolerance), unwritten, piece.origin)
         progress()
     verdict = KernelVerdict()
     for tally in tallies:

@@ -18,6 +18,7 @@ from opsuite.repro.calls import spell
 from opsuite.repro.calls.plugin import PluginSource, missing_plugin
 from opsuite.repro.errors import NoBundle
 from opsuite.repro.history import History
+from opsuite.repro.pytest_script import pytest_node, write_pytest_script
 from opsuite.repro.report import PRIVATE_KEYS, REPORT, write_report
 from opsuite.repro.script import SCRIPT, write_script
 from opsuite.results import Result, Status
@@ -61,6 +62,8 @@ def completed(history: History, result: Result) -> History:
         return replace(history, before_s=None, after_s=None)
     if result.status is not Status.PASS:
         raise NoBundle(f"the case was {result.status}, so nothing ran")
+    if pytest_node(result):
+        raise NoBundle("the test passed; to time it again, run it with pytest --opwatch-out")
     before, after = history.before_s, history.after_s or result.median_s
     if not (before and after and 0 < before < after < math.inf):
         raise NoBundle("the case passed, and no earlier result of its series is known to be faster")
@@ -73,18 +76,26 @@ def script_and_data(
     """All files but the report."""
     problem = _problem(result, ops)
     slowdown = (history.before_s, history.after_s) if history.before_s and history.after_s else None
-    files = write_script(problem, result, plugin, slowdown)
+    of_test = pytest_node(result)
+    files = {SCRIPT: write_pytest_script(result)} if of_test else write_script(problem, result, plugin, slowdown)
     public = replace(result, env={key: value for key, value in result.env.items() if key not in PRIVATE_KEYS})
     return {**files, "result.jsonl": f"{json.dumps(public.to_json())}\n".encode()}
 
 
 def bundle_name(result: Result) -> str:
-    words = (str(result.case.get("op")), result.backend, case_id(result.case)[:8], result.variant or "")
+    words = (
+        str(result.case.get("op") or result.case.get("benchmark")).rpartition("::")[2],
+        result.backend,
+        case_id(result.case)[:8],
+        result.variant or "",
+    )
     return "-".join(filter(None, (re.sub(r"[^A-Za-z0-9]+", "_", word)[:40].strip("_") for word in words)))
 
 
 def _problem(result: Result, ops: Mapping[str, Op]) -> Problem | None:
-    """None where only the backend's plugin knows the op."""
+    """None where only the backend's plugin knows the op, or only the test."""
+    if pytest_node(result):
+        return None
     name = result.case.get("op")
     if not isinstance(name, str):
         raise NoBundle("this is another tool's benchmark, whose call opwatch does not know")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from opsuite.repro.calls.plugin import FOLDER
 from opsuite.repro.history import History
 from opsuite.repro.markdown import block, code, table
+from opsuite.repro.pytest_script import pytest_node
 from opsuite.repro.trial import CUDNN_LOG, CUDNN_LOGGING, Outcome, Trial, uses_cudnn
 from opsuite.results import Result, Status
 from opsuite.schema import format_shape
@@ -29,7 +30,7 @@ def write_report(
     """`missing_plugin` names the plugin's file, where the bundle does not hold it."""
     symptom = "slowdown" if history.before_s else ", ".join(result.faults) or result.status
     sections = [
-        f"# {code(str(result.case['op']))} on {code(result.backend)}: {symptom}",
+        f"# {code(pytest_node(result) or str(result.case['op']))} on {code(result.backend)}: {symptom}",
         *_case(result),
         *_expected_and_actual(result, history),
         *_environment(result, history),
@@ -107,9 +108,12 @@ def _reproduction(result: Result, script: str, trial: Trial | None, missing_plug
             f"someone else, copy that file into it as {code(f'{FOLDER}/{missing_plugin}')}."
         )
     yield block(f"python repro.py path/to/{missing_plugin}" if missing_plugin else "python repro.py", "sh")
+    needs = "Python 3.11, NumPy, ml_dtypes and the libraries that it calls, and not opwatch"
+    if pytest_node(result):
+        needs = "the test's checkout, whose folder you can name after `repro.py`, and all that the test imports"
     yield (
-        "Run it in the bundle's folder. It needs Python 3.11, NumPy, ml_dtypes and the libraries that it calls, and "
-        "not opwatch. It exits with 1 if the bug is present, 0 if it is gone, and 2 if it cannot run."
+        f"Run it in the bundle's folder. It needs {needs}. It exits with 1 if the bug is present, 0 if it is gone, and "
+        "2 if it cannot run."
     )
     if trial is None:
         yield "**The script has not been run**, so it is not known to reproduce the fault."

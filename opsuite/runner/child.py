@@ -25,7 +25,7 @@ from opsuite.ops import OPS
 from opsuite.plugins import Plugins
 from opsuite.problem import Problem
 from opsuite.progress import Progress
-from opsuite.results import Json, Result, Status
+from opsuite.results import Fault, Json, Result, Status
 from opsuite.runner.forks import end_forks_that_return, exit_if_forked
 from opsuite.runner.info import NO_GPU, BackendInfo
 from opsuite.runner.parent_death import die_with_parent
@@ -108,6 +108,8 @@ class Child:
             _send(self._replies, result=result.to_json())
             # The default's result is repeated under its variant's name, and the next process goes on from that.
             repeat_follows = chosen.all_plans and result.variant is None and progress.attempt.variant
+            if Fault.PATCHED_CLOCK in result.faults and not repeat_follows:
+                return {"spoiled": True}  # or the next kernel would get the blame
             if result.status is Status.ERROR and not repeat_follows:
                 if chosen.cuda_graph:  # a failed capture leaves PyTorch's allocator and generator in capture mode
                     return {"spoiled": True}

@@ -2,8 +2,12 @@
 
 import math
 import random
-import time
+import sys
+from collections.abc import Callable
 from functools import partial
+from operator import attrgetter
+from time import perf_counter_ns
+from types import BuiltinFunctionType
 from typing import Protocol
 
 from opsuite.devices.base import Device
@@ -13,6 +17,31 @@ from opsuite.timing.fence import Fence
 from opsuite.timing.pace import Pace
 from opsuite.timing.stream import Stream, stream_of
 from opsuite.timing.ticks import timer_of
+
+# Hears how long each launch took, before the next one is reset.
+Observer = Callable[[float], None] | None
+
+_TIMERS = {
+    "time": ("perf_counter", "perf_counter_ns"),
+    "torch.cuda": ("Event.record", "Event.elapsed_time", "Event.synchronize", "Event.query", "synchronize"),
+    "cupy.cuda": ("get_elapsed_time",),
+}
+
+
+def patched_timer() -> str | None:
+    """The name of a function that timing relies on, if it is no longer its library's own."""
+    for module, names in _TIMERS.items():
+        for name in names if module in sys.modules else ():
+            timer = attrgetter(name)(sys.modules[module])
+            # `functools.wraps` copies a function's module and name, but not its globals.
+            home = timer.__module__ if isinstance(timer, BuiltinFunctionType) else _module_of(timer)
+            if not home.startswith(module.partition(".")[0]) or not name.endswith(getattr(timer, "__name__", "?")):
+                return f"{module}.{name}"
+    return None
+
+
+def _module_of(function: object) -> str:
+    return str(getattr(function, "__globals__", {}).get("__name__"))
 
 
 class Clock(Protocol):
@@ -31,15 +60,18 @@ class HostClock:
     warm_up_s = 0.001
     _pace = Pace()  # one for the process: what full speed is takes seconds to learn
 
+    def __init__(self, observe: Observer = None) -> None:
+        self._observe = observe
+
     def at_full_speed(self) -> bool:
         return self._pace.is_full()
 
     def sample(self, launch: Launch, reset: Reset = None) -> float:
         if reset:
             reset()
-        start = time.perf_counter_ns()
+        start = perf_counter_ns()
         launch()
-        return (time.perf_counter_ns() - start) / 1e9
+        return _observed((perf_counter_ns() - start) / 1e9, self._observe)
 
 
 class EventClock:
@@ -48,10 +80,16 @@ class EventClock:
     warm_up_s = 0.01  # a GPU raises its clocks only under load
 
     def __init__(
-        self, stream: Stream, *, cold_l2: bool = True, graph: bool = False, fence: Fence | None = None
+        self,
+        stream: Stream,
+        *,
+        cold_l2: bool = True,
+        graph: bool = False,
+        fence: Fence | None = None,
+        observe: Observer = None,
     ) -> None:
         """`graph` says that the launches replay a CUDA graph. With `fence`, work on every stream is timed."""
-        self._stream, self._timer = stream, timer_of(stream)
+        self._stream, self._timer, self._observe = stream, timer_of(stream), observe
         self._events = EventPair(stream, cold_l2=cold_l2, fence=fence)
         self._name = ("cuda_graph" if graph else "cuda_events") + ("_all_streams" if fence else "")
         self._cache = "cold_l2" if cold_l2 else "warm_l2"
@@ -68,7 +106,8 @@ class EventClock:
 
     def sample(self, launch: Launch, reset: Reset = None) -> float:
         read = self._read_padded if self._pads else self._events.read
-        readings = [read(launch, reset) for _ in range(self._timer.readings_for(self._latest_s))]
+        count = self._timer.readings_for(self._latest_s)
+        readings = [_observed(read(launch, reset), self._observe) for _ in range(count)]
         self._latest_s = max(self._timer.average(readings), 0)
         return self._latest_s
 
@@ -80,6 +119,12 @@ class EventClock:
         """Where the start cannot be moved between ticks, the end is: by a random spin, which is then taken off."""
         pad = partial(self._stream.hold, self._random.uniform(0, JITTER_S))
         return self._events.read(lambda: (launch(), pad()), reset) - self._events.read(pad)
+
+
+def _observed(seconds: float, observe: Observer) -> float:
+    if observe:
+        observe(seconds)
+    return seconds
 
 
 def clock_for(device: Device) -> Clock:

@@ -24,7 +24,7 @@ def replayed(plan: Plan, device: Device) -> Plan:
         raise Unsupported("CUDA graphs need a GPU, and this backend runs on the CPU")
     if plan.uncapturable:
         raise Unsupported(f"no CUDA graph can hold this call, because {plan.uncapturable}")
-    return replace(plan, bind=_Replay(plan.bind, device).bind, captured=True, guard_allocations=False)
+    return replace(plan, bind=_Replay(plan.bind, device).bind, captured=True)
 
 
 class _Replay:
@@ -33,6 +33,8 @@ class _Replay:
         self._captured = False
 
     def bind(self, operands: Operands) -> Launch:
+        if operands.convention and operands.convention.single_use:
+            raise Unsupported("no CUDA graph can replay a backward pass by autograd, or a call that changes an object")
         if not self._captured:
             # A gradient's `bind` runs the forward pass and saves tensors, which must then stay where they are.
             self._eager_launch, self._replay_bind = self._capture(partial(self._bind, operands))

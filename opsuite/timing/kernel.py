@@ -9,7 +9,7 @@ from functools import cache
 from opsuite.devices.base import Device
 from opsuite.plan import Launch
 from opsuite.results import Json, Timing
-from opsuite.timing.clocks import EventClock, HostClock
+from opsuite.timing.clocks import EventClock, HostClock, Observer
 from opsuite.timing.events import Reset
 from opsuite.timing.fence import fence_of
 from opsuite.timing.measure import measure
@@ -37,11 +37,12 @@ def time_kernel(
     cold_l2: bool = True,
     cuda_graph: bool = False,
     reset: Reset = None,
+    observe: Observer = None,
     progress: Callable[[], None] = lambda: None,
 ) -> Measurement:
     """`cuda_graph` says that the launch is one of a `replayed` plan."""
     if device.kind == "cpu":
-        return Measurement(*measure(launch, HostClock(), progress=progress, reset=reset))
+        return Measurement(*measure(launch, HostClock(observe), progress=progress, reset=reset))
     monitor = monitor_for(device.env.get("gpu_uuid"))
     full_load_mhz = _clock_under_full_load(device, monitor) if monitor else None
     before = monitor.read_rested() if monitor else None
@@ -49,7 +50,7 @@ def time_kernel(
     fence = fence_of(device, stream)
     # A graph ends when all its streams have. Work that escaped the capture is not replayed, and so fails the judging.
     fenced = not cuda_graph and leaves_work_behind(launch, reset, stream, fence)
-    clock = EventClock(stream, cold_l2=cold_l2, graph=cuda_graph, fence=fence if fenced else None)
+    clock = EventClock(stream, cold_l2=cold_l2, graph=cuda_graph, fence=fence if fenced else None, observe=observe)
     median, timing = measure(launch, clock, progress=progress, reset=reset)
     if not (monitor and before):
         return Measurement(median, timing)

@@ -18,6 +18,8 @@ LONG_ENOUGH_S = 2e-3
 # A GPU's copy must not fit in its L2 cache. A CPU is timed with warm caches, so its copy stays within them.
 SMALLEST_COPY_BYTES, LARGEST_COPY_BYTES = 2**27, {"cpu": 2**17, "gpu": 2**29}
 MEMORY_SHARE = 0.25  # of what is free
+# Sound kernels pass the peaks somewhat, with narrower formats, by skipping masked work, or by writing to the cache.
+MOST_CREDIBLE_SHARE = 4
 _QUICK = Rule(precision=0.02, max_seconds=0.1)
 
 
@@ -32,6 +34,10 @@ def throughput(problem: Problem, device: Device, seconds: float) -> Throughput:
         return rates
     rates["peak_tflops"], rates["peak_gbps"] = peak_flops / 1e12, peak_bytes / 1e9
     rates["roofline_share"] = max(flops / peak_flops, moved / peak_bytes) / seconds
+    # A kernel need not read all of an input, such as a table, but it must write all of its outputs.
+    written = sum(tensor.size * tensor.storage(problem.dtype).itemsize for tensor in problem.signature.outputs)
+    if (share := max(flops / peak_flops, written / peak_bytes) / seconds) > MOST_CREDIBLE_SHARE:
+        rates["beyond_peak"] = share
     return rates
 
 

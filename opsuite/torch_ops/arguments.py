@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import torch
@@ -15,6 +16,10 @@ from opsuite.errors import Unsupported
 from opsuite.op import Tensor
 from opsuite.placement import ALIGNMENT
 from opsuite.plan import Launch
+from opsuite.torch_ops.objects import Snapshot, has_state, is_plain_tensor, tensors_inside
+from opsuite.torch_ops.weights import share_weights
+
+Function = Callable[..., Any]
 
 
 @dataclass(frozen=True)
@@ -23,51 +28,98 @@ class _Slot:
 
     index: int
     requires_grad: bool
-    is_complex: bool
+    dtype: torch.dtype
+    is_parameter: bool
 
-    def filled(self, arrays: Sequence[Array]) -> Array:
-        array = arrays[self.index]
+    def filled(self, array: Array, requires_grad: bool) -> Array:
         if not isinstance(array, torch.Tensor):  # a kernel on NumPy or CuPy arrays
             return array
-        if self.is_complex and (array.stride(-1) != 1 or array.storage_offset() % 2):
+        if self.dtype.is_complex and (array.stride(-1) != 1 or array.storage_offset() % 2):
             raise Unsupported("a complex tensor cannot have this layout")
-        return (torch.view_as_complex(array) if self.is_complex else array).detach().requires_grad_(self.requires_grad)
+        array = (torch.view_as_complex(array) if self.dtype.is_complex else array.view(self.dtype)).detach()
+        return torch.nn.Parameter(array, requires_grad) if self.is_parameter else array.requires_grad_(requires_grad)
 
 
 class Arguments:
-    """A `Convention`: given a function and arrays for the tensors, it puts the call together again.
+    """Given a function and arrays for the tensors, it puts the call together again.
 
-    A tensor that is passed twice is one input. Beside CUDA tensors, a CPU tensor counts as a plain value.
+    A tensor that is passed twice is one input. Beside CUDA tensors, a CPU tensor counts as a plain value. The tensors
+    inside objects are inputs too, and so are the weights that the two sides share if both are modules.
     """
 
-    def __init__(self, names: Sequence[str], args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
-        """`names` are the parameters that the first of `args` go to."""
-        self._count = len(args)
+    def __init__(
+        self,
+        reference: Function,
+        args: Sequence[Any],
+        kwargs: Mapping[str, Any],
+        kernel: torch.nn.Module | None = None,
+        vary: torch.Generator | None = None,
+    ) -> None:
+        """With `vary`, weights that are constant get random values."""
+        names, self._count = parameter_names(reference), len(args)
         named = {names[n] if n < len(names) else f"args[{n - len(names)}]": arg for n, arg in enumerate(args)}
         if twice := named.keys() & kwargs:
             raise TypeError(f"{min(twice)} is given both by position and by keyword")
         paths, self._structure = tree_flatten_with_path({**named, **kwargs})
-        given = [leaf for _, leaf in paths if _holds_values(leaf)]
-        self.device = next((t.device for t in given if t.device.type != "cpu"), torch.device("cpu"))
+        given = [(parameter.key, parameter.key + keystr(tuple(within)), leaf) for (parameter, *within), leaf in paths]
+        Snapshot.release()
+        self._objects = {name: leaf for _, name, leaf in given if has_state(leaf)}
+        inside = {path: t for name, held in self._objects.items() for path, t in tensors_inside(held, name).items()}
+        direct = [leaf for _, _, leaf in given if _holds_values(leaf)]
+        devices = (tensor.device for tensor in direct or inside.values())
+        self.device = next((device for device in devices if device.type != "cpu"), torch.device("cpu"))
+
         self.tensors: list[torch.Tensor] = []
-        self._names: list[str] = []
-        self._parameters: dict[str, set[int]] = {}  # the inputs that each one holds
+        self.names: list[str] = []
+        self._slots: dict[int, _Slot] = {}  # by the id of each tensor that is to be exchanged
+        self._parameters: dict[str, set[int]] = {parameter: set() for parameter, _, _ in given}  # each one's inputs
         self._leaves: list[Any] = []
-        slots: dict[int, _Slot] = {}
-        for (parameter, *within), leaf in paths:
-            held = self._parameters.setdefault(parameter.key, set())
+        for parameter, name, leaf in given:
             if _holds_values(leaf) and leaf.device == self.device:
-                if id(leaf) not in slots:
-                    slots[id(leaf)] = _Slot(len(self.tensors), leaf.requires_grad, leaf.is_complex())
-                    self.tensors.append(as_real(leaf.detach()))
-                    self._names.append(parameter.key + keystr(tuple(within)))
-                leaf = slots[id(leaf)]
-                held.add(leaf.index)
+                leaf = self._slot_for(leaf, name)
+                self._parameters[parameter].add(leaf.index)
             self._leaves.append(leaf)
+        self.held = {path: self._slot_for(t, path).index for path, t in inside.items() if self._is_input(t)}
+        self._take_modules(module_of(reference), kernel, vary)
+
+    def _take_modules(self, reference: Any, kernel: torch.nn.Module | None, vary: torch.Generator | None) -> None:
+        self._reference, self._kernel = reference, kernel
+        roots = [*self._objects.values(), *(module for module in (reference, kernel) if module is not None)]
+        self._original = self._prepared = Snapshot(roots) if roots else None
+        self._shared: dict[str, str] = {}  # the kernel's path for each of the reference's
+        self.has_constant_weights = self.varied = False
+        if self._original is None or reference is None or kernel is None:
+            return
+        weights = {id(tensor) for module in (reference, kernel) for tensor in tensors_inside(module).values()}
+        copy = cache(_own_copy)
+        Snapshot.install(self, self._original, lambda t: copy(t) if id(t) in weights else t, self._original)
+        try:
+            shared, self.has_constant_weights = share_weights(kernel, reference, vary)
+            self.varied = self.has_constant_weights and vary is not None
+            theirs, ours, self._prepared = tensors_inside(reference), tensors_inside(kernel), Snapshot(roots)
+        finally:
+            Snapshot.release()
+        for path, own in shared.items():
+            if self._is_input(ours[own]):  # which has the layout that the kernel chose
+                slot = self._slots[id(theirs[path])] = self._slot_for(ours[own], path)
+                self.held[path], self._shared[path] = slot.index, own
+
+    def _is_input(self, tensor: torch.Tensor) -> bool:
+        return self.device.type == "cpu" or not tensor.is_cpu
+
+    def _slot_for(self, tensor: torch.Tensor, name: str) -> _Slot:
+        if id(tensor) not in self._slots:
+            if tensor.layout != torch.strided or tensor.is_nested or tensor.is_quantized:
+                raise TypeError(f"{name} is a sparse, nested or quantized tensor; pass its parts as dense tensors")
+            is_parameter = isinstance(tensor, torch.nn.Parameter)
+            self._slots[id(tensor)] = _Slot(len(self.tensors), tensor.requires_grad, tensor.dtype, is_parameter)
+            self.tensors.append(tensor)  # which also keeps its id from being used again
+            self.names.append(name)
+        return self._slots[id(tensor)]
 
     def inputs(self, mutates: Collection[str]) -> tuple[Tensor, ...]:
         for name in mutates:
-            if not self._parameters.get(name):
+            if not self._parameters.get(name) and name not in self._objects:
                 tensors = ", ".join(key for key, held in self._parameters.items() if held)
                 raise ValueError(f"mutates names {name!r}, but the reference's tensor parameters are {tensors}")
         mutated = {index for name in mutates for index in self._parameters[name]}
@@ -82,26 +134,53 @@ class Arguments:
                 offset=tensor.storage_offset() % (ALIGNMENT // tensor.element_size()),
                 content=to_host(tensor),
             )
-            for index, (name, tensor) in enumerate(zip(self._names, self.tensors, strict=True))
+            for index, (name, tensor) in enumerate(
+                zip(self.names, (as_real(each.detach()) for each in self.tensors), strict=True)
+            )
         )
 
-    def __call__(self, function: Callable[..., Any], arrays: Sequence[Array]) -> Launch:
-        filled = {leaf: leaf.filled(arrays) for leaf in self._leaves if isinstance(leaf, _Slot)}
-        leaves = [filled[leaf] if isinstance(leaf, _Slot) else _own_copy(leaf) for leaf in self._leaves]
+    def filled(self, arrays: Sequence[Array], differentiated: Collection[int] = ()) -> list[Array]:
+        """The arrays as the functions take them. Those at the positions in `differentiated` require a gradient."""
+        slots = sorted(set(self._slots.values()), key=lambda slot: slot.index)
+        return [s.filled(arrays[s.index], s.requires_grad or s.index in differentiated) for s in slots]
+
+    def launch(self, function: Function, filled: Sequence[Array]) -> Launch:
+        leaves = [filled[leaf.index] if isinstance(leaf, _Slot) else _own_copy(leaf) for leaf in self._leaves]
         named = list(tree_unflatten(leaves, self._structure).items())
         args, kwargs = [value for _, value in named[: self._count]], dict(named[self._count :])
-        floats = [t for t in filled.values() if isinstance(t, torch.Tensor) and t.is_floating_point()]
+        floats = [t for t in filled if isinstance(t, torch.Tensor) and t.is_leaf and t.requires_grad]
+        original, prepared = self._original, self._prepared
+
+        @cache
+        def exchanged(tensor: torch.Tensor) -> Array:
+            if slot := self._slots.get(id(tensor)):
+                return filled[slot.index]
+            moves = self.device.type == "cpu" and filled and getattr(filled[0], "is_cuda", False)
+            return _own_copy(tensor, filled[0].device if moves else None)
+
+        def install() -> None:
+            if original and prepared and not Snapshot.is_installed(launch):
+                Snapshot.install(launch, prepared, exchanged, original)
 
         def launch() -> Any:
+            install()  # again, if the other side has run since
             for tensor in floats:
                 tensor.grad = None  # or a kernel that calls `backward` would add to the last launch's gradient
             return function(*args, **kwargs)
 
+        install()
         return launch
+
+    def state(self, *, of_kernel: bool) -> dict[str, torch.Tensor]:
+        """The tensors that the objects hold now. A module's go by the reference's paths."""
+        state = {path: t for name, held in self._objects.items() for path, t in tensors_inside(held, name).items()}
+        weights = tensors_inside(self._kernel if of_kernel else self._reference) if self._shared else {}
+        paths = self._shared.items() if of_kernel else zip(self._shared, self._shared, strict=True)
+        return state | {path: weights[own] for path, own in paths if own in weights}
 
     def __repr__(self) -> str:
         """The plain values, which are part of the digest of a call's inputs."""
-        return repr([_plain(leaf) for leaf in self._leaves])
+        return f"[{', '.join(map(_described, self._leaves))}]"
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -111,26 +190,38 @@ class Arguments:
         )
 
 
-def parameter_names(function: Callable[..., Any]) -> list[str]:
+def module_of(function: Function) -> torch.nn.Module | None:
+    owner = getattr(function, "__self__", function)
+    return owner if isinstance(owner, torch.nn.Module) else None
+
+
+def parameter_names(function: Function, *, keyword_only: bool = False) -> list[str]:
+    function = getattr(function, "_orig_mod", function)
     try:
-        parameters = inspect.signature(
-            function.forward if isinstance(function, torch.nn.Module) else function
-        ).parameters
+        given = inspect.signature(function.forward if isinstance(function, torch.nn.Module) else function).parameters
     except ValueError:  # PyTorch's built-in functions have no signature
         return []
-    return [name for name, p in parameters.items() if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    kinds = inspect.Parameter
+    wanted = (kinds.POSITIONAL_ONLY, kinds.POSITIONAL_OR_KEYWORD, *[kinds.KEYWORD_ONLY] * keyword_only)
+    return [name for name, parameter in given.items() if parameter.kind in wanted]
 
 
 def _holds_values(leaf: Any) -> bool:
     return isinstance(leaf, torch.Tensor) and not is_causal_bias(leaf)
 
 
-def _plain(leaf: Any) -> Any:
-    return vars(leaf) if is_causal_bias(leaf) else leaf.tolist() if _holds_values(leaf) else leaf
+def _described(leaf: Any) -> str:
+    if isinstance(leaf, _Slot):  # as stored fingerprints have it
+        return f"_Slot(index={leaf.index}, requires_grad={leaf.requires_grad}, is_complex={leaf.dtype.is_complex})"
+    return repr(vars(leaf) if is_causal_bias(leaf) else leaf.tolist() if _holds_values(leaf) else leaf)
 
 
-def _own_copy(leaf: Any) -> Any:
-    return leaf.detach().clone() if _holds_values(leaf) else leaf
+def _own_copy(leaf: Any, device: torch.device | None = None) -> Any:
+    if not is_plain_tensor(leaf):
+        return leaf
+    copy = leaf.detach().to(device or leaf.device, copy=True)
+    is_parameter = isinstance(leaf, torch.nn.Parameter)
+    return torch.nn.Parameter(copy, leaf.requires_grad) if is_parameter else copy.requires_grad_(leaf.requires_grad)
 
 
 def _same(a: Any, b: Any) -> bool:

@@ -32,6 +32,8 @@ def torch_op(
     space: Callable[..., Mapping[str, Any]] | None = None,
     reduced: Mapping[str, int | Sequence[int]] | None = None,
     maskable: str | Collection[str] = (),
+    backward: bool | None = None,
+    state: bool = True,
 ) -> Op:
     """An op to give to `Backend.kernel`. Its error bound is derived from the reference.
 
@@ -44,6 +46,9 @@ def torch_op(
     reduced: for tensor parameters of the reference, the axes along which it adds or takes a maximum. Further calls then
         set such a tensor to 0 but for spikes at its ends and tile edges, so no other input may be computed from it.
     maskable: those of them that may hold long stretches of −∞, or of False.
+    backward: True also defines the op NAME.backward, which checks and times the backward pass of the same kernels.
+        False leaves gradients out. By default they are checked with the outputs, if both sides have them.
+    state: False leaves unjudged what the reference changes inside modules and other objects.
     """
     mutated, masked = as_names(mutates), as_names(maskable)
     axes = {key: (given,) if isinstance(given, int) else tuple(given) for key, given in (reduced or {}).items()}
@@ -57,21 +62,27 @@ def torch_op(
     def signature(sampling: Sampling, /, **keywords: Any) -> Signature:
         import torch
 
-        from opsuite.torch_ops.reference import sampled_signature
+        from opsuite.torch_ops.reference import Checks, sampled_signature
 
         if sampling.values != COMMON_KEYS["values"][0] and "values" not in taken:
             raise Unsupported(f"the function that makes the inputs of {name} takes no `values`")
         if sampling.dtype.storage.name != COMMON_KEYS["dtype"][0] and "dtype" not in taken:
             raise Unsupported(f"the function that makes the inputs of {name} takes no `dtype`")
         common = {"dtype": getattr(torch, sampling.dtype.storage.name), "values": sampling.values}
-        made = sampled_signature(reference, inputs, mutated, sampling, keywords | {key: common[key] for key in taken})
+        checks = Checks(mutated, None if backward else backward, state)
+        made = sampled_signature(reference, inputs, checks, sampling, keywords | {key: common[key] for key in taken})
         if unknown := axes.keys() - {tensor.name for tensor in made.inputs}:
             raise ReferenceFailed(f"`reduced` names {min(unknown)!r}, which is not a tensor parameter of the reference")
         marked = (replace(t, reduced=axes.get(t.name, ()), maskable=t.name in masked) for t in made.inputs)
         return replace(made, inputs=tuple(marked))
 
+    def gradient_signature(sampling: Sampling, /, **keywords: Any) -> Signature:
+        from opsuite.torch_ops.reference import backward_signature
+
+        return backward_signature(signature(sampling, **keywords), sampling)
+
     shapes = tuple(key for key, parameter in parameters.items() if _is_shape(parameter))
-    return SampledOp(
+    op = SampledOp(
         name,
         shapes,
         {key: _param(parameter) for key, parameter in parameters.items() if key not in shapes},
@@ -81,6 +92,8 @@ def torch_op(
         space=space,
         tried={key: tuple(parse_choice(f"{key}s", c, COMMON_KEYS[key]) for c in as_names(tried[key])) for key in tried},
     )
+    described = {"name": f"{name}.backward", "summary": f"Gradient of {name}", "gradient_of": name}
+    return replace(op, backward=replace(op, signature=gradient_signature, **described)) if backward else op  # type: ignore[arg-type]
 
 
 def expected_of(inputs: Sequence[Array], arithmetic: Arithmetic, reference: Any) -> tuple[Expected, ...]:

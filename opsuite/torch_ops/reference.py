@@ -1,9 +1,10 @@
 """A PyTorch function as an op's reference: running it tells what the outputs are, and tracing it their bound."""
 
 import random
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,79 +13,168 @@ import torch
 from opsuite.bounded import Arithmetic, Bounded
 from opsuite.devices import open_device
 from opsuite.devices.torch_allocations import dtype_name
-from opsuite.devices.torch_device import outputs_in, to_host
+from opsuite.devices.torch_device import as_real, outputs_in, to_host
 from opsuite.dtypes import Array, widen
-from opsuite.errors import ReferenceFailed, blaming_reference
+from opsuite.errors import NotDifferentiable, ReferenceFailed, blaming_reference
 from opsuite.op import Expected, Sampling, Signature, Tensor
-from opsuite.torch_ops.arguments import Arguments, parameter_names
+from opsuite.torch_ops.arguments import Arguments, Function
 from opsuite.torch_ops.metering import Meter
+from opsuite.torch_ops.objects import Snapshot
+from opsuite.torch_ops.passes import Backward, Forward
 from opsuite.torch_reference import expected_outputs
 
-Function = Callable[..., Any]
+VARIED = "the constant weights varied through load_state_dict"
+_UNJUDGED_STATE = "num_batches_tracked"  # fused batch norms do not count, and by default nothing reads the count
 
 
+@dataclass(frozen=True)
+class Checks:
+    """What is checked besides the values that a function returns."""
+
+    mutates: Collection[str] = ()
+    backward: bool | None = None  # None checks gradients wherever both sides have them
+    state: bool = True  # the tensors that the reference changes inside objects
+
+
+@dataclass(frozen=True)
 class TorchReference:
-    """The reference, with one call's plain arguments."""
+    """One pass of the reference, with one call's plain arguments."""
 
-    def __init__(self, function: Function, arguments: Arguments, mutates: Collection[str], place: str) -> None:
-        self._function, self._arguments, self._place = function, arguments, place
-        self._inputs = arguments.inputs(mutates)
-
-    def signature(self, most_elements: int | None = None) -> Signature:
-        tensors = self._tensors([tensor.content for tensor in self._inputs])
-        meter = Meter(most_elements)
-        with _own_random_state(), blaming_reference("the reference"), meter:
-            outputs = self._outputs(tensors)
-        for tensor, after in zip(self._inputs, tensors, strict=True):
-            if not tensor.mutated and to_host(after).tobytes() != np.asarray(tensor.content).tobytes():
-                raise ReferenceFailed(
-                    f"the reference changes {tensor.name}; if the kernel may too, name it in `mutates`"
-                )
-        names = ["the output"] if len(outputs) == 1 else [f"output {n}" for n in range(len(outputs))]
-        with blaming_reference("describing the reference's outputs"):
-            described = tuple(
-                Tensor(name, tuple(output.shape), dtype=dtype_name(output.dtype))
-                for name, output in zip(names, outputs, strict=True)
-            )
-        signature = Signature(self._inputs, described, meter.flops or 0, meter.largest, convention=self._arguments)
-        if not signature.results:
-            raise ReferenceFailed("the reference returns nothing, and `mutates` names nothing, so nothing is checked")
-        return replace(signature, constants={"reference": self})
+    function: Function
+    convention: Forward | Backward
+    inputs: tuple[Tensor, ...]
+    place: str
 
     def expected(self, inputs: Sequence[Array], arithmetic: Arithmetic) -> tuple[Expected, ...]:
-        tensors = self._tensors(inputs)
-        if not arithmetic.own_tolerance:
+        tensors = self.tensors(inputs)
+        if arithmetic.own_tolerance:
+            # A tolerance is held against the reference as it stands, so it also serves where no bound can be derived.
+            with _own_random_state():
+                return tuple(Expected(Bounded(widen(to_host(t)), arithmetic)) for t in self._results(*tensors))
+        try:
             return tuple(expected_outputs(self._results, tensors, arithmetic))
-        # A tolerance is held against the reference as it stands, so it also serves where no bound can be derived.
-        with _own_random_state():
-            return tuple(Expected(Bounded(widen(to_host(t)), arithmetic)) for t in self._results(*tensors))
+        except ReferenceFailed as error:
+            if self.convention.is_gradient:
+                raise ReferenceFailed(f"in the backward pass, which backward=False leaves out, {error}") from error
+            raise
 
-    def _results(self, *tensors: torch.Tensor) -> list[torch.Tensor]:
-        outputs = self._outputs(tensors)
-        return outputs + [after for after, tensor in zip(tensors, self._inputs, strict=True) if tensor.mutated]
+    def outputs(self, tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+        returned = self.convention.outputs(self.convention(self.function, tensors)())
+        return [torch.as_tensor(output) for output in outputs_in(returned)]
 
-    def _outputs(self, tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
-        return [torch.as_tensor(output) for output in outputs_in(self._arguments(self._function, tensors)())]
-
-    def _tensors(self, inputs: Sequence[Array]) -> list[torch.Tensor]:
+    def tensors(self, inputs: Sequence[Array] | None = None) -> list[torch.Tensor]:
         """Fresh copies, with the strides that the owner's tensors had."""
-        device, tensors = open_device("torch", self._place), []
-        for host, tensor in zip(inputs, self._inputs, strict=True):
+        device, tensors = open_device("torch", self.place), []
+        for host, tensor in zip(inputs or [tensor.content for tensor in self.inputs], self.inputs, strict=True):
             values, strides = device.from_host(host), tensor.strides or ()
             distinct = tuple(slice(None if stride else 1) for stride in strides)  # a broadcast axis has one element
             tensors.append(values.new_empty_strided(tensor.shape, strides))
             tensors[-1][distinct] = values[distinct]
         return tensors
 
+    def _results(self, *tensors: torch.Tensor) -> list[torch.Tensor]:
+        outputs = self.outputs(tensors)
+        return outputs + [after for after, tensor in zip(tensors, self.inputs, strict=True) if tensor.mutated]
+
+
+def forward_signature(
+    function: Function, arguments: Arguments, checks: Checks, place: str, sampling: Sampling
+) -> Signature:
+    reference = TorchReference(function, Forward(arguments, of_kernel=False), arguments.inputs(checks.mutates), place)
+    tensors, meter = reference.tensors(), Meter(sampling.most_elements)
+    with _own_random_state(), blaming_reference("the reference"), meter:
+        outputs = reference.outputs(tensors)
+    state = arguments.state(of_kernel=False)
+    written = {n for n, pair in enumerate(zip(tensors, reference.inputs, strict=True)) if _differs(*pair)}
+    for index in written - set(arguments.held.values()):
+        if not (tensor := reference.inputs[index]).mutated:
+            raise ReferenceFailed(f"the reference changes {tensor.name}; if the kernel may too, name it in `mutates`")
+    held = {path: reference.inputs[index] for path, index in arguments.held.items()}
+    on_device = {path: tensor for path, tensor in state.items() if tensor.device.type == place}
+    changed = [path for path, tensor in on_device.items() if path not in held or _differs(tensor, held[path])]
+    judged = tuple(path for path in changed if checks.state and not path.endswith(_UNJUDGED_STATE))
+    scratch = {arguments.held[path] for path in changed if path in held}
+    inputs = tuple(replace(tensor, scratch=index in scratch) for index, tensor in enumerate(reference.inputs))
+    names = ["the output"] if len(outputs) == 1 else [f"output {n}" for n in range(len(outputs))]
+    described = _described([*names, *judged], [*outputs, *(as_real(state[path]) for path in judged)])
+    forward = Forward(arguments, judged, single_use=bool(changed))
+    reference = replace(reference, convention=replace(forward, of_kernel=False), inputs=inputs)
+    signature = Signature(inputs, described, meter.flops or 0, meter.largest, {"reference": reference})
+    if not signature.results:
+        raise ReferenceFailed("the reference returns nothing, and `mutates` names nothing, so nothing is checked")
+    gradient = partial(_shared_gradient, signature, [output.requires_grad for output in outputs], checks, sampling)
+    return replace(signature, convention=forward, purpose=VARIED if arguments.varied else None, gradient=gradient)
+
+
+def _shared_gradient(
+    forward: Signature, theirs: Sequence[bool], checks: Checks, sampling: Sampling, ours: Sequence[bool]
+) -> Signature | None:
+    if checks.backward is not None:
+        return backward_signature(forward, sampling) if checks.backward else None
+    through = [index for index, both in enumerate(zip(theirs, ours, strict=False)) if all(both)]
+    with suppress(NotDifferentiable):
+        return backward_signature(forward, sampling, through) if through else None
+    return None
+
+
+def backward_signature(forward: Signature, sampling: Sampling, through: Sequence[int] | None = None) -> Signature:
+    """Without `through`, gradients are demanded: by all the reference's outputs that can have one.
+
+    They are those of the inputs that require one. Where they are demanded and no argument does, all of them count.
+    """
+    reference: TorchReference = forward.constants["reference"]
+    arguments, demanded = reference.convention.arguments, through is None
+    wanted = {index for index, tensor in enumerate(arguments.tensors) if tensor.requires_grad}
+    if demanded and wanted <= set(arguments.held.values()):
+        direct = (pair for pair in enumerate(arguments.tensors) if pair[0] not in arguments.held.values())
+        wanted |= {index for index, t in direct if (t.is_floating_point() and t.itemsize > 1) or t.is_complex()}
+    mutated = tuple(index for index, tensor in enumerate(forward.inputs) if tensor.mutated)
+    if through is None:
+        with _own_random_state(), blaming_reference("the reference"), torch.enable_grad():
+            filled = [t.clone() for t in arguments.filled(reference.tensors(), wanted)]
+            outputs = outputs_in(arguments.launch(reference.function, filled)())
+        through = [index for index, output in enumerate(outputs) if getattr(output, "requires_grad", False)]
+    if not (through and wanted):
+        raise (ReferenceFailed if demanded else NotDifferentiable)("no output of the reference has a gradient")
+    generator = torch.Generator().manual_seed(sampling.seed)
+    incoming = tuple(_incoming(forward.outputs[index], generator) for index in through)
+    inputs = (*(replace(tensor, mutated=False) for tensor in forward.inputs), *incoming)
+    backward = Backward(arguments, tuple(through), tuple(sorted(wanted)), mutated, demanded)
+    reference = replace(reference, convention=backward, inputs=inputs)
+    with _own_random_state(), blaming_reference("the reference's backward pass"):
+        launch, meter = backward(reference.function, reference.tensors()), Meter(sampling.most_elements)
+        with meter:
+            gradients = outputs_in(backward.outputs(launch()))
+    described = _described([f"d{arguments.names[index]}" for index in backward.wanted], gradients)
+    largest, constants = max(meter.largest, forward.scratch), {"reference": reference}
+    purpose = VARIED if arguments.varied else None
+    return Signature(inputs, described, meter.flops or 0, largest, constants, convention=backward, purpose=purpose)
+
+
+def _incoming(output: Tensor, generator: torch.Generator) -> Tensor:
+    """Many backward kernels write their result over it."""
+    values = torch.randn(output.shape, generator=generator, device="cpu").to(getattr(torch, str(output.dtype)))
+    return replace(
+        output, name=f"the gradient of {output.name}", scratch=True, strides=values.stride(), content=to_host(values)
+    )
+
+
+def _differs(after: torch.Tensor, before: Tensor) -> bool:
+    now, then = to_host(as_real(after)), np.asarray(before.content)
+    return bool((now.shape, now.dtype, now.tobytes()) != (then.shape, then.dtype, then.tobytes()))
+
+
+def _described(names: Sequence[str], outputs: Sequence[torch.Tensor]) -> tuple[Tensor, ...]:
+    with blaming_reference("describing the reference's outputs"):
+        pairs = zip(names, outputs, strict=True)
+        return tuple(Tensor(name, tuple(output.shape), dtype=dtype_name(output.dtype)) for name, output in pairs)
+
 
 def sampled_signature(
-    reference: Function,
-    make_inputs: Function,
-    mutates: Collection[str],
-    sampling: Sampling,
-    keywords: Mapping[str, Any],
+    reference: Function, make_inputs: Function, checks: Checks, sampling: Sampling, keywords: Mapping[str, Any]
 ) -> Signature:
     """Call the owner's function for inputs, with every generator that it is likely to use seeded."""
+    Snapshot.release()
     with _own_random_state(), blaming_reference("the function that makes the inputs"):
         torch.manual_seed(sampling.seed)
         random.seed(sampling.seed)
@@ -94,10 +184,15 @@ def sampled_signature(
         args, kwargs = (
             ((), made) if isinstance(made, Mapping) else (made if isinstance(made, tuple | list) else (made,), {})
         )
-        arguments = Arguments(parameter_names(reference), args, kwargs)
+        arguments = Arguments(reference, args, kwargs, sampling.module, weights_generator(sampling))
+        arguments.inputs(checks.mutates)
         place = "cuda" if sampling.on_gpu and torch.cuda.is_available() else arguments.device.type
-        bound = TorchReference(reference, arguments, mutates, place)
-    return bound.signature(sampling.most_elements)
+    return forward_signature(reference, arguments, checks, place, sampling)
+
+
+def weights_generator(sampling: Sampling) -> torch.Generator | None:
+    """The first draw has the weights as they were given."""
+    return torch.Generator().manual_seed(sampling.seed + 1) if sampling.number else None
 
 
 @contextmanager

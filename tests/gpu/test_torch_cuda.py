@@ -2,7 +2,8 @@
 
 import pytest
 
-from opwatch import assert_correct
+from opwatch import assert_correct, run_suite
+from tests.torch_ops.test_shortcuts import PLUGIN, VERDICTS
 
 torch = pytest.importorskip("torch", reason="needs PyTorch: install the torch extra")
 functional = torch.nn.functional
@@ -171,3 +172,22 @@ def test_an_autotuned_kernel_is_tuned_unwatched_in_little_memory():
     assert_correct(kernel, lambda x: x * 2, *randn((5000,)))
     assert torch.cuda.max_memory_allocated() - before < 600 * 2**20  # the tuner's buffer, and one that we guarded
     assert 0 < sum(watched) <= 5 < len(watched)  # the launch before the tuner starts timing, and the later calls
+
+
+def test_a_modules_weights_buffers_and_gradients():
+    def layers(momentum=0.1):
+        return torch.nn.Sequential(torch.nn.Linear(16, 8), torch.nn.BatchNorm1d(8, momentum=momentum)).cuda()
+
+    ours, theirs, (x,) = layers(), layers(), randn((32, 16))
+    assert_correct(ours, theirs, x)
+    with pytest.raises(AssertionError, match="running_mean"):
+        assert_correct(layers(0.5), theirs, x)
+    ours[1].register_full_backward_hook(lambda module, dx, dy: (dx[0] * 1.1,))
+    with pytest.raises(AssertionError, match=r"in the backward pass, .* of d0.weight"):
+        assert_correct(ours, theirs, x)
+
+
+def test_a_shortcut_fails_or_saves_nothing():
+    results = run_suite([{"op": "tanh_matmul", "n": 300}], "mine", plugins=[PLUGIN], all_plans=True)
+    assert {result.variant: result.faults for result in results[1:]} == VERDICTS
+    assert {result.device_kind for result in results} == {"gpu"}

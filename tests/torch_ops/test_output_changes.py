@@ -29,5 +29,5 @@ def test_a_new_order_of_rounding_passes_and_is_marked(monkeypatch):
 def test_plain_arguments_are_part_of_the_inputs():
     from opsuite.torch_ops.arguments import Arguments
 
-    one, same, other = (repr(Arguments(["x", "eps"], [torch.ones(2), eps], {})) for eps in (1e-6, 1e-6, 1e-5))
+    one, same, other = (repr(Arguments(lambda x, eps: x, [torch.ones(2), eps], {})) for eps in (1e-6, 1e-6, 1e-5))
     assert digest([], one) == digest([], same) != digest([], other)

@@ -1,7 +1,6 @@
 """A plugin's op from a PyTorch reference, through the commands and the Python API."""
 
 import json
-import os
 import subprocess
 import sys
 import textwrap
@@ -92,34 +91,6 @@ def test_the_keys_of_a_case_are_the_parameters_of_the_inputs():
         parse_case({"op": "mine", "x": [2]}, catalog)
     with pytest.raises(TypeError, match="a case cannot set the parameter `bias=None`"):
         opwatch.torch_op("mine", abs, lambda bias=None: ())
-
-
-def test_pytest_writes_timed_results(tmp_path):
-    tests = """
-        import opwatch, pytest, torch
-
-        @pytest.mark.parametrize("factor", [2, 3])
-        def test_double(factor):
-            opwatch.assert_correct(lambda x: x + x, lambda x: x * 2, torch.randn(9))
-            opwatch.assert_correct(lambda x: x * factor, lambda x: x * 2, torch.randn(9))
-
-        def test_raising():
-            opwatch.assert_correct(lambda x: x[99], abs, torch.randn(9))
-    """
-    (tmp_path / "test_mine.py").write_text(textwrap.dedent(tests))
-    command = [sys.executable, "-m", "pytest", "-p", "opwatch.pytest_plugin", "--opwatch-out", "out.jsonl"]
-    env = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_XDIST_WORKER_COUNT": "1"}
-    done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
-    assert "opwatch: 5 result(s) of assert_correct in out.jsonl" in done.stdout
-    lines = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
-    assert [(line["case"]["params"], line["status"], bool(line["median_s"])) for line in lines] == [
-        ({"id": "2"}, "pass", True),
-        ({"id": "2", "check": 2}, "pass", True),
-        ({"id": "3"}, "pass", True),
-        ({"id": "3", "check": 2}, "fail", False),
-        ({}, "error", False),
-    ]
-    assert (lines[0]["case"]["benchmark"], lines[0]["env"]["torch"]) == ("test_mine.py::test_double", torch.__version__)
 
 
 @pytest.mark.parametrize(("kept", "status"), [(None, "pass"), (-1, "fail")])

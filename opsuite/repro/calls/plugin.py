@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from opsuite import demo
 from opsuite.environment import PLUGIN_HASH
+from opsuite.repro.pytest_script import pytest_node
 from opsuite.repro.source import Code, is_name
 from opsuite.results import Result
 
@@ -19,7 +20,11 @@ class PluginSource:
 
 def missing_plugin(result: Result, loaded_backends: Collection[str]) -> str | None:
     """The likely name of the plugin's file, if the result's script needs one that its bundle cannot hold."""
-    return None if result.backend in loaded_backends or _demo_plugin(result) else _likely_file(result)
+    return (
+        None
+        if result.backend in loaded_backends or _demo_plugin(result) or pytest_node(result)
+        else _likely_file(result)
+    )
 
 
 def spell_plugin(result: Result, plugin: PluginSource | None) -> tuple[list[str], dict[str, bytes]]:

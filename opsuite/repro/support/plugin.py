@@ -66,7 +66,7 @@ def load_kernel(source: Path | str, *, backend: str, case: Json, variant: str | 
     if not offered:
         raise CannotRun(f"{source} has no variant {variant!r} of {case['op']!r}")
     named = [plan for plan in offered if str(plan.ran).endswith(f".{function}")]
-    return Kernel(backends[backend].arrays, problem, named or offered)
+    return Kernel(backends[backend].arrays, problem.for_kernel((named or offered)[0].kernel), named or offered)
 
 
 def _import(source: Path | str, backend: str) -> ModuleType:

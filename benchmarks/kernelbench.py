@@ -1,0 +1,100 @@
+"""`opwatch verify`'s verdicts on KernelBench, for a right and a slightly wrong solution to each problem.
+
+    python -m benchmarks.kernelbench PATH/TO/KernelBench
+
+The right one computes the problem's own model in float64. The wrong one is 1% too large. Exits with 1 if either gets
+the wrong verdict.
+"""
+
+import argparse
+import ast
+import sys
+import tempfile
+import warnings
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from opsuite.backend import new_ops
+from opsuite.cases import parse_case
+from opsuite.devices import open_device
+from opsuite.evaluate import NOT_JUDGED, Evaluation, Options
+from opsuite.problem import Problem
+from opsuite.results import Status
+from opsuite.torch_ops.kernelbench import backends
+from opsuite.verify_command import OTHER_SCALES
+
+BATCH, LARGEST_SIZE = 2, 256
+
+SOLUTION = """
+
+class ModelNew(Model):
+    def forward(self, *inputs):
+        wide = {{name: t.double() for name, t in self.state_dict().items() if t.is_floating_point()}}
+        inputs = [x.double() if torch.is_tensor(x) and x.is_floating_point() else x for x in inputs]
+        self.__class__ = Model
+        try:
+            y = torch.func.functional_call(self, wide, tuple(inputs))
+        finally:
+            self.__class__ = ModelNew
+        return (y * {factor}).float() if y.is_floating_point() else y + {shift}
+"""
+SOLUTIONS = {"right": SOLUTION.format(factor=1, shift=0), "wrong": SOLUTION.format(factor=1.01, shift=1)}
+
+
+def small_sizes(problem: Path) -> dict[str, object]:
+    """A small batch, and no other top-level size above LARGEST_SIZE."""
+    names: dict[str, object] = {}
+    assignments = [node for node in ast.parse(problem.read_bytes()).body if isinstance(node, ast.Assign)]
+    exec(compile(ast.Module(list(assignments), []), str(problem), "exec"), {"torch": sys.modules["torch"]}, names)
+    sizes: dict[str, object] = {}
+    for name, size in names.items():
+        if type(size) is int and (name == "batch_size" or size > LARGEST_SIZE):
+            sizes[name] = min(size, BATCH) if name == "batch_size" else LARGEST_SIZE
+        elif isinstance(size, tuple) and any(type(each) is int and each > LARGEST_SIZE for each in size):
+            sizes[name] = [min(each, LARGEST_SIZE) for each in size]
+    return sizes
+
+
+def verdict(problem: Path, solution: str) -> tuple[str, str]:
+    """As `verify` reaches it, but in this process."""
+    with tempfile.TemporaryDirectory() as folder:
+        path, sizes = Path(folder, "solution.py"), small_sizes(problem)
+        path.write_text(problem.read_text() + solution)
+        backend, _ = backends("problem", str(problem), str(path), sizes)
+    (op,) = new_ops(backend)
+    for scale in (1.0, *OTHER_SCALES):
+        case = parse_case({"op": op.name, **sizes, "input_scale": scale}, {op.name: op})
+        options = Options(timing=False, decisive=True)
+        (result,) = Evaluation(Problem(case, op), backend, open_device("torch"), options).results()
+        if result.status is not Status.SKIPPED:
+            break
+    reason = result.reason or ""
+    return "no verdict" if result.status is Status.SKIPPED or reason.startswith(NOT_JUDGED) else result.status, reason
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("clone", type=Path)
+    parser.add_argument("--only", default="*", help="a pattern for the problems' files")
+    parser.add_argument("--part", type=int, nargs=2, default=(1, 1), metavar=("K", "N"), help="every Nth problem")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+    np.seterr(all="ignore")
+
+    totals: Counter[tuple[str, str]] = Counter()
+    problems = sorted(options.clone.glob(f"KernelBench/level[12]/{options.only}.py"))
+    for problem in problems[options.part[0] - 1 :: options.part[1]]:
+        for kind, solution in SOLUTIONS.items():
+            outcome, reason = verdict(problem, solution)
+            totals[kind, outcome] += 1
+            if outcome != {"right": "pass", "wrong": "fail"}[kind]:
+                print(f"{problem.parent.name}/{problem.stem}, {kind}: {outcome}: {reason[:300]}", flush=True)
+    for (kind, outcome), count in sorted(totals.items()):
+        print(f"{kind} solutions, {outcome}: {count}")
+    return int(bool(totals.keys() & {("right", "fail"), ("right", "error"), ("wrong", "pass")}))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
