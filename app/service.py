@@ -26,7 +26,7 @@ class Service:
 
 @contextmanager
 def open_service(settings: Settings) -> Iterator[Service]:
-    known_issues = KnownIssues.read(settings.known_issues) if settings.known_issues else KnownIssues()
+    known_issues = KnownIssues.load(settings.known_issues)
     if not (settings.database_url and settings.broker_url):
         make_data_folder(settings)
     with (

@@ -39,7 +39,7 @@ def run_suite(
     """
     if any(isinstance(names, str | os.PathLike) for names in (plugins, ops, dtypes)) or not isinstance(backend, str):
         raise TypeError("backend is a name, and plugins, ops and dtypes are lists")
-    known = KnownIssues.read(Path(known_issues)) if known_issues else KnownIssues()
+    known = KnownIssues.load(Path(known_issues) if known_issues else None)
     with runner_with([Path(plugin) for plugin in plugins]) as runner:
         if isinstance(suite, str | os.PathLike):
             path, cases = cases_source(os.fspath(suite), None, runner.catalog(backend), ops)

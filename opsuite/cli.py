@@ -60,7 +60,7 @@ def check(
     """Check and time cases on this machine. Exits with 1 if one goes wrong, and with 2 if none could run."""
     options = Options(timeout, timing, all_plans, seed, cold_l2=not warm_l2, cuda_graph=cuda_graph)
     with usage_errors(), runner_with(plugin) as runner:
-        known = KnownIssues.read(known_issues) if known_issues else KnownIssues()
+        known = KnownIssues.load(known_issues)
         source = cases_source(suite, cases, runner.catalog(backend), ops)
         chosen = Check(runner, backend, *source, CaseFilter(ops, dtypes))
         report = Report(chosen.info.ops)
@@ -86,7 +86,7 @@ def explore(
     """Search for failing cases, and shrink each to a small one. Exits as `check` does."""
     report = Report()
     with usage_errors(), runner_with(plugin) as runner:
-        known = KnownIssues.read(known_issues) if known_issues else KnownIssues()
+        known = KnownIssues.load(known_issues)
         exploration = Exploration(runner, op, backend, Options(timeout, all_plans=all_plans, seed=seed), known)
         with _results_file(out, inputs=[known_issues, *(plugin or ())]) as write:
             typer.echo(f"{tries:,} tries of {op} on {backend}, {exploration.info.device}\n")

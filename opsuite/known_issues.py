@@ -22,8 +22,9 @@ from opsuite.results import Fault, IssueLink, Json, Result, Status
 from opsuite.schema import brief, parse_choice
 
 _FAULTS = (*map(str, Fault), "error", "crash", "timeout")
-_KEYS = ("url", "note", "case", "backend", "device", "variant", "versions", "faults")
+_KEYS = ("url", "note", "case", "backend", "device", "variant", "reason", "versions", "faults")
 _CLAUSE = re.compile(r"\s*(<=|>=|==|!=|<|>)?\s*(\d+(?:\.\d+)*)\s*")
+_BOUND = re.compile(r"(<=|>=|<|>) ?(\d+)")
 _VERSION = re.compile(r"\d+(\.\d+)*")
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt,
@@ -36,6 +37,8 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 # Only some built-in backends record these, so an issue that names one is simply not about the others.
 _BUILT_IN_LIBRARIES = ("cuda", "cudnn", "cudnn-frontend", "cupy", "driver", "torch")
 
+SHIPPED = Path(__file__).with_name("known_issues.toml")
+
 _log = logging.getLogger(__name__)
 
 Clause = tuple[str, tuple[int, ...]]
@@ -45,13 +48,14 @@ Clause = tuple[str, tuple[int, ...]]
 class KnownIssue:
     link: IssueLink
     case: Json
-    where: dict[str, str]  # patterns for backend, device and variant
+    where: dict[str, str]  # patterns for backend, device, variant and reason
     versions: dict[str, list[Clause]]
     faults: frozenset[str]
 
     def covers(self, result: Result) -> bool:
         case = _with_defaults(result.case)
         actual = {"backend": result.backend, "device": result.device, "variant": _plan_name(result)}
+        actual["reason"] = result.reason or ""
         return all(_matches(pattern, actual[key]) for key, pattern in self.where.items()) and all(
             key in case and _matches(pattern, case[key]) for key, pattern in self.case.items()
         )
@@ -80,6 +84,11 @@ class KnownIssue:
 class KnownIssues:
     issues: tuple[KnownIssue, ...] = ()
     _seen: set[tuple[str, ...]] = field(default_factory=set, compare=False)  # so that each warning is given once
+
+    @classmethod
+    def load(cls, own: Path | None) -> Self:
+        """Those that opwatch ships, and then a user's own, which take precedence."""
+        return cls((*cls.read(SHIPPED).issues, *(cls.read(own).issues if own else ())))
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -143,7 +152,7 @@ def _parse(entry: Json) -> KnownIssue:
     return KnownIssue(
         IssueLink(url=entry["url"], note=entry.get("note", "")),
         entry.get("case", {}),
-        {key: entry[key] for key in ("backend", "device", "variant") if key in entry},
+        {key: entry[key] for key in ("backend", "device", "variant", "reason") if key in entry},
         {normal_name(name): _parse_range(f"versions.{name}", text) for name, text in entry.get("versions", {}).items()},
         frozenset(parse_choice("faults", fault, _FAULTS) for fault in entry["faults"]),
     )
@@ -203,6 +212,8 @@ def _with_defaults(case: Json) -> Json:
 
 def _matches(pattern: object, value: object) -> bool:
     """Text is a shell pattern, with | between alternatives. A list matches item by item, or one number throughout."""
+    if isinstance(pattern, str) and isinstance(value, int | float) and (bound := _BOUND.fullmatch(pattern)):
+        return _COMPARISONS[bound[1]](value, int(bound[2]))
     if isinstance(pattern, str):
         text = value if isinstance(value, str) else json.dumps(value)
         return any(text == choice or fnmatchcase(text, choice) for choice in pattern.split("|"))

@@ -87,7 +87,7 @@ class Suite:
         with (out / f"{self.backend}.jsonl").open("a", encoding="utf-8") as kept:
             kept.writelines(lines)
         results = [json.loads(line) for line in lines]
-        counts = Counter(Status(result["status"]) for result in results)
+        counts = Counter("known" if result.get("known_issue") else result["status"] for result in results)
         done, total = sum(result["variant"] is None for result in results), len(self.cases())
         detail = ", ".join([f"{done:,} of {total:,} cases", *(f"{n:,} {status}" for status, n in counts.most_common())])
         detail += f"; {len(_passing_ops(results))} ops pass"

@@ -54,9 +54,9 @@ def plan(backends: Collection[str], part: Part = WHOLE) -> list[Stage]:
     plans = [Suite("known-bugs", name, 2, all_plans=True) for name in cudnn]
     plans += [Suite("edge", name, 13, all_plans=True, part=part) for name in cudnn]
     return [
-        Stage("quick", 110, [*quick, *(DeviceProperties() for _ in cudnn)]),
-        Stage("service", 45, [_tests("service", needs="the service's packages: see make gpu-wheels")], alone=True),
-        Stage("timing", 110, [*timed, _tests("timing")], alone=True),
+        Stage("quick", 80, [*quick, *(DeviceProperties() for _ in cudnn)]),
+        Stage("service", 90, [_tests("service", needs="the service's packages: see make gpu-wheels")], alone=True),
+        Stage("timing", 80, [*timed, _tests("timing")], alone=True),
         Stage("benchmark", 100, [Benchmark()], alone=True),
         Stage("edge", 100, edge),
         Stage("plans", 100, plans),

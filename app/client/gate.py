@@ -35,7 +35,7 @@ class Gate:
         self, server: Server, order: Order, bench: Bench, against: str | None, known_issues: Path | None
     ) -> None:
         self._server, self._order, self._bench, self._against = server, order, bench, against
-        self._known = KnownIssues.read(known_issues) if known_issues else KnownIssues()
+        self._known = KnownIssues.load(known_issues)
         self._question: Json = order.fields() | {"suite": order.suite_name, "against": against}
         self._report = Report(f"{order.filtered_name} on {order.backend}, track {order.track}")
 

@@ -22,4 +22,5 @@ def _plan(problem: Problem) -> Iterator[Plan]:
         partial(torch_calls.implementation_of, problem),
         partial(torch_calls.bind, call, problem),
         transform=partial(torch_calls.uses_transform, problem),
+        uncapturable=torch_calls.why_uncapturable(call, problem),
     )

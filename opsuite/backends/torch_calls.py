@@ -30,7 +30,27 @@ def refuse_what_pytorch_lacks(call: Call, problem: Problem) -> None:
         raise Unsupported(reason)
 
 
+def why_uncapturable(call: Call, problem: Problem) -> str | None:
+    return call.uncapturable(torch, problem) if call.uncapturable else None
+
+
 def bind(call: Call, problem: Problem, operands: Operands) -> Launch:
+    if not call.declining:
+        return _bind(call, problem, operands)
+    launch = _unless_declined(call, partial(_bind, call, problem, operands))
+    return partial(_unless_declined, call, launch)
+
+
+def _unless_declined(call: Call, work: Launch) -> Any:
+    try:
+        return work()
+    except RuntimeError as error:
+        if any(part in str(error) for part in call.declining):
+            raise Unsupported(f"PyTorch declines this: {error}") from error
+        raise
+
+
+def _bind(call: Call, problem: Problem, operands: Operands) -> Launch:
     if problem.op.gradient_of is None:
         inputs, keywords = call.arguments(problem, operands.inputs)
         return partial(call.function, torch, *inputs, **keywords)

@@ -171,18 +171,11 @@ def _fused(problem):
 def _pooling(problem):
     params = problem.case.params
     yield "no dilated pooling", np.any((np.array(params.get("dilation", 1)) > 1) & (np.array(params["kernel"]) > 1))
-    floored = problem.op.signature(**problem.case.shapes, **params | {"ceil_mode": False}) if _fits(problem) else None
-    grown = floored != problem.signature
-    yield (
-        "set count_include_pad to false",
-        params.get("count_include_pad") and any(params["padding"] + params["padding_end"]) and grown,
-    )
-
-
-def _fits(problem):
-    params = problem.case.params
-    reach = (np.array(params["kernel"]) - 1) * params.get("dilation", 1) + 1
-    return np.all(reach <= np.array(problem.case.shapes["x"][2:]) + params["padding"] + params["padding_end"])
+    forward = problem.inputs[1] if problem.op.gradient_of else problem.outputs[0]
+    ends = (np.array(forward.shape[2:]) - 1) * params["stride"] + params["kernel"] - params["padding"]
+    overhangs = np.any(ends > problem.case.shapes["x"][2:] + np.minimum(params["padding"], params["padding_end"]))
+    padded = any(params["padding"] + params["padding_end"])
+    yield "set count_include_pad to false", params.get("count_include_pad") and padded and overhangs
 
 
 def _batch_norm(case):

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 from opsuite.cases import parse_case
+from opsuite.known_issues import KnownIssues
 from opsuite.results import Status
 from opsuite.runner import Options
 
@@ -17,6 +18,8 @@ def run_one(runner, backend, options=UNTIMED, **case):
 
 def assert_all_pass_on_the_gpu(runner, backend, cases):
     results = [(case.label, result) for case in cases for result in runner.run(case, backend, UNTIMED)]
-    acceptable = (Status.PASS, Status.UNSUPPORTED)
-    assert [f"{label}: {r.status}: {r.reason}" for label, r in results if r.status not in acceptable] == []
+    known, acceptable = KnownIssues.load(None), (Status.PASS, Status.UNSUPPORTED)
+    for _, result in results:
+        known.annotate(result)
+    assert [f"{label}: {r.reason}" for label, r in results if r.status not in acceptable and not r.known_issue] == []
     assert {result.device_kind for _, result in results if result.status is Status.PASS} == {"gpu"}

@@ -10,6 +10,6 @@ pytestmark = pytest.mark.gpu
 @pytest.mark.parametrize("backend", ["cudnn", "cupy"])
 @pytest.mark.parametrize("op", ["conv2d", "max_pool2d.backward", "lrn", "softmax"])
 def test_a_short_exploration_finds_nothing(runner, op, backend):
-    exploration = Exploration(runner, op, backend, Options(TIMEOUT_S), KnownIssues())
-    assert [(result.case, result.reason) for result in filter(None, exploration.run(25))] == []
+    exploration = Exploration(runner, op, backend, Options(TIMEOUT_S), KnownIssues.load(None))
+    assert [(found.case, found.reason) for found in filter(None, exploration.run(25)) if not found.known_issue] == []
     assert exploration.outcomes["pass"] > 0

@@ -53,13 +53,13 @@ def _modes(op: str, params: Mapping[str, Any], x: Placement, y: Placement) -> li
         return list(_VARIANTS)
     if not params["count_include_pad"]:
         return [PoolingMode.POOLING_AVERAGE_COUNT_EXCLUDE_PADDING]
-    pads = [start + end for start, end in zip(params["padding"], params["padding_end"], strict=True)]
+    # cuDNN pads the end as it does the start.
+    pads = [start + min(start, end) for start, end in zip(params["padding"], params["padding_end"], strict=True)]
     axes = zip(x.shape[2:], y.shape[2:], params["kernel"], params["stride"], pads, strict=True)
     if all((count - 1) * stride + kernel <= size + pad for size, count, kernel, stride, pad in axes):
         return [PoolingMode.POOLING_AVERAGE_COUNT_INCLUDE_PADDING]
-    # A window overhangs the padding. cuDNN counts the overhang as padding; the op never counts it.
-    reason = "cuDNN would count what ceil_mode adds as padding too; set count_include_pad to false"
-    refuse_unless(not any(pads), reason)
+    reason = "a window reaches past the padding that cuDNN knows of and counts; set count_include_pad to false"
+    refuse_unless(not any((*params["padding"], *params["padding_end"])), reason)
     return [PoolingMode.POOLING_AVERAGE_COUNT_EXCLUDE_PADDING]
 
 

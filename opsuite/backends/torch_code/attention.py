@@ -8,6 +8,10 @@ from opsuite.backends.torch_code.call import Call
 from opsuite.dtypes import Array
 from opsuite.problem import Problem
 
+_LONGEST_GRID_AXIS = 65535
+# PyTorch picks a fused kernel, which then refuses the tensors' layout.
+_LAYOUTS = ("no kernel found to launch", "must have contiguous last dimension", "is not correctly aligned")
+
 
 def attention(
     torch: Any,
@@ -102,18 +106,26 @@ def paged_attention(
     return attention(torch, q.transpose(1, 2), k, v, mask=mask[:, None], **unmasked).transpose(1, 2)
 
 
+def _too_many(torch: Any, problem: Problem) -> str | None:
+    """The fused kernels give the batch and the heads an axis of the grid each."""
+    q, op = problem.inputs[0].shape, problem.op.gradient_of or problem.op.name
+    counts = {"attention": q[:2], "varlen_attention": q[1:2], "paged_attention": q[:3:2]}[op]
+    past = torch.cuda.is_available() and max(counts) > _LONGEST_GRID_AXIS
+    return f"PyTorch's attention takes at most {_LONGEST_GRID_AXIS:,} heads or batch members on CUDA" if past else None
+
+
 def _no_bias_gradient(torch: Any, problem: Problem) -> str | None:
     unused = problem.case.params.get("bias_grad") and problem.inputs[0].size == 0
-    return "PyTorch records no gradient for the bias of empty queries" if unused else None
+    return "PyTorch records no gradient for the bias of empty queries" if unused else _too_many(torch, problem)
 
 
 def _no_given_offsets(torch: Any, problem: Problem) -> str | None:
     given = any(name.startswith("cu_") for name in problem.case.data)
-    return "on PyTorch, offsets cannot be given as `data`" if given else None
+    return "on PyTorch, offsets cannot be given as `data`" if given else _too_many(torch, problem)
 
 
 CALLS = {
-    "attention": Call(attention, _no_bias_gradient),
-    "varlen_attention": Call(varlen_attention, _no_given_offsets),
-    "paged_attention": Call(paged_attention),
+    "attention": Call(attention, _no_bias_gradient, _LAYOUTS),
+    "varlen_attention": Call(varlen_attention, _no_given_offsets, _LAYOUTS),
+    "paged_attention": Call(paged_attention, _too_many, _LAYOUTS),
 }

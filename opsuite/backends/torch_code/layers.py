@@ -27,6 +27,11 @@ def _no_grouped_mm(torch: Any, problem: Problem) -> str | None:
     return "torch._grouped_mm's gradient needs at least one row" if dy and not a.shape[0] else None
 
 
+def _loops_over_groups(torch: Any, problem: Problem) -> str | None:
+    fused = problem.dtype.name == "bfloat16" and torch.cuda.is_available() and torch.cuda.get_device_capability()[0] > 8
+    return None if fused else "torch._grouped_mm reads the offsets back to the host, except in bfloat16 from Hopper on"
+
+
 def scaled_mm(
     torch: Any, a: Array, b: Array, scale_a: Array, scale_b: Array, *, out_dtype: str, bias: Array | None, **params: Any
 ) -> Array:
@@ -94,7 +99,7 @@ def dequantize(torch: Any, x: Array, scale: Array, *, out_dtype: str, quant_dtyp
 CALLS = {
     "linear": Call(lambda torch, x, w, bias: torch.nn.functional.linear(x, w, bias)),
     "fused_conv2d": Call(fused_conv2d),
-    "grouped_mm": Call(grouped_mm, _no_grouped_mm),
+    "grouped_mm": Call(grouped_mm, _no_grouped_mm, uncapturable=_loops_over_groups),
     "scaled_mm": Call(scaled_mm, _no_scaled_mm, takes_out_dtype=True),
     "quantize": Call(quantize),
     "dequantize": Call(dequantize, takes_out_dtype=True),

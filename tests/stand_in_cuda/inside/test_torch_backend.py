@@ -4,35 +4,66 @@ import pytest
 import torch
 
 from opsuite.backends import load_built_in
+from opsuite.devices import open_device
+from opsuite.environment import environment
 from opsuite.judging.reference import belongs_on_gpu
-from opsuite.results import Fault, Status
+from opsuite.known_issues import KnownIssues
+from opsuite.results import Status
 from opsuite.suites import suite_names
 from tests.suite.support import elements, judge, problem_of, suite
 from tests.sweeps import thinned
 
 pytestmark = pytest.mark.gpu
 
-TORCH = load_built_in("torch")
+TORCH, KNOWN = load_built_in("torch"), KnownIssues.load(None)
 
 
-def is_pytorchs_fault(case, result):
-    """The last two tests show each of these with PyTorch alone."""
-    squares_overflow = (case.op, case.dtype) == ("lrn", "float16") and case.values in ("large", "shifted")
-    rounds_statistics = case.op == "group_norm.backward" and case.dtype in ("float16", "bfloat16")
-    return result.faults == [Fault.WRONG_VALUE] and (squares_overflow or rounds_statistics)
+def is_known(result):
+    result.env = environment(open_device("torch"))
+    KNOWN.annotate(result)
+    return result.known_issue
 
 
 def failures(cases, **options):
     results = [(case, judge(TORCH, case, **options)) for case in cases]
     assert {result.device_kind for _, result in results if result.status is Status.PASS} == {"gpu"}
     others = [(case, result) for case, result in results if result.status not in (Status.PASS, Status.UNSUPPORTED)]
-    return [f"{case.label}: {result.reason}" for case, result in others if not is_pytorchs_fault(case, result)]
+    return [f"{case.label}: {result.reason}" for case, result in others if not is_known(result)]
 
 
 def test_a_sample_of_the_suites_passes():
     cases = {case.id: case for name in suite_names() for case in suite(name)}.values()
     small = (case for case in cases if elements(case) <= 2**16 and not belongs_on_gpu(problem_of(case).signature))
     assert failures(thinned(small, 300, lambda case: case.id)) == []
+
+
+HEADS = {"op": "attention", "q": [2, 1, 64, 768], "k": [2, 1, 64, 768]}
+
+
+@pytest.mark.parametrize(
+    ("case", "options", "reason"),
+    [
+        (HEADS | {"mask": [2, 1, 64, 64], "layout": "channels_last"}, {}, "no kernel found"),
+        (HEADS | {"q": [1, 65536, 1, 8], "k": [1, 65536, 1, 8], "dtype": "float16"}, {}, "at most 65,535 heads"),
+        ({"op": "grouped_mm", "a": [8, 16], "b": [2, 16, 8], "group_sizes": [3, 5]}, {"cuda_graph": True}, "offsets"),
+    ],
+)
+def test_a_limit_of_pytorchs_is_unsupported(case, options, reason):
+    result = judge(TORCH, case, **options)
+    assert (result.status, reason in result.reason) == (Status.UNSUPPORTED, True)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        {"op": "attention", "q": [2, 2, 24, 32], "k": [2, 1, 512, 32], "mask": [2, 1, 24, 512], "dtype": "bfloat16"},
+        {"op": "attention.backward", "q": [0, 2, 4, 8], "k": [0, 2, 4, 8], "dtype": "float16"},
+        {"op": "adaptive_avg_pool2d.backward", "x": [1, 1, 1, 70001], "output_size": [2, 1], "layout": "channels_last"},
+    ],
+    ids=["masked rows", "empty batch", "long row"],
+)
+def test_a_bug_of_pytorchs_is_a_shipped_known_issue(case):
+    assert is_known(judge(TORCH, case))
 
 
 def test_smoke_passes_when_replayed_from_graphs():
