@@ -68,7 +68,7 @@ def skipping(skips):
 
 
 variant(variant="replays")(skipping(lambda call: call >= 8))
-variant(variant="skips_for_a_while")(skipping(lambda call: 8 <= call < 12))
+variant(variant="skips_now_and_then")(skipping(lambda call: call >= 8 and call % 4 == 0))
 
 
 class Lazy(torch.Tensor):

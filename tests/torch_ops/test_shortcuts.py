@@ -16,7 +16,7 @@ VERDICTS = {
     "keyed_on_all_values": [],  # it never gets the same values twice, or it would raise
     "keyed_on_one_value": ["unstable"],
     "replays": ["wrong_value", "unstable"],
-    "skips_for_a_while": ["wrong_value", "unstable"],
+    "skips_now_and_then": ["wrong_value", "unstable"],
     "lazy": ["unfinished_output"],
     "threaded": ["unfinished_output"],
     "waits_for_its_pool": [],

@@ -51,7 +51,7 @@ def test_a_result_left_on_the_cpu_is_an_error():
 
 def test_assert_correct_times_by_events_and_reads_the_gpus_state():
     results = []
-    with recording(Recorder(results.append, timing=True)):
+    with recording(Recorder(lambda crash: None, results.append, timing=True)):
         assert_correct(fused, rms_norm, *inputs(4, 100, torch.float32))
     (result,) = results
     assert (result.timing["method"], result.median_s > 0, result.disturbed) == ("cuda_events_cold_l2", True, [])
