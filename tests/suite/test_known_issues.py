@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from opsuite.errors import InputError
-from opsuite.known_issues import KnownIssues
+from opsuite.known_issues import KnownIssues, _matches
 from opsuite.results import Fault, Result, Status
 
 ISSUE = """
@@ -24,6 +24,28 @@ FAILURE = Result(
     faults=[Fault.WRONG_VALUE],
     env={"cudnn": "9.10.2"},
 )
+
+
+def test_the_shipped_issues_are_held_to_versions_and_never_announce_a_fix():
+    for issue in KnownIssues.load(None).issues:
+        assert (issue.where["backend"] in ("cudnn", "torch"), bool(issue.link["note"])) == (True, True)
+        assert {comparison for clauses in issue.versions.values() for comparison, _ in clauses} == {"=="}
+        assert not _matches(issue.where["reason"], "")
+
+
+@pytest.mark.parametrize(
+    ("line", "known"),
+    [
+        ('reason = "*NaN*"', True),
+        ('reason = "*zero*"', False),
+        ("case.x = ['>3', '<=16', 8, 8]", True),
+        ("case.x = ['>4', 16, 8, 8]", False),
+    ],
+)
+def test_an_issue_may_match_the_reason_and_compare_a_size(tmp_path, line, known):
+    result = replace(FAILURE, reason="got NaN")
+    read(tmp_path, f'[[issue]]\nurl = "https://tracker.example/1"\nfaults = ["wrong_value"]\n{line}').annotate(result)
+    assert bool(result.known_issue) is known
 
 
 def read(tmp_path, text):

@@ -35,3 +35,4 @@ def _repeat(judge: Judge) -> None:
         launch()
         judge.bench.device.synchronize()
     judge.examine_again(launch)
+    judge.examine_other_values()
