@@ -69,7 +69,7 @@ def torch_op(
         if sampling.dtype.storage.name != COMMON_KEYS["dtype"][0] and "dtype" not in taken:
             raise Unsupported(f"the function that makes the inputs of {name} takes no `dtype`")
         common = {"dtype": getattr(torch, sampling.dtype.storage.name), "values": sampling.values}
-        checks = Checks(mutated, None if backward else backward, state)
+        checks = Checks(mutated, None if backward is None else False, state)  # with True, they are another op's
         made = sampled_signature(reference, inputs, checks, sampling, keywords | {key: common[key] for key in taken})
         if unknown := axes.keys() - {tensor.name for tensor in made.inputs}:
             raise ReferenceFailed(f"`reduced` names {min(unknown)!r}, which is not a tensor parameter of the reference")

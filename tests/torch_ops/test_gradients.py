@@ -165,12 +165,14 @@ PLUGIN = """
     op = opwatch.torch_op("square", lambda x: x * x, inputs, backward=True)
     mine.kernel(op, variant="right")(lambda x: Square.apply(x, 2))
     mine.kernel(op, variant="wrong")(lambda x: Square.apply(x, 1))
+    mine.kernel(opwatch.torch_op("one_op", lambda x: x * x, inputs), variant="wrong")(lambda x: Square.apply(x, 1))
 """
 
 
 def test_an_op_has_a_backward_that_is_checked_and_timed(tmp_path):
     (tmp_path / "mine.py").write_text(textwrap.dedent(PLUGIN))
-    cases = [{"op": "square", "n": 99}, {"op": "square", "n": 99, "leaf": True}, {"op": "square.backward", "n": 99}]
+    cases = [{"op": "square", "n": 99}, {"op": "square.backward", "n": 99}]
+    cases += [{"op": "one_op", "n": 99}, {"op": "one_op", "n": 99, "leaf": True}]
     results = opwatch.run_suite(cases, "mine", plugins=[tmp_path / "mine.py"], all_plans=True)
     variants = [(result.status, bool(result.median_s)) for result in results if result.variant]
     assert variants == [("pass", True)] * 3 + [("fail", False), ("pass", True), ("fail", False)]
