@@ -7,14 +7,15 @@ the wrong verdict.
 """
 
 import argparse
-import ast
 import sys
 import tempfile
 import warnings
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import torch
 
 from opsuite.backend import new_ops
 from opsuite.cases import parse_case
@@ -22,10 +23,10 @@ from opsuite.devices import open_device
 from opsuite.evaluate import NOT_JUDGED, Evaluation, Options
 from opsuite.problem import Problem
 from opsuite.results import Status
-from opsuite.torch_ops.kernelbench import backends
+from opsuite.torch_ops.kernelbench import backends, load
 from opsuite.verify_command import OTHER_SCALES
 
-BATCH, LARGEST_SIZE = 2, 256
+BATCH, LIMITS, MOST_ELEMENTS = 2, (256, 128, 64, 32), 2**17
 
 SOLUTION = """
 
@@ -43,17 +44,19 @@ class ModelNew(Model):
 SOLUTIONS = {"right": SOLUTION.format(factor=1, shift=0), "wrong": SOLUTION.format(factor=1.01, shift=1)}
 
 
-def small_sizes(problem: Path) -> dict[str, object]:
-    """A small batch, and no other top-level size above LARGEST_SIZE."""
-    names: dict[str, object] = {}
-    assignments = [node for node in ast.parse(problem.read_bytes()).body if isinstance(node, ast.Assign)]
-    exec(compile(ast.Module(list(assignments), []), str(problem), "exec"), {"torch": sys.modules["torch"]}, names)
-    sizes: dict[str, object] = {}
-    for name, size in names.items():
-        if type(size) is int and (name == "batch_size" or size > LARGEST_SIZE):
-            sizes[name] = min(size, BATCH) if name == "batch_size" else LARGEST_SIZE
-        elif isinstance(size, tuple) and any(type(each) is int and each > LARGEST_SIZE for each in size):
-            sizes[name] = [min(each, LARGEST_SIZE) for each in size]
+def small_sizes(problem: Path) -> dict[str, Any]:
+    """A small batch, and the other top-level sizes held to the largest limit under which the inputs are small."""
+    given = vars(load(problem, {}))
+    for limit in LIMITS:
+        sizes: dict[str, Any] = {"batch_size": min(given["batch_size"], BATCH)} if "batch_size" in given else {}
+        for name, size in given.items():
+            if type(size) is int and size > limit and name not in sizes:
+                sizes[name] = limit
+            elif isinstance(size, tuple) and any(type(each) is int and each > limit for each in size):
+                sizes[name] = [min(each, limit) for each in size]
+        with torch.device("meta"):
+            if sum(x.numel() for x in load(problem, sizes).get_inputs() if torch.is_tensor(x)) <= MOST_ELEMENTS:
+                break
     return sizes
 
 
@@ -89,8 +92,8 @@ def main() -> int:
         for kind, solution in SOLUTIONS.items():
             outcome, reason = verdict(problem, solution)
             totals[kind, outcome] += 1
-            if outcome != {"right": "pass", "wrong": "fail"}[kind]:
-                print(f"{problem.parent.name}/{problem.stem}, {kind}: {outcome}: {reason[:300]}", flush=True)
+            unexpected = f": {reason[:300]}" * (outcome != {"right": "pass", "wrong": "fail"}[kind])
+            print(f"{problem.parent.name}/{problem.stem}, {kind}: {outcome}{unexpected}", flush=True)
     for (kind, outcome), count in sorted(totals.items()):
         print(f"{kind} solutions, {outcome}: {count}")
     return int(bool(totals.keys() & {("right", "fail"), ("right", "error"), ("wrong", "pass")}))

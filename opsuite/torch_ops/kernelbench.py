@@ -21,7 +21,7 @@ WEIGHTS_SEED = 42  # KernelBench's, so that a solution which builds its layers i
 
 def backends(op: str, problem_file: str, solution_file: str, sizes: Mapping[str, Any]) -> tuple[Backend, Backend]:
     """`solution` runs `ModelNew`, and `reference` the problem's own `Model`."""
-    problem, solution = _load(Path(problem_file), sizes), _load(Path(solution_file), sizes)
+    problem, solution = load(Path(problem_file), sizes), load(Path(solution_file), sizes)
     _require(problem, "Model", "get_inputs", "get_init_inputs", *sizes)
     _require(solution, "ModelNew")
     models = [_built(model, problem) for model in (problem.Model, solution.ModelNew, problem.Model)]
@@ -49,7 +49,7 @@ def _keyword(name: str, kind: type, default: object = inspect.Parameter.empty) -
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
 
 
-def _load(path: Path, sizes: Mapping[str, Any]) -> ModuleType:
+def load(path: Path, sizes: Mapping[str, Any]) -> ModuleType:
     """Each size is replaced right after it is assigned, so that sizes computed from it follow."""
     tree, body = ast.parse(path.read_bytes(), str(path)), []
     for statement in tree.body:
