@@ -8,7 +8,8 @@ from opsuite.devices.base import Device
 from opsuite.errors import MAX_REASON, Missing, ReferenceFailed, Unsupported, describe_error
 from opsuite.judging.judge import DRAWS, Judge
 from opsuite.judging.memory import DoneAhead, draws_for
-from opsuite.judging.reference import ComputedDraw, indecision
+from opsuite.judging.reference import ComputedDraw
+from opsuite.judging.verdict import indecision
 from opsuite.plan import Plan
 from opsuite.problem import Problem
 from opsuite.progress import Attempt, Phase, Progress

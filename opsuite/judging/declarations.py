@@ -11,8 +11,6 @@ from opsuite.judging.draw import Draw
 from opsuite.judging.verdict import judge_results
 from opsuite.plan import Plan
 
-_CONVOLUTION_RANKS = (3, 4, 5)
-
 
 def declaration_that_passes(
     wrong: Sequence[tuple[Draw, Call]], plan: Plan, device: Device, progress: Callable[[], None]
@@ -38,5 +36,7 @@ def _declarations(draw: Draw, plan: Plan) -> Iterator[tuple[str, Plan]]:
     if not plan.tolerance.intermediates and "float64" not in dtypes:
         dtype = narrow or "float32"
         yield f"intermediates=torch.{dtype}", replace(plan, tolerance=replace(plan.tolerance, intermediates=dtype))
-    if not (plan.transform or draw.convention) and len(draw.result_placements[0].shape) in _CONVOLUTION_RANKS:
+    tensors = (*draw.input_placements, *draw.output_placements)
+    has_a_filter = any(tensor.name in ("w", "dw") and len(tensor.shape) > 2 for tensor in tensors)
+    if has_a_filter and not (plan.transform or draw.convention):
         yield "transform=True", replace(plan, transform=True)

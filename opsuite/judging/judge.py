@@ -88,6 +88,9 @@ class Judge:
                 self.verdict.absorb(replace(judge.verdict, faults=faults))
 
     def _name_declaration(self, wrong: list[tuple[Draw, Call]]) -> None:
+        worst = self.verdict.mismatch
+        if worst and (not worst["bound"] or isinstance(worst["actual"], str)):
+            return  # no declaration lets an exact op round, or a number become NaN
         self._progress.enter(Phase.JUDGING)
         if name := declaration_that_passes(wrong, self.plan, self.bench.device, self._progress.tick):
             self.verdict.faults[Fault.WRONG_VALUE] += f"; it would pass with {name}, if that is what the kernel does"

@@ -1,13 +1,13 @@
 """One draw of inputs and what the outputs must be. A large case goes piece by piece, on the GPU if there is one."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from opsuite.accumulation import STEP
 from opsuite.bounded import Arithmetic, Bounded
-from opsuite.dtypes import DTYPES, TENSOR_DTYPES, Array, DType
+from opsuite.dtypes import DTYPES, Array, DType
 from opsuite.errors import ReferenceFailed, blaming_reference
 from opsuite.judging.compare import Target
 from opsuite.judging.draw import Draw, Piece, Upload
@@ -22,7 +22,6 @@ PIECE_ELEMENTS = 2**24
 KEPT_ELEMENTS = 2**27  # larger references are computed again for each use, rather than kept
 HOST_FLOPS, HOST_ELEMENTS = 10**9, 2**22  # above either, the host would dominate the run
 FLUSH_GAIN = 256  # a later step may scale up what was lost where a subnormal was flushed to zero
-NOTICEABLE_ERROR, NOTICEABLE_ROUNDOFFS = 0.01, 32  # the larger is what a decisive check must be sure to catch
 LARGEST_WHOLE = 2**53  # that float64 tells from its neighbours
 
 
@@ -242,17 +241,3 @@ class ComputedDraw(Draw):
                     f"the float64 reference for {tensor.name} differs between GPU and host; suspect the GPU or CuPy"
                 )
         self._spot_checked = True
-
-
-def indecision(draws: Sequence[Draw], plan: Plan) -> str | None:
-    """Why a pass on these two draws would prove little, if it would."""
-    constant = blunt = True
-    for pieces in zip(*(draw.pieces(plan) for draw in draws), strict=True):
-        for placement, *both in zip(draws[0].result_placements, *pieces, strict=True):
-            first, second = (piece.target for piece in both)
-            alike = first.value.shape == second.value.shape
-            constant &= alike and not np.any(np.abs(first.value - second.value) > first.bound + second.bound)
-            dtype = TENSOR_DTYPES[placement.storage.name]
-            error = max(NOTICEABLE_ERROR, NOTICEABLE_ROUNDOFFS * dtype.roundoff) if dtype.is_float else 1.0
-            blunt &= not any(np.any(error * np.abs(each.value) > 2 * each.bound) for each in (first, second))
-    return "a constant would pass" if constant else "an answer that is slightly wrong would pass" if blunt else None

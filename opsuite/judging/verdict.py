@@ -1,13 +1,13 @@
 """Judging the results of one call: shape first, then dtype and values."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from opsuite.devices.base import Device
-from opsuite.dtypes import Array, widen
+from opsuite.dtypes import TENSOR_DTYPES, Array, widen
 from opsuite.errors import MAX_REASON, blaming_reference
 from opsuite.judging.bench import Call
 from opsuite.judging.compare import Tally
@@ -18,6 +18,7 @@ from opsuite.results import Fault, Mismatch
 from opsuite.schema import format_shape
 
 _LEAST_DIGITS, _FLOAT64_DIGITS = 8, 17
+NOTICEABLE_ERROR, NOTICEABLE_ROUNDOFFS = 0.01, 32  # the larger is what a decisive check must be sure to catch
 
 
 @dataclass
@@ -59,6 +60,21 @@ def judge_results(call: Call, draw: Draw, plan: Plan, device: Device, progress: 
     else:
         verdict.absorb(_by_bound(call, draw, plan, progress))
     return verdict
+
+
+def indecision(draws: Sequence[Draw], plan: Plan) -> str | None:
+    """Why a pass on these two draws would prove little, if it would."""
+    varies = is_sharp = False
+    for pieces in zip(*(draw.pieces(plan) for draw in draws), strict=True):
+        for placement, *both in zip(draws[0].result_placements, *pieces, strict=True):
+            first, second = (piece.target for piece in both)
+            a, b = (each.value.clip(-each.largest, each.largest) for each in (first, second))
+            varies |= a.shape != b.shape or bool(np.any(np.abs(a - b) > first.bound + second.bound))
+            dtype = TENSOR_DTYPES[placement.storage.name]
+            error = max(NOTICEABLE_ERROR, NOTICEABLE_ROUNDOFFS * dtype.roundoff) if dtype.is_float else 1.0
+            for size, target in ((np.abs(each.value), each) for each in (first, second)):
+                is_sharp |= bool(np.any((error * size > 2 * target.bound) & (size < target.largest)))
+    return "a constant would pass" if not varies else None if is_sharp else "an answer that is 1% off could pass"
 
 
 def _by_bound(call: Call, draw: Draw, plan: Plan, progress: Callable[[], None]) -> KernelVerdict:

@@ -111,14 +111,15 @@ ADD_IN_PLACE = op_of(lambda x: Signature((Tensor("x", x), Tensor("total", x, mut
 
 
 def test_a_changed_input_is_judged_and_restored_before_every_launch():
-    seen = set()
+    seen = []
 
     def add(x, total):
-        seen.add(total.tobytes())
+        seen.append(set(total.ravel().tolist()))
         total += x
 
     result = judged(ADD_IN_PLACE, add, timing=True)
-    assert (result.status, result.timing["samples"] >= 5, len(seen)) == ("pass", True, 2)
+    assert (result.status, result.timing["samples"] >= 5) == ("pass", True)
+    assert set.union(*seen) == seen[0] | seen[2]  # timed calls shuffle the second draw's values, and see no sum
     untouched = judged(ADD_IN_PLACE, lambda x, total: None)
     assert (untouched.faults, untouched.mismatch["output"]) == (["wrong_value"], "total")
 
@@ -165,7 +166,7 @@ def test_set_up_runs_once_for_each_loading_of_the_inputs():
     result = judge(
         backend_of("relu.backward", relu_gradient, setup=True), {"op": "relu.backward", "x": [9]}, timing=True
     )
-    assert (result.status, len(prepared), len(launched) > 10) == ("pass", 5, True)
+    assert (result.status, len(prepared), len(launched) > 10) == ("pass", 6, True)  # one is timed, and one after it
     forgot = judge(backend_of("relu", lambda x: np.maximum(x, 0), setup=True), {"op": "relu", "x": [9]})
     assert "must return the function to call" in forgot.reason
 
