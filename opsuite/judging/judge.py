@@ -21,6 +21,7 @@ DRAWS = 2
 # Each draw of inputs twice, to tell a kernel that is always wrong from one that sometimes is.
 # Any further draws get one call each.
 CALLS = ((0, Fill.NAN), (0, Fill.HUGE), (1, Fill.NAN), (1, Fill.NAN))
+HOPELESS = 2**24  # times the bound; no declaration widens one that much, so none is tried
 
 
 @dataclass(frozen=True)
@@ -89,8 +90,8 @@ class Judge:
 
     def _name_declaration(self, wrong: list[tuple[Draw, Call]]) -> None:
         worst = self.verdict.mismatch
-        if worst and (not worst["bound"] or isinstance(worst["actual"], str)):
-            return  # no declaration lets an exact op round, or a number become NaN
+        if worst and not abs(float(worst["actual"]) - float(worst["expected"])) < HOPELESS * float(worst["bound"]):
+            return
         self._progress.enter(Phase.JUDGING)
         if name := declaration_that_passes(wrong, self.plan, self.bench.device, self._progress.tick):
             self.verdict.faults[Fault.WRONG_VALUE] += f"; it would pass with {name}, if that is what the kernel does"
