@@ -14,6 +14,7 @@ from opsuite.errors import blaming_reference
 from opsuite.op import Op, SampledOp, Sampling, Signature, Tensor
 from opsuite.ops import OPS
 from opsuite.placement import Placement
+from opsuite.reordering import reordered
 from opsuite.results import Json
 from opsuite.schema import Shape
 
@@ -69,8 +70,13 @@ class Problem:
     ) -> Any:
         if isinstance(self.op, SampledOp):
             return self.op.reference(inputs, arithmetic, **self.signature.constants)
-        positional, keywords = self.arguments([Bounded(widen(array, upload), arithmetic) for array in inputs])
-        return self.op.reference(*positional, **keywords, **self.signature.constants)
+
+        def reference(values: Sequence[Array]) -> Any:
+            positional, keywords = self.arguments([Bounded(value, arithmetic) for value in values])
+            return self.op.reference(*positional, **keywords, **self.signature.constants)
+
+        values = [widen(array, upload) for array in inputs]
+        return reordered(reference, values, arithmetic.intermediates) if arithmetic.intermediates else reference(values)
 
     def _place(self, tensor: Tensor) -> Placement:
         layout = self.case.layout

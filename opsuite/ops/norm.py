@@ -41,14 +41,25 @@ def _sum_of_products(a: Bounded, dy: Bounded, axes: Axes) -> Bounded:
     return a.dot(lambda p, q: np.sum(p * q, axis=axes), dy, math.prod(a.shape[axis] for axis in axes))
 
 
+def _projection(weighted: Bounded, unit: Bounded, axes: Axes) -> Bounded:
+    """The part of a gradient along the normalised input, which a kernel may take from its stored output."""
+    terms, dtype = weighted * unit, unit.arithmetic.dtype
+    if dtype.storage.itemsize > 2:
+        return unit * terms.mean(axes)
+    # The output's roundings are independent, so they add in quadrature.
+    sizes, count = np.abs(terms.value), math.prod(terms.shape[axis] for axis in axes)
+    lost = np.minimum(np.sum(sizes, axis=axes, keepdims=True), 3 * np.sqrt(np.sum(sizes**2, axis=axes, keepdims=True)))
+    return unit.stored() * terms.mean(axes).loosened(dtype.roundoff * lost / max(count, 1))
+
+
 def _gradients(
     x: Bounded, weight: Bounded, dy: Bounded, eps: float, over: Axes, shared: Axes
 ) -> tuple[Bounded, Bounded, Bounded]:
     """Statistics are taken `over` some axes; one weight is `shared` along some."""
     unit, scale = _standardise(x, over, eps)
     weighted = dy * weight
-    dx = (weighted - weighted.mean(over) - unit * (weighted * unit).mean(over)) * scale
-    return dx, _sum_of_products(unit, dy, shared), dy.sum(shared).moved(np.ravel)
+    dx = (weighted - weighted.mean(over) - _projection(weighted, unit, over)) * scale
+    return dx, _sum_of_products(unit.stored(), dy, shared), dy.sum(shared).moved(np.ravel)
 
 
 def _row_signature(parameters: tuple[str, ...], x: Shape, eps: float) -> Signature:
@@ -76,7 +87,7 @@ def _rms_norm(x: Bounded, weight: Bounded, eps: float) -> Bounded:
 def _rms_norm_backward(x: Bounded, weight: Bounded, dy: Bounded, eps: float) -> tuple[Bounded, Bounded]:
     scale = _rms_scale(x, eps)
     unit, weighted = x * scale, dy * weight
-    dx = (weighted - unit * (weighted * unit).mean(-1)) * scale
+    dx = (weighted - _projection(weighted, unit, (-1,))) * scale
     return dx, _sum_of_products(unit.stored(), dy, _leading_axes(x))
 
 

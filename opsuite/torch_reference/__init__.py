@@ -5,17 +5,20 @@ Importing this package imports PyTorch.
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import compress, islice
 
 import torch
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from opsuite.bounded import Arithmetic
+from opsuite.dtypes import Array
 from opsuite.errors import blaming_reference
 from opsuite.op import Expected
+from opsuite.reordering import sensitivities, to_nudge
 from opsuite.torch_reference.choices import Choices
+from opsuite.torch_reference.float64 import Float64, widened
 from opsuite.torch_reference.outputs import Output
 from opsuite.torch_reference.precision import Precision
 from opsuite.torch_reference.trace import Functions, Trace
@@ -39,6 +42,11 @@ def expected_outputs(call: Call, tensors: Sequence[Tensor], arithmetic: Arithmet
     run, runs = 1, choices.runs_needed(first.steps)
     if runs == 1 and first.smooth and any(output.is_wide for output in outputs):
         _cap_by_replays(reference, outputs)
+    for output in outputs:
+        output.allow_for_backward(reference.precision)
+    if arithmetic.intermediates:
+        for output, sensitivity in zip(outputs, sensitivities(reference.in_float64), strict=True):
+            output.allow_for_reordering(sensitivity, arithmetic.intermediates)
     while run < runs:
         trace = reference.trace(Choices(run))
         for output, other in zip(outputs, reference.outputs(trace), strict=False):
@@ -69,10 +77,21 @@ class Reference:
 
     def outputs(self, trace: Trace) -> list[Output]:
         results = self._run(sdpa_kernel(SDPBackend.MATH), _without_cudnn(), Functions(trace), trace)
-        return [Output(result, trace.estimate(result)) for result in results]
+        return [Output(result, trace.estimate(result), trace.backward) for result in results]
 
     def natively(self) -> list[Output]:
         return [Output(result, None) for result in self._run()]
+
+    def in_float64(self, factors: Callable[[tuple[int, ...]], Array]) -> list[Array]:
+        """The results when each input is multiplied by factors near 1."""
+        inputs = [widened(tensor.detach().clone()) for tensor in self.tensors]
+        floats = [tensor for tensor in inputs if tensor.dtype == torch.float64]
+        for tensor in list(compress(floats, to_nudge(floats))) or floats:
+            tensor.mul_(torch.as_tensor(factors(tuple(tensor.shape)), device=tensor.device))
+        for tensor, given in zip(inputs, self.tensors, strict=True):
+            tensor.requires_grad_(given.requires_grad)
+        results = replace(self, tensors=inputs)._run(sdpa_kernel(SDPBackend.MATH), _without_cudnn(), Float64())
+        return [result.double().cpu().numpy() for result in results]
 
     def replays(self) -> Iterator[list[Output]]:
         noise = torch.Generator().manual_seed(0)

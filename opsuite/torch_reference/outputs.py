@@ -9,12 +9,14 @@ import torch
 from torch import Tensor
 
 from opsuite.bounded import Arithmetic, Bounded
-from opsuite.dtypes import Array
+from opsuite.dtypes import Array, DType
 from opsuite.errors import ReferenceFailed
 from opsuite.judging.compare import repeats
 from opsuite.op import Expected
+from opsuite.reordering import gate_error, reordering_error
+from opsuite.torch_reference.backward import SAVED_USES, Backward
 from opsuite.torch_reference.estimate import UNKNOWN, Estimate, discrete, finite, quantised
-from opsuite.torch_reference.precision import NARROW
+from opsuite.torch_reference.precision import NARROW, Precision, accumulator_roundoff
 
 WIDE, WIDE_IN_16_BITS = 1024, 16  # roundoffs
 FEWEST_HIDDEN = 16  # fewer values may all be small by chance
@@ -23,7 +25,7 @@ FEWEST_HIDDEN = 16  # fewer values may all be small by chance
 class Output:
     """One output of the first run, and the other answers that later runs gave for its elements."""
 
-    def __init__(self, result: Tensor, estimate: Estimate | None) -> None:
+    def __init__(self, result: Tensor, estimate: Estimate | None, backward: Backward | None = None) -> None:
         self.dtype = result.dtype
         value, error = (result.double(), None) if estimate is None else (estimate.value, estimate.error)
         self._rounding: Array = 0.0  # to the output's own dtype, which the judge allows for
@@ -33,6 +35,28 @@ class Output:
         self.value: Array = value.cpu().contiguous().numpy()
         self.error: Array | None = None if error is None else error.cpu().contiguous().numpy()
         self._alternatives: Array = np.empty((0, 3))
+        storage = result.untyped_storage()
+        self._is_gradient = backward is not None and storage in backward.gradients
+        self._gate_steps = 0  # for the gradient of a recurrence's gates, how long that recurrence may be
+        if backward is not None and storage in backward.of_exponents:
+            self._gate_steps = min(backward.additions, max(result.shape, default=0))
+
+    def allow_for_backward(self, precision: Precision) -> None:
+        """A backward kernel has formulas of its own, which autograd's steps do not show."""
+        if self.error is None or quantised(self.dtype) or not self._is_gradient:
+            return
+        if precision.operands is not None:
+            size = np.nan_to_num(np.abs(self.value), posinf=0.0) * (self.error + self._rounding > 0)
+            self.error = np.maximum(self.error, SAVED_USES * NARROW[precision.operands].roundoff * size)
+        if self._gate_steps:
+            self.error = self.error + gate_error(self.value, self._gate_steps, accumulator_roundoff(self.dtype))
+
+    def allow_for_reordering(self, sensitivity: Array, intermediates: DType) -> None:
+        if self.error is None or quantised(self.dtype) or sensitivity.shape != self.value.shape:
+            return
+        error = np.hypot(self.error, reordering_error(self.value, sensitivity, intermediates, self._gate_steps))
+        copied = (self.error + self._rounding == 0) & (self.value != 0)  # such as the untouched part of a cache
+        self.error = np.where(copied, 0.0, error)
 
     def also(self, other: "Output") -> None:
         if other.value.shape != self.value.shape:

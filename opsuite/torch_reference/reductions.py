@@ -9,6 +9,7 @@ from torch import Tensor
 
 from opsuite.accumulation import MULTIPLIERS, STEP, absorption_error, product_error, sum_error
 from opsuite.bounded import FUNCTION, Bilinear, Linear
+from opsuite.torch_reference.backward import summands
 from opsuite.torch_reference.estimate import SPREADS, Estimate, discrete, finite, quadrature
 from opsuite.torch_reference.precision import NARROW, storage_error, stored
 from opsuite.torch_reference.shadows import Product, layout
@@ -39,7 +40,7 @@ def _absorbed(step: Step, terms: int, magnitude: Tensor) -> Tensor | float:
 
 
 def _sum(step: Step) -> Estimate:
-    source = step["self"]
+    source = summands(step, step["self"])
     if step.name == "cumsum":
         terms = source.value.shape[step.arguments["dim"]] if source.value.ndim else 1
     elif "kernel_size" in step.arguments:

@@ -15,6 +15,7 @@ from torch.utils._python_dispatch import _disable_current_modes
 from opsuite.devices.torch_allocations import LightDispatchMode
 from opsuite.errors import ReferenceFailed
 from opsuite.torch_reference import pointwise, ranking, reductions
+from opsuite.torch_reference.backward import Backward
 from opsuite.torch_reference.choices import Choices
 from opsuite.torch_reference.decompositions import DECOMPOSITIONS, attention, complex_arithmetic
 from opsuite.torch_reference.estimate import UNKNOWN, Estimate, discrete, quantised
@@ -43,6 +44,7 @@ class Trace(LightDispatchMode):
         self.choices = choices
         self.shadows = Shadows()
         self.scalars = Scalars()
+        self.backward = Backward()
         # Ranking waits until the indices are used, since `x.max(dim)` is mostly called for its values.
         self._unranked: WeakKeyDictionary[torch.UntypedStorage, Callable[[Tensor], None]] = WeakKeyDictionary()
 
@@ -63,9 +65,14 @@ class Trace(LightDispatchMode):
         if _is_view(operator):
             return operator(*args, **kwargs)
         step = Step(operator, named(operator, args, kwargs), self.precision, self.shadows, self.scalars, self.choices)
+        if (saved := self.backward.with_saved_output(step)) is not step:
+            step, tensors = saved, list(tensors_in(saved.arguments.values()))
+            args, kwargs = step.call(lambda *args, **kwargs: (args, kwargs), step.arguments)
         result = self._apply(step, tensors)
         self.steps += 1
-        return self._decomposed(operator, args, kwargs) if result is NotImplemented else result
+        result = self._decomposed(operator, args, kwargs) if result is NotImplemented else result
+        self.backward.watch(step, tensors, list(tensors_in([result])))
+        return result
 
     def _apply(self, step: Step, tensors: list[Tensor]) -> Any:
         name, arguments = step.name, step.arguments

@@ -17,13 +17,6 @@ from opwatch import assert_correct
 FLOAT32 = Arithmetic(DTYPES["float32"])
 
 
-@pytest.fixture(autouse=True)
-def seeded():
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
-        yield
-
-
 def in_float64(reference):
     return lambda x: reference(x.double()).to(x.dtype)
 

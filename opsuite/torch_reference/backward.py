@@ -1,0 +1,93 @@
+"""Where a sound backward kernel departs from the steps of autograd. The reasons are in docs/design/bounds.md."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from weakref import WeakSet
+
+import torch
+from torch import Tensor
+
+from opsuite.torch_reference.estimate import Estimate, finite
+from opsuite.torch_reference.precision import NARROW, storage_error
+from opsuite.torch_reference.step import Step
+
+# These gradients are functions of the forward's result, in which they cancel, as y (1 − y) does near 1.
+_OF_THE_OUTPUT = {"sigmoid_backward", "tanh_backward", "_softmax_backward_data"}
+SAVED_USES = 2  # a gradient multiplies by the saved output this often, as a norm's does in y × Σ dy y
+
+
+def running() -> bool:
+    """Whether autograd is computing gradients."""
+    return bool(torch._C._current_graph_task_id() != -1)
+
+
+@dataclass
+class Backward:
+    """What a trace has seen of autograd's backward pass."""
+
+    gradients: WeakSet[torch.UntypedStorage] = field(default_factory=WeakSet)
+    of_exponents: WeakSet[torch.UntypedStorage] = field(default_factory=WeakSet)  # those that came through an `exp`
+    narrowed: WeakSet[torch.UntypedStorage] = field(default_factory=WeakSet)  # what the forward cast to 16 bits
+    additions: int = 0  # which a gradient may have passed through, one after another
+
+    def watch(self, step: Step, operands: list[Tensor], results: list[Tensor]) -> None:
+        if running():
+            self.gradients.update(result.untyped_storage() for result in results)
+            self.additions += step.name == "add"
+            if step.name == "cumsum" and results[0].ndim:
+                self.additions += results[0].shape[step.arguments["dim"]]
+            node = torch._C._current_autograd_node()
+            if node is not None and node.name() in ("ExpBackward0", "Exp2Backward0"):
+                self.of_exponents.update(result.untyped_storage() for result in results)
+        elif step.name == "_to_copy" and results[0].dtype in NARROW:
+            self.narrowed.add(operands[0].untyped_storage())
+        for marked in (self.gradients, self.of_exponents):
+            if marked and any(operand.untyped_storage() in marked for operand in operands):
+                marked.update(result.untyped_storage() for result in results)
+
+    def with_saved_output(self, step: Step) -> Step:
+        """The step, with the error that its operands have if they are taken from a 16-bit output."""
+        narrow, given = step.precision.operands, step.arguments
+        if narrow is None:
+            return step
+        if step.name == "native_layer_norm_backward" and None not in (given["weight"], given["bias"]):
+            # The normalised input is then (y − bias) / weight, in which y's rounding does not shrink with the input.
+            error = finite(storage_error(step["bias"].value, narrow) / step["weight"].value.abs())
+            return _loosened(step, "input", error / step["rstd"].value)
+        if step.name == "elu_backward" and min(given["alpha"], given["scale"], given["input_scale"]) > 0:
+            return _elu_from_its_output(step, narrow)
+        # A loss keeps no log-probabilities, so they count only where the reference itself rounds them.
+        logs = step.name == "_log_softmax_backward_data" and given["output"].untyped_storage() in self.narrowed
+        if (logs or step.name in _OF_THE_OUTPUT) and given["output"].dtype == torch.float32:
+            return _loosened(step, "output", finite(storage_error(step["output"].value, narrow)))
+        return step
+
+
+def summands(step: Step, terms: Estimate) -> Estimate:
+    """The terms of a sum in a gradient. Any that are not exact may have the 16-bit output as a factor."""
+    narrow = step.precision.operands
+    if narrow is None or terms.exact or not running():
+        return terms
+    # At least this much, and not this much more: a loop must not gain a rounding with each pass.
+    rounding = finite(terms.value.abs().mul_(NARROW[narrow].roundoff)) * (terms.error > 0)
+    return Estimate(terms.value, terms.error.maximum(SAVED_USES * rounding), terms.spread.maximum(rounding))
+
+
+def _elu_from_its_output(step: Step, narrow: torch.dtype) -> Step:
+    given, output = step.arguments, step["self_or_result"]
+    if not given["is_result"]:
+        elu = partial(torch.ops.aten.elu, alpha=given["alpha"], scale=given["scale"], input_scale=given["input_scale"])
+        low, high = map(elu, output.ends)
+        output = Estimate(elu(output.value)).loosened(finite(high - low) / 2)
+    output = output.loosened(finite(storage_error(output.value, narrow)))
+    return _replaced(step, "self_or_result", output).given(is_result=True)
+
+
+def _loosened(step: Step, name: str, error: Tensor) -> Step:
+    return _replaced(step, name, step[name].loosened(error))
+
+
+def _replaced(step: Step, name: str, estimate: Estimate) -> Step:
+    copy = torch.empty_like(step.arguments[name]).copy_(estimate.value)
+    step.shadows.write(copy, estimate)
+    return step.given(**{name: copy})

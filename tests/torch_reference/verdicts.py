@@ -1,0 +1,39 @@
+"""Judging results against a reference's bounds, which are derived once."""
+
+import numpy as np
+import torch
+
+from opsuite.bounded import Arithmetic
+from opsuite.devices.torch_allocations import dtype_name
+from opsuite.dtypes import DTYPES, TENSOR_DTYPES
+from opsuite.judging.reference import target_of
+from opsuite.torch_reference import expected_outputs
+
+
+def with_gradients(function, inputs):
+    """`function` of the first so many arguments, then the gradients that the other arguments bring in."""
+
+    def both(*tensors):
+        leaves = [tensor.detach().requires_grad_() for tensor in tensors[:inputs]]
+        outputs = function(*leaves)
+        outputs = outputs if isinstance(outputs, tuple) else (outputs,)
+        return tuple(each.detach() for each in (*outputs, *torch.autograd.grad(outputs, leaves, tensors[inputs:])))
+
+    return both
+
+
+class Bounds:
+    def __init__(self, reference, *tensors, intermediates=None):
+        arithmetic = Arithmetic(DTYPES[dtype_name(tensors[0].dtype)], intermediates=DTYPES.get(intermediates))
+        self.expected = expected_outputs(reference, tensors, arithmetic)
+
+    def failing(self, results):
+        """The positions of the results that are outside their bounds."""
+        shares = (
+            target_of(expected, TENSOR_DTYPES[dtype_name(result.dtype)]).shares(result.double().numpy())
+            for expected, result in zip(self.expected, results, strict=True)
+        )
+        return [position for position, share in enumerate(shares) if np.any(share > 1)]
+
+    def catch_all(self, results, error):
+        return self.failing([result * (1 + error) for result in results]) == list(range(len(results)))
