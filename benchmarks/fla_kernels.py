@@ -134,7 +134,8 @@ def main() -> int:
 
     if device == "cpu":
         triton_interpreter.complete()
-    triton_interpreter.use_first_configuration()  # tuning would compile each kernel dozens of times
+    else:
+        triton_interpreter.use_first_configuration()  # tuning would compile each kernel dozens of times
     counts = Counter()
     for name in options.names or KERNELS:
         kernel, reference = load(name)

@@ -48,6 +48,11 @@ def complete() -> None:
 
 
 def use_first_configuration() -> None:
+    """No configuration is timed. Keys that name no argument are dropped, since newer Tritons refuse them."""
+    start = autotuner.Autotuner.__init__
+    autotuner.Autotuner.__init__ = lambda self, function, names, configs, key, *rest, **more: start(
+        self, function, names, configs, [name for name in key if name in names], *rest, **more
+    )
     autotuner.Autotuner._bench = lambda *args, **kwargs: [0.0, 0.0, 0.0]
 
 

@@ -97,6 +97,7 @@ class Expected:
     # Where ties allow other answers: rows of a flat index into the output, a value that is right there, and its error.
     alternatives: Array | None = None
     distinct_axis: int | None = None  # along which no value may repeat, as among the indices of a top-k
+    undecided: Array | None = None  # true where ties allow more answers than are listed, so another is no fault
     saturates: bool = False  # so that not even the dtype's largest value may come out infinite
 
 

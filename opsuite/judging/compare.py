@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from opsuite.dtypes import Array
+from opsuite.errors import ReferenceFailed
 from opsuite.placement import Placement
 from opsuite.plan import Tolerance
 from opsuite.results import Mismatch, json_number
@@ -24,6 +25,7 @@ class Target:
     spoilable: Array | None = None
     alternatives: Array | None = None  # rows of a flat index, another right value and its bound
     distinct_axis: int | None = None
+    undecided: Array | None = None
 
     def under(self, tolerance: Tolerance) -> "Target":
         if not (tolerance.widen or tolerance.is_fixed):
@@ -45,6 +47,11 @@ class Target:
         if self.distinct_axis is not None:
             shares = np.where(repeats(actual, self.distinct_axis), np.inf, shares)
         return shares
+
+    def cannot_tell(self, actual: Array, unexpected: Array) -> bool:
+        """Whether all of these elements could still be right."""
+        repeated = self.distinct_axis is not None and repeats(actual, self.distinct_axis).any()
+        return self.undecided is not None and not repeated and bool(self.undecided[unexpected].all())
 
     def _shares(self, actual: Array) -> Array:
         """Infinite where NaN or infinity stands on one side only."""
@@ -103,6 +110,11 @@ class Tally:
             shares, unwritten = np.where(poisoned, np.inf, shares), int(np.count_nonzero(poisoned))
         worst = float(np.max(shares))
         self.share = max(self.share, worst if worst < math.inf else float(np.max(np.where(shares < worst, shares, 0))))
+        if worst > 1 and not unwritten and target.cannot_tell(actual, shares > 1):
+            raise ReferenceFailed(
+                f"so many scores are tied that not every right answer for {self.tensor.name} can be listed, and the "
+                "kernel's is not among those that were; use inputs with fewer ties, or give `compare`"
+            )
         if worst > 1:
             self.unwritten += unwritten
             self.wrong += int(np.count_nonzero(shares > 1)) - unwritten

@@ -39,7 +39,8 @@ def expected_outputs(call: Call, tensors: Sequence[Tensor], arithmetic: Arithmet
     reference = Reference(call, tensors, Precision.of(tensors, arithmetic))
     first = reference.trace(Choices(run=0))
     outputs, choices = reference.outputs(first), first.choices
-    run, runs = 1, choices.runs_needed(first.steps)
+    run, runs = 1, _runs_needed(first)
+    all_tried = runs == 1 or choices.all_tried_in(runs)
     if runs == 1 and first.smooth and any(output.is_wide for output in outputs):
         _cap_by_replays(reference, outputs)
     for output in outputs:
@@ -51,10 +52,15 @@ def expected_outputs(call: Call, tensors: Sequence[Tensor], arithmetic: Arithmet
         trace = reference.trace(Choices(run))
         for output, other in zip(outputs, reference.outputs(trace), strict=False):
             output.also(other)
-        run, runs = run + 1, max(runs, trace.choices.runs_needed(first.steps))
+        run, runs = run + 1, max(runs, _runs_needed(trace))
+        all_tried = all_tried and trace.choices.all_tried_in(runs)
     for output, native in zip(outputs, reference.natively(), strict=False):
         output.also_natively(native)
-    return [output.expected(arithmetic, choices.widest_pick) for output in outputs]
+    return [output.expected(arithmetic, choices.widest_pick, all_tried) for output in outputs]
+
+
+def _runs_needed(trace: Trace) -> int:
+    return trace.choices.runs_needed(trace.steps, trace.elements, trace.rankings.followed)
 
 
 def _cap_by_replays(reference: "Reference", outputs: list[Output]) -> None:
@@ -77,7 +83,11 @@ class Reference:
 
     def outputs(self, trace: Trace) -> list[Output]:
         results = self._run(sdpa_kernel(SDPBackend.MATH), _without_cudnn(), Functions(trace), trace)
-        return [Output(result, trace.estimate(result), trace.backward) for result in results]
+        outputs = [Output(result, trace.estimate(result), trace.backward) for result in results]
+        for output, result in zip(outputs, results, strict=True):
+            if trace.choices.run == 0 and (candidates := trace.rankings.candidates(result)):
+                output.also_indices(*(each.cpu().numpy() for each in candidates))
+        return outputs
 
     def natively(self) -> list[Output]:
         return [Output(result, None) for result in self._run()]

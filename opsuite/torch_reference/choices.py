@@ -13,6 +13,9 @@ MOST_RUNS = 256
 # Further runs combine the ways of several decisions at random: this many, or more while they stay within the steps.
 JOINT_RUNS, JOINT_STEPS = 16, 10_000
 ELEMENTS_AT_ONCE = 2**20
+# Where not every way can be tried, a few likely ones are. Their runs may handle this many elements between them.
+FEWEST_RUNS, MOST_ELEMENTS = 3, 2**28
+MOST_CONTESTED = 64  # scores on each side of a top-k's cut, whose exchanges are tried
 MOST_FLIPS = 4  # uncertain elements in a row of a mask whose combinations are all likely to be tried
 
 
@@ -24,16 +27,26 @@ class Choices:
         self.widest_pick = 0  # the largest k of any uncertain top-k
         self._ways: list[int] = []
         self._ranking_runs = 0
+        self._settled = False
+        self._endless = False  # a decision has more ways than there can be runs
         self._generator = torch.Generator().manual_seed(run)
 
-    def runs_needed(self, steps: int) -> int:
-        """For a reference of that many steps."""
+    def runs_needed(self, steps: int, elements: int, rankings_matter: bool) -> int:
+        """For a reference of that many steps, which handle that many elements."""
+        if not (rankings_matter or self._settled):
+            return 1
         joint = max(JOINT_RUNS, JOINT_STEPS // max(steps, 1))
-        return min(math.prod(self._ways), max(self._ways, default=0) + joint, MOST_RUNS)
+        affordable = max(MOST_ELEMENTS // (16 if self._endless else 1) // max(elements, 1), FEWEST_RUNS)
+        return min(math.prod(self._ways), max(self._ways, default=0) + joint, MOST_RUNS, affordable)
+
+    def all_tried_in(self, runs: int) -> bool:
+        """Whether each way of each decision has its turn in that many runs."""
+        return not self._endless and max(self._ways, default=0) <= runs
 
     def settle(self, uncertain: Estimate, likeliest: Tensor) -> Tensor:
         """Definite values for integers or booleans that could each be at either end of a range."""
         low, high = uncertain.ends
+        self._settled = True
         flips = int(torch.atleast_1d(uncertain.error > 0).sum(-1).max())
         self._ways.append(3 if flips == 1 else 2 ** (1 + min(flips, MOST_FLIPS)))
         way = max(self.run - self._ranking_runs, 0)  # an earlier ranking has its turn first
@@ -41,13 +54,11 @@ class Choices:
             return (likeliest, low.ceil(), high.floor())[way]
         return torch.where(self._random(2, low) == 0, low.ceil(), high.floor())
 
-    def rank(self, scores: Estimate, k: int, ordered: bool) -> Tensor:
-        """The indices of each row's k largest scores."""
-        # NaN ranks first, as in PyTorch.
-        value = scores.value.nan_to_num(nan=math.inf, neginf=-math.inf)
-        order = value.argsort(dim=1, descending=True, stable=True)
-        ranking = _Ranking(*(end.gather(1, order) for end in Estimate(value, scores.error, scores.spread).ends))
-        sets, valid = ranking.sets(k)
+    def rank(self, scores: Estimate, rounded: Tensor, k: int, ordered: bool) -> Tensor:
+        """The indices of each row's k largest scores. `rounded` has the scores as PyTorch computed them."""
+        order = scores.value.argsort(dim=1, descending=True, stable=True)
+        ranking = _Ranking(*(end.gather(1, order) for end in scores.ends))
+        sets, valid, every_set = ranking.sets(k)
         swaps = ranking.swaps(k, ordered)
         counts = valid.sum(1)
         most = int(counts.max())
@@ -57,8 +68,13 @@ class Choices:
         self._ways.append(ways)
         self._ranking_runs = max(self._ranking_runs, ways - 1)
         self.widest_pick = max(self.widest_pick, k)
-        if ways > MOST_RUNS and self.run == MOST_RUNS - 1:
-            return value.argsort(dim=1, stable=True).flip(1)[:, :k]  # of equal scores, the last one first
+        if ways > MOST_RUNS or not every_set:
+            self._endless = True
+            # Most kernels take either the first or the last of equal scores.
+            if self.run == 1:
+                return rounded.argsort(dim=1, descending=True, stable=True)[:, :k]
+            if self.run == 2:
+                return rounded.argsort(dim=1, stable=True).flip(1)[:, :k]
         way = torch.full_like(counts, self.run) if self.run < ways else self._random(ways, counts)
         nth = (way % most % counts)[:, None]
         places = sets[(valid.cumsum(1) <= nth).sum(1)]
@@ -76,14 +92,17 @@ class _Ranking:
     low: Tensor
     high: Tensor
 
-    def sets(self, k: int) -> tuple[Tensor, Tensor]:
-        """Sets of k places, the nearest to the first k first, and for each row which of them could be its top k."""
+    def sets(self, k: int) -> tuple[Tensor, Tensor, bool]:
+        """Sets of k places from the nearest to the first k, which could be each row's top k, and if none is missing."""
         low, high = self.low, self.high
         leaving: list[int] = []
         entering: list[int] = []
         if k < low.shape[1]:
             leaving = _columns(low[:, :k] <= high[:, k:].amax(1, keepdim=True))[::-1]
             entering = [k + place for place in _columns(high[:, k:] >= low[:, :k].amin(1, keepdim=True))]
+        every_set = math.comb(len(leaving) + len(entering), len(leaving)) <= 2 * MOST_RUNS
+        if not every_set:
+            leaving, entering = leaving[:MOST_CONTESTED], entering[:MOST_CONTESTED]
         exchanges = (
             sorted({*range(k), *added} - {*removed})
             for size in range(min(len(leaving), len(entering)) + 1)
@@ -94,23 +113,24 @@ class _Ranking:
         contested = torch.tensor(leaving + entering, dtype=torch.long, device=low.device)
         valid = torch.ones(len(low), len(sets), dtype=torch.bool, device=low.device)
         low, high = low[:, contested], high[:, contested]
-        inside = (sets[:, :, None] == contested).any(1)
+        inside = valid.new_zeros(len(sets), self.low.shape[1]).scatter_(1, sets, True)[:, contested]
         at_once = max(1, ELEMENTS_AT_ONCE // max(low.numel(), 1))
         for first in range(1, len(sets), at_once):
             chosen = inside[first : first + at_once]
             weakest, strongest = high[:, None].where(chosen, math.inf), low[:, None].where(~chosen, -math.inf)
             valid[:, first : first + at_once] = weakest.amin(2) >= strongest.amax(2)
-        return sets, valid
+        return sets, valid, every_set
 
     def swaps(self, k: int, ordered: bool) -> list[tuple[int, int]]:
         """Distances and phases for `swapped` that bring each score to every place that it could take."""
         swaps = [(k, 0)]  # which swaps nothing
         for distance in range(1, min(k, MOST_RUNS)):
             close = self.high[:, distance:k] >= self.low[:, : k - distance]
-            phases = {place // distance % 2 for place in (_columns(close) if ordered else range(k - distance))}
+            places = close.any(0).nonzero() if ordered else torch.arange(k - distance)
+            phases = (places // distance % 2).unique().tolist()
             if not phases:
                 break
-            swaps += [(distance, phase) for phase in sorted(phases)]
+            swaps += [(distance, phase) for phase in phases]
         return swaps
 
     def swapped(self, places: Tensor, distance: Tensor, phase: Tensor, ordered: bool) -> Tensor:

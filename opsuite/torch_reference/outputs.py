@@ -35,6 +35,9 @@ class Output:
         self.value: Array = value.cpu().contiguous().numpy()
         self.error: Array | None = None if error is None else error.cpu().contiguous().numpy()
         self._alternatives: Array = np.empty((0, 3))
+        self._listed: Array = np.empty((0, 3))  # alternatives among which none repeats
+        self._undecided: Array = np.zeros(self.value.shape, bool)  # where more may be right than is known
+        self._varies: Array = np.zeros(self.value.shape, bool)  # between the runs
         storage = result.untyped_storage()
         self._is_gradient = backward is not None and storage in backward.gradients
         self._gate_steps = 0  # for the gradient of a recurrence's gates, how long that recurrence may be
@@ -62,7 +65,14 @@ class Output:
         if other.value.shape != self.value.shape:
             return  # a kernel is held to the first run's shape
         self._distinct_axes &= other._distinct_axes
-        self._add(other, ~self._covers(other))
+        differs = ~self._covers(other)
+        self._varies |= differs
+        self._add(other, differs)
+
+    def also_indices(self, positions: Array, indices: Array, too_many: Array) -> None:
+        """Every index that may stand at each position, except where there are too many."""
+        self._listed = np.column_stack([positions, indices, np.zeros(len(positions))])
+        self._undecided = too_many.reshape(self.value.shape)
 
     def also_natively(self, native: "Output") -> None:
         """PyTorch's own answer is right, even where one of its kernels rounds more often than its formula does."""
@@ -119,19 +129,26 @@ class Output:
                 "nothing; compute the reference in float32, or give a tolerance"
             )
 
-    def expected(self, arithmetic: Arithmetic, widest_pick: int) -> Expected:
-        """`widest_pick` is the most indices that any uncertain ranking gave for one row."""
+    def expected(self, arithmetic: Arithmetic, widest_pick: int, all_tried: bool) -> Expected:
+        """`widest_pick` is the most indices that any uncertain ranking gave for one row.
+
+        Unless `all_tried`, the runs left out some ways of a decision.
+        """
         rounds = self.error is not None and not quantised(self.dtype)
         expected = Expected(Bounded(self.value, arithmetic, self.error if rounds else None))
         if self.error is not None:
             unwritten = self.error == UNKNOWN
             free = unwritten if unwritten.any() else None
             expected = replace(expected, free=free, leeway=None if rounds else self.error)
-        if not len(self._alternatives):
+        undecided = self._undecided if all_tried or len(self._listed) else self._undecided | self._varies
+        expected = replace(expected, undecided=undecided if undecided.any() else None)
+        if not len(self._alternatives) + len(self._listed):
             return expected
         axes = (axis for axis in self._distinct_axes if 1 < self.value.shape[axis] <= widest_pick)
         alternatives = np.unique(self._alternatives, axis=0) if discrete(self.dtype) else self._alternatives
-        return replace(expected, alternatives=alternatives, distinct_axis=max(axes, default=None))
+        return replace(
+            expected, alternatives=np.concatenate([alternatives, self._listed]), distinct_axis=max(axes, default=None)
+        )
 
     @property
     def _reach(self) -> Array:

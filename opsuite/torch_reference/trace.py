@@ -1,10 +1,8 @@
 """Running a reference while an estimate is carried through each ATen operator that it calls."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor
@@ -40,25 +38,24 @@ class Trace(LightDispatchMode):
         self._noise = noise
         self.smooth = True  # no rounding to a step and no comparison could have gone either way
         self.steps = 0
+        self.elements = 0  # that the steps read and wrote
         self.precision = precision
         self.choices = choices
         self.shadows = Shadows()
         self.scalars = Scalars()
         self.backward = Backward()
-        # Ranking waits until the indices are used, since `x.max(dim)` is mostly called for its values.
-        self._unranked: WeakKeyDictionary[torch.UntypedStorage, Callable[[Tensor], None]] = WeakKeyDictionary()
+        self.rankings = ranking.Rankings()
 
     def estimate(self, tensor: Tensor) -> Estimate | None:
         """None where the tensor is exact."""
-        self._use(tensor)
+        self.rankings.choose(tensor)
         return self.shadows.read(tensor) if self.shadows.inexact(tensor) else None
 
     def __torch_dispatch__(self, operator: Operator, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
         tensors = list(tensors_in((*args, *kwargs.values())))
-        if self._unranked:
-            for tensor in tensors:
-                self._use(tensor)
+        for tensor in tensors:
+            self.rankings.choose(tensor)
         if _is_composite(operator):
             with self:
                 return operator.decompose(*args, **kwargs)
@@ -71,7 +68,10 @@ class Trace(LightDispatchMode):
         result = self._apply(step, tensors)
         self.steps += 1
         result = self._decomposed(operator, args, kwargs) if result is NotImplemented else result
-        self.backward.watch(step, tensors, list(tensors_in([result])))
+        results = list(tensors_in([result]))
+        self.elements += sum(tensor.numel() for tensor in (*tensors, *results))
+        self.backward.watch(step, tensors, results)
+        self.rankings.watch(step, tensors, result)
         return result
 
     def _apply(self, step: Step, tensors: list[Tensor]) -> Any:
@@ -224,23 +224,21 @@ class Trace(LightDispatchMode):
         definite = finds_first or source.numel() <= 1 or (step.arguments.get("stable") and not inexact)
         if definite or not (step.name.startswith("arg") or len(results) == 2) or not results[-1].numel():
             return returned
-        rank = ranking.ranker(step, results[-1])
-        if step.arguments.get("sorted", True):
-            self._unranked[results[-1].untyped_storage()] = rank
+        ranked = ranking.Ranking(step, results[-1])
+        if ranked.ordered:
+            self.rankings.add(ranked, results[-1])
         else:
             (values, indices), axis = results, step.arguments["dim"]
-            rank(indices)
+            ranked.choose(indices)
+            self.rankings.followed = True  # the values come in the order of the indices
             values.copy_(source.gather(axis, indices))
             self.shadows.write(values, step["self"].moved(lambda part: part.gather(axis, indices)))
         return returned
 
-    def _use(self, tensor: Tensor) -> None:
-        if rank := self._unranked.pop(tensor.untyped_storage(), None):
-            rank(tensor)
-
     def numbers(self, tensor: Tensor) -> Any:
         """The tensor as Python numbers."""
-        self._use(tensor)
+        self.rankings.choose(tensor)
+        self.rankings.follow(tensor)
         settle(tensor, self.shadows, self.choices)
         if not self.shadows.inexact(tensor) or tensor.is_complex():
             return tensor.tolist()
