@@ -1,10 +1,12 @@
 """Operators that are written in terms of others, where PyTorch has no such version or its own will not do."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch._decomp import decomposition_table
 
 from opsuite.devices.torch_allocations import is_causal_bias
 from opsuite.errors import ReferenceFailed
@@ -75,6 +77,46 @@ def _scatter_reduce(given: Arguments) -> Tensor:
         return total
     counts = torch.full_like(base, kept, dtype=torch.long).scatter_add(axis, index, torch.ones_like(index))
     return total / counts.clamp(min=1)
+
+
+def _index_reduce(given: Arguments) -> Tensor:
+    base, source, axis = given["self"], given["source"], given["dim"]
+    shape = [-1 if each == axis % source.ndim else 1 for each in range(source.ndim)]
+    index = given["index"].long().reshape(shape).expand_as(source)
+    return base.scatter_reduce(axis, index, source, given["reduce"], include_self=given["include_self"])
+
+
+def _put(given: Arguments) -> Tensor:
+    base, index, source = given["self"], given["index"].flatten(), given["source"].flatten()
+    return base.flatten().index_put([index], source, given["accumulate"]).view(base.shape)
+
+
+def _renormalised_rows(given: Arguments) -> Tensor:
+    table, rows = given["self"], given["indices"].flatten().unique()
+    norms = torch.linalg.vector_norm(_wide(table[rows]), given["norm_type"], 1, keepdim=True)
+    return table.index_put([rows], (table[rows] * (given["max_norm"] / (norms + 1e-7)).clamp(max=1)).to(table.dtype))
+
+
+def _distances(a: Tensor, b: Tensor, p: float) -> Tensor:
+    return torch.linalg.vector_norm(_wide(a) - _wide(b), p, -1).to(a.dtype)
+
+
+def _pairwise_distances(given: Arguments) -> Tensor:
+    x = given["self"]
+    first, second = torch.triu_indices(len(x), len(x), 1, device=x.device)
+    return _distances(x[first], x[second], given["p"])
+
+
+def _batch_norm(given: Arguments) -> Any:
+    """Its schema does not say that it updates the running statistics, so it must not run as well as its formula."""
+    return decomposition_table[torch.ops.aten.native_batch_norm.default](**given)
+
+
+def _adaptive_max_pool_gradient(rank: int, given: Arguments) -> Tensor:
+    x = given["self"]
+    pixels = torch.zeros_like(_wide(x)).flatten(-rank)
+    gradient = pixels.scatter_add(-1, given["indices"].flatten(-rank), _wide(given["grad_output"]).flatten(-rank))
+    return gradient.reshape(x.shape).to(x.dtype)
 
 
 def _mantissa_and_exponent(given: Arguments) -> tuple[Tensor, Tensor]:
@@ -150,6 +192,13 @@ DECOMPOSITIONS: dict[str, Callable[[Arguments], Any]] = {
     "_scaled_mm": _scaled_product,
     "scatter_reduce": _scatter_reduce,
     "scatter": _scatter_reduce,
+    "index_reduce": _index_reduce,
+    "embedding_renorm": _renormalised_rows,
+    "put": _put,
+    "_cdist_forward": lambda given: _distances(given["x1"].unsqueeze(-2), given["x2"].unsqueeze(-3), given["p"]),
+    "_pdist_forward": _pairwise_distances,
+    "native_batch_norm": _batch_norm,
+    **{f"adaptive_max_pool{rank}d_backward": partial(_adaptive_max_pool_gradient, rank) for rank in (2, 3)},
     "frexp": _mantissa_and_exponent,
     "logcumsumexp": _log_cumulative_sum,
     "convolution_backward": _convolution_gradients,

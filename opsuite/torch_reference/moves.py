@@ -12,7 +12,7 @@ from opsuite.torch_reference.step import Step, tensors_in
 MOVES = {"clone", "cat", "stack", "where", "masked_fill", "masked_scatter", "masked_select", "fill", "zero"}
 MOVES |= {"index", "_unsafe_index", "index_select", "gather", "take", "embedding", "index_put", "_index_put_impl"}
 MOVES |= {"scatter", "index_copy", "index_fill", "slice_scatter", "select_scatter", "flip", "roll", "repeat"}
-MOVES |= {"tril", "triu", "constant_pad_nd", "max_pool2d_with_indices_backward", "max_pool3d_with_indices_backward"}
+MOVES |= {"tril", "triu", "constant_pad_nd"}
 MOVES |= {"as_strided_scatter", "diagonal_scatter"}
 MOVES |= {f"{form}{rank}d" for form in ("upsample_nearest", "_upsample_nearest_exact") for rank in (1, 2, 3)}
 SELECTORS = {"condition", "mask", "index", "indices"}  # the arguments that say which elements

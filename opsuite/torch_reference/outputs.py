@@ -69,10 +69,11 @@ class Output:
         self._varies |= differs
         self._add(other, differs)
 
-    def also_indices(self, positions: Array, indices: Array, too_many: Array) -> None:
-        """Every index that may stand at each position, except where there are too many."""
+    def also_indices(self, positions: Array, indices: Array, too_many: Array, rows: Array) -> None:
+        """Every index that may stand at each position, except where there are too many. See `Ranking.candidates`."""
         self._listed = np.column_stack([positions, indices, np.zeros(len(positions))])
-        self._undecided = too_many.reshape(self.value.shape)
+        self._undecided, rows = too_many.reshape(self.value.shape), rows.reshape(self.value.shape)
+        self._distinct_axes &= {axis for axis in range(rows.ndim) if not np.diff(rows, axis=axis).any()}
 
     def also_natively(self, native: "Output") -> None:
         """PyTorch's own answer is right, even where one of its kernels rounds more often than its formula does."""
@@ -140,15 +141,14 @@ class Output:
             unwritten = self.error == UNKNOWN
             free = unwritten if unwritten.any() else None
             expected = replace(expected, free=free, leeway=None if rounds else self.error)
-        undecided = self._undecided if all_tried or len(self._listed) else self._undecided | self._varies
+        undecided = self._undecided if all_tried else self._undecided | self._varies
         expected = replace(expected, undecided=undecided if undecided.any() else None)
         if not len(self._alternatives) + len(self._listed):
             return expected
         axes = (axis for axis in self._distinct_axes if 1 < self.value.shape[axis] <= widest_pick)
         alternatives = np.unique(self._alternatives, axis=0) if discrete(self.dtype) else self._alternatives
-        return replace(
-            expected, alternatives=np.concatenate([alternatives, self._listed]), distinct_axis=max(axes, default=None)
-        )
+        alternatives = np.concatenate([alternatives, self._listed])
+        return replace(expected, alternatives=alternatives, distinct_axis=max(axes, default=None))
 
     @property
     def _reach(self) -> Array:

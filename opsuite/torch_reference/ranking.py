@@ -9,7 +9,7 @@ from torch import Tensor
 
 from opsuite.torch_reference.estimate import Estimate, discrete
 from opsuite.torch_reference.shadows import layout
-from opsuite.torch_reference.step import Step
+from opsuite.torch_reference.step import Step, tensors_in
 
 MOST_CANDIDATES = 2**22  # pairs of a place and an index that may stand there
 
@@ -57,8 +57,10 @@ class Ranking:
         rows.copy_(torch.arange(rows.numel(), device=view.device).view(rows.shape))
         return whole.as_strided(*layout(view))
 
-    def candidates(self, places: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Positions in `places`, an index that may stand at each, and a mask of the places with too many to list."""
+    def candidates(self, places: Tensor) -> tuple[Tensor, ...]:
+        """Positions in `places` and an index that may stand at each; then, for each place, whether it has too many
+        candidates to list, and its row.
+        """
         low, high = (end.contiguous() for end in self._scores.ends)
         rows, ranks = places // self._k, places % self._k
         first = low.shape[1] - torch.searchsorted(low.sort().values, high, right=True)  # so many are surely larger
@@ -72,7 +74,7 @@ class Ranking:
         position = places.new_full((len(low) * self._k,), -1)
         position[places] = torch.arange(len(places), device=low.device)
         positions = position[scores // low.shape[1] * self._k + rank]
-        return positions[positions >= 0], scores[positions >= 0] % low.shape[1], too_many[rows]
+        return positions[positions >= 0], scores[positions >= 0] % low.shape[1], too_many[rows], rows
 
     def _in_rows(self, view: Tensor) -> Tensor:
         return view.as_strided(*self._layout).view(self._shape).movedim(self._axis, -1)
@@ -106,8 +108,8 @@ class Rankings:
             ranking.choose(tensor)
 
     def follow(self, tensor: Tensor) -> None:
-        """Something is computed from this tensor, or written to it."""
-        if self._held and self._held.pop(tensor.untyped_storage(), None):
+        """Something is computed from this tensor."""
+        if self._held and tensor.untyped_storage() in self._held:
             self.followed = True
 
     def watch(self, step: Step, operands: list[Tensor], result: Tensor) -> None:
@@ -118,8 +120,11 @@ class Rankings:
         else:
             for operand in operands:
                 self.follow(operand)
+            if self._held and step.operator._schema.is_mutable:
+                for written in tensors_in([result]):
+                    self._held.pop(written.untyped_storage(), None)
 
-    def candidates(self, output: Tensor) -> tuple[Tensor, Tensor, Tensor] | None:
+    def candidates(self, output: Tensor) -> tuple[Tensor, ...] | None:
         """Those of `Ranking.candidates`, if the output is nothing but indices."""
         found = self._find(output)
         if found is None or not output.numel():

@@ -18,7 +18,7 @@ from opsuite.torch_reference.step import Rule, Step
 SPREAD_OF_SUMS = 0.5  # their bounds are six standard deviations already, where one rounding's is little over two
 
 
-def _added(step: Step, add: Callable[..., Tensor], terms: int, *operands: Estimate) -> Estimate:
+def added(step: Step, add: Callable[..., Tensor], terms: int, *operands: Estimate) -> Estimate:
     """Any map that adds up to `terms` elements of its operands into each result."""
     total = add(*(operand.value for operand in operands))
     result = Estimate(total)
@@ -26,11 +26,11 @@ def _added(step: Step, add: Callable[..., Tensor], terms: int, *operands: Estima
         values, errors, spreads = zip(*(operand.parts for operand in operands), strict=True)
         # Independent errors add in quadrature. A relative error that the terms share follows their signs.
         shared = add(*map(torch.copysign, spreads, values))
-        spread = torch.addcmul(add(*map(torch.square, spreads)), shared, shared).sqrt_()
-        result = Estimate(total, add(*errors), spread)
+        spread = torch.addcmul(add(*map(torch.square, spreads)).abs(), shared, shared).sqrt_()
+        result = Estimate(total, add(*errors).abs(), spread)
     if discrete(step.dtype):
         return result
-    magnitude = add(*(each.value.abs() for each in operands))
+    magnitude = add(*(each.value.abs() for each in operands)).abs()  # a pool's divisor may be negative
     error = sum_error(terms, total, magnitude, step.roundoff) + _absorbed(step, terms, magnitude)
     return result.loosened(error, error * SPREAD_OF_SUMS)
 
@@ -50,27 +50,22 @@ def _sum(step: Step) -> Estimate:
     step = step.given(dtype=None) if "dtype" in step.arguments else step
     if step.name == "mean":
         add: Linear = partial(torch.sum, dim=step.arguments.get("dim"), keepdim=step.arguments.get("keepdim", False))
-        mean = _added(step, add, terms, source).moved(lambda part: part / terms)
+        mean = added(step, add, terms, source).moved(lambda part: part / terms)
         return stored(mean.rounded(FUNCTION * step.roundoff), step.dtype)
-    return stored(_added(step, lambda terms: step.run(self=terms), terms, source), step.dtype)
+    return stored(added(step, lambda terms: step.run(self=terms), terms, source), step.dtype)
 
 
 def _variance(step: Step) -> Estimate:
     source, terms = step["self"], step.arguments["self"].numel() // step.result.numel()
     add: Linear = partial(torch.sum, dim=step.arguments["dim"], keepdim=True)
-    mean = _added(step, add, terms, source).moved(lambda part: part / terms)
+    mean = added(step, add, terms, source).moved(lambda part: part / terms)
     deviation = Estimate(source.value - mean.value, source.error, source.spread)
     deviation = deviation.loosened((source.value.abs() + mean.value.abs()).mul_(STEP * step.roundoff))
     # An error in the mean shifts every deviation alike, so it reaches the variance only squared.
-    squares = _added(step, add, terms, deviation.times(deviation)).loosened(terms * mean.error**2)
+    squares = added(step, add, terms, deviation.times(deviation)).loosened(terms * mean.error**2)
     count = max(terms - (1 if step.arguments["correction"] is None else step.arguments["correction"]), 0)
     variance = squares.moved(lambda part: (part / count).view(step.result.shape))
     return stored(variance.rounded(FUNCTION * step.roundoff), step.dtype)
-
-
-def _pool_gradient(step: Step) -> Estimate:
-    step, terms = step.given(self=step["self"].value), math.prod(step.arguments["kernel_size"])
-    return stored(_added(step, lambda terms: step.run(grad_output=terms), terms, step["grad_output"]), step.dtype)
 
 
 def scattered(step: Step) -> Estimate:
@@ -82,7 +77,7 @@ def scattered(step: Step) -> Estimate:
         return step.run(self=base, **{source: addends})
 
     counts = add(torch.zeros_like(base.value), torch.ones_like(addends.value)).abs_()
-    result = _added(step, add, int(counts.max()) + 1, base, addends)
+    result = added(step, add, int(counts.max()) + 1, base, addends)
     if step.dtype in NARROW:
         magnitude = add(base.value.abs(), addends.value.abs())
         largest = torch.minimum(magnitude, result.value.abs() + add(base.value**2, addends.value**2).sqrt_())
@@ -101,7 +96,7 @@ def _operand(step: Step, name: str) -> Estimate:
     return operand.loosened(finite(rounding)) if rounding.any() else operand
 
 
-def _contracted(step: Step, contract: Bilinear, terms: int, a: Estimate, b: Estimate) -> Estimate:
+def contracted(step: Step, contract: Bilinear, terms: int, a: Estimate, b: Estimate) -> Estimate:
     """Any map that adds up to `terms` products of an element of a and one of b into each result."""
     total, a_size, b_size = contract(a.value, b.value), a.value.abs(), b.value.abs()
     result = Estimate(total)
@@ -120,7 +115,7 @@ def _contracted(step: Step, contract: Bilinear, terms: int, a: Estimate, b: Esti
 
 def _matrix_product(step: Step) -> Estimate:
     a, b = _operand(step, "self"), _operand(step, "mat2")
-    return stored(_contracted(step, torch.matmul, a.value.shape[-1], a, b), step.dtype)
+    return stored(contracted(step, torch.matmul, a.value.shape[-1], a, b), step.dtype)
 
 
 def product_behind(step: Step) -> Product | None:
@@ -138,7 +133,7 @@ def _convolution(step: Step) -> Estimate:
     x, weight = _operand(step, "input"), _operand(step, "weight")
     channels = x.value.shape[1] // step.arguments["groups"]
     terms = channels * math.prod(weight.value.shape[2:])
-    result = _contracted(step, lambda x, weight: step.run(input=x, weight=weight, bias=None), terms, x, weight)
+    result = contracted(step, lambda x, weight: step.run(input=x, weight=weight, bias=None), terms, x, weight)
     if step.arguments["bias"] is not None:
         bias = step["bias"].moved(lambda part: part.reshape(-1, *[1] * (x.value.ndim - 2)))
         # The sum may be rounded before the bias is added, as PyTorch's is on CUDA, or it may start from the bias.
@@ -159,7 +154,7 @@ def _convolution_gradient(step: Step) -> Estimate:
         return step.run(grad_output=gradient, **{other: operand})[index]
 
     terms = int(contract(torch.ones_like(gradient.value), torch.ones_like(operand.value)).max())
-    return stored(_contracted(step, contract, terms, gradient, operand), step.dtype)
+    return stored(contracted(step, contract, terms, gradient, operand), step.dtype)
 
 
 def _softmax(step: Step) -> Estimate:
@@ -186,7 +181,7 @@ def _softmax_gradient(step: Step) -> Estimate:
     weights, gradient, axis = step["output"], step["grad_output"], step.arguments["dim"]
     add: Linear = partial(torch.sum, dim=axis, keepdim=True)
     terms = weights.value.shape[axis] if weights.value.ndim else 1
-    correction = _added(step, add, terms, weights.times(gradient).rounded(STEP * step.roundoff))
+    correction = added(step, add, terms, weights.times(gradient).rounded(STEP * step.roundoff))
     incoming, narrow = step.arguments["grad_output"], step.precision.operands
     if narrow is not None and (behind := step.shadows.product(incoming)):
         # Flash attention takes this sum from its stored output instead: a product with a rounded operand.
@@ -215,7 +210,7 @@ def _extreme(step: Step) -> Estimate:
 
 def _interpolated(step: Step) -> Estimate:
     source = step["self"]
-    result = _added(step, lambda terms: step.run(self=terms), 2 ** (source.value.ndim - 2), source)
+    result = added(step, lambda terms: step.run(self=terms), 2 ** (source.value.ndim - 2), source)
     # A weight is the fraction of a coordinate, and has that coordinate's rounding.
     largest = source.value.abs().amax(list(range(2, source.value.ndim)), keepdim=True)
     return stored(result.loosened(FUNCTION * step.roundoff * sum(source.value.shape[2:]) * largest), step.dtype)
@@ -231,10 +226,10 @@ def _product(step: Step) -> Estimate:
 
 _EXTREMES = {"amax", "amin", "max", "min", "sort", "topk", "kthvalue", "median", "cummax", "cummin", "any", "all"}
 _EXTREMES |= {"max_pool2d_with_indices", "max_pool3d_with_indices", "adaptive_max_pool2d", "scatter_reduce"}
+_EXTREMES |= {"adaptive_max_pool3d", "nanmedian"}
 
 RULES: dict[str, Rule] = {
     **dict.fromkeys(("sum", "mean", "cumsum", "avg_pool2d", "avg_pool3d"), _sum),
-    **dict.fromkeys(("avg_pool2d_backward", "avg_pool3d_backward"), _pool_gradient),
     **dict.fromkeys(("mm", "bmm", "_int_mm"), _matrix_product),
     **dict.fromkeys(("upsample_linear1d", "upsample_bilinear2d", "upsample_trilinear3d"), _interpolated),
     "var": _variance,

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor
@@ -12,7 +13,7 @@ from torch.utils._python_dispatch import _disable_current_modes
 
 from opsuite.devices.torch_allocations import LightDispatchMode
 from opsuite.errors import ReferenceFailed
-from opsuite.torch_reference import pointwise, ranking, reductions
+from opsuite.torch_reference import pointwise, ranking, reductions, stable, windows
 from opsuite.torch_reference.backward import Backward
 from opsuite.torch_reference.choices import Choices
 from opsuite.torch_reference.decompositions import DECOMPOSITIONS, attention, complex_arithmetic
@@ -23,7 +24,7 @@ from opsuite.torch_reference.shadows import Shadows
 from opsuite.torch_reference.step import Operator, Rule, Scalars, Step, name_of, named, settle, tensors_in
 
 FILLING = {"full", "full_like", "new_full", "scalar_tensor"}
-COUNTING = {"histc", "_unique2", "unique_consecutive"}
+COUNTING = {"histc", "_unique2", "unique_consecutive", "mode"}
 RANKING = {"topk", "sort", "argmax", "argmin", "max", "min"}
 # Kernels compute these by their formulas, whose cancellations a rule for one function would not see.
 FORMULAS = {"gelu", "lerp", "addcmul", "addcdiv", "mish", "elu", "hardswish", "hardsigmoid"}
@@ -37,6 +38,7 @@ class Trace(LightDispatchMode):
         super().__init__()
         self._noise = noise
         self.smooth = True  # no rounding to a step and no comparison could have gone either way
+        self.settles_at_once = False  # an uncertain integer gets a run for each value, instead of a range
         self.steps = 0
         self.elements = 0  # that the steps read and wrote
         self.precision = precision
@@ -45,22 +47,24 @@ class Trace(LightDispatchMode):
         self.scalars = Scalars()
         self.backward = Backward()
         self.rankings = ranking.Rankings()
+        # PyTorch computes a matrix's vectors even where only its values are wanted, so only their use is refused.
+        self._ambiguous: WeakKeyDictionary[torch.UntypedStorage, Operator] = WeakKeyDictionary()
 
     def estimate(self, tensor: Tensor) -> Estimate | None:
         """None where the tensor is exact."""
-        self.rankings.choose(tensor)
+        self._use(tensor)
         return self.shadows.read(tensor) if self.shadows.inexact(tensor) else None
 
     def __torch_dispatch__(self, operator: Operator, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
         tensors = list(tensors_in((*args, *kwargs.values())))
-        for tensor in tensors:
-            self.rankings.choose(tensor)
         if _is_composite(operator):
             with self:
                 return operator.decompose(*args, **kwargs)
         if _is_view(operator):
             return operator(*args, **kwargs)
+        for tensor in tensors:
+            self._use(tensor)
         step = Step(operator, named(operator, args, kwargs), self.precision, self.shadows, self.scalars, self.choices)
         if (saved := self.backward.with_saved_output(step)) is not step:
             step, tensors = saved, list(tensors_in(saved.arguments.values()))
@@ -90,6 +94,8 @@ class Trace(LightDispatchMode):
             return move(step)
         if step.operator._schema.is_mutable:
             return self._in_place(step)
+        if stable.applies(step):
+            return self._stable(step)
         imaginary = isinstance(arguments.get("other"), complex) or any(tensor.is_complex() for tensor in tensors)
         if imaginary and name != "_to_copy":
             with self:
@@ -113,6 +119,8 @@ class Trace(LightDispatchMode):
         rule = reductions.scattered if accumulates else self._rule(step, tensors)
         if rule is not None:
             self._finish(step, rule)
+            if self.settles_at_once:
+                step.settle(step.result)
             return returned
         if whole and step.operator not in decomposition_table:
             # Such as `nonzero` or `bincount`, which need definite operands.
@@ -126,7 +134,7 @@ class Trace(LightDispatchMode):
         if name == "_to_copy":
             return lambda step: self._cast(step.arguments["self"], step.result)
         if torch.Tag.pointwise not in step.operator.tags:
-            return reductions.RULES.get(name) or pointwise.RULES.get(name)
+            return reductions.RULES.get(name) or windows.RULES.get(name) or pointwise.RULES.get(name)
         if discrete(step.dtype) and (name not in pointwise.RULES or all(discrete(each.dtype) for each in tensors)):
             return pointwise.corners
         if name in FORMULAS or name.endswith("_backward"):
@@ -138,6 +146,18 @@ class Trace(LightDispatchMode):
         self.precision = self.precision.after(step.dtype)
         if shadow := self.shadows.of(step.result):
             shadow.product = reductions.product_behind(step)
+
+    def _stable(self, step: Step) -> Any:
+        returned = step.run()
+        results = list(tensors_in([returned]))
+        if any(result.numel() for result in results):
+            estimates = stable.estimates(replace(step, result=results[0]), results)
+            for result, estimate in zip(results, estimates, strict=True):
+                if estimate is not None:
+                    self.shadows.attach(result, self._kept(estimate, step.name, result.dtype))
+            for position in stable.OPERATORS[step.name].ambiguous:
+                self._ambiguous[results[position].untyped_storage()] = step.operator
+        return returned
 
     def _kept(self, estimate: Estimate, name: str, dtype: torch.dtype) -> Estimate:
         if estimate.exact or dtype.is_complex:
@@ -235,9 +255,16 @@ class Trace(LightDispatchMode):
             self.shadows.write(values, step["self"].moved(lambda part: part.gather(axis, indices)))
         return returned
 
+    def _use(self, tensor: Tensor) -> None:
+        self.rankings.choose(tensor)
+        if self._ambiguous and tensor.numel() and (operator := self._ambiguous.get(tensor.untyped_storage())):
+            raise ReferenceFailed(
+                f"no error bound is known for the vectors of {operator}, which have no one right sign; give `compare`"
+            )
+
     def numbers(self, tensor: Tensor) -> Any:
         """The tensor as Python numbers."""
-        self.rankings.choose(tensor)
+        self._use(tensor)
         self.rankings.follow(tensor)
         settle(tensor, self.shadows, self.choices)
         if not self.shadows.inexact(tensor) or tensor.is_complex():
@@ -258,6 +285,13 @@ class Functions(TorchFunctionMode):  # type: ignore[misc]
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if function is torch.nn.functional.scaled_dot_product_attention:
             return attention(*args, **(kwargs or {}))
+        if function in (torch.quantile, torch.nanquantile, Tensor.quantile, Tensor.nanquantile):
+            # A rank's whole part and its fraction err together, which two ranges would not show.
+            self._trace.settles_at_once = True
+            try:
+                return function(*args, **(kwargs or {}))
+            finally:
+                self._trace.settles_at_once = False
         if function in (Tensor.tolist, Tensor.numpy, Tensor.__array__):
             with _disable_current_modes():
                 if function is Tensor.tolist:

@@ -194,7 +194,9 @@ def test_elements_that_the_reference_never_writes_are_free():
 @pytest.mark.parametrize(
     ("reference", "message"),
     [
-        (lambda x: torch.linalg.svdvals(x), "no error bound is known for aten._linalg_svd"),
+        (lambda x: torch.linalg.eigvals(x).real, "no error bound is known for aten.linalg_eig"),
+        (lambda x: torch.linalg.svd(x).U, "no one right sign"),
+        (lambda x: torch.linalg.inv(x[:, :1] * x[:1] + 1e-6 * x), "better conditioned inputs"),
         (lambda x: x + torch.rand_like(x), "random numbers with aten.rand_like"),
         (lambda x: torch.from_numpy(np.exp(x.numpy())), "through NumPy"),
         (lambda x: x[99], "the reference raised IndexError"),
