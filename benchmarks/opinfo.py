@@ -19,6 +19,7 @@ import opwatch
 from opsuite.errors import ReferenceFailed
 
 WRONG = ("false alarm", "missed", "crashed")
+NOISE = 1e-14  # float64 leaves this much of an answer that is really zero, in which no error can show
 UNWRITTEN = {"empty", "empty_like", "empty_permuted", "empty_strided", "new_empty", "new_empty_strided"}
 
 
@@ -77,7 +78,7 @@ def judge(reference, given, dtype) -> tuple[str, str] | None:
         native = reference(*given)
         if any(result.layout != torch.strided for result in native):
             return "refused", "a sparse result"
-        shows = any((result.isfinite() & (result != 0)).any() for result in exact(*given) if is_float(result))
+        shows = any((result.isfinite() & (result.abs() > NOISE)).any() for result in exact(*given) if is_float(result))
     except Exception:  # PyTorch cannot run it here, in one dtype or the other
         return None
     if not shows or not any(map(torch.is_tensor, tree_leaves(given))):

@@ -14,6 +14,7 @@ def complete() -> None:
     """Supply bfloat16 arithmetic, TF32 products, float32 scalars, and an autotuner that needs no device."""
     cast, binary, dot, convert = Builder.cast_impl, Builder.binary_op, Builder.create_dot, interpreter._implicit_cvt
     unary, load, store = Builder.unary_op, Builder.create_masked_load, Builder.create_masked_store
+    add_up = interpreter.ReduceOps.sum
 
     def cast_impl(self, source, target):
         source = _widened(source)
@@ -26,6 +27,12 @@ def complete() -> None:
     def unary_op(self, operand, operation):
         result = unary(self, _widened(operand), operation)
         return _narrowed(result) if operand.dtype.scalar == tl.bfloat16 else result
+
+    def summed(self, terms):
+        if terms.dtype != tl.bfloat16:
+            return add_up(self, terms)
+        total = self.to_tensor(np.sum(_widened(terms.handle).data, self.axis, keepdims=self.keep_dims), tl.float32)
+        return total.to(tl.bfloat16)
 
     def create_dot(self, a, b, total, precision, *rest):
         a, b = _widened(a), _widened(b)
@@ -43,6 +50,7 @@ def complete() -> None:
     interpreter.ASTTransformer.visit_For = _count_in_tensors
     Builder.cast_impl, Builder.create_dot = cast_impl, create_dot
     Builder.unary_op, Builder.binary_op = unary_op, binary_op
+    interpreter.ReduceOps.sum = summed
     interpreter._implicit_cvt = implicit_cvt
     use_first_configuration()
 

@@ -125,12 +125,6 @@ def _mantissa_and_exponent(given: Arguments) -> tuple[Tensor, Tensor]:
     return (x / exponent.exp2()).to(given["self"].dtype), exponent.int()
 
 
-def _log_cumulative_sum(given: Arguments) -> Tensor:
-    x, axis = _wide(given["self"]), given["dim"]
-    peak = x.amax(axis, keepdim=True)
-    return ((x - peak).exp().cumsum(axis).log() + peak).to(given["self"].dtype)
-
-
 def _convolution_gradients(given: Arguments) -> Any:
     """One at a time, as the rule takes them."""
     wanted, gradient = given["output_mask"], given["grad_output"]
@@ -194,13 +188,14 @@ DECOMPOSITIONS: dict[str, Callable[[Arguments], Any]] = {
     "scatter": _scatter_reduce,
     "index_reduce": _index_reduce,
     "embedding_renorm": _renormalised_rows,
+    "hardshrink_backward": lambda given: given["grad_out"].where(given["self"].abs() > given["lambd"], 0),
+    "softshrink_backward": lambda given: given["grad_output"].where(given["self"].abs() > given["lambd"], 0),
     "put": _put,
     "_cdist_forward": lambda given: _distances(given["x1"].unsqueeze(-2), given["x2"].unsqueeze(-3), given["p"]),
     "_pdist_forward": _pairwise_distances,
     "native_batch_norm": _batch_norm,
     **{f"adaptive_max_pool{rank}d_backward": partial(_adaptive_max_pool_gradient, rank) for rank in (2, 3)},
     "frexp": _mantissa_and_exponent,
-    "logcumsumexp": _log_cumulative_sum,
     "convolution_backward": _convolution_gradients,
     "_thnn_fused_lstm_cell": _lstm_cell,
     "_thnn_fused_lstm_cell_backward_impl": _lstm_cell_gradient,
@@ -232,10 +227,18 @@ def complex_arithmetic(name: str, given: Arguments) -> Tensor:
         return torch.hypot(a, b)
     if name in ("neg", "conj_physical", "_conj_physical"):
         return _complex(-a if name == "neg" else a, -b)
-    if name not in ("add", "sub", "mul"):
+    if name in ("sum", "mean"):
+        axes = {"dim": given.get("dim"), "keepdim": given.get("keepdim", False)}
+        return _complex(getattr(a, name)(**axes), getattr(b, name)(**axes))
+    if name in ("mm", "bmm"):
+        c, d = _halves(given["mat2"])
+        return _complex(a @ c - b @ d, a @ d + b @ c)
+    if name not in ("add", "sub", "mul", "div"):
         return NotImplemented
     c, d = _halves(given["other"])
     if name == "mul":
         return _complex(a * c - b * d, a * d + b * c)
+    if name == "div":
+        return _complex((a * c + b * d) / (c * c + d * d), (b * c - a * d) / (c * c + d * d))
     alpha = given["alpha"] if name == "add" else -given["alpha"]
     return _complex(a + alpha * c, b + alpha * d)

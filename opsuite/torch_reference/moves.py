@@ -13,7 +13,7 @@ MOVES = {"clone", "cat", "stack", "where", "masked_fill", "masked_scatter", "mas
 MOVES |= {"index", "_unsafe_index", "index_select", "gather", "take", "embedding", "index_put", "_index_put_impl"}
 MOVES |= {"scatter", "index_copy", "index_fill", "slice_scatter", "select_scatter", "flip", "roll", "repeat"}
 MOVES |= {"tril", "triu", "constant_pad_nd"}
-MOVES |= {"as_strided_scatter", "diagonal_scatter"}
+MOVES |= {"as_strided_scatter", "diagonal_scatter", "masked_scatter_backward"}
 MOVES |= {f"{form}{rank}d" for form in ("upsample_nearest", "_upsample_nearest_exact") for rank in (1, 2, 3)}
 SELECTORS = {"condition", "mask", "index", "indices"}  # the arguments that say which elements
 FAR = 1000  # two answers whose sizes differ by this factor, such as a score and −∞, are not treated as one range
@@ -68,7 +68,7 @@ def _moved(step: Step, apart: bool = False) -> Estimate:
 def _either(step: Step, uncertain: dict[str, Any]) -> Estimate | None:
     """One range for all that uncertain selectors may select, or None where no range expresses that."""
     by_mask = any(index.dtype == torch.bool for index in tensors_in([uncertain.get("indices")]))
-    if by_mask or step.name in ("masked_select", "masked_scatter"):
+    if by_mask or step.name in ("masked_select", "masked_scatter", "masked_scatter_backward"):
         return None
 
     def end(index: int, selector: Any) -> Any:

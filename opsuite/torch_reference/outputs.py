@@ -19,6 +19,7 @@ from opsuite.torch_reference.estimate import UNKNOWN, Estimate, discrete, finite
 from opsuite.torch_reference.precision import NARROW, Precision, accumulator_roundoff
 
 WIDE, WIDE_IN_16_BITS = 1024, 16  # roundoffs
+SHOWN, SHOWN_IN_16_BITS = 0.01, 0.1  # an error of this share in every element must fail, or a pass means nothing
 FEWEST_HIDDEN = 16  # fewer values may all be small by chance
 
 
@@ -75,11 +76,11 @@ class Output:
         self._undecided, rows = too_many.reshape(self.value.shape), rows.reshape(self.value.shape)
         self._distinct_axes &= {axis for axis in range(rows.ndim) if not np.diff(rows, axis=axis).any()}
 
-    def also_natively(self, native: "Output") -> None:
+    def also_natively(self, native: "Output", precision: Precision) -> None:
         """PyTorch's own answer is right, even where one of its kernels rounds more often than its formula does."""
         if native.value.shape != self.value.shape:
             return
-        self._refuse_if_empty(native)
+        self._refuse_if_empty(native, precision)
         self._add(native, ~self._covers(native) & np.isfinite(native.value))
 
     @property
@@ -117,13 +118,20 @@ class Output:
         rows = [places, other.value.flat[places], np.broadcast_to(other._reach, other.value.shape).flat[places]]
         self._alternatives = np.concatenate([self._alternatives, np.column_stack(rows)])
 
-    def _refuse_if_empty(self, native: "Output") -> None:
+    def _refuse_if_empty(self, native: "Output", precision: Precision) -> None:
         """A bound that would pass zeros proves nothing, unless the answer really is nothing but rounding error."""
         if self.error is None or quantised(self.dtype):
             return
         with np.errstate(invalid="ignore"):
             known = (np.abs(native.value - self.value) < np.abs(self.value) / 10) & (self.error != UNKNOWN)
             hidden = np.count_nonzero(known & (self.error > np.abs(self.value)))
+            share = SHOWN_IN_16_BITS if precision.is_coarse or self.dtype in NARROW else SHOWN
+            shows = np.any(self.error + 2 * self._rounding < share * np.abs(self.value))
+        if not shows and np.count_nonzero(known) >= max(FEWEST_HIDDEN, np.count_nonzero(self.value) / 2):
+            raise ReferenceFailed(
+                f"the error bound derived from the reference would hide an error of {share:.0%} in every value, so a "
+                "pass would mean nothing; use inputs that cancel less, or give a tolerance"
+            )
         if hidden >= FEWEST_HIDDEN and hidden > self.value.size / 2:
             raise ReferenceFailed(
                 "the error bound derived from the reference is wider than most of its values, so a pass would mean "

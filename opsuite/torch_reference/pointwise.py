@@ -82,12 +82,21 @@ def corners(step: Step) -> Estimate:
 
 
 def _arithmetic(step: Step, result: Estimate, size: Tensor, roundoffs: int) -> Estimate:
-    exact, result = result.exact, stored(result.loosened(size.mul_(roundoffs * step.roundoff)), step.dtype)
+    carried, result = result, stored(result.loosened(size.mul_(roundoffs * step.roundoff)), step.dtype)
     # Positions are often computed in floats. Whole numbers stay certain, or a mask could be off by one.
-    if exact and not any(step[name].value.frac().any() for name in ("other", "self")):
-        rounds = step.result != result.value
+    if _whole(step["self"]) and _whole(step["other"]):
+        rounds = (step.result != result.value) | (carried.parts[1] > 0)
         return Estimate(result.value, result.error * rounds, result.spread * rounds)
     return result
+
+
+def _whole(operand: Estimate) -> bool:
+    """Whether it has only whole numbers, apart from any that a step function left uncertain."""
+    value, error, _ = operand.parts
+    first = (0,) * value.ndim
+    if value[first].frac() and error[first] < 0.5:  # which spares most tensors a pass
+        return False
+    return not ((value.frac() != 0) & (error < 0.5)).any()
 
 
 def _add(step: Step) -> Estimate:

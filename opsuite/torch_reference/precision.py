@@ -41,6 +41,13 @@ class Precision:
         narrow = (dtype for dtype, ours in NARROW.items() if dtype in used or ours == arithmetic.dtype)
         return reduce(cls.after, used, cls(arithmetic, next(narrow, None)))
 
+    @property
+    def is_coarse(self) -> bool:
+        """Whether a kernel may round anything to fewer bits than float32 has."""
+        arithmetic = self.arithmetic
+        declared = {arithmetic.dtype.name, (arithmetic.intermediates or arithmetic.dtype).name}
+        return bool(self.operands or self.float8 or arithmetic.approximate or declared - {"float32", "float64"})
+
     def after(self, dtype: torch.dtype) -> "Precision":
         """Once the reference has held a float8 tensor, a kernel may multiply in float8."""
         return replace(self, float8=True) if dtype.is_floating_point and dtype.itemsize == 1 else self

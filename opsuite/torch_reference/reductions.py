@@ -208,6 +208,20 @@ def _extreme(step: Step) -> Estimate:
     return Estimate(value, *(torch.maximum(pick(1, part) - value, value - pick(-1, part)) for part in (1, 2)))
 
 
+def _log_cumulative_sum(step: Step) -> Estimate:
+    """No result falls when a term rises, and the sum's relative error is the logarithm's absolute one."""
+    source = step["self"]
+    value, one = step.run(self=source.value), source.value.new_ones(())
+    result = Estimate(value)
+    if not source.exact:
+        result = Estimate(value, *(finite(step.run(self=source.value + part) - value) for part in source.parts[1:]))
+    terms = value.shape[step.arguments["dim"]] if value.ndim else 1
+    # A kernel either subtracts the row's peak first, or keeps a running logarithm, which it rounds at each step.
+    peak = finite(source.value.amax(step.arguments["dim"], keepdim=True).abs_())
+    own = sum_error(terms, one, one, step.roundoff) * (1 + finite(value.abs())) + FUNCTION * step.roundoff * (2 + peak)
+    return stored(result.loosened(own), step.dtype)
+
+
 def _interpolated(step: Step) -> Estimate:
     source = step["self"]
     result = added(step, lambda terms: step.run(self=terms), 2 ** (source.value.ndim - 2), source)
@@ -233,6 +247,7 @@ RULES: dict[str, Rule] = {
     **dict.fromkeys(("mm", "bmm", "_int_mm"), _matrix_product),
     **dict.fromkeys(("upsample_linear1d", "upsample_bilinear2d", "upsample_trilinear3d"), _interpolated),
     "var": _variance,
+    "logcumsumexp": _log_cumulative_sum,
     "convolution": _convolution,
     "convolution_backward": _convolution_gradient,
     **dict.fromkeys(("_softmax", "_safe_softmax"), _softmax),

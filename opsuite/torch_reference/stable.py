@@ -86,16 +86,17 @@ def estimates(step: Step, results: Sequence[Tensor]) -> list[Estimate | None]:
     for tensor in given.values():
         step.settle(tensor)
     given = {name: tensor for name, tensor in given.items() if not discrete(tensor.dtype) and tensor.numel()}
+    given.pop("is_target", None)  # a mask, though it is held in floats
     operands = {name: step[name] for name in given}
     roundoff = _own_roundoff(step, stable, list(given.values()))
     shifts = {
         name: quadrature(_size(operand.parts[2]), roundoff * _typical(operand.value, stable.mixed(step, given[name])))
         for name, operand in operands.items()
     }
-    empty = {name: step[name].value for name, each in step.arguments.items() if _is_empty_float(each)}
+    floats = {name: step[name].value for name, each in step.arguments.items() if _is_float(each)}
 
     def run(shift: Callable[[str], Tensor | float]) -> list[Tensor]:
-        return list(tensors_in([step.run(**empty, **{n: each.value + shift(n) for n, each in operands.items()})]))
+        return list(tensors_in([step.run(**floats | {name: floats[name] + shift(name) for name in operands})]))
 
     generator = torch.Generator().manual_seed(0)
     values = run(lambda name: 0.0)
@@ -147,8 +148,8 @@ def _undecidable(step: Step) -> ReferenceFailed:
     )
 
 
-def _is_empty_float(argument: object) -> bool:
-    return isinstance(argument, Tensor) and not discrete(argument.dtype) and not argument.numel()
+def _is_float(argument: object) -> bool:
+    return isinstance(argument, Tensor) and not discrete(argument.dtype)
 
 
 def _size(tensor: Tensor) -> Tensor:

@@ -41,6 +41,12 @@ def _spread_back(step: Step) -> Estimate:
     return stored(result, step.dtype)
 
 
+def _padding_gradient(step: Step) -> Estimate:
+    padding = [max(each, 0) for each in step.arguments["padding"]]
+    terms = math.prod(before + 1 + after for before, after in zip(padding[::2], padding[1::2], strict=True))
+    return stored(_linear(step, "grad_output", terms), step.dtype)
+
+
 def _adaptive_average(step: Step) -> Estimate:
     rank = len(step.arguments["output_size"])
     sizes = zip(step.arguments["self"].shape[-rank:], step.result.shape[-rank:], strict=True)
@@ -140,6 +146,7 @@ _SPREADING |= {"upsample_linear1d", "upsample_bilinear2d", "upsample_trilinear3d
 
 RULES: dict[str, Rule] = {
     **{f"{name}_backward": _spread_back for name in _SPREADING},
+    **{f"replication_pad{rank}d_backward": _padding_gradient for rank in (1, 2, 3)},
     **dict.fromkeys(("_adaptive_avg_pool2d", "_adaptive_avg_pool3d"), _adaptive_average),
     **dict.fromkeys(("max_pool2d_with_indices_backward", "max_pool3d_with_indices_backward"), _max_pool_gradient),
     **dict.fromkeys(("_embedding_bag", "_embedding_bag_forward_only"), _bags),

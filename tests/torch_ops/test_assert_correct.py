@@ -222,12 +222,16 @@ def test_a_tolerance_serves_where_no_bound_can_be_derived():
     def solved(x):
         return torch.linalg.solve(x, torch.eye(4))
 
-    with pytest.raises(ReferenceFailed, match="linalg_inv"):
-        assert_correct(solved, torch.linalg.inv, x)
-    assert_correct(solved, torch.linalg.inv, x, rtol=1e-4, atol=1e-6)
-    assert_correct(solved, torch.linalg.inv, x, compare=torch.testing.assert_close)
+    def by_svd(x):
+        u, s, vh = torch.linalg.svd(x)
+        return vh.T / s @ u.T
+
+    with pytest.raises(ReferenceFailed, match="linalg_svd"):
+        assert_correct(solved, by_svd, x)
+    assert_correct(solved, by_svd, x, rtol=1e-4, atol=1e-6)
+    assert_correct(solved, by_svd, x, compare=torch.testing.assert_close)
     with pytest.raises(AssertionError, match=r"a custom tolerance \(compared by assert_close\).*not close"):
-        assert_correct(lambda x: solved(x).t(), torch.linalg.inv, x, compare=torch.testing.assert_close)
+        assert_correct(lambda x: solved(x).t(), by_svd, x, compare=torch.testing.assert_close)
 
 
 def test_an_array_that_the_kernel_dropped_is_inspected_and_freed_before_the_next(monkeypatch):
