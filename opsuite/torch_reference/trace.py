@@ -1,5 +1,7 @@
 """Running a reference while an estimate is carried through each ATen operator that it calls."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -285,6 +287,9 @@ class Functions(TorchFunctionMode):  # type: ignore[misc]
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if function is torch.nn.functional.scaled_dot_product_attention:
             return attention(*args, **(kwargs or {}))
+        if function is torch.lstm:
+            with _without_onednn():
+                return function(*args, **(kwargs or {}))
         if function in (torch.quantile, torch.nanquantile, Tensor.quantile, Tensor.nanquantile):
             # A rank's whole part and its fraction err together, which two ranges would not show.
             self._trace.settles_at_once = True
@@ -302,6 +307,17 @@ class Functions(TorchFunctionMode):  # type: ignore[misc]
                     )
                 self._trace.numbers(args[0])
         return function(*args, **(kwargs or {}))
+
+
+@contextmanager
+def _without_onednn() -> Iterator[None]:
+    """oneDNN's LSTM is opaque. Without it, PyTorch computes each gate with operators that have rules."""
+    enabled = torch._C._get_mkldnn_enabled()
+    torch._C._set_mkldnn_enabled(False)
+    try:
+        yield
+    finally:
+        torch._C._set_mkldnn_enabled(enabled)
 
 
 @cache
