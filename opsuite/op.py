@@ -102,6 +102,7 @@ class Expected:
     alternatives: Array | None = None
     distinct_axis: int | None = None  # along which no value may repeat, as among the indices of a top-k
     undecided: Array | None = None  # true where ties allow more answers than are listed, so another is no fault
+    doubt: str | None = None  # why an answer within the bound need not be right, though one outside it is wrong
     saturates: bool = False  # so that not even the dtype's largest value may come out infinite
 
 

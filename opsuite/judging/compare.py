@@ -6,10 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from opsuite.dtypes import Array
-from opsuite.errors import ReferenceFailed
 from opsuite.placement import Placement
 from opsuite.plan import OutputTolerance
 from opsuite.results import Mismatch, json_number
+
+_TOO_MANY_TIES = (
+    "so many scores are tied that not every right answer can be listed, and the kernel's is not among those that were; "
+    "use inputs with fewer ties, or give `compare`"
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Target:
     alternatives: Array | None = None  # rows of a flat index, another right value and its bound
     distinct_axis: int | None = None
     undecided: Array | None = None
+    doubt: str | None = None
 
     def under(self, tolerance: OutputTolerance) -> "Target":
         if not (tolerance.widen or tolerance.is_fixed):
@@ -34,7 +39,8 @@ class Target:
         if alternatives is not None:
             alternatives = np.column_stack([alternatives[:, :2], _bound_under(tolerance, *alternatives.T[1:])])
         bound, totals = _bound_under(tolerance, self.value, self.bound), self.totals and self.totals.under(tolerance)
-        return replace(self, bound=bound, totals=totals, alternatives=alternatives)
+        doubt = None if tolerance.is_fixed else self.doubt
+        return replace(self, bound=bound, totals=totals, alternatives=alternatives, doubt=doubt)
 
     def shares(self, actual: Array) -> Array:
         """Each element's error over its bound, for the nearest right answer."""
@@ -98,24 +104,22 @@ class Tally:
         self.wrong = 0
         self.unwritten = 0
         self.mismatch: Mismatch | None = None
+        self.doubt: str | None = None  # why it need not be right, even if nothing is wrong
         self._worst = 0.0
 
     def add(self, actual: Array, target: Target, poisoned: Array | None, origin: list[int]) -> None:
         """`poisoned` is true where the output was never written."""
         if actual.size == 0:
             return
-        shares = target.shares(actual)
+        shares, self.doubt = target.shares(actual), self.doubt or target.doubt
         unwritten = 0
         if poisoned is not None:
             shares, unwritten = np.where(poisoned, np.inf, shares), int(np.count_nonzero(poisoned))
         worst = float(np.max(shares))
         self.share = max(self.share, worst if worst < math.inf else float(np.max(np.where(shares < worst, shares, 0))))
         if worst > 1 and not unwritten and target.cannot_tell(actual, shares > 1):
-            raise ReferenceFailed(
-                f"so many scores are tied that not every right answer for {self.tensor.name} can be listed, and the "
-                "kernel's is not among those that were; use inputs with fewer ties, or give `compare`"
-            )
-        if worst > 1:
+            self.doubt = _TOO_MANY_TIES
+        elif worst > 1:
             self.unwritten += unwritten
             self.wrong += int(np.count_nonzero(shares > 1)) - unwritten
             self._record(actual, target, shares, origin)

@@ -108,7 +108,7 @@ def target_of(expected: Bounded | Expected, dtype: DType) -> Target:
     totals = None if expected.totals is None else target_of(expected.totals, dtype)
     largest = np.inf if expected.saturates else dtype.largest
     target = Target(value, bound, largest, expected.free, expected.leeway, totals, expected.spoilable)
-    target = replace(target, undecided=expected.undecided)
+    target = replace(target, undecided=expected.undecided, doubt=expected.doubt)
     if expected.alternatives is None:
         return target
     places, others, errors = expected.alternatives.T

@@ -8,7 +8,7 @@ import numpy as np
 
 from opsuite.devices.base import Device
 from opsuite.dtypes import Array, widen
-from opsuite.errors import MAX_REASON, blaming_reference
+from opsuite.errors import MAX_REASON, ReferenceFailed, blaming_reference
 from opsuite.judging.bench import Call
 from opsuite.judging.compare import Tally
 from opsuite.judging.draw import Draw
@@ -75,6 +75,9 @@ def _by_bound(call: Call, draw: Draw, plan: Plan, progress: Callable[[], None]) 
     for tally in tallies:
         faults = {Fault.WRONG_VALUE: _wrong_values(tally, tally.mismatch)} if tally.mismatch and tally.wrong else {}
         verdict.absorb(KernelVerdict(faults, tally.share, tally.mismatch))
+    doubted = next((tally for tally in tallies if tally.doubt), None)
+    if doubted and not any(tally.mismatch for tally in tallies):
+        raise ReferenceFailed(f"for {doubted.tensor.name}, {doubted.doubt}")
     return verdict
 
 

@@ -10,7 +10,6 @@ from torch import Tensor
 
 from opsuite.bounded import Arithmetic, Bounded
 from opsuite.dtypes import Array, DType
-from opsuite.errors import ReferenceFailed
 from opsuite.judging.compare import repeats
 from opsuite.op import Expected
 from opsuite.reordering import gate_error, reordering_error
@@ -20,7 +19,7 @@ from opsuite.torch_reference.precision import NARROW, Precision, accumulator_rou
 
 WIDE, WIDE_IN_16_BITS = 1024, 16  # roundoffs
 SHOWN, SHOWN_IN_16_BITS = 0.01, 0.1  # an error of this share in every element must fail, or a pass means nothing
-FEWEST_HIDDEN = 16  # fewer values may all be small by chance
+FEWEST_HIDDEN, FEWEST_SHOWING = 16, 4  # of fewer values, most or all may be small by chance
 
 
 class Output:
@@ -39,6 +38,7 @@ class Output:
         self._listed: Array = np.empty((0, 3))  # alternatives among which none repeats
         self._undecided: Array = np.zeros(self.value.shape, bool)  # where more may be right than is known
         self._varies: Array = np.zeros(self.value.shape, bool)  # between the runs
+        self._too_wide: str | None = None
         storage = result.untyped_storage()
         self._is_gradient = backward is not None and storage in backward.gradients
         self._gate_steps = 0  # for the gradient of a recurrence's gates, how long that recurrence may be
@@ -80,7 +80,8 @@ class Output:
         """PyTorch's own answer is right, even where one of its kernels rounds more often than its formula does."""
         if native.value.shape != self.value.shape:
             return
-        self._refuse_if_empty(native, precision)
+        with np.errstate(invalid="ignore"):
+            self._doubt_if_wide(native, precision)
         self._add(native, ~self._covers(native) & np.isfinite(native.value))
 
     @property
@@ -118,25 +119,19 @@ class Output:
         rows = [places, other.value.flat[places], np.broadcast_to(other._reach, other.value.shape).flat[places]]
         self._alternatives = np.concatenate([self._alternatives, np.column_stack(rows)])
 
-    def _refuse_if_empty(self, native: "Output", precision: Precision) -> None:
-        """A bound that would pass zeros proves nothing, unless the answer really is nothing but rounding error."""
+    def _doubt_if_wide(self, native: "Output", precision: Precision) -> None:
+        """A bound that would pass a wrong answer proves nothing, unless the answer is nothing but rounding error."""
         if self.error is None or quantised(self.dtype):
             return
-        with np.errstate(invalid="ignore"):
-            known = (np.abs(native.value - self.value) < np.abs(self.value) / 10) & (self.error != UNKNOWN)
-            hidden = np.count_nonzero(known & (self.error > np.abs(self.value)))
-            share = SHOWN_IN_16_BITS if precision.is_coarse or self.dtype in NARROW else SHOWN
-            shows = np.any(self.error + 2 * self._rounding < share * np.abs(self.value))
-        if not shows and np.count_nonzero(known) >= max(FEWEST_HIDDEN, np.count_nonzero(self.value) / 2):
-            raise ReferenceFailed(
-                f"the error bound derived from the reference would hide an error of {share:.0%} in every value, so a "
-                "pass would mean nothing; use inputs that cancel less, or give a tolerance"
-            )
-        if hidden >= FEWEST_HIDDEN and hidden > self.value.size / 2:
-            raise ReferenceFailed(
-                "the error bound derived from the reference is wider than most of its values, so a pass would mean "
-                "nothing; compute the reference in float32, or give a tolerance"
-            )
+        share = SHOWN_IN_16_BITS if precision.is_coarse or self.dtype in NARROW else SHOWN
+        size, gap = np.abs(self.value), np.where(self.error == UNKNOWN, np.inf, np.abs(native.value - self.value))
+        hidden = np.count_nonzero((gap < size / 10) & (self.error > size))
+        if hidden >= FEWEST_HIDDEN and hidden > size.size / 2:
+            self._too_wide = "is wider than most of its values"
+        elif np.count_nonzero(gap < size / 2) >= max(FEWEST_SHOWING, np.count_nonzero(size) / 2) and not np.any(
+            self.error + 2 * self._rounding < share * size
+        ):
+            self._too_wide = f"would hide an error of {share:.0%} in every value"
 
     def expected(self, arithmetic: Arithmetic, widest_pick: int, all_tried: bool) -> Expected:
         """`widest_pick` is the most indices that any uncertain ranking gave for one row.
@@ -150,13 +145,21 @@ class Output:
             free = unwritten if unwritten.any() else None
             expected = replace(expected, free=free, leeway=None if rounds else self.error)
         undecided = self._undecided if all_tried else self._undecided | self._varies
-        expected = replace(expected, undecided=undecided if undecided.any() else None)
+        expected = replace(expected, undecided=undecided if undecided.any() else None, doubt=self._doubt)
         if not len(self._alternatives) + len(self._listed):
             return expected
         axes = (axis for axis in self._distinct_axes if 1 < self.value.shape[axis] <= widest_pick)
         alternatives = np.unique(self._alternatives, axis=0) if discrete(self.dtype) else self._alternatives
         alternatives = np.concatenate([alternatives, self._listed])
         return replace(expected, alternatives=alternatives, distinct_axis=max(axes, default=None))
+
+    @property
+    def _doubt(self) -> str | None:
+        remedies = "use float32 or inputs that cancel less, " + ("pass backward=False, " if self._is_gradient else "")
+        return self._too_wide and (
+            f"the error bound derived from the reference {self._too_wide}, so a pass would mean nothing; "
+            f"{remedies}or give a tolerance"
+        )
 
     @property
     def _reach(self) -> Array:

@@ -1,5 +1,7 @@
 """Kernels that reorder the algebra, under `intermediates=`."""
 
+import copy
+
 import pytest
 import torch
 import torch.nn.functional as F
@@ -92,3 +94,16 @@ def test_a_tie_a_mask_and_a_copy_gain_no_room():
     picked, joined = reference(x, mask)
     assert declared.failing([picked * 1.003, torch.cat([x, x * 1.103])]) == []
     assert declared.failing([picked * 1.05, joined * 1.003]) == [0, 1]
+
+
+class Regrouped(torch.nn.Sequential):
+    def forward(self, x):
+        return x @ (self[1].weight @ self[0].weight).half().to(x.dtype).T
+
+
+def test_a_module_and_its_gradients_are_judged_under_the_declaration():
+    layers = [torch.nn.Linear(32, 32, bias=False) for _ in range(2)]
+    kernel, reference, x = Regrouped(*copy.deepcopy(layers)), torch.nn.Sequential(*layers), torch.randn(16, 32)
+    assert_correct(kernel, reference, x, backward=True, intermediates=torch.float16)
+    with pytest.raises(AssertionError, match="wrong_value"):
+        assert_correct(kernel, reference, x, backward=True)

@@ -1,10 +1,13 @@
 """Operators with rules of their own, forward and backward, against the same operator in float64."""
 
+import copy
+
 import pytest
 import torch
 import torch.nn.functional as F
 
 from opsuite.errors import ReferenceFailed
+from opwatch import assert_correct
 from tests.torch_reference.verdicts import Bounds, with_gradients
 
 ROWS, OFFSETS = torch.tensor([0, 5, 5, 2, 7, 1, 5]), torch.tensor([0, 3, 3])
@@ -111,5 +114,20 @@ def test_a_max_pools_gradient_may_go_to_a_pixel_that_only_rounding_made_smaller(
 
 
 def test_a_bound_that_would_hide_a_small_error_everywhere_gives_no_verdict():
+    def reference(x):
+        return (x + 2e5) - 2e5
+
+    x = torch.rand(64) + 1
     with pytest.raises(ReferenceFailed, match="an error of 1% in every value"):
-        Bounds(lambda x: [(x + 2e5) - 2e5], torch.rand(64) + 1)
+        assert_correct(lambda x: x * 1.01, reference, x)
+    with pytest.raises(AssertionError, match="wrong_value"):
+        assert_correct(lambda x: x * 2, reference, x)
+
+
+def test_an_lstm_is_followed_gate_by_gate():
+    lstm = torch.nn.LSTM(8, 8)
+    other, x = copy.deepcopy(lstm), torch.randn(4, 2, 8)
+    assert_correct(other, lstm, x)
+    other.register_forward_hook(lambda module, inputs, outputs: (outputs[0] * 1.001, outputs[1]))
+    with pytest.raises(AssertionError, match="wrong_value"):
+        assert_correct(other, lstm, x)

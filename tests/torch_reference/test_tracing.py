@@ -208,7 +208,7 @@ def test_elements_that_the_reference_never_writes_are_free():
 )
 def test_a_reference_that_cannot_be_used_says_why(reference, message):
     with pytest.raises(ReferenceFailed, match=message):
-        expected_outputs(lambda x: (reference(x),), [torch.randn(8, 8)], FLOAT32)
+        assert_correct(reference, reference, torch.randn(8, 8))
 
 
 def test_the_caller_is_left_as_it_was():

@@ -26,6 +26,7 @@ class Bounds:
     def __init__(self, reference, *tensors, intermediates=None):
         arithmetic = Arithmetic(DTYPES[dtype_name(tensors[0].dtype)], intermediates=DTYPES.get(intermediates))
         self.expected = expected_outputs(reference, tensors, arithmetic)
+        assert [expected.doubt for expected in self.expected if expected.doubt] == []
 
     def failing(self, results):
         """The positions of the results that are outside their bounds."""
