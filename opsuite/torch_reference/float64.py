@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.utils._pytree import tree_map
 
 from opsuite.devices.torch_allocations import LightDispatchMode
+from opsuite.errors import ReferenceFailed
 from opsuite.torch_reference.step import Operator
 
 # Rounding to float8 is part of what an op computes, so it stays.
@@ -23,9 +24,19 @@ def widened(given: Any) -> Any:
     return _WIDER.get(given, given) if isinstance(given, torch.dtype) else given
 
 
+def _viewed(tensor: Tensor, dtype: torch.dtype) -> Tensor:
+    if tensor.dtype == widened(dtype):
+        return tensor.view(tensor.dtype)
+    if tensor.dtype == torch.float64:
+        raise ReferenceFailed("a reference that reads the bits of a float cannot be used with `intermediates`")
+    return widened(tensor.view(dtype))
+
+
 class Float64(LightDispatchMode):
     def __torch_dispatch__(self, operator: Operator, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
+        if operator is torch.ops.aten.view.dtype:
+            return _viewed(*args)
         if operator.is_view and operator is not torch.ops.aten.lift_fresh.default:
             return operator(*args, **kwargs)
         # This also widens a tensor that the reference closes over, so writing to one changes only a copy.
