@@ -1,10 +1,12 @@
 """Operators that are written in terms of others, where PyTorch has no such version or its own will not do."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch._decomp import decomposition_table
 
 from opsuite.devices.torch_allocations import is_causal_bias
 from opsuite.errors import ReferenceFailed
@@ -77,16 +79,50 @@ def _scatter_reduce(given: Arguments) -> Tensor:
     return total / counts.clamp(min=1)
 
 
+def _index_reduce(given: Arguments) -> Tensor:
+    base, source, axis = given["self"], given["source"], given["dim"]
+    shape = [-1 if each == axis % source.ndim else 1 for each in range(source.ndim)]
+    index = given["index"].long().reshape(shape).expand_as(source)
+    return base.scatter_reduce(axis, index, source, given["reduce"], include_self=given["include_self"])
+
+
+def _put(given: Arguments) -> Tensor:
+    base, index, source = given["self"], given["index"].flatten(), given["source"].flatten()
+    return base.flatten().index_put([index], source, given["accumulate"]).view(base.shape)
+
+
+def _renormalised_rows(given: Arguments) -> Tensor:
+    table, rows = given["self"], given["indices"].flatten().unique()
+    norms = torch.linalg.vector_norm(_wide(table[rows]), given["norm_type"], 1, keepdim=True)
+    return table.index_put([rows], (table[rows] * (given["max_norm"] / (norms + 1e-7)).clamp(max=1)).to(table.dtype))
+
+
+def _distances(a: Tensor, b: Tensor, p: float) -> Tensor:
+    return torch.linalg.vector_norm(_wide(a) - _wide(b), p, -1).to(a.dtype)
+
+
+def _pairwise_distances(given: Arguments) -> Tensor:
+    x = given["self"]
+    first, second = torch.triu_indices(len(x), len(x), 1, device=x.device)
+    return _distances(x[first], x[second], given["p"])
+
+
+def _batch_norm(given: Arguments) -> Any:
+    """Its schema does not say that it updates the running statistics, so it must not run as well as its formula."""
+    return decomposition_table[torch.ops.aten.native_batch_norm.default](**given)
+
+
+def _adaptive_max_pool_gradient(rank: int, given: Arguments) -> Tensor:
+    x = given["self"]
+    pixels = torch.zeros_like(_wide(x)).flatten(-rank)
+    gradient = pixels.scatter_add(-1, given["indices"].flatten(-rank), _wide(given["grad_output"]).flatten(-rank))
+    return gradient.reshape(x.shape).to(x.dtype)
+
+
 def _mantissa_and_exponent(given: Arguments) -> tuple[Tensor, Tensor]:
     x = _wide(given["self"])
     exponent = torch.where(x == 0, 0, x.abs().log2().floor() + 1)
     return (x / exponent.exp2()).to(given["self"].dtype), exponent.int()
-
-
-def _log_cumulative_sum(given: Arguments) -> Tensor:
-    x, axis = _wide(given["self"]), given["dim"]
-    peak = x.amax(axis, keepdim=True)
-    return ((x - peak).exp().cumsum(axis).log() + peak).to(given["self"].dtype)
 
 
 def _convolution_gradients(given: Arguments) -> Any:
@@ -150,8 +186,16 @@ DECOMPOSITIONS: dict[str, Callable[[Arguments], Any]] = {
     "_scaled_mm": _scaled_product,
     "scatter_reduce": _scatter_reduce,
     "scatter": _scatter_reduce,
+    "index_reduce": _index_reduce,
+    "embedding_renorm": _renormalised_rows,
+    "hardshrink_backward": lambda given: given["grad_out"].where(given["self"].abs() > given["lambd"], 0),
+    "softshrink_backward": lambda given: given["grad_output"].where(given["self"].abs() > given["lambd"], 0),
+    "put": _put,
+    "_cdist_forward": lambda given: _distances(given["x1"].unsqueeze(-2), given["x2"].unsqueeze(-3), given["p"]),
+    "_pdist_forward": _pairwise_distances,
+    "native_batch_norm": _batch_norm,
+    **{f"adaptive_max_pool{rank}d_backward": partial(_adaptive_max_pool_gradient, rank) for rank in (2, 3)},
     "frexp": _mantissa_and_exponent,
-    "logcumsumexp": _log_cumulative_sum,
     "convolution_backward": _convolution_gradients,
     "_thnn_fused_lstm_cell": _lstm_cell,
     "_thnn_fused_lstm_cell_backward_impl": _lstm_cell_gradient,
@@ -183,10 +227,18 @@ def complex_arithmetic(name: str, given: Arguments) -> Tensor:
         return torch.hypot(a, b)
     if name in ("neg", "conj_physical", "_conj_physical"):
         return _complex(-a if name == "neg" else a, -b)
-    if name not in ("add", "sub", "mul"):
+    if name in ("sum", "mean"):
+        axes = {"dim": given.get("dim"), "keepdim": given.get("keepdim", False)}
+        return _complex(getattr(a, name)(**axes), getattr(b, name)(**axes))
+    if name in ("mm", "bmm"):
+        c, d = _halves(given["mat2"])
+        return _complex(a @ c - b @ d, a @ d + b @ c)
+    if name not in ("add", "sub", "mul", "div"):
         return NotImplemented
     c, d = _halves(given["other"])
     if name == "mul":
         return _complex(a * c - b * d, a * d + b * c)
+    if name == "div":
+        return _complex((a * c + b * d) / (c * c + d * d), (b * c - a * d) / (c * c + d * d))
     alpha = given["alpha"] if name == "add" else -given["alpha"]
     return _complex(a + alpha * c, b + alpha * d)

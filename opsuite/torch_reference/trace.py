@@ -1,6 +1,7 @@
 """Running a reference while an estimate is carried through each ATen operator that it calls."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -14,7 +15,8 @@ from torch.utils._python_dispatch import _disable_current_modes
 
 from opsuite.devices.torch_allocations import LightDispatchMode
 from opsuite.errors import ReferenceFailed
-from opsuite.torch_reference import pointwise, ranking, reductions
+from opsuite.torch_reference import pointwise, ranking, reductions, stable, windows
+from opsuite.torch_reference.backward import Backward
 from opsuite.torch_reference.choices import Choices
 from opsuite.torch_reference.decompositions import DECOMPOSITIONS, attention, complex_arithmetic
 from opsuite.torch_reference.estimate import UNKNOWN, Estimate, discrete, quantised
@@ -24,7 +26,7 @@ from opsuite.torch_reference.shadows import Shadows
 from opsuite.torch_reference.step import Operator, Rule, Scalars, Step, name_of, named, settle, tensors_in
 
 FILLING = {"full", "full_like", "new_full", "scalar_tensor"}
-COUNTING = {"histc", "_unique2", "unique_consecutive"}
+COUNTING = {"histc", "_unique2", "unique_consecutive", "mode"}
 RANKING = {"topk", "sort", "argmax", "argmin", "max", "min"}
 # Kernels compute these by their formulas, whose cancellations a rule for one function would not see.
 FORMULAS = {"gelu", "lerp", "addcmul", "addcdiv", "mish", "elu", "hardswish", "hardsigmoid"}
@@ -38,13 +40,17 @@ class Trace(LightDispatchMode):
         super().__init__()
         self._noise = noise
         self.smooth = True  # no rounding to a step and no comparison could have gone either way
+        self.settles_at_once = False  # an uncertain integer gets a run for each value, instead of a range
         self.steps = 0
+        self.elements = 0  # that the steps read and wrote
         self.precision = precision
         self.choices = choices
         self.shadows = Shadows()
         self.scalars = Scalars()
-        # Ranking waits until the indices are used, since `x.max(dim)` is mostly called for its values.
-        self._unranked: WeakKeyDictionary[torch.UntypedStorage, Callable[[Tensor], None]] = WeakKeyDictionary()
+        self.backward = Backward()
+        self.rankings = ranking.Rankings()
+        # PyTorch computes a matrix's vectors even where only its values are wanted, so only their use is refused.
+        self._ambiguous: WeakKeyDictionary[torch.UntypedStorage, Operator] = WeakKeyDictionary()
 
     def estimate(self, tensor: Tensor) -> Estimate | None:
         """None where the tensor is exact."""
@@ -54,18 +60,25 @@ class Trace(LightDispatchMode):
     def __torch_dispatch__(self, operator: Operator, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
         tensors = list(tensors_in((*args, *kwargs.values())))
-        if self._unranked:
-            for tensor in tensors:
-                self._use(tensor)
         if _is_composite(operator):
             with self:
                 return operator.decompose(*args, **kwargs)
         if _is_view(operator):
             return operator(*args, **kwargs)
+        for tensor in tensors:
+            self._use(tensor)
         step = Step(operator, named(operator, args, kwargs), self.precision, self.shadows, self.scalars, self.choices)
+        if (saved := self.backward.with_saved_output(step)) is not step:
+            step, tensors = saved, list(tensors_in(saved.arguments.values()))
+            args, kwargs = step.call(lambda *args, **kwargs: (args, kwargs), step.arguments)
         result = self._apply(step, tensors)
         self.steps += 1
-        return self._decomposed(operator, args, kwargs) if result is NotImplemented else result
+        result = self._decomposed(operator, args, kwargs) if result is NotImplemented else result
+        results = list(tensors_in([result]))
+        self.elements += sum(tensor.numel() for tensor in (*tensors, *results))
+        self.backward.watch(step, tensors, results)
+        self.rankings.watch(step, tensors, result)
+        return result
 
     def _apply(self, step: Step, tensors: list[Tensor]) -> Any:
         name, arguments = step.name, step.arguments
@@ -83,6 +96,8 @@ class Trace(LightDispatchMode):
             return move(step)
         if step.operator._schema.is_mutable:
             return self._in_place(step)
+        if stable.applies(step):
+            return self._stable(step)
         imaginary = isinstance(arguments.get("other"), complex) or any(tensor.is_complex() for tensor in tensors)
         if imaginary and name != "_to_copy":
             with self:
@@ -106,6 +121,8 @@ class Trace(LightDispatchMode):
         rule = reductions.scattered if accumulates else self._rule(step, tensors)
         if rule is not None:
             self._finish(step, rule)
+            if self.settles_at_once:
+                step.settle(step.result)
             return returned
         if whole and step.operator not in decomposition_table:
             # Such as `nonzero` or `bincount`, which need definite operands.
@@ -119,7 +136,7 @@ class Trace(LightDispatchMode):
         if name == "_to_copy":
             return lambda step: self._cast(step.arguments["self"], step.result)
         if torch.Tag.pointwise not in step.operator.tags:
-            return reductions.RULES.get(name) or pointwise.RULES.get(name)
+            return reductions.RULES.get(name) or windows.RULES.get(name) or pointwise.RULES.get(name)
         if discrete(step.dtype) and (name not in pointwise.RULES or all(discrete(each.dtype) for each in tensors)):
             return pointwise.corners
         if name in FORMULAS or name.endswith("_backward"):
@@ -131,6 +148,18 @@ class Trace(LightDispatchMode):
         self.precision = self.precision.after(step.dtype)
         if shadow := self.shadows.of(step.result):
             shadow.product = reductions.product_behind(step)
+
+    def _stable(self, step: Step) -> Any:
+        returned = step.run()
+        results = list(tensors_in([returned]))
+        if any(result.numel() for result in results):
+            estimates = stable.estimates(replace(step, result=results[0]), results)
+            for result, estimate in zip(results, estimates, strict=True):
+                if estimate is not None:
+                    self.shadows.attach(result, self._kept(estimate, step.name, result.dtype))
+            for position in stable.OPERATORS[step.name].ambiguous:
+                self._ambiguous[results[position].untyped_storage()] = step.operator
+        return returned
 
     def _kept(self, estimate: Estimate, name: str, dtype: torch.dtype) -> Estimate:
         if estimate.exact or dtype.is_complex:
@@ -217,23 +246,28 @@ class Trace(LightDispatchMode):
         definite = finds_first or source.numel() <= 1 or (step.arguments.get("stable") and not inexact)
         if definite or not (step.name.startswith("arg") or len(results) == 2) or not results[-1].numel():
             return returned
-        rank = ranking.ranker(step, results[-1])
-        if step.arguments.get("sorted", True):
-            self._unranked[results[-1].untyped_storage()] = rank
+        ranked = ranking.Ranking(step, results[-1])
+        if ranked.ordered:
+            self.rankings.add(ranked, results[-1])
         else:
             (values, indices), axis = results, step.arguments["dim"]
-            rank(indices)
+            ranked.choose(indices)
+            self.rankings.followed = True  # the values come in the order of the indices
             values.copy_(source.gather(axis, indices))
             self.shadows.write(values, step["self"].moved(lambda part: part.gather(axis, indices)))
         return returned
 
     def _use(self, tensor: Tensor) -> None:
-        if rank := self._unranked.pop(tensor.untyped_storage(), None):
-            rank(tensor)
+        self.rankings.choose(tensor)
+        if self._ambiguous and tensor.numel() and (operator := self._ambiguous.get(tensor.untyped_storage())):
+            raise ReferenceFailed(
+                f"no error bound is known for the vectors of {operator}, which have no one right sign; give `compare`"
+            )
 
     def numbers(self, tensor: Tensor) -> Any:
         """The tensor as Python numbers."""
         self._use(tensor)
+        self.rankings.follow(tensor)
         settle(tensor, self.shadows, self.choices)
         if not self.shadows.inexact(tensor) or tensor.is_complex():
             return tensor.tolist()
@@ -253,6 +287,16 @@ class Functions(TorchFunctionMode):  # type: ignore[misc]
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if function is torch.nn.functional.scaled_dot_product_attention:
             return attention(*args, **(kwargs or {}))
+        if function is torch.lstm:
+            with _without_onednn():
+                return function(*args, **(kwargs or {}))
+        if function in (torch.quantile, torch.nanquantile, Tensor.quantile, Tensor.nanquantile):
+            # A rank's whole part and its fraction err together, which two ranges would not show.
+            self._trace.settles_at_once = True
+            try:
+                return function(*args, **(kwargs or {}))
+            finally:
+                self._trace.settles_at_once = False
         if function in (Tensor.tolist, Tensor.numpy, Tensor.__array__):
             with _disable_current_modes():
                 if function is Tensor.tolist:
@@ -263,6 +307,17 @@ class Functions(TorchFunctionMode):  # type: ignore[misc]
                     )
                 self._trace.numbers(args[0])
         return function(*args, **(kwargs or {}))
+
+
+@contextmanager
+def _without_onednn() -> Iterator[None]:
+    """oneDNN's LSTM is opaque. Without it, PyTorch computes each gate with operators that have rules."""
+    enabled = torch._C._get_mkldnn_enabled()
+    torch._C._set_mkldnn_enabled(False)
+    try:
+        yield
+    finally:
+        torch._C._set_mkldnn_enabled(enabled)
 
 
 @cache

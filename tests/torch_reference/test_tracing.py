@@ -17,13 +17,6 @@ from opwatch import assert_correct
 FLOAT32 = Arithmetic(DTYPES["float32"])
 
 
-@pytest.fixture(autouse=True)
-def seeded():
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
-        yield
-
-
 def in_float64(reference):
     return lambda x: reference(x.double()).to(x.dtype)
 
@@ -201,7 +194,9 @@ def test_elements_that_the_reference_never_writes_are_free():
 @pytest.mark.parametrize(
     ("reference", "message"),
     [
-        (lambda x: torch.linalg.svdvals(x), "no error bound is known for aten._linalg_svd"),
+        (lambda x: torch.linalg.eigvals(x).real, "no error bound is known for aten.linalg_eig"),
+        (lambda x: torch.linalg.svd(x).U, "no one right sign"),
+        (lambda x: torch.linalg.inv(x[:, :1] * x[:1] + 1e-6 * x), "better conditioned inputs"),
         (lambda x: x + torch.rand_like(x), "random numbers with aten.rand_like"),
         (lambda x: torch.from_numpy(np.exp(x.numpy())), "through NumPy"),
         (lambda x: x[99], "the reference raised IndexError"),
@@ -213,7 +208,7 @@ def test_elements_that_the_reference_never_writes_are_free():
 )
 def test_a_reference_that_cannot_be_used_says_why(reference, message):
     with pytest.raises(ReferenceFailed, match=message):
-        expected_outputs(lambda x: (reference(x),), [torch.randn(8, 8)], FLOAT32)
+        assert_correct(reference, reference, torch.randn(8, 8))
 
 
 def test_the_caller_is_left_as_it_was():
