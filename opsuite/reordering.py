@@ -21,6 +21,7 @@ JUMP = 2.0**20  # a result that moves this many times as much as its inputs has 
 SENSITIVITIES = 3.0  # six standard deviations of four roundings in each term, for two or three factors
 SHARED = 1.0  # typical sensitivities, for terms that the kernel adds to an element and then takes away again
 CHUNK = 64  # steps of a recurrence that a kernel takes at once
+MOST_DECAY = 32
 GATE_ROUNDOFFS = STEP * WANDER  # as in any sum whose partial sums wander far from its total
 
 # Given a function that draws factors of a shape, this computes the results with each input multiplied by such factors.
@@ -94,12 +95,15 @@ def _beside(array: Array, host: Array) -> Array:
     return moved
 
 
-def gate_error(gradient: Array, steps: int, roundoff: float) -> Array:
+def gate_error(gradient: Array, steps: int, decay: float, roundoff: float) -> Array:
     """Kernels take the gradient of a recurrence's gates from a running sum of q dq − k dk, whose terms cancel.
 
-    Each element then has the error of all the steps before it, however small it is itself.
+    Each element then has the error of all the steps before it, however small it is itself. The terms are `decay` times
+    as large as the gradient, since the gates have not yet shrunk them.
     """
-    return GATE_ROUNDOFFS * math.sqrt(steps) * roundoff * typical_size(gradient, quantile=0.9)
+    # A short loop is seldom a recurrence, and a result with far fewer digits than its terms is no longer sound.
+    gain = min(decay, steps, MOST_DECAY)
+    return gain * GATE_ROUNDOFFS * math.sqrt(steps) * roundoff * typical_size(gradient, quantile=0.9)
 
 
 def typical_size(array: Array, quantile: float = 0.5) -> float:

@@ -29,6 +29,13 @@ class Backward:
     of_exponents: WeakSet[torch.UntypedStorage] = field(default_factory=WeakSet)  # those that came through an `exp`
     narrowed: WeakSet[torch.UntypedStorage] = field(default_factory=WeakSet)  # what the forward cast to 16 bits
     additions: int = 0  # which a gradient may have passed through, one after another
+    _before_exponents: float = 0.0  # the total size of the gradients that met an `exp`
+    _after_exponents: float = 0.0
+
+    @property
+    def decay(self) -> float:
+        """How many times smaller the gradients became in passing through `exp`."""
+        return max(self._before_exponents / self._after_exponents, 1.0) if self._after_exponents else 1.0
 
     def watch(self, step: Step, operands: list[Tensor], results: list[Tensor]) -> None:
         if running():
@@ -39,6 +46,9 @@ class Backward:
             node = torch._C._current_autograd_node()
             if node is not None and node.name() in ("ExpBackward0", "Exp2Backward0"):
                 self.of_exponents.update(result.untyped_storage() for result in results)
+                if step.name == "mul" and len(operands) == 2:
+                    self._before_exponents += float(finite(operands[0].abs()).sum(dtype=torch.float64))
+                    self._after_exponents += float(finite(results[0].abs()).sum(dtype=torch.float64))
         elif step.name == "_to_copy" and results[0].dtype in NARROW:
             self.narrowed.add(operands[0].untyped_storage())
         for marked in (self.gradients, self.of_exponents):

@@ -42,6 +42,7 @@ class Output:
         storage = result.untyped_storage()
         self._is_gradient = backward is not None and storage in backward.gradients
         self._gate_steps = 0  # for the gradient of a recurrence's gates, how long that recurrence may be
+        self._decay = backward.decay if backward else 1.0
         if backward is not None and storage in backward.of_exponents:
             self._gate_steps = min(backward.additions, max(result.shape, default=0))
 
@@ -53,7 +54,8 @@ class Output:
             size = np.nan_to_num(np.abs(self.value), posinf=0.0) * (self.error + self._rounding > 0)
             self.error = np.maximum(self.error, SAVED_USES * NARROW[precision.operands].roundoff * size)
         if self._gate_steps:
-            self.error = self.error + gate_error(self.value, self._gate_steps, accumulator_roundoff(self.dtype))
+            roundoff = accumulator_roundoff(self.dtype)
+            self.error = self.error + gate_error(self.value, self._gate_steps, self._decay, roundoff)
 
     def allow_for_reordering(self, sensitivity: Array, intermediates: DType) -> None:
         if self.error is None or quantised(self.dtype) or sensitivity.shape != self.value.shape:

@@ -94,9 +94,10 @@ def test_a_float32_gradient_may_not_come_from_a_16_bit_output():
 
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
-def test_a_gates_gradient_may_be_a_running_sum_that_cancels(dtype):
+@pytest.mark.parametrize("slowness", [1, 0.1])
+def test_a_gates_gradient_may_be_a_running_sum_that_cancels(dtype, slowness):
     reference = with_gradients(lambda *tensors: recurrent(*tensors)[0], 4)
-    tensors = [*inputs(dtype), torch.randn(64, 16).to(getattr(torch, dtype))]
+    tensors = [*inputs(dtype, slowness=slowness), torch.randn(64, 16).to(getattr(torch, dtype))]
     wide = [each.float() for each in tensors]
     output, dq, dk, dv, _ = reference(*wide)
     dgate = (wide[0] * dq - wide[1] * dk).flip(0).cumsum(0).flip(0)
@@ -104,4 +105,4 @@ def test_a_gates_gradient_may_be_a_running_sum_that_cancels(dtype):
     results = [each.to(tensors[0].dtype) for each in (output, dq, dk, dv, dgate)]
     bounds = Bounds(reference, *tensors)
     assert bounds.failing(results) == []
-    assert bounds.catch_all(results, 1e-4 if dtype == "float32" else 0.1)
+    assert bounds.catch_all(results, 1e-3 if dtype == "float32" else 0.1)
