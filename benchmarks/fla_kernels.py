@@ -80,17 +80,16 @@ def load(name: str) -> tuple[Callable, Callable]:
     return kernel, reference
 
 
-def with_gradients(function: Callable, too_large: int | None = None) -> Callable:
-    """The last two arguments are the incoming gradients. The result at `too_large` is made 10% so."""
+def with_large_gradient(kernel: Callable, position: int) -> Callable:
+    """A mutant whose gradient for one input is 10% too large."""
 
-    def both(*tensors):
-        leaves = [tensor.detach().requires_grad_() for tensor in tensors[:-2]]
-        with torch.enable_grad():
-            outputs = function(*leaves)
-            results = (*outputs, *torch.autograd.grad(outputs, leaves, tensors[-2:]))
-        return [(result * 1.1 if n == too_large else result).detach() for n, result in enumerate(results)]
+    def mutant(*inputs):
+        views = [tensor.view_as(tensor) for tensor in inputs]
+        if views[position].requires_grad:
+            views[position].register_hook(lambda gradient: gradient * 1.1)
+        return kernel(*views)
 
-    return both
+    return mutant
 
 
 def forgetting(kernel: Callable) -> Callable:
@@ -106,9 +105,9 @@ def forgetting(kernel: Callable) -> Callable:
 
 def verdict(kernel: Callable, reference: Callable, tensors: list[torch.Tensor], intermediates) -> tuple[str, str]:
     try:
-        opwatch.assert_correct(kernel, with_gradients(reference), *tensors, intermediates=intermediates)
+        opwatch.assert_correct(kernel, reference, *tensors, backward=True, intermediates=intermediates)
     except AssertionError as failure:
-        return "fails", str(failure)
+        return "fails" if "wrong_value" in str(failure) else "fails for another reason", str(failure)
     except ReferenceFailed as failure:
         return "undecided", str(failure)
     return "passes", ""
@@ -123,7 +122,7 @@ def main() -> int:
     parser.add_argument("--size", type=int, default=32, help="of a head")
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--slow-gates", action="store_true", help="make the state decay 16 times as slowly")
-    parser.add_argument("--each-result", action="store_true", help="try a 10%% error in each result, not only the last")
+    parser.add_argument("--each-gradient", action="store_true", help="try a 10%% error in each, not only in the last")
     options = parser.parse_args()
     device, dtype = "cuda" if torch.cuda.is_available() else "cpu", getattr(torch, options.dtype)
     warnings.simplefilter("ignore")
@@ -141,15 +140,13 @@ def main() -> int:
         kernel, reference = load(name)
         # On a GPU, Triton multiplies float32 blocks in TF32, which is coarser than float16.
         intermediates = (dtype if dtype == torch.bfloat16 else "tf32") if KERNELS[name].reorders else None
-        results = ("the output", "the state", *(f"d{each}" for each in KERNELS[name].inputs))
-        trials = {"as it is": with_gradients(kernel), "forgetting its state": with_gradients(forgetting(kernel))}
-        for n in range(0 if options.each_result else len(results) - 1, len(results)):
-            trials[f"with 10% too much in {results[n]}"] = with_gradients(kernel, too_large=n)
+        trials = {"as it is": kernel, "forgetting its state": forgetting(kernel)}
+        for position, each in list(enumerate(KERNELS[name].inputs))[0 if options.each_gradient else -1 :]:
+            trials[f"with 10% too much in d{each}"] = with_large_gradient(kernel, position)
         for seed in range(options.seeds):
             torch.manual_seed(seed)
             inputs = draw(KERNELS[name].inputs, options.length, options.size, options.slow_gates)
-            inputs = [tensor.to(device, dtype) for tensor in inputs]
-            tensors = [*inputs, *(torch.randn_like(output).contiguous() for output in reference(*inputs))]
+            tensors = [tensor.to(device, dtype) for tensor in inputs]
             for trial, function in trials.items():
                 started, expected = time.perf_counter(), "passes" if trial == "as it is" else "fails"
                 outcome, reason = verdict(function, reference, tensors, intermediates)
