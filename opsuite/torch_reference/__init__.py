@@ -56,7 +56,7 @@ def expected_outputs(call: Call, tensors: Sequence[Tensor], arithmetic: Arithmet
         all_tried = all_tried and trace.choices.all_tried_in(runs)
     for output, native in zip(outputs, reference.natively(), strict=False):
         output.also_natively(native, first.precision)
-    return [output.expected(arithmetic, choices.widest_pick, all_tried) for output in outputs]
+    return [output.expected(arithmetic, choices, all_tried) for output in outputs]
 
 
 def _runs_needed(trace: Trace) -> int:

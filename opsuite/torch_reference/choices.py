@@ -25,6 +25,7 @@ class Choices:
     def __init__(self, run: int) -> None:
         self.run = run
         self.widest_pick = 0  # the largest k of any uncertain top-k
+        self.row_lengths: set[int] = set()  # of the scores in uncertain rankings
         self._ways: list[int] = []
         self._ranking_runs = 0
         self._settled = False
@@ -68,6 +69,7 @@ class Choices:
         self._ways.append(ways)
         self._ranking_runs = max(self._ranking_runs, ways - 1)
         self.widest_pick = max(self.widest_pick, k)
+        self.row_lengths.add(order.shape[1])
         if ways > MOST_RUNS or not every_set:
             self._endless = True
             # Most kernels take either the first or the last of equal scores.

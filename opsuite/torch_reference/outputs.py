@@ -14,6 +14,7 @@ from opsuite.judging.compare import repeats
 from opsuite.op import Expected
 from opsuite.reordering import gate_error, reordering_error
 from opsuite.torch_reference.backward import SAVED_USES, Backward
+from opsuite.torch_reference.choices import Choices
 from opsuite.torch_reference.estimate import UNKNOWN, Estimate, discrete, finite, quantised
 from opsuite.torch_reference.precision import NARROW, Precision, accumulator_roundoff
 
@@ -135,22 +136,23 @@ class Output:
         ):
             self._too_wide = f"would hide an error of {share:.0%} in every value"
 
-    def expected(self, arithmetic: Arithmetic, widest_pick: int, all_tried: bool) -> Expected:
-        """`widest_pick` is the most indices that any uncertain ranking gave for one row.
-
-        Unless `all_tried`, the runs left out some ways of a decision.
-        """
+    def expected(self, arithmetic: Arithmetic, choices: Choices, all_tried: bool) -> Expected:
+        """`choices` are those of the first run. Unless `all_tried`, the runs left out some ways of a decision."""
         rounds = self.error is not None and not quantised(self.dtype)
         expected = Expected(Bounded(self.value, arithmetic, self.error if rounds else None))
         if self.error is not None:
             unwritten = self.error == UNKNOWN
             free = unwritten if unwritten.any() else None
             expected = replace(expected, free=free, leeway=None if rounds else self.error)
-        undecided = self._undecided if all_tried else self._undecided | self._varies
+        undecided = self._undecided
+        if not all_tried:
+            # A mask over the scores may also differ at one that no run happened to pick.
+            along = tuple(axis for axis, size in enumerate(self.value.shape) if size in choices.row_lengths)
+            undecided = undecided | self._varies.any(axis=along, keepdims=True)
         expected = replace(expected, undecided=undecided if undecided.any() else None, doubt=self._doubt)
         if not len(self._alternatives) + len(self._listed):
             return expected
-        axes = (axis for axis in self._distinct_axes if 1 < self.value.shape[axis] <= widest_pick)
+        axes = (axis for axis in self._distinct_axes if 1 < self.value.shape[axis] <= choices.widest_pick)
         alternatives = np.unique(self._alternatives, axis=0) if discrete(self.dtype) else self._alternatives
         alternatives = np.concatenate([alternatives, self._listed])
         return replace(expected, alternatives=alternatives, distinct_axis=max(axes, default=None))

@@ -82,3 +82,15 @@ def test_what_follows_from_too_many_ties_passes_in_the_usual_orders_and_is_other
         assert_correct(lambda x, values: total(values, shuffled_top(x, 8)), reference, x, values)
     with pytest.raises(AssertionError, match="wrong_value"):
         assert_correct(lambda x, values: total(values, shuffled_top(x, 7)), reference, x, values)
+
+
+def test_a_mask_of_tied_picks_blames_nobody_for_one_that_no_run_made():
+    def mask(x, indices):
+        return torch.zeros_like(x).scatter(1, indices, 1.0)
+
+    x = torch.randn(2, 32_000)
+    x[0] = 0.5
+    with pytest.raises(ReferenceFailed, match="tied"):
+        assert_correct(lambda x: mask(x, shuffled_top(x, 8)), lambda x: mask(x, x.topk(8).indices), x)
+    with pytest.raises(AssertionError, match="wrong_value"):
+        assert_correct(lambda x: mask(x, shuffled_top(x, 7)), lambda x: mask(x, x.topk(8).indices), x)
