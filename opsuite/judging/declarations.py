@@ -4,39 +4,53 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
+from opsuite.accumulation import MULTIPLIERS
+from opsuite.bounded import APPROXIMATIONS, TRANSFORM_GAIN
 from opsuite.devices.base import Device
+from opsuite.dtypes import DTYPES
 from opsuite.errors import ReferenceFailed
 from opsuite.judging.bench import Call
 from opsuite.judging.draw import Draw
 from opsuite.judging.verdict import judge_results
 from opsuite.plan import Plan
+from opsuite.results import Mismatch
+
+# A declaration costs at least one more run of the reference, so it is not tried on an error of more than this many of
+# its roundoffs, as a share of the output's largest value.
+FURTHEST_REACH = 256
 
 
 def declaration_that_passes(
-    wrong: Sequence[tuple[Draw, Call]], plan: Plan, device: Device, progress: Callable[[], None]
+    wrong: Sequence[tuple[Draw, Call]], worst: Mismatch, plan: Plan, device: Device, progress: Callable[[], None]
 ) -> str | None:
-    """The first under which all these calls are right, as its owner would write it."""
-    if plan.tolerance.compare:
-        return None
-    for name, declared in _declarations(wrong[0][0], plan):
+    """The first under which all these calls are right, as its owner would write it. `worst` is of the first call."""
+    draw, call = wrong[0]
+    output = call.results[[placement.name for placement in draw.result_placements].index(worst["output"])]
+    sizes = np.abs(output.astype(np.float32))
+    largest = float(np.max(sizes, where=np.isfinite(sizes), initial=0))
+    error = abs(float(worst["actual"]) - float(worst["expected"]))
+    for name, roundoff, declared in _declarations(draw, plan):
         with suppress(ReferenceFailed):  # the wider bound may be too wide to mean anything
-            if not any(judge_results(call, draw, declared, device, progress).faults for draw, call in wrong):
+            judged = (judge_results(call, draw, declared, device, progress) for draw, call in wrong)
+            if error <= FURTHEST_REACH * roundoff * largest and not any(verdict.faults for verdict in judged):
                 return name
     return None
 
 
-def _declarations(draw: Draw, plan: Plan) -> Iterator[tuple[str, Plan]]:
-    """The narrowest first. Each costs a run of the reference."""
-    dtypes = {placement.storage.name for placement in draw.input_placements}
-    narrow = next((name for name in ("bfloat16", "float16") if name in dtypes), None)
+def _declarations(draw: Draw, plan: Plan) -> Iterator[tuple[str, float, Plan]]:
+    """Each with the roundoff that it allows, the narrowest first."""
+    given = {placement.storage.name for placement in draw.input_placements}
+    dtype = DTYPES[next((name for name in ("bfloat16", "float16", "float32") if name in given), "float64")]
     if not plan.approximate:
-        yield 'approximate="tanh"', replace(plan, approximate=("tanh",))
-    if "float32" in dtypes and not narrow:
-        yield 'tf32=True (in a case, the dtype "tf32")', replace(plan, tf32=True)
-    if not plan.tolerance.intermediates and "float64" not in dtypes:
-        dtype = narrow or "float32"
-        yield f"intermediates=torch.{dtype}", replace(plan, tolerance=replace(plan.tolerance, intermediates=dtype))
+        yield 'approximate="tanh"', APPROXIMATIONS["tanh"].relative, replace(plan, approximate=("tanh",))
+    if dtype.name == "float32":
+        yield 'tf32=True (in a case, the dtype "tf32")', MULTIPLIERS["tf32"].operand_unit, replace(plan, tf32=True)
+    if not plan.tolerance.intermediates and dtype.name != "float64":
+        reordered = replace(plan, tolerance=replace(plan.tolerance, intermediates=dtype.name))
+        yield f"intermediates=torch.{dtype.name}", dtype.roundoff, reordered
     tensors = (*draw.input_placements, *draw.output_placements)
     has_a_filter = any(tensor.name in ("w", "dw") and len(tensor.shape) > 2 for tensor in tensors)
     if has_a_filter and not (plan.transform or draw.convention):
-        yield "transform=True", replace(plan, transform=True)
+        yield "transform=True", TRANSFORM_GAIN * dtype.roundoff, replace(plan, transform=True)

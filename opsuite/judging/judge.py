@@ -21,7 +21,6 @@ DRAWS = 2
 # Each draw of inputs twice, to tell a kernel that is always wrong from one that sometimes is.
 # Any further draws get one call each.
 CALLS = ((0, Fill.NAN), (0, Fill.HUGE), (1, Fill.NAN), (1, Fill.NAN))
-HOPELESS = 2**24  # times the bound; no declaration widens one that much, so none is tried
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ class Judge:
             self.verdict.faults.pop(Fault.UNSTABLE, None)  # the guards differed between calls, and explain it
             self.verdict.absorb(KernelVerdict({Fault.OUT_OF_BOUNDS: "its output depends on memory outside its inputs"}))
         elif wrong and self.plan.is_users:
-            self._name_declaration([(each.draw, each.call) for each in judged if each.verdict.faults])
+            self._name_declaration([each for each in judged if each.verdict.faults])
         self.unguarded_output = self.plan.is_users and judged[-1].call.unguarded
         if self._guard_allocations and self.bench.device.intercepts_allocations and not self.verdict.faults:
             # A library may take another path while it is watched, so the kernel is also judged as users call it.
@@ -88,12 +87,10 @@ class Judge:
                 faults = {fault: f"in the backward pass, {seen}" for fault, seen in judge.verdict.faults.items()}
                 self.verdict.absorb(replace(judge.verdict, faults=faults))
 
-    def _name_declaration(self, wrong: list[tuple[Draw, Call]]) -> None:
-        worst = self.verdict.mismatch
-        if worst and not abs(float(worst["actual"]) - float(worst["expected"])) < HOPELESS * float(worst["bound"]):
-            return
+    def _name_declaration(self, wrong: list[_Judged]) -> None:
         self._progress.enter(Phase.JUDGING)
-        if name := declaration_that_passes(wrong, self.plan, self.bench.device, self._progress.tick):
+        calls, worst = [(each.draw, each.call) for each in wrong], wrong[0].verdict.mismatch
+        if worst and (name := declaration_that_passes(calls, worst, self.plan, self.bench.device, self._progress.tick)):
             self.verdict.faults[Fault.WRONG_VALUE] += f"; it would pass with {name}, if that is what the kernel does"
 
     def verdict_on(self, kept: KeptCall, calls: TimedCalls) -> KernelVerdict | None:

@@ -72,15 +72,29 @@ def test_a_function_that_the_caller_drove_past_the_limit_is_compiled_again():
         assert_correct(miscompiled, lambda x: x + 1, torch.randn(20))
 
 
+def recurrent(k, gate):
+    state = torch.zeros(32, 32)
+    for key, decay in zip(k.float(), torch.nn.functional.logsigmoid(gate.float() + 3).exp(), strict=True):
+        state = state * decay[:, None] + key[:, None] @ key[None]
+    return state
+
+
+def chunked(k, gate):
+    decay = torch.nn.functional.logsigmoid(gate.float() + 3).cumsum(0)
+    return (k.float() * (decay[-1] - decay).exp()).to(k.dtype).float().T @ k.float()
+
+
 @pytest.mark.parametrize(
     ("kernel", "reference", "declaration"),
     [
         (lambda a, b: torch.tanh(a) * (1 + 2**-12), lambda a, b: torch.tanh(a), {"approximate": "tanh"}),
         (lambda a, b: (a.view(torch.int32) & -(2**13)).view(a.dtype) @ b, torch.mm, {"tf32": True}),
+        (chunked, recurrent, {"intermediates": torch.float16}),
     ],
 )
 def test_a_failure_names_the_declaration_under_which_it_would_pass(kernel, reference, declaration):
     tensors = torch.randn(2, 32, 32, generator=torch.Generator().manual_seed(0))
+    tensors = tensors.to(declaration.get("intermediates", torch.float32))
     with pytest.raises(AssertionError, match=f"it would pass with {min(declaration)}="):
         assert_correct(kernel, reference, *tensors)
     assert_correct(kernel, reference, *tensors, **declaration)
