@@ -14,6 +14,7 @@ from opsuite.judging.compare import repeats
 from opsuite.op import Expected
 from opsuite.reordering import gate_error, reordering_error
 from opsuite.torch_reference.backward import SAVED_USES, Backward
+from opsuite.torch_reference.choices import Choices
 from opsuite.torch_reference.estimate import UNKNOWN, Estimate, discrete, finite, quantised
 from opsuite.torch_reference.precision import NARROW, Precision, accumulator_roundoff
 
@@ -42,6 +43,7 @@ class Output:
         storage = result.untyped_storage()
         self._is_gradient = backward is not None and storage in backward.gradients
         self._gate_steps = 0  # for the gradient of a recurrence's gates, how long that recurrence may be
+        self._decay = backward.decay if backward else 1.0
         if backward is not None and storage in backward.of_exponents:
             self._gate_steps = min(backward.additions, max(result.shape, default=0))
 
@@ -53,7 +55,8 @@ class Output:
             size = np.nan_to_num(np.abs(self.value), posinf=0.0) * (self.error + self._rounding > 0)
             self.error = np.maximum(self.error, SAVED_USES * NARROW[precision.operands].roundoff * size)
         if self._gate_steps:
-            self.error = self.error + gate_error(self.value, self._gate_steps, accumulator_roundoff(self.dtype))
+            roundoff = accumulator_roundoff(self.dtype)
+            self.error = self.error + gate_error(self.value, self._gate_steps, self._decay, roundoff)
 
     def allow_for_reordering(self, sensitivity: Array, intermediates: DType) -> None:
         if self.error is None or quantised(self.dtype) or sensitivity.shape != self.value.shape:
@@ -133,22 +136,23 @@ class Output:
         ):
             self._too_wide = f"would hide an error of {share:.0%} in every value"
 
-    def expected(self, arithmetic: Arithmetic, widest_pick: int, all_tried: bool) -> Expected:
-        """`widest_pick` is the most indices that any uncertain ranking gave for one row.
-
-        Unless `all_tried`, the runs left out some ways of a decision.
-        """
+    def expected(self, arithmetic: Arithmetic, choices: Choices, all_tried: bool) -> Expected:
+        """`choices` are those of the first run. Unless `all_tried`, the runs left out some ways of a decision."""
         rounds = self.error is not None and not quantised(self.dtype)
         expected = Expected(Bounded(self.value, arithmetic, self.error if rounds else None))
         if self.error is not None:
             unwritten = self.error == UNKNOWN
             free = unwritten if unwritten.any() else None
             expected = replace(expected, free=free, leeway=None if rounds else self.error)
-        undecided = self._undecided if all_tried else self._undecided | self._varies
+        undecided = self._undecided
+        if not all_tried:
+            # A mask over the scores may also differ at one that no run happened to pick.
+            along = tuple(axis for axis, size in enumerate(self.value.shape) if size in choices.row_lengths)
+            undecided = undecided | self._varies.any(axis=along, keepdims=True)
         expected = replace(expected, undecided=undecided if undecided.any() else None, doubt=self._doubt)
         if not len(self._alternatives) + len(self._listed):
             return expected
-        axes = (axis for axis in self._distinct_axes if 1 < self.value.shape[axis] <= widest_pick)
+        axes = (axis for axis in self._distinct_axes if 1 < self.value.shape[axis] <= choices.widest_pick)
         alternatives = np.unique(self._alternatives, axis=0) if discrete(self.dtype) else self._alternatives
         alternatives = np.concatenate([alternatives, self._listed])
         return replace(expected, alternatives=alternatives, distinct_axis=max(axes, default=None))
