@@ -11,6 +11,7 @@ import sys
 import tempfile
 import warnings
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,7 @@ SOLUTIONS = {"right": SOLUTION.format(factor=1, shift=0), "wrong": SOLUTION.form
 def small_sizes(problem: Path) -> dict[str, Any]:
     """A small batch, and the other top-level sizes held to the largest limit under which the inputs are small."""
     given = vars(load(problem, {}))
+    chosen: dict[str, Any] = {}
     for limit in LIMITS:
         sizes: dict[str, Any] = {"batch_size": min(given["batch_size"], BATCH)} if "batch_size" in given else {}
         for name, size in given.items():
@@ -54,10 +56,14 @@ def small_sizes(problem: Path) -> dict[str, Any]:
                 sizes[name] = limit
             elif isinstance(size, tuple) and any(type(each) is int and each > limit for each in size):
                 sizes[name] = [min(each, limit) for each in size]
-        with torch.device("meta"):
-            if sum(x.numel() for x in load(problem, sizes).get_inputs() if torch.is_tensor(x)) <= MOST_ELEMENTS:
+        with torch.device("meta"), suppress(RuntimeError):  # sizes that depend on each other may no longer fit
+            small = load(problem, sizes)
+            inputs, chosen = small.get_inputs(), chosen or sizes
+            small.Model(*small.get_init_inputs())(*inputs)
+            chosen = sizes
+            if sum(x.numel() for x in inputs if torch.is_tensor(x)) <= MOST_ELEMENTS:
                 break
-    return sizes
+    return chosen
 
 
 def verdict(problem: Path, solution: str) -> tuple[str, str]:

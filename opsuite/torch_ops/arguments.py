@@ -60,13 +60,11 @@ class Arguments:
         named = {names[n] if n < len(names) else f"args[{n - len(names)}]": arg for n, arg in enumerate(args)}
         if twice := named.keys() & kwargs:
             raise TypeError(f"{min(twice)} is given both by position and by keyword")
-        paths, self._structure = tree_flatten_with_path({**named, **kwargs})
-        given = [(parameter.key, parameter.key + keystr(tuple(within)), leaf) for (parameter, *within), leaf in paths]
+        given, self._structure = _flattened({**named, **kwargs})
         Snapshot.release()
         self._objects = {name: leaf for _, name, leaf in given if has_state(leaf)}
-        inside = {path: t for name, held in self._objects.items() for path, t in tensors_inside(held, name).items()}
         direct = [leaf for _, _, leaf in given if _holds_values(leaf)]
-        devices = (tensor.device for tensor in direct or inside.values())
+        devices = (tensor.device for tensor in direct or self._inside_objects().values())
         self.device = next((device for device in devices if device.type != "cpu"), torch.device("cpu"))
 
         self.tensors: list[torch.Tensor] = []
@@ -74,35 +72,49 @@ class Arguments:
         self._slots: dict[int, _Slot] = {}  # by the id of each tensor that is to be exchanged
         self._parameters: dict[str, set[int]] = {parameter: set() for parameter, _, _ in given}  # each one's inputs
         self._leaves: list[Any] = []
+        self._leaf_names = [name for _, name, _ in given]
         for parameter, name, leaf in given:
             if _holds_values(leaf) and leaf.device == self.device:
                 leaf = self._slot_for(leaf, name)
                 self._parameters[parameter].add(leaf.index)
             self._leaves.append(leaf)
-        self.held = {path: self._slot_for(t, path).index for path, t in inside.items() if self._is_input(t)}
-        self._take_modules(module_of(reference), kernel, vary)
 
-    def _take_modules(self, reference: Any, kernel: torch.nn.Module | None, vary: torch.Generator | None) -> None:
-        self._reference, self._kernel = reference, kernel
-        roots = [*self._objects.values(), *(module for module in (reference, kernel) if module is not None)]
-        self._original = self._prepared = Snapshot(roots) if roots else None
+        self._reference, self._kernel = module_of(reference), kernel
+        self.held: dict[str, int] = {}  # the input at each path inside an object
         self._shared: dict[str, str] = {}  # the kernel's path for each of the reference's
-        self.has_constant_weights = self.varied = False
-        if self._original is None or reference is None or kernel is None:
-            return
-        weights = {id(tensor) for module in (reference, kernel) for tensor in tensors_inside(module).values()}
-        copy = cache(_own_copy)
-        Snapshot.install(self, self._original, lambda t: copy(t) if id(t) in weights else t, self._original)
+        self.has_constant_weights = False
+        roots = [*self._objects.values(), *(each for each in (self._reference, kernel) if each is not None)]
+        self._original = self._prepared = Snapshot(roots) if roots else None
+        if self._original:
+            self._prepare_objects(roots, self._original, vary)
+        self.varied = self.has_constant_weights and vary is not None
+
+    def _prepare_objects(self, roots: list[Any], original: Snapshot, vary: torch.Generator | None) -> None:
+        """Loading weights writes to them, so it is done on copies."""
+        reference, kernel = self._reference, self._kernel
+        passed = [each for each in self._objects.values() if isinstance(each, torch.nn.Module)]
+        pairs = [(each, each) for each in passed] + [(kernel, reference)] * (
+            kernel is not None and reference is not None
+        )
+        weights = {id(tensor): tensor for tensor in tensors_inside(pairs).values()}
+        copies = {key: _own_copy(tensor) for key, tensor in weights.items()}
+        self._slots |= {id(copies[key]): self._slots[key] for key in copies.keys() & self._slots}
+        Snapshot.install(self, original, lambda tensor: copies.get(id(tensor), tensor), original)
         try:
-            shared, self.has_constant_weights = share_weights(kernel, reference, vary)
-            self.varied = self.has_constant_weights and vary is not None
-            theirs, ours, self._prepared = tensors_inside(reference), tensors_inside(kernel), Snapshot(roots)
+            loaded = [share_weights(ours, theirs, vary) for ours, theirs in pairs]
+            inside, theirs, ours = self._inside_objects(), tensors_inside(reference), tensors_inside(kernel)
+            self._prepared = Snapshot(roots)
         finally:
             Snapshot.release()
-        for path, own in shared.items():
+        self.has_constant_weights = any(constant for _, constant in loaded)
+        self.held = {path: self._slot_for(t, path).index for path, t in inside.items() if self._is_input(t)}
+        for path, own in loaded[-1][0].items() if len(pairs) > len(passed) else ():
             if self._is_input(ours[own]):  # which has the layout that the kernel chose
                 slot = self._slots[id(theirs[path])] = self._slot_for(ours[own], path)
                 self.held[path], self._shared[path] = slot.index, own
+
+    def _inside_objects(self) -> dict[str, torch.Tensor]:
+        return {path: t for name, held in self._objects.items() for path, t in tensors_inside(held, name).items()}
 
     def _is_input(self, tensor: torch.Tensor) -> bool:
         return self.device.type == "cpu" or not tensor.is_cpu
@@ -146,8 +158,9 @@ class Arguments:
 
     def launch(self, function: Function, filled: Sequence[Array]) -> Launch:
         leaves = [filled[leaf.index] if isinstance(leaf, _Slot) else _own_copy(leaf) for leaf in self._leaves]
-        named = list(tree_unflatten(leaves, self._structure).items())
-        args, kwargs = [value for _, value in named[: self._count]], dict(named[self._count :])
+        passed = tree_unflatten(leaves, self._structure)
+        args, kwargs = list(passed.values())[: self._count], dict(list(passed.items())[self._count :])
+        self._latest = passed, dict(zip(self._leaf_names, leaves, strict=True))
         floats = [t for t in filled if isinstance(t, torch.Tensor) and t.is_leaf and t.requires_grad]
         original, prepared = self._original, self._prepared
 
@@ -172,8 +185,14 @@ class Arguments:
         return launch
 
     def state(self, *, of_kernel: bool) -> dict[str, torch.Tensor]:
-        """The tensors that the objects hold now. A module's go by the reference's paths."""
-        state = {path: t for name, held in self._objects.items() for path, t in tensors_inside(held, name).items()}
+        """The tensors that the objects hold now. A module's go by the reference's paths.
+
+        Of those in the latest call's lists and dicts, the reference's state has only what that call put there.
+        """
+        passed, before = self._latest
+        now = {name: leaf for _, name, leaf in _flattened(passed)[0] if is_plain_tensor(leaf)}
+        state = {name: leaf for name, leaf in now.items() if of_kernel or leaf is not before.get(name)}
+        state |= self._inside_objects()
         weights = tensors_inside(self._kernel if of_kernel else self._reference) if self._shared else {}
         paths = self._shared.items() if of_kernel else zip(self._shared, self._shared, strict=True)
         return state | {path: weights[own] for path, own in paths if own in weights}
@@ -204,6 +223,12 @@ def parameter_names(function: Function, *, keyword_only: bool = False) -> list[s
     kinds = inspect.Parameter
     wanted = (kinds.POSITIONAL_ONLY, kinds.POSITIONAL_OR_KEYWORD, *[kinds.KEYWORD_ONLY] * keyword_only)
     return [name for name, parameter in given.items() if parameter.kind in wanted]
+
+
+def _flattened(arguments: Mapping[str, Any]) -> tuple[list[tuple[str, str, Any]], Any]:
+    """Each leaf with its parameter and its whole name, and how to put them together again."""
+    paths, structure = tree_flatten_with_path(arguments)
+    return [(first.key, first.key + keystr(tuple(rest)), leaf) for (first, *rest), leaf in paths], structure
 
 
 def _holds_values(leaf: Any) -> bool:

@@ -167,3 +167,25 @@ def test_fp4_and_e8m0_are_inputs_and_outputs():
         assert_correct(lambda *given: reference(*given, factor=4), reference, packed, scales)
     with pytest.raises(AssertionError, match="elements of output 0"):
         assert_correct(lambda *given: (given[0], *reference(*given)[1:]), reference, packed, scales)
+
+
+def test_a_module_among_the_arguments_has_its_weights_varied(x):
+    norm = nn.LayerNorm(16).requires_grad_(False)
+    assert_correct(
+        lambda x, norm: functional.layer_norm(x, (16,), norm.weight, norm.bias), lambda x, norm: norm(x), x, norm
+    )
+    with pytest.raises(AssertionError, match="weights varied"):
+        assert_correct(lambda x, norm: functional.layer_norm(x, (16,), norm.weight), lambda x, norm: norm(x), x, norm)
+    assert not norm.bias.any()
+
+
+def test_what_a_call_puts_into_a_list_or_a_dict_is_judged(x):
+    def remember(x, past, factor=1):
+        past["keys"].append(x * factor)
+        return x + 1
+
+    past = {"keys": [torch.zeros(2)]}
+    assert_correct(remember, remember, x, past)
+    with pytest.raises(AssertionError, match=r"elements of past\['keys'\]\[1\] are wrong"):
+        assert_correct(lambda x, past: remember(x, past, 2), remember, x, past)
+    assert len(past["keys"]) == 1
