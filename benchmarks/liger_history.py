@@ -66,7 +66,9 @@ def report(client: TestClient) -> None:
     for alert in alerts:
         if alert["state"] != "open" and alert["kind"] != "node":
             continue
-        print(f"{alert['id']} {alert['state']} {alert['symptom']}, from run {alert['first_bad_run_id']}: {alert['title']}")
+        print(
+            f"{alert['id']} {alert['state']} {alert['symptom']}, from run {alert['first_bad_run_id']}: {alert['title']}"
+        )
         print(f"    {alert['series_count']} series; changed: {alert['environment_change'] or 'nothing'}")
         cases = client.get(f"/api/v1/alerts/{alert['id']}?cases=1000").raise_for_status().json()["worst_cases"]
         ongoing = [case for case in cases if case["before_s"] and not case["recovered_at"]]
@@ -78,7 +80,9 @@ def report(client: TestClient) -> None:
             if rank in (0, len(ongoing) - 1):
                 print(f"    {case['name'][:90]} on {case['backend']}: {case['summary']}")
                 print("      % of its old level:", *(round(100 * each / case["before_s"]) for each in timings))
-    print(f"{len(alerts)} alerts in all. {sum(a['state'] == 'open' for a in alerts)} are open, with {slow} slow series.")
+    print(
+        f"{len(alerts)} alerts in all. {sum(a['state'] == 'open' for a in alerts)} are open, with {slow} slow series."
+    )
     print(f"Within 5% of their old level: {back_last} by the last run, {back_usually} by the median of the last three.")
 
 

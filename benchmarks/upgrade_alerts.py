@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 from statistics import median
 
-from app.alerts.loading import WINDOW
+from app.alerts.rules.problems import WINDOW
 from app.detection import find_slowdowns
 from app.detection.together import YOUNG, chance_of_young_step, is_beyond_chance, is_young_step
 

@@ -1,11 +1,7 @@
-"""Alerts, from a run's results to triage. docs/design/alerts.md gives the rules, and detect.py runs these steps:
+"""Alerts are derived from three kinds of fact: results, what people did, and which messages were written.
 
-1. loading reads each series' newest points and its spells. A spell is a stretch in which a series was bad.
-2. judging asks correctness, coverage, nodes and performance, which end spells and return findings.
-3. evidence weighs the findings against re-measurements.
-4. grouping files them under alerts, by their causes.
-5. plans and absences add what concerns the run as a whole.
-6. lifecycle resolves or reopens the alerts, and outbox writes their messages.
+    results that count -> problems of a series -> groups with one cause -> + triage -> alerts -> messages
 
-revision repeats these steps for series whose past has changed.
+`rules` holds those steps as pure functions. The tables of problems and alerts are a cache of their answers, with stable
+ids, and `rejudge` brings it up to date after any change. docs/design/alerts.md gives the rules.
 """

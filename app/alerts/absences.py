@@ -1,89 +1,217 @@
-"""Coverage alerts that have no series: a run that executed nothing, and a scheduled run that did not happen."""
+"""When series were missed or stopped being expected, which their own results cannot say.
 
-from sqlalchemy import ColumnElement, func, select
-from sqlalchemy.orm import Session, joinedload
+People and the archiver record some absences. The others follow from what later runs held, and are derived again with
+those runs. Each function that changes any gives the series to judge again.
+"""
 
-from app.alerts.lifecycle import resolve
-from app.alerts.outbox import announce_new_alerts
-from app.db.statements import database_now
-from app.db.tables import (
-    Alert,
-    AlertKind,
-    AlertMember,
-    AlertState,
-    ResultRow,
-    Run,
-    RunState,
-    Schedule,
-    Severity,
-    Symptom,
-)
-from app.rules.names import storable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, Text, and_, case, cast, delete, func, insert, or_, select, tuple_
+from sqlalchemy.orm import Session, aliased
+
+from app.alerts.rules.problems import Absence, SeriesInfo
+from app.db.statements import batches, is_among
+from app.db.tables import AbsenceRow, Alert, ProblemRow, ResultRow, Run, RunState, Series, TrackedCase
+from app.results.history import Changes, absence_holds, earliest, is_excluded
+from app.results.revisions import revision_used
+from app.rules.names import MAIN_TRACK, name_some
 from app.rules.outcomes import NOT_RUN
+from app.rules.symptoms import Ending, Symptom
+
+_CASE = ("case_id", "backend", "device", "track")  # the plans of one case share these
 
 
-def judge_whole_run(session: Session, run: Run, outdated: bool) -> None:
-    if run.state is RunState.CANCELLED:  # whoever cancelled it knows that it did not happen
-        return
-    schedule = session.get(Schedule, run.schedule_id) if run.schedule_id else None
-    if schedule and run.reason:
-        report_schedule(session, schedule, f"Run {run.id} failed. {run.reason}")
-        return
-    if schedule:
-        # A run that was itself late proves nothing about the next.
-        resolve(session, Alert.schedule_id == schedule.id, Alert.last_seen_at <= run.created_at)
-    same_target = (Alert.symptom == Symptom.NOTHING_RAN, Alert.backend == run.backend, Alert.track == run.track)
-    if set(run.outcome_counts).difference(NOT_RUN):
-        resolve(session, *same_target)
-    elif not (outdated or _is_explained_by_its_series(session, run) or _unresolved(session, *same_target)):
-        _report_empty_run(session, run)
+def read_absences(session: Session, series_ids: Collection[int]) -> dict[int, list[Absence]]:
+    query = select(AbsenceRow.series_id, AbsenceRow.at, AbsenceRow.ending, AbsenceRow.run_id)
+    query = query.where(is_among(session, AbsenceRow.series_id, series_ids), absence_holds()).order_by(AbsenceRow.at)
+    found = defaultdict(list)
+    for series_id, at, ending, run_id in session.connection().execute(query):
+        found[series_id].append(Absence(at, ending, run_id))
+    return found
 
 
-def report_schedule(session: Session, schedule: Schedule, reason: str) -> None:
-    """A schedule has one alert, however often it fails. A paused one has none, as no later run would end it."""
-    if schedule.paused:
-        return
-    now = database_now(session)
-    if alert := _unresolved(session, Alert.schedule_id == schedule.id):
-        alert.reason, alert.last_seen_at = storable(reason), now
-        return
-    title = f"The scheduled run {schedule.name} did not happen"
-    backend, track = schedule.run["backend"], schedule.run["track"]
-    alert = Alert(
-        symptom=Symptom.SCHEDULE, title=title, backend=backend, track=track, schedule_id=schedule.id, last_seen_at=now
+def stop_expecting(
+    session: Session, chosen: ColumnElement[bool], ending: Ending, *, retires: bool = True, **owner: int
+) -> Changes:
+    """End the problems of the chosen series as they stand now. `owner` is the run or the alert that this goes with."""
+    last_seen = select(func.max(ProblemRow.last_seen_at)).where(ProblemRow.series_id == Series.id).scalar_subquery()
+    query = select(Series.id, ResultRow.measured_at, last_seen).join(ResultRow, ResultRow.id == Series.latest_result_id)
+    dates = {key: max(latest, seen or latest) for key, latest, seen in session.execute(query.where(chosen))}
+    rows = [{"series_id": key, "at": at, "ending": ending, "retires": retires} | owner for key, at in dates.items()]
+    if rows:
+        session.execute(insert(AbsenceRow), rows)
+    return dates
+
+
+def accept_lost_cases(session: Session, alert: Alert) -> Changes:
+    """A case that was removed or refused on purpose will never pass again, on any of its plans."""
+    lost = aliased(Series)
+    cases = select(*(getattr(lost, name) for name in _CASE)).join(ProblemRow, ProblemRow.series_id == lost.id)
+    cases = cases.where(ProblemRow.alert_id == alert.id, ProblemRow.ending.is_(None))
+    is_lost = tuple_(*(getattr(Series, name) for name in _CASE)).in_(cases)
+    # A refused case still reports that it did not run, but its variants report nothing.
+    is_default, has_vanished = Series.variant == "", alert.symptom is Symptom.VANISHED
+    return earliest(
+        stop_expecting(session, is_lost & is_default, Ending.DROPPED, retires=has_vanished, alert_id=alert.id),
+        stop_expecting(session, is_lost & ~is_default, Ending.DROPPED, alert_id=alert.id),
     )
-    _open(session, alert, reason)
 
 
-def _report_empty_run(session: Session, run: Run) -> None:
-    results = select(ResultRow).where(ResultRow.run_id == run.id)
-    first = session.scalar(results.options(joinedload(ResultRow.series)).order_by(ResultRow.position).limit(1))
-    newest = session.scalar(results.with_only_columns(func.max(ResultRow.measured_at)))
-    title = f"Run {run.id} executed nothing" + (f" on {run.backend}" if run.backend else "")
-    alert = Alert(
-        symptom=Symptom.NOTHING_RAN,
-        title=title,
-        backend=run.backend,
-        track=run.track,
-        run_id=run.id,
-        last_seen_at=newest or run.ended_at,
+def release_untracked(session: Session, run: Run) -> Changes:
+    """The run's series whose case stopped being tracked while the run waited. No later run would end their problems."""
+    stopped = _tracked_for(run).where(TrackedCase.stopped_at >= run.created_at)
+    own = select(ResultRow.series_id).filter_by(run_id=run.id)
+    return stop_expecting(session, Series.case_id.in_(stopped) & Series.id.in_(own), Ending.UNTRACKED, run_id=run.id)
+
+
+def absent_in(session: Session, chosen: ColumnElement[bool]) -> Changes:
+    query = select(AbsenceRow.series_id, func.min(AbsenceRow.at)).where(chosen).group_by(AbsenceRow.series_id)
+    return dict(session.execute(query).all())
+
+
+def neighbour_in_suite(session: Session, run: Run, *, later: bool) -> Run | None:
+    """The finished run just before or after this one that had the same suite and filters."""
+    if run.suite is None or run.measured_at is None:
+        return None
+    this = aliased(Run)
+    # As text, since PostgreSQL cannot compare JSON.
+    same_filters = (
+        cast(Run.ops, Text).is_not_distinct_from(cast(this.ops, Text)),
+        cast(Run.dtypes, Text).is_not_distinct_from(cast(this.dtypes, Text)),
     )
-    reason = run.reason or (first.record.reason if first else next(iter(run.notes), None))
-    _open(session, alert, reason or "Every case was skipped or unsupported.")
+    query = select(Run).join(this, this.id == run.id).where(*same_filters, Run.state == RunState.DONE)
+    query = query.where(Run.suite == run.suite, Run.backend == run.backend, Run.track == run.track)
+    if later:
+        is_later = (Run.measured_at >= run.measured_at) & ((Run.measured_at > run.measured_at) | (Run.id > run.id))
+        return session.scalar(query.where(is_later).order_by(Run.measured_at, Run.id).limit(1))
+    is_earlier = (Run.measured_at <= run.measured_at) & ((Run.measured_at < run.measured_at) | (Run.id < run.id))
+    return session.scalar(query.where(is_earlier).order_by(Run.measured_at.desc(), Run.id.desc()).limit(1))
 
 
-def _open(session: Session, alert: Alert, reason: str) -> None:
-    alert.kind, alert.state, alert.severity = AlertKind.COVERAGE, AlertState.OPEN, Severity.MAJOR
-    alert.reason, alert.opened_at = storable(reason), database_now(session)
-    session.add(alert)
-    announce_new_alerts(session)
+def refresh_missing_cases(session: Session, runs: Iterable[Run | None]) -> Changes:
+    """Work out which cases of its suite's previous run each of these runs lacks."""
+    changes: list[Changes] = []
+    for run in runs:
+        if run is None or run.suite is None or run.state is not RunState.DONE:
+            continue
+        derived = (AbsenceRow.run_id == run.id, AbsenceRow.ending.is_(None) | (AbsenceRow.ending == Ending.REMOVED))
+        stored = {
+            (key, at, ending)
+            for key, at, ending in session.execute(
+                select(AbsenceRow.series_id, AbsenceRow.at, AbsenceRow.ending).where(*derived)
+            )
+        }
+        if (missing := _missing_cases(session, run)) != stored:
+            session.execute(delete(AbsenceRow).where(*derived))
+            rows = [
+                {"series_id": key, "at": at, "ending": end, "run_id": run.id, "retires": bool(end)}
+                for key, at, end in missing
+            ]
+            if rows:
+                session.connection().execute(insert(AbsenceRow), rows)
+            changes += [{key: at for key, at, _ in some} for some in (missing - stored, stored - missing)]
+    return earliest(*changes)
 
 
-def _unresolved(session: Session, *chosen: ColumnElement[bool]) -> Alert | None:
-    return session.scalar(select(Alert).where(Alert.state != AlertState.RESOLVED, *chosen).limit(1))
+def _missing_cases(session: Session, run: Run) -> set[tuple[int, datetime, Ending | None]]:
+    if (previous := neighbour_in_suite(session, run, later=False)) is None:
+        return set()
+    assert run.measured_at
+    held = select(Series.case_id).join(ResultRow, ResultRow.series_id == Series.id)
+    # A case that came with the suite only because it was tracked may leave it again.
+    present = {*session.scalars(held.where(ResultRow.run_id == run.id)), *session.scalars(_tracked_for(run))}
+    has_run = func.max(case((ResultRow.outcome.in_(NOT_RUN), 0), else_=1))
+    before = held.add_columns(Series.id, Series.variant, func.max(ResultRow.measured_at), has_run)
+    rows = session.execute(before.where(ResultRow.run_id == previous.id).group_by(Series.id))
+    used = revision_used(session, run.suite, run.suite_revision)
+    listed = set(used.case_ids) if used else None  # a case that the revision leaves out was removed on purpose
+    vanished, removed = {}, {}
+    for case_id, key, variant, at, ran in (row for row in rows if row.case_id not in present):
+        if listed is not None and case_id not in listed:
+            removed[key] = max(at, run.measured_at)
+        elif ran and not variant:
+            vanished[key] = max(at, run.measured_at)
+    if not (used and used.current and previous.suite_revision != used.revision):
+        removed.clear()
+    for ids in batches(list(removed)):
+        assert used
+        # Another suite or schedule that has run the case may do so again, so its alerts must stand.
+        elsewhere = Run.suite.not_in([run.suite, used.name]) | (Run.suite.is_(None) & Run.schedule_id.is_not(None))
+        for key in session.scalars(
+            select(ResultRow.series_id).join(Run).where(elsewhere, ResultRow.series_id.in_(ids)).distinct()
+        ):
+            del removed[key]
+    return {(key, at, None) for key, at in vanished.items()} | {
+        (key, at, Ending.REMOVED) for key, at in removed.items()
+    }
 
 
-def _is_explained_by_its_series(session: Session, run: Run) -> bool:
-    stopped = select(AlertMember.alert_id).join(ResultRow, ResultRow.series_id == AlertMember.series_id)
-    ongoing = (AlertMember.symptom == Symptom.NOT_RUN, AlertMember.recovered_at.is_(None))
-    return session.scalar(stopped.where(ResultRow.run_id == run.id, *ongoing).limit(1)) is not None
+def _tracked_for(run: Run) -> Select[str]:
+    on_its_tracks = TrackedCase.track.in_([run.track, MAIN_TRACK])
+    return select(TrackedCase.case_id).where(TrackedCase.backend == run.backend, on_its_tracks)
+
+
+def with_variants(session: Session, changes: Changes) -> Changes:
+    """Add the other variants of these series' cases, since a run that tries a case's plans speaks of them all."""
+    own = aliased(Series)
+    variants: dict[int, datetime] = {}
+    same_case = and_(*(getattr(Series, name) == getattr(own, name) for name in _CASE))
+    query = select(own.id, Series.id).join_from(own, Series, same_case).where(Series.variant != "")
+    for ids in batches(changes):
+        for key, variant in session.connection().execute(query.where(is_among(session, own.id, ids))):
+            variants[variant] = min(changes[key], variants.get(variant, changes[key]))
+    return earliest(changes, variants)
+
+
+def _tries_plans() -> ColumnElement[bool]:
+    """An import does not say whether it tried every plan, but one that lists any for a case is taken to."""
+    return ResultRow.outcome.not_in(NOT_RUN) & or_(Series.variant != "", Run.all_plans)
+
+
+def plan_tries(
+    session: Session, variants: Sequence[SeriesInfo], since: datetime
+) -> dict[int, list[tuple[datetime, int]]]:
+    """For each of these series, the date and id of every run since then that tried its case's plans."""
+    if not variants:
+        return {}
+    keys = [getattr(Series, name) for name in _CASE]
+    query = select(*keys, func.max(ResultRow.measured_at), ResultRow.run_id).join_from(Series, ResultRow).join(Run)
+    query = query.where(*(key.in_({getattr(row, key.key) for row in variants}) for key in keys))
+    query = query.where(ResultRow.measured_at >= since, ~is_excluded(session)).group_by(*keys, ResultRow.run_id)
+    tries = defaultdict(list)
+    for *of_case, at, run_id in session.execute(query.having(func.max(case((_tries_plans(), 1), else_=0)) == 1)):
+        tries[tuple(of_case)].append((at, run_id))
+    return {row.id: tries[tuple(getattr(row, name) for name in _CASE)] for row in variants}
+
+
+def plan_notes(session: Session, run: Run) -> list[str]:
+    """Plans come and go with library versions, which is worth a note on the run but no alert."""
+    here, earlier, sibling = aliased(ResultRow), aliased(ResultRow), aliased(Series)
+
+    def last_before(series: type[Series]) -> Any:
+        others = (earlier.series_id == series.id, earlier.run_id != run.id, earlier.measured_at <= here.measured_at)
+        return select(func.max(earlier.measured_at)).where(*others).correlate(series, here).scalar_subquery()
+
+    same_case = (getattr(sibling, name) == getattr(Series, name) for name in _CASE)
+    tried_before = (
+        select(sibling.id).where(*same_case, sibling.variant != "", last_before(sibling).is_not(None)).exists()
+    )
+    gone = select(AbsenceRow.id).where(AbsenceRow.series_id == Series.id, AbsenceRow.ending == Ending.NOT_OFFERED)
+    gone = gone.where(AbsenceRow.at >= last_before(Series), AbsenceRow.at < here.measured_at).correlate(Series, here)
+    plans = select(Series.op, Series.variant).distinct()
+    came = plans.join(here, here.series_id == Series.id).where(here.run_id == run.id, here.outcome.not_in(NOT_RUN))
+    came = came.where(Series.variant != "", gone.exists() | (last_before(Series).is_(None) & tried_before))
+    ran_before = select(earlier.id).where(earlier.series_id == Series.id, earlier.outcome.not_in(NOT_RUN)).exists()
+    went = plans.join(AbsenceRow).where(
+        AbsenceRow.run_id == run.id, AbsenceRow.ending == Ending.NOT_OFFERED, ran_before
+    )
+    notes = []
+    for heading, query in (("New plans", came), ("Plans no longer offered", went)):
+        by_op = defaultdict(set)
+        for op, variant in session.execute(query):
+            by_op[op].add(variant)
+        notes += [f"{heading} for {op}: {name_some(variants)}" for op, variants in sorted(by_op.items())]
+    return notes

@@ -4,27 +4,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import or_, select
+from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session, joinedload
 
-from app.alerts.findings import shows
 from app.alerts.thresholds import alert_policy, read_thresholds
-from app.db.tables import AlertKind, AlertMember, ResultRow, Run, Series, Symptom
+from app.db.columns import MAX_ID
+from app.db.tables import ProblemRow, ResultRow, Run, Series
 from app.detection import LOOKBACK
 from app.results.history import newest_points
-from app.rules.environments import Difference, stack_difference
+from app.rules.environments import Difference, node_of, stack_difference
+from app.rules.history import method_setting, same_method
 from app.rules.onsets import OutputEvent, SpeedChange, output_changes, speed_changes, wrong_since
-
-_NO_TROUBLE = (AlertKind.COVERAGE, AlertKind.OUTPUT)  # the result is neither wrong nor slow
+from app.rules.outcomes import WRONG
+from app.rules.symptoms import Symptom
+from app.rules.verdicts import ALERTS, is_graver
 
 
 @dataclass(frozen=True)
 class Trouble:
-    """The spell of wrong or slow results that one belongs to."""
+    """The stretch of wrong or slow results that one belongs to."""
 
     last_good: ResultRow | None
     first_bad: ResultRow | None
-    slowdown: AlertMember | None = None
+    slowdown: ProblemRow | None = None
 
     @property
     def environment_change(self) -> Difference:
@@ -35,7 +37,7 @@ class Trouble:
 
 def recent_changes(session: Session, series: Series) -> list[SpeedChange]:
     """They are worked out when asked for, and notify nobody."""
-    points = newest_points(session, [series.id], LOOKBACK, timed=True)[series.id]
+    points = newest_points(session, [series.id], LOOKBACK, timed=True, normal_runs=True)[series.id]
     if not points:
         return []
     imported = session.get_one(Run, points[-1].run_id).import_format is not None
@@ -52,35 +54,46 @@ def output_change_at(session: Session, result: ResultRow) -> OutputEvent | None:
     return next((event for event in events if event.after.id == result.id), None)
 
 
-def spells_around(session: Session, result: ResultRow) -> Sequence[AlertMember]:
-    """The newest first."""
-    not_over = or_(AlertMember.recovered_at.is_(None), AlertMember.recovered_at > result.measured_at)
-    query = select(AlertMember).where(AlertMember.series_id == result.series_id, not_over)
-    query = query.where(AlertMember.since <= result.measured_at).options(joinedload(AlertMember.alert))
-    return session.scalars(query.order_by(AlertMember.since.desc(), AlertMember.alert_id.desc())).all()
+def problems_around(session: Session, result: ResultRow) -> Sequence[ProblemRow]:
+    """Those of its series that went on when it was measured, the newest first."""
+    at = result.measured_at
+    ended_later = (ProblemRow.ended_at == at) & (func.coalesce(ProblemRow.ended_id, MAX_ID) > result.id)
+    not_over = or_(ProblemRow.ended_at.is_(None), ProblemRow.ended_at > at, ended_later)
+    query = select(ProblemRow).where(ProblemRow.series_id == result.series_id, ProblemRow.since <= at, not_over)
+    query = query.options(joinedload(ProblemRow.alert)).order_by(ProblemRow.since.desc(), ProblemRow.found_at.desc())
+    return session.scalars(query).all()
 
 
 def trouble_of(session: Session, result: ResultRow) -> Trouble | None:
     """What its alert says, or would have said. None for a good result, and for one that does not count."""
-    spells = spells_around(session, result)
-    if not (spells or result.status.went_wrong):
-        return None
-    points = newest_points(session, [result.series_id], None, until=result.measured_at)[result.series_id]
-    point = next((point for point in points if point.id == result.id), None)
-    if point is None:
+    if result.excluded:
         return None
 
     def load(*ids: int | None) -> list[ResultRow | None]:
         return [session.get(ResultRow, key) if key else None for key in ids]
 
-    counted = {None, *(point.id for point in points)}
-    for spell in spells:
-        is_outdated = not counted >= {spell.last_good_id, spell.first_bad_id}  # one that is over is not revised
-        is_about_it = spell.symptom.kind not in _NO_TROUBLE and spell.symptom is not Symptom.DISTURBED_NODE
-        if is_about_it and not is_outdated and (point.id == spell.first_bad_id or shows(spell, point)):
-            last_good, first_bad = load(spell.last_good_id, spell.first_bad_id)
-            return Trouble(last_good, first_bad, spell if spell.before_s else None)
+    for problem in problems_around(session, result):
+        if _shows(problem, result):
+            last_good, first_bad = load(problem.last_good_id, problem.first_bad_id)
+            return Trouble(last_good, first_bad, problem if problem.before_s else None)
     if not result.status.went_wrong:
         return None
-    last_good, first_bad = load(*wrong_since(points, point).ids)
+    # A known issue, or a result that has not been judged.
+    points = newest_points(session, [result.series_id], None, until=result.measured_at)[result.series_id]
+    last_good, first_bad = load(*wrong_since(points, next(point for point in points if point.id == result.id)).ids)
     return Trouble(last_good, first_bad)
+
+
+def _shows(problem: ProblemRow, result: ResultRow) -> bool:
+    """Whether the result is wrong or slow in the way that the problem is about."""
+    if problem.symptom is Symptom.FAULTY_NODE and node_of(result.environment.facts) != problem.node:
+        return False
+    if problem.before_s and problem.after_s:
+        slow_limit = min(problem.before_s * ALERTS.limit(), (problem.before_s + problem.after_s) / 2)
+        is_slow = not result.disturbed and (result.median_s or 0) > slow_limit
+        is_slow = is_slow and same_method(method_setting(result.timing_method), problem.timing_method)
+        return problem.alert_id is not None and (is_slow or result.id == problem.first_bad_id)
+    is_about_faults = problem.symptom in (Symptom.WRONG, Symptom.FLAKY, Symptom.FAULTY_NODE)
+    # A crash and a wrong output that follow each other have an onset each.
+    is_alike = not (is_graver(result.outcome, problem.outcome) or is_graver(problem.outcome, result.outcome))
+    return is_about_faults and result.outcome in WRONG and is_alike

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.db.tables import Alert, AlertMember, RunModel, Series, Symptom
+from app.db.tables import Alert, ProblemRow, RunModel, Series
 from app.results.models import models_for
 from app.rules.cost import Change, ModelCost, Target, cost_of
+from app.rules.symptoms import Symptom
 
 
 class AlertCosts(NamedTuple):
@@ -25,8 +26,8 @@ def costs_of(session: Session, alerts: Sequence[Alert]) -> dict[int, AlertCosts]
     if not slower or session.scalar(select(RunModel.run_id).limit(1)) is None:
         return costs
     columns = (Series.id, Series.track, Series.case_id, Series.backend, Series.device)
-    query = select(AlertMember.alert_id, AlertMember.before_s, AlertMember.after_s, *columns).join(AlertMember.series)
-    query = query.where(AlertMember.alert_id.in_(slower), AlertMember.recovered_at.is_(None), Series.variant == "")
+    query = select(ProblemRow.alert_id, ProblemRow.before_s, ProblemRow.after_s, *columns).join(ProblemRow.series)
+    query = query.where(ProblemRow.alert_id.in_(slower), ProblemRow.ended_at.is_(None), Series.variant == "")
     changes: dict[str, dict[int, dict[int, Change]]] = defaultdict(lambda: defaultdict(dict))
     for row in session.execute(query):
         target = Target(row.backend, row.device)

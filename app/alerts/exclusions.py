@@ -2,16 +2,19 @@
 
 from datetime import UTC, datetime
 
-from sqlalchemy import or_, select
+from sqlalchemy import Select, or_, select
 from sqlalchemy.orm import Session
 
 from app import fleet
-from app.alerts.revision import revise
+from app.alerts.absences import with_variants
+from app.alerts.flags import refresh_slow_runs
+from app.alerts.rejudge import lock_alerts, rejudge_soon
+from app.alerts.rules.faults import SIDE_BY_SIDE
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import fetch
-from app.db.tables import Environment, Exclusion, ResultRow
+from app.db.tables import Environment, Exclusion, Remeasurement, ResultRow
 from app.results.days import summarise_series
-from app.results.history import lock_exclusions, refresh_latest
+from app.results.history import Measurement, earliest, first_dates, lock_exclusions, refresh_latest
 from opsuite.errors import InputError
 
 _EARLIEST, _LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(3000, 1, 1, tzinfo=UTC)
@@ -44,8 +47,17 @@ def delete_exclusion(session: Session, exclusion_id: int) -> None:
 def _apply(session: Session, exclusion: Exclusion) -> None:
     session.flush()
     on_node = or_(Environment.gpu_uuid == exclusion.node, Environment.host == exclusion.node)
-    during = ResultRow.measured_at.between(exclusion.since, exclusion.until)
-    series_ids = session.scalars(select(ResultRow.series_id).join(Environment).where(on_node, during).distinct()).all()
-    refresh_latest(session, series_ids)
-    revise(session, series_ids)
-    summarise_series(session, series_ids)
+
+    def covered(table: Measurement) -> Select[int]:
+        during = table.measured_at.between(exclusion.since, exclusion.until)
+        return select(table.run_id).join(Environment, Environment.id == table.environment_id).where(on_node, during)
+
+    own = first_dates(session, ResultRow.id.in_(covered(ResultRow).with_only_columns(ResultRow.id).correlate(None)))
+    refresh_latest(session, own)
+    lock_alerts(session)
+    # A re-measurement speaks for its whole run, and a result for those beside it on other nodes.
+    remeasured = first_dates(session, ResultRow.run_id.in_(covered(Remeasurement)))
+    beside = {key: at - SIDE_BY_SIDE for key, at in own.items()}
+    slow = refresh_slow_runs(session, session.scalars(covered(ResultRow).distinct()).all())
+    rejudge_soon(session, earliest(with_variants(session, beside), remeasured, slow))
+    summarise_series(session, own)

@@ -8,11 +8,19 @@ from sqlalchemy.orm import Session
 
 from app.db.statements import database_now
 from app.db.tables import Alert, AlertAction, AlertEvent
+from app.rules.symptoms import AlertState
+
+ACTIONS = {
+    AlertState.OPEN: AlertAction.REOPENED,
+    AlertState.ACKNOWLEDGED: AlertAction.ACKNOWLEDGED,
+    AlertState.ACCEPTED: AlertAction.ACCEPTED,
+}
 
 
 def history_of(session: Session, alert_id: int) -> Sequence[AlertEvent]:
     """Oldest first."""
-    return session.scalars(select(AlertEvent).filter_by(alert_id=alert_id).order_by(AlertEvent.id)).all()
+    query = select(AlertEvent).filter_by(alert_id=alert_id)
+    return session.scalars(query.order_by(AlertEvent.at.nulls_first(), AlertEvent.id)).all()
 
 
 def record(
@@ -34,9 +42,18 @@ def refresh_note(session: Session, alert: Alert) -> None:
     alert.note = next((note for note in reversed(notes) if note is not None), None)
 
 
-def inherit_history(session: Session, alert: Alert, former: Alert) -> None:
-    """It goes with the state and the note. Mutes stay with the former alert."""
+def triaged_state(session: Session, alert_id: int) -> AlertState:
+    """The one that a person last gave it."""
+    states = {action: state for state, action in ACTIONS.items()}
+    given = [states[event.action] for event in history_of(session, alert_id) if event.action in states]
+    return given[-1] if given else AlertState.OPEN
+
+
+def inherit_history(session: Session, alert: Alert, former_id: int) -> None:
+    """Copy what people did and wrote in an alert that its series have come from. Mutes stay with that alert."""
     copied = [column.key for column in AlertEvent.__table__.columns if column.key not in ("id", "alert_id")]
-    for event in history_of(session, former.id):
-        if event.action not in (AlertAction.MUTED, AlertAction.UNMUTED):
+    known = {(event.at, event.action) for event in history_of(session, alert.id)}
+    for event in history_of(session, former_id):
+        if event.action.takes_note and (event.at, event.action) not in known:
             session.add(AlertEvent(alert_id=alert.id, **{name: getattr(event, name) for name in copied}))
+    refresh_note(session, alert)

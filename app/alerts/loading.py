@@ -1,61 +1,217 @@
-"""Loading the series that the judges read, a batch at a time, with a fixed number of queries for each batch."""
+"""Loading histories and judging them, a batch of series at a time, with a fixed number of queries for each batch."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, func, select, true
-from sqlalchemy.orm import Session, joinedload
+from sqlalchemy import or_, select
+from sqlalchemy.orm import Session
 
-from app.alerts.findings import Subject
+from app.alerts.absences import plan_tries, read_absences
+from app.alerts.rules.derive import Judgement, find_problems, plan_absences, replay_start
+from app.alerts.rules.evidence import blamed_nodes
+from app.alerts.rules.problems import WINDOW, Absence, History, NeedsMoreHistory, Problem, Runs, SeriesInfo
+from app.alerts.rules.slowdowns import needs_long_history
+from app.alerts.snapshots import read_snapshots
 from app.alerts.thresholds import alert_policy, read_thresholds
-from app.alerts.watches import is_watched
-from app.db.statements import batches
-from app.db.tables import AlertMember, ResultRow, Run, Series
-from app.results.history import is_excluded, newest_points
+from app.alerts.watches import read_watches
+from app.db.statements import batches, is_among
+from app.db.tables import FlagRow, ProblemRow, Run, Series
+from app.detection import LOOKBACK
+from app.detection.screen import DRIFT_RANK, DRIFT_REACH
+from app.results.history import Changes, Histories, low_timings, newest_points, remeasured_results
+from app.rules.symptoms import Ending, Flag
 
-WINDOW = 30  # points that every judge gets; only a possible slowdown needs more
-POINTS_AT_ONCE = 100_000
+SERIES_AT_ONCE = 500
+_SAME_BATCH = timedelta(days=1)  # a batch is read from its earliest change on
 
-_COLUMNS = ("id", "case_id", "op", "backend", "variant", "device", "on_cpu", "track")
-
-
-def added_by(session: Session, run: Run, part: range | None = None) -> dict[int, int]:
-    """How many points that count the run has added to each series."""
-    query = select(ResultRow.series_id, func.count()).where(ResultRow.run_id == run.id, ~is_excluded(session))
-    return dict(session.execute(query.where(is_in(part)).group_by(ResultRow.series_id)).all())
+PROBLEM_COLUMNS = [getattr(ProblemRow, field.name) for field in fields(Problem)]
+_SERIES_COLUMNS = [getattr(Series, name) for name in SeriesInfo._fields]
 
 
-def is_in(part: range | None) -> ColumnElement[bool]:
-    """Whether a result's series has an id in this part. None is the whole."""
-    return true() if part is None else ResultRow.series_id.between(part.start, part.stop - 1)
+@dataclass(slots=True)
+class Judged:
+    """A series' judgement from `since` on, beside what the cache holds of that time."""
+
+    series: SeriesInfo
+    since: datetime
+    judgement: Judgement
+    stored: list[Problem]
+    stored_flags: set[tuple[int, Flag]]
+    plan_absences: list[Absence] | None  # None where the cache has them already
 
 
-def load_subjects(session: Session, fresh: Mapping[int, int], run: Run | None = None) -> Iterator[list[Subject]]:
-    """`fresh` says how many of each series' points are to be judged. Without a run, each goes by its latest."""
-    thresholds = read_thresholds(session)
-    query = select(*(getattr(Series, name) for name in _COLUMNS), Run.id, Run.import_format, is_watched())
-    query = query.join(ResultRow, ResultRow.id == Series.latest_result_id)
-    query = query.join(Run, Run.id == (run.id if run else ResultRow.run_id)).order_by(Series.id)
-    for ids in batches(sorted(fresh), min(2000, POINTS_AT_ONCE // (WINDOW + max(fresh.values(), default=0)) or 1)):
-        points = newest_points(session, ids, WINDOW + max(fresh[key] for key in ids))
-        spells = _spells(session, ids)
-        batch = []
-        for *columns, run_id, import_format, watched in session.execute(query.where(Series.id.in_(ids))):
-            subject = Subject(**dict(zip(_COLUMNS, columns, strict=True)), run_id=run_id, is_watched=watched)
-            subject.fresh, subject.points, subject.spells = fresh[subject.id], points[subject.id], spells[subject.id]
-            subject.is_imported = import_format is not None
-            subject.policy = alert_policy(thresholds, subject, imported=subject.is_imported)
-            batch.append(subject)
-        yield batch
+def judge(
+    session: Session, changes: Changes, *, ending: int | None = None, without: int | None = None
+) -> Iterator[dict[int, Judged]]:
+    """Nothing is written. `ending` is a run that can still be measured again, and `without` one to leave out."""
+    unfinished = select(Run.id).where(Run.ended_at.is_(None), Run.import_format.is_(None), Run.id != (ending or 0))
+    # A worker's results wait for their re-measurements.
+    skipped = {*session.scalars(unfinished), *filter(None, [without])}
+    for ids in batches(sorted(changes, key=lambda key: (changes[key], key)), SERIES_AT_ONCE):
+        starts: Changes = {}
+        earlier = {key: changes[key] for key in ids}
+        while earlier != starts:  # an earlier start may reach problems that were not read yet
+            starts, stored = earlier, _problems(session, ids, min(earlier.values()))
+            earlier = {key: replay_start(starts[key], stored[key]) for key in ids}
+        judged: dict[int, Judged] = {}
+        for alike in _by_start(starts):
+            judged |= _Batch(session, alike, skipped, ending).judge(stored)
+        yield judged
 
 
-def subjects_by_id(session: Session, ids: Collection[int], run: Run) -> Iterator[Subject]:
-    """Those that have a result that counts."""
-    return (s for batch in load_subjects(session, dict.fromkeys(ids, 0), run) for s in batch if s.points)
+def _by_start(starts: Changes) -> Iterator[dict[int, datetime]]:
+    batch: dict[int, datetime] = {}
+    for key in sorted(starts, key=starts.__getitem__):
+        if batch and starts[key] - next(iter(batch.values())) > _SAME_BATCH:
+            yield batch
+            batch = {}
+        batch[key] = starts[key]
+    yield batch
 
 
-def _spells(session: Session, ids: list[int]) -> dict[int, list[AlertMember]]:
-    spells: dict[int, list[AlertMember]] = {key: [] for key in ids}
-    query = select(AlertMember).where(AlertMember.series_id.in_(ids)).options(joinedload(AlertMember.alert))
-    for spell in session.scalars(query):
-        spells[spell.series_id].append(spell)
-    return spells
+def _problems(session: Session, ids: Collection[int], since: datetime) -> dict[int, list[Problem]]:
+    """Those that were not over before `since`, in the order in which they were found."""
+    not_over = or_(ProblemRow.ending.is_(None), ProblemRow.last_seen_at >= since)
+    query = select(*PROBLEM_COLUMNS).where(is_among(session, ProblemRow.series_id, ids), not_over)
+    found = defaultdict(list)
+    for row in session.connection().execute(query.order_by(ProblemRow.found_at, ProblemRow.since, ProblemRow.id)):
+        found[row.series_id].append(Problem(*row))
+    return found
+
+
+class _Batch:
+    """Series that are judged from about the same moment on."""
+
+    def __init__(self, session: Session, starts: Changes, skipped: set[int], ending: int | None) -> None:
+        self._session, self._starts, self._skipped, self._ending = session, starts, skipped, ending
+        self._since = min(starts.values())
+        self._eve = self._since - datetime.resolution
+        query = select(*_SERIES_COLUMNS).where(is_among(session, Series.id, starts))
+        self._series = {row.id: SeriesInfo(*row) for row in session.connection().execute(query)}
+        self._later = newest_points(session, self._series, None, since=self._since)
+        self._runs, self._remeasurements = self._read_runs()
+        self._stored_flags: dict[int, set[tuple[int, Flag]]] = defaultdict(set)
+
+    def judge(self, stored: Mapping[int, list[Problem]]) -> dict[int, Judged]:
+        session, histories = self._session, self._histories()
+        self._add_context(list(histories.values()))
+        cut_short = [key for key, history in histories.items() if not history.is_whole]
+        lows = low_timings(session, cut_short, DRIFT_REACH, DRIFT_RANK, self._eve) if cut_short else {}
+        long = [key for key in cut_short if stored.get(key) or needs_long_history(histories[key], lows[key])]
+        timings = newest_points(session, long, LOOKBACK, timed=True, until=self._eve)
+        for key in long:
+            history = histories[key]
+            history.points = sorted(
+                {p.id: p for p in (*timings[key], *history.points)}.values(), key=lambda p: (p.at, p.id)
+            )
+            history.has_first_timing = len(timings[key]) < LOOKBACK
+        self._add_context([histories[key] for key in long])
+        changed_plans = self._add_absences(histories)
+        return {
+            key: self._judged(history, stored.get(key, []), changed_plans.get(key))
+            for key, history in histories.items()
+        }
+
+    def _histories(self) -> dict[int, History]:
+        session, thresholds, watches = self._session, read_thresholds(self._session), read_watches(self._session)
+        earlier = newest_points(session, self._series, WINDOW, until=self._eve)
+        histories = {}
+        for key, series in self._series.items():
+            history = histories[key] = History(key, self._starts[key], earlier[key] + self._later[key])
+            history.is_whole = history.has_first_timing = len(earlier[key]) < WINDOW
+            history.is_default_plan = not series.variant
+            history.watches = [watch.span for watch in watches if watch.covers(key, series.op)]
+            history.import_policy = history.worker_policy = alert_policy(thresholds, series, imported=True)
+            if series.on_cpu:
+                history.worker_policy = alert_policy(thresholds, series, imported=False)
+        return histories
+
+    def _add_context(self, histories: Sequence[History]) -> None:
+        """What goes with the points that are loaded: their runs, flags, re-measurements, problems and snapshots."""
+        for history in histories if self._skipped else ():
+            history.points = [point for point in history.points if point.run_id not in self._skipped]
+        if not histories:
+            return
+        session, by_id = self._session, {history.series_id: history for history in histories}
+        oldest = min((history.points[0].at for history in histories if history.points), default=self._since)
+        oldest = min(oldest, self._since)
+        flags: dict[int, dict[int, set[Flag]]] = defaultdict(lambda: defaultdict(set))
+        flagged = select(FlagRow.series_id, FlagRow.result_id, FlagRow.flag, FlagRow.at).where(FlagRow.at >= oldest)
+        for key, result_id, flag, at in session.connection().execute(
+            flagged.where(is_among(session, FlagRow.series_id, by_id))
+        ):
+            flags[key][result_id].add(flag)
+            if at >= self._starts[key]:
+                self._stored_flags[key].add((result_id, flag))
+        runs, remeasurements = self._runs, self._remeasurements
+        problems = _problems(session, by_id, oldest)
+        snapshots = read_snapshots(session, list(problems))
+        for key, history in by_id.items():
+            history.runs, history.flags = runs, flags.get(key, {})
+            history.earlier = [problem for problem in problems.get(key, ()) if problem.last_seen_at < history.since]
+            history.snapshots = snapshots.get(key, ())
+            if remeasurements:
+                history.remeasurements = {
+                    p.id: remeasurements[p.id] for p in self._later[key] if p.id in remeasurements
+                }
+
+    def _read_runs(self) -> tuple[Runs, Histories]:
+        """What is known of the runs whose points are to be judged, and their re-measurements by result."""
+        session, run_ids = self._session, {point.run_id for points in self._later.values() for point in points}
+        query = select(Run.id, Run.import_format, Run.backend)
+        runs = [row for ids in batches(run_ids) for row in session.execute(query.where(is_among(session, Run.id, ids)))]
+        remeasured = remeasured_results(session, [run.id for run in runs if not run.import_format])
+        known = Runs(
+            imported=frozenset(run.id for run in runs if run.import_format),
+            of_several_backends=frozenset(run.id for run in runs if run.backend is None),
+            blamed_nodes=blamed_nodes(remeasured),
+            ending=self._ending,
+        )
+        return known, {point.id: again for point, again in remeasured}
+
+    def _add_absences(self, histories: Mapping[int, History]) -> dict[int, list[Absence]]:
+        """Gives the variants whose times of not being offered have changed."""
+        absences = read_absences(self._session, histories)
+        tries = plan_tries(self._session, [row for row in self._series.values() if row.variant], self._since)
+        changed = {}
+        for key, history in histories.items():
+            if not (absences.get(key) or key in tries):
+                continue
+            recent = [each for each in absences[key] if each.at >= history.since]
+            gone = [each.at for each in absences[key] if each.ending is Ending.NOT_OFFERED and each.at < history.since]
+            tried = [(at, run) for at, run in tries.get(key, ()) if at >= history.since and run not in self._skipped]
+            derived = plan_absences(history.points, max(gone, default=None), tried)
+            if derived != [each for each in recent if each.ending is Ending.NOT_OFFERED]:
+                changed[key] = derived
+            others = (
+                each for each in recent if each.ending is not Ending.NOT_OFFERED and each.run_id not in self._skipped
+            )
+            history.absences = sorted([*others, *derived], key=lambda each: (each.at, bool(each.ending)))
+        return changed
+
+    def _judged(self, history: History, stored: list[Problem], plans: list[Absence] | None) -> Judged:
+        key, since = history.series_id, history.since
+        try:
+            judgement = find_problems(history)
+        except NeedsMoreHistory:
+            history.points, history.is_whole = newest_points(self._session, [key], None)[key], True
+            self._add_context([history])
+            judgement = find_problems(history)
+        replaced = [problem for problem in stored if problem.ending is None or problem.last_seen_at >= since]
+        for problem in judgement.problems:
+            problem.alert_id = _alert_of_predecessor(problem, replaced) if problem.reported_at else None
+        return Judged(self._series[key], since, judgement, replaced, self._stored_flags.get(key, set()), plans)
+
+
+def _alert_of_predecessor(problem: Problem, stored: Sequence[Problem]) -> int | None:
+    """A problem stays in the alert of the cached one that began at the same result, or else that it overlaps."""
+    overlapping = [
+        old
+        for old in stored
+        if old.alert_id and old.symptom is problem.symptom
+        if old.since <= problem.last_seen_at and problem.since <= old.last_seen_at
+    ]
+    overlapping.sort(key=lambda old: (abs(old.since - problem.since), abs(old.found_at - problem.found_at)))
+    return overlapping[0].alert_id if overlapping else None

@@ -1,39 +1,66 @@
-"""Writing messages, in the transaction that gives cause for them."""
+"""Writing the messages that are due, in the transaction that gives cause for them."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
 from app.alerts import wording
+from app.alerts.history import history_of, record
 from app.alerts.plain_text import inert
 from app.alerts.queries import WORST_CASES, get_alert
+from app.alerts.rules.grouping import Group, Member
+from app.alerts.rules.problems import MUCH_SLOWER, WINDOW, Snapshot
+from app.alerts.snapshots import take_snapshots
 from app.db.statements import database_now
-from app.db.tables import Alert, AlertMember, AlertState, Message, ResultRow, Run
+from app.db.tables import Alert, AlertAction, Message, ResultRow, Run
+from app.results.history import newest_points
+from app.rules.outcomes import Outcome
+from app.rules.symptoms import AlertState, Occasion
 
-STALE_AFTER = timedelta(days=7)
-
-
-def announce_new_alerts(session: Session) -> None:
-    """An alert about old results stays silent until one of its series has a recent point."""
-    recent = Alert.last_seen_at >= database_now(session) - STALE_AFTER
-    unannounced = select(Alert).where(Alert.state == AlertState.OPEN, ~Alert.announced, recent).order_by(Alert.id)
-    for alert in session.scalars(unannounced).all():
-        announce(session, alert)
+STALE_AFTER = timedelta(days=7)  # an alert about older results stays silent until one of its series has a recent one
 
 
-def announce_worse(session: Session, alert: Alert) -> None:
-    """If old results show it, it too waits for a recent point."""
-    if alert.announced and alert.last_seen_at >= database_now(session) - STALE_AFTER:
-        announce(session, alert, worse=True)
-    else:
-        alert.announced = False
-        mark_told(session, alert)
+def announce_group(session: Session, alert: Alert, group: Group, now: datetime, *, was_standing: bool) -> None:
+    """Tell of an open alert once, and again if a slowdown in it is much greater than any that was told or triaged."""
+    if alert.state is not AlertState.OPEN or alert.last_seen_at < now - STALE_AFTER:
+        return
+    told = {member: known for member in group.members if (known := _last_known(member, alert))}
+    untold = [member for member in group.ongoing if member not in told]
+    # Series join an alert that stands without a message, but one that was over must speak up again.
+    is_new = len(untold) == len(group.ongoing) and not (told and was_standing)
+    ratios = (known.level_s / m.problem.before_s for m, known in told.items() if known.level_s and m.problem.before_s)
+    greatest = max(ratios, default=None)
+    is_worse = any(member.has_outgrown(told[member]) for member in group.ongoing if member in told)
+    is_worse = is_worse or any(greatest and member.problem.ratio >= MUCH_SLOWER * greatest for member in untold)
+    if is_new or is_worse:
+        if not is_new and [event.action for event in history_of(session, alert.id)[-1:]] != [AlertAction.WORSENED]:
+            record(session, alert.id, AlertAction.WORSENED, None)
+        take_snapshots(session, alert, Occasion.ANNOUNCED, [member.problem for member in group.ongoing])
+        _write(session, alert, worse=not is_new)
+    elif untold:
+        take_snapshots(
+            session, alert, Occasion.ANNOUNCED, [member.problem for member in untold], greatest_ratio=greatest
+        )
 
 
-def announce(session: Session, alert: Alert, *, worse: bool = False) -> None:
-    alert.announced = True
-    mark_told(session, alert)
+def _last_known(member: Member, alert: Alert) -> Snapshot | None:
+    """None unless a message has told of it. It has also where the results that it named have since been deleted."""
+    known = [each for each in member.snapshots if each.alert_id == alert.id or each in member.covering]
+    if not any(each.occasion is Occasion.ANNOUNCED for each in known):
+        return None
+    known = [each for each in known if each.occasion is not Occasion.NOTED]
+    return ([each for each in known if each in member.covering] or known)[-1]
+
+
+def announce_once(session: Session, alert: Alert) -> None:
+    """For an alert that has no series."""
+    is_due = alert.state is AlertState.OPEN and alert.last_seen_at >= database_now(session) - STALE_AFTER
+    if is_due and session.scalar(select(Message.id).filter_by(alert_id=alert.id).limit(1)) is None:
+        _write(session, alert)
+
+
+def _write(session: Session, alert: Alert, *, worse: bool = False) -> None:
     message = Message(alert_id=alert.id, worse=worse, track=alert.track, path=f"/alerts/{alert.id}")
     compose(session, message)
     session.add(message)
@@ -46,17 +73,21 @@ def compose(session: Session, message: Message) -> None:
     _word(message, f"Worse now: {report.title}" if message.worse else report.title, wording.lines(report))
 
 
-def mark_told(session: Session, alert: Alert) -> None:
-    session.execute(update(AlertMember).filter_by(alert_id=alert.id).values(told_s=AlertMember.after_s))
-
-
-def announce_fixes(session: Session, run: Run, result_ids: list[int]) -> None:
-    """Tell that a known issue has stopped showing in these results."""
+def announce_fixes(session: Session, run: Run) -> None:
+    """Tell that a known issue has stopped showing in this run."""
+    if Outcome.FIXED not in run.outcome_counts:
+        return
     recent = ResultRow.measured_at >= database_now(session) - STALE_AFTER
-    query = select(ResultRow).where(ResultRow.id.in_(result_ids[:WORST_CASES]), recent).order_by(ResultRow.id)
-    results = session.scalars(query.options(joinedload(ResultRow.series))).all()
-    if results:
-        lines = [f"{len(result_ids)} series passed in run {run.id}, although a known issue says that they fail:"]
+    passed = select(ResultRow.series_id).filter_by(run_id=run.id, outcome=Outcome.FIXED).where(recent).distinct()
+    fixed = []
+    for *earlier, newest in newest_points(session, session.scalars(passed).all(), WINDOW + 1).values():
+        before = {point.outcome for point in earlier}
+        if (newest.run_id, newest.outcome) == (run.id, Outcome.FIXED) and Outcome.KNOWN in before:
+            fixed += [] if Outcome.FIXED in before else [newest.id]
+    if fixed:
+        query = select(ResultRow).where(ResultRow.id.in_(sorted(fixed)[:WORST_CASES])).order_by(ResultRow.id)
+        results = session.scalars(query.options(joinedload(ResultRow.series)))
+        lines = [f"{len(fixed)} series passed in run {run.id}, although a known issue says that they fail:"]
         lines += [f"• {r.series.case.label} on {r.series.backend}, {r.series.device}" for r in results]
         message = Message(track=run.track, path=f"/runs/{run.id}")
         _word(message, "A known issue no longer occurs", lines)

@@ -6,38 +6,30 @@ from dataclasses import dataclass
 from heapq import nlargest
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, case, func, select
+from sqlalchemy import ColumnElement, case, func, select
 from sqlalchemy.orm import Session, joinedload
 
 from app.alerts.costs import AlertCosts, costs_of
 from app.alerts.mutes import is_muted, is_series_muted, mutes_of
+from app.alerts.rules.problems import MUCH_SLOWER
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import fetch
-from app.db.tables import (
-    Alert,
-    AlertKind,
-    AlertMember,
-    AlertState,
-    Delivery,
-    Message,
-    Mute,
-    Remeasurement,
-    Series,
-    Severity,
-    Symptom,
-)
+from app.db.tables import Alert, Delivery, Message, Mute, ProblemRow, Remeasurement, Series, Severity
 from app.rules.cost import ModelCost, greatest_share
 from app.rules.names import name_some
+from app.rules.symptoms import AlertKind, AlertState, Symptom
 from app.rules.verdicts import speed_change
 
 WORST_CASES = 5
-MAJOR_SLOWDOWN = 1.25
 ROOM_FOR_OPS = 100  # characters of a title; an imported benchmark's name can take them all
 
 _TITLES = {
     Symptom.WRONG: "{ops} went wrong on {backends}",
     Symptom.FLAKY: "{ops} turned flaky on {backends}",
     Symptom.SLOWER: "{ops} got {slower} on {backends}",
+    Symptom.UNSTABLE: "{ops} turned unstable on {backends}, and at times {slower}",
+    Symptom.METHOD_CHANGED: "{ops} began to wait for the GPU or to use other streams on {backends}",
+    Symptom.SLOW_NODE: "Unrelated ops on several backends got {slower} together on {node}",
     Symptom.NOT_RUN: "{ops} stopped running on {backends}",
     Symptom.VANISHED: "Cases of {ops} vanished from their suite on {backends}",
     Symptom.OUTPUT_CHANGED: "The output of {ops} changed on {backends}",
@@ -45,7 +37,7 @@ _TITLES = {
     Symptom.FAULTY_NODE: "Faults are confined to {node}",
     Symptom.DISTURBED_NODE: "Measurements on {node} stay disturbed",
 }
-_MINOR = (Symptom.DISTURBED_NODE, Symptom.OUTPUT_CHANGED)
+_MINOR = (Symptom.DISTURBED_NODE, Symptom.OUTPUT_CHANGED, Symptom.METHOD_CHANGED)
 _WITH_ONSET = (joinedload(Alert.last_good), joinedload(Alert.first_bad))
 
 
@@ -69,13 +61,13 @@ class Headline:
 
 @dataclass(frozen=True)
 class AffectedCase:
-    member: AlertMember
+    problem: ProblemRow
     remeasurements: list[Remeasurement]
     costs: Sequence[ModelCost] = ()
 
     @property
     def algorithm_change(self) -> dict[str, str] | None:
-        results = (self.member.last_good, self.member.first_bad)
+        results = (self.problem.last_good, self.problem.first_bad)
         before, after = (result.record.ran if result else None for result in results)
         return {"before": before, "after": after} if before and after and before != after else None
 
@@ -102,7 +94,7 @@ def list_alerts(
     session: Session, wanted: AlertFilter, page: PageRequest, cases: int = WORST_CASES
 ) -> Page[AlertReport]:
     exact = {name: value for name in ("state", "kind", "track") if (value := getattr(wanted, name))}
-    query = select(Alert).filter_by(**exact).options(*_WITH_ONSET)
+    query = select(Alert).filter_by(**exact, withdrawn=False).options(*_WITH_ONSET)
     if wanted.muted is not None:
         query = query.where(is_muted(session) if wanted.muted else ~is_muted(session))
     alerts = paginate(session, query, (Alert.id,), page, descending=True)
@@ -119,11 +111,15 @@ def headlines(session: Session, alerts: Sequence[Alert]) -> list[Headline]:
     """They are worked out when asked for, since mutes end by the clock."""
     if not alerts:
         return []
-    ratio = (AlertMember.after_s / AlertMember.before_s).label("ratio")
-    members = select(AlertMember.alert_id, _standing(session).label("standing"), Series.op, Series.backend, ratio)
-    each = members.join(AlertMember.series).where(AlertMember.alert_id.in_([alert.id for alert in alerts])).subquery()
+    ratio = (ProblemRow.after_s / ProblemRow.before_s).label("ratio")
+    problems = select(
+        ProblemRow.alert_id, _standing(session).label("standing"), Series.id, Series.op, Series.backend, ratio
+    )
+    each = problems.join(ProblemRow.series).where(ProblemRow.alert_id.in_([alert.id for alert in alerts])).subquery()
     keys = (each.c.alert_id, each.c.standing, each.c.op, each.c.backend)
-    query = select(*keys, func.count().label("size"), func.max(each.c.ratio).label("ratio")).group_by(*keys)
+    query = select(
+        *keys, func.count(each.c.id.distinct()).label("size"), func.max(each.c.ratio).label("ratio")
+    ).group_by(*keys)
     named: dict[int, list[Any]] = defaultdict(list)
     for row in session.execute(query.order_by(each.c.standing)):
         if not named[row.alert_id] or named[row.alert_id][0].standing == row.standing:
@@ -132,8 +128,8 @@ def headlines(session: Session, alerts: Sequence[Alert]) -> list[Headline]:
 
 
 def _standing(session: Session) -> ColumnElement[int]:
-    """Sorts the members that need attention first, then the muted, then the recovered. Join their series."""
-    return case((AlertMember.recovered_at.is_not(None), 2), (is_series_muted(session), 1), else_=0)
+    """Sorts the problems that need attention first, then the muted, then the recovered. Join their series."""
+    return case((ProblemRow.ended_at.is_not(None), 2), (is_series_muted(session), 1), else_=0)
 
 
 def _headline(alert: Alert, groups: Sequence[Any]) -> Headline:
@@ -146,7 +142,7 @@ def _headline(alert: Alert, groups: Sequence[Any]) -> Headline:
         slower=("up to " if count > 1 else "") + speed_change(ratio),
         node=alert.node or alert.device or "an unnamed node",
     )
-    slight = alert.symptom in _MINOR or (alert.symptom is Symptom.SLOWER and ratio < MAJOR_SLOWDOWN)
+    slight = alert.symptom in _MINOR or (alert.symptom in (Symptom.SLOWER, Symptom.UNSTABLE) and ratio < MUCH_SLOWER)
     severity = Severity.CRITICAL if alert.symptom is Symptom.WRONG else Severity.MINOR if slight else Severity.MAJOR
     return Headline(alert, title, severity, count)
 
@@ -171,33 +167,40 @@ def _worst_cases(
     session: Session, alert_ids: list[int], each: int, costs: Mapping[int, AlertCosts]
 ) -> dict[int, list[AffectedCase]]:
     """Those that need attention come first: wrong results, then the costliest, then the greatest slowdowns."""
-    slowdown = (AlertMember.after_s / AlertMember.before_s).desc().nulls_first()
+    slowdown = (ProblemRow.after_s / ProblemRow.before_s).desc().nulls_first()
     standing = _standing(session).label("standing")
-    order = (standing.element, slowdown, AlertMember.first_bad_id, AlertMember.series_id)
-    rank = func.row_number().over(partition_by=AlertMember.alert_id, order_by=order).label("rank")
+    order = (standing.element, slowdown, ProblemRow.first_bad_id, ProblemRow.series_id)
+    rank = func.row_number().over(partition_by=ProblemRow.alert_id, order_by=order).label("rank")
     ranked = (
-        select(AlertMember.alert_id, AlertMember.series_id, standing, rank)
-        .join(AlertMember.series)
-        .where(AlertMember.alert_id.in_(alert_ids))
+        select(ProblemRow.id, ProblemRow.series_id, standing, rank)
+        .join(ProblemRow.series)
+        .where(ProblemRow.alert_id.in_(alert_ids))
         .subquery()
     )
     shares = {key: {s: greatest_share(own) for s, own in costs[key].by_series.items()} for key in alert_ids}
     costliest = {series for own in shares.values() for series in nlargest(each, own, key=own.__getitem__)}
     rows = session.execute(
-        select(AlertMember, ranked.c.standing)
-        .join(ranked, and_(ranked.c.alert_id == AlertMember.alert_id, ranked.c.series_id == AlertMember.series_id))
+        select(ProblemRow, ranked.c.standing)
+        .join(ranked, ranked.c.id == ProblemRow.id)
         .where((ranked.c.rank <= each) | ranked.c.series_id.in_(costliest))
         .order_by(ranked.c.rank)
-        .options(joinedload(AlertMember.series), joinedload(AlertMember.first_bad), joinedload(AlertMember.last_good))
+        .execution_options(populate_existing=True)
+        .options(joinedload(ProblemRow.series), joinedload(ProblemRow.first_bad), joinedload(ProblemRow.last_good))
     ).all()
-    members = [m for m, _ in sorted(rows, key=lambda row: (row[1], -shares[row[0].alert_id].get(row[0].series_id, 0)))]
+    problems = [
+        m for m, _ in sorted(rows, key=lambda row: (row[1], -shares[row[0].alert_id or 0].get(row[0].series_id, 0)))
+    ]
     evidence: dict[int | None, list[Remeasurement]] = defaultdict(list)
-    remeasured = Remeasurement.result_id.in_([member.evidence_id for member in members if member.evidence_id])
+    remeasured = Remeasurement.result_id.in_([problem.evidence_id for problem in problems if problem.evidence_id])
     for remeasurement in session.scalars(select(Remeasurement).where(remeasured).order_by(Remeasurement.id)):
         evidence[remeasurement.result_id].append(remeasurement)
     cases: dict[int, list[AffectedCase]] = defaultdict(list)
-    for member in members:
-        if len(cases[member.alert_id]) < each:
-            own = costs[member.alert_id].by_series.get(member.series_id, ())
-            cases[member.alert_id].append(AffectedCase(member, evidence[member.evidence_id], own))
+    shown = set()
+    for problem in problems:
+        assert problem.alert_id
+        # A series that is timed in two ways shows one slowdown in both.
+        if len(cases[problem.alert_id]) < each and (problem.alert_id, problem.series_id) not in shown:
+            shown.add((problem.alert_id, problem.series_id))
+            own = costs[problem.alert_id].by_series.get(problem.series_id, ())
+            cases[problem.alert_id].append(AffectedCase(problem, evidence[problem.evidence_id], own))
     return cases

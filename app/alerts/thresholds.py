@@ -1,17 +1,21 @@
 """The smallest slowdown that matters: a series' own, else its op's, else the default."""
 
-from sqlalchemy import select
+from datetime import UTC, datetime
+
+from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
-from app.alerts.findings import Subject
+from app.alerts.rules.problems import SeriesInfo
 from app.alerts.scope import check_scope
 from app.db.paging import Page, PageRequest, paginate
-from app.db.statements import fetch, hold_lock
+from app.db.statements import fetch
 from app.db.tables import Series, Threshold
+from app.results.history import Changes
 from app.rules.verdicts import ALERTS, ALERTS_ON_WORKER_CPU, Policy, Thresholds
 from opsuite.errors import InputError
 
 LOWEST, HIGHEST = 0.001, 100
+_FOR_EVER = datetime(1969, 1, 1, tzinfo=UTC)
 
 
 def read_thresholds(session: Session) -> Thresholds:
@@ -20,7 +24,7 @@ def read_thresholds(session: Session) -> Thresholds:
     return Thresholds(by_series, {rule.op: rule.min_change for rule in rules if rule.op})
 
 
-def alert_policy(thresholds: Thresholds, series: Subject | Series, *, imported: bool) -> Policy:
+def alert_policy(thresholds: Thresholds, series: Series | SeriesInfo, *, imported: bool) -> Policy:
     return thresholds.apply(ALERTS_ON_WORKER_CPU if series.on_cpu and not imported else ALERTS, series.op, series.id)
 
 
@@ -34,7 +38,6 @@ def set_threshold(session: Session, *, op: str | None, series_id: int | None, mi
     if not LOWEST <= min_change <= HIGHEST:
         raise InputError("min_change", f"must be from {LOWEST:.1%} to {HIGHEST:,.0%}, not {100 * min_change:g}%")
     check_scope(session, op, series_id)
-    hold_lock(session, "thresholds")
     scope = {"op": op, "series_id": series_id}
     rule = session.scalar(select(Threshold).filter_by(**scope)) or Threshold(**scope)
     rule.min_change = min_change
@@ -42,5 +45,13 @@ def set_threshold(session: Session, *, op: str | None, series_id: int | None, mi
     return rule
 
 
-def delete_threshold(session: Session, threshold_id: int) -> None:
-    session.delete(fetch(session, Threshold, threshold_id))
+def delete_threshold(session: Session, threshold_id: int) -> Threshold:
+    rule = fetch(session, Threshold, threshold_id)
+    session.delete(rule)
+    return rule
+
+
+def changed_by(session: Session, rule: Threshold) -> Changes:
+    """A threshold applies to the whole history of its series."""
+    covered = select(Series.id).where(or_(Series.id == rule.series_id, Series.op == rule.op))
+    return dict.fromkeys(session.scalars(covered), _FOR_EVER)

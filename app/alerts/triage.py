@@ -6,26 +6,24 @@
 from collections.abc import Mapping
 from datetime import datetime
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
 
 from app.alerts import mutes
-from app.alerts.history import record, refresh_note
-from app.alerts.lifecycle import ONGOING, lock_alerts, release, retire, settle_alerts
-from app.alerts.outbox import mark_told
+from app.alerts.absences import absent_in, accept_lost_cases
+from app.alerts.history import ACTIONS, record, refresh_note
+from app.alerts.rejudge import lock_alerts, refile, rejudge
+from app.alerts.snapshots import take_snapshots
 from app.db.statements import database_now, fetch
-from app.db.tables import Alert, AlertAction, AlertEvent, AlertKind, AlertMember, AlertState, Mute, Series, Symptom
+from app.db.tables import AbsenceRow, Alert, AlertAction, AlertEvent, Mute
 from app.errors import Conflict, NotFound
+from app.results.history import earliest
+from app.rules.symptoms import AlertKind, AlertState, Occasion
 from opsuite.errors import InputError
 
 _NEVER_ACCEPTED = {
     AlertKind.CORRECTNESS: "a wrong result cannot be accepted; acknowledge or mute it, or list it as a known issue",
     AlertKind.NODE: "a faulty node cannot be accepted; acknowledge or mute it",
-}
-_ACTIONS = {
-    AlertState.OPEN: AlertAction.REOPENED,
-    AlertState.ACKNOWLEDGED: AlertAction.ACKNOWLEDGED,
-    AlertState.ACCEPTED: AlertAction.ACCEPTED,
 }
 
 
@@ -35,25 +33,51 @@ def triage(
     expected: Mapping[int, AlertState | None],
     state: AlertState | None,
     note: str | None,
+    *,
+    in_bulk: bool = False,
 ) -> None:
-    """Set the state of these alerts, add a note, or both. `expected` has each one's state as the actor saw it."""
+    """Set the state of these alerts, add a note, or both. `expected` has each one's state as the actor saw it.
+
+    Acknowledging `in_bulk` leaves accepted alerts as they are, since accepting says more.
+    """
     if state is None and note is None:
         raise InputError("state", "give a state, a note or both")
     lock_alerts(session)
     alerts = [fetch(session, Alert, key) for key in expected]
+    changed = []
     for alert in alerts:
         action = AlertAction.NOTED
         if state is not None:
             _check_change(alert, expected[alert.id], state)
-            action = action if state is alert.state else _ACTIONS[state]
+        if state and not (in_bulk and (alert.state, state) == (AlertState.ACCEPTED, AlertState.ACKNOWLEDGED)):
+            if state is not alert.state:
+                action = ACTIONS[state]
+                changed.append(alert)
             alert.state = state
-            mark_told(session, alert)
         if action is not AlertAction.NOTED or note not in (None, alert.note):
             record(session, alert.id, action, actor, note=note)
             refresh_note(session, alert)
-    for alert in alerts:  # last, since it can resolve others among them
-        if state is AlertState.ACCEPTED and alert.kind is AlertKind.COVERAGE:
-            _accept_lost_cases(session, alert)
+        if action is not AlertAction.NOTED or (state is alert.state and state is not AlertState.OPEN):
+            _cover(session, alert)
+        elif note:
+            take_snapshots(session, alert, Occasion.NOTED)
+    # Last, since it can resolve others among them.
+    if lost := [alert for alert in changed if alert.kind is AlertKind.COVERAGE]:
+        earlier = AbsenceRow.alert_id.in_([alert.id for alert in lost])
+        undone = absent_in(session, earlier)
+        session.execute(delete(AbsenceRow).where(earlier))
+        accepted = [accept_lost_cases(session, alert) for alert in lost if state is AlertState.ACCEPTED]
+        rejudge(session, earliest(undone, *accepted))
+    for track in {alert.track for alert in changed}:
+        refile(session, track, database_now(session), {alert.symptom for alert in changed})
+
+
+def _cover(session: Session, alert: Alert) -> None:
+    """Record what the person sees. A mute that the alert has outgrown does not come back with that."""
+    if not alert.is_triaged:
+        session.execute(delete(Mute).filter_by(alert_id=alert.id))
+    take_snapshots(session, alert, Occasion.TRIAGED)
+    alert.is_triaged = True
 
 
 def edit_note(
@@ -83,9 +107,13 @@ def mute(
     op: str | None = None,
 ) -> Mute:
     lock_alerts(session)
+    if alert_id is not None and (alert := session.get(Alert, alert_id)):
+        _cover(session, alert)
     added = mutes.add_mute(session, alert_id=alert_id, series_id=series_id, op=op, until=until, note=note)
     for key in mutes.alerts_under(session, added):
         record(session, key, AlertAction.MUTED, actor, note=note, scope=added.scope, until=until)
+        if alert_id is None and session.scalar(select(Alert.id).where(Alert.id == key, mutes.is_muted(session))):
+            _cover(session, session.get_one(Alert, key))
     return added
 
 
@@ -94,7 +122,7 @@ def unmute(session: Session, actor: str | None, mute_id: int) -> None:
     lifted = fetch(session, Mute, mute_id)
     for key in mutes.alerts_under(session, lifted):
         record(session, key, AlertAction.UNMUTED, actor, scope=lifted.scope)
-    session.delete(lifted)
+    mutes.remove_mutes(session, alert_id=lifted.alert_id, series_id=lifted.series_id, op=lifted.op)
 
 
 def _check_change(alert: Alert, expected: AlertState | None, state: AlertState) -> None:
@@ -102,18 +130,5 @@ def _check_change(alert: Alert, expected: AlertState | None, state: AlertState) 
         raise Conflict(f"Alert {alert.id} is now {alert.state}, not {expected}, so nothing was changed.")
     if alert.state is AlertState.RESOLVED:
         raise InputError("state", f"alert {alert.id} is resolved, and can no longer be changed")
-    if state is AlertState.ACCEPTED and alert.kind in _NEVER_ACCEPTED:
+    if state is AlertState.ACCEPTED and not alert.symptom.can_be_accepted:
         raise InputError("state", f"alert {alert.id} cannot be accepted: {_NEVER_ACCEPTED[alert.kind]}")
-
-
-def _accept_lost_cases(session: Session, alert: Alert) -> None:
-    """A case that was removed or refused on purpose will never pass again, on any of its plans."""
-    lost = aliased(Series)
-    same_case = (getattr(Series, name) == getattr(lost, name) for name in ("case_id", "backend", "device", "track"))
-    query = select(Series.id, Series.variant).where(*same_case, lost.id == AlertMember.series_id)
-    plans = session.execute(query.where(AlertMember.alert_id == alert.id, ONGOING)).all()
-    # A refused case still reports that it did not run, but its variants report nothing.
-    reporting = {key for key, variant in plans if not variant and alert.symptom is Symptom.NOT_RUN}
-    release(session, reporting, sparing=alert)
-    retire(session, {key for key, _ in plans} - reporting, sparing=alert)
-    settle_alerts(session)

@@ -1,24 +1,26 @@
 """Which series alert when a right output changes. None does until someone asks."""
 
-from sqlalchemy import ColumnElement, and_, or_, select
+from collections.abc import Sequence
+
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.alerts.scope import check_scope
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import fetch, hold_lock
-from app.db.tables import OutputWatch, Series
+from app.db.tables import OutputWatch
+from app.errors import NotFound
+from app.results.history import newest_result_id
 from opsuite.errors import InputError
 
 
-def is_watched() -> ColumnElement[bool]:
-    """For a query over series."""
-    everything = and_(OutputWatch.series_id.is_(None), OutputWatch.op.is_(None))
-    covers = or_(OutputWatch.series_id == Series.id, OutputWatch.op == Series.op, everything)
-    return select(OutputWatch.id).where(covers).correlate(Series).exists()
+def read_watches(session: Session) -> Sequence[OutputWatch]:
+    """Also those that were removed."""
+    return session.scalars(select(OutputWatch)).all()
 
 
 def list_watches(session: Session, page: PageRequest) -> Page[OutputWatch]:
-    return paginate(session, select(OutputWatch), (OutputWatch.id,), page)
+    return paginate(session, select(OutputWatch).filter_by(until_id=None), (OutputWatch.id,), page)
 
 
 def set_watch(session: Session, *, op: str | None, series_id: int | None) -> OutputWatch:
@@ -27,10 +29,14 @@ def set_watch(session: Session, *, op: str | None, series_id: int | None) -> Out
     check_scope(session, op, series_id)
     hold_lock(session, "watches")
     scope = {"op": op, "series_id": series_id}
-    watch = session.scalar(select(OutputWatch).filter_by(**scope)) or OutputWatch(**scope)
+    watch = session.scalar(select(OutputWatch).filter_by(**scope, until_id=None))
+    watch = watch or OutputWatch(**scope, after_id=newest_result_id(session))
     session.add(watch)
     return watch
 
 
 def delete_watch(session: Session, watch_id: int) -> None:
-    session.delete(fetch(session, OutputWatch, watch_id))
+    watch = fetch(session, OutputWatch, watch_id)
+    if watch.until_id is not None:
+        raise NotFound("outputwatch", watch_id)
+    watch.until_id = newest_result_id(session)

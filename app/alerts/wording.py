@@ -4,10 +4,11 @@ from collections import defaultdict
 from statistics import median
 
 from app.alerts.queries import AffectedCase, AlertReport
-from app.db.tables import AlertMember, Remeasurement, ResultRow, Symptom
+from app.db.tables import ProblemRow, Remeasurement, ResultRow
 from app.rules.cost import SUM_OF_OP_TIMES, in_words
 from app.rules.environments import Difference, node_of, stack_of
 from app.rules.outcomes import NOT_RUN, WRONG
+from app.rules.symptoms import Ending, Symptom
 from app.rules.verdicts import ALERTS, PairVerdict, judge_timing, speed_change
 from opsuite.results import Result
 from opsuite.units import format_seconds
@@ -15,6 +16,17 @@ from opsuite.units import format_seconds
 LONGEST_REASON = 200
 FACTS_SHOWN = 8
 MODELS_SHOWN = 5
+ENDINGS = {
+    Ending.RECOVERED: "recovered",
+    Ending.SUPERSEDED: "now in another alert",
+    Ending.NOISE: "noise",
+    Ending.UNTRACKED: "no longer tracked",
+    Ending.REMOVED: "removed from its suite",
+    Ending.NOT_OFFERED: "no longer offered",
+    Ending.DROPPED: "no longer run",
+    Ending.ARCHIVED: "archived",
+    Ending.WITHDRAWN: "withdrawn",
+}
 
 
 def lines(report: AlertReport) -> list[str]:
@@ -34,7 +46,7 @@ def lines(report: AlertReport) -> list[str]:
         body += [*([f"and {more} more models"] if more > 0 else []), SUM_OF_OP_TIMES]
     cases = report.worst[: report.series_named]
     for case in cases:
-        series = case.member.series
+        series = case.problem.series
         body.append(f"• {series.case.label}{f' ({series.variant})' if series.variant else ''}: {what_changed(case)}")
         if case.costs and report.series_named > 1:
             body.append(f"  Cost to {in_words(case.costs)}")
@@ -53,21 +65,32 @@ def environment_change(difference: Difference) -> str:
 
 
 def what_changed(case: AffectedCase) -> str:
-    member = case.member
-    if member.before_s and member.after_s:
-        return slowdown(member, member.first_bad)
-    if member.first_bad is None:
+    problem = case.problem
+    if problem.before_s and problem.after_s:
+        return slowdown(problem, problem.first_bad) + _method_change(problem)
+    if problem.first_bad is None:
         return "no longer in the suite"
-    record = member.first_bad.record
-    if member.symptom is Symptom.NONDETERMINISTIC:
+    record = problem.first_bad.record
+    if problem.symptom is Symptom.NONDETERMINISTIC:
         return "no longer deterministic: calls on the same inputs give different bits, all within the bound"
-    if member.symptom is Symptom.OUTPUT_CHANGED and member.last_good:
-        return f"output changed on the same inputs, and is still within the bound{_errors(member.last_good, record)}"
-    if member.symptom is Symptom.DISTURBED_NODE:
+    if problem.symptom is Symptom.OUTPUT_CHANGED and problem.last_good:
+        return f"output changed on the same inputs, and is still within the bound{_errors(problem.last_good, record)}"
+    if problem.symptom is Symptom.METHOD_CHANGED:
+        return _method_change(problem).removeprefix("; ")
+    if problem.symptom is Symptom.DISTURBED_NODE:
         return "disturbed: " + "; ".join(record.disturbed)[:LONGEST_REASON]
-    before = f"{member.last_good.outcome} → " if member.last_good else ""
+    before = f"{problem.last_good.outcome} → " if problem.last_good else ""
     reason = record.reason or ", ".join(record.faults)
-    return f"{before}{member.first_bad.outcome}" + (f" ({reason[:LONGEST_REASON]})" if reason else "")
+    return f"{before}{problem.first_bad.outcome}" + (f" ({reason[:LONGEST_REASON]})" if reason else "")
+
+
+def _method_change(problem: ProblemRow) -> str:
+    before, after = (result.timing_method if result else None for result in (problem.last_good, problem.first_bad))
+    return (
+        f"; the kernel changed its timing method from {before} to {after}"
+        if before and after and before != after
+        else ""
+    )
 
 
 def _errors(last_good: ResultRow, first_bad: Result) -> str:
@@ -75,11 +98,13 @@ def _errors(last_good: ResultRow, first_bad: Result) -> str:
     return "" if before is None or after is None else f" (worst error {before:.0%} → {after:.0%} of the bound)"
 
 
-def slowdown(spell: AlertMember, first_bad: ResultRow | None) -> str:
+def slowdown(problem: ProblemRow, first_bad: ResultRow | None) -> str:
     """The usual time before and now. Where that is not what the first bad result took, it says why."""
-    before, after = spell.before_s or 1, spell.after_s or 1
+    before, after = problem.before_s or 1, problem.after_s or 1
+    if problem.symptom is Symptom.UNSTABLE:
+        return f"swings between {format_seconds(before)} and {format_seconds(after)} ({speed_change(after / before)})"
     levels = f"{format_seconds(before)} → {format_seconds(after)} ({speed_change(after / before)}"
-    if spell.drifts:
+    if problem.drifts:
         return f"{levels}, a drift)"
     first = first_bad.median_s if first_bad else None
     if first and judge_timing(first, after, ALERTS) is not PairVerdict.WITHIN_NOISE:
@@ -92,9 +117,9 @@ def evidence(case: AffectedCase) -> list[str]:
     by_place = defaultdict(list)
     for remeasurement in case.remeasurements:
         facts = remeasurement.environment.facts
-        elsewhere = "" if stack_of(facts) == case.member.stack else ", in another environment"
+        elsewhere = "" if stack_of(facts) == case.problem.stack else ", in another environment"
         by_place[f"{node_of(facts) or 'a worker'}{elsewhere}"].append(remeasurement)
-    timed = case.member.after_s is not None
+    timed = case.problem.after_s is not None
     return [f"Re-measured on {place}: {_outcome(group, timed)}" for place, group in by_place.items()]
 
 

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, status
 
 from app.alerts import mutes, queries, thresholds, triage, watches
 from app.alerts.history import history_of
+from app.alerts.rejudge import catch_up, lock_alerts, rejudge_soon
 from app.api.schemas.alerts import (
     AlertEventOut,
     AlertOut,
@@ -51,11 +52,11 @@ def triage_alert(service: CurrentService, actor: Actor, alert_id: Id, body: Tria
 
 @router.patch("", status_code=status.HTTP_204_NO_CONTENT)
 def triage_alerts(service: CurrentService, actor: Actor, body: TriageManyIn) -> None:
-    """Triage or mute many alerts at once. If one of them cannot be changed, none is."""
+    """Triage or mute many alerts at once. If one cannot be changed, none is. Acknowledging undoes no accept."""
     expected = {chosen.id: chosen.expected_state for chosen in body.alerts}
     with service.database.write() as session:
         if body.state or not body.until:
-            triage.triage(session, actor, expected, body.new_state, None if body.until else body.note)
+            triage.triage(session, actor, expected, body.new_state, None if body.until else body.note, in_bulk=True)
         if body.until:
             if not body.note:
                 raise InputError("note", "give the reason to mute")
@@ -82,7 +83,7 @@ mutes_router = APIRouter(prefix="/mutes", tags=["alerts"])
 
 @mutes_router.post("", status_code=status.HTTP_201_CREATED)
 def add_mute(service: CurrentService, actor: Actor, body: MuteIn) -> MuteOut:
-    """Hold back the messages of one alert, series or op until a given time."""
+    """Hold back the messages of one alert, series or op until a given time. It replaces an earlier mute of that."""
     with service.database.write() as session:
         mute = triage.mute(session, actor, **dict(body))
     return MuteOut.model_validate(mute)
@@ -105,9 +106,12 @@ thresholds_router = APIRouter(prefix="/thresholds", tags=["alerts"])
 
 @thresholds_router.put("")
 def set_threshold(service: CurrentService, body: ThresholdIn) -> ThresholdOut:
-    """Set the smallest slowdown that alerts for an op or a series, replacing any that it had."""
+    """Set the smallest slowdown that alerts for an op or a series, replacing any that it had. It applies at once."""
     with service.database.write() as session:
+        lock_alerts(session)
         threshold = thresholds.set_threshold(session, **dict(body))
+        rejudge_soon(session, thresholds.changed_by(session, threshold))
+    catch_up(service.database)
     return ThresholdOut.model_validate(threshold)
 
 
@@ -119,7 +123,9 @@ def list_thresholds(session: Reader, page: Paging) -> Listing[ThresholdOut]:
 @thresholds_router.delete("/{threshold_id}", status_code=status.HTTP_204_NO_CONTENT)
 def delete_threshold(service: CurrentService, threshold_id: Id) -> None:
     with service.database.write() as session:
-        thresholds.delete_threshold(session, threshold_id)
+        lock_alerts(session)
+        rejudge_soon(session, thresholds.changed_by(session, thresholds.delete_threshold(session, threshold_id)))
+    catch_up(service.database)
 
 
 watches_router = APIRouter(prefix="/output-watches", tags=["alerts"])

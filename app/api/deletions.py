@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, status
 
+from app.alerts.rejudge import catch_up
 from app.api.schemas.common import Listing
 from app.http.dependencies import CurrentService, Id, Reader, WantedPreview
 from app.rules.names import Name
@@ -13,7 +14,7 @@ router = APIRouter(tags=["deleting"])
 
 @router.get("/deletion-preview")
 def preview_deletion(preview: WantedPreview) -> deletion.Preview:
-    """What would go with a run, a series or a track, and which standing alerts would go or be judged again."""
+    """What would go with a run, a series or a track, and which alerts would go, be judged again or reopen."""
     return preview
 
 
@@ -22,6 +23,7 @@ def delete_run(service: CurrentService, run_id: Id) -> None:
     """A run or an import, finished or not. Latest results and alerts become what they would have been without it."""
     with service.database.write() as session:
         deletion.delete_run(session, run_id)
+    catch_up(service.database)
 
 
 @router.delete("/series/{series_id}", status_code=status.HTTP_204_NO_CONTENT)
@@ -29,6 +31,7 @@ def delete_series(service: CurrentService, series_id: Id) -> None:
     """With its results, which leave their runs' totals."""
     with service.database.write() as session:
         deletion.delete_series(session, series_id)
+    catch_up(service.database)
 
 
 @router.get("/tracks")
@@ -42,3 +45,4 @@ def delete_track(service: CurrentService, track: Name) -> None:
     """With its runs, series and alerts. `main` cannot be deleted."""
     with service.database.write() as session:
         deletion.delete_track(session, track)
+    catch_up(service.database)

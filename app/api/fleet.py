@@ -4,6 +4,7 @@ from fastapi import APIRouter, status
 
 from app import fleet
 from app.alerts import exclusions
+from app.alerts.rejudge import catch_up
 from app.api.schemas.common import Listing
 from app.api.schemas.fleet import DrainIn, DrainOut, ExclusionIn, ExclusionOut, OpOut, WorkerOut
 from app.db.paging import paginate_names
@@ -59,6 +60,7 @@ def add_exclusion(service: CurrentService, body: ExclusionIn) -> ExclusionOut:
     """Keep what a GPU or a host measured in a period out of alerts and baselines."""
     with service.database.write() as session:
         exclusion = exclusions.add_exclusion(session, **dict(body))
+    catch_up(service.database)
     return ExclusionOut.model_validate(exclusion)
 
 
@@ -72,3 +74,4 @@ def delete_exclusion(service: CurrentService, exclusion_id: Id) -> None:
     """The results count again, and their series are judged again."""
     with service.database.write() as session:
         exclusions.delete_exclusion(session, exclusion_id)
+    catch_up(service.database)

@@ -17,10 +17,11 @@ from sqlalchemy.orm import Session
 from app import fleet
 from app.api.schemas.common import Problem
 from app.db.statements import database_now
-from app.db.tables import Alert, AlertKind, AlertState, Delivery, Job, Run, RunState, Series
+from app.db.tables import Alert, Delivery, Job, Run, RunState, Series
 from app.http.dependencies import CurrentService, Reader
 from app.results.queries import is_archived
 from app.rules.outcomes import Outcome
+from app.rules.symptoms import AlertKind, AlertState
 from app.service import Service
 from opsuite.version import __version__
 

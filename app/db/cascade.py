@@ -6,10 +6,10 @@ from typing import Any
 from sqlalchemy import Column, ColumnElement, Table, delete, select, update
 from sqlalchemy.orm import Session
 
-from app.db.tables import Alert, AlertMember, Base
+from app.db.tables import Alert, Base, ProblemRow
 
-# An alert outlives the run and the results that it cites. `app.alerts.forgetting` finds it others.
-_OUTLIVE = (Alert.__tablename__, AlertMember.__tablename__)
+# Alerts and problems outlive the run and the results that they cite, until they are derived again.
+_OUTLIVE = (Alert.__tablename__, ProblemRow.__tablename__)
 
 
 def references_to(table: Table) -> Iterator[tuple[Column[Any], Column[Any]]]:

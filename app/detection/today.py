@@ -3,14 +3,16 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from app.detection.changes import find_changes
-from app.detection.fitting import DEVIATIONS_PER_MAD, USUAL_SPAN, Floats
+from app.detection.changes import LOOKBACK, find_changes
+from app.detection.early import find_early_step
+from app.detection.fitting import DEVIATIONS_PER_MAD, USUAL_SPAN, Floats, best_split
 from app.detection.policy import BAND, HOLD, MIN_CHANGE, log_threshold
 from app.detection.records import Change
 
@@ -60,9 +62,31 @@ def current_changes(values: Sequence[float], min_change: float = MIN_CHANGE) -> 
     return changes
 
 
+def level_today(values: Sequence[float], span: int = 3) -> float:
+    """The median of the last `span` timings or, in a steady climb, where a median would lag, the last."""
+    last = values[-HOLD:]
+    is_climbing = len(last) == HOLD and all(earlier < later for earlier, later in pairwise(last))
+    moves = [later / earlier for earlier, later in pairwise(last)]
+    return last[-1] if is_climbing and moves[-1] <= median(moves) ** 2 else median(values[-span:])
+
+
+def _measured_from_spell(values: Sequence[float], rise: Change, fall: Change) -> Change:
+    """The end of a slow spell that never became the usual level falls from the spell, and not from that level."""
+    if (rise.direction, fall.direction) != ("slower", "faster") or not 0 < fall.onset - rise.onset <= USUAL_SPAN:
+        return fall
+    spell = np.log(values[rise.onset : fall.found_at + 1])
+    onset = rise.onset + max(best_split(spell, math.log(rise.after), math.log(fall.after)), 1)
+    before = median(values[rise.onset : onset])
+    return replace(fall, onset=onset, before=before, shape="step") if before > fall.before else fall
+
+
 def _with_ends_of_spells(values: Sequence[float], min_change: float) -> Iterator[Change]:
     """A short slow spell never becomes the usual level, so its end shows only in a search that starts with it."""
     found = find_changes(values, min_change)
+    # In a tail that was cut from a longer history, the first points are no beginning.
+    if len(values) < LOOKBACK and (early := find_early_step(values, min_change)):
+        found = [early, *(change for change in found if change.onset >= early.onset + HOLD)]
+    found[1:] = [_measured_from_spell(values, *pair) for pair in pairwise(found)]
     for change, end in zip(found, [*(later.onset for later in found[1:]), len(values)], strict=False):
         yield change
         start, since = change.onset, values[change.onset : min(end, change.onset + USUAL_SPAN)]

@@ -10,11 +10,12 @@ from sqlalchemy.orm import Session
 from app.alerts.queries import AlertFilter
 from app.db.columns import MAX_ID
 from app.db.paging import PageRequest
-from app.db.tables import AlertKind, AlertState, ResultRow, Run, Series
+from app.db.tables import ResultRow, Run, Series
 from app.http.access import caller_of
 from app.results.queries import Days, get_result, get_series
 from app.results.search import SeriesFilter
 from app.rules.names import Name
+from app.rules.symptoms import AlertKind, AlertState
 from app.runs.queries import get_run
 from app.service import Service
 from app.upkeep import deletion

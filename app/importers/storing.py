@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
+from app.alerts.rejudge import GAP_SECONDS
 from app.db.statements import batches, database_now, hold_lock
 from app.db.tables import Run, RunState
 from app.errors import NotFound
@@ -25,8 +26,6 @@ from app.service import Service
 from opsuite.cases import Catalog
 from opsuite.errors import InputError
 
-# A writer that waits for SQLite looks at the lock only ten times a second, so it needs a gap to get its turn.
-GAP_SECONDS = 0.15
 _one_part_at_a_time = threading.Lock()
 
 

@@ -13,6 +13,7 @@ from app.results.cases import row_of_case, row_of_foreign_case
 from app.results.ingest import Entry
 from app.results.line import LONGEST_SECONDS
 from app.rules.dates import checked_date
+from app.rules.history import IN_MODEL
 from app.rules.names import storable, tidy_name
 from app.traces.stream import FORMAT
 from app.traces.trace import LAUNCHED_EARLIER, NO_OPERATOR, UNNAMED_GPU, TimedCall, Times, Trace
@@ -20,7 +21,6 @@ from opsuite.capturing.mapping import Mapped
 from opsuite.errors import InputError
 from opsuite.results import Result, Status, Timing
 
-METHOD = "in_model_mean"
 # No backend that the runner times is named so, which keeps these timings out of its series.
 _BACKEND_ENDING = "-profiler"
 _LONGEST_NAME, _LONGEST_KERNEL, _LONGEST_RAN = 160, 600, 4000
@@ -101,7 +101,7 @@ def _timing(mean_s: float, times: Times) -> Timing:
         min_s=min(*samples, mean_s),
         spread=spread,
         samples=times.calls,
-        method=METHOD,
+        method=IN_MODEL,
         converged=True,
     )
 

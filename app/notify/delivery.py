@@ -13,9 +13,10 @@ from sqlalchemy.orm import Session
 from app.alerts.mutes import is_muted
 from app.alerts.outbox import compose
 from app.db.statements import database_now, hold_lock
-from app.db.tables import Alert, AlertState, Delivery, Message, MessageState
+from app.db.tables import Alert, Delivery, Message, MessageState
 from app.notify.targets import TIMEOUT_SECONDS, UNANSWERED, Target, read_targets
 from app.periodic import repeating
+from app.rules.symptoms import AlertState
 from app.service import Service
 
 POLL_SECONDS = 1
@@ -45,7 +46,9 @@ class Deliverer:
             yield
 
     def route(self) -> None:
-        """Give each new message a delivery for every target, once its alert is not muted."""
+        """Give each new message a delivery for every target, once its alert is not muted. So too a held one, once
+        its alert is open again.
+        """
         with self._database.read() as session:
             if not _unrouted(session):
                 return
@@ -55,8 +58,10 @@ class Deliverer:
             for message in _unrouted(session):
                 message.state = MessageState.ROUTED
                 if any(fnmatchcase(message.track, track) for track in self._tracks):
+                    routed = set(session.scalars(select(Delivery.target).filter_by(message_id=message.id)))
+                    waiting = (target.name for target in self.targets if target.name not in routed)
                     session.add_all(
-                        Delivery(message_id=message.id, target=t.name, next_attempt_at=now) for t in self.targets
+                        Delivery(message_id=message.id, target=name, next_attempt_at=now) for name in waiting
                     )
 
     def deliver(self, target: Target) -> None:
@@ -71,7 +76,7 @@ class Deliverer:
                 return
 
     def _claim(self, target: Target) -> Delivery | None:
-        """The next that is due, worded as of now. Those whose alert is no longer open are dropped."""
+        """The next that is due, worded as of now. Those whose alert is no longer open are held back."""
         with self._database.read() as session:
             if session.scalar(_due(session, target)) is None:
                 return None
@@ -79,6 +84,7 @@ class Deliverer:
             while delivery := session.scalar(_due(session, target).with_for_update(skip_locked=True, of=Delivery)):
                 message = delivery.message
                 if message.alert_id and session.get_one(Alert, message.alert_id).state is not AlertState.OPEN:
+                    message.state = MessageState.HELD
                     session.delete(delivery)
                     continue
                 if message.alert_id:
@@ -108,7 +114,8 @@ def _wait_after(delivery: Delivery, error: str) -> int | None:
 
 
 def _unrouted(session: Session) -> Sequence[Message]:
-    waiting = Message.state == MessageState.NEW
+    is_open = Message.alert_id.in_(select(Alert.id).where(Alert.state == AlertState.OPEN))
+    waiting = (Message.state == MessageState.NEW) | ((Message.state == MessageState.HELD) & is_open)
     return session.scalars(select(Message).where(waiting, _may_go(session)).order_by(Message.id)).all()
 
 

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import UTC, date, datetime, time
 
-from sqlalchemy import ColumnElement, delete, func, insert, select
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, and_, delete, func, insert, or_, select
+from sqlalchemy.orm import Session, aliased
 
 from app.db.database import Database
 from app.db.statements import batches, database_now, hold_lock
-from app.db.tables import OpDay, ResultRow, Run, Series
-from app.results.history import newest_points
+from app.db.tables import OpDay, ResultRow, Run, Series, under_exclusion
+from app.results.history import USABLE, newest_points
 from app.results.queries import tracks
 from app.rules.days import LONGEST_GAP, DaySummaries, window
 from app.rules.history import Point, Points
@@ -42,9 +42,40 @@ def summarise_tracks(session: Session, names: Iterable[str]) -> None:
     hold_lock(session, "days")
     for track in names:
         session.execute(delete(OpDay).filter_by(track=track))
-        latest = select(func.max(ResultRow.measured_at)).join(Series, Series.latest_result_id == ResultRow.id)
-        if last := session.scalar(latest.where(Series.track == track)):
+        if last := _newest_date(session, track):
             _summarise(session, track, _start(session, last.date()))
+
+
+def days_changed_by(session: Session, run: Run) -> tuple[date, date | None] | None:
+    """The first and last day whose summaries read the run's results. The last is None where all later ones may."""
+    later = aliased(ResultRow)
+    alike = (later.median_s > 0, ~later.disturbed, later.timing_method.is_not_distinct_from(ResultRow.timing_method))
+    following = select(later.measured_at).where(later.series_id == ResultRow.series_id, later.run_id != run.id)
+    following = following.where(
+        later.measured_at >= ResultRow.measured_at, or_(~and_(*USABLE), ResultRow.median_s.is_(None), and_(*alike))
+    )
+    next_at = (
+        following.where(~under_exclusion(later)).order_by(later.measured_at).limit(1).scalar_subquery().label("next_at")
+    )
+    own = select(ResultRow.measured_at, next_at).where(ResultRow.run_id == run.id).subquery()
+    first, last, followed, count = session.execute(
+        select(func.min(own.c.measured_at), func.max(own.c.next_at), func.count(own.c.next_at), func.count())
+    ).one()
+    return (first.date(), last.date() if followed == count else None) if count else None
+
+
+def summarise_days(session: Session, track: str, days: tuple[date, date | None] | None) -> None:
+    """After a run was deleted. `days` are those that it changed, and the summaries may now reach further back."""
+    hold_lock(session, "days")
+    known, newest = last_day(session, track), _newest_date(session, track)
+    if known is None or newest is None:
+        summarise_tracks(session, [track])
+    elif days:
+        start, old_start = _start(session, newest.date()), _start(session, known)
+        if days[1] is None or days[1] >= start:
+            _summarise(session, track, max(days[0], start), days[1])
+        if start < old_start:
+            _summarise(session, track, start, old_start - date.resolution)
 
 
 def summarise_series(session: Session, series_ids: Collection[int]) -> None:
@@ -67,28 +98,34 @@ def last_day(session: Session, track: str) -> date | None:
     return session.scalar(select(func.max(OpDay.day)).filter_by(track=track))
 
 
+def _newest_date(session: Session, track: str) -> datetime | None:
+    latest = select(func.max(ResultRow.measured_at)).join(Series, Series.latest_result_id == ResultRow.id)
+    return session.scalar(latest.where(Series.track == track))
+
+
 def _start(session: Session, last: date) -> date:
     """A result that is dated in the future must not push today out."""
     return window(min(last, database_now(session).date()))[0]
 
 
-def _summarise(session: Session, track: str, first: date, **names: set[str]) -> None:
+def _summarise(session: Session, track: str, first: date, final: date | None = None, /, **names: set[str]) -> None:
     def chosen(table: type[Series] | type[OpDay]) -> list[ColumnElement[bool]]:
         return [table.track == track, *(getattr(table, column).in_(among) for column, among in names.items())]
 
     midnight = datetime.combine(first, time(), UTC)
-    eve = midnight - datetime.resolution
+    eve, until = midnight - datetime.resolution, datetime.combine(final, time.max, UTC) if final else None
     ops: dict[tuple[str, str, str], DaySummaries] = defaultdict(lambda: DaySummaries(first))
     query = select(Series.id, Series.backend, Series.device, Series.op, Series.variant).where(*chosen(Series))
     for batch in batches(session.connection().execute(query)):
         ids = [row.id for row in batch]
-        last, since = newest_points(session, ids, 1, until=eve), newest_points(session, ids, None, since=midnight)
+        last = newest_points(session, ids, 1, until=eve)
+        since = newest_points(session, ids, None, since=midnight, until=until)
         unsure = [key for key in ids if last[key] and not _is_enough(last[key][0], since[key])]
         timings = newest_points(session, unsure, EARLIER_TIMINGS, timed=True, until=eve, since=eve - LONGEST_GAP)
         for row in batch:
             earlier = timings[row.id] + [point for point in last[row.id] if point not in timings[row.id]]
             ops[row.backend, row.device, row.op].add(earlier + since[row.id], not row.variant)
-    session.execute(delete(OpDay).where(*chosen(OpDay), OpDay.day >= first))
+    session.execute(delete(OpDay).where(*chosen(OpDay), OpDay.day.between(first, final or date.max)))
     rows = [
         vars(summary) | {"track": track, "backend": backend, "device": device, "op": op, "day": day}
         for (backend, device, op), summaries in ops.items()

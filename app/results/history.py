@@ -4,22 +4,36 @@ Each function takes a fixed number of queries for a batch of series.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, and_, false, func, select, tuple_, update
+from sqlalchemy import ColumnElement, Select, and_, case, false, func, select, tuple_, update
 from sqlalchemy.orm import Session, aliased
 
 from app.db.statements import batches, hold_lock, is_among, join_results
-from app.db.tables import Environment, Exclusion, Remeasurement, ResultRow, Retirement, Series, under_exclusion
+from app.db.tables import (
+    AbsenceRow,
+    Alert,
+    Environment,
+    Exclusion,
+    FlagRow,
+    Remeasurement,
+    ResultRow,
+    Run,
+    Series,
+    under_exclusion,
+)
 from app.rules.environments import node_of
 from app.rules.history import Place, Point
+from app.rules.symptoms import AlertState, Flag
 
 Measurement = type[ResultRow] | type[Remeasurement]
 Histories = dict[int, list[Point]]  # by series, oldest first; a series with no point has an empty list
+Changes = Mapping[int, datetime]  # by series, the date from which its history has changed
 
+USABLE = (ResultRow.median_s > 0, ~ResultRow.disturbed)
 ORDER = (ResultRow.measured_at, ResultRow.id)
 NEWEST_FIRST = tuple(key.desc() for key in ORDER)
 
@@ -33,8 +47,41 @@ def is_excluded(session: Session, table: Measurement = ResultRow) -> ColumnEleme
 
 def is_retired() -> ColumnElement[bool]:
     """Whether a series is no longer expected to run. Its next result ends that."""
-    still_last = Retirement.result_id >= Series.latest_result_id
-    return select(Retirement).where(Retirement.series_id == Series.id, still_last).correlate(Series).exists()
+    latest = aliased(ResultRow)
+    latest_at = select(latest.measured_at).where(latest.id == Series.latest_result_id).correlate(Series)
+    since_then = (AbsenceRow.retires, absence_holds(), AbsenceRow.at >= latest_at.scalar_subquery())
+    return select(AbsenceRow.id).where(AbsenceRow.series_id == Series.id, *since_then).correlate(Series).exists()
+
+
+def absence_holds() -> ColumnElement[bool]:
+    """One that came from accepting an alert holds for as long as that acceptance does."""
+    accepted = (Alert.is_triaged, Alert.state.in_([AlertState.ACCEPTED, AlertState.RESOLVED]))
+    return AbsenceRow.alert_id.is_(None) | select(Alert.id).where(Alert.id == AbsenceRow.alert_id, *accepted).exists()
+
+
+def newest_result_id(session: Session) -> int:
+    """Any result that arrives later has a greater one."""
+    return session.scalar(select(func.max(ResultRow.id))) or 0
+
+
+def first_dates(session: Session, *chosen: ColumnElement[bool]) -> Changes:
+    """What adding or removing the chosen results changes."""
+    query = select(ResultRow.series_id, func.min(ResultRow.measured_at)).where(*chosen).group_by(ResultRow.series_id)
+    return dict(session.connection().execute(query).all())
+
+
+def earliest(*changes: Changes) -> Changes:
+    merged: dict[int, datetime] = {}
+    for some in changes:
+        merged |= {key: min(at, merged.get(key, at)) for key, at in some.items()}
+    return merged
+
+
+def date_runs(session: Session, chosen: ColumnElement[bool]) -> None:
+    """An import is as old as its newest result, and any other run as its request."""
+    newest = select(func.max(ResultRow.measured_at)).where(ResultRow.run_id == Run.id).scalar_subquery()
+    date = case((Run.import_format.is_(None), Run.created_at), else_=func.coalesce(newest, Run.created_at))
+    session.execute(update(Run).where(chosen).values(measured_at=date).execution_options(synchronize_session="fetch"))
 
 
 def newest_points(
@@ -43,12 +90,17 @@ def newest_points(
     depth: int | None,
     *,
     timed: bool = False,
+    normal_runs: bool = False,
     until: datetime | ColumnElement[datetime] | None = None,
     since: datetime | None = None,
 ) -> Histories:
-    """The last `depth` results of each series that count, or all of them. With `timed`, only usable timings."""
+    """The last `depth` results of each series that count, or all of them.
+
+    With `timed`, only usable timings. With `normal_runs`, none from a run whose machine was slow.
+    """
     tail = _tail(session, depth, timed).where(*([] if until is None else [ResultRow.measured_at <= until]))
     tail = tail.where(ResultRow.measured_at >= since) if since else tail
+    tail = tail.where(_of_normal_run()) if normal_runs else tail
     histories: Histories = defaultdict(list)
     for batch in batches(series_ids):
         query, joined = join_results(session, select(Series.id).where(is_among(session, Series.id, batch)), tail)
@@ -56,19 +108,34 @@ def newest_points(
     return histories
 
 
-def remeasured_points(session: Session, run_id: int) -> Histories:
-    """Each has the id of the result that it is evidence on."""
-    query = select(ResultRow.series_id, ResultRow.id, *_columns(Remeasurement)).join_from(Remeasurement, ResultRow)
-    return _points(session, query.where(Remeasurement.run_id == run_id, ~is_excluded(session, Remeasurement)))
+def remeasured_results(session: Session, run_ids: Collection[int]) -> list[tuple[Point, list[Point]]]:
+    """Each result of these runs that was measured again, with its re-measurements."""
+    found = []
+    for ids in batches(run_ids):
+        chosen = (Remeasurement.run_id.in_(ids), ~is_excluded(session, Remeasurement))
+        again = _points(
+            session, select(Remeasurement.result_id, Remeasurement.id, *_columns(Remeasurement)).where(*chosen)
+        )
+        if again:
+            originals = select(ResultRow.id.label("key"), ResultRow.id, *_columns(ResultRow))
+            originals = originals.where(
+                ResultRow.id.in_(select(Remeasurement.result_id).where(*chosen)), ~is_excluded(session)
+            )
+            found += [(point, again[key]) for key, [point] in _points(session, originals).items()]
+    return found
 
 
 def timings_up_to(session: Session, result_ids: Collection[int], depth: int, track: str | None = None) -> Histories:
-    """By result, the last usable timings up to it: those of its series, or of the same series on `track`."""
+    """By result, the last usable timings up to it: those of its series, or of the same series on `track`.
+
+    They tell its noise, so none is from a run whose machine was slow.
+    """
     last, own = aliased(ResultRow), aliased(Series)
     twin = [getattr(Series, name) == getattr(own, name) for name in ("case_id", "backend", "variant", "device")]
     pairs = select(last.id).join_from(last, own, own.id == last.series_id)
     pairs = pairs.join(Series, and_(*twin, Series.track == (track or own.track)))
-    tail = _tail(session, depth, timed=True).where(tuple_(*ORDER) <= tuple_(last.measured_at, last.id)).correlate(last)
+    tail = _tail(session, depth, timed=True).where(tuple_(*ORDER) <= tuple_(last.measured_at, last.id))
+    tail = tail.where(_of_normal_run()).correlate(last)
     histories: Histories = defaultdict(list)
     for batch in batches(result_ids):
         query, joined = join_results(session, pairs.where(is_among(session, last.id, batch)), tail)
@@ -82,10 +149,13 @@ def last_result_id(session: Session, before_run: int) -> ColumnElement[int]:
     return last.with_only_columns(ResultRow.id).correlate(Series).scalar_subquery()
 
 
-def low_timings(session: Session, series_ids: Collection[int], depth: int, rank: int) -> dict[int, float | None]:
+def low_timings(
+    session: Session, series_ids: Collection[int], depth: int, rank: int, until: datetime
+) -> dict[int, float | None]:
     """The `rank`th lowest of each series' last `depth` usable timings, without fetching those."""
-    tail = _tail(session, depth, timed=True).with_only_columns(ResultRow.median_s).correlate(Series).subquery()
-    low = select(tail.c.median_s).order_by(tail.c.median_s).offset(rank - 1).limit(1).scalar_subquery()
+    tail = _tail(session, depth, timed=True).where(ResultRow.measured_at <= until)
+    timings = tail.with_only_columns(ResultRow.median_s).correlate(Series).subquery()
+    low = select(timings.c.median_s).order_by(timings.c.median_s).offset(rank - 1).limit(1).scalar_subquery()
     return dict(session.execute(select(Series.id, low).where(Series.id.in_(series_ids))).all())
 
 
@@ -110,8 +180,13 @@ def refresh_latest(session: Session, series_ids: Iterable[int]) -> None:
         session.connection().execute(refresh.where(chosen))
 
 
+def _of_normal_run() -> ColumnElement[bool]:
+    slow = select(FlagRow.result_id).where(FlagRow.result_id == ResultRow.id, FlagRow.flag == Flag.SLOW_RUN)
+    return ~slow.correlate(ResultRow).exists()
+
+
 def _tail(session: Session, depth: int | None, timed: bool) -> Select[Any]:
-    usable = (ResultRow.median_s > 0, ~ResultRow.disturbed) if timed else ()
+    usable = USABLE if timed else ()
     query = select(ResultRow).where(ResultRow.series_id == Series.id, ~is_excluded(session), *usable)
     return query.order_by(*NEWEST_FIRST).limit(depth)
 

@@ -10,13 +10,14 @@ from sqlalchemy.orm import Session, contains_eager, joinedload
 
 from app.db.columns import MAX_ID
 from app.db.paging import Page, PageRequest, paginate
-from app.db.tables import Alert, AlertMember, AlertState, CaseRow, ResultRow, Series, Symptom
+from app.db.tables import Alert, CaseRow, ProblemRow, ResultRow, Series
 from app.results.history import is_retired
 from app.results.queries import whole_results
 from app.results.search_terms import case_has, search_conditions
 from app.rules.families import OTHER, built_in_ops
 from app.rules.names import BenchmarkName, Name
 from app.rules.outcomes import CORRECT, NOT_RUN, WRONG, Outcome
+from app.rules.symptoms import AlertState, Symptom
 from opsuite.cases import COMMON_KEYS, suggest
 from opsuite.errors import InputError
 from opsuite.ops import OPS
@@ -67,11 +68,11 @@ class SeriesFilter:
                 raise InputError(key, f"unknown {key} {brief(value)}{suggest(value, COMMON_KEYS[key])}")
 
 
-def slowdowns() -> Select[AlertMember]:
+def slowdowns() -> Select[ProblemRow]:
     """The spells of series that are still slower, and whose new level nobody has accepted."""
     standing = Alert.state.in_([state for state in AlertState if state.active])
-    ongoing = (AlertMember.symptom == Symptom.SLOWER, AlertMember.recovered_at.is_(None))
-    return select(AlertMember).join(Alert, Alert.id == AlertMember.alert_id).where(standing, *ongoing)
+    ongoing = (ProblemRow.symptom == Symptom.SLOWER, ProblemRow.ended_at.is_(None))
+    return select(ProblemRow).join(Alert, Alert.id == ProblemRow.alert_id).where(standing, *ongoing)
 
 
 def narrowed(query: Narrowable, search: SeriesFilter) -> Narrowable:
@@ -85,11 +86,11 @@ def narrowed(query: Narrowable, search: SeriesFilter) -> Narrowable:
             Series.op.not_in(OPS) if search.family == OTHER else Series.op.in_(built_in_ops(search.family))
         )
     if search.status is Standing.SLOWER:
-        query = query.where(Series.id.in_(slowdowns().with_only_columns(AlertMember.series_id)))
+        query = query.where(Series.id.in_(slowdowns().with_only_columns(ProblemRow.series_id)))
     elif search.status:
         query = query.where(Series.latest_outcome.in_(OUTCOMES_OF[search.status]), ~is_retired())
     if search.alert is not None:
-        query = query.where(Series.id.in_(select(AlertMember.series_id).where(AlertMember.alert_id == search.alert)))
+        query = query.where(Series.id.in_(select(ProblemRow.series_id).where(ProblemRow.alert_id == search.alert)))
     return query
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 from app.rules.environments import Facts
@@ -12,6 +13,9 @@ from app.rules.outcomes import Outcome
 from app.rules.outputs import Bits
 from opsuite.results import Result
 
+IN_MODEL = "in_model_mean"  # the timing method of a profiler trace
+# What a kernel forces on its timing: it waits for the GPU itself, or it leaves work on other streams.
+_FORCED_BY_KERNEL = ("_with_launch", "_all_streams")
 _LONGEST_METHOD = 200
 SOLE_USE = 5  # this many points in a row show that stacks have replaced each other, and do not alternate
 RETIRED_AFTER = 20  # a node or stack that gave none of this many points is taken to be gone
@@ -52,14 +56,33 @@ def same_method(one: str | None, other: str | None) -> bool:
     return one == other or not one or not other
 
 
-def by_method(points: Points) -> dict[str | None, list[Point]]:
+def is_forced_by_kernel(method: str | None) -> bool:
+    return method is not None and any(part in method for part in _FORCED_BY_KERNEL)
+
+
+@lru_cache(maxsize=256)
+def method_setting(method: str | None) -> str | None:
+    """The part of a timing method that the user chose. A timing is padded only until its kernel begins to wait."""
+    for part in (*_FORCED_BY_KERNEL, "_padded"):
+        method = method and method.replace(part, "")
+    return method
+
+
+def by_setting(points: Points) -> dict[str | None, list[Point]]:
+    """As `by_method`, but a change of method that the kernel caused starts no new history: its cost is real."""
+    return by_method(points, method_setting)
+
+
+def by_method(points: Points, key: Callable[[str], str | None] = str) -> dict[str | None, list[Point]]:
     """The usable timings of each method. One whose method was not recorded goes with the next that has one."""
     timed = [point for point in points if point.seconds]
     method = next((point.method for point in reversed(timed) if point.method), None)
+    if len({point.method for point in timed}) == 1:
+        return {key(method) if method else None: timed}
     groups = defaultdict(list)
     for point in reversed(timed):
         method = point.method or method
-        groups[method].append(point)
+        groups[key(method) if method else None].append(point)
     return {method: group[::-1] for method, group in groups.items()}
 
 
@@ -80,6 +103,9 @@ def lineage(points: Points, head: Point) -> list[Point]:
 
 def lineages(points: Points) -> Iterator[tuple[list[Point], set[int]]]:
     """Lineages that hold every point between them, newest first, each with the ids that no newer one holds."""
+    if points and all(point.place is points[0].place for point in points):
+        yield list(points), {point.id for point in points}
+        return
     eras = _first_of_eras(points)
     seen: set[int] = set()
     for end in reversed(range(len(points))):
@@ -143,19 +169,10 @@ def is_straggler(points: Points, point: Point) -> bool:
     return point.place.born < leading(points).place.born
 
 
-def speaks_for(points: Points, stack: str, since: datetime) -> bool:
+def can_resolve(points: Points, stack: str, since: datetime) -> bool:
     """Whether the newest point can end a spell that began on `stack`: as that stack, a later one, or a rollback."""
     newest = points[-1].place
     return newest.stack == stack or newest.born > since or all(head.place.stack != stack for head in heads(points))
-
-
-def standing_bad(points: Points, is_bad: IsBad) -> Point | None:
-    """The newest bad point that no later one, on the same stack or a newer, has made good."""
-    for head in filter(is_bad, heads(points)):
-        later = points[points.index(head) + 1 :]
-        if not any(point.place.born >= head.place.born and not is_bad(point) for point in later):
-            return head
-    return None
 
 
 def spell_start(points: Points, is_bad: IsBad) -> int:

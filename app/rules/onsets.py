@@ -10,9 +10,10 @@ from app.detection import Change, find_baseline
 from app.detection.fitting import NOISE_SPAN
 from app.detection.today import current_changes
 from app.rules.environments import Difference, stack_difference
-from app.rules.history import IsBad, Point, Points, by_method, lineage, lineages, spell_start
+from app.rules.history import IsBad, Point, Points, by_setting, lineage, lineages, spell_start
 from app.rules.outcomes import CORRECT, NOT_RUN, WRONG, Outcome
 from app.rules.outputs import OutputChange, inputs_of, is_deterministic, output_change
+from app.rules.verdicts import is_graver
 
 # Points by which noise can misplace an onset.
 STEP_DOUBT = 2
@@ -40,8 +41,12 @@ class Onset(NamedTuple):
 
     @property
     def upgrade(self) -> Difference:
-        """The libraries and drivers that changed. The commit may change every night."""
-        return {name: change for name, change in self.environment_change.items() if name not in _OWN_CODE}
+        return upgrade_in(self.environment_change)
+
+
+def upgrade_in(difference: Difference) -> Difference:
+    """The libraries and drivers that changed. The commit may change every night."""
+    return {name: change for name, change in difference.items() if name not in _OWN_CODE}
 
 
 def onset_at(line: Points, index: int) -> Onset:
@@ -75,6 +80,9 @@ def wrong_since(points: Points, head: Point) -> Onset:
     """The onset of a result that went wrong. An unchecked result is never the last good one of a wrong output."""
     line = lineage(verdicts(points), head)
     start = spell_start(line, lambda point: is_wrong(point) or point.outcome is head.outcome)
+    milder = [index for index in range(start, len(line)) if is_graver(head.outcome, line[index].outcome)]
+    if milder:  # a crash has its own onset, although the case was wrong before
+        return onset_at(line, milder[-1] + 1)
     good = CORRECT if line[start].outcome in _WRONG_OUTPUT else (*CORRECT, Outcome.TIMED)
     return Onset(next((point for point in reversed(line[:start]) if point.outcome in good), None), line[start])
 
@@ -164,7 +172,7 @@ def speed_changes(points: Points, min_change: float) -> list[SpeedChange]:
     """All of a series' changes, oldest first: of each timing method, and on stacks that were rolled back too."""
 
     def each() -> Iterator[SpeedChange]:
-        for timings in by_method(points).values():
+        for timings in by_setting(points).values():
             for line, own_ids in lineages(timings):
                 yield from (found for found in changes_along(line, min_change) if found.first_after.id in own_ids)
 

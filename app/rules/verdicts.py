@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cache
 
 from app.detection import MIN_CHANGE
-from app.rules.outcomes import CORRECT, NOT_RUN, WRONG, Outcome
+from app.rules.outcomes import NOT_RUN, WRONG, Outcome
 
 _FAILING = (*WRONG, Outcome.KNOWN)
 _ABSENT = (*NOT_RUN, None)
@@ -64,20 +64,28 @@ class Thresholds:
         return replace(policy, min_change=chosen, min_unexplained=chosen) if chosen else policy
 
 
+def is_graver(head: Outcome | None, base: Outcome | None) -> bool:
+    """Whether one failure is worse than another, and so is news although that one is known."""
+    return head in _FATAL and base in _FAILING and base not in _FATAL
+
+
+def can_clear(head: Outcome, base: Outcome | None) -> bool:
+    """An unchecked result clears an error, crash or timeout. A wrong output needs a check."""
+    return head is not Outcome.TIMED or base not in (Outcome.FAIL, Outcome.KNOWN)
+
+
 @cache
 def judge_outcome(base: Outcome | None, head: Outcome | None) -> PairVerdict | None:
     """None where both passed, so that the timings decide."""
     if head in _FAILING:
-        is_worse = base not in _FAILING or (head in _FATAL and base not in _FATAL)
+        is_worse = base not in _FAILING or is_graver(head, base)
         return PairVerdict.NEWLY_FAILING if is_worse else PairVerdict.STILL_FAILING
     if head in _ABSENT:
         return PairVerdict.NOT_COMPARED if base in _ABSENT else PairVerdict.ONLY_BASE
     if base in _ABSENT:
         return PairVerdict.ONLY_HEAD
     if base in _FAILING:
-        # An unchecked result clears an error, crash or timeout. Only a checked pass clears a wrong output.
-        is_cleared = head in CORRECT or base not in (Outcome.FAIL, Outcome.KNOWN)
-        return PairVerdict.FIXED if is_cleared else PairVerdict.NOT_COMPARED
+        return PairVerdict.FIXED if head and can_clear(head, base) else PairVerdict.NOT_COMPARED
     return None
 
 

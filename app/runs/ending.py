@@ -6,14 +6,17 @@ from bisect import bisect_right
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from app.alerts.detect import conclude, examine, file_part
-from app.alerts.findings import Finding
-from app.alerts.future_dates import move_back, series_in_the_future
-from app.alerts.lifecycle import lock_alerts
-from app.alerts.revision import backdate_environments
+from app.alerts import absences
+from app.alerts.loading import Judged, judge
+from app.alerts.missed_runs import file_empty_runs, judge_scheduled_run
+from app.alerts.outbox import announce_fixes
+from app.alerts.rejudge import lock_alerts, refile, rejudge, with_reordered_stacks
 from app.db.statements import database_now
 from app.db.tables import ArchivedTrack, ResultRow, Run, RunState
-from app.results.days import summarise_run
+from app.results.days import summarise_run, summarise_series
+from app.results.future_dates import move_back, series_in_the_future
+from app.results.history import Changes, date_runs, earliest, first_dates
+from app.results.sightings import backdate_environments
 from app.runs.remeasure import queue_remeasurements
 
 RESULTS_IN_A_PART = 10_000
@@ -28,52 +31,86 @@ def end_run(session: Session, run: Run) -> None:
     """
     run.waiting_reason = None
     _prepare(session, run)
-    findings = examine(session, run, only=run.suspects)
-    if run.suspects is None and queue_remeasurements(session, run, findings):
-        run.suspects = [finding.subject.id for finding in findings]
-        return
-    _finish(session, run, findings)
+    changes = _changes_of(session, run)
+    judged: dict[int, Judged] = {}
+    if run.suspects is None and not run.import_format:
+        for batch in judge(session, changes, ending=run.id):
+            judged |= batch
+        if suspects := queue_remeasurements(session, run, judged.values()):
+            run.suspects = suspects
+            return
+    _finish(session, run, changes, judged)
 
 
 def end_early(session: Session, run: Run) -> None:
     """End a run that was cancelled. What it has stored is judged, and nothing is measured again."""
     run.waiting_reason = None
     _prepare(session, run)
-    _finish(session, run, examine(session, run, only=run.suspects), RunState.CANCELLED)
+    _finish(session, run, _changes_of(session, run), {}, RunState.CANCELLED)
 
 
 def begin_judging(session: Session, run: Run, series_ids: list[int]) -> None:
     """End an import that has just been stored or, if it is large, leave its sorted series for `judge_part`."""
-    backdate_environments(session, run)
+    lock_alerts(session)
+    reordered = with_reordered_stacks(session, backdate_environments(session, run))
     if run.cases_total <= RESULTS_IN_A_PART:
-        end_run(session, run)
+        _prepare(session, run)
+        _finish(session, run, earliest(_changes_of(session, run), reordered), {})
     else:
         _prepare(session, run)
+        own = set(series_ids)
+        rejudge(session, {key: since for key, since in reordered.items() if key not in own})
         run.suspects = series_ids
 
 
 def judge_part(session: Session, run: Run) -> None:
     """Judge the next series of a large import that this transaction has locked. Once none is left, end it."""
+    lock_alerts(session)
     if not (waiting := run.suspects):
         run.suspects = None
-        _finish(session, run, [])
+        variants = _changes_of(session, run).items() - first_dates(session, ResultRow.run_id == run.id).items()
+        _finish(session, run, dict(variants), {})
+        refile(session, run.track, database_now(session))  # the parts wrote no messages
         return
     ahead = select(ResultRow.series_id).where(ResultRow.run_id == run.id, ResultRow.series_id >= waiting[0])
     last = session.scalar(ahead.order_by(ResultRow.series_id).offset(RESULTS_IN_A_PART - 1).limit(1)) or waiting[-1]
-    file_part(session, examine(session, run, part=range(waiting[0], last + 1)))
+    part = first_dates(session, ResultRow.run_id == run.id, ResultRow.series_id.between(waiting[0], last))
+    rejudge(session, part, announce=False)
     run.suspects = waiting[bisect_right(waiting, last) :]
 
 
+def correct_future_dates(session: Session, ending: Run | None = None) -> None:
+    """Among the series of a run that is ending, or among all. Call it before locking the alerts."""
+    if moved := move_back(session, series_in_the_future(session, ending), ending):
+        lock_alerts(session)
+        rejudge(session, moved)
+        summarise_series(session, moved)
+
+
 def _prepare(session: Session, run: Run) -> None:
-    move_back(session, series_in_the_future(session, run), run)
+    correct_future_dates(session, run)
     lock_alerts(session)
-    session.execute(delete(ArchivedTrack).filter_by(track=run.track))  # or its alerts would be closed as they open
+    date_runs(session, Run.id == run.id)
+    session.execute(delete(ArchivedTrack).filter_by(track=run.track))
 
 
-def _finish(session: Session, run: Run, findings: list[Finding], state: RunState | None = None) -> None:
+def _changes_of(session: Session, run: Run) -> Changes:
+    return absences.with_variants(session, first_dates(session, ResultRow.run_id == run.id))
+
+
+def _finish(
+    session: Session, run: Run, changes: Changes, judged: dict[int, Judged], state: RunState | None = None
+) -> None:
     run.state = state or (RunState.FAILED if run.reason else RunState.DONE)
     run.ended_at = database_now(session)
-    conclude(session, run, findings)
+    missing = absences.refresh_missing_cases(session, [run, absences.neighbour_in_suite(session, run, later=True)])
+    absent = earliest(missing, absences.release_untracked(session, run))
+    rejudge(session, earliest(changes, absent), judged={key: each for key, each in judged.items() if key not in absent})
+    file_empty_runs(session, run.track, run.measured_at or run.created_at)
+    judge_scheduled_run(session, run)
+    announce_fixes(session, run)
+    if notes := absences.plan_notes(session, run):
+        run.notes = [*run.notes, *notes]
     summarise_run(session, run)
     counts = ", ".join(f"{count} {outcome}" for outcome, count in run.outcome_counts.items())
     log.info("Run %d %s: %s", run.id, run.state, run.reason or counts)

@@ -36,8 +36,13 @@ def get_run(session: Session, run_id: int) -> Run:
 
 def lock_run(session: Session, run_id: int) -> Run:
     """Whoever changes a run or its jobs takes this lock first, or else `share_run`."""
-    hold_lock(session, f"run.{run_id}")
+    keep_others_out(session, run_id)
     return fetch(session, Run, run_id, with_for_update={"key_share": True})
+
+
+def keep_others_out(session: Session, run_id: int) -> None:
+    """The first half of `lock_run`, which leaves the run's row unlocked."""
+    hold_lock(session, f"run.{run_id}")
 
 
 def share_run(session: Session, run_id: int) -> Run:

@@ -1,14 +1,14 @@
 """Re-measurements: further jobs of a run, each for one worker, whose results are evidence and not points."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.alerts.evidence import is_remeasurable
-from app.alerts.findings import Finding
+from app.alerts.loading import Judged
+from app.alerts.rules.problems import Suspect
 from app.db.statements import database_now
 from app.db.tables import CaseRow, Job, Offer, Priority, Remeasurement, ResultRow, Run, RunState, Series
 from app.results.ingest import measurement_columns, store_environments
@@ -23,23 +23,22 @@ ROUNDS = 3  # but one for a timeout, which holds the GPU for minutes
 PATIENCE = timedelta(minutes=15)
 
 
-def queue_remeasurements(session: Session, run: Run, findings: list[Finding]) -> bool:
-    """Queue jobs for the most urgent findings. False if there are none that a live worker could test."""
-    doubtful = [finding for finding in findings if is_remeasurable(finding)]
-    if not doubtful or run.import_format or run.backend is None:
-        return False
+def queue_remeasurements(session: Session, run: Run, judged: Iterable[Judged]) -> list[int]:
+    """Queue jobs for the most urgent suspects. Gives the series of all, unless no live worker could test any."""
+    doubtful = [(suspect, each.series) for each in judged for suspect in each.judgement.suspects]
+    if not doubtful or run.backend is None:
+        return []
     # Whatever host the run named: only a peer can tell a sick node from a bad kernel.
     offers = Candidates.find(session, run.backend, run.environment).ready
     chosen: set[tuple[str, str]] = set()
     cases: dict[tuple[Offer, bool], dict[str, int]] = defaultdict(dict)
-    for finding in sorted(doubtful, key=lambda finding: finding.urgency):
-        subject = finding.subject
+    for suspect, series in sorted(doubtful, key=lambda pair: (pair[0].urgency, pair[1].id)):
         if len(chosen) == MOST_CASES:
             break
-        for offer in _targets(finding, offers, run):
-            chosen.add((subject.case_id, subject.device))
-            cases[offer, bool(subject.variant)][subject.case_id] = (
-                1 if finding.point.outcome is Outcome.TIMEOUT else ROUNDS
+        for offer in _targets(suspect, series.device, offers, run):
+            chosen.add((series.case_id, series.device))
+            cases[offer, bool(series.variant)][series.case_id] = (
+                1 if suspect.point.outcome is Outcome.TIMEOUT else ROUNDS
             )
     deadline = database_now(session) + PATIENCE
     session.add_all(
@@ -57,7 +56,7 @@ def queue_remeasurements(session: Session, run: Run, findings: list[Finding]) ->
         )
         for (offer, all_plans), rounds in cases.items()
     )
-    return bool(cases)
+    return sorted({series.id for _, series in doubtful}) if cases else []
 
 
 def store_remeasurements(
@@ -81,10 +80,10 @@ def store_remeasurements(
             )
 
 
-def _targets(finding: Finding, offers: Sequence[Offer], run: Run) -> list[Offer]:
+def _targets(suspect: Suspect, device: str, offers: Sequence[Offer], run: Run) -> list[Offer]:
     """Its own node, another with the same software, and one with the software from before, as far as there are."""
-    place, last_good = finding.point.place, finding.onsets[0].last_good
-    same_model = [offer for offer in offers if offer.device == finding.subject.device]
+    place, last_good = suspect.point.place, suspect.last_good
+    same_model = [offer for offer in offers if offer.device == device]
     alike = [offer for offer in same_model if stack_of(offer.env | run.facts) == place.stack]
     if not alike:
         return []

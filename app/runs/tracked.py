@@ -7,7 +7,8 @@ from sqlalchemy import Select, and_, select, update
 from sqlalchemy.orm import Session, joinedload
 
 from app import fleet
-from app.alerts.lifecycle import lock_alerts, retire, settle_alerts
+from app.alerts.absences import stop_expecting
+from app.alerts.rejudge import lock_alerts, rejudge
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import database_now, fetch, insert_missing
 from app.db.tables import CaseRow, Run, Series, TrackedCase
@@ -15,6 +16,7 @@ from app.results.cases import store_cases
 from app.results.history import is_retired
 from app.rules.names import MAIN_TRACK
 from app.rules.outcomes import CORRECT, WRONG, Outcome, op_of
+from app.rules.symptoms import Ending
 from app.runs.matching import Candidates
 from opsuite.case_filter import CaseFilter
 from opsuite.cases import parse_case
@@ -35,11 +37,10 @@ def stop_tracking(session: Session, tracked_id: int) -> None:
     tracked = fetch(session, TrackedCase, tracked_id, with_for_update={"of": TrackedCase})
     lock_alerts(session)
     tracked.stopped_at = database_now(session)
-    series = select(Series.id).filter_by(case_id=tracked.case_id, backend=tracked.backend)
+    chosen = (Series.case_id == tracked.case_id) & (Series.backend == tracked.backend)
     if tracked.track != MAIN_TRACK:  # main's cases run on every track
-        series = series.filter_by(track=tracked.track)
-    retire(session, session.scalars(series).all())
-    settle_alerts(session)
+        chosen &= Series.track == tracked.track
+    rejudge(session, stop_expecting(session, chosen, Ending.UNTRACKED))
 
 
 def list_tracked(

@@ -5,11 +5,12 @@ from datetime import datetime, timedelta
 from sqlalchemy import Select, or_, select
 from sqlalchemy.orm import Session
 
-from app.alerts.absences import report_schedule
-from app.alerts.lifecycle import lock_alerts
+from app.alerts.missed_runs import report_schedule
+from app.alerts.rejudge import lock_alerts
 from app.db.statements import database_now
-from app.db.tables import Alert, AlertState, Run, Schedule
+from app.db.tables import Alert, Run, Schedule
 from app.errors import Conflict
+from app.rules.symptoms import AlertState
 from app.runs.dispatch import wake_idle_workers
 from app.runs.matching import Candidates
 from app.runs.submit import cases_of, queue_run

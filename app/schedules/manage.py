@@ -8,10 +8,11 @@ from cronsim import CronSim, CronSimError
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.alerts.lifecycle import lock_alerts, resolve
+from app.alerts.missed_runs import resolve_schedule
+from app.alerts.rejudge import lock_alerts
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import database_now, fetch
-from app.db.tables import Alert, Run, Schedule
+from app.db.tables import Run, Schedule
 from app.runs.submit import RunOrder, cases_of
 from opsuite.errors import InputError
 from opsuite.schema import brief
@@ -104,7 +105,7 @@ def _time(session: Session, schedule: Schedule, cron: str, timezone: str, paused
     due = next_time(cron, timezone, database_now(session))
     schedule.cron, schedule.timezone, schedule.next_run_at = cron, timezone, None if paused else due
     if paused and schedule.id:
-        resolve(session, Alert.schedule_id == schedule.id)  # nothing is missing any more
+        resolve_schedule(session, schedule)  # nothing is missing any more
 
 
 def _order(session: Session, schedule: Schedule, order: RunOrder) -> None:
@@ -121,5 +122,5 @@ def delete_schedule(session: Session, schedule_id: int) -> None:
     session.execute(select(Run.id).where(Run.schedule_id == schedule_id).with_for_update(key_share=True))
     lock_alerts(session)
     schedule = get_schedule(session, schedule_id)
-    resolve(session, Alert.schedule_id == schedule.id)
+    resolve_schedule(session, schedule)
     session.delete(schedule)

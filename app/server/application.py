@@ -10,6 +10,7 @@ from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 
 from app import api, web
+from app.alerts.rejudge import catch_up
 from app.api import health
 from app.http.lanes import Lanes
 from app.http.sub_path import SubPath
@@ -48,6 +49,7 @@ def create_app(
             repeating("scheduler", keep_schedules, pulse_s),
             repeating("write probe", service.database.probe, pulse_s),
             repeating("judging of imports", lambda: finish_imports(service), pulse_s),
+            repeating("judging of stale series", lambda: catch_up(service.database), pulse_s),
             watching_for_frozen(service),
             repeating("summariser", cache(lambda: summarise_missing(service.database)), pulse_s),  # until it succeeds
             repeating("upkeep", lambda: chores.do_chores(service), chores.EVERY_SECONDS, first_after_s=0),

@@ -7,11 +7,14 @@ from datetime import datetime, timedelta
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app.alerts.lifecycle import lock_alerts, settle_alerts
+from app.alerts.absences import stop_expecting
+from app.alerts.missed_runs import file_empty_runs
+from app.alerts.rejudge import catch_up, lock_alerts, rejudge_soon
 from app.db.statements import database_now
-from app.db.tables import ArchivedTrack, Run, Schedule
+from app.db.tables import ArchivedTrack, ProblemRow, Run, Schedule, Series
 from app.results.history import lock_exclusions
 from app.rules.names import MAIN_TRACK
+from app.rules.symptoms import Ending
 from app.service import Service
 from app.settings import Settings
 
@@ -45,8 +48,13 @@ def archive_idle_tracks(service: Service) -> None:
         lock_alerts(session)
         for track in _idle(session, service.settings):
             session.add(ArchivedTrack(track=track, archived_at=database_now(session)))
+            # No run would end its problems, also not those that a later deletion or exclusion brings to light.
+            changes = stop_expecting(session, Series.track == track, Ending.ARCHIVED, retires=False)
+            troubled = set(session.scalars(select(ProblemRow.series_id).where(ProblemRow.ending.is_(None))))
+            rejudge_soon(session, {key: at for key, at in changes.items() if key in troubled})
+            file_empty_runs(session, track, database_now(session))
             log.info("Archived the track %s", track)
-        settle_alerts(session)
+    catch_up(service.database)
 
 
 def _idle(session: Session, settings: Settings) -> list[str]:

@@ -1,7 +1,8 @@
 """What a server does as it starts, and then every hour. Any number of servers may do it at once."""
 
-from app.alerts.future_dates import move_back, series_in_the_future
 from app.logs import surviving_failure
+from app.results.future_dates import series_in_the_future
+from app.runs.ending import correct_future_dates
 from app.service import Service
 from app.upkeep.archiving import archive_idle_tracks
 from app.upkeep.thinning import thin_old_results
@@ -20,7 +21,7 @@ def _correct_future_dates(service: Service) -> None:
         series_ids = series_in_the_future(session)
     if series_ids:
         with service.database.write() as session:
-            move_back(session, series_ids)
+            correct_future_dates(session)
 
 
 def _purge_queue(service: Service) -> None:

@@ -1,24 +1,31 @@
-"""Deleting a run, a series or a track, with whatever followed from it alone. Each is one transaction."""
+"""Deleting a run, a series or a track, with whatever followed from it alone. Each is one transaction.
+
+After a large one, call `catch_up` to judge the series that it has left stale.
+"""
 
 import logging
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session, aliased
 
-from app.alerts.forgetting import alerts_touched, find_traces, forget, tidy_alerts
-from app.alerts.lifecycle import lock_alerts, settle_alerts
+from app.alerts import absences
+from app.alerts.flags import refresh_shared_steps, refresh_slow_runs
+from app.alerts.loading import judge
+from app.alerts.missed_runs import file_empty_runs
+from app.alerts.rejudge import lock_alerts, refile, rejudge_soon, with_reordered_stacks
 from app.db.cascade import delete_rows
 from app.db.statements import batches, fetch
 from app.db.tables import (
+    AbsenceRow,
     Alert,
-    AlertMember,
-    AlertState,
     ArchivedTrack,
     Message,
+    ProblemRow,
     Remeasurement,
     ResultRow,
     Run,
@@ -26,11 +33,12 @@ from app.db.tables import (
     TrackedCase,
 )
 from app.errors import NotFound
-from app.results.days import summarise_tracks
-from app.results.history import lock_exclusions, refresh_latest
+from app.results.days import days_changed_by, summarise_days, summarise_tracks
+from app.results.history import Changes, date_runs, earliest, first_dates, lock_exclusions, refresh_latest
 from app.results.sightings import refresh_sightings
 from app.rules.names import MAIN_TRACK
-from app.runs.queries import lock_run
+from app.rules.symptoms import AlertState, Symptom
+from app.runs.queries import keep_others_out
 from opsuite.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -46,12 +54,11 @@ class Preview:
     results: int
     series: int
     tracked_cases: int
-    alert_ids: list[int]  # the standing ones that go, or are judged again
+    alert_ids: list[int]  # the standing ones that go or are judged again, and the resolved ones that open again
 
 
 def preview_run(session: Session, run_id: int) -> Preview:
     run = fetch(session, Run, run_id)
-    touched = alerts_touched(session, run)
     return Preview(
         subject=f"{'import' if run.import_format else 'run'} {run.id} of the track {run.track}",
         runs=1,
@@ -59,7 +66,7 @@ def preview_run(session: Session, run_id: int) -> Preview:
         results=_count(session, ResultRow.run_id == run.id),
         series=_count(session, _only_in(run.id)),
         tracked_cases=sum(not _measured_again_in(session, case) for case in _found_by(session, run.id)),
-        alert_ids=[key for key in _standing(session, Alert.track == run.track) if key in touched],
+        alert_ids=sorted({*_standing(session, _alerts_of_run(run)), *_reopened_without(session, run)}),
     )
 
 
@@ -92,56 +99,52 @@ def preview_track(session: Session, track: str) -> Preview:
 
 def delete_run(session: Session, run_id: int) -> None:
     """Workers that have a job of it find the job gone, and leave it. So does a server that is judging an import."""
-    run = lock_run(session, run_id)
-    _lock_histories(session)
-    traces, environments = find_traces(session, run), _environments(session, ResultRow.run_id == run_id)
+    _lock_histories(session, [run_id])
+    run = fetch(session, Run, run_id)
+    track, since, days = run.track, run.measured_at or run.created_at, days_changed_by(session, run)
+    changes, environments = _changes_without(session, run), _environments(session, ResultRow.run_id == run_id)
     emptied = session.scalars(select(Series.id).where(_only_in(run_id))).all()
     for case in _found_by(session, run_id):
         case.run_id = _measured_again_in(session, case) or run_id
-    delete_rows(session, Message, Message.path == f"/runs/{run_id}")
-    delete_rows(session, Run, Run.id == run_id)
+    missing = _delete_runs(session, [run_id])
     for ids in batches(emptied):
         delete_rows(session, Series, Series.id.in_(ids))
-    session.expunge_all()
-    refresh_latest(session, traces.spans)
-    refresh_sightings(session, environments)
-    forget(session, traces)
-    summarise_tracks(session, [traces.track])
+    refresh_latest(session, changes)
+    _rejudge(session, track, min([since, *changes.values()]), earliest(changes, missing), environments, emptied)
+    summarise_days(session, track, days)
     log.info("Deleted run %d", run_id)
 
 
 def delete_series(session: Session, series_id: int) -> None:
     """Its results leave their runs' totals. A finished run that held nothing else goes too."""
-    holding = Run.id.in_(select(ResultRow.run_id).filter_by(series_id=series_id))
-    _lock_unfinished(session, holding)
-    _lock_histories(session)
-    track = fetch(session, Series, series_id).track
-    alert_ids = session.scalars(_alerts_of(series_id)).all()
+    holding = select(Run.id).where(Run.id.in_(select(ResultRow.run_id).filter_by(series_id=series_id)))
+    _lock_histories(session, session.scalars(holding.where(Run.ended_at.is_(None))).all())
+    track, run_ids = fetch(session, Series, series_id).track, session.scalars(holding).all()
+    own = first_dates(session, ResultRow.series_id == series_id)
+    # Its re-measurements spoke for the other cases of their runs.
+    remeasured = select(Remeasurement.run_id).join(ResultRow).where(ResultRow.series_id == series_id).correlate(None)
+    changes = [absences.with_variants(session, own), first_dates(session, ResultRow.run_id.in_(remeasured))]
     environments = _environments(session, ResultRow.series_id == series_id)
     emptied = session.scalars(select(Run.id).where(_holds_only(series_id))).all()
+    changes += [absences.absent_in(session, AbsenceRow.run_id.in_(ids)) for ids in batches(emptied)]
+    since = min(filter(None, [*own.values(), session.scalar(holding.with_only_columns(func.min(Run.measured_at)))]))
     _take_from_totals(session, series_id)
     delete_rows(session, Series, Series.id == series_id)
-    session.expunge_all()
-    refresh_sightings(session, environments)
-    tidy_alerts(session, alert_ids)
-    for ids in batches(emptied):
-        opened = session.scalars(select(Alert.id).where(Alert.run_id.in_(ids))).all()
-        delete_rows(session, Run, Run.id.in_(ids))
-        session.expunge_all()
-        tidy_alerts(session, opened)
-    settle_alerts(session)
+    for ids in batches(run_ids):
+        date_runs(session, Run.id.in_(ids) & Run.ended_at.is_not(None))
+    changes += [_delete_runs(session, emptied), refresh_slow_runs(session, run_ids)]
+    _rejudge(session, track, since, earliest(*changes), environments, [series_id])
     summarise_tracks(session, [track])
     log.info("Deleted series %d", series_id)
 
 
 def delete_track(session: Session, track: str) -> None:
-    _lock_unfinished(session, Run.track == track)
-    _lock_histories(session)
+    _lock_histories(session, session.scalars(select(Run.id).filter_by(track=track, ended_at=None)).all())
     _check_track(session, track)
     environments = _environments(session, ResultRow.series_id.in_(select(Series.id).filter_by(track=track)))
     for table in (Message, Alert, Run, Series, TrackedCase, ArchivedTrack):
         delete_rows(session, table, table.track == track)
-    refresh_sightings(session, environments)
+    rejudge_soon(session, with_reordered_stacks(session, refresh_sightings(session, environments)))
     summarise_tracks(session, [track])
     log.info("Deleted the track %s", track)
 
@@ -153,15 +156,75 @@ def _check_track(session: Session, track: str) -> None:
         raise NotFound("track", track)
 
 
-def _lock_unfinished(session: Session, chosen: ColumnElement[bool]) -> None:
-    for run_id in session.scalars(select(Run.id).where(chosen, Run.ended_at.is_(None)).order_by(Run.id)).all():
-        lock_run(session, run_id)
+def _lock_histories(session: Session, run_ids: Collection[int]) -> None:
+    """No result arrives meanwhile, so none is added to a series that is about to go.
 
-
-def _lock_histories(session: Session) -> None:
-    """No result arrives meanwhile, so none is added to a series that is about to go."""
+    The runs' rows stay unlocked until then, since whoever holds the histories may have to change them.
+    """
+    for run_id in sorted(run_ids):
+        keep_others_out(session, run_id)
     lock_exclusions(session)
     lock_alerts(session)
+
+
+def _changes_without(session: Session, run: Run) -> Changes:
+    own = absences.with_variants(session, first_dates(session, ResultRow.run_id == run.id))
+    return earliest(own, absences.absent_in(session, AbsenceRow.run_id == run.id))
+
+
+def _delete_runs(session: Session, run_ids: Collection[int]) -> Changes:
+    """Gives the series that the next run of each one's suite now lacks, or no longer does."""
+    following = (absences.neighbour_in_suite(session, session.get_one(Run, key), later=True) for key in run_ids)
+    successors = {run.id for run in following if run}.difference(run_ids)
+    for ids in batches(run_ids):
+        delete_rows(session, Message, Message.path.in_([f"/runs/{key}" for key in ids]))
+        delete_rows(session, Run, Run.id.in_(ids))
+    session.expunge_all()
+    return absences.refresh_missing_cases(session, [session.get_one(Run, key) for key in sorted(successors)])
+
+
+def _rejudge(
+    session: Session,
+    track: str,
+    since: datetime,
+    changes: Changes,
+    environments: Collection[str],
+    gone: Collection[int],
+) -> None:
+    reordered = with_reordered_stacks(session, refresh_sightings(session, environments))
+    changes = dict(earliest(changes, reordered, refresh_shared_steps(session, track, since)))
+    for series_id in gone:
+        changes.pop(series_id, None)
+    rejudge_soon(session, changes, deleted=True)
+    if gone:
+        refile(session, track, since, deleted=True)
+    file_empty_runs(session, track, since, deleted=True)
+
+
+def _alerts_of_run(run: Run) -> ColumnElement[bool]:
+    """Those that it opened, and those of its series that were not over before it."""
+    problems = select(ProblemRow.alert_id).join(ResultRow, ResultRow.series_id == ProblemRow.series_id)
+    problems = problems.where(ResultRow.run_id == run.id, ProblemRow.last_seen_at >= ResultRow.measured_at)
+    return Alert.id.in_(problems) | (Alert.run_id == run.id)
+
+
+def _reopened_without(session: Session, run: Run) -> set[int]:
+    """The resolved alerts that would stand if the run had never happened."""
+    changes, since = _changes_without(session, run), run.measured_at or run.created_at
+    resolved = (Alert.track == run.track, Alert.state == AlertState.RESOLVED, ~Alert.withdrawn)
+    ended = (
+        select(ProblemRow.series_id).join(Alert).where(*resolved, Alert.last_seen_at >= min([since, *changes.values()]))
+    )
+    doubtful = {key: changes[key] for key in session.scalars(ended) if key in changes}
+    judged = (each for batch in judge(session, doubtful, without=run.id) for each in batch.values())
+    reopened = {p.alert_id for each in judged for p in each.judgement.problems if p.alert_id and not p.ending}
+    later = select(Run.id).filter_by(track=run.track, backend=run.backend).where(Run.measured_at > since)
+    empty = (
+        select(Alert.id)
+        .where(*resolved)
+        .filter_by(symptom=Symptom.NOTHING_RAN, backend=run.backend, last_seen_at=since)
+    )
+    return reopened.union(session.scalars(empty.where(~later.exists())))
 
 
 def _count(session: Session, *chosen: ColumnElement[bool]) -> int:
@@ -173,7 +236,7 @@ def _standing(session: Session, chosen: ColumnElement[bool]) -> list[int]:
 
 
 def _alerts_of(series_id: int) -> Select[Any]:
-    return select(AlertMember.alert_id).filter_by(series_id=series_id)
+    return select(ProblemRow.alert_id).filter_by(series_id=series_id)
 
 
 def _only_in(run_id: int) -> ColumnElement[bool]:

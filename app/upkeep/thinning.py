@@ -8,12 +8,12 @@ from itertools import pairwise
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session, aliased
 
-from app.alerts.lifecycle import lock_alerts
-from app.alerts.performance import DRIFT_REACH
+from app.alerts.rejudge import lock_alerts
 from app.alerts.thresholds import alert_policy, read_thresholds
 from app.db.cascade import delete_rows, references_to
 from app.db.statements import batches, database_now
 from app.db.tables import Base, ResultRow, Run, Series
+from app.detection.screen import DRIFT_REACH
 from app.results.history import newest_points
 from app.rules.history import Point, Points
 from app.rules.onsets import Onset, speed_changes

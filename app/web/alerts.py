@@ -6,9 +6,10 @@ from app.alerts.history import history_of
 from app.alerts.queries import AlertReport, get_alert, list_alerts
 from app.db.columns import MAX_ID
 from app.db.paging import PageRequest
-from app.db.tables import AlertKind, AlertMember
+from app.db.tables import ProblemRow
 from app.http.dependencies import Id, Reader, WantedAlerts
 from app.results.queries import Days, tracks
+from app.rules.symptoms import AlertKind
 from app.web.bisect_commands import bisect_commands
 from app.web.charts.history import history_chart
 from app.web.queries.trends import trends_of
@@ -25,7 +26,7 @@ router = page_router("/alerts")
 @router.get("")
 def alerts_page(request: Request, session: Reader, wanted: WantedAlerts, cursor: str | None = None) -> Response:
     alerts = list_alerts(session, wanted, PageRequest(ALERTS_IN_LIST, cursor), CASES_IN_LIST)
-    shown = {case.member.series_id for report in alerts.items for case in report.worst}
+    shown = {case.problem.series_id for report in alerts.items for case in report.worst}
     return render(
         request,
         "alerts.html",
@@ -42,22 +43,22 @@ def alert_page(
     request: Request, session: Reader, alert_id: Id, series: Annotated[int | None, Query(ge=0, le=MAX_ID)] = None
 ) -> Response:
     report = get_alert(session, alert_id, CASES_ON_PAGE)
-    spell = _charted(report, series)
+    problem = _charted(report, series)
     return render(
         request,
         "alert.html",
         report=report,
-        spell=spell,
-        bisect_commands=bisect_commands(spell, [case.member for case in report.worst]),
-        chart=history_chart(session, spell.series, Days(), spell=spell) if spell else None,
-        trends=trends_of(session, [case.member.series_id for case in report.worst]),
+        problem=problem,
+        bisect_commands=bisect_commands(problem, [case.problem for case in report.worst]),
+        chart=history_chart(session, problem.series, Days(), problem=problem) if problem else None,
+        trends=trends_of(session, [case.problem.series_id for case in report.worst]),
         events=history_of(session, alert_id),
     )
 
 
-def _charted(report: AlertReport, series_id: int | None) -> AlertMember | None:
+def _charted(report: AlertReport, series_id: int | None) -> ProblemRow | None:
     """The worst, unless the reader chose another."""
-    spell = next((case.member for case in report.worst if series_id in (None, case.member.series_id)), None)
-    if spell is None and series_id is not None:
+    problem = next((case.problem for case in report.worst if series_id in (None, case.problem.series_id)), None)
+    if problem is None and series_id is not None:
         raise InputError("series", f"is not among this alert's {CASES_ON_PAGE} worst")
-    return spell
+    return problem

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from app.db.tables import AlertKind, AlertMember
+from app.db.tables import ProblemRow
 from app.rules.environments import Facts
+from app.rules.symptoms import AlertKind, Symptom
 from app.web.formats import command_for_cases
 from opsuite.environment import LATE_IMPORTS, OWN_FACTS, PLUGIN_COMMIT, normal_name
 
@@ -20,16 +21,23 @@ _NO_PACKAGES = ("commit", "cuda", "driver", "environment", "host", "opwatch", "p
 _GPU_WHEELS = {"cudnn": "nvidia-cudnn-cu{}", "cudnn-frontend": "nvidia-cudnn-frontend", "cupy": "cupy-cuda{}x"}
 
 
-def bisect_commands(spell: AlertMember | None, members: Sequence[AlertMember]) -> dict[str, str]:
-    """By what they search. They hold the cases of all members that share the backend of `spell`."""
-    if not (spell and spell.last_good and spell.first_bad and "op" in spell.series.case.canonical):
+def bisect_commands(problem: ProblemRow | None, members: Sequence[ProblemRow]) -> dict[str, str]:
+    """By what they search. They hold the cases of all members that share the backend of `problem`."""
+    if not (problem and problem.last_good and problem.first_bad and "op" in problem.series.case.canonical):
         return {}
-    if spell.symptom.kind is AlertKind.OUTPUT:  # both ends pass, so a search would find nothing
+    if problem.symptom.kind is AlertKind.OUTPUT:  # both ends pass, so a search would find nothing
         return {}
-    alike = [m.series for m in members if m.series.backend == spell.series.backend and "op" in m.series.case.canonical]
-    good, bad = spell.last_good.environment.facts, spell.first_bad.environment.facts
-    searches = [*islice(_release_searches(good, bad, spell.series.backend), MOST_PACKAGES), *_commit_search(good, bad)]
-    return {subject: command_for_cases("bisect", spell.first_bad, alike, words) for subject, words in searches}
+    if problem.symptom is Symptom.SLOW_NODE:  # no one package or commit is to blame
+        return {}
+    alike = [
+        m.series for m in members if m.series.backend == problem.series.backend and "op" in m.series.case.canonical
+    ]
+    good, bad = problem.last_good.environment.facts, problem.first_bad.environment.facts
+    searches = [
+        *islice(_release_searches(good, bad, problem.series.backend), MOST_PACKAGES),
+        *_commit_search(good, bad),
+    ]
+    return {subject: command_for_cases("bisect", problem.first_bad, alike, words) for subject, words in searches}
 
 
 def _release_searches(good: Facts, bad: Facts, backend: str) -> Iterator[tuple[str, list[str]]]:

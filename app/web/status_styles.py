@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from app.db.tables import AlertState, Run, RunState, Severity
+from app.db.tables import Run, RunState, Severity
 from app.fleet import WorkerState
 from app.results.search import Standing
 from app.rules.outcomes import CORRECT, WRONG, Outcome
 from app.rules.outputs import OutputChange
+from app.rules.symptoms import AlertState
 from app.rules.verdicts import PairVerdict
 
 

@@ -15,24 +15,23 @@ from app.db.migrate import upgrade
 from app.db.statements import batches, is_postgresql
 from app.db.tables import (
     Alert,
-    AlertMember,
-    AlertState,
     Base,
     Environment,
     Job,
     Priority,
+    ProblemRow,
     ResultRow,
     Run,
     RunState,
     Series,
     Severity,
-    Symptom,
 )
 from app.results.cases import row_of_case, store_cases
 from app.results.days import summarise_missing
 from app.rules.environments import fingerprint, stack_of
 from app.rules.names import MAIN_TRACK
 from app.rules.outcomes import Outcome
+from app.rules.symptoms import AlertState, Ending, Symptom
 from opsuite.cases import Case, parse_case
 from opsuite.results import Json, Status
 
@@ -155,7 +154,8 @@ def _add_run(session: Session, nightly: Nightly, night: int, nights_ago: int) ->
     at, size, facts = _time(nights_ago), len(nightly.cases), environment(nightly.device, nights_ago)
     if session.get(Environment, fingerprint(facts)) is None:
         session.add(Environment(id=fingerprint(facts), facts=facts, stack=stack_of(facts), first_seen=at))
-    run = Run(state=RunState.DONE, suite=nightly.suite, backend=BACKEND, track=MAIN_TRACK, created_at=at, ended_at=at)
+    run = Run(state=RunState.DONE, suite=nightly.suite, backend=BACKEND, track=MAIN_TRACK)
+    run.created_at = run.measured_at = run.ended_at = at
     run.cases_total = run.cases_done = size
     run.status_counts = run.outcome_counts = {"pass": size}
     session.add(run)
@@ -198,13 +198,12 @@ def _add_alerts(session: Session, nights: int) -> None:
             series_count=len(members),
             last_good_id=_result_id(members[0], night - 1),
             first_bad_id=_result_id(members[0], night),
-            announced=True,
             opened_at=at,
             last_seen_at=at,
             resolved_at=resolved_at,
         )
         session.add_all(
-            AlertMember(
+            ProblemRow(
                 alert=alert,
                 series_id=key,
                 symptom=Symptom.SLOWER,
@@ -213,8 +212,13 @@ def _add_alerts(session: Session, nights: int) -> None:
                 stack=stack_of(environment(nightly.device, nights_ago)),
                 before_s=seconds(key, night) / 1.3,
                 after_s=seconds(key, night),
+                level_s=seconds(key, night),
                 since=at,
-                recovered_at=resolved_at,
+                found_at=at,
+                reported_at=at,
+                last_seen_at=resolved_at or _time(0),
+                ending=resolved_at and Ending.RECOVERED,
+                ended_at=resolved_at,
             )
             for key in members
         )

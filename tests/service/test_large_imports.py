@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import func, select, text
 
 from app import fleet
-from app.alerts.lifecycle import lock_alerts
+from app.alerts.rejudge import lock_alerts
 from app.db import frozen
 from app.db.tables import CaseRow, Environment, ResultRow, Run, Series
 from app.http.lanes import Lanes

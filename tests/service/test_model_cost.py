@@ -172,7 +172,7 @@ def test_an_alert_tells_its_cost_and_leads_with_the_costliest_case(client):
     assert all("+32 ms, 16.0% of its op time" in client.get(path).text for path in ("/alerts", "/alerts/1"))
     with client.app.state.service.database.read() as session:
         report = get_alert(session, 1, cases=1)
-        assert [case.member.series.case.canonical for case in report.worst] == [OFTEN]
+        assert [case.problem.series.case.canonical for case in report.worst] == [OFTEN]
         assert f"Cost to bert on cudnn, {H100}: +32 ms, 16.0% of its op time" in wording.lines(report)
 
 

@@ -12,7 +12,7 @@ import pytest
 from pydantic import SecretStr
 from sqlalchemy import func, select, update
 
-from app.alerts import lifecycle
+from app.alerts import filing
 from app.alerts.plain_text import inert
 from app.db.tables import Delivery, Message, Mute
 from app.notify.delivery import Deliverer
@@ -159,8 +159,8 @@ def test_a_trickling_target_does_not_keep_the_server_from_stopping(hook, tmp_pat
 
 
 def test_an_alert_and_its_message_are_stored_together_or_not_at_all(client, service, monkeypatch):
-    announce = lifecycle.announce_new_alerts
-    monkeypatch.setattr(lifecycle, "announce_new_alerts", lambda session: (announce(session), session.flush(), 1 / 0))
+    announce = filing.announce_group
+    monkeypatch.setattr(filing, "announce_group", lambda s, *a, **k: (announce(s, *a, **k), s.flush(), 1 / 0))
     with pytest.raises(ZeroDivisionError):
         import_lines(client, line("fail"))
     with service.database.read() as session:

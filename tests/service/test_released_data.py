@@ -12,8 +12,8 @@ import pytest
 from fastapi.testclient import TestClient
 
 from app.db.migrate import upgrade
-from app.db.tables import AlertKind, Symptom
 from app.notify.delivery import Deliverer
+from app.rules.symptoms import AlertKind, Symptom
 from app.runs import jobs
 from app.server.application import create_app
 from app.service import open_service

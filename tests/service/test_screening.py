@@ -1,26 +1,30 @@
 """The cheap test that comes before the detector must not hide what the detector would find."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
-from app.alerts.findings import Subject
-from app.alerts.loading import WINDOW
-from app.alerts.performance import DRIFT_RANK, DRIFT_REACH, may_have_changed
+from app.alerts.rules.problems import WINDOW, History, Runs
+from app.alerts.rules.slowdowns import needs_long_history
 from app.detection import find_changes
+from app.detection.screen import DRIFT_RANK, DRIFT_REACH, may_rise
 from app.rules.history import Place, Point
 from app.rules.outcomes import Outcome
+from app.rules.verdicts import ALERTS
 from tests.detection.histories import eventful, noisy
 
 NOW = datetime.now(UTC)
 HERE = Place({}, None, "stack", NOW)
 
 
+def is_loaded(values):
+    window = enumerate(values[-WINDOW - 1 :])
+    points = [Point(n, n, NOW + timedelta(days=n), Outcome.PASS, seconds, False, HERE) for n, seconds in window]
+    history = History(1, points[-1].at, points, runs=Runs(imported=frozenset(range(WINDOW + 1))))
+    distant = sorted(values[:-1][-DRIFT_REACH:])
+    return needs_long_history(history, distant[DRIFT_RANK - 1] if len(distant) >= DRIFT_RANK else None)
+
+
 def passes_screen(values):
-    points = [Point(n, n, NOW, Outcome.PASS, seconds, False, HERE) for n, seconds in enumerate(values[-WINDOW:])]
-    subject = Subject(
-        1, "case", "softmax", "cudnn", "", "H100", on_cpu=False, track="main", run_id=1, fresh=1, points=points
-    )
-    distant = sorted(values[-DRIFT_REACH:])
-    return may_have_changed(subject, distant[DRIFT_RANK - 1] if len(distant) >= DRIFT_RANK else None)
+    return is_loaded(values) and may_rise(values, len(values) - 1, ALERTS.limit())
 
 
 def test_every_slowdown_passes_on_the_night_that_it_shows():
@@ -31,4 +35,4 @@ def test_every_slowdown_passes_on_the_night_that_it_shows():
 
 
 def test_most_steady_series_are_spared():
-    assert sum(passes_screen(noisy([1.0] * 200, "normal 2%", seed)) for seed in range(200)) < 30
+    assert sum(is_loaded(noisy([1.0] * 200, "normal 2%", seed)) for seed in range(200)) < 30

@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 from sqlalchemy import event
 
-from app.alerts import loading
+from app.alerts.rules.problems import WINDOW
 from app.detection import LOOKBACK, find_slowdowns
 from app.results import history
 from tests.service.calls import get, import_lines, items, line, refused_field, send, softmaxes, stories
@@ -174,7 +174,7 @@ def test_a_new_point_costs_the_same_however_long_the_history_and_many_the_series
 
     assert cost("a", 1, LOOKBACK + 10, 2.0) == cost("b", 3, 2 * LOOKBACK, 2.0)
     for_the_days_summary = 2
-    assert cost("c", 1, 200, 1.0)[1] == loading.WINDOW + 1 + for_the_days_summary
+    assert cost("c", 1, 200, 1.0)[1] == WINDOW + 1 + for_the_days_summary
 
 
 def test_an_imported_rolling_upgrade_is_not_taken_for_noise(client, measure):

@@ -12,7 +12,7 @@ from sqlalchemy import update
 
 from app.broker import queue_of
 from app.commands import doctor
-from app.db.tables import AlertMember, ResultRow, Run
+from app.db.tables import ProblemRow, ResultRow, Run
 from app.results.history import refresh_latest
 from app.upkeep.chores import do_chores
 from opsuite.results import Status
@@ -66,7 +66,9 @@ def test_a_stored_date_in_the_future_is_moved_back(service, client, found_by):
         import_lines(client, line("fail", day=3))
     with service.database.write() as session:  # as the release stored it
         session.execute(update(ResultRow).filter_by(run_id=2).values(measured_at=datetime.fromisoformat(FAR)))
-        session.execute(update(AlertMember).values(recovered_at=datetime.fromisoformat(FAR)))
+        session.execute(
+            update(ProblemRow).values(dict.fromkeys(("ended_at", "last_seen_at"), datetime.fromisoformat(FAR)))
+        )
         refresh_latest(session, [1])
     do_chores(service) if found_by == "the server" else import_lines(client, line("fail", day=3))
     assert (latest_statuses(client), stories(client, state="open")) == (["fail"], [("wrong", "open", 1)])

@@ -9,10 +9,11 @@ from app.alerts.wording import what_changed
 from app.api.schemas.common import BeforeAndAfter, Body, Record, RowId
 from app.api.schemas.models import ModelCostOut
 from app.api.schemas.results import RemeasurementOut
-from app.db.tables import AlertAction, AlertKind, AlertState, Severity, Symptom
+from app.db.tables import AlertAction, Severity
 from app.detection.records import Shape
 from app.rules.names import BenchmarkName, Note
 from app.rules.outcomes import Outcome
+from app.rules.symptoms import AlertKind, AlertState, Ending, Symptom
 from opsuite.results import Json
 
 MOST_TRIAGED = 200
@@ -134,20 +135,22 @@ class CaseOut(BaseModel):
     first_bad: PointOut | None = Field(description="Null for a case that vanished.")
     algorithm_change: BeforeAndAfter | None
     remeasurements: list[RemeasurementOut]
-    recovered_at: datetime | None
+    recovered_at: datetime | None = Field(description="When its problem ended. `ending` says whether by recovery.")
+    ending: Ending | None = Field(description="Why its problem is over. Null while it goes on.")
     costs: list[ModelCostOut] = Field(description="What an ongoing slowdown costs each model that makes the call.")
 
     @classmethod
     def of(cls, case: AffectedCase) -> Self:
-        member, series = case.member, case.member.series
-        own = ("series_id", "before_s", "after_s", "last_good", "first_bad", "recovered_at")
+        problem, series = case.problem, case.problem.series
+        own = ("series_id", "before_s", "after_s", "last_good", "first_bad", "ending")
         return cls(
-            **{name: getattr(member, name) for name in own},
+            **{name: getattr(problem, name) for name in own},
+            recovered_at=problem.ended_at,
             name=series.case.label,
             backend=series.backend,
             variant=series.variant or None,
             device=series.device,
-            shape=("drift" if member.drifts else "step") if member.after_s else None,
+            shape=("drift" if problem.drifts else "step") if problem.after_s else None,
             summary=what_changed(case),
             algorithm_change=BeforeAndAfter(**case.algorithm_change) if case.algorithm_change else None,
             remeasurements=[RemeasurementOut.of(row) for row in case.remeasurements],
@@ -170,7 +173,7 @@ class AlertOut(BaseModel):
     state: AlertState
     severity: Severity
     title: str
-    reason: str | None = Field(description="What happened, for an alert that has no series.")
+    reason: str | None = Field(description="What happened, where its series do not tell.")
     note: str | None
     backend: str | None = Field(description="Null where there are several.")
     device: str | None = Field(description="Null where there are several, or none.")

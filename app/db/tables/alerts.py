@@ -6,56 +6,11 @@ from enum import StrEnum
 from sqlalchemy import JSON, ForeignKey, Index, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+from app.db.columns import MAX_ID
 from app.db.tables.base import Base
 from app.db.tables.results import ResultRow, Series
-from app.rules.onsets import Onset
-
-
-class AlertKind(StrEnum):
-    CORRECTNESS = "correctness"
-    PERFORMANCE = "performance"
-    COVERAGE = "coverage"
-    NODE = "node"
-    OUTPUT = "output"
-
-
-class Symptom(StrEnum):
-    WRONG = "wrong"
-    FLAKY = "flaky"
-    SLOWER = "slower"
-    NOT_RUN = "not_run"
-    VANISHED = "vanished"
-    NOTHING_RAN = "nothing_ran"
-    SCHEDULE = "schedule"
-    FAULTY_NODE = "faulty_node"
-    DISTURBED_NODE = "disturbed_node"
-    OUTPUT_CHANGED = "output_changed"
-    NONDETERMINISTIC = "nondeterministic"
-
-    @property
-    def kind(self) -> AlertKind:
-        match self:
-            case Symptom.WRONG | Symptom.FLAKY:
-                return AlertKind.CORRECTNESS
-            case Symptom.SLOWER:
-                return AlertKind.PERFORMANCE
-            case Symptom.NOT_RUN | Symptom.VANISHED | Symptom.NOTHING_RAN | Symptom.SCHEDULE:
-                return AlertKind.COVERAGE
-            case Symptom.FAULTY_NODE | Symptom.DISTURBED_NODE:
-                return AlertKind.NODE
-            case Symptom.OUTPUT_CHANGED | Symptom.NONDETERMINISTIC:
-                return AlertKind.OUTPUT
-
-
-class AlertState(StrEnum):
-    OPEN = "open"
-    ACKNOWLEDGED = "acknowledged"
-    ACCEPTED = "accepted"
-    RESOLVED = "resolved"
-
-    @property
-    def active(self) -> bool:
-        return self in (AlertState.OPEN, AlertState.ACKNOWLEDGED)
+from app.rules.outcomes import Outcome
+from app.rules.symptoms import AlertKind, AlertState, Ending, Flag, Occasion, Symptom
 
 
 class AlertAction(StrEnum):
@@ -65,12 +20,14 @@ class AlertAction(StrEnum):
     NOTED = "noted"
     MUTED = "muted"
     UNMUTED = "unmuted"
-    WORSENED = "worsened"  # nobody's doing: it opens the alert again, and ends its own mutes
+    # These two are nobody's doing. Each opens the alert again, and suspends its own mute.
+    WORSENED = "worsened"
+    LAPSED = "lapsed"  # the results that were triaged no longer count
 
     @property
     def takes_note(self) -> bool:
         """A mute's text is its reason, and no note on the alert."""
-        return self not in (AlertAction.MUTED, AlertAction.UNMUTED, AlertAction.WORSENED)
+        return self not in (AlertAction.MUTED, AlertAction.UNMUTED, AlertAction.WORSENED, AlertAction.LAPSED)
 
 
 class Severity(StrEnum):
@@ -80,10 +37,10 @@ class Severity(StrEnum):
 
 
 class Alert(Base):
-    """Series that changed together, or a run that did not happen."""
+    """Series that changed together, or a run that did not happen. Only its id and `opened_at` are not derived."""
 
     __tablename__ = "alerts"
-    __table_args__ = (Index(None, "state", "id"),)
+    __table_args__ = (Index(None, "state", "id"), Index(None, "last_seen_at"))
 
     id: Mapped[int] = mapped_column(primary_key=True)
     kind: Mapped[AlertKind]
@@ -100,11 +57,12 @@ class Alert(Base):
     schedule_id: Mapped[int | None] = mapped_column(ForeignKey("schedules.id", ondelete="SET NULL"))
     run_id: Mapped[int | None] = mapped_column(ForeignKey("runs.id"))  # the run whose end opened it
     series_count: Mapped[int] = mapped_column(default=0)
-    # These three are those of the clearest series that opened it. Later ones are matched against them.
+    # These three are those of its earliest problem that goes on.
     last_good_id: Mapped[int | None] = mapped_column(ForeignKey("results.id"), index=True)
     first_bad_id: Mapped[int | None] = mapped_column(ForeignKey("results.id"), index=True)
     environment_change: Mapped[dict[str, dict[str, str | None]]] = mapped_column(JSON, default=dict)
-    announced: Mapped[bool] = mapped_column(default=False)
+    is_triaged: Mapped[bool] = mapped_column(default=False, server_default=false())  # its own mute holds only then
+    withdrawn: Mapped[bool] = mapped_column(default=False, server_default=false())  # it has a page, but is in no list
     opened_at: Mapped[datetime]
     last_seen_at: Mapped[datetime]  # when its trouble was last observed; for old imports, long before it opened
     resolved_at: Mapped[datetime | None]
@@ -113,40 +71,105 @@ class Alert(Base):
     first_bad: Mapped[ResultRow | None] = relationship(foreign_keys=[first_bad_id], lazy="raise")
 
 
-class AlertMember(Base):
-    """A bad spell of one series. `since` and `recovered_at` are times of measurement."""
+class ProblemRow(Base):
+    """The cache of a series' problems. `app.alerts.rules.problems.Problem` explains the columns."""
 
-    __tablename__ = "alert_members"
+    __tablename__ = "problems"
+    __table_args__ = (Index(None, "alert_id", "last_seen_at"),)
 
-    alert_id: Mapped[int] = mapped_column(ForeignKey("alerts.id"), primary_key=True)
-    series_id: Mapped[int] = mapped_column(ForeignKey("series.id"), primary_key=True, index=True)
+    id: Mapped[int] = mapped_column(primary_key=True)
+    series_id: Mapped[int] = mapped_column(ForeignKey("series.id"), index=True)
+    alert_id: Mapped[int | None] = mapped_column(ForeignKey("alerts.id"))  # None unless it was reported
     symptom: Mapped[Symptom]
-    first_bad_id: Mapped[int | None] = mapped_column(ForeignKey("results.id"), index=True)  # None if it vanished
-    last_good_id: Mapped[int | None] = mapped_column(ForeignKey("results.id"), index=True)  # None if it never passed
-    evidence_id: Mapped[int | None] = mapped_column(
-        ForeignKey("results.id"), index=True
-    )  # the result that was re-measured
-    stack: Mapped[str]  # this and the node say where it went bad
+    stack: Mapped[str]
     node: Mapped[str | None]
-    before_s: Mapped[float | None]
-    after_s: Mapped[float | None]  # the level that the slowdown has reached
-    told_s: Mapped[float | None]  # the level that it had when it was last announced or triaged
-    drifts: Mapped[bool] = mapped_column(default=False, server_default=false())
-    timing_method: Mapped[str | None]
-    before_bits: Mapped[str | None]  # of the last good result
     since: Mapped[datetime]
-    recovered_at: Mapped[datetime | None]
+    found_at: Mapped[datetime]
+    last_seen_at: Mapped[datetime]
+    last_good_id: Mapped[int | None] = mapped_column(ForeignKey("results.id"), index=True)  # None if it never passed
+    first_bad_id: Mapped[int | None] = mapped_column(ForeignKey("results.id"), index=True)  # None if it vanished
+    environment_change: Mapped[dict[str, dict[str, str | None]]] = mapped_column(JSON, default=dict)
+    doubt_from: Mapped[datetime | None]
+    doubt_until: Mapped[datetime | None]
+    outcome: Mapped[Outcome | None]
+    before_bits: Mapped[str | None]
+    reported_at: Mapped[datetime | None]
+    run_id: Mapped[int | None] = mapped_column(ForeignKey("runs.id"), index=True)
+    evidence_id: Mapped[int | None] = mapped_column(ForeignKey("results.id"), index=True)
+    timing_method: Mapped[str | None]
+    before_s: Mapped[float | None]
+    after_s: Mapped[float | None]
+    level_s: Mapped[float | None]
+    back_s: Mapped[float | None]
+    drifts: Mapped[bool] = mapped_column(default=False)
+    ending: Mapped[Ending | None]
+    ended_at: Mapped[datetime | None]
+    ended_id: Mapped[int | None] = mapped_column(ForeignKey("results.id"), index=True)
 
-    alert: Mapped[Alert] = relationship(lazy="raise")
+    alert: Mapped[Alert | None] = relationship(lazy="raise")
     series: Mapped[Series] = relationship(lazy="raise")
     first_bad: Mapped[ResultRow | None] = relationship(foreign_keys=[first_bad_id], lazy="raise")
     last_good: Mapped[ResultRow | None] = relationship(foreign_keys=[last_good_id], lazy="raise")
 
-    def begin_at(self, onset: Onset) -> None:
-        self.last_good_id, self.first_bad_id = onset.ids
-        self.before_bits = onset.last_good.bits if onset.last_good else None
-        if onset.first_bad:
-            self.stack, self.since = onset.first_bad.place.stack, onset.first_bad.at
+
+class SnapshotRow(Base):
+    """What an alert said of one series when a person acted on it, or when a message was written. It never changes."""
+
+    __tablename__ = "snapshots"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    alert_id: Mapped[int] = mapped_column(ForeignKey("alerts.id"), index=True)
+    series_id: Mapped[int] = mapped_column(ForeignKey("series.id"), index=True)
+    occasion: Mapped[Occasion]
+    state: Mapped[AlertState]
+    symptom: Mapped[Symptom]
+    timing_method: Mapped[str | None]
+    level_s: Mapped[float | None]
+    # It showed the series' results between these dates, up to the id `last_id`. Any of them may be deleted later.
+    since: Mapped[datetime]
+    until: Mapped[datetime]
+    first_id: Mapped[int | None]
+    last_id: Mapped[int]
+
+
+class AbsenceRow(Base):
+    """A moment at which a series was missed, or stopped being expected."""
+
+    __tablename__ = "absences"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    series_id: Mapped[int] = mapped_column(ForeignKey("series.id"), index=True)
+    at: Mapped[datetime]  # on the scale of its results' dates
+    ending: Mapped[Ending | None]  # of its problems; None where its case has vanished, which is one
+    retires: Mapped[bool]  # whether it leaves the overview until its next result
+    run_id: Mapped[int | None] = mapped_column(ForeignKey("runs.id"), index=True)  # the one that lacked it
+    alert_id: Mapped[int | None] = mapped_column(ForeignKey("alerts.id"), index=True)  # the one that was accepted
+
+
+class FlagRow(Base):
+    """What is known of a timing besides its value. Its series, run and date are those of its result."""
+
+    __tablename__ = "flags"
+    __table_args__ = (Index(None, "series_id", "at"),)
+
+    result_id: Mapped[int] = mapped_column(ForeignKey("results.id"), primary_key=True)
+    flag: Mapped[Flag] = mapped_column(primary_key=True)
+    series_id: Mapped[int] = mapped_column(ForeignKey("series.id"))
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"), index=True)
+    at: Mapped[datetime] = mapped_column(index=True)
+    step: Mapped[str | None] = mapped_column(index=True)  # this and `chance` are a young step's
+    chance: Mapped[float | None]
+
+
+class StaleSeries(Base):
+    """A series whose history has changed, and that waits to be judged again."""
+
+    __tablename__ = "stale_series"
+
+    series_id: Mapped[int] = mapped_column(ForeignKey("series.id"), primary_key=True)
+    since: Mapped[datetime]
+    deleted: Mapped[bool]  # whether a deletion changed it
 
 
 class AlertEvent(Base):
@@ -204,3 +227,13 @@ class OutputWatch(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     series_id: Mapped[int | None] = mapped_column(ForeignKey("series.id"))
     op: Mapped[str | None]
+    # It applies to the results whose ids lie between these. One that was removed stays, to explain its alerts.
+    after_id: Mapped[int] = mapped_column(server_default="0")
+    until_id: Mapped[int | None]
+
+    @property
+    def span(self) -> range:
+        return range(self.after_id + 1, MAX_ID if self.until_id is None else self.until_id + 1)
+
+    def covers(self, series_id: int, op: str) -> bool:
+        return self.series_id in (None, series_id) and self.op in (None, op)

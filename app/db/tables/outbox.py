@@ -12,6 +12,7 @@ from app.db.tables.base import Base
 class MessageState(StrEnum):
     NEW = "new"  # it stays so while its alert is muted
     ROUTED = "routed"  # it has a delivery for each target that it is meant for, which may be none
+    HELD = "held"  # a target has not had it, because its alert was no longer open
 
 
 class Message(Base):

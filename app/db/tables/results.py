@@ -65,24 +65,6 @@ class Series(Base):
     )
 
 
-class Plan(Base):
-    """A variant's series. Kept apart from `series`, whose rows an import locks before it waits for detection."""
-
-    __tablename__ = "plans"
-
-    series_id: Mapped[int] = mapped_column(ForeignKey("series.id"), primary_key=True)
-    offered: Mapped[bool]  # whether it ran when its case's plans were last tried
-
-
-class Retirement(Base):
-    """A series that is no longer expected to run, such as a removed variant. Kept apart as `Plan` is."""
-
-    __tablename__ = "retirements"
-
-    series_id: Mapped[int] = mapped_column(ForeignKey("series.id"), primary_key=True)
-    result_id: Mapped[int]  # its latest at the time; a later one brings it back
-
-
 class ArchivedTrack(Base):
     """A side track that was idle for long. Its next run removes the row."""
 

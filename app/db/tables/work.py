@@ -25,7 +25,11 @@ class RunState(StrEnum):
 
 class Run(Base):
     __tablename__ = "runs"
-    __table_args__ = (Index(None, "suite", "backend", "track", "id"), Index(None, "schedule_id", "ended_at"))
+    __table_args__ = (
+        Index(None, "suite", "backend", "track", "id"),
+        Index(None, "schedule_id", "ended_at"),
+        Index(None, "track", "measured_at"),
+    )
 
     id: Mapped[int] = mapped_column(primary_key=True)
     state: Mapped[RunState]
@@ -61,6 +65,7 @@ class Run(Base):
     # The series whose verdict waits: for re-measurements or, in a large import, for their turn. Otherwise None.
     suspects: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
     created_at: Mapped[datetime]
+    measured_at: Mapped[datetime | None]  # its place among the runs, set as it ends: see `date_runs`
     ended_at: Mapped[datetime | None]
 
     schedule: Mapped["Schedule | None"] = relationship(viewonly=True)

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from app.alerts.changes import recent_changes, recent_output_changes
 from app.db.statements import batches
-from app.db.tables import AlertMember, Series
+from app.db.tables import ProblemRow, Series
 from app.results.queries import Days, facts_by_id
 from app.rules.environments import Difference, Facts, stack_difference
 from app.rules.noise import noise_ratio
@@ -56,17 +56,17 @@ class HistoryChart:
 
 
 def history_chart(
-    session: Session, series: Series, days: Days, overlays: Sequence[Series] = (), spell: AlertMember | None = None
+    session: Session, series: Series, days: Days, overlays: Sequence[Series] = (), problem: ProblemRow | None = None
 ) -> HistoryChart:
-    """`spell` is an alert's, whose beginning is then flagged."""
+    """`problem` is an alert's, whose beginning is then flagged."""
     samples = samples_of(session, series.id, days)
     shown, by_id = thin(samples), {sample.id: sample for sample in samples}
     changes = [found for found in recent_changes(session, series) if found.first_after.id in by_id]
     events = recent_output_changes(session, series.id, samples[-1].at) if samples else []
     events = [event for event in events if event.after.id in by_id]
     flags = {found.first_after.id: speed_change(found.change.ratio) for found in changes}
-    if spell and spell.first_bad_id in by_id:
-        flags.setdefault(spell.first_bad_id, "first bad")
+    if problem and problem.first_bad_id in by_id:
+        flags.setdefault(problem.first_bad_id, "first bad")
     marks = marks_along(samples, facts_by_id(session, {sample.environment_id for sample in samples}))
     beside = [(other, thin(samples_of(session, other.id, days))) for other in overlays]
     unit, size = unit_for(sample.median_s or 0 for sample in shown or [s for _, some in beside for s in some])

@@ -7,7 +7,7 @@ from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session, joinedload
 
 from app.db.paging import PageRequest, start_of
-from app.db.tables import AlertMember, CaseRow, Series
+from app.db.tables import CaseRow, ProblemRow, Series
 from app.results.search import SeriesFilter, narrowed, slowdowns
 from app.rules.outcomes import WRONG
 
@@ -24,7 +24,7 @@ class SeriesListing:
 def list_worst_first(session: Session, search: SeriesFilter, request: PageRequest) -> SeriesListing:
     start = start_of(request)
     end = start + request.limit
-    is_slower = Series.id.in_(slowdowns().with_only_columns(AlertMember.series_id))
+    is_slower = Series.id.in_(slowdowns().with_only_columns(ProblemRow.series_id))
     urgency = case((Series.latest_outcome.in_(WRONG), 0), (is_slower, 1), else_=2).label("urgency")
     # The database leaves out an outer join that the count does not need.
     matches = narrowed(select(Series.id, urgency, Series.op, CaseRow.label).outerjoin_from(Series, CaseRow), search)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app.db.tables import AlertMember, Series
+from app.db.tables import ProblemRow, Series
 from app.results.history import is_retired
 from app.results.search import OUTCOMES_OF, Standing, slowdowns
 from app.rules.families import OTHER, family_of
@@ -70,7 +70,7 @@ class Matrix:
 def matrix_of(session: Session, track: str) -> Matrix:
     cell = (Series.op, Series.device, Series.backend, Series.on_cpu)
     by_outcome: Any = select(Series.latest_outcome, func.count(), *cell).where(Series.track == track, ~is_retired())
-    is_slower = Series.id.in_(slowdowns().with_only_columns(AlertMember.series_id))
+    is_slower = Series.id.in_(slowdowns().with_only_columns(ProblemRow.series_id))
     slower = select(func.count(), *cell).where(Series.track == track, is_slower).group_by(*cell)
     matrix = Matrix()
     for row in session.execute(by_outcome.group_by(*cell, Series.latest_outcome)):

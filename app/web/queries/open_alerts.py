@@ -9,8 +9,9 @@ from sqlalchemy.orm import Session
 from app.alerts.costs import costs_of
 from app.alerts.mutes import is_muted
 from app.alerts.queries import Headline, headlines
-from app.db.tables import Alert, AlertState, Severity
+from app.db.tables import Alert, Severity
 from app.rules.cost import ModelCost, greatest_share
+from app.rules.symptoms import AlertState
 
 SHOWN = 5
 MOST_RANKED = 50  # the rest count with the severity that they were last stored with

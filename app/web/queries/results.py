@@ -6,7 +6,7 @@ from datetime import timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
-from app.alerts.changes import spells_around
+from app.alerts.changes import problems_around
 from app.alerts.queries import Headline, headlines
 from app.db.tables import Remeasurement, ResultRow, Series
 from app.results.history import is_excluded
@@ -39,7 +39,7 @@ def remeasurements_of(session: Session, result: ResultRow) -> Sequence[Remeasure
 
 
 def alerts_about(session: Session, result: ResultRow) -> list[Headline]:
-    return headlines(session, [spell.alert for spell in spells_around(session, result)])
+    return headlines(session, list(dict.fromkeys(p.alert for p in problems_around(session, result) if p.alert)))
 
 
 def counts(session: Session, result: ResultRow) -> bool:

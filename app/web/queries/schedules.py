@@ -7,7 +7,8 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from app.db.paging import Page, PageRequest
-from app.db.tables import Alert, AlertState, Run, Schedule
+from app.db.tables import Alert, Run, Schedule
+from app.rules.symptoms import AlertState
 from app.runs.submit import RunOrder
 from app.schedules.manage import in_words, list_schedules, order_of
 

@@ -6,7 +6,7 @@ from statistics import median
 
 from sqlalchemy.orm import Session
 
-from app.db.tables import AlertMember
+from app.db.tables import ProblemRow
 from app.results.history import newest_points
 from app.results.search import slowdowns
 from app.rules.history import Point, timings_like
@@ -26,16 +26,16 @@ class Trend:
 
 def trends_of(session: Session, series_ids: Collection[int]) -> dict[int, Trend]:
     points = newest_points(session, list(series_ids), POINTS)
-    spells = {s.series_id: s for s in session.scalars(slowdowns().where(AlertMember.series_id.in_(series_ids)))}
-    return {key: _trend(points[key], spells.get(key)) for key in series_ids}
+    problems = {s.series_id: s for s in session.scalars(slowdowns().where(ProblemRow.series_id.in_(series_ids)))}
+    return {key: _trend(points[key], problems.get(key)) for key in series_ids}
 
 
-def _trend(points: list[Point], spell: AlertMember | None) -> Trend:
+def _trend(points: list[Point], problem: ProblemRow | None) -> Trend:
     # A line through timings of two methods would show a change where there is none.
     alike = {point.id for point in timings_like(points, None)}
     points = [point for point in points if point.id in alike or not point.seconds]
-    if spell and spell.before_s and spell.after_s:
-        return Trend(points, spell.after_s / spell.before_s, True, spell.alert_id)
+    if problem and problem.before_s and problem.after_s:
+        return Trend(points, problem.after_s / problem.before_s, True, problem.alert_id)
     earlier = [point.seconds for point in points[:-1] if point.seconds]
     if not earlier or not points[-1].seconds:
         return Trend(points)

@@ -1,0 +1,173 @@
+"""The one way in which the cache of problems and alerts changes: some series are judged again, from some moment on."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from datetime import datetime
+
+from sqlalchemy import bindparam, delete, insert, or_, select
+from sqlalchemy.orm import Session
+
+from app.alerts.absences import absent_in
+from app.alerts.filing import file_alerts
+from app.alerts.flags import refresh_shared_steps, refresh_slow_runs, store_own_flags
+from app.alerts.loading import SERIES_AT_ONCE, Judged, judge
+from app.alerts.missed_runs import file_empty_runs
+from app.alerts.rules.problems import Problem
+from app.db.database import Database
+from app.db.statements import batches, database_now, hold_lock, is_among
+from app.db.tables import AbsenceRow, Environment, ProblemRow, ResultRow, Series, StaleSeries
+from app.results.history import Changes, earliest
+from app.rules.symptoms import Ending, Symptom
+
+PART_SECONDS = 1.0  # of judging in one transaction, so that other writers get their turn
+# A writer that waits for SQLite looks at the lock only ten times a second, so it needs a gap to get its turn.
+GAP_SECONDS = 0.15
+
+_FIELDS = [field.name for field in fields(Problem)]
+
+
+def lock_alerts(session: Session) -> None:
+    """Whoever opens or changes alerts takes turns, or two runs that end together would each open the same one."""
+    hold_lock(session, "alerts")
+
+
+def rejudge(
+    session: Session,
+    changes: Changes,
+    *,
+    judged: Mapping[int, Judged] | None = None,
+    deleted: bool = False,
+    announce: bool = True,
+) -> None:
+    """Bring problems, alerts and messages up to date. Call it holding the lock, after the facts have changed.
+
+    `changes` says from when each series' history differs. `judged` holds judgements that this transaction has made.
+    """
+    session.flush()
+    changes, judged = earliest(changes, _take_stale(session, changes)), dict(judged or {})
+    waiting = {key: at for key, at in changes.items() if key not in judged or at < judged[key].since}
+    for batch in judge(session, waiting):
+        judged |= batch
+    # What many series show together can change the verdict on each.
+    shared = [refresh_slow_runs(session, store_own_flags(session, judged.values()))]
+    shared += [refresh_shared_steps(session, track, since) for track, since in _starts(judged.values()).items()]
+    moved = earliest(*shared)
+    moved = earliest(moved, {key: judged[key].since for key in moved if key in judged}, _take_stale(session, moved))
+    for batch in judge(session, moved):
+        judged |= batch
+    affected = [
+        each for each in judged.values() if each.stored or each.judgement.problems or each.plan_absences is not None
+    ]
+    _store(session, affected)
+    symptoms: dict[str, set[Symptom]] = defaultdict(set)
+    for each in affected:
+        symptoms[each.series.track].update(problem.symptom for problem in (*each.stored, *each.judgement.problems))
+    for track, since in _starts(affected).items():
+        refile(session, track, since, symptoms[track], deleted=deleted, announce=announce)
+    for track, since in _starts(judged.values()).items():
+        file_empty_runs(session, track, since, deleted=deleted)
+
+
+def refile(
+    session: Session,
+    track: str,
+    since: datetime,
+    symptoms: Iterable[Symptom] = Symptom,
+    *,
+    deleted: bool = False,
+    announce: bool = True,
+) -> None:
+    """The last step of `rejudge`. It is enough where no problem has changed, as after triage."""
+    if flipped := file_alerts(session, track, since, set(symptoms), deleted=deleted, announce=announce):
+        rejudge(session, absent_in(session, AbsenceRow.alert_id.in_(flipped)))
+
+
+def rejudge_soon(session: Session, changes: Changes, *, deleted: bool = False) -> None:
+    """As `rejudge`, but more series than one batch are only marked as stale. Call `catch_up` after the commit."""
+    if len(changes) <= SERIES_AT_ONCE:
+        rejudge(session, changes, deleted=deleted)
+        return
+    changes = earliest(changes, _take_stale(session, changes))
+    rows = [{"series_id": key, "since": since, "deleted": deleted} for key, since in changes.items()]
+    session.connection().execute(insert(StaleSeries), rows)
+
+
+def catch_up(database: Database) -> None:
+    """Judge the stale series, in parts. Any server goes on with them, since the one that marked them may have died."""
+    while True:
+        with database.read() as session:
+            if session.scalar(select(StaleSeries.series_id).limit(1)) is None:
+                return
+        time.sleep(GAP_SECONDS)
+        with database.write() as session:
+            lock_alerts(session)
+            _judge_stale_part(session)
+
+
+def with_reordered_stacks(session: Session, sightings: Mapping[str, datetime]) -> Changes:
+    """The series to judge again once these environments have another first sighting, which orders the stacks."""
+    if not sightings:
+        return {}
+    stacks = select(Environment.stack).where(Environment.id.in_(sightings))
+    environments = select(Environment.id).where(Environment.stack.in_(stacks))
+    used = select(ResultRow.id).where(
+        ResultRow.series_id == ProblemRow.series_id, ResultRow.environment_id.in_(environments)
+    )
+    since = min(sightings.values())
+    troubled = select(ProblemRow.series_id).where(ProblemRow.last_seen_at >= since, used.exists()).distinct()
+    return dict.fromkeys(session.scalars(troubled), since)
+
+
+def _judge_stale_part(session: Session) -> None:
+    """A track's messages wait for its last part, so that each tells the whole story."""
+    stale = select(StaleSeries.series_id, StaleSeries.since, StaleSeries.deleted, Series.track).join(Series)
+    if (first := session.execute(stale.limit(1)).first()) is None:
+        return
+    rows = session.execute(stale.where(Series.track == first.track).limit(20 * SERIES_AT_ONCE)).all()
+    judged: dict[int, Judged] = {}
+    deadline = time.monotonic() + PART_SECONDS
+    for batch in judge(session, {row.series_id: row.since for row in rows}):
+        judged |= batch
+        if time.monotonic() > deadline:
+            break
+    deleted = any(row.deleted for row in rows)
+    rejudge(session, {key: each.since for key, each in judged.items()}, judged=judged, deleted=deleted, announce=False)
+    if session.execute(stale.where(Series.track == first.track).limit(1)).first() is None:
+        refile(session, first.track, database_now(session), deleted=deleted)
+
+
+def _take_stale(session: Session, series_ids: Iterable[int]) -> Changes:
+    if session.scalar(select(StaleSeries.series_id).limit(1)) is None:
+        return {}
+    taking = delete(StaleSeries).returning(StaleSeries.series_id, StaleSeries.since)
+    chosen = (taking.where(is_among(session, StaleSeries.series_id, ids)) for ids in batches(series_ids))
+    return {key: since for statement in chosen for key, since in session.connection().execute(statement)}
+
+
+def _starts(judged: Iterable[Judged]) -> dict[str, datetime]:
+    """By track, the earliest moment from which a series was judged."""
+    starts: dict[str, datetime] = {}
+    for each in judged:
+        starts[each.series.track] = min(each.since, starts.get(each.series.track, each.since))
+    return starts
+
+
+def _store(session: Session, affected: list[Judged]) -> None:
+    connection = session.connection()
+
+    def keys(some: Iterable[Judged]) -> list[dict[str, object]]:
+        return [{"key": each.series.id, "start": each.since} for each in some]
+
+    if replaced := keys(each for each in affected if each.stored):
+        not_over = or_(ProblemRow.ending.is_(None), ProblemRow.last_seen_at >= bindparam("start"))
+        connection.execute(delete(ProblemRow).where(ProblemRow.series_id == bindparam("key"), not_over), replaced)
+    if rows := [{name: getattr(p, name) for name in _FIELDS} for each in affected for p in each.judgement.problems]:
+        connection.execute(insert(ProblemRow), rows)
+    if plans := keys(each for each in affected if each.plan_absences is not None):
+        derived = (AbsenceRow.ending == Ending.NOT_OFFERED, AbsenceRow.at >= bindparam("start"))
+        connection.execute(delete(AbsenceRow).where(AbsenceRow.series_id == bindparam("key"), *derived), plans)
+    gone = [(each.series.id, absence) for each in affected for absence in each.plan_absences or ()]
+    if gone:
+        connection.execute(insert(AbsenceRow), [a._asdict() | {"series_id": key, "retires": True} for key, a in gone])

@@ -1,0 +1,67 @@
+"""Snapshots: what an alert said of each of its series when a person acted on it, or when a message was written."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from datetime import datetime
+
+from sqlalchemy import insert, select
+from sqlalchemy.orm import Session
+
+from app.alerts.rules.problems import Problem, Snapshot
+from app.db.statements import batches, is_among
+from app.db.tables import Alert, ProblemRow, ResultRow, SnapshotRow
+from app.results.history import is_excluded, newest_result_id
+from app.rules.symptoms import AlertState, Occasion
+
+
+def take_snapshots(
+    session: Session,
+    alert: Alert,
+    occasion: Occasion,
+    problems: Iterable[Problem | ProblemRow] | None = None,
+    *,
+    greatest_ratio: float | None = None,
+) -> None:
+    """Of all the alert's problems, unless some are given. No slowdown is recorded as more than `greatest_ratio`."""
+    if problems is None:
+        problems = session.scalars(
+            select(ProblemRow).filter_by(alert_id=alert.id).execution_options(populate_existing=True)
+        )
+    last_id = newest_result_id(session)
+    state = AlertState.OPEN if alert.state is AlertState.RESOLVED else alert.state
+    rows = []
+    for problem in problems:
+        level = max(problem.level_s or 0, problem.after_s or 0) or None
+        if level and problem.before_s and greatest_ratio:
+            level = min(level, problem.before_s * greatest_ratio)
+        until = problem.last_seen_at
+        if problem.ended_id and problem.ended_at:  # the result that ended it is no part of it
+            until = max(problem.ended_at - datetime.resolution, problem.since)
+        same = {name: getattr(problem, name) for name in ("series_id", "symptom", "timing_method", "since")}
+        own = {"alert_id": alert.id, "occasion": occasion, "state": state, "level_s": level, "until": until}
+        rows.append(same | own | {"first_id": problem.first_bad_id, "last_id": last_id})
+    if rows:
+        session.connection().execute(insert(SnapshotRow), rows)
+
+
+def read_snapshots(session: Session, series_ids: Collection[int]) -> dict[int, list[Snapshot]]:
+    """By series, oldest first, each with the dates of its results that are still there and count."""
+    found: dict[int, list[Snapshot]] = defaultdict(list)
+    if not series_ids:
+        return found
+    shown = select(ResultRow.measured_at).where(
+        ResultRow.series_id == SnapshotRow.series_id,
+        ResultRow.measured_at.between(SnapshotRow.since, SnapshotRow.until),
+        ResultRow.id <= SnapshotRow.last_id,
+        ~is_excluded(session),
+    )
+    dates = (
+        shown.order_by(order).limit(1).scalar_subquery()
+        for order in (ResultRow.measured_at, ResultRow.measured_at.desc())
+    )
+    query = select(SnapshotRow.series_id, *(getattr(SnapshotRow, name) for name in Snapshot._fields[:-2]), *dates)
+    for ids in batches(series_ids):
+        chosen = query.where(is_among(session, SnapshotRow.series_id, ids)).order_by(SnapshotRow.id)
+        for series_id, *columns in session.connection().execute(chosen):
+            found[series_id].append(Snapshot(*columns))
+    return found

@@ -1,0 +1,32 @@
+"""A step among a series' first timings, before the other searches have a level to compare with."""
+
+import math
+from collections.abc import Sequence
+from statistics import median
+
+from app.detection.policy import HOLD, MIN_CHANGE
+from app.detection.records import Change
+from app.detection.together import BY_CHANCE, chance_of_young_step
+
+GROSS = 2  # a first timing that is this much faster than all the next is no luck
+LONGEST_WAIT = 30
+
+
+def find_early_step(values: Sequence[float], min_change: float = MIN_CHANGE) -> Change | None:
+    """The first fewer than HOLD timings say little of the noise, so every later one must be slower than all of them.
+
+    A gross step counts at its fifth point. A smaller one counts once chance no longer explains that order.
+    """
+    found = []
+    for onset in range(1, min(HOLD, len(values) - HOLD + 1)):
+        top = max(values[:onset])
+        for end in range(onset + HOLD, min(len(values), LONGEST_WAIT) + 1):
+            since = values[onset:end]
+            gap = min(since) / top
+            # In a steady climb, the gap is no wider than the later timings' own range.
+            if gap < 1 + min_change or math.log(gap) <= math.log(median(since[-HOLD:]) / median(since[:HOLD])):
+                break
+            if gap >= GROSS or chance_of_young_step(onset, len(since)) < BY_CHANCE:
+                found.append((end, -gap, Change(onset, end - 1, "step", median(values[:onset]), median(since))))
+                break
+    return min(found, key=lambda each: each[:2])[2] if found else None
