@@ -21,7 +21,9 @@ from app.db.tables import AbsenceRow, Environment, ProblemRow, ResultRow, Series
 from app.results.history import Changes, earliest
 from app.rules.symptoms import Ending, Symptom
 
-PART_SECONDS = 1.0  # of judging in one transaction, so that other writers get their turn
+# One transaction judges for about this long, and no more series than this, so that other writers get their turn.
+PART_SECONDS = 1.0
+PART_SIZE = 10_000
 # A writer that waits for SQLite looks at the lock only ten times a second, so it needs a gap to get its turn.
 GAP_SECONDS = 0.15
 
@@ -125,7 +127,7 @@ def _judge_stale_part(session: Session) -> None:
     stale = select(StaleSeries.series_id, StaleSeries.since, StaleSeries.deleted, Series.track).join(Series)
     if (first := session.execute(stale.limit(1)).first()) is None:
         return
-    rows = session.execute(stale.where(Series.track == first.track).limit(20 * SERIES_AT_ONCE)).all()
+    rows = session.execute(stale.where(Series.track == first.track).limit(PART_SIZE)).all()
     judged: dict[int, Judged] = {}
     deadline = time.monotonic() + PART_SECONDS
     for batch in judge(session, {row.series_id: row.since for row in rows}):

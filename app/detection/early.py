@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import median
 
-from app.detection.policy import HOLD, MIN_CHANGE
+from app.detection.policy import BAND, HOLD, MIN_CHANGE
 from app.detection.records import Change
 from app.detection.together import BY_CHANCE, chance_of_young_step
 
@@ -15,7 +15,8 @@ LONGEST_WAIT = 30
 def find_early_step(values: Sequence[float], min_change: float = MIN_CHANGE) -> Change | None:
     """The first fewer than HOLD timings say little of the noise, so every later one must be slower than all of them.
 
-    A gross step counts at its fifth point. A smaller one counts once chance no longer explains that order.
+    A step counts at its fifth point if it is gross, or if it follows two timings and is far wider than the range of
+    the later ones. Any other counts once chance no longer explains that order.
     """
     found = []
     for onset in range(1, min(HOLD, len(values) - HOLD + 1)):
@@ -26,7 +27,8 @@ def find_early_step(values: Sequence[float], min_change: float = MIN_CHANGE) -> 
             # In a steady climb, the gap is no wider than the later timings' own range.
             if gap < 1 + min_change or math.log(gap) <= math.log(median(since[-HOLD:]) / median(since[:HOLD])):
                 break
-            if gap >= GROSS or chance_of_young_step(onset, len(since)) < BY_CHANCE:
+            is_plain = onset > 1 and gap >= (max(since) / min(since)) ** BAND
+            if gap >= GROSS or is_plain or chance_of_young_step(onset, len(since)) < BY_CHANCE:
                 found.append((end, -gap, Change(onset, end - 1, "step", median(values[:onset]), median(since))))
                 break
     return min(found, key=lambda each: each[:2])[2] if found else None

@@ -7,10 +7,11 @@ from statistics import median
 from typing import NamedTuple
 
 from app.detection.fitting import DEVIATIONS_PER_MAD
-from app.detection.policy import BAND, BAND_HABIT, HABIT, HOLD
+from app.detection.policy import BAND, BAND_HABIT, HOLD
 
 RISES = 3  # two may be a slowdown and its relapse
 LONG_STAY = 2  # a single slow timing may be a spike, and counts as half a rise
+MUCH_OF_THE_TIME = 0.4  # short stays that take a smaller share of the points are spikes too
 
 
 class Swings(NamedTuple):
@@ -32,7 +33,7 @@ def find_swings(values: Sequence[float], limit: float) -> Swings | None:
             continue
         lows = [value for value in values[max(start - 2 * HOLD, 0) :] if value <= middle]
         was_steady = start >= HOLD and sum(value > middle for value in values[:start]) <= BAND_HABIT * start
-        is_habit = len(highs) > HABIT * (len(values) - start)
+        is_habit = len(highs) >= MUCH_OF_THE_TIME * (len(values) - start) or min(map(len, last[:-1])) >= HOLD
         if was_steady and is_habit and min(highs) >= limit * max(lows) and _are_two_levels(lows, highs):
             return Swings(median(lows), median(highs), [stay[0] for stay in last])
     return None

@@ -57,7 +57,14 @@ def current_changes(values: Sequence[float], min_change: float = MIN_CHANGE) -> 
         ramp, settled = _fit(logs, start, end), change.onset
         if _explains(ramp, change, threshold, gain):
             levels = math.exp(ramp.before), math.exp(ramp.after)
-            change, settled = Change(ramp.start + 1, max(ramp.end, change.found_at), "drift", *levels), ramp.end
+            # The ramp's first points may not have left the old level at all.
+            moved = (
+                at for at in range(ramp.start + 1, ramp.end) if (logs[at] > ramp.before) == (ramp.after > ramp.before)
+            )
+            change, settled = (
+                Change(next(moved, ramp.start + 1), max(ramp.end, change.found_at), "drift", *levels),
+                ramp.end,
+            )
         changes.append(change)
     return changes
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from app.detection import Change, find_baseline
 from app.detection.fitting import NOISE_SPAN
+from app.detection.policy import HOLD
 from app.detection.today import current_changes
 from app.rules.environments import Difference, stack_difference
 from app.rules.history import IsBad, Point, Points, by_setting, lineage, lineages, spell_start
@@ -137,6 +138,8 @@ class SpeedChange:
         change = self.change
         if change.shape == "drift":
             return False
+        if change.onset < HOLD:  # an early step is found only where its levels lie apart
+            return True
         earlier = find_baseline([point.seconds for point in self.line[: change.onset][-NOISE_SPAN:]])
         return earlier is not None and earlier.high / earlier.level <= math.sqrt(max(change.ratio, 1 / change.ratio))
 

@@ -51,11 +51,11 @@ def test_an_alert_knows_the_last_good_and_first_bad_result(client):
     ]
 
 
-def test_old_results_neither_open_nor_resolve(client):
+def test_old_results_give_the_alerts_that_they_would_have_given_in_their_day(client):
     night(client, 5, "pass", "fail")
     night(client, 1, "fail", "pass")
     assert [series["case"] for series in items(client, "/series", alert=1)] == softmaxes(2)[1:]
-    assert alerts(client) == [("open", 1)]
+    assert alerts(client) == [("resolved", 1), ("open", 1)]
 
 
 def test_a_timed_only_pass_mends_an_error_but_not_a_wrong_output(client):

@@ -5,7 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import select
 
+from app.alerts.snapshots import take_snapshots
 from app.db.tables import Alert, Message
+from app.rules.symptoms import Occasion
 from tests.service.calls import get, import_lines, items, line, send, softmaxes, stories
 from tests.service.servers import on_both_databases
 from tests.service.tool_files import google, post, row
@@ -85,13 +87,13 @@ def test_an_old_file_does_not_say_what_runs_today(client, service):
     import_lines(client, line(day=9, case=kept), line("fail", 9, case=added, variant="new"), suite="mine")
     import_lines(client, line("skipped", 1, case=kept), suite="mine")
     old = import_lines(client, line(day=2, case=kept), line(day=2, case=added, variant="old"), suite="mine")
-    assert (stories(client), old["notes"]) == ([("wrong", "open", 1)], [])
+    assert (stories(client), old["notes"]) == ([("wrong", "open", 1), ("nothing_ran", "resolved", 0)], [])
     import_lines(client, line(day=3, case=dropped), suite="mine")
-    assert [series["case"] for series in items(client, "/series", alert=2)] == [dropped]
-    assert get(client, "/alerts/2")["first_bad_run_id"] == 1
+    assert [series["case"] for series in items(client, "/series", alert=3)] == [dropped]
+    assert get(client, "/alerts/3")["first_bad_run_id"] == 1
     between = import_lines(client, line(day=5, case=kept), suite="mine")
-    assert get(client, "/alerts/2")["first_bad_run_id"] == between["id"]
-    assert (stories(client)[1:], subjects(service)) == ([("vanished", "open", 1)], [])
+    assert get(client, "/alerts/3")["first_bad_run_id"] == between["id"]
+    assert (stories(client)[2:], subjects(service)) == ([("vanished", "open", 1)], [])
 
 
 def test_two_breaks_are_flaky_only_until_the_gap_between_them_is_filled(client):
@@ -105,10 +107,10 @@ def test_alerts_that_turn_out_to_share_a_cause_become_one(client):
     first, second = softmaxes(2)
     for case, day in ((first, 8), (second, 9)):
         import_lines(client, line("fail", day, case=case, env={"cudnn": "9.2"}))
-    send(client, "PATCH", "/alerts/2", state="acknowledged")
+    send(client, "PATCH", "/alerts/2", note="Mine.")
     import_lines(client, *(line(day=1, case=case, env={"cudnn": "9.1"}) for case in (first, second)))
-    assert stories(client) == [("wrong", "open", 2), ("wrong", "resolved", 0)]
-    assert "moved to another alert" in client.get("/alerts/2").text
+    assert (stories(client), get(client, "/alerts/1")["note"]) == ([("wrong", "open", 2)], "Mine.")
+    assert "moved to alert 1" in client.get("/alerts/2").text
 
 
 def test_old_results_that_deepen_a_slowdown_wait_for_a_recent_one(client, service):
@@ -119,8 +121,8 @@ def test_old_results_that_deepen_a_slowdown_wait_for_a_recent_one(client, servic
     days(100, 10, 1.0)
     days(90, 10, 2.0)
     with service.database.write() as session:
-        session.get(Alert, 1).announced = True  # as it was in its day
+        take_snapshots(session, session.get(Alert, 1), Occasion.ANNOUNCED)  # as it was in its day
     days(80, 10, 4.0)
     assert subjects(service) == []
     days(0, 1, 4.0)
-    assert subjects(service) == ["opwatch: softmax got 4.0× slower on cudnn"]
+    assert subjects(service) == ["opwatch: Worse now: softmax got 4.0× slower on cudnn"]

@@ -248,10 +248,10 @@ def test_a_track_leaves_no_row_behind(service, client):
 
 
 def test_every_column_that_holds_such_an_id_is_a_foreign_key():
-    """Deletion follows the keys. `refresh_latest` keeps the first exception, and the second is only compared."""
+    """Deletion follows the keys. `refresh_latest` keeps the one exception."""
     columns = (column for table in Base.metadata.sorted_tables for column in table.c if not column.foreign_keys)
     loose = {str(c) for c in columns if c.name.endswith(("run_id", "series_id", "result_id", "alert_id"))}
-    assert loose == {"series.latest_result_id", "retirements.result_id"}
+    assert loose == {"series.latest_result_id"}
 
 
 def test_the_command_says_what_will_go_and_asks(client, site):

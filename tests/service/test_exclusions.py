@@ -18,9 +18,9 @@ def test_an_alert_is_withdrawn_only_when_no_result_that_counts_bears_it_out(clie
     assert stories(client) == [("wrong", "open", 1)]
     send(client, "POST", "/exclusions", node="host-b", **JANUARY)
     import_lines(client, on("b", "fail", day=4))
-    assert stories(client) == [("wrong", "resolved", 1)]
+    assert stories(client) == []
     import_lines(client, on("b", "fail", measured_at=JANUARY["until"]))
-    assert stories(client) == [("wrong", "resolved", 1), ("wrong", "open", 1)]
+    assert stories(client) == [("wrong", "open", 1)]
 
 
 @on_both_databases
@@ -39,7 +39,7 @@ def test_a_slowdown_that_only_excluded_timings_ended_alerts_again(client):
     import_lines(client, *(on("b", day=day, median_s=1.0) for day in range(21, 27)))
     assert stories(client) == [("slower", "resolved", 1)]
     send(client, "POST", "/exclusions", node="GPU-b", **JANUARY)
-    assert stories(client) == [("slower", "resolved", 1), ("slower", "open", 1)]
+    assert stories(client) == [("slower", "open", 1)]
 
 
 def test_an_exclusion_can_reach_into_the_future_and_a_bad_one_is_refused(client, gpus):

@@ -124,7 +124,7 @@ def test_an_alert_follows_old_files_and_exclusions(client):
     assert alert["environment_change"] == {"commit": {"before": "c1", "after": "c3"}}
     period = {"since": "2026-01-01T00:00:00Z", "until": (datetime.now(UTC) + timedelta(days=1)).isoformat()}
     send(client, "POST", "/exclusions", node="h1", note="a faulty node", **period)
-    assert stories(client) == [(CHANGED, "resolved", 1)]
+    assert stories(client) == []
 
 
 def test_an_output_that_moves_back_and_forth_on_one_stack_alerts_once(client):

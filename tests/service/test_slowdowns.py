@@ -143,7 +143,6 @@ def test_a_series_threshold_beats_its_ops(client, measure):
     measure(*timings.values())
     assert [series["id"] for series in items(client, "/series", alert=1)] == [2]
     send(client, "DELETE", f"/thresholds/{of_op['id']}")
-    measure(*timings.values())
     assert stories(client) == [("slower", "open", 2)]
 
 

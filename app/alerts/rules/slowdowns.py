@@ -17,8 +17,8 @@ from app.alerts.rules.faults import has_ended, is_old_news
 from app.alerts.rules.problems import WINDOW, History, Ledger, Problem
 from app.detection import LOOKBACK, Baseline, Change, find_baseline, find_changes, is_suspicious
 from app.detection.early import find_early_step
-from app.detection.fitting import USUAL_SPAN
-from app.detection.policy import HOLD, RELAPSE_SPAN
+from app.detection.fitting import NOISE_SPAN, USUAL_SPAN
+from app.detection.policy import HABIT, HOLD, RELAPSE_SPAN
 from app.detection.screen import may_rise, may_swing
 from app.detection.swings import find_swings
 from app.detection.today import level_today
@@ -146,7 +146,10 @@ class SlowdownJudge:
         view, min_change = self._view(method), self._history.policy_at(point).min_change
         for change, line in view.changes(min_change).get(point.id, ()):
             found = SpeedChange(change, line)
-            yield self._rise_of(found if found.is_sharp else self._refit(found, min_change), method)
+            rise = self._rise_of(found if found.is_sharp else self._refit(found, min_change), method)
+            last_good = rise.onsets[0].last_good
+            if not (last_good and _is_wandering(rise, lineage(view.raw_up_to(last_good, NOISE_SPAN), last_good))):
+                yield rise
         if self._history.has_flag(point, Flag.SHARED_STEP):
             line = lineage(view.up_to(point, WINDOW + 1), point)
             if (start := young_step_start(line, min_change)) is not None:
@@ -158,7 +161,10 @@ class SlowdownJudge:
         onset = found.line[found.change.onset].at
         for other in changes_along(found.line[-LOOKBACK:], min_change)[-1:]:
             change = other.change
-            if (change.shape, change.direction) == ("drift", "slower") and other.line[change.found_at].at >= onset:
+            explains_it = (
+                other.line[change.found_at].at >= onset and change.after * (1 + min_change) > found.change.after
+            )
+            if (change.shape, change.direction) == ("drift", "slower") and explains_it:
                 return other
         return found
 
@@ -235,7 +241,7 @@ class SlowdownJudge:
         recent = view.up_to(point, WINDOW)
         assert problem.before_s
         assert problem.level_s
-        limit, middle = _back_limit(problem), math.sqrt(problem.before_s * problem.level_s)
+        threshold, middle = self._history.policy_at(point).limit(), math.sqrt(problem.before_s * problem.level_s)
         if problem.symptom is Symptom.UNSTABLE:
             self._end_if_settled(problem, lineage(view.raw_up_to(point, WINDOW), point), middle)
             return
@@ -244,14 +250,12 @@ class SlowdownJudge:
             if len(since) < HOLD:  # the machine is itself again, and what is left of the slowdown is the kernel's
                 self._ledger.end(problem, Ending.RECOVERED, point)
                 return
+        limit = max(_back_limit(problem), problem.before_s * threshold)
         if not has_ended(problem, recent, lambda each: each.seconds >= limit):
             return
-        for end in {each.place.stack: each for each in (leading(recent), point)}.values():
-            values = [each.seconds for each in lineage(recent, end)[-HOLD:]]
-            is_back = [seconds < limit for seconds in values]
-            is_clear = (problem.back_s or limit) <= middle and all(is_back[-CLEARLY_BACK:]) and len(values) > 1
-            if not (is_clear or sum(is_back) >= HOLD - 1):
-                return
+        ends = {each.place.stack: each for each in (leading(recent), point)}.values()
+        if not all(_is_back(problem, [each.seconds for each in lineage(recent, end)], threshold) for end in ends):
+            return
         problem.after_s = problem.level_s
         first_back = recent[spell_start(recent, lambda each: each.seconds < limit and problem.spans(each))]
         self._ledger.end(problem, Ending.RECOVERED, point, first_back)
@@ -262,6 +266,8 @@ class SlowdownJudge:
             return
         if last[-1].seconds <= middle:
             self._ledger.end(problem, Ending.RECOVERED, last[-1], last[0])
+            return
+        if problem is not self._layers(problem.timing_method)[-1]:  # a greater slowdown lies on top of it
             return
         self._ledger.end(problem, Ending.SUPERSEDED, last[-1])
         onset = onset_at(line, max(spell_start(line, lambda point: point.seconds > middle), 1))
@@ -436,6 +442,26 @@ def _back_limit(problem: Problem) -> float:
     assert problem.before_s
     assert problem.level_s
     return min(problem.back_s or math.inf, math.sqrt(problem.before_s * problem.level_s))
+
+
+def _is_back(problem: Problem, values: list[float], threshold: float) -> bool:
+    """Two timings are enough where noise on the slow level could not have given them. Otherwise it takes more."""
+    before, level, last = problem.before_s, problem.level_s, values[-HOLD:]
+    assert before
+    assert level
+    assert problem.back_s
+    clearly = min(_back_limit(problem), max(before, level * before / problem.back_s))
+    if len(last) >= CLEARLY_BACK and max(last[-CLEARLY_BACK:]) <= clearly:
+        return True
+    is_too_small = len(last) == HOLD and max(last) < before * threshold
+    return is_too_small or sum(seconds < _back_limit(problem) for seconds in last) >= HOLD - 1
+
+
+def _is_wandering(rise: _Rise, earlier: Points) -> bool:
+    """Whether a rise stays within the series' noise, and only reaches a level that it has often had."""
+    values = [point.seconds for point in earlier]
+    is_habit = sum(seconds >= rise.after_s for seconds in values) >= HABIT * len(values)
+    return is_habit and rise.after_s < rise.before_s * (noise_ratio(values, against_level=True) or 1)
 
 
 def _is_beyond(values: list[float], level: float, policy: Policy) -> bool:
