@@ -120,16 +120,19 @@ def _missing_cases(session: Session, run: Run) -> set[tuple[int, datetime, Endin
     if (previous := neighbour_in_suite(session, run, later=False)) is None:
         return set()
     assert run.measured_at
-    held = select(Series.case_id).join(ResultRow, ResultRow.series_id == Series.id)
+    held = select(Series.case_id, Series.backend).join(ResultRow, ResultRow.series_id == Series.id)
+    present = {(case_id, backend) for case_id, backend in session.execute(held.where(ResultRow.run_id == run.id))}
     # A case that came with the suite only because it was tracked may leave it again.
-    present = {*session.scalars(held.where(ResultRow.run_id == run.id)), *session.scalars(_tracked_for(run))}
+    tracked = set(session.scalars(_tracked_for(run)))
     has_run = func.max(case((ResultRow.outcome.in_(NOT_RUN), 0), else_=1))
     before = held.add_columns(Series.id, Series.variant, func.max(ResultRow.measured_at), has_run)
     rows = session.execute(before.where(ResultRow.run_id == previous.id).group_by(Series.id))
     used = revision_used(session, run.suite, run.suite_revision)
     listed = set(used.case_ids) if used else None  # a case that the revision leaves out was removed on purpose
     vanished, removed = {}, {}
-    for case_id, key, variant, at, ran in (row for row in rows if row.case_id not in present):
+    for case_id, backend, key, variant, at, ran in rows:
+        if (case_id, backend) in present or case_id in tracked:
+            continue
         if listed is not None and case_id not in listed:
             removed[key] = max(at, run.measured_at)
         elif ran and not variant:

@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, func, or_, select, update
 from sqlalchemy.orm import Session, aliased
 
+from app.alerts.absences import absent_in
 from app.alerts.history import inherit_history, record
 from app.alerts.loading import PROBLEM_COLUMNS
 from app.alerts.outbox import announce_group
@@ -16,7 +17,19 @@ from app.alerts.rules.problems import Problem
 from app.alerts.snapshots import read_snapshots
 from app.db.cascade import delete_rows
 from app.db.statements import batches, database_now, is_among
-from app.db.tables import Alert, AlertAction, AlertEvent, Message, Mute, ProblemRow, ResultRow, Series, Severity
+from app.db.tables import (
+    AbsenceRow,
+    Alert,
+    AlertAction,
+    AlertEvent,
+    Message,
+    Mute,
+    ProblemRow,
+    ResultRow,
+    Series,
+    Severity,
+)
+from app.results.history import Changes
 from app.rules.symptoms import AlertKind, AlertState, Occasion, Symptom
 
 _SHARED_CAUSE = (
@@ -33,10 +46,10 @@ def file_alerts(
     *,
     deleted: bool = False,
     announce: bool = True,
-) -> set[int]:
+) -> Changes:
     """File the track's problems that were not over before `since`. `deleted` says that results have been deleted.
 
-    Gives the alerts of lost cases that have begun or ceased to be accepted.
+    Gives the series to judge again, because the loss of their case has begun or ceased to be accepted.
     """
     session.flush()
     symptoms = set(symptoms) - {Symptom.NOTHING_RAN, Symptom.SCHEDULE}
@@ -66,6 +79,8 @@ def file_alerts(
     for group, alert in filed.items():
         heirs |= dict.fromkeys(_take_members(session, alert, group, emptied), alert)
         _update(session, alert, group, now)
+    flipped = was_accepted ^ _accepted_losses(filed.values())
+    changes = absent_in(session, AbsenceRow.alert_id.in_(flipped)) if flipped else {}
     for key, alert in emptied.items():
         discard(session, alert, heirs.get(key), deleted=deleted)
     session.flush()
@@ -74,7 +89,7 @@ def file_alerts(
             headline.alert.title, headline.alert.severity = headline.title, headline.severity
     for group, alert in filed.items() if announce else ():
         announce_group(session, alert, group, now, was_standing=alert.id in was_standing)
-    return was_accepted ^ _accepted_losses([*alerts.values(), *filed.values()])
+    return changes
 
 
 def discard(session: Session, alert: Alert, heir: Alert | None, *, deleted: bool) -> None:

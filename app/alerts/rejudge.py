@@ -9,7 +9,6 @@ from datetime import datetime
 from sqlalchemy import bindparam, delete, insert, or_, select
 from sqlalchemy.orm import Session
 
-from app.alerts.absences import absent_in
 from app.alerts.filing import file_alerts
 from app.alerts.flags import refresh_shared_steps, refresh_slow_runs, store_own_flags
 from app.alerts.loading import SERIES_AT_ONCE, Judged, judge
@@ -82,8 +81,8 @@ def refile(
     announce: bool = True,
 ) -> None:
     """The last step of `rejudge`. It is enough where no problem has changed, as after triage."""
-    if flipped := file_alerts(session, track, since, set(symptoms), deleted=deleted, announce=announce):
-        rejudge(session, absent_in(session, AbsenceRow.alert_id.in_(flipped)))
+    if changes := file_alerts(session, track, since, set(symptoms), deleted=deleted, announce=announce):
+        rejudge(session, changes)
 
 
 def rejudge_soon(session: Session, changes: Changes, *, deleted: bool = False) -> None:

@@ -119,7 +119,8 @@ def delete_series(session: Session, series_id: int) -> None:
     """Its results leave their runs' totals. A finished run that held nothing else goes too."""
     holding = select(Run.id).where(Run.id.in_(select(ResultRow.run_id).filter_by(series_id=series_id)))
     _lock_histories(session, session.scalars(holding.where(Run.ended_at.is_(None))).all())
-    track, run_ids = fetch(session, Series, series_id).track, session.scalars(holding).all()
+    series, run_ids = fetch(session, Series, series_id), session.scalars(holding).all()
+    track, lacking = series.track, session.scalars(holding.where(_holds_case_only_in(series))).all()
     own = first_dates(session, ResultRow.series_id == series_id)
     # Its re-measurements spoke for the other cases of their runs.
     remeasured = select(Remeasurement.run_id).join(ResultRow).where(ResultRow.series_id == series_id).correlate(None)
@@ -133,6 +134,7 @@ def delete_series(session: Session, series_id: int) -> None:
     for ids in batches(run_ids):
         date_runs(session, Run.id.in_(ids) & Run.ended_at.is_not(None))
     changes += [_delete_runs(session, emptied), refresh_slow_runs(session, run_ids)]
+    changes.append(absences.refresh_missing_cases(session, (session.get(Run, key) for key in lacking)))
     _rejudge(session, track, since, earliest(*changes), environments, [series_id])
     summarise_tracks(session, [track])
     log.info("Deleted series %d", series_id)
@@ -250,6 +252,14 @@ def _holds_only(series_id: int) -> ColumnElement[bool]:
     holds = Run.id.in_(select(ResultRow.run_id).filter_by(series_id=series_id))
     is_complete = Run.ended_at.is_not(None) | Run.import_format.is_not(None)
     return holds & is_complete & Run.explore.is_(None) & ~others.correlate(Run).exists()
+
+
+def _holds_case_only_in(series: Series) -> ColumnElement[bool]:
+    """Whether a run will lack a case that has other devices or variants, once this series is gone."""
+    others = select(Series.id).filter_by(case_id=series.case_id, backend=series.backend, track=series.track)
+    others = others.where(Series.id != series.id)
+    held = select(ResultRow.run_id).where(ResultRow.series_id.in_(others))
+    return others.exists() & Run.id.not_in(held)
 
 
 def _environments(session: Session, chosen: ColumnElement[bool]) -> Collection[str]:

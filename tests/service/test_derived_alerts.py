@@ -105,7 +105,11 @@ def everything(client, service):
             (d.day, d.op, d.backend, d.ran, d.failed, d.timed, round(d.log_change, 9))
             for d in session.scalars(select(OpDay))
         }
-    return sorted(alerts_of(client).values()), standing, days
+    return Counter([*alerts_of(client).values(), *standing, *days])
+
+
+def assert_same(ours, theirs):
+    assert not ours - theirs + (theirs - ours), f"only ours: {ours - theirs}\nonly theirs: {theirs - ours}"
 
 
 def triage(client, alert_id, action):
@@ -131,7 +135,7 @@ class Messages:
     def check(self):
         with self._service.database.read() as session:
             messages = session.scalars(select(Message)).all()
-        assert set(Counter((message.subject, message.body) for message in messages).values()) <= {1}
+        assert [text for text, times in Counter((m.subject, m.body) for m in messages).items() if times > 1] == []
         announced = {message.alert_id for message in messages}
         for alert in items(self._client, "/alerts", state="open"):
             cases = {(alert["symptom"], case["series_id"]) for case in alert["worst_cases"] if not case["ending"]}
@@ -169,7 +173,7 @@ def test_any_order_of_imports_and_deletions_gives_the_alerts_of_what_remains(cli
                 each for each in lines if (each["case"]["op"], each["backend"]) != (gone["op"], gone["backend"])
             ]:
                 import_lines(fresh, *kept, suite="nightly")
-        assert everything(client, service) == everything(fresh, fresh_service)
+        assert_same(everything(client, service), everything(fresh, fresh_service))
 
 
 @pytest.mark.parametrize(("database", "seed"), RUNS)
@@ -199,7 +203,7 @@ def test_triage_comes_out_as_if_the_mistakes_had_never_been_made(client, service
             if rng.random() < 0.5:
                 take_back_mistakes()
                 ours, theirs = alerts_of(client), alerts_of(fresh)
-                assert sorted(ours.values()) == sorted(theirs.values())
+                assert_same(Counter(ours.values()), Counter(theirs.values()))
                 for key, alert in ours.items():
                     if alert[1] == "open" and rng.random() < 0.5:
                         action, twin = rng.choice(actions), next(k for k in theirs if theirs[k] == alert)
@@ -215,4 +219,4 @@ def test_triage_comes_out_as_if_the_mistakes_had_never_been_made(client, service
                         triage(client, alert["id"], rng.choice(actions))
                 messages.check()
         take_back_mistakes()
-        assert everything(client, service) == everything(fresh, fresh_service)
+        assert_same(everything(client, service), everything(fresh, fresh_service))

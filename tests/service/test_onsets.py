@@ -246,3 +246,15 @@ def test_a_removed_variant_is_failing_no_more_until_it_returns(client):
     assert (failing(), stories(client)) == ((0, False), [("wrong", "resolved", 1)])
     feed(client, [line(day=3, variant="eng0"), line("fail", 3, variant="eng1")])
     assert (failing(), stories(client, state="open")) == ((1, True), [("wrong", "open", 1)])
+
+
+@pytest.mark.parametrize("forced", ["cuda_events_with_launch_cold_l2", "cuda_events_all_streams_cold_l2"])
+@pytest.mark.parametrize(("micros", "symptom"), [(100, "slower"), (10, "method_changed")])
+def test_a_change_of_method_that_the_kernel_caused_is_a_finding(client, forced, micros, symptom):
+    usual = timed_by("cuda_events_cold_l2")
+    feed(client, days((10, 10, "9.1"), timing=usual))
+    feed(client, days((10, micros, "9.2"), first=10, timing=timed_by(forced)))
+    assert stories(client) == [(symptom, "open", 1)]
+    assert f"from cuda_events_cold_l2 to {forced}" in get(client, "/alerts/1")["worst_cases"][0]["summary"]
+    feed(client, days((2, 10, "9.3"), first=20, timing=usual))
+    assert stories(client) == [(symptom, "resolved", 1)]

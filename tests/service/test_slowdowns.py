@@ -19,7 +19,7 @@ STEADY = [1.0] * 12
 @pytest.fixture
 def measure(client):
     """Import one history for each case, as the nights that follow those before."""
-    nights = (datetime(2020, 1, 1, tzinfo=UTC) + timedelta(days=day) for day in count())
+    nights = (datetime(2010, 1, 1, tzinfo=UTC) + timedelta(days=day) for day in count())
 
     def import_nights(*histories, track="main", **fields):
         lines = [
@@ -182,3 +182,66 @@ def test_an_imported_rolling_upgrade_is_not_taken_for_noise(client, measure):
         measure([1.2], env={"cudnn": "9.2"})
         measure([1.0], env={"cudnn": "9.1"})
         assert stories(client) == ([("slower", "open", 1)] if upgraded >= 5 else [])
+
+
+@pytest.mark.parametrize(("baseline", "factor"), [(1, 10), (4, 10), (2, 1.2), (4, 1.2)])
+def test_a_step_among_the_first_timings_alerts(client, measure, baseline, factor):
+    measure([1.0] * baseline + [factor] * 5)
+    assert (stories(client), levels(client, 1)) == ([("slower", "open", 1)], [(1.0, factor)])
+    assert [change["direction"] for change in items(client, "/series/1/changes")] == ["slower"]
+
+
+def test_a_series_that_is_clearly_back_for_two_runs_has_recovered_and_can_relapse(client, measure):
+    measure(STEADY + [2.0] * 30)
+    nightly(measure, [1.0])
+    assert (stories(client), levels(client, 1)) == ([("slower", "open", 1)], [(1.0, 2.0)])
+    nightly(measure, [1.0])
+    assert stories(client) == [("slower", "resolved", 1)]
+    nightly(measure, [2.0] * 5)
+    assert stories(client) == [("slower", "resolved", 1), ("slower", "open", 1)]
+
+
+def test_an_alert_shows_todays_time(client, measure):
+    measure(STEADY + [9.0] * 6)
+    nightly(measure, [1.3] * 2)
+    assert get(client, "/alerts/1")["title"] == "softmax got 30% slower on cudnn"
+
+
+@pytest.mark.parametrize("stay", [1, 3, 6, 12])
+def test_a_series_that_swings_is_called_unstable_once(client, measure, stay):
+    measure(STEADY)
+    for _ in range(60 // stay):
+        measure([1.4] * stay)
+        measure([1.0] * stay)
+    slowdowns = [("slower", "resolved", 1)] * (2 if stay >= 5 else 0)
+    assert stories(client) == [*slowdowns, ("unstable", "open", 1)]
+    assert "swings between 1 s and 1.4 s" in client.get("/alerts").text
+
+
+@pytest.mark.parametrize(("settles_at", "later"), [(1.0, []), (1.4, [("slower", "open", 1)])])
+def test_an_unstable_series_recovers_or_is_slower_once_it_settles(client, measure, settles_at, later):
+    measure(STEADY + [1.4, 1.4, 1.0, 1.0] * 4)
+    measure([settles_at] * 21)
+    assert stories(client) == [("unstable", "resolved", 1), *later]
+
+
+def test_an_unstable_series_still_alerts_above_its_upper_level(client, measure):
+    measure(STEADY + [1.4, 1.4, 1.0, 1.0] * 4)
+    measure([3.0] * 5)
+    assert (stories(client), levels(client, 2)) == ([("unstable", "open", 1), ("slower", "open", 1)], [(1.4, 3.0)])
+
+
+@on_both_databases
+def test_a_new_point_costs_the_same_however_long_its_series_has_been_in_trouble(measure, client, monkeypatch):
+    loaded, point = [], history.Point
+    monkeypatch.setattr(history, "Point", lambda *fields: loaded.append(1) or point(*fields))
+
+    def cost(length):
+        measure(STEADY + [2.0] * length, track=str(length))
+        measure([None] * length, status="fail", track=str(length))
+        loaded.clear()
+        measure([None], status="fail", track=str(length))
+        return len(loaded)
+
+    assert cost(LOOKBACK + 10) == cost(2 * LOOKBACK)
+    assert sorted(stories(client)) == [("slower", "open", 1)] * 2 + [("wrong", "open", 1)] * 2

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from app.traces.trace import NO_OPERATOR
+from tests.outside import outside
 from tests.service.calls import get, import_lines, items, line
 from tests.service.live_server import live_server
 from tests.service.servers import on_both_databases
@@ -85,6 +86,14 @@ def test_nightly_traces_alert_and_name_the_new_kernel(client):
         imported(client, trace_bytes(events), measured_at=f"2026-01-{night:02}")
     (alert,) = items(client, "/alerts")
     assert '"algorithm_change": {"before": "fast", "after": "slow"}' in json.dumps(alert)
+
+
+def test_kernels_that_a_trace_cut_off_blame_no_node(client):
+    content = outside("data/traces/h100_qwen.json.gz").read_bytes()
+    for night in range(1, 5):
+        imported(client, content, measured_at=f"2026-01-{night:02}")
+    assert any(result["disturbed"] for result in items(client, "/runs/1/results"))
+    assert items(client, "/alerts") == []
 
 
 def test_only_a_trace_may_pass_the_limit_of_other_files(service, client, tmp_path, monkeypatch):

@@ -104,7 +104,7 @@ def judge_correctness(ledger: Ledger, whole: Points) -> None:
     is_new = is_wrong(newest) and all(is_graver(newest.outcome, problem.outcome) for problem in standing)
     if not is_new or is_old_news(ledger, points, Symptom.WRONG):
         return
-    onset = wrong_since(ledger.without_recovered(ledger.without_faulty_nodes(whole), Symptom.WRONG), newest)
+    onset = wrong_since(ledger.without_past_problems(ledger.without_faulty_nodes(whole), Symptom.WRONG), newest)
     if onset.last_good is None and not ledger.history.is_whole:
         raise NeedsMoreHistory
     if not standing and _is_flaky(lineage(points, newest)):
@@ -123,7 +123,7 @@ def judge_coverage(ledger: Ledger, points: Points) -> None:
     if not (ledger.history.is_default_plan and did_not_run(newest)) or all(map(did_not_run, points)):
         return
     if not (ledger.ongoing(Symptom.NOT_RUN) or is_old_news(ledger, points, Symptom.NOT_RUN)):
-        onset = onset_of(ledger.without_recovered(points, Symptom.NOT_RUN), newest, did_not_run)
+        onset = onset_of(ledger.without_past_problems(points, Symptom.NOT_RUN), newest, did_not_run)
         if onset.last_good:
             ledger.open(Symptom.NOT_RUN, newest, onset)
 

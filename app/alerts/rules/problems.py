@@ -118,7 +118,7 @@ class Snapshot(NamedTuple):
             if not found or is_same or found[-1].since < problem.since <= first:
                 found = [problem]
             elif found[-1].ended_at and found[-1].ended_at <= problem.found_at and problem.last_seen_at >= first:
-                found += [problem] if problem.since > found[-1].since or problem.found_at <= last else []
+                found.append(problem)
         return found
 
 
@@ -232,13 +232,13 @@ class Ledger:
             return points
         return [p for p in points if not any(p.place.node == fault.node and fault.spans(p) for fault in faults)]
 
-    def without_recovered(self, points: Points, *symptoms: Symptom, method: str | None = None) -> Points:
+    def without_past_problems(self, points: Points, *symptoms: Symptom, method: str | None = None) -> Points:
         """Cut out the problems that are over, so that none is found again or taken for the start of the next."""
         over = [
             problem
             for problem in self.problems
             if problem.symptom in symptoms
-            and problem.ending in (Ending.RECOVERED, Ending.NOISE)
+            and problem.ending not in (None, Ending.SUPERSEDED)
             and same_method(problem.timing_method, method)
         ]
         return [point for point in points if not any(problem.spans(point) for problem in over)] if over else points

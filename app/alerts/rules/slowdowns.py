@@ -393,8 +393,8 @@ class _Timings:
         self._history, self.revision = ledger.history, ledger.revision
         flags = self._history.flags
         sound = ledger.without_faulty_nodes([p for p in group if Flag.SLOW_RUN not in flags.get(p.id, ())])
-        self._points = ledger.without_recovered(sound, *_LAYERS, method=method)
-        self._raw = ledger.without_recovered(sound, Symptom.UNSTABLE, Symptom.SLOW_NODE, method=method)
+        self._points = ledger.without_past_problems(sound, *_LAYERS, method=method)
+        self._raw = ledger.without_past_problems(sound, Symptom.UNSTABLE, Symptom.SLOW_NODE, method=method)
         self.places = {point.id: index for index, point in enumerate(self._points)}
         self._changes: dict[float, dict[int, list[tuple[Change, Points]]]] = {}
 

@@ -1,0 +1,100 @@
+"""The rest of a run as a control: a slow machine is one alert, and no library's fault."""
+
+import random
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from app.alerts.rules.controls import RunTiming, in_slow_sessions
+from tests.service.calls import get, import_lines, items, line, send, stories
+from tests.service.servers import on_both_databases
+
+START = datetime(2026, 1, 1, tzinfo=UTC)
+OPS, BACKENDS = ("relu", "gelu", "tanh", "softmax"), ("liger", "torch", "compile")
+
+
+def night(day, version="1", slow=1, **own):
+    """`slow` applies to all but softmax, a long call. `own` has the factor of a backend, or of `op_backend`."""
+    noise = random.Random(day)
+    return [
+        line(
+            case={"op": op, "x": [2, 3]},
+            backend=backend,
+            median_s=1e-5
+            * noise.gauss(1, 0.005)
+            * own.get(backend, 1)
+            * own.get(f"{op}_{backend}", 1)
+            * (1 if op == "softmax" else slow),
+            measured_at=(START + timedelta(days=day)).isoformat(),
+            env={"liger": version},
+        )
+        for op in OPS
+        for backend in BACKENDS
+    ]
+
+
+def nightly(client, days, **how):
+    return [import_lines(client, *night(day, **how))["id"] for day in days]
+
+
+@pytest.fixture
+def baseline(client):
+    import_lines(client, *(result for day in range(12) for result in night(day)))
+
+
+@on_both_databases
+@pytest.mark.usefixtures("baseline")
+def test_slow_nights_are_one_node_alert_that_lists_the_upgrade_without_blaming_it(client):
+    nightly(client, [12, 13, 14], version="2", slow=9)
+    [alert] = items(client, "/alerts")
+    assert (alert["kind"], alert["symptom"], alert["state"], alert["series_count"]) == ("node", "slow_node", "open", 9)
+    assert alert["environment_change"] == {"liger": {"before": "1", "after": "2"}}
+    page = client.get("/alerts/1").text
+    assert ("the machine or something that they share" in page, "opwatch bisect" in page) == (True, False)
+    nightly(client, [15], version="2")
+    assert stories(client) == [("slow_node", "resolved", 9)]
+
+
+@pytest.mark.usefixtures("baseline")
+def test_slow_nights_are_neither_the_onset_nor_the_noise_of_a_real_step(client):
+    nightly(client, [12, 13, 14], slow=9)
+    normal, first_bad, *_ = nightly(client, [15]) + nightly(client, range(16, 21), relu_liger=1.1)
+    [alert] = items(client, "/alerts", state="open")
+    assert (alert["symptom"], alert["last_good_run_id"], alert["first_bad_run_id"]) == ("slower", normal, first_bad)
+    [change] = items(client, f"/series/{alert['worst_cases'][0]['series_id']}/changes")
+    assert change["run_id"] == first_bad
+    assert get(client, f"/compare?base=run:{normal}&head=run:{first_bad}")["counts"]["slower"] == 1
+
+
+@pytest.mark.usefixtures("baseline")
+def test_a_step_that_comes_with_a_slow_night_is_found_after_it(client):
+    nightly(client, [12], version="2", slow=9, relu_liger=2)
+    nightly(client, range(13, 18), version="2", relu_liger=2)
+    [alert] = items(client, "/alerts", state="open")
+    assert (alert["symptom"], alert["series_count"], list(alert["environment_change"])) == ("slower", 1, ["liger"])
+
+
+@pytest.mark.usefixtures("baseline")
+def test_one_backend_that_slows_in_every_op_is_to_blame_itself(client):
+    nightly(client, range(12, 17), version="2", liger=2)
+    assert stories(client) == [("slower", "open", 4)]
+
+
+@pytest.mark.usefixtures("baseline")
+def test_a_machine_that_stays_slow_stays_one_alert_and_hides_no_later_step(client):
+    nightly(client, range(12, 30), version="2", slow=1.5)
+    assert stories(client) == [("slow_node", "open", 9)]
+    send(client, "PATCH", "/alerts/1", state="accepted")
+    nightly(client, range(30, 35), version="2", slow=1.5, relu_liger=1.2)
+    assert stories(client) == [("slow_node", "accepted", 9), ("slower", "open", 1)]
+    assert get(client, "/alerts/2")["worst_cases"][0]["before_s"] == pytest.approx(1.5e-5, rel=0.02)
+    nightly(client, [35, 36], version="3")
+    assert stories(client, state="resolved") == stories(client)
+
+
+def test_one_op_that_slows_on_every_backend_blames_no_machine():
+    def run(slow_ops):
+        cells = enumerate((backend, op) for backend in BACKENDS for op in OPS)
+        return [RunTiming(key, key, START, "H100", backend, op, op in slow_ops) for key, (backend, op) in cells]
+
+    assert [len(in_slow_sessions(run(OPS[:count]))) for count in (1, 2, 3)] == [0, 0, 12]
