@@ -97,9 +97,9 @@ class _Batch:
     def judge(self, stored: Mapping[int, list[Problem]]) -> dict[int, Judged]:
         session, histories = self._session, self._histories()
         self._add_context(list(histories.values()))
-        cut_short = [key for key, history in histories.items() if not history.is_whole]
+        cut_short = [key for key, history in histories.items() if not history.is_whole and self._later[key]]
         lows = low_timings(session, cut_short, DRIFT_REACH, DRIFT_RANK, self._eve) if cut_short else {}
-        long = [key for key in cut_short if stored.get(key) or needs_long_history(histories[key], lows[key])]
+        long = [key for key in cut_short if needs_long_history(histories[key], lows[key])]
         timings = newest_points(session, long, LOOKBACK, timed=True, until=self._eve)
         for key in long:
             history = histories[key]
@@ -116,7 +116,10 @@ class _Batch:
 
     def _histories(self) -> dict[int, History]:
         session, thresholds, watches = self._session, read_thresholds(self._session), read_watches(self._session)
-        earlier = newest_points(session, self._series, WINDOW, until=self._eve)
+        # Without later points, only an absence is left to judge, and that needs just the last one.
+        moving = [key for key in self._series if self._later[key]]
+        earlier = newest_points(session, moving, WINDOW, until=self._eve)
+        earlier |= newest_points(session, self._series.keys() - moving, 1, until=self._eve)
         histories = {}
         for key, series in self._series.items():
             history = histories[key] = History(key, self._starts[key], earlier[key] + self._later[key])

@@ -99,9 +99,12 @@ def _with_ends_of_spells(values: Sequence[float], min_change: float) -> Iterator
         start, since = change.onset, values[change.onset : min(end, change.onset + USUAL_SPAN)]
         has_fallen = median(since[-HOLD:] or [math.inf]) * (1 + min_change) <= change.after
         if change.direction == "slower" and change.shape == "step" and has_fallen:
-            within = find_changes(since, min_change)
-            if within and (fall := within[0]).direction == "faster":
-                yield replace(fall, onset=start + fall.onset, found_at=start + fall.found_at)
+            falls = any(each.direction == "faster" for each in find_changes(since, min_change))
+            # Noise within the spell may be found first, so the end is where it falls to its last level.
+            split = best_split(np.log(since), math.log(change.after), math.log(median(since[-HOLD:])))
+            if falls and 0 < split <= len(since) - HOLD // 2 - 1:
+                levels = median(since[:split]), median(since[split : split + HOLD])
+                yield Change(start + split, start + min(split + HOLD, len(since)) - 1, "step", *levels)
 
 
 def _calmed(logs: Floats, threshold: float) -> tuple[Floats, float]:

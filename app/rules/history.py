@@ -103,7 +103,7 @@ def lineage(points: Points, head: Point) -> list[Point]:
 
 def lineages(points: Points) -> Iterator[tuple[list[Point], set[int]]]:
     """Lineages that hold every point between them, newest first, each with the ids that no newer one holds."""
-    if points and all(point.place is points[0].place for point in points):
+    if len({point.place.stack for point in points}) == 1:
         yield list(points), {point.id for point in points}
         return
     eras = _first_of_eras(points)

@@ -180,6 +180,8 @@ def test_stopping_closes_the_alert_and_leaves_no_gap_in_the_suite(client, servic
         assert stories(client) == [("wrong", state, 1)]
         send(client, "DELETE", "/tracked-cases/1")
     assert (tracked(client), counts(get(client, "/runs/3")).keys()) == ([], {"pass"})
+    page = client.get("/alerts/1").text
+    assert ("no longer tracked" in page, "recovered" in page) == (True, False)
 
 
 @pytest.mark.parametrize("track", ["main", "branch"])

@@ -9,18 +9,23 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from fastapi.testclient import TestClient
-from sqlalchemy import column, insert, inspect, select, table, text, update
+from sqlalchemy import column, false, insert, inspect, select, table, text, update
 
 import migrations
 from app.db.database import Database
 from app.db.migrate import upgrade
-from app.db.tables import Base, Schedule, Series
+from app.db.tables import Base, ProblemRow, Schedule, Series
 from app.server.application import create_app
 from opsuite.errors import InputError
 from tests.service.calls import H100, SOFTMAX, hours_from_now, import_lines, items, line, send, start_run
 
 REVISIONS = sorted(path.name[:4] for path in Path(migrations.__file__).with_name("versions").glob("0*.py"))
 LISTS = ("/runs", "/runs/1/results", "/series", "/series/1/history", "/alerts", "/schedules")
+FORMER_TABLES = {"problems": "alert_members"}
+FORMER_COLUMNS = {
+    "alerts": {"announced": false()},
+    "alert_members": {"recovered_at": ProblemRow.ended_at, "told_s": ProblemRow.level_s},
+}
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -35,10 +40,13 @@ def copy_what_fits(source, target):
     with source.read() as reading, target.write() as writing:
         old = inspect(writing.connection())
         for model in Base.metadata.sorted_tables:
-            if old.has_table(model.name):
-                kept = [model.c[found["name"]] for found in old.get_columns(model.name)]
+            name = model.name if old.has_table(model.name) else FORMER_TABLES.get(model.name)
+            if name:
+                former = FORMER_COLUMNS.get(name, {})
+                names = (found["name"] for found in old.get_columns(name))
+                kept = [(model.c[n] if n in model.c else former[n]).label(n) for n in names]
                 for row in reading.execute(select(*kept)).mappings():
-                    writing.execute(insert(table(model.name, *(column(c.name, c.type) for c in kept))), dict(row))
+                    writing.execute(insert(table(name, *(column(c.name, c.type) for c in kept))), dict(row))
 
 
 def differences_from_the_models(database):
@@ -108,6 +116,7 @@ def test_an_upgrade_finds_timing_methods_removed_plans_and_the_last_result_that_
     copy_what_fits(service.database, empty)
     with empty.write() as session:
         session.execute(text("UPDATE series SET latest_result_id = 3 WHERE variant = 'eng0'"))
+        session.execute(text("INSERT INTO plans SELECT id, variant = 'eng0' FROM series"))
 
     upgrade(empty)
 

@@ -29,15 +29,15 @@ from tests.service.staged_fleet import taking
 from tests.service.test_migrations import differences_from_the_models
 
 RELEASED = Path(__file__).with_name("released")
-MADE_ON = date.fromisoformat(json.loads((RELEASED / "sqlite.json").read_text())["made_on"])
 LINES = [json.loads(text) for text in (RELEASED / "results.jsonl").read_text().splitlines()]
 
 
-def written_yesterday(name):
+def written_yesterday(name, folder=RELEASED):
     """With its dates moved, so that its mutes and messages are as fresh whenever the test runs."""
-    shift = datetime.now(UTC).date() - MADE_ON - date.resolution
+    made_on = date.fromisoformat(json.loads((folder / "sqlite.json").read_text())["made_on"])
+    shift = datetime.now(UTC).date() - made_on - date.resolution
     return re.sub(
-        r"\b\d{4}-\d\d-\d\d", lambda day: str(date.fromisoformat(day[0]) + shift), (RELEASED / name).read_text()
+        r"\b\d{4}-\d\d-\d\d", lambda day: str(date.fromisoformat(day[0]) + shift), (folder / name).read_text()
     )
 
 
@@ -77,7 +77,10 @@ def configured(service, **settings):
 @on_both_databases
 def test_every_answer_and_page_is_whole(service, client, answers):
     assert differences_from_the_models(service.database) == []
-    assert {alert["symptom"] for alert in answers["/alerts"]} == {s for s in Symptom if s.kind is not AlertKind.OUTPUT}
+    later = {Symptom.UNSTABLE, Symptom.METHOD_CHANGED, Symptom.SLOW_NODE}
+    assert {alert["symptom"] for alert in answers["/alerts"]} == {
+        s for s in Symptom if s.kind is not AlertKind.OUTPUT
+    } - later
     # The one correction: an excluded result is no longer a series' latest.
     [spoiled] = (series for series in answers["/series"] if series["case"] == softmaxes(10)[9])
     assert spoiled.pop("latest")["status"] == "fail"

@@ -55,7 +55,10 @@ class _Rise(NamedTuple):
 
 def needs_long_history(history: History, distant_low_s: float | None) -> bool:
     """A cheap test on the last WINDOW points that spares most series the loading of LOOKBACK."""
-    if history.earlier or history.remeasurements or history.flags:
+    if not any(point.seconds and point.at >= history.since for point in history.points):
+        return False
+    has_gaps = any(problem.before_s or problem.symptom is Symptom.FAULTY_NODE for problem in history.earlier)
+    if has_gaps or history.remeasurements or any(flags != {Flag.UNUSUAL} for flags in history.flags.values()):
         return True
     limit = min(history.import_policy.limit(), history.worker_policy.limit())
     for timings in by_setting(history.points).values():

@@ -1,0 +1,99 @@
+"""Alerts that were stored before they were derived keep their ids, triage and history. See released_0011/make.py."""
+
+import json
+import sqlite3
+from contextlib import closing
+from datetime import datetime, timedelta
+
+import pytest
+
+from app.db.migrate import upgrade
+from app.service import open_service
+from tests.service import test_notifications
+from tests.service.calls import get, import_lines, items, line, send
+from tests.service.servers import on_both_databases
+from tests.service.test_migrations import differences_from_the_models
+from tests.service.test_notifications import titles
+from tests.service.test_released_data import RELEASED, as_far_as, written_yesterday
+
+hook = test_notifications.hook
+
+FOLDER = RELEASED.with_name("released_0011")
+
+
+@pytest.fixture
+def answers(database):
+    return json.loads(written_yesterday(f"{database}.json", FOLDER))
+
+
+@pytest.fixture
+def service(settings):
+    settings.data.mkdir()
+    if settings.database_url:
+        with pytest.importorskip("psycopg").connect(settings.database_url) as connection:
+            connection.execute(written_yesterday("postgresql.sql", FOLDER))
+    else:
+        with closing(sqlite3.connect(settings.embedded_database)) as connection:
+            connection.executescript(written_yesterday("opwatch.db.sql", FOLDER))
+    with open_service(settings) as opened:
+        upgrade(opened.database)
+        yield opened
+
+
+def states(alerts):
+    return {alert["id"]: (alert["symptom"], alert["state"], alert["note"], bool(alert["mute"])) for alert in alerts}
+
+
+def newest(client, backend):
+    return next(alert for alert in items(client, "/alerts") if alert["backend"] == backend)
+
+
+@on_both_databases
+def test_every_answer_is_whole_and_each_ending_has_its_name(service, client, answers):
+    assert differences_from_the_models(service.database) == []
+    for path, old in answers.items():
+        if path.startswith("/"):
+            assert as_far_as(old, get(client, path)["items"]) == old, path
+    assert {client.get(f"/alerts/{alert['id']}").status_code for alert in answers["/alerts"]} == {200}
+    resolved = items(client, "/alerts", state="resolved")
+    assert {alert["backend"]: alert["worst_cases"][0]["ending"] for alert in resolved} == {
+        "recovered": "recovered",
+        "excluded": "withdrawn",
+        "dropped": "dropped",
+        "plans": "not_offered",
+        "untracked": "untracked",
+        "archived": "archived",
+    }
+
+
+@on_both_databases
+def test_the_next_results_change_no_state_and_send_nothing(service, client, answers, hook):
+    for series in answers["/series"]:
+        if series["backend"] in ("accepted", "acknowledged", "muted", "worsened", "dropped", "output", "empty"):
+            latest = items(client, f"/series/{series['id']}/history")[-1]
+            later = (datetime.fromisoformat(latest["measured_at"]) + timedelta(hours=1)).isoformat()
+            same = {name: latest[name] for name in ("status", "median_s", "fingerprint", "env")}
+            import_lines(client, line(backend=series["backend"], measured_at=later, **same))
+    assert (states(items(client, "/alerts")), titles(service, hook)) == (states(answers["/alerts"]), [])
+
+
+@on_both_databases
+def test_deriving_them_afresh_keeps_ids_and_triage(service, client, answers, hook):
+    for op in ("softmax", "gelu"):
+        send(client, "PUT", "/thresholds", op=op, min_change=0.05)  # which judges the whole history again
+    [excluded] = (alert["id"] for alert in answers["/alerts"] if alert["backend"] == "excluded")
+    expected = {key: state for key, state in states(answers["/alerts"]).items() if key != excluded}
+    assert (states(items(client, "/alerts")), titles(service, hook)) == (expected, [])
+    send(client, "DELETE", "/exclusions/1")
+    assert (get(client, f"/alerts/{excluded}")["state"], titles(service, hook)) == ("open", [])
+
+
+@on_both_databases
+def test_old_triage_follows_the_new_rules(client):
+    recovery = items(client, "/series", backend="recovered")[0]["latest"]["run_id"]
+    send(client, "DELETE", f"/runs/{recovery}")
+    assert (newest(client, "recovered")["state"], newest(client, "recovered")["note"]) == ("accepted", "For now.")
+    send(client, "DELETE", f"/mutes/{newest(client, 'muted')['mute']['id']}")
+    assert newest(client, "muted")["mute"] is None
+    send(client, "DELETE", f"/runs/{items(client, '/runs', backend='plans')[0]['id']}")
+    assert newest(client, "plans")["state"] == "open"
