@@ -12,7 +12,7 @@ from app.alerts.absences import plan_tries, read_absences
 from app.alerts.rules.derive import Judgement, find_problems, plan_absences, replay_start
 from app.alerts.rules.evidence import blamed_nodes
 from app.alerts.rules.problems import WINDOW, Absence, History, NeedsMoreHistory, Problem, Runs, SeriesInfo
-from app.alerts.rules.slowdowns import needs_long_history
+from app.alerts.rules.slowdowns import may_hold_slowdown
 from app.alerts.snapshots import read_snapshots
 from app.alerts.thresholds import alert_policy, read_thresholds
 from app.alerts.watches import read_watches
@@ -49,7 +49,7 @@ def judge(
     unfinished = select(Run.id).where(Run.ended_at.is_(None), Run.import_format.is_(None), Run.id != (ending or 0))
     # A worker's results wait for their re-measurements.
     skipped = {*session.scalars(unfinished), *filter(None, [without])}
-    for ids in batches(sorted(changes, key=lambda key: (changes[key], key)), SERIES_AT_ONCE):
+    for ids in batches(changes, SERIES_AT_ONCE):
         starts: Changes = {}
         earlier = {key: changes[key] for key in ids}
         while earlier != starts:  # an earlier start may reach problems that were not read yet
@@ -99,7 +99,9 @@ class _Batch:
         self._add_context(list(histories.values()))
         cut_short = [key for key, history in histories.items() if not history.is_whole and self._later[key]]
         lows = low_timings(session, cut_short, DRIFT_REACH, DRIFT_RANK, self._eve) if cut_short else {}
-        long = [key for key in cut_short if needs_long_history(histories[key], lows[key])]
+        for key, history in histories.items():
+            history.is_steady = not may_hold_slowdown(history, lows.get(key))
+        long = [key for key in cut_short if not histories[key].is_steady]
         timings = newest_points(session, long, LOOKBACK, timed=True, until=self._eve)
         for key in long:
             history = histories[key]

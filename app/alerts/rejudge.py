@@ -15,14 +15,14 @@ from app.alerts.loading import SERIES_AT_ONCE, Judged, judge
 from app.alerts.missed_runs import file_empty_runs
 from app.alerts.rules.problems import Problem
 from app.db.database import Database
-from app.db.statements import batches, database_now, hold_lock, is_among
+from app.db.statements import batches, hold_lock, is_among
 from app.db.tables import AbsenceRow, Environment, ProblemRow, ResultRow, Series, StaleSeries
 from app.results.history import Changes, earliest
 from app.rules.symptoms import Ending, Symptom
 
 # One transaction judges for about this long, and no more series than this, so that other writers get their turn.
 PART_SECONDS = 1.0
-PART_SIZE = 10_000
+PART_SIZE = 5000
 # A writer that waits for SQLite looks at the lock only ten times a second, so it needs a gap to get its turn.
 GAP_SECONDS = 0.15
 
@@ -46,22 +46,8 @@ def rejudge(
 
     `changes` says from when each series' history differs. `judged` holds judgements that this transaction has made.
     """
-    session.flush()
-    changes, judged = earliest(changes, _take_stale(session, changes)), dict(judged or {})
-    waiting = {key: at for key, at in changes.items() if key not in judged or at < judged[key].since}
-    for batch in judge(session, waiting):
-        judged |= batch
-    # What many series show together can change the verdict on each.
-    shared = [refresh_slow_runs(session, store_own_flags(session, judged.values()))]
-    shared += [refresh_shared_steps(session, track, since) for track, since in _starts(judged.values()).items()]
-    moved = earliest(*shared)
-    moved = earliest(moved, {key: judged[key].since for key in moved if key in judged}, _take_stale(session, moved))
-    for batch in judge(session, moved):
-        judged |= batch
-    affected = [
-        each for each in judged.values() if each.stored or each.judgement.problems or each.plan_absences is not None
-    ]
-    _store(session, affected)
+    judged = _derive(session, changes, judged or {})
+    affected = _affected(judged)
     symptoms: dict[str, set[Symptom]] = defaultdict(set)
     for each in affected:
         symptoms[each.series.track].update(problem.symptom for problem in (*each.stored, *each.judgement.problems))
@@ -90,9 +76,7 @@ def rejudge_soon(session: Session, changes: Changes, *, deleted: bool = False) -
     if len(changes) <= SERIES_AT_ONCE:
         rejudge(session, changes, deleted=deleted)
         return
-    changes = earliest(changes, _take_stale(session, changes))
-    rows = [{"series_id": key, "since": since, "deleted": deleted} for key, since in changes.items()]
-    session.connection().execute(insert(StaleSeries), rows)
+    _mark_stale(session, earliest(changes, _take_stale(session, changes)), deleted=deleted)
 
 
 def catch_up(database: Database) -> None:
@@ -121,22 +105,58 @@ def with_reordered_stacks(session: Session, sightings: Mapping[str, datetime]) -
     return dict.fromkeys(session.scalars(troubled), since)
 
 
+def _derive(session: Session, changes: Changes, judged: Mapping[int, Judged]) -> Mapping[int, Judged]:
+    """Store the flags and problems of these series, and of any other whose flags that changes."""
+    session.flush()
+    changes, judged = earliest(changes, _take_stale(session, changes)), dict(judged)
+    waiting = {key: at for key, at in changes.items() if key not in judged or at < judged[key].since}
+    for batch in judge(session, waiting):
+        judged |= batch
+    # What many series show together can change the verdict on each.
+    shared = [refresh_slow_runs(session, store_own_flags(session, judged.values()))]
+    shared += [refresh_shared_steps(session, track, since) for track, since in _starts(judged.values()).items()]
+    moved = earliest(*shared)
+    moved = earliest(moved, {key: judged[key].since for key in moved if key in judged}, _take_stale(session, moved))
+    for batch in judge(session, moved):
+        judged |= batch
+    _store(session, _affected(judged))
+    return judged
+
+
+def _affected(judged: Mapping[int, Judged]) -> list[Judged]:
+    return [
+        each for each in judged.values() if each.stored or each.judgement.problems or each.plan_absences is not None
+    ]
+
+
 def _judge_stale_part(session: Session) -> None:
-    """A track's messages wait for its last part, so that each tells the whole story."""
-    stale = select(StaleSeries.series_id, StaleSeries.since, StaleSeries.deleted, Series.track).join(Series)
-    if (first := session.execute(stale.limit(1)).first()) is None:
+    """A track's alerts are filed once, after its last part, so that nobody hears of a state in between."""
+    if (track := session.scalar(select(Series.track).join_from(StaleSeries, Series).limit(1))) is None:
         return
-    rows = session.execute(stale.where(Series.track == first.track).limit(PART_SIZE)).all()
+    stale = (
+        select(StaleSeries.series_id, StaleSeries.since, StaleSeries.deleted).join(Series).where(Series.track == track)
+    )
+    if not (rows := session.execute(stale.where(~StaleSeries.judged).order_by(StaleSeries.id).limit(PART_SIZE)).all()):
+        rows = session.execute(stale).all()
+        since, deleted = min(row.since for row in rows), any(row.deleted for row in rows)
+        _take_stale(session, [row.series_id for row in rows])
+        refile(session, track, since, deleted=deleted)
+        file_empty_runs(session, track, since, deleted=deleted)
+        return
     judged: dict[int, Judged] = {}
     deadline = time.monotonic() + PART_SECONDS
     for batch in judge(session, {row.series_id: row.since for row in rows}):
         judged |= batch
         if time.monotonic() > deadline:
             break
-    deleted = any(row.deleted for row in rows)
-    rejudge(session, {key: each.since for key, each in judged.items()}, judged=judged, deleted=deleted, announce=False)
-    if session.execute(stale.where(Series.track == first.track).limit(1)).first() is None:
-        refile(session, first.track, database_now(session), deleted=deleted)
+    derived = _derive(session, {key: each.since for key, each in judged.items()}, judged)
+    starts = {each.series.id: each.since for each in _affected(derived)}
+    _mark_stale(session, starts, deleted=any(row.deleted for row in rows), judged=True)
+
+
+def _mark_stale(session: Session, changes: Changes, *, deleted: bool, judged: bool = False) -> None:
+    if rows := [{"series_id": key, "since": at, "deleted": deleted, "judged": judged} for key, at in changes.items()]:
+        session.connection().execute(insert(StaleSeries), rows)
 
 
 def _take_stale(session: Session, series_ids: Iterable[int]) -> Changes:

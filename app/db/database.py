@@ -16,6 +16,7 @@ from opsuite.errors import InputError
 
 SETTING = "OPWATCH_DATABASE_URL"
 SQLITE_WAIT_SECONDS = 600
+SQLITE_CACHE_KIB = 16_384  # enough for the histories of a batch of series
 APPLICATION = "opwatch"
 MIGRATION_LOCK = "migration"
 
@@ -146,7 +147,12 @@ def _dump_json(value: object) -> str:
 
 def _prepare_sqlite(connection: SQLiteConnection, _record: object) -> None:
     connection.isolation_level = None  # _begin_sqlite begins transactions, not the driver
-    for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON"):
+    for pragma in (
+        "journal_mode = WAL",
+        "synchronous = NORMAL",
+        "foreign_keys = ON",
+        f"cache_size = -{SQLITE_CACHE_KIB}",
+    ):
         connection.execute(f"PRAGMA {pragma}")
 
 

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from statistics import median, median_low
 
 from app.detection.fitting import USUAL_SPAN
 from app.detection.policy import DRIFT_GAPS, HELD_OF_THRESHOLD, HOLD, REACHED_SPAN
@@ -23,16 +24,18 @@ def may_rise(values: Sequence[float], start: int, limit: float, distant_low: flo
     if start >= len(values):
         return False
     # A median of five or more points is no lower than the third lowest.
-    step_low = sorted(values[max(start + 1 - HOLD - USUAL_SPAN, 0) : -HOLD])[HOLD // 2] * _SLACK
-    drift_low = min(sorted(values[max(start + 1 - DRIFT_REACH, 0) :])[DRIFT_RANK - 1], distant_low or math.inf)
-    held, stepped, drifted = step_low * limit**HELD_OF_THRESHOLD, step_low * limit, drift_low * limit * _SLACK
-    for end in range(start + 1, len(values) + 1):
-        last = values[end - HOLD : end]
-        if min(last) >= held and sorted(last)[HOLD // 2] >= stepped:
-            return True
-        if end >= 2 * REACHED_SPAN and sorted(values[end - REACHED_SPAN : end])[REACHED_SPAN // 2] >= drifted:
-            return True
-    return False
+    least = sorted(values[max(start + 1 - HOLD - USUAL_SPAN, 0) : -HOLD])[HOLD // 2] * limit**HELD_OF_THRESHOLD * _SLACK
+    held = 0
+    for end, value in enumerate(values[start + 1 - HOLD :], start + 2 - HOLD):
+        held = held + 1 if value >= least else 0
+        if held >= HOLD:
+            earlier = values[max(end - HOLD - USUAL_SPAN, 0) : end - HOLD]
+            if median(values[end - HOLD : end]) >= min(median_low(earlier), median(earlier[-HOLD:])) * limit * _SLACK:
+                return True
+    low = min(sorted(values[max(start + 1 - DRIFT_REACH, 0) :])[DRIFT_RANK - 1], distant_low or math.inf)
+    above = [0, *accumulate(value >= low * limit * _SLACK for value in values)]
+    ends = range(max(start + 1, 2 * REACHED_SPAN), len(values) + 1)
+    return any(above[end] - above[end - REACHED_SPAN] > REACHED_SPAN // 2 for end in ends)
 
 
 def may_swing(values: Sequence[float], limit: float) -> bool:

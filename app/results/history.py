@@ -67,7 +67,8 @@ def newest_result_id(session: Session) -> int:
 def first_dates(session: Session, *chosen: ColumnElement[bool]) -> Changes:
     """What adding or removing the chosen results changes."""
     query = select(ResultRow.series_id, func.min(ResultRow.measured_at)).where(*chosen).group_by(ResultRow.series_id)
-    return dict(session.connection().execute(query).all())
+    # Series that were stored side by side are quicker to read together.
+    return dict(session.connection().execute(query.order_by(func.min(ResultRow.id))).all())
 
 
 def earliest(*changes: Changes) -> Changes:

@@ -198,7 +198,7 @@ def _rejudge(
     for series_id in gone:
         changes.pop(series_id, None)
     rejudge_soon(session, changes, deleted=True)
-    if gone:
+    if gone:  # their problems went with them
         refile(session, track, since, deleted=True)
     file_empty_runs(session, track, since, deleted=True)
 

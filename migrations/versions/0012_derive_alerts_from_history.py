@@ -117,10 +117,9 @@ def _create_tables() -> dict[str, sa.Table]:
         ),
         _create(
             "stale_series",
-            key=("series_id",),
-            required={"series_id": "series", "since": DATE, "deleted": sa.Boolean()},
+            required={"id": ID, "series_id": "series", "since": DATE, "deleted": sa.Boolean(), "judged": sa.Boolean()},
             optional={},
-            indexes=[],
+            indexes=["series_id"],
         ),
     ]
     return {table.name: table for table in tables}

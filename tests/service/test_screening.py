@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from app.alerts.rules.problems import WINDOW, History, Runs
-from app.alerts.rules.slowdowns import needs_long_history
+from app.alerts.rules.slowdowns import may_hold_slowdown
 from app.detection import find_changes
 from app.detection.screen import DRIFT_RANK, DRIFT_REACH, may_rise
 from app.rules.history import Place, Point
@@ -18,9 +18,15 @@ HERE = Place({}, None, "stack", NOW)
 def is_loaded(values):
     window = enumerate(values[-WINDOW - 1 :])
     points = [Point(n, n, NOW + timedelta(days=n), Outcome.PASS, seconds, False, HERE) for n, seconds in window]
-    history = History(1, points[-1].at, points, runs=Runs(imported=frozenset(range(WINDOW + 1))))
+    history = History(
+        1,
+        points[-1].at,
+        points,
+        has_first_timing=len(values) <= WINDOW,
+        runs=Runs(imported=frozenset(range(WINDOW + 1))),
+    )
     distant = sorted(values[:-1][-DRIFT_REACH:])
-    return needs_long_history(history, distant[DRIFT_RANK - 1] if len(distant) >= DRIFT_RANK else None)
+    return may_hold_slowdown(history, distant[DRIFT_RANK - 1] if len(distant) >= DRIFT_RANK else None)
 
 
 def passes_screen(values):
@@ -36,3 +42,9 @@ def test_every_slowdown_passes_on_the_night_that_it_shows():
 
 def test_most_steady_series_are_spared():
     assert sum(is_loaded(noisy([1.0] * 200, "normal 2%", seed)) for seed in range(200)) < 30
+
+
+def test_no_slowdown_is_hidden_where_many_points_are_judged_at_once():
+    for values in (eventful(150, seed) for seed in range(200)):
+        if found := [change.found_at for change in find_changes(values) if change.direction == "slower"]:
+            assert may_rise(values[: found[-1] + 1], max(found[-1] - 20, 0), ALERTS.limit())

@@ -43,6 +43,8 @@ class RunTiming(NamedTuple):
 def flag_timings(history: History) -> Iterator[Flagged]:
     """The timings from `history.since` on that stand out from those before them."""
     runs = history.runs
+    if not runs.of_several_backends and len({point.place.stack for point in history.points}) < 2:
+        return
     for timings in by_setting(history.points).values():
         values = [point.seconds for point in timings]
         if len(values) <= HOLD or max(values) < min(values) * history.import_policy.limit():

@@ -15,6 +15,7 @@ from app.alerts.rules.problems import WINDOW, Absence, History, Ledger, Problem,
 from app.alerts.rules.slowdowns import SlowdownJudge
 from app.rules.history import Point, Points
 from app.rules.onsets import Onset, is_wrong
+from app.rules.outcomes import NOT_RUN, WRONG
 from app.rules.symptoms import AlertKind, Ending, Symptom
 
 
@@ -28,8 +29,11 @@ def find_problems(history: History) -> Judgement:
     ledger = Ledger(history)
     settled = {problem for problem in ledger.problems if problem.ending}
     points, absences, slowdowns = history.points, deque(history.absences), SlowdownJudge(ledger)
-    has_faults = any(is_wrong(p) or p.disturbed or faults.did_not_run(p) for p in points)
-    for index, point in enumerate(points):
+    has_faults = any(point.disturbed for point in points) or not {point.outcome for point in points}.isdisjoint(
+        (*WRONG, *NOT_RUN)
+    )
+    is_idle = history.is_steady and not (has_faults or history.watches or history.absences or ledger.problems)
+    for index, point in () if is_idle else enumerate(points):
         if point.at < history.since:
             continue
         while absences and absences[0].at < point.at:
@@ -39,7 +43,7 @@ def find_problems(history: History) -> Judgement:
             problem.last_seen_at = point.at
         if has_faults or history.watches or any(p.symptom.kind is not AlertKind.PERFORMANCE for p in standing):
             _judge_faults(ledger, points, index)
-        if point.seconds:
+        if point.seconds and not history.is_steady:
             slowdowns.judge(point)
     for absence in absences:
         _judge_absence(ledger, absence, points)

@@ -141,7 +141,8 @@ class History:
     since: datetime
     points: list[Point]  # from `since` on, after WINDOW or more earlier ones
     is_whole: bool = True  # whether there are no still earlier points
-    has_first_timing: bool = True
+    has_first_timing: bool = True  # the same, of its timings alone
+    is_steady: bool = False  # a cheap test has shown that its timings from `since` on change nothing
     is_default_plan: bool = True
     earlier: Sequence[Problem] = ()  # as they stood just before `since`
     absences: Sequence[Absence] = ()  # from `since` on

@@ -5,9 +5,11 @@ have different settings never meet.
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from operator import attrgetter
 from statistics import median
 from typing import NamedTuple
 
@@ -53,22 +55,33 @@ class _Rise(NamedTuple):
     drifts: bool = False
 
 
-def needs_long_history(history: History, distant_low_s: float | None) -> bool:
-    """A cheap test on the last WINDOW points that spares most series the loading of LOOKBACK."""
-    if not any(point.seconds and point.at >= history.since for point in history.points):
+def may_hold_slowdown(history: History, distant_low_s: float | None) -> bool:
+    """A cheap test on the last WINDOW points. It spares most series the loading of LOOKBACK, and the judge."""
+    if not history.points or history.points[-1].at < history.since:
         return False
-    has_gaps = any(problem.before_s or problem.symptom is Symptom.FAULTY_NODE for problem in history.earlier)
-    if has_gaps or history.remeasurements or any(flags != {Flag.UNUSUAL} for flags in history.flags.values()):
+    if any(
+        problem.before_s or problem.timing_method or problem.symptom is Symptom.FAULTY_NODE
+        for problem in history.earlier
+    ):
+        return any(point.seconds and point.at >= history.since for point in history.points)
+    if history.remeasurements or any(flags != {Flag.UNUSUAL} for flags in history.flags.values()):
+        return True
+    if any(map(is_forced_by_kernel, {point.method for point in history.points})):
         return True
     limit = min(history.import_policy.limit(), history.worker_policy.limit())
     for timings in by_setting(history.points).values():
         for line, _ in lineages(timings):
-            values, start = [point.seconds for point in line], sum(point.at < history.since for point in line)
+            values, start = [point.seconds for point in line], bisect_left(line, history.since, key=attrgetter("at"))
             if start == len(line):
                 continue
-            if start <= 2 * HOLD or may_rise(values, start, limit, distant_low_s):
+            if find_early_step(values, limit - 1) if history.has_first_timing else start <= 2 * HOLD:
                 return True
-            if any(may_swing(values[max(end - WINDOW, 0) : end], limit) for end in range(start + 1, len(values) + 1)):
+            jumps = (
+                end for end in range(max(start, 2), len(values)) if values[end] >= limit * min(values[end - 2 : end])
+            )
+            if may_rise(values, start, limit, distant_low_s) or any(
+                may_swing(values[: end + 1], limit) for end in jumps
+            ):
                 return True
             if line[-1].run_id == history.runs.ending and _stands_out(values, limit):
                 return True
@@ -80,10 +93,16 @@ class SlowdownJudge:
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._history = ledger, ledger.history
-        self._groups = by_setting(self._history.points)
-        self._methods = {point.id: method for method, group in self._groups.items() for point in group}
         self._views: dict[str | None, _Timings] = {}
         self.confirmed: list[Flagged] = []
+
+    @cached_property
+    def _groups(self) -> dict[str | None, list[Point]]:
+        return by_setting(self._history.points)
+
+    @cached_property
+    def _methods(self) -> dict[int, str | None]:
+        return {point.id: method for method, group in self._groups.items() for point in group}
 
     def judge(self, point: Point) -> None:
         method = self._methods[point.id]

@@ -167,9 +167,11 @@ class StaleSeries(Base):
 
     __tablename__ = "stale_series"
 
-    series_id: Mapped[int] = mapped_column(ForeignKey("series.id"), primary_key=True)
+    id: Mapped[int] = mapped_column(primary_key=True)  # their order
+    series_id: Mapped[int] = mapped_column(ForeignKey("series.id"), index=True)
     since: Mapped[datetime]
     deleted: Mapped[bool]  # whether a deletion changed it
+    judged: Mapped[bool]  # then it only waits for its track's alerts to be filed
 
 
 class AlertEvent(Base):
