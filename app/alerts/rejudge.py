@@ -18,6 +18,7 @@ from app.db.database import Database
 from app.db.statements import batches, hold_lock, is_among
 from app.db.tables import AbsenceRow, Environment, ProblemRow, ResultRow, Series, StaleSeries
 from app.results.history import Changes, earliest
+from app.results.sightings import Moves
 from app.rules.symptoms import Ending, Symptom
 
 # One transaction judges for about this long, and no more series than this, so that other writers get their turn.
@@ -91,16 +92,15 @@ def catch_up(database: Database) -> None:
             _judge_stale_part(session)
 
 
-def with_reordered_stacks(session: Session, sightings: Mapping[str, datetime]) -> Changes:
-    """The series to judge again once these environments have another first sighting, which orders the stacks."""
-    if not sightings:
+def with_reordered_stacks(session: Session, moves: Moves) -> Changes:
+    """The series to judge again once these stacks have another first sighting, since that says which is the newer."""
+    if not moves:
         return {}
-    stacks = select(Environment.stack).where(Environment.id.in_(sightings))
-    environments = select(Environment.id).where(Environment.stack.in_(stacks))
+    environments = select(Environment.id).where(Environment.stack.in_({stack for stack, _ in moves}))
     used = select(ResultRow.id).where(
         ResultRow.series_id == ProblemRow.series_id, ResultRow.environment_id.in_(environments)
     )
-    since = min(sightings.values())
+    since = min(at for _, at in moves)
     troubled = select(ProblemRow.series_id).where(ProblemRow.last_seen_at >= since, used.exists()).distinct()
     return dict.fromkeys(session.scalars(troubled), since)
 

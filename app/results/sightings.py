@@ -11,34 +11,33 @@ from app.db.tables import Environment, Remeasurement, ResultRow, Run
 
 ORDER_OF_LINES = timedelta(seconds=1)  # what ingest may add to an environment's first sighting
 
-
-def backdate_environments(session: Session, run: Run) -> dict[str, datetime]:
-    """A first sighting must not depend on the order of the files. Gives those that this import has moved."""
-    query = select(Environment.id, Environment.first_seen, func.min(ResultRow.measured_at)).join_from(
-        ResultRow, Environment
-    )
-    rows = session.execute(query.where(ResultRow.run_id == run.id).group_by(Environment.id)).all()
-    if moved := {key: at for key, known, at in rows if at < known - ORDER_OF_LINES}:
-        session.execute(update(Environment), [{"id": key, "first_seen": at} for key, at in moved.items()])
-    return moved
+Moves = list[tuple[str, datetime]]  # the stacks whose first sighting has changed, with the earlier of its two dates
 
 
-def refresh_sightings(session: Session, environment_ids: Collection[str]) -> dict[str, datetime]:
-    """Call it after results have been deleted or given another date. An environment that nothing uses goes.
+def backdate_environments(session: Session, run: Run) -> Moves:
+    """A first sighting must not depend on the order of the files."""
+    columns = (Environment.id, Environment.stack, Environment.first_seen, func.min(ResultRow.measured_at).label("at"))
+    query = select(*columns).join_from(ResultRow, Environment).where(ResultRow.run_id == run.id)
+    older = [row for row in session.execute(query.group_by(Environment.id)) if row.at < row.first_seen - ORDER_OF_LINES]
+    if older:
+        session.execute(update(Environment), [{"id": row.id, "first_seen": row.at} for row in older])
+    return [(row.stack, row.at) for row in older]
 
-    Gives those that have moved, each with the earlier of its two dates.
-    """
-    moved = {}
+
+def refresh_sightings(session: Session, environment_ids: Collection[str]) -> Moves:
+    """Call it after results have been deleted or given another date. An environment that nothing uses goes."""
     firsts = [
         select(func.min(table.measured_at)).where(table.environment_id == Environment.id).scalar_subquery()
         for table in (ResultRow, Remeasurement)
     ]
+    moves = []
     for batch in batches(environment_ids):
-        query = select(Environment.id, Environment.first_seen, *firsts).where(Environment.id.in_(batch))
-        for key, known, *dates in session.execute(query).all():
+        query = select(Environment.id, Environment.stack, Environment.first_seen, *firsts)
+        for key, stack, known, *dates in session.execute(query.where(Environment.id.in_(batch))).all():
             if not any(dates):
                 session.execute(delete(Environment).filter_by(id=key))
+                moves.append((stack, known))
             elif abs((first := min(filter(None, dates))) - known) > ORDER_OF_LINES:
                 session.execute(update(Environment).filter_by(id=key).values(first_seen=first))
-                moved[key] = min(first, known)
-    return moved
+                moves.append((stack, min(first, known)))
+    return moves

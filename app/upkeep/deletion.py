@@ -215,7 +215,9 @@ def _reopened_without(session: Session, run: Run) -> set[int]:
     changes, since = _changes_without(session, run), run.measured_at or run.created_at
     resolved = (Alert.track == run.track, Alert.state == AlertState.RESOLVED, ~Alert.withdrawn)
     ended = (
-        select(ProblemRow.series_id).join(Alert).where(*resolved, Alert.last_seen_at >= min([since, *changes.values()]))
+        select(ProblemRow.series_id)
+        .join(Alert)
+        .where(*resolved, ProblemRow.last_seen_at >= min([since, *changes.values()]))
     )
     doubtful = {key: changes[key] for key in session.scalars(ended) if key in changes}
     judged = (each for batch in judge(session, doubtful, without=run.id) for each in batch.values())

@@ -136,3 +136,9 @@ def test_a_fix_in_a_later_commit_resolves_though_it_ran_on_another_host(client):
     for entry in history[3:]:
         import_lines(client, entry)
     assert stories(client) == [("wrong", "resolved", 1)]
+
+
+def test_a_wrong_case_that_keeps_crashing_now_and_then_is_marked_flaky_once(client):
+    for day, status in enumerate(["fail", "crash"] * 6, start=1):
+        night(client, day, status)
+    assert stories(client) == [("wrong", "open", 1), ("wrong", "resolved", 1), ("flaky", "open", 1)]

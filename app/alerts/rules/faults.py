@@ -33,7 +33,7 @@ from app.rules.onsets import (
     verdicts,
     wrong_since,
 )
-from app.rules.outcomes import NOT_RUN
+from app.rules.outcomes import NOT_RUN, Outcome
 from app.rules.outputs import OutputChange, output_change
 from app.rules.symptoms import Ending, Symptom
 from app.rules.verdicts import can_clear, is_graver
@@ -96,18 +96,19 @@ def judge_correctness(ledger: Ledger, whole: Points) -> None:
     newest, executed = whole[-1], [p for p in ledger.without_faulty_nodes(whole[-WINDOW - 1 :]) if not did_not_run(p)]
     if not executed or executed[-1] is not newest:
         return
-    points = verdicts(executed)
-    for problem in ledger.ongoing(Symptom.WRONG, Symptom.FLAKY):
-        if ending := _correctness_ending(ledger, problem, executed, points):
+    for problem in reversed(ledger.ongoing(Symptom.WRONG, Symptom.FLAKY)):
+        if ending := _correctness_ending(problem, *_judged_as(ledger, problem.outcome, executed), newest):
             ledger.end(problem, ending, newest)
     standing = ledger.ongoing(Symptom.WRONG, Symptom.FLAKY)
-    is_new = is_wrong(newest) and all(is_graver(newest.outcome, problem.outcome) for problem in standing)
-    if not is_new or is_old_news(ledger, points, Symptom.WRONG):
+    if not (is_wrong(newest) and all(is_graver(newest.outcome, problem.outcome) for problem in standing)):
+        return
+    points, is_bad = _judged_as(ledger, newest.outcome, executed)
+    if is_old_news(ledger, points, Symptom.WRONG):
         return
     onset = wrong_since(ledger.without_past_problems(ledger.without_faulty_nodes(whole), Symptom.WRONG), newest)
     if onset.last_good is None and not ledger.history.is_whole:
         raise NeedsMoreHistory
-    if not standing and _is_flaky(lineage(points, newest)):
+    if _is_flaky(lineage(points, newest), is_bad):
         ledger.open(Symptom.FLAKY, newest, onset)
     else:
         ledger.open(weigh_fault(ledger.history, newest), newest, onset)
@@ -145,30 +146,34 @@ def judge_outputs(ledger: Ledger, window: Points) -> None:
                 ledger.open(symptom, newest, event.onset)
 
 
-def _correctness_ending(ledger: Ledger, problem: Problem, executed: Points, points: Points) -> Ending | None:
-    if problem.symptom is Symptom.WRONG:
-        lower = [p for p in ledger.ongoing(Symptom.WRONG, Symptom.FLAKY) if is_graver(problem.outcome, p.outcome)]
-        if lower:  # a crash on top of a wrong result is over once the case stops crashing
-            is_over = has_ended(problem, executed, lambda point: is_graver(point.outcome, lower[0].outcome))
-        else:
-            is_over = bool(points) and points[-1] is executed[-1] and has_ended(problem, points, is_wrong)
-            is_over = is_over and can_clear(executed[-1].outcome, problem.outcome)
-        return Ending.RECOVERED if is_over else None
-    line = [point for point in lineage(points, points[-1]) if problem.spans(point) and point.id != problem.first_bad_id]
-    if len(line) < CALM or _flips(line):
+def _judged_as(ledger: Ledger, outcome: Outcome | None, executed: Points) -> tuple[Points, IsBad]:
+    """The points that speak of a failure, and which show it. A crash on top of a wrong result stands apart."""
+    for problem in ledger.ongoing(Symptom.WRONG, Symptom.FLAKY):
+        if is_graver(outcome, milder := problem.outcome):
+            return executed, lambda point: is_graver(point.outcome, milder)
+    return verdicts(executed), is_wrong
+
+
+def _correctness_ending(problem: Problem, points: Points, is_bad: IsBad, newest: Point) -> Ending | None:
+    if points[-1] is not newest:
         return None
-    if is_wrong(line[-1]):
-        return Ending.SUPERSEDED
-    return Ending.RECOVERED if has_ended(problem, points, is_wrong) else None
+    is_mended = has_ended(problem, points, is_bad) and can_clear(newest.outcome, problem.outcome)
+    if problem.symptom is Symptom.FLAKY:
+        line = [point for point in lineage(points, newest) if problem.spans(point) and point.id != problem.first_bad_id]
+        if len(line) < CALM or _flips(line, is_bad):
+            return None
+        if is_bad(newest):
+            return Ending.SUPERSEDED
+    return Ending.RECOVERED if is_mended else None
 
 
-def _is_flaky(line: Points) -> bool:
+def _is_flaky(line: Points, is_bad: IsBad) -> bool:
     on_its_stack = [point for point in line if point.place.stack == line[-1].place.stack]
-    return _flips(on_its_stack) >= FLIPS_ON_ONE_STACK or _flips(line) >= FLIPS_ACROSS_STACKS
+    return _flips(on_its_stack, is_bad) >= FLIPS_ON_ONE_STACK or _flips(line, is_bad) >= FLIPS_ACROSS_STACKS
 
 
-def _flips(points: Points) -> int:
-    return sum(is_wrong(one) != is_wrong(other) for one, other in pairwise(points[-CALM:]))
+def _flips(points: Points, is_bad: IsBad) -> int:
+    return sum(is_bad(one) != is_bad(other) for one, other in pairwise(points[-CALM:]))
 
 
 def _confined_fault(of_node: Points, points: Points) -> Onset | None:

@@ -148,20 +148,19 @@ class SlowdownJudge:
             lower.after_s = lower.level_s = rise.before_s
         problem = self._ledger.open(symptom, point, rise.onsets[0], reported=reported)
         problem.timing_method, problem.after_s, problem.level_s = method, rise.after_s, rise.after_s
-        self._begin(problem, rise)
+        self._begin(problem, rise, point)
         return problem
 
-    def _begin(self, problem: Problem, rise: _Rise) -> None:
+    def _begin(self, problem: Problem, rise: _Rise, point: Point) -> None:
         problem.begin_at(rise.onsets[0])
         problem.before_s, problem.drifts = rise.before_s, rise.drifts
         if len(rise.onsets) > 1:
             problem.doubt_from = min(good.at for good, _ in rise.onsets if good)
             problem.doubt_until = max(bad.at for _, bad in rise.onsets if bad)
-        good, bad = rise.onsets[0]
-        assert bad
+        good = rise.onsets[0].last_good
         earlier = self._view(problem.timing_method).up_to(good, USUAL_SPAN) if good else []
         band = noise_ratio([point.seconds for point in earlier], against_level=True) or 1
-        problem.back_s = rise.before_s * self._history.policy_at(bad).limit(band)
+        problem.back_s = rise.before_s * self._history.policy_at(point).limit(band)
 
     def _lasting_rises(self, point: Point, method: str | None) -> Iterator[_Rise]:
         """The slowdowns that this point reveals by the history alone."""
@@ -226,7 +225,7 @@ class SlowdownJudge:
             if (change.shape, change.direction) == ("drift", "slower") and spans_it and change.before < level_s:
                 problem.drifts = True
                 if is_lowest:
-                    self._begin(problem, _Rise(change.before, level_s, found.onsets, False, drifts=True))
+                    self._begin(problem, _Rise(change.before, level_s, found.onsets, False, drifts=True), point)
 
     def _cap_if_accepted(self, problem: Problem, point: Point) -> bool:
         """Whether it is accepted. Its level is then the accepted one, or a lower one that it has held since."""
