@@ -1,4 +1,4 @@
-"""Verdicts on the newest points of a series: is this one suspicious, is that confirmed, has a slowdown ended?"""
+"""Verdicts on the newest points of a series: is this one suspicious, and is that confirmed?"""
 
 import math
 from collections.abc import Sequence
@@ -14,7 +14,6 @@ from app.detection.policy import (
     MIN_CHANGE,
     MIN_REMEASUREMENTS,
     SWING_MARGIN,
-    is_back,
     log_threshold,
 )
 from app.detection.records import Baseline
@@ -59,12 +58,3 @@ def is_confirmed(baseline: Baseline, remeasured: Sequence[float]) -> bool:
     # Disturbances only add time, so one timing at the old level shows that the code can still reach it.
     none_is_normal = timings.min() > (baseline.level + baseline.slow_limit) / 2
     return bool(most_are_slow and none_is_normal)
-
-
-def has_recovered(values: Sequence[float], before: float, after: float, min_change: float = MIN_CHANGE) -> bool:
-    """Whether the newest of `values` have undone a slowdown from the level `before` to the level `after`."""
-    if not 0 < before < after < math.inf:
-        raise ValueError(f"a slowdown goes from a positive level to a higher one, not from {before} to {after}")
-    threshold = log_threshold(min_change)
-    newest = usable(values)[0][-HOLD:]
-    return len(newest) == HOLD and bool(is_back(np.log(newest), math.log(before), math.log(after), threshold)[-1])

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from app.detection import LOOKBACK, Baseline, find_baseline, has_recovered, is_confirmed, is_suspicious
+from app.detection import LOOKBACK, Baseline, find_baseline, is_confirmed, is_suspicious
 from tests.detection.histories import eventful, levels, noisy
 
 
@@ -76,33 +76,3 @@ def test_nothing_is_suspicious_without_a_baseline(values):
 )
 def test_remeasurements_confirm_when_most_are_slow_and_none_is_normal(remeasured, confirmed):
     assert is_confirmed(find_baseline([1.0] * 20), remeasured) is confirmed
-
-
-@pytest.mark.parametrize(
-    ("newest", "recovered"),
-    [
-        ([1.0] * 5, True),
-        ([0.7] * 5, True),
-        ([1.04] * 5, True),
-        ([1.0, 1.0, 9.0, 1.0, 1.0], True),
-        ([1.0] * 3, False),
-        ([1.1] * 20, False),
-        ([0.0] * 20, False),
-    ],
-)
-def test_recovery_takes_four_of_five_points_near_the_old_level(newest, recovered):
-    assert has_recovered(levels((20, 1), (10, 1.3)) + newest, before=1, after=1.3) is recovered
-
-
-def test_a_small_slowdown_must_be_halved_to_recover():
-    assert not has_recovered([1.045] * 5, before=1, after=1.055)
-    assert has_recovered([1.02] * 5, before=1, after=1.055)
-
-
-def test_too_few_points_show_no_recovery():
-    assert not has_recovered([1.0] * 4, before=1, after=2)
-
-
-def test_only_a_slowdown_can_recover():
-    with pytest.raises(ValueError, match="slowdown"):
-        has_recovered([1.0] * 5, before=2, after=1)

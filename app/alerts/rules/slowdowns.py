@@ -262,7 +262,7 @@ class SlowdownJudge:
         recent = view.up_to(point, WINDOW)
         assert problem.before_s
         assert problem.level_s
-        threshold, middle = self._history.policy_at(point).limit(), math.sqrt(problem.before_s * problem.level_s)
+        limit, middle = _back_limit(problem), math.sqrt(problem.before_s * problem.level_s)
         if problem.symptom is Symptom.UNSTABLE:
             self._end_if_settled(problem, lineage(view.raw_up_to(point, WINDOW), point), middle)
             return
@@ -271,11 +271,10 @@ class SlowdownJudge:
             if len(since) < HOLD:  # the machine is itself again, and what is left of the slowdown is the kernel's
                 self._ledger.end(problem, Ending.RECOVERED, point)
                 return
-        limit = max(_back_limit(problem), problem.before_s * threshold)
         if not has_ended(problem, recent, lambda each: each.seconds >= limit):
             return
         ends = {each.place.stack: each for each in (leading(recent), point)}.values()
-        if not all(_is_back(problem, [each.seconds for each in lineage(recent, end)], threshold) for end in ends):
+        if not all(_is_back(problem, [each.seconds for each in lineage(recent, end)]) for end in ends):
             return
         problem.after_s = problem.level_s
         first_back = recent[spell_start(recent, lambda each: each.seconds < limit and problem.spans(each))]
@@ -465,7 +464,7 @@ def _back_limit(problem: Problem) -> float:
     return min(problem.back_s or math.inf, math.sqrt(problem.before_s * problem.level_s))
 
 
-def _is_back(problem: Problem, values: list[float], threshold: float) -> bool:
+def _is_back(problem: Problem, values: list[float]) -> bool:
     """Two timings are enough where noise on the slow level could not have given them. Otherwise it takes more."""
     before, level, last = problem.before_s, problem.level_s, values[-HOLD:]
     assert before
@@ -474,8 +473,7 @@ def _is_back(problem: Problem, values: list[float], threshold: float) -> bool:
     clearly = min(_back_limit(problem), max(before, level * before / problem.back_s))
     if len(last) >= CLEARLY_BACK and max(last[-CLEARLY_BACK:]) <= clearly:
         return True
-    is_too_small = len(last) == HOLD and max(last) < before * threshold
-    return is_too_small or sum(seconds < _back_limit(problem) for seconds in last) >= HOLD - 1
+    return sum(seconds < _back_limit(problem) for seconds in last) >= HOLD - 1
 
 
 def _is_wandering(rise: _Rise, earlier: Points) -> bool:
