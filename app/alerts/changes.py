@@ -86,6 +86,8 @@ def trouble_of(session: Session, result: ResultRow) -> Trouble | None:
 
 def _shows(problem: ProblemRow, result: ResultRow) -> bool:
     """Whether the result is wrong or slow in the way that the problem is about."""
+    if problem.symptom is Symptom.SLOW_NODE:  # no bug report should blame the kernel's library
+        return False
     if problem.symptom is Symptom.FAULTY_NODE and node_of(result.environment.facts) != problem.node:
         return False
     if problem.before_s and problem.after_s:

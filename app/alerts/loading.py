@@ -20,7 +20,7 @@ from app.db.statements import batches, is_among
 from app.db.tables import FlagRow, ProblemRow, Run, Series
 from app.detection import LOOKBACK
 from app.detection.screen import DRIFT_RANK, DRIFT_REACH
-from app.results.history import Changes, Histories, low_timings, newest_points, remeasured_results
+from app.results.history import LONG_AGO, Changes, Histories, low_timings, newest_points, remeasured_results
 from app.rules.symptoms import Ending, Flag
 
 SERIES_AT_ONCE = 500
@@ -140,8 +140,8 @@ class _Batch:
         if not histories:
             return
         session, by_id = self._session, {history.series_id: history for history in histories}
-        oldest = min((history.points[0].at for history in histories if history.points), default=self._since)
-        oldest = min(oldest, self._since)
+        starts = (history.points[0].at for history in histories if history.points and self._later[history.series_id])
+        oldest = min([self._since, *starts])
         flags: dict[int, dict[int, set[Flag]]] = defaultdict(lambda: defaultdict(set))
         flagged = select(FlagRow.series_id, FlagRow.result_id, FlagRow.flag, FlagRow.at).where(FlagRow.at >= oldest)
         for key, result_id, flag, at in session.connection().execute(
@@ -152,6 +152,9 @@ class _Batch:
                 self._stored_flags[key].add((result_id, flag))
         runs, remeasurements = self._runs, self._remeasurements
         problems = _problems(session, by_id, oldest)
+        # During a rolling upgrade, a straggler may show a problem that is long over.
+        if mixed := [key for key, history in by_id.items() if _has_straggler(history)]:
+            problems |= _problems(session, mixed, LONG_AGO)
         snapshots = read_snapshots(session, list(problems))
         for key, history in by_id.items():
             history.runs, history.flags = runs, flags.get(key, {})
@@ -208,6 +211,11 @@ class _Batch:
         for problem in judgement.problems:
             problem.alert_id = _alert_of_predecessor(problem, replaced) if problem.reported_at else None
         return Judged(self._series[key], since, judgement, replaced, self._stored_flags.get(key, set()), plans)
+
+
+def _has_straggler(history: History) -> bool:
+    births = [point.place.born for point in history.points]
+    return births != sorted(births)
 
 
 def _alert_of_predecessor(problem: Problem, stored: Sequence[Problem]) -> int | None:

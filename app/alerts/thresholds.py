@@ -1,7 +1,5 @@
 """The smallest slowdown that matters: a series' own, else its op's, else the default."""
 
-from datetime import UTC, datetime
-
 from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
@@ -10,12 +8,11 @@ from app.alerts.scope import check_scope
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import fetch
 from app.db.tables import Series, Threshold
-from app.results.history import Changes
+from app.results.history import LONG_AGO, Changes
 from app.rules.verdicts import ALERTS, ALERTS_ON_WORKER_CPU, Policy, Thresholds
 from opsuite.errors import InputError
 
 LOWEST, HIGHEST = 0.001, 100
-_FOR_EVER = datetime(1969, 1, 1, tzinfo=UTC)
 
 
 def read_thresholds(session: Session) -> Thresholds:
@@ -54,4 +51,4 @@ def delete_threshold(session: Session, threshold_id: int) -> Threshold:
 def changed_by(session: Session, rule: Threshold) -> Changes:
     """A threshold applies to the whole history of its series."""
     covered = select(Series.id).where(or_(Series.id == rule.series_id, Series.op == rule.op))
-    return dict.fromkeys(session.scalars(covered), _FOR_EVER)
+    return dict.fromkeys(session.scalars(covered), LONG_AGO)

@@ -18,6 +18,7 @@ FACTS_SHOWN = 8
 MODELS_SHOWN = 5
 ENDINGS = {
     Ending.RECOVERED: "recovered",
+    Ending.NODE_RECOVERED: "still slow on a normal run",
     Ending.SUPERSEDED: "now in another alert",
     Ending.NOISE: "noise",
     Ending.UNTRACKED: "no longer tracked",

@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import UTC, date, datetime, time
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, and_, delete, func, insert, or_, select
 from sqlalchemy.orm import Session, aliased
 
 from app.db.database import Database
 from app.db.statements import batches, database_now, hold_lock
-from app.db.tables import OpDay, ResultRow, Run, Series, under_exclusion
-from app.results.history import USABLE, newest_points
+from app.db.tables import OpDay, ResultRow, Run, Series
+from app.results.history import USABLE, is_excluded, newest_points
 from app.results.queries import tracks
 from app.rules.days import LONGEST_GAP, DaySummaries, window
 from app.rules.history import Point, Points
@@ -46,36 +47,53 @@ def summarise_tracks(session: Session, names: Iterable[str]) -> None:
             _summarise(session, track, _start(session, last.date()))
 
 
-def days_changed_by(session: Session, run: Run) -> tuple[date, date | None] | None:
-    """The first and last day whose summaries read the run's results. The last is None where all later ones may."""
+class ChangedDays(NamedTuple):
+    """The days whose summaries of an op read a run's results."""
+
+    op: str
+    first: date
+    last: date | None  # None where all later ones may
+
+
+def days_changed_by(session: Session, run: Run) -> list[ChangedDays]:
+    """A result is read up to the day of its series' next one. For a timing, that is the next of its method."""
     later = aliased(ResultRow)
-    alike = (later.median_s > 0, ~later.disturbed, later.timing_method.is_not_distinct_from(ResultRow.timing_method))
-    following = select(later.measured_at).where(later.series_id == ResultRow.series_id, later.run_id != run.id)
-    following = following.where(
-        later.measured_at >= ResultRow.measured_at, or_(~and_(*USABLE), ResultRow.median_s.is_(None), and_(*alike))
+    alike = and_(
+        later.median_s > 0, ~later.disturbed, later.timing_method.is_not_distinct_from(ResultRow.timing_method)
     )
-    next_at = (
-        following.where(~under_exclusion(later)).order_by(later.measured_at).limit(1).scalar_subquery().label("next_at")
+    following = select(later.measured_at).where(
+        later.series_id == ResultRow.series_id,
+        later.run_id != run.id,
+        later.measured_at >= ResultRow.measured_at,
+        or_(ResultRow.median_s.is_(None), ~and_(*USABLE), alike),
+        ~is_excluded(session, later),
     )
-    own = select(ResultRow.measured_at, next_at).where(ResultRow.run_id == run.id).subquery()
-    first, last, followed, count = session.execute(
-        select(func.min(own.c.measured_at), func.max(own.c.next_at), func.count(own.c.next_at), func.count())
-    ).one()
-    return (first.date(), last.date() if followed == count else None) if count else None
+    next_at = following.order_by(later.measured_at).limit(1).scalar_subquery().label("next_at")
+    query = select(Series.op, ResultRow.measured_at, next_at).join_from(ResultRow, Series)
+    by_op = defaultdict(list)
+    for op, at, followed_at in session.connection().execute(query.where(ResultRow.run_id == run.id)):
+        by_op[op].append((at, followed_at))
+    changed = []
+    for op, dates in by_op.items():
+        own, followers = zip(*dates, strict=True)
+        changed.append(ChangedDays(op, min(own).date(), max(followers).date() if all(followers) else None))
+    return changed
 
 
-def summarise_days(session: Session, track: str, days: tuple[date, date | None] | None) -> None:
-    """After a run was deleted. `days` are those that it changed, and the summaries may now reach further back."""
+def summarise_days(session: Session, track: str, changed: list[ChangedDays]) -> None:
+    """After a run was deleted. If it was the newest, the summaries now also reach further back."""
     hold_lock(session, "days")
     known, newest = last_day(session, track), _newest_date(session, track)
     if known is None or newest is None:
         summarise_tracks(session, [track])
-    elif days:
-        start, old_start = _start(session, newest.date()), _start(session, known)
-        if days[1] is None or days[1] >= start:
-            _summarise(session, track, max(days[0], start), days[1])
-        if start < old_start:
-            _summarise(session, track, start, old_start - date.resolution)
+        return
+    start, old_start = _start(session, newest.date()), _start(session, known)
+    bounded = [days for days in changed if days.last and days.last >= start]
+    for some in (*batches(bounded), *batches(days for days in changed if days.last is None)):
+        first, final = min(days.first for days in some), max((days.last for days in some if days.last), default=None)
+        _summarise(session, track, max(first, start), final, op={days.op for days in some})
+    if start < old_start:
+        _summarise(session, track, start, old_start - date.resolution)
 
 
 def summarise_series(session: Session, series_ids: Collection[int]) -> None:

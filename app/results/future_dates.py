@@ -4,7 +4,7 @@ The release stored any date. A clock that is a little fast, or that is set back,
 """
 
 from collections import defaultdict
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Select, bindparam, func, literal, select, update
@@ -13,11 +13,10 @@ from sqlalchemy.orm import Session, aliased
 from app.db.columns import UtcDateTime
 from app.db.statements import batches, database_now
 from app.db.tables import ResultRow, Run, Series
-from app.results.history import NEWEST_FIRST, Changes, date_runs, lock_exclusions, refresh_latest
+from app.results.history import LONG_AGO, NEWEST_FIRST, Changes, date_runs, lock_exclusions, refresh_latest
 from app.results.sightings import refresh_sightings
 
 _TICK = datetime.resolution
-_LONG_AGO = datetime(1969, 1, 1, tzinfo=UTC)
 
 
 def series_in_the_future(session: Session, run: Run | None = None) -> list[int]:
@@ -71,7 +70,7 @@ def _future_results(now: datetime) -> Select[*tuple[Any, ...]]:
     before = before.where(earlier.measured_at <= now, earlier.id < ResultRow.id).correlate(ResultRow)
     overtaken = select(func.min(later.measured_at)).where(
         later.series_id == ResultRow.series_id,
-        later.measured_at > func.coalesce(before.scalar_subquery(), literal(_LONG_AGO, UtcDateTime)),
+        later.measured_at > func.coalesce(before.scalar_subquery(), literal(LONG_AGO, UtcDateTime)),
         later.measured_at <= now,
         later.id > ResultRow.id,
         later.run_id != ResultRow.run_id,

@@ -5,7 +5,7 @@ Each function takes a fixed number of queries for a batch of series.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
@@ -33,6 +33,7 @@ Measurement = type[ResultRow] | type[Remeasurement]
 Histories = dict[int, list[Point]]  # by series, oldest first; a series with no point has an empty list
 Changes = Mapping[int, datetime]  # by series, the date from which its history has changed
 
+LONG_AGO = datetime(1969, 1, 1, tzinfo=UTC)  # before any result
 USABLE = (ResultRow.median_s > 0, ~ResultRow.disturbed)
 ORDER = (ResultRow.measured_at, ResultRow.id)
 NEWEST_FIRST = tuple(key.desc() for key in ORDER)

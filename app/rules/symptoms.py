@@ -51,6 +51,7 @@ class Ending(StrEnum):
     """Why a problem is over."""
 
     RECOVERED = "recovered"
+    NODE_RECOVERED = "node_recovered"  # its slow machine is normal again, although this series is not
     SUPERSEDED = "superseded"  # by another symptom, as when a flaky case begins to fail every time
     NOISE = "noise"  # re-measurements refuted it, so it was never reported
     UNTRACKED = "untracked"

@@ -142,3 +142,14 @@ def test_a_wrong_case_that_keeps_crashing_now_and_then_is_marked_flaky_once(clie
     for day, status in enumerate(["fail", "crash"] * 6, start=1):
         night(client, day, status)
     assert stories(client) == [("wrong", "open", 1), ("wrong", "resolved", 1), ("flaky", "open", 1)]
+
+
+def test_a_node_that_waits_long_for_the_fix_is_no_news(client):
+    def measure(step, status, cudnn, host):
+        at = f"2026-01-01T{step // 60:02}:{step % 60:02}:00Z"
+        import_lines(client, line(status, measured_at=at, env={"cudnn": cudnn, "host": host}))
+
+    for step in range(0, 40, 2):
+        measure(step, "fail", "9.1", "late")
+        measure(step + 1, "pass", "9.2", "early")
+    assert stories(client) == [("wrong", "resolved", 1)]

@@ -1,6 +1,7 @@
 """The rest of a run as a control: a slow machine is one alert, and no library's fault."""
 
 import random
+from collections import Counter
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -51,6 +52,7 @@ def test_slow_nights_are_one_node_alert_that_lists_the_upgrade_without_blaming_i
     assert alert["environment_change"] == {"liger": {"before": "1", "after": "2"}}
     page = client.get("/alerts/1").text
     assert ("the machine or something that they share" in page, "opwatch bisect" in page) == (True, False)
+    assert client.get(f"/results/{alert['worst_cases'][0]['first_bad']['id']}/repro.zip").status_code == 422
     nightly(client, [15], version="2")
     assert stories(client) == [("slow_node", "resolved", 9)]
 
@@ -72,6 +74,8 @@ def test_a_step_that_comes_with_a_slow_night_is_found_after_it(client):
     nightly(client, range(13, 18), version="2", relu_liger=2)
     [alert] = items(client, "/alerts", state="open")
     assert (alert["symptom"], alert["series_count"], list(alert["environment_change"])) == ("slower", 1, ["liger"])
+    endings = Counter(case["ending"] for case in get(client, "/alerts/1?cases=20")["worst_cases"])
+    assert endings == {"recovered": 8, "node_recovered": 1}
 
 
 @pytest.mark.usefixtures("baseline")

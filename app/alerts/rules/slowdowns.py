@@ -269,7 +269,7 @@ class SlowdownJudge:
         if problem.symptom is Symptom.SLOW_NODE:
             since = [each for each in self._groups[problem.timing_method] if problem.spans(each) and each.at < point.at]
             if len(since) < HOLD:  # the machine is itself again, and what is left of the slowdown is the kernel's
-                self._ledger.end(problem, Ending.RECOVERED, point)
+                self._ledger.end(problem, Ending.RECOVERED if point.seconds < limit else Ending.NODE_RECOVERED, point)
                 return
         if not has_ended(problem, recent, lambda each: each.seconds >= limit):
             return
