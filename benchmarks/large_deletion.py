@@ -44,12 +44,14 @@ def measure(url: str, pid: int, folder: Path, nights: int) -> None:
         with ThreadPoolExecutor() as pool, closing(sqlite3.connect(folder / "opwatch.db", timeout=3600)) as writer:
             deleting = pool.submit(httpx.delete, f"{url}/api/v1/runs/{run_id}", timeout=3600)
             while not deleting.done():
-                asked = time.monotonic()
+                asked, cpu_asked = time.monotonic(), cpu_s(pid)
                 writer.executescript("BEGIN IMMEDIATE; COMMIT")
-                waits.append(time.monotonic() - asked)
+                waits.append((time.monotonic() - asked, cpu_s(pid) - cpu_asked))
                 time.sleep(0.05)
         deleting.result().raise_for_status()
-        print(f"deleting the {name} night: {cpu_s(pid) - before:.1f} s of CPU; a writer waited {max(waits):.1f} s")
+        waited, meanwhile = map(max, zip(*waits, strict=True))
+        print(f"deleting the {name} night: {cpu_s(pid) - before:.1f} s of CPU", end="; ")
+        print(f"a writer waited {waited:.1f} s, or {meanwhile:.1f} s of the server's CPU")
 
 
 def main(nights: int) -> None:

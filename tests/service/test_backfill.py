@@ -89,11 +89,12 @@ def test_an_old_file_does_not_say_what_runs_today(client, service):
     old = import_lines(client, line(day=2, case=kept), line(day=2, case=added, variant="old"), suite="mine")
     assert (stories(client), old["notes"]) == ([("wrong", "open", 1), ("nothing_ran", "resolved", 0)], [])
     import_lines(client, line(day=3, case=dropped), suite="mine")
-    assert [series["case"] for series in items(client, "/series", alert=3)] == [dropped]
-    assert get(client, "/alerts/3")["first_bad_run_id"] == 1
+    assert [series["case"] for series in items(client, "/series", alert=4)] == [dropped]
+    assert get(client, "/alerts/4")["first_bad_run_id"] == 1
     between = import_lines(client, line(day=5, case=kept), suite="mine")
-    assert get(client, "/alerts/3")["first_bad_run_id"] == between["id"]
-    assert (stories(client)[2:], subjects(service)) == ([("vanished", "open", 1)], [])
+    assert get(client, "/alerts/4")["first_bad_run_id"] == between["id"]
+    assert stories(client)[2:] == [("vanished", "resolved", 1), ("vanished", "open", 1)]  # day 3 lacked the first case
+    assert subjects(service) == []
 
 
 def test_two_breaks_are_flaky_only_until_the_gap_between_them_is_filled(client):
