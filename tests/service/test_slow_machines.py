@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from app.alerts.rules.controls import RunTiming, in_slow_sessions
+from benchmarks.liger_history import result_lines
+from tests.outside import outside
 from tests.service.calls import get, import_lines, items, line, send, stories
 from tests.service.servers import on_both_databases
 
@@ -102,3 +104,17 @@ def test_one_op_that_slows_on_every_backend_blames_no_machine():
         return [RunTiming(key, key, START, "H100", backend, op, op in slow_ops) for key, (backend, op) in cells]
 
     assert [len(in_slow_sessions(run(OPS[:count]))) for count in (1, 2, 3)] == [0, 0, 12]
+
+
+def test_ligers_slow_nights_blame_no_release_and_its_lasting_step_stands(client):
+    """A few of its kernels. `benchmarks.liger_history` imports them all."""
+    kernels = ("distill_jsd_loss", "rms_norm", "layer_norm", "poly_norm", "llama4_rope", "softmax")
+    runs = sorted(map(result_lines, outside("data/liger-history").iterdir()), key=lambda run: run[0]["measured_at"])
+    for run in runs:
+        import_lines(client, *(result for result in run if result["case"]["benchmark"] in kernels))
+    slow = [a["worst_cases"][0]["first_bad"]["measured_at"][:10] for a in items(client, "/alerts", kind="node")]
+    assert (slow, stories(client, kind="node", state="open")) == (["2026-02-12", "2026-01-23"], [])
+    standing = [get(client, f"/alerts/{alert['id']}?cases=200") for alert in items(client, "/alerts", state="open")]
+    assert not any("0.7.0" in str(alert["environment_change"]) for alert in standing)
+    cases = [case for alert in standing for case in alert["worst_cases"] if case["backend"] == "torch"]
+    assert pytest.approx((0.087, 0.135), rel=0.02) in [(case["before_s"], case["after_s"]) for case in cases]
