@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
 
-from sqlalchemy import or_, select
+from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
 from app.alerts.absences import plan_tries, read_absences
@@ -23,7 +23,8 @@ from app.detection.screen import DRIFT_RANK, DRIFT_REACH
 from app.results.history import LONG_AGO, Changes, Histories, low_timings, newest_points, remeasured_results
 from app.rules.symptoms import Ending, Flag
 
-SERIES_AT_ONCE = 500
+POINTS_AT_ONCE = 40_000
+FEWEST_SERIES = 50
 _SAME_BATCH = timedelta(days=1)  # a batch is read from its earliest change on
 
 PROBLEM_COLUMNS = [getattr(ProblemRow, field.name) for field in fields(Problem)]
@@ -46,10 +47,14 @@ def judge(
     session: Session, changes: Changes, *, ending: int | None = None, without: int | None = None
 ) -> Iterator[dict[int, Judged]]:
     """Nothing is written. `ending` is a run that can still be measured again, and `without` one to leave out."""
+    if not changes:
+        return
     unfinished = select(Run.id).where(Run.ended_at.is_(None), Run.import_format.is_(None), Run.id != (ending or 0))
     # A worker's results wait for their re-measurements.
     skipped = {*session.scalars(unfinished), *filter(None, [without])}
-    for ids in batches(changes, SERIES_AT_ONCE):
+    later_runs = select(func.count()).where(Run.measured_at >= min(changes.values()))
+    size = max(POINTS_AT_ONCE // (WINDOW + session.execute(later_runs).scalar_one()), FEWEST_SERIES)
+    for ids in batches(changes, size):
         starts: Changes = {}
         earlier = {key: changes[key] for key in ids}
         while earlier != starts:  # an earlier start may reach problems that were not read yet

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from app.alerts.filing import file_alerts
 from app.alerts.flags import refresh_shared_steps, refresh_slow_runs, store_own_flags
-from app.alerts.loading import SERIES_AT_ONCE, Judged, judge
+from app.alerts.loading import Judged, judge
 from app.alerts.missed_runs import file_empty_runs
 from app.alerts.rules.problems import Problem
 from app.db.database import Database
@@ -21,6 +21,7 @@ from app.results.history import Changes, earliest
 from app.results.sightings import Moves
 from app.rules.symptoms import Ending, Symptom
 
+SERIES_AT_ONCE = 500  # a change to more is judged in parts
 # One transaction judges for about this long, and no more series than this, so that other writers get their turn.
 PART_SECONDS = 1.0
 PART_SIZE = 5000
@@ -73,7 +74,7 @@ def refile(
 
 
 def rejudge_soon(session: Session, changes: Changes, *, deleted: bool = False) -> None:
-    """As `rejudge`, but more series than one batch are only marked as stale. Call `catch_up` after the commit."""
+    """As `rejudge`, but many series are only marked as stale. Call `catch_up` after the commit."""
     if len(changes) <= SERIES_AT_ONCE:
         rejudge(session, changes, deleted=deleted)
         return
