@@ -3,14 +3,16 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from app.detection.changes import find_changes
-from app.detection.fitting import DEVIATIONS_PER_MAD, USUAL_SPAN, Floats
+from app.detection.changes import LOOKBACK, find_changes
+from app.detection.early import find_early_step
+from app.detection.fitting import DEVIATIONS_PER_MAD, USUAL_SPAN, Floats, best_split
 from app.detection.policy import BAND, HOLD, MIN_CHANGE, log_threshold
 from app.detection.records import Change
 
@@ -55,22 +57,54 @@ def current_changes(values: Sequence[float], min_change: float = MIN_CHANGE) -> 
         ramp, settled = _fit(logs, start, end), change.onset
         if _explains(ramp, change, threshold, gain):
             levels = math.exp(ramp.before), math.exp(ramp.after)
-            change, settled = Change(ramp.start + 1, max(ramp.end, change.found_at), "drift", *levels), ramp.end
+            # The ramp's first points may not have left the old level at all.
+            moved = (
+                at for at in range(ramp.start + 1, ramp.end) if (logs[at] > ramp.before) == (ramp.after > ramp.before)
+            )
+            change, settled = (
+                Change(next(moved, ramp.start + 1), max(ramp.end, change.found_at), "drift", *levels),
+                ramp.end,
+            )
         changes.append(change)
     return changes
+
+
+def level_today(values: Sequence[float], span: int = 3) -> float:
+    """The median of the last `span` timings or, in a steady climb, where a median would lag, the last."""
+    last = values[-HOLD:]
+    is_climbing = len(last) == HOLD and all(earlier < later for earlier, later in pairwise(last))
+    moves = [later / earlier for earlier, later in pairwise(last)]
+    return last[-1] if is_climbing and moves[-1] <= median(moves) ** 2 else median(values[-span:])
+
+
+def _measured_from_spell(values: Sequence[float], rise: Change, fall: Change) -> Change:
+    """The end of a slow spell that never became the usual level falls from the spell, and not from that level."""
+    if (rise.direction, fall.direction) != ("slower", "faster") or not 0 < fall.onset - rise.onset <= USUAL_SPAN:
+        return fall
+    spell = np.log(values[rise.onset : fall.found_at + 1])
+    onset = rise.onset + max(best_split(spell, math.log(rise.after), math.log(fall.after)), 1)
+    before = median(values[rise.onset : onset])
+    return replace(fall, onset=onset, before=before, shape="step") if before > fall.before else fall
 
 
 def _with_ends_of_spells(values: Sequence[float], min_change: float) -> Iterator[Change]:
     """A short slow spell never becomes the usual level, so its end shows only in a search that starts with it."""
     found = find_changes(values, min_change)
+    # In a tail that was cut from a longer history, the first points are no beginning.
+    if len(values) < LOOKBACK and (early := find_early_step(values, min_change)):
+        found = [early, *(change for change in found if change.onset >= early.onset + HOLD)]
+    found[1:] = [_measured_from_spell(values, *pair) for pair in pairwise(found)]
     for change, end in zip(found, [*(later.onset for later in found[1:]), len(values)], strict=False):
         yield change
         start, since = change.onset, values[change.onset : min(end, change.onset + USUAL_SPAN)]
         has_fallen = median(since[-HOLD:] or [math.inf]) * (1 + min_change) <= change.after
         if change.direction == "slower" and change.shape == "step" and has_fallen:
-            within = find_changes(since, min_change)
-            if within and (fall := within[0]).direction == "faster":
-                yield replace(fall, onset=start + fall.onset, found_at=start + fall.found_at)
+            falls = any(each.direction == "faster" for each in find_changes(since, min_change))
+            # Noise within the spell may be found first, so the end is where it falls to its last level.
+            split = best_split(np.log(since), math.log(change.after), math.log(median(since[-HOLD:])))
+            if falls and 0 < split <= len(since) - HOLD // 2 - 1:
+                levels = median(since[:split]), median(since[split : split + HOLD])
+                yield Change(start + split, start + min(split + HOLD, len(since)) - 1, "step", *levels)
 
 
 def _calmed(logs: Floats, threshold: float) -> tuple[Floats, float]:

@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import UTC, date, datetime, time
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, delete, func, insert, select
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, and_, delete, func, insert, or_, select
+from sqlalchemy.orm import Session, aliased
 
 from app.db.database import Database
 from app.db.statements import batches, database_now, hold_lock
 from app.db.tables import OpDay, ResultRow, Run, Series
-from app.results.history import newest_points
+from app.results.history import USABLE, is_excluded, newest_points
 from app.results.queries import tracks
 from app.rules.days import LONGEST_GAP, DaySummaries, window
 from app.rules.history import Point, Points
@@ -42,9 +43,57 @@ def summarise_tracks(session: Session, names: Iterable[str]) -> None:
     hold_lock(session, "days")
     for track in names:
         session.execute(delete(OpDay).filter_by(track=track))
-        latest = select(func.max(ResultRow.measured_at)).join(Series, Series.latest_result_id == ResultRow.id)
-        if last := session.scalar(latest.where(Series.track == track)):
+        if last := _newest_date(session, track):
             _summarise(session, track, _start(session, last.date()))
+
+
+class ChangedDays(NamedTuple):
+    """The days whose summaries of an op read a run's results."""
+
+    op: str
+    first: date
+    last: date | None  # None where all later ones may
+
+
+def days_changed_by(session: Session, run: Run) -> list[ChangedDays]:
+    """A result is read up to the day of its series' next one. For a timing, that is the next of its method."""
+    later = aliased(ResultRow)
+    alike = and_(
+        later.median_s > 0, ~later.disturbed, later.timing_method.is_not_distinct_from(ResultRow.timing_method)
+    )
+    following = select(later.measured_at).where(
+        later.series_id == ResultRow.series_id,
+        later.run_id != run.id,
+        later.measured_at >= ResultRow.measured_at,
+        or_(ResultRow.median_s.is_(None), ~and_(*USABLE), alike),
+        ~is_excluded(session, later),
+    )
+    next_at = following.order_by(later.measured_at).limit(1).scalar_subquery().label("next_at")
+    query = select(Series.op, ResultRow.measured_at, next_at).join_from(ResultRow, Series)
+    by_op = defaultdict(list)
+    for op, at, followed_at in session.connection().execute(query.where(ResultRow.run_id == run.id)):
+        by_op[op].append((at, followed_at))
+    changed = []
+    for op, dates in by_op.items():
+        own, followers = zip(*dates, strict=True)
+        changed.append(ChangedDays(op, min(own).date(), max(followers).date() if all(followers) else None))
+    return changed
+
+
+def summarise_days(session: Session, track: str, changed: list[ChangedDays]) -> None:
+    """After a run was deleted. If it was the newest, the summaries now also reach further back."""
+    hold_lock(session, "days")
+    known, newest = last_day(session, track), _newest_date(session, track)
+    if known is None or newest is None:
+        summarise_tracks(session, [track])
+        return
+    start, old_start = _start(session, newest.date()), _start(session, known)
+    bounded = [days for days in changed if days.last and days.last >= start]
+    for some in (*batches(bounded), *batches(days for days in changed if days.last is None)):
+        first, final = min(days.first for days in some), max((days.last for days in some if days.last), default=None)
+        _summarise(session, track, max(first, start), final, op={days.op for days in some})
+    if start < old_start:
+        _summarise(session, track, start, old_start - date.resolution)
 
 
 def summarise_series(session: Session, series_ids: Collection[int]) -> None:
@@ -67,28 +116,34 @@ def last_day(session: Session, track: str) -> date | None:
     return session.scalar(select(func.max(OpDay.day)).filter_by(track=track))
 
 
+def _newest_date(session: Session, track: str) -> datetime | None:
+    latest = select(func.max(ResultRow.measured_at)).join(Series, Series.latest_result_id == ResultRow.id)
+    return session.scalar(latest.where(Series.track == track))
+
+
 def _start(session: Session, last: date) -> date:
     """A result that is dated in the future must not push today out."""
     return window(min(last, database_now(session).date()))[0]
 
 
-def _summarise(session: Session, track: str, first: date, **names: set[str]) -> None:
+def _summarise(session: Session, track: str, first: date, final: date | None = None, /, **names: set[str]) -> None:
     def chosen(table: type[Series] | type[OpDay]) -> list[ColumnElement[bool]]:
         return [table.track == track, *(getattr(table, column).in_(among) for column, among in names.items())]
 
     midnight = datetime.combine(first, time(), UTC)
-    eve = midnight - datetime.resolution
+    eve, until = midnight - datetime.resolution, datetime.combine(final, time.max, UTC) if final else None
     ops: dict[tuple[str, str, str], DaySummaries] = defaultdict(lambda: DaySummaries(first))
     query = select(Series.id, Series.backend, Series.device, Series.op, Series.variant).where(*chosen(Series))
     for batch in batches(session.connection().execute(query)):
         ids = [row.id for row in batch]
-        last, since = newest_points(session, ids, 1, until=eve), newest_points(session, ids, None, since=midnight)
+        last = newest_points(session, ids, 1, until=eve)
+        since = newest_points(session, ids, None, since=midnight, until=until)
         unsure = [key for key in ids if last[key] and not _is_enough(last[key][0], since[key])]
         timings = newest_points(session, unsure, EARLIER_TIMINGS, timed=True, until=eve, since=eve - LONGEST_GAP)
         for row in batch:
             earlier = timings[row.id] + [point for point in last[row.id] if point not in timings[row.id]]
             ops[row.backend, row.device, row.op].add(earlier + since[row.id], not row.variant)
-    session.execute(delete(OpDay).where(*chosen(OpDay), OpDay.day >= first))
+    session.execute(delete(OpDay).where(*chosen(OpDay), OpDay.day.between(first, final or date.max)))
     rows = [
         vars(summary) | {"track": track, "backend": backend, "device": device, "op": op, "day": day}
         for (backend, device, op), summaries in ops.items()

@@ -51,11 +51,11 @@ def test_an_alert_knows_the_last_good_and_first_bad_result(client):
     ]
 
 
-def test_old_results_neither_open_nor_resolve(client):
+def test_old_results_give_the_alerts_that_they_would_have_given_in_their_day(client):
     night(client, 5, "pass", "fail")
     night(client, 1, "fail", "pass")
     assert [series["case"] for series in items(client, "/series", alert=1)] == softmaxes(2)[1:]
-    assert alerts(client) == [("open", 1)]
+    assert alerts(client) == [("resolved", 1), ("open", 1)]
 
 
 def test_a_timed_only_pass_mends_an_error_but_not_a_wrong_output(client):
@@ -135,4 +135,21 @@ def test_a_fix_in_a_later_commit_resolves_though_it_ran_on_another_host(client):
     assert stories(client) == []
     for entry in history[3:]:
         import_lines(client, entry)
+    assert stories(client) == [("wrong", "resolved", 1)]
+
+
+def test_a_wrong_case_that_keeps_crashing_now_and_then_is_marked_flaky_once(client):
+    for day, status in enumerate(["fail", "crash"] * 6, start=1):
+        night(client, day, status)
+    assert stories(client) == [("wrong", "open", 1), ("wrong", "resolved", 1), ("flaky", "open", 1)]
+
+
+def test_a_node_that_waits_long_for_the_fix_is_no_news(client):
+    def measure(step, status, cudnn, host):
+        at = f"2026-01-01T{step // 60:02}:{step % 60:02}:00Z"
+        import_lines(client, line(status, measured_at=at, env={"cudnn": cudnn, "host": host}))
+
+    for step in range(0, 40, 2):
+        measure(step, "fail", "9.1", "late")
+        measure(step + 1, "pass", "9.2", "early")
     assert stories(client) == [("wrong", "resolved", 1)]
