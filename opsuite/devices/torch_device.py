@@ -29,7 +29,7 @@ def to_host(tensor: torch.Tensor) -> Array:
 
 def as_real(tensor: torch.Tensor) -> torch.Tensor:
     """Complex numbers are judged as pairs of real ones, and packed pairs of FP4 numbers as their bytes."""
-    if tensor.dtype == torch.float4_e2m1fn_x2:
+    if dtype_name(tensor.dtype) == "float4_e2m1fn_x2":
         return tensor.view(torch.uint8)
     return torch.view_as_real(tensor.resolve_conj()) if tensor.is_complex() else tensor
 
@@ -101,7 +101,7 @@ class TorchDevice(Device):
             dynamo.reset()  # the caller's own calls hit the limit, and that function would never be compiled again
             for reason in past_the_limit:
                 del refusals[reason]
-        limits = {"recompile_limit": sys.maxsize, "accumulated_recompile_limit": sys.maxsize}
+        limits = dict.fromkeys(("cache_size_limit", "accumulated_cache_size_limit"), sys.maxsize)  # in every version
         with dynamo.config.patch(suppress_errors=False, **limits):
             yield
 

@@ -1,6 +1,6 @@
 """PyTorch's global switches that trade precision for speed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from operator import attrgetter
 
@@ -8,14 +8,27 @@ import torch
 
 from opsuite.dtypes import DType
 
-_SIXTEEN_BIT_SUMS = (
-    "allow_fp16_reduced_precision_reduction",
-    "allow_bf16_reduced_precision_reduction",
-    "allow_fp16_accumulation",
-)
+
+def _present(names: Iterable[str], attribute: str = "") -> list[str]:
+    """`opwatch bisect` runs old releases of PyTorch, which lack the newer switches."""
+    found = []
+    for name in names:
+        with suppress(AttributeError):
+            attrgetter(name + attribute)(torch.backends)
+            found.append(name)
+    return found
+
+
+_SIXTEEN_BIT_SUMS = [
+    name.removeprefix("cuda.matmul.")
+    for name in _present(
+        f"cuda.matmul.allow_{what}"
+        for what in ("fp16_reduced_precision_reduction", "bf16_reduced_precision_reduction", "fp16_accumulation")
+    )
+]
 # What has an `fp32_precision`. That setting is newer than `allow_tf32`, and PyTorch raises where the two disagree.
-_ON_CUDA = ("cuda.matmul", "cudnn.conv", "cudnn.rnn")
-_ON_CPU = ("mkldnn.matmul", "mkldnn.conv", "mkldnn.rnn")
+_ON_CUDA = _present(("cuda.matmul", "cudnn.conv", "cudnn.rnn"), ".fp32_precision")
+_ON_CPU = _present(("mkldnn.matmul", "mkldnn.conv", "mkldnn.rnn"), ".fp32_precision")
 # Importing `torch.testing`'s internals freezes the public switch.
 _allow_tf32_in_cudnn = torch._C._set_cudnn_allow_tf32
 
@@ -36,7 +49,7 @@ def allowing_only(dtype: DType) -> Iterator[None]:
     """`allow_only`, in a caller's process, whose settings are then put back."""
     matmul, cudnn = torch.backends.cuda.matmul, torch.backends.cudnn
     with ExitStack() as restore:
-        for library in attrgetter(*_ON_CUDA, *_ON_CPU)(torch.backends):
+        for library in (attrgetter(name)(torch.backends) for name in (*_ON_CUDA, *_ON_CPU)):
             restore.callback(setattr, library, "fp32_precision", library.fp32_precision)
         for switch in _SIXTEEN_BIT_SUMS:
             split_k = getattr(matmul, f"{switch}_split_k", None)  # set together with it
