@@ -88,6 +88,10 @@ def test_a_backward_may_write_over_the_incoming_gradient():
     assert_correct(with_backward(in_place), scaled, *inputs())
 
 
+def test_a_backward_may_write_over_an_input_that_mutates_names():
+    assert_correct(with_backward(overwrites_x), scaled, *inputs(), mutates="x")
+
+
 class ForwardOnly(torch.autograd.Function):
     forward = staticmethod(lambda context, x, weight: x * weight)
 
