@@ -4,7 +4,7 @@ Importing this package imports PyTorch.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
 from itertools import compress, islice
 
@@ -21,7 +21,7 @@ from opsuite.torch_reference.choices import Choices
 from opsuite.torch_reference.float64 import Float64, widened
 from opsuite.torch_reference.outputs import Output
 from opsuite.torch_reference.precision import Precision
-from opsuite.torch_reference.trace import Functions, Trace
+from opsuite.torch_reference.trace import Functions, Trace, without_library
 
 __all__ = ["expected_outputs"]
 
@@ -82,7 +82,7 @@ class Reference:
         return Trace(self.precision, choices, noise)
 
     def outputs(self, trace: Trace) -> list[Output]:
-        results = self._run(sdpa_kernel(SDPBackend.MATH), _without_cudnn(), Functions(trace), trace)
+        results = self._run(sdpa_kernel(SDPBackend.MATH), without_library("cudnn"), Functions(trace), trace)
         outputs = [Output(result, trace.estimate(result), trace.backward) for result in results]
         for output, result in zip(outputs, results, strict=True):
             if trace.choices.run == 0 and (candidates := trace.rankings.candidates(result)):
@@ -100,7 +100,7 @@ class Reference:
             tensor.mul_(torch.as_tensor(factors(tuple(tensor.shape)), device=tensor.device))
         for tensor, given in zip(inputs, self.tensors, strict=True):
             tensor.requires_grad_(given.requires_grad)
-        results = replace(self, tensors=inputs)._run(sdpa_kernel(SDPBackend.MATH), _without_cudnn(), Float64())
+        results = replace(self, tensors=inputs)._run(sdpa_kernel(SDPBackend.MATH), without_library("cudnn"), Float64())
         return [result.double().cpu().numpy() for result in results]
 
     def replays(self) -> Iterator[list[Output]]:
@@ -117,17 +117,6 @@ class Reference:
                 stack.enter_context(context)
             results = self.call(*copies)
         return [result.detach() for result in results]
-
-
-@contextmanager
-def _without_cudnn() -> Iterator[None]:
-    """cuDNN's operators are opaque. Without it, PyTorch calls those that it calls on the CPU, which have rules."""
-    enabled = torch._C._get_cudnn_enabled()
-    torch._C._set_cudnn_enabled(False)
-    try:
-        yield
-    finally:
-        torch._C._set_cudnn_enabled(enabled)
 
 
 def _copies(tensors: Sequence[Tensor]) -> list[Tensor]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 from weakref import WeakKeyDictionary
 
 import torch
@@ -288,7 +288,7 @@ class Functions(TorchFunctionMode):  # type: ignore[misc]
         if function is torch.nn.functional.scaled_dot_product_attention:
             return attention(*args, **(kwargs or {}))
         if function is torch.lstm:
-            with _without_onednn():
+            with without_library("mkldnn"):
                 return function(*args, **(kwargs or {}))
         if function in (torch.quantile, torch.nanquantile, Tensor.quantile, Tensor.nanquantile):
             # A rank's whole part and its fraction err together, which two ranges would not show.
@@ -310,14 +310,14 @@ class Functions(TorchFunctionMode):  # type: ignore[misc]
 
 
 @contextmanager
-def _without_onednn() -> Iterator[None]:
-    """oneDNN's LSTM is opaque. Without it, PyTorch computes each gate with operators that have rules."""
-    enabled = torch._C._get_mkldnn_enabled()
-    torch._C._set_mkldnn_enabled(False)
+def without_library(library: Literal["cudnn", "mkldnn"]) -> Iterator[None]:
+    """cuDNN's operators and oneDNN's LSTM are opaque. Without the library, PyTorch calls operators that have rules."""
+    enabled, enable = getattr(torch._C, f"_get_{library}_enabled")(), getattr(torch._C, f"_set_{library}_enabled")
+    enable(False)
     try:
         yield
     finally:
-        torch._C._set_mkldnn_enabled(enabled)
+        enable(enabled)
 
 
 @cache
