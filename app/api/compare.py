@@ -4,9 +4,9 @@ from fastapi import APIRouter, Depends, Query
 
 from app.api.schemas.compare import ComparisonOut, PairOut
 from app.compare.comparison import compare_sides, page_of
+from app.compare.rules.comparison import Comparison
 from app.compare.sides import parse_side
 from app.http.dependencies import Paging, Reader
-from app.rules.comparison import Comparison
 from app.rules.names import MAIN_TRACK, BenchmarkName, Name
 from app.rules.outputs import OutputChange
 from app.rules.verdicts import PairVerdict

@@ -4,13 +4,14 @@ from fastapi import APIRouter
 from pydantic import AfterValidator, BaseModel, Field, StrictBool
 
 from app.api.schemas.common import Body, RowId
-from app.compare.gate import GateQuestion, judge, keep_verdict, newest_run_id
+from app.compare.baseline import judge, keep_verdict, newest_run_id
+from app.compare.coverage import GateQuestion
+from app.compare.rules.comparison import Measurement
+from app.compare.rules.gate import GateVerdict
 from app.http.dependencies import CurrentService
 from app.results.line import ResultLine
 from app.results.revisions import revision_used
-from app.rules.comparison import Measurement
 from app.rules.dates import checked_date
-from app.rules.gate import GateVerdict
 from app.rules.names import BenchmarkName, Name, tidy_name
 from opsuite.case_filter import CaseFilter
 from opsuite.results import Json, Result

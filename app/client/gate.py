@@ -13,7 +13,7 @@ from app.client.order import Order
 from app.client.progress import erase_progress, say
 from app.client.reports import Report
 from app.client.server import Refused, Server
-from app.rules.gate import GateVerdict
+from app.compare.rules.gate import GateVerdict
 from opsuite.errors import InputError
 from opsuite.known_issues import KnownIssues
 from opsuite.results import Json, Result

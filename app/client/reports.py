@@ -10,8 +10,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from app.client.progress import one_line, tally
 from app.client.writers import ReportFiles, Section, Summary, as_markdown
+from app.compare.rules.gate import BLOCKING, UNDECIDED, Conclusion, FindingKind, GateFinding, GateVerdict
 from app.rules.cost import SUM_OF_OP_TIMES, ModelCost, greatest_share
-from app.rules.gate import BLOCKING, UNDECIDED, Conclusion, FindingKind, GateFinding, GateVerdict
 from opsuite.cases import Catalog, parse_case
 from opsuite.errors import InputError
 from opsuite.report import ALL_PASSED, BAD_USAGE_OR_NOTHING_RAN, WENT_WRONG

@@ -8,13 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.alerts.thresholds import read_thresholds
-from app.compare.sides import Side, check_exists, read_side, read_whole
-from app.db.paging import Page, PageRequest, start_of
-from app.db.statements import batches
-from app.db.tables import ResultRow, Series
-from app.results.history import timings_up_to
-from app.results.models import models_for
-from app.rules.comparison import (
+from app.compare.rules.comparison import (
     ComparedPair,
     Comparison,
     Measurement,
@@ -25,6 +19,12 @@ from app.rules.comparison import (
     pair_up,
     time_ratio,
 )
+from app.compare.sides import Side, check_exists, read_side, read_whole
+from app.db.paging import Page, PageRequest, start_of
+from app.db.statements import batches
+from app.db.tables import ResultRow, Series
+from app.results.history import timings_up_to
+from app.results.models import models_for
 from app.rules.history import same_method, timings_like
 from app.rules.names import MAIN_TRACK
 from app.rules.noise import FEWEST_TIMINGS, NOISE_TIMINGS

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from app.compare.rules.comparison import Measurement
+from app.compare.rules.op_time import Estimate, MeasuredStep, best_alternative, estimate_op_times
 from app.compare.sides import read_results
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import batches, fetch, is_among
@@ -15,10 +17,8 @@ from app.db.tables import CaseRow, ModelRow, ResultRow, Run, RunModel, Series, S
 from app.errors import NotFound
 from app.results.history import is_retired
 from app.results.models import step_of
-from app.rules.comparison import Measurement
 from app.rules.cost import Step
 from app.rules.names import MAIN_TRACK
-from app.rules.op_time import Estimate, MeasuredStep, best_alternative, estimate_op_times
 
 RUNS_SHOWN = 60
 

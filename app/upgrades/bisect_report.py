@@ -9,7 +9,7 @@ from pathlib import Path
 from app.client.bench import Stopped
 from app.client.progress import one_line, tally
 from app.client.writers import ReportFiles, Section, Summary, as_markdown
-from app.rules.bisection import CaseKey, Change, ChangeKind, Search, Step
+from app.compare.rules.bisection import CaseKey, Change, ChangeKind, Search, Step
 from app.rules.verdicts import PairVerdict
 from app.upgrades.comparison_report import label_of, spell_difference, what_happened
 from app.upgrades.measuring import Measurer

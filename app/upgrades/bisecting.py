@@ -5,7 +5,7 @@ from collections import Counter
 
 from app.client.bench import Stopped, stoppable
 from app.client.progress import erase_progress, say
-from app.rules.bisection import CaseKey, Search, Step
+from app.compare.rules.bisection import CaseKey, Search, Step
 from app.upgrades.bisect_report import BisectReport, report_of
 from app.upgrades.measuring import Measurer, Versions, Workload
 

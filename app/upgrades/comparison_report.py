@@ -10,7 +10,7 @@ from typing import Self
 from app.client.progress import tally
 from app.client.reports import cost_sections
 from app.client.writers import ReportFiles, Section, Summary, as_markdown
-from app.rules.comparison import ComparedPair, Comparison, Measurement, compare, models_of, pair_up, time_change
+from app.compare.rules.comparison import ComparedPair, Comparison, Measurement, compare, models_of, pair_up, time_change
 from app.rules.cost import SUM_OF_OP_TIMES, with_costs
 from app.rules.environments import Difference
 from app.rules.names import name_some

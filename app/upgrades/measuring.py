@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from app.client.progress import Progress, one_line, say, so_far, tally
-from app.rules.bisection import CaseKey, best_of, key_of, turns_for
-from app.rules.comparison import Measurement, judge_pair
+from app.compare.rules.bisection import CaseKey, best_of, key_of, turns_for
+from app.compare.rules.comparison import Measurement, judge_pair
 from app.rules.environments import Difference, merged, stack_difference
 from app.rules.verdicts import ALERTS_ON_WORKER_CPU, COMPARISON, PairVerdict, Thresholds
 from app.upgrades.environments import Environment, Environments, Untestable

@@ -5,10 +5,10 @@ from io import BytesIO
 from pathlib import Path
 
 from app.client.uploads import read_results_file
+from app.compare.rules.comparison import Measurement
 from app.importers.opwatch_lines import read_opwatch_lines
 from app.importers.upload import OWN_FORMAT, ImportOptions, Setting, Upload
 from app.results.ingest import Entry
-from app.rules.comparison import Measurement
 from app.rules.verdicts import COMPARISON
 from app.upgrades.comparison_report import ComparisonReport
 from opsuite.errors import InputError

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from app.rules.comparison import Measurement, compare, pair_up
+from app.compare.rules.comparison import Measurement, compare, pair_up
 from opsuite.results import Result
 from tests.service.calls import H100, SOFTMAX, get, import_lines, items, line, send, start_run
 from tests.service.servers import on_both_databases

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from app.rules.bisection import MOST_SKIPPED, Search
-from app.rules.comparison import Measurement
+from app.compare.rules.bisection import MOST_SKIPPED, Search
+from app.compare.rules.comparison import Measurement
 from app.rules.verdicts import Thresholds
 from app.upgrades.bisecting import search_all
 from opsuite.results import Result, Status

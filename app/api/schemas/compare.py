@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from app.api.schemas.common import BeforeAndAfter, Listing, Record
 from app.api.schemas.models import ModelCostOut
 from app.compare.comparison import NamedPair, Origin
-from app.rules.comparison import Measurement, NoiseBasis
+from app.compare.rules.comparison import Measurement, NoiseBasis
 from app.rules.outcomes import Outcome
 from app.rules.outputs import OutputChange
 from app.rules.verdicts import PairVerdict

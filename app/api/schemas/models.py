@@ -6,9 +6,9 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from app.api.schemas.common import Body, Record
 from app.compare.models import CaseCost, ModelReport
+from app.compare.rules.op_time import Estimate
 from app.results.models import MOST_MODELS
 from app.rules.names import Name, Note
-from app.rules.op_time import Estimate
 from app.rules.outcomes import Outcome
 from app.runs.limits import MAX_CASES_PER_RUN
 from opsuite.cases import MAX_CALLS

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from app.rules.op_time import Estimate
+from app.compare.rules.op_time import Estimate
 from app.web.charts.labels import plain, unit_for
 from app.web.formats import count, iso, percent
 from opsuite.results import Json

@@ -10,7 +10,7 @@ from enum import StrEnum
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
-from app.rules.comparison import Measurement, compare_outcomes, judge_pair, time_ratio
+from app.compare.rules.comparison import Measurement, compare_outcomes, judge_pair, time_ratio
 from app.rules.verdicts import PairVerdict, Thresholds
 from opsuite.results import Status
 

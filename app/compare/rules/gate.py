@@ -7,8 +7,8 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Literal
 
+from app.compare.rules.comparison import Measurement, SeriesKey, change_of, compare_outcomes, noise_between, time_change
 from app.detection import MIN_REMEASUREMENTS
-from app.rules.comparison import Measurement, SeriesKey, change_of, compare_outcomes, noise_between, time_change
 from app.rules.cost import Change, KnownModel, ModelCost, cost_of, with_costs
 from app.rules.environments import node_of, stack_difference
 from app.rules.history import same_method

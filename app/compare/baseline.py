@@ -1,7 +1,6 @@
 """The gate's verdict on a run's results: finding their baseline, and keeping a retry from changing the answer."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from itertools import chain
 
 from sqlalchemy import func, select
@@ -9,37 +8,21 @@ from sqlalchemy.orm import Session
 
 from app.alerts.thresholds import read_thresholds
 from app.compare.comparison import with_noise, with_usable_timings
+from app.compare.coverage import GateQuestion, dropped_cases, expected_of_run, expected_of_track, runs_of_suite
+from app.compare.rules.comparison import Measurement, Pair, SeriesKey, change_of
+from app.compare.rules.gate import BLOCKING, FindingKind, GateBaseline, GateVerdict, calmest, judge_gate
 from app.compare.sides import contents_of, is_run_number, read_results, read_whole
-from app.db.tables import ResultRow, Run, RunState, Series, SuiteRevision, TrackedCase
+from app.db.tables import ResultRow, Run, RunState, Series
 from app.results.history import last_result_id, timings_up_to
 from app.results.models import models_for
-from app.rules.comparison import Measurement, Pair, SeriesKey, change_of
 from app.rules.environments import stack_of
-from app.rules.gate import BLOCKING, FindingKind, GateBaseline, GateVerdict, calmest, judge_gate
 from app.rules.history import same_method
-from app.rules.names import MAIN_TRACK, REMEASURES_LABEL
+from app.rules.names import REMEASURES_LABEL
 from app.rules.verdicts import Thresholds
-from app.runs.queries import RunFilter, is_of_suite, lock_run
-from opsuite.case_filter import CaseFilter
+from app.runs.queries import RunFilter, lock_run
 from opsuite.errors import InputError
-from opsuite.suites import suite_names
 
 RECENT_CPU_TIMINGS = 6  # a run and all its re-measurements
-MOST_RUNS_READ = 50  # of one suite, to find its retries or its newest run on a device
-
-
-@dataclass(frozen=True, kw_only=True)
-class GateQuestion:
-    backend: str
-    commit: str | None
-    suite: str | None
-    revision: SuiteRevision | None = None
-    cases: CaseFilter
-    all_plans: bool
-    against: str | None
-    as_of: int  # the last run that may be part of the baseline
-    results: Sequence[Measurement]  # in the order measured
-    run_id: int | None = None  # the one that holds them
 
 
 def newest_run_id(session: Session) -> int:
@@ -66,14 +49,14 @@ def _read_baseline(session: Session, question: GateQuestion, against: str, thres
     keys, notes = {found.key for found in question.results}, []
     if run:
         chosen = ResultRow.run_id == run.id
-        expected = _expected_of_run(session, question, run)
+        expected = expected_of_run(session, question, run)
     else:
         if blocked := _first_blocked_try(session, question, track):
             notes.append(f"Run {blocked} tried the same code and did not pass, so the baseline is from before it.")
         before = blocked or question.as_of + 1
         # A case that the track has since dropped keeps its baseline, or it could come back slower unnoticed.
         chosen = (ResultRow.id == last_result_id(session, before)) & (Series.track == track)
-        expected = _expected_of_track(session, question, track, before)
+        expected = expected_of_track(session, question, track, before)
     if question.suite and not expected:
         notes.append(f"The baseline has no run of {question.suite}, so a dropped case would go unnoticed.")
     base = {found.key: found for found in read_results(session, chosen, Series.backend == question.backend)}
@@ -83,7 +66,7 @@ def _read_baseline(session: Session, question: GateQuestion, against: str, thres
         name=f"run {run.id}" if run else f"track {track}",
         backend=question.backend,
         results=list(base.values()),
-        dropped=_dropped(session, question, track, [base[key] for key in (expected - keys) & base.keys()]),
+        dropped=dropped_cases(session, question, track, [base[key] for key in (expected - keys) & base.keys()]),
         notes=notes,
         models=models_for(session, (change_of(base[key], None) for key in keys & base.keys()), track, run_ids),
         # A track falls back on an earlier result, but a run has no other.
@@ -99,15 +82,6 @@ def _finished_run(session: Session, run_id: int) -> Run:
     return run
 
 
-def _runs_of_suite(session: Session, question: GateQuestion, among: RunFilter, before: int) -> Iterator[Run]:
-    """Newest first, those that asked for all that the question's filters do."""
-    if question.suite and question.results:
-        query = among.query().where(Run.id < before, is_of_suite(question.suite, question.cases.name(question.suite)))
-        query = query.where((Run.backend == question.backend) | Run.backend.is_(None))
-        runs = session.scalars(query.order_by(Run.id.desc()).limit(MOST_RUNS_READ)).all()
-        yield from (run for run in runs if CaseFilter(run.ops, run.dtypes).covers(question.cases))
-
-
 def _first_blocked_try(session: Session, question: GateQuestion, track: str) -> int | None:
     """The first of the track's latest runs of this very code, on these devices, that were blocked or cut short.
 
@@ -115,7 +89,7 @@ def _first_blocked_try(session: Session, question: GateQuestion, track: str) -> 
     """
     keys, stacks = {found.key for found in question.results}, {stack_of(found.env) for found in question.results}
     first, among = None, RunFilter(track=track, commit=question.commit)
-    for run in _runs_of_suite(session, question, among, question.as_of + 1):
+    for run in runs_of_suite(session, question, among, question.as_of + 1):
         held = contents_of(session, run)
         if not keys.isdisjoint(held.keys):
             is_same_code = question.commit or not stacks.isdisjoint(held.stacks)
@@ -123,40 +97,6 @@ def _first_blocked_try(session: Session, question: GateQuestion, track: str) -> 
                 break
             first = run.id
     return first
-
-
-def _expected_of_run(session: Session, question: GateQuestion, run: Run) -> set[SeriesKey]:
-    """All that it ran on the same devices, unless it ran another built-in suite."""
-    if run.suite in suite_names() and run.suite != question.suite:
-        return set()
-    devices = {found.device for found in question.results}
-    return {key for key in contents_of(session, run).keys if key.device in devices}
-
-
-def _expected_of_track(session: Session, question: GateQuestion, track: str, before: int) -> set[SeriesKey]:
-    """On each device, what its newest run of the same suite holds."""
-    keys = {found.key for found in question.results}
-    expected, devices = set(), {key.device for key in keys}
-    for run in _runs_of_suite(session, question, RunFilter(track=track, state=RunState.DONE), before):
-        held = contents_of(session, run).keys
-        # Files of one name that share no case are different suites.
-        covered = devices & {key.device for key in held & keys}
-        expected |= {key for key in held if key.device in covered}
-        if not (devices := devices - covered):
-            break
-    return expected
-
-
-def _dropped(session: Session, question: GateQuestion, track: str, absent: Sequence[Measurement]) -> list[Measurement]:
-    """Those that the run was asked for. Tracked cases join the baseline's runs, but are no part of their suite."""
-    query = select(TrackedCase.case_id).filter_by(backend=question.backend)
-    tracked = set(session.scalars(query.where(TrackedCase.track.in_([track, MAIN_TRACK]))))
-    ran = [found for found in absent if found.status.executed and found.case_id not in tracked]
-    if question.revision:
-        listed = set(question.revision.case_ids)
-        ran = [found for found in ran if found.case_id in listed]
-    whole = read_whole(session, [found.result_id for found in ran if question.all_plans or not found.variant])
-    return [found for _, found in sorted(whole.items()) if found.whole and question.cases.keeps(found.whole.case)]
 
 
 def _informed(
