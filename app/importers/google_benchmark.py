@@ -8,7 +8,7 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StrictBool
 
 from app.importers.timings import WITHIN_LIMIT, Device, Number, OptionalName, Origin, Timing, Trial, fold
-from app.importers.upload import ParsedFile, Setting, Upload
+from app.importers.upload import SHORTEST_SECONDS, ParsedFile, Setting, Upload
 from app.rules.names import BenchmarkName
 from opsuite.errors import InputError
 from opsuite.results import Json, Status
@@ -155,6 +155,9 @@ def _rows_by_run(file: _File) -> dict[str, list[_Placed]]:
 
 def _telling(rows: list[_Placed]) -> list[_Placed]:
     """The rows that a result is made of: any that failed, and the median, else the repetitions, else the mean."""
+    repetitions = [placed for placed in rows if placed.aggregate == _REPETITION]
+    if any(placed.row.real_time is not None and 0 <= _seconds(placed.row) < SHORTEST_SECONDS for placed in repetitions):
+        return repetitions  # the aggregates count the impossible ones
     kinds = {placed.aggregate for placed in rows}
     best = next(kind for kind in ("median", _REPETITION, "mean") if kind in kinds)
     return [placed for placed in rows if placed.aggregate == best or placed.row.error_occurred]
@@ -169,7 +172,11 @@ def _trial(placed: _Placed) -> Trial:
     if row.real_time is None:
         raise InputError(place, "is missing")
     timed_by = "mean of repetitions" if placed.aggregate == "mean" else None
-    return Trial.of_time(place, row.real_time / _PER_SECOND[row.time_unit], timed_by)
+    return Trial.of_time(place, _seconds(row), timed_by)
+
+
+def _seconds(row: _Row) -> float:
+    return (row.real_time or 0) / _PER_SECOND[row.time_unit]
 
 
 def _device(context: _Context) -> Device:

@@ -8,7 +8,15 @@ from pydantic_core import from_json
 
 from app.db.tables import CaseRow
 from app.errors import input_error
-from app.importers.upload import ImportOptions, ParsedFile, Setting, Upload
+from app.importers.upload import (
+    NO_POSSIBLE_TIME,
+    SHORTEST_SECONDS,
+    ImportOptions,
+    ParsedFile,
+    Setting,
+    Upload,
+    note_zero_times,
+)
 from app.results.cases import row_of_case, row_of_foreign_case
 from app.results.ingest import Entry
 from app.results.line import ResultLine
@@ -41,7 +49,20 @@ class _PluginCase(BaseModel):
 
 def read_opwatch_lines(upload: Upload, setting: Setting) -> ParsedFile:
     check_line_count(upload.line_count)
-    return ParsedFile(_entries(upload, setting))
+    notes: list[str] = []
+    return ParsedFile(_without_zero_times(_entries(upload, setting), notes), notes=notes)
+
+
+def _without_zero_times(entries: Iterator[Entry], notes: list[str]) -> Iterator[Entry]:
+    labels = set()
+    for entry in entries:
+        result = entry.result
+        if result.median_s is not None and result.median_s < SHORTEST_SECONDS:
+            result.median_s = result.timing = result.throughput = None
+            result.reason = result.reason or NO_POSSIBLE_TIME
+            labels.add(entry.case.label)
+        yield entry
+    notes += note_zero_times(labels)
 
 
 def _entries(upload: Upload, setting: Setting) -> Iterator[Entry]:

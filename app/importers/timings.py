@@ -11,7 +11,7 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field
 
-from app.importers.upload import ParsedFile, Setting
+from app.importers.upload import NO_POSSIBLE_TIME, SHORTEST_SECONDS, ParsedFile, Setting, note_zero_times
 from app.results.cases import row_of_foreign_case
 from app.results.ingest import Entry
 from app.results.line import LONGEST_SECONDS
@@ -56,7 +56,13 @@ class Trial:
             return cls(Status.ERROR, reason=f"Its time was reported as {seconds}.", timed_by=timed_by)
         if not 0 <= seconds <= LONGEST_SECONDS:
             raise InputError(place, f"a time of {seconds:g} s cannot be right")
+        if seconds < SHORTEST_SECONDS:
+            return cls(Status.PASS, reason=NO_POSSIBLE_TIME)
         return cls(Status.PASS, seconds, timed_by=timed_by)
+
+    @property
+    def is_impossible(self) -> bool:
+        return self.status is Status.PASS and self.seconds is None
 
 
 @dataclass(frozen=True)
@@ -92,7 +98,9 @@ def fold(timings: Iterable[Timing], origin: Origin, setting: Setting) -> ParsedF
         raise InputError("device", f"would mix the timings of several devices in one series: {names}")
     measured_at = options.measured_at or _date_of(origin) or setting.now
     entries = [_entry(group, index, origin, setting, measured_at) for index, group in enumerate(groups.values())]
-    return ParsedFile(entries, _track_of(origin.branch), _notes(origin, devices, setting))
+    by_entry = zip(entries, groups.values(), strict=True)
+    zeros = {entry.case.label for entry, group in by_entry if any(timing.trial.is_impossible for timing in group)}
+    return ParsedFile(entries, _track_of(origin.branch), note_zero_times(zeros) + _notes(origin, devices, setting))
 
 
 def _case(timing: Timing) -> Json:
@@ -101,7 +109,8 @@ def _case(timing: Timing) -> Json:
 
 def _entry(group: list[Timing], position: int, origin: Origin, setting: Setting, measured_at: datetime) -> Entry:
     # One error among the repetitions must not hide behind the others' timings.
-    first = min(group, key=lambda timing: (Status.ERROR, Status.PASS, Status.SKIPPED).index(timing.trial.status))
+    order = (Status.ERROR, Status.PASS, Status.SKIPPED)
+    first = min(group, key=lambda timing: (order.index(timing.trial.status), timing.trial.is_impossible))
     trial, options = first.trial, setting.options
     times = [timing.trial.seconds for timing in group if timing.trial.seconds is not None]
     facts = origin.facts | options.facts
@@ -112,9 +121,9 @@ def _entry(group: list[Timing], position: int, origin: Origin, setting: Setting,
         device=options.device or first.device.name,
         device_kind=None if options.device else first.device.kind,
         status=trial.status,
-        reason=None if trial.status is Status.PASS else storable(trial.reason or "The file gives no reason."),
+        reason=None if trial.seconds else storable(trial.reason or "The file gives no reason."),
         ran=storable(ran) or None,
-        median_s=median(times) if trial.status is Status.PASS else None,
+        median_s=median(times) if trial.seconds else None,
         env={name: value for name, value in facts.items() if value},
         measured_at=measured_at.isoformat(),
     )

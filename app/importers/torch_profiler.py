@@ -8,10 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from app.db.tables import CaseRow
-from app.importers.upload import ParsedFile, Setting
+from app.importers.upload import NO_POSSIBLE_TIME, ParsedFile, Setting
 from app.results.cases import row_of_case, row_of_foreign_case
 from app.results.ingest import Entry
-from app.results.line import LONGEST_SECONDS
 from app.rules.dates import checked_date
 from app.rules.history import IN_MODEL
 from app.rules.names import storable, tidy_name
@@ -41,18 +40,18 @@ def results_of_trace(trace: Trace, setting: Setting) -> ParsedFile:
         merged[case.id, options.device or tidy_name(storable(timed.device))[:_LONGEST_NAME]].add(timed.times)
     entries: list[Entry] = []
     for (case_id, device), times in sorted(merged.items(), key=lambda item: -item[1].nanoseconds):
-        if (mean_s := times.nanoseconds / times.calls / 1e9) > LONGEST_SECONDS:
-            raise InputError("body", f"a time of {mean_s:g} s cannot be right")
+        mean_s = times.timed_ns / times.timed / 1e9 if times.timed else None
         result = Result(
             case=cases[case_id].canonical,
             backend=(options.backend or FORMAT).removesuffix(_BACKEND_ENDING) + _BACKEND_ENDING,
             device=device,
             device_kind="gpu",
             status=Status.PASS,
+            reason=None if mean_s else NO_POSSIBLE_TIME,
             ran=_ran(times.kernels),
             median_s=mean_s,
             calls=times.calls,
-            timing=_timing(mean_s, times),
+            timing=_timing(mean_s, times) if mean_s else None,
             disturbed=[_CUT_OFF] * (cases[case_id].canonical == LAUNCHED_EARLIER),
             env={name: storable(value) for name, value in trace.facts.items()} | options.facts,
             measured_at=(
@@ -94,20 +93,20 @@ def _timing(mean_s: float, times: Times) -> Timing:
     spread = margin = 0.0
     if len(samples) > 1:
         low, middle, high = statistics.quantiles(samples, method="inclusive")
-        spread, margin = (high - low) / (middle or 1), 1.96 * statistics.stdev(samples) / math.sqrt(times.calls)
+        spread, margin = (high - low) / (middle or 1), 1.96 * statistics.stdev(samples) / math.sqrt(times.timed)
     return Timing(
         low_s=max(mean_s - margin, 0.0),
         high_s=mean_s + margin,
         min_s=min(*samples, mean_s),
         spread=spread,
-        samples=times.calls,
+        samples=times.timed,
         method=IN_MODEL,
         converged=True,
     )
 
 
 def _notes(trace: Trace, setting: Setting) -> list[str]:
-    options, notes = setting.options, []
+    options, notes = setting.options, list(filter(None, [trace.impossible_times]))
     if share := trace.share(timed for timed in trace.calls if timed.call.operator == NO_OPERATOR):
         spelt = f"{share:.1%}" if share >= 0.001 else "Under 0.1%"
         notes.append(f"{spelt} of the GPU time belongs to no operator, and is listed as {NO_OPERATOR}.")

@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -19,11 +19,14 @@ from app.errors import input_error
 from app.results.ingest import Entry
 from app.results.line import ResultLine
 from app.rules.limits import check_nesting
-from app.rules.names import MAIN_TRACK
+from app.rules.names import MAIN_TRACK, name_some
 from opsuite.cases import Catalog
 from opsuite.errors import InputError
 
 OWN_FORMAT = "opwatch"
+# Less is a clock that did not run, or a loop that the compiler removed. A cycle shared among 1,000 threads is more.
+SHORTEST_SECONDS = 1e-13
+NO_POSSIBLE_TIME = "The file's time for it is impossible, and was left out."
 
 # Keys that only one tool writes, at the top of its file or in each of its benchmarks.
 _MARKS = {
@@ -117,6 +120,12 @@ def _marked(keys: Container[object]) -> str | None:
     return next((tool for key, tool in _MARKS.items() if key in keys), None)
 
 
+def note_zero_times(labels: Collection[str]) -> list[str]:
+    """What to say of the cases that had a time under SHORTEST_SECONDS."""
+    note = f"A time of zero is impossible, so it was left out of the timings of {len(labels):,} case(s)"
+    return [f"{note}: {name_some(labels, room=300)}."] if labels else []
+
+
 @dataclass(frozen=True, kw_only=True)
 class ImportOptions:
     """Each wins over what the file says."""
@@ -145,5 +154,5 @@ class Setting:
 class ParsedFile:
     entries: Iterable[Entry]  # may be read as they are taken, once, and then raise InputError
     track: str = MAIN_TRACK
-    notes: list[str] = field(default_factory=list)  # what had to be assumed
+    notes: list[str] = field(default_factory=list)  # what was assumed or left out; whole once `entries` is read
     description: str | None = None  # of the model whose calls it holds

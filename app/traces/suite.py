@@ -42,6 +42,7 @@ def _report(trace: Trace, captured: Captured) -> list[str]:
     total = f"{trace.nanoseconds / 1e6:,.3f} ms of GPU time"
     steps = f" Their calls are counted over {trace.steps} profiler steps." if trace.steps > 1 else ""
     lines = [f"{len(captured.cases):,} case(s) cover {trace.coverage:.1%} of the trace's {total}.{steps}"]
+    lines += filter(None, [trace.impossible_times])
     left_out = defaultdict(list)
     for timed in trace.calls:
         if not timed.is_covered:

@@ -5,7 +5,6 @@ A trace lists all operators first and the GPU's work last, so they wait in a tem
 
 import json
 import sqlite3
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -23,13 +22,28 @@ _LAUNCH_ENDINGS = ("runtime", "_driver")  # ROCm's calls are also filed under cu
 _GRAPH_LAUNCH = "GraphLaunch"  # after cuda, cu or hip
 _STEP = "ProfilerStep#"
 _BOOKKEEPING = "record_param_comms"  # inside a collective, and without its shapes
+_RECORDING = "trace"  # the category of an event that spans all of it
 _LATEST_NS = 2**62
+_LONGEST_WORK_NS = 86_400 * 10**9
+_OVERRUN_NS = 100_000  # a dependent launch lets neighbours on a stream overlap, but by a few microseconds
 
 _TABLES = """
     PRAGMA journal_mode = OFF;
     CREATE TABLE operators (thread, start, stop, external, name, inputs);
     CREATE TABLE launches (thread, start, correlation);
-    CREATE TABLE work (start, duration, external, correlation, kernel, device, launch, operator);
+    CREATE TABLE work (start, duration, external, correlation, kernel, device, stream, is_kernel, launch, operator);
+"""
+# An impossible duration becomes NULL. A stream works in order, so nothing ends long after work that began later on it.
+# A kernel can take no time only in a trace that counts whole microseconds.
+_IMPOSSIBLE = """
+    UPDATE work SET duration = NULL
+    WHERE duration > :longest OR duration = 0 AND (start = 0 OR is_kernel AND :has_fractions) OR rowid IN (
+        SELECT id FROM (
+            SELECT rowid AS id, start + duration - min(start + duration) OVER later AS overrun
+            FROM work WHERE duration > 0
+            WINDOW later AS (
+                PARTITION BY device, stream ORDER BY start DESC GROUPS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING))
+        WHERE overrun > :overrun)
 """
 # Ids repeat where traces have been joined, so the latest that began before the work is taken.
 # Older releases of Kineto wrote an unlinked event's correlation id as its External id, which is then a coincidence.
@@ -67,7 +81,7 @@ class Work(NamedTuple):
     operator: str | None
     inputs: str  # the JSON of its INPUT_KEYS
     device: int | None
-    nanoseconds: int
+    nanoseconds: int | None  # None where the trace's times for it are impossible
     kernels: frozenset[str]
     launched_earlier: bool = False
 
@@ -78,7 +92,7 @@ class _OpenCall:
     inputs: str
     stop: int
     owner: "_OpenCall | None"  # the call around it that takes its work
-    nanoseconds: Counter[int | None] = field(default_factory=Counter)  # by device
+    nanoseconds: dict[int | None, int | None] = field(default_factory=dict)  # by device
     kernels: set[str] = field(default_factory=set)
 
 
@@ -87,6 +101,8 @@ class Timeline:
         self.has_operators = self.has_shapes = self.has_work = self.has_graphs = False
         self.steps = 0
         self.start_ns = _LATEST_NS
+        self._has_fractions = False
+        self._recorded_ns = 0
         self._kernels: dict[str, int] = {}
         self._database = sqlite3.connect("")
         self._database.executescript(_TABLES)
@@ -100,12 +116,15 @@ class Timeline:
         category, name = str(event.get("cat")).lower(), str(event.get("name"))
         if name.startswith(_STEP):
             self.steps += category != "gpu_user_annotation"
+        elif category == _RECORDING:
+            self._recorded_ns += _nanoseconds(event, "dur") if _is_time(event.get("dur")) else 0
         elif category in _OPERATORS or category in _GPU_WORK or category.endswith(_LAUNCH_ENDINGS):
             self._store(category, name, event)
 
     def _store(self, category: str, name: str, event: dict[str, Any]) -> None:
         args = event["args"] if isinstance(event.get("args"), dict) else {}
-        thread, start = f"{event.get('pid')} {event.get('tid')}", _nanoseconds(event, "ts")
+        thread = f"{event.get('pid')} {event.get('tid')}"
+        start, duration = _span_of_work(event) if category in _GPU_WORK else (_nanoseconds(event, "ts"), None)
         external, correlation = _id(args.get("External id") or args.get("external id")), _id(args.get("correlation"))
         if category not in _GPU_WORK:
             self.start_ns = min(self.start_ns, start)
@@ -123,13 +142,17 @@ class Timeline:
             if kernel >= MAX_DISTINCT_IN_TRACE:
                 raise InputError("name", f"is past the limit of {MAX_DISTINCT_IN_TRACE:,} distinct kernels")
             device = _id(args.get("device", event.get("pid")))
-            work = (start, _nanoseconds(event, "dur"), external or None, correlation, kernel, device)
-            self._database.execute("INSERT INTO work VALUES (?, ?, ?, ?, ?, ?, NULL, NULL)", work)
+            self._has_fractions = self._has_fractions or bool(start % 1000 or (duration or 0) % 1000)
+            work = (start, duration, external or None, correlation, kernel, device, thread, category == "kernel")
+            self._database.execute("INSERT INTO work VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)", work)
         else:
             self.has_graphs = self.has_graphs or _GRAPH_LAUNCH in name
             self._database.execute("INSERT INTO launches VALUES (?, ?, ?)", (thread, start, correlation))
 
     def each_work(self) -> Iterator[Work]:
+        longest = min(self._recorded_ns or _LONGEST_WORK_NS, _LONGEST_WORK_NS)
+        limits = {"longest": longest, "has_fractions": self._has_fractions, "overrun": _OVERRUN_NS}
+        self._database.execute(_IMPOSSIBLE, limits)
         self._database.executescript(_LINKS)
         kernels, current_thread = list(self._kernels), None
         stack: list[_OpenCall] = []
@@ -146,7 +169,8 @@ class Timeline:
             kernel, device, duration, launched_earlier = rest
             if stack:
                 owner = stack[-1].owner or stack[-1]
-                owner.nanoseconds[device] += duration
+                so_far = owner.nanoseconds.get(device, 0)
+                owner.nanoseconds[device] = None if so_far is None or duration is None else so_far + duration
                 owner.kernels.add(kernels[kernel])
             else:
                 yield Work(None, "", device, duration, frozenset([kernels[kernel]]), bool(launched_earlier))
@@ -162,6 +186,13 @@ def _owner(name: str, parent: _OpenCall) -> _OpenCall | None:
 def _work_of(call: _OpenCall) -> Iterator[Work]:
     for device, nanoseconds in call.nanoseconds.items():
         yield Work(call.name, call.inputs, device, nanoseconds, frozenset(call.kernels))
+
+
+def _span_of_work(event: dict[str, Any]) -> tuple[int, int | None]:
+    """Its start and duration. A GPU's clock can give numbers that are negative or have wrapped around."""
+    is_wild = {key: isinstance(event.get(key), int | Decimal) and not _is_time(event[key]) for key in ("ts", "dur")}
+    start, duration = (0 if wild else _nanoseconds(event, key) for key, wild in is_wild.items())
+    return start, None if any(is_wild.values()) else duration
 
 
 def _is_time(microseconds: object) -> bool:

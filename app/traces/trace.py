@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import IO, Any
 
 from app.rules.limits import MAX_DISTINCT_IN_TRACE
+from app.rules.names import name_some, storable
 from app.traces.operators import Recorded
 from app.traces.stream import each_event
 from app.traces.timeline import Timeline, Work
@@ -24,6 +25,7 @@ UNNAMED_GPU = "Unnamed GPU"
 LAUNCHED_EARLIER: Json = {"benchmark": NO_OPERATOR, "params": {"launched": "before the trace began"}}
 
 _SAMPLES_KEPT = 128
+_LONGEST_OPERATOR = 100
 _TF32_KERNEL = re.compile(r"tf32|xf32|tensorop_s1688(gemm|fprop|dgrad|wgrad)", re.IGNORECASE)
 _VERSIONS = {
     "cuda_runtime_version": "cuda",
@@ -43,13 +45,25 @@ class Times:
     """Of the calls of one kind."""
 
     calls: int = 0
-    nanoseconds: int = 0
+    timed: int = 0  # the calls whose times are possible
+    timed_ns: int = 0
     samples: list[int] = field(default_factory=list)  # the first few
     kernels: set[str] = field(default_factory=set)
 
+    @classmethod
+    def of(cls, work: Work) -> "Times":
+        samples = [work.nanoseconds] if work.nanoseconds else []
+        return cls(1, len(samples), sum(samples), samples, set(work.kernels))
+
+    @property
+    def nanoseconds(self) -> int:
+        """Of all the calls. One whose time is impossible counts as the mean of the others."""
+        return self.timed_ns * self.calls // (self.timed or 1)
+
     def add(self, other: "Times") -> None:
         self.calls += other.calls
-        self.nanoseconds += other.nanoseconds
+        self.timed += other.timed
+        self.timed_ns += other.timed_ns
         self.samples += other.samples[: _SAMPLES_KEPT - len(self.samples)]
         self.kernels |= other.kernels
 
@@ -94,6 +108,18 @@ class Trace:
         return f"One step here is the trace's {self.steps} profiler steps together." if self.steps > 1 else None
 
     @property
+    def impossible_times(self) -> str | None:
+        """A sentence on the calls that were left out of the timings, if any were."""
+        if not (spoilt := [call for call in self.calls if call.times.timed < call.times.calls]):
+            return None
+        count, total = sum(c.times.calls - c.times.timed for c in spoilt), sum(c.times.calls for c in self.calls)
+        names = name_some({storable(call.call.operator[:_LONGEST_OPERATOR]) for call in spoilt})
+        return (
+            f"{count:,} of {total:,} calls were left out of the timings, because the trace's times for them are "
+            f"impossible: zero, out of range, or running over later work on their stream. They are of {names}."
+        )
+
+    @property
     def coverage(self) -> float:
         return self.share(call for call in self.calls if call.is_covered)
 
@@ -130,7 +156,7 @@ def _totals(all_work: Iterable[Work]) -> dict[Work, Times]:
     for work in all_work:
         by_kernel = work.operator is None and not work.launched_earlier
         key = work._replace(nanoseconds=0, kernels=work.kernels if by_kernel else frozenset())
-        totals[key].add(Times(1, work.nanoseconds, [work.nanoseconds], set(work.kernels)))
+        totals[key].add(Times.of(work))
         if len(totals) > MAX_DISTINCT_IN_TRACE:
             raise InputError("body", f"is past the limit of {MAX_DISTINCT_IN_TRACE:,} distinct calls")
     return totals

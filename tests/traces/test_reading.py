@@ -137,7 +137,7 @@ def test_other_forms_of_a_file_read_the_same(content):
         (trace_bytes([operator("aten::relu", 0, 5, 1, inputs={}), kernel("k", 1, 1)]), "record_shapes=True"),
         (trace_bytes([kernel("k", 1, 1)]), "no operators.*ProfilerActivity.CPU"),
         (trace_bytes(relus()[:1]), "no GPU kernels"),
-        (trace_bytes([*relus(), kernel("k", -1)]), r"traceEvents\[8\].dur: must be a time"),
+        (trace_bytes([*relus(), kernel("k", "1")]), r"traceEvents\[8\].dur: must be a time"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
