@@ -9,7 +9,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy.exc import DBAPIError
 
 from app.broker import Broker
-from app.db.database import SETTING, Database, SchemaChanged, cannot_store, cause_of
+from app.db.database import SETTING, Database, SchemaChanged, cannot_store, cause_of, make_private
 from app.db.migrate import alembic_config, upgrade
 from app.settings import Settings
 from opsuite.errors import InputError
@@ -29,6 +29,8 @@ def open_service(settings: Settings) -> Iterator[Service]:
     known_issues = KnownIssues.load(settings.known_issues)
     if not (settings.database_url and settings.broker_url):
         make_data_folder(settings)
+    if not settings.broker_url:
+        make_private(settings.embedded_broker)
     with (
         closing(Database(settings.database_url or f"sqlite:///{settings.embedded_database}")) as database,
         closing(Broker(settings.broker_url or f"sqla+sqlite:///{settings.embedded_broker}")) as broker,
@@ -69,7 +71,13 @@ def _revision(database: Database) -> str | None:
 
 
 def make_data_folder(settings: Settings) -> None:
+    """Keeps other accounts out of its files, and out of the folder unless that also holds something else."""
     try:
-        settings.data.mkdir(parents=True, exist_ok=True)
+        settings.data.mkdir(0o700, parents=True, exist_ok=True)
+        held = list(settings.data.iterdir())
     except OSError as error:
         raise InputError("--data", f"cannot keep data in {settings.data}: {error.strerror}") from None
+    stems = (settings.embedded_database.name, settings.embedded_broker.name, settings.up_lock.name)
+    ours = [path for path in held if path.name.startswith(stems)]
+    for path in [*ours, settings.data] if ours == held else ours:
+        make_private(path)

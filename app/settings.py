@@ -41,11 +41,11 @@ class Settings(BaseSettings):
     notify_tracks: str = MAIN_TRACK
     """The tracks whose alerts are sent, as shell patterns separated by spaces."""
     public_url: HttpUrl | None = None
-    """The address at which browsers reach the server, including any path."""
+    """The address at which browsers reach the server, including any path. Any but a loopback one requires tokens."""
     host: str = "127.0.0.1"
     """The address that `opwatch serve` listens on. Any but a loopback address requires tokens."""
     auth: Literal["token"] | None = None
-    """Set this to `token` to require tokens on a loopback address too."""
+    """Set this to `token` to require a token of your own account too."""
     public_reads: bool = False
     """Whether anyone may read where tokens are required."""
 
@@ -55,7 +55,9 @@ class Settings(BaseSettings):
 
     @property
     def demands_tokens(self) -> bool:
-        return self.auth == "token" or not self.on_loopback
+        """Of everyone. Otherwise the account that started the server needs none."""
+        is_behind_proxy = self.public_url and not is_loopback(urlsplit(self.public_address).hostname or "")
+        return self.auth == "token" or not self.on_loopback or bool(is_behind_proxy)
 
     @property
     def public_address(self) -> str:
@@ -72,6 +74,10 @@ class Settings(BaseSettings):
     @property
     def embedded_broker(self) -> Path:
         return self.data.absolute() / "broker.db"
+
+    @property
+    def up_lock(self) -> Path:
+        return self.data.absolute() / "up.lock"
 
     @property
     def pulse_seconds(self) -> float:

@@ -12,12 +12,13 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app import fleet
+from app.db.database import make_private
 from app.db.migrate import upgrade
 from app.db.tables import Offer, Run
 from app.node.worker_pool import start_workers
 from app.rules.names import DEFAULT_ENVIRONMENT, DEMO_TRACK
 from app.runs.submit import RunOrder, submit_run
-from app.server.serving import address_of, listen, make_server
+from app.server.serving import address_of, listen, make_server, who_may_enter
 from app.service import Service, make_data_folder, open_service, require_current_schema
 from app.settings import Settings
 from opsuite.errors import InputError
@@ -54,7 +55,8 @@ def _serve(
                     if first_run:
                         queue_first_runs(service)
                     ready.set()
-                    print(f"opwatch is up at {address_of(listener)} (Ctrl-C stops it)", flush=True)
+                    print(f"opwatch is up at {address_of(listener)} (Ctrl-C stops it)")
+                    print(who_may_enter(service.settings, listener), flush=True)
                 serving.join(POLL_SECONDS)
         finally:
             server.should_exit = True
@@ -64,8 +66,9 @@ def _serve(
 @contextmanager
 def _own_data_folder(settings: Settings) -> Iterator[None]:
     make_data_folder(settings)
+    make_private(settings.up_lock)
     try:
-        lock = (settings.data / "up.lock").open("w")
+        lock = settings.up_lock.open("w")
     except OSError as error:
         raise InputError("--data", f"cannot write in {settings.data}: {error.strerror}") from None
     with lock:

@@ -1,7 +1,7 @@
 """Connections and transactions."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from sqlite3 import Connection as SQLiteConnection
 from typing import Any
@@ -118,6 +118,14 @@ def cannot_store(error: DBAPIError) -> bool:
     return sqlite_name.startswith(_SQLITE_CANNOT_STORE) or state in _POSTGRESQL_CANNOT_STORE
 
 
+def make_private(path: Path) -> None:
+    """Close a file or folder to other accounts. One that is missing is made, as an empty file."""
+    with suppress(OSError):  # whoever opens it next says what is wrong
+        if not path.exists():
+            path.touch(0o600)
+        path.chmod(path.stat().st_mode & ~0o077)
+
+
 def _create_engine(address: str) -> Engine:
     try:
         url = make_url(address)
@@ -127,6 +135,7 @@ def _create_engine(address: str) -> Engine:
     options: dict[str, Any] = {"json_serializer": _dump_json, "json_deserializer": from_json, "max_overflow": -1}
     match url.get_backend_name():
         case "sqlite" if url.database not in (None, "", ":memory:"):
+            make_private(Path(str(url.database)))  # SQLite gives its journals the same mode
             engine = create_engine(url, connect_args={"timeout": SQLITE_WAIT_SECONDS}, **options)
             event.listen(engine, "connect", _prepare_sqlite)
             event.listen(engine, "begin", _begin_sqlite)

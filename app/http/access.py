@@ -1,7 +1,9 @@
 """Whether a request may go on. The decision goes by method and path, so a new route is closed by default."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass
+from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from fastapi import HTTPException, Request, status
@@ -9,6 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.security.utils import get_authorization_scheme_param
 
 from app.db.tables import TokenScope
+from app.http.accounts import owner_of
 from app.http.sub_path import route_of
 from app.service import Service
 from app.settings import Settings, is_loopback
@@ -18,6 +21,7 @@ COOKIE = "opwatch_token"
 SIGN_IN, SIGN_OUT = "/sign-in", "/sign-out"
 
 _READS = ("GET", "HEAD", "OPTIONS")
+_PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip")  # how their names begin
 _CROSS_SITE = "This request came from another site. If that site is this server's own, set OPWATCH_PUBLIC_URL to it."
 
 
@@ -35,6 +39,7 @@ class Forbidden(HTTPException):
 class Caller:
     name: str | None = None  # of their token
     may_write: bool = False
+    is_owner: bool = False  # the account that started the server, which needs no token
 
 
 def caller_of(request: Request) -> Caller:
@@ -44,9 +49,9 @@ def caller_of(request: Request) -> Caller:
 
 async def check_access(request: Request, service: Service) -> None:
     settings, path, writes = service.settings, route_of(request), request.method not in _READS
-    if not settings.demands_tokens:
-        _admit_this_machine(request, settings, writes)
-        request.state.caller = Caller(may_write=True)
+    if not settings.demands_tokens and await run_in_threadpool(_is_from_owner, request):
+        _admit_owner(request, settings, writes)
+        request.state.caller = Caller(may_write=True, is_owner=True)
     elif writes and path in (SIGN_IN, SIGN_OUT):
         if is_cross_site(request, settings):
             raise Forbidden(_CROSS_SITE)
@@ -59,8 +64,22 @@ async def check_access(request: Request, service: Service) -> None:
             request.state.caller = await run_in_threadpool(holder_of, service, request.cookies[COOKIE])
 
 
-def _admit_this_machine(request: Request, settings: Settings, writes: bool) -> None:
-    """Whoever can connect is trusted, but not the sites that their browser has open."""
+def _is_from_owner(request: Request) -> bool:
+    """Whether the account that started the server sent it, and not on behalf of someone else."""
+    # Unless told otherwise, nginx adds no header and speaks HTTP/1.0, which no browser does.
+    if request.scope["http_version"] == "1.0" or any(name.startswith(_PROXY_HEADERS) for name in request.headers):
+        return False
+    client, server = request.scope["client"], request.scope["server"]
+    try:
+        for host, _port in filter(None, (client, server)):
+            ip_address(host)
+    except ValueError:  # no socket carried it, so it was made inside this process
+        return True
+    return client is not None and owner_of(client, server) == os.geteuid()
+
+
+def _admit_owner(request: Request, settings: Settings, writes: bool) -> None:
+    """They are trusted, but not the sites that their browser has open."""
     if has_foreign_host(request):
         raise Forbidden("Without tokens, the Host must be localhost. Behind a proxy, set OPWATCH_AUTH=token.")
     if has_foreign_origin(request, settings) or (writes and is_cross_site(request, settings)):

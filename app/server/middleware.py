@@ -7,7 +7,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.http.access import check_access
+from app.http.access import caller_of, check_access
 from app.http.body import read_body
 from app.server.error_replies import reply_to
 from app.service import Service
@@ -29,7 +29,8 @@ class Gate:
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
         elif scope["type"] == "http":
-            await self._admit(Request(scope, receive), _adding_headers(send, self._service.settings.demands_tokens))
+            request = Request(scope, receive)
+            await self._admit(request, _adding_headers(send, request))
         else:  # the checks know nothing of WebSockets
             await send({"type": "websocket.close"})
 
@@ -55,12 +56,12 @@ def _replaying(body: bytes, receive: Receive) -> Receive:
     return replay
 
 
-def _adding_headers(send: Send, is_private: bool) -> Send:
+def _adding_headers(send: Send, request: Request) -> Send:
     async def send_with_headers(message: Message) -> None:
         if message["type"] == "http.response.start":
             headers = MutableHeaders(scope=message)
             headers.update(_ON_EVERY_REPLY)
-            if is_private:  # or the browser would still show it after signing out
+            if not caller_of(request).is_owner:  # or the browser would still show it after signing out
                 headers.setdefault("Cache-Control", "no-store")
         await send(message)
 

@@ -1,11 +1,14 @@
 """Putting the web application on a port, for `opwatch serve` and `opwatch up`."""
 
+import shlex
 import signal
 import socket
 from collections.abc import Callable
 
 import uvicorn
 
+from app.http.access import SIGN_IN
+from app.http.accounts import names_owners
 from app.server.application import create_app
 from app.service import Service, open_service, require_current_schema
 from app.settings import Settings
@@ -17,7 +20,8 @@ def serve(settings: Settings, port: int) -> None:
     with listen(settings.host, port) as listener, open_service(settings) as service:
         require_current_schema(service.database)
         server = make_server(service, listener)
-        print(f"opwatch is serving at {address_of(listener)} (Ctrl-C stops it)", flush=True)
+        print(f"opwatch is serving at {address_of(listener)} (Ctrl-C stops it)")
+        print(who_may_enter(settings, listener), flush=True)
         server.run([listener])
 
 
@@ -41,6 +45,19 @@ def address_of(listener: socket.socket) -> str:
     if host in ("0.0.0.0", "::"):  # no link can lead there
         host = socket.gethostname()
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def who_may_enter(settings: Settings, listener: socket.socket) -> str:
+    """Who needs a token, and how they get one."""
+    if settings.demands_tokens:
+        who = "Everyone needs a token"
+    elif names_owners():
+        who = "Your account is let in, also through an SSH tunnel. Anyone else needs a token"
+    else:
+        who = "This system does not say which account connects, so everyone needs a token"
+    folder = "" if settings.database_url else f" --data {shlex.quote(str(settings.data.absolute()))}"
+    uses = f"enter it at {settings.public_address or address_of(listener)}{SIGN_IN} or set OPWATCH_TOKEN to it"
+    return f"{who}: make one with `opwatch token{folder}`, and {uses}."
 
 
 def make_server(
