@@ -13,6 +13,8 @@ MOST_TERMS = 12
 _SIZES = r"\d+(?:\s*[x×*,]\s*\d+)"
 _SHAPE = rf"(?:torch\.Size\()?[\[(]\s*{_SIZES}*[,\s]*[\])]\)?|{_SIZES}+"
 _TERM = re.compile(rf"(?P<key>\w+=)?(?P<shape>{_SHAPE})(?=[,;]?(?:\s|$))[,;]?|\S+", re.IGNORECASE | re.ASCII)
+_WORD_START, _WORD_END, _NUMBER_END = "(?<![a-z0-9])", "(?![a-z0-9])", "(?![.]?[0-9])"
+_MODEL_DIGITS = 4  # as in RTX 4090; a shorter number is taken for a size
 _DTYPE_ALIASES = {"fp64": "float64", "fp32": "float32", "fp16": "float16", "bf16": "bfloat16"}
 
 
@@ -35,7 +37,7 @@ def case_has(key: str, value: str) -> ColumnElement[bool]:
 def _has_shape(key: str, shape: str) -> ColumnElement[bool]:
     """These sizes in a row, as a case's name or another tool's benchmark spells them."""
     sizes = re.findall(r"\d+", shape)
-    start = rf"(?<![a-z]){re.escape(key)}[\[(]?" if key else "(?<![0-9])"
+    start = rf"(?<![a-z0-9_]){re.escape(key)}[\[(]?" if key else "(?<![0-9])"
     pattern = f"(?i){start}{'(?:×|x|[*]|, ?)'.join(sizes)}(?![0-9])"
     # LIKE is much cheaper than the pattern, and rules most names out.
     return or_(
@@ -51,13 +53,24 @@ def _has_word(word: str) -> ColumnElement[bool]:
             named = (_has_whole(name, each) for name in (CaseRow.label, Series.variant) for each in {plain, value})
             return or_(case_has(key, value), *named)
     spellings = {word, re.sub(r"(?<=\d)[xX*](?=\d|$)", "×", word)}
-    found = [CaseRow.label.icontains(each, autoescape=True) for each in spellings]
-    found += [Series.variant.icontains(word, autoescape=True)]
+    found = [*(_has_part(CaseRow.label, each) for each in spellings), _has_part(Series.variant, word)]
     found += [func.lower(name) == func.lower(word) for name in (Series.backend, Series.track)]
-    found += [_has_whole(Series.device, word)] if not word.isdigit() else []
+    if not word.isdigit() or len(word) >= _MODEL_DIGITS:
+        # Letters may follow a model's number: mi300 finds MI300X, but a10 does not find A100.
+        found.append(_has_between(Series.device, _WORD_START, word, _NUMBER_END if word[-1].isdigit() else _WORD_END))
     return or_(*found, *([Series.on_cpu] if plain == "cpu" else []))
 
 
+def _has_part(name: SQLColumnExpression[str], word: str) -> ColumnElement[bool]:
+    """A number or a parameter's name must be whole, so `a=512` finds neither `a=5120` nor `beta=512`."""
+    start = "(?<![a-z0-9_])" if re.match(r"\w+=", word) else "(?<![0-9])" if word[0].isdigit() else ""
+    return _has_between(name, start, word, _NUMBER_END if word[-1].isdigit() else "")
+
+
 def _has_whole(name: SQLColumnExpression[str], word: str) -> ColumnElement[bool]:
-    pattern = f"(?i)(?<![a-z0-9]){re.escape(word)}(?![a-z0-9])"
-    return name.icontains(word, autoescape=True) & name.regexp_match(pattern)
+    return _has_between(name, _WORD_START, word, _WORD_END)
+
+
+def _has_between(name: SQLColumnExpression[str], start: str, word: str, end: str) -> ColumnElement[bool]:
+    contains = name.icontains(word, autoescape=True)
+    return contains & name.regexp_match(f"(?i){start}{re.escape(word)}{end}") if start or end else contains

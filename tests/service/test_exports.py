@@ -59,6 +59,20 @@ def test_search_takes_shapes_dtypes_and_backends_as_people_type_them(client):
         assert " ".join(map(str, found)) == places, words
 
 
+@on_both_databases
+def test_a_search_takes_numbers_and_parameter_names_whole(client):
+    named = {"MI300X": {"a": 512}, "A10G": {"a": 5120}, "A100": {"beta": 512}, "RTX 4090": {"a": 512.5}}
+    import_lines(client, *(line(case={"benchmark": "op", "params": p}, device=name) for name, p in named.items()))
+    for words, devices in {
+        **dict.fromkeys(["a=512", "mi300", "MI300x"], "MI300X"),
+        **dict.fromkeys(["a=5120", "a10"], "A10G"),
+        **dict.fromkeys(["a=512.5", "rtx 4090"], "RTX 4090"),
+        **dict.fromkeys(["a=51", "12", "mi30"], ""),
+        "512": "A100 MI300X",
+    }.items():
+        assert " ".join(sorted(series["device"] for series in items(client, "/series", q=words))) == devices, words
+
+
 def test_a_comparison_names_each_sides_run_date_and_commit(client):
     import_lines(client, line(day=1), commit="aaa")
     import_lines(client, line(day=2), commit="bbb")
