@@ -7,9 +7,16 @@ const LEGEND_ROW_PX = 30; // what the heights in charts.css allow for
 
 export const data = JSON.parse(document.getElementById("chart-data").textContent);
 export const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
-export const seriesColour = (index) => colour("series").split(" ").at(index % 8);
 export const axis = (options) => ({ gridcolor: colour("line"), zeroline: false, automargin: true, ticklabelstandoff: 4, ...options });
 export const axisTitle = (text) => ({ text, font: { size: 12 }, standoff: 10 });
+
+// Past the page's own colours, golden-ratio steps spread new ones from cyan to pink, at three levels of lightness.
+export function seriesColour(index) {
+  const own = colour("series").split(" ");
+  if (index < own.length) return own[index];
+  const hue = 175 + ((index * 0.618) % 1) * 160;
+  return `hsl(${hue.toFixed()}, ${[45, 85][index % 2]}%, ${[66, 40, 53][index % 3]}%)`;
+}
 
 // Plotly knows no time zones, so it gets the reader's wall-clock time as if that were UTC. A day without a time stays.
 export function wallClock(instant) {
