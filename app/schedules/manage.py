@@ -5,16 +5,19 @@ from datetime import UTC, datetime
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from cronsim import CronSim, CronSimError
-from sqlalchemy import select
+from sqlalchemy import select, union
 from sqlalchemy.orm import Session
 
 from app.alerts.missed_runs import resolve_schedule
 from app.alerts.rejudge import lock_alerts
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import database_now, fetch
-from app.db.tables import Run, Schedule
+from app.db.tables import Environment, Offer, Run, Schedule, Series, WorkerRow
+from app.errors import Conflict
 from app.runs.submit import RunOrder, cases_of
+from opsuite.case_filter import check_known
 from opsuite.errors import InputError
+from opsuite.results import Json
 from opsuite.schema import brief
 
 _FIELDS = 5
@@ -82,16 +85,20 @@ def change_schedule(
     timezone: str | None = None,
     paused: bool | None = None,
     run: RunOrder | None = None,
+    expected_version: str | None = None,
 ) -> Schedule:
     """Only what is given is checked, so a schedule whose run is no longer valid can still be paused."""
     lock_alerts(session)
     schedule = get_schedule(session, schedule_id)
+    version = schedule.version
     _name(session, schedule, name or schedule.name)
     timing = (cron or schedule.cron, timezone or schedule.timezone, schedule.paused if paused is None else paused)
     if timing != (schedule.cron, schedule.timezone, schedule.paused):  # or a run that is due now would be skipped
         _time(session, schedule, *timing)
     if run:
         _order(session, schedule, run)
+    if expected_version not in (None, version) and schedule.version != version:
+        raise Conflict("Someone has edited this schedule in the meantime, so nothing was changed.")
     return schedule
 
 
@@ -111,9 +118,27 @@ def _time(session: Session, schedule: Schedule, cron: str, timezone: str, paused
 def _order(session: Session, schedule: Schedule, order: RunOrder) -> None:
     try:
         cases_of(session, order)
+        _check_placement(session, order, schedule.run or {})
     except InputError as error:
         raise error.within("run") from None
     schedule.run = asdict(order)
+
+
+def _check_placement(session: Session, order: RunOrder, before: Json) -> None:
+    """Refuse a new host, device or environment that no worker or result has named, since it would miss every night.
+
+    While there is no worker, there is nothing to check the names against.
+    """
+    if session.scalar(select(WorkerRow.name).limit(1)) is None:
+        return
+    for field, columns in {
+        "host": (WorkerRow.host, Environment.host),
+        "device": (Offer.device, Series.device),
+        "environment": (Offer.environment, Run.environment),
+    }.items():
+        if (name := getattr(order, field)) not in (before.get(field), getattr(RunOrder, field)):
+            known = filter(None, session.scalars(union(*(select(column) for column in columns))))
+            check_known(field, field, name, sorted(known))
 
 
 def delete_schedule(session: Session, schedule_id: int) -> None:

@@ -1,6 +1,7 @@
 from fastapi import Request, Response
 
 from app.http.dependencies import Id, Paging, Reader
+from app.runs.matching import Candidates
 from app.runs.queries import RunFilter, list_runs
 from app.schedules.manage import get_schedule, order_of
 from app.web.queries.schedules import list_reports, report_on
@@ -25,7 +26,9 @@ def new_schedule_page(request: Request, session: Reader, explore: bool = False) 
 def schedule_page(request: Request, session: Reader, schedule_id: Id, page: Paging) -> Response:
     [report] = report_on(session, [get_schedule(session, schedule_id)])
     runs = list_runs(session, page, RunFilter(schedule_id=schedule_id))
-    return render(request, "schedule.html", report=report, runs=runs)
+    order = report.order
+    mismatch = Candidates.find(session, order.backend, order.environment, order.host).mismatch(order.device)
+    return render(request, "schedule.html", report=report, runs=runs, mismatch=mismatch)
 
 
 @router.get("/{schedule_id}/edit")

@@ -29,6 +29,7 @@ class ScheduleChange(Body):
     timezone: Name | None = None
     paused: StrictBool | None = None
     run: RunIn | None = Field(None, description="It replaces the whole of the schedule's run.")
+    expected_version: Name | None = Field(None, description="The `version` that you saw. If it has changed, 409.")
 
 
 class ScheduleOut(Record):
@@ -38,4 +39,5 @@ class ScheduleOut(Record):
     timezone: str
     paused: bool
     run: RunIn
+    version: str = Field(description="It changes with each edit, though not with a pause.")
     next_run_at: datetime | None = Field(description="Null while it is paused.")

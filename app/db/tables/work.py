@@ -1,5 +1,7 @@
 """What is to be done."""
 
+import hashlib
+import json
 from datetime import datetime
 from enum import IntEnum, StrEnum
 
@@ -128,3 +130,9 @@ class Schedule(Base):
     @property
     def paused(self) -> bool:
         return self.next_run_at is None
+
+    @property
+    def version(self) -> str:
+        """It changes with each edit, though not with a pause."""
+        content = json.dumps([self.name, self.cron, self.timezone, self.run], sort_keys=True)
+        return hashlib.sha256(content.encode()).hexdigest()[:16]
