@@ -122,6 +122,13 @@ def test_from_a_run_to_its_models_op_time_and_back(page, client):
     assert page.url.endswith("/runs/1")
 
 
+def test_no_two_backends_share_a_colour(page, client):
+    import_lines(client, *(line(backend=f"backend{number}", median_s=1.0) for number in range(22)))
+    page.goto("/series?op=softmax")
+    assert len(traces(page, "time")) == 22
+    assert len(set(page.locator("#time .point").evaluate_all("points => points.map(p => p.style.fill)"))) == 22
+
+
 def test_an_op_is_searched_and_charted_by_keyboard(page, client):
     import_nights(client)
     page.goto("/series?op=matmul")
@@ -163,7 +170,7 @@ def test_alerts_are_acknowledged_muted_and_accepted(page, client):
     press(page, "Acknowledge")
     page.goto("/alerts?state=open")
     follow(page, "slower on cudnn")
-    page.get_by_label("Reason to mute").fill("being rewritten")
+    page.get_by_label("Note", exact=True).fill("being rewritten")
     press(page, "Mute")
     assert "being rewritten" in page.inner_text("main")
     assert "slower on cudnn" not in client.get("/").text

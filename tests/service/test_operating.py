@@ -1,6 +1,8 @@
 """Running the service from its pages, in Chromium."""
 
 import json
+import os
+import re
 
 import pytest
 
@@ -82,6 +84,67 @@ def test_a_schedule_is_made_run_paused_edited_and_deleted(page, client, gpus, re
     page.once("dialog", lambda dialog: dialog.accept())
     press(page, "Delete")
     assert "Nothing is scheduled" in page.inner_text("main")
+
+
+def test_an_older_schedule_form_overwrites_nothing_and_a_mistyped_name_is_refused(page, client, gpus, refused):
+    gpus.install("a", host="node1")
+    send(client, "POST", "/schedules", name="nightly", cron="0 2 * * *", run={"backend": "cudnn", "suite": "smoke"})
+    page.goto("/schedules/1/edit")
+    send(client, "PATCH", "/schedules/1", cron="0 4 * * *")  # a colleague, meanwhile
+    fill(page, Name="early")
+    assert "Someone has edited this schedule" in refused("Save the schedule", 409)
+    assert [get(client, "/schedules/1")[key] for key in ("name", "cron")] == ["nightly", "0 4 * * *"]
+
+    follow(page, "Reload the page")
+    page.get_by_text("Narrow it down").click()
+    fill(page, Track="next")
+    for label, slip, name in [
+        ("Host", "nod1", "node1"),
+        ("Device", H100[:-1], H100),
+        ("Environment", "defalt", "default"),
+    ]:
+        fill(page, **{label: slip})
+        assert re.fullmatch(f"{label}: .*did you mean '{name}'.", refused("Save the schedule"))
+        fill(page, **{label: name})
+    page.get_by_label("Backend", exact=True).select_option("cupy")
+    press(page, "Save the schedule")
+    assert "no live worker has cupy" in page.inner_text(".notice")
+
+
+def test_a_refusal_names_a_field_as_the_form_does(page, refused):
+    page.goto("/runs/new?explore=true")
+    fill(page, Ops="relu, sofmax")
+    assert refused("Start the run").startswith("Ops, entry 2: unknown op 'sofmax'")
+    page.goto("/schedules/new")
+    page.get_by_label("Suite").select_option(label="My own cases")
+    fill(page, Name="nightly", Cases='[{"op": "softmax", "x": "wide"}]')
+    assert refused("Save the schedule").startswith("Cases, entry 1, x: ")
+
+
+def test_a_file_that_was_corrected_on_disk_is_asked_for_again(page, refused, tmp_path):
+    path = tmp_path / "night.jsonl"
+    path.write_text(jsonl(line("pas")))
+    page.goto("/runs/upload")
+    page.get_by_label("File").set_input_files(path)
+    assert "line 1" in refused("Upload")
+    path.write_text(jsonl(line("pass")))
+    os.utime(path, (0, path.stat().st_mtime + 60))
+    assert "night.jsonl has changed since you chose it" in refusal_of(page, "Upload")
+    page.get_by_label("File").set_input_files(path)
+    press(page, "Upload")
+    assert "Run 1" in page.inner_text("h1")
+
+
+def test_a_note_becomes_the_reason_to_mute_and_outlives_other_buttons(page, client):
+    import_lines(client, line("fail"))
+    page.goto("/alerts/1")
+    fill(page, Note="the driver")
+    press(page, "Mute")
+    assert (get(client, "/alerts/1")["mute"]["note"], page.input_value("#note")) == ("the driver", "")
+    fill(page, Note="not the driver")
+    press(page, "Unmute")
+    press(page, "Add note")
+    assert (get(client, "/alerts/1")["note"], page.input_value("#note")) == ("not the driver", "")
 
 
 def test_a_node_is_drained_and_its_results_excluded(page, client, gpus, refused):
@@ -189,7 +252,7 @@ def test_alerts_are_triaged_together_and_a_stale_tab_undoes_nothing(page, client
     import_nights(client)
     page.goto("/alerts")
     page.get_by_label("Select all").check()
-    assert "alert 2 cannot be accepted" in refused("Accept")
+    assert refused("Accept").startswith("Alert 2 cannot be accepted")
     assert "Note: give the reason" in refused("Mute for a week")
     fill(page, Note="the new cuDNN")
     press(page, "Acknowledge")

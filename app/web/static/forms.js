@@ -3,6 +3,7 @@
 // data-send="METHOD PATH"  The form goes to the API: as JSON or, if it has a file, as that file with a query.
 // data-then="PATH"         Opens PATH afterwards, with the new id if it ends in a slash. Without it, the page reloads.
 // data-confirm="QUESTION"  Asks first.
+// data-also="ID"           Also sends this field of another form.
 // data-type="READER"       On a field: how its text is read.
 // data-all="NAME"          On a checkbox: ticks all those with that name.
 // A field named "a.b" is sent as {a: {b: value}}, and the ticked ones named "a[]" as a list of their values.
@@ -30,6 +31,7 @@ const READERS = {
 let idempotencyKey = randomKey();
 
 export function handleForms() {
+  restoreDrafts();
   document.addEventListener("formdata", leaveOutBlanks, true);
   document.addEventListener("input", (event) => {
     idempotencyKey = randomKey();
@@ -70,7 +72,7 @@ function tickAll(box) {
 async function submit(form, button) {
   form.ariaBusy = "true";
   for (const old of document.querySelectorAll("form [role=alert]")) old.remove();
-  for (const field of form.elements) field.ariaInvalid = null;
+  for (const field of document.querySelectorAll("[aria-invalid]")) field.ariaInvalid = null;
   try {
     await (form.dataset.send ? send(form, button) : visit(form, button));
   } catch (error) {
@@ -89,19 +91,52 @@ async function visit(form, button) {
 
 async function send(form, button) {
   const [method, path] = form.dataset.send.split(" ");
-  const [values, file] = [valuesOf(form, button), form.querySelector("[type=file]")?.files[0]];
+  const [values, file] = [valuesOf(form, button), await chosenFile(form)];
   const headers = { "Content-Type": "application/json", "Idempotency-Key": idempotencyKey };
   const reply = await (file
     ? ask(`${path}?${new URLSearchParams(values)}`, { method, body: file })
     : ask(path, { method, headers, body: JSON.stringify(values) }));
   const answer = reply.status === 204 ? null : await reply.json();
   if (form.dataset.then) location.assign(form.dataset.then + (form.dataset.then.endsWith("/") ? answer.id : ""));
-  else location.reload();
+  else reloadKeepingDrafts(form);
+}
+
+// A browser refuses to read a file that has changed on disk, and would blame the network.
+async function chosenFile(form) {
+  const field = form.querySelector("[type=file]");
+  const file = field?.files[0];
+  try {
+    await file?.slice(0, 1).arrayBuffer();
+  } catch {
+    field.value = "";
+    throw new Refusal(`${field.name}: ${file.name} has changed since you chose it. Choose it again.`, field.name);
+  }
+  return file;
+}
+
+// What was typed into the page's other forms must outlive the reload.
+function reloadKeepingDrafts(form) {
+  const typed = [...document.querySelectorAll("form[data-send] :is(input:not([type]), textarea)[id]")];
+  const drafts = typed.filter((field) => field.value !== field.defaultValue && !fieldsOf(form).includes(field));
+  sessionStorage.setItem(location.href, JSON.stringify(drafts.map((field) => [field.id, field.value])));
+  location.reload();
+}
+
+function restoreDrafts() {
+  for (const [id, text] of JSON.parse(sessionStorage.getItem(location.href)) ?? []) {
+    const field = document.getElementById(id);
+    if (field) field.value = text;
+  }
+  sessionStorage.removeItem(location.href);
+}
+
+function fieldsOf(form) {
+  return [...form.elements, ...(form.dataset.also ? [document.getElementById(form.dataset.also)] : [])];
 }
 
 function valuesOf(form, button) {
   const values = {};
-  for (const field of [...form.elements].filter((field) => isGiven(field, button))) {
+  for (const field of fieldsOf(form).filter((field) => isGiven(field, button))) {
     const path = field.name.replace("[]", "").split(".");
     const name = path.pop();
     const within = path.reduce((outer, key) => (outer[key] ??= {}), values);
@@ -131,14 +166,30 @@ function matching(text, pattern, advice) {
   return text;
 }
 
+function labelOf(field) {
+  return field.closest("fieldset")?.ariaLabel ?? field.labels[0].textContent.trim();
+}
+
+// The API's "explore.ops[1]: …" becomes "Ops, entry 2: …". A place within an uploaded file stays as the file spells it.
+function inFormsWords(form, field, named, message) {
+  if (!message.startsWith(`${named}: `)) return message;
+  const cause = message.slice(named.length + 2);
+  if (field) {
+    const within = named.slice(field.name.length).replace(/\[(\d+)\]/g, (_, index) => `.entry ${Number(index) + 1}`);
+    return `${labelOf(field)}${within.replaceAll(".", ", ")}: ${cause}`;
+  }
+  if (form.querySelector("[type=file]") || named.includes(" ")) return message;
+  const needsSubject = /^(is|has|must|should|needs|cannot|applies|was) /.test(cause);
+  const sentence = needsSubject ? `${named.split(".").pop().replaceAll("_", " ")} ${cause}` : cause;
+  return sentence[0].toUpperCase() + sentence.slice(1);
+}
+
 function show(form, refusal) {
   const named = refusal.field ?? refusal.message.split(":")[0]; // A body that is too large is named only there.
   const place = `${named.replace(/\[.*/, "")}.`;
-  const fields = [...form.elements].filter((field) => field.name && field.labels?.length && place.startsWith(`${field.name}.`));
+  const fields = fieldsOf(form).filter((field) => field.name && field.labels?.length && place.startsWith(`${field.name}.`));
   const [first] = fields;
-  const label = first && (first.closest("fieldset")?.ariaLabel ?? first.labels[0].textContent.trim());
-  const text = first?.name === named ? refusal.message.replace(`${first.name}:`, () => `${label}:`) : refusal.message;
-  const message = notice(text, refusal.status);
+  const message = notice(inFormsWords(form, first, named, refusal.message), refusal.status);
   const row = first?.closest(".stack > *, .stack details > *");
   if (row) row.after(message);
   else form.append(message);
