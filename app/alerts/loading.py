@@ -44,14 +44,14 @@ class Judged:
 
 
 def judge(
-    session: Session, changes: Changes, *, ending: int | None = None, without: int | None = None
+    session: Session, changes: Changes, *, ending: int | None = None, without: Collection[int] = ()
 ) -> Iterator[dict[int, Judged]]:
-    """Nothing is written. `ending` is a run that can still be measured again, and `without` one to leave out."""
+    """Nothing is written. `ending` is a run that can still be measured again, and `without` those to leave out."""
     if not changes:
         return
     unfinished = select(Run.id).where(Run.ended_at.is_(None), Run.import_format.is_(None), Run.id != (ending or 0))
     # A worker's results wait for their re-measurements.
-    skipped = {*session.scalars(unfinished), *filter(None, [without])}
+    skipped = {*session.scalars(unfinished), *without}
     later_runs = select(func.count()).where(Run.measured_at >= min(changes.values()))
     size = max(POINTS_AT_ONCE // (WINDOW + session.execute(later_runs).scalar_one()), FEWEST_SERIES)
     for ids in batches(changes, size):

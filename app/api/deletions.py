@@ -4,17 +4,18 @@ from fastapi import APIRouter, status
 
 from app.alerts.rejudge import catch_up
 from app.api.schemas.common import Listing
-from app.http.dependencies import CurrentService, Id, Reader, WantedPreview
+from app.http.dependencies import CurrentService, Id, Reader, RunIds, WantedPreview
 from app.rules.names import Name
 from app.upkeep import deletion
 from app.upkeep.archiving import Track, list_tracks
+from opsuite.errors import InputError
 
 router = APIRouter(tags=["deleting"])
 
 
 @router.get("/deletion-preview")
 def preview_deletion(preview: WantedPreview) -> deletion.Preview:
-    """What would go with a run, a series or a track, and which alerts would go, be judged again or reopen."""
+    """What would go with some runs, a series or a track, and which alerts would go, be judged again or reopen."""
     return preview
 
 
@@ -22,7 +23,17 @@ def preview_deletion(preview: WantedPreview) -> deletion.Preview:
 def delete_run(service: CurrentService, run_id: Id) -> None:
     """A run or an import, finished or not. Latest results and alerts become what they would have been without it."""
     with service.database.write() as session:
-        deletion.delete_run(session, run_id)
+        deletion.delete_runs(session, [run_id])
+    catch_up(service.database)
+
+
+@router.delete("/runs", status_code=status.HTTP_204_NO_CONTENT)
+def delete_runs(service: CurrentService, run: RunIds) -> None:
+    """Several at once, as `?run=4&run=5`. If one of them does not exist, none is deleted."""
+    if not run:
+        raise InputError("run", "is missing")
+    with service.database.write() as session:
+        deletion.delete_runs(session, run)
     catch_up(service.database)
 
 

@@ -29,3 +29,10 @@ def stop_tracking(service: CurrentService, tracked_id: Id) -> None:
     """Later runs leave it out, and it leaves its alert. Its results stay."""
     with service.database.write() as session:
         tracked.stop_tracking(session, tracked_id)
+
+
+@router.post("/{tracked_id}/resume", status_code=status.HTTP_204_NO_CONTENT)
+def resume_tracking(service: CurrentService, tracked_id: Id) -> None:
+    """Track a stopped case again. If it still fails, its alert opens again."""
+    with service.database.write() as session:
+        tracked.resume_tracking(session, tracked_id)

@@ -5,6 +5,7 @@ from datetime import date
 from typing import Annotated
 
 from fastapi import Depends, Path, Query, Request
+from pydantic import Field
 from sqlalchemy.orm import Session
 
 from app.alerts.queries import AlertFilter
@@ -105,12 +106,13 @@ SeriesInPath = Annotated[Series, Depends(_series)]
 OptionalId = Annotated[int | None, Query(ge=0, le=MAX_ID)]
 
 
-def _preview(
-    session: Reader, run: OptionalId = None, series: OptionalId = None, track: Name | None = None
-) -> deletion.Preview:
-    match run, series, track:
-        case int(key), None, None:
-            return deletion.preview_run(session, key)
+RunIds = Annotated[list[Annotated[int, Field(ge=0, le=MAX_ID)]], Query(max_length=MAX_PAGE, default_factory=list)]
+
+
+def _preview(session: Reader, run: RunIds, series: OptionalId = None, track: Name | None = None) -> deletion.Preview:
+    match run or None, series, track:
+        case list(keys), None, None:
+            return deletion.preview_runs(session, keys)
         case None, int(key), None:
             return deletion.preview_series(session, key)
         case None, None, str(name):

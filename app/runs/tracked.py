@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from sqlalchemy import Select, and_, select, update
+from sqlalchemy import ColumnElement, Select, and_, delete, select, update
 from sqlalchemy.orm import Session, joinedload
 
 from app import fleet
-from app.alerts.absences import stop_expecting
+from app.alerts.absences import absent_in, stop_expecting
 from app.alerts.rejudge import lock_alerts, rejudge
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import database_now, fetch, insert_missing
-from app.db.tables import CaseRow, Run, Series, TrackedCase
+from app.db.tables import AbsenceRow, CaseRow, ResultRow, Run, Series, TrackedCase
 from app.results.cases import store_cases
 from app.results.history import is_retired
 from app.rules.names import MAIN_TRACK
@@ -37,10 +37,27 @@ def stop_tracking(session: Session, tracked_id: int) -> None:
     tracked = fetch(session, TrackedCase, tracked_id, with_for_update={"of": TrackedCase})
     lock_alerts(session)
     tracked.stopped_at = database_now(session)
+    rejudge(session, stop_expecting(session, _series_running(tracked), Ending.UNTRACKED))
+
+
+def resume_tracking(session: Session, tracked_id: int) -> None:
+    """Undo `stop_tracking`, so that a case that still fails has its alert again."""
+    tracked = fetch(session, TrackedCase, tracked_id, with_for_update={"of": TrackedCase})
+    lock_alerts(session)
+    tracked.stopped_at = None
+    # An absence that later results have ended is history, and stays.
+    standing = select(AbsenceRow.id).join(Series).join(ResultRow, ResultRow.id == Series.latest_result_id)
+    standing = standing.where(AbsenceRow.ending == Ending.UNTRACKED, AbsenceRow.at >= ResultRow.measured_at)
+    lifted = AbsenceRow.id.in_(session.scalars(standing.where(_series_running(tracked))).all())
+    changes = absent_in(session, lifted)
+    session.execute(delete(AbsenceRow).where(lifted))
+    rejudge(session, changes)
+
+
+def _series_running(tracked: TrackedCase) -> ColumnElement[bool]:
+    """Main's cases run on every track."""
     chosen = (Series.case_id == tracked.case_id) & (Series.backend == tracked.backend)
-    if tracked.track != MAIN_TRACK:  # main's cases run on every track
-        chosen &= Series.track == tracked.track
-    rejudge(session, stop_expecting(session, chosen, Ending.UNTRACKED))
+    return chosen if tracked.track == MAIN_TRACK else chosen & (Series.track == tracked.track)
 
 
 def list_tracked(

@@ -1,11 +1,11 @@
-"""Deleting a run, a series or a track, with whatever followed from it alone. Each is one transaction.
+"""Deleting runs, a series or a track, with whatever followed from it alone. Each is one transaction.
 
 After a large one, call `catch_up` to judge the series that it has left stale.
 """
 
 import logging
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -57,17 +57,26 @@ class Preview:
     alert_ids: list[int]  # the standing ones that go or are judged again, and the resolved ones that open again
 
 
-def preview_run(session: Session, run_id: int) -> Preview:
-    run = fetch(session, Run, run_id)
+def preview_runs(session: Session, run_ids: Collection[int]) -> Preview:
+    runs = [fetch(session, Run, key) for key in sorted(set(run_ids))]
+    standing = (key for run in runs for key in _standing(session, _alerts_of_run(run)))
     return Preview(
-        subject=f"{'import' if run.import_format else 'run'} {run.id} of the track {run.track}",
-        runs=1,
-        unfinished_runs=int(not run.state.ended),
-        results=_count(session, ResultRow.run_id == run.id),
-        series=_count(session, _only_in(run.id)),
-        tracked_cases=sum(not _measured_again_in(session, case) for case in _found_by(session, run.id)),
-        alert_ids=sorted({*_standing(session, _alerts_of_run(run)), *_reopened_without(session, run)}),
+        subject=_name_runs(runs),
+        runs=len(runs),
+        unfinished_runs=sum(not run.state.ended for run in runs),
+        results=_count(session, ResultRow.run_id.in_(run_ids)),
+        series=_count(session, _only_in(run_ids)),
+        tracked_cases=sum(not _measured_again_in(session, case, run_ids) for case in _found_by(session, run_ids)),
+        alert_ids=sorted({*standing, *_reopened_without(session, runs)}),
     )
+
+
+def _name_runs(runs: Sequence[Run]) -> str:
+    if len(runs) > 1:
+        return f"{len(runs):,} runs"
+    [run] = runs
+    facts = f"{run.measured_at or run.created_at:%Y-%m-%d}" + (f", commit {run.commit}" if run.commit else "")
+    return f"{'import' if run.import_format else 'run'} {run.id} ({facts}) of the track {run.track}"
 
 
 def preview_series(session: Session, series_id: int) -> Preview:
@@ -97,15 +106,20 @@ def preview_track(session: Session, track: str) -> Preview:
     )
 
 
-def delete_run(session: Session, run_id: int) -> None:
-    """Workers that have a job of it find the job gone, and leave it. So does a server that is judging an import."""
-    _lock_histories(session, [run_id])
+def delete_runs(session: Session, run_ids: Collection[int]) -> None:
+    """Workers that have a job of one find the job gone, and leave it. So does a server that is judging an import."""
+    _lock_histories(session, run_ids)
+    for run_id in sorted(set(run_ids), reverse=True):
+        _delete_run(session, run_id)
+
+
+def _delete_run(session: Session, run_id: int) -> None:
     run = fetch(session, Run, run_id)
     track, since, days = run.track, run.measured_at or run.created_at, days_changed_by(session, run)
     changes, environments = _changes_without(session, run), _environments(session, ResultRow.run_id == run_id)
-    emptied = session.scalars(select(Series.id).where(_only_in(run_id))).all()
-    for case in _found_by(session, run_id):
-        case.run_id = _measured_again_in(session, case) or run_id
+    emptied = session.scalars(select(Series.id).where(_only_in([run_id]))).all()
+    for case in _found_by(session, [run_id]):
+        case.run_id = _measured_again_in(session, case, [run_id]) or run_id
     missing = _delete_runs(session, [run_id])
     for ids in batches(emptied):
         delete_rows(session, Series, Series.id.in_(ids))
@@ -210,25 +224,22 @@ def _alerts_of_run(run: Run) -> ColumnElement[bool]:
     return Alert.id.in_(problems) | (Alert.run_id == run.id)
 
 
-def _reopened_without(session: Session, run: Run) -> set[int]:
-    """The resolved alerts that would stand if the run had never happened."""
-    changes, since = _changes_without(session, run), run.measured_at or run.created_at
-    resolved = (Alert.track == run.track, Alert.state == AlertState.RESOLVED, ~Alert.withdrawn)
-    ended = (
-        select(ProblemRow.series_id)
-        .join(Alert)
-        .where(*resolved, ProblemRow.last_seen_at >= min([since, *changes.values()]))
-    )
+def _reopened_without(session: Session, runs: Sequence[Run]) -> set[int]:
+    """The resolved alerts that would stand if the runs had never happened."""
+    run_ids, changes = [run.id for run in runs], earliest(*(_changes_without(session, run) for run in runs))
+    dates = {run: run.measured_at or run.created_at for run in runs}
+    resolved = (Alert.state == AlertState.RESOLVED, ~Alert.withdrawn)
+    ended = select(ProblemRow.series_id).join(Alert).where(*resolved, Alert.track.in_({run.track for run in runs}))
+    ended = ended.where(ProblemRow.last_seen_at >= min([*dates.values(), *changes.values()]))
     doubtful = {key: changes[key] for key in session.scalars(ended) if key in changes}
-    judged = (each for batch in judge(session, doubtful, without=run.id) for each in batch.values())
+    judged = (each for batch in judge(session, doubtful, without=run_ids) for each in batch.values())
     reopened = {p.alert_id for each in judged for p in each.judgement.problems if p.alert_id and not p.ending}
-    later = select(Run.id).filter_by(track=run.track, backend=run.backend).where(Run.measured_at > since)
-    empty = (
-        select(Alert.id)
-        .where(*resolved)
-        .filter_by(symptom=Symptom.NOTHING_RAN, backend=run.backend, last_seen_at=since)
-    )
-    return reopened.union(session.scalars(empty.where(~later.exists())))
+    for run, since in dates.items():
+        alike = {"track": run.track, "backend": run.backend}
+        later = select(Run.id).filter_by(**alike).where(Run.measured_at > since, Run.id.not_in(run_ids))
+        empty = select(Alert.id).filter_by(**alike, symptom=Symptom.NOTHING_RAN, last_seen_at=since)
+        reopened.update(session.scalars(empty.where(*resolved, ~later.exists())))
+    return reopened
 
 
 def _count(session: Session, *chosen: ColumnElement[bool]) -> int:
@@ -243,9 +254,10 @@ def _alerts_of(series_id: int) -> Select[Any]:
     return select(ProblemRow.alert_id).filter_by(series_id=series_id)
 
 
-def _only_in(run_id: int) -> ColumnElement[bool]:
-    others = select(ResultRow.id).where(ResultRow.series_id == Series.id, ResultRow.run_id != run_id)
-    return Series.id.in_(select(ResultRow.series_id).filter_by(run_id=run_id)) & ~others.correlate(Series).exists()
+def _only_in(run_ids: Collection[int]) -> ColumnElement[bool]:
+    own = select(ResultRow.series_id).where(ResultRow.run_id.in_(run_ids))
+    others = select(ResultRow.id).where(ResultRow.series_id == Series.id, ResultRow.run_id.not_in(run_ids))
+    return Series.id.in_(own) & ~others.correlate(Series).exists()
 
 
 def _holds_only(series_id: int) -> ColumnElement[bool]:
@@ -269,14 +281,14 @@ def _environments(session: Session, chosen: ColumnElement[bool]) -> Collection[s
     return session.scalars(select(ResultRow.environment_id).where(chosen).union(remeasured.where(chosen))).all()
 
 
-def _found_by(session: Session, run_id: int) -> Collection[TrackedCase]:
-    return session.scalars(select(TrackedCase).filter_by(run_id=run_id)).all()
+def _found_by(session: Session, run_ids: Collection[int]) -> Collection[TrackedCase]:
+    return session.scalars(select(TrackedCase).where(TrackedCase.run_id.in_(run_ids))).all()
 
 
-def _measured_again_in(session: Session, case: TrackedCase) -> int | None:
+def _measured_again_in(session: Session, case: TrackedCase, without: Collection[int]) -> int | None:
     """Then it stays tracked, or its failing series would never run again."""
     series = select(Series.id).filter_by(case_id=case.case_id, backend=case.backend, track=case.track)
-    others = (ResultRow.series_id.in_(series), ResultRow.run_id != case.run_id)
+    others = (ResultRow.series_id.in_(series), ResultRow.run_id.not_in(without))
     return session.scalar(select(func.min(ResultRow.run_id)).where(*others))
 
 

@@ -7,7 +7,7 @@ from app.results.queries import run_results
 from app.rules.outcomes import WRONG, Outcome
 from app.runs.queries import list_runs
 from app.runs.tracked import list_tracked, series_of, still_fails
-from app.web.queries.runs import alerts_opened_by, baseline_of, can_repeat, first_with, shrinking_in
+from app.web.queries.runs import alerts_opened_by, baseline_of, can_repeat, first_with, last_stopped, shrinking_in
 from app.web.rendering import page_router, render
 
 router = page_router("/runs")
@@ -21,8 +21,14 @@ def runs_page(request: Request, session: Reader, page: Paging) -> Response:
 @router.get("/tracked-cases")
 def tracked_cases_page(request: Request, session: Reader, page: Paging) -> Response:
     tracked = list_tracked(session, page)
-    series = series_of(session, tracked.items)
-    return render(request, "tracked_cases.html", tracked=tracked, series=series, still_fails=still_fails)
+    return render(
+        request,
+        "tracked_cases.html",
+        tracked=tracked,
+        series=series_of(session, tracked.items),
+        still_fails=still_fails,
+        stopped=last_stopped(session),
+    )
 
 
 @router.get("/{run_id}")

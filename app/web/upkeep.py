@@ -1,19 +1,20 @@
 """The list of tracks, and the page that asks before anything is deleted."""
 
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from fastapi import Request, Response
 from sqlalchemy import select
 
 from app.alerts.queries import headlines
-from app.db.tables import Alert
-from app.http.dependencies import Reader, WantedPreview
+from app.db.tables import Alert, Run
+from app.http.dependencies import OptionalId, Reader, RunIds, WantedPreview
+from app.rules.names import Name
 from app.upkeep.archiving import list_tracks
+from app.web.queries.run_choices import read_runs
 from app.web.rendering import page_router, render
 
 MOST_ALERTS = 10
-# By the query's key, the API's collection and the page to go on to.
-_PLACES = {"run": ("runs", "/runs"), "series": ("series", "/series"), "track": ("tracks", "/runs/tracks")}
+MOST_RUNS_OF_TRACK = 10
 
 router = page_router()
 
@@ -24,11 +25,27 @@ def tracks_page(request: Request, session: Reader) -> Response:
 
 
 @router.get("/delete")
-def delete_page(request: Request, session: Reader, preview: WantedPreview) -> Response:
-    [(kind, key)] = ((kind, key) for kind, key in dict(request.query_params).items() if kind in _PLACES)
-    collection, then = _PLACES[kind]
-    alerts = session.scalars(
-        select(Alert).where(Alert.id.in_(preview.alert_ids[:MOST_ALERTS])).order_by(Alert.id)
-    ).all()
-    path = f"/api/v1/{collection}/{quote(key, safe='')}"
-    return render(request, "delete.html", preview=preview, alerts=headlines(session, alerts), path=path, then=then)
+def delete_page(
+    request: Request,
+    session: Reader,
+    preview: WantedPreview,
+    run: RunIds,
+    series: OptionalId = None,
+    track: Name | None = None,
+) -> Response:
+    if track:
+        path, then = f"/tracks/{quote(track, safe='')}", "/runs/tracks"
+    elif run:
+        path, then = f"/runs?{urlencode({'run': run}, doseq=True)}", "/runs"
+    else:
+        path, then = f"/series/{series}", "/series"
+    alerts = select(Alert).where(Alert.id.in_(preview.alert_ids[:MOST_ALERTS])).order_by(Alert.id)
+    return render(
+        request,
+        "delete.html",
+        preview=preview,
+        runs=read_runs(session, Run.track == track if track else Run.id.in_(run), most=len(run) or MOST_RUNS_OF_TRACK),
+        alerts=headlines(session, session.scalars(alerts).all()),
+        path=path,
+        then=then,
+    )

@@ -264,6 +264,23 @@ def test_the_command_says_what_will_go_and_asks(client, site):
     assert items(client, "/runs") == []
 
 
+@on_both_databases
+def test_several_nights_are_named_and_deleted_together(client, page):
+    import_lines(client, line("fail", day=1))
+    for day in (2, 3):
+        import_lines(client, line(day=day), line(day=day, device="typo"), commit=f"abc{day}")
+    assert client.delete("/api/v1/runs?run=2&run=9").status_code == 404
+    page.goto("/runs")
+    for number in (2, 3):
+        page.get_by_label(f"Select run {number}").check()
+    press(page, "Delete the selected runs")
+    told = " ".join(page.inner_text("main").split())
+    named = ("Delete 2 runs", "2 Jan 2026", "abc2", "3 Jan 2026", "abc3", "Results 4 Series 1", "softmax went wrong")
+    assert [words for words in named if words not in told] == []
+    press(page, "Delete for good")
+    assert ([run["id"] for run in items(client, "/runs")], stories(client)) == ([1], [("wrong", "open", 1)])
+
+
 def test_the_pages_say_what_will_go_and_ask(client, page):
     for track in ("main", "main2", "fix/a"):
         import_lines(client, line("fail"), track=track)

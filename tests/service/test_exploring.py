@@ -182,6 +182,8 @@ def test_stopping_closes_the_alert_and_leaves_no_gap_in_the_suite(client, servic
     assert (tracked(client), counts(get(client, "/runs/3")).keys()) == ([], {"pass"})
     page = client.get("/alerts/1").text
     assert ("no longer tracked" in page, "recovered" in page) == (True, False)
+    send(client, "POST", "/tracked-cases/1/resume")
+    assert (tracked(client), stories(client)) == ([SMALLEST], [("wrong", "open", 1)])
 
 
 @pytest.mark.parametrize("track", ["main", "branch"])
@@ -336,6 +338,8 @@ def test_the_pages_start_an_exploration_and_stop_tracking(page, client, service)
     assert "relu x=3" in page.inner_text("#tracked")
     press(page, "Stop tracking")
     assert "No case is tracked" in page.inner_text("main")
+    press(page, "Track again")
+    assert (tracked(client), page.locator("#stopped").count()) == ([SMALLEST], 0)
 
 
 def test_a_plugins_op_gets_the_edge_cases_that_its_worker_drew(client, worker, runner):

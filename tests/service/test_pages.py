@@ -8,7 +8,7 @@ import zipfile
 from app.web.assets import PLOTLY_URL
 from app.web.queries import run_choices
 from opsuite.suites import load_suite
-from tests.service.calls import get, import_lines, items, line, send, softmaxes
+from tests.service.calls import H100, get, import_lines, items, line, send, softmaxes
 from tests.service.histories import CONV, WRONG, import_nights, night_of
 from tests.service.servers import on_both_databases
 
@@ -169,9 +169,9 @@ def test_any_run_can_be_found_for_a_comparison(client, monkeypatch):
         )
 
     assert offered(base="run:1") == [
-        "1 · 2026-01-01 02:00 UTC · c1ffffff · nightly import on cudnn · main",
-        "4 · 2026-02-01 · beef · opwatch import on cudnn · pr-9",
-        "3 · 2026-01-03 02:00 UTC · c3ffffff · nightly import on cudnn · main",
+        f"1 · 2026-01-01 02:00 UTC · c1ffffff · nightly import on cudnn, {H100} · main",
+        f"4 · 2026-02-01 · beef · opwatch import on cudnn, {H100} · pr-9",
+        f"3 · 2026-01-03 02:00 UTC · c3ffffff · nightly import on cudnn, {H100} · main",
     ]
     searches = {"2026-01-01": "1", "2026-01": "32", "#2": "2", "C1F": "1", "bee": "4", "night 2026-01-02": "2"}
     for words, numbers in (searches | {"9999-12": "", "%": ""}).items():

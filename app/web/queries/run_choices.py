@@ -1,5 +1,6 @@
-"""The runs that a comparison can be made of, with what tells one night's from the next."""
+"""Runs to compare or delete, with what tells one night's from the next."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -10,7 +11,7 @@ from sqlalchemy.orm import Session, aliased
 
 from app.compare.sides import is_run_number
 from app.db.columns import MAX_ID
-from app.db.tables import Environment, ResultRow, Run
+from app.db.tables import Environment, Job, ResultRow, Run, Series
 from app.results.search_terms import MOST_TERMS
 from app.rules.names import SUITE_LABEL
 
@@ -24,6 +25,7 @@ class RunChoice(NamedTuple):
     run: Run
     measured_at: datetime
     commit: str | None
+    devices: list[str]
 
 
 class RunChoices(NamedTuple):
@@ -33,27 +35,36 @@ class RunChoices(NamedTuple):
 
 
 def run_choices(session: Session, text: str | None, chosen_ids: Collection[int]) -> RunChoices:
-    each = aliased(ResultRow)
-    first = select(each.id).where(each.run_id == Run.id).order_by(each.position, each.id).limit(1).correlate(Run)
-    query: Any = select(Run, _MEASURED_AT, Environment.facts).select_from(Run)
-    query = query.outerjoin(ResultRow, ResultRow.id == first.scalar_subquery()).outerjoin(ResultRow.environment)
-
-    def read(*where: ColumnElement[bool]) -> list[RunChoice]:
-        rows = session.execute(query.where(*where).order_by(Run.id.desc()).limit(MOST_OFFERED + 1))
-        return [RunChoice(run, at, run.commit or (facts or {}).get("commit")) for run, at, facts in rows]
-
-    matches = read(*map(_matches, (text or "").split()[:MOST_TERMS]))
+    matches = read_runs(session, *map(_matches, (text or "").split()[:MOST_TERMS]), most=MOST_OFFERED + 1)
     found = matches[:MOST_OFFERED]
     missing = set(chosen_ids) - {choice.run.id for choice in found}
-    return RunChoices(found, len(matches) > len(found), read(Run.id.in_(missing)))
+    return RunChoices(found, len(matches) > len(found), read_runs(session, Run.id.in_(missing), most=len(missing)))
+
+
+def read_runs(session: Session, *where: ColumnElement[bool], most: int) -> list[RunChoice]:
+    """The newest first. A run's first result stands for the rest, which would take too long to read."""
+    each = aliased(ResultRow)
+    first = select(each.id).where(each.run_id == Run.id).order_by(each.position, each.id).limit(1).correlate(Run)
+    query: Any = select(Run, _MEASURED_AT, Environment.facts, Series.device).select_from(Run)
+    query = query.outerjoin(ResultRow, ResultRow.id == first.scalar_subquery()).outerjoin(ResultRow.environment)
+    rows = session.execute(query.outerjoin(ResultRow.series).where(*where).order_by(Run.id.desc()).limit(most)).all()
+    placed = select(Job.run_id, Job.device).where(Job.run_id.in_([row[0].id for row in rows]), Job.device.is_not(None))
+    devices: dict[int, list[Any]] = defaultdict(list)
+    for run_id, device in session.execute(placed.distinct().order_by(Job.device)):
+        devices[run_id].append(device)
+    return [
+        RunChoice(run, at, run.commit or (facts or {}).get("commit"), devices[run.id] or [*filter(None, [device])])
+        for run, at, facts, device in rows
+    ]
 
 
 def _matches(word: str) -> ColumnElement[bool]:
-    """A run's number, its day or month in UTC, the start of its commit, or part of its suite, backend or track."""
+    """A run's number, its day or month in UTC, the start of its commit, or part of any name that it shows."""
     number = word.removeprefix("#")
     names = (Run.suite, Run.labels[SUITE_LABEL].as_string(), Run.backend, Run.track, Run.import_format)
     return or_(
         *([Run.id == int(number)] if is_run_number(number) and int(number) <= MAX_ID else []),
+        *([] if number.isdigit() else [Series.device.icontains(word, autoescape=True)]),
         *_measured_in(word),
         Run.commit.istartswith(word, autoescape=True),
         cast(Environment.facts, Text).icontains(f'"commit":"{word}', autoescape=True),

@@ -7,12 +7,13 @@ from sqlalchemy.orm import Session, joinedload
 
 from app import fleet
 from app.alerts.queries import Headline, headlines
-from app.db.tables import Alert, Job, ResultRow, Run, RunState, Series
+from app.db.tables import Alert, Job, ResultRow, Run, RunState, Series, TrackedCase
 from app.rules.names import MAIN_TRACK
 from app.rules.outcomes import Outcome
 
 MOST_ALERTS = 10
 FIRST_FEW = 5
+MOST_STOPPED = 50
 
 
 def baseline_of(session: Session, run: Run) -> str | None:
@@ -48,6 +49,11 @@ def can_repeat(session: Session, run: Run) -> bool:
         session.scalar(select(ResultRow.id).join(ResultRow.series).where(ResultRow.run_id == run.id, ops).limit(1))
         is not None
     )
+
+
+def last_stopped(session: Session) -> Sequence[TrackedCase]:
+    stopped = select(TrackedCase).where(TrackedCase.stopped_at.is_not(None))
+    return session.scalars(stopped.order_by(TrackedCase.stopped_at.desc()).limit(MOST_STOPPED)).all()
 
 
 def shrinking_in(session: Session, run: Run) -> Sequence[str | None]:
