@@ -10,7 +10,7 @@ import typer
 from app.client.commands import import_files, run
 from app.client.delete_command import delete
 from app.client.suite_commands import suite
-from app.upgrades.commands import bisect, compare, upgrade
+from app.upgrades.commands import bisect, compare, gate, upgrade
 from opsuite.cli import check, explore, usage_errors
 from opsuite.repro_command import repro
 from opsuite.verify_command import verify
@@ -158,6 +158,7 @@ cli.command()(check)
 cli.command()(explore)
 cli.command()(verify)
 cli.command()(repro)
+cli.command()(gate)
 cli.command()(compare)
 cli.command()(upgrade)
 cli.command()(bisect)

@@ -1,16 +1,18 @@
 """What a result records about the machine, the libraries and the plugin that gave it."""
 
 import hashlib
+import os
 import re
 import socket
 import subprocess
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.metadata import Distribution, distributions
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 
@@ -35,6 +37,14 @@ def environment(device: Device | None) -> dict[str, str]:
     if (monitor := monitor_for(env.get("gpu_uuid"))) and monitor.driver:
         env["driver"] = monitor.driver
     return env
+
+
+def loaded_files() -> list[str]:
+    """This process's modules and, on Linux, the files that it has mapped, by their real paths."""
+    files = [vars(module).get("__file__") for module in list(sys.modules.values()) if isinstance(module, ModuleType)]
+    with suppress(OSError):
+        files += re.findall(r" (/.*)$", Path("/proc/self/maps").read_text(errors="surrogateescape"), re.MULTILINE)
+    return sorted({os.path.realpath(file) for file in set(files) if isinstance(file, str)})
 
 
 def plugin_hash(source: bytes) -> str:

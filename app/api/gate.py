@@ -6,13 +6,14 @@ from pydantic import AfterValidator, BaseModel, Field, StrictBool
 from app.api.schemas.common import Body, RowId
 from app.compare.baseline import judge, keep_verdict, newest_run_id
 from app.compare.coverage import GateQuestion
-from app.compare.rules.comparison import Measurement
 from app.compare.rules.gate import GateVerdict
+from app.compare.rules.pairing import Measurement
 from app.http.dependencies import CurrentService
 from app.results.line import ResultLine
 from app.results.revisions import revision_used
 from app.rules.dates import checked_date
 from app.rules.names import BenchmarkName, Name, tidy_name
+from app.runs.queries import get_run
 from opsuite.case_filter import CaseFilter
 from opsuite.results import Json, Result
 
@@ -43,7 +44,9 @@ class GateIn(Body):
     all_plans: StrictBool = False
     commit: Name | None = None
     as_of: RowId | None = Field(None, description="The last run that may be part of the baseline.")
+    track: Name | None = Field(None, description="The track that the results go to. By default, that of `run_id`.")
     run_id: RowId | None = Field(None, description="The run that holds these results. The verdict is kept with it.")
+    provisional: StrictBool = Field(False, description="Doubts will be measured again, so no alert opens yet.")
     results: list[GateResultIn] = Field([], description="The results in the order of measurement, with any repeats.")
 
 
@@ -82,10 +85,11 @@ def judge_results(service: CurrentService, body: GateIn) -> GateOut:
             as_of=newest if body.as_of is None else min(body.as_of, newest),
             results=[Measurement.of(result, line.checked) for result, line in zip(results, body.results, strict=True)],
             run_id=body.run_id,
+            track=get_run(session, body.run_id).track if body.run_id else body.track,
         )
         baseline, verdict = judge(session, question)
     if baseline and body.run_id is not None:
         with service.database.write() as session:
-            keep_verdict(session, body.run_id, verdict)
+            keep_verdict(session, body.run_id, baseline, verdict, is_final=not body.provisional)
     told = BaselineOut(name=baseline.name, gaps=baseline.gaps(question.results)) if baseline else None
     return GateOut(as_of=question.as_of, baseline=told, verdict=verdict)

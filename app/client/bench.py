@@ -12,7 +12,7 @@ from app.client.server import Server
 from opsuite.cases import Catalog
 from opsuite.results import Json, Result
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGALRM)
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALRM)
 _LONGEST_TIMER_S = 1e8
 
 
@@ -55,7 +55,7 @@ class Incomplete(Exception):
 
 
 class Stopped(BaseException):
-    """Ctrl-C, SIGTERM or --timeout. As with KeyboardInterrupt, no `except Exception` may swallow it."""
+    """Ctrl-C, SIGTERM, SIGHUP or --timeout. As with KeyboardInterrupt, no `except Exception` may swallow it."""
 
     def __init__(self, why: str, number: int | None) -> None:
         super().__init__(why)
@@ -65,13 +65,14 @@ class Stopped(BaseException):
 @contextmanager
 def stoppable(timeout_s: float) -> Iterator[None]:
     def stop(number: int, _frame: object) -> None:
-        for each in _SIGNALS:  # signals come in pairs, and the second must not cut the cancelling short
+        for each in handlers:  # signals come in pairs, and the second must not cut the cancelling short
             signal.signal(each, signal.SIG_IGN)
         if number == signal.SIGALRM:
             raise Stopped(f"The run is incomplete: the timeout of {timeout_s:g} s passed.", None)
         raise Stopped(f"The run is incomplete: it was interrupted by {signal.Signals(number).name}.", number)
 
-    handlers = {number: signal.signal(number, stop) for number in _SIGNALS}
+    heeded = (each for each in _SIGNALS if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN)  # nohup
+    handlers = {number: signal.signal(number, stop) for number in heeded}
     signal.setitimer(signal.ITIMER_REAL, min(timeout_s, _LONGEST_TIMER_S))
     try:
         yield

@@ -69,7 +69,7 @@ def run(
     from app.rules.names import parse_labels
 
     with usage_errors():
-        files = report_files(markdown, junit, inputs=[cases, known_issues, Path(suite or ""), *(plugin or ())])
+        files = report_files([cases, known_issues, Path(suite or ""), *(plugin or ())], markdown=markdown, junit=junit)
         with files.telling_of_errors(), Server(server, token) as api:
             if local and (device or host or environment or label):
                 raise InputError("--local", "cannot be combined with --device, --host, --environment or --label")

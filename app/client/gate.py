@@ -1,9 +1,9 @@
 """The steps of `opwatch run --wait`: measure, ask the server for its verdict, and measure again where it doubts."""
 
 import time
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -13,20 +13,22 @@ from app.client.order import Order
 from app.client.progress import erase_progress, say
 from app.client.reports import Report
 from app.client.server import Refused, Server
-from app.compare.rules.gate import GateVerdict
+from app.compare.rules.gate import GateFinding, GateVerdict
+from app.compare.rules.judging import Doubt
+from app.compare.rules.remeasuring import measure_until_settled
 from opsuite.errors import InputError
 from opsuite.known_issues import KnownIssues
 from opsuite.results import Json, Result
 
-# The pause before each further measurement. A busy neighbour slows a CPU for seconds on end.
-GPU_PAUSES_S = (0.0, 1.0, 2.0)
-CPU_PAUSES_S = (0.0, 1.0, 2.0, 4.0, 8.0)
-SETTLING_ROUNDS = 2  # for an unsteady CPU timing that has no baseline
+LONGEST_PAUSE_S = 3  # before a further measurement. A busy neighbour slows a CPU for seconds on end
+
+_Series = tuple[str, str | None, str]  # a case, its variant and a device
 
 _VERDICT = TypeAdapter(GateVerdict)
 _JUDGED_FIELDS = (
     *("case", "backend", "variant", "device", "device_kind", "env", "ran", "status", "faults", "reason"),
-    *("median_s", "timing", "disturbed", "known_issue", "fixed_issue"),
+    *("median_s", "timing", "disturbed", "known_issue", "fixed_issue", "fingerprint"),
+    *("tolerance", "transform", "approximate"),
 )
 
 
@@ -36,7 +38,7 @@ class Gate:
     ) -> None:
         self._server, self._order, self._bench, self._against = server, order, bench, against
         self._known = KnownIssues.load(known_issues)
-        self._question: Json = order.fields() | {"suite": order.suite_name, "against": against}
+        self._question: Json = order.fields() | {"suite": order.suite_name, "against": against, "track": order.track}
         self._report = Report(f"{order.filtered_name} on {order.backend}, track {order.track}")
 
     def judge(self, timeout_s: float) -> Report:
@@ -64,9 +66,10 @@ class Gate:
         try:
             reply = self._server.post("/gate", self._question)
         except Refused as refusal:
-            if refusal.message.startswith("against: "):
-                raise InputError("--against", refusal.message.removeprefix("against: ")) from None
-            raise
+            if refusal.blamed != "against":
+                raise
+            hint = "; to compare files of results, use `opwatch compare`" * Path(self._against or "").is_file()
+            raise InputError("--against", refusal.cause + hint) from None
         self._question["as_of"] = reply["as_of"]
         if baseline := reply["baseline"]:
             self._report.subject += f", against {baseline['name']}"
@@ -76,27 +79,34 @@ class Gate:
     def _measure(self) -> GateVerdict:
         bench = self._bench
         results = bench.measure()
-        for done in count():
-            verdict = self._ask(results)
-            settles = done < SETTLING_ROUNDS and (bench.is_local or self._against)  # a plain --wait is one run
-            doubts = [f for f in verdict.findings if f.measure_again and (settles or f.measure_again != "unsteady")]
-            suspects = [results[finding.result] for finding in doubts if finding.result is not None]
-            pauses = CPU_PAUSES_S if any(result.device_kind == "cpu" for result in suspects) else GPU_PAUSES_S
-            if not suspects or done >= len(pauses):
-                break
-            looks = " or ".join(sorted({str(finding.measure_again) for finding in doubts}))
-            say(f"{len(suspects):,} case(s) look {looks}. Measuring again, round {done + 1}.")
-            time.sleep(pauses[done])
-            results += bench.measure_again(suspects)
-        if bench.run:
-            return verdict
-        bench.record([results[finding.result] for finding in verdict.findings if finding.result is not None])
-        return self._ask(results)  # so that the server keeps the verdict with the run
+        verdicts: list[GateVerdict] = []
 
-    def _ask(self, results: list[Result]) -> GateVerdict:
+        def find_doubts() -> dict[_Series, Doubt | None]:
+            verdicts.append(self._ask(results, provisional=True))
+            settles = bench.is_local or self._against  # a plain --wait is one run
+            return {_series(found): found.measure_again if settles else None for found in verdicts[-1].findings}
+
+        def measure_again(suspects: Sequence[_Series], number: int) -> None:
+            time.sleep(min(number - 1, LONGEST_PAUSE_S))
+            chosen = {_series(found): found.result for found in verdicts[-1].findings}
+            results.extend(bench.measure_again([results[chosen[suspect] or 0] for suspect in suspects]))
+
+        measure_until_settled(find_doubts, measure_again, say)
+        if not bench.run:
+            places = sorted(found.result for found in verdicts[-1].findings if found.result is not None)
+            bench.record([results[place] for place in places])
+        return self._ask(results, provisional=False)  # so that the server keeps the verdict with the run
+
+    def _ask(self, results: list[Result], provisional: bool) -> GateVerdict:
         for result in results:
             self._known.annotate(result)
         lines = [{name: getattr(result, name) for name in _JUDGED_FIELDS} for result in results]
         run_id = self._bench.run["id"] if self._bench.run else None
-        reply = self._server.post("/gate", self._question | {"results": lines, "run_id": run_id})
+        reply = self._server.post(
+            "/gate", self._question | {"results": lines, "run_id": run_id, "provisional": provisional}
+        )
         return _VERDICT.validate_python(reply["verdict"])
+
+
+def _series(finding: GateFinding) -> _Series:
+    return finding.case_id, finding.variant, finding.device

@@ -1,17 +1,22 @@
-"""The gate's verdict as a report, and as JUnit XML."""
+"""The report of every command that compares, and the files that it can be written to."""
 
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from app.client.progress import one_line, tally
 from app.client.writers import ReportFiles, Section, Summary, as_markdown
-from app.compare.rules.gate import BLOCKING, UNDECIDED, Conclusion, FindingKind, GateFinding, GateVerdict
-from app.rules.cost import SUM_OF_OP_TIMES, ModelCost, greatest_share
+from app.compare.rules.comparison import Comparison, compare
+from app.compare.rules.gate import EFFECTS, Conclusion, GateFinding, GateVerdict
+from app.compare.rules.judging import Excuse
+from app.rules.cost import SUM_OF_OP_TIMES
+from app.rules.outputs import OutputChange
+from app.rules.verdicts import PairVerdict
 from opsuite.cases import Catalog, parse_case
 from opsuite.errors import InputError
 from opsuite.report import ALL_PASSED, BAD_USAGE_OR_NOTHING_RAN, WENT_WRONG
@@ -22,15 +27,13 @@ _EXIT_CODES = {
     Conclusion.BLOCKED: WENT_WRONG,
     Conclusion.NO_VERDICT: BAD_USAGE_OR_NOTHING_RAN,
 }
-_ONLY_COUNTED = (FindingKind.NOT_RUN, FindingKind.UNTIMED, FindingKind.NEW, FindingKind.UNCHANGED, FindingKind.PASSED)
-_GOOD_NEWS = (FindingKind.FIXED, FindingKind.FASTER)
-_JUNIT_TAGS = {
-    **dict.fromkeys(BLOCKING, "failure"),
-    **dict.fromkeys(UNDECIDED, "error"),
-    # Neither green nor in the way.
-    **dict.fromkeys(
-        (FindingKind.OLD_FAILURE, FindingKind.KNOWN, FindingKind.PLAN_GONE, FindingKind.NOT_RUN), "skipped"
-    ),
+_WHERE_NOTHING_IS_MERGED = {Conclusion.BLOCKED: "regression", Conclusion.PASSED: "no regression"}
+_ONLY_COUNTED = (Excuse.NOT_RUN, Excuse.UNTIMED, PairVerdict.ONLY_HEAD, PairVerdict.WITHIN_NOISE)
+_GOOD_NEWS = (PairVerdict.FIXED, PairVerdict.FASTER)
+_JUNIT_TAGS = {Conclusion.BLOCKED: "failure", Conclusion.NO_VERDICT: "error"}
+_OUTPUT_CHANGES = {
+    OutputChange.NO_LONGER_DETERMINISTIC: "still right, but calls on the same inputs now give different bits",
+    OutputChange.OUTPUT_CHANGED: "still right, but the same inputs give different bits",
 }
 
 
@@ -38,51 +41,104 @@ _JUNIT_TAGS = {
 class Report:
     subject: str = ""  # what ran, and against what
     verdict: GateVerdict = field(default_factory=GateVerdict)
-    catalog: Catalog = field(default_factory=dict)  # the server may not know a checkout's own ops
+    is_gate: bool = True
+    labels: Mapping[str, str] = field(default_factory=dict)  # by case id
+    catalog: Catalog = field(default_factory=dict)  # for cases without a label; a server may not know a checkout's ops
+    comparison: Comparison = field(default_factory=lambda: compare([]))  # where it was made on this machine
     link: str | None = None
-    signal: int | None = None  # the one that stopped the gate
+    signal: int | None = None  # the one that stopped the command
 
     @property
     def summary(self) -> Summary:
-        counts = Counter(finding.kind for finding in self.verdict.findings)
+        verdict, counts = self.verdict, Counter(finding.kind for finding in self._ranked)
+        words = {} if self.is_gate else _WHERE_NOTHING_IS_MERGED
         return Summary(
             subject=self.subject,
-            conclusion=self.verdict.conclusion,
-            exit_code=128 + self.signal if self.signal else _EXIT_CODES[self.verdict.conclusion],
-            totals=tally({kind if counts[kind] == 1 else _plural(kind): counts[kind] for kind in FindingKind}),
+            conclusion=words.get(verdict.conclusion, verdict.conclusion),
+            exit_code=128 + self.signal if self.signal else _EXIT_CODES[verdict.conclusion],
+            totals=tally({kind if count == 1 else _plural(kind): count for kind, count in counts.items()}),
             sections=list(self._sections()),
-            notes=[*self.verdict.notes, *([SUM_OF_OP_TIMES] if self.verdict.costs else [])],
-            problems=self.verdict.problems,
+            notes=[*self._means(), *verdict.notes, *([SUM_OF_OP_TIMES] if verdict.costs else [])],
+            problems=verdict.problems,
             link=self.link,
         )
 
-    def name_of(self, finding: GateFinding) -> str:
+    def name_of(self, case_id: str, variant: str | None, backend: str, device: str) -> str:
+        where = f", {backend} on {device}" * self._has_several_targets
+        return self._labels[case_id] + (f" [{variant}]" if variant else "") + where
+
+    def title_of(self, finding: GateFinding) -> str:
+        return self.name_of(finding.case_id, finding.variant, finding.backend, finding.device)
+
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        return {each.case_id: self.labels.get(each.case_id) or self._label(each) for each in self.verdict.findings}
+
+    def _label(self, finding: GateFinding) -> str:
         try:
-            label = parse_case(finding.case, self.catalog).label
+            return parse_case(finding.case, self.catalog).label
         except InputError:  # a case of the baseline whose op is gone
-            label = json.dumps(finding.case, ensure_ascii=False)
-        return label + (f" [{finding.variant}]" if finding.variant else "")
+            return json.dumps(finding.case, ensure_ascii=False)
+
+    @cached_property
+    def _has_several_targets(self) -> bool:
+        present = (each for each in self.verdict.findings if each.verdict is not PairVerdict.ONLY_BASE)
+        return len({(each.backend, each.device) for each in present}) > 1
+
+    @cached_property
+    def _ranked(self) -> list[GateFinding]:
+        """What stands in the way comes first. Within a kind, the costliest change does."""
+        effects, verdicts = list(Conclusion), list(EFFECTS)
+        return sorted(self.verdict.findings, key=lambda f: (effects.index(f.effect), verdicts.index(f.verdict)))
 
     def _sections(self) -> Iterator[Section]:
-        """Each kind that is worth listing, worst first, with its heading and its cases, the costliest change first."""
-        ranked = sorted(self.verdict.findings, key=lambda f: (-greatest_share(f.costs), -max(f.ratio, 1 / f.ratio)))
-        name_devices = len({finding.device for finding in ranked}) > 1
-        for kind in FindingKind:
-            if kind not in _ONLY_COUNTED and (some := [finding for finding in ranked if finding.kind is kind]):
-                heading = f"{kind.capitalize()} ({len(some):,}{', blocking' * (kind in BLOCKING)})"
-                rows = [(self.name_of(f) + f" on {f.device}" * name_devices, f.detail) for f in some]
-                yield Section(heading, "red" if kind in BLOCKING else "green" if kind in _GOOD_NEWS else "yellow", rows)
-        yield from cost_sections(self.verdict.costs)
+        kinds: dict[str, list[GateFinding]] = {}
+        for finding in self._ranked:
+            if (finding.excuse or finding.verdict) not in _ONLY_COUNTED:
+                kinds.setdefault(finding.kind, []).append(finding)
+        for kind, some in kinds.items():
+            blocks = some[0].effect is Conclusion.BLOCKED
+            yield Section(
+                f"{kind.capitalize()} ({len(some):,}{', blocking' * (blocks and self.is_gate)})",
+                "red" if blocks else "green" if some[0].verdict in _GOOD_NEWS else "yellow",
+                [(self.title_of(finding), finding.detail) for finding in some],
+            )
+        for change, meaning in _OUTPUT_CHANGES.items():
+            if rows := [(self.title_of(finding), meaning) for finding in self._ranked if finding.output is change]:
+                yield Section(f"{change.replace('_', ' ').capitalize()} ({len(rows):,})", "yellow", rows)
+        if rows := [(cost.subject, cost.summary) for cost in self.verdict.costs]:
+            yield Section("Cost to each model, per step", "yellow", rows)
+
+    def _means(self) -> Iterator[str]:
+        comparison = self.comparison
+        if mean := comparison.geometric_mean:
+            yield f"Geometric mean: {mean:.2f}× the time, over {comparison.timed_pairs:,} timed case(s)."
+        if mean := comparison.weighted_mean:
+            yield f"Weighted by calls: {mean:.2f}× the time, over {comparison.weighted_pairs:,} case(s)."
 
 
-def cost_sections(costs: Sequence[ModelCost]) -> list[Section]:
-    rows = [(cost.subject, cost.summary) for cost in costs]
-    return [Section("Cost to each model, per step", "yellow", rows)] if rows else []
-
-
-def report_files(markdown: Path | None, junit: Path | None, inputs: Sequence[Path | None]) -> ReportFiles[Report]:
-    wanted = {"--markdown": (markdown, as_markdown), "--junit": (junit, _as_junit)}
+def report_files(inputs: Sequence[Path | None], **paths: Path | None) -> ReportFiles[Report]:
+    """`paths` go by the names of their options."""
+    writers: dict[str, Callable[[Report], str]] = {
+        "markdown": as_markdown,
+        "junit": _as_junit,
+        "html": _as_html,
+        "out_from": partial(_as_lines, "base"),
+        "out_to": partial(_as_lines, "head"),
+    }
+    wanted = {f"--{name.replace('_', '-')}": (path, writers[name]) for name, path in paths.items()}
     return ReportFiles(wanted, lambda problem: Report(verdict=GateVerdict(problems=[problem])), inputs)
+
+
+def _as_html(report: Report) -> str:
+    from app.web.rendering import render_file  # it brings in the whole web service
+
+    return render_file("comparison_file.html", report=report)
+
+
+def _as_lines(side: str, report: Report) -> str:
+    results = (getattr(pair, side) for pair in report.comparison.pairs)
+    return "".join(json.dumps(found.whole.to_json()) + "\n" for found in results if found)
 
 
 def _as_junit(report: Report) -> str:
@@ -94,8 +150,11 @@ def _as_junit(report: Report) -> str:
         _explain(whole, "error", "no verdict", "\n".join(verdict.problems))
     SubElement(whole, "system-out").text = printable("\n".join([*verdict.notes, report.link or ""]))
     for finding in verdict.findings:
-        test = SubElement(suite, "testcase", classname=one_line(finding.device), name=one_line(report.name_of(finding)))
-        if tag := _JUNIT_TAGS.get(finding.kind):
+        test = SubElement(
+            suite, "testcase", classname=one_line(finding.device), name=one_line(report.title_of(finding))
+        )
+        is_amiss = finding.verdict is PairVerdict.STILL_FAILING or finding.excuse not in (None, Excuse.UNTIMED)
+        if tag := _JUNIT_TAGS.get(finding.effect, "skipped" if is_amiss else None):  # neither green nor in the way
             _explain(test, tag, finding.kind, finding.detail)
         else:
             SubElement(test, "system-out").text = one_line(f"{finding.kind} {finding.detail}")
@@ -111,5 +170,5 @@ def _explain(test: Element, tag: str, kind: str, detail: str) -> None:
     SubElement(test, tag, message=one_line(f"{kind}: {detail}")).text = printable(detail)
 
 
-def _plural(kind: FindingKind) -> str:
-    return re.sub(r"\b(failure|issue|plan|timing)\b", r"\1s", kind)
+def _plural(kind: str) -> str:
+    return re.sub(r"\b(failure|issue|plan|bound)\b", r"\1s", kind)

@@ -33,6 +33,15 @@ class ServerError(InputError):
 class Refused(InputError):
     """It turned down this request, and may take another."""
 
+    def __init__(self, url: str, detail: str, blamed: str | None) -> None:
+        super().__init__(url, detail)
+        self.blamed = blamed  # the request's field, if one is at fault
+
+    @property
+    def cause(self) -> str:
+        """What is wrong with that field."""
+        return self.message.removeprefix(f"{self.blamed}: ")
+
 
 class _Outage(ServerError):
     """It may be back soon."""
@@ -150,7 +159,7 @@ class Server:
             return ServerError(self.url, f"refused {'the token' if self._token else 'access'}: {detail}")
         if reply.status_code in _UNAVAILABLE or (reply.is_server_error and reply.request.method == "GET"):
             return _Outage(self.url, f"is unavailable: {detail}")
-        return Refused(self.url, detail)
+        return Refused(self.url, detail, body.get("field") if isinstance(body, dict) else None)
 
     def _not_opwatch(self, sign: str) -> ServerError:
         return ServerError(self.url, f"does not look like an opwatch server ({sign}); check --server")

@@ -34,7 +34,7 @@ def push(
         try:
             stored, is_new = api.put(suite_path(name or file.stem), read_file(file), {"backend": backend})
         except Refused as refusal:
-            raise InputError(str(file), refusal.message.removeprefix("body: ")) from None
+            raise InputError(str(file), refusal.cause if refusal.blamed == "body" else refusal.message) from None
     what = f"revision {stored['revision']} of {stored['name']}, with {stored['case_count']:,} case(s)"
     typer.echo(f"Stored {what}." if is_new else f"Nothing changed: this is {what}.")
 

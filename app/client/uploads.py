@@ -1,7 +1,8 @@
 """`opwatch import`: each file stands or falls alone."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -22,8 +23,7 @@ def upload_files(server: Server, paths: Sequence[Path], query: Query) -> int:
     refused = 0
     for index, path in enumerate(paths):
         try:
-            with open_seekable(path) as file:
-                _check_size(path, file, MAX_TRACE_BYTES if looks_like_trace(file) else MAX_IMPORT_BYTES)
+            with open_upload(path) as file:
                 run, is_new = server.upload(file, query)
         except ServerError as error:
             unsent = f"; {len(paths) - index} file(s) from {path} on are not imported" if index else ""
@@ -42,12 +42,10 @@ def upload_files(server: Server, paths: Sequence[Path], query: Query) -> int:
     return BAD_USAGE_OR_NOTHING_RAN if refused else ALL_PASSED
 
 
-def read_results_file(path: Path) -> bytes:
+@contextmanager
+def open_upload(path: Path) -> Iterator[IO[bytes]]:
     with open_seekable(path) as file:
-        _check_size(path, file, MAX_IMPORT_BYTES)
-        return file.read(MAX_IMPORT_BYTES)
-
-
-def _check_size(path: Path, file: IO[bytes], limit: int) -> None:
-    if os.fstat(file.fileno()).st_size > limit:
-        raise InputError(str(path), f"is past the limit of {spell_bytes(limit)}")
+        limit = MAX_TRACE_BYTES if looks_like_trace(file) else MAX_IMPORT_BYTES
+        if os.fstat(file.fileno()).st_size > limit:
+            raise InputError(str(path), f"is past the limit of {spell_bytes(limit)}")
+        yield file

@@ -1,6 +1,7 @@
 """Comparing two sides that are stored, with what their histories say."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -8,28 +9,22 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.alerts.thresholds import read_thresholds
-from app.compare.rules.comparison import (
-    ComparedPair,
-    Comparison,
-    Measurement,
-    Pair,
-    change_of,
-    compare,
-    is_across_backends,
-    pair_up,
-    time_ratio,
-)
-from app.compare.sides import Side, check_exists, read_side, read_whole
+from app.compare.rules.comparison import Comparison, change_of, compare
+from app.compare.rules.judging import ComparedPair, has_time_changed
+from app.compare.rules.pairing import Measurement, Pair, is_across_backends, pair_up
+from app.compare.rules.standards import FOR_PAGES, Standard
+from app.compare.sides import Side, check_exists, read_side, read_whole, with_own_bounds
 from app.db.paging import Page, PageRequest, start_of
 from app.db.statements import batches
 from app.db.tables import ResultRow, Series
 from app.results.history import timings_up_to
 from app.results.models import models_for
-from app.rules.history import same_method, timings_like
+from app.rules.history import same_setting, timings_like
 from app.rules.names import MAIN_TRACK
 from app.rules.noise import FEWEST_TIMINGS, NOISE_TIMINGS
-from app.rules.verdicts import COMPARISON, PairVerdict, Thresholds, judge_timing
 from app.runs.queries import get_run
+from opsuite.backends import BUILT_IN
+from opsuite.results import Status
 
 
 class Origin(NamedTuple):
@@ -50,59 +45,63 @@ def compare_sides(session: Session, base: Side, head: Side) -> Comparison:
     before, after = _read_both(session, base, head)
     if is_across_backends(before, after):
         before, after = _with_default_plans_known(session, before), _with_default_plans_known(session, after)
-    pairs, thresholds = pair_up(before, after), read_thresholds(session)
+    pairs, standard = pair_up(before, after), replace(FOR_PAGES, thresholds=read_thresholds(session))
     if base.run_id is None:
-        pairs = with_usable_timings(session, pairs)
+        pairs = with_earlier_timings(session, pairs)
     run_ids = [side.run_id for side in (base, head) if side.run_id is not None]
     track = base.track if base.run_id is None else get_run(session, base.run_id).track
-    models = models_for(session, (change_of(*pair) for pair in pairs), track, run_ids)
-    return compare(with_noise(session, pairs, thresholds), thresholds, models)
+    models = models_for(session, (change_of(pair.base[0]) for pair in pairs if pair.base), track, run_ids)
+    return compare(with_noise(session, _with_faults_and_bounds(session, pairs), standard), standard, models)
 
 
-def with_usable_timings(session: Session, pairs: Sequence[Pair]) -> list[Pair]:
-    """Where a track's last pass is disturbed, untimed or of another method, its last usable timing stands in."""
-    stuck = [(old, new) for old, new in pairs if old and new and new.median_s and _lacks_timing(old, new)]
-    histories = timings_up_to(session, {old.result_id for old, _ in stuck}, NOISE_TIMINGS)
+def with_earlier_timings(session: Session, pairs: Sequence[Pair]) -> list[Pair]:
+    """Where a track's last result has no timing to hold the head's against, its last one that counts joins it."""
+    stuck = {index: pair for index, pair in enumerate(pairs) if _lacks_timing(pair)}
+    histories = timings_up_to(session, {base[0].result_id for base, _ in stuck.values()}, NOISE_TIMINGS)
     chosen = {
-        (old.result_id, new.method): point.id
-        for old, new in stuck
-        for point in histories[old.result_id]
-        if same_method(point.method, new.method)
+        index: point.id
+        for index, (base, head) in stuck.items()
+        for point in histories[base[0].result_id]
+        if any(new.status is Status.PASS and same_setting(point.method, new.method) for new in head)
     }
     found = read_whole(session, set(chosen.values()))
     return [
-        (found[key]._replace(bits=old.bits), new)
-        if old and new and (key := chosen.get((old.result_id, new.method)))
-        else (old, new)
-        for old, new in pairs
+        Pair((*pair.base, found[chosen[index]]), pair.head) if index in chosen else pair
+        for index, pair in enumerate(pairs)
     ]
 
 
-def with_noise(session: Session, pairs: Sequence[Pair], thresholds: Thresholds) -> list[Pair]:
+def with_noise(session: Session, pairs: Sequence[Pair], standard: Standard) -> list[Pair]:
     """Where a timing changed by enough to matter, add what tells its noise.
 
     That is the history of the same series on main, or else of base's own, up to base's result. So a branch's own
     changes are not noise, and later results do not change the verdict. Another backend or device adds its own.
     """
-    changed = {
-        index: (old, new)
-        for index, (old, new) in enumerate(pairs)
-        if old and new and (ratio := time_ratio(old, new))
-        if judge_timing(1, ratio, thresholds.apply(COMPARISON, old.op, old.series_id)) is not PairVerdict.WITHIN_NOISE
-    }
-    bases = {old.result_id: old for old, _ in changed.values()}
-    others = {new.result_id: new for old, new in changed.values() if new.key != old.key}
+    changed = {index: pair for index, pair in enumerate(pairs) if has_time_changed(pair, standard)}
+    bases = {old.result_id: old for pair in changed.values() for old in pair.base}
+    others = {new.result_id: new for base, head in changed.values() for new in head if new.key != base[0].key}
     histories = _histories(session, bases | others, MAIN_TRACK)
     histories |= _histories(session, {key: old for key, old in bases.items() if key not in histories}, track=None)
-    young = [found for pair in changed.values() for found in pair if pair[0].result_id not in histories]
-    whole = read_whole(session, {found.result_id for found in young if not found.whole})
 
-    def informed(found: Measurement, has_history: bool = True) -> Measurement:
-        history = histories.get(found.result_id, ()) if has_history else ()
-        return whole.get(found.result_id, found)._replace(history=history)
+    def informed(pair: Pair) -> Pair:
+        base = [old._replace(history=histories.get(old.result_id, ())) for old in pair.base]
+        is_other_series = pair.head[0].key != base[0].key
+        head = [new._replace(history=histories.get(new.result_id, ())) for new in pair.head if is_other_series]
+        return Pair(base, head or pair.head)
 
-    better = {index: (informed(old), informed(new, new.key != old.key)) for index, (old, new) in changed.items()}
-    return [better.get(index, pair) for index, pair in enumerate(pairs)]
+    young = {index for index, pair in changed.items() if pair.base[-1].result_id not in histories}
+    pairs = made_whole(session, pairs, young)  # their intervals must do
+    return [informed(pair) if index in changed else pair for index, pair in enumerate(pairs)]
+
+
+def made_whole(session: Session, pairs: Sequence[Pair], indexes: Collection[int]) -> list[Pair]:
+    """The pairs, with those at these indexes read whole."""
+    wanted = {found.result_id for index in indexes for side in pairs[index] for found in side if not found.whole}
+    whole = read_whole(session, wanted)
+    return [
+        Pair(*([whole.get(found.result_id, found) for found in side] for side in pair)) if index in indexes else pair
+        for index, pair in enumerate(pairs)
+    ]
 
 
 def page_of(session: Session, pairs: Sequence[ComparedPair], request: PageRequest) -> Page[NamedPair]:
@@ -144,8 +143,18 @@ def _with_default_plans_known(session: Session, side: list[Measurement]) -> list
     return [whole.get(found.result_id, found) for found in side]
 
 
-def _lacks_timing(base: Measurement, head: Measurement) -> bool:
-    return base.status == "pass" and not (base.trusted_s and same_method(base.method, head.method))
+def _with_faults_and_bounds(session: Session, pairs: Sequence[Pair]) -> list[Pair]:
+    """Read whole the few pairs whose verdict may turn on their kinds of fault, or on a bound of their own."""
+    heads = {index: pair.head[0] for index, pair in enumerate(pairs) if pair.base and pair.head}
+    declared = with_own_bounds(session, [new.result_id for new in heads.values() if new.backend not in BUILT_IN])
+    chosen = {index for index, new in heads.items() if new.status is Status.FAIL or new.result_id in declared}
+    return made_whole(session, pairs, chosen)
+
+
+def _lacks_timing(pair: Pair) -> bool:
+    passes = [new for new in pair.head if new.status is Status.PASS]
+    usable = (old.trusted_s and same_setting(old.method, new.method) for old in pair.base for new in passes)
+    return bool(pair.base and passes) and not any(usable)
 
 
 def _histories(session: Session, results: dict[int, Measurement], track: str | None) -> dict[int, list[float]]:

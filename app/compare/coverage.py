@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.compare.rules.comparison import Measurement, SeriesKey
+from app.compare.rules.pairing import Measurement, SeriesKey
 from app.compare.sides import contents_of, read_whole
 from app.db.tables import Run, RunState, SuiteRevision, TrackedCase
 from app.rules.names import MAIN_TRACK
@@ -29,6 +29,7 @@ class GateQuestion:
     as_of: int  # the last run that may be part of the baseline
     results: Sequence[Measurement]  # in the order measured
     run_id: int | None = None  # the one that holds them
+    track: str | None = None  # the one that they go to
 
 
 def runs_of_suite(session: Session, question: GateQuestion, among: RunFilter, before: int) -> Iterator[Run]:

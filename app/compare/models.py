@@ -8,8 +8,8 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app.compare.rules.comparison import Measurement
 from app.compare.rules.op_time import Estimate, MeasuredStep, best_alternative, estimate_op_times
+from app.compare.rules.pairing import Measurement
 from app.compare.sides import read_results
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import batches, fetch, is_among

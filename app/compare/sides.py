@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, Text, cast, or_, select
 from sqlalchemy.orm import Session
 
-from app.compare.rules.comparison import Measurement, SeriesKey
+from app.compare.rules.pairing import Measurement, SeriesKey
 from app.db.statements import batches, fetch, is_among
 from app.db.tables import CaseRow, Environment, ResultRow, Run, RunState, Series, record_of
 from app.errors import NotFound
@@ -113,6 +113,16 @@ def read_whole(session: Session, result_ids: Collection[int]) -> dict[int, Measu
             record = record_of(details, found.status, at, case=case, median_s=found.median_s, env=found.env, **names)
             whole[found.result_id] = found._replace(whole=record)
     return whole
+
+
+def with_own_bounds(session: Session, result_ids: Collection[int]) -> set[int]:
+    """Those that may have been held to another bound than the usual one. `details` leaves defaults out."""
+    text = cast(ResultRow.details, Text)  # PostgreSQL cannot look into JSON that holds a NUL
+    declares = or_(*(text.contains(part) for part in ('"tolerance"', '"approximate"', '"transform":%true')))
+    queries = (
+        select(ResultRow.id).where(is_among(session, ResultRow.id, ids), declares) for ids in batches(result_ids)
+    )
+    return {key for query in queries for key in session.scalars(query)}
 
 
 def contents_of(session: Session, run: Run) -> RunContents:

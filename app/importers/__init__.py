@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from typing import IO
+from typing import IO, NamedTuple
 
 from app import fleet
 from app.db.statements import database_now
@@ -34,6 +34,12 @@ AUTO = "auto"
 FORMATS = (*READERS, TRACE_FORMAT, AUTO)
 
 
+class Reading(NamedTuple):
+    file_format: str
+    parsed: ParsedFile
+    digest: str  # of its results
+
+
 def import_file(service: Service, file: IO[bytes], file_format: str, options: ImportOptions) -> Imported:
     """A file that came before with the same options gives the run that it made then."""
     if file_format not in FORMATS:
@@ -41,25 +47,24 @@ def import_file(service: Service, file: IO[bytes], file_format: str, options: Im
     with service.database.read() as session:
         catalog, now = fleet.known_ops(session), database_now(session)
         revision_used(session, options.suite, options.suite_revision)
-    file_format, reading, digest = _read(file, file_format, Setting(options, catalog, now))
+    file_format, reading, digest = read_file(file, file_format, Setting(options, catalog, now))
     options = replace(options, track=options.track or reading.track)
     return store_import(service, reading, file_format, options, _idempotency_key(digest, options), catalog)
 
 
-def _read(file: IO[bytes], asked: str, setting: Setting) -> tuple[str, ParsedFile, str]:
-    """The file's format, its results, and a digest of them."""
+def read_file(file: IO[bytes], asked: str, setting: Setting) -> Reading:
     if looks_like_trace(file):
         if asked not in (AUTO, TRACE_FORMAT):
             raise InputError("format", f"the file is gzipped or in the format {TRACE_FORMAT}, not {asked}")
         trace = read_trace(file)
-        return TRACE_FORMAT, results_of_trace(trace, setting), digest_of_trace(trace)
+        return Reading(TRACE_FORMAT, results_of_trace(trace, setting), digest_of_trace(trace))
     upload = Upload(file)
     if not upload.first_lines:
         raise InputError("body", "holds no results")
     file_format = _settle_format(upload, asked)
     if file_format == TRACE_FORMAT:
         raise InputError("body", "is not a PyTorch profiler trace: it has no list named traceEvents")
-    return file_format, READERS[file_format](upload, setting), upload.digest(file_format)
+    return Reading(file_format, READERS[file_format](upload, setting), upload.digest(file_format))
 
 
 def _settle_format(upload: Upload, asked: str) -> str:

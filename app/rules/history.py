@@ -68,6 +68,11 @@ def method_setting(method: str | None) -> str | None:
     return method
 
 
+def same_setting(one: str | None, other: str | None) -> bool:
+    """Whether a comparison holds such timings against each other. What a kernel forces on its timing is a real cost."""
+    return one == other or same_method(method_setting(one), method_setting(other))
+
+
 def by_setting(points: Points) -> dict[str | None, list[Point]]:
     """As `by_method`, but a change of method that the kernel caused starts no new history: its cost is real."""
     return by_method(points, method_setting)

@@ -92,3 +92,5 @@ class Flag(StrEnum):
     SHARED_STEP = "shared_step"
     # It was not measured again, because re-measurements had just confirmed the same slowdown.
     CONFIRMED = "confirmed"
+    # The gate measured it again, and found it slower than its own track's baseline.
+    BLOCKED = "blocked"

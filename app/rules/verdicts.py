@@ -1,16 +1,14 @@
-"""Is B worse than A? Comparisons, the gate and alerts all ask here, each with its own policy."""
+"""What counts as worse: the verdicts, the policies for times, and the order of failures. Alerts share them too."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import cache
 
 from app.detection import MIN_CHANGE
-from app.rules.outcomes import NOT_RUN, WRONG, Outcome
+from app.rules.outcomes import WRONG, Outcome
 
 _FAILING = (*WRONG, Outcome.KNOWN)
-_ABSENT = (*NOT_RUN, None)
 _FATAL = (Outcome.CRASH, Outcome.TIMEOUT)  # these take the caller's process with them
 _ROUNDING = 1 - 1e-9  # it must not decide on a change of exactly the threshold
 
@@ -20,6 +18,7 @@ class PairVerdict(StrEnum):
 
     NEWLY_FAILING = "newly_failing"
     SLOWER = "slower"
+    LOOSENED = "loosened"  # its kernel's owner has widened or replaced the error bound
     STILL_FAILING = "still_failing"
     ONLY_BASE = "only_base"
     FIXED = "fixed"
@@ -50,6 +49,7 @@ ALERTS_ON_WORKER_CPU = Policy(0.25, 0.75)
 # However noisy its history, a kernel must not get away with taking twice as long. 50% is halfway there.
 GATE = Policy(MIN_CHANGE, MIN_CHANGE, max_noise=0.5)
 GATE_ON_CPU = Policy(0.5, 0.5, max_noise=0.5)
+UPGRADE_ON_CPU = Policy(0.25, 0.25, max_noise=0.5)
 
 
 @dataclass(frozen=True)
@@ -74,25 +74,10 @@ def can_clear(head: Outcome, base: Outcome | None) -> bool:
     return head is not Outcome.TIMED or base not in (Outcome.FAIL, Outcome.KNOWN)
 
 
-@cache
-def judge_outcome(base: Outcome | None, head: Outcome | None) -> PairVerdict | None:
-    """None where both passed, so that the timings decide."""
-    if head in _FAILING:
-        is_worse = base not in _FAILING or is_graver(head, base)
-        return PairVerdict.NEWLY_FAILING if is_worse else PairVerdict.STILL_FAILING
-    if head in _ABSENT:
-        return PairVerdict.NOT_COMPARED if base in _ABSENT else PairVerdict.ONLY_BASE
-    if base in _ABSENT:
-        return PairVerdict.ONLY_HEAD
-    if base in _FAILING:
-        return PairVerdict.FIXED if head and can_clear(head, base) else PairVerdict.NOT_COMPARED
-    return None
-
-
 def judge_timing(
     base_s: float, head_s: float, policy: Policy, noise: float = 1.0, *, explained: bool = True
 ) -> PairVerdict:
-    """Both times must be of the `same_method`."""
+    """Both times must be of the `same_setting`."""
     limit = policy.limit(noise, explained=explained)
     if head_s >= base_s * limit:
         return PairVerdict.SLOWER

@@ -9,24 +9,17 @@ from pathlib import Path
 from app.client.bench import Stopped
 from app.client.progress import one_line, tally
 from app.client.writers import ReportFiles, Section, Summary, as_markdown
-from app.compare.rules.bisection import CaseKey, Change, ChangeKind, Search, Step
+from app.compare.rules.bisection import CaseKey, Change, Search, Step
+from app.compare.rules.wording import spell_difference, threshold_note, what_happened
 from app.rules.verdicts import PairVerdict
-from app.upgrades.comparison_report import label_of, spell_difference, what_happened
 from app.upgrades.measuring import Measurer
 from opsuite.report import BAD_USAGE_OR_NOTHING_RAN
 from opsuite.results import Json
 
 FOUND, NO_CHANGE = 0, 1
 _MOST_REASONS = 10
-_VERBS = {
-    ChangeKind.BROKE: "Broke",
-    ChangeKind.FIXED: "Fixed",
-    ChangeKind.SLOWER: "Slower",
-    ChangeKind.FASTER: "Faster",
-    ChangeKind.UNSUPPORTED: "No longer supported",
-    ChangeKind.SUPPORTED: "Newly supported",
-}
-_GOOD_NEWS = (ChangeKind.FIXED, ChangeKind.FASTER, ChangeKind.SUPPORTED)
+_HEADINGS = {"unsupported": "No longer supported", "supported": "Newly supported"}
+_GOOD_NEWS = ("fixed", "faster", "supported")
 _UNSEARCHED = {
     PairVerdict.STILL_FAILING: "wrong at both --good and --bad",
     PairVerdict.FASTER: "faster at --bad (swap --good and --bad to find where)",
@@ -72,7 +65,7 @@ def report_of(measurer: Measurer, searches: Mapping[CaseKey, Search], stopped: S
     versions, workload = measurer.versions, measurer.workload
     ends = f"{versions.subject} {versions.title(0)} to {versions.title(measurer.last)}"
     report = BisectReport(f"{workload.name} on {workload.backend}, from {ends}")
-    groups: dict[tuple[Step, ChangeKind], list[Change]] = defaultdict(list)
+    groups: dict[tuple[Step, str], list[Change]] = defaultdict(list)
     for search in searches.values():
         for change in search.changes(versions.is_backwards):
             groups[change.step, change.kind].append(change)
@@ -86,22 +79,25 @@ def report_of(measurer: Measurer, searches: Mapping[CaseKey, Search], stopped: S
     if stopped:
         report.problems, report.signal = [str(stopped)], stopped.signal
     elif not ran:
-        report.problems.append(f"Nothing was executed ({measurer.best_at(0)[0].trouble}).")
+        report.problems.append(f"Nothing was executed ({next(iter(measurer.tries.values()))[0][0].trouble}).")
     elif not groups:
-        threshold = f" A change of time under {100 * measurer.min_change:g}% counts as noise." * workload.options.timing
-        report.notes += [f"Only --good and --bad were tested, so a fault that came and went was not seen.{threshold}"]
-        report.notes += measurer.doubts()
+        report.problems += measurer.blind_spots()
+        report.notes.append("Only --good and --bad were tested, so a fault that came and went was not seen.")
+        if workload.options.timing:
+            report.notes.append(threshold_note(measurer.standard, ran[0].tries[0]))
     return report
 
 
-def _add_group(report: BisectReport, measurer: Measurer, step: Step, kind: ChangeKind, changes: list[Change]) -> None:
+def _add_group(report: BisectReport, measurer: Measurer, step: Step, kind: str, changes: list[Change]) -> None:
     versions, labels = measurer.versions, measurer.labels
     older, newer = reversed(step) if versions.is_backwards else step
     between = range(step.good + 1, step.bad)
     before, after = versions.title(older), versions.title(newer)
     where = f"after {before}, and no later than {after}" if between else f"in {after}, after {before}"
-    rows = [(label_of(change.after, labels), _detail(change)) for change in changes]
-    heading = f"{_VERBS[kind]} {where} ({len(rows):,})"
+    found = [change.pair.either for change in changes]
+    names = [labels[each.case_id] + f" [{each.variant}]" * bool(each.variant) for each in found]
+    rows = list(zip(names, map(_detail, changes), strict=True))
+    heading = f"{_HEADINGS.get(kind, kind.capitalize())} {where} ({len(rows):,})"
     report.sections.append(Section(heading, "green" if kind in _GOOD_NEWS else "red", rows))
     reasons = {position: why for change in changes for position, why in change.skipped.items()}
     reasons |= {position: measurer.untestable[position] for position in between if position in measurer.untestable}
@@ -116,7 +112,7 @@ def _add_group(report: BisectReport, measurer: Measurer, step: Step, kind: Chang
         {
             "last_good": versions.names[step.good],
             "first_bad": versions.names[step.bad],
-            "cases": [measurer.cases[key].canonical for key in dict.fromkeys(c.after.case_id for c in changes)],
+            "cases": [measurer.cases[key].canonical for key in dict.fromkeys(each.case_id for each in found)],
             "kind": kind,
             "changed_in": versions.names[newer],
             "exact": not between and not any(change.is_flaky for change in changes),
@@ -128,7 +124,7 @@ def _add_group(report: BisectReport, measurer: Measurer, step: Step, kind: Chang
 
 def _detail(change: Change) -> str:
     flaky = "fails only now and then, so it may have begun earlier: " * change.is_flaky
-    return flaky + "gradually, over several versions: " * change.is_gradual + what_happened(change.before, change.after)
+    return flaky + "gradually, over several versions: " * change.is_gradual + what_happened(change.pair)
 
 
 def _as_lines(report: BisectReport) -> str:

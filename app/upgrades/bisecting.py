@@ -6,21 +6,23 @@ from collections import Counter
 from app.client.bench import Stopped, stoppable
 from app.client.progress import erase_progress, say
 from app.compare.rules.bisection import CaseKey, Search, Step
+from app.compare.rules.judging import Doubt
+from app.compare.rules.remeasuring import measure_until_settled
+from app.compare.rules.standards import FOR_BISECT
 from app.upgrades.bisect_report import BisectReport, report_of
 from app.upgrades.measuring import Measurer, Versions, Workload
 
 
 def find_changes(versions: Versions, workload: Workload) -> BisectReport:
-    measurer = Measurer(versions, workload)
+    measurer = Measurer(versions, workload, FOR_BISECT)
     searches: dict[CaseKey, Search] = {}
     say(f"Searching {len(versions.names):,} {versions.noun}s of {versions.subject}.")
     try:
         with stoppable(math.inf):
             measurer.measure_ends()
-            thresholds = measurer.thresholds()
             for key, tries in measurer.tries.items():
                 if tries.get(0) and tries.get(measurer.last):
-                    searches[key] = Search(tries, measurer.last, measurer.untestable, thresholds)
+                    searches[key] = Search(tries, measurer.last, measurer.untestable, measurer.standard)
             search_all(measurer, {key: search for key, search in searches.items() if search.has_changed})
     except Stopped as why:
         return report_of(measurer, searches, why)
@@ -30,8 +32,19 @@ def find_changes(versions: Versions, workload: Workload) -> BisectReport:
 
 
 def search_all(measurer: Measurer, searches: dict[CaseKey, Search]) -> None:
-    while _narrow(measurer, searches) or _confirm(measurer, searches):
-        pass
+    """Narrow each case's range, and then measure both sides of its boundary again, which may move it."""
+
+    def find_doubts() -> dict[tuple[Step, CaseKey], Doubt | None]:
+        while _narrow(measurer, searches):
+            pass
+        return {(step, key): search.doubt_about(step) for key, search in searches.items() for step in search.steps()}
+
+    def confirm(suspects: list[tuple[Step, CaseKey]], _round: int) -> None:
+        for step in dict(suspects):
+            for position in step:
+                _measure(measurer, position, [key for doubted, key in suspects if doubted == step], "to confirm")
+
+    measure_until_settled(find_doubts, confirm, say)
 
 
 def _narrow(measurer: Measurer, searches: dict[CaseKey, Search]) -> bool:
@@ -44,22 +57,6 @@ def _narrow(measurer: Measurer, searches: dict[CaseKey, Search]) -> bool:
     served = {key: step for key, search, step in steps if position in search.open_positions(step)}
     left = max(step.bad - step.good - 1 for step in served.values())
     _measure(measurer, position, list(served), f"{left:,} left to search")
-    return True
-
-
-def _confirm(measurer: Measurer, searches: dict[CaseKey, Search]) -> bool:
-    """Measure both sides of one boundary again, which may move it. False if all have had their turns."""
-    doubted: dict[Step, list[CaseKey]] = {}
-    for key, search in searches.items():
-        for step in filter(search.needs_confirming, search.steps()):
-            doubted.setdefault(step, []).append(key)
-    if not doubted:
-        return False
-    step, keys = next(iter(doubted.items()))
-    for position in step:
-        _measure(measurer, position, keys, "to confirm")
-    for key in keys:
-        searches[key].confirmations[step] += 1
     return True
 
 

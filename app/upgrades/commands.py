@@ -1,4 +1,4 @@
-"""The options of `compare`, `upgrade` and `bisect`. Each imports its code when it runs, so others start quickly."""
+"""The options of `gate`, `compare`, `upgrade` and `bisect`. Each imports its code when it runs, to start quickly."""
 
 import math
 from pathlib import Path
@@ -13,6 +13,7 @@ from opsuite.cli import (
     CasesFile,
     CudaGraph,
     DTypes,
+    KnownFile,
     Ops,
     PluginFiles,
     Seed,
@@ -22,6 +23,7 @@ from opsuite.cli import (
     usage_errors,
 )
 from opsuite.errors import InputError
+from opsuite.known_issues import KnownIssues
 from opsuite.runner import Options
 
 
@@ -33,6 +35,7 @@ def _share(share: float | None) -> float | None:
 
 Markdown = Annotated[Path | None, typer.Option(help="Write the report as Markdown.")]
 Html = Annotated[Path | None, typer.Option(help="Write the report as one self-contained HTML page.")]
+Junit = Annotated[Path | None, typer.Option(help="Write the report as JUnit XML.")]
 MinChange = Annotated[
     float | None, typer.Option(callback=_share, help="The smallest change in time to report, as in 0.1 for 10%.")
 ]
@@ -48,23 +51,71 @@ Cache = Annotated[
     ),
 ]
 Rebuild = Annotated[bool, typer.Option("--rebuild", help="Do not use cached environments.")]
+BuildCommand = Annotated[str | None, typer.Option(metavar="COMMAND", help="Build each commit with this command.")]
+BuildTimeout = Annotated[float, typer.Option(callback=positive_seconds, help="Seconds that one build may take.")]
+DEFAULT_BUILD_TIMEOUT_S = 3600.0
+
+
+def gate(
+    backend: BackendName,
+    base: Annotated[str, typer.Option(metavar="COMMIT", help="The commit or branch to compare with.")],
+    suite: SuiteName = None,
+    cases: CasesFile = None,
+    plugin: PluginFiles = None,
+    build: BuildCommand = None,
+    build_timeout: BuildTimeout = DEFAULT_BUILD_TIMEOUT_S,
+    markdown: Markdown = None,
+    html: Html = None,
+    junit: Junit = None,
+    known_issues: KnownFile = None,
+    min_change: MinChange = None,
+    timing: Timing = True,
+    all_plans: AllPlans = False,
+    cuda_graph: CudaGraph = False,
+    ops: Ops = None,
+    dtypes: DTypes = None,
+    seed: Seed = Options.seed,
+    timeout: Timeout = Options.timeout_s,
+    cache: Cache = None,
+    rebuild: Rebuild = False,
+) -> None:
+    """Measure a base commit and this checkout in turns. Exits with 1 when blocked, and 2 when there is no verdict."""
+    from app.client.reports import report_files
+    from app.compare.rules.standards import FOR_CHECKOUT
+    from app.upgrades.commits import Build, Checkout
+    from app.upgrades.comparing import compare_in_turns
+    from app.upgrades.environments import Environments
+    from app.upgrades.measuring import Measurer, Workload
+
+    with usage_errors():
+        inputs = [cases, known_issues, Path(suite or ""), *(plugin or ())]
+        files = report_files(inputs, markdown=markdown, html=html, junit=junit)
+        with files.telling_of_errors():
+            options = Options(timeout, timing, all_plans, seed, cuda_graph=cuda_graph)
+            wanted, known = CaseFilter(ops, dtypes), KnownIssues.load(known_issues)
+            workload = Workload(backend, suite, cases, wanted, plugin or [], options, min_change, known)
+            sides = Checkout(Environments(cache, rebuild), Path(), Build(build, build_timeout, []), base)
+            report = compare_in_turns(Measurer(sides, workload, FOR_CHECKOUT), is_gate=True)
+        raise typer.Exit(files.publish(report))
 
 
 def compare(
-    base: Annotated[Path, typer.Argument(help="The old results, from `check --out`.")],
+    base: Annotated[Path, typer.Argument(help="The old results, in any format that `import` reads.")],
     head: Annotated[Path, typer.Argument(help="The new results.")],
     markdown: Markdown = None,
     html: Html = None,
+    junit: Junit = None,
     min_change: MinChange = None,
+    device: Annotated[str | None, typer.Option(help="The device model, for files that do not name it.")] = None,
 ) -> None:
     """Compare two files of results. Exits with 1 on a regression, and with 2 when there is no verdict."""
-    from app.upgrades.comparison_report import comparison_files
-    from app.upgrades.result_files import compare_files
+    from app.client.reports import report_files
+    from app.upgrades.comparing import compare_files
 
     with usage_errors():
-        files = comparison_files(markdown, html, inputs=[base, head])
+        files = report_files([base, head], markdown=markdown, html=html, junit=junit)
         with files.telling_of_errors():
-            report = compare_files(base, head, min_change)
+            report = compare_files(base, head, device, min_change)
         raise typer.Exit(files.publish(report))
 
 
@@ -78,6 +129,7 @@ def upgrade(
     extra: With = None,
     markdown: Markdown = None,
     html: Html = None,
+    junit: Junit = None,
     out_from: Annotated[Path | None, typer.Option(help="Write the old version's results here.")] = None,
     out_to: Annotated[Path | None, typer.Option(help="Write the new version's results here.")] = None,
     min_change: MinChange = None,
@@ -92,19 +144,21 @@ def upgrade(
     rebuild: Rebuild = False,
 ) -> None:
     """Install two versions of a package, measure both, and say what changed. Exits as `compare` does."""
-    from app.upgrades.comparison_report import comparison_files
+    from app.client.reports import report_files
+    from app.compare.rules.standards import FOR_UPGRADE
+    from app.upgrades.comparing import compare_in_turns
     from app.upgrades.environments import Environments
-    from app.upgrades.measuring import Workload
-    from app.upgrades.qualifying import qualify
+    from app.upgrades.measuring import Measurer, Workload
     from app.upgrades.releases import Requirements
 
     with usage_errors():
         inputs = [cases, Path(suite or ""), *(plugin or ())]
-        files = comparison_files(markdown, html, inputs, out_from, out_to)
+        files = report_files(inputs, markdown=markdown, html=html, junit=junit, out_from=out_from, out_to=out_to)
         with files.telling_of_errors():
             options = Options(timeout, timing, all_plans, seed, cuda_graph=cuda_graph)
             workload = Workload(backend, suite, cases, CaseFilter(ops, dtypes), plugin or [], options, min_change)
-            report = qualify(Requirements(Environments(cache, rebuild), old, new, extra or []), workload)
+            sides = Requirements(Environments(cache, rebuild), old, new, extra or [])
+            report = compare_in_turns(Measurer(sides, workload, FOR_UPGRADE), is_gate=False)
         raise typer.Exit(files.publish(report))
 
 
@@ -121,10 +175,8 @@ def bisect(
     ] = None,
     extra: With = None,
     repo: Annotated[Path | None, typer.Option(help="Search this git repository's commits.", show_default=".")] = None,
-    build: Annotated[str | None, typer.Option(metavar="COMMAND", help="Build each commit with this command.")] = None,
-    build_timeout: Annotated[
-        float, typer.Option(callback=positive_seconds, help="Seconds after which to skip a commit's build.")
-    ] = 3600.0,
+    build: BuildCommand = None,
+    build_timeout: BuildTimeout = DEFAULT_BUILD_TIMEOUT_S,
     out: Annotated[Path | None, typer.Option(help="Write the changes to this file, as JSON Lines.")] = None,
     markdown: Markdown = None,
     min_change: MinChange = None,
@@ -141,7 +193,7 @@ def bisect(
     """Find the release or commit that changed each case. Exits with 1 if none did, and 2 if it cannot search."""
     from app.upgrades.bisect_report import bisect_files
     from app.upgrades.bisecting import find_changes
-    from app.upgrades.commits import Commits
+    from app.upgrades.commits import Build, Commits
     from app.upgrades.environments import Environments
     from app.upgrades.measuring import Versions, Workload
     from app.upgrades.releases import Releases
@@ -157,7 +209,7 @@ def bisect(
             versions: Versions = (
                 Releases(environments, package, good, bad, extra or [])
                 if package
-                else Commits(environments, repo or Path(), good, bad, extra or [], build, build_timeout)
+                else Commits(environments, repo or Path(), Build(build, build_timeout, extra or []), good, bad)
             )
             report = find_changes(versions, workload)
         raise typer.Exit(files.publish(report))

@@ -8,15 +8,17 @@ import re
 import shutil
 import sys
 import sysconfig
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cache, partial
-from importlib.metadata import distributions, requires
+from importlib.metadata import Distribution, distributions, requires
 from pathlib import Path
+from typing import IO, NamedTuple
 
 from packaging.requirements import InvalidRequirement, Requirement
 
 from app.upgrades.indexes import Indexes, local_path
+from app.upgrades.toolchain import toolchain
 from app.upgrades.tools import ToolFailed
 from opsuite.environment import normal_name
 from opsuite.errors import InputError
@@ -27,6 +29,13 @@ from opsuite.schema import brief
 RUNNER_NEEDS = {"numpy": ">=1.24", "ml-dtypes": ">=0.2,!=0.7.0"}
 _TELEMETRY = "nvidia-ml-py"  # it tells of a disturbed GPU, and is linked too if we have it
 _READY = "opwatch-ready"
+_BUILT_HERE = re.compile(r"^Tag: .*-linux_", re.MULTILINE)  # a published wheel has a tag such as manylinux
+_CODE = re.compile(r"\.(py|pyd|dylib|so[.\d]*)$")
+
+
+class Package(NamedTuple):
+    version: str
+    code: dict[str, str]  # the hash of each module and library, by its path in site-packages
 
 
 class Untestable(Exception):
@@ -51,6 +60,15 @@ class Environment:
         return {normal_name(each.name): each.version for each in distributions(path=[str(self.site_packages)])}
 
     @property
+    def packages(self) -> dict[str, Package]:
+        return {normal_name(each.name): _package(each) for each in distributions(path=[str(self.site_packages)])}
+
+    def has_loaded(self, name: str, files: Set[Path]) -> bool:
+        """Whether any of a process's files is of this environment's own copy of the package."""
+        found = distributions(name=name, path=[str(self.site_packages)])
+        return any((self.site_packages / path).resolve() in files for each in found for path in _package(each).code)
+
+    @property
     def activated(self) -> dict[str, str]:
         path = os.pathsep.join([str(self.python.parent), os.environ.get("PATH", os.defpath)])
         return {"VIRTUAL_ENV": str(self.folder), "PATH": path, **self.variables}
@@ -61,7 +79,7 @@ class Environments:
         default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "opwatch"
         self.indexes = Indexes()
         self._cache, self._rebuild = (cache or default).absolute(), rebuild
-        self._made: set[Path] = set()
+        self._held: dict[str, tuple[Path, IO[str]]] = {}  # by recipe, each with its lock
         try:
             (self._cache / "environments").mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -80,7 +98,7 @@ class Environments:
                 pins = self.indexes.resolve([*requirements, *map("".join, RUNNER_NEEDS.items())])
             lent = [path for name in sorted({*RUNNER_NEEDS, _TELEMETRY} - _names(pins)) for path in _files_of(name)]
             stamps = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in self._local_wheels(pins)]
-            recipe = [pins, stamps, list(map(str, lent))]
+            recipe = [pins, stamps, list(map(str, lent)), toolchain()]
             return Environment(self.cached(recipe, partial(self._install, pins, lent)))
         except ToolFailed as error:
             raise Untestable(f"cannot be installed: {error}") from None
@@ -89,22 +107,41 @@ class Environments:
         self.indexes.uv("venv", "--no-project", folder)
         return Environment(folder)
 
-    def cached(self, recipe: object, make: Callable[[Path], None]) -> Path:
+    def cached(self, recipe: object, make: Callable[[Path], None], *, afresh: bool = False) -> Path:
         """The folder that `make` fills for this recipe. A failure is not kept, since its cause may pass."""
         key = json.dumps([os.path.realpath(sys.executable), sys.version, recipe])
-        folder = self._cache / "environments" / hashlib.sha256(key.encode()).hexdigest()[:16]
-        with folder.with_suffix(".lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)  # another command may be making it
-            if not (folder / _READY).exists() or (self._rebuild and folder not in self._made):
+        name = hashlib.sha256(key.encode()).hexdigest()[:16]
+        if name in self._held:
+            return self._held[name][0]
+        folder, lock = self._take(name)
+        if afresh or self._rebuild:
+            for mark in folder.parent.glob(f"{name}*/{_READY}"):  # a command that is using a copy goes on with it
+                mark.unlink(missing_ok=True)
+        if not (folder / _READY).exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            try:
+                make(folder)
+            except BaseException:
                 shutil.rmtree(folder, ignore_errors=True)
-                try:
-                    make(folder)
-                except BaseException:
-                    shutil.rmtree(folder, ignore_errors=True)
-                    raise
-                (folder / _READY).touch()
-                self._made.add(folder)
+                lock.close()
+                raise
+            (folder / _READY).touch()
+        self._held[name] = folder, lock
         return folder
+
+    def _take(self, name: str) -> tuple[Path, IO[str]]:
+        """The first copy of an environment that no other command is using. It is ours until the lock is closed."""
+        copy = 0
+        while True:
+            folder = self._cache / "environments" / f"{name}-{copy}"
+            lock = folder.with_suffix(".lock").open("w")
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                lock.close()
+                copy += 1
+            else:
+                return folder, lock
 
     def _install(self, pins: Sequence[str], lent: Sequence[Path], folder: Path) -> None:
         environment, listed = self.create(folder), folder / "requirements.txt"
@@ -112,7 +149,16 @@ class Environments:
         options = ("--no-deps", f"--python={environment.python}", *self.indexes.options)
         # uv trusts its own cache for as long as the version is the same.
         fresh = (f"--reinstall-package={file.name.partition('-')[0]}" for file in self._local_wheels(pins))
+        built = self._cache / "built"
+        built.mkdir(exist_ok=True)
+        if stale := [
+            mark.name for mark in built.iterdir() if mark.name in _names(pins) and mark.read_text() != toolchain()
+        ]:
+            self.indexes.uv("cache", "clean", *stale)  # it keeps what it has built from source, whatever the compiler
         self.indexes.uv("pip", "install", "-r", listed, *options, *fresh)
+        for each in distributions(path=[str(environment.site_packages)]):
+            if _BUILT_HERE.search(each.read_text("WHEEL") or ""):
+                (built / normal_name(each.name)).write_text(toolchain())
         for path in lent:
             if not (link := environment.site_packages / path.name).exists():
                 link.symlink_to(path)
@@ -123,6 +169,11 @@ class Environments:
         beginnings = tuple(normal_name(pin.replace("==", "-")) + "-" for pin in pins)
         wheels = (file for folder in self.indexes.folders for file in sorted(folder.glob("*.whl")))
         return [*filter(Path.is_file, named), *(w for w in wheels if normal_name(w.name).startswith(beginnings))]
+
+
+def _package(installed: Distribution) -> Package:
+    files = (file for file in installed.files or () if _CODE.search(file.name))
+    return Package(installed.version, {str(file): file.hash.value if file.hash else "" for file in files})
 
 
 def _names(pins: Sequence[str]) -> set[str]:

@@ -2,29 +2,28 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from itertools import count
+from collections.abc import Collection, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from app.client.progress import Progress, one_line, say, so_far, tally
-from app.compare.rules.bisection import CaseKey, best_of, key_of, turns_for
-from app.compare.rules.comparison import Measurement, judge_pair
-from app.rules.environments import Difference, merged, stack_difference
-from app.rules.verdicts import ALERTS_ON_WORKER_CPU, COMPARISON, PairVerdict, Thresholds
+from app.compare.rules.bisection import CaseKey, key_of
+from app.compare.rules.judging import judge_pair
+from app.compare.rules.pairing import Measurement, Pair
+from app.compare.rules.remeasuring import measure_until_settled
+from app.compare.rules.standards import Standard
+from app.rules.environments import Difference, stack_difference
 from app.upgrades.environments import Environment, Environments, Untestable
 from opsuite.backends import BUILT_IN
 from opsuite.case_filter import CaseFilter
 from opsuite.cases import Case
-from opsuite.checking import cases_source
+from opsuite.checking import cases_source, is_suite_file
 from opsuite.errors import InputError, RunnerError
 from opsuite.files import blaming
+from opsuite.known_issues import KnownIssues
 from opsuite.ops import OPS
 from opsuite.runner import Options, Runner
-
-FEWEST_TURNS = 2  # for every case that is timed, since a slow timing of the old version would hide a slowdown
-MOST_TURNS = 5  # for one whose time seems to have changed
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,7 @@ class Workload:
     plugins: Sequence[Path]
     options: Options
     min_change: float | None
+    known: KnownIssues = field(default_factory=KnownIssues)
 
     def __post_init__(self) -> None:
         """What can be checked now must not wait for an installation."""
@@ -49,6 +49,14 @@ class Workload:
     @property
     def name(self) -> str:
         return self.wanted.name(Path(self.suite or self.cases_file or "").name)
+
+    @property
+    def file(self) -> Path | None:
+        """The one that lists the cases, unless the suite is built in."""
+        return Path(self.suite) if self.suite and is_suite_file(self.suite) else self.cases_file
+
+    def listed_in(self, file: Path) -> "Workload":
+        return replace(self, suite=str(file)) if self.suite else replace(self, cases_file=file)
 
     def read_cases(self, runner: Runner) -> dict[str, Case]:
         """A plugin's ops are known only to a runner."""
@@ -65,6 +73,15 @@ class Setup(NamedTuple):
     environment: Environment
     plugins: Sequence[Path]
     folder: Path | None = None  # to run in
+    workload: Workload | None = None  # where this version has a list of cases of its own
+    variables: Mapping[str, str] = {}  # for its runner alone
+
+
+class Loaded(NamedTuple):
+    """A version, with the modules and libraries that its runners have loaded."""
+
+    setup: Setup
+    files: Set[Path]
 
 
 class Versions(ABC):
@@ -78,8 +95,16 @@ class Versions(ABC):
         self.environments, self.subject, self.names, self.is_backwards = environments, subject, names, is_backwards
 
     @abstractmethod
-    def prepare(self, position: int, plugins: Sequence[Path]) -> Setup:
+    def prepare(self, position: int, workload: Workload) -> Setup:
         """Raises Untestable."""
+
+    @abstractmethod
+    def blind_spots(self, first: Loaded, last: Loaded) -> list[str]:
+        """Signs that the two ends ran the same code, and so say nothing of what differs between them."""
+
+    def notes(self, first: Setup, last: Setup) -> list[str]:
+        """What else a reader needs to know of the two ends."""
+        return []
 
     def title(self, position: int) -> str:
         return self.names[position]
@@ -90,61 +115,59 @@ class Versions(ABC):
 
 
 class Measurer:
-    def __init__(self, versions: Versions, workload: Workload) -> None:
+    def __init__(self, versions: Versions, workload: Workload, standard: Standard) -> None:
         self.versions, self.workload = versions, workload
+        self.standard = standard.with_min_change(workload.min_change)
         self.last = len(versions.names) - 1
-        self.cases: dict[str, Case] = {}
+        self.cases: dict[str, Case] = {}  # of any version
         self.tries: dict[CaseKey, dict[int, list[Measurement]]] = defaultdict(dict)  # by position
         self.untestable: dict[int, str] = {}  # why, by position
         self._setups: dict[int, Setup] = {}
+        self._loaded: dict[int, set[Path]] = defaultdict(set)
         self._progress = Progress()
-        self._on_cpu = False
-
-    @property
-    def min_change(self) -> float:
-        return self.workload.min_change or (ALERTS_ON_WORKER_CPU if self._on_cpu else COMPARISON).min_change
 
     @property
     def labels(self) -> dict[str, str]:
         return {key: case.label for key, case in self.cases.items()}
 
-    def best_at(self, position: int) -> list[Measurement]:
-        return [best_of(tries[position]) for tries in self.tries.values() if tries.get(position)]
+    @property
+    def setups_at_ends(self) -> tuple[Setup, Setup]:
+        return self._setups[0], self._setups[self.last]
 
-    def thresholds(self) -> Thresholds:
-        return Thresholds(by_op={case.op: self.min_change for case in self.cases.values()})
+    def ends(self) -> dict[CaseKey, Pair]:
+        pairs = {key: Pair(tries.get(0, ()), tries.get(self.last, ())) for key, tries in self.tries.items()}
+        return {key: pair for key, pair in pairs.items() if any(pair)}
 
     def installed_difference(self, before: int, after: int) -> Difference:
         return stack_difference(*(self._setups[position].environment.installed for position in (before, after)))
 
-    def doubts(self) -> list[str]:
-        """Two environments that differ only in what no kernel uses give a verdict about nothing."""
-        before, after = (merged(found.env for found in self.best_at(end)) for end in (0, self.last))
-        warning = (
-            "Warning: the results record the same versions before and after. Check that the backend uses what was "
-            "installed or built, and not another copy from PYTHONPATH or LD_LIBRARY_PATH."
-        )
-        return [] if stack_difference(before, after) else [warning]
+    def blind_spots(self) -> list[str]:
+        return self.versions.blind_spots(*(Loaded(self._setups[end], self._loaded[end]) for end in (0, self.last)))
 
     def measure_ends(self) -> None:
-        """In turns, so that a drift of the machine favours neither, and again for the times that are in doubt."""
+        """In turns, so that a drift of the machine favours neither, and again for the cases that are in doubt."""
         ends = [0, self.last]
-        for end in ends:  # so that a mistake in the second does not wait for the first to be measured
-            self._prepare(end)
-        for turn in count():
-            keys = [key for key in self.tries if self._needs_turn(key, turn)] if turn else None
-            if keys == []:
-                return
+
+        def take_turns(keys: Collection[CaseKey] | None, number: int) -> None:
             for end in ends:
                 self._require(ends)
-                self.measure(end, keys, f"round {turn + 1}")
+                self.measure(end, keys, f"round {number + 1}")
             self._require(ends)
             ends.reverse()
+
+        for end in ends:  # so that a mistake in the second does not wait for the first to be measured
+            self._prepare(end)
+        take_turns(None, 0)
+        measure_until_settled(
+            lambda: {key: judge_pair(pair, self.standard).measure_again for key, pair in self.ends().items()},
+            take_turns,
+            say,
+        )
 
     def measure(self, position: int, keys: Collection[CaseKey] | None, purpose: str) -> None:
         """Some cases or all, in a fresh process. If that cannot be done, `untestable` says why."""
         if setup := self._prepare(position):
-            env = setup.environment.activated | self.versions.environments.bytecode_settings
+            env = setup.environment.activated | self.versions.environments.bytecode_settings | dict(setup.variables)
             try:
                 with Runner(setup.plugins, str(setup.environment.python), env, setup.folder) as runner:
                     self._run(runner, position, keys, f"{self.versions.title(position)} ({purpose})")
@@ -163,7 +186,7 @@ class Measurer:
         if position not in self._setups and position not in self.untestable:
             self._progress.show(f"Preparing {self.versions.title(position)}", "its environment")
             try:
-                self._setups[position] = self.versions.prepare(position, self.workload.plugins)
+                self._setups[position] = self.versions.prepare(position, self.workload)
             except Untestable as why:
                 self.untestable[position] = str(why)
         return self._setups.get(position)
@@ -175,24 +198,22 @@ class Measurer:
             raise Untestable(f"cannot be loaded: {error.message}") from None
         if info.missing:
             raise Untestable(f"cannot run here: {info.missing}")
-        self._on_cpu = info.device_kind == "cpu"
-        self.cases = self.cases or self.workload.read_cases(runner)
-        ids = self.cases.keys() if keys is None else dict.fromkeys(key.case_id for key in keys)
+        own = self._setups[position].workload
+        if keys is None and (own or not self.cases):
+            cases = (own or self.workload).read_cases(runner)
+            self.cases |= cases
+        else:
+            cases = self.cases
+        ids = cases.keys() if keys is None else dict.fromkeys(key.case_id for key in keys)
         counts = Counter[str]()
         for done, case in enumerate(runner.looking_ahead(self.cases[key] for key in ids)):
             self._progress.show(f"Measuring {stage}", so_far(done, len(ids), counts))
-            for found in map(Measurement.of, runner.run(case, info.name, self.workload.options)):
+            for result in runner.run(case, info.name, self.workload.options):
+                self.workload.known.annotate(result)
+                found = Measurement.of(result)
                 self.tries[key_of(found)].setdefault(position, []).append(found)
                 counts[found.status] += 1
+        self._loaded[position] |= runner.loaded_files(info.name)
         for key in keys or ():  # a variant may be absent here, which is an answer too
             self.tries[key].setdefault(position, [])
         say(f"Measured {stage}: {tally(counts)}.")
-
-    def _needs_turn(self, key: CaseKey, turn: int) -> bool:
-        if not all(sides := [self.tries[key].get(end, []) for end in (0, self.last)]):
-            return False
-        base, head = map(best_of, sides)
-        if not (base.median_s and head.median_s):
-            return False
-        is_settled = judge_pair(base, head, self.thresholds()).verdict is PairVerdict.WITHIN_NOISE
-        return turn < (FEWEST_TURNS if is_settled else turns_for(MOST_TURNS, base, head))

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from opsuite.credentials import environ_without_secrets
+from opsuite.runner.parent_death import die_with_parent
 
 _LAST_WORDS = 600
 
@@ -30,7 +31,13 @@ def run_tool(
     timeout_s: float | None = None,
 ) -> str:
     """Its standard output. `env` adds to ours. Nothing that it started outlives it, to disturb a timing."""
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+    theirs, ours = os.pipe()
+    with (
+        tempfile.TemporaryFile() as output,
+        tempfile.TemporaryFile() as errors,
+        os.fdopen(theirs),
+        os.fdopen(ours, "w"),
+    ):
         try:
             process = subprocess.Popen(
                 command,
@@ -40,16 +47,17 @@ def run_tool(
                 env={**environ_without_secrets(), **(env or {})},
                 cwd=cwd,
                 start_new_session=True,
+                pass_fds=[theirs],
             )
         except OSError as error:
             raise ToolFailed(f"cannot start {command[0]}: {error.strerror}") from None
         try:
+            die_with_parent(theirs, process.pid)  # in case we are killed outright
             process.wait(timeout_s)
         except subprocess.TimeoutExpired:
             raise ToolFailed(f"it took more than {timeout_s:g} s") from None
         finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            _kill_session(process.pid)
             process.wait()
         output.seek(0)
         errors.seek(0)
@@ -58,3 +66,14 @@ def run_tool(
         words = " ".join((complained or printed).split())[-_LAST_WORDS:]
         raise ToolFailed(words or f"it exited with code {process.returncode}")
     return printed
+
+
+def _kill_session(leader: int) -> None:
+    """Ninja, for one, gives each compiler a process group of its own."""
+    groups = {leader}
+    for pid in (int(path.name) for path in Path("/proc").glob("[0-9]*")):
+        with suppress(OSError):
+            groups.update([os.getpgid(pid)] if os.getsid(pid) == leader else [])
+    for group in groups:
+        with suppress(ProcessLookupError):
+            os.killpg(group, signal.SIGKILL)

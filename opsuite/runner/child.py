@@ -18,7 +18,7 @@ from opsuite.backends import BUILT_IN, load_built_in
 from opsuite.cases import parse_case
 from opsuite.devices import open_device
 from opsuite.devices.host import cpu_name
-from opsuite.environment import LATE_IMPORTS, ImportWatch, environment
+from opsuite.environment import LATE_IMPORTS, ImportWatch, environment, loaded_files
 from opsuite.errors import InputError, Missing, RunnerError, describe_error
 from opsuite.evaluate import Evaluation, Options
 from opsuite.ops import OPS
@@ -68,6 +68,9 @@ class Child:
         if backend not in self._described:
             self._described[backend] = self._probe(self._backend(backend))
         return asdict(self._described[backend])
+
+    def loaded(self) -> Json:
+        return {"files": loaded_files()}
 
     def run(self, case: Json, backend: str, options: Json, done: list[str | None], upcoming: list[Json]) -> Json:
         self.describe(backend)

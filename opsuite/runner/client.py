@@ -106,6 +106,12 @@ class Runner:
             self._described[backend] = BackendInfo(**self._ask(do="describe", backend=backend))
         return self._described[backend]
 
+    def loaded_files(self, backend: str) -> set[Path]:
+        """The modules and shared libraries that the process has loaded, among them those of this backend."""
+        self._started()
+        self.describe(backend)
+        return set(map(Path, self._ask(do="loaded")["files"]))
+
     def validate(self, case: Case, backend: str) -> None:
         """Raise InputError if the shapes do not fit a plugin's op, which only the plugin can tell."""
         is_built_in = self.catalog(backend)[case.op] is OPS.get(case.op)

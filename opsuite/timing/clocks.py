@@ -2,10 +2,12 @@
 
 import math
 import random
+import resource
 import sys
 from collections.abc import Callable
 from functools import partial
 from operator import attrgetter
+from statistics import median
 from time import perf_counter_ns
 from types import BuiltinFunctionType
 from typing import Protocol
@@ -20,6 +22,10 @@ from opsuite.timing.ticks import timer_of
 
 # Hears how long each launch took, before the next one is reset.
 Observer = Callable[[float], None] | None
+
+# Other processes get the core for milliseconds at a time, which few shorter calls meet, and a median ignores those.
+_SHORTEST_WATCHED_S = 1e-4
+_LEAST_SHARE_OF_CORE = 0.9
 
 _TIMERS = {
     "time": ("perf_counter", "perf_counter_ns"),
@@ -62,16 +68,36 @@ class HostClock:
 
     def __init__(self, observe: Observer = None) -> None:
         self._observe = observe
+        self._latest_s, self._had_core = math.inf, True
+        self._with_core: list[float] = []  # the samples during which the process kept its core
 
     def at_full_speed(self) -> bool:
-        return self._pace.is_full()
+        return self._pace.is_full() and self._had_core
 
     def sample(self, launch: Launch, reset: Reset = None) -> float:
         if reset:
             reset()
+        before = resource.getrusage(resource.RUSAGE_SELF) if self._latest_s > _SHORTEST_WATCHED_S else None
         start = perf_counter_ns()
         launch()
-        return _observed((perf_counter_ns() - start) / 1e9, self._observe)
+        self._latest_s = (perf_counter_ns() - start) / 1e9
+        self._had_core = not (before and _lost_core(before, self._latest_s))
+        if self._had_core:
+            self._with_core.append(self._latest_s)
+        return _observed(self._latest_s, self._observe)
+
+    def disturbances(self, median_s: float) -> list[str]:
+        """A median is trusted if the calls that kept their core took as long."""
+        if self._with_core and median(self._with_core) >= _LEAST_SHARE_OF_CORE * median_s:
+            return []
+        return ["other processes took the CPU during its calls"]
+
+
+def _lost_core(before: resource.struct_rusage, elapsed_s: float) -> bool:
+    """Whether the process was preempted, and for long enough to matter. A kernel that sleeps or waits was not."""
+    after = resource.getrusage(resource.RUSAGE_SELF)
+    used_s = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return after.ru_nivcsw > before.ru_nivcsw and used_s < _LEAST_SHARE_OF_CORE * elapsed_s
 
 
 class EventClock:

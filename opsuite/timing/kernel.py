@@ -42,7 +42,9 @@ def time_kernel(
 ) -> Measurement:
     """`cuda_graph` says that the launch is one of a `replayed` plan."""
     if device.kind == "cpu":
-        return Measurement(*measure(launch, HostClock(observe), progress=progress, reset=reset))
+        host_clock = HostClock(observe)
+        median, timing = measure(launch, host_clock, progress=progress, reset=reset)
+        return Measurement(median, timing, disturbed=host_clock.disturbances(median))
     monitor = monitor_for(device.env.get("gpu_uuid"))
     full_load_mhz = _clock_under_full_load(device, monitor) if monitor else None
     before = monitor.read_rested() if monitor else None

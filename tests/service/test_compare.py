@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from app.compare.rules.comparison import Measurement, compare, pair_up
+from app.compare.rules.comparison import compare
+from app.compare.rules.pairing import Measurement, pair_up
 from opsuite.results import Result
 from tests.service.calls import H100, SOFTMAX, get, import_lines, items, line, send, start_run
 from tests.service.servers import on_both_databases
@@ -33,7 +34,7 @@ def test_every_verdict_worst_first(client):
         (2, None, None, "crash", None, "newly_failing"),
         (4, "pass", 1.0, "pass", 8.0, "slower"),
         (3, "pass", 1.0, "pass", 2.0, "slower"),
-        (5, "fail", None, "error", None, "still_failing"),
+        (5, "fail", None, "fail", None, "still_failing"),
         (6, "pass", 1.0, "skipped", None, "only_base"),
         (7, "timeout", None, "pass", 1.0, "fixed"),
         (8, "pass", 1.0, "pass", 0.5, "faster"),
@@ -71,6 +72,16 @@ def test_one_ratio_is_noise_or_a_slowdown_by_the_history_or_the_intervals(client
         4: ("slower", "intervals"),
         5: ("slower", None),
     }
+
+
+@on_both_databases
+def test_a_loosened_bound_is_a_finding(client):
+    loose = {"backend": "mine", "median_s": 1.0, "tolerance": "rtol=10, atol=10"}
+    import_lines(client, at(1, **loose | {"tolerance": None}), at(2, **loose))
+    import_lines(client, at(1, **loose), at(2, **loose))
+    assert verdicts(client, "run:1", "run:2") == [(1, "loosened"), (2, "within_noise")]
+    assert sorted(verdicts(client, "run:2", "run:1")) == [(1, "within_noise"), (2, "within_noise")]
+    assert "rtol=10, atol=10" in client.get("/compare?base=run:1&head=run:2").text
 
 
 def test_a_disturbed_timing_and_an_unchecked_pass_prove_nothing(client):

@@ -109,8 +109,6 @@ def scene(shared_server, tmp_path, monkeypatch):
     monkeypatch.setattr(ssl, "create_default_context", cached_ssl_context)
     for module in (remote, gate, server):
         monkeypatch.setattr(module, "time", SimpleNamespace(sleep=scene.sleep, monotonic=lambda: scene.now))
-    monkeypatch.setattr(gate, "GPU_PAUSES_S", (0,))
-    monkeypatch.setattr(gate, "CPU_PAUSES_S", (0, 0))
     return scene
 
 
@@ -135,7 +133,7 @@ def test_a_track_is_not_compared_with_the_run_itself(scene):
     assert "The baseline is missing" in first.stdout
     worse = scene.run(lambda case: (failing if case == A else taking(1.2))(case), "--against", "main")
     assert conclusion(worse) == (1, "Blocked: 1 new failure, 1 slower.")
-    assert "1 s → 1.2 s, 1.20× the time, in the best of 2 measurements" in worse.stdout
+    assert "1 s → 1.2 s, 1.20× the time, in the best of 4 measurements" in worse.stdout
     assert conclusion(scene.gate(against="1")) == (0, "Passed: 2 unchanged.")
 
 
@@ -145,9 +143,81 @@ def test_a_retry_does_not_change_the_verdict(scene, commit):
     for _ in range(3):
         broken = scene.run(lambda case: (failing if case == A else taking(2.0))(case), "--against", "main", *commit)
         assert conclusion(broken) == (1, "Blocked: 1 new failure, 1 slower, 1 lost coverage.")
-    assert "Run 2 tried the same code" in broken.stdout
+    assert "the baseline is from before it" in broken.stdout
     later = scene.run(only(A, failing), "--against", "main", "--commit", "def")
     assert conclusion(later) == (0, "Passed: 1 already failing, 1 faster.")
+
+
+def disturbed(seconds):
+    return lambda case: taking(seconds)(case) | {"disturbed": ["throttled"]}
+
+
+def test_a_side_without_a_timing_that_counts_gives_no_verdict(scene):
+    scene.seed(only(A, disturbed(1.0)))
+    assert conclusion(scene.gate(only(A, taking(100.0)))) == (2, "No verdict: 1 not compared, 1 unchanged.")
+    scene.seed()
+    untimed = scene.gate(only(A, taking(None)))
+    assert conclusion(untimed) == (2, "No verdict: 1 not compared, 1 unchanged.")
+    assert "the new result has no timing" in untimed.stdout
+
+
+def test_a_mended_case_is_held_against_its_last_timing(scene):
+    for kernel in (taking(1e-5), failing):
+        scene.seed(kernel)
+    assert conclusion(scene.gate(lambda case: taking(1e-3 if case == A else 1e-5)(case))) == (
+        1,
+        "Blocked: 1 slower, 1 fixed.",
+    )
+
+
+@pytest.mark.parametrize("track", ["pr", "main"])
+def test_a_kernel_that_begins_to_synchronise_blocks_and_so_does_its_retry(scene, track):
+    scene.seed(timed_by("cuda_events_cold_l2")(1.0))
+    for _ in range(2):
+        ended = scene.run(timed_by("cuda_events_with_launch_cold_l2")(10.0), "--track", track, "--against", "main")
+        assert conclusion(ended) == (1, "Blocked: 2 slower.")
+        assert "has begun to wait for the GPU" in ended.stdout
+
+
+def test_a_regression_of_main_stands_as_an_alert_until_it_is_accepted(scene):
+    def on_main(commit):
+        return conclusion(scene.run(only(A, taking(3.4)), "--against", "main", "--commit", commit))
+
+    scene.seed(None, "--commit", "a")
+    assert on_main("b") == on_main("c") == (1, "Blocked: 1 slower, 1 unchanged.")
+    [alert] = items(scene.client, "/alerts")
+    assert (alert["kind"], alert["state"]) == ("performance", "open")
+    told = scene.gate(only(A, taking(3.4)))
+    assert conclusion(told) == (0, "Passed: 1 already slower, 1 unchanged.")
+    assert f"Alert {alert['id']} stands" in told.stdout
+    assert conclusion(scene.gate(only(A, taking(5.0)))) == (1, "Blocked: 1 slower, 1 unchanged.")
+    send(scene.client, "PATCH", f"/alerts/{alert['id']}", state="accepted")
+    assert on_main("c") == on_main("d") == (0, "Passed: 2 unchanged.")
+
+
+def test_mending_a_regression_of_main_resolves_its_alert(scene):
+    scene.seed(None, "--commit", "a")
+    scene.run(only(A, taking(3.4)), "--against", "main", "--commit", "b")
+    for commit in "cde":
+        assert scene.run(None, "--against", "main", "--commit", commit).exit_code == 0
+    assert [alert["state"] for alert in items(scene.client, "/alerts")] == ["resolved"]
+
+
+def test_a_new_kind_of_fault_blocks(scene):
+    def with_faults(*faults):
+        return only(A, lambda _case: {"status": Status.FAIL, "faults": list(faults)})
+
+    scene.seed(with_faults("wrong_value"))
+    assert conclusion(scene.gate(with_faults("wrong_value"))) == (0, "Passed: 1 already failing, 1 unchanged.")
+    worse = scene.gate(with_faults("wrong_value", "input_modified"))
+    assert conclusion(worse) == (1, "Blocked: 1 new failure, 1 unchanged.")
+    assert "now also input_modified" in worse.stdout
+
+
+def test_a_file_is_not_taken_for_a_track(scene):
+    (scene.folder / "a.jsonl").touch()
+    ended = scene.run(None, "--against", "a.jsonl")
+    assert (ended.exit_code, "use `opwatch compare`" in ended.stderr, scene.states()) == (2, True, [])
 
 
 def test_a_wrong_result_that_now_crashes_blocks(scene):
@@ -168,8 +238,8 @@ def test_an_excluded_result_gives_way_to_the_last_that_counts(scene):
 def test_a_graph_replay_is_held_only_against_graph_replays(scene):
     events, graph = timed_by("cuda_events_cold_l2"), timed_by("cuda_graph_cold_l2")
     scene.seed(events(9.0))
-    assert conclusion(scene.gate(graph(2.0), "--cuda-graph")) == (2, "No verdict: 2 timed differently.")
-    assert [run["cuda_graph"] for run in items(scene.client, "/runs")] == [True, True, False]
+    assert conclusion(scene.gate(graph(2.0), "--cuda-graph")) == (2, "No verdict: 2 not compared.")
+    assert [run["cuda_graph"] for run in items(scene.client, "/runs")] == [True] * 4 + [False]
     scene.seed(graph(1.0), "--cuda-graph")
     scene.seed(events(9.0))
     assert conclusion(scene.gate(graph(2.0), "--cuda-graph")) == (1, "Blocked: 2 slower.")
@@ -184,8 +254,9 @@ def test_a_blip_neither_blocks_nor_stays_on_the_track(scene):
     assert [run["cases_total"] for run in items(scene.client, "/runs")] == [1, 2, 2]
     flaky = scene.gate(only(A, in_turn(taking(3.0), failing)))
     assert conclusion(flaky) == (1, "Blocked: 1 new failure, 1 unchanged.")
-    disturbed = only(A, lambda case: taking(2.0)(case) | {"disturbed": ["throttled"]})
-    assert conclusion(scene.gate(disturbed)) == (2, "No verdict: 1 slow but disturbed, 1 unchanged.")
+    assert conclusion(scene.gate(only(A, disturbed(2.0)))) == (2, "No verdict: 1 not compared, 1 unchanged.")
+    twice_slow = only(A, in_turn(taking(2.0), taking(2.0), disturbed(1.0)))
+    assert conclusion(scene.gate(twice_slow)) == (1, "Blocked: 1 slower, 1 unchanged.")
 
 
 def test_a_slowdown_must_pass_the_threshold_and_the_noise(scene):
@@ -230,7 +301,7 @@ def test_coverage_is_lost_only_within_what_was_asked_for(scene):
     import_lines(scene.client, line(case=C, device="NVIDIA A100"), line(case=C, backend="cupy"), suite="cases.json")
     fewer = scene.gate(only(half, unsupported), cases=(A, half))
     assert conclusion(fewer) == (1, "Blocked: 2 lost coverage, 1 unchanged.")
-    assert "softmax x=2×4: the baseline ran it" in fewer.stdout
+    assert "softmax x=2×4: was pass, and is missing now" in fewer.stdout
     assert conclusion(scene.gate(None, "--dtype", "float16", cases=(A, half))) == (0, "Passed: 1 unchanged.")
     assert conclusion(scene.gate(cases=(A, B, half), against="1")) == (1, "Blocked: 1 lost coverage, 3 unchanged.")
     back = scene.gate(taking(2.0), "--dtype", "float64", cases=[{**A, "dtype": "float64"}])

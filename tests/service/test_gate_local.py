@@ -56,8 +56,7 @@ def edit_behind_the_bytecode(path, text):
 def test_the_checkouts_own_kernel_is_judged_and_uploaded(service, client, tmp_path, monkeypatch):
     install_a_sound_copy(tmp_path / "site")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
-    monkeypatch.setattr(gate, "CPU_PAUSES_S", (0,))
-    monkeypatch.setattr(gate, "SETTLING_ROUNDS", 0)
+    monkeypatch.setattr(gate, "LONGEST_PAUSE_S", 0)
     (checkout := tmp_path / "checkout").mkdir()
     monkeypatch.chdir(checkout)
     monkeypatch.delenv("GITHUB_HEAD_REF", raising=False)
@@ -83,6 +82,14 @@ def test_the_checkouts_own_kernel_is_judged_and_uploaded(service, client, tmp_pa
         edit_behind_the_bytecode(checkout / "arithmetic.py", ARITHMETIC.replace("EDITED = 0", "EDITED = 1"))
         worse = run("--track", "worse", "--against", "main")
         assert (worse.exit_code, "Blocked: 1 new failure, 1 slower." in worse.stdout) == (1, True), worse.output
+
+        loose = PLUGIN.replace('kernel("softmax")', 'kernel("softmax", rtol=10, atol=10)')
+        (checkout / "kernels.py").write_text(loose)
+        for _ in ("the first try", "a retry"):
+            hidden = run("--track", "loose", "--against", "main")
+            assert (hidden.exit_code, "Blocked: 2 slower." in hidden.stdout) == (1, True), hidden.output
+            assert hidden.stdout.count("now held to a custom tolerance (rtol=10, atol=10)") == 2
+        (checkout / "kernels.py").write_text(PLUGIN)
 
         subprocess.run(["git", "init", "-q", "-b", "my-idea"], check=True)
         with service.database.write() as session:

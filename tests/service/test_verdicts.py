@@ -4,16 +4,18 @@ import random
 
 import pytest
 
+from app.compare.rules import standards
+from app.compare.rules.judging import judge_pair
+from app.compare.rules.pairing import Measurement, Pair
 from app.rules.noise import noise_ratio
-from app.rules.outcomes import Outcome
 from app.rules.verdicts import (
     ALERTS_ON_WORKER_CPU,
     COMPARISON,
     GATE,
     Thresholds,
-    judge_outcome,
     judge_timing,
 )
+from opsuite.results import Result, Status
 
 
 def test_normal_noise_is_rarely_exceeded_and_not_overstated():
@@ -49,16 +51,53 @@ def test_a_policy_sets_the_smallest_change_and_the_most_noise():
     assert [chosen.apply(GATE, *scope).min_change for scope in scopes] == [0.3, 0.2, 0.05]
 
 
+def tried(status="pass", checked=True, **fields):
+    result = Result(case={"op": "relu", "x": [1]}, backend="mine", device="GPU", status=Status(status), **fields)
+    return Measurement.of(result, checked)
+
+
+EVERY_STANDARD = [value for name, value in vars(standards).items() if name.startswith("FOR_")]
+
+
 @pytest.mark.parametrize(
     ("base", "head", "verdict"),
     [
-        ("fail", "crash", "newly_failing"),
-        ("error", "timeout", "newly_failing"),
-        ("crash", "fail", "still_failing"),
-        ("crash", "timeout", "still_failing"),
-        ("crash", "timed", "fixed"),
-        ("fail", "timed", "not_compared"),
+        (tried("fail"), tried("crash"), "newly_failing"),
+        (tried("error"), tried("timeout"), "newly_failing"),
+        (tried("fail"), tried("error"), "newly_failing"),
+        (tried("crash"), tried("fail"), "still_failing"),
+        (tried("crash"), tried("timeout"), "still_failing"),
+        (tried("crash"), tried(checked=False), "fixed"),
+        (tried("fail"), tried(checked=False), "not_compared"),
+        (tried("fail", faults=["wrong_value", "unstable"]), tried("fail", faults=["wrong_value"]), "still_failing"),
+        (tried("fail", faults=["wrong_value"]), tried("fail", faults=["out_of_bounds"]), "newly_failing"),
     ],
 )
 def test_outcomes_that_both_went_wrong_or_were_not_checked(base, head, verdict):
-    assert judge_outcome(Outcome(base), Outcome(head)) == verdict
+    assert {judge_pair(Pair([base], [head]), standard).verdict for standard in EVERY_STANDARD} == {verdict}
+
+
+def test_a_disturbed_timing_clears_nothing_in_any_comparison():
+    head = [tried(median_s=2e-3), tried(median_s=2e-3), tried(median_s=1e-3, disturbed=["hot"])]
+    pair = Pair([tried(median_s=1e-3)], head)
+    assert {judge_pair(pair, standard).verdict for standard in EVERY_STANDARD} == {"slower"}
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "is_looser"),
+    [
+        ({}, {"tolerance": "rtol=10, atol=10"}, True),
+        ({"tolerance": "rtol=0.1, atol=0"}, {"tolerance": "rtol=0.1, atol=1e-05"}, True),
+        ({"tolerance": "rtol=0.1, atol=1"}, {"tolerance": "rtol=0.01, atol=1"}, False),
+        ({"tolerance": "bound widened 2×"}, {"tolerance": "bound widened 4×"}, True),
+        ({"tolerance": "bound widened 2×"}, {"tolerance": "bound widened 2× for dx"}, False),
+        ({"tolerance": "bound widened 2× for dx"}, {"tolerance": "bound widened 2×"}, True),
+        ({"tolerance": "intermediates in float16"}, {"tolerance": "intermediates in bfloat16"}, True),
+        ({}, {"approximate": ["exp"]}, True),
+        ({"transform": False}, {"transform": True}, True),
+        ({"tolerance": "rtol=10, atol=10"}, {}, False),
+    ],
+)
+def test_which_bounds_are_looser(base, head, is_looser):
+    pair = Pair([tried(median_s=1.0, **base)], [tried(median_s=1.0, **head)])
+    assert judge_pair(pair, standards.FOR_GATE).verdict == ("loosened" if is_looser else "within_noise")

@@ -2,11 +2,15 @@
 
 import itertools
 import json
+import os
+import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from opsuite.timing.clocks import HostClock
 from opsuite.timing.measure import measure
 from opsuite.timing.pace import Pace, Patience
 from opsuite.timing.stopping import Rule, should_stop, summarise
@@ -160,3 +164,26 @@ def test_an_idle_hour_does_not_make_a_slowed_core_look_normal():
 def test_a_moment_of_turbo_is_forgotten():
     verdicts = paces([0.7] + [1.0] * 20)
     assert (verdicts[1], verdicts[-1]) == (False, True)
+
+
+def test_a_timing_is_disturbed_when_other_processes_have_its_core():
+    def work():
+        end = time.thread_time() + 0.02
+        while time.thread_time() < end:
+            pass
+
+    def disturbances(launch):
+        clock = HostClock()
+        return clock.disturbances(measure(launch, clock, Rule(max_seconds=0), patience=Patience(most_s=0.001))[0])
+
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(cores)])  # the neighbours inherit it
+    neighbours = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in range(3)]
+    try:
+        assert disturbances(work) == ["other processes took the CPU during its calls"]
+        assert disturbances(lambda: None) == []  # few of such short calls meet a neighbour
+    finally:
+        os.sched_setaffinity(0, cores)
+        for neighbour in neighbours:
+            neighbour.kill()
+            neighbour.wait()

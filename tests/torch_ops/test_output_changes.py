@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 import opwatch
-from app.compare.rules.comparison import Measurement, compare, pair_up
+from app.compare.rules.comparison import compare
+from app.compare.rules.pairing import Measurement, pair_up
 from opsuite.judging.digests import digest
 
 torch = pytest.importorskip("torch", reason="needs PyTorch: install the torch extra")

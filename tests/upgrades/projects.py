@@ -70,7 +70,13 @@ def commit(repo, subject, files):
     return git(repo, "rev-parse", "HEAD")
 
 
-def opwatch(folder, *arguments, sizes=(), cwd=None, **settings):
+def opwatch(folder, *arguments, **options):
+    with start_opwatch(folder, *arguments, **options) as process:
+        printed = process.communicate()
+    return subprocess.CompletedProcess(process.args, process.returncode, *printed)
+
+
+def start_opwatch(folder, *arguments, sizes=(), cwd=None, variables=None, **settings):
     """With the wheels in `folder`, and no other source of packages."""
     if sizes:
         (folder / "cases.json").write_text(json.dumps([relu(size) for size in sizes]))
@@ -80,7 +86,8 @@ def opwatch(folder, *arguments, sizes=(), cwd=None, **settings):
     env |= {"OPWATCH_CACHE": str(folder.parent / "opwatch-cache")}  # shared, for the bytecode
     env |= settings or {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(folder / "wheels")}
     command = [Path(sys.executable).with_name("opwatch"), *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, cwd=cwd or folder, env=env)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(command, **pipes, text=True, cwd=cwd or folder, env=env | (variables or {}))
 
 
 def changes(path):

@@ -1,11 +1,15 @@
 """`bisect` and `upgrade` with real uv, pip and git, on local wheels and a scratch repository."""
 
 import json
+import os
+import signal
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
 from app.upgrades.environments import companions
+from tests.service.servers import wait_for
 from tests.upgrades.projects import (
     CRASHING,
     PLUGIN,
@@ -17,6 +21,7 @@ from tests.upgrades.projects import (
     git,
     library,
     opwatch,
+    start_opwatch,
     write_wheel,
 )
 
@@ -105,15 +110,73 @@ def test_an_upgrade_reports_as_compare_does_and_notices_a_wheel_that_was_built_a
     command = ("upgrade", "--plugin", "plugin.py", "--from", "kernlib==1", "--to", "kernlib")
     done = opwatch(folder, *command, "--out-from", "a.jsonl", "--out-to", "b.jsonl", sizes=[WRONG, CRASHING, TIMED])
     assert done.returncode == 1, done.stderr
-    assert "Regression: 1 newly failing, 1 slower, 1 fixed." in done.stdout
-    assert "Environment: kernlib 1 → 2." in done.stdout
+    assert "Regression: 1 new failure, 1 slower, 1 fixed." in done.stdout
+    assert "Installed packages that differ: kernlib 1 → 2." in done.stdout
     turns = [line.split()[1] for line in done.stderr.splitlines() if line.startswith("Measured")]
     assert turns[:4] == ["kernlib==1", "kernlib", "kernlib", "kernlib==1"]
     compared = opwatch(folder, "compare", "a.jsonl", "b.jsonl")
-    assert compared.stdout.split("\n\n")[1:-1] == done.stdout.split("\n\n")[1:-1] != []
+    assert compared.stdout.splitlines()[-1] == done.stdout.splitlines()[-1]
 
     write_wheel(folder / "wheels", "kernlib", "2", library())
     assert opwatch(folder, *command, "--no-timing", sizes=[WRONG]).returncode == 0
+
+
+def test_an_upgrade_whose_sides_load_the_same_library_gives_no_verdict(folder):
+    write_wheel(folder / "wheels", "kernlib", "1", library())
+    write_wheel(folder / "wheels", "kernlib", "2", library(wrong=True))
+    (folder / "kernlib.py").write_text(library())
+    hiding = {"PYTHONPATH": os.pathsep.join([str(folder), *os.environ.get("PYTHONPATH", "").split()])}
+    for new, words in (("kernlib==2", "Both sides loaded the same library"), ("kernlib<2", "the very same packages")):
+        sides = ("--from", "kernlib==1", "--to", new)
+        done = opwatch(
+            folder, "upgrade", "--plugin", "plugin.py", *sides, "--no-timing", sizes=[WRONG], variables=hiding
+        )
+        assert (done.returncode, words in done.stdout) == (2, True), done.stdout + done.stderr
+
+
+@pytest.fixture
+def two_commits(folder):
+    """The options of a search in which the second commit breaks a case."""
+    git(folder, "init", "--quiet", "repo")
+    for is_wrong in (False, True):
+        commit(folder / "repo", "step", {"kernlib.py": library(wrong=is_wrong)})
+    return "bisect", "--plugin", "plugin.py", "--repo", "repo", "--good", "HEAD~", "--bad", "HEAD", "--no-timing"
+
+
+def test_a_cached_build_does_not_outlive_its_compiler(folder, two_commits):
+    builds, compiler = [], folder / "bin/cc"
+    compiler.parent.mkdir()
+    for version in ("1", "1", "22"):
+        if not compiler.exists() or version not in compiler.read_text():
+            compiler.write_text(f"#!/bin/sh\necho {version}")
+            compiler.chmod(0o755)
+        path = {"PATH": f"{compiler.parent}:{os.environ['PATH']}"}
+        opwatch(folder, *two_commits, "--build", f"echo >> {folder}/builds", sizes=[WRONG], variables=path)
+        builds.append((folder / "builds").read_text().count("\n"))
+    assert builds == [2, 2, 4]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_search_stops_its_build(folder, two_commits, number):
+    build = f"sleep 100 & echo $! > {folder}/new && mv {folder}/new {folder}/pid; wait"
+    with start_opwatch(folder, *two_commits, "--build", build, sizes=[WRONG]) as process:
+        wait_for((folder / "pid").exists, "the build")
+        process.send_signal(number)
+        process.communicate()
+    exe = Path(f"/proc/{(folder / 'pid').read_text().strip()}/exe")
+    wait_for(lambda: not exe.exists(), "the build's end")
+
+
+def test_two_searches_at_once_leave_each_others_environments_alone(folder, two_commits):
+    # Neither build ends before the other has begun, and a clone that was made again meanwhile would lack the mark.
+    both_began = f"[ $(wc -l < {folder}/began) -ge 2 ]"
+    build = f"touch mark$$; echo >> {folder}/began; until {both_began}; do sleep 0.1; done; test -e mark$$"
+    options = (*two_commits, "--rebuild", "--build", build, "--build-timeout", "60")
+    first = start_opwatch(folder, *options, sizes=[WRONG])
+    wait_for((folder / "began").exists, "the first build")
+    second = opwatch(folder, *options, "--cases", "cases.json", "--backend", "mine")
+    assert "Broke in" in first.communicate()[0]
+    assert "Broke in" in second.stdout
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -9,6 +10,7 @@ from typer.testing import CliRunner
 from app.cli import cli
 from tests.upgrades.projects import relu
 
+DATA = Path(__file__).parents[3] / "shared/data"
 HOSTILE = "<script>alert(1)</script> | `x`\n::error::"
 
 
@@ -31,22 +33,39 @@ def compare(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("head", "code", "words"),
     [
-        ([line(1, median_s=1.02), line(2)], 0, "No regression: 1 fixed, 1 within noise"),
-        ([line(1, median_s=0.5), line(2, "fail")], 0, "No regression: 1 still failing, 1 faster"),
-        ([line(1), line(2)], 0, "No regression: 1 fixed, 1 right on both sides, with no timings"),
+        ([line(1, median_s=1.02), line(2)], 0, "No regression: 1 fixed, 1 unchanged"),
+        ([line(1, median_s=0.5), line(2, "fail")], 0, "No regression: 1 already failing, 1 faster"),
+        ([line(1), line(2)], 2, "the new result has no timing"),
         ([line(1, median_s=2.0), line(2)], 1, "2.00× the time"),
-        ([line(1, "crash"), line(2)], 1, "was pass, now crash"),
-        ([line(2)], 1, "Regression: 1 only in base"),
-        ([line(1, median_s=2.0, disturbed=["hot"]), line(2)], 2, "look slower, but a timing was disturbed"),
+        ([line(1, "crash"), line(2)], 1, "Regression: 1 new failure"),
+        ([line(2)], 1, "Regression: 1 lost coverage"),
+        ([line(1, median_s=2.0, disturbed=["hot"]), line(2)], 2, "the timing of the new result is disturbed (hot)"),
         ([line(1, "skipped", reason="no GPU")], 2, "No case was executed on both sides (skipped: no GPU)"),
         ([line(3)], 2, "No case was executed on both sides"),
-        ([], 2, "b.jsonl: holds no results"),
+        ([], 2, "b.jsonl: body: holds no results"),
         ([line(1), line(2, "passed")], 2, "b.jsonl: line 2, status"),
     ],
 )
 def test_the_verdict(compare, head, code, words):
     done = compare([line(1, median_s=1.0), line(2, "fail")], head)
     assert (done.exit_code, words in done.output) == (code, True), done.output
+
+
+def test_one_timing_on_a_cpu_counts_only_far_beyond_its_noise(compare):
+    def on_cpu(seconds):
+        return [line(1, median_s=seconds, device="CPU: Some", device_kind="cpu")]
+
+    assert [compare(on_cpu(1.0), on_cpu(seconds)).exit_code for seconds in (1.3, 2.0)] == [0, 1]
+
+
+@pytest.mark.skipif(not DATA.is_dir(), reason="needs ../shared/data")
+@pytest.mark.parametrize(
+    "name", ["nvbench/2026-04_copy1d.min", "google-benchmark/kalman_repetitions", "pytest-benchmark/upstream_2015"]
+)
+def test_other_tools_files_are_compared(name):
+    path = str(DATA / f"imports/{name}.json")
+    done = CliRunner().invoke(cli, ["compare", path, path])
+    assert (done.exit_code, "1.00× the time" in done.stdout) == (0, True), done.output
 
 
 def test_the_smallest_change_can_be_chosen(compare):
@@ -62,7 +81,7 @@ def test_the_page_needs_nothing_else_and_users_text_stays_text(compare, tmp_path
     assert "relu x=1" in page
     assert not re.search(r'<script|<link|src=|url\(|href="[^#]', page)
     assert "<script>" not in re.sub(r"`` .*? ``", "", markdown)
-    assert "### Newly failing (1)" in markdown
+    assert "### New failure (1)" in markdown
     assert "\n::" not in done.output
 
 

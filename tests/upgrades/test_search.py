@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 from app.compare.rules.bisection import MOST_SKIPPED, Search
-from app.compare.rules.comparison import Measurement
-from app.rules.verdicts import Thresholds
+from app.compare.rules.pairing import Measurement
+from app.compare.rules.standards import FOR_BISECT
 from app.upgrades.bisecting import search_all
 from opsuite.results import Result, Status
 
@@ -47,7 +47,7 @@ class History:
         last = len(self.words) - 1
         self.measure(0)
         self.measure(last)
-        search = Search(self.tries, last, self.untestable, Thresholds(by_op={"relu": 0.25}))
+        search = Search(self.tries, last, self.untestable, FOR_BISECT.with_min_change(0.25))
         search_all(self, {"case": search})
         return list(search.changes(is_backwards))
 

@@ -121,6 +121,8 @@ class SlowdownJudge:
         for problem in self._layers(method):
             if problem.reported_at is None:
                 self._confirm(problem, point)
+        if self._history.has_flag(point, Flag.BLOCKED):
+            self._raise_blocked(point, method)
         if point.run_id not in self._history.runs.imported:
             self._judge_single_timing(point, method)
         if point.id in self._view(method).places:  # its node may just have been blamed
@@ -309,6 +311,18 @@ class SlowdownJudge:
             self._ledger.suspect(point, Onset(last_good, point), problem.ratio)
         else:
             self._ledger.end(problem, Ending.NOISE, point)
+
+    def _raise_blocked(self, point: Point, method: str | None) -> None:
+        """Report a timing that the gate blocked, however short the history, since only an alert can be accepted."""
+        view = self._view(method)
+        line = view.up_to(point, HOLD + 1)
+        if point.id in view.places and (earlier := [each.seconds for each in line[:-1]]):
+            onset = onset_at(line, len(earlier))
+            rise = _Rise(min(earlier[-1], median(earlier)), point.seconds, [onset], bool(onset.environment_change))
+            self._raise(rise, point, method, Symptom.SLOWER)
+        for problem in self._layers(method):
+            if problem.reported_at is None:
+                self._ledger.report(problem, point, Symptom.SLOWER)
 
     def _judge_single_timing(self, point: Point, method: str | None) -> None:
         """A worker's slow timing counts at once if re-measurements confirm it."""

@@ -6,7 +6,8 @@ from pydantic import BaseModel, Field
 from app.api.schemas.common import BeforeAndAfter, Listing, Record
 from app.api.schemas.models import ModelCostOut
 from app.compare.comparison import NamedPair, Origin
-from app.compare.rules.comparison import Measurement, NoiseBasis
+from app.compare.rules.judging import NoiseBasis
+from app.compare.rules.pairing import Measurement
 from app.rules.outcomes import Outcome
 from app.rules.outputs import OutputChange
 from app.rules.verdicts import PairVerdict
@@ -22,7 +23,7 @@ class ComparedResultOut(Record):
     outcome: Outcome
     median_s: float | None
     disturbed: bool
-    method: str | None = Field(description="How it was timed. Timings of different methods are not compared.")
+    method: str | None = Field(description="How it was timed. Timings with different settings are not compared.")
     run_id: int
     measured_at: datetime
     commit: str | None
@@ -37,8 +38,9 @@ class PairOut(BaseModel):
     case: Json
     variant: str | None
     verdict: PairVerdict
+    is_loosened: bool = Field(description="Whether head is held to a looser bound. A graver verdict may stand.")
     ratio: float | None = Field(
-        description="Head's time over base's. Null unless both timings are undisturbed and of one method."
+        description="Head's time over base's. Null unless both timings are undisturbed and may be compared."
     )
     noise_ratio: float | None = Field(description="The ratio that noise alone can reach. Null for a small change.")
     noise_basis: NoiseBasis | None
@@ -55,6 +57,7 @@ class PairOut(BaseModel):
             case=item.series.case.canonical,
             variant=item.series.variant or None,
             verdict=row.verdict,
+            is_loosened=row.is_loosened,
             ratio=row.ratio,
             noise_ratio=row.noise.ratio if row.noise else None,
             noise_basis=row.noise.basis if row.noise else None,

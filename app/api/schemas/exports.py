@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 from app.api.schemas.compare import PairOut
 from app.api.schemas.results import ResultOut
 from app.compare.comparison import named
-from app.compare.rules.comparison import ComparedPair
+from app.compare.rules.judging import ComparedPair
 from app.db.database import Database
 from app.db.paging import Page, PageRequest
 from app.db.statements import batches

@@ -3,22 +3,18 @@
 A search keeps no interval. It reads its steps off all measurements so far, so one that is measured again can move them.
 """
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from enum import StrEnum
+from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
-from app.compare.rules.comparison import Measurement, compare_outcomes, judge_pair, time_ratio
-from app.rules.verdicts import PairVerdict, Thresholds
+from app.compare.rules.judging import ComparedPair, Doubt, best_of, judge_pair, time_ratio
+from app.compare.rules.pairing import Measurement, Pair
+from app.compare.rules.standards import Standard
+from app.rules.verdicts import PairVerdict
 from opsuite.results import Status
 
-# How often both sides of a boundary are measured again, in turns.
-CONFIRMATIONS = 1
-TIMING_CONFIRMATIONS = 3
-FLAKY_CONFIRMATIONS = 6
-NEIGHBOUR_RATIO = 3  # a busy neighbour on a CPU's core can make a process take nearly this many times as long
+FLAKY_TRIES = 7  # of each side of a boundary, for a case that has both passed and failed at one version
 MOST_DISTURBED = 3  # timings of one version, before it is given up
 MOST_SKIPPED = 15  # in one step. From then on they are taken for one broken stretch, and only its edges are sought
 # A slowdown may come in several steps. One with less than this share of its logarithm is more likely noise.
@@ -37,33 +33,22 @@ class Step(NamedTuple):
     bad: int
 
 
-class ChangeKind(StrEnum):
-    """What the newer version did."""
-
-    BROKE = "broke"
-    SLOWER = "slower"
-    UNSUPPORTED = "unsupported"
-    FIXED = "fixed"
-    FASTER = "faster"
-    SUPPORTED = "supported"
-
-
-_KINDS = {
-    PairVerdict.NEWLY_FAILING: ChangeKind.BROKE,
-    PairVerdict.SLOWER: ChangeKind.SLOWER,
-    PairVerdict.ONLY_BASE: ChangeKind.UNSUPPORTED,
-    PairVerdict.FIXED: ChangeKind.FIXED,
-    PairVerdict.FASTER: ChangeKind.FASTER,
-    PairVerdict.ONLY_HEAD: ChangeKind.SUPPORTED,
+# What the newer version did, as reports and `--out` put it.
+KINDS = {
+    PairVerdict.NEWLY_FAILING: "broke",
+    PairVerdict.SLOWER: "slower",
+    PairVerdict.ONLY_BASE: "unsupported",
+    PairVerdict.FIXED: "fixed",
+    PairVerdict.FASTER: "faster",
+    PairVerdict.ONLY_HEAD: "supported",
 }
 
 
 @dataclass(frozen=True)
 class Change:
     step: Step
-    kind: ChangeKind
-    before: Measurement  # of the older version
-    after: Measurement
+    kind: str
+    pair: ComparedPair  # with the older version as its base
     skipped: dict[int, str]  # why the case's results within the step say nothing, by position
     is_flaky: bool
     is_gradual: bool
@@ -73,26 +58,14 @@ def key_of(found: Measurement) -> CaseKey:
     return CaseKey(found.case_id, found.variant)
 
 
-def best_of(tries: Sequence[Measurement]) -> Measurement:
-    """A wrong result is never noise, so it comes first. A disturbance only adds time, so the fastest is next."""
-    return min(tries, key=lambda m: (not m.status.went_wrong, not m.status.executed, m.disturbed, m.median_s or 0))
-
-
-def turns_for(usual: int, base: Measurement, head: Measurement) -> int:
-    """Twice as many for a change of time that a neighbour could have made."""
-    ratio = time_ratio(base, head)
-    return 2 * usual if ratio and head.on_cpu and max(ratio, 1 / ratio) < NEIGHBOUR_RATIO else usual
-
-
 @dataclass(frozen=True)
 class Search:
-    """The caller adds to `tries`, `untestable` and `confirmations` as it measures."""
+    """The caller adds to `tries` and `untestable` as it measures."""
 
     tries: Mapping[int, Sequence[Measurement]]  # by position; both ends have some
     last: int
     untestable: Collection[int]
-    thresholds: Thresholds
-    confirmations: Counter[Step] = field(default_factory=Counter)
+    standard: Standard
 
     @property
     def verdict(self) -> PairVerdict:
@@ -100,7 +73,7 @@ class Search:
 
     @property
     def has_changed(self) -> bool:
-        return self.verdict in _KINDS and self.verdict is not PairVerdict.FASTER
+        return self.verdict in KINDS and self.verdict is not PairVerdict.FASTER
 
     @property
     def was_executed(self) -> bool:
@@ -126,10 +99,9 @@ class Search:
             gaps = [gap for gap in gaps if step.good in gap or step.bad in gap]
         return sum(max(gaps, key=lambda gap: gap[1] - gap[0])) // 2 if gaps else None
 
-    def needs_confirming(self, step: Step) -> bool:
-        if self.verdict is PairVerdict.SLOWER:
-            return self.confirmations[step] < turns_for(TIMING_CONFIRMATIONS, *map(self._at, step))
-        return self.confirmations[step] < (FLAKY_CONFIRMATIONS if self._is_flaky() else CONFIRMATIONS)
+    def doubt_about(self, step: Step) -> Doubt | None:
+        standard = replace(self.standard, failure_tries=FLAKY_TRIES) if self._is_flaky() else self.standard
+        return judge_pair(Pair(self.tries[step.good], self.tries[step.bad]), standard).measure_again
 
     def changes(self, is_backwards: bool) -> Iterator[Change]:
         """`is_backwards` says that the good end is the newer."""
@@ -138,22 +110,24 @@ class Search:
             if is_gradual:
                 slower = filter(self._is_slowdown, (Step(*pair) for pair in combinations(self._known(), 2)))
                 step = min(slower, key=lambda wide: wide.bad - wide.good)
-            if self._judge(step) not in _KINDS:  # one way of being wrong gave way to another
+            if self._judge(step) not in KINDS:  # one way of being wrong gave way to another
                 continue
-            before, after = map(self._at, reversed(step) if is_backwards else step)
-            kind = _KINDS.get(judge_pair(before, after, self.thresholds).verdict, ChangeKind.FIXED)
+            pair = self._compare(*reversed(step) if is_backwards else step)
             tried = (position for position in range(step.good + 1, step.bad) if position in self.tries)
             skipped = {position: self._why_skipped(position) for position in tried if not self._tells(position)}
-            yield Change(step, kind, before, after, skipped, self._is_flaky(), is_gradual)
+            yield Change(step, KINDS.get(pair.verdict, "fixed"), pair, skipped, self._is_flaky(), is_gradual)
 
     def _at(self, position: int) -> Measurement:
         return best_of(self.tries[position])
 
+    def _compare(self, base: int, head: int) -> ComparedPair:
+        return judge_pair(Pair(self.tries[base], self.tries[head]), self.standard)
+
     def _judge(self, step: Step) -> PairVerdict:
-        return judge_pair(self._at(step.good), self._at(step.bad), self.thresholds).verdict
+        return self._compare(*step).verdict
 
     def _ratio(self, step: Step) -> float:
-        return time_ratio(self._at(step.good), self._at(step.bad)) or 1
+        return self._compare(*step).ratio or 1
 
     def _is_slowdown(self, step: Step) -> bool:
         least = self._ratio(Step(0, self.last)) ** SMALLEST_SHARE
@@ -167,7 +141,7 @@ class Search:
         if not self.tries[position]:
             return False
         found, ends = self._at(position), (self._at(0), self._at(self.last))
-        if compare_outcomes(*ends) is None:
+        if all(end.status is Status.PASS for end in ends):
             return time_ratio(ends[0], found) is not None
         return _state(found) in map(_state, ends) or (found.status.executed and found.status is not Status.ERROR)
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from app.compare.rules.comparison import Measurement, time_ratio
+from app.compare.rules.judging import time_ratio
+from app.compare.rules.pairing import Measurement
 from app.rules.cost import Step
 from app.rules.history import same_method
 from app.rules.outcomes import CORRECT
