@@ -8,10 +8,11 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from fastapi.testclient import TestClient
 
+from app.db.database import Database
 from app.db.migrate import upgrade
 from app.node.settings import NodeSettings
 from app.server.application import create_app
-from app.service import open_service
+from app.service import make_data_folder, open_service
 from app.settings import Settings
 from tests.service.servers import Postgres
 from tests.service.staged_fleet import StagedFleet
@@ -45,14 +46,35 @@ def postgres(postgres_process):
     return postgres_process.url
 
 
-@pytest.fixture
-def postgres_url(postgres):
+def administer(postgres, *statements):
     import psycopg
 
-    name = f"test_{uuid.uuid4().hex}"
     with psycopg.connect(f"{postgres}/postgres", autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
+        for statement in statements:
+            connection.execute(statement)
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    name = f"test_{uuid.uuid4().hex}"
+    administer(postgres, f"CREATE DATABASE {name}")
     return f"{postgres}/{name}"
+
+
+@pytest.fixture(scope="session")
+def migrated_postgres(postgres):
+    administer(postgres, "CREATE DATABASE migrated")
+    with closing(Database(f"{postgres}/migrated")) as template:
+        upgrade(template)
+    return "migrated"
+
+
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    path = tmp_path_factory.mktemp("migrated") / "opwatch.db"
+    with closing(Database(f"sqlite:///{path}")) as template:
+        upgrade(template)
+    return path
 
 
 @pytest.fixture
@@ -68,9 +90,16 @@ def settings(request, database, tmp_path):
 
 
 @pytest.fixture
-def service(settings):
+def service(request, settings):
+    """Its database is a copy of one that was migrated once."""
+    if settings.database_url:
+        server, _, name = settings.database_url.rpartition("/")
+        template = request.getfixturevalue("migrated_postgres")
+        administer(server, f"DROP DATABASE {name}", f"CREATE DATABASE {name} TEMPLATE {template}")
+    else:
+        make_data_folder(settings)
+        shutil.copy(request.getfixturevalue("migrated_sqlite"), settings.embedded_database)
     with open_service(settings) as opened:
-        upgrade(opened.database)
         yield opened
 
 
