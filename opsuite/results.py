@@ -119,6 +119,7 @@ class Result:
     tolerance: str | None = None  # how the kernel's owner changed or replaced the bound
     unguarded_output: bool = False  # the kernel allocated an output where it could not be given guard bands
     fingerprint: Fingerprint | None = None  # only a pass has one
+    untimed: bool = False  # its request asked for no timing, so none is missing
     median_s: float | None = None
     calls: int | None = None  # how often a model makes this call in the stretch that was captured
     timing: Timing | None = None

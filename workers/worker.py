@@ -166,9 +166,8 @@ class Worker:
                 Explorer(self._service, runner, assignment, run_case).carry_out(assignment.search)
             options = Options(timeout_s=self._service.settings.case_timeout_seconds, all_plans=assignment.all_plans)
             for row in runner.looking_ahead(assignment.cases):
-                results = run_case(
-                    parse_case(row.canonical | {"source": row.source}, runner.catalog(assignment.backend)), options
-                )
+                case = parse_case(row.canonical, runner.catalog(assignment.backend))
+                results = run_case(case, replace(options, timing=row.id not in assignment.untimed))
                 results = [replace(result, calls=assignment.calls.get(row.id)) for result in results]
                 jobs.record_case(self._service, assignment.lease, row, results)
         except Stopping:

@@ -22,6 +22,7 @@ from app.rules.outcomes import NOT_RUN
 from app.rules.symptoms import Ending, Symptom
 
 _CASE = ("case_id", "backend", "device", "track")  # the plans of one case share these
+_OMITS_FAILURES = "pytest-benchmark"  # so its files are compared with each other even where they name no suite
 
 
 def read_absences(session: Session, series_ids: Collection[int]) -> dict[int, list[Absence]]:
@@ -72,9 +73,22 @@ def absent_in(session: Session, chosen: ColumnElement[bool]) -> Changes:
     return dict(session.execute(query).all())
 
 
-def neighbour_in_suite(session: Session, run: Run, *, later: bool) -> Run | None:
-    """The finished run just before or after this one that had the same suite and filters."""
-    if run.suite is None or run.measured_at is None:
+def successors(session: Session, run: Run) -> list[Run]:
+    """The runs that may be compared with this one: the next of its suite, and the next import that names none."""
+    following = (_neighbour(session, run, suite, later=True) for suite in dict.fromkeys([run.suite, None]))
+    return [each for each in following if each]
+
+
+def _predecessor(session: Session, run: Run) -> Run | None:
+    return _neighbour(session, run, run.suite, later=False, of_any_suite=run.suite is None)
+
+
+def _neighbour(session: Session, run: Run, suite: str | None, *, later: bool, of_any_suite: bool = False) -> Run | None:
+    """The finished run of that suite just before or after this one, with the same filters.
+
+    Files that name no suite are taken for the same tests if they share one.
+    """
+    if run.measured_at is None or (suite is None and run.import_format != _OMITS_FAILURES):
         return None
     this = aliased(Run)
     # As text, since PostgreSQL cannot compare JSON.
@@ -83,7 +97,12 @@ def neighbour_in_suite(session: Session, run: Run, *, later: bool) -> Run | None
         cast(Run.dtypes, Text).is_not_distinct_from(cast(this.dtypes, Text)),
     )
     query = select(Run).join(this, this.id == run.id).where(*same_filters, Run.state == RunState.DONE)
-    query = query.where(Run.suite == run.suite, Run.backend == run.backend, Run.track == run.track)
+    query = query.where(Run.backend == run.backend, Run.track == run.track)
+    query = query if of_any_suite else query.where(Run.suite == suite)
+    if suite is None:
+        own = aliased(ResultRow)
+        shared = select(ResultRow.id).where(ResultRow.series_id.in_(select(own.series_id).filter_by(run_id=run.id)))
+        query = query.where(Run.import_format == _OMITS_FAILURES, shared.where(ResultRow.run_id == Run.id).exists())
     if later:
         is_later = (Run.measured_at >= run.measured_at) & ((Run.measured_at > run.measured_at) | (Run.id > run.id))
         return session.scalar(query.where(is_later).order_by(Run.measured_at, Run.id).limit(1))
@@ -91,11 +110,11 @@ def neighbour_in_suite(session: Session, run: Run, *, later: bool) -> Run | None
     return session.scalar(query.where(is_earlier).order_by(Run.measured_at.desc(), Run.id.desc()).limit(1))
 
 
-def refresh_missing_cases(session: Session, runs: Iterable[Run | None]) -> Changes:
+def refresh_missing_cases(session: Session, runs: Iterable[Run]) -> Changes:
     """Work out which cases of its suite's previous run each of these runs lacks."""
     changes: list[Changes] = []
     for run in runs:
-        if run is None or run.suite is None or run.state is not RunState.DONE:
+        if run.state is not RunState.DONE or not (run.suite or run.import_format):
             continue
         derived = (AbsenceRow.run_id == run.id, AbsenceRow.ending.is_(None) | (AbsenceRow.ending == Ending.REMOVED))
         stored = {
@@ -117,7 +136,7 @@ def refresh_missing_cases(session: Session, runs: Iterable[Run | None]) -> Chang
 
 
 def _missing_cases(session: Session, run: Run) -> set[tuple[int, datetime, Ending | None]]:
-    if (previous := neighbour_in_suite(session, run, later=False)) is None:
+    if (previous := _predecessor(session, run)) is None:
         return set()
     assert run.measured_at
     held = select(Series.case_id, Series.backend).join(ResultRow, ResultRow.series_id == Series.id)

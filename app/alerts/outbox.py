@@ -2,21 +2,21 @@
 
 from datetime import datetime, timedelta
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session, joinedload
 
 from app.alerts import wording
-from app.alerts.history import history_of, record
+from app.alerts.history import history_of, record, refresh_note
 from app.alerts.plain_text import inert
 from app.alerts.queries import WORST_CASES, get_alert
 from app.alerts.rules.grouping import Group, Member
 from app.alerts.rules.problems import MUCH_SLOWER, WINDOW, Snapshot
 from app.alerts.snapshots import take_snapshots
 from app.db.statements import database_now
-from app.db.tables import Alert, AlertAction, Message, ResultRow, Run
+from app.db.tables import AbsenceRow, Alert, AlertAction, Message, ProblemRow, ResultRow, Run
 from app.results.history import newest_points
 from app.rules.outcomes import Outcome
-from app.rules.symptoms import AlertState, Occasion
+from app.rules.symptoms import AlertState, Ending, Occasion
 
 STALE_AFTER = timedelta(days=7)  # an alert about older results stays silent until one of its series has a recent one
 
@@ -92,6 +92,25 @@ def announce_fixes(session: Session, run: Run) -> None:
         message = Message(track=run.track, path=f"/runs/{run.id}")
         _word(message, "A known issue no longer occurs", lines)
         session.add(message)
+
+
+def announce_removals(session: Session, run: Run) -> None:
+    """Tell of each alert that has lost cases, unmended, because this run's revision of its suite leaves them out."""
+    if run.suite_revision is None:
+        return
+    ended = (ProblemRow.series_id == AbsenceRow.series_id) & (ProblemRow.ended_at == AbsenceRow.at)
+    query = select(Alert, func.count()).join(ProblemRow, ProblemRow.alert_id == Alert.id).join(AbsenceRow, ended)
+    query = query.where(AbsenceRow.run_id == run.id, ProblemRow.ending == Ending.REMOVED)
+    for alert, count in session.execute(query.group_by(Alert.id).order_by(Alert.id)).all():
+        note = f"{count} series left alert {alert.id} without a fix: revision {run.suite_revision} removed them from "
+        note += f"the suite {run.suite}."
+        run.notes = [*run.notes, note]
+        record(session, alert.id, AlertAction.NOTED, None, note=note)
+        refresh_note(session, alert)
+        if alert.last_seen_at >= database_now(session) - STALE_AFTER:
+            message = Message(track=run.track, path=f"/alerts/{alert.id}")
+            _word(message, f"Removed from its suite, not fixed: {alert.title}", [note])
+            session.add(message)
 
 
 def _word(message: Message, subject: str, lines: list[str]) -> None:

@@ -24,6 +24,7 @@ router = APIRouter(prefix="/api/v1", responses={"4XX": {"model": Problem, "descr
 for resource in (
     runs.router,
     suites.router,
+    suites.files_router,
     deletions.router,
     tracked_cases.router,
     schedules.router,

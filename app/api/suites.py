@@ -5,13 +5,14 @@ from fastapi import APIRouter, Query, Response, status
 from pydantic import Field
 
 from app import fleet
-from app.api.schemas.common import Listing, Record
+from app.api.schemas.common import Body, Listing, Record
 from app.db.columns import MAX_ID
 from app.http.dependencies import FILE_BODY, CurrentService, Paging, RawBody, Reader
-from app.rules.names import ExactName, Name
+from app.rules.names import ExactName, Name, Note
 from app.runs import suites
 
 router = APIRouter(prefix="/suites", tags=["suites"])
+files_router = APIRouter(prefix="/suite-files", tags=["suites"])
 
 
 class SuiteOut(Record):
@@ -25,6 +26,36 @@ class SuiteOut(Record):
 
 class SuiteFileOut(SuiteOut):
     text: str = Field(description="The file, exactly as it was sent.")
+
+
+class SuitePlaceIn(Body):
+    name: Name = Field(description="The suite's name, as runs give it.")
+    path: Note = Field(description="The file, within its checkout.")
+    repository: Note | None = None
+    first_commit: Note | None = Field(None, description="Of the repository.")
+
+
+class SuitePlaceOut(Record):
+    name: str
+    path: str
+    repository: str | None
+    first_commit: str | None
+
+
+@files_router.get("")
+def list_suite_files(
+    session: Reader, page: Paging, name: Annotated[list[Name], Query(max_length=20, default_factory=list)]
+) -> Listing[SuitePlaceOut]:
+    """The file that each suite's name stands for. The commands read it to keep files of one name apart."""
+    return Listing[SuitePlaceOut].of(suites.list_suite_files(session, name, page), SuitePlaceOut.model_validate)
+
+
+@files_router.post("")
+def record_suite_file(service: CurrentService, place: SuitePlaceIn) -> SuitePlaceOut:
+    """Say which file a suite's name stands for from now on."""
+    with service.database.write() as session:
+        suites.record_suite_file(session, **place.model_dump())
+    return SuitePlaceOut.model_validate(place)
 
 
 @router.put(

@@ -47,7 +47,7 @@ class Gate:
             with stoppable(timeout_s), closing(self._bench):
                 self._server.greet()
                 self._order.find_suite(self._server)
-                self._question |= self._order.revision
+                self._question |= {"suite": self._order.suite_name} | self._order.revision
                 report.catalog = self._bench.prepare()
                 self._fix_baseline()
                 verdict = self._measure()

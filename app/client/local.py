@@ -1,7 +1,6 @@
 """Measuring on this machine, for upload to a track."""
 
 import os
-import subprocess
 from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
@@ -12,6 +11,7 @@ from app.client.bench import Bench
 from app.client.order import Order
 from app.client.progress import Progress, say, so_far
 from app.client.server import Server
+from app.client.suite_files import git
 from app.rules.names import MAIN_BRANCHES, MAIN_TRACK, storable
 from opsuite.backends import BUILT_IN
 from opsuite.cases import Case, Catalog, case_id, parse_case
@@ -88,17 +88,9 @@ class LocalBench(Bench):
 
 def _side_branch(folder: Path) -> str | None:
     """The branch that is checked out here, unless it is the main line. CI checks a pull request out detached."""
-    branch = os.environ.get("GITHUB_HEAD_REF") or _git_ref(folder, "HEAD")
-    default = _git_ref(folder, "refs/remotes/origin/HEAD").removeprefix("origin/")
+    branch = os.environ.get("GITHUB_HEAD_REF") or git(folder, "symbolic-ref", "--short", "HEAD")
+    default = git(folder, "symbolic-ref", "--short", "refs/remotes/origin/HEAD").removeprefix("origin/")
     return None if branch in ("", default, *MAIN_BRANCHES) else branch
-
-
-def _git_ref(folder: Path, name: str) -> str:
-    try:
-        asked = subprocess.run(["git", "-C", folder, "symbolic-ref", "--short", name], capture_output=True, check=False)
-    except OSError:  # no git
-        return ""
-    return asked.stdout.decode(errors="replace").strip()
 
 
 def _preferring_checkout(plugins: Sequence[Path]) -> dict[str, str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from app.client.server import Server, suite_path
+from app.client.suite_files import SuiteFile, is_plain_file
 from app.errors import input_error
 from app.rules.names import MAIN_TRACK, Name
 from opsuite.case_filter import CaseFilter, check_known
@@ -38,6 +39,7 @@ class Order:
     environment: str | None = None
     labels: dict[str, str] = field(default_factory=dict)
     _stored: Json | None = field(default=None, init=False)  # the suite, if it is one of the server's
+    _file_name: str | None = field(default=None, init=False)  # what the server calls a local file
     _models: list[ModelCalls] = field(default_factory=list, init=False)  # of a local suite file
 
     def __post_init__(self) -> None:
@@ -49,8 +51,10 @@ class Order:
                 setattr(self, option, parse_name(f"--{option}", text))
 
     def find_suite(self, server: Server) -> None:
-        """Settle which revision of a stored suite is meant, so that a later one changes nothing in this run."""
-        if self.suite and self.is_named and self.suite not in suite_names():
+        """Settle a file's name, or a stored suite's revision, so that a later one changes nothing in this run."""
+        if not self.is_named and is_plain_file(self._file):
+            self._file_name = SuiteFile.at(self._file).settle_name(server)
+        elif self.suite and self.is_named and self.suite not in suite_names():
             names = [*suite_names(), *(row["name"] for row in server.each("/suites"))]
             check_known("suite", "suite", self.suite, names)
             self._stored = server.get(suite_path(self.suite))
@@ -67,8 +71,12 @@ class Order:
 
     @property
     def suite_name(self) -> str:
-        """A file goes by its name alone, which is the same in every checkout."""
-        return parse_name("--suite, --cases", Path(self.suite or self.cases_file or "").name[:160])
+        """For a file, it may change in `find_suite`."""
+        return self._file_name or parse_name("--suite, --cases", self._file.name[:160])
+
+    @property
+    def _file(self) -> Path:
+        return Path(self.suite or self.cases_file or "")
 
     @property
     def case_filter(self) -> CaseFilter:

@@ -12,7 +12,7 @@ from app.client.order import Order
 from app.client.progress import Progress, one_line, say, so_far
 from app.client.server import Refused, Server, ServerError
 from app.rules.names import REMEASURES_LABEL, SUITE_LABEL
-from opsuite.cases import Case, Catalog
+from opsuite.cases import DRAWN, Case, Catalog
 from opsuite.catalog import catalog_for
 from opsuite.errors import InputError
 from opsuite.results import Json, Result
@@ -23,7 +23,6 @@ NO_WORKER_PATIENCE_S = 30.0
 LOST_WORKER_PATIENCE_S = 120.0  # one that matched at first may be restarting
 GPU_IN_USE_PATIENCE_S = 900.0
 _RESULT_FIELDS = [field.name for field in fields(Result)]
-_NO_WORKER = "No worker matches"  # how the server begins such a `waiting_reason`
 
 
 class RemoteBench(Bench):
@@ -47,6 +46,8 @@ class RemoteBench(Bench):
 
     def queue(self) -> None:
         """Start the run, and leave it to the server."""
+        if not self._order.is_named:
+            self._order.find_suite(self._server)
         self.prepare()
         run = self._start(self._what)
         self._order.tell_models(self._server, run)
@@ -67,7 +68,7 @@ class RemoteBench(Bench):
         for device in sorted({suspect.device for suspect in suspects}):
             here = [suspect for suspect in suspects if suspect.device == device]
             again = {
-                "cases": [suspect.case for suspect in here],
+                "cases": [suspect.case | ({"source": DRAWN} if suspect.untimed else {}) for suspect in here],
                 "all_plans": any(suspect.variant for suspect in here),
                 "device": device,
                 "labels": {REMEASURES_LABEL: str(self.run["id"])},
@@ -119,10 +120,10 @@ class RemoteBench(Bench):
 
     def _follow(self, run: Json) -> Json:
         progress, standing, since = Progress(), None, 0.0
-        unmatched_s = NO_WORKER_PATIENCE_S if _NO_WORKER in (run["waiting_reason"] or "") else LOST_WORKER_PATIENCE_S
+        unmatched_s = NO_WORKER_PATIENCE_S if run["waiting_for"] == "worker" else LOST_WORKER_PATIENCE_S
         while not run["ended_at"]:
             reason = run["waiting_reason"] or ""
-            patience = unmatched_s if _NO_WORKER in reason else GPU_IN_USE_PATIENCE_S
+            patience = unmatched_s if run["waiting_for"] == "worker" else GPU_IN_USE_PATIENCE_S
             if (latest := (bool(reason), patience, run["cases_done"])) != standing:
                 standing, since = latest, time.monotonic()
             elif reason and time.monotonic() - since >= patience:

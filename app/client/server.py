@@ -23,7 +23,7 @@ _USUAL = httpx.Timeout(60, connect=15)
 _SLOW = httpx.Timeout(600, connect=15)  # a large import is judged before it is answered
 _UNAVAILABLE = (HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE, HTTPStatus.GATEWAY_TIMEOUT)
 
-Query = Mapping[str, str | int | None]
+Query = Mapping[str, str | int | list[str] | None]
 
 
 class ServerError(InputError):

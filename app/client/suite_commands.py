@@ -29,12 +29,19 @@ def push(
 ) -> None:
     """Store a file as the suite's next revision."""
     from app.client.server import Refused, suite_path
+    from app.client.suite_files import SuiteFile
 
     with _connected(server, token) as api:
+        path, content, place = suite_path(name or file.stem), read_file(file), SuiteFile.at(file)
+        is_taken = not name and any(row["name"] == file.stem for row in api.each("/suites"))
+        if is_taken and (other := place.other_holder(api, file.stem)):
+            advice = f"give this file another --name, or pass --name {file.stem} to replace it"
+            raise InputError(str(file), f"the suite {file.stem} was pushed from {other}; {advice}")
         try:
-            stored, is_new = api.put(suite_path(name or file.stem), read_file(file), {"backend": backend})
+            stored, is_new = api.put(path, content, {"backend": backend})
         except Refused as refusal:
             raise InputError(str(file), refusal.cause if refusal.blamed == "body" else refusal.message) from None
+        place.take_name(api, stored["name"])
     what = f"revision {stored['revision']} of {stored['name']}, with {stored['case_count']:,} case(s)"
     typer.echo(f"Stored {what}." if is_new else f"Nothing changed: this is {what}.")
 

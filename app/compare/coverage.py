@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from app.compare.rules.pairing import Measurement, SeriesKey
 from app.compare.sides import contents_of, read_whole
-from app.db.tables import Run, RunState, SuiteRevision, TrackedCase
+from app.db.tables import Run, RunState, SuiteFileRow, SuiteRevision, TrackedCase
 from app.rules.names import MAIN_TRACK
 from app.runs.queries import RunFilter, is_of_suite
 from opsuite.case_filter import CaseFilter
@@ -53,10 +53,12 @@ def expected_of_track(session: Session, question: GateQuestion, track: str, befo
     """On each device, what its newest run of the same suite holds."""
     keys = {found.key for found in question.results}
     expected, devices = set(), {key.device for key in keys}
+    # Outside a repository, files of one name can be told apart only by sharing no case.
+    in_repository = SuiteFileRow.repository.is_not(None) | SuiteFileRow.first_commit.is_not(None)
+    is_one_file = session.scalar(select(in_repository).where(SuiteFileRow.name == question.suite))
     for run in runs_of_suite(session, question, RunFilter(track=track, state=RunState.DONE), before):
         held = contents_of(session, run).keys
-        # Files of one name that share no case are different suites.
-        covered = devices & {key.device for key in held & keys}
+        covered = devices & {key.device for key in (held if is_one_file else held & keys)}
         expected |= {key for key in held if key.device in covered}
         if not (devices := devices - covered):
             break

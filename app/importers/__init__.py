@@ -1,13 +1,14 @@
 """Results measured elsewhere. A reader turns a whole file into entries, or refuses it with an InputError."""
 
-import hashlib
-import json
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import IO, NamedTuple
+
+from sqlalchemy import select
 
 from app import fleet
 from app.db.statements import database_now
+from app.db.tables import KeptName
 from app.importers.google_benchmark import read_google_benchmark
 from app.importers.nvbench import read_nvbench
 from app.importers.opwatch_lines import read_opwatch_lines
@@ -41,15 +42,16 @@ class Reading(NamedTuple):
 
 
 def import_file(service: Service, file: IO[bytes], file_format: str, options: ImportOptions) -> Imported:
-    """A file that came before with the same options gives the run that it made then."""
+    """A file that came before with the same options, its suite apart, gives the run that it made then."""
     if file_format not in FORMATS:
         raise InputError("format", f"unknown format {brief(file_format)}{suggest(file_format, FORMATS)}")
     with service.database.read() as session:
         catalog, now = fleet.known_ops(session), database_now(session)
+        kept_names = dict(session.execute(select(KeptName.name, KeptName.kept)).all())
         revision_used(session, options.suite, options.suite_revision)
-    file_format, reading, digest = read_file(file, file_format, Setting(options, catalog, now))
+    file_format, reading, digest = read_file(file, file_format, Setting(options, catalog, now, kept_names))
     options = replace(options, track=options.track or reading.track)
-    return store_import(service, reading, file_format, options, _idempotency_key(digest, options), catalog)
+    return store_import(service, reading, file_format, options, digest, catalog)
 
 
 def read_file(file: IO[bytes], asked: str, setting: Setting) -> Reading:
@@ -76,9 +78,3 @@ def _settle_format(upload: Upload, asked: str) -> str:
     if apparent and asked not in (AUTO, apparent):
         raise InputError("format", f"the file is in the format {apparent}, not {asked}")
     return apparent or asked
-
-
-def _idempotency_key(digest: str, options: ImportOptions) -> str:
-    """It holds a tab, which no client's Idempotency-Key may."""
-    given = {name: str(value) for name, value in asdict(options).items() if value}
-    return "import\t" + hashlib.sha256(json.dumps([digest, given], sort_keys=True).encode()).hexdigest()

@@ -9,7 +9,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StrictBool
 
 from app.importers.timings import WITHIN_LIMIT, Device, Number, OptionalName, Origin, Timing, Trial, fold
 from app.importers.upload import SHORTEST_SECONDS, ParsedFile, Setting, Upload
-from app.rules.names import BenchmarkName
+from app.rules.names import BenchmarkName, storable, tidy_name
 from opsuite.errors import InputError
 from opsuite.results import Json, Status
 
@@ -20,6 +20,12 @@ _MANUAL_TIME = "manual_time"
 _ABBREVIATED = re.compile(r"(?<=[/:])(\d{1,4})([kMG])(?=/|$)")
 _STATISTICS = ("mean", "median", "stddev", "cv")
 _FITS = ("BigO", "RMS")
+# Hosts that last for one job: those of Docker, GitHub Actions, GitLab's runners and Kubernetes, and any with a UUID.
+_THROWAWAY_HOST = re.compile(
+    r"[0-9a-f]{12}|fv-az\d+-\d+|(runner|pkr)vm\w+|Mac-\d{13}.*|runner-.+-project-\d+-concurrent-\d+.*"
+    r"|.+-(?![a-z]*\d+$)[bcdfghj-np-tv-xz24-9]{5}|.*[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}.*"
+)
+_LONGEST_HOST = 100
 
 
 class Identity(NamedTuple):
@@ -117,11 +123,10 @@ def read_google_benchmark(upload: Upload, setting: Setting) -> ParsedFile:
         date=context.date,
         date_place="context.date",
     )
-    return fold(_timings(file), origin, setting)
+    return fold(_timings(file, _device(context, setting)), origin, setting)
 
 
-def _timings(file: _File) -> Iterator[Timing]:
-    device = _device(file.context)
+def _timings(file: _File, device: Device) -> Iterator[Timing]:
     runs = _rows_by_run(file)
     identities = {name: identify(name) for name in runs}
     sharing = Counter(map(_without_settings, identities.values()))
@@ -179,8 +184,12 @@ def _seconds(row: _Row) -> float:
     return (row.real_time or 0) / _PER_SECOND[row.time_unit]
 
 
-def _device(context: _Context) -> Device:
-    """The count of CPUs is all that holds still: the clock rate varies by run, and the host's name by CI job."""
+def _device(context: _Context, setting: Setting) -> Device:
+    """A machine goes by its host's name where that lasts. The clock rate is no help, since it varies by run."""
     if context.device:
         return Device(context.device)
-    return Device(f"Unnamed {context.num_cpus}-CPU machine" if context.num_cpus else "Unnamed machine", named=False)
+    machine = f"{context.num_cpus}-CPU machine" if context.num_cpus else "machine"
+    host = tidy_name(storable(context.host_name or "")[:_LONGEST_HOST])
+    if not host or _THROWAWAY_HOST.fullmatch(host):
+        return Device(f"Unnamed {machine}", named=False)
+    return Device(setting.as_stored(f"{host} ({machine})"), named=False)

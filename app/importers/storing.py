@@ -1,13 +1,16 @@
 """Storing a file's results whole or not at all, and judging them without keeping other writers waiting."""
 
+import hashlib
+import json
 import threading
 import time
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from app.alerts.rejudge import GAP_SECONDS
 from app.db.statements import batches, database_now, hold_lock
@@ -19,10 +22,11 @@ from app.results.ingest import Entry
 from app.results.models import record_models
 from app.results.staging import Staging
 from app.rules.names import storable
-from app.runs.ending import begin_judging, judge_part
+from app.runs.ending import begin_judging, join_suite, judge_part
 from app.runs.queries import lock_run
 from app.runs.suites import models_of_import
 from app.service import Service
+from app.traces.stream import FORMAT as TRACE_FORMAT
 from opsuite.cases import Catalog
 from opsuite.errors import InputError
 
@@ -48,7 +52,7 @@ class _Summary:
 
 
 def store_import(
-    service: Service, reading: ParsedFile, file_format: str, options: ImportOptions, key: str, catalog: Catalog
+    service: Service, reading: ParsedFile, file_format: str, options: ImportOptions, digest: str, catalog: Catalog
 ) -> Imported:
     with service.database.own_connection() as connection:
         staging, summary = Staging(connection), _Summary()
@@ -60,19 +64,46 @@ def store_import(
         if not staging.count:
             raise InputError("body", "holds no results")
         with service.database.write(connection) as session:
-            hold_lock(session, f"idempotency.{key}")  # a retry can overtake the request that it repeats
-            run = earlier = session.scalar(select(Run).where(Run.idempotency_key == key))
+            run = earlier = _earlier_import(session, digest, options, file_format)
             if run is None:
                 run = _run_of(summary, file_format, options)
-                run.idempotency_key, run.created_at = key, database_now(session)
+                run.idempotency_key, run.created_at = _idempotency_key(digest, options), database_now(session)
                 run.cases_total, run.notes = staging.count, reading.notes
                 session.add(run)
                 session.flush()
                 series_ids = staging.store(session, run)
-                suite, models = models_of_import(session, run, summary.calls, catalog, reading.description)
-                record_models(session, run, suite, models)
+                record_models(
+                    session, run, *models_of_import(session, run, summary.calls, catalog, reading.description)
+                )
                 begin_judging(session, run, series_ids)
+            elif options.suite and not run.suite:
+                run = lock_run(session, run.id)
+                join_suite(session, run, options.suite, options.suite_revision)
+                run.idempotency_key = _idempotency_key(digest, options)
+                record_models(
+                    session, run, *models_of_import(session, run, summary.calls, catalog, reading.description)
+                )
     return Imported(run if run.state.ended else _judge_to_the_end(service, run.id), is_new=earlier is None)
+
+
+def _earlier_import(session: Session, digest: str, options: ImportOptions, file_format: str) -> Run | None:
+    """The run that holds these measurements, under whichever suite. Only a trace's suite chooses its series."""
+    nameless = replace(options, suite=None, suite_revision=None)
+    hold_lock(session, f"idempotency.{_idempotency_key(digest, nameless)}")  # a retry can overtake its request
+    suites = select(Run.suite, Run.suite_revision).filter_by(import_format=file_format, track=options.track).distinct()
+    if file_format == TRACE_FORMAT and options.suite and not options.backend:
+        suites = suites.where(Run.suite.is_(None) | (Run.suite == options.suite))
+    named = [replace(options, suite=suite, suite_revision=revision) for suite, revision in session.execute(suites)]
+    for keys in batches([_idempotency_key(digest, each) for each in (options, *named)]):
+        if runs := session.scalars(select(Run).where(Run.idempotency_key.in_(keys)).order_by(Run.id)).all():
+            return max(runs, key=lambda run: run.suite == options.suite)
+    return None
+
+
+def _idempotency_key(digest: str, options: ImportOptions) -> str:
+    """It holds a tab, which no client's Idempotency-Key may."""
+    given = {name: str(value) for name, value in asdict(options).items() if value}
+    return "import\t" + hashlib.sha256(json.dumps([digest, given], sort_keys=True).encode()).hexdigest()
 
 
 def finish_imports(service: Service) -> None:

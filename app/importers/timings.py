@@ -158,7 +158,7 @@ def _track_of(branch: str | None) -> str:
 def _notes(origin: Origin, devices: set[Device], setting: Setting) -> list[str]:
     options, notes = setting.options, []
     if not (options.device or all(device.named for device in devices)):
-        notes.append("The file names no device model. Give the import a device, to keep different machines apart.")
+        notes.append("The file names no device model. Give the import a device, so that its series follow the model.")
     if not (options.measured_at or origin.date):
         notes.append("The file has no date, so its results take the time of the import.")
     if not options.track and origin.branch in _NO_BRANCH:

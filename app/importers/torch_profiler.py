@@ -43,7 +43,7 @@ def results_of_trace(trace: Trace, setting: Setting) -> ParsedFile:
         mean_s = times.timed_ns / times.timed / 1e9 if times.timed else None
         result = Result(
             case=cases[case_id].canonical,
-            backend=(options.backend or FORMAT).removesuffix(_BACKEND_ENDING) + _BACKEND_ENDING,
+            backend=_backend(setting),
             device=device,
             device_kind="gpu",
             status=Status.PASS,
@@ -66,6 +66,13 @@ def digest_of_trace(trace: Trace) -> str:
     """The same however the file was packed or saved."""
     calls = [(t.benchmark, t.device, t.times.calls, t.times.nanoseconds, sorted(t.times.kernels)) for t in trace.calls]
     return hashlib.sha256(json.dumps([trace.facts, str(trace.started), calls]).encode()).hexdigest()
+
+
+def _backend(setting: Setting) -> str:
+    """Named after the model, since the same call takes another time inside another one."""
+    options = setting.options
+    name = (options.backend or options.suite or FORMAT).removesuffix(_BACKEND_ENDING) + _BACKEND_ENDING
+    return name if options.backend or not options.suite else setting.as_stored(name)
 
 
 def _case_of(timed: TimedCall) -> CaseRow:

@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 import re
-from collections.abc import Collection, Container, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -148,6 +148,11 @@ class Setting:
     options: ImportOptions
     catalog: Catalog
     now: datetime  # the date of a result that has none
+    kept_names: Mapping[str, str] = field(default_factory=dict)
+
+    def as_stored(self, name: str) -> str:
+        """A device or backend that a reader has named, as the series that it continues have it."""
+        return self.kept_names.get(name, name)
 
 
 @dataclass(frozen=True)

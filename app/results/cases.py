@@ -3,19 +3,20 @@
 import json
 from collections.abc import Iterable
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from app.db.statements import insert_missing
+from app.db.statements import batches, insert_missing
 from app.db.tables import CaseRow
 from app.rules.names import storable
 from app.rules.outcomes import op_of
-from opsuite.cases import Case, case_id
+from opsuite.cases import DRAWN, Case, case_id
 from opsuite.results import Json
 
 
 def row_of_case(case: Case) -> CaseRow:
-    return CaseRow(id=case.id, label=case.label, canonical=case.canonical, source=case.source and storable(case.source))
+    source = storable(case.source) if case.source and case.source != DRAWN else None  # that one is a request's own
+    return CaseRow(id=case.id, label=case.label, canonical=case.canonical, source=source)
 
 
 def row_of_foreign_case(canonical: Json) -> CaseRow:
@@ -27,6 +28,17 @@ def row_of_foreign_case(canonical: Json) -> CaseRow:
 
 def store_cases(session: Session, cases: Iterable[CaseRow]) -> None:
     insert_missing(session, CaseRow, case_columns(cases))
+
+
+def store_requested_cases(session: Session, cases: Iterable[Case]) -> None:
+    """A stored case shows the source that a request last gave it."""
+    rows = list(map(row_of_case, cases))
+    store_cases(session, rows)
+    sources = {row.id: row.source for row in rows if row.source}
+    for ids in batches(sorted(sources)):
+        stored = session.execute(select(CaseRow.id, CaseRow.source).where(CaseRow.id.in_(ids)))
+        if changed := sorted(key for key, source in stored if source != sources[key]):
+            session.execute(update(CaseRow), [{"id": key, "source": sources[key]} for key in changed])
 
 
 def case_columns(cases: Iterable[CaseRow]) -> list[Json]:

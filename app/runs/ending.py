@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from app.alerts import absences
 from app.alerts.loading import Judged, judge
 from app.alerts.missed_runs import file_empty_runs, judge_scheduled_run
-from app.alerts.outbox import announce_fixes
+from app.alerts.outbox import announce_fixes, announce_removals
 from app.alerts.rejudge import lock_alerts, refile, rejudge, with_reordered_stacks
 from app.db.statements import database_now
 from app.db.tables import ArchivedTrack, ResultRow, Run, RunState
@@ -29,7 +29,7 @@ def end_run(session: Session, run: Run) -> None:
 
     One transaction ends the run and writes its alerts and their messages, so that happens exactly once.
     """
-    run.waiting_reason = None
+    run.waiting_for = run.waiting_reason = None
     _prepare(session, run)
     changes = _changes_of(session, run)
     judged: dict[int, Judged] = {}
@@ -44,7 +44,7 @@ def end_run(session: Session, run: Run) -> None:
 
 def end_early(session: Session, run: Run) -> None:
     """End a run that was cancelled. What it has stored is judged, and nothing is measured again."""
-    run.waiting_reason = None
+    run.waiting_for = run.waiting_reason = None
     _prepare(session, run)
     _finish(session, run, _changes_of(session, run), {}, RunState.CANCELLED)
 
@@ -79,6 +79,15 @@ def judge_part(session: Session, run: Run) -> None:
     run.suspects = waiting[bisect_right(waiting, last) :]
 
 
+def join_suite(session: Session, run: Run, suite: str, revision: int | None) -> None:
+    """Give a locked import the suite that it was first sent without."""
+    lock_alerts(session)
+    followers = absences.successors(session, run)
+    run.suite, run.suite_revision = suite, revision
+    rejudge(session, absences.refresh_missing_cases(session, [run, *followers, *absences.successors(session, run)]))
+    announce_removals(session, run)
+
+
 def correct_future_dates(session: Session, ending: Run | None = None) -> None:
     """Among the series of a run that is ending, or among all. Call it before locking the alerts."""
     if moved := move_back(session, series_in_the_future(session, ending), ending):
@@ -103,12 +112,13 @@ def _finish(
 ) -> None:
     run.state = state or (RunState.FAILED if run.reason else RunState.DONE)
     run.ended_at = database_now(session)
-    missing = absences.refresh_missing_cases(session, [run, absences.neighbour_in_suite(session, run, later=True)])
+    missing = absences.refresh_missing_cases(session, [run, *absences.successors(session, run)])
     absent = earliest(missing, absences.release_untracked(session, run))
     rejudge(session, earliest(changes, absent), judged={key: each for key, each in judged.items() if key not in absent})
     file_empty_runs(session, run.track, run.measured_at or run.created_at)
     judge_scheduled_run(session, run)
     announce_fixes(session, run)
+    announce_removals(session, run)
     if notes := absences.plan_notes(session, run):
         run.notes = [*run.notes, *notes]
     summarise_run(session, run)

@@ -70,6 +70,7 @@ class Assignment:
     search: Search | None = None  # instead of cases
     cuda_graph: bool = False
     calls: Mapping[str, int] = field(default_factory=dict)  # by case id
+    untimed: frozenset[str] = frozenset()  # the ids of the cases that are only to be checked
 
 
 def claim(service: Service, worker_name: str, *, gpu_free: bool = True) -> Assignment | None:
@@ -114,6 +115,7 @@ def _start(service: Service, session: Session, run: Run, job: Job, worker_name: 
         search,
         run.cuda_graph,
         calls_in(session, run.id),
+        frozenset(run.untimed or ()),
     )
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session, contains_eager
 
 from app import fleet
-from app.db.tables import Job, Offer, Run, RunState, WorkerRow
+from app.db.tables import Job, Offer, Run, RunState, WaitingFor, WorkerRow
 from app.rules.names import DEFAULT_ENVIRONMENT
 from app.runs.queries import lock_run
 from app.service import Service
@@ -46,6 +46,11 @@ class Candidates:
         """Those that could run a case as soon as their present job ends."""
         return [o for o in self.in_service if not o.missing and not (o.on_gpu and o.worker.gpu_taken)]
 
+    @property
+    def working(self) -> list[WorkerRow]:
+        """Those that have the backend's library, whether or not their GPU is free."""
+        return [offer.worker for offer in self.in_service if not offer.missing]
+
     def on(self, device: str | None) -> Self:
         if device is None:
             return self
@@ -69,7 +74,7 @@ class Candidates:
             return None
         if not fitting.in_service:
             return self.mismatch(device)
-        if working := [offer.worker for offer in fitting.in_service if not offer.missing]:
+        if working := fitting.working:
             return f"Every GPU that has {wanted} is in use. On {working[0].name}, {working[0].gpu_taken}."
         offer = fitting.in_service[0]
         return f"No worker matches: none can run {wanted}, so it will be skipped. {offer.worker_name}: {offer.missing}"
@@ -84,23 +89,26 @@ class Candidates:
 
 def explain_wait(session: Session, run: Run) -> None:
     """Bring the `waiting_reason` of a run that this transaction has created or locked up to date."""
-    run.waiting_reason = _waiting_reason(session, run)
+    run.waiting_for, run.waiting_reason = _wait_of(session, run)
 
 
 def explain_waits(service: Service) -> None:
     """Workers come and go, so every waiting run's reason can go stale."""
     with service.database.read() as session:
         runs = session.scalars(select(Run).where(Run.id.in_(_queued().with_only_columns(Job.run_id)))).all()
-        stale = [run.id for run in runs if run.waiting_reason != _waiting_reason(session, run)]
+        stale = [run.id for run in runs if (run.waiting_for, run.waiting_reason) != _wait_of(session, run)]
     for run_id in stale:
         with service.database.write() as session:
             explain_wait(session, lock_run(session, run_id))
 
 
-def _waiting_reason(session: Session, run: Run) -> str | None:
+def _wait_of(session: Session, run: Run) -> tuple[WaitingFor | None, str | None]:
     candidates = Candidates.of(session, run)
     devices = session.scalars(_queued().where(Job.run_id == run.id).distinct().order_by(Job.device))
-    return " ".join(filter(None, map(candidates.obstacle, devices))) or None
+    if not (reasons := {device: reason for device in devices if (reason := candidates.obstacle(device))}):
+        return None, None
+    has_workers = all(candidates.on(device).working for device in reasons)
+    return WaitingFor.GPU if has_workers else WaitingFor.WORKER, " ".join(reasons.values())
 
 
 def _queued() -> Select[str | None]:

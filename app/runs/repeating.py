@@ -14,7 +14,7 @@ from app.results.queries import whole_results
 from app.rules.names import REMEASURES_LABEL, SUITE_LABEL
 from app.rules.outcomes import WRONG
 from app.runs.submit import RunOrder
-from opsuite.cases import UNNAMED
+from opsuite.cases import DRAWN, UNNAMED
 from opsuite.errors import InputError
 from opsuite.results import Json
 
@@ -33,7 +33,7 @@ def whole_again(session: Session, run: Run) -> RunOrder:
         return replace(order, suite=run.suite, suite_revision=run.suite_revision)
     jobs, calls = _jobs_of(session, run), _calls_by_case(session, run)
     wanted = {key for job in jobs for key in job.case_ids}
-    return replace(order, cases=[case | calls.get(key, {}) for key, case in _cases(session, jobs, wanted).items()])
+    return replace(order, cases=[case | calls.get(key, {}) for key, case in _cases(session, run, jobs, wanted).items()])
 
 
 def the_rest(session: Session, run: Run) -> RunOrder:
@@ -49,7 +49,7 @@ def the_rest(session: Session, run: Run) -> RunOrder:
     devices = {device for device, _ in left}
     if len(devices) == 1 < len({job.device for job in jobs}):
         order = replace(order, device=devices.pop())
-    return replace(order, cases=list(_cases(session, jobs, {key for _, key in left}).values()))
+    return replace(order, cases=list(_cases(session, run, jobs, {key for _, key in left}).values()))
 
 
 def failures_again(session: Session, run: Run) -> RunOrder:
@@ -104,11 +104,12 @@ def _jobs_of(session: Session, run: Run) -> Sequence[Job]:
     return session.scalars(select(Job).where(Job.run_id == run.id, Job.priority != Priority.REMEASUREMENT)).all()
 
 
-def _cases(session: Session, jobs: Sequence[Job], wanted: Collection[str]) -> dict[str, Json]:
+def _cases(session: Session, run: Run, jobs: Sequence[Job], wanted: Collection[str]) -> dict[str, Json]:
     """By id, in the run's order."""
     positions = {key: at for job in jobs for key, at in zip(job.case_ids, job.positions, strict=True)}
     in_order = sorted(wanted, key=positions.__getitem__)
-    return {case.id: case.canonical for ids in batches(in_order) for case in load_cases(session, ids)}
+    rows, untimed = (case for ids in batches(in_order) for case in load_cases(session, ids)), set(run.untimed or ())
+    return {case.id: case.canonical | ({"source": DRAWN} if case.id in untimed else {}) for case in rows}
 
 
 def _calls_by_case(session: Session, run: Run) -> dict[str, Json]:

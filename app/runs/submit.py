@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from app import fleet
 from app.db.statements import database_now, hold_lock
 from app.db.tables import Run, RunState
-from app.results.cases import row_of_case, store_cases
+from app.results.cases import store_requested_cases
 from app.results.models import record_models
 from app.rules.names import DEFAULT_ENVIRONMENT, MAIN_TRACK
 from app.runs.dispatch import wake_idle_workers
@@ -24,7 +24,7 @@ from app.runs.suites import Suite, read_suite
 from app.runs.tracked import tracked_for
 from app.service import Service
 from opsuite.case_filter import CaseFilter, check_known
-from opsuite.cases import Catalog, each_case
+from opsuite.cases import DRAWN, Catalog, each_case
 from opsuite.errors import InputError
 from opsuite.ops import OPS
 from opsuite.results import Json
@@ -95,7 +95,7 @@ def queue_run(
     session: Session, order: RunOrder, suite: Suite, schedule_id: int | None = None, *, by_hand: bool = False
 ) -> Run:
     check_queue_room(session)
-    store_cases(session, map(row_of_case, suite.cases))
+    store_requested_cases(session, suite.cases)
     run = Run(
         state=RunState.QUEUED,
         suite=order.suite,
@@ -110,6 +110,7 @@ def queue_run(
         environment=order.environment,
         ops=sorted(set(order.ops)) if order.ops else None,
         dtypes=sorted(set(order.dtypes)) if order.dtypes else None,
+        untimed=[case.id for case in suite.cases if case.source == DRAWN] or None,
         commit=order.commit,
         labels=order.labels,
         cases_total=0,

@@ -9,8 +9,8 @@ from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from app.db.paging import Page, PageRequest, paginate
-from app.db.statements import database_now, hold_lock
-from app.db.tables import Run, Schedule, SuiteRevision
+from app.db.statements import database_now, hold_lock, insert_missing
+from app.db.tables import Run, Schedule, SuiteFileRow, SuiteRevision
 from app.errors import NotFound
 from app.results.revisions import find_revision, revision_used
 from app.rules.names import check_suite_name, name_some, storable
@@ -132,6 +132,16 @@ def list_revisions(session: Session, name: str, page: PageRequest) -> Page[Suite
         raise NotFound("stored suite", name)
     query = select(SuiteRevision).filter_by(name=name)
     return paginate(session, query, (SuiteRevision.revision,), page, descending=True)
+
+
+def list_suite_files(session: Session, names: list[str], page: PageRequest) -> Page[SuiteFileRow]:
+    query = select(SuiteFileRow).where(SuiteFileRow.name.in_(names)) if names else select(SuiteFileRow)
+    return paginate(session, query, (SuiteFileRow.id,), page)
+
+
+def record_suite_file(session: Session, name: str, **place: str | None) -> None:
+    insert_missing(session, SuiteFileRow, [{"name": name} | place])
+    session.execute(update(SuiteFileRow).filter_by(name=name).values(place))
 
 
 def _table_in(content: bytes) -> Json:

@@ -148,7 +148,7 @@ def delete_series(session: Session, series_id: int) -> None:
     for ids in batches(run_ids):
         date_runs(session, Run.id.in_(ids) & Run.ended_at.is_not(None))
     changes += [_delete_runs(session, emptied), refresh_slow_runs(session, run_ids)]
-    changes.append(absences.refresh_missing_cases(session, (session.get(Run, key) for key in lacking)))
+    changes.append(absences.refresh_missing_cases(session, filter(None, (session.get(Run, key) for key in lacking))))
     _rejudge(session, track, since, earliest(*changes), environments, [series_id])
     summarise_tracks(session, [track])
     log.info("Deleted series %d", series_id)
@@ -190,8 +190,8 @@ def _changes_without(session: Session, run: Run) -> Changes:
 
 def _delete_runs(session: Session, run_ids: Collection[int]) -> Changes:
     """Gives the series that the next run of each one's suite now lacks, or no longer does."""
-    following = (absences.neighbour_in_suite(session, session.get_one(Run, key), later=True) for key in run_ids)
-    successors = {run.id for run in following if run}.difference(run_ids)
+    following = (run for key in run_ids for run in absences.successors(session, session.get_one(Run, key)))
+    successors = {run.id for run in following}.difference(run_ids)
     for ids in batches(run_ids):
         delete_rows(session, Message, Message.path.in_([f"/runs/{key}" for key in ids]))
         delete_rows(session, Run, Run.id.in_(ids))

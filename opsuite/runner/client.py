@@ -160,6 +160,8 @@ class Runner:
         except BaseException:
             self.close()  # it may be halfway through an answer
             raise
+        for result in results:
+            result.untimed = not options.timing
         if any(Fault.OUT_OF_BOUNDS in result.faults for result in results):
             self.close()  # a stray write may have reached past the guards
         elif self._process and self._process.memory_share > LEAKED_SHARE:

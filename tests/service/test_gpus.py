@@ -137,6 +137,7 @@ def test_a_gpu_in_use_is_left_alone_and_the_run_says_so(client, service, worker,
     sweep(service)
     assert [get(client, f"/runs/{run}")["state"] for run in (on_gpu, on_cpu)] == ["queued", "done"]
     assert sign in get(client, f"/runs/{on_gpu}")["waiting_reason"]
+    assert get(client, f"/runs/{on_gpu}")["waiting_for"] == "gpu"
     assert [listed["state"] for listed in items(client, "/workers")] == ["waiting"]
 
     set_gpus(processes=0, used_mib=600)

@@ -28,6 +28,7 @@ ODD = {
     "kernel_variant": ["", TEXT],
     "cuda_graph": [False, True],
     "unguarded_output": [False, True],
+    "untimed": [False, True],
     "timeout_s": [0, 1e9, 5e-324],
     "error_share": [0, 1e308, 5e-324],
     "mismatch": [

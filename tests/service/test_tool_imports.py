@@ -46,7 +46,7 @@ def test_google_repetitions_fold_into_one_series_whatever_the_version_and_settin
         (old_aggregates, 0.004),
         ([{"name": "copy/8k", "real_time": 2}], 2e-9),
     ]:
-        [result] = results_of(client, google(*rows, mhz_per_cpu=len(rows), host_name=f"ci{seconds}"))
+        [result] = results_of(client, google(*rows, mhz_per_cpu=len(rows), host_name=f"fv-az{len(rows)}-1"))
         assert (result["median_s"], result["series_id"], result["outcome"]) == (seconds, 1, "timed"), rows
 
 
@@ -204,7 +204,7 @@ def test_the_same_file_changes_nothing_however_it_was_saved(client):
             reply = post(client, content, **query)
             assert (reply.status_code, reply.json()) == (200, first)
     assert len(items(client, "/runs")) == len(FILES)
-    others = {"track": "t", "suite": "s", "device": "d", "commit": "c", "backend": "b", "measured_at": "2025-01-01"}
+    others = {"track": "t", "device": "d", "commit": "c", "backend": "b", "measured_at": "2025-01-01"}
     assert {post(client, FILES["nvbench"], **{name: value}).status_code for name, value in others.items()} == {201}
     assert post(client, FILES["nvbench"], measured_at="2025-01-01T01:00+01:00").status_code == 200
 

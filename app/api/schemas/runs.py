@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from app.api.schemas.common import Body, RowId
-from app.db.tables import Run, RunState, Series, TrackedCase
+from app.db.tables import Run, RunState, Series, TrackedCase, WaitingFor
 from app.rules.names import DEFAULT_ENVIRONMENT, MAIN_TRACK, ExactName, Name
 from app.rules.outcomes import Outcome
 from app.runs.limits import MAX_TRIES_PER_OP
@@ -53,6 +53,7 @@ class RunOut(BaseModel):
     state: RunState
     reason: str | None = Field(description="Why a failed run could not be carried out.")
     waiting_reason: str | None = Field(description="Why no worker can carry it out for now.")
+    waiting_for: WaitingFor | None = Field(description="A `worker` that matches, or a `gpu` that is in use.")
     suite: str | None
     suite_revision: int | None = Field(description="The revision of a stored suite that it used.")
     import_format: str | None

@@ -23,16 +23,17 @@ from app.db.tables.results import (
     ArchivedTrack,
     CaseRow,
     Environment,
+    KeptName,
     Remeasurement,
     ResultRow,
     Series,
     record_of,
     under_exclusion,
 )
-from app.db.tables.suites import SuiteRevision
+from app.db.tables.suites import SuiteFileRow, SuiteRevision
 from app.db.tables.tokens import Token, TokenScope
 from app.db.tables.tracked import TrackedCase
-from app.db.tables.work import Job, Priority, Run, RunState, Schedule
+from app.db.tables.work import Job, Priority, Run, RunState, Schedule, WaitingFor
 
 __all__ = [
     "AbsenceRow",
@@ -48,6 +49,7 @@ __all__ = [
     "Exclusion",
     "FlagRow",
     "Job",
+    "KeptName",
     "Message",
     "MessageState",
     "ModelRow",
@@ -68,11 +70,13 @@ __all__ = [
     "SnapshotRow",
     "StaleSeries",
     "StepRow",
+    "SuiteFileRow",
     "SuiteRevision",
     "Threshold",
     "Token",
     "TokenScope",
     "TrackedCase",
+    "WaitingFor",
     "WorkerRow",
     "record_of",
     "under_exclusion",

@@ -65,6 +65,15 @@ class Series(Base):
     )
 
 
+class KeptName(Base):
+    """A device or backend whose series were stored before imports named it after their host or suite."""
+
+    __tablename__ = "kept_names"
+
+    name: Mapped[str] = mapped_column(primary_key=True)  # what an import would call it now
+    kept: Mapped[str]
+
+
 class ArchivedTrack(Base):
     """A side track that was idle for long. Its next run removes the row."""
 

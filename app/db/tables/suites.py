@@ -23,3 +23,15 @@ class SuiteRevision(Base):
     case_count: Mapped[int]
     case_ids: Mapped[list[str]] = mapped_column(JSON, deferred=True)  # what the text meant when it was stored
     created_at: Mapped[datetime]
+
+
+class SuiteFileRow(Base):
+    """The file that a suite's name stands for, so that a client can give another file of that name its own."""
+
+    __tablename__ = "suite_files"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(unique=True)
+    path: Mapped[str]  # within its checkout
+    repository: Mapped[str | None]
+    first_commit: Mapped[str | None]

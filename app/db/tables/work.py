@@ -25,6 +25,11 @@ class RunState(StrEnum):
         return self not in (RunState.QUEUED, RunState.RUNNING)
 
 
+class WaitingFor(StrEnum):
+    WORKER = "worker"  # no live worker matches
+    GPU = "gpu"  # some do, but other programs are using their GPUs
+
+
 class Run(Base):
     __tablename__ = "runs"
     __table_args__ = (
@@ -37,6 +42,7 @@ class Run(Base):
     state: Mapped[RunState]
     reason: Mapped[str | None]  # why it failed
     waiting_reason: Mapped[str | None]  # why no worker can carry it out for now
+    waiting_for: Mapped[WaitingFor | None]
     suite: Mapped[str | None]
     suite_revision: Mapped[int | None]  # of a stored suite
     import_format: Mapped[str | None]
@@ -52,6 +58,7 @@ class Run(Base):
     ops: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))  # sorted, as dtypes is
     dtypes: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
     environment: Mapped[str] = mapped_column(default=DEFAULT_ENVIRONMENT, server_default=DEFAULT_ENVIRONMENT)
+    untimed: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True), deferred=True)  # cases only to check
     commit: Mapped[str | None]
     labels: Mapped[dict[str, str]] = mapped_column(JSON, default=dict, server_default="{}")
     idempotency_key: Mapped[str | None] = mapped_column(unique=True)
