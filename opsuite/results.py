@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any, Literal, NotRequired, Self, TypedDict
 
+from opsuite.measures import speedup
+
 Json = dict[str, Any]
 DeviceKind = Literal["cpu", "gpu"]
 Arrays = Literal["numpy", "cupy", "torch"]
@@ -74,6 +76,14 @@ class Throughput(TypedDict):
     beyond_peak: NotRequired[float]  # how many times faster it is than the device can do the op's work, if far faster
 
 
+class Activity(TypedDict):
+    """What one call did, to tell why its time changed."""
+
+    launches: dict[str, int]  # how often each GPU kernel ran or, where those cannot be seen, each operator
+    allocations: NotRequired[int]
+    tuned: NotRequired[dict[str, dict[str, str]]]  # by autotuned kernel, the settings that won
+
+
 class Fingerprint(TypedDict):
     """Digests of one call's inputs and of what it gave."""
 
@@ -121,6 +131,13 @@ class Result:
     fingerprint: Fingerprint | None = None  # only a pass has one
     untimed: bool = False  # its request asked for no timing, so none is missing
     median_s: float | None = None
+    baseline: str | None = None  # what it was timed in turns with, such as its reference or another backend
+    baseline_s: float | None = None
+    baseline_note: str | None = None  # why the baseline has no time, as when it is wrong itself
+    peak_bytes: int | None = None  # the most device memory that one call holds at once, beyond its inputs
+    launch_s: float | None = None  # the host's time to make one call, on a GPU
+    first_call_s: float | None = None  # with its compiling and tuning
+    activity: Activity | None = None
     calls: int | None = None  # how often a model makes this call in the stretch that was captured
     timing: Timing | None = None
     throughput: Throughput | None = None
@@ -132,6 +149,10 @@ class Result:
     fixed_issue: IssueLink | None = None
     env: dict[str, str] = field(default_factory=dict)
     measured_at: str = field(default_factory=_now)
+
+    @property
+    def speedup(self) -> float | None:
+        return speedup(self.baseline_s, self.median_s)
 
     @property
     def bound_note(self) -> str | None:

@@ -15,6 +15,7 @@ from app.rules.names import Name
 from opsuite.results import Result
 
 LONGEST_SECONDS = 1e9
+MOST_BYTES = 2**53
 
 _Amount = Annotated[float, Field(strict=True, ge=0, allow_inf_nan=False)]
 _Seconds = Annotated[_Amount, Field(le=LONGEST_SECONDS)]
@@ -34,6 +35,8 @@ def _validated(name: str, hint: Any) -> Any:
     origin, parts = get_origin(hint), get_args(hint)
     if hint is float and name.endswith("_s"):
         return _Seconds
+    if hint is int and name.endswith("_bytes"):
+        return Annotated[int, Field(ge=0, le=MOST_BYTES)]
     if hint in _LIMITED:
         return _LIMITED[hint]
     if is_typeddict(hint):

@@ -29,6 +29,11 @@ ODD = {
     "cuda_graph": [False, True],
     "unguarded_output": [False, True],
     "untimed": [False, True],
+    "baseline": ["", TEXT],
+    "baseline_note": ["", TEXT],
+    **dict.fromkeys(("baseline_s", "launch_s", "first_call_s"), (0, 1e9, 5e-324)),
+    "peak_bytes": [0, 2**53],
+    "activity": [{"launches": {}}, {"launches": {TEXT: HUGE}, "allocations": HUGE, "tuned": {TEXT: {TEXT: TEXT}}}],
     "timeout_s": [0, 1e9, 5e-324],
     "error_share": [0, 1e308, 5e-324],
     "mismatch": [
