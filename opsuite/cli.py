@@ -8,6 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from opsuite.baselines import BASELINE_HELP
 from opsuite.case_filter import CaseFilter
 from opsuite.cases import parse_case
 from opsuite.checking import Check, cases_source, runner_with
@@ -34,6 +35,7 @@ PluginFiles = Annotated[list[Path] | None, typer.Option(help="A Python file with
 Timeout = Annotated[float, typer.Option(callback=positive_seconds, help="Seconds that one call of a kernel may take.")]
 AllPlans = Annotated[bool, typer.Option("--all-plans", help="Run every variant, not only the default.")]
 CudaGraph = Annotated[bool, typer.Option("--cuda-graph", help="Check and time the replay of a captured CUDA graph.")]
+BaselineName = Annotated[str | None, typer.Option(help=BASELINE_HELP)]
 Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The seed for random inputs.")]
 KnownFile = Annotated[Path | None, typer.Option(envvar="OPWATCH_KNOWN_ISSUES", help="A file of known issues.")]
 Ops = Annotated[list[str] | None, typer.Option("--op", help="Run only this op. Repeatable.")]

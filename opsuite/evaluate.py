@@ -32,6 +32,7 @@ class Options:
     cold_l2: bool = True
     cuda_graph: bool = False  # time the replay of a captured CUDA graph
     decisive: bool = False  # skip a case instead of passing it, if a constant or a slightly wrong answer would pass too
+    baseline: str | None = None  # a name that `check_baseline` accepts; None is a `torch_op`'s reference
 
 
 class Evaluation:
