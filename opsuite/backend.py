@@ -194,7 +194,8 @@ class _KernelPlanner:
         # A kernel written before a parameter existed still runs the cases that leave it at its default.
         taken = {key: params[key] for key in params if self._takes(key) and _knows(self.function, problem, key)}
         for key, param in problem.op.params.items():
-            if key in problem.case.canonical and key not in taken and param.kind != "lengths":
+            only_describes = param.kind == "lengths" or param.shapes_inputs
+            if key in problem.case.canonical and key not in taken and not only_describes:
                 raise Unsupported(f"the kernel {self._name} takes no `{key}`")
         keywords = {"out": operands.outputs[0] if len(operands.outputs) == 1 else operands.outputs}
         keywords |= {"workspace": operands.workspace} if self.workspace else {}

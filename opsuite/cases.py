@@ -15,6 +15,7 @@ import numpy as np
 from opsuite.dtypes import DTYPES
 from opsuite.errors import InputError
 from opsuite.grids import MAX_CASES, Expansion
+from opsuite.layouts import LAYOUTS, operand_name, parse_layout, split_layout
 from opsuite.op import Op, SampledOp, Signature, Tensor
 from opsuite.ops import OPS
 from opsuite.results import Json, json_number
@@ -22,10 +23,10 @@ from opsuite.schema import Schema, Shape, brief, format_shape, parse_choice, par
 
 Catalog = Mapping[str, Schema]
 
-LAYOUTS = ("contiguous", "channels_last", "strided", "misaligned")
-VALUES = ("normal", "positive", "large", "shifted", "special")
+VALUES = ("normal", "positive", "large", "shifted", "special", "negative", "tiny", "ties", "nan_rows")
 # The first choice is the default. Case ids leave defaults out, so a default can never change.
 COMMON_KEYS = {"dtype": tuple(DTYPES), "layout": LAYOUTS, "values": VALUES}
+PLAIN = {key: choices[0] for key, choices in COMMON_KEYS.items()}
 MAX_LITERAL_VALUES = 4096
 MAX_ELEMENTS = 2**40
 # The source of the `edge` suite's drawn cases. They are only checked: timing them would take longer than all else.
@@ -92,7 +93,7 @@ def parse_case(raw: Mapping[str, Any], catalog: Catalog = OPS) -> Case:
 
     shapes = {key: parse_shape(key, _required(raw, key, name)) for key in schema.shapes}
     params, non_default = _parse_params(raw, schema, tensor_rank=len(next(iter(shapes.values()), ())))
-    common = {key: parse_choice(key, raw.get(key, choices[0]), choices) for key, choices in COMMON_KEYS.items()}
+    common = {key: _parse_common(key, raw.get(key, choices[0])) for key, choices in COMMON_KEYS.items()}
     data = _parse_data(raw.get("data", {}))
     source = raw.get("source")
     if not isinstance(source, str | None):
@@ -142,6 +143,10 @@ def _required(raw: Mapping[str, Any], key: str, op: str) -> Any:
     if raw.get(key) is None:
         raise InputError(key, f"is missing, and {op} needs it")
     return raw[key]
+
+
+def _parse_common(key: str, value: object) -> str:
+    return parse_layout(value) if key == "layout" else parse_choice(key, value, COMMON_KEYS[key])
 
 
 def _parse_params(raw: Mapping[str, Any], schema: Schema, tensor_rank: int) -> tuple[Json, Json]:
@@ -205,6 +210,9 @@ def check_tensors(case: Case, signature: Signature) -> None:
     for tensor in (*signature.inputs, *signature.outputs):
         if math.prod(max(size, 1) for size in tensor.shape) > MAX_ELEMENTS:
             raise InputError(tensor.name, f"{format_shape(tensor.shape)} is past the limit of 2^40 elements")
+    operands = [operand_name(tensor) for tensor in signature.operands] + ["dy"] * bool(signature.gradient)
+    if (operand := split_layout(case.layout)[1]) and operand not in operands:
+        raise InputError("layout", f"{brief(operand)} is not a tensor of {case.op}{suggest(operand, operands)}")
     inputs = {tensor.name: tensor for tensor in signature.inputs}
     for name, given in case.data.items():
         if name not in inputs:

@@ -66,4 +66,5 @@ def describe_error(error: BaseException) -> str:
     own = [f for f in frames if "site-packages" not in f.filename and str(Path(__file__).parent) not in f.filename]
     last = next((f for f in reversed(own or frames) if not f.filename.startswith("<")), None)
     place = f" ({Path(last.filename).name}, line {last.lineno})" if last and not isinstance(error, SyntaxError) else ""
-    return f"{type(error).__name__}: {str(error)[:MAX_REASON]}{place}"
+    message = "; ".join(filter(None, [str(error)[:MAX_REASON], *map(str, getattr(error, "__notes__", ()))]))
+    return f"{type(error).__name__}: {message}{place}"

@@ -10,6 +10,7 @@ from opsuite.judging.judge import DRAWS, Judge
 from opsuite.judging.memory import DoneAhead, draws_for
 from opsuite.judging.reference import ComputedDraw
 from opsuite.judging.verdict import indecision
+from opsuite.layouts import is_refusal_of_layout, split_layout
 from opsuite.plan import Plan
 from opsuite.problem import Problem
 from opsuite.progress import Attempt, Phase, Progress
@@ -21,6 +22,7 @@ from opsuite.timing.roofline import throughput
 # Stands for the variants that could not be listed, where a planner breaks after the default has run.
 UNLISTED = "(further plans)"
 NOT_JUDGED = "the kernel was not judged"
+PRECONDITIONS_HINT = "; if the kernel may rule such inputs out, say so in `preconditions`"
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,8 @@ class Evaluation:
         result, preface = self.result(Status.PASS), ""
         result.approximate, result.tolerance = list(plan.approximate), plan.tolerance.description
         problem = self._problem.for_kernel(plan.kernel)
+        if self._is_unasked("values") and plan.tolerance.replaces_bound:
+            raise Unsupported("the kernel's own tolerance was chosen for other values")
         if not self._draws or problem.module is not self._drawn_for.module:
             self._draws, self._drawn_for = draws_for(problem, self._options.seed, self._device, self._ahead), problem
         judge = Judge(self._draws, self._device, plan, self._progress)
@@ -126,6 +130,7 @@ class Evaluation:
         if verdict.faults:
             result.status, result.faults = Status.FAIL, list(verdict.in_order)
             result.reason = preface + "; ".join(verdict.in_order.values())
+            result.reason += PRECONDITIONS_HINT * (self._is_unasked("values") or self._is_unasked("layout"))
         return result
 
     def _time(self, judge: Judge, result: Result) -> None:
@@ -153,12 +158,20 @@ class Evaluation:
         )
 
     def stopped_by(self, error: Exception) -> Result:
+        if isinstance(error, ReferenceFailed) and self._is_unasked("values"):
+            error = Unsupported(f"the reference does not take these values: {error}")
+        elif self._is_unasked("layout") and is_refusal_of_layout(error):
+            error = Unsupported(f"the kernel refuses this layout: {describe_error(error)}")
         if isinstance(error, ReferenceFailed):
             return self.result(Status.ERROR, f"{NOT_JUDGED}: {error}"[:MAX_REASON])
         if isinstance(error, Unsupported | Missing):
             status = Status.UNSUPPORTED if isinstance(error, Unsupported) else Status.SKIPPED
             return self.result(status, str(error)[:MAX_REASON] or "the kernel gave no reason")
         return self.result(Status.ERROR, describe_error(error))
+
+    def _is_unasked(self, key: str) -> bool:
+        """Whether the case's layout or values are our idea, and not that of the op's owner."""
+        return split_layout(getattr(self._problem.case, key))[0] in self._problem.op.unasked.get(key, ())
 
 
 def _named(plan: Plan) -> str | None:

@@ -17,6 +17,7 @@ from opsuite.catalog import RESERVED_OPS
 from opsuite.environment import normal_name
 from opsuite.errors import InputError
 from opsuite.files import blaming, read_toml
+from opsuite.layouts import split_layout
 from opsuite.ops import OPS
 from opsuite.results import Fault, IssueLink, Json, Result, Status
 from opsuite.schema import brief, parse_choice
@@ -57,7 +58,8 @@ class KnownIssue:
         actual = {"backend": result.backend, "device": result.device, "variant": _plan_name(result)}
         actual["reason"] = result.reason or ""
         return all(_matches(pattern, actual[key]) for key, pattern in self.where.items()) and all(
-            key in case and _matches(pattern, case[key]) for key, pattern in self.case.items()
+            key in case and any(_matches(pattern, value) for value in _spellings(key, case[key]))
+            for key, pattern in self.case.items()
         )
 
     def affects(self, env: dict[str, str]) -> bool:
@@ -70,7 +72,8 @@ class KnownIssue:
         yield from _near_misses("device", self.where.get("device"), (), device)
         yield from _near_misses("case.op", self.case.get("op"), OPS, op)
         for key, choices in COMMON_KEYS.items():
-            if key in self.case and not any(_matches(self.case[key], choice) for choice in choices):
+            names_a_tensor = key == "layout" and ":" in str(self.case.get(key))
+            if key in self.case and not (names_a_tensor or any(_matches(self.case[key], c) for c in choices)):
                 yield f"case.{key} = {brief(self.case[key])} matches nothing{suggest(self.case[key], choices)}"
 
     def unrecorded(self, result: Result) -> Iterator[str]:
@@ -208,6 +211,11 @@ def _with_defaults(case: Json) -> Json:
     for key, param in op.params.items() if op else ():
         defaults[key] = case.get(param.default_from) if param.default_from else param.default
     return defaults | case
+
+
+def _spellings(key: str, value: Any) -> tuple[Any, ...]:
+    """An issue with a layout also covers the cases in which only one tensor has it."""
+    return (value, split_layout(str(value))[0]) if key == "layout" else (value,)
 
 
 def _matches(pattern: object, value: object) -> bool:

@@ -38,6 +38,8 @@ class Tensor:
     reduced: tuple[int, ...] = ()
     maskable: bool = False  # along those axes, −∞ (in a boolean mask, False) leaves an element out
     ignored: int | None = None  # an index that stands for none, which a third of the elements then have
+    keeps_layout: bool = False  # whatever the case's `layout`
+    keeps_values: bool = False  # they have a structure, which repeating one slice along an axis would break
 
     def __post_init__(self) -> None:
         if not all(-len(self.shape) <= axis < len(self.shape) for axis in self.reduced):
@@ -81,6 +83,11 @@ class Signature:
     gradient: "Callable[[tuple[bool, ...]], Signature | None] | None" = None
 
     @property
+    def operands(self) -> tuple[Tensor, ...]:
+        """The tensors that a kernel is handed."""
+        return self.inputs if self.convention else (*self.inputs, *self.outputs)
+
+    @property
     def results(self) -> tuple[Tensor, ...]:
         """What is judged, in the order in which the reference returns it: the outputs, then the changed inputs."""
         return (*self.outputs, *(tensor for tensor in self.inputs if tensor.mutated))
@@ -120,6 +127,9 @@ class Sizes(Protocol):
     def one_of(self, name: str, weights: Mapping[str, int]) -> str:
         """One of the forms for which kernels have paths of their own. The first is the plainest."""
 
+    def sometimes(self, name: str) -> bool:
+        """True in a few tries, and never in the `edge` suite's random sample, whose cases it therefore leaves alone."""
+
 
 @dataclass(frozen=True)
 class Op(Schema):
@@ -130,7 +140,8 @@ class Op(Schema):
 
     `space` is what `explore` searches. It takes `Sizes` and the drawn parameters by keyword, and gives the case's
     shapes, with any parameter that it had to mend. Without one, every shape is the same and of any rank.
-    `tried` narrows the choices of "dtype", "layout" or "values" that are searched.
+    `tried` narrows the choices of "dtype", "layout" or "values" that are searched. `unasked` adds those that the op's
+    owner never promised to handle, so that a plain refusal of one is no fault.
 
     `smoke` holds a built-in op's cases in the suite of that name, without their `op`.
     """
@@ -140,6 +151,7 @@ class Op(Schema):
     summary: str = ""
     space: Callable[..., Mapping[str, Any]] | None = None
     tried: Mapping[str, tuple[str, ...]] = field(default_factory=dict, kw_only=True)
+    unasked: Mapping[str, tuple[str, ...]] = field(default_factory=dict, kw_only=True)
     smoke: Sequence[Mapping[str, Any]] = ()
     family: str = ""  # for a built-in op, the name of its module
     gradient_of: str | None = None  # its outputs, named `dx` for `x`, are gradients of that op's inputs
@@ -157,6 +169,7 @@ class Sampling:
     most_elements: int | None = None  # raise `TooLarge` rather than make a larger tensor
     number: int = 0  # of the draw
     module: Any = None  # the kernel, if that is a PyTorch module, whose weights are then inputs too
+    layout: str = "contiguous"
 
 
 class SampledOp(Op):

@@ -33,6 +33,10 @@ class Placement:
         return math.prod(self.shape)
 
     @property
+    def is_expanded(self) -> bool:
+        return any(size > 1 and not stride for size, stride in zip(self.shape, self.strides, strict=True))
+
+    @property
     def span(self) -> int:
         """Elements from the first to the last, gaps included."""
         if 0 in self.shape:

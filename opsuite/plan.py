@@ -69,6 +69,10 @@ class Tolerance:
         """The names and positions of the outputs that it singles out."""
         return {output for _, output, _ in self._numbers() if output is not None}
 
+    @property
+    def replaces_bound(self) -> bool:
+        return bool(self.compare) or any(option != "widen" for option, _, _ in self._numbers())
+
     def of(self, name: str, position: int | None) -> "OutputTolerance":
         numbers = {option: n for option, output, n in self._numbers() if output in (None, name, position)}
         return OutputTolerance(**numbers)

@@ -11,12 +11,12 @@ from opsuite.bounded import Arithmetic, Bounded
 from opsuite.cases import Case, check_tensors, parse_case
 from opsuite.dtypes import DTYPES, Array, DType, widen
 from opsuite.errors import blaming_reference
-from opsuite.op import Op, SampledOp, Sampling, Signature, Tensor
+from opsuite.layouts import place
+from opsuite.op import Op, SampledOp, Sampling, Signature
 from opsuite.ops import OPS
 from opsuite.placement import Placement
 from opsuite.reordering import reordered
 from opsuite.results import Json
-from opsuite.schema import Shape
 
 
 @dataclass(frozen=True)
@@ -50,19 +50,20 @@ class Problem:
         if not isinstance(self.op, SampledOp):
             return case.signature(self.op)
         seed = int(self.generator(*self.draw).integers(2**63))
-        sampling = Sampling(self.dtype, case.values, seed, self.on_gpu, self.most_elements, self.draw[1], self.module)
+        number, layout = self.draw[1], case.layout
+        sampling = Sampling(self.dtype, case.values, seed, self.on_gpu, self.most_elements, number, self.module, layout)
         signature = self.op.signature(sampling, **case.shapes, **case.params)
-        with blaming_reference("checking the case's `data`"):
+        with blaming_reference("checking the case's `data` and `layout`"):
             check_tensors(case, signature)
         return signature
 
     @cached_property
     def inputs(self) -> tuple[Placement, ...]:
-        return tuple(self._place(tensor) for tensor in self.signature.inputs)
+        return place(self.signature.inputs, self.dtype, self.case.layout)
 
     @cached_property
     def outputs(self) -> tuple[Placement, ...]:
-        return tuple(self._place(tensor) for tensor in self.signature.outputs)
+        return place(self.signature.outputs, self.dtype, self.case.layout, are_outputs=True)
 
     def arguments(self, inputs: Iterable[Any]) -> tuple[list[Any], dict[str, Any]]:
         """What a kernel or a reference takes by position, and by keyword: the parameters and the optional inputs."""
@@ -84,32 +85,7 @@ class Problem:
         values = [widen(array, upload) for array in inputs]
         return reordered(reference, values, arithmetic.intermediates) if arithmetic.intermediates else reference(values)
 
-    def _place(self, tensor: Tensor) -> Placement:
-        layout = self.case.layout
-        own_strides = tensor.strides if layout in ("contiguous", "misaligned") else None
-        return Placement(
-            tensor.name,
-            tensor.shape,
-            tensor.storage(self.dtype),
-            own_strides or _strides(tensor.shape, layout),
-            offset=1 if layout == "misaligned" else tensor.offset,
-            mutated=tensor.mutated,
-            scratch=tensor.scratch,
-            indexes=tensor.role == "index",
-        )
-
 
 def built_in_problem(case: Json) -> Problem:
     parsed = parse_case(case)
     return Problem(parsed, OPS[parsed.op])
-
-
-def _strides(shape: Shape, layout: str) -> Shape:
-    outermost_first = list(range(len(shape)))
-    if layout == "channels_last" and len(shape) >= 3:
-        outermost_first = [0, *outermost_first[2:], 1]
-    strides, step = [0] * len(shape), 2 if layout == "strided" else 1
-    for axis in reversed(outermost_first):
-        strides[axis] = step
-        step *= max(shape[axis], 1)
-    return tuple(strides)

@@ -33,6 +33,7 @@ class Param:
     default_from: str | None = None  # an earlier parameter whose value is the default
     optional: bool = False  # it is None where a case leaves it out
     late: bool = False  # the op had kernels before it, so it goes only to those that name it, and not into **keywords
+    shapes_inputs: bool = False  # it only says what the input tensors are like, so a kernel need not name it
 
     def parse(self, key: str, value: object, tensor_rank: int) -> Any:
         match self.kind:

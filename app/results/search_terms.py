@@ -29,8 +29,8 @@ def case_has(key: str, value: str) -> ColumnElement[bool]:
     # As text: PostgreSQL's JSON operators refuse any document with a NUL in it, and a benchmark's may have one.
     spelled = cast(CaseRow.canonical, Text)
     explicit = spelled.contains(f'"{key}":"{value}"', autoescape=True)
-    if value != COMMON_KEYS[key][0]:
-        return explicit
+    if value != COMMON_KEYS[key][0]:  # a layout may be that of one tensor, as in "padded:x"
+        return explicit | spelled.contains(f'"{key}":"{value}:', autoescape=True) if key == "layout" else explicit
     return explicit | and_(spelled.contains('"op":'), ~spelled.contains(f'"{key}":'))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from opsuite.dtypes import Array, is_float
 from opsuite.errors import ReferenceFailed
+from opsuite.layouts import as_stored
 from opsuite.op import Tensor
 from opsuite.problem import Problem
 
@@ -36,7 +37,7 @@ def make_inputs(problem: Problem, seed: int, draw: int) -> list[Array]:
             raise ReferenceFailed(f"{problem.op.name} built {name} of shape {np.shape(array)}, which fits no input")
         if name not in literal:
             inputs[name] = np.ascontiguousarray(array, inputs[name].dtype).reshape(np.shape(array))
-    return list(inputs.values())
+    return [as_stored(array, placement) for array, placement in zip(inputs.values(), problem.inputs, strict=True)]
 
 
 def _random_values(rng: np.random.Generator, tensor: Tensor, storage: np.dtype[Any], kind: str) -> Array:
@@ -46,14 +47,11 @@ def _random_values(rng: np.random.Generator, tensor: Tensor, storage: np.dtype[A
         if tensor.ignored is not None:
             whole[rng.random(count) < 1 / 3] = tensor.ignored
         return whole
-    values = _draw(rng, tensor, kind, count)
+    values = random_floats(rng, tensor, kind, count)
     if storage.itemsize == 1:  # float8 overflows at a few hundred
         largest = float(ml_dtypes.finfo(storage).max)
         values = np.clip(values, -largest, largest)
-    values = values.astype(storage)
-    if kind == "special" and tensor.role == "data":
-        _scatter_specials(rng, values)
-    return values
+    return with_irregularities(rng, tensor, kind, values.astype(storage))
 
 
 def _whole_range(tensor: Tensor, storage: np.dtype[Any], kind: str) -> tuple[int, int]:
@@ -64,19 +62,40 @@ def _whole_range(tensor: Tensor, storage: np.dtype[Any], kind: str) -> tuple[int
     return 1 if kind == "positive" else max(limits.min, -(2**15)), min(limits.max + 1, 2**15)
 
 
-def _draw(rng: np.random.Generator, tensor: Tensor, values: str, count: int) -> Array:
+def random_floats(rng: np.random.Generator, tensor: Tensor, values: str, count: int) -> Array:
     match tensor.role, values:
         case "probability", _:
             return np.clip(rng.uniform(-0.25, 1.25, count), 0, 1)  # hard labels among soft ones
         case "variance", _:
             return rng.uniform(0.25, 2, count)
-        case _, "positive":
+        case (_, "positive") | ("weight", "negative"):  # so that the products with negative data are negative too
             return rng.uniform(2**-10, 1, count)
         case "data", "large":
             return rng.uniform(-200, 200, count)
         case "data", "shifted":
             return rng.normal(1000, 1, count)
+        case "data", "negative":
+            return rng.uniform(-250, -150, count)  # exp gives 0 in float32, and padding with 0 wins every maximum
+        case "data", "tiny":
+            return rng.normal(0, 2**-10, count)  # squares are as small as a usual `eps`, and subnormal in float16
+        case "data", "ties":
+            return rng.integers(-4, 5, count) / 2
     return rng.standard_normal(count)
+
+
+def with_irregularities(rng: np.random.Generator, tensor: Tensor, kind: str, values: Array) -> Array:
+    """Put this kind's odd elements or odd rows among a tensor's flat values, in place."""
+    if tensor.role != "data" or not values.size:
+        return values
+    width = tensor.shape[-1] if tensor.shape else 1
+    rows = values[: values.size // width * width].reshape(-1, width)
+    if kind == "special":
+        _scatter_specials(rng, values)
+    elif kind == "ties":  # as a padding token's rows are
+        rows[1::4], rows[2::8] = 0, rows[2::8, :1]
+    elif kind == "nan_rows" and len(rows):
+        rows[rng.integers(len(rows))] = np.nan
+    return values
 
 
 def _scatter_specials(rng: np.random.Generator, values: Array) -> None:

@@ -123,7 +123,12 @@ class Judge:
 
     def _call(self, draw: Draw, guards: Fill) -> Call:
         self._progress.enter(Phase.KERNEL)
-        return self.bench.call(self.bench.load(draw, guards), guard_allocations=self._guard_allocations)
+        try:
+            return self.bench.call(self.bench.load(draw, guards), guard_allocations=self._guard_allocations)
+        except Exception as error:
+            if draw.purpose:
+                error.add_note(f"with {draw.purpose}")
+            raise
 
     def _call_and_judge(self, draw: Draw, guards: Fill) -> _Judged:
         return self._judge(draw, guards, self._call(draw, guards))
@@ -137,12 +142,11 @@ class Judge:
         else:
             self._compare_bits(draw, call)
             verdict = judge_results(call, draw, plan, self.bench.device, self._progress.tick)
-            if draw.purpose:
-                verdict.faults = {fault: f"with {draw.purpose}, {seen}" for fault, seen in verdict.faults.items()}
+            verdict.faults = _with_purpose(verdict.faults, draw)
         self._last = judged = _Judged(draw, guards, call, verdict)
         if Fault.WRONG_SHAPE not in self.verdict.faults:
             self.output_shapes = [list(output.shape) for output in call.outputs]
-        self.verdict.absorb(KernelVerdict(call.faults))
+        self.verdict.absorb(KernelVerdict(_with_purpose(call.faults, draw)))
         self.verdict.absorb(verdict)
         if last and (seen := _instability(last, judged)):
             self.verdict.absorb(KernelVerdict({Fault.UNSTABLE: seen}))
@@ -163,6 +167,10 @@ class Judge:
             self._call(wrong.draw, guards).repeats(quiet if guards is Fill.ZERO else wrong.call)
             for guards in (wrong.guards, wrong.guards, Fill.ZERO, wrong.guards, Fill.ZERO, Fill.ZERO, wrong.guards)
         )
+
+
+def _with_purpose(faults: dict[Fault, str], draw: Draw) -> dict[Fault, str]:
+    return {fault: f"with {draw.purpose}, {seen}" for fault, seen in faults.items()} if draw.purpose else faults
 
 
 def _instability(before: _Judged, after: _Judged) -> str | None:

@@ -163,7 +163,9 @@ class ComputedDraw(Draw):
             done = HostWork(aim.apply(problem.signature, inputs, problem.generator(seed, number)))
         done = done or HostWork(make_inputs(problem, seed, number))
         self.purpose = aim.description if aim else problem.signature.purpose
-        self._spiky = bool(aim and aim.kind != "masked")
+        # Equal terms round the same way, as small ones do beside a spike.
+        repeats = problem.case.values == "ties" or any(placement.is_expanded for placement in problem.inputs)
+        self._spiky = repeats or bool(aim and aim.kind != "masked")
         self._kept_elements = PIECE_ELEMENTS if aim else KEPT_ELEMENTS  # a case may have many targeted draws
         self.inputs, self._last_unit = done.inputs, done.last_unit
         self.input_placements, self.output_placements = problem.inputs, problem.outputs

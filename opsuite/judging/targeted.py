@@ -7,6 +7,7 @@ or long masked stretches. A row is all the elements that one reduction takes in.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 import ml_dtypes
@@ -67,7 +68,7 @@ class Aim:
 
     def _add_spikes(self, rows: Array, rng: np.random.Generator) -> None:
         # Every turn must deal from the same list.
-        edges = _joint_edges(self.extents, np.random.default_rng(self.extents))
+        edges = _joint_edges(self.extents, self.extents)
         slots, length = self._slots(), math.prod(self.extents)
         dealt = np.arange(0, len(edges), len(slots) * self.turns)
         positions = edges[(slots[:, None] + dealt) % len(edges)]
@@ -125,8 +126,8 @@ def aims_at(problem: Problem) -> list[Aim]:
     totals = all(result.shape == () for result in signature.results)
     return [
         aim
-        for tensor in signature.inputs
-        if tensor.reduced and tensor.size
+        for tensor, placement in zip(signature.inputs, problem.inputs, strict=True)
+        if tensor.reduced and tensor.size and not placement.is_expanded
         for aim in _aims_at(tensor, tensor.storage(problem.dtype), totals, MOST_TURNS if is_small else 1)
     ]
 
@@ -139,7 +140,7 @@ def _aims_at(tensor: Tensor, dtype: np.dtype[np.generic], totals: bool, most_tur
         # The axes of a weight or a gradient are mostly reduced one by one, so that its rows are many.
         rows = tensor.size // (max(extents) if tensor.role == "weight" else math.prod(extents))
         in_a_row = 1 if tensor.maskable else SPIKES_IN_A_ROW  # only one can decide a maximum
-        needed = 3 if kind == "masked" else len(_joint_edges(extents, np.random.default_rng(0))) / in_a_row
+        needed = 3 if kind == "masked" else len(_joint_edges(extents, 0)) / in_a_row
         turns = min(math.ceil(needed / rows), most_turns)
         yield from (Aim(kind, tensor, axes, turn, turns) for turn in range(turns))
 
@@ -162,9 +163,10 @@ def _edges(length: int) -> list[int]:
     return list(dict.fromkeys([length - 1, 0, *sides, *((length - 1) // tile * tile for tile in tiles)]))
 
 
-def _joint_edges(extents: Shape, rng: np.random.Generator) -> Array:
+@lru_cache(maxsize=64)
+def _joint_edges(extents: Shape, seed: int | Shape) -> Array:
     """As flat positions. A kernel may tile the axes as one, or each by itself."""
-    positions = _edges(math.prod(extents))
+    positions, rng = _edges(math.prod(extents)), np.random.default_rng(seed)
     for axis, extent in enumerate(extents):
         for edge in _edges(extent) if 1 < extent < math.prod(extents) else ():
             index = rng.integers(extents)

@@ -141,14 +141,16 @@ def _average_backward(x: Bounded, dy: Bounded, **params: Any) -> Bounded:
 
 
 _LARGEST_GLOBAL_WINDOW = 300  # a reference loops over a window's pixels
+_LONG_WINDOW = 4400  # twice the count at which a float16 sum of ones stops growing
 
 
 def _space(sizes: Sizes, kernel: Shape, stride: Shape, padding: Shape, **params: Any) -> dict[str, Shape]:
     form = sizes.one_of("form", {"any": 72, "tiled": 20, "global": 8})
     planes = (sizes.size("batch"), sizes.size("channels", least=1))
-    if form == "global":
-        side = int(_LARGEST_GLOBAL_WINDOW ** (1 / len(kernel)))
-        image, none = tuple(min(sizes.size(f"image{a}", least=1), side) for a in range(len(kernel))), (0,) * len(kernel)
+    is_long = "count_include_pad" in params and sizes.sometimes("long sum")
+    if form == "global" or is_long:
+        side, none = int((_LONG_WINDOW if is_long else _LARGEST_GLOBAL_WINDOW) ** (1 / len(kernel))), (0,) * len(kernel)
+        image = tuple(side if is_long else min(sizes.size(f"image{a}", least=1), side) for a in range(len(kernel)))
         plain = {"dilation": (1,) * len(kernel)} if "dilation" in params else {}
         return {"x": (*planes, *image), "kernel": image, "stride": image, "padding": none, "padding_end": none, **plain}
     stride = kernel if form == "tiled" else stride

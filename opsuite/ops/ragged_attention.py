@@ -214,8 +214,8 @@ def _paged_signature(
     width = max(-(-max(seqlens_k) // page_size), 1)
     inputs = (
         Tensor("q", q, split=2),
-        Tensor("k_cache", k_cache, "weight", 2, dtype=own_dtype, reduced=(0, 1)),
-        Tensor("v_cache", (*k_cache[:3], v_depth), "weight", 2, dtype=own_dtype, reduced=(0, 1)),
+        Tensor("k_cache", k_cache, "weight", 2, dtype=own_dtype, reduced=(0, 1), keeps_values=True),
+        Tensor("v_cache", (*k_cache[:3], v_depth), "weight", 2, dtype=own_dtype, reduced=(0, 1), keeps_values=True),
         Tensor("block_table", (batch, width), "index", classes=pages, dtype="int32"),
         Tensor("cache_seqlens", (batch,), "index", classes=max(seqlens_k) + 1, dtype="int32"),
         *(Tensor(name, (), "variance", dtype="float32") for name in ("k_scale", "v_scale") if own_dtype),
@@ -295,7 +295,7 @@ OPS = [
             "seqlens_k": Param("lengths"),
             **_OPTIONS,
             "cache_dtype": Param("choice", "same", choices=("same", "float8_e4m3fn", "float8_e5m2"), late=True),
-            "unused": Param("choice", "garbage", choices=("garbage", "nan"), late=True),
+            "unused": Param("choice", "garbage", choices=("garbage", "nan"), late=True, shapes_inputs=True),
         },
         partial(in_tiles, _paged_signature),
         _paged,

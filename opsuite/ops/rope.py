@@ -78,7 +78,7 @@ _ROPE = Op(
     {
         "interleaved": Param("bool", False),
         "rotary_dim": _COUNT(),
-        "max_positions": _COUNT(),
+        "max_positions": _COUNT(shapes_inputs=True),
         "positions": Param("shape", optional=True),
     },
     _signature,

@@ -26,10 +26,10 @@ def _signature(x: Shape, k: int, axis: int) -> Signature:
 
 def _topk(x: Bounded, k: int, axis: int) -> tuple[Bounded, Expected]:
     # Ranks order the values as a kernel does: NaN above infinity, and subnormals level with zero.
-    ranks = np.where(np.abs(x.value) < x.arithmetic.dtype.flushed_below, 0.0, x.value)
-    ranks = np.moveaxis(np.where(np.isnan(ranks), np.inf, np.minimum(ranks, np.finfo(np.float64).max)), axis, -1)
+    ranks = np.moveaxis(np.where(np.isnan(x.value), np.inf, np.minimum(x.value, np.finfo(np.float64).max)), axis, -1)
     order = np.argsort(-ranks, axis=-1)
     indices = np.moveaxis(order[..., :k], -1, axis)
+    ranks = np.where(np.abs(ranks) < x.arithmetic.dtype.flushed_below, 0.0, ranks)
     ties = _ties(np.take_along_axis(ranks, order, -1), order, indices, axis)
     return (
         x.exact(np.take_along_axis(x.value, indices, axis)),

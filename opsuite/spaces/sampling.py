@@ -1,6 +1,6 @@
 """Drawing a case's numbers, so that few cases meet many of the conditions on which kernels branch.
 
-The `edge` suite is drawn here with a fixed seed. A change to what is drawn starts new histories for its cases.
+The `edge` suite's random sample has a fixed seed. A change to what it draws starts new histories for its cases.
 """
 
 import math
@@ -36,17 +36,19 @@ _SQUARE_SHARE, _EQUAL_SIZES_SHARE = 0.55, 0.18
 _RARE_LEFT_ALONE = 0.4
 _MOST_TAPS = 128  # of one window; a reference loops over them
 _LEAST_WELCOME = 0.08
+_UNITS_SHARE, _FLAT_SHARE = 0.1, 0.25  # of tries with most axes of size 1, and of square windows that are flattened
 _CANDIDATES = 12  # for each size
 
 
 class Sampler:
-    def __init__(self, seed: int | str) -> None:
-        self._random = random.Random(seed)
+    def __init__(self, seed: int | str, *, frozen: bool = False) -> None:
+        """A `frozen` one draws the `edge` suite's random sample, and gains no new kinds of try."""
+        self._random, self._frozen = random.Random(seed), frozen
         self._tried: Counter[tuple[str, int]] = Counter()
         self._accepted: Counter[tuple[str, int]] = Counter()
         self._coverage = Coverage()
         self._uses: dict[Choice, list[int]] = {}  # of each option
-        self._tied: set[Choice] = set()  # the axes that are equal on purpose
+        self._tied: set[Choice] = set()  # the axes that are equal, or 1, on purpose
         self._credit: dict[Hashable, dict[Hashable, int]] = defaultdict(dict)
         self._decks: dict[Hashable, list[Any]] = defaultdict(list)
         self._aligned = self._defaults = False
@@ -85,6 +87,11 @@ class Sampler:
                 self.leads = {lead: math.prod(lengths)}
         followers = [axis for axis in axes if axis not in self.leads]
         sizes = self.leads | {a: self._size(a, self._weighted(kind_of(a.name).following)) for a in followers}
+        if self._sometimes(_UNITS_SHARE):
+            kept = self._random.choice(axes)
+            units = [axis for axis in followers if axis != kept and not kind_of(axis.name).compiled]
+            self._tied.update(units)
+            return sizes | {axis: axis.simplest for axis in units}
         # Square images and matrices, and as many queries as keys.
         for pair in pairwise(axes):
             source, copy = sorted(pair, key=followers.__contains__)
@@ -154,6 +161,9 @@ class Sampler:
             self._tried[_declinable(choice, value)] += 1
             self._accepted[_declinable(choice, value)] += accepted
 
+    def _sometimes(self, share: float) -> bool:
+        return not self._frozen and self._random.random() < share
+
     def _best(self, choice: Choice, candidates: Sequence[int], held: Sequence[Condition]) -> int:
         """The first of those that add the most."""
         if len(candidates) == 1:
@@ -189,6 +199,9 @@ class Sampler:
             number = choice.least + self._deal(choice, self._weighted(steps))
             number = number if self._random.random() < self._welcome(choice, number) else choice.least
             numbers.append(numbers[0] if square and numbers else number)
+        if square and len(family) > 1 and self._sometimes(_FLAT_SHARE):
+            for at in self._random.sample(range(len(family)), self._random.randrange(1, len(family))):
+                numbers[at] = family[at].least
         while len(numbers) > 1 and math.prod(numbers) > _MOST_TAPS and numbers != [c.least for c in family]:
             at = self._random.randrange(len(numbers))
             numbers[at] = family[at].least  # which leaves a flat window

@@ -74,6 +74,11 @@ class AxisKind:
     yielding: int  # how readily it gives up its size to keep a case small
     aligned: float = 0.0  # the share of cases in which it is aligned even though the other axes are not
     compiled: tuple[int, ...] = ()  # sizes that commonly have a kernel to themselves, so that no other stands for them
+    # For the axes of this kind in an ordinary small case, in turn. They differ, so that two cannot be mixed up unseen.
+    aligned_sizes: tuple[int, ...] = (16, 32, 48)
+    ragged_sizes: tuple[int, ...] = (11, 19, 13)
+    is_tiled: bool = True  # kernels cut it into tiles, and it may have any size
+    is_batch: bool = False
 
 
 _ANY_AXIS = AxisKind(
@@ -91,6 +96,10 @@ _AXIS_KINDS = (
         leading={Band.GRID: 8, Band.TILE: 4, Band.BLOCK: 4, Band.ROW: 3, Band.EMPTY: 2},
         following={Band.ONE: 30, Band.FEW: 58, Band.VECTOR: 12, Band.TILE: 3},
         yielding=64,
+        aligned_sizes=(2, 3),
+        ragged_sizes=(3, 2),
+        is_tiled=False,
+        is_batch=True,
     ),
     # Attention has a kernel for each depth, and few go past a block.
     AxisKind(
@@ -101,6 +110,9 @@ _AXIS_KINDS = (
         yielding=1,
         aligned=0.6,
         compiled=(32, 64, 80, 96, 128, 192, 256),
+        aligned_sizes=(64,),
+        ragged_sizes=(128,),
+        is_tiled=False,
     ),
     AxisKind(
         r"image\d",
@@ -108,8 +120,13 @@ _AXIS_KINDS = (
         leading={Band.TILE: 7, Band.BLOCK: 6, Band.ROW: 4, Band.GRID: 3},
         following={Band.ONE: 14, Band.FEW: 32, Band.VECTOR: 42, Band.TILE: 12, Band.BLOCK: 2},
         yielding=8,
+        aligned_sizes=(8, 4, 6),
+        ragged_sizes=(7, 5, 4),
+        is_tiled=False,
     ),
-    replace(_ANY_AXIS, names=r".*-1", turns=8, yielding=3),  # the last of a shape of any rank, which is contiguous
+    # The last of a shape of any rank, which is contiguous.
+    replace(_ANY_AXIS, names=r".*-1", turns=8, yielding=3, aligned_sizes=(128, 16), ragged_sizes=(77, 5)),
+    replace(_ANY_AXIS, names=r".*-3", aligned_sizes=(2,), ragged_sizes=(3,)),
     _ANY_AXIS,
 )
 _FIRSTS = [min(sizes) for sizes in SIZES.values()]

@@ -17,6 +17,7 @@ from opsuite.spaces.choices import build
 from opsuite.spaces.coverage import Condition, conditions_in
 from opsuite.spaces.sampling import Sampler
 from opsuite.spaces.space import Budget, Space, Try
+from opsuite.suites.paths import path_cases
 
 BUDGET, GRADIENT_BUDGET = Budget(2**17, 2**25), Budget(2**15, 2**24)  # a gradient's reference costs several times more
 LARGE_BUDGET = Budget(5 * 2**18, 2**26)
@@ -39,8 +40,12 @@ def _built_in(name: str) -> list[Json]:
 
 
 def edge_cases(op: Op) -> list[Json]:
-    space, sampler = Space(partial(build, op)), Sampler(f"edge {op.name}")
-    is_gradient = bool(op.gradient_of) or op.name.endswith("grad")
+    return [*sampled_cases(op), *path_cases(op, is_gradient=_is_gradient(op), is_pointwise=_is_pointwise(op))]
+
+
+def sampled_cases(op: Op) -> list[Json]:
+    space, sampler = Space(partial(build, op, frozen=True)), Sampler(f"edge {op.name}", frozen=True)
+    is_gradient = _is_gradient(op)
     wanted = POINTWISE_CASES if _is_pointwise(op) else GRADIENT_CASES if is_gradient else CASES
     wanted += wanted // 2 if len(op.params) > _MANY_PARAMETERS else 0
     wanted *= 2 if _modes(op) > _MANY_MODES else 1
@@ -80,6 +85,10 @@ def _shape_conditions(drawn: Try) -> set[Condition]:
 def _modes(op: Op) -> int:
     """The combinations of its switches and choices, each of which may be a kernel of its own."""
     return math.prod(2 if param.kind == "bool" else len(param.choices) or 1 for param in op.params.values())
+
+
+def _is_gradient(op: Op) -> bool:
+    return bool(op.gradient_of) or op.name.endswith("grad")
 
 
 def _is_pointwise(op: Op) -> bool:

@@ -70,13 +70,13 @@ class Arguments:
         self.tensors: list[torch.Tensor] = []
         self.names: list[str] = []
         self._slots: dict[int, _Slot] = {}  # by the id of each tensor that is to be exchanged
-        self._parameters: dict[str, set[int]] = {parameter: set() for parameter, _, _ in given}  # each one's inputs
+        self.parameters: dict[str, set[int]] = {parameter: set() for parameter, _, _ in given}  # each one's inputs
         self._leaves: list[Any] = []
         self._leaf_names = [name for _, name, _ in given]
         for parameter, name, leaf in given:
             if _holds_values(leaf) and leaf.device == self.device:
                 leaf = self._slot_for(leaf, name)
-                self._parameters[parameter].add(leaf.index)
+                self.parameters[parameter].add(leaf.index)
             self._leaves.append(leaf)
 
         self._reference, self._kernel = module_of(reference), kernel
@@ -131,10 +131,10 @@ class Arguments:
 
     def inputs(self, mutates: Collection[str]) -> tuple[Tensor, ...]:
         for name in mutates:
-            if not self._parameters.get(name) and name not in self._objects:
-                tensors = ", ".join(key for key, held in self._parameters.items() if held)
+            if not self.parameters.get(name) and name not in self._objects:
+                tensors = ", ".join(key for key, held in self.parameters.items() if held)
                 raise ValueError(f"mutates names {name!r}, but the reference's tensor parameters are {tensors}")
-        mutated = {index for name in mutates for index in self._parameters[name]}
+        mutated = {index for name in mutates for index in self.parameters[name]}
         return tuple(
             Tensor(
                 name,

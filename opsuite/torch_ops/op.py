@@ -7,12 +7,14 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from opsuite.bounded import Arithmetic
-from opsuite.cases import COMMON_KEYS
+from opsuite.cases import COMMON_KEYS, PLAIN
 from opsuite.dtypes import Array
 from opsuite.errors import ReferenceFailed, Unsupported
 from opsuite.op import Expected, Op, SampledOp, Sampling, Signature
 from opsuite.schema import Param, parse_choice
 
+PRECONDITIONS = ("fixed", "finite", "contiguous", "none")
+OWNERS_VALUES = ("normal", "positive", "large", "shifted", "special")  # what a function that takes `values` must know
 _KINDS: dict[object, Literal["size", "float", "bool", "text"]] = {
     int: "size",
     float: "float",
@@ -28,7 +30,8 @@ def torch_op(
     *,
     mutates: str | Collection[str] = (),
     dtypes: Sequence[str] = COMMON_KEYS["dtype"],
-    layouts: Sequence[str] = ("contiguous",),
+    layouts: Sequence[str] | None = None,
+    preconditions: Mapping[str, str | Collection[str]] | None = None,
     space: Callable[..., Mapping[str, Any]] | None = None,
     reduced: Mapping[str, int | Sequence[int]] | None = None,
     maskable: str | Collection[str] = (),
@@ -41,7 +44,11 @@ def torch_op(
     inputs: makes those arguments, as a tuple or a dict, with PyTorch's generator seeded. Its parameters are the keys
         of a case. One named `dtype` gets the case's dtype, and one named `values` its kind of values.
     mutates: the parameters of the reference that it and the kernel change in place.
-    dtypes, layouts: those that `explore` and the `edge` suite try. "contiguous" leaves tensors as `inputs` made them.
+    dtypes, layouts: those that `explore` and the `edge` suite try. By default, all. "contiguous" leaves tensors as
+        `inputs` made them.
+    preconditions: for parameters of the reference, what the kernels may rely on: "fixed" values, "finite" ones, a
+        "contiguous" layout, or "none". By default, only tensors straight from `randn`, `ones` or `zeros` get other
+        values.
     space: the sizes that they try, as for `Op`. By default each integer parameter varies by itself.
     reduced: for tensor parameters of the reference, the axes along which it adds or takes a maximum. Further calls then
         set such a tensor to 0 but for spikes at its ends and tile edges, so no other input may be computed from it.
@@ -56,21 +63,31 @@ def torch_op(
         raise ValueError(f"maskable names {min(unreduced)!r}, so `reduced` must give its axes")
     parameters = dict(inspect.signature(inputs, eval_str=True).parameters)
     taken = {key for key in ("dtype", "values") if parameters.pop(key, None)}
-    tried = {"dtype": dtypes, "layout": layouts, "values": COMMON_KEYS["values"]}
-    tried |= {key: COMMON_KEYS[key][:1] for key in ("dtype", "values") if key not in taken}
+    stated = {key: _chosen("preconditions", words, PRECONDITIONS) for key, words in (preconditions or {}).items()}
+    tried = {
+        "dtype": _chosen("dtypes", dtypes, COMMON_KEYS["dtype"]) if "dtype" in taken else (PLAIN["dtype"],),
+        "layout": _chosen("layouts", layouts or PLAIN["layout"], COMMON_KEYS["layout"]),
+        "values": OWNERS_VALUES if "values" in taken else (PLAIN["values"],),
+    }
+    open_keys = ("values", "layout") if layouts is None else ("values",)
+    unasked = {key: tuple(option for option in COMMON_KEYS[key] if option not in tried[key]) for key in open_keys}
 
     def signature(sampling: Sampling, /, **keywords: Any) -> Signature:
         import torch
 
         from opsuite.torch_ops.reference import Checks, sampled_signature
+        from opsuite.torch_ops.variety import Variation
 
-        if sampling.values != COMMON_KEYS["values"][0] and "values" not in taken:
-            raise Unsupported(f"the function that makes the inputs of {name} takes no `values`")
-        if sampling.dtype.storage.name != COMMON_KEYS["dtype"][0] and "dtype" not in taken:
+        if sampling.dtype.storage.name != PLAIN["dtype"] and "dtype" not in taken:
             raise Unsupported(f"the function that makes the inputs of {name} takes no `dtype`")
-        common = {"dtype": getattr(torch, sampling.dtype.storage.name), "values": sampling.values}
-        checks = Checks(mutated, None if backward is None else False, state)  # with True, they are another op's
-        made = sampled_signature(reference, inputs, checks, sampling, keywords | {key: common[key] for key in taken})
+        plain = PLAIN["values"]
+        theirs, ours = (sampling.values, plain) if sampling.values in tried["values"] else (plain, sampling.values)
+        common = {"dtype": getattr(torch, sampling.dtype.storage.name), "values": theirs}
+        variation = Variation(sampling, ours, stated, any_layout=layouts is not None)
+        # With backward=True, the gradients are another op's.
+        checks = Checks(mutated, None if backward is None else False, state, variation.apply)
+        keywords |= {key: common[key] for key in taken}
+        made = sampled_signature(reference, variation.origins.watching(inputs), checks, sampling, keywords)
         if unknown := axes.keys() - {tensor.name for tensor in made.inputs}:
             raise ReferenceFailed(f"`reduced` names {min(unknown)!r}, which is not a tensor parameter of the reference")
         marked = (replace(t, reduced=axes.get(t.name, ()), maskable=t.name in masked) for t in made.inputs)
@@ -90,7 +107,8 @@ def torch_op(
         expected_of,
         summary=(inspect.getdoc(reference) or "").partition("\n")[0],
         space=space,
-        tried={key: tuple(parse_choice(f"{key}s", c, COMMON_KEYS[key]) for c in as_names(tried[key])) for key in tried},
+        tried=tried,
+        unasked=unasked,
     )
     described = {"name": f"{name}.backward", "summary": f"Gradient of {name}", "gradient_of": name}
     return replace(op, backward=replace(op, signature=gradient_signature, **described)) if backward else op  # type: ignore[arg-type]
@@ -104,6 +122,10 @@ def expected_of(inputs: Sequence[Array], arithmetic: Arithmetic, reference: Any)
 def as_names(names: str | Collection[Any]) -> tuple[str, ...]:
     """One name or several. PyTorch's dtypes stand for their names."""
     return (names,) if isinstance(names, str) else tuple(str(name).removeprefix("torch.") for name in names)
+
+
+def _chosen(option: str, given: str | Collection[Any], choices: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(parse_choice(option, name, choices) for name in as_names(given))
 
 
 def _is_shape(parameter: inspect.Parameter) -> bool:

@@ -1,7 +1,7 @@
 """A PyTorch function as an op's reference: running it tells what the outputs are, and tracing it their bound."""
 
 import random
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,12 +16,16 @@ from opsuite.devices.torch_allocations import dtype_name
 from opsuite.devices.torch_device import as_real, outputs_in, to_host
 from opsuite.dtypes import Array, widen
 from opsuite.errors import NotDifferentiable, ReferenceFailed, blaming_reference
+from opsuite.layouts import INCOMING
 from opsuite.op import Expected, Sampling, Signature, Tensor
 from opsuite.torch_ops.arguments import Arguments, Function
 from opsuite.torch_ops.metering import Meter
 from opsuite.torch_ops.objects import Snapshot
 from opsuite.torch_ops.passes import Backward, Forward
 from opsuite.torch_reference import expected_outputs
+
+Inputs = tuple[Tensor, ...]
+Trial = Callable[[Inputs], list[torch.Tensor]]  # gives the reference's results
 
 VARIED = "the constant weights varied through load_state_dict"
 _UNJUDGED_STATE = "num_batches_tracked"  # fused batch norms do not count, and by default nothing reads the count
@@ -34,6 +38,8 @@ class Checks:
     mutates: Collection[str] = ()
     backward: bool | None = None  # None checks gradients wherever both sides have them
     state: bool = True  # the tensors that the reference changes inside objects
+    # Gives the inputs other values, which it may try on the reference, and says in words what it changed.
+    vary: Callable[[Arguments, Inputs, Trial], tuple[Inputs, list[str]]] = lambda _, inputs, trial: (inputs, [])
 
 
 @dataclass(frozen=True)
@@ -80,7 +86,13 @@ class TorchReference:
 def forward_signature(
     function: Function, arguments: Arguments, checks: Checks, place: str, sampling: Sampling
 ) -> Signature:
-    reference = TorchReference(function, Forward(arguments, of_kernel=False), arguments.inputs(checks.mutates), place)
+    def trial(inputs: Inputs) -> list[torch.Tensor]:
+        tried = TorchReference(function, Forward(arguments, of_kernel=False), inputs, place)
+        with _own_random_state(), blaming_reference("the reference"), Meter(sampling.most_elements):
+            return tried._results(*tried.tensors())
+
+    given, changes = checks.vary(arguments, arguments.inputs(checks.mutates), trial)
+    reference = TorchReference(function, Forward(arguments, of_kernel=False), given, place)
     tensors, meter = reference.tensors(), Meter(sampling.most_elements)
     with _own_random_state(), blaming_reference("the reference"), meter:
         outputs = reference.outputs(tensors)
@@ -102,8 +114,9 @@ def forward_signature(
     signature = Signature(inputs, described, meter.flops or 0, meter.largest, {"reference": reference})
     if not signature.results:
         raise ReferenceFailed("the reference returns nothing, and `mutates` names nothing, so nothing is checked")
+    signature = replace(signature, purpose=" and ".join([VARIED] * arguments.varied + changes) or None)
     gradient = partial(_shared_gradient, signature, [output.requires_grad for output in outputs], checks, sampling)
-    return replace(signature, convention=forward, purpose=VARIED if arguments.varied else None, gradient=gradient)
+    return replace(signature, convention=forward, gradient=gradient)
 
 
 def _shared_gradient(
@@ -147,16 +160,14 @@ def backward_signature(forward: Signature, sampling: Sampling, through: Sequence
             gradients = outputs_in(backward.outputs(launch()))
     described = _described([f"d{arguments.names[index]}" for index in backward.wanted], gradients)
     largest, constants = max(meter.largest, forward.scratch), {"reference": reference}
-    purpose = VARIED if arguments.varied else None
+    purpose = forward.purpose
     return Signature(inputs, described, meter.flops or 0, largest, constants, convention=backward, purpose=purpose)
 
 
 def _incoming(output: Tensor, generator: torch.Generator) -> Tensor:
     """Many backward kernels write their result over it."""
     values = torch.randn(output.shape, generator=generator, device="cpu").to(getattr(torch, str(output.dtype)))
-    return replace(
-        output, name=f"the gradient of {output.name}", scratch=True, strides=values.stride(), content=to_host(values)
-    )
+    return replace(output, name=INCOMING + output.name, scratch=True, strides=values.stride(), content=to_host(values))
 
 
 def _differs(after: torch.Tensor, before: Tensor) -> bool:

@@ -69,7 +69,7 @@ def test_an_infinite_gate_may_meet_a_flushed_value(op, device):
 @pytest.mark.parametrize("dtype", STORAGES)
 @pytest.mark.parametrize("op", ["matmul", "matmul.backward"])
 def test_two_matrices_go_to_cublas_in_their_own_dtype(op, dtype, device):
-    for layout, flip_a, flip_b in zip(LAYOUTS, [False, False, True, True], [False, True, False, True], strict=True):
+    for layout, flip_a, flip_b in zip(LAYOUTS, [False, False, True, True] * 2, [False, True] * 4, strict=True):
         shapes = {"a": [5, 3] if flip_a else [3, 5], "b": [4, 5] if flip_b else [5, 4]}
         problem = problem_of(op=op, dtype=dtype, layout=layout, transpose_a=flip_a, transpose_b=flip_b, **shapes)
         result = judge(problem, cupy_backend, device)

@@ -98,7 +98,8 @@ def test_long_sums_of_like_terms_stay_within_the_bound(build, device):
 
 def test_cases_too_large_to_run_get_sound_launch_arguments(gpu, storage):
     problems = [problem for problem in served(storage) if largest_tensor(problem) > MOST_ON_HOST]
-    problems += [p for layout in LAYOUTS for p in both_ways(PAST_32_BITS, dtype=storage, layout=layout)]
+    layouts = [layout for layout in LAYOUTS if layout != "expanded"]
+    problems += [p for layout in layouts for p in both_ways(PAST_32_BITS, dtype=storage, layout=layout)]
     for problem in problems:
         steps = RECIPES[problem.op.name].steps(problem)
         room = {p.name: p.span * p.storage.itemsize for p in (*problem.inputs, *problem.outputs)}

@@ -39,6 +39,8 @@ def possible_refusal(problem, architecture=90):
         doubtful = architecture < 90 or not params["transpose_b"]  # 9.19 takes only matrices stored by columns
     elif case.op.startswith("add_rms_norm"):
         doubtful = case.shapes["x"][-1] % 1024 and case.shapes["x"][-1] not in (256, 512)  # rows must fill its loads
+    elif case.op.startswith(("swiglu", "geglu")):
+        doubtful = not params["up"] and case.shapes["x"][-1] == 2  # each half is then a column
     else:
         doubtful = False
     return "engine for this GPU" if doubtful else None
@@ -61,6 +63,10 @@ def _rules(problem):
     case, tensors = problem.case, (*problem.inputs, *problem.outputs)
     family, params = case.op.partition(".")[0], case.params
     yield "takes no empty tensors", any(0 in tensor.shape for tensor in tensors)
+    takes_views = case.op in ("matmul", "attention", "attention.backward")
+    is_view = case.layout.startswith(("padded", "sliced", "transposed"))
+    is_plain = case.layout in ("contiguous", "channels_last", "strided", "misaligned")
+    yield "does not describe the layout", not (is_plain or (is_view and takes_views))
     too_large = "below 2^31 elements", any(tensor.span >= 2**31 for tensor in tensors)
     if family.startswith("conv"):
         yield "filter packed", case.layout == "strided"
@@ -212,6 +218,7 @@ def _attention(problem):
     yield "no attention in float64", case.dtype == "float64"
     yield "aligned to 16 bytes", case.layout == "misaligned"
     yield "no soft cap with variable lengths", params["softcap"] and "align" not in params
+    yield "too large for the int32", "varlen" in case.op and any(tensor.span >= 2**31 for tensor in problem.inputs)
     yield "but not both", params.get("mask") and params["bias"]
     yield "float8 cache only with float8 queries", params.get("cache_dtype", "same") != "same"
     yield "a power of two", case.op == "paged_attention" and k[1] & (k[1] - 1)

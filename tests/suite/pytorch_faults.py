@@ -12,9 +12,8 @@ def corrupts_the_heap(case):
     """Where a dilated window misses the image."""
     if case.op not in ("max_pool2d.backward", "max_pool3d.backward"):
         return False
-    (y,) = reference_values(
-        problem_of(case.canonical | {"op": case.op.partition(".")[0]}), [np.zeros(case.shapes["x"])]
-    )
+    forward = problem_of(case.canonical | {"op": case.op.partition(".")[0], "layout": "contiguous"})
+    (y,) = reference_values(forward, [np.zeros(case.shapes["x"])])
     return bool(np.isinf(y).any())
 
 
@@ -50,7 +49,7 @@ def transposed_convolution_loses_its_gradient():
 def known_fault(case):
     if corrupts_the_heap(case):
         return "max pooling's gradient is written out of bounds"
-    if case.op.endswith("attention") and case.values == "special":
+    if case.op.endswith("attention") and case.values in ("special", "nan_rows"):
         return "attention turns NaN into 0"
     if (
         case.op in ("gelu", "geglu", "geglu.backward")
@@ -75,7 +74,7 @@ def known_fault(case):
     if case.op == "adaptive_avg_pool3d":
         return "3-D adaptive pooling adds up in 16 bits"
     if case.op in ("layer_norm.backward", "group_norm.backward") or (
-        case.op == "batch_norm.backward" and case.layout == "strided"
+        case.op == "batch_norm.backward" and case.layout not in ("contiguous", "channels_last", "misaligned")
     ):
         return "norm gradients keep their statistics in 16 bits"
     if case.op == "cross_entropy" and case.dtype == "float16" and case.params["reduction"] == "mean":

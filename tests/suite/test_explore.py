@@ -132,8 +132,11 @@ def test_the_search_reaches_the_corners_and_repeats_with_its_seed(runner):
     drawn = cases(seed=1)
     assert [case.id for case in drawn] == [case.id for case in cases(seed=1)] != [case.id for case in cases(seed=2)]
     assert {size for case in drawn for size in case.shapes["x"]} >= {0, 1, 13, 31, 33, 65535, 65537}
-    assert len({(case.dtype, case.layout) for case in drawn}) == 5 * 4
-    assert len({case.values for case in drawn}) == 5
+    usual = [case for case in drawn if case.dtype not in ("float64", "tf32")]
+    assert len({(case.dtype, case.layout.partition(":")[0]) for case in usual}) == 3 * 8
+    assert len({case.dtype for case in drawn}) == 5
+    assert {case.layout.partition(":")[2] for case in drawn} == {"", "x", "w", "y"}
+    assert len({case.values for case in drawn}) == 9
     for key in ("padding", "stride", "dilation"):
         assert any(case.params[key][1] > case.shapes["x"][3] for case in drawn)
     assert any(case.shapes["w"][3] > case.shapes["x"][3] and case.params["groups"] > 1 for case in drawn)

@@ -66,7 +66,8 @@ def has_one_float64_answer(problem):
 
 def comparable(case):
     """Other dtypes and layouts repeat the same reference, and PyTorch overruns where a window misses the image."""
-    plain = (case.dtype, case.layout) == ("float32", "contiguous") and case.values != "special"
+    has_one_answer = case.values not in ("special", "nan_rows", "ties")
+    plain = (case.dtype, case.layout) == ("float32", "contiguous") and has_one_answer
     return plain and not corrupts_the_heap(case)
 
 

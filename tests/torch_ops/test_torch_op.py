@@ -66,7 +66,7 @@ def test_a_suite_runs_from_python(plugin):
         {"op": "broken", "batch": 2},
     ]
     results = opwatch.run_suite(cases, "mine", plugins=[plugin])
-    assert [result.status for result in results] == ["pass", "pass", "pass", "fail", "unsupported", "error"]
+    assert [result.status for result in results] == ["pass", "pass", "pass", "fail", "pass", "error"]
     assert (results[0].case, results[0].median_s > 0, results[0].throughput["gbps"] > 0) == (cases[0], True, True)
     assert results[3].faults == ["wrong_value"]
     assert results[5].reason.startswith("the kernel was not judged: the reference raised IndexError")

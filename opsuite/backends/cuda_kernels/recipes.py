@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from opsuite.backends.cuda_kernels.steps import Step, Struct, View
+from opsuite.errors import Unsupported
 from opsuite.problem import Problem
 
 FAN_IN = 32  # terms that one thread adds up at each level of a reduction
@@ -31,11 +32,17 @@ def _window(problem: Problem) -> Struct:
     return tuple(field for slide in flat_depth + slides for field in slide)
 
 
+def _require_distinct_addresses(problem: Problem) -> None:
+    if any(placement.is_expanded for placement in problem.inputs):
+        raise Unsupported("this kernel tells elements apart by their offsets, which an expanded axis repeats")
+
+
 def _max_pool(problem: Problem, y: View, x: View) -> Iterator[Step]:
     yield Step("max_pool", y, (x, _window(problem)))
 
 
 def _max_pool_backward(problem: Problem, dx: View, x: View, dy: View) -> Iterator[Step]:
+    _require_distinct_addresses(problem)
     winners = dy.scratch_alike(np.dtype(np.int64))
     yield Step("max_pool_winners", winners, (x, _window(problem)))
     yield Step("max_pool_backward", dx, (x, dy, winners, _window(problem)))
@@ -58,6 +65,7 @@ def _lrn(problem: Problem, y: View, x: View) -> Iterator[Step]:
 
 
 def _lrn_backward(problem: Problem, dx: View, x: View, dy: View) -> Iterator[Step]:
+    _require_distinct_addresses(problem)
     ratios, constants = x.scratch_alike(problem.dtype.accumulator), _lrn_constants(**problem.case.params)
     yield Step("lrn_ratios", ratios, (x, dy, constants))
     yield Step("lrn_backward", dx, (x, dy, ratios, constants))

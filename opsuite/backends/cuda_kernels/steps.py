@@ -4,11 +4,13 @@ import math
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 
 from opsuite.dtypes import Array
+from opsuite.errors import Unsupported
 from opsuite.placement import Placement
 from opsuite.schema import Shape
 
@@ -31,10 +33,13 @@ class View:
 
     @classmethod
     def of(cls, placement: Placement) -> Self:
-        """Missing axes get a size of 1. Of more than five, the last ones merge, which every layout allows."""
+        """Missing axes get a size of 1. Of more than five, the last ones merge."""
         axes = list(zip(placement.shape, placement.strides, strict=True))
         if len(axes) > 5:
-            axes[4:] = [(math.prod(placement.shape[4:]), placement.strides[-1])]
+            long = [axis for axis in axes[4:] if axis[0] > 1] or axes[-1:]
+            if any(outer != size * inner for (_, outer), (size, inner) in pairwise(long)):
+                raise Unsupported(f"the kernels take five axes, and the last ones of {placement.name} do not merge")
+            axes[4:] = [(math.prod(placement.shape[4:]), long[-1][1])]
         axes[2:2] = [(1, 0)] * (5 - len(axes))
         shape, strides = zip(*axes, strict=True)
         return cls(placement.name, placement.storage, shape, strides)

@@ -20,6 +20,7 @@ from opsuite.backends.cudnn_calls import (
 )
 from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.layouts import split_layout
 from opsuite.plan import Plan
 from opsuite.problem import Problem
 
@@ -40,9 +41,16 @@ PLANNERS: dict[str, Callable[[Gpu, Problem], Iterator[Plan]]] = {
     **rope.PLANNERS,
 }
 
+# The other planners take it that all of a case's tensors are laid out alike, and have no gaps between their rows.
+_ALIKE = ("contiguous", "channels_last", "strided", "misaligned")
+_VIEWS, _TAKE_VIEWS = ("padded", "sliced", "transposed"), ("matmul", "attention", "attention.backward")
+
 
 def plans_on(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
     """cuDNN's own choice first, then its other plans, each built only when it is asked for."""
     for tensor in (*problem.inputs, *problem.outputs):
         refuse_unless(tensor.span > 0, f"cuDNN takes no empty tensors, and {tensor.name} is empty")
+    layout = problem.case.layout
+    is_described = layout in _ALIKE or (split_layout(layout)[0] in _VIEWS and problem.op.name in _TAKE_VIEWS)
+    refuse_unless(is_described, f"this backend does not describe the layout {layout} to cuDNN for this op")
     return PLANNERS[problem.op.name](gpu, problem)

@@ -51,7 +51,10 @@ def _no_scaled_mm(torch: Any, problem: Problem) -> str | None:
     wide = problem.dtype.storage.itemsize > 2
     rules = [
         (case.dtype == "float64", "PyTorch applies scales in float32"),
-        (case.layout in ("strided", "misaligned"), "PyTorch's quantised products need packed, aligned tensors"),
+        (
+            case.layout not in ("contiguous", "channels_last"),
+            "PyTorch's quantised products need packed, aligned tensors",
+        ),
         (scaling == "block" and (is_int or capability != (9, 0)), "PyTorch has block scales only for FP8 on Hopper"),
     ]
     if capability and is_int:

@@ -1,0 +1,218 @@
+"""The `edge` suite's systematic cases. Each takes an ordinary small case, and changes one thing that kernels branch on.
+
+A random case is unusual in several ways at once, so that it seldom reaches the fast path on which most faults lie.
+"""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations, cycle, permutations
+
+from opsuite.cases import COMMON_KEYS, PLAIN
+from opsuite.layouts import operands_changed_by
+from opsuite.op import Op
+from opsuite.results import Json
+from opsuite.spaces.choices import RARE_WEIGHT, Choice, build, options_of, problem_of, sampled_options
+from opsuite.spaces.sizes import kind_of
+from opsuite.spaces.space import Budget, Space, Try
+
+Numbers = Mapping[str, int]
+
+BUDGET = Budget(2**15, 2**24)
+_VIEWS_OF_ONE = ("padded", "transposed", "strided", "expanded")
+_ODD_WIDTHS = (45, 93, 187, 371, 743, 1499, 2999, 6001)  # one between each two powers of two
+_ROUND_WIDTHS = (96, 192, 384, 768, 1536, 3072, 6144)
+_SMALL_WIDTHS, _LONG = (2, 3, 4, 5, 6, 7, 8, 16), 1031
+_TILES = (128, 256, 128)
+_MOST_UNIT_PAIRS = 6
+
+
+@dataclass(frozen=True)
+class _Base:
+    """An ordinary case."""
+
+    dtype: str
+    is_aligned: bool
+    step: int  # above the least, for ranks and for counts such as that of the heads that share a key
+
+
+_ALIGNED, _ALIGNED_BATCH, _RAGGED = _Base("float16", True, 0), _Base("bfloat16", True, 1), _Base("float32", False, 1)
+
+
+def path_cases(op: Op, *, is_gradient: bool, is_pointwise: bool) -> list[Json]:
+    paths = _Paths(op)
+    cases = [*paths.views(), *paths.values(is_gradient), *paths.high_ranks()]
+    if not is_pointwise:
+        cases += [*paths.unit_axes(), *paths.widths(is_gradient), *paths.flat_windows()]
+    if not (is_pointwise or is_gradient):
+        cases += [*paths.modes(), *paths.narrow(), *paths.whole_tiles()]
+    return list({json.dumps(case): case for case in cases if case}.values())
+
+
+class _Paths:
+    """Each method yields cases, and None where the op has no such case."""
+
+    def __init__(self, op: Op) -> None:
+        self._op, self._space = op, Space(partial(build, op))
+        self._choices = list(self._fitted(_ALIGNED, {}).values)
+        self._axes = [choice.name for choice in self._choices if choice.kind == "size"]
+        self._wide = [axis for axis in self._axes if kind_of(axis).is_tiled]
+        # The random sample has met the other options already.
+        self._layouts, self._values = (
+            [option for option in options_of(op, key) if option not in sampled_options(op, key)]
+            for key in ("layout", "values")
+        )
+
+    def views(self) -> Iterator[Json | None]:
+        """Of all tensors, and of each with the others dense."""
+        for base in (_ALIGNED, _ALIGNED_BATCH, _RAGGED):
+            if (case := self._case(base)) is None:
+                continue
+            problem = problem_of(self._op, case)
+            for view in options_of(self._op, "layout"):
+                changed = operands_changed_by(view, problem.signature, problem.dtype)
+                if changed and view in self._layouts:
+                    yield case | {"layout": view}
+                if base is _ALIGNED and len(changed) > 1 and view in _VIEWS_OF_ONE:
+                    yield from (case | {"layout": f"{view}:{operand}"} for operand in changed)
+
+    def values(self, is_gradient: bool) -> Iterator[Json | None]:
+        """A ragged case has padding, which must lose against any values."""
+        bases = (_Base("float16", False, 0), _Base("float32", True, 0), _Base("bfloat16", False, 1))
+        for base in bases[: 2 if is_gradient else 3]:
+            yield from (self._case(base, values=values) for values in self._values)
+
+    def modes(self) -> Iterator[Json | None]:
+        """Each switch, choice and form may be a kernel of its own, so it meets odd values and a view too."""
+        values, layouts = cycle(self._values or [PLAIN["values"]]), cycle(self._layouts or [PLAIN["layout"]])
+        for choice in filter(_is_mode, self._choices):
+            for option in range(1, len(choice.weights)):
+                yield self._case(_ALIGNED_BATCH, {choice.name: option}, values=next(values))
+                yield self._case(_ALIGNED, {choice.name: option}, layout=next(layouts))
+
+    def high_ranks(self) -> Iterator[Json | None]:
+        for choice in self._choices:
+            if (shape := choice.name.removesuffix(" has a high rank")) != choice.name:
+                for base, rank, axis in ((_ALIGNED, 6, 0), (_RAGGED, 7, 3), (_RAGGED, 8, 1)):
+                    outer = {f"{shape}{-n}": 1 + n % 3 for n in range(2, rank + 1)}
+                    yield self._case(base, {choice.name: 1, f"{shape} high rank": rank, "axis": axis, **outer})
+
+    def unit_axes(self) -> Iterator[Json | None]:
+        """All axes but one or two have size 1, so that their strides say nothing, and libraries drop them."""
+        drawn = self._fitted(_ALIGNED_BATCH, {})
+        axes = [choice.name for choice in drawn.values if choice.kind == "size"]
+        # A depth of 1 has no fast path.
+        axes = [axis for axis in axes if not kind_of(axis).compiled]
+        counts = {choice.name: choice.least for choice in drawn.values if choice.kind == "small" and not choice.key}
+        pairs = list(combinations(axes, 2))[::-1][:_MOST_UNIT_PAIRS] if len(axes) > 2 else []
+        for kept in ((), *combinations(axes, 1), *pairs):
+            sizes = {axis: 1 for axis in axes if axis not in kept}
+            longer = {axis: _TILES[0] for axis in kept if axis in self._wide and len(kept) == 1}
+            yield self._case(_ALIGNED_BATCH, counts | sizes | longer)
+
+    def widths(self, is_gradient: bool) -> Iterator[Json | None]:
+        """Row kernels are compiled for each dtype and each power of two, and mask the rest of a shorter row."""
+        if len(self._axes) != 2:
+            return
+        rows, width = self._axes
+        dtypes = ("float32", "float16", "bfloat16", "float64")
+        for turn, size in enumerate((*_ODD_WIDTHS, *_ROUND_WIDTHS)):
+            every_dtype = size in _ODD_WIDTHS and not is_gradient
+            for dtype in dtypes if every_dtype else [dtypes[turn % 3]]:
+                yield self._case(_Base(dtype, False, 0), {rows: 2, width: size})
+
+    def narrow(self) -> Iterator[Json | None]:
+        """A long axis beside a short one, where a kernel packs several rows into one warp or vector."""
+        pairs = list(permutations(self._wide, 2))
+        turns = zip(cycle(pairs), _SMALL_WIDTHS, cycle((_RAGGED.dtype, _ALIGNED.dtype, _ALIGNED_BATCH.dtype)))
+        for (long, short), width, dtype in turns:
+            for numbers in ({long: _LONG, short: width}, {short: _LONG, long: width})[: 1 + (len(pairs) == 2)]:
+                yield self._case(_Base(dtype, True, 0), numbers)
+
+    def whole_tiles(self) -> Iterator[Json | None]:
+        """The fastest path, and each axis's remainder on it."""
+        tiles = dict(zip(self._wide, cycle(_TILES)))
+        few = {axis: 1 for axis in self._axes if kind_of(axis).is_batch}
+        yield self._case(_ALIGNED, few | tiles)
+        for axis in self._wide:
+            yield self._case(_ALIGNED, few | dict.fromkeys(tiles, _TILES[0]) | {axis: _TILES[0] + 5})
+
+    def flat_windows(self) -> Iterator[Json | None]:
+        """With aligned channels, as in the 1×3×3 and 3×1×1 layers of video models."""
+        windows = defaultdict(list)
+        for choice in self._choices:
+            if self._is_window(choice):
+                windows[choice.name[:-1]].append(choice.name)
+        for names in windows.values():
+            for count in range(1, len(names)):
+                for flat, base in zip(combinations(names, count), cycle((_ALIGNED, _Base("float32", True, 0)))):
+                    yield self._case(base, dict.fromkeys(flat, 1))
+                    yield self._case(_Base("bfloat16", True, 0), dict.fromkeys(flat, 1), layout="channels_last")
+
+    def _case(self, base: _Base, numbers: Numbers | None = None, **common: str) -> Json | None:
+        drawn = self._fitted(base, numbers or {})
+        if not drawn.case or drawn.excess(BUDGET) > 1:
+            return None
+        return drawn.case | {key: option for key, option in common.items() if option in options_of(self._op, key)}
+
+    def _fitted(self, base: _Base, given: Numbers) -> Try:
+        """The base with these numbers. Its other sizes are halved until it fits the budget."""
+        dtypes = options_of(self._op, "dtype")
+        numbers = {"dtype": dtypes.index(base.dtype) if base.dtype in dtypes else 0, **given}
+        drawn = self._completed(base, numbers)
+        ranks = [choice.name for choice in drawn.values if _is_rank(choice) and choice.name not in given]
+        if not drawn.case and ranks:  # the op may need more axes
+            numbers |= {
+                choice.name: _rank(choice, rank + 1) for choice, rank in drawn.values.items() if choice.name in ranks
+            }
+            drawn = self._completed(base, numbers)
+        while drawn.excess(BUDGET) > 1:
+            sizes = {c.name: n for c, n in drawn.values.items() if c.kind == "size" and n > max(c.least, 1) * 2 - 1}
+            if not (free := [axis for axis in sizes if axis not in given and not kind_of(axis).compiled]):
+                break
+            largest = max(free, key=sizes.__getitem__)
+            numbers[largest] = sizes[largest] // 2
+            drawn = self._space.named(numbers)
+        return drawn
+
+    def _completed(self, base: _Base, numbers: dict[str, int]) -> Try:
+        """Adds the base's numbers. Which choices a case takes may depend on earlier ones."""
+        while missing := [c for c in self._space.named(numbers, choices_only=True).values if c.name not in numbers]:
+            structure = [choice for choice in missing if choice.kind != "size"]
+            turns: Counter[str] = Counter()
+            for choice in structure or missing:
+                kind = kind_of(choice.name)
+                sizes = kind.aligned_sizes if base.is_aligned else kind.ragged_sizes
+                size = max(sizes[turns[kind.names] % len(sizes)], choice.least)
+                numbers[choice.name] = self._ordinary(choice, base) if structure else size
+                turns[kind.names] += 1
+        return self._space.named(numbers)
+
+    def _ordinary(self, choice: Choice, base: _Base) -> int:
+        if _is_rank(choice):
+            return _rank(choice, choice.least + bool(choice.least) + base.step)
+        if choice.kind == "option" or self._has_default(choice):
+            return choice.least
+        return choice.least + (2 if choice.key or self._is_window(choice) else base.step * bool(choice.least))
+
+    def _has_default(self, choice: Choice) -> bool:
+        param = self._op.params.get(choice.key or "")
+        return bool(param and (param.default is not None or param.default_from))
+
+    def _is_window(self, choice: Choice) -> bool:
+        return choice.kind == "small" and choice.name[-1].isdigit() and not self._has_default(choice)
+
+
+def _is_rank(choice: Choice) -> bool:
+    return choice.name.endswith(" rank") and not choice.name.endswith("high rank")
+
+
+def _rank(choice: Choice, wanted: int) -> int:
+    return min(wanted, choice.least + len(choice.weights) - 1)
+
+
+def _is_mode(choice: Choice) -> bool:
+    is_own = choice.key not in COMMON_KEYS and not choice.name.endswith(" rank")
+    return choice.kind == "option" and is_own and choice.weights[1:2] != (RARE_WEIGHT,)
