@@ -1,12 +1,13 @@
 """The numbers that are tracked for each result, and how each is written."""
 
 from enum import StrEnum
+from typing import Any
 
 from opsuite.units import format_bytes, format_seconds
 
 
 class Measure(StrEnum):
-    """Each value names an attribute of a result, and of every record that stands for one."""
+    """Each value but the speed-up names a field of a result, and of every record that stands for one."""
 
     TIME = "median_s"
     SPEEDUP = "speedup"
@@ -18,8 +19,10 @@ class Measure(StrEnum):
     def noun(self) -> str:
         return _NOUNS[self]
 
-    def of(self, result: object) -> float | None:
-        value: float | None = getattr(result, self)
+    def of(self, result: Any) -> float | None:
+        value: float | None = (
+            speedup(result.baseline_s, result.median_s) if self is Measure.SPEEDUP else getattr(result, self)
+        )
         return value
 
     def spell(self, value: float) -> str:
@@ -28,6 +31,7 @@ class Measure(StrEnum):
         return format_bytes(value) if self is Measure.MEMORY else format_seconds(value)
 
 
+_GREATEST_SPEEDUP = 1e18  # an import can claim any time, and JSON has no infinity
 _NOUNS = {
     Measure.TIME: "time",
     Measure.SPEEDUP: "speed-up",
@@ -38,4 +42,4 @@ _NOUNS = {
 
 
 def speedup(baseline_s: float | None, median_s: float | None) -> float | None:
-    return baseline_s / median_s if baseline_s and median_s else None
+    return min(baseline_s / median_s, _GREATEST_SPEEDUP) if baseline_s and median_s else None

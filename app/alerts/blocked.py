@@ -12,9 +12,12 @@ from app.db.statements import batches, insert_missing
 from app.db.tables import Alert, FlagRow, ProblemRow, ResultRow, Series
 from app.rules.symptoms import AlertState, Flag, Symptom
 
+BLOCKING = (Symptom.SLOWER, Symptom.MORE_MEMORY)
+
 
 class Slowdown(NamedTuple):
     series_id: int
+    symptom: Symptom
     alert_id: int
     last_good_id: int
     is_accepted: bool
@@ -43,13 +46,14 @@ def flag_blocked_timings(session: Session, among: ColumnElement[bool], blocked: 
 
 
 def ongoing_slowdowns(session: Session, track: str, backend: str) -> list[Slowdown]:
-    """One for each series that is slower. Of several on top of each other, the lowest above all that are accepted."""
-    query = select(ProblemRow.series_id, Alert.id, ProblemRow.last_good_id, Alert.state == AlertState.ACCEPTED)
+    """One for each series and measure. Of several on top of each other, the lowest above all that are accepted."""
+    query = select(ProblemRow.series_id, ProblemRow.symptom, Alert.id, ProblemRow.last_good_id)
+    query = query.add_columns(Alert.state == AlertState.ACCEPTED)
     query = query.join(ProblemRow.alert).join(ProblemRow.series).where(Series.track == track, Series.backend == backend)
-    slower = (ProblemRow.symptom == Symptom.SLOWER, ProblemRow.ending.is_(None), ProblemRow.last_good_id.is_not(None))
-    chosen: dict[int, Slowdown] = {}
+    slower = (ProblemRow.symptom.in_(BLOCKING), ProblemRow.ending.is_(None), ProblemRow.last_good_id.is_not(None))
+    chosen: dict[tuple[int, Symptom], Slowdown] = {}
     for slowdown in map(Slowdown._make, session.execute(query.where(*slower).order_by(ProblemRow.since))):
-        lower = chosen.get(slowdown.series_id)
+        lower = chosen.get(key := (slowdown.series_id, slowdown.symptom))
         if lower is None or lower.is_accepted or slowdown.is_accepted:
-            chosen[slowdown.series_id] = slowdown
+            chosen[key] = slowdown
     return list(chosen.values())

@@ -13,11 +13,13 @@ from app.db.tables import ProblemRow, ResultRow, Run, Series
 from app.detection import LOOKBACK
 from app.results.history import newest_points
 from app.rules.environments import Difference, node_of, stack_difference
-from app.rules.history import method_setting, same_method
+from app.rules.history import in_measure, method_setting, same_method
+from app.rules.measures import RULES, is_exact, measure_of
 from app.rules.onsets import OutputEvent, SpeedChange, output_changes, speed_changes, wrong_since
 from app.rules.outcomes import WRONG
 from app.rules.symptoms import Symptom
 from app.rules.verdicts import ALERTS, is_graver
+from opsuite.measures import Measure
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,11 @@ class Trouble:
         return stack_difference(self.last_good.environment.facts, self.first_bad.environment.facts)
 
 
-def recent_changes(session: Session, series: Series) -> list[SpeedChange]:
-    """They are worked out when asked for, and notify nobody."""
+def recent_changes(session: Session, series: Series, measure: Measure = Measure.TIME) -> list[SpeedChange]:
+    """They are worked out when asked for, and notify nobody. Their levels are the measure's costs."""
+    if measure in RULES:
+        points = newest_points(session, [series.id], LOOKBACK, normal_runs=not is_exact(measure))[series.id]
+        return speed_changes(in_measure(points, measure), RULES[measure].policy.min_change)
     points = newest_points(session, [series.id], LOOKBACK, timed=True, normal_runs=True)[series.id]
     if not points:
         return []
@@ -86,7 +91,8 @@ def trouble_of(session: Session, result: ResultRow) -> Trouble | None:
 
 def _shows(problem: ProblemRow, result: ResultRow) -> bool:
     """Whether the result is wrong or slow in the way that the problem is about."""
-    if problem.symptom is Symptom.SLOW_NODE:  # no bug report should blame the kernel's library
+    # No bug report should blame the kernel's library for a slow machine, and a bundle measures only time.
+    if problem.symptom is Symptom.SLOW_NODE or measure_of(problem.symptom) is not Measure.TIME:
         return False
     if problem.symptom is Symptom.FAULTY_NODE and node_of(result.environment.facts) != problem.node:
         return False

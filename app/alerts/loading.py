@@ -1,7 +1,7 @@
 """Loading histories and judging them, a batch of series at a time, with a fixed number of queries for each batch."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
 
@@ -9,7 +9,7 @@ from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
 from app.alerts.absences import plan_tries, read_absences
-from app.alerts.rules.derive import Judgement, find_problems, plan_absences, replay_start
+from app.alerts.rules.derive import Judgement, find_problems, moving_measures, plan_absences, replay_start
 from app.alerts.rules.evidence import blamed_nodes
 from app.alerts.rules.problems import WINDOW, Absence, History, NeedsMoreHistory, Problem, Runs, SeriesInfo
 from app.alerts.rules.slowdowns import may_hold_slowdown
@@ -21,7 +21,9 @@ from app.db.tables import FlagRow, ProblemRow, Run, Series
 from app.detection import LOOKBACK
 from app.detection.screen import DRIFT_RANK, DRIFT_REACH
 from app.results.history import LONG_AGO, Changes, Histories, low_timings, newest_points, remeasured_results
+from app.rules.measures import RISES, measure_of
 from app.rules.symptoms import Ending, Flag
+from opsuite.measures import Measure
 
 POINTS_AT_ONCE = 40_000
 FEWEST_SERIES = 50
@@ -103,10 +105,8 @@ class _Batch:
         session, histories = self._session, self._histories()
         self._add_context(list(histories.values()))
         cut_short = [key for key, history in histories.items() if not history.is_whole and self._later[key]]
-        lows = low_timings(session, cut_short, DRIFT_REACH, DRIFT_RANK, self._eve) if cut_short else {}
-        for key, history in histories.items():
-            history.is_steady = not may_hold_slowdown(history, lows.get(key))
-        long = [key for key in cut_short if not histories[key].is_steady]
+        self._find_moving(histories, set(cut_short))
+        long = [key for key in cut_short if histories[key].moving]
         timings = newest_points(session, long, LOOKBACK, timed=True, until=self._eve)
         for key in long:
             history = histories[key]
@@ -120,6 +120,22 @@ class _Batch:
             key: self._judged(history, stored.get(key, []), changed_plans.get(key))
             for key, history in histories.items()
         }
+
+    def _find_moving(self, histories: Mapping[int, History], cut_short: Set[int]) -> None:
+        """Leave in each history's `moving` the measures that may have risen."""
+        candidates = {key: [Measure.TIME, *moving_measures(history)] for key, history in histories.items()}
+        lows = {
+            measure: low_timings(self._session, keys, DRIFT_REACH, DRIFT_RANK, self._eve, measure)
+            for measure in RISES
+            if (keys := [key for key in cut_short if measure in candidates[key]])
+        }
+        for key, history in histories.items():
+            troubled = {measure_of(problem.symptom) for problem in history.earlier} - {Measure.TIME}
+            history.moving = [
+                measure
+                for measure in candidates[key]
+                if measure in troubled or may_hold_slowdown(history.of(measure), lows.get(measure, {}).get(key))
+            ]
 
     def _histories(self) -> dict[int, History]:
         session, thresholds, watches = self._session, read_thresholds(self._session), read_watches(self._session)

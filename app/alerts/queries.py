@@ -15,10 +15,12 @@ from app.alerts.rules.problems import MUCH_SLOWER
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import fetch
 from app.db.tables import Alert, Delivery, Message, Mute, ProblemRow, Remeasurement, Series, Severity
+from app.rules.causes import explain
 from app.rules.cost import ModelCost, greatest_share
+from app.rules.measures import RISES, measure_of, spell_change
 from app.rules.names import name_some
 from app.rules.symptoms import AlertKind, AlertState, Symptom
-from app.rules.verdicts import speed_change
+from opsuite.measures import Measure
 
 WORST_CASES = 5
 ROOM_FOR_OPS = 100  # characters of a title; an imported benchmark's name can take them all
@@ -27,6 +29,8 @@ _TITLES = {
     Symptom.WRONG: "{ops} went wrong on {backends}",
     Symptom.FLAKY: "{ops} turned flaky on {backends}",
     Symptom.SLOWER: "{ops} got {slower} on {backends}",
+    Symptom.MORE_MEMORY: "{ops} began to use {slower} memory on {backends}",
+    Symptom.SLOWER_LAUNCH: "The launch of {ops} got {slower} on {backends}",
     Symptom.UNSTABLE: "{ops} turned unstable on {backends}, and at times {slower}",
     Symptom.METHOD_CHANGED: "{ops} began to wait for the GPU or to use other streams on {backends}",
     Symptom.SLOW_NODE: "Unrelated ops on several backends got {slower} together on {node}",
@@ -64,6 +68,15 @@ class AffectedCase:
     problem: ProblemRow
     remeasurements: list[Remeasurement]
     costs: Sequence[ModelCost] = ()
+
+    @property
+    def causes(self) -> list[str]:
+        """Of a rise in any measure: what the call did differently, and for time what its baseline did."""
+        problem = self.problem
+        if not (problem.after_s and problem.last_good and problem.first_bad):
+            return []
+        is_of_time = measure_of(problem.symptom) is Measure.TIME
+        return explain(problem.last_good.record, problem.first_bad.record, with_baseline=is_of_time)
 
     @property
     def algorithm_change(self) -> dict[str, str] | None:
@@ -139,10 +152,10 @@ def _headline(alert: Alert, groups: Sequence[Any]) -> Headline:
     title = _TITLES[alert.symptom].format(
         ops=name_some({group.op for group in groups}, ROOM_FOR_OPS),
         backends=name_some({group.backend for group in groups}),
-        slower=("up to " if count > 1 else "") + speed_change(ratio),
+        slower=("up to " if count > 1 else "") + spell_change(ratio, measure_of(alert.symptom)),
         node=alert.node or alert.device or "an unnamed node",
     )
-    slight = alert.symptom in _MINOR or (alert.symptom in (Symptom.SLOWER, Symptom.UNSTABLE) and ratio < MUCH_SLOWER)
+    slight = alert.symptom in _MINOR or (alert.symptom in (*RISES.values(), Symptom.UNSTABLE) and ratio < MUCH_SLOWER)
     severity = Severity.CRITICAL if alert.symptom is Symptom.WRONG else Severity.MINOR if slight else Severity.MAJOR
     return Headline(alert, title, severity, count)
 

@@ -7,9 +7,10 @@ from app.alerts.queries import AffectedCase, AlertReport
 from app.db.tables import ProblemRow, Remeasurement, ResultRow
 from app.rules.cost import SUM_OF_OP_TIMES, in_words
 from app.rules.environments import Difference, node_of, stack_of
+from app.rules.measures import measure_of, spell_change, spell_level
 from app.rules.outcomes import NOT_RUN, WRONG
 from app.rules.symptoms import Ending, Symptom
-from app.rules.verdicts import ALERTS, PairVerdict, judge_timing, speed_change
+from app.rules.verdicts import ALERTS, PairVerdict, judge_timing
 from opsuite.results import Result
 from opsuite.units import format_seconds
 
@@ -53,7 +54,7 @@ def lines(report: AlertReport) -> list[str]:
             body.append(f"  Cost to {in_words(case.costs)}")
         if change := case.algorithm_change:
             body.append(f"  Algorithm: {change['before']} → {change['after']}")
-        body += [f"  {line}" for line in evidence(case)]
+        body += [f"  {line}" for line in (*map(capitalised, case.causes), *evidence(case))]
     if report.series_named > len(cases):
         body.append(f"and {report.series_named - len(cases)} more series")
     return body
@@ -100,17 +101,21 @@ def _errors(last_good: ResultRow, first_bad: Result) -> str:
 
 
 def slowdown(problem: ProblemRow, first_bad: ResultRow | None) -> str:
-    """The usual time before and now. Where that is not what the first bad result took, it says why."""
-    before, after = problem.before_s or 1, problem.after_s or 1
+    """The usual level before and now. Where that is not what the first bad result took, it says why."""
+    measure, before, after = measure_of(problem.symptom), problem.before_s or 1, problem.after_s or 1
+    old, new, change = spell_level(measure, before), spell_level(measure, after), spell_change(after / before, measure)
     if problem.symptom is Symptom.UNSTABLE:
-        return f"swings between {format_seconds(before)} and {format_seconds(after)} ({speed_change(after / before)})"
-    levels = f"{format_seconds(before)} → {format_seconds(after)} ({speed_change(after / before)}"
+        return f"swings between {old} and {new} ({change})"
     if problem.drifts:
-        return f"{levels}, a drift)"
-    first = first_bad.median_s if first_bad else None
+        return f"{old} → {new} ({change}, a drift)"
+    first = measure.of(first_bad) if first_bad else None
     if first and judge_timing(first, after, ALERTS) is not PairVerdict.WITHIN_NOISE:
-        return f"{levels}); the first bad result took {format_seconds(first)}"
-    return f"{levels})"
+        return f"{old} → {new} ({change}); the first bad result took {measure.spell(first)}"
+    return f"{old} → {new} ({change})"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def evidence(case: AffectedCase) -> list[str]:

@@ -6,6 +6,7 @@ from app.api.schemas.results import ResultOut
 from app.api.schemas.series import ChangeOut, OutputChangeOut, SeriesOut
 from app.http.dependencies import Paging, Reader, SeriesInPath, WantedDays, WantedSeries
 from app.results import queries, search
+from opsuite.measures import Measure
 
 router = APIRouter(prefix="/series", tags=["series"])
 
@@ -28,9 +29,10 @@ def get_history(session: Reader, series: SeriesInPath, days: WantedDays, page: P
 
 
 @router.get("/{series_id}/changes")
-def list_changes(session: Reader, series: SeriesInPath) -> Listing[ChangeOut]:
+def list_changes(session: Reader, series: SeriesInPath, measure: Measure = Measure.TIME) -> Listing[ChangeOut]:
     """The slowdowns and improvements among its last 519 timings, oldest first, on one page."""
-    return Listing[ChangeOut](items=[ChangeOut.of(change) for change in recent_changes(session, series)], next=None)
+    changes = recent_changes(session, series, measure)
+    return Listing[ChangeOut](items=[ChangeOut.of(change, measure) for change in changes], next=None)
 
 
 @router.get("/{series_id}/output-changes")

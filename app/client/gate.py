@@ -28,6 +28,7 @@ _VERDICT = TypeAdapter(GateVerdict)
 _JUDGED_FIELDS = (
     *("case", "backend", "variant", "device", "device_kind", "env", "ran", "status", "faults", "reason"),
     *("median_s", "timing", "disturbed", "known_issue", "fixed_issue", "fingerprint"),
+    *("baseline", "baseline_s", "peak_bytes", "launch_s", "first_call_s", "activity", "untimed"),
     *("tolerance", "transform", "approximate"),
 )
 

@@ -14,6 +14,7 @@ from app.client.writers import ReportFiles, Section, Summary, as_markdown
 from app.compare.rules.comparison import Comparison, compare
 from app.compare.rules.gate import EFFECTS, Conclusion, GateFinding, GateVerdict
 from app.compare.rules.judging import Excuse
+from app.compare.rules.wording import WITH_CAUSES, spell_shift
 from app.rules.cost import SUM_OF_OP_TIMES
 from app.rules.outputs import OutputChange
 from app.rules.verdicts import PairVerdict
@@ -103,6 +104,9 @@ class Report:
                 "red" if blocks else "green" if some[0].verdict in _GOOD_NEWS else "yellow",
                 [(self.title_of(finding), finding.detail) for finding in some],
             )
+        rest = (finding for finding in self._ranked if finding.shifts and finding.verdict not in WITH_CAUSES)
+        if rows := [(self.title_of(finding), "; ".join(map(spell_shift, finding.shifts))) for finding in rest]:
+            yield Section(f"Other measures that changed ({len(rows):,})", "yellow", rows)
         for change, meaning in _OUTPUT_CHANGES.items():
             if rows := [(self.title_of(finding), meaning) for finding in self._ranked if finding.output is change]:
                 yield Section(f"{change.replace('_', ' ').capitalize()} ({len(rows):,})", "yellow", rows)

@@ -1,5 +1,6 @@
 """The gate's verdict on a run's results: finding their baseline, and keeping a regression from becoming it."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, takewhile
@@ -7,7 +8,7 @@ from itertools import chain, takewhile
 from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
-from app.alerts.blocked import flag_blocked_timings, ongoing_slowdowns
+from app.alerts.blocked import BLOCKING, Slowdown, flag_blocked_timings, ongoing_slowdowns
 from app.alerts.thresholds import read_thresholds
 from app.compare.comparison import made_whole, with_earlier_timings, with_noise
 from app.compare.coverage import GateQuestion, dropped_cases, expected_of_run, expected_of_track, runs_of_suite
@@ -21,6 +22,7 @@ from app.results.history import last_result_id, timings_up_to
 from app.results.models import models_for
 from app.rules.environments import node_of, stack_difference, stack_of
 from app.rules.history import same_method
+from app.rules.measures import measure_of
 from app.rules.names import MAIN_TRACK, REMEASURES_LABEL
 from app.rules.verdicts import PairVerdict
 from app.runs.queries import RunFilter, lock_run
@@ -63,7 +65,7 @@ def _read_baseline(session: Session, question: GateQuestion, against: str, stand
     run = _finished_run(session, int(number)) if is_run_number(number) else None
     track = run.track if run else _known_track(session, question, against.removeprefix("track:"))
     tries, notes = tries_by_key(question.results), []
-    slowdowns: Mapping[SeriesKey, tuple[int, Measurement]] = {}
+    slowdowns: list[Slowdown] = []
     if run:
         base = _read(session, question, ResultRow.run_id == run.id)
         expected = expected_of_run(session, question, run)
@@ -76,13 +78,12 @@ def _read_baseline(session: Session, question: GateQuestion, against: str, stand
     if question.suite and not expected:
         notes.append(f"The baseline has no run of {question.suite}, so a dropped case would go unnoticed.")
     run_ids = [key for key in (run.id if run else None, question.run_id) if key]
-    earlier = _informed(session, run, {key: old for key, (_, old) in slowdowns.items()}, tries, standard)
     return GateBaseline(
         name=f"run {run.id}" if run else f"track {track}",
         backend=question.backend,
         results={key: (old,) for key, old in base.items()} | _informed(session, run, base, tries, standard),
         dropped=dropped_cases(session, question, track, [base[key] for key in (expected - tries.keys()) & base.keys()]),
-        slowdowns={key: StandingSlowdown(slowdowns[key][0], old) for key, old in earlier.items()},
+        slowdowns=_standing(session, slowdowns, tries, standard),
         is_own_track=not run and track == question.track,
         notes=notes,
         models=models_for(session, (change_of(base[key]) for key in tries.keys() & base.keys()), track, run_ids),
@@ -112,8 +113,8 @@ def _read(session: Session, question: GateQuestion, chosen: ColumnElement[bool])
 
 def _read_track(
     session: Session, question: GateQuestion, track: str, before: int
-) -> tuple[dict[SeriesKey, Measurement], dict[SeriesKey, tuple[int, Measurement]]]:
-    """Its last results; and for each slowdown that nobody has accepted, the alert and the last good result.
+) -> tuple[dict[SeriesKey, Measurement], list[Slowdown]]:
+    """Its last results, and its slowdowns that nobody has accepted.
 
     A case that the track has since dropped keeps its baseline, or it could come back slower unnoticed.
     """
@@ -124,8 +125,20 @@ def _read_track(
     if before <= question.as_of and (accepted := [each.series_id for each in ongoing if each.is_accepted]):
         latest = ResultRow.id == last_result_id(session, question.as_of + 1)
         base |= {key: m for key, m in _read(session, question, on_track & latest).items() if m.series_id in accepted}
-    alerts = {each.last_good_id: each.alert_id for each in ongoing if not each.is_accepted}
-    return base, {old.key: (alerts[key], old) for key, old in read_whole(session, alerts.keys()).items()}
+    return base, [each for each in ongoing if not each.is_accepted]
+
+
+def _standing(
+    session: Session, slowdowns: Sequence[Slowdown], head: Mapping[SeriesKey, Tries], standard: Standard
+) -> dict[SeriesKey, list[StandingSlowdown]]:
+    """Those of the head's cases, each with the results from before it."""
+    standing = defaultdict(list)
+    for symptom in BLOCKING:
+        alerts = {each.last_good_id: each.alert_id for each in slowdowns if each.symptom is symptom}
+        good = {old.key: old for old in read_whole(session, alerts.keys()).values()}
+        for key, before in _informed(session, None, good, head, standard).items() if good else ():
+            standing[key].append(StandingSlowdown(measure_of(symptom), alerts[good[key].result_id], before))
+    return standing
 
 
 def _first_run_left_out(session: Session, question: GateQuestion, track: str) -> int | None:

@@ -1,6 +1,6 @@
 """Comparing two sides that are stored, with what their histories say."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from app.compare.rules.comparison import Comparison, change_of, compare
 from app.compare.rules.judging import ComparedPair, has_time_changed
 from app.compare.rules.pairing import Measurement, Pair, is_across_backends, pair_up
 from app.compare.rules.standards import FOR_PAGES, Standard
+from app.compare.rules.wording import needs_causes
 from app.compare.sides import Side, check_exists, read_side, read_whole, with_own_bounds
 from app.db.paging import Page, PageRequest, start_of
 from app.db.statements import batches
@@ -111,16 +112,23 @@ def page_of(session: Session, pairs: Sequence[ComparedPair], request: PageReques
 
 
 def named(session: Session, pairs: Sequence[ComparedPair]) -> list[NamedPair]:
-    """With the names and dates that judging did without."""
+    """With the names, dates and causes that judging did without."""
     ids = {pair.either.series_id for pair in pairs}
     found = {s.id: s for batch in batches(ids) for s in session.scalars(select(Series).where(Series.id.in_(batch)))}
+    explained = (side for pair in pairs if needs_causes(pair) for side in (pair.base, pair.head))
+    whole = read_whole(session, [side.result_id for side in explained if side and not side.whole])
     results = {side.result_id: side for pair in pairs for side in (pair.base, pair.head) if side}
     origins = {
         key: Origin(results[key].run_id, at, results[key].env.get("commit"))
         for batch in batches(results)
         for key, at in session.execute(select(ResultRow.id, ResultRow.measured_at).where(ResultRow.id.in_(batch)))
     }
-    return [NamedPair(pair, found[pair.either.series_id], origins) for pair in pairs]
+    return [NamedPair(_with_causes(pair, whole), found[pair.either.series_id], origins) for pair in pairs]
+
+
+def _with_causes(pair: ComparedPair, whole: Mapping[int, Measurement]) -> ComparedPair:
+    base, head = (side and whole.get(side.result_id, side) for side in (pair.base, pair.head))
+    return pair._replace(base=base, head=head)
 
 
 def _read_both(session: Session, base: Side, head: Side) -> tuple[list[Measurement], list[Measurement]]:

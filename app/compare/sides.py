@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 from app.compare.rules.pairing import Measurement, SeriesKey
 from app.db.statements import batches, fetch, is_among
 from app.db.tables import CaseRow, Environment, ResultRow, Run, RunState, Series, record_of
+from app.db.tables.results import MEASURED
 from app.errors import NotFound
 from app.results.history import ORDER, is_excluded, is_retired
 from app.results.queries import facts_by_id
@@ -27,7 +28,8 @@ _NEVER = datetime.min.replace(tzinfo=UTC)
 _COLUMNS = (
     *(Series.case_id, Series.variant, Series.backend, Series.device, Series.op, Series.on_cpu),
     *(ResultRow.status, ResultRow.outcome, ResultRow.median_s, ResultRow.disturbed, ResultRow.timing_method),
-    *(ResultRow.bits, ResultRow.id, ResultRow.series_id, ResultRow.run_id, ResultRow.environment_id),
+    *(ResultRow.bits, *(getattr(ResultRow, name) for name in MEASURED)),
+    *(ResultRow.id, ResultRow.series_id, ResultRow.run_id, ResultRow.environment_id),
 )
 _RESULTS = select(*_COLUMNS).join_from(ResultRow, Series, ResultRow.series_id == Series.id)
 
@@ -110,7 +112,8 @@ def read_whole(session: Session, result_ids: Collection[int]) -> dict[int, Measu
         for *columns, environment_id, case, at, details in rows:
             found = Measurement._make((*columns, facts[environment_id], None, ()))
             names = {"backend": found.backend, "device": found.device, "variant": found.variant or None}
-            record = record_of(details, found.status, at, case=case, median_s=found.median_s, env=found.env, **names)
+            measures = {name: getattr(found, name) for name in ("median_s", *MEASURED)}
+            record = record_of(details, found.status, at, case=case, env=found.env, **names, **measures)
             whole[found.result_id] = found._replace(whole=record)
     return whole
 

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, and_, case, false, func, select, tuple_, update
+from sqlalchemy import ColumnElement, Select, and_, case, false, func, null, select, tuple_, update
 from sqlalchemy.orm import Session, aliased
 
 from app.db.statements import batches, hold_lock, is_among, join_results
@@ -25,9 +25,11 @@ from app.db.tables import (
     Series,
     under_exclusion,
 )
+from app.db.tables.results import MEASURED
 from app.rules.environments import node_of
 from app.rules.history import Place, Point
 from app.rules.symptoms import AlertState, Flag
+from opsuite.measures import Measure
 
 Measurement = type[ResultRow] | type[Remeasurement]
 Histories = dict[int, list[Point]]  # by series, oldest first; a series with no point has an empty list
@@ -152,12 +154,12 @@ def last_result_id(session: Session, before_run: int) -> ColumnElement[int]:
 
 
 def low_timings(
-    session: Session, series_ids: Collection[int], depth: int, rank: int, until: datetime
+    session: Session, series_ids: Collection[int], depth: int, rank: int, until: datetime, measure: Measure
 ) -> dict[int, float | None]:
-    """The `rank`th lowest of each series' last `depth` usable timings, without fetching those."""
+    """The `rank`th lowest of each series' last `depth` usable timings, in this measure, without fetching those."""
     tail = _tail(session, depth, timed=True).where(ResultRow.measured_at <= until)
-    timings = tail.with_only_columns(ResultRow.median_s).correlate(Series).subquery()
-    low = select(timings.c.median_s).order_by(timings.c.median_s).offset(rank - 1).limit(1).scalar_subquery()
+    value = tail.with_only_columns(getattr(ResultRow, measure).label("value")).correlate(Series).subquery().c.value
+    low = select(value).where(value.is_not(None)).order_by(value).offset(rank - 1).limit(1).scalar_subquery()
     return dict(session.execute(select(Series.id, low).where(Series.id.in_(series_ids))).all())
 
 
@@ -194,18 +196,18 @@ def _tail(session: Session, depth: int | None, timed: bool) -> Select[Any]:
 
 
 def _columns(table: Measurement) -> list[Any]:
-    names = ("run_id", "measured_at", "outcome", "median_s", "disturbed", "timing_method", "bits", "environment_id")
-    return [getattr(table, name) for name in names]
+    names = ("run_id", "measured_at", "outcome", "median_s", "disturbed", "timing_method", "bits")
+    return [*(getattr(table, name, null()) for name in (*names, *MEASURED)), table.environment_id]
 
 
 def _points(session: Session, query: Select[Any]) -> Histories:
     rows: Sequence[Any] = session.connection().execute(query).all()
     places = _places(session, {row[-1] for row in rows})
     histories = defaultdict(list)
-    for series_id, key, run_id, at, outcome, median_s, disturbed, method, bits, environment_id in rows:
+    for series_id, key, run_id, at, outcome, median_s, disturbed, *rest, environment_id in rows:
         seconds = 0.0 if disturbed else median_s or 0.0
         place = places[environment_id]
-        histories[series_id].append(Point(key, run_id, at, outcome, seconds, disturbed, place, method, bits))
+        histories[series_id].append(Point(key, run_id, at, outcome, seconds, disturbed, place, *rest))
     for history in histories.values():
         history.sort(key=lambda point: (point.at, point.id))
     return histories

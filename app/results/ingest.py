@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from app.db.statements import batches, insert_missing, is_among
 from app.db.tables import CaseRow, Environment, ResultRow, Run, Series
+from app.db.tables.results import MEASURED
 from app.results.cases import store_cases
 from app.results.history import lock_exclusions, refresh_latest
 from app.rules.environments import fingerprint, stack_of
@@ -42,6 +43,7 @@ def _plus(counts: dict[str, int], more: Iterable[str]) -> dict[str, int]:
 
 
 _STORED_ELSEWHERE = {"case", "backend", "variant", "device", "env", "measured_at", "status"}
+_MEASURES = ("median_s", *MEASURED)
 _DEFAULTS = vars(Result(case={}, backend="", device="", status=Status.PASS))
 
 
@@ -98,10 +100,10 @@ def measurement_columns(result: Result, checked: bool = True) -> Json:
 def result_columns(entry: Entry) -> Json:
     result = entry.result
     details = {k: v for k, v in vars(result).items() if k not in _STORED_ELSEWHERE and v != _DEFAULTS[k]}
-    if result.status is Status.PASS:  # a wrong result's timing stays here, out of the performance history
-        details.pop("median_s", None)
+    # A wrong result's measures stay in its details, out of the performance history.
+    measures = {name: details.pop(name, None) if result.status is Status.PASS else None for name in _MEASURES}
     own = {"position": entry.position, "status": result.status, "checked": entry.checked, "details": details}
-    return measurement_columns(result, entry.checked) | own
+    return measurement_columns(result, entry.checked) | measures | own
 
 
 def store_environments(session: Session, results: Sequence[Result]) -> list[str]:

@@ -8,9 +8,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from app.rules.environments import Facts
+from app.rules.measures import cost, is_exact
 from app.rules.names import storable
 from app.rules.outcomes import Outcome
 from app.rules.outputs import Bits
+from opsuite.measures import Measure
 from opsuite.results import Result
 
 IN_MODEL = "in_model_mean"  # the timing method of a profiler trace
@@ -41,10 +43,31 @@ class Point(NamedTuple):
     place: Place
     method: str | None = None  # of its timing, where that was recorded
     bits: Bits | None = None
+    baseline_s: float | None = None
+    peak_bytes: int | None = None
+    launch_s: float | None = None
+    first_call_s: float | None = None
+
+    @property
+    def median_s(self) -> float | None:
+        return self.seconds or None
 
 
 Points = Sequence[Point]
 IsBad = Callable[[Point], bool]
+
+
+def in_measure(points: Points, measure: Measure) -> list[Point]:
+    """The points with another measure's cost in `seconds`, so that every rule for timings applies to it."""
+    if measure is Measure.TIME:
+        return list(points)
+    return [
+        point._replace(
+            seconds=cost(measure, measure.of(point), point.disturbed),
+            method=None if is_exact(measure) else method_setting(point.method),
+        )
+        for point in points
+    ]
 
 
 def method_of(result: Result) -> str | None:

@@ -15,6 +15,8 @@ class Symptom(StrEnum):
     WRONG = "wrong"
     FLAKY = "flaky"
     SLOWER = "slower"
+    MORE_MEMORY = "more_memory"
+    SLOWER_LAUNCH = "slower_launch"
     UNSTABLE = "unstable"
     METHOD_CHANGED = "method_changed"
     NOT_RUN = "not_run"
@@ -32,14 +34,14 @@ class Symptom(StrEnum):
         match self:
             case Symptom.WRONG | Symptom.FLAKY:
                 return AlertKind.CORRECTNESS
-            case Symptom.SLOWER | Symptom.UNSTABLE | Symptom.METHOD_CHANGED:
-                return AlertKind.PERFORMANCE
             case Symptom.NOT_RUN | Symptom.VANISHED | Symptom.NOTHING_RAN | Symptom.SCHEDULE:
                 return AlertKind.COVERAGE
             case Symptom.FAULTY_NODE | Symptom.DISTURBED_NODE | Symptom.SLOW_NODE:
                 return AlertKind.NODE
             case Symptom.OUTPUT_CHANGED | Symptom.NONDETERMINISTIC:
                 return AlertKind.OUTPUT
+            case _:
+                return AlertKind.PERFORMANCE
 
     @property
     def can_be_accepted(self) -> bool:

@@ -18,6 +18,7 @@ class PairVerdict(StrEnum):
 
     NEWLY_FAILING = "newly_failing"
     SLOWER = "slower"
+    MORE_MEMORY = "more_memory"
     LOOSENED = "loosened"  # its kernel's owner has widened or replaced the error bound
     STILL_FAILING = "still_failing"
     ONLY_BASE = "only_base"
@@ -82,9 +83,3 @@ def judge_timing(
     if head_s >= base_s * limit:
         return PairVerdict.SLOWER
     return PairVerdict.FASTER if base_s >= head_s * limit else PairVerdict.WITHIN_NOISE
-
-
-def speed_change(ratio: float) -> str:
-    if ratio < 1:
-        return f"{1 - ratio:.0%} faster"
-    return f"{ratio:.1f}× slower" if ratio >= 2 else f"{ratio - 1:.0%} slower"

@@ -9,6 +9,7 @@ from app.db.paging import PageRequest
 from app.db.tables import ProblemRow
 from app.http.dependencies import Id, Reader, WantedAlerts
 from app.results.queries import Days, tracks
+from app.rules.measures import measure_of
 from app.rules.symptoms import AlertKind
 from app.web.bisect_commands import bisect_commands
 from app.web.charts.history import history_chart
@@ -50,7 +51,9 @@ def alert_page(
         report=report,
         problem=problem,
         bisect_commands=bisect_commands(problem, [case.problem for case in report.worst]),
-        chart=history_chart(session, problem.series, Days(), problem=problem) if problem else None,
+        chart=history_chart(session, problem.series, Days(), measure_of(problem.symptom), problem=problem)
+        if problem
+        else None,
         trends=trends_of(session, [case.problem.series_id for case in report.worst]),
         events=history_of(session, alert_id),
     )

@@ -7,9 +7,11 @@ from itertools import islice
 
 from app.db.tables import ProblemRow
 from app.rules.environments import Facts
+from app.rules.measures import measure_of
 from app.rules.symptoms import AlertKind, Symptom
 from app.web.formats import command_for_cases
 from opsuite.environment import LATE_IMPORTS, OWN_FACTS, PLUGIN_COMMIT, normal_name
+from opsuite.measures import Measure
 
 MOST_PACKAGES = 3
 
@@ -25,7 +27,8 @@ def bisect_commands(problem: ProblemRow | None, members: Sequence[ProblemRow]) -
     """By what they search. They hold the cases of all members that share the backend of `problem`."""
     if not (problem and problem.last_good and problem.first_bad and "op" in problem.series.case.canonical):
         return {}
-    if problem.symptom.kind is AlertKind.OUTPUT:  # both ends pass, so a search would find nothing
+    # A search follows only outcomes and time.
+    if problem.symptom.kind is AlertKind.OUTPUT or measure_of(problem.symptom) is not Measure.TIME:
         return {}
     if problem.symptom is Symptom.SLOW_NODE:  # no one package or commit is to blame
         return {}

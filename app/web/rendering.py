@@ -13,13 +13,16 @@ from fastapi.templating import Jinja2Templates
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from app.alerts import wording
+from app.compare.rules.wording import causes_of, spell_shift
 from app.http.access import caller_of
 from app.http.sub_path import root_of, route_of
 from app.rules import cost
-from app.rules.verdicts import speed_change
+from app.rules.history import in_measure
+from app.rules.measures import measure_of, spell_change, spell_level
 from app.web import formats, status_styles
 from app.web.assets import PLOTLY_URL
 from app.web.charts.sparkline import sparkline
+from opsuite.measures import Measure
 from opsuite.schema import format_shape
 from opsuite.units import format_seconds
 from opsuite.version import __version__
@@ -41,7 +44,7 @@ _jinja.filters.update(
     figure=formats.figure,
     percent=formats.percent,
     change=formats.change,
-    speed_change=speed_change,
+    speed_change=spell_change,
 )
 _jinja.globals.update(
     route_of=route_of,
@@ -52,6 +55,12 @@ _jinja.globals.update(
     wording=wording,
     cost_rules=cost,
     sparkline=sparkline,
+    Measure=Measure,
+    measure_of=measure_of,
+    in_measure=in_measure,
+    spell_level=spell_level,
+    spell_shift=spell_shift,
+    causes_of=causes_of,
     plotly_url=PLOTLY_URL,
     version=__version__,
 )

@@ -17,6 +17,7 @@ from app.web.queries.timeline import newest_results, siblings_of
 from app.web.queries.trends import trends_of
 from app.web.rendering import page_router, render
 from opsuite.cases import COMMON_KEYS
+from opsuite.measures import Measure
 
 SERIES_IN_LIST = 50
 RESULTS_IN_TABLE = 20
@@ -55,10 +56,12 @@ def series_page(
     overlay_ids: Overlays,
     first: Annotated[date | None, Query(alias="from")] = None,
     last: Annotated[date | None, Query(alias="to")] = None,
+    measure: Measure = Measure.TIME,
     cursor: str | None = None,
 ) -> Response:
     days, today = Days(first, last), datetime.now(UTC).date()
     siblings = siblings_of(session, series, overlay_ids)
+    results = newest_results(session, series.id, days, PageRequest(RESULTS_IN_TABLE, cursor))
     return render(
         request,
         "series.html",
@@ -68,7 +71,10 @@ def series_page(
         siblings=siblings,
         overlay_ids=overlay_ids,
         most_overlays=MOST_OVERLAYS,
-        chart=history_chart(session, series, days, [other for other in siblings if other.id in overlay_ids]),
-        results=newest_results(session, series.id, days, PageRequest(RESULTS_IN_TABLE, cursor)),
+        chart=history_chart(session, series, days, measure, [other for other in siblings if other.id in overlay_ids]),
+        results=results,
+        measures=[
+            m for m in Measure if m in (Measure.TIME, measure) or any(m.of(r) is not None for r in results.items)
+        ],
         alerts=alerts_about(session, series.latest),
     )

@@ -54,6 +54,7 @@ STANDINGS = {
 VERDICTS = {
     PairVerdict.NEWLY_FAILING: StatusStyle("newly failing", "✕", "bad"),
     PairVerdict.SLOWER: StatusStyle("slower", "▲", "warn"),
+    PairVerdict.MORE_MEMORY: StatusStyle("more memory", "▲", "warn"),
     PairVerdict.LOOSENED: StatusStyle("loosened bound", "!", "warn"),
     PairVerdict.STILL_FAILING: StatusStyle("still failing", "✕", "bad"),
     PairVerdict.ONLY_BASE: StatusStyle("only in base", "⊘", "idle"),

@@ -39,6 +39,8 @@ def results(rng, step, behaviours, version, *, host="good", plans=(), scale=1):
     lines = [line(status, case={"op": "relu", "x": [2]}, variant=name, **shared) for name, status in plans]
     for (op, backend), how in zip(SERIES, behaviours, strict=True):
         fields = {"median_s": how * scale * 1e-6 * rng.gauss(1, 0.01)} if isinstance(how, int) else {"status": how}
+        if isinstance(how, int) and backend == SERIES[0][1]:
+            fields |= {"peak_bytes": how * 2**20, "launch_s": fields["median_s"] ** 2}
         lines += [line(case={"op": op, "x": [2]}, backend=backend, **shared, **fields)] if how else []
     return lines
 

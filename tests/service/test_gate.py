@@ -203,6 +203,31 @@ def test_mending_a_regression_of_main_resolves_its_alert(scene):
     assert [alert["state"] for alert in items(scene.client, "/alerts")] == ["resolved"]
 
 
+def using(mebibytes, **fields):
+    return only(A, lambda case: taking(1.0)(case) | {"peak_bytes": mebibytes * 2**20, **fields})
+
+
+def test_more_memory_blocks_until_it_is_accepted_and_a_slower_launch_is_only_told(scene):
+    scene.seed(using(100, launch_s=70e-6), "--commit", "a")
+    told = scene.gate(using(104, launch_s=350e-6))
+    assert conclusion(told) == (0, "Passed: 2 unchanged.")
+    assert "launch time 70 µs → 350 µs (5.0× slower)" in told.stdout
+    for commit in "bc":
+        blocked = scene.run(using(110), "--against", "main", "--commit", commit)
+        assert conclusion(blocked) == (1, "Blocked: 1 more memory, 1 unchanged.")
+        assert "peak memory 100 MiB → 110 MiB (10% more)" in blocked.stdout
+    assert conclusion(scene.gate(using(110))) == (0, "Passed: 1 already more memory, 1 unchanged.")
+    [alert] = items(scene.client, "/alerts", track="main")
+    send(scene.client, "PATCH", f"/alerts/{alert['id']}", state="accepted")
+    assert scene.run(using(110), "--against", "main", "--commit", "d").exit_code == 0
+
+
+def test_a_case_that_is_only_to_be_checked_needs_no_timing(scene):
+    scene.seed()
+    unasked = only(A, lambda _case: {"status": Status.PASS, "untimed": True})
+    assert conclusion(scene.gate(unasked)) == (0, "Passed: 1 not timed, 1 unchanged.")
+
+
 def test_a_new_kind_of_fault_blocks(scene):
     def with_faults(*faults):
         return only(A, lambda _case: {"status": Status.FAIL, "faults": list(faults)})

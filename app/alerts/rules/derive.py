@@ -7,6 +7,7 @@ moment, and the points since, give the same answer as the whole history.
 from collections import deque
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from operator import attrgetter
 from typing import NamedTuple
 
 from app.alerts.rules import faults
@@ -14,9 +15,13 @@ from app.alerts.rules.controls import Flagged, flag_timings
 from app.alerts.rules.problems import WINDOW, Absence, History, Ledger, Problem, Suspect
 from app.alerts.rules.slowdowns import SlowdownJudge
 from app.rules.history import Point, Points
+from app.rules.measures import RISES, measure_of
 from app.rules.onsets import Onset, is_wrong
 from app.rules.outcomes import NOT_RUN, WRONG
 from app.rules.symptoms import AlertKind, Ending, Symptom
+from opsuite.measures import Measure
+
+_TROUBLE = (*WRONG, *NOT_RUN)
 
 
 class Judgement(NamedTuple):
@@ -26,13 +31,29 @@ class Judgement(NamedTuple):
 
 
 def find_problems(history: History) -> Judgement:
+    problems, flags, suspects = _judge(history.of(Measure.TIME))
+    for measure in RISES:
+        if measure is not Measure.TIME and measure in history.moving:
+            problems += _judge(history.of(measure)).problems
+    return Judgement(problems, flags, suspects)
+
+
+def moving_measures(history: History) -> list[Measure]:
+    """Those besides time that have had several values, or a problem. Most series need no look at them."""
+    troubled = {measure_of(problem.symptom) for problem in history.earlier}
+    others = (measure for measure in RISES if measure is not Measure.TIME)
+    return [m for m in others if m in troubled or len(set(map(attrgetter(m), history.points)) - {None}) > 1]
+
+
+def _judge(history: History) -> Judgement:
     ledger = Ledger(history)
     settled = {problem for problem in ledger.problems if problem.ending}
     points, absences, slowdowns = history.points, deque(history.absences), SlowdownJudge(ledger)
-    has_faults = any(point.disturbed for point in points) or not {point.outcome for point in points}.isdisjoint(
-        (*WRONG, *NOT_RUN)
+    is_steady = history.measure not in history.moving
+    has_faults = history.measure is Measure.TIME and (
+        any(point.disturbed for point in points) or not {point.outcome for point in points}.isdisjoint(_TROUBLE)
     )
-    is_idle = history.is_steady and not (has_faults or history.watches or history.absences or ledger.problems)
+    is_idle = is_steady and not (has_faults or history.watches or history.absences or ledger.problems)
     for index, point in () if is_idle else enumerate(points):
         if point.at < history.since:
             continue
@@ -43,7 +64,7 @@ def find_problems(history: History) -> Judgement:
             problem.last_seen_at = point.at
         if has_faults or history.watches or any(p.symptom.kind is not AlertKind.PERFORMANCE for p in standing):
             _judge_faults(ledger, points, index)
-        if point.seconds and not history.is_steady:
+        if point.seconds and not is_steady:
             slowdowns.judge(point)
     for absence in absences:
         _judge_absence(ledger, absence, points)

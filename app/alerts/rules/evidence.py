@@ -27,11 +27,11 @@ def weigh_slowdown(history: History, point: Point, baseline: Baseline) -> Sympto
     """None where the timing was noise. One that was not measured again stands."""
     own, peers = _comparable(point, history.remeasurements.get(point.id, ()))
     if not (own or peers):
-        return Symptom.FAULTY_NODE if _is_blamed(history, point) else Symptom.SLOWER
+        return Symptom.FAULTY_NODE if _is_blamed(history, point) else history.rise
     if not is_confirmed(baseline, _seconds(own or peers)):
         return None
     is_fine_elsewhere = own and peers and median(_seconds(peers)) < (baseline.level + baseline.slow_limit) / 2
-    return Symptom.FAULTY_NODE if is_fine_elsewhere else Symptom.SLOWER
+    return Symptom.FAULTY_NODE if is_fine_elsewhere else history.rise
 
 
 def remeasured_seconds(history: History, point: Point) -> list[float]:

@@ -1,16 +1,18 @@
 """A series' problems, the history that they are derived from, and the snapshots that people and messages leave."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
 from app.rules.environments import Difference
-from app.rules.history import Point, Points, same_method
+from app.rules.history import Point, Points, in_measure, same_method
+from app.rules.measures import RISES, RULES, is_exact, measure_of
 from app.rules.onsets import Onset
 from app.rules.outcomes import Outcome
 from app.rules.symptoms import AlertState, Ending, Flag, Occasion, Symptom
 from app.rules.verdicts import ALERTS, Policy
+from opsuite.measures import Measure
 
 WINDOW = 30  # earlier points that a verdict reads; only a possible slowdown or a distant onset needs more
 MUCH_SLOWER = 1.25  # a major slowdown, and how much one must grow to be news again
@@ -38,7 +40,7 @@ class Problem:
     run_id: int | None = None  # the run that reported it
     evidence_id: int | None = None  # the result that was measured again
     timing_method: str | None = None
-    before_s: float | None = None
+    before_s: float | None = None  # the levels are in seconds, or in the unit of their symptom's measure
     after_s: float | None = None  # today's time
     level_s: float | None = None  # the time that it has held; only a rise above this is news
     back_s: float | None = None  # a timing below this is back at the old level
@@ -142,7 +144,8 @@ class History:
     points: list[Point]  # from `since` on, after WINDOW or more earlier ones
     is_whole: bool = True  # whether there are no still earlier points
     has_first_timing: bool = True  # the same, of its timings alone
-    is_steady: bool = False  # a cheap test has shown that its timings from `since` on change nothing
+    measure: Measure = Measure.TIME  # what its points' `seconds` and its problems' levels are of
+    moving: Collection[Measure] = tuple(RISES)  # a cheap test has shown that the others change nothing from `since` on
     is_default_plan: bool = True
     earlier: Sequence[Problem] = ()  # as they stood just before `since`
     absences: Sequence[Absence] = ()  # from `since` on
@@ -153,6 +156,31 @@ class History:
     runs: Runs = field(default_factory=Runs)
     import_policy: Policy = ALERTS
     worker_policy: Policy = ALERTS
+
+    @property
+    def rise(self) -> Symptom:
+        return RISES[self.measure]
+
+    def of(self, measure: Measure) -> "History":
+        """The part that is about one measure. Outcomes, re-measurements and flags all go with the time."""
+        earlier = [problem for problem in self.earlier if measure_of(problem.symptom) is measure]
+        if measure is Measure.TIME:
+            return self if len(earlier) == len(self.earlier) else replace(self, earlier=earlier)
+        points = [point for point in self.points if is_exact(measure) or not self.has_flag(point, Flag.SLOW_RUN)]
+        policy = RULES[measure].policy
+        return History(
+            self.series_id,
+            self.since,
+            in_measure(points, measure),
+            has_first_timing=self.has_first_timing,
+            measure=measure,
+            moving=self.moving,
+            earlier=earlier,
+            absences=[absence for absence in self.absences if absence.ending],
+            snapshots=self.snapshots,
+            import_policy=policy,
+            worker_policy=policy,
+        )
 
     def policy_at(self, point: Point) -> Policy:
         return self.import_policy if point.run_id in self.runs.imported else self.worker_policy

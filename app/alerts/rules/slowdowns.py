@@ -1,7 +1,7 @@
 """The problems that timings show: slower, unstable, a slow machine, and a timing method that the kernel changed.
 
 A series' slowdowns lie on top of each other, each measured from the level of the one below it. Timings whose methods
-have different settings never meet.
+have different settings never meet. Memory and launch time take the same path, through `History.of`.
 """
 
 import math
@@ -9,6 +9,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 from operator import attrgetter
 from statistics import median
 from typing import NamedTuple
@@ -35,14 +36,16 @@ from app.rules.history import (
     same_method,
     spell_start,
 )
+from app.rules.measures import RISES, is_exact
 from app.rules.noise import noise_ratio
 from app.rules.onsets import Onset, SpeedChange, changes_along, onset_at
 from app.rules.symptoms import Ending, Flag, Symptom
 from app.rules.verdicts import Policy
+from opsuite.measures import Measure
 
 CLEARLY_BACK = 2  # timings that end a slowdown which lay well outside the noise
 
-_LAYERS = (Symptom.SLOWER, Symptom.UNSTABLE, Symptom.SLOW_NODE)
+_LAYERS = (*RISES.values(), Symptom.UNSTABLE, Symptom.SLOW_NODE)
 
 
 class _Rise(NamedTuple):
@@ -69,6 +72,10 @@ def may_hold_slowdown(history: History, distant_low_s: float | None) -> bool:
     if any(map(is_forced_by_kernel, {point.method for point in history.points})):
         return True
     limit = min(history.import_policy.limit(), history.worker_policy.limit())
+    if is_exact(history.measure):
+        values = [point.seconds for point in history.points if point.seconds]
+        if any(later >= limit * earlier for earlier, later in pairwise(values)):
+            return True
     for timings in by_setting(history.points).values():
         for line, _ in lineages(timings):
             values, start = [point.seconds for point in line], bisect_left(line, history.since, key=attrgetter("at"))
@@ -121,8 +128,10 @@ class SlowdownJudge:
         for problem in self._layers(method):
             if problem.reported_at is None:
                 self._confirm(problem, point)
-        if self._history.has_flag(point, Flag.BLOCKED):
-            self._raise_blocked(point, method)
+        if self._history.has_flag(point, Flag.BLOCKED) or self._is_exact_rise(point, method):
+            self._raise_at_once(point, method)
+        if self._history.measure is not Measure.TIME:
+            return
         if point.run_id not in self._history.runs.imported:
             self._judge_single_timing(point, method)
         if point.id in self._view(method).places:  # its node may just have been blamed
@@ -212,10 +221,14 @@ class SlowdownJudge:
         first_bad = rise.onsets[0].first_bad
         assert first_bad
         is_news = verdict is Symptom.FAULTY_NODE or is_accepted
-        if top and top.symptom is Symptom.SLOWER and not (is_news or (rise.has_own_cause and first_bad.at > top.since)):
+        if (
+            top
+            and top.symptom is self._history.rise
+            and not (is_news or (rise.has_own_cause and first_bad.at > top.since))
+        ):
             self._deepen(top, point, rise.after_s)
-        elif not is_old_news(self._ledger, self._view(method).up_to(point, WINDOW), Symptom.SLOWER):
-            self._open(verdict or Symptom.SLOWER, rise, point, reported=verdict is not None)
+        elif not is_old_news(self._ledger, self._view(method).up_to(point, WINDOW), self._history.rise):
+            self._open(verdict or self._history.rise, rise, point, reported=verdict is not None)
 
     def _deepen(self, problem: Problem, point: Point, level_s: float) -> None:
         """Where the rise turns out to be a drift, its beginning is fitted again."""
@@ -294,7 +307,9 @@ class SlowdownJudge:
         self._ledger.end(problem, Ending.SUPERSEDED, last[-1])
         onset = onset_at(line, max(spell_start(line, lambda point: point.seconds > middle), 1))
         assert problem.before_s
-        self._open(Symptom.SLOWER, _Rise(problem.before_s, median(p.seconds for p in last), [onset], False), last[-1])
+        self._open(
+            self._history.rise, _Rise(problem.before_s, median(p.seconds for p in last), [onset], False), last[-1]
+        )
 
     def _confirm(self, problem: Problem, point: Point) -> None:
         """Report a slowdown that the history shows, once it is large enough and unless re-measurements refute it."""
@@ -312,17 +327,27 @@ class SlowdownJudge:
         else:
             self._ledger.end(problem, Ending.NOISE, point)
 
-    def _raise_blocked(self, point: Point, method: str | None) -> None:
-        """Report a timing that the gate blocked, however short the history, since only an alert can be accepted."""
+    def _is_exact_rise(self, point: Point, method: str | None) -> bool:
+        """A count needs no second look, unless it is known to vary, as it may with an autotuner's choice."""
+        if not is_exact(self._history.measure):
+            return False
+        earlier = [each.seconds for each in lineage(self._view(method).raw_up_to(point, WINDOW), point)[:-1]]
+        policy = self._history.policy_at(point)
+        if not earlier or point.seconds < earlier[-1] * policy.limit():
+            return False
+        return point.seconds >= earlier[-1] * policy.limit(noise_ratio(earlier) or 1)
+
+    def _raise_at_once(self, point: Point, method: str | None) -> None:
+        """Report what the gate would block, however short the history, since only an alert can be accepted."""
         view = self._view(method)
         line = view.up_to(point, HOLD + 1)
         if point.id in view.places and (earlier := [each.seconds for each in line[:-1]]):
             onset = onset_at(line, len(earlier))
             rise = _Rise(min(earlier[-1], median(earlier)), point.seconds, [onset], bool(onset.environment_change))
-            self._raise(rise, point, method, Symptom.SLOWER)
+            self._raise(rise, point, method, self._history.rise)
         for problem in self._layers(method):
             if problem.reported_at is None:
-                self._ledger.report(problem, point, Symptom.SLOWER)
+                self._ledger.report(problem, point, self._history.rise)
 
     def _judge_single_timing(self, point: Point, method: str | None) -> None:
         """A worker's slow timing counts at once if re-measurements confirm it."""
@@ -354,7 +379,9 @@ class SlowdownJudge:
         baseline = replace(
             usual, level=level, slow_limit=level * policy.limit(band, explained=bool(onset.environment_change))
         )
-        if point.seconds <= baseline.slow_limit or is_old_news(self._ledger, view.up_to(point, WINDOW), Symptom.SLOWER):
+        if point.seconds <= baseline.slow_limit or is_old_news(
+            self._ledger, view.up_to(point, WINDOW), self._history.rise
+        ):
             return
         self._ledger.suspect(point, onset, point.seconds / level)
         if (again or history.has_flag(point, Flag.CONFIRMED)) and (verdict := weigh_slowdown(history, point, baseline)):

@@ -8,12 +8,14 @@ from app.alerts.thresholds import HIGHEST, LOWEST
 from app.alerts.wording import what_changed
 from app.api.schemas.common import BeforeAndAfter, Body, Record, RowId
 from app.api.schemas.models import ModelCostOut
-from app.api.schemas.results import RemeasurementOut
+from app.api.schemas.results import Measures, RemeasurementOut
 from app.db.tables import AlertAction, Severity
 from app.detection.records import Shape
+from app.rules.measures import measure_of
 from app.rules.names import BenchmarkName, Note
 from app.rules.outcomes import Outcome
 from app.rules.symptoms import AlertKind, AlertState, Ending, Symptom
+from opsuite.measures import Measure
 from opsuite.results import Json
 
 MOST_TRIAGED = 200
@@ -113,11 +115,10 @@ class AlertEventOut(Record):
     edited_at: datetime | None
 
 
-class PointOut(Record):
+class PointOut(Measures):
     id: int
     run_id: int
     outcome: Outcome
-    median_s: float | None
     measured_at: datetime
 
 
@@ -128,8 +129,12 @@ class CaseOut(BaseModel):
     variant: str | None
     device: str
     summary: str = Field(examples=["4.1 µs → 5.3 µs (29% slower)"])
-    before_s: float | None
+    measure: Measure | None = Field(description="What rose. `before` and `after` are its usual values.")
+    before: float | None
+    after: float | None
+    before_s: float | None = Field(description="The same as `before`, where the measure is the time.")
     after_s: float | None = Field(description="The usual time now, or before the series' next slowdown.")
+    causes: list[str] = Field(description="What the call did differently, and whether its baseline slowed down too.")
     shape: Shape | None = Field(description="Of a slowdown.")
     last_good: PointOut | None
     first_bad: PointOut | None = Field(description="Null for a case that vanished.")
@@ -142,8 +147,15 @@ class CaseOut(BaseModel):
     @classmethod
     def of(cls, case: AffectedCase) -> Self:
         problem, series = case.problem, case.problem.series
-        own = ("series_id", "before_s", "after_s", "last_good", "first_bad", "ending")
+        own = ("series_id", "last_good", "first_bad", "ending")
+        measure = measure_of(problem.symptom) if problem.after_s else None
         return cls(
+            measure=measure,
+            before=problem.before_s,
+            after=problem.after_s,
+            before_s=problem.before_s if measure is Measure.TIME else None,
+            after_s=problem.after_s if measure is Measure.TIME else None,
+            causes=case.causes,
             **{name: getattr(problem, name) for name in own},
             recovered_at=problem.ended_at,
             name=series.case.label,

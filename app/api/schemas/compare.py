@@ -3,25 +3,26 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
-from app.api.schemas.common import BeforeAndAfter, Listing, Record
+from app.api.schemas.common import BeforeAndAfter, Listing
 from app.api.schemas.models import ModelCostOut
+from app.api.schemas.results import Measures
 from app.compare.comparison import NamedPair, Origin
-from app.compare.rules.judging import NoiseBasis
+from app.compare.rules.judging import NoiseBasis, Shift
 from app.compare.rules.pairing import Measurement
+from app.compare.rules.wording import causes_of
 from app.rules.outcomes import Outcome
 from app.rules.outputs import OutputChange
 from app.rules.verdicts import PairVerdict
 from opsuite.results import Json
 
 
-class ComparedResultOut(Record):
+class ComparedResultOut(Measures):
     result_id: int
     series_id: int
     backend: str
     device: str
     on_cpu: bool
     outcome: Outcome
-    median_s: float | None
     disturbed: bool
     method: str | None = Field(description="How it was timed. Timings with different settings are not compared.")
     run_id: int
@@ -30,7 +31,7 @@ class ComparedResultOut(Record):
 
     @classmethod
     def of(cls, found: Measurement, origin: Origin) -> Self:
-        return cls.model_validate(found._asdict() | origin._asdict())
+        return cls.model_validate(found._asdict() | origin._asdict() | {"speedup": found.speedup})
 
 
 class PairOut(BaseModel):
@@ -45,6 +46,8 @@ class PairOut(BaseModel):
     noise_ratio: float | None = Field(description="The ratio that noise alone can reach. Null for a small change.")
     noise_basis: NoiseBasis | None
     output_change: OutputChange | None = Field(description="Null if it did not change, or if that cannot be told.")
+    shifts: list[Shift] = Field(description="The other measures that changed by more than their thresholds.")
+    causes: list[str] = Field(description="What the call did differently, and whether its baseline slowed down too.")
     base: ComparedResultOut | None
     head: ComparedResultOut | None
     costs: list[ModelCostOut] = Field(description="What the change costs each model that makes the call.")
@@ -62,6 +65,8 @@ class PairOut(BaseModel):
             noise_ratio=row.noise.ratio if row.noise else None,
             noise_basis=row.noise.basis if row.noise else None,
             output_change=row.output,
+            shifts=list(row.shifts),
+            causes=causes_of(row),
             base=ComparedResultOut.of(row.base, item.origins[row.base.result_id]) if row.base else None,
             head=ComparedResultOut.of(row.head, item.origins[row.head.result_id]) if row.head else None,
             costs=[ModelCostOut.model_validate(cost) for cost in row.costs],

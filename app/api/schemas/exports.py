@@ -12,6 +12,7 @@ from app.db.database import Database
 from app.db.paging import Page, PageRequest
 from app.db.statements import batches
 from app.db.tables import ResultRow
+from app.db.tables.results import MEASURED
 from app.http.downloads import Columns, FileFormat
 from opsuite.results import Json
 
@@ -27,6 +28,7 @@ RESULT_COLUMNS = _columns(
     *("timing.low_s", "timing.high_s", "throughput.tflops", "throughput.gbps", "throughput.roofline_share"),
     *("disturbed", "error_share", "faults", "reason", "ran", "case", "env", "id", "run_id", "series_id"),
     *("excluded", "timing.method", "fingerprint.inputs", "fingerprint.output", "fingerprint.deterministic"),
+    *("baseline", *MEASURED, "speedup"),
 )
 _OF_A_SIDE = ("backend", "device", "on_cpu", "outcome", "median_s", "disturbed", "result_id")
 PAIR_COLUMNS = _columns(
@@ -34,6 +36,8 @@ PAIR_COLUMNS = _columns(
     *(f"{side}.{field}" for side in ("base", "head") for field in _OF_A_SIDE),
     *("case", "base.method", "head.method", "output_change"),
     *(f"{side}.{field}" for side in ("base", "head") for field in ("run_id", "measured_at", "commit")),
+    *(f"{side}.{field}" for side in ("base", "head") for field in (*MEASURED, "speedup")),
+    "causes",
 )
 
 
@@ -64,5 +68,5 @@ def pair_records(database: Database, rows: Sequence[ComparedPair]) -> Iterator[l
 def _for_readers(row: ResultRow, file_format: FileFormat) -> Json:
     """JSON does without these, so that its records stay exactly the API's."""
     series = row.series
-    words = {"name": series.case.label, "track": series.track, "on_cpu": series.on_cpu}
+    words = {"name": series.case.label, "track": series.track, "on_cpu": series.on_cpu, "speedup": row.speedup}
     return words if file_format is FileFormat.CSV else {}

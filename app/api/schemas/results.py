@@ -3,10 +3,23 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
+from app.api.schemas.common import Record
 from app.db.tables import Remeasurement, ResultRow
+from app.db.tables.results import MEASURED
 from app.results.line import ResultLine
 from app.rules.outcomes import Outcome
 from opsuite.results import Status
+
+
+class Measures(Record):
+    """Only a pass has any."""
+
+    median_s: float | None
+    baseline_s: float | None
+    speedup: float | None = Field(description="`baseline_s` over `median_s`.")
+    peak_bytes: int | None
+    launch_s: float | None
+    first_call_s: float | None
 
 
 class ResultOut(ResultLine):
@@ -29,7 +42,7 @@ class ResultOut(ResultLine):
     @classmethod
     def in_history(cls, row: ResultRow) -> Self:
         """How fast a wrong answer came is no part of a performance history."""
-        untimed = {} if row.status is Status.PASS else {"median_s": None, "timing": None, "throughput": None}
+        untimed = {} if row.status is Status.PASS else dict.fromkeys(("median_s", "timing", "throughput", *MEASURED))
         return cls.of(row).model_copy(update=untimed)
 
 

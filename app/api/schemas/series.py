@@ -3,20 +3,22 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
-from app.api.schemas.common import BeforeAndAfter, Record
+from app.api.schemas.common import BeforeAndAfter
+from app.api.schemas.results import Measures
 from app.db.tables import Series
 from app.detection.records import Direction, Shape
+from app.rules.measures import value_at
 from app.rules.onsets import OutputEvent, SpeedChange
 from app.rules.outcomes import Outcome
 from app.rules.outputs import OutputChange
+from opsuite.measures import Measure
 from opsuite.results import Json, Status
 
 
-class LatestOut(Record):
+class LatestOut(Measures):
     run_id: int
     status: Status
     outcome: Outcome
-    median_s: float | None
     disturbed: bool
     excluded: bool = Field(description="True only where none of the series' results counts.")
     measured_at: datetime
@@ -53,24 +55,28 @@ class SeriesOut(BaseModel):
 
 
 class ChangeOut(BaseModel):
-    direction: Direction
+    direction: Direction = Field(description="`slower` is a change for the worse, in any measure.")
     shape: Shape
-    before_s: float
-    after_s: float
+    before: float = Field(description="The usual value of the measure.")
+    after: float
+    before_s: float | None = Field(description="The same as `before`, where the measure is the time.")
+    after_s: float | None
     result_id: int = Field(description="The first result at the new level.")
     run_id: int
     measured_at: datetime
     environment_change: dict[str, BeforeAndAfter]
 
     @classmethod
-    def of(cls, found: SpeedChange) -> Self:
+    def of(cls, found: SpeedChange, measure: Measure) -> Self:
         change, first = found.change, found.first_after
         return cls.model_validate(
             {
                 "direction": change.direction,
                 "shape": change.shape,
-                "before_s": change.before,
-                "after_s": change.after,
+                "before": value_at(measure, change.before),
+                "after": value_at(measure, change.after),
+                "before_s": change.before if measure is Measure.TIME else None,
+                "after_s": change.after if measure is Measure.TIME else None,
                 "result_id": first.id,
                 "run_id": first.run_id,
                 "measured_at": first.at,

@@ -6,13 +6,14 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from app.compare.rules.comparison import Comparison, sum_up
-from app.compare.rules.judging import ComparedPair, Doubt, Excuse, judge_pair
+from app.compare.rules.judging import ComparedPair, Doubt, Excuse, Shift, judge_pair
 from app.compare.rules.pairing import Measurement, Pair, SeriesKey, Tries, tries_by_key
 from app.compare.rules.standards import Standard
 from app.compare.rules.wording import WORDS, WORDS_WITHOUT_BASE, spell_difference, what_happened
 from app.rules.cost import KnownModel, ModelCost
 from app.rules.outputs import OutputChange
 from app.rules.verdicts import PairVerdict
+from opsuite.measures import Measure
 from opsuite.results import Json
 
 
@@ -27,6 +28,7 @@ class Conclusion(StrEnum):
 EFFECTS = {
     PairVerdict.NEWLY_FAILING: Conclusion.BLOCKED,
     PairVerdict.SLOWER: Conclusion.BLOCKED,
+    PairVerdict.MORE_MEMORY: Conclusion.BLOCKED,
     PairVerdict.LOOSENED: Conclusion.BLOCKED,
     PairVerdict.ONLY_BASE: Conclusion.BLOCKED,
     PairVerdict.NOT_COMPARED: Conclusion.NO_VERDICT,
@@ -36,6 +38,7 @@ EFFECTS = {
     PairVerdict.ONLY_HEAD: Conclusion.PASSED,
     PairVerdict.WITHIN_NOISE: Conclusion.PASSED,
 }
+_MAY_BE_SLOWER = (PairVerdict.SLOWER, PairVerdict.NOT_COMPARED)
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,7 @@ class GateFinding:
     result: int | None = None  # which of the given results stands for the case; None where it was dropped
     measure_again: Doubt | None = None
     costs: Sequence[ModelCost] = ()  # to each model that makes the call
+    shifts: Sequence[Shift] = ()
 
 
 @dataclass(frozen=True)
@@ -67,8 +71,9 @@ class GateVerdict:
 
 
 class StandingSlowdown(NamedTuple):
-    """A slowdown of the baseline itself, which nobody has accepted."""
+    """A rise of the baseline's own time or memory, which nobody has accepted."""
 
+    measure: Measure
     alert_id: int
     before: Tries
 
@@ -79,7 +84,7 @@ class GateBaseline:
     backend: str
     results: Mapping[SeriesKey, Tries]  # read whole where the head has their case
     dropped: Sequence[Measurement] = ()  # those that the head should hold, and does not
-    slowdowns: Mapping[SeriesKey, StandingSlowdown] = field(default_factory=dict)
+    slowdowns: Mapping[SeriesKey, Sequence[StandingSlowdown]] = field(default_factory=dict)
     is_own_track: bool = False  # the head's results go to it
     notes: Sequence[str] = ()
     excluded: int = 0  # of the head's cases, for which it has only an excluded result
@@ -149,27 +154,31 @@ def _judge_case(tries: Tries, baseline: GateBaseline, standard: Standard) -> Com
     """A slowdown that the baseline has already blocks its own track, and is only told to the others."""
     key = tries[0].key
     judged = judge_pair(Pair(baseline.results.get(key, ()), tries), standard)
-    if not (slowdown := baseline.slowdowns.get(key)) or effect_of(judged) is not Conclusion.PASSED:
+    if effect_of(judged) is not Conclusion.PASSED:
         return judged
-    whole = judge_pair(Pair(slowdown.before, tries), standard)
-    if not whole.ratio or whole.verdict not in (PairVerdict.SLOWER, PairVerdict.NOT_COMPARED):
-        return judged
-    if baseline.is_own_track:
-        return whole._replace(is_loosened=False)
-    return whole._replace(
-        verdict=PairVerdict.SLOWER, excuse=Excuse.INHERITED, is_loosened=False, measure_again=judged.measure_again
-    )
+    for slowdown in baseline.slowdowns.get(key, ()):
+        whole = judge_pair(Pair(slowdown.before, tries), standard)._replace(is_loosened=False)
+        if slowdown.measure is Measure.MEMORY and whole.uses_more_memory:
+            excuse = None if baseline.is_own_track else Excuse.INHERITED_MEMORY
+            return judged._replace(verdict=PairVerdict.MORE_MEMORY, excuse=excuse, shifts=whole.shifts)
+        if slowdown.measure is Measure.TIME and whole.ratio and whole.verdict in _MAY_BE_SLOWER:
+            if baseline.is_own_track:
+                return whole
+            return whole._replace(
+                verdict=PairVerdict.SLOWER, excuse=Excuse.INHERITED, measure_again=judged.measure_again
+            )
+    return judged
 
 
 def _notes_on(judged: Sequence[ComparedPair], baseline: GateBaseline) -> list[str]:
     """What else a reader needs to weigh the comparison: the alerts behind it, and the devices left out."""
-    slow = (pair.either.key for pair in judged if pair.verdict is PairVerdict.SLOWER)
-    alerts = sorted({baseline.slowdowns[key].alert_id for key in slow if key in baseline.slowdowns})
+    slow = (pair.either.key for pair in judged if pair.verdict in (PairVerdict.SLOWER, PairVerdict.MORE_MEMORY))
+    alerts = sorted({slowdown.alert_id for key in slow for slowdown in baseline.slowdowns.get(key, ())})
     cases, used = ({getattr(pair.head, name) for pair in judged if pair.head} for name in ("case_id", "device"))
     left_out = sorted(baseline.devices(key for key in baseline.results if key.case_id in cases) - used)
     return [
         *(
-            f"Alert {key} stands for a slowdown of {baseline.name}. Accept it to make that the baseline."
+            f"Alert {key} stands for a regression of {baseline.name}. Accept it to make that the baseline."
             for key in alerts
         ),
         *([f"The baseline also ran on {', '.join(left_out)}, and this run did not."] if left_out else []),
@@ -195,4 +204,5 @@ def _finding(pair: ComparedPair, words: Mapping[PairVerdict, str], place: int | 
         result=place,
         measure_again=pair.measure_again,
         costs=pair.costs,
+        shifts=pair.shifts,
     )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
@@ -11,10 +12,12 @@ from app.compare.rules.standards import Standard
 from app.detection import MIN_REMEASUREMENTS
 from app.rules.cost import ModelCost
 from app.rules.history import same_setting
+from app.rules.measures import RULES, cost
 from app.rules.noise import noise_ratio
 from app.rules.outcomes import Outcome
 from app.rules.outputs import OutputChange, output_change
 from app.rules.verdicts import PairVerdict, can_clear, is_graver, judge_timing
+from opsuite.measures import Measure
 from opsuite.results import Status
 
 # How often a case is measured in all, while its verdict is in doubt.
@@ -34,6 +37,7 @@ class Doubt(StrEnum):
 
     SLOWER = "slower"
     FASTER = "faster"
+    LARGER = "larger in memory"
     DISTURBED = "disturbed"
     OTHER_METHOD = "timed differently"
     UNSTEADY = "unsteady"  # and has no base, so that it may become one
@@ -44,6 +48,7 @@ class Excuse(StrEnum):
     """Why a verdict is not held against the head."""
 
     INHERITED = "already slower"  # the base is as slow, by a regression that nobody has accepted
+    INHERITED_MEMORY = "already more memory"
     KNOWN = "known issue"
     PLAN_GONE = "plan gone"  # plans come and go with a library's heuristics, and users get the default
     NOT_RUN = "not run"  # on either side
@@ -53,6 +58,16 @@ class Excuse(StrEnum):
 class Noise(NamedTuple):
     ratio: float  # the slower timing over the faster can reach this by chance
     basis: NoiseBasis
+
+
+@dataclass(frozen=True)
+class Shift:
+    """A change in a measure besides time."""
+
+    measure: Measure
+    before: float
+    after: float
+    ratio: float  # of the costs, so above 1 is worse
 
 
 class ComparedPair(NamedTuple):
@@ -67,6 +82,11 @@ class ComparedPair(NamedTuple):
     measure_again: Doubt | None = None
     is_loosened: bool = False  # also where a graver verdict stands
     tries: Pair = Pair((), ())
+    shifts: Sequence[Shift] = ()
+
+    @property
+    def uses_more_memory(self) -> bool:
+        return any(shift.measure is Measure.MEMORY and shift.ratio > 1 for shift in self.shifts)
 
     @property
     def either(self) -> Measurement:
@@ -86,11 +106,19 @@ def judge_pair(pair: Pair, standard: Standard) -> ComparedPair:
             judged = timings
         doubt = outcomes.measure_again or timings.measure_again
         judged = judged._replace(measure_again=doubt, output=_output_change(pair))
-    if not (standard.minds_bounds and _is_loosened(pair)):
+    if standard.only_outcome_and_time:
         return judged
+    shifts, is_loosened = [] if judged.either.status.went_wrong else _shifts(pair, standard), _is_loosened(pair)
+    if not (shifts or is_loosened):
+        return judged
+    judged = judged._replace(shifts=shifts, is_loosened=is_loosened)
+    if judged.uses_more_memory and _count(pair, standard) < MIN_REMEASUREMENTS:  # an autotuner may choose otherwise
+        judged = judged._replace(measure_again=judged.measure_again or Doubt.LARGER)
     if judged.verdict in (PairVerdict.NEWLY_FAILING, PairVerdict.SLOWER) and not judged.excuse:
-        return judged._replace(is_loosened=True)
-    return judged._replace(verdict=PairVerdict.LOOSENED, excuse=None, is_loosened=True)
+        return judged
+    if judged.uses_more_memory:
+        return judged._replace(verdict=PairVerdict.MORE_MEMORY, excuse=None)
+    return judged._replace(verdict=PairVerdict.LOOSENED, excuse=None) if is_loosened else judged
 
 
 def best_of(tries: Tries) -> Measurement:
@@ -104,7 +132,7 @@ def time_ratio(base: Measurement, head: Measurement, by_fastest_call: bool = Fal
         return None
     if by_fastest_call and (old_s := _fastest_call_s(base)) and (new_s := _fastest_call_s(head)):
         before, after = old_s, new_s
-    return min(max(after / before, 1 / _WIDEST_RATIO), _WIDEST_RATIO)
+    return _within_range(after / before)
 
 
 def has_time_changed(pair: Pair, standard: Standard) -> bool:
@@ -204,9 +232,38 @@ def _without_timings(pair: Pair, standard: Standard) -> ComparedPair:
         doubt = Doubt.DISTURBED if standard.in_turns or head.disturbed else None
     elif head.median_s:  # one stall on the host can make the clock change its method
         doubt = Doubt.DISTURBED if head.disturbed else Doubt.OTHER_METHOD
-    excuse = None if timed or head.median_s else Excuse.UNTIMED
+    is_unasked = head.whole is not None and head.whole.untimed
+    excuse = None if (timed or head.median_s) and not is_unasked else Excuse.UNTIMED
     doubt = doubt if _count(pair, standard) < most else None
     return ComparedPair(base, head, PairVerdict.NOT_COMPARED, excuse=excuse, measure_again=doubt, tries=pair)
+
+
+def _shifts(pair: Pair, standard: Standard) -> list[Shift]:
+    """Of each side's passes the best stands, or the base's latest where it is not measured again."""
+    shifts = []
+    for measure, rule in RULES.items():
+        if not (olds := _values(pair.base, measure)) or not (news := _values(pair.head, measure)):
+            continue
+        (old_cost, before), (new_cost, after) = min(olds) if standard.in_turns else olds[0], min(news)
+        if old_cost == new_cost:
+            continue
+        base, head = pair.base[0], pair.head[0]
+        policy = standard.policy_for(base, head) if measure is Measure.SPEEDUP else rule.policy
+        is_alike = rule.is_exact or same_setting(base.method, head.method)
+        if is_alike and judge_timing(old_cost, new_cost, policy) is not PairVerdict.WITHIN_NOISE:
+            shifts.append(Shift(measure, before, after, _within_range(new_cost / old_cost)))
+    return shifts
+
+
+def _values(tries: Tries, measure: Measure) -> list[tuple[float, float]]:
+    """The cost and the value of each try that has one that counts."""
+    values = [(found, value) for found in tries if (value := measure.of(found)) is not None]
+    costs = [(cost(measure, value, found.disturbed), value) for found, value in values if found.status is Status.PASS]
+    return [each for each in costs if 0 < each[0] < math.inf]
+
+
+def _within_range(ratio: float) -> float:
+    return min(max(ratio, 1 / _WIDEST_RATIO), _WIDEST_RATIO)
 
 
 def _count(pair: Pair, standard: Standard) -> int:

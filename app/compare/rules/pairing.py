@@ -11,6 +11,7 @@ from app.rules.names import tidy_name
 from app.rules.outcomes import Outcome, op_of, outcome_of, ran_on_cpu
 from app.rules.outputs import Bits, bits_of
 from opsuite.cases import case_id
+from opsuite.measures import speedup
 from opsuite.results import Result, Status
 
 
@@ -38,6 +39,10 @@ class Measurement(NamedTuple):
     disturbed: bool
     method: str | None
     bits: Bits | None
+    baseline_s: float | None
+    peak_bytes: int | None
+    launch_s: float | None
+    first_call_s: float | None
     result_id: int  # these three are 0 for a result that is not stored
     series_id: int
     run_id: int
@@ -60,6 +65,10 @@ class Measurement(NamedTuple):
             disturbed=bool(result.disturbed),
             method=method_of(result),
             bits=bits_of(result),
+            baseline_s=result.baseline_s,
+            peak_bytes=result.peak_bytes,
+            launch_s=result.launch_s,
+            first_call_s=result.first_call_s,
             result_id=0,
             series_id=0,
             run_id=0,
@@ -78,6 +87,10 @@ class Measurement(NamedTuple):
     @property
     def trusted_s(self) -> float | None:
         return None if self.disturbed else self.median_s or None
+
+    @property
+    def speedup(self) -> float | None:
+        return speedup(self.baseline_s, self.median_s)
 
     @property
     def trouble(self) -> str:

@@ -15,7 +15,7 @@ class Standard:
     confirms: bool = False  # a slowdown counts only once it has been timed twice
     in_turns: bool = False  # the base is measured again too
     failure_tries: int = 1  # of each side, where a case has begun or ceased to fail
-    minds_bounds: bool = True  # a loosened bound is a verdict
+    only_outcome_and_time: bool = False  # other measures and loosened bounds are left out
     excuses_known: bool = False  # a known issue is not held against the head
     thresholds: Thresholds = field(default_factory=Thresholds)
 
@@ -36,4 +36,4 @@ FOR_GATE = Standard(GATE, GATE_ON_CPU, confirms=True, excuses_known=True)
 FOR_CHECKOUT = replace(FOR_GATE, in_turns=True)
 FOR_UPGRADE = Standard(GATE, UPGRADE_ON_CPU, confirms=True, in_turns=True)
 # A search steers by single timings, and confirms only the boundary that it ends at.
-FOR_BISECT = replace(FOR_UPGRADE, confirms=False, failure_tries=2, minds_bounds=False)
+FOR_BISECT = replace(FOR_UPGRADE, confirms=False, failure_tries=2, only_outcome_and_time=True)

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from app.compare.rules.judging import ComparedPair, Excuse, new_faults
+from app.compare.rules.judging import ComparedPair, Excuse, Shift, new_faults
 from app.compare.rules.pairing import Measurement
 from app.compare.rules.standards import Standard
+from app.rules.causes import explain
 from app.rules.cost import with_costs
 from app.rules.environments import Difference
 from app.rules.history import is_forced_by_kernel, same_setting
+from app.rules.measures import spell_change
 from app.rules.verdicts import PairVerdict
 from opsuite.results import Status
 from opsuite.units import format_seconds
@@ -15,6 +17,7 @@ from opsuite.units import format_seconds
 WORDS = {
     PairVerdict.NEWLY_FAILING: "new failure",
     PairVerdict.SLOWER: "slower",
+    PairVerdict.MORE_MEMORY: "more memory",
     PairVerdict.LOOSENED: "loosened bound",
     PairVerdict.ONLY_BASE: "lost coverage",
     PairVerdict.NOT_COMPARED: "not compared",
@@ -25,16 +28,36 @@ WORDS = {
     PairVerdict.WITHIN_NOISE: "unchanged",
 }
 WORDS_WITHOUT_BASE = {PairVerdict.NEWLY_FAILING: "failure", PairVerdict.ONLY_HEAD: "passed"}
+WITH_CAUSES = (PairVerdict.SLOWER, PairVerdict.MORE_MEMORY, PairVerdict.FASTER)
 
 
 def what_happened(pair: ComparedPair) -> str:
     story = _story(pair)
     if pair.verdict in (PairVerdict.SLOWER, PairVerdict.FASTER):
         story = with_costs(story, pair.costs)
+    if pair.verdict in WITH_CAUSES:
+        story = "; ".join(filter(None, [story, *map(spell_shift, pair.shifts), *causes_of(pair)]))
     if not pair.is_loosened:
         return story
     base, head = (next(filter(None, map(_bound_note, side)), "the usual bound") for side in pair.tries)
     return "; ".join(filter(None, [f"now held to {head}, and before to {base}", story]))
+
+
+def spell_shift(shift: Shift) -> str:
+    measure = shift.measure
+    levels = f"{measure.spell(shift.before)} → {measure.spell(shift.after)}"
+    return f"{measure.noun} {levels} ({spell_change(shift.ratio, measure)})"
+
+
+def needs_causes(pair: ComparedPair) -> bool:
+    """Another backend is expected to do other things."""
+    return pair.verdict in WITH_CAUSES and bool(pair.base and pair.head and pair.base.backend == pair.head.backend)
+
+
+def causes_of(pair: ComparedPair) -> list[str]:
+    if not (needs_causes(pair) and pair.base and pair.base.whole and pair.head and pair.head.whole):
+        return []
+    return explain(pair.base.whole, pair.head.whole, with_baseline=pair.verdict is PairVerdict.SLOWER)
 
 
 def threshold_note(standard: Standard, results: Sequence[Measurement]) -> str:

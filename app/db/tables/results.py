@@ -12,7 +12,11 @@ from app.db.tables.base import Base
 from app.db.tables.fleet import Exclusion
 from app.rules.environments import node_fact
 from app.rules.outcomes import Outcome
+from opsuite.measures import speedup
 from opsuite.results import Json, Result, Status
+
+# The measures that have a column beside the median. Like it, they are stored there only for a pass.
+MEASURED = ("baseline_s", "peak_bytes", "launch_s", "first_call_s")
 
 
 class CaseRow(Base):
@@ -100,6 +104,7 @@ class ResultRow(Base):
                 "disturbed",
                 "timing_method",
                 "bits",
+                *MEASURED,
             ),
         ),
         Index(None, "run_id", "position", "id"),
@@ -118,6 +123,10 @@ class ResultRow(Base):
     disturbed: Mapped[bool]
     timing_method: Mapped[str | None]
     bits: Mapped[str | None]  # see app/rules/outputs.py
+    baseline_s: Mapped[float | None]
+    peak_bytes: Mapped[int | None]
+    launch_s: Mapped[float | None]
+    first_call_s: Mapped[float | None]
     details: Mapped[Json] = mapped_column(JSON)  # fields at their default are left out
 
     if TYPE_CHECKING:
@@ -125,6 +134,10 @@ class ResultRow(Base):
 
     series: Mapped[Series] = relationship(lazy="raise_on_sql")
     environment: Mapped[Environment] = relationship(lazy="joined")
+
+    @property
+    def speedup(self) -> float | None:
+        return speedup(self.baseline_s, self.median_s)
 
     @cached_property
     def record(self) -> Result:
@@ -139,6 +152,7 @@ class ResultRow(Base):
             variant=self.series.variant or None,
             median_s=self.median_s,
             env=self.environment.facts,
+            **{name: getattr(self, name) for name in MEASURED},
         )
 
 

@@ -15,15 +15,15 @@ from app.db.statements import batches
 from app.db.tables import ProblemRow, Series
 from app.results.queries import Days, facts_by_id
 from app.rules.environments import Difference, Facts, stack_difference
+from app.rules.measures import spell_change
 from app.rules.noise import noise_ratio
 from app.rules.onsets import OutputEvent, SpeedChange
-from app.rules.verdicts import speed_change
-from app.web.charts.labels import plain, unit_for
+from app.web.charts.labels import axis_title, plain, unit_for
 from app.web.formats import device_name, iso, share_of_bound
 from app.web.queries.timeline import Sample, samples_of
 from app.web.status_styles import EXCLUDED, OUTCOMES, OUTPUT_CHANGES
+from opsuite.measures import Measure
 from opsuite.results import Json
-from opsuite.units import format_seconds
 
 FACTS_IN_HOVER = 6
 STRETCH = 40  # long enough to know its noise, short enough to follow a drift
@@ -53,41 +53,50 @@ class HistoryChart:
     shown: int
     total: int
     has_errors: bool
+    measure: Measure
 
 
 def history_chart(
-    session: Session, series: Series, days: Days, overlays: Sequence[Series] = (), problem: ProblemRow | None = None
+    session: Session,
+    series: Series,
+    days: Days,
+    measure: Measure,
+    overlays: Sequence[Series] = (),
+    problem: ProblemRow | None = None,
 ) -> HistoryChart:
     """`problem` is an alert's, whose beginning is then flagged."""
-    samples = samples_of(session, series.id, days)
+    samples = samples_of(session, series.id, days, measure)
     shown, by_id = thin(samples), {sample.id: sample for sample in samples}
-    changes = [found for found in recent_changes(session, series) if found.first_after.id in by_id]
+    changes = [found for found in recent_changes(session, series, measure) if found.first_after.id in by_id]
     events = recent_output_changes(session, series.id, samples[-1].at) if samples else []
     events = [event for event in events if event.after.id in by_id]
-    flags = {found.first_after.id: speed_change(found.change.ratio) for found in changes}
+    flags = {found.first_after.id: spell_change(found.change.ratio, measure) for found in changes}
     if problem and problem.first_bad_id in by_id:
         flags.setdefault(problem.first_bad_id, "first bad")
     marks = marks_along(samples, facts_by_id(session, {sample.environment_id for sample in samples}))
-    beside = [(other, thin(samples_of(session, other.id, days))) for other in overlays]
-    unit, size = unit_for(sample.median_s or 0 for sample in shown or [s for _, some in beside for s in some])
+    beside = [(other, thin(samples_of(session, other.id, days, measure))) for other in overlays]
+    unit, size = unit_for((s.value or 0 for s in shown or [s for _, some in beside for s in some]), measure)
     data = {
-        "name": plain(_name(series, overlays)) if overlays else "median",
-        "unit": unit,
-        "points": [_point(sample, size) for sample in shown],
+        "name": plain(_name(series, overlays)) if overlays else "median" if measure is Measure.TIME else measure.noun,
+        "axis": axis_title(measure, unit),
+        "points": [_point(sample, measure, size) for sample in shown],
         "band": [
-            {"from": iso(s.start), "to": iso(s.end), "low": s.low_s / size, "high": s.high_s / size}
+            {"from": iso(s.start), "to": iso(s.end), "low": s.low / size, "high": s.high / size}
             for s in noise_band(samples, flags)
         ],
         "flags": [{"at": iso(by_id[key].at), "text": text} for key, text in flags.items()],
         "outputs": [_output_mark(event) for event in events],
         "marks": [_mark(mark) for mark in marks],
         "overlays": [
-            {"name": plain(_name(other, [series, *overlays])), "points": [_point(sample, size) for sample in some]}
+            {
+                "name": plain(_name(other, [series, *overlays])),
+                "points": [_point(sample, measure, size) for sample in some],
+            }
             for other, some in beside
         ],
     }
     has_errors = any(sample.error_share is not None for sample in shown)
-    return HistoryChart(data, changes, events, marks, len(shown), len(samples), has_errors)
+    return HistoryChart(data, changes, events, marks, len(shown), len(samples), has_errors, measure)
 
 
 def _name(series: Series, others: Sequence[Series]) -> str:
@@ -100,14 +109,14 @@ def _name(series: Series, others: Sequence[Series]) -> str:
     return " · ".join(filter(None, words))
 
 
-def _point(sample: Sample, unit_s: float) -> Json:
+def _point(sample: Sample, measure: Measure, unit: float) -> Json:
     style = EXCLUDED if sample.excluded else OUTCOMES[sample.outcome]
-    time = "" if sample.median_s is None else f", {format_seconds(sample.median_s)}"
+    time = "" if sample.value is None else f", {measure.spell(sample.value)}"
     error = None if sample.error_share is None else f"largest finite error: {share_of_bound(sample.error_share)}"
     return {
         "id": sample.id,
         "at": iso(sample.at),
-        "time": None if sample.median_s is None else sample.median_s / unit_s,
+        "time": None if sample.value is None else sample.value / unit,
         "error": sample.error_share,
         "disturbed": sample.is_set_apart,
         "wrong": sample.went_wrong and not sample.excluded,
@@ -141,13 +150,13 @@ def _hover_lines(difference: Difference) -> list[str]:
 class Stretch(NamedTuple):
     start: datetime
     end: datetime
-    low_s: float
-    high_s: float
+    low: float
+    high: float
 
 
 def noise_band(samples: Sequence[Sample], onset_ids: Collection[int]) -> Iterator[Stretch]:
     """A stretch never spans a detected change, or two methods. One that is too short to show its noise has no band."""
-    timed = [sample for sample in samples if sample.median_s and not sample.is_set_apart]
+    timed = [sample for sample in samples if sample.value and not sample.is_set_apart]
     for method in dict.fromkeys(sample.method for sample in timed):
         yield from _stretches([sample for sample in timed if sample.method == method], onset_ids)
 
@@ -158,7 +167,7 @@ def _stretches(timed: Sequence[Sample], onset_ids: Collection[int]) -> Iterator[
     for start, end in pairwise([0, *onsets, len(timed)]):
         pieces = max(math.ceil((end - start) / longest), 1)
         for first, after in pairwise(start + (end - start) * piece // pieces for piece in range(pieces + 1)):
-            timings = [sample.median_s or 0 for sample in timed[first:after]]
+            timings = [sample.value or 0 for sample in timed[first:after]]
             if width := noise_ratio(timings, against_level=True):
                 level = median(timings)
                 yield Stretch(timed[first].at, timed[min(after, end - 1)].at, level / width, level * width)
@@ -195,7 +204,7 @@ def thin(samples: Sequence[Sample]) -> list[Sample]:
 
 def _notable(stretch: Sequence[Sample]) -> Iterator[Sample]:
     for disturbed in (False, True):
-        if timed := [s for s in stretch if s.median_s is not None and s.is_set_apart == disturbed]:
-            yield from (extreme(timed, key=lambda s: s.median_s or 0) for extreme in (min, max))
+        if timed := [s for s in stretch if s.value is not None and s.is_set_apart == disturbed]:
+            yield from (extreme(timed, key=lambda s: s.value or 0) for extreme in (min, max))
     yield max(stretch, key=lambda sample: sample.error_share or 0)
     yield from {sample.outcome: sample for sample in reversed(stretch)}.values()

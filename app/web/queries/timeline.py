@@ -4,15 +4,18 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import false, null, select
 from sqlalchemy.orm import Session, joinedload
 
 from app.db.paging import Page, PageRequest, paginate
 from app.db.tables import ResultRow, Series, record_of
+from app.db.tables.results import MEASURED
 from app.results.history import ORDER, is_excluded
 from app.results.queries import Days
+from app.rules.measures import is_exact
 from app.rules.outcomes import WRONG, Outcome
 from opsuite.errors import InputError
+from opsuite.measures import Measure
 
 MOST_SIBLINGS = 60
 
@@ -24,11 +27,11 @@ class Sample(NamedTuple):
     run_id: int
     at: datetime
     outcome: Outcome
-    median_s: float | None
     disturbed: bool
-    environment_id: str
     method: str | None
+    environment_id: str
     excluded: bool
+    value: float | None  # of the measure that is charted
     error_share: float | None
     ran: str | None
     remark: str | None
@@ -42,19 +45,20 @@ class Sample(NamedTuple):
         return self.outcome in WRONG or self.outcome is Outcome.KNOWN
 
 
-def samples_of(session: Session, series_id: int, days: Days) -> list[Sample]:
+def samples_of(session: Session, series_id: int, days: Days, measure: Measure) -> list[Sample]:
     """Oldest first, with those that do not count."""
     query: Any = select(
-        *(ResultRow.id, ResultRow.run_id, ResultRow.measured_at, ResultRow.outcome, ResultRow.median_s),
-        *(ResultRow.disturbed, ResultRow.environment_id, ResultRow.timing_method, is_excluded(session)),
-        *(ResultRow.details, ResultRow.status),
+        *(ResultRow.id, ResultRow.run_id, ResultRow.measured_at, ResultRow.outcome),
+        *((false(), null()) if is_exact(measure) else (ResultRow.disturbed, ResultRow.timing_method)),
+        *(ResultRow.environment_id, is_excluded(session), ResultRow.details, ResultRow.status),
+        *(getattr(ResultRow, name) for name in ("median_s", *MEASURED)),
     )
     query = query.where(ResultRow.series_id == series_id, *days.hold_result()).order_by(*ORDER)
     samples = []
-    for *columns, details, status in session.connection().execute(query):
-        record = record_of(details, status)
+    for row in session.connection().execute(query):
+        record = record_of(row.details, row.status)
         remark = f"disturbed: {'; '.join(record.disturbed)}" if record.disturbed else record.reason
-        samples.append(Sample._make((*columns, record.error_share, record.ran, remark)))
+        samples.append(Sample._make((*row[:8], measure.of(row), record.error_share, record.ran, remark)))
     return samples
 
 

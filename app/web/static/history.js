@@ -11,7 +11,7 @@ const MOST_RULES = 12;
 const HOUR_MS = 3_600_000;
 const LABEL = { rows: 3, height: 20, letter: 6.5 }; // in pixels, but for the rows
 
-const { name, unit, points, band, flags, marks, outputs, overlays } = data;
+const { name, axis: valueTitle, points, band, flags, marks, outputs, overlays } = data;
 const isTimed = (point) => point.time !== null;
 const spelt = (date) => date.toISOString().slice(0, -1);
 const placed = (instant) => spelt(wallClock(instant));
@@ -139,7 +139,7 @@ function history(width) {
       yaxis: axis({
         visible: timings.length > 0,
         domain: [timings.length ? laneShare + 0.07 : 0, 1],
-        title: axisTitle(`median time (${unit})`),
+        title: axisTitle(valueTitle),
         ...(farApart ? logTicks(timings.filter(Boolean), 6) : { range: [-0.03 * top, 1.18 * top] }),
       }),
       yaxis2: axis({
