@@ -12,8 +12,9 @@ from app.alerts.loading import Judged
 from app.alerts.rules.controls import RunTiming, in_slow_sessions
 from app.alerts.rules.grouping import ONE_NIGHT
 from app.db.statements import batches, insert_missing, is_among
-from app.db.tables import Environment, FlagRow, ResultRow, Series
+from app.db.tables import Environment, FlagRow, ResultRow, Run, Series
 from app.detection.together import SEVERAL, is_beyond_chance
+from app.results.days import summarise_run
 from app.results.history import USABLE, Changes, earliest, is_excluded
 from app.rules.symptoms import Flag
 
@@ -52,7 +53,9 @@ def refresh_slow_runs(session: Session, run_ids: Collection[int]) -> Changes:
             run_id=run_id, flag=Flag.SLOW_RUN
         )
         derived = {(timing.result_id, timing.series_id, run_id, timing.at) for timing in slow}
-        changes.append(_replace(session, Flag.SLOW_RUN, session.execute(stored), derived))
+        if changed := _replace(session, Flag.SLOW_RUN, session.execute(stored), derived):
+            changes.append(changed)
+            summarise_run(session, session.get_one(Run, run_id))
     return earliest(*changes)
 
 

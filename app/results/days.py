@@ -1,7 +1,7 @@
 """Keeping the summaries of a track's last days true. Call one of these wherever results begin or cease to count."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Container, Iterable
 from datetime import UTC, date, datetime, time
 from typing import NamedTuple
 
@@ -11,12 +11,13 @@ from sqlalchemy.orm import Session, aliased
 from app.db.database import Database
 from app.db.statements import batches, database_now, hold_lock
 from app.db.tables import OpDay, ResultRow, Run, Series
-from app.results.history import USABLE, is_excluded, newest_points
+from app.results.history import USABLE, Changes, is_excluded, newest_points, of_normal_run, slow_result_ids
 from app.results.queries import tracks
-from app.rules.days import LONGEST_GAP, DaySummaries, window
+from app.rules.days import LONGEST_GAP, PERIODS, DaySummaries, window
 from app.rules.history import Point, Points
 
 EARLIER_TIMINGS = 3  # enough to find the last of each method, where two take turns
+POINTS_AT_ONCE = 60_000
 
 
 def summarise_run(session: Session, run: Run) -> None:
@@ -33,7 +34,10 @@ def summarise_run(session: Session, run: Run) -> None:
     newest = max(row.last for row in touched).date()
     start = _start(session, max(last, newest))
     session.execute(delete(OpDay).where(OpDay.track == run.track, OpDay.day < start))
-    for batch in batches(touched) if newest >= start else ():
+    if newest < last:
+        summarise_days(session, run.track, days_changed_by(session, run))
+        return
+    for batch in batches(touched):
         names = {key.key: {getattr(row, key.key) for row in batch} for key in keys}
         _summarise(session, run.track, max(start, min(row.first for row in batch).date()), **names)
 
@@ -59,7 +63,10 @@ def days_changed_by(session: Session, run: Run) -> list[ChangedDays]:
     """A result is read up to the day of its series' next one. For a timing, that is the next of its method."""
     later = aliased(ResultRow)
     alike = and_(
-        later.median_s > 0, ~later.disturbed, later.timing_method.is_not_distinct_from(ResultRow.timing_method)
+        later.median_s > 0,
+        ~later.disturbed,
+        of_normal_run(later),
+        later.timing_method.is_not_distinct_from(ResultRow.timing_method),
     )
     following = select(later.measured_at).where(
         later.series_id == ResultRow.series_id,
@@ -81,7 +88,7 @@ def days_changed_by(session: Session, run: Run) -> list[ChangedDays]:
 
 
 def summarise_days(session: Session, track: str, changed: list[ChangedDays]) -> None:
-    """After a run was deleted. If it was the newest, the summaries now also reach further back."""
+    """After the past has changed. If the newest run was deleted, the summaries now also reach further back."""
     hold_lock(session, "days")
     known, newest = last_day(session, track), _newest_date(session, track)
     if known is None or newest is None:
@@ -96,11 +103,14 @@ def summarise_days(session: Session, track: str, changed: list[ChangedDays]) -> 
         _summarise(session, track, start, old_start - date.resolution)
 
 
-def summarise_series(session: Session, series_ids: Collection[int]) -> None:
-    query = select(Series.track).distinct()
-    summarise_tracks(
-        session, {t for ids in batches(series_ids) for t in session.scalars(query.where(Series.id.in_(ids)))}
-    )
+def summarise_series(session: Session, changes: Changes) -> None:
+    """The ops of these series, from the day on which each one's history changed."""
+    changed: dict[str, set[ChangedDays]] = defaultdict(set)
+    for ids in batches(changes):
+        for key, track, op in session.execute(select(Series.id, Series.track, Series.op).where(Series.id.in_(ids))):
+            changed[track].add(ChangedDays(op, changes[key].date(), None))
+    for track, days in changed.items():
+        summarise_days(session, track, list(days))
 
 
 def summarise_missing(database: Database) -> None:
@@ -134,15 +144,20 @@ def _summarise(session: Session, track: str, first: date, final: date | None = N
     eve, until = midnight - datetime.resolution, datetime.combine(final, time.max, UTC) if final else None
     ops: dict[tuple[str, str, str], DaySummaries] = defaultdict(lambda: DaySummaries(first))
     query = select(Series.id, Series.backend, Series.device, Series.op, Series.variant).where(*chosen(Series))
-    for batch in batches(session.connection().execute(query)):
+    runs = session.execute(select(func.count()).where(Run.track == track, Run.measured_at >= midnight)).scalar_one()
+    size = POINTS_AT_ONCE // min(max(runs, PERIODS[0]), PERIODS[-1])
+    for batch in batches(session.connection().execute(query).all(), size):
         ids = [row.id for row in batch]
+        slow = slow_result_ids(session, ids)
         last = newest_points(session, ids, 1, until=eve)
         since = newest_points(session, ids, None, since=midnight, until=until)
-        unsure = [key for key in ids if last[key] and not _is_enough(last[key][0], since[key])]
-        timings = newest_points(session, unsure, EARLIER_TIMINGS, timed=True, until=eve, since=eve - LONGEST_GAP)
+        unsure = [key for key in ids if last[key] and not _is_enough(last[key][0], since[key], slow)]
+        timings = newest_points(
+            session, unsure, EARLIER_TIMINGS, timed=True, normal_runs=True, until=eve, since=eve - LONGEST_GAP
+        )
         for row in batch:
             earlier = timings[row.id] + [point for point in last[row.id] if point not in timings[row.id]]
-            ops[row.backend, row.device, row.op].add(earlier + since[row.id], not row.variant)
+            ops[row.backend, row.device, row.op].add(earlier + since[row.id], not row.variant, slow)
     session.execute(delete(OpDay).where(*chosen(OpDay), OpDay.day.between(first, final or date.max)))
     rows = [
         vars(summary) | {"track": track, "backend": backend, "device": device, "op": op, "day": day}
@@ -153,6 +168,7 @@ def _summarise(session: Session, track: str, first: date, final: date | None = N
         session.connection().execute(insert(OpDay), rows)
 
 
-def _is_enough(last: Point, later: Points) -> bool:
+def _is_enough(last: Point, later: Points, slow_ids: Container[int]) -> bool:
     """Whether a series' last result has the only earlier timing that its later ones need."""
-    return last.seconds > 0 and all(point.method == last.method for point in later if point.seconds)
+    counts = last.seconds > 0 and last.id not in slow_ids
+    return counts and all(point.method == last.method for point in later if point.seconds)

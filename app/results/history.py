@@ -104,7 +104,7 @@ def newest_points(
     """
     tail = _tail(session, depth, timed).where(*([] if until is None else [ResultRow.measured_at <= until]))
     tail = tail.where(ResultRow.measured_at >= since) if since else tail
-    tail = tail.where(_of_normal_run()) if normal_runs else tail
+    tail = tail.where(of_normal_run()) if normal_runs else tail
     histories: Histories = defaultdict(list)
     for batch in batches(series_ids):
         query, joined = join_results(session, select(Series.id).where(is_among(session, Series.id, batch)), tail)
@@ -139,7 +139,7 @@ def timings_up_to(session: Session, result_ids: Collection[int], depth: int, tra
     pairs = select(last.id).join_from(last, own, own.id == last.series_id)
     pairs = pairs.join(Series, and_(*twin, Series.track == (track or own.track)))
     tail = _tail(session, depth, timed=True).where(tuple_(*ORDER) <= tuple_(last.measured_at, last.id))
-    tail = tail.where(_of_normal_run()).correlate(last)
+    tail = tail.where(of_normal_run()).correlate(last)
     histories: Histories = defaultdict(list)
     for batch in batches(result_ids):
         query, joined = join_results(session, pairs.where(is_among(session, last.id, batch)), tail)
@@ -184,9 +184,17 @@ def refresh_latest(session: Session, series_ids: Iterable[int]) -> None:
         session.connection().execute(refresh.where(chosen))
 
 
-def _of_normal_run() -> ColumnElement[bool]:
-    slow = select(FlagRow.result_id).where(FlagRow.result_id == ResultRow.id, FlagRow.flag == Flag.SLOW_RUN)
-    return ~slow.correlate(ResultRow).exists()
+def of_normal_run(table: type[ResultRow] = ResultRow) -> ColumnElement[bool]:
+    """Whether a result is not from a run whose machine was slow."""
+    slow = select(FlagRow.result_id).where(FlagRow.result_id == table.id, FlagRow.flag == Flag.SLOW_RUN)
+    return ~slow.correlate(table).exists()
+
+
+def slow_result_ids(session: Session, series_ids: Collection[int]) -> set[int]:
+    """The timings of these series that are from a run whose machine was slow."""
+    slow = select(FlagRow.result_id).filter_by(flag=Flag.SLOW_RUN)
+    chosen = (slow.where(is_among(session, FlagRow.series_id, ids)) for ids in batches(series_ids))
+    return {key for query in chosen for key in session.scalars(query)}
 
 
 def _tail(session: Session, depth: int | None, timed: bool) -> Select[Any]:

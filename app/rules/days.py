@@ -1,8 +1,9 @@
 """What a day's results come to: how many series failed, how their times moved, and what was upgraded."""
 
 import math
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import groupby, pairwise
@@ -14,8 +15,9 @@ from app.rules.names import storable
 from app.rules.outcomes import NOT_RUN, WRONG
 from opsuite.environment import PLUGIN_HASH
 
-DAYS = 30
-LONGEST_GAP = timedelta(days=DAYS)  # a series that was not timed for longer starts afresh
+PERIODS = (30, 90, 365)  # in days; summaries are kept for the longest
+RECENT_DAYS = 30
+LONGEST_GAP = timedelta(days=PERIODS[-1])  # a series that was not timed for longer starts afresh
 _OWN_CODE = ("commit", PLUGIN_HASH)  # these change most days
 _LONGEST_UPGRADE = 200
 
@@ -28,13 +30,14 @@ class DaySummary:
 
     ran: int = 0
     failed: int = 0  # at least once that day
-    timed: int = 0  # on that day or in the DAYS before; a series counts once for each timing method
+    timed: int = 0  # on that day or in the RECENT_DAYS before; a series counts once for each timing method
+    slow: int = 0  # timings that are left out, because the whole run was slow
     log_change: float = 0.0  # of each one's last timing that day, over its last before
     upgrade: str | None = None
 
 
-def window(last: date) -> list[date]:
-    return [last - timedelta(days=back) for back in reversed(range(DAYS))]
+def window(last: date, length: int = PERIODS[-1]) -> list[date]:
+    return [last - timedelta(days=back) for back in reversed(range(length))]
 
 
 def time_ratio_of(log_change: float, timed: int) -> float:
@@ -47,20 +50,28 @@ def summarise(
     period_of: Callable[[Point], Period],
     points: Points,
     is_default_plan: bool,
-) -> None:
-    """Add one series to the summary of each period, a day or a run, in which it has points. `timed` is left alone."""
+    slow_ids: Container[int],
+) -> list[list[Point]]:
+    """Add one series to the summary of each period, a day or a run, in which it has points.
+
+    `timed` is left alone. Returns the timings that count towards it, for each method.
+    """
     for period, some in groupby(points, key=period_of):
         outcomes = {point.outcome for point in some}
         summaries[period].ran += not outcomes.issubset(NOT_RUN)
         summaries[period].failed += not outcomes.isdisjoint(WRONG)
+    for point in points:
+        summaries[period_of(point)].slow += point.id in slow_ids
     for before, after in pairwise(points):
         summary = summaries[period_of(after)]
         if before.place.stack != after.place.stack and summary.upgrade is None:
             summary.upgrade = _upgrade(before.place, after.place)
-    for timings in by_method(points).values() if is_default_plan else ():
+    counted = [*by_method([point for point in points if point.id not in slow_ids]).values()] if is_default_plan else []
+    for timings in counted:
         for before, after in pairwise(timings):
             if after.at - before.at <= LONGEST_GAP:
                 summaries[period_of(after)].log_change += math.log(after.seconds) - math.log(before.seconds)
+    return counted
 
 
 class DaySummaries:
@@ -71,16 +82,16 @@ class DaySummaries:
         self._days: defaultdict[date, DaySummary] = defaultdict(DaySummary)
         self._timed_on: dict[tuple[date, ...], int] = defaultdict(int)  # most series are timed on the same days
 
-    def add(self, points: Points, is_default_plan: bool) -> None:
-        summarise(self._days, lambda point: point.at.date(), points, is_default_plan)
-        for timings in by_method(points).values() if is_default_plan else ():
+    def add(self, points: Points, is_default_plan: bool, slow_ids: Container[int]) -> None:
+        for timings in summarise(self._days, lambda point: point.at.date(), points, is_default_plan, slow_ids):
             self._timed_on[tuple(dict.fromkeys(point.at.date() for point in timings))] += 1
 
     def by_day(self) -> dict[date, DaySummary]:
         days = {day: summary for day, summary in self._days.items() if day >= self._first}
-        for day, summary in days.items():
-            recent = (n for timed, n in self._timed_on.items() if any(0 <= (day - t).days <= DAYS for t in timed))
-            summary.timed = sum(recent)
+        for timed, count in self._timed_on.items():
+            for day, summary in days.items():
+                earlier = bisect_right(timed, day)
+                summary.timed += count * (earlier > 0 and (day - timed[earlier - 1]).days <= RECENT_DAYS)
         return days
 
 

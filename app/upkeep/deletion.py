@@ -33,7 +33,7 @@ from app.db.tables import (
     TrackedCase,
 )
 from app.errors import NotFound
-from app.results.days import days_changed_by, summarise_days, summarise_tracks
+from app.results.days import ChangedDays, days_changed_by, summarise_days, summarise_tracks
 from app.results.history import Changes, date_runs, earliest, first_dates, lock_exclusions, refresh_latest
 from app.results.sightings import refresh_sightings
 from app.rules.names import MAIN_TRACK
@@ -134,7 +134,7 @@ def delete_series(session: Session, series_id: int) -> None:
     holding = select(Run.id).where(Run.id.in_(select(ResultRow.run_id).filter_by(series_id=series_id)))
     _lock_histories(session, session.scalars(holding.where(Run.ended_at.is_(None))).all())
     series, run_ids = fetch(session, Series, series_id), session.scalars(holding).all()
-    track, lacking = series.track, session.scalars(holding.where(_holds_case_only_in(series))).all()
+    track, op, lacking = series.track, series.op, session.scalars(holding.where(_holds_case_only_in(series))).all()
     own = first_dates(session, ResultRow.series_id == series_id)
     # Its re-measurements spoke for the other cases of their runs.
     remeasured = select(Remeasurement.run_id).join(ResultRow).where(ResultRow.series_id == series_id).correlate(None)
@@ -150,7 +150,7 @@ def delete_series(session: Session, series_id: int) -> None:
     changes += [_delete_runs(session, emptied), refresh_slow_runs(session, run_ids)]
     changes.append(absences.refresh_missing_cases(session, filter(None, (session.get(Run, key) for key in lacking))))
     _rejudge(session, track, since, earliest(*changes), environments, [series_id])
-    summarise_tracks(session, [track])
+    summarise_days(session, track, [ChangedDays(op, since.date(), None)])
     log.info("Deleted series %d", series_id)
 
 

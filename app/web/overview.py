@@ -1,29 +1,34 @@
-"""The first page: one track's last 30 days, its alerts, and where its ops stand."""
+"""The first page: what needs attention on one track, how its times have moved, and where its ops stand."""
 
-from fastapi import Request, Response
+from typing import Annotated
+
+from fastapi import Query, Request, Response
 
 from app import fleet
 from app.db.paging import PageRequest
 from app.http.dependencies import Reader
 from app.results.queries import tracks
+from app.rules.days import PERIODS
 from app.rules.names import MAIN_TRACK, Name
 from app.runs.queries import RunFilter, list_runs
-from app.web.charts.speed_index import speed_indexes
-from app.web.queries.last_days import last_days
+from app.web.charts.mean_time import mean_times
+from app.web.queries.last_days import FEWEST_DAYS, last_days
 from app.web.queries.matrix import matrix_of
 from app.web.queries.open_alerts import open_alerts
 from app.web.rendering import page_router, render
+
+Period = Annotated[int | None, Query(ge=FEWEST_DAYS, le=PERIODS[-1])]
 
 router = page_router()
 
 
 @router.get("/")
-def overview_page(request: Request, session: Reader, track: Name | None = None) -> Response:
+def overview_page(request: Request, session: Reader, track: Name | None = None, days: Period = None) -> Response:
     known = tracks(session)
     track = track or (MAIN_TRACK if MAIN_TRACK in known or not known else known[0])
     matrix, alerts = matrix_of(session, track), open_alerts(session, track)
     offered = {*known, *alerts.by_track, track}  # an alert on a run that never happened has no series
-    recent = last_days(session, track, matrix.targets)
+    recent = last_days(session, track, matrix.targets, days)
     return render(
         request,
         "overview.html",
@@ -32,7 +37,8 @@ def overview_page(request: Request, session: Reader, track: Name | None = None) 
         alerts=alerts,
         matrix=matrix,
         recent=recent,
-        speed_indexes=speed_indexes(recent.by_target),
+        periods=PERIODS,
+        mean_times=mean_times(recent.by_target),
         runs=list_runs(session, PageRequest(limit=6), RunFilter(track) if known else None),
         workers=fleet.list_workers(session),
     )

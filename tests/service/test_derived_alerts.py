@@ -104,7 +104,7 @@ def everything(client, service):
     }
     with service.database.read() as session:
         days = {
-            (d.day, d.op, d.backend, d.ran, d.failed, d.timed, round(d.log_change, 9))
+            (d.day, d.op, d.backend, d.ran, d.failed, d.timed, d.slow, round(d.log_change, 9))
             for d in session.scalars(select(OpDay))
         }
     return Counter([*alerts_of(client).values(), *standing, *days])

@@ -96,13 +96,15 @@ def test_from_the_matrix_to_a_slowdown_its_overlays_and_a_point(page, client):
 
 
 @pytest.mark.parametrize("width", [390, 1280])
-def test_the_overview_leads_with_its_charts_and_a_mover_opens_its_op(page, client, width):
+def test_the_overview_leads_with_its_alerts_and_a_mover_opens_its_op(page, client, width):
     import_nights(client)
     page.set_viewport_size({"width": width, "height": 800})
     page.goto("/")
-    card = page.locator(".target").first
+    card = page.locator("div.target").first
     assert (card.locator(".failed").count(), card.locator(".upgraded").count()) == (NIGHTS - WRONG_FROM, 2)
-    assert 0 < card.locator("polyline").bounding_box()["y"] < min(800, page.locator("#alerts").bounding_box()["y"])
+    assert 0 < page.locator("#alerts").bounding_box()["y"] < min(400, card.locator("polyline").bounding_box()["y"])
+    follow(page, "365 days")
+    assert page.inner_text("#days [aria-current]") == "365 days"
     assert page.evaluate("document.documentElement.scrollWidth") == width
     with page.expect_navigation():
         page.locator("#movers").get_by_role("link", name="conv2d").click()

@@ -1,4 +1,4 @@
-"""The first page: its last 30 days, the alerts of its track, and its grid."""
+"""The first page: its last days, the alerts of its track, and its grid."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -15,6 +15,7 @@ from tests.service.calls import hours_from_now, import_lines, items, line, send,
 from tests.service.histories import LRN, import_nights
 from tests.service.servers import on_both_databases
 from tests.service.test_model_cost import timing
+from tests.service.test_slow_machines import BACKENDS, night
 
 A, B = softmaxes(2)
 
@@ -27,10 +28,10 @@ def at(days_ago, case, seconds, status="pass", **fields):
     return line(status, case=case, median_s=seconds, measured_at=ago(days_ago), **fields)
 
 
-def read(service):
+def read(service, period=30):
     """Each day that ran, as days ago, failures, time ratio and upgrades. Then the movers."""
     with service.database.read() as session:
-        recent = last_days(session, "main", matrix_of(session, "main").targets)
+        recent = last_days(session, "main", matrix_of(session, "main").targets, period)
     [days] = recent.by_target.values()
     ran = [
         (len(days) - 1 - n, d.failed, d.time_ratio and round(d.time_ratio, 3), *d.upgrades)
@@ -51,8 +52,8 @@ def test_the_index_is_a_mean_over_all_cases_whatever_the_order_of_arrival(client
         [at(3, B, 8.0, **new)],  # a run of one case moves the index by that case's share
         [at(2, LRN, None, "fail", **new), at(2, A, 1e-3, variant="eng1", **new)],
     ]
-    for night in nights[::order]:
-        import_lines(client, *night)
+    for lines in nights[::order]:
+        import_lines(client, *lines)
     expected = [(9, 0, 1), (5, 1, 2, "cudnn 9.1 → 9.2"), (3, 0, 4), (2, 1, 4)], [("softmax", 8)]
     assert read(service) == expected
 
@@ -81,7 +82,7 @@ def test_a_tracks_first_day_is_drawn_run_by_run_with_only_its_own_runs(client, s
     page = client.get("/").text
     assert ("The runs of 5 Jan 2026" in page, "/runs/3" in page, "/runs/4" in page) == (True, True, False)
     import_lines(client, line(case=A, day=6, median_s=4.0))
-    assert "The 7 days to 6 Jan 2026" in client.get("/").text
+    assert "31 Dec 2025 to 6 Jan 2026" in client.get("/").text
 
 
 @on_both_databases
@@ -91,20 +92,49 @@ def test_an_op_whose_time_varies_that_much_every_day_is_no_mover(client, service
     for case, timings in [(A, noisy), (LRN, steady)]:
         import_lines(client, *(at(9 - n, case, seconds) for n, seconds in enumerate(timings)))
     assert read(service)[1] == [("lrn", 1.2)]
-    assert "(within noise)" in client.get("/").text
+    assert "within noise" in client.get("/").text
 
 
 def test_a_backend_that_has_stopped_running_says_so(client):
     import_lines(client, *(line(backend=name, day=day) for name, day in [("old", 20), ("recent", 27), ("new", 30)]))
     import_lines(client, line(backend="gone", measured_at="2025-06-01T02:00:00Z"))
-    notes = re.findall(r'toned warn">([^<]*)</p>', client.get("/").text)
-    assert notes == ["Nothing ran in this period.", "It last ran on 20 Jan."]
+    running, stopped = client.get("/").text.split('id="stopped"')
+    assert re.findall(r'toned warn">([^<]*)</p>', running) == ["It last ran on 20 Jan."]
+    assert ("gone" in running, "2025-06-01" in stopped) == (False, True)
+    assert "gone" not in stopped.split('id="matrix"')[1].split('id="runs"')[0]
+
+
+def test_the_period_suits_weekly_runs_and_can_be_chosen(client, service):
+    import_lines(client, *(at(7 * week, A, 1.0 if week > 20 else 2.0) for week in range(40)))
+    assert [len(read(service, period)[0]) for period in (None, 30, 90, 365)] == [13, 5, 13, 40]
+    assert [read(service, period)[1] for period in (90, 365)] == [[], [("softmax", 2)]]
+    assert ["2.0× slower" in client.get(path).text.split('id="days"')[1] for path in ("/", "/?days=365")] == [
+        False,
+        True,
+    ]
+
+
+@on_both_databases
+@pytest.mark.parametrize("order", [1, -1])
+def test_slow_nights_move_no_mean_time_even_where_the_period_starts_on_one(client, service, order):
+    def shown():
+        with service.database.read() as session:
+            recent = last_days(session, "main", matrix_of(session, "main").targets, 7)
+        steps = [step for steps in recent.by_target.values() for step in steps]
+        return {round(step.time_ratio, 1) for step in steps if step.time_ratio}, sum(s.is_slow for s in steps)
+
+    files = [[result for day in range(12) for result in night(day)]]
+    files += [night(day, slow=9 if day in (12, 13, 19) else 1) for day in range(12, 20)]
+    runs = [import_lines(client, *lines)["id"] for lines in files[::order]][::order]
+    assert shown() == ({1.0}, 2 * len(BACKENDS))
+    send(client, "DELETE", f"/runs/{runs[0]}")  # which told that the first two were slow
+    assert min(shown()[0]) < 0.5
 
 
 def test_an_idle_track_shows_its_last_days_with_results(client):
     import_nights(client)
     page = client.get("/").text
-    assert all(words in page for words in ("The 24 days to 24 Jan 2026", "<b>17 Jan</b> cudnn 9.19 → 9.20"))
+    assert all(words in page for words in ("1 Jan to 24 Jan 2026", "<b>17 Jan</b> cudnn 9.19 → 9.20"))
 
 
 @on_both_databases

@@ -23,5 +23,6 @@ class OpDay(Base):
     ran: Mapped[int]
     failed: Mapped[int]
     timed: Mapped[int]
+    slow: Mapped[int] = mapped_column(server_default="0")
     log_change: Mapped[float]
     upgrade: Mapped[str | None]

@@ -1,6 +1,7 @@
 """How many series stand where, by family of ops and by backend and device."""
 
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -30,6 +31,11 @@ class Counts(Counter[Standing]):
         return next(amiss, max(Standing, key=self.__getitem__))
 
     @property
+    def series(self) -> int:
+        """A slower series is also counted by its outcome."""
+        return self.total() - self[Standing.SLOWER]
+
+    @property
     def urgency(self) -> list[int]:
         return [-self[standing] for standing in _TROUBLES]
 
@@ -54,12 +60,16 @@ class Matrix:
 
     @property
     def targets(self) -> list[Target]:
-        """Those in trouble first, as with families and ops."""
-        return sorted(self.by_target, key=lambda target: ([n == 0 for n in self.by_target[target].urgency], target))
+        """Those in trouble first, as with families and ops, and then the largest."""
+        counts = self.by_target
+        return sorted(counts, key=lambda target: (counts[target].urgency, -counts[target].series, target))
 
-    @property
-    def families(self) -> list[str]:
-        return sorted(self.by_family, key=lambda name: (self.by_family[name].urgency, name == OTHER, name))
+    def count_on(self, targets: Collection[Target], standing: Standing) -> int:
+        return sum(self.by_target[target][standing] for target in targets)
+
+    def families_of(self, targets: Collection[Target]) -> list[str]:
+        names = {family for target, family in self.cells if target in targets}
+        return sorted(names, key=lambda name: (self.by_family[name].urgency, name == OTHER, name))
 
     @property
     def ops_in_trouble(self) -> list[str]:

@@ -51,7 +51,7 @@ def candidates(ops: Iterable[Any], targets: Sequence[Target]) -> list[Mover]:
 
 def daily_changes(session: Session, movers: Sequence[Mover], *during: ColumnElement[bool]) -> LogChanges:
     key = (OpDay.device, OpDay.backend, OpDay.op)
-    query = select(*key, OpDay.log_change).where(*during, OpDay.timed > 0)
+    query = select(*key, OpDay.log_change).where(*during, OpDay.timed > 0, (OpDay.slow == 0) | (OpDay.log_change != 0))
     changes = defaultdict(list)
     for row in session.execute(query.where(tuple_(*key).in_([mover.key for mover in movers])).order_by(OpDay.day)):
         changes[row.device, row.backend, row.op].append(row.log_change)

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from sqlalchemy import case, func, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, joinedload
 
 from app.alerts.costs import costs_of
 from app.alerts.mutes import is_muted
@@ -29,7 +29,7 @@ class OpenAlerts:
 
 
 def open_alerts(session: Session, track: str) -> OpenAlerts:
-    """The gravest first, then what costs a model most, then the newest."""
+    """The gravest first, then what costs a model most, then the widest, then the newest."""
     muted = is_muted(session)
     active = select(Alert.track, Alert.state, Alert.severity, muted.label("muted"))
     kinds = active.where(Alert.state.in_([state for state in AlertState if state.active])).subquery()
@@ -42,11 +42,16 @@ def open_alerts(session: Session, track: str) -> OpenAlerts:
             by_severity[group.severity] += group.alerts if group.track == track else 0
     waiting = select(Alert).where(Alert.track == track, Alert.state == AlertState.OPEN, ~muted)
     waiting = waiting.order_by(case(_RANK, value=Alert.severity), Alert.id.desc())
-    alerts = session.scalars(waiting.limit(MOST_RANKED)).all()
+    alerts = session.scalars(waiting.options(joinedload(Alert.first_bad)).limit(MOST_RANKED)).all()
     costs = costs_of(session, alerts)
     ranked = sorted(
         headlines(session, alerts),
-        key=lambda line: (_RANK[line.severity], -greatest_share(costs[line.alert.id].total), -line.alert.id),
+        key=lambda line: (
+            _RANK[line.severity],
+            -greatest_share(costs[line.alert.id].total),
+            -line.series_named,
+            -line.alert.id,
+        ),
     )
     by_severity.subtract(alert.severity for alert in alerts)
     by_severity.update(line.severity for line in ranked)

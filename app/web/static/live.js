@@ -41,6 +41,7 @@ async function refresh(main) {
 
 // Only what differs is replaced, so that focus, scrolling and a half-made choice survive.
 function patch(old, fresh) {
+  if (old.nodeName === "DETAILS" && fresh.nodeName === "DETAILS") fresh.open = old.open;
   if (old.isEqualNode(fresh) || isInUse(old, fresh)) return;
   if (old.nodeType !== Node.ELEMENT_NODE || !old.cloneNode().isEqualNode(fresh.cloneNode())) return old.replaceWith(fresh);
   const [before, after] = [[...old.childNodes], [...fresh.childNodes]];

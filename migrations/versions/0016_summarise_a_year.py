@@ -1,0 +1,12 @@
+"""Count each day's timings from slow machines. The server makes the summaries again, now for a year."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0016"
+down_revision = "0015"
+
+
+def upgrade() -> None:
+    op.execute("DELETE FROM op_days")
+    op.add_column("op_days", sa.Column("slow", sa.Integer(), server_default="0", nullable=False))
