@@ -77,7 +77,7 @@ def _read_baseline(session: Session, question: GateQuestion, against: str, stand
         expected = expected_of_track(session, question, track, before)
     if question.suite and not expected:
         notes.append(f"The baseline has no run of {question.suite}, so a dropped case would go unnoticed.")
-    run_ids = [key for key in (run.id if run else None, question.run_id) if key]
+    changes = (change_of(base[key]) for key in tries.keys() & base.keys())
     return GateBaseline(
         name=f"run {run.id}" if run else f"track {track}",
         backend=question.backend,
@@ -86,7 +86,7 @@ def _read_baseline(session: Session, question: GateQuestion, against: str, stand
         slowdowns=_standing(session, slowdowns, tries, standard),
         is_own_track=not run and track == question.track,
         notes=notes,
-        models=models_for(session, (change_of(base[key]) for key in tries.keys() & base.keys()), track, run_ids),
+        models=models_for(session, changes, track, run, question.run_id),
         # A track falls back on an earlier result, but a run has no other.
         excluded=len((tries.keys() & contents_of(session, run).keys) - base.keys()) if run else 0,
     )

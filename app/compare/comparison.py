@@ -49,9 +49,9 @@ def compare_sides(session: Session, base: Side, head: Side) -> Comparison:
     pairs, standard = pair_up(before, after), replace(FOR_PAGES, thresholds=read_thresholds(session))
     if base.run_id is None:
         pairs = with_earlier_timings(session, pairs)
-    run_ids = [side.run_id for side in (base, head) if side.run_id is not None]
-    track = base.track if base.run_id is None else get_run(session, base.run_id).track
-    models = models_for(session, (change_of(pair.base[0]) for pair in pairs if pair.base), track, run_ids)
+    base_run = None if base.run_id is None else get_run(session, base.run_id)
+    changes = (change_of(pair.base[0]) for pair in pairs if pair.base)
+    models = models_for(session, changes, (base_run or base).track, base_run, head.run_id)
     return compare(with_noise(session, _with_faults_and_bounds(session, pairs), standard), standard, models)
 
 

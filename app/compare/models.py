@@ -1,16 +1,23 @@
 """Where a model's op time goes, on one track, backend and device."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app.compare.rules.op_time import Estimate, MeasuredStep, best_alternative, estimate_op_times
+from app.compare.rules.op_time import (
+    CallChange,
+    Estimate,
+    MeasuredStep,
+    best_alternative,
+    call_changes,
+    estimate_op_times,
+)
 from app.compare.rules.pairing import Measurement
-from app.compare.sides import read_results
+from app.compare.sides import read_results, run_devices
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import batches, fetch, is_among
 from app.db.tables import CaseRow, ModelRow, ResultRow, Run, RunModel, Series, StepRow
@@ -58,6 +65,8 @@ class ModelReport:
     setups: list[Setup]
     history: list[Estimate]  # oldest first
     cases: list[CaseCost]  # the costliest first, and those without a timing last
+    changes: list[CallChange]
+    names: dict[str, str]  # by case id
 
     @property
     def op_time_s(self) -> float:
@@ -85,7 +94,7 @@ def report_on(
     session: Session, model_id: int, track: str | None = None, backend: str | None = None, device: str | None = None
 ) -> ModelReport:
     """What is not chosen is taken from the newest run that fits, and from main before any other track."""
-    model, runs_on = fetch(session, ModelRow, model_id), _runs_by_setup(session, model_id, track)
+    model, runs_on = fetch(session, ModelRow, model_id), _runs_by_setup(session, model_id, track, backend, device)
     wanted = (track, backend, device)
     fitting = [setup for setup in runs_on if all(w in (None, own) for w, own in zip(wanted, setup[:3], strict=True))]
     if not fitting:
@@ -93,16 +102,28 @@ def report_on(
     setup = max(fitting, key=lambda setup: (setup.track == MAIN_TRACK, max(runs_on[setup])))
     measured = _measured_steps(session, model, setup, runs_on[setup])
     history = estimate_op_times(measured)
-    cases = _case_costs(session, setup, measured[-1], history)
-    return ModelReport(model, measured[-1].step, setup, sorted(runs_on), history, cases)
+    changes = call_changes(history)
+    wanted_ids = batches({*measured[-1].step.calls, *(change.case_id for change in changes)})
+    chosen = (select(CaseRow).where(is_among(session, CaseRow.id, ids)) for ids in wanted_ids)
+    rows = {row.id: row for query in chosen for row in session.scalars(query)}
+    cases, names = _case_costs(session, setup, measured[-1], history, rows), {key: rows[key].label for key in rows}
+    return ModelReport(model, measured[-1].step, setup, sorted(runs_on), history, cases, changes, names)
 
 
-def _runs_by_setup(session: Session, model_id: int, track: str | None) -> dict[Setup, list[int]]:
-    """The newest runs that have ended, of each backend on the track and on main, and the newest few of any other."""
-    rank = func.row_number().over(partition_by=(Run.track, Run.backend), order_by=Run.id.desc()).label("rank")
-    runs = select(Run.id, Run.track, rank).join(RunModel).where(RunModel.model_id == model_id)
-    ranked = runs.where(Run.ended_at.is_not(None)).subquery()
-    order = (ranked.c.track.in_([track or MAIN_TRACK, MAIN_TRACK]).desc(), ranked.c.rank, ranked.c.id.desc())
+def _runs_by_setup(
+    session: Session, model_id: int, track: str | None, backend: str | None, device: str | None
+) -> dict[Setup, list[int]]:
+    """The newest runs that have ended, of each backend and device on the track and on main, and a few of any other."""
+    placed = run_devices(select(RunModel.run_id).filter_by(model_id=model_id))
+    newest_first = (Run.measured_at.desc(), Run.id.desc())
+    rank = func.row_number().over(partition_by=(Run.track, Run.backend, placed.c.device), order_by=newest_first)
+    runs = select(Run.id, Run.track, Run.backend, placed.c.device, rank.label("rank"))
+    ranked = runs.join(placed, placed.c.run_id == Run.id).where(Run.ended_at.is_not(None)).subquery()
+    wanted = [
+        func.coalesce(ranked.c[name], text) == text for name, text in [("backend", backend), ("device", device)] if text
+    ]
+    first = (ranked.c.track.in_([track or MAIN_TRACK, MAIN_TRACK]), ranked.c.rank == 1, *wanted)
+    order = (*(condition.desc() for condition in first), ranked.c.rank, ranked.c.id.desc())
     ids = session.scalars(select(ranked.c.id).where(ranked.c.rank <= RUNS_SHOWN).order_by(*order).limit(4 * RUNS_SHOWN))
     query = select(ResultRow.run_id, Series.track, Series.backend, Series.device, Series.on_cpu).join(ResultRow.series)
     found = defaultdict(list)
@@ -116,6 +137,7 @@ def _measured_steps(session: Session, model: ModelRow, setup: Setup, run_ids: Se
     at = select(func.max(ResultRow.measured_at)).where(ResultRow.run_id == Run.id).scalar_subquery()
     query = select(Run.id, at.label("at"), Run.cuda_graph, StepRow).select_from(RunModel).join(Run).join(StepRow)
     runs = session.execute(query.where(RunModel.model_id == model.id, Run.id.in_(run_ids)).order_by("at", Run.id)).all()
+    runs = runs[-RUNS_SHOWN:]
     results: dict[int, dict[str, Measurement]] = {run.id: {} for run in runs if run.cuda_graph == runs[-1].cuda_graph}
     here = (Series.backend == setup.backend, Series.device == setup.device, Series.variant == "")
     for found in read_results(session, ResultRow.run_id.in_(results), *here):
@@ -123,13 +145,13 @@ def _measured_steps(session: Session, model: ModelRow, setup: Setup, run_ids: Se
     return [MeasuredStep(key, at, step_of(model, row), results[key]) for key, at, _, row in runs if key in results]
 
 
-def _case_costs(session: Session, setup: Setup, newest: MeasuredStep, history: Sequence[Estimate]) -> list[CaseCost]:
+def _case_costs(
+    session: Session, setup: Setup, newest: MeasuredStep, history: Sequence[Estimate], rows: Mapping[str, CaseRow]
+) -> list[CaseCost]:
     timings = {case_id: found for estimate in history for case_id, found in estimate.timings.items()}
-    rows: dict[str, CaseRow] = {}
     others = defaultdict(list)
     current = (ResultRow.id == Series.latest_result_id, Series.track == setup.track, Series.device == setup.device)
     for batch in batches(newest.step.calls):
-        rows |= {row.id: row for row in session.scalars(select(CaseRow).where(is_among(session, CaseRow.id, batch)))}
         for found in read_results(session, is_among(session, Series.case_id, batch), *current, ~is_retired()):
             others[found.case_id].append(found)
     best = {case_id: best_alternative(found, others[case_id]) for case_id, found in timings.items()}

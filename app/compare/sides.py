@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Text, cast, or_, select
+from sqlalchemy import ColumnElement, Select, Subquery, Text, cast, or_, select, union
 from sqlalchemy.orm import Session
 
 from app.compare.rules.pairing import Measurement, SeriesKey
 from app.db.statements import batches, fetch, is_among
-from app.db.tables import CaseRow, Environment, ResultRow, Run, RunState, Series, record_of
+from app.db.tables import CaseRow, Environment, Job, ResultRow, Run, RunState, Series, record_of
 from app.db.tables.results import MEASURED
 from app.errors import NotFound
 from app.results.history import ORDER, is_excluded, is_retired
@@ -126,6 +126,18 @@ def with_own_bounds(session: Session, result_ids: Collection[int]) -> set[int]:
         select(ResultRow.id).where(is_among(session, ResultRow.id, ids), declares) for ids in batches(result_ids)
     )
     return {key for query in queries for key in session.scalars(query)}
+
+
+def run_devices(run_ids: Select[int] | Collection[int]) -> Subquery:
+    """Rows of `run_id` and `device`, by the runs' jobs and their first and last results. All would take too long."""
+    own = select(Series.device).join(ResultRow, ResultRow.series_id == Series.id).where(ResultRow.run_id == Run.id)
+    ends = [
+        own.order_by(ResultRow.position, ResultRow.id),
+        own.order_by(ResultRow.position.desc(), ResultRow.id.desc()),
+    ]
+    of_results = (select(Run.id, end.limit(1).scalar_subquery()).where(Run.id.in_(run_ids)) for end in ends)
+    found = union(select(Job.run_id, Job.device).where(Job.run_id.in_(run_ids)), *of_results).subquery()
+    return select(found).where(found.c.device.is_not(None)).subquery()
 
 
 def contents_of(session: Session, run: Run) -> RunContents:

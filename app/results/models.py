@@ -3,9 +3,10 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 
-from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy import ColumnElement, delete, false, func, select
 from sqlalchemy.orm import Session
 
 from app.db.statements import batches, insert_missing, is_among
@@ -57,16 +58,27 @@ def calls_in(session: Session, run_id: int) -> Counter[str]:
 
 
 def models_for(
-    session: Session, changes: Iterable[Change | None], track: str, run_ids: Collection[int] = ()
+    session: Session,
+    changes: Iterable[Change | None],
+    track: str,
+    base_run: Run | None = None,
+    head_run_id: int | None = None,
 ) -> list[KnownModel]:
     """The models that make any of these calls: those of the runs, and those run on that backend on `track` or main.
 
-    Their timings are the track's latest or, for a case that it has not timed, main's.
+    Their timings are the track's latest or, for a case that it has not timed, main's. Nothing that comes later may
+    change the comparison of two runs, so it has their own models or else those known then, and the timings of then.
     """
-    known = sorted(steps_of(session, Run.track.in_([track, MAIN_TRACK])), key=lambda found: found[0].track == track)
-    known += steps_of(session, Run.id.in_(run_ids)) if run_ids else []
-    if not known:
+    old, new = (steps_of(session, Run.id == key) if key else [] for key in (base_run and base_run.id, head_run_id))
+    on_track: ColumnElement[bool] = Run.track.in_([track, MAIN_TRACK])
+    until = None
+    if base_run and head_run_id:
+        on_track &= false() if old or new else Run.id < max(base_run.id, head_run_id)
+        until = base_run.measured_at if base_run.import_format else base_run.ended_at
+    others = sorted(steps_of(session, on_track), key=lambda found: found[0].track == track)
+    if not (known := new + others + old):  # of one model, the last is its step before the change
         return []
+    run_ids, new_steps = {run.id for run, _ in old + new}, {step.model_id: step for _, step in new}
     changed: dict[Target, set[str]] = {}
     for change in filter(None, changes):
         changed.setdefault(change.target, set()).add(change.case_id)
@@ -77,12 +89,12 @@ def models_for(
         if run.id in run_ids or run.backend in (None, target.backend)
     }
     calling = [(step, target) for (_, target), step in steps.items() if not changed[target].isdisjoint(step.calls)]
-    timings = _latest_timings(session, calling, track)
-    return [KnownModel(step, target, timings[target]) for step, target in calling]
+    timings = _latest_timings(session, calling, track, until)
+    return [KnownModel(step, target, timings[target], new_steps.get(step.model_id)) for step, target in calling]
 
 
 def _latest_timings(
-    session: Session, wanted: Sequence[tuple[Step, Target]], track: str
+    session: Session, wanted: Sequence[tuple[Step, Target]], track: str, until: datetime | None
 ) -> dict[Target, dict[str, float]]:
     timings: dict[Target, dict[str, float]] = {target: {} for _, target in wanted}
     query = select(Series.id, Series.case_id, Series.backend, Series.device, Series.track).filter_by(variant="")
@@ -93,7 +105,7 @@ def _latest_timings(
         for row in session.execute(query.where(is_among(session, Series.case_id, batch)))
         if (row.backend, row.device) in timings
     ]
-    latest = newest_points(session, [row.id for row in series], 1, timed=True) if series else {}
+    latest = newest_points(session, [row.id for row in series], 1, timed=True, until=until) if series else {}
     for row in sorted(series, key=lambda row: row.track == track):
         for point in latest[row.id]:
             timings[Target(row.backend, row.device)][row.case_id] = point.seconds

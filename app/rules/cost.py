@@ -3,8 +3,8 @@
 A model's op time is the sum, over its cases, of the calls in one step times the time of one call.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -60,12 +60,19 @@ class ModelCost:
     cases_timed: int
     cases_not_compared: int  # of those in the change; they count as unchanged
     coverage: float | None
+    calls_before: int  # these two are of the cases that were compared
+    calls_after: int
+
+    @property
+    def recount(self) -> str | None:
+        return describe_recount(self.calls_before, self.calls_after)
 
     @property
     def amount(self) -> str:
-        sign, percent = "−" if self.added_s < 0 else "+", abs(100 * self.share)
+        percent = abs(100 * self.share)
         share = "under 0.1" if 0 < percent < 0.05 else f"{percent:.1f}" if percent < 100 else f"{percent:,.0f}"
-        return f"{sign}{format_seconds(abs(self.added_s))}, {share}% of its op time"
+        amount = f"{signed_seconds(self.added_s)}, {share}% of its op time"
+        return f"{amount}, with {self.recount}" if self.recount else amount
 
     @property
     def caveats(self) -> list[str]:
@@ -93,6 +100,11 @@ class KnownModel:
     step: Step
     target: Target
     timings: Mapping[str, float]
+    new_step: Step | None = None  # after the change, where that is known
+
+    def calls_after(self, case_id: str) -> int:
+        """A case that the new step lacks counts as unchanged, as one that failed does."""
+        return (self.new_step and self.new_step.calls.get(case_id)) or self.step.calls[case_id]
 
 
 class Costs(NamedTuple):
@@ -119,6 +131,14 @@ def cost_of(changes: Sequence[Change | None], models: Iterable[KnownModel]) -> C
     return Costs(_ranked(costs.total), [_ranked(some) for some in costs.each])
 
 
+def signed_seconds(seconds: float) -> str:
+    return ("−" if seconds < 0 else "+") + format_seconds(abs(seconds))
+
+
+def describe_recount(before: int, after: int) -> str | None:
+    return f"{after:,} call{'s' * (after != 1)} instead of {before:,}" if after != before else None
+
+
 def greatest_share(costs: Iterable[ModelCost]) -> float:
     """What changes are ranked by, whether they add time or save it."""
     return max((abs(cost.share) for cost in costs), default=0)
@@ -137,37 +157,44 @@ def with_costs(detail: str, costs: Sequence[ModelCost]) -> str:
 
 def weighted_ratio(changes: Iterable[Change | None], models: Iterable[KnownModel]) -> tuple[float | None, int]:
     """The time after over the time before, with each case as often as the models call it; and how many cases count."""
-    calls: dict[tuple[Target, str], int] = defaultdict(int)
+    before: Counter[tuple[Target, str]] = Counter()
+    after: Counter[tuple[Target, str]] = Counter()
     for model in models:
         for case_id, count in model.step.calls.items():
-            calls[model.target, case_id] += count
+            before[model.target, case_id] += count
+            after[model.target, case_id] += model.calls_after(case_id)
     times = [
-        (count * change.before_s, count * change.after_s)
+        (before[call] * change.before_s, after[call] * change.after_s)
         for change in changes
-        if change and change.before_s and change.after_s and (count := calls[change.target, change.case_id])
+        if change and change.before_s and change.after_s and (call := (change.target, change.case_id)) in before
     ]
-    return (sum(after for _, after in times) / sum(before for before, _ in times) if times else None), len(times)
+    return (sum(new for _, new in times) / sum(old for old, _ in times) if times else None), len(times)
 
 
 def _add_costs(costs: Costs, model: KnownModel, target: Target, changes: Mapping[int, Change]) -> None:
     step = model.step
     added = {
-        i: step.calls[c.case_id] * (c.after_s - c.before_s) for i, c in changes.items() if c.before_s and c.after_s
+        i: model.calls_after(c.case_id) * c.after_s - step.calls[c.case_id] * c.before_s
+        for i, c in changes.items()
+        if c.before_s and c.after_s
     }
     if not added:
         return
     before = {**model.timings, **{c.case_id: c.before_s for c in changes.values() if c.before_s}}
     op_time_s, timed = step.op_time(before), len(before.keys() & step.calls.keys())
 
-    def cost(added_s: float, not_compared: int) -> ModelCost:
+    def cost(indexes: Collection[int], not_compared: int) -> ModelCost:
+        added_s, case_ids = sum(added[i] for i in indexes), [changes[i].case_id for i in indexes]
         share = min(added_s / op_time_s, _LARGEST_SHARE)
         sizes = (len(step.calls), timed, not_compared)
-        return ModelCost(step.model_id, step.model, *target, added_s, share, op_time_s, *sizes, step.coverage)
+        calls = (sum(step.calls[key] for key in case_ids), sum(map(model.calls_after, case_ids)))
+        return ModelCost(step.model_id, step.model, *target, added_s, share, op_time_s, *sizes, step.coverage, *calls)
 
     at_stake = len(changes) if target == model.target else len(step.calls)  # a move takes every call with it
-    costs.total.append(cost(sum(added.values()), at_stake - len(added)))
-    for index, added_s in added.items():
-        costs.each[index].append(cost(added_s, 0))
+    new_cases = len(model.new_step.calls.keys() - step.calls.keys()) if model.new_step else 0
+    costs.total.append(cost(added, at_stake - len(added) + new_cases))
+    for index in added:
+        costs.each[index].append(cost([index], 0))
 
 
 def _ranked(costs: list[ModelCost]) -> list[ModelCost]:

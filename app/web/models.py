@@ -1,10 +1,11 @@
 from fastapi import Request, Response
 
-from app.api.models import WantedModel
-from app.compare.models import list_models
+from app.compare.models import list_models, report_on
 from app.db.tables import RunModel
-from app.http.dependencies import Paging, Reader
+from app.errors import NotFound
+from app.http.dependencies import Id, Paging, Reader
 from app.results.models import steps_of
+from app.rules.names import Name
 from app.web.charts.op_time import op_time_chart
 from app.web.rendering import page_router, render
 
@@ -21,7 +22,19 @@ def models_page(request: Request, session: Reader, page: Paging) -> Response:
 
 
 @router.get("/{model_id}")
-def model_page(request: Request, report: WantedModel, every_case: bool = False) -> Response:
+def model_page(
+    request: Request,
+    session: Reader,
+    model_id: Id,
+    track: Name | None = None,
+    backend: Name | None = None,
+    device: Name | None = None,
+    every_case: bool = False,
+) -> Response:
+    try:
+        report, missing = report_on(session, model_id, track, backend, device), None
+    except NotFound:  # a comparison also costs a model on a backend or device where it has not run as a whole
+        report, missing = report_on(session, model_id, track), ", ".join(filter(None, (backend, device)))
     shown = None if every_case else CASES_SHOWN
     timed = [case for case in report.cases if case.timing]
     return render(
@@ -29,6 +42,8 @@ def model_page(request: Request, report: WantedModel, every_case: bool = False) 
         "model.html",
         report=report,
         chart=op_time_chart(report.history),
+        missing=missing,
+        changes=sorted(report.changes, key=lambda change: (change.added_s < 0, -abs(change.added_s)))[:shown],
         timed=timed,
         costliest=timed[:shown],
         savings=sorted((case for case in timed if case.best), key=lambda case: -case.saving_s)[:shown],

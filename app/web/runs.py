@@ -7,7 +7,15 @@ from app.results.queries import run_results
 from app.rules.outcomes import WRONG, Outcome
 from app.runs.queries import list_runs
 from app.runs.tracked import list_tracked, series_of, still_fails
-from app.web.queries.runs import alerts_opened_by, baseline_of, can_repeat, first_with, last_stopped, shrinking_in
+from app.web.queries.runs import (
+    alerts_opened_by,
+    baseline_of,
+    can_repeat,
+    devices_of,
+    first_with,
+    last_stopped,
+    shrinking_in,
+)
 from app.web.rendering import page_router, render
 
 router = page_router("/runs")
@@ -35,6 +43,7 @@ def tracked_cases_page(request: Request, session: Reader, page: Paging) -> Respo
 def run_page(
     request: Request, session: Reader, run: RunInPath, page: Paging, outcome: Outcome | None = None
 ) -> Response:
+    devices = devices_of(session, run)
     return render(
         request,
         "run.html",
@@ -44,8 +53,9 @@ def run_page(
         first_wrong=first_with(session, run, WRONG),
         fixes=first_with(session, run, [Outcome.FIXED]),
         alerts=alerts_opened_by(session, run),
-        baseline=baseline_of(session, run),
+        baseline=baseline_of(session, run, devices),
+        devices=devices,
         can_repeat=can_repeat(session, run),
         shrinking=shrinking_in(session, run),
-        models=[step for _, step in steps_of(session, Run.id == run.id)],
+        models=[(step, device) for _, step in steps_of(session, Run.id == run.id) for device in devices],
     )

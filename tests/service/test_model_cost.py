@@ -1,9 +1,13 @@
 """What a model's step takes, and what a change costs it. Every figure here can be worked out by hand."""
 
+import html
+import re
+
 import pytest
 
 from app.alerts import wording
 from app.alerts.queries import get_alert
+from app.compare import models
 from app.rules.cost import Change, KnownModel, Step, Target, cost_of
 from opsuite.cases import case_id
 from opsuite.runner import Runner
@@ -137,6 +141,66 @@ def test_a_change_to_a_few_cases_is_a_share_of_the_whole_model(client):
     import_lines(client, *slower, line("fail", 2, case=OFTEN), track="pr-1")
     [cost] = get(client, "/compare?base=track:main&head=track:pr-1")["costs"]
     assert cost["summary"] == "+2 ms, 1.0% of its op time (2 could not be compared)"
+
+
+def links(client, path, to):
+    return [html.unescape(href) for href in re.findall(rf'href="({to}[^"]*)"', client.get(path).text)]
+
+
+@on_both_databases
+def test_a_run_is_compared_with_the_last_night_of_its_own_gpu(client):
+    for day, device in [(3, "A"), (1, "A"), (4, "B"), (5, "A"), (2, "A")]:
+        import_lines(client, *step(day, device=device), suite="bert")
+    for device in "BC":
+        import_lines(client, *step(6, device=device), suite="bert", track="pr-1")
+    bases = [re.findall(r"base=\w+%3A(\w+)", client.get(f"/runs/{run}").text) for run in range(1, 8)]
+    assert bases == [["5"], [], [], ["1"], ["2"], ["main"], []]
+    assert "bert import on cudnn, B · main" in client.get("/compare").text
+
+
+@on_both_databases
+def test_a_gpu_stays_on_a_models_page_and_links_lead_to_it(client, monkeypatch):
+    monkeypatch.setattr(models, "RUNS_SHOWN", 2)
+    for day, device in enumerate("AABBBBBBBBBB", start=1):
+        import_lines(client, *step(day, often=day * 1e-3, device=device), suite="bert")
+    assert [op_times(get(client, f"/models/1?device={d}")) for d in "AB"] == [
+        [(200, 0), (300, 0)],
+        [(1200, 0), (1300, 0)],
+    ]
+    for path in ("/runs/2", "/compare?base=run:1&head=run:2"):
+        [link] = links(client, path, "/models/")
+        assert re.search(r'aria-current="true">cudnn on (\w)', client.get(link).text)[1] == "A"
+    assert "has no finished run on C" in client.get("/models/1?device=C").text
+
+
+@on_both_databases
+def test_a_call_that_is_made_more_often_costs_its_model_and_later_imports_change_nothing(client):
+    import_lines(client, *step(1), suite="bert")
+    import_lines(client, *step(2)[:2], step(2)[2] | {"calls": 22}, suite="bert")
+    found = get(client, "/compare?base=run:1&head=run:2")
+    [cost] = found["costs"]
+    assert [cost["op_time_s"], cost["added_s"], found["weighted_mean"]] == pytest.approx([0.2, 0.099, 1.495])
+    assert "22 calls instead of 11" in client.get("/compare?base=run:1&head=run:2").text
+    assert get(client, "/compare?base=run:2&head=run:1")["costs"][0]["added_s"] == pytest.approx(-0.099)
+    import_lines(client, line(day=3, case=RARE, median_s=1e-3))
+    import_lines(client, line(day=4, case=RARE, median_s=3e-3))
+    paths = ("/compare?base=run:1&head=run:2", "/compare?base=run:3&head=run:4")
+    before = [get(client, path) for path in paths]
+    assert [cost["model"] for cost in before[1]["costs"]] == ["bert"]
+
+    import_lines(client, line(day=5, case=RARE, median_s=5.0, calls=999), suite="llama")
+    import_lines(client, *step(6, often=7e-3), line(day=6, case=UNCALLED, median_s=1.0, calls=5), suite="bert")
+    assert [get(client, path) for path in paths] == before
+
+
+def test_a_models_page_says_which_calls_changed_and_since_when(client):
+    for day in range(1, 10):
+        lines = step(day, often=1.5e-3 if day >= 6 else 1e-3, rare=9e-3 if day == 4 else 1e-3)
+        lines[2]["calls"] = 11 if day < 9 else 10
+        import_lines(client, *lines, suite="bert")
+    changes = [(c["name"], c["since_run_id"], round(c["added_s"], 6)) for c in get(client, "/models/1")["changes"]]
+    assert changes == [("softmax x=2×3", 6, 0.05), ("matmul a=4×4 b=4×4", 9, -0.009)]
+    assert all(words in client.get("/models/1").text for words in ("50% slower", "+50 ms", "10 calls instead of 11"))
 
 
 def test_two_public_traces_are_one_model_on_two_devices(client):

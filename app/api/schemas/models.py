@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from app.api.schemas.common import Body, Record
 from app.compare.models import CaseCost, ModelReport
-from app.compare.rules.op_time import Estimate
+from app.compare.rules.op_time import CallChange, Estimate
 from app.results.models import MOST_MODELS
 from app.rules.names import Name, Note
 from app.rules.outcomes import Outcome
@@ -55,6 +55,8 @@ class ModelCostOut(Record):
     cases_timed: int
     cases_not_compared: int = Field(description="Cases that lack a timing on one side. They count as unchanged.")
     coverage: float | None = Field(description="The share of the model's op time that its cases express, if known.")
+    calls_before: int = Field(description="Calls in one step, of the cases that were compared.")
+    calls_after: int
     summary: str = Field(examples=["+2.1 ms, 3.4% of its op time"])
 
 
@@ -114,6 +116,32 @@ class CaseCostOut(BaseModel):
         )
 
 
+class CallChangeOut(BaseModel):
+    """A case's last change that still holds. A case that is new, or is no longer called, has no calls on one side."""
+
+    name: str
+    series_id: int
+    since_run_id: int
+    calls_before: int
+    calls_after: int
+    before_s: float = Field(description="The time of one call.")
+    after_s: float
+    added_s: float = Field(description="The time added to one step.")
+
+    @classmethod
+    def of(cls, change: CallChange, name: str) -> Self:
+        return cls(
+            name=name,
+            series_id=change.timing.series_id,
+            since_run_id=change.first_after.run_id,
+            calls_before=change.before.calls,
+            calls_after=change.after.calls,
+            before_s=change.before.seconds,
+            after_s=change.after.seconds,
+            added_s=change.added_s,
+        )
+
+
 class ModelReportOut(BaseModel):
     model: ModelOut
     description: str | None
@@ -126,6 +154,7 @@ class ModelReportOut(BaseModel):
     methods: list[str]
     history: list[EstimateOut] = Field(description="Oldest first.")
     cases: list[CaseCostOut] = Field(description="The costliest first.")
+    changes: list[CallChangeOut] = Field(description="Within `history`, with the most time added first.")
 
     @classmethod
     def of(cls, report: ModelReport) -> Self:
@@ -138,4 +167,5 @@ class ModelReportOut(BaseModel):
             cases_untimed=len(report.untimed),
             history=[EstimateOut.of(estimate) for estimate in report.history],
             cases=[CaseCostOut.of(cost) for cost in report.cases],
+            changes=[CallChangeOut.of(change, report.names[change.case_id]) for change in report.changes],
         )

@@ -71,12 +71,13 @@ def change_of(base: Measurement | None, head: Measurement | None = None, ratio: 
 
 def models_of(base: Sequence[Measurement], head: Sequence[Measurement]) -> list[KnownModel]:
     """Where no server knows the models, the calls that whole results count are taken for one model's."""
-    calls = {m.case_id: m.whole.calls for m in (*base, *head) if m.whole and m.whole.calls}
+    old, new = ({m.case_id: m.whole.calls for m in side if m.whole and m.whole.calls} for side in (base, head))
+    before, after = Step(0, "the model", old or new), Step(0, "the model", new)
     timings: dict[Target, dict[str, float]] = defaultdict(dict)
     for found in base:
         if found.trusted_s and not found.variant:
             timings[found.target][found.case_id] = found.trusted_s
-    return [KnownModel(Step(0, "the model", calls), target, own) for target, own in timings.items() if calls]
+    return [KnownModel(before, target, own, after) for target, own in timings.items() if before.calls]
 
 
 def _badness(pair: ComparedPair) -> tuple[float, float, float, int]:

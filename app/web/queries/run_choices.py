@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Text, cast, func, or_, select
 from sqlalchemy.orm import Session, aliased
 
-from app.compare.sides import is_run_number
+from app.compare.sides import is_run_number, run_devices
 from app.db.columns import MAX_ID
-from app.db.tables import Environment, Job, ResultRow, Run, Series
+from app.db.tables import Environment, ResultRow, Run, Series
 from app.results.search_terms import MOST_TERMS
 from app.rules.names import SUITE_LABEL
 
@@ -45,17 +45,13 @@ def read_runs(session: Session, *where: ColumnElement[bool], most: int) -> list[
     """The newest first. A run's first result stands for the rest, which would take too long to read."""
     each = aliased(ResultRow)
     first = select(each.id).where(each.run_id == Run.id).order_by(each.position, each.id).limit(1).correlate(Run)
-    query: Any = select(Run, _MEASURED_AT, Environment.facts, Series.device).select_from(Run)
+    query: Any = select(Run, _MEASURED_AT, Environment.facts).select_from(Run)
     query = query.outerjoin(ResultRow, ResultRow.id == first.scalar_subquery()).outerjoin(ResultRow.environment)
     rows = session.execute(query.outerjoin(ResultRow.series).where(*where).order_by(Run.id.desc()).limit(most)).all()
-    placed = select(Job.run_id, Job.device).where(Job.run_id.in_([row[0].id for row in rows]), Job.device.is_not(None))
-    devices: dict[int, list[Any]] = defaultdict(list)
-    for run_id, device in session.execute(placed.distinct().order_by(Job.device)):
+    placed, devices = run_devices([row[0].id for row in rows]), defaultdict(list)
+    for run_id, device in session.execute(select(placed).order_by(placed.c.device)):
         devices[run_id].append(device)
-    return [
-        RunChoice(run, at, run.commit or (facts or {}).get("commit"), devices[run.id] or [*filter(None, [device])])
-        for run, at, facts, device in rows
-    ]
+    return [RunChoice(run, at, run.commit or (facts or {}).get("commit"), devices[run.id]) for run, at, facts in rows]
 
 
 def _matches(word: str) -> ColumnElement[bool]:

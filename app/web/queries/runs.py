@@ -2,28 +2,39 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import select
+from sqlalchemy import select, tuple_
 from sqlalchemy.orm import Session, joinedload
 
 from app import fleet
 from app.alerts.queries import Headline, headlines
+from app.compare.sides import run_devices
 from app.db.tables import Alert, Job, ResultRow, Run, RunState, Series, TrackedCase
 from app.rules.names import MAIN_TRACK
 from app.rules.outcomes import Outcome
+from app.runs.queries import is_of_suite, suite_of
 
 MOST_ALERTS = 10
 FIRST_FEW = 5
 MOST_STOPPED = 50
 
 
-def baseline_of(session: Session, run: Run) -> str | None:
-    """What to compare it with: `main` for a branch, otherwise the last run like it that was done before it."""
-    on_main = select(Series.id).filter_by(track=MAIN_TRACK, backend=run.backend).limit(1)
-    if run.track != MAIN_TRACK and session.scalar(on_main):
+def devices_of(session: Session, run: Run) -> Sequence[str]:
+    placed = run_devices([run.id])
+    return session.scalars(select(placed.c.device).order_by(placed.c.device)).all()
+
+
+def baseline_of(session: Session, run: Run, devices: Sequence[str]) -> str | None:
+    """What to compare it with on its own devices: `main` for a branch, or else the last run like it before its date."""
+    on_main = select(Series.id).filter_by(track=MAIN_TRACK, backend=run.backend).where(Series.device.in_(devices))
+    if run.track != MAIN_TRACK and session.scalar(on_main.limit(1)):
         return f"track:{MAIN_TRACK}"
-    alike = select(Run.id).filter_by(suite=run.suite, backend=run.backend, track=run.track, state=RunState.DONE)
-    alike = alike.where(Run.explore.is_not(None) if run.explore else Run.explore.is_(None))
-    previous_id = session.scalar(alike.where(Run.id < run.id).order_by(Run.id.desc()).limit(1))
+    # Its oldest series lead to the runs that had the same cases on the same device.
+    oldest = select(ResultRow.series_id).filter_by(run_id=run.id).distinct().order_by(ResultRow.series_id)
+    sharing = select(ResultRow.run_id).where(ResultRow.series_id.in_(session.scalars(oldest.limit(FIRST_FEW)).all()))
+    alike = select(Run.id).filter_by(backend=run.backend, state=RunState.DONE)
+    alike = alike.where(Run.id.in_(sharing), is_of_suite(suite_of(run)), Run.explore.is_(None) == (not run.explore))
+    earlier = tuple_(Run.measured_at, Run.id) < (run.measured_at or run.created_at, run.id)
+    previous_id = session.scalar(alike.where(earlier).order_by(Run.measured_at.desc(), Run.id.desc()).limit(1))
     return f"run:{previous_id}" if previous_id else None
 
 
