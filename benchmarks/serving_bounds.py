@@ -8,7 +8,6 @@ Both use the same error for each step. Ops that rank are left out, because repla
 import statistics
 import time
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import torch
@@ -16,10 +15,10 @@ import torch
 from opsuite.bounded import Arithmetic
 from opsuite.dtypes import DTYPES, TENSOR_DTYPES
 from opsuite.judging.reference import target_of
-from opsuite.torch_reference import DEVIATIONS, REPLAYS, Reference, expected_outputs
-from opsuite.torch_reference.choices import Choices
-from opsuite.torch_reference.precision import Precision
+from opsuite.torch_reference import Reference
+from opsuite.torch_reference.pieces import DEVIATIONS, REPLAYS
 from tests.torch_reference.serving import attention, layers, products
+from tests.torch_reference.verdicts import copies, expected_outputs
 
 
 def name_of(dtype: torch.dtype) -> str:
@@ -36,12 +35,15 @@ def on_tensors(function, arguments):
 
 
 def replayed(call, tensors, arithmetic):
-    reference = Reference(call, tensors, Precision.of(tensors, arithmetic))
-    outputs = reference.outputs(reference.trace(Choices(run=0)))
+    reference, noise = Reference(call, lambda: copies(tensors), arithmetic), torch.Generator().manual_seed(0)
+    first, replays = reference.traced(), [reference.traced(noise=noise) for _ in range(REPLAYS)]
     expected = []
-    for output, *samples in zip(outputs, *islice(reference.replays(), REPLAYS), strict=True):
-        carried = output.expected(arithmetic, widest_pick=0)
-        expected.append(replace(carried, values=replace(carried.values, error=DEVIATIONS * output.deviation(samples))))
+    for position in range(len(first.shapes)):
+        output = first.output(position)
+        changes = torch.stack([replay.output(position).value - output.value for replay in replays])
+        carried = output.expected(arithmetic, first.trace.choices, all_tried=True)
+        error = DEVIATIONS * changes.square().mean(0).sqrt().numpy()
+        expected.append(replace(carried, values=replace(carried.values, error=error)))
     return expected
 
 

@@ -176,7 +176,8 @@ class SampledOp(Op):
     """An op that learns its tensors by making them, so that even their shapes may differ from draw to draw.
 
     Its `signature` takes a `Sampling` before the case's keys, and gives every input its `content`. Its `reference`
-    takes the host arrays as they are, the arithmetic, and the signature's constants.
+    takes the host arrays as they are, the arithmetic, and the signature's constants. It gives what
+    `Draw.pieces` does.
     """
 
 

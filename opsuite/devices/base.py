@@ -53,8 +53,8 @@ class Device(ABC):
     def upload(self, host: Array) -> Array: ...
 
     @abstractmethod
-    def download(self, array: Array) -> Array:
-        """A NumPy copy. Raises TypeError for anything but an array of this device."""
+    def download(self, array: Array, may_share: bool = False) -> Array:
+        """A NumPy copy, or with `may_share` perhaps the array's own memory. Raises TypeError for another device's."""
 
     @abstractmethod
     def address(self, array: Array) -> int: ...

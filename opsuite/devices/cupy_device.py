@@ -70,7 +70,7 @@ class CupyDevice(Device):
     def upload(self, host: Array) -> Array:
         return copy_to_gpu(host)
 
-    def download(self, array: Array) -> Array:
+    def download(self, array: Array, may_share: bool = False) -> Array:
         if not isinstance(array, cupy.ndarray):
             raise not_an_array(array, "CuPy arrays")
         # As integers, because gathering a strided array compiles a kernel for its dtype.

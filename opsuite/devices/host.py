@@ -41,10 +41,10 @@ class HostDevice(Device):
     def upload(self, host: Array) -> Array:
         return host
 
-    def download(self, array: Array) -> Array:
+    def download(self, array: Array, may_share: bool = False) -> Array:
         if not isinstance(array, np.ndarray | np.generic):
             raise not_an_array(array, "NumPy arrays")
-        return np.array(array, order="C")
+        return (np.asarray if may_share else np.array)(array, order="C")
 
     def address(self, array: Array) -> int:
         return int(array.__array_interface__["data"][0])

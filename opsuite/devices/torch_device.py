@@ -20,11 +20,15 @@ from opsuite.errors import Missing
 from opsuite.placement import ALIGNMENT
 from opsuite.schema import Shape
 
+SHARED_BYTES = 2**24  # a copy of a larger tensor is worth avoiding
 
-def to_host(tensor: torch.Tensor) -> Array:
-    """A NumPy copy. It goes as integers, because PyTorch will not hand NumPy a bfloat16 or float8 array."""
+
+def to_host(tensor: torch.Tensor, may_share: bool = False) -> Array:
+    """A NumPy copy, or with `may_share` perhaps the tensor's own memory."""
+    # It goes as integers, because PyTorch will not hand NumPy a bfloat16 or float8 array.
     bits = tensor.detach().resolve_neg().view(getattr(torch, f"int{8 * tensor.element_size()}")).cpu().numpy()
-    return np.array(bits, order="C").view(dtype_name(tensor.dtype))
+    shares = not tensor.is_cpu or (may_share and tensor.nbytes > SHARED_BYTES)
+    return (np.asarray if shares else np.array)(bits, order="C").view(dtype_name(tensor.dtype))
 
 
 def as_real(tensor: torch.Tensor) -> torch.Tensor:
@@ -78,10 +82,10 @@ class TorchDevice(Device):
     def upload(self, host: Array) -> Array:
         return torch.from_numpy(host).to(self._place)
 
-    def download(self, array: Array) -> Array:
+    def download(self, array: Array, may_share: bool = False) -> Array:
         if not isinstance(array, torch.Tensor) or array.device.type != self._place:
             raise not_an_array(array, f"tensors on {self._place}")
-        return to_host(array)
+        return to_host(array, may_share)
 
     def address(self, array: Array) -> int:
         return int(array.data_ptr())

@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from opsuite.devices.base import Device
-from opsuite.dtypes import Array, words_of
-from opsuite.judging.digests import digest
+from opsuite.dtypes import Array
+from opsuite.judging.digests import digest, same_bits
 from opsuite.judging.draw import Draw
 from opsuite.judging.guards import (
     Fill,
@@ -21,6 +21,7 @@ from opsuite.judging.guards import (
     guarded_bytes,
     has_spare_nan,
     holding,
+    holding_anywhere,
 )
 from opsuite.placement import Placement
 from opsuite.plan import Launch, Operands, Plan
@@ -51,10 +52,7 @@ class Call:
 
     def repeats(self, other: "Call") -> bool:
         """Whether the results are the same, bit for bit."""
-        return len(self.results) == len(other.results) and all(
-            a.dtype == b.dtype and np.array_equal(a.view(words_of(a.dtype)), b.view(words_of(b.dtype)))
-            for a, b in zip(self.results, other.results, strict=True)
-        )
+        return len(self.results) == len(other.results) and all(map(same_bits, self.results, other.results))
 
 
 class Bench:
@@ -67,13 +65,13 @@ class Bench:
         self._workspaces: dict[str, Guarded] = {}
         self._held: deque[list[Array]] = deque()
         self._calls_with_a_new_thread = 0
+        self._latest: list[Array] = []  # the host's copies of the last call's results
 
     def workspace(self, size: int, name: str = "workspace") -> Array:
         """Guarded bytes. One name is one buffer."""
         if name not in self._workspaces:
             placement = Placement(name, (size,), np.dtype(np.uint8), (1,))
-            # Itself, its copy, and where the two differ. An FFT may ask for many times the case's tensors.
-            self.device.require_free(3 * guarded_bytes(placement))
+            self.device.require_free(guarded_bytes(placement))  # an FFT may ask for many times the case's tensors
             self._workspaces[name] = Guarded(self.device, placement)
             self._workspaces[name].load(Fill.NAN, Fill.CANARY)
         return self._workspaces[name].array
@@ -135,6 +133,7 @@ class Bench:
         if [buffer.placement for buffer in present] == list(placements):
             return present
         present.clear()  # frees them first
+        self.device.require_free(sum(map(guarded_bytes, placements)))
         return [Guarded(self.device, placement) for placement in placements]
 
     def _call_once(self, launch: Launch, guard_allocations: bool) -> Call:
@@ -156,7 +155,7 @@ class Bench:
             faults |= self._damage_to(buffer)
         for name, outside in allocator.finish().items():
             faults |= _overrun(name, outside)
-        unwritten = [_if_any(holding(output, Fill.POISON)) for output in call.outputs]
+        unwritten = [holding_anywhere(output, Fill.POISON) for output in call.outputs]
         return replace(call, unwritten=unwritten, faults=faults, watched=watched, unguarded=unguarded)
 
     def _arrays_in(self, returned: object) -> list[Array]:
@@ -169,7 +168,9 @@ class Bench:
         for kind in {type(array).__name__ for array in arrays if self.device.is_subclass(array)}:
             faults[Fault.UNFINISHED_OUTPUT] = f"it returned a {kind}, which could put off its work, not a plain array"
         outputs = [self._download(array, position) for position, array in enumerate(arrays)]
-        mutated = [self.device.download(buffer.array) for buffer in self.inputs if buffer.placement.mutated]
+        changed = (buffer.array for buffer in self.inputs if buffer.placement.mutated)
+        mutated = [self._copy(array, position) for position, array in enumerate(changed, len(outputs))]
+        self._latest = outputs + mutated
         differentiable = tuple(getattr(array, "requires_grad", False) for array in arrays)
         return Call(outputs, mutated, [None] * len(outputs), faults, differentiable)
 
@@ -177,7 +178,14 @@ class Bench:
         placements = self._draw.output_placements
         if type(array) in (bool, int, float) and position < len(placements):  # a number has no dtype to get wrong
             return np.array(array).astype(placements[position].storage)
-        return self.device.download(array)
+        return self._copy(array, position)
+
+    def _copy(self, array: Array, position: int) -> Array:
+        """Most kernels repeat their bits, and the calls then share one copy."""
+        host = self.device.download(array, may_share=True)
+        if position < len(self._latest) and same_bits(host, self._latest[position]):
+            return self._latest[position]
+        return host.copy() if self.device.kind == "cpu" else host
 
     def _lies_in(self, array: Array, buffers: Sequence[Guarded | GuardedAllocation]) -> bool:
         address = self.device.address(array)

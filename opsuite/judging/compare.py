@@ -79,11 +79,16 @@ class Target:
 
 
 def _bound_under(tolerance: OutputTolerance, value: Array, bound: Array) -> Array:
-    if tolerance.widen:
-        return bound * tolerance.widen
     with np.errstate(invalid="ignore"):
-        fixed = (tolerance.atol or 0.0) + (tolerance.rtol or 0.0) * np.abs(value)
-    return np.where(np.isfinite(fixed), fixed, 0.0)
+        changed = tolerated(tolerance, value, bound)
+    return changed if tolerance.widen else np.where(np.isfinite(changed), changed, 0.0)
+
+
+def tolerated(tolerance: OutputTolerance, value: Array, bound: Array) -> Array:
+    """The bound under an owner's tolerance, for arrays of any library."""
+    if tolerance.is_fixed:
+        return (tolerance.atol or 0.0) + (tolerance.rtol or 0.0) * abs(value)
+    return bound * tolerance.widen if tolerance.widen else bound
 
 
 def repeats(array: Array, axis: int) -> Array:

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from opsuite.dtypes import Array
@@ -14,16 +13,29 @@ from opsuite.plan import Convention, OutputTolerance, Plan
 Upload = Callable[[Array], Array]
 
 
-@dataclass(frozen=True)
 class Piece:
     """What a block of one result must be."""
 
-    target: Target
-    origin: list[int]  # the index of the block's first element
+    def __init__(self, target: Target, origin: list[int]) -> None:
+        """`origin` is the index of the block's first element."""
+        self._target, self.origin, self.shape = target, origin, tuple(target.value.shape)
+
+    @property
+    def target(self) -> Target:
+        return self._target
 
     @property
     def region(self) -> tuple[slice, ...]:
-        return tuple(slice(at, at + size) for at, size in zip(self.origin, self.target.value.shape, strict=True))
+        return tuple(slice(at, at + size) for at, size in zip(self.origin, self.shape, strict=True))
+
+    @property
+    def nearest(self) -> Target:
+        """The target, without the other right answers if those cost more to find."""
+        return self.target
+
+    def share_if_right(self, actual: Array, tolerance: OutputTolerance) -> float | None:
+        """The worst error over its bound, if there is a quick way to see that this block of a result is right."""
+        return None
 
 
 class Draw(ABC):
@@ -69,5 +81,5 @@ class Draw(ABC):
         return None
 
     @abstractmethod
-    def pieces(self, plan: Plan) -> Iterator[list[Piece]]:
-        """Step by step, a piece of each result. The bounds allow what the plan declares."""
+    def pieces(self, plan: Plan) -> Iterator[Sequence[Piece | None]]:
+        """Step by step, a piece of each result that has one. The bounds allow what the plan declares."""

@@ -1,6 +1,7 @@
 """A tensor between two guard bands, in host or device memory alike."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from functools import cache
 from typing import Any, NamedTuple
@@ -10,12 +11,14 @@ import numpy as np
 
 from opsuite.devices.base import Device
 from opsuite.dtypes import Array, is_float, words_of
+from opsuite.judging.digests import slices_of
 from opsuite.placement import ALIGNMENT, Placement
 
 # A guard is as long as its tensor, within these limits, so that an overrun by a whole row or plane lands in it.
 MIN_GUARD_BYTES, MAX_GUARD_BYTES = 16 * 2**10, 16 * 2**20
 # Once the guards round the arrays that a kernel holds take this much, further arrays get the shortest.
 MOST_LENT_GUARD_BYTES = 256 * 2**20
+BLOCK_BYTES = {"cpu": 2**20, "gpu": 2**28}  # that are copied or compared at once
 
 
 class Fill(Enum):
@@ -61,6 +64,12 @@ def holding(array: Array, fill: Fill) -> Array:
     return array.view(words_of(array.dtype)) == fill_bits(fill, array.dtype)
 
 
+def holding_anywhere(array: Array, fill: Fill) -> Array | None:
+    """The same, or None if it has them nowhere."""
+    blocks = slices_of(array.shape, BLOCK_BYTES["cpu"])
+    return holding(array, fill) if any(holding(array[index], fill).any() for index in blocks) else None
+
+
 def guarded_bytes(placement: Placement) -> int:
     size = (placement.offset + placement.span) * placement.storage.itemsize
     return size + 2 * _guard_bytes(placement)
@@ -81,30 +90,41 @@ class Guarded:
         self.distinct = tuple(size if stride else min(size, 1) for size, stride in axes)
         memory = device.allocate(size)
         self._words = device.reinterpret(memory, words_of(storage))
-        self._loaded = device.reinterpret(device.allocate(size), words_of(storage))
         self.addresses = range(device.address(memory), device.address(memory) + size)
-        self._tensor, self._loaded_tensor = self._tensor_within(self._words), self._tensor_within(self._loaded)
+        self._tensor = self._tensor_within(self._words, self._start)
+        self._block = BLOCK_BYTES[device.kind] // storage.itemsize
+        steps = sorted(
+            (stride, size) for stride, size in zip(placement.strides, self.distinct, strict=True) if size > 1
+        )
+        self._is_dense = all(stride == math.prod(n for _, n in steps[:at]) for at, (stride, _) in enumerate(steps))
         self.array = device.strided(
             device.reinterpret(memory, storage), self._start, placement.shape, placement.strides
         )
 
     def load(self, content: Array | Fill, guards: Fill) -> None:
+        """No copy is made of a host array that the kernel must leave alone, so it must not change meanwhile."""
         storage = self.placement.storage
-        self._loaded[...] = fill_bits(guards, storage, self.placement.indexes)
+        self._guard = fill_bits(guards, storage, self.placement.indexes)
+        self._content: Array | int
         if isinstance(content, Fill):
-            self._loaded_tensor[...] = fill_bits(content, storage)
+            self._content = fill_bits(content, storage)
         else:
-            distinct = content[(*map(slice, self.distinct), ...)]
-            self._loaded_tensor[...] = self._device.upload(
-                np.require(distinct, requirements="C").view(words_of(storage))
-            )
+            self._content = content[(*map(slice, self.distinct), ...)].view(words_of(storage))
+        self._copy: Array | None = None
         self.restore()
+        # Elements that overlap hold the last of their values. On a GPU, a copy spares the bus.
+        is_small = self._device.kind == "gpu" and self._tensor.nbytes <= BLOCK_BYTES["gpu"]
+        if not isinstance(content, Fill) and (self.placement.may_change or is_small or not self._is_dense):
+            self._copy = self._copy_of_span()
 
     def restore(self) -> None:
-        self._words[...] = self._loaded
+        for band in self._bands() if self._is_dense else [self._words]:
+            band[...] = self._guard
+        self.restore_tensor()
 
     def restore_tensor(self) -> None:
-        self._tensor[...] = self._loaded_tensor
+        for now, loaded in self._blocks():
+            now[...] = loaded
 
     def upload(self, host: Array) -> Array:
         return self._device.upload(np.ascontiguousarray(host))
@@ -120,14 +140,44 @@ class Guarded:
 
     def changes(self) -> Changes:
         """What differs from the last `load`."""
-        count_nonzero = self._device.xp.count_nonzero
-        changed = self._words != self._loaded
-        total = int(count_nonzero(changed))
-        inside = int(count_nonzero(self._tensor_within(changed))) if total else 0
-        return Changes(inside, max(total - inside, 0))  # elements that overlap count twice inside
+        inside = sum(self._differences(now, loaded) for now, loaded in self._blocks())
+        outside = sum(self._differences(band, self._guard) for band in self._bands())
+        if not self._is_dense:
+            gaps = self._copy_of_span()
+            self._tensor_within(gaps)[...] = self._guard
+            outside += self._differences(gaps, self._guard)
+        return Changes(inside, outside)
 
-    def _tensor_within(self, flat: Array) -> Array:
-        return self._device.strided(flat, self._start, self.distinct, self.placement.strides)
+    def _bands(self) -> list[Array]:
+        return [self._words[: self._start], self._words[self._start + self.placement.span :]]
+
+    def _blocks(self) -> Iterator[tuple[Array, Array | int]]:
+        """Each block of the tensor, with what was loaded into it."""
+        for index in slices_of(self.distinct, self._block):
+            if self._copy is not None:
+                yield self._tensor[index], self._tensor_within(self._copy)[index]
+            elif isinstance(self._content, int):
+                yield self._tensor[index], self._content
+            else:
+                yield (
+                    self._tensor[index],
+                    self._device.upload(np.require(self._content[index], requirements=["C", "W"])),
+                )
+
+    def _differences(self, words: Array, other: Array | int) -> int:
+        return int(self._device.xp.count_nonzero(words != other))
+
+    def _copy_of_span(self) -> Array:
+        """From the tensor's first element to its last."""
+        span, storage = self.placement.span, self.placement.storage
+        copy = self._device.reinterpret(self._device.allocate(max(span, 1) * storage.itemsize), words_of(storage))[
+            :span
+        ]
+        copy[...] = self._words[self._start : self._start + span]
+        return copy
+
+    def _tensor_within(self, flat: Array, start: int = 0) -> Array:
+        return self._device.strided(flat, start, self.distinct, self.placement.strides)
 
 
 class GuardedAllocation:

@@ -1,6 +1,6 @@
 """One draw of inputs and what the outputs must be. A large case goes piece by piece, on the GPU if there is one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,12 +14,15 @@ from opsuite.judging.draw import Draw, Piece, Upload
 from opsuite.judging.inputs import make_inputs
 from opsuite.judging.judge import DRAWS
 from opsuite.judging.targeted import aims_at
-from opsuite.op import Expected, Signature, Tensor
+from opsuite.op import Expected, SampledOp, Signature, Tensor
 from opsuite.plan import Plan
 from opsuite.problem import Problem
 
 PIECE_ELEMENTS = 2**24
-KEPT_ELEMENTS = 2**27  # larger references are computed again for each use, rather than kept
+KEPT_ELEMENTS, KEPT_TRACED_ELEMENTS = (
+    2**27,
+    2**23,
+)  # larger references are computed again for each use, rather than kept
 HOST_FLOPS, HOST_ELEMENTS = 10**9, 2**22  # above either, the host would dominate the run
 FLUSH_GAIN = 256  # a later step may scale up what was lost where a subnormal was flushed to zero
 LARGEST_WHOLE = 2**53  # that float64 tells from its neighbours
@@ -87,6 +90,11 @@ def _fitted(given: Bounded | Expected, tensor: Tensor, shape: tuple[int, ...]) -
     return replace(given, values=values) if isinstance(given, Expected) else values
 
 
+def final_rounding(value: Array, dtype: DType) -> Array:
+    """What storing a result in 16 bits or more may add to its error, for arrays of any library."""
+    return STEP * dtype.roundoff * abs(value) + (dtype.smallest + FLUSH_GAIN * dtype.flushed_below)
+
+
 def target_of(expected: Bounded | Expected, dtype: DType) -> Target:
     """A reference's values with their final bounds, which allow for rounding to the result's own dtype."""
     expected = expected if isinstance(expected, Expected) else Expected(expected)
@@ -103,7 +111,7 @@ def target_of(expected: Bounded | Expected, dtype: DType) -> Target:
         binade = np.exp2(np.floor(np.log2(np.where(np.isfinite(value), np.abs(value) + bound, 0.0))))
         bound = bound + np.maximum(dtype.roundoff * binade, dtype.smallest / 2)
     else:
-        bound = bound + STEP * dtype.roundoff * np.abs(value) + (dtype.smallest + FLUSH_GAIN * dtype.flushed_below)
+        bound = bound + final_rounding(value, dtype)
     totals = None if expected.totals is None else target_of(expected.totals, dtype)
     largest = np.inf if expected.saturates else dtype.largest
     target = Target(value, bound, largest, expected.free, expected.leeway, totals, expected.spoilable)
@@ -124,7 +132,9 @@ class HostWork:
 
     inputs: list[Array]
     last_unit: list[Target | None] | None = None  # for the spot check, where the reference belongs on the GPU
-    pieces: list[list[Piece]] | None = None  # otherwise the reference itself, for a plan that declares nothing
+    pieces: list[Sequence[Piece | None]] | None = (
+        None  # otherwise the reference itself, for a plan that declares nothing
+    )
 
 
 def do_host_work(problem: Problem, seed: int, number: int) -> HostWork:
@@ -167,18 +177,20 @@ class ComputedDraw(Draw):
         repeats = problem.case.values == "ties" or any(placement.is_expanded for placement in problem.inputs)
         self._spiky = repeats or bool(aim and aim.kind != "masked")
         self._kept_elements = PIECE_ELEMENTS if aim else KEPT_ELEMENTS  # a case may have many targeted draws
+        if isinstance(problem.op, SampledOp):
+            self._kept_elements = KEPT_TRACED_ELEMENTS
         self.inputs, self._last_unit = done.inputs, done.last_unit
         self.input_placements, self.output_placements = problem.inputs, problem.outputs
         self.convention = problem.signature.convention
         self.upload = to_gpu if to_gpu and belongs_on_gpu(problem.signature) else None
-        self._kept: dict[Arithmetic, list[list[Piece]]] = (
+        self._kept: dict[Arithmetic, list[Sequence[Piece | None]]] = (
             {Arithmetic(problem.dtype): done.pieces} if done.pieces else {}
         )
         self._spot_checked = False
         self._seed, self._number, self._to_gpu = seed, number, to_gpu
         self._gradients: dict[tuple[bool, ...], ComputedDraw | None] = {}
 
-    def pieces(self, plan: Plan) -> Iterator[list[Piece]]:
+    def pieces(self, plan: Plan) -> Iterator[Sequence[Piece | None]]:
         dtype, tolerance = DTYPES["tf32"] if plan.tf32 else self.problem.dtype, plan.tolerance
         replaced = bool(tolerance.compare) or all(each.is_fixed for each in self.tolerances(plan))
         intermediates = DTYPES[tolerance.intermediates] if tolerance.intermediates else None
@@ -197,7 +209,7 @@ class ComputedDraw(Draw):
             self._gradients[differentiable] = draw
         return self._gradients[differentiable]
 
-    def pieces_in(self, arithmetic: Arithmetic) -> Iterator[list[Piece]]:
+    def pieces_in(self, arithmetic: Arithmetic) -> Iterator[Sequence[Piece | None]]:
         """The reference, shared by all variants that are held to the same bound."""
         if sum(tensor.size for tensor in self.problem.signature.results) > self._kept_elements:
             return self._compute(arithmetic)
@@ -215,10 +227,13 @@ class ComputedDraw(Draw):
             self._last_unit = [None if tensor.split is None and units > 1 else target for target, tensor in pairs]
         return self._last_unit
 
-    def _compute(self, arithmetic: Arithmetic) -> Iterator[list[Piece]]:
-        signature = self.problem.signature
+    def _compute(self, arithmetic: Arithmetic) -> Iterator[Sequence[Piece | None]]:
+        signature, arithmetic = self.problem.signature, replace(arithmetic, spiky=self._spiky)
+        if isinstance(self.problem.op, SampledOp):
+            yield from self.problem.call_reference(self.inputs, arithmetic)
+            return
         for cut in cuts(signature):
-            targets = self._targets(cut, replace(arithmetic, spiky=self._spiky), self.upload)
+            targets = self._targets(cut, arithmetic, self.upload)
             if self.upload and cut.stop == cut.units and not self._spot_checked:
                 self._spot_check(cut, targets)
             yield [Piece(target, cut.origin(t)) for target, t in zip(targets, signature.results, strict=True)]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 import numpy as np
 
@@ -65,15 +66,20 @@ def judge_results(call: Call, draw: Draw, plan: Plan, device: Device, progress: 
 def indecision(draws: Sequence[Draw], plan: Plan) -> str | None:
     """Why a pass on these two draws would prove little, if it would."""
     varies = is_sharp = False
-    for pieces in zip(*(draw.pieces(plan) for draw in draws), strict=True):
-        for placement, *both in zip(draws[0].result_placements, *pieces, strict=True):
-            first, second = (piece.target for piece in both)
+    for pieces in zip_longest(*(draw.pieces(plan) for draw in draws), fillvalue=()):
+        varies |= not all(pieces)
+        for placement, one, other in zip(draws[0].result_placements, *pieces, strict=False):
+            if one is None or other is None:
+                continue
+            first, second = one.nearest, other.nearest
             a, b = (each.value.clip(-each.largest, each.largest) for each in (first, second))
             varies |= a.shape != b.shape or bool(np.any(np.abs(a - b) > first.bound + second.bound))
             dtype = TENSOR_DTYPES[placement.storage.name]
             error = max(NOTICEABLE_ERROR, NOTICEABLE_ROUNDOFFS * dtype.roundoff) if dtype.is_float else 1.0
             for size, target in ((np.abs(each.value), each) for each in (first, second)):
                 is_sharp |= bool(np.any((error * size > 2 * target.bound) & (size < target.largest)))
+        if varies and is_sharp:
+            break
     return "a constant would pass" if not varies else None if is_sharp else "an answer that is 1% off could pass"
 
 
@@ -83,7 +89,12 @@ def _by_bound(call: Call, draw: Draw, plan: Plan, progress: Callable[[], None]) 
     judged = list(zip(call.results, masks, tallies, draw.tolerances(plan), strict=True))
     for pieces in draw.pieces(plan):
         for (result, mask, tally, tolerance), piece in zip(judged, pieces, strict=True):
+            if piece is None:
+                continue
             block = (*piece.region, ...)
+            if mask is None and (share := piece.share_if_right(result[block], tolerance)) is not None:
+                tally.share = max(tally.share, share)
+                continue
             unwritten = mask if mask is None else (draw.upload or np.asarray)(mask[block])
             tally.add(widen(result[block], draw.upload), piece.target.under(tolerance), unwritten, piece.origin)
         progress()
@@ -104,7 +115,8 @@ def _by_own_comparison(
     expected = [np.empty(tensor.shape, tensor.storage) for tensor in draw.result_placements]
     for pieces in draw.pieces(plan):
         for whole, piece in zip(expected, pieces, strict=True):
-            whole[piece.region] = piece.target.value.get() if draw.upload else piece.target.value
+            if piece is not None:
+                whole[piece.region] = piece.nearest.value.get() if draw.upload else piece.nearest.value
     for actual, whole, tensor in zip(call.results, expected, draw.result_placements, strict=True):
         rejected = f"{tensor.name} fails when {plan.tolerance.description}"
         with blaming_reference("the comparison"):

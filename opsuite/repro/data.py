@@ -26,7 +26,9 @@ def stored_draws(problem: Problem, result: Result) -> dict[str, bytes]:
     for number, draw in enumerate(draws_for(problem, result.seed or 0, HostDevice())):
         (pieces,) = draw.pieces_in(arithmetic)
         inputs = {names[t.name]: values for t, values in zip(draw.input_placements, draw.inputs, strict=True)}
-        targets = {names[t.name]: piece.target for t, piece in zip(draw.result_placements, pieces, strict=True)}
+        targets = {
+            names[t.name]: piece.target for t, piece in zip(draw.result_placements, pieces, strict=True) if piece
+        }
         files[file_name(number)] = npz(inputs, targets, draw.purpose)
     return files
 

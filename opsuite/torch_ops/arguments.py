@@ -144,7 +144,7 @@ class Arguments:
                 mutated=index in mutated,
                 strides=tuple(tensor.stride()),
                 offset=tensor.storage_offset() % (ALIGNMENT // tensor.element_size()),
-                content=to_host(tensor),
+                content=to_host(tensor, may_share=True),
             )
             for index, (name, tensor) in enumerate(
                 zip(self.names, (as_real(each.detach()) for each in self.tensors), strict=True)

@@ -10,7 +10,7 @@ from opsuite.bounded import Arithmetic
 from opsuite.cases import COMMON_KEYS, PLAIN
 from opsuite.dtypes import Array
 from opsuite.errors import ReferenceFailed, Unsupported
-from opsuite.op import Expected, Op, SampledOp, Sampling, Signature
+from opsuite.op import Op, SampledOp, Sampling, Signature
 from opsuite.schema import Param, parse_choice
 
 PRECONDITIONS = ("fixed", "finite", "contiguous", "none")
@@ -114,9 +114,9 @@ def torch_op(
     return replace(op, backward=replace(op, signature=gradient_signature, **described)) if backward else op  # type: ignore[arg-type]
 
 
-def expected_of(inputs: Sequence[Array], arithmetic: Arithmetic, reference: Any) -> tuple[Expected, ...]:
+def expected_of(inputs: Sequence[Array], arithmetic: Arithmetic, reference: Any) -> Any:
     """Each signature holds the reference with that draw's plain arguments."""
-    return tuple(reference.expected(inputs, arithmetic))
+    return reference.pieces(inputs, arithmetic)
 
 
 def as_names(names: str | Collection[Any]) -> tuple[str, ...]:

@@ -10,19 +10,20 @@ from typing import Any
 import numpy as np
 import torch
 
-from opsuite.bounded import Arithmetic, Bounded
+from opsuite.bounded import Arithmetic
 from opsuite.devices import open_device
 from opsuite.devices.torch_allocations import dtype_name
-from opsuite.devices.torch_device import as_real, outputs_in, to_host
-from opsuite.dtypes import Array, widen
+from opsuite.devices.torch_device import SHARED_BYTES, as_real, outputs_in, to_host
+from opsuite.dtypes import Array
 from opsuite.errors import NotDifferentiable, ReferenceFailed, blaming_reference
+from opsuite.judging.digests import same_bits
 from opsuite.layouts import INCOMING
-from opsuite.op import Expected, Sampling, Signature, Tensor
+from opsuite.op import Sampling, Signature, Tensor
 from opsuite.torch_ops.arguments import Arguments, Function
 from opsuite.torch_ops.metering import Meter
 from opsuite.torch_ops.objects import Snapshot
 from opsuite.torch_ops.passes import Backward, Forward
-from opsuite.torch_reference import expected_outputs
+from opsuite.torch_reference import Reference, TracedPiece, traced_pieces
 
 Inputs = tuple[Tensor, ...]
 Trial = Callable[[Inputs], list[torch.Tensor]]  # gives the reference's results
@@ -50,15 +51,12 @@ class TorchReference:
     convention: Forward | Backward
     inputs: tuple[Tensor, ...]
     place: str
+    largest: int = 0  # elements of the largest tensor that it has
 
-    def expected(self, inputs: Sequence[Array], arithmetic: Arithmetic) -> tuple[Expected, ...]:
-        tensors = self.tensors(inputs)
-        if arithmetic.own_tolerance:
-            # A tolerance is held against the reference as it stands, so it also serves where no bound can be derived.
-            with _own_random_state():
-                return tuple(Expected(Bounded(widen(to_host(t)), arithmetic)) for t in self._results(*tensors))
+    def pieces(self, inputs: Sequence[Array], arithmetic: Arithmetic) -> Iterator[list[TracedPiece | None]]:
+        tensors = partial(self.tensors, inputs, may_share=True)
         try:
-            return tuple(expected_outputs(self._results, tensors, arithmetic))
+            yield from traced_pieces(Reference(self._results, tensors, arithmetic, self.largest))
         except ReferenceFailed as error:
             if self.convention.is_gradient:
                 raise ReferenceFailed(f"in the backward pass, which backward=False leaves out, {error}") from error
@@ -68,18 +66,22 @@ class TorchReference:
         returned = self.convention.outputs(self.convention(self.function, tensors)())
         return [torch.as_tensor(output) for output in outputs_in(returned)]
 
-    def tensors(self, inputs: Sequence[Array] | None = None) -> list[torch.Tensor]:
-        """Fresh copies, with the strides that the owner's tensors had."""
+    def tensors(self, inputs: Sequence[Array] | None = None, may_share: bool = False) -> list[torch.Tensor]:
+        """With the strides that the owner's tensors had. All are fresh, or with `may_share` all that may be changed."""
         device, tensors = open_device("torch", self.place), []
         for host, tensor in zip(inputs or [tensor.content for tensor in self.inputs], self.inputs, strict=True):
             values, strides = device.from_host(host), tensor.strides or ()
-            distinct = tuple(slice(None if stride else 1) for stride in strides)  # a broadcast axis has one element
-            tensors.append(values.new_empty_strided(tensor.shape, strides))
-            tensors[-1][distinct] = values[distinct]
+            is_read_only = may_share and values.nbytes > SHARED_BYTES and not (tensor.mutated or tensor.scratch)
+            if values.stride() != strides or not (is_read_only or values.is_cuda):
+                distinct = tuple(slice(None if step else 1) for step in strides)  # a broadcast axis has one element
+                given, values = values, values.new_empty_strided(tensor.shape, strides)
+                values[distinct] = given[distinct]
+            tensors.append(values)
         return tensors
 
     def _results(self, *tensors: torch.Tensor) -> list[torch.Tensor]:
-        outputs = self.outputs(tensors)
+        with _own_random_state():
+            outputs = self.outputs(tensors)
         return outputs + [after for after, tensor in zip(tensors, self.inputs, strict=True) if tensor.mutated]
 
 
@@ -110,7 +112,8 @@ def forward_signature(
     names = ["the output"] if len(outputs) == 1 else [f"output {n}" for n in range(len(outputs))]
     described = _described([*names, *judged], [*outputs, *(as_real(state[path]) for path in judged)])
     forward = Forward(arguments, judged, single_use=bool(changed))
-    reference = replace(reference, convention=replace(forward, of_kernel=False), inputs=inputs)
+    largest = max([meter.largest, *(tensor.size for tensor in inputs)])
+    reference = replace(reference, convention=replace(forward, of_kernel=False), inputs=inputs, largest=largest)
     signature = Signature(inputs, described, meter.flops or 0, meter.largest, {"reference": reference})
     if not signature.results:
         raise ReferenceFailed("the reference returns nothing, and `mutates` names nothing, so nothing is checked")
@@ -159,8 +162,8 @@ def backward_signature(forward: Signature, sampling: Sampling, through: Sequence
         with meter:
             gradients = outputs_in(backward.outputs(launch()))
     described = _described([f"d{arguments.names[index]}" for index in backward.wanted], gradients)
-    largest, constants = max(meter.largest, forward.scratch), {"reference": reference}
-    purpose = forward.purpose
+    largest, purpose = max(meter.largest, forward.scratch), forward.purpose
+    constants = {"reference": replace(reference, largest=max(largest, reference.largest))}
     return Signature(inputs, described, meter.flops or 0, largest, constants, convention=backward, purpose=purpose)
 
 
@@ -171,8 +174,7 @@ def _incoming(output: Tensor, generator: torch.Generator) -> Tensor:
 
 
 def _differs(after: torch.Tensor, before: Tensor) -> bool:
-    now, then = to_host(as_real(after)), np.asarray(before.content)
-    return bool((now.shape, now.dtype, now.tobytes()) != (then.shape, then.dtype, then.tobytes()))
+    return not same_bits(to_host(as_real(after), may_share=True), np.asarray(before.content))
 
 
 def _described(names: Sequence[str], outputs: Sequence[torch.Tensor]) -> tuple[Tensor, ...]:

@@ -1,5 +1,6 @@
 """Where a sound backward kernel departs from the steps of autograd. The reasons are in docs/design/bounds.md."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from weakref import WeakSet
@@ -14,6 +15,8 @@ from opsuite.torch_reference.step import Step
 # These gradients are functions of the forward's result, in which they cancel, as y (1 − y) does near 1.
 _OF_THE_OUTPUT = {"sigmoid_backward", "tanh_backward", "_softmax_backward_data"}
 SAVED_USES = 2  # a gradient multiplies by the saved output this often, as a norm's does in y × Σ dy y
+
+Derived = Callable[[Step, Sequence[str], Callable[[Step], Estimate]], Tensor]  # see `Trace.derived`
 
 
 def running() -> bool:
@@ -37,8 +40,8 @@ class Backward:
         """How many times smaller the gradients became in passing through `exp`."""
         return max(self._before_exponents / self._after_exponents, 1.0) if self._after_exponents else 1.0
 
-    def watch(self, step: Step, operands: list[Tensor], results: list[Tensor]) -> None:
-        if running():
+    def watch(self, step: Step, operands: list[Tensor], results: list[Tensor], size: Callable[[Tensor], float]) -> None:
+        if step.in_backward:
             self.gradients.update(result.untyped_storage() for result in results)
             self.additions += step.name == "add"
             if step.name == "cumsum" and results[0].ndim:
@@ -47,57 +50,55 @@ class Backward:
             if node is not None and node.name() in ("ExpBackward0", "Exp2Backward0"):
                 self.of_exponents.update(result.untyped_storage() for result in results)
                 if step.name == "mul" and len(operands) == 2:
-                    self._before_exponents += float(finite(operands[0].abs()).sum(dtype=torch.float64))
-                    self._after_exponents += float(finite(results[0].abs()).sum(dtype=torch.float64))
+                    self._before_exponents += size(operands[0])
+                    self._after_exponents += size(results[0])
         elif step.name == "_to_copy" and results[0].dtype in NARROW:
             self.narrowed.add(operands[0].untyped_storage())
         for marked in (self.gradients, self.of_exponents):
             if marked and any(operand.untyped_storage() in marked for operand in operands):
                 marked.update(result.untyped_storage() for result in results)
 
-    def with_saved_output(self, step: Step) -> Step:
+    def with_saved_output(self, step: Step, derived: Derived) -> Step:
         """The step, with the error that its operands have if they are taken from a 16-bit output."""
         narrow, given = step.precision.operands, step.arguments
         if narrow is None:
             return step
         if step.name == "native_layer_norm_backward" and None not in (given["weight"], given["bias"]):
-            # The normalised input is then (y − bias) / weight, in which y's rounding does not shrink with the input.
-            error = finite(storage_error(step["bias"].value, narrow) / step["weight"].value.abs())
-            return _loosened(step, "input", error / step["rstd"].value)
+            return step.given(input=derived(step, ("input", "weight", "bias", "rstd"), partial(_norms_input, narrow)))
         if step.name == "elu_backward" and min(given["alpha"], given["scale"], given["input_scale"]) > 0:
-            return _elu_from_its_output(step, narrow)
+            output = derived(step, ("self_or_result",), partial(_elus_output, narrow))
+            return step.given(self_or_result=output, is_result=True)
         # A loss keeps no log-probabilities, so they count only where the reference itself rounds them.
         logs = step.name == "_log_softmax_backward_data" and given["output"].untyped_storage() in self.narrowed
         if (logs or step.name in _OF_THE_OUTPUT) and given["output"].dtype == torch.float32:
-            return _loosened(step, "output", finite(storage_error(step["output"].value, narrow)))
+            return step.given(output=derived(step, ("output",), lambda step: _saved(step["output"], narrow)))
         return step
 
 
 def summands(step: Step, terms: Estimate) -> Estimate:
     """The terms of a sum in a gradient. Any that are not exact may have the 16-bit output as a factor."""
     narrow = step.precision.operands
-    if narrow is None or terms.exact or not running():
+    if narrow is None or terms.exact or not step.in_backward:
         return terms
     # At least this much, and not this much more: a loop must not gain a rounding with each pass.
     rounding = finite(terms.value.abs().mul_(NARROW[narrow].roundoff)) * (terms.error > 0)
     return Estimate(terms.value, terms.error.maximum(SAVED_USES * rounding), terms.spread.maximum(rounding))
 
 
-def _elu_from_its_output(step: Step, narrow: torch.dtype) -> Step:
+def _norms_input(narrow: torch.dtype, step: Step) -> Estimate:
+    """The normalised input is (y − bias) / weight, in which y's rounding does not shrink with the input."""
+    error = finite(storage_error(step["bias"].value, narrow) / step["weight"].value.abs())
+    return step["input"].loosened(error / step["rstd"].value)
+
+
+def _elus_output(narrow: torch.dtype, step: Step) -> Estimate:
     given, output = step.arguments, step["self_or_result"]
     if not given["is_result"]:
         elu = partial(torch.ops.aten.elu, alpha=given["alpha"], scale=given["scale"], input_scale=given["input_scale"])
         low, high = map(elu, output.ends)
         output = Estimate(elu(output.value)).loosened(finite(high - low) / 2)
-    output = output.loosened(finite(storage_error(output.value, narrow)))
-    return _replaced(step, "self_or_result", output).given(is_result=True)
+    return _saved(output, narrow)
 
 
-def _loosened(step: Step, name: str, error: Tensor) -> Step:
-    return _replaced(step, name, step[name].loosened(error))
-
-
-def _replaced(step: Step, name: str, estimate: Estimate) -> Step:
-    copy = torch.empty_like(step.arguments[name]).copy_(estimate.value)
-    step.shadows.write(copy, estimate)
-    return step.given(**{name: copy})
+def _saved(output: Estimate, narrow: torch.dtype) -> Estimate:
+    return output.loosened(finite(storage_error(output.value, narrow)))

@@ -126,7 +126,7 @@ def _folded(step: Step, result: Estimate) -> Estimate:
     """A kernel may fold a product's constant scale into an operand, which it then rounds, as attention's q."""
     scaled, scale, narrow = step.arguments["self"], step.arguments["other"], step.precision.operands
     behind = step.shadows.product(scaled)
-    if behind is None or narrow is None or isinstance(scale, Tensor) or abs(scale) in (0, 1):
+    if behind is None or behind.norm is None or narrow is None or isinstance(scale, Tensor) or abs(scale) in (0, 1):
         return result
     spread = step.run(self=behind.norm().as_strided(*layout(scaled))).abs_().mul_(NARROW[narrow].roundoff)
     return result.loosened(SPREADS * spread, spread)

@@ -1,7 +1,7 @@
 """Rules for operators that combine many elements: sums, products of matrices, softmax and maxima."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import torch
@@ -9,6 +9,7 @@ from torch import Tensor
 
 from opsuite.accumulation import MULTIPLIERS, STEP, absorption_error, product_error, sum_error
 from opsuite.bounded import FUNCTION, Bilinear, Linear
+from opsuite.torch_reference.axes import reduced_axes
 from opsuite.torch_reference.backward import summands
 from opsuite.torch_reference.estimate import SPREADS, Estimate, discrete, finite, quadrature
 from opsuite.torch_reference.precision import NARROW, storage_error, stored
@@ -17,20 +18,46 @@ from opsuite.torch_reference.step import Rule, Step
 
 SPREAD_OF_SUMS = 0.5  # their bounds are six standard deviations already, where one rounding's is little over two
 
+# Gives the blocks of a long sum's terms, each with its place in the result, whose summed axes are kept with size 1.
+Parts = Callable[[], Iterable[tuple[tuple[slice, ...], Estimate]]]
+
 
 def added(step: Step, add: Callable[..., Tensor], terms: int, *operands: Estimate) -> Estimate:
     """Any map that adds up to `terms` elements of its operands into each result."""
-    total = add(*(operand.value for operand in operands))
+    return _from_sums(step, terms, *_sums(add, *operands))
+
+
+def _sums(add: Callable[..., Tensor], *operands: Estimate) -> list[Tensor]:
+    """All that a sum's bound takes from its terms. Each is linear in them, so it can be gathered block by block."""
+    sums = [add(*(each.value for each in operands)), add(*(each.value.abs() for each in operands))]
+    if all(operand.exact for operand in operands):
+        return sums
+    values, errors, spreads = zip(*(operand.parts for operand in operands), strict=True)
+    # Independent errors add in quadrature. A relative error that the terms share follows their signs.
+    return [*sums, add(*errors), add(*map(torch.square, spreads)), add(*map(torch.copysign, spreads, values))]
+
+
+def _added_in_parts(step: Step, parts: Parts) -> Estimate:
+    """Along the step's axes, which are kept with size 1."""
+    source, axes = step.arguments["self"], reduced_axes(step)
+    shape = [1 if axis in axes else size for axis, size in enumerate(source.shape)]
+    totals: list[Tensor] = []
+    for place, terms in parts():
+        sums = _sums(partial(torch.sum, dim=axes, keepdim=True), terms)
+        totals += [terms.value.new_zeros(shape) for _ in sums[len(totals) :]]
+        for total, part in zip(totals, sums, strict=False):
+            total[place] += part
+    return _from_sums(step, source.numel() // step.result.numel(), *totals)
+
+
+def _from_sums(step: Step, terms: int, total: Tensor, magnitude: Tensor, *carried: Tensor) -> Estimate:
     result = Estimate(total)
-    if not all(operand.exact for operand in operands):
-        values, errors, spreads = zip(*(operand.parts for operand in operands), strict=True)
-        # Independent errors add in quadrature. A relative error that the terms share follows their signs.
-        shared = add(*map(torch.copysign, spreads, values))
-        spread = torch.addcmul(add(*map(torch.square, spreads)).abs(), shared, shared).sqrt_()
-        result = Estimate(total, add(*errors).abs(), spread)
+    if carried:
+        error, squares, shared = carried
+        result = Estimate(total, error.abs(), torch.addcmul(squares.abs(), shared, shared).sqrt_())
     if discrete(step.dtype):
         return result
-    magnitude = add(*(each.value.abs() for each in operands)).abs()  # a pool's divisor may be negative
+    magnitude = magnitude.abs()  # a pool's divisor may be negative
     error = sum_error(terms, total, magnitude, step.roundoff) + _absorbed(step, terms, magnitude)
     return result.loosened(error, error * SPREAD_OF_SUMS)
 
@@ -39,33 +66,41 @@ def _absorbed(step: Step, terms: int, magnitude: Tensor) -> Tensor | float:
     return absorption_error(terms, magnitude, step.roundoff) if step.precision.arithmetic.spiky else 0.0
 
 
-def _sum(step: Step) -> Estimate:
+def total(step: Step, parts: Parts | None = None) -> Estimate:
+    """A sum or a mean along some axes."""
+    blocks = parts or (lambda: [((), step["self"])])
+    result = _added_in_parts(step, lambda: ((place, summands(step, terms)) for place, terms in blocks()))
+    result = result.moved(lambda part: part.view(step.result.shape))
+    if step.name == "mean":
+        terms = step.arguments["self"].numel() // step.result.numel()
+        result = result.moved(lambda part: part / terms).rounded(FUNCTION * step.roundoff)
+    return stored(result, step.dtype)
+
+
+def _moving_sum(step: Step) -> Estimate:
     source = summands(step, step["self"])
     if step.name == "cumsum":
-        terms = source.value.shape[step.arguments["dim"]] if source.value.ndim else 1
-    elif "kernel_size" in step.arguments:
-        terms = math.prod(step.arguments["kernel_size"])
+        terms, step = source.value.shape[step.arguments["dim"]] if source.value.ndim else 1, step.given(dtype=None)
     else:
-        terms = source.value.numel() // step.result.numel()
-    step = step.given(dtype=None) if "dtype" in step.arguments else step
-    if step.name == "mean":
-        add: Linear = partial(torch.sum, dim=step.arguments.get("dim"), keepdim=step.arguments.get("keepdim", False))
-        mean = added(step, add, terms, source).moved(lambda part: part / terms)
-        return stored(mean.rounded(FUNCTION * step.roundoff), step.dtype)
+        terms = math.prod(step.arguments["kernel_size"])
     return stored(added(step, lambda terms: step.run(self=terms), terms, source), step.dtype)
 
 
-def _variance(step: Step) -> Estimate:
-    source, terms = step["self"], step.arguments["self"].numel() // step.result.numel()
-    add: Linear = partial(torch.sum, dim=step.arguments["dim"], keepdim=True)
-    mean = added(step, add, terms, source).moved(lambda part: part / terms)
-    deviation = Estimate(source.value - mean.value, source.error, source.spread)
-    deviation = deviation.loosened((source.value.abs() + mean.value.abs()).mul_(STEP * step.roundoff))
+def variance(step: Step, parts: Parts | None = None) -> Estimate:
+    blocks, terms = parts or (lambda: [((), step["self"])]), step.arguments["self"].numel() // step.result.numel()
+    mean = _added_in_parts(step, blocks).moved(lambda part: part / terms)
+
+    def squared(source: Estimate, mean: Tensor) -> Estimate:
+        deviation = Estimate(source.value - mean, source.error, source.spread)
+        deviation = deviation.loosened((source.value.abs() + mean.abs()).mul_(STEP * step.roundoff))
+        return deviation.times(deviation)
+
+    squares = _added_in_parts(step, lambda: ((place, squared(each, mean.value[place])) for place, each in blocks()))
     # An error in the mean shifts every deviation alike, so it reaches the variance only squared.
-    squares = added(step, add, terms, deviation.times(deviation)).loosened(terms * mean.error**2)
+    squares = squares.loosened(terms * mean.error**2)
     count = max(terms - (1 if step.arguments["correction"] is None else step.arguments["correction"]), 0)
-    variance = squares.moved(lambda part: (part / count).view(step.result.shape))
-    return stored(variance.rounded(FUNCTION * step.roundoff), step.dtype)
+    result = squares.moved(lambda part: (part / count).view(step.result.shape))
+    return stored(result.rounded(FUNCTION * step.roundoff), step.dtype)
 
 
 def scattered(step: Step) -> Estimate:
@@ -122,6 +157,8 @@ def product_behind(step: Step) -> Product | None:
     """The matrix product that this step's result is, if it is one, or a cast of one."""
     source: Tensor = step.arguments.get("self")
     if step.name in ("mm", "bmm"):
+        if step.precision.operands is None:
+            return Product(source.shape[-1], None)
         # Copies have no estimates, which would keep a whole chain of products alive.
         a, b = source.clone(), step.arguments["mat2"].clone()
         return Product(b.shape[-2], lambda: torch.matmul(a.double() ** 2, b.double() ** 2).sqrt_())
@@ -183,7 +220,7 @@ def _softmax_gradient(step: Step) -> Estimate:
     terms = weights.value.shape[axis] if weights.value.ndim else 1
     correction = added(step, add, terms, weights.times(gradient).rounded(STEP * step.roundoff))
     incoming, narrow = step.arguments["grad_output"], step.precision.operands
-    if narrow is not None and (behind := step.shadows.product(incoming)):
+    if narrow is not None and (behind := step.shadows.product(incoming)) and behind.norm:
         # Flash attention takes this sum from its stored output instead: a product with a rounded operand.
         spread = NARROW[narrow].roundoff * add(weights.value * behind.norm().as_strided(*layout(incoming)))
         correction = correction.loosened(SPREADS * spread, spread)
@@ -194,14 +231,15 @@ def _softmax_gradient(step: Step) -> Estimate:
 
 def _extreme(step: Step) -> Estimate:
     """A maximum, a sorted row or the like: no result falls when an operand rises."""
-    operands = {name: step[name].parts for name in ("self", "src", "source") if name in step.arguments}
+    names = [name for name in ("self", "src", "source") if name in step.arguments]
+    if not any(step.shadows.inexact(step.arguments[name]) for name in names):
+        return Estimate(step.result)
+    operands = {name: step[name].parts for name in names}
 
     def pick(shift: int, part: int = 1) -> Tensor:
         picked = step.run(**{name: torch.add(each[0], each[part], alpha=shift) for name, each in operands.items()})
         return (picked if isinstance(picked, Tensor) else picked[0]).double()
 
-    if not any(step.shadows.inexact(step.arguments[name]) for name in operands):
-        return Estimate(step.result)
     if discrete(step.dtype):
         return Estimate.between(pick(-1), pick(1))
     value = pick(0)
@@ -243,10 +281,11 @@ _EXTREMES |= {"max_pool2d_with_indices", "max_pool3d_with_indices", "adaptive_ma
 _EXTREMES |= {"adaptive_max_pool3d", "nanmedian"}
 
 RULES: dict[str, Rule] = {
-    **dict.fromkeys(("sum", "mean", "cumsum", "avg_pool2d", "avg_pool3d"), _sum),
+    **dict.fromkeys(("sum", "mean"), total),
+    **dict.fromkeys(("cumsum", "avg_pool2d", "avg_pool3d"), _moving_sum),
     **dict.fromkeys(("mm", "bmm", "_int_mm"), _matrix_product),
     **dict.fromkeys(("upsample_linear1d", "upsample_bilinear2d", "upsample_trilinear3d"), _interpolated),
-    "var": _variance,
+    "var": variance,
     "logcumsumexp": _log_cumulative_sum,
     "convolution": _convolution,
     "convolution_backward": _convolution_gradient,

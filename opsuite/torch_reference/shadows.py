@@ -1,13 +1,16 @@
 """Where estimates are kept: one for each storage, so that views and in-place writes need no rules of their own."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor
 
+from opsuite.devices import open_device
 from opsuite.torch_reference.estimate import Estimate, discrete
+
+KEPT_BYTES, WORKING_BYTES = 32, 160  # for each element that has an estimate, and for each that a rule works on
 
 
 @dataclass(frozen=True)
@@ -15,7 +18,8 @@ class Product:
     """What a matrix product's result remembers, since kernels merge the step after a product into it."""
 
     terms: int
-    norm: Callable[[], Tensor]  # the root of the sum of the terms' squares, laid out as the storage is
+    # The root of the sum of the terms' squares, laid out as the storage is. None unless the inputs have 16 bits.
+    norm: Callable[[], Tensor] | None
 
 
 @dataclass(slots=True)
@@ -54,6 +58,7 @@ class Shadows:
         shadow = self.of(tensor)
         if shadow is None or shadow.dtype != _real(tensor.dtype):
             whole = _whole(tensor)
+            require_free(whole.device, whole.numel() * KEPT_BYTES)
             parts = (part.clone() for part in self.read(whole).parts)
             shadow = self._shadows[tensor.untyped_storage()] = Shadow(whole.dtype, Estimate(*parts))
         shadow.product = None
@@ -62,6 +67,14 @@ class Shadows:
     def write(self, tensor: Tensor, estimate: Estimate) -> None:
         for target, part in zip(self.writable(tensor).parts, estimate.parts, strict=True):
             target.copy_(part)
+
+    def copied(self, storage: torch.UntypedStorage) -> torch.UntypedStorage:
+        shadow = self._shadows.get(storage)
+        require_free(storage.device, storage.nbytes() + (shadow.flat.value.numel() * KEPT_BYTES if shadow else 0))
+        copy = storage.clone()
+        if shadow:
+            self._shadows[copy] = replace(shadow, flat=shadow.flat.moved(torch.clone))
+        return copy
 
     def attach(self, result: Tensor, estimate: Estimate) -> None:
         """Give a new tensor an estimate, whose own tensors nothing else may hold."""
@@ -90,6 +103,10 @@ class Shadows:
         if tensor.is_conj() or tensor.is_neg():
             return Estimate(view.value.conj() if tensor.is_conj() else -view.value, view.error, view.spread)
         return view
+
+
+def require_free(device: torch.device, size: int) -> None:
+    open_device("torch", device.type).require_free(size)
 
 
 def layout(tensor: Tensor) -> tuple[torch.Size, tuple[int, ...], int]:

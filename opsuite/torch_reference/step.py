@@ -43,6 +43,7 @@ class Step:
     shadows: Shadows
     scalars: Scalars
     choices: Choices
+    in_backward: bool  # autograd called it
     result: Tensor = None  # the first that PyTorch computed
 
     @property

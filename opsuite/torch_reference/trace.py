@@ -1,6 +1,6 @@
 """Running a reference while an estimate is carried through each ATen operator that it calls."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -16,10 +16,10 @@ from torch.utils._python_dispatch import _disable_current_modes
 from opsuite.devices.torch_allocations import LightDispatchMode
 from opsuite.errors import ReferenceFailed
 from opsuite.torch_reference import pointwise, ranking, reductions, stable, windows
-from opsuite.torch_reference.backward import Backward
+from opsuite.torch_reference.backward import Backward, running
 from opsuite.torch_reference.choices import Choices
 from opsuite.torch_reference.decompositions import DECOMPOSITIONS, attention, complex_arithmetic
-from opsuite.torch_reference.estimate import UNKNOWN, Estimate, discrete, quantised
+from opsuite.torch_reference.estimate import UNKNOWN, Estimate, discrete, finite, quantised
 from opsuite.torch_reference.moves import MOVES, SELECTORS, move
 from opsuite.torch_reference.precision import Precision
 from opsuite.torch_reference.shadows import Shadows
@@ -55,7 +55,26 @@ class Trace(LightDispatchMode):
     def estimate(self, tensor: Tensor) -> Estimate | None:
         """None where the tensor is exact."""
         self._use(tensor)
+        self.fill(tensor)
         return self.shadows.read(tensor) if self.shadows.inexact(tensor) else None
+
+    def foresee(self, elements: int) -> None:
+        """A tensor of this size is about to be made."""
+
+    def fill(self, tensor: Tensor) -> None:
+        """The tensor's values are about to be read."""
+
+    def total_size(self, tensor: Tensor) -> float:
+        return float(finite(tensor.abs()).sum(dtype=torch.float64))
+
+    def derived(self, step: Step, names: Sequence[str], derive: Callable[[Step], Estimate]) -> Tensor:
+        """A copy of the first of these arguments, with an estimate that is derived from them element by element."""
+        for name in names:
+            self.fill(step.arguments[name])
+        estimate = derive(step)
+        copy = torch.empty_like(step.arguments[names[0]]).copy_(estimate.value)
+        self.shadows.write(copy, estimate)
+        return copy
 
     def __torch_dispatch__(self, operator: Operator, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
@@ -67,8 +86,9 @@ class Trace(LightDispatchMode):
             return operator(*args, **kwargs)
         for tensor in tensors:
             self._use(tensor)
-        step = Step(operator, named(operator, args, kwargs), self.precision, self.shadows, self.scalars, self.choices)
-        if (saved := self.backward.with_saved_output(step)) is not step:
+        arguments = named(operator, args, kwargs)
+        step = Step(operator, arguments, self.precision, self.shadows, self.scalars, self.choices, running())
+        if (saved := self.backward.with_saved_output(step, self.derived)) is not step:
             step, tensors = saved, list(tensors_in(saved.arguments.values()))
             args, kwargs = step.call(lambda *args, **kwargs: (args, kwargs), step.arguments)
         result = self._apply(step, tensors)
@@ -76,7 +96,7 @@ class Trace(LightDispatchMode):
         result = self._decomposed(operator, args, kwargs) if result is NotImplemented else result
         results = list(tensors_in([result]))
         self.elements += sum(tensor.numel() for tensor in (*tensors, *results))
-        self.backward.watch(step, tensors, results)
+        self.backward.watch(step, tensors, results, self.total_size)
         self.rankings.watch(step, tensors, result)
         return result
 
@@ -84,15 +104,15 @@ class Trace(LightDispatchMode):
         name, arguments = step.name, step.arguments
         inexact = any(map(self.shadows.inexact, tensors))
         accumulates = name in ("index_add", "scatter_add") or arguments.get("accumulate")
-        if _is_random(step.operator):
+        if is_random(step.operator):
             raise ReferenceFailed(f"the reference draws random numbers with {step.operator}; pass them as an input")
         if name == "_local_scalar_dense":
             return self.numbers(arguments["self"].view(())) if inexact else step.run()
         if name == "copy":
             return self._copy(step)
-        if _takes_only_shapes(step.operator) or not tensors or name == "lift_fresh":
+        if takes_only_shapes(step.operator) or not tensors or name == "lift_fresh":
             return self._created(step)
-        if name in MOVES and not (accumulates or "reduce" in arguments or _written_out(step.operator)):
+        if name in MOVES and not (accumulates or "reduce" in arguments or written_out(step.operator)):
             return move(step)
         if step.operator._schema.is_mutable:
             return self._in_place(step)
@@ -220,10 +240,10 @@ class Trace(LightDispatchMode):
     def _in_place(self, step: Step) -> Any:
         """Compute the result apart, then copy it."""
         operator, arguments = step.operator, dict(step.arguments)
-        written_out = _written_out(operator)
-        if not written_out and ("self" not in arguments or step.name == operator.overloadpacket.__name__):
+        outs = written_out(operator)
+        if not outs and ("self" not in arguments or step.name == operator.overloadpacket.__name__):
             return NotImplemented
-        targets = [arguments.pop(name) for name in written_out] or [arguments["self"]]
+        targets = [arguments.pop(name) for name in outs] or [arguments["self"]]
         functional = getattr(getattr(torch.ops, operator.namespace), step.name, None)
         if functional is None:
             return NotImplemented
@@ -267,6 +287,7 @@ class Trace(LightDispatchMode):
     def numbers(self, tensor: Tensor) -> Any:
         """The tensor as Python numbers."""
         self._use(tensor)
+        self.fill(tensor)
         self.rankings.follow(tensor)
         settle(tensor, self.shadows, self.choices)
         if not self.shadows.inexact(tensor) or tensor.is_complex():
@@ -286,6 +307,8 @@ class Functions(TorchFunctionMode):  # type: ignore[misc]
 
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if function is torch.nn.functional.scaled_dot_product_attention:
+            given = dict(zip(("query", "key"), args, strict=False)) | (kwargs or {})
+            self._trace.foresee(given["query"].shape[:-1].numel() * given["key"].shape[-2])
             return attention(*args, **(kwargs or {}))
         if function is torch.lstm:
             with without_library("mkldnn"):
@@ -335,16 +358,16 @@ def _is_view(operator: Operator) -> bool:
 
 
 @cache
-def _is_random(operator: Operator) -> bool:
+def is_random(operator: Operator) -> bool:
     # Attention carries the tag for its dropout, which comes up again when it is decomposed.
     return torch.Tag.nondeterministic_seeded in operator.tags and "attention" not in name_of(operator)
 
 
 @cache
-def _takes_only_shapes(operator: Operator) -> bool:
+def takes_only_shapes(operator: Operator) -> bool:
     return name_of(operator).startswith("new_") or name_of(operator).endswith("_like")
 
 
 @cache
-def _written_out(operator: Operator) -> tuple[str, ...]:
+def written_out(operator: Operator) -> tuple[str, ...]:
     return tuple(argument.name for argument in operator._schema.arguments if argument.is_out)

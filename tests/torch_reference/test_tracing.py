@@ -11,8 +11,8 @@ import torch.nn.functional as F
 from opsuite.bounded import Arithmetic
 from opsuite.dtypes import DTYPES
 from opsuite.errors import ReferenceFailed
-from opsuite.torch_reference import expected_outputs
 from opwatch import assert_correct
+from tests.torch_reference.verdicts import expected_outputs
 
 FLOAT32 = Arithmetic(DTYPES["float32"])
 

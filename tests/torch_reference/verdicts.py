@@ -7,7 +7,17 @@ from opsuite.bounded import Arithmetic
 from opsuite.devices.torch_allocations import dtype_name
 from opsuite.dtypes import DTYPES, TENSOR_DTYPES
 from opsuite.judging.reference import target_of
-from opsuite.torch_reference import expected_outputs
+from opsuite.torch_reference import Reference, blocks, pieces, slicing, traced_pieces
+
+
+def copies(tensors):
+    return [torch.empty_strided(t.shape, t.stride(), dtype=t.dtype).copy_(t) for t in tensors]
+
+
+def expected_outputs(call, tensors, arithmetic):
+    """For each of the results, from a trace that is not sliced."""
+    (whole,) = traced_pieces(Reference(call, lambda: copies(tensors), arithmetic))
+    return [piece.expected for piece in whole]
 
 
 def with_gradients(function, inputs):
@@ -38,3 +48,14 @@ class Bounds:
 
     def catch_all(self, results, error):
         return self.failing([result * (1 + error) for result in results]) == list(range(len(results)))
+
+
+def slice_finely(patch, kept=0):
+    """Tensors of a few dozen elements are then treated as those of millions are."""
+    patch.setattr(slicing, "SLICED_ELEMENTS", 0)
+    patch.setattr(slicing, "LARGE_ELEMENTS", 16)
+    patch.setattr(pieces, "WHOLE_ELEMENTS", 16)
+    patch.setattr(blocks, "FITTING_ELEMENTS", {"cpu": 64, "cuda": 64})
+    patch.setattr(blocks, "MOST_ELEMENTS", 256)
+    patch.setattr(blocks, "KEPT_ELEMENTS", kept)
+    patch.setattr(blocks, "STEP_WORK", 0)
