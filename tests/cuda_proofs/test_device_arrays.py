@@ -113,7 +113,7 @@ def test_the_host_spot_check_accepts_ties_among_flushed_subnormals(device, all_o
 
 
 def test_a_workspace_that_cannot_fit_is_skipped(device):
-    backend, device.free_bytes = Backend("greedy", arrays="cupy"), lambda: 2**27
+    backend, device.free_bytes = Backend("greedy", arrays="cupy"), lambda: 2**26
     backend.kernel("tanh", workspace=lambda **_: 2**26)(lambda x, *, workspace: np.tanh(x))
     result = judge(problem_of(op="tanh", x=[4]), backend, device)
     assert result.status is Status.SKIPPED
