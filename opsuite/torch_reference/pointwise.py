@@ -19,6 +19,8 @@ _SELECTING |= {"hardtanh", "threshold", "nan_to_num", "copysign"}
 STEPPED = {"round", "floor", "ceil", "trunc", "sign", "sgn", "floor_divide", "bucketize", "searchsorted"}
 # Fast versions of these have an absolute error near their zeros.
 _ABSOLUTE = {"log", "log2", "log10", "sin", "cos", "tanh", "erf"}
+# Numbers that differ by this share of their error are one, computed twice in slices of different shapes.
+SAME = 1e-6
 
 
 def cast(source: Estimate, before: torch.dtype, after: torch.dtype) -> Estimate:
@@ -112,7 +114,7 @@ def _add(step: Step) -> Estimate:
             result = result.loosened(operand.error, operand.spread)
     if step.name != "add" and alpha == 1 and not (a.exact or b.exact):
         # A score less the peak, where it is the peak itself, is zero whatever its error.
-        apart = (value != 0) | ((a.error - b.error).abs_() > 1e-6 * a.error)
+        apart = torch.maximum(value.abs(), (a.error - b.error).abs_()) > SAME * a.error
         result = Estimate(value, result.error * apart, result.spread * apart)
     for name, start in (("self", b), ("other", a)):
         if behind := step.shadows.product(step.arguments[name]):
@@ -163,8 +165,10 @@ def _compare(step: Step) -> Estimate:
     (x, x_error, _), (y, y_error, _) = a.parts, b.parts
     reach = x_error + y_error
     # A score and the threshold that was picked from among the scores are one number, and err together.
-    uncertain = ((x - y).abs_() <= reach) & (reach > 0) & ~((x == y) & (x_error * y_error > 0))
-    holds = getattr(torch, step.name)(x, y)
+    gap = (x - y).abs_()
+    same = (gap <= SAME * torch.minimum(x_error, y_error)) & (x_error * y_error > 0)
+    uncertain = (gap <= reach) & (reach > 0) & ~same
+    holds = getattr(torch, step.name)(x, torch.where(same, x, y))
     return Estimate.between((holds & ~uncertain).double(), (holds | uncertain).double())
 
 

@@ -114,7 +114,9 @@ def name_of(operator: Operator) -> str:
 
 
 def named(operator: Operator, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-    return {**_defaults(operator), **dict(zip(_positional(operator), args, strict=False)), **kwargs}
+    """In the order of the operator's schema."""
+    given = {**_defaults(operator), **dict(zip(_positional(operator), args, strict=False)), **kwargs}
+    return {name: given[name] for name in _names(operator) if name in given}
 
 
 def tensors_in(values: Any) -> Iterator[Tensor]:
@@ -123,6 +125,11 @@ def tensors_in(values: Any) -> Iterator[Tensor]:
             yield value
         elif isinstance(value, list | tuple):
             yield from tensors_in(value)
+
+
+@cache
+def _names(operator: Operator) -> tuple[str, ...]:
+    return tuple(argument.name for argument in operator._schema.arguments)
 
 
 @cache

@@ -78,15 +78,15 @@ class Trace(LightDispatchMode):
 
     def __torch_dispatch__(self, operator: Operator, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
-        tensors = list(tensors_in((*args, *kwargs.values())))
         if _is_composite(operator):
             with self:
                 return operator.decompose(*args, **kwargs)
         if _is_view(operator):
             return operator(*args, **kwargs)
+        arguments = named(operator, args, kwargs)
+        tensors = list(tensors_in(arguments.values()))
         for tensor in tensors:
             self._use(tensor)
-        arguments = named(operator, args, kwargs)
         step = Step(operator, arguments, self.precision, self.shadows, self.scalars, self.choices, running())
         if (saved := self.backward.with_saved_output(step, self.derived)) is not step:
             step, tensors = saved, list(tensors_in(saved.arguments.values()))

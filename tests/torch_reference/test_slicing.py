@@ -77,6 +77,7 @@ INDEPENDENT_ROWS = {
         *((2, 4, 20, 4), (2, 2, 20, 4), (2, 2, 20, 4)),
     ),
     "heads from rows": (heads_from_rows, (20, 5), (5, 24)),
+    "clamp": (lambda x, low, high: x.clamp(low * 1.1, high + 2), ROWS, (13, 1), 24),
     "rotation": (rotated, HEADS, (10, 8)),
     "convolution": (lambda x, w, b: F.avg_pool2d(F.conv2d(x, w, b, padding=1), 2), IMAGE, (6, 4, 3, 3), 6),
     "groups": (lambda x, w: F.max_pool2d(F.conv2d(x, w, groups=2), 2), IMAGE, (6, 2, 2, 2)),
