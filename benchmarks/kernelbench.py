@@ -24,7 +24,7 @@ from opsuite.devices import open_device
 from opsuite.evaluate import NOT_JUDGED, Evaluation, Options
 from opsuite.problem import Problem
 from opsuite.results import Status
-from opsuite.torch_ops.kernelbench import backends, load
+from opsuite.torch_ops.kernelbench import load, solution_backend
 from opsuite.verify_command import OTHER_SCALES
 
 BATCH, LIMITS, MOST_ELEMENTS = 2, (256, 128, 64, 32), 2**17
@@ -71,7 +71,7 @@ def verdict(problem: Path, solution: str) -> tuple[str, str]:
     with tempfile.TemporaryDirectory() as folder:
         path, sizes = Path(folder, "solution.py"), small_sizes(problem)
         path.write_text(problem.read_text() + solution)
-        backend, _ = backends("problem", str(problem), str(path), sizes)
+        backend = solution_backend("problem", str(problem), str(path), sizes)
     (op,) = new_ops(backend)
     for scale in (1.0, *OTHER_SCALES):
         case = parse_case({"op": op.name, **sizes, "input_scale": scale}, {op.name: op})

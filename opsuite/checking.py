@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from opsuite.baselines import check_baseline
 from opsuite.case_filter import CaseFilter
 from opsuite.cases import Case, Catalog, each_case
 from opsuite.errors import InputError
@@ -32,6 +33,7 @@ def run_suite(
     seed: int = Options.seed,
     timeout_s: float = Options.timeout_s,
     known_issues: AnyPath | None = None,
+    baseline: str | None = None,
 ) -> list[Result]:
     """What `opwatch check` does, with the results as a list. Kernels run in a child process, so a crash is a result.
 
@@ -41,12 +43,15 @@ def run_suite(
         raise TypeError("backend is a name, and plugins, ops and dtypes are lists")
     known = KnownIssues.load(Path(known_issues) if known_issues else None)
     with runner_with([Path(plugin) for plugin in plugins]) as runner:
+        check_baseline(baseline, runner.backends)
         if isinstance(suite, str | os.PathLike):
             path, cases = cases_source(os.fspath(suite), None, runner.catalog(backend), ops)
         else:
             path, cases = None, partial(each_case, list(suite), runner.catalog(backend))
         check = Check(runner, backend, path, cases, CaseFilter(ops, dtypes))
-        return [result for _, result in check.run(Options(timeout_s, timing, all_plans, seed), known)]
+        return [
+            result for _, result in check.run(Options(timeout_s, timing, all_plans, seed, baseline=baseline), known)
+        ]
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from opsuite.baselines import BASELINE_HELP
+from opsuite.baselines import BASELINE_HELP, check_baseline
 from opsuite.case_filter import CaseFilter
 from opsuite.cases import parse_case
 from opsuite.checking import Check, cases_source, runner_with
@@ -58,11 +58,13 @@ def check(
     cuda_graph: CudaGraph = False,
     ops: Ops = None,
     dtypes: DTypes = None,
+    baseline: BaselineName = None,
 ) -> None:
     """Check and time cases on this machine. Exits with 1 if one goes wrong, and with 2 if none could run."""
-    options = Options(timeout, timing, all_plans, seed, cold_l2=not warm_l2, cuda_graph=cuda_graph)
+    options = Options(timeout, timing, all_plans, seed, cold_l2=not warm_l2, cuda_graph=cuda_graph, baseline=baseline)
     with usage_errors(), runner_with(plugin) as runner:
         known = KnownIssues.load(known_issues)
+        check_baseline(baseline, runner.backends)
         source = cases_source(suite, cases, runner.catalog(backend), ops)
         chosen = Check(runner, backend, *source, CaseFilter(ops, dtypes))
         report = Report(chosen.info.ops)

@@ -1,11 +1,15 @@
 """From a case to its results, in this process. The runner calls this where a crash does no harm."""
 
+import time
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from opsuite.backend import Backend, plans
+from opsuite.baseline_call import Baseline, baseline_name
 from opsuite.devices.base import Device
 from opsuite.errors import MAX_REASON, Missing, ReferenceFailed, Unsupported, describe_error
+from opsuite.judging.bench import Bench
 from opsuite.judging.judge import DRAWS, Judge
 from opsuite.judging.memory import DoneAhead, draws_for
 from opsuite.judging.reference import ComputedDraw
@@ -13,9 +17,11 @@ from opsuite.judging.verdict import indecision
 from opsuite.layouts import is_refusal_of_layout, split_layout
 from opsuite.plan import Plan
 from opsuite.problem import Problem
+from opsuite.profiling.call import profile_call
 from opsuite.progress import Attempt, Phase, Progress
 from opsuite.results import Result, Status
 from opsuite.timed_check import time_and_check
+from opsuite.timing.first_call import FirstCall
 from opsuite.timing.graphs import replayed
 from opsuite.timing.roofline import throughput
 
@@ -47,11 +53,13 @@ class Evaluation:
         progress: Progress | None = None,
         ahead: DoneAhead | None = None,
         draws: Sequence[ComputedDraw] = (),
+        baseline_backend: Backend | None = None,
     ) -> None:
-        """Without `draws`, they are made from the seed."""
+        """Without `draws`, they are made from the seed. `baseline_backend` is the one that the options name, if any."""
         self._problem, self._backend, self._device, self._options = problem, backend, device, options
         self._progress, self._ahead, self._draws = progress or Progress(), ahead, draws
         self._drawn_for, self._own_values = problem, bool(draws)
+        self._baseline_backend, self._planning_since = baseline_backend, time.perf_counter()
 
     def results(self, done: Collection[str | None] = ()) -> Iterator[Result]:
         """The default's result, then each variant's if all are wanted, except those already `done`."""
@@ -85,6 +93,8 @@ class Evaluation:
     def _enter(self, phase: Phase, attempt: Attempt) -> None:
         self._progress.attempt = attempt
         self._progress.enter(phase)
+        if phase is Phase.PLANNING:
+            self._planning_since = time.perf_counter()
 
     def _evaluate(self, plan: Plan) -> Result:
         try:
@@ -101,14 +111,15 @@ class Evaluation:
             return self._examine(plan)
 
     def _examine(self, plan: Plan) -> Result:
-        result, preface = self.result(Status.PASS), ""
+        result, preface, start = self.result(Status.PASS), "", time.perf_counter()
+        first_call = FirstCall(plan, self._device, planning_s=start - self._planning_since)
         result.approximate, result.tolerance = list(plan.approximate), plan.tolerance.description
         problem = self._problem.for_kernel(plan.kernel)
         if self._is_unasked("values") and plan.tolerance.replaces_bound:
             raise Unsupported("the kernel's own tolerance was chosen for other values")
         if not self._draws or problem.module is not self._drawn_for.module:
             self._draws, self._drawn_for = draws_for(problem, self._options.seed, self._device, self._ahead), problem
-        judge = Judge(self._draws, self._device, plan, self._progress)
+        judge = Judge(self._draws, self._device, first_call.plan, self._progress)
         judge.examine()
         if self._options.decisive and not judge.verdict.faults and (reason := indecision(self._draws[:DRAWS], plan)):
             raise Missing(f"no verdict, because {reason}")
@@ -123,7 +134,8 @@ class Evaluation:
             judge.examine()
             preface = "right when called, but not when replayed from a CUDA graph: "
         if self._options.timing and not judge.verdict.faults:
-            self._time(judge, result)
+            self._time(judge, replace(plan, transform=result.transform), result, check_s=time.perf_counter() - start)
+            result.first_call_s = None if result.median_s is None else first_call.seconds
         verdict = judge.verdict
         result.output_shapes, result.error_share, result.mismatch = judge.output_shapes, verdict.share, verdict.mismatch
         result.fingerprint = None if verdict.faults else result.fingerprint or judge.fingerprint
@@ -133,12 +145,24 @@ class Evaluation:
             result.reason += PRECONDITIONS_HINT * (self._is_unasked("values") or self._is_unasked("layout"))
         return result
 
-    def _time(self, judge: Judge, result: Result) -> None:
-        options = self._options
-        measured, was_judged = time_and_check(judge, self._progress, options.cold_l2, own_values=self._own_values)
+    def _time(self, judge: Judge, plan: Plan, result: Result, check_s: float) -> None:
+        """`plan` is the kernel's plain call, even where the judge's replays a graph."""
+        options, name = self._options, baseline_name(self._options.baseline, self._backend.name, self._problem)
+        baseline = Baseline(name, self._baseline_backend, self._progress, options.seed) if name else None
+        contender = baseline.contender(plan, self._device, self._draws, check_s) if baseline else None
+        measured, was_judged = time_and_check(
+            judge, self._progress, options.cold_l2, own_values=self._own_values, baseline=contender
+        )
+        del contender  # frees its buffers
         result.telemetry, result.disturbed = measured.telemetry, measured.disturbed
         if not judge.verdict.faults:
             result.median_s, result.timing = measured.median_s, measured.timing
+            result.baseline, result.baseline_note = name, baseline.note if baseline else None
+            result.baseline_s, result.launch_s = measured.baseline_s, measured.launch_s
+            self._progress.enter(Phase.KERNEL)
+            with suppress(Exception):  # a right kernel does not fail because it cannot be watched
+                bench = Bench(self._device, plan) if options.cuda_graph else judge.bench
+                result.peak_bytes, result.activity = profile_call(bench, judge.timed_draw)
             self._progress.enter(Phase.CEILINGS)
             timed = next(draw.problem for draw in self._draws if draw is judge.timed_draw)
             result.throughput = throughput(timed, self._device, result.median_s) if result.median_s else None

@@ -15,6 +15,7 @@ class Phase(StrEnum):
     KERNEL = "running the kernel"
     JUDGING = "checking the output"
     TIMING = "timing the kernel"
+    BASELINE = "running the baseline"
     CEILINGS = "measuring the device's peak speeds"
 
     @property

@@ -6,6 +6,7 @@ from collections.abc import Collection
 import typer
 
 from opsuite.cases import Case
+from opsuite.measures import Measure
 from opsuite.results import Result, Status
 from opsuite.units import format_seconds
 
@@ -25,6 +26,16 @@ def conclude(outcomes: Counter[str], last_refusal: str | None) -> int:
         typer.secho(f"Nothing was executed: {last_refusal}", fg="red")
         return BAD_USAGE_OR_NOTHING_RAN
     return WENT_WRONG if any(status.went_wrong for status in Status if status in outcomes) else ALL_PASSED
+
+
+def _other_measures(result: Result) -> str:
+    """All that was measured besides the time, as in "speed-up 2.10× over reference, peak memory 4 KiB"."""
+    values = {measure: measure.of(result) for measure in Measure if measure is not Measure.TIME}
+    return ", ".join(
+        f"{measure.noun} {measure.spell(value)}" + f" over {result.baseline}" * (measure is Measure.SPEEDUP)
+        for measure, value in values.items()
+        if value is not None
+    )
 
 
 class Report:
@@ -58,7 +69,7 @@ class Report:
         return conclude(self._counts, self._last_reason)
 
     def _notes(self, case: Case, result: Result) -> list[str]:
-        notes = []
+        notes = [measures] if (measures := _other_measures(result)) else []
         # A missing backend gives every case the same reason; once is enough.
         if result.reason and (result.status is not Status.SKIPPED or result.reason != self._last_reason):
             notes.append(result.reason)
@@ -71,6 +82,8 @@ class Report:
         if result.fixed_issue:
             notes.append(f"passes despite a known issue, which may be fixed: {result.fixed_issue['url']}")
         notes += [f"it ran at {result.rate_note}"] if result.rate_note else []
+        if result.baseline_note:
+            notes.append(f"no speed-up over {result.baseline}: {result.baseline_note}")
         if result.disturbed:
             notes.append(f"timing disturbed: {', '.join(result.disturbed)}")
         if result.slower_than_best:

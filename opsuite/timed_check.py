@@ -10,17 +10,27 @@ from opsuite.progress import Phase, Progress
 from opsuite.results import Fault
 from opsuite.timing.clocks import patched_timer
 from opsuite.timing.kernel import Measurement, time_kernel
+from opsuite.timing.turns import Contender
 
 _STALE = "its output stayed the same when its inputs changed"
 
 
-def time_and_check(judge: Judge, progress: Progress, cold_l2: bool, *, own_values: bool) -> tuple[Measurement, bool]:
+def time_and_check(
+    judge: Judge, progress: Progress, cold_l2: bool, *, own_values: bool, baseline: Contender | None
+) -> tuple[Measurement, bool]:
     """The timing, and whether its fastest call was right on values that the kernel had not seen.
 
     Faults go into the judge's verdict. With `own_values`, a caller chose the inputs, and its kernel may rely on them.
     """
     plan, bench = judge.plan, judge.bench
-    timer = partial(time_kernel, device=bench.device, cold_l2=cold_l2, cuda_graph=plan.captured, progress=progress.tick)
+    timer = partial(
+        time_kernel,
+        device=bench.device,
+        cold_l2=cold_l2,
+        cuda_graph=plan.captured,
+        progress=progress.tick,
+        baseline=baseline,
+    )
     outcome = _on_unseen_values(judge, progress, timer) if plan.is_users and not plan.setup else None
     if isinstance(outcome, Measurement):
         measured = outcome

@@ -11,7 +11,8 @@ from typing import Annotated, Any
 
 import typer
 
-from opsuite.cases import Case, parse_case
+from opsuite.baselines import COMPILED, NO_BASELINE, REFERENCE, check_baseline
+from opsuite.cases import parse_case
 from opsuite.cli import OutFile, Seed, Timeout, results_file, usage_errors
 from opsuite.errors import InputError, RunnerError
 from opsuite.evaluate import NOT_JUDGED
@@ -37,12 +38,16 @@ def verify(
     timing: Annotated[bool, typer.Option(help="Time the solution and the problem's own model.")] = True,
     seed: Seed = Options.seed,
     out: OutFile = None,
+    baseline: Annotated[
+        str, typer.Option(help=f"Time it against the problem's model ({REFERENCE}), its {COMPILED}, or {NO_BASELINE}.")
+    ] = REFERENCE,
 ) -> None:
     """Check a solution to a KernelBench problem, and give its speed-up. Exits as `check` does."""
-    options, report = Options(timeout, timing, seed=seed, decisive=True), Report()
+    options, report = Options(timeout, timing, seed=seed, decisive=True, baseline=baseline), Report()
     op = re.sub(r"\W", "_", problem.stem)
     op += "_problem" * (op in OPS)
     with usage_errors():
+        check_baseline(baseline, ())
         settings = dict(map(_parse_size, sizes or ()))
         with _runner_for(op, problem, solution, settings) as runner, results_file(out, [problem, solution]) as write:
             typer.echo(f"{solution.name} against {problem.name}, on {runner.describe('solution').device}\n")
@@ -53,7 +58,7 @@ def verify(
                 write(result)
                 if not (result.reason or "").startswith("no verdict"):
                     break
-            typer.echo(f"\n{_verdict(result, runner, case, options)}")
+            typer.echo(f"\n{_verdict(result)}")
         raise typer.Exit(report.finish())
 
 
@@ -75,7 +80,9 @@ def _runner_for(op: str, problem: Path, solution: Path, sizes: dict[str, Any]) -
     arguments = op, str(problem.resolve()), str(solution.resolve()), sizes
     with tempfile.TemporaryDirectory() as folder:
         plugin = Path(folder, "verified.py")
-        source = f"from opsuite.torch_ops.kernelbench import backends\n\nsolution, reference = backends{arguments!r}\n"
+        source = (
+            f"from opsuite.torch_ops.kernelbench import solution_backend\n\nsolution = solution_backend{arguments!r}\n"
+        )
         plugin.write_text(source, encoding="utf-8")
         with Runner([plugin]) as runner:
             try:
@@ -90,14 +97,13 @@ def _blaming_nobody(result: Result) -> Result:
     return replace(result, status=Status.SKIPPED) if (result.reason or "").startswith(NOT_JUDGED) else result
 
 
-def _verdict(result: Result, runner: Runner, case: Case, options: Options) -> str:
+def _verdict(result: Result) -> str:
     if result.status is not Status.PASS:
         return "The solution is wrong." if result.status.went_wrong else "There is no verdict."
-    if not result.median_s:
+    if not (result.median_s and result.baseline):
         return "The solution is correct."
-    (baseline,) = runner.run(case, "reference", replace(options, decisive=False))
-    if not baseline.median_s or result.disturbed or baseline.disturbed:
-        reason = baseline.reason or ", ".join(result.disturbed + baseline.disturbed)
+    if not result.baseline_s or result.disturbed:
+        reason = ", ".join(result.disturbed) or f"the baseline has no time, because {result.baseline_note}"
         return f"The solution is correct. There is no speed-up to give: {reason}"
-    times = f"{format_seconds(result.median_s)} against {format_seconds(baseline.median_s)}"
-    return f"The solution is correct. Speed-up: {baseline.median_s / result.median_s:.2f}× ({times})"
+    times = f"{format_seconds(result.median_s)} against {format_seconds(result.baseline_s)}"
+    return f"The solution is correct. Speed-up: {result.speedup:.2f}× ({times})"

@@ -12,6 +12,7 @@ from typing import Any
 
 import pytest
 
+from opsuite.baselines import COMPILED, NO_BASELINE, REFERENCE
 from opsuite.errors import InputError
 from opsuite.files import LinesFile
 from opsuite.results import Json, Result, Status
@@ -23,6 +24,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--opwatch-out", type=Path, metavar="FILE", help="Time each assert_correct, and write the results.")
     group.addoption("--opwatch-backend", default="pytest", metavar="NAME", help="The backend's name in those results.")
     group.addoption("--opwatch-no-timing", action="store_true", help="Write those results without timing the kernels.")
+    baselines = (REFERENCE, COMPILED, NO_BASELINE)
+    group.addoption("--opwatch-baseline", choices=baselines, default=REFERENCE, help="What to time them against.")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -43,7 +46,7 @@ def pytest_configure(config: pytest.Config) -> None:
 class _Collector:
     def __init__(self, config: pytest.Config, leave_behind: Callable[[Sequence[Json]], None]) -> None:
         self._backend, self._timing = config.option.opwatch_backend, not config.option.opwatch_no_timing
-        self._leave_behind = leave_behind
+        self._baseline, self._leave_behind = config.option.opwatch_baseline, leave_behind
         self._results: list[Result] = []
 
     @pytest.hookimpl(wrapper=True)
@@ -55,7 +58,7 @@ class _Collector:
             self._results.append(result)
             self._leave_behind(self._lines(item, self._results))
 
-        with recording(Recorder(begin, keep, self._timing)):
+        with recording(Recorder(begin, keep, self._timing, self._baseline)):
             return (yield)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)  # outside the hook that applies `xfail`

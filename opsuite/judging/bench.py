@@ -124,6 +124,14 @@ class Bench:
         """What a launch gave, without a look at the memory round it."""
         return self._collect(self._arrays_in(returned))
 
+    def memory_behind(self, returned: object) -> tuple[int, list[Array]]:
+        """The bytes that a launch was lent for outputs and workspace, and its outputs that lie in no buffer of ours."""
+        arrays = [array for array in self._arrays_in(returned) if self.device.is_plain(array)]
+        used = [buffer for buffer in self._outputs if any(self._lies_in(array, [buffer]) for array in arrays)]
+        buffers = (*self.inputs, *self._outputs, *self._workspaces.values())
+        lent = sum(buffer.array.nbytes for buffer in (*used, *self._workspaces.values()))
+        return int(lent), [array for array in arrays if not self._lies_in(array, buffers)]
+
     def _bind(self) -> None:
         inputs, outputs = (tuple(buffer.array for buffer in side) for side in (self.inputs, self._outputs))
         workspace = self.workspace(self.plan.workspace_bytes)

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ import numpy as np
 
 from opsuite.backend import Backend, LibraryBackend, op_names
 from opsuite.backends import BUILT_IN, load_built_in
+from opsuite.baseline_call import BaselineSpoiledProcess
 from opsuite.cases import parse_case
 from opsuite.devices import open_device
 from opsuite.devices.host import cpu_name
@@ -74,10 +75,12 @@ class Child:
 
     def run(self, case: Json, backend: str, options: Json, done: list[str | None], upcoming: list[Json]) -> Json:
         self.describe(backend)
-        if backend in BUILT_IN:
-            return self._run(case, backend, options, done, upcoming)
-        with self._late_imports.watching(lambda versions: _send(self._replies, env=self._env(backend, versions))):
-            return self._run(case, backend, options, done, upcoming)
+        watching = self._late_imports.watching(lambda versions: _send(self._replies, env=self._env(backend, versions)))
+        try:
+            with nullcontext() if backend in BUILT_IN else watching:
+                return self._run(case, backend, options, done, upcoming)
+        except BaselineSpoiledProcess as error:
+            return {"baseline_note": str(error)}
 
     def _env(self, backend: str, importing: Mapping[str, str] | None = None) -> dict[str, str]:
         """With what the plugins' kernels have imported since they were loaded."""
@@ -106,7 +109,10 @@ class Child:
             ahead = partial(self._work_ahead.take, case, chosen.seed)
         else:
             self._work_ahead.close()  # it would disturb a CPU's timings
-        for result in Evaluation(problem, kernels, device, chosen, progress, ahead).results(done):
+        other = self._backend(chosen.baseline) if chosen.baseline in (*BUILT_IN, *self._plugins.backends) else None
+        for result in Evaluation(problem, kernels, device, chosen, progress, ahead, baseline_backend=other).results(
+            done
+        ):
             result.env = self._env(backend)
             _send(self._replies, result=result.to_json())
             # The default's result is repeated under its variant's name, and the next process goes on from that.

@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
+from opsuite.baselines import NO_BASELINE, REFERENCE
 from opsuite.cases import DRAWN, Case, suggest
 from opsuite.catalog import catalog_for
 from opsuite.errors import InputError, RunnerError
@@ -197,12 +198,16 @@ class Runner:
                         attempt = Attempt(is_default=False)
                     case {"env": env}:
                         info = self._described[backend] = replace(info, env=env)
+                    case {"reply": {"baseline_note": note}}:
+                        return self._attempt_without_baseline(case, backend, options, results, note)
                     case {"reply": reply}:
                         return not reply.get("spoiled")
         except TimeoutError:
             status, reason = Status.TIMEOUT, f"no progress for {timeout_s:g} s while {phase}"
         except Died as death:
             status, reason = Status.CRASH, f"while {phase}, the runner {death}"
+        if phase is Phase.BASELINE:
+            return self._attempt_without_baseline(case, backend, options, results, reason)
         lost = replace(
             info.result(case.canonical, status, reason, options.seed), ran=attempt.ran, cuda_graph=options.cuda_graph
         )
@@ -212,6 +217,18 @@ class Runner:
         if options.all_plans and (attempt.variant or not attempt.is_default):
             results.append(replace(lost, variant=attempt.variant or UNLISTED, default_plan=attempt.is_default))
         return False
+
+    def _attempt_without_baseline(
+        self, case: Case, backend: str, options: Options, results: list[Result], note: str
+    ) -> bool:
+        """A baseline that crashes, hangs or spoils the process must not cost the kernel its result."""
+        self.close()
+        done = len(results)
+        survived = self._attempt(case, backend, replace(options, baseline=NO_BASELINE), results)
+        for result in results[done:]:
+            if result.timing:
+                result.baseline, result.baseline_note = options.baseline or REFERENCE, note
+        return survived
 
     def _started(self) -> RunnerProcess:
         if self._process is None or not self._process.alive:

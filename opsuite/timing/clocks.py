@@ -121,19 +121,30 @@ class EventClock:
         self._cache = "cold_l2" if cold_l2 else "warm_l2"
         self._latest_s = math.inf
         self._random = random.Random(1)
+        self._launches_ns: list[int] = []
 
     @property
     def method(self) -> str:
         manner = "_padded" if self._pads else "" if self._events.holds else "_with_launch"
         return f"{self._name}{manner}_{self._cache}"
 
+    @property
+    def launch_s(self) -> float | None:
+        """The host's median time in a launch. Unknown where the stream cannot be held, so that it includes waiting."""
+        return median(self._launches_ns) / 1e9 if self._events.holds else None
+
     def at_full_speed(self) -> bool:
         return True  # NVML tells what slows a GPU: see telemetry.py
 
     def sample(self, launch: Launch, reset: Reset = None) -> float:
+        def timed() -> None:
+            start = perf_counter_ns()
+            launch()
+            self._launches_ns.append(perf_counter_ns() - start)
+
         read = self._read_padded if self._pads else self._events.read
         count = self._timer.readings_for(self._latest_s)
-        readings = [_observed(read(launch, reset), self._observe) for _ in range(count)]
+        readings = [_observed(read(timed, reset), self._observe) for _ in range(count)]
         self._latest_s = max(self._timer.average(readings), 0)
         return self._latest_s
 

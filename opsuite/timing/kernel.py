@@ -3,13 +3,13 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 
 from opsuite.devices.base import Device
 from opsuite.plan import Launch
 from opsuite.results import Json, Timing
-from opsuite.timing.clocks import EventClock, HostClock, Observer
+from opsuite.timing.clocks import Clock, EventClock, HostClock, Observer
 from opsuite.timing.events import Reset
 from opsuite.timing.fence import fence_of
 from opsuite.timing.measure import measure
@@ -17,6 +17,7 @@ from opsuite.timing.other_streams import leaves_work_behind
 from opsuite.timing.roofline import full_load
 from opsuite.timing.stream import stream_of
 from opsuite.timing.telemetry import Monitor, disturbances, monitor_for, usual_clock_mhz
+from opsuite.timing.turns import Contender, Turns
 
 FULL_LOAD_S = 0.5
 _LAUNCHES_PER_READING = 4
@@ -28,6 +29,8 @@ class Measurement:
     timing: Timing
     telemetry: Json | None = None
     disturbed: list[str] = field(default_factory=list)
+    baseline_s: float | None = None
+    launch_s: float | None = None
 
 
 def time_kernel(
@@ -39,27 +42,40 @@ def time_kernel(
     reset: Reset = None,
     observe: Observer = None,
     progress: Callable[[], None] = lambda: None,
+    baseline: Contender | None = None,
 ) -> Measurement:
     """`cuda_graph` says that the launch is one of a `replayed` plan."""
+    turns = Turns(baseline, partial(_baseline_clock, cold_l2=cold_l2), progress) if baseline else None
     if device.kind == "cpu":
         host_clock = HostClock(observe)
-        median, timing = measure(launch, host_clock, progress=progress, reset=reset)
-        return Measurement(median, timing, disturbed=host_clock.disturbances(median))
+        median, timing = measure(launch, host_clock, progress=progress, reset=reset, turns=turns)
+        return Measurement(median, timing, None, host_clock.disturbances(median), turns.median_s if turns else None)
     monitor = monitor_for(device.env.get("gpu_uuid"))
     full_load_mhz = _clock_under_full_load(device, monitor) if monitor else None
     before = monitor.read_rested() if monitor else None
-    stream = stream_of(device)
-    fence = fence_of(device, stream)
-    # A graph ends when all its streams have. Work that escaped the capture is not replayed, and so fails the judging.
-    fenced = not cuda_graph and leaves_work_behind(launch, reset, stream, fence)
-    clock = EventClock(stream, cold_l2=cold_l2, graph=cuda_graph, fence=fence if fenced else None, observe=observe)
-    median, timing = measure(launch, clock, progress=progress, reset=reset)
+    clock = _event_clock(launch, reset, device, cold_l2=cold_l2, graph=cuda_graph, observe=observe)
+    median, timing = measure(launch, clock, progress=progress, reset=reset, turns=turns)
+    measured = Measurement(median, timing, baseline_s=turns.median_s if turns else None, launch_s=clock.launch_s)
     if not (monitor and before):
-        return Measurement(median, timing)
+        return measured
     after = monitor.read()
     usual = usual_clock_mhz(after, full_load_mhz)
     telemetry = after.to_json() | ({"usual_sm_clock_mhz": usual} if usual else {})
-    return Measurement(median, timing, telemetry, disturbances(before, after, full_load_mhz))
+    return replace(measured, telemetry=telemetry, disturbed=disturbances(before, after, full_load_mhz))
+
+
+def _event_clock(
+    launch: Launch, reset: Reset, device: Device, *, cold_l2: bool, graph: bool = False, observe: Observer = None
+) -> EventClock:
+    stream = stream_of(device)
+    fence = fence_of(device, stream)
+    # A graph ends when all its streams have. Work that escaped the capture is not replayed, and so fails the judging.
+    fenced = not graph and leaves_work_behind(launch, reset, stream, fence)
+    return EventClock(stream, cold_l2=cold_l2, graph=graph, fence=fence if fenced else None, observe=observe)
+
+
+def _baseline_clock(launch: Launch, reset: Reset, device: Device, *, cold_l2: bool) -> Clock:
+    return _event_clock(launch, reset, device, cold_l2=cold_l2) if device.kind == "gpu" else HostClock()
 
 
 @cache

@@ -11,6 +11,7 @@ from opsuite.timing.clocks import Clock
 from opsuite.timing.events import Reset
 from opsuite.timing.pace import Patience
 from opsuite.timing.stopping import Rule, should_stop, summarise
+from opsuite.timing.turns import Turns
 
 DEFAULT_RULE = Rule()
 _PROCESS_PATIENCE = Patience()
@@ -24,8 +25,9 @@ def measure(
     progress: Callable[[], None] = lambda: None,
     patience: Patience = _PROCESS_PATIENCE,
     reset: Reset = None,
+    turns: Turns | None = None,
 ) -> tuple[float, Timing]:
-    """The median in seconds, and how far it can be trusted."""
+    """The median in seconds, and how far it can be trusted. With `turns`, a baseline is sampled in between."""
     start = time.perf_counter()
     while time.perf_counter() - start < clock.warm_up_s:
         clock.sample(launch, reset)
@@ -33,7 +35,7 @@ def measure(
     collecting = gc.isenabled()
     gc.disable()
     try:
-        samples, ended_by_rule = _sample(launch, reset, clock, rule, progress, patience)
+        samples, ended_by_rule = _sample(launch, reset, clock, rule, progress, patience, turns)
     finally:
         if collecting:
             gc.enable()
@@ -51,7 +53,13 @@ def measure(
 
 
 def _sample(
-    launch: Launch, reset: Reset, clock: Clock, rule: Rule, progress: Callable[[], None], patience: Patience
+    launch: Launch,
+    reset: Reset,
+    clock: Clock,
+    rule: Rule,
+    progress: Callable[[], None],
+    patience: Patience,
+    turns: Turns | None,
 ) -> tuple[list[float], bool]:
     """The samples, and whether the rule ended them. They are those taken at full speed, unless patience ran out."""
     latest: deque[float] = deque(maxlen=_MOST_SLOW_SAMPLES)
@@ -65,14 +73,24 @@ def _sample(
         if clock.method != method:  # samples of two methods do not belong in one median
             fast, method, began, fast_s = [], clock.method, time.perf_counter(), 0.0
         latest.append(sample)
-        if clock.at_full_speed():
+        is_fast = clock.at_full_speed()
+        spent_s = time.perf_counter() - began
+        if is_fast:
             fast.append(sample)
-            fast_s += time.perf_counter() - began
+            fast_s += spent_s
             if should_stop(fast, fast_s, rule):
-                return fast, True
+                samples, ended_by_rule = fast, True
+                break
         else:
-            patience.spend(time.perf_counter() - began)
+            patience.spend(spent_s)
             if patience.is_short and len(fast) >= rule.min_samples:
-                return fast, False
+                samples, ended_by_rule = fast, False
+                break
             if patience.is_spent and len(latest) >= rule.min_slow_samples:
-                return list(latest), False
+                samples, ended_by_rule = list(latest), False
+                break
+        if turns and turns.after_sample(spent_s):
+            clock.sample(launch, reset)  # the baseline's turn has left the caches cold
+    if turns:
+        turns.finish(at_full_speed=samples is fast)
+    return samples, ended_by_rule

@@ -33,6 +33,7 @@ class Recorder:
     begin: Callable[[Result], None]  # gets the result that stands if the kernel kills the process
     keep: Callable[[Result], None]
     timing: bool
+    baseline: str | None = None
 
 
 _recorder: ContextVar[Recorder | None] = ContextVar("recorder", default=None)
@@ -123,7 +124,7 @@ def assert_correct(
 def _examined(problem: Problem, backend: Backend, device: Device, draws: list[ComputedDraw]) -> Result:
     __tracebackhide__ = True
     recorder, plan = _recorder.get(), next(plans(backend, problem))
-    options = Options(timing=bool(recorder and recorder.timing))
+    options = Options(timing=bool(recorder and recorder.timing), baseline=recorder.baseline if recorder else None)
     evaluation = Evaluation(problem, backend, device, options, draws=draws)
     if not recorder:
         return evaluation.examine(plan)

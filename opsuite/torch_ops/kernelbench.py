@@ -1,4 +1,4 @@
-"""A problem and a solution in KernelBench's form, as a plugin's two backends."""
+"""A problem and a solution in KernelBench's form, as a plugin's backend."""
 
 import ast
 import inspect
@@ -19,15 +19,15 @@ from opsuite.torch_ops.op import torch_op
 WEIGHTS_SEED = 42  # KernelBench's, so that a solution which builds its layers in the same order gets the same weights
 
 
-def backends(op: str, problem_file: str, solution_file: str, sizes: Mapping[str, Any]) -> tuple[Backend, Backend]:
-    """`solution` runs `ModelNew`, and `reference` the problem's own `Model`."""
+def solution_backend(op: str, problem_file: str, solution_file: str, sizes: Mapping[str, Any]) -> Backend:
+    """It runs `ModelNew`, whose reference is the problem's own `Model`."""
     problem, solution = load(Path(problem_file), sizes), load(Path(solution_file), sizes)
     _require(problem, "Model", "get_inputs", "get_init_inputs", *sizes)
     _require(solution, "ModelNew")
-    models = [_built(model, problem) for model in (problem.Model, solution.ModelNew, problem.Model)]
+    models = [_built(model, problem) for model in (problem.Model, solution.ModelNew)]
     if any(isinstance(layer, torch.nn.modules.dropout._DropoutNd) and layer.p for layer in models[0].modules()):
         models = [model.eval() for model in models]  # two random masks cannot be compared
-    reference, kernel, baseline = models
+    reference, kernel = models
 
     def inputs(input_scale: float, **_: Any) -> list[Any]:
         given = problem.get_inputs()
@@ -39,10 +39,9 @@ def backends(op: str, problem_file: str, solution_file: str, sizes: Mapping[str,
     vars(inputs)["__signature__"] = inspect.Signature([*keys, _keyword("input_scale", float, 1.0)])
     described = torch_op(op, reference, inputs, backward=False, state=False)  # as in KernelBench, only outputs count
     facts = {"solution_hash": plugin_hash(Path(solution_file).read_bytes())}
-    ours, theirs = Backend("solution", "torch", facts=facts), Backend("reference", "torch")
-    ours.kernel(described)(kernel)
-    theirs.kernel(described)(baseline)
-    return ours, theirs
+    backend = Backend("solution", "torch", facts=facts)
+    backend.kernel(described)(kernel)
+    return backend
 
 
 def _keyword(name: str, kind: type, default: object = inspect.Parameter.empty) -> inspect.Parameter:

@@ -14,6 +14,8 @@ from opsuite.judging.bench import Bench
 from opsuite.judging.guards import Fill
 from opsuite.judging.memory import draws_for
 from opsuite.ops import OPS
+from opsuite.plan import Plan
+from opsuite.profiling.call import profile_call
 from opsuite.timing.graphs import replayed
 from opsuite.timing.kernel import time_kernel
 from opsuite.timing.stream import stream_of
@@ -83,6 +85,17 @@ def test_a_kernel_of_ours_is_timed(device, method):
     _bench, launch = launch_of({"op": "lrn", "x": [2, 7, 3, 3], "size": 5}, device, method == "graph")
     measured = time_kernel(launch, device, cuda_graph=method == "graph")
     assert (measured.timing["method"], measured.median_s > 0) == (f"cuda_{method}_cold_l2", True)
+
+
+def test_peak_memory_is_what_was_asked_of_the_pool_with_the_workspace_and_the_output(device):
+    def launch():
+        for _ in range(2):
+            temporaries = [cupy.empty(size, cupy.uint8) for size in (1000, 30)]
+            temporaries.clear()
+
+    bench = Bench(device, Plan("mine", lambda operands: launch, workspace_bytes=7))
+    draw = draws_for(problem_of({"op": "relu", "x": [100]}), 0, device, None)[0]
+    assert profile_call(bench, draw) == (1030 + 7 + 400, {"launches": {}, "allocations": 4})
 
 
 def test_a_launch_that_waits_for_the_gpu_is_timed_with_its_launch(device):

@@ -1,0 +1,37 @@
+"""What a call takes from CuPy's memory pools."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import cupy
+
+from opsuite.profiling.usage import Usage
+
+
+class _Hook(cupy.cuda.MemoryHook):  # type: ignore[misc]
+    """It counts the bytes that were asked for, since the size of a block depends on what the pool happens to hold."""
+
+    name = "opwatch"
+
+    def __init__(self) -> None:
+        self._sizes: dict[int, int] = {}
+        self._held = self.peak = self.count = 0
+
+    def malloc_postprocess(self, *, size: int, mem_ptr: int, **_: Any) -> None:
+        if mem_ptr:
+            self._sizes[mem_ptr] = size
+            self._held += size
+            self.peak, self.count = max(self.peak, self._held), self.count + 1
+
+    def free_postprocess(self, *, mem_ptr: int, **_: Any) -> None:
+        self._held -= self._sizes.pop(mem_ptr, 0)
+
+
+@contextmanager
+def watching_cupy() -> Iterator[Usage]:
+    usage, hook = Usage(), _Hook()
+    with hook:
+        yield usage
+    if isinstance(getattr(cupy.cuda.get_allocator(), "__self__", None), cupy.cuda.MemoryPool):  # no other calls hooks
+        usage.peak_bytes, usage.allocations = hook.peak, hook.count
