@@ -1,9 +1,8 @@
 """How often `opwatch gate` and `opwatch compare` are right on this machine's CPU.
 
-python -m benchmarks.gating [--rounds 50]
+python -m benchmarks.gating
 """
 
-import argparse
 import json
 import os
 import subprocess
@@ -51,21 +50,18 @@ def compare(folder: Path) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=50)
-    rounds = parser.parse_args().rounds
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "kernels.py").write_text(PLUGIN.format(repeats=1))
         (folder / "cases.json").write_text(json.dumps(CASES))
         for command in ("init -q", "add .", "-c user.name=b -c user.email=b@example.com commit -qm base"):
             subprocess.run(["git", *command.split()], cwd=folder, check=True)
-        for title, trial, repeats in (("gate", gate, 1), ("gate", gate, 2), ("compare", compare, 1)):
+        for trial, repeats, rounds in ((gate, 1, 50), (gate, 2, 15), (compare, 1, 15)):
             (folder / "kernels.py").write_text(PLUGIN.format(repeats=repeats))
             start = time.perf_counter()
             endings = Counter(trial(folder) for _ in range(rounds))
             each_s = (time.perf_counter() - start) / rounds
-            print(f"{title}, {repeats}× the work: {each_s:.1f} s each, at a load of {os.getloadavg()[0]:.1f}")
+            print(f"{trial.__name__}, {repeats}× the work: {each_s:.1f} s each, at a load of {os.getloadavg()[0]:.1f}")
             for ending, count in endings.most_common():
                 print(f"  {count} of {rounds}: {ending}", flush=True)
 

@@ -29,6 +29,9 @@ def case_has(key: str, value: str) -> ColumnElement[bool]:
     # As text: PostgreSQL's JSON operators refuse any document with a NUL in it, and a benchmark's may have one.
     spelled = cast(CaseRow.canonical, Text)
     explicit = spelled.contains(f'"{key}":"{value}"', autoescape=True)
+    if key == "dtype":  # as a benchmark spells it, or a traced call lists it
+        explicit |= spelled.contains(f'"dtype":"torch.{value}"', autoescape=True)
+        explicit |= spelled.contains('"dtypes":') & spelled.regexp_match(rf'"dtypes":\[[^]]*"{re.escape(value)}"')
     if value != COMMON_KEYS[key][0]:  # a layout may be that of one tensor, as in "padded:x"
         return explicit | spelled.contains(f'"{key}":"{value}:', autoescape=True) if key == "layout" else explicit
     return explicit | and_(spelled.contains('"op":'), ~spelled.contains(f'"{key}":'))

@@ -9,10 +9,11 @@ from app.db.paging import PageRequest
 from app.http.dependencies import Reader, SeriesInPath, WantedSeries
 from app.results.queries import Days
 from app.web.charts.history import history_chart
-from app.web.charts.scaling import scaling_chart
+from app.web.charts.scaling import Charted, scaling_chart
 from app.web.queries.choices import choices, measured_ops
 from app.web.queries.listing import list_worst_first
 from app.web.queries.results import alerts_about
+from app.web.queries.shapes import op_results
 from app.web.queries.timeline import newest_results, siblings_of
 from app.web.queries.trends import trends_of
 from app.web.rendering import page_router, render
@@ -32,8 +33,17 @@ router = page_router("/series")
 
 
 @router.get("")
-def series_list_page(request: Request, session: Reader, search: WantedSeries, cursor: str | None = None) -> Response:
+def series_list_page(
+    request: Request,
+    session: Reader,
+    search: WantedSeries,
+    measure: Charted = Measure.TIME,
+    against: str | None = None,
+    baseline: str | None = None,
+    cursor: str | None = None,
+) -> Response:
     """With `op`, this is that op's page."""
+    op = op_results(session, search, baseline) if search.op else None
     listing = list_worst_first(session, search, PageRequest(SERIES_IN_LIST, cursor))
     return render(
         request,
@@ -41,7 +51,10 @@ def series_list_page(request: Request, session: Reader, search: WantedSeries, cu
         search=search,
         listing=listing,
         trends=trends_of(session, [series.id for series in listing.items]),
-        scaling=scaling_chart(session, search) if search.op else None,
+        op=op,
+        charted=measure,
+        baseline=baseline,
+        scaling=op and scaling_chart(session, op, measure, against),
         choices=choices(session),
         ops=measured_ops(session),
         common_keys=COMMON_KEYS,

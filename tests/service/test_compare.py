@@ -203,5 +203,5 @@ def test_an_ops_chart_and_trends_keep_methods_apart(client):
     import_lines(client, timed(1, 2.0, 0.01, "cuda_graph_cold_l2"))
     page = client.get("/series?op=softmax").text
     chart = json.loads(page.partition('id="chart-data">')[2].partition("</script>")[0])
-    assert [group["name"].split()[-1] for group in chart["groups"]] == ["cuda_events_cold_l2", "cuda_graph_cold_l2"]
+    assert [name.split()[-1] for name in chart["names"]] == ["cuda_events_cold_l2", "cuda_graph_cold_l2"]
     assert "▼" not in page

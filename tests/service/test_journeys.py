@@ -127,8 +127,8 @@ def test_from_a_run_to_its_models_op_time_and_back(page, client):
 def test_no_two_backends_share_a_colour(page, client):
     import_lines(client, *(line(backend=f"backend{number}", median_s=1.0) for number in range(22)))
     page.goto("/series?op=softmax")
-    assert len(traces(page, "time")) == 22
-    assert len(set(page.locator("#time .point").evaluate_all("points => points.map(p => p.style.fill)"))) == 22
+    assert len(traces(page, "sweep-0")) == 22
+    assert len(set(page.locator("#sweep-0 .point").evaluate_all("points => points.map(p => p.style.fill)"))) == 22
 
 
 def test_an_op_is_searched_and_charted_by_keyboard(page, client):
@@ -137,7 +137,7 @@ def test_an_op_is_searched_and_charted_by_keyboard(page, client):
     assert [text.split()[1] for text in page.locator("#series .case").all_inner_texts()] == [
         f"a={size}×{size}" for size in (64, 256, 1024, 4096)
     ]
-    assert [len(points) for chart in ("time", "throughput") for points in traces(page, chart).values()] == [4, 4]
+    assert [len(points) for points in traces(page, "sweep-0").values()] == [4]
     for key in ("Tab", "Enter", "Tab", "Tab", "Tab", "Tab"):  # past the menu, the breadcrumb and the two exports
         page.keyboard.press(key)
     page.keyboard.type("256x256")
@@ -222,7 +222,7 @@ def test_users_text_stays_text(page, client, gpus):
     with page.expect_navigation():
         page.locator(".crumbs a").last.click()
     check()
-    assert "<img src=x" in page.text_content("#time .legend")
+    assert "<img src=x" in page.text_content("#sweep-0 .legend")
 
 
 def test_every_page_is_accessible_in_light_and_dark_and_fits_a_phone(page, client, gpus):

@@ -151,9 +151,9 @@ def test_an_op_is_charted_against_the_flops_of_its_cases_whether_or_not_results_
     reported = {"throughput": {"tflops": 1e-6, "gbps": 1.0}}
     import_lines(client, *(matmul(8, k, **reported) for k in range(1, 11)), matmul(4096, 2), matmul(0, 2))
     chart = chart_data(client, "/series?op=matmul")
-    [group] = chart["groups"]
-    assert (chart["measure"], chart["without_size"]) == ("FLOPs", 1)
-    assert sorted(point["size"] for point in group["points"]) == [*range(128, 1281, 128), 4 * 4096**2]
+    assert (chart["titles"]["x"], chart["panels"][0][0]["x"]) == ("a[1]", list(range(1, 11)))
+    chart = chart_data(client, "/series?op=matmul&against=FLOPs")
+    assert chart["panels"][0][0]["x"] == [0, *range(128, 1281, 128), 4 * 4096**2]
 
 
 @on_both_databases

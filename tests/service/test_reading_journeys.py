@@ -39,8 +39,8 @@ def test_a_case_is_found_overlaid_and_exported_and_its_labels_fit_a_phone(page, 
     page.goto("/series?op=softmax")
     wait_for_charts(page)
     assert page.evaluate(OVERLAPS) == []
-    assert page.locator("#time .ytick").count() >= 3
-    assert page.locator("#time .nsewdrag").bounding_box()["height"] > 200
+    assert page.locator("#sweep-0 .ytick").count() >= 3
+    assert page.locator("#sweep-0 .nsewdrag").bounding_box()["height"] > 200
 
     page.get_by_role("searchbox").fill("cudnn float32 [512, 1000]")
     press(page, "Filter")

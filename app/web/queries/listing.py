@@ -30,7 +30,7 @@ def list_worst_first(session: Session, search: SeriesFilter, request: PageReques
     matches = narrowed(select(Series.id, urgency, Series.op, CaseRow.label).outerjoin_from(Series, CaseRow), search)
     total = session.execute(matches.with_only_columns(func.count())).scalar_one()
     if total <= MOST_SORTED_BY_SHAPE:
-        rows = sorted(session.execute(matches), key=lambda row: (row.urgency, row.op, _by_numbers(row.label), row.id))
+        rows = sorted(session.execute(matches), key=lambda row: (row.urgency, row.op, by_numbers(row.label), row.id))
         ids = [row.id for row in rows[start:end]]
     else:
         in_order = matches.order_by(urgency, Series.op, CaseRow.label, Series.id)
@@ -41,6 +41,6 @@ def list_worst_first(session: Session, search: SeriesFilter, request: PageReques
     )
 
 
-def _by_numbers(label: str) -> str:
+def by_numbers(label: str) -> str:
     """Puts 8×64 before 16×64."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(13), label)

@@ -50,8 +50,8 @@ export function trace(points, x, y, style) {
 }
 
 // A dashed line across a chart, at a limit.
-export function limit(y, text, tone) {
-  const label = { text, textposition: "start", yanchor: "bottom", font: { size: 11, color: colour(tone) } };
+export function limit(y, text, tone, place) {
+  const label = { text, textposition: "start", yanchor: "bottom", font: { size: 11, color: colour(tone) }, ...place };
   return { type: "line", xref: "paper", x0: 0, x1: 1, y0: y, y1: y, label, line: { color: colour(tone), width: 1, dash: "dash" } };
 }
 

@@ -1,54 +1,57 @@
-// An op's latest timings, and their share of the device's ceiling, against the size of the problem.
+// An op's latest results against one parameter: a panel for each sweep, and in it a line for each backend.
 
-import { axis, axisTitle, colour, data, draw, limit, logTicks, seriesColour, trace } from "./charts.js";
+import { axis, axisTitle, colour, data, draw, limit, logTicks, seriesColour } from "./charts.js";
 
-const SYMBOLS = { float32: "circle", float16: "square", bfloat16: "diamond", tf32: "cross", float64: "star" };
-const DISTURBED = "triangle-up-open";
+const SYMBOLS = { float32: "circle", float16: "square", bfloat16: "diamond", tf32: "cross", float64: "star", disturbed: "triangle-up-open" };
+const MOST_OWN_TICKS = 9;
 
-const symbolOf = (point) => (point.disturbed ? DISTURBED : Object.hasOwn(SYMBOLS, point.dtype) ? SYMBOLS[point.dtype] : "circle");
-const everyPoint = data.groups.flatMap((group) => group.points);
+const spelt = (size) => (size >= 2 ** 20 && size % 2 ** 20 === 0 ? `${size / 2 ** 20}M` : size >= 1024 && size % 1024 === 0 ? `${size / 1024}K` : String(size));
+const symbolOf = (mark) => SYMBOLS[mark] ?? "circle";
 
-// Colour tells backend and device, and shape tells dtype. Each gets entries in the legend.
-function traces(key) {
-  const groups = data.groups.map(({ name, points }, index) => {
-    const known = points.filter((point) => point[key] !== null);
-    const marker = { color: seriesColour(index), symbol: known.map(symbolOf), size: everyPoint.length > 400 ? 5 : 7, opacity: 0.8 };
-    return trace(known, (point) => point.size, (point) => point[key], { name, legendgroup: name, marker, cliponaxis: false });
-  });
-  const used = new Set(groups.flatMap((group) => group.marker.symbol));
-  if (used.size === 1 && !used.has(DISTURBED)) return groups;
-  // A group's own entry would take the shape of its first point, and so claim a dtype.
+// Colour tells the backend, and a symbol tells the dtype. Each gets entries in the legend.
+function traces(lines) {
+  const isCrowded = lines.flatMap((line) => line.x).length > 400;
+  const drawn = lines
+    .map(({ id, x, y, mark, hover }, index) => {
+      const [name, color] = [data.names[index], seriesColour(index)];
+      const marker = { color, symbol: mark.map(symbolOf), size: isCrowded ? 4 : 7, opacity: data.has_lines ? 1 : 0.8 };
+      const mode = data.has_lines ? "lines+markers" : "markers";
+      return { type: "scatter", mode, name, legendgroup: name, x, y, marker, line: { color, width: 1.8 }, customdata: id, hovertext: hover, hoverinfo: "text", cliponaxis: false };
+    })
+    .filter((line) => line.x.length);
+  const used = new Set(drawn.flatMap((line) => line.marker.symbol));
+  if (used.size === 1 && !used.has(SYMBOLS.disturbed)) return drawn;
+  // A line's own entry would take the symbol of its first point, and so claim a dtype.
   const entry = (name, symbol, color) => ({ name, legendgroup: name, mode: "markers", x: [null], y: [null], marker: { symbol, color } });
-  const drawn = groups.filter((group) => group.x.length);
-  const shapes = Object.entries({ ...SYMBOLS, disturbed: DISTURBED }).filter(([, symbol]) => used.has(symbol));
+  const explained = Object.entries(SYMBOLS).filter(([name, symbol]) => used.has(symbol) && (name === "disturbed" || !data.has_lines));
   return [
-    ...drawn.map((group) => ({ ...group, showlegend: false })),
-    ...drawn.map((group) => entry(group.name, "circle", group.marker.color)),
-    ...shapes.map(([name, symbol]) => entry(name, symbol, colour("quiet"))),
+    ...drawn.map((line) => ({ ...line, showlegend: false })),
+    ...drawn.map((line) => entry(line.name, "circle", line.marker.color)),
+    ...explained.map(([name, symbol]) => entry(name, symbol, colour("quiet"))),
   ];
 }
 
-// Logarithmic where the values span decades.
-function axisOf(key, mostTicks, options) {
-  const values = everyPoint.map((point) => point[key]);
-  const wide = Math.max(...values) > 30 * Math.min(...values);
-  return axis({ exponentformat: "SI", ...(wide ? logTicks(values, mostTicks) : { rangemode: "tozero", nticks: mostTicks }), ...options });
+// Logarithmic where the values span more than this ratio.
+function scaleOf(values, ratio, mostTicks) {
+  const [low, high] = [Math.min(...values), Math.max(...values)];
+  return low > 0 && high > ratio * low ? logTicks(values, mostTicks) : { rangemode: "tozero", nticks: mostTicks };
 }
 
-function figure(width, key, yaxis, shapes = []) {
+function figure(lines, width) {
+  const [xs, ys] = ["x", "y"].map((key) => lines.flatMap((line) => line[key]));
+  const [sizes, room] = [[...new Set(xs)], Math.floor(width / 75)];
+  const ownTicks = data.has_lines && sizes.length <= MOST_OWN_TICKS ? { tickvals: sizes, ticktext: sizes.map(spelt) } : {};
+  const [level, words] = data.limit ?? [];
+  const vertical = data.limit ? { range: [0, 1.12 * Math.max(level, ...ys)] } : scaleOf(ys, 30, 8);
   return {
-    traces: traces(key),
+    traces: traces(lines),
     layout: {
       showlegend: true,
-      xaxis: axisOf("size", Math.floor(width / 75), { tickangle: 0, title: axisTitle(data.measure) }),
-      yaxis,
-      shapes,
+      xaxis: axis({ exponentformat: "SI", tickangle: ownTicks.tickvals ? "auto" : 0, title: axisTitle(data.titles.x), ...scaleOf(xs, data.has_lines ? 3 : 30, room), ...ownTicks }),
+      yaxis: axis({ tickformat: ",.3~r", title: axisTitle(data.titles.y), ...vertical }),
+      shapes: data.limit ? [limit(level, words, "quiet", { textposition: "end", yanchor: "top" })] : [],
     },
   };
 }
 
-await draw("time", (width) => figure(width, "seconds", axisOf("seconds", 8, { tickformat: ".3~s", ticksuffix: "s", title: axisTitle("median time") })));
-await draw("throughput", (width) => {
-  const range = [0, 1.12 * Math.max(1, ...everyPoint.map((point) => point.share))];
-  return figure(width, "share", axis({ tickformat: ".0%", range }), [limit(1, "measured peak", "quiet")]);
-});
+for (const [index, lines] of data.panels.entries()) await draw(`sweep-${index}`, (width) => figure(lines, width));
