@@ -12,7 +12,7 @@ from opsuite.errors import RunnerError
 # Folders whose modules beat installed ones of the same name. `opwatch run --local` sets it for its runner.
 CHECKOUT_ROOTS = "OPWATCH_CHECKOUT_ROOTS"
 
-_NEVER_THE_CHECKOUTS = {
+NEVER_THE_CHECKOUTS = {
     *sys.stdlib_module_names,
     "opsuite",
     "opwatch",
@@ -46,7 +46,7 @@ class CheckoutFinder:
         self._roots = roots
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        if name.partition(".")[0] in _NEVER_THE_CHECKOUTS:
+        if name.partition(".")[0] in NEVER_THE_CHECKOUTS:
             return None
         places = [*self._roots, *sys.path] if path is None else path
         spec = PathFinder.find_spec(name, places)

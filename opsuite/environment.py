@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.metadata import Distribution, distributions
@@ -27,16 +27,33 @@ PLUGIN_COMMIT = "plugin_commit"
 # depends on the cases that ran before it. A plugin's result has this key, even if empty, wherever imports were watched.
 LATE_IMPORTS = "late_imports"
 OWN_FACTS = "plugin_facts"  # the names of those that the plugin gave, if any, with commas between them
+SOURCE_FILE = "file:"  # begins the name of a fact that is the hash of one of the user's files
+VARIABLE = "$"  # and of one that is an environment variable
+# These change what runs. They are published in bug reports, so none may hold a secret or a path.
+_VARIABLES = (
+    *("TRITON_INTERPRET", "TRITON_F32_DEFAULT", "TRITON_DEFAULT_FP_FUSION", "TRITON_DEBUG", "HELION_INTERPRET"),
+    *("CUDA_LAUNCH_BLOCKING", "NVIDIA_TF32_OVERRIDE", "CUBLAS_WORKSPACE_CONFIG", "CUPY_ACCELERATORS"),
+    *("TORCH_ALLOW_TF32_CUBLAS_OVERRIDE", "TORCH_CUDNN_V8_API_DISABLED", "PYTORCH_CUDA_ALLOC_CONF"),
+    *("PYTORCH_ALLOC_CONF", "TORCHDYNAMO_DISABLE", "TORCH_COMPILE_DISABLE", "TORCHINDUCTOR_MAX_AUTOTUNE"),
+    *("ATEN_CPU_CAPABILITY", "ONEDNN_MAX_CPU_ISA", "NUMBA_ENABLE_CUDASIM", "NUMBA_DISABLE_JIT"),
+    *("JAX_PLATFORMS", "JAX_ENABLE_X64"),
+)
 
 _TOP_OF_RECORD = re.compile(r"^(\w+)(?:/|\.py,|\.[\w.-]*so,)", re.MULTILINE)
 
 
 def environment(device: Device | None) -> dict[str, str]:
     env = {"host": socket.gethostname(), "opwatch": __version__, "numpy": np.__version__}
+    env |= {VARIABLE + name: os.environ[name] for name in _VARIABLES if os.environ.get(name)}
     env |= device.env if device else {}
     if (monitor := monitor_for(env.get("gpu_uuid"))) and monitor.driver:
         env["driver"] = monitor.driver
     return env
+
+
+def variables_in(env: Mapping[str, str]) -> dict[str, str]:
+    """The environment variables that a result recorded. Any others that it claims are left out."""
+    return {name: value for name in _VARIABLES if (value := env.get(VARIABLE + name)) and value.isprintable()}
 
 
 def loaded_files() -> list[str]:
@@ -93,6 +110,12 @@ class ImportWatch:
         """Libraries also look for modules that they never load."""
         loaded = sorted(self._modules.intersection(sys.modules))
         return {name: version for module in loaded for name, version in _versions_of(module).items()}
+
+
+def is_installed_in(module: str, folder: Path) -> bool:
+    """Whether an installer put this top-level module there, as `pip install --target` does."""
+    there = (each for each in _providers().get(module, []) if Path(str(each.locate_file(""))).absolute() == folder)
+    return any(each.read_text("RECORD") for each in there)
 
 
 @cache

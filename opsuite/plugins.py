@@ -18,6 +18,7 @@ from opsuite.environment import LATE_IMPORTS, OWN_FACTS, PLUGIN_HASH, ImportWatc
 from opsuite.errors import RunnerError, describe_error
 from opsuite.op import Op
 from opsuite.ops import OPS
+from opsuite.sources import Sources
 
 ENTRY_POINT_GROUP = "opwatch.backends"
 
@@ -36,14 +37,20 @@ class Plugins:
                     announce(name)
                     with _loading(name):
                         load()
-        self._versions = imports.versions()
+        self._versions, self.sources = imports.versions(), Sources()
+        if self.backends:
+            self.sources.files()  # hashes them before they can be edited
 
     def facts(self, backend: str) -> dict[str, str]:
         """What is under test. The plugins share a process, so each is credited with what any of them imported."""
         given = self.backends[backend].facts
         ours = {PLUGIN_HASH: self._hashes[backend], LATE_IMPORTS: ""} | ({OWN_FACTS: ",".join(given)} if given else {})
         checkout = checkout_facts(Path(str(self.modules[backend].__file__)))
-        return self._versions | given | checkout | ours
+        return self._versions | self.source_facts(backend) | given | checkout | ours
+
+    def source_facts(self, backend: str) -> dict[str, str]:
+        """The user's files that are loaded by now, but for the backend's own, whose hash is `plugin_hash`."""
+        return self.sources.facts(without=[Path(str(self.modules[backend].__file__)).absolute()])
 
     def _loaders(self, paths: Sequence[Path]) -> dict[str, Callable[[], None]]:
         if roots := os.environ.get(CHECKOUT_ROOTS):

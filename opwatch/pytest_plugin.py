@@ -16,6 +16,7 @@ from opsuite.baselines import COMPILED, NO_BASELINE, REFERENCE
 from opsuite.errors import InputError
 from opsuite.files import LinesFile
 from opsuite.results import Json, Result, Status
+from opsuite.sources import Sources
 from opsuite.torch_ops.asserting import Recorder, recording
 
 
@@ -48,6 +49,14 @@ class _Collector:
         self._backend, self._timing = config.option.opwatch_backend, not config.option.opwatch_no_timing
         self._baseline, self._leave_behind = config.option.opwatch_baseline, leave_behind
         self._results: list[Result] = []
+        self._sources, self._test_files = Sources(), set[Path]()
+
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        if isinstance(collector, pytest.Module):
+            self._test_files.add(collector.path)
+
+    def pytest_collection_finish(self) -> None:
+        self._sources.files()  # hashes them before they can be edited
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
@@ -76,12 +85,13 @@ class _Collector:
         """A series is one test with one set of parameters, and one of its checks."""
         test, _, parameters = item.nodeid.partition("[")
         crowded = ["other tests ran at the same time"] * (int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)) > 1)
-        lines = []
+        lines, sources = [], self._sources.facts(without=self._test_files - {item.path}) if results else {}
         for number, result in enumerate(results, 1):
             params = {"id": parameters.removesuffix("]"), "check": number if number > 1 else None}
             case = {"benchmark": test, "params": {key: value for key, value in params.items() if value}}
             disturbed = result.disturbed + crowded if result.timing else []
-            lines.append(replace(result, case=case, backend=self._backend, seed=None, disturbed=disturbed).to_json())
+            named = replace(result, case=case, backend=self._backend, seed=None, env=result.env | sources)
+            lines.append(replace(named, disturbed=disturbed).to_json())
         return lines
 
 

@@ -22,7 +22,7 @@ from app.notify.targets import read_targets
 from app.rules.names import DEFAULT_ENVIRONMENT
 from app.service import schema_lag
 from app.settings import Settings
-from opsuite.environment import LATE_IMPORTS, OWN_FACTS
+from opsuite.environment import LATE_IMPORTS, OWN_FACTS, SOURCE_FILE
 from opsuite.errors import InputError, Missing, RunnerError
 from opsuite.known_issues import KnownIssues
 from opsuite.runner import Runner
@@ -158,5 +158,6 @@ def _backend(runner: Runner, name: str) -> str:
     info = runner.describe(name)
     if info.missing:
         raise Missing(info.missing)
-    versions = ", ".join(f"{fact} {value}" for fact, value in info.env.items() if fact not in _NOT_VERSIONS)
+    shown = (fact for fact in info.env if fact not in _NOT_VERSIONS and not fact.startswith(SOURCE_FILE))
+    versions = ", ".join(f"{fact} {info.env[fact]}" for fact in shown)
     return f"{len(info.ops)} ops on {info.device}; {versions}"

@@ -9,16 +9,14 @@ from datetime import date, timedelta
 from itertools import groupby, pairwise
 from typing import TypeVar
 
-from app.rules.environments import stack_difference
+from app.rules.environments import is_own_code, stack_difference
 from app.rules.history import Place, Point, Points, by_method
 from app.rules.names import storable
 from app.rules.outcomes import NOT_RUN, WRONG
-from opsuite.environment import PLUGIN_HASH
 
 PERIODS = (30, 90, 365)  # in days; summaries are kept for the longest
 RECENT_DAYS = 30
 LONGEST_GAP = timedelta(days=PERIODS[-1])  # a series that was not timed for longer starts afresh
-_OWN_CODE = ("commit", PLUGIN_HASH)  # these change most days
 _LONGEST_UPGRADE = 200
 
 Period = TypeVar("Period")
@@ -97,5 +95,5 @@ class DaySummaries:
 
 def _upgrade(before: Place, after: Place) -> str | None:
     changes = stack_difference(before.facts, after.facts).items()
-    words = [f"{name} {c['before'] or 'none'} → {c['after'] or 'none'}" for name, c in changes if name not in _OWN_CODE]
+    words = [f"{name} {c['before'] or 'none'} → {c['after'] or 'none'}" for name, c in changes if not is_own_code(name)]
     return storable(", ".join(words)[:_LONGEST_UPGRADE]) or None

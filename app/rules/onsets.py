@@ -10,7 +10,7 @@ from app.detection import Change, find_baseline
 from app.detection.fitting import NOISE_SPAN
 from app.detection.policy import HOLD
 from app.detection.today import current_changes
-from app.rules.environments import Difference, stack_difference
+from app.rules.environments import Difference, is_own_code, stack_difference
 from app.rules.history import IsBad, Point, Points, by_setting, lineage, lineages, spell_start
 from app.rules.outcomes import CORRECT, NOT_RUN, WRONG, Outcome
 from app.rules.outputs import OutputChange, inputs_of, is_deterministic, output_change
@@ -22,7 +22,6 @@ DRIFT_DOUBT = 10
 # A kernel whose output varied this few results ago may have repeated itself by luck.
 LUCK_SPAN = 10
 
-_OWN_CODE = ("commit", "plugin_hash")
 _WRONG_OUTPUT = (Outcome.FAIL, Outcome.KNOWN)
 
 
@@ -47,7 +46,7 @@ class Onset(NamedTuple):
 
 def upgrade_in(difference: Difference) -> Difference:
     """The libraries and drivers that changed. The commit may change every night."""
-    return {name: change for name, change in difference.items() if name not in _OWN_CODE}
+    return {name: change for name, change in difference.items() if not is_own_code(name)}
 
 
 def onset_at(line: Points, index: int) -> Onset:

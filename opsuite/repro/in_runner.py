@@ -10,12 +10,13 @@ from opsuite.repro.errors import NoBundle
 from opsuite.repro.history import History
 from opsuite.repro.plugin_files import plugin_files
 from opsuite.results import Result
+from opsuite.sources import is_recorded
 
 
 def write_files(plugins: Plugins, result: Result, history: History, folder: Path) -> str | None:
     """Write all but the report into an empty folder, or say why not."""
     try:
-        files = script_and_data(result, history, plugins.ops_for(result.backend), _source(plugins, result.backend))
+        files = script_and_data(result, history, plugins.ops_for(result.backend), _source(plugins, result))
         for name, content in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
@@ -24,11 +25,13 @@ def write_files(plugins: Plugins, result: Result, history: History, folder: Path
     return None
 
 
-def _source(plugins: Plugins, backend: str) -> PluginSource | None:
-    if backend not in plugins.backends:
+def _source(plugins: Plugins, result: Result) -> PluginSource | None:
+    if result.backend not in plugins.backends:
         return None
-    module = plugins.modules[backend]
+    module = plugins.modules[result.backend]
     if module.__package__:  # part of an installed package, which is the backend's own library
         return PluginSource(module.__name__)
     path = Path(str(module.__file__))
-    return PluginSource(path.name, plugin_files(path))
+    # The runner may hold other plugins, which are none of this report's business.
+    loaded = {name: file for name, file in plugins.sources.files().items() if is_recorded(name, result.env)}
+    return PluginSource(path.name, plugin_files(path, loaded, result.env))

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from opsuite.environment import variables_in
 from opsuite.results import Result
 
 _SCRIPT = '''\
@@ -10,12 +11,14 @@ _SCRIPT = '''\
 Usage: python repro.py [FOLDER], where FOLDER is pytest's root. By default it is the nearest above that has the test.
 """
 
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 TEST = {test!r}
 SYMPTOMS = {symptoms!r}
+os.environ.update({variables!r} | dict(os.environ))
 
 folders = [*map(Path, sys.argv[1:2]), *Path(__file__).resolve().parents]
 root = next((folder for folder in folders if (folder / TEST.partition("::")[0]).is_file()), None)
@@ -52,4 +55,5 @@ def pytest_node(result: Result) -> str | None:
 
 
 def write_pytest_script(result: Result) -> bytes:
-    return _SCRIPT.format(test=pytest_node(result), symptoms=list(map(str, result.faults))).encode()
+    symptoms, variables = list(map(str, result.faults)), variables_in(result.env)
+    return _SCRIPT.format(test=pytest_node(result), symptoms=symptoms, variables=variables).encode()

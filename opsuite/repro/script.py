@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from opsuite.backends import BUILT_IN
+from opsuite.environment import variables_in
 from opsuite.evaluate import Options
 from opsuite.placement import Placement
 from opsuite.problem import Problem
@@ -46,9 +47,10 @@ def write_script(
     call = _library_call(problem, result) if problem and not of_plugin else _plugin_call(result, plugin)
     parts = [call, _draws(problem, result, of_plugin=of_plugin), _check(result, slowdown)]
     imports = [line for part in parts for line in part.imports]
+    variables = {"variables": recorded} if (recorded := variables_in(result.env)) else {}
     lines = [
         *_HEAD.split("\n"),
-        repr(Code("supervise")(limit_s=call_limit_s(result), threads=_threads(result))),
+        repr(Code("supervise")(limit_s=call_limit_s(result), threads=_threads(result), **variables)),
         "",
         *(line for line in imports if not line.startswith("from support")),
         *sorted(line for line in imports if line.startswith("from support")),

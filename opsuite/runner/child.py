@@ -85,8 +85,11 @@ class Child:
     def _env(self, backend: str, importing: Mapping[str, str] | None = None) -> dict[str, str]:
         """With what the plugins' kernels have imported since they were loaded."""
         env = self._described[backend].env
+        if backend in BUILT_IN:
+            return env
         late = self._late_imports.versions() | dict(importing or {})
-        return env if backend in BUILT_IN else late | env | {LATE_IMPORTS: " ".join(sorted(late.keys() - env.keys()))}
+        names = " ".join(sorted(late.keys() - env.keys()))
+        return late | env | self._plugins.source_facts(backend) | {LATE_IMPORTS: names}
 
     def _run(self, case: Json, backend: str, options: Json, done: list[str | None], upcoming: list[Json]) -> Json:
         info, kernels, chosen = self._described[backend], self._backend(backend), Options(**options)

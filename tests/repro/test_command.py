@@ -188,3 +188,28 @@ def test_bad_input_is_named_and_leaves_nothing_behind(repro, content, arguments,
     written = repro(content.encode(), *arguments)
     assert (written.code, written.folders) == (2, [])
     assert message in written.output
+
+
+def test_a_bundle_carries_the_users_loaded_files_and_the_variables_that_matter(
+    check, repro, write_plugin, tmp_path, monkeypatch
+):
+    elsewhere = tmp_path / "src"
+    (elsewhere / "mylib").mkdir(parents=True)
+    for name in ("mylib/__init__.py", "mylib/late.py", "private.py"):
+        (elsewhere / name).write_text("ZERO = 0\n")
+    needs_both = "import mylib.late; os.environ['TRITON_INTERPRET']; out[...] = x + mylib.late.ZERO"
+    plugin = write_plugin(relu(needs_both))
+    monkeypatch.setenv("PYTHONPATH", f"{ROOT}:{elsewhere}")
+    monkeypatch.setenv("TRITON_INTERPRET", "1")
+    monkeypatch.setenv("HF_TOKEN", "hf_hunter2")
+    (result,) = check([RELU], "mine", plugin)
+    monkeypatch.delenv("TRITON_INTERPRET")
+    claimed = {"$LD_PRELOAD": "/evil.so", "file:../kernels.py": "0", "file:/etc/passwd": "0", "file:os.py": "0"}
+    (folder,) = repro([replace(result, env=result.env | claimed)], "--plugin", plugin).folders
+    shutil.rmtree(elsewhere)
+
+    carried = {path.relative_to(folder / "plugin").as_posix() for path in (folder / "plugin").rglob("*.py")}
+    assert carried == {"kernels.py", "mylib/__init__.py", "mylib/late.py"}
+    assert run_script(folder).faults == {Fault.WRONG_VALUE}
+    assert "LD_PRELOAD" not in (folder / "repro.py").read_text()
+    assert not [path for path in folder.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]

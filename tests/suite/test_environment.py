@@ -9,6 +9,7 @@ from opsuite.cases import parse_case
 from opsuite.known_issues import KnownIssues
 from opsuite.results import Result, Status
 from opsuite.runner import Options, Runner
+from opsuite.sources import MOST_FILES
 from opsuite.suites import load_suite
 
 OLDEST = Path(__file__).parents[2] / ".venv" / "oldest-numpy"
@@ -67,6 +68,65 @@ def test_a_plugins_result_records_its_distributions_commit_and_facts(tmp_path):
     assert crash.status is Status.CRASH
     assert crash.env == second.env | {"deadly": "2.0", "late_imports": "deadly late"}
     assert fresh.env == first.env
+
+
+def checkout(folder, extra_modules=0):
+    """A plugin that imports a package from elsewhere, which reads a CUDA source and imports one module late."""
+    files = {
+        "plugin.py": """
+import opsuite
+from mylib import relu
+mine = opsuite.Backend("mine")
+mine.kernel("relu")(relu)
+""",
+        "src/mylib/__init__.py": "from mylib.kernels import relu\n"
+        + "".join(f"import mylib.many.m{n}\n" for n in range(extra_modules)),
+        "src/mylib/kernels.py": """
+import numpy as np
+SOURCE, KEY = "relu.cu", "key.txt"
+def relu(x):
+    if len(x) == 2:
+        import mylib.late
+    return np.maximum(x, 0)
+""",
+        **dict.fromkeys((f"src/mylib/{name}" for name in ("late.py", "unused.py", "relu.cu", "key.txt")), ""),
+        **{f"src/mylib/many/m{n}.py": "" for n in range(extra_modules)},
+    }
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return folder
+
+
+def envs_of(folder, **variables):
+    with Runner([folder / "plugin.py"], env={"PYTHONPATH": str(folder / "src"), **variables}) as runner:
+        cases = (parse_case({"op": "relu", "x": [size]}) for size in (1, 2))
+        return [runner.run(case, "mine", Options(timing=False))[0].env for case in cases]
+
+
+def files_in(env):
+    return {name.removeprefix("file:") for name in env if name.startswith("file:")}
+
+
+def test_a_result_records_the_users_files_alike_in_every_checkout(tmp_path):
+    early, late = envs_of(checkout(tmp_path / "one"))
+    assert files_in(early) == {"mylib/__init__.py", "mylib/kernels.py", "mylib/relu.cu"}
+    assert files_in(late) == files_in(early) | {"mylib/late.py"}
+    other = checkout(tmp_path / "deeper" / "two")
+    (other / "src/mylib/unused.py").write_text("changed = True")
+    assert envs_of(other) == [early, late]
+
+
+def test_very_many_files_are_recorded_by_folder(tmp_path):
+    early, late = envs_of(checkout(tmp_path, extra_modules=MOST_FILES))
+    assert (files_in(early), early) == ({"mylib/*", "mylib/many/*"}, late)
+    (tmp_path / "src/mylib/many/m7.py").write_text("changed = True")
+    assert dict(envs_of(tmp_path)[0].items() - early.items()).keys() == {"file:mylib/many/*"}
+
+
+def test_only_variables_that_are_known_to_be_harmless_are_recorded(tmp_path):
+    env, _ = envs_of(checkout(tmp_path), TRITON_INTERPRET="1", TRITON_API_TOKEN="secret")
+    assert (env["$TRITON_INTERPRET"], "secret" in str(env)) == ("1", False)
 
 
 @pytest.mark.parametrize(

@@ -79,3 +79,17 @@ def test_xdists_workers_record_the_same(tmp_path):
     assert "opwatch: 9 result(s) of assert_correct in out.jsonl" in done.stdout
     assert sorted(described(lines), key=str) == sorted(RECORDED, key=str)
     assert all(line["disturbed"] for line in lines if line["median_s"])
+
+
+def test_a_result_has_its_measures_and_the_users_files_but_no_other_tests(tmp_path):
+    (tmp_path / "helper.py").write_text("def double(x):\n    return x + x\n")
+    (tmp_path / "test_other.py").touch()
+    check = "opwatch.assert_correct(helper.double, lambda x: x * 2, torch.randn(9))"
+    (tmp_path / "test_it.py").write_text(f"import helper, opwatch, torch\ndef test_it():\n    {check}\n")
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-s", "--opwatch-out=out"], cwd=tmp_path, capture_output=True
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+    result = json.loads((tmp_path / "out").read_text())
+    assert (result["baseline"], result["baseline_s"] > 0, result["peak_bytes"]) == ("reference", True, 36)
+    assert {name for name in result["env"] if name.startswith("file:")} == {"file:helper.py", "file:test_it.py"}

@@ -48,8 +48,12 @@ class Watchdog(Progress):
 watchdog = Watchdog()
 
 
-def supervise(*, limit_s: float, threads: int) -> None:
-    """Returns only in the child. `limit_s` is for one call of the code under test."""
+def supervise(*, limit_s: float, threads: int, variables: dict[str, str] | None = None) -> None:
+    """Returns only in the child. `limit_s` is for one call of the code under test.
+
+    `variables` are those that the result was measured with. One that is set already is left as it is.
+    """
+    os.environ.update((variables or {}) | dict(os.environ))
     if IN_THIS_PROCESS in sys.argv:
         sys.argv.remove(IN_THIS_PROCESS)
         watchdog.limit_s, sys.excepthook = limit_s, _stopped
