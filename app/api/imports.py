@@ -4,6 +4,7 @@ from typing import IO, Annotated
 
 from anyio import to_thread
 from fastapi import APIRouter, Depends, Query, Request, Response, status
+from pydantic import Field
 
 from app.api.schemas.runs import RunOut
 from app.db.columns import MAX_ID
@@ -12,11 +13,17 @@ from app.http.dependencies import FILE_BODY, CurrentService
 from app.importers import FORMATS, import_file
 from app.importers.upload import OWN_FORMAT, ImportOptions
 from app.rules.dates import checked_date
-from app.rules.names import Name
+from app.rules.names import BenchmarkName, Name
 from opsuite.errors import InputError
 from opsuite.schema import brief
 
 router = APIRouter(prefix="/imports", tags=["imports"])
+
+
+class ImportOut(RunOut):
+    """The file's run or, if it holds a history, its latest."""
+
+    run_ids: list[int] = Field(description="All of the file's runs, oldest first.")
 
 
 def _options(
@@ -33,6 +40,16 @@ def _options(
     measured_at: Annotated[
         Name | None, Query(description="ISO 8601. A date alone will do; the default zone is UTC.")
     ] = None,
+    column: Annotated[
+        list[Name] | None, Query(max_length=200, description="For CSV: `ROLE=HEADING`, such as `time=p50`.")
+    ] = None,
+    unit: Annotated[Name | None, Query(description="For CSV: the unit of the numbers that have none.")] = None,
+    baseline: Annotated[
+        list[Name] | None,
+        Query(
+            max_length=20, description="For CSV: the backend that speed-ups are over. A case takes the first it has."
+        ),
+    ] = None,
 ) -> ImportOptions:
     date = _parse_date(measured_at) if measured_at else None
     return ImportOptions(
@@ -43,6 +60,9 @@ def _options(
         device=device,
         commit=commit,
         measured_at=date,
+        columns=tuple(column or ()),
+        unit=unit,
+        baselines=tuple(baseline or ()),
     )
 
 
@@ -59,7 +79,7 @@ def _parse_date(text: str) -> datetime:
 @router.post(
     "",
     status_code=status.HTTP_201_CREATED,
-    responses={status.HTTP_200_OK: {"model": RunOut, "description": "It was imported before, as this run."}},
+    responses={status.HTTP_200_OK: {"model": ImportOut, "description": "It was imported before, as this run."}},
     openapi_extra=FILE_BODY,
 )
 async def import_results(
@@ -69,11 +89,14 @@ async def import_results(
     file: Annotated[IO[bytes], Depends(spooled_import)],
     options: Annotated[ImportOptions, Depends(_options)],
     file_format: Annotated[str, Query(alias="format", json_schema_extra={"enum": [*FORMATS]})] = OWN_FORMAT,
-) -> RunOut:
-    """Store a file of results as one finished run. An option wins over the file. A bad file is refused whole."""
+    name: Annotated[
+        BenchmarkName | None, Query(description="The file's name, which may give a CSV's benchmark, date and commit.")
+    ] = None,
+) -> ImportOut:
+    """Store a file of results as finished runs. An option wins over the file. A bad file is refused whole."""
     lane = request.app.state.lanes.for_import(file.seek(0, os.SEEK_END))
     file.seek(0)
-    run, is_new = await to_thread.run_sync(import_file, service, file, file_format, options, limiter=lane)
-    if not is_new:
+    runs = await to_thread.run_sync(import_file, service, file, file_format, options, name or "", limiter=lane)
+    if not any(each.is_new for each in runs):
         response.status_code = status.HTTP_200_OK
-    return RunOut.of(run)
+    return ImportOut(**dict(RunOut.of(runs[-1].run)), run_ids=[each.run.id for each in runs])

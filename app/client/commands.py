@@ -25,6 +25,11 @@ DEFAULT_TIMEOUT_S = 4 * 3600.0
 ServerUrl = Annotated[str, typer.Option(envvar="OPWATCH_SERVER", metavar="URL", help="The opwatch server.")]
 Token = Annotated[str | None, typer.Option(envvar="OPWATCH_TOKEN", help="An API token. The variable is safer.")]
 Commit = Annotated[str | None, typer.Option(help="The commit of the code under test.")]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option("--column", metavar="ROLE=HEADING", help="What a CSV's column holds, such as time=p50. Repeatable."),
+]
+CsvUnit = Annotated[str | None, typer.Option(help="The unit of a CSV's numbers that have none, such as ms.")]
 
 
 def run(
@@ -103,10 +108,14 @@ def run(
 
 
 def import_files(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="The files, which become one run each.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="The files, or folders of them.")],
     file_format: Annotated[
         str,
-        typer.Option("--format", help="One of opwatch, nvbench, google-benchmark, pytest-benchmark, torch-profiler."),
+        typer.Option(
+            "--format",
+            help="One of opwatch, nvbench, google-benchmark, pytest-benchmark, csv, github-action-benchmark, "
+            "torch-profiler.",
+        ),
     ] = "auto",
     device: Annotated[str | None, typer.Option(help="The device model that was measured.")] = None,
     track: Annotated[
@@ -116,6 +125,11 @@ def import_files(
     date: Annotated[str | None, typer.Option(help="The time of measurement, in ISO 8601.")] = None,
     backend: Annotated[str | None, typer.Option(help="The backend to record.")] = None,
     suite: Annotated[str | None, typer.Option(help="A suite name, so that a missing case raises an alert.")] = None,
+    columns: Columns = None,
+    unit: CsvUnit = None,
+    baseline: Annotated[
+        list[str] | None, typer.Option(help="The backend of a CSV that speed-ups are over. Repeatable.")
+    ] = None,
     server: ServerUrl = DEFAULT_SERVER,
     token: Token = None,
 ) -> None:
@@ -124,5 +138,6 @@ def import_files(
     from app.client.uploads import upload_files
 
     options = {"device": device, "track": track, "commit": commit, "measured_at": date, "backend": backend}
+    of_tables = {"column": columns, "unit": unit, "baseline": baseline}
     with usage_errors(), Server(server, token) as api:
-        raise typer.Exit(upload_files(api, files, {"format": file_format, "suite": suite, **options}))
+        raise typer.Exit(upload_files(api, files, {"format": file_format, "suite": suite, **options, **of_tables}))

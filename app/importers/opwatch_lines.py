@@ -1,4 +1,4 @@
-"""Our own format: one result a line, as `opwatch check --out` writes them."""
+"""Our own format: one result a line, as `opwatch check --out` writes them, or a list of them, as an export has."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -48,7 +48,8 @@ class _PluginCase(BaseModel):
 
 
 def read_opwatch_lines(upload: Upload, setting: Setting) -> ParsedFile:
-    check_line_count(upload.line_count)
+    if not upload.is_list:
+        check_line_count(upload.line_count)
     notes: list[str] = []
     return ParsedFile(_without_zero_times(_entries(upload, setting), notes), notes=notes)
 
@@ -66,21 +67,33 @@ def _without_zero_times(entries: Iterator[Entry], notes: list[str]) -> Iterator[
 
 
 def _entries(upload: Upload, setting: Setting) -> Iterator[Entry]:
-    filled = ((number, line) for number, line in enumerate(upload.lines(), start=1) if line.strip())
-    for position, (number, line) in enumerate(filled):
+    for position, (place, fields) in enumerate(_records(upload)):
         try:
-            yield _read_entry(_parse(line, setting.options), position, setting)
+            parsed = fields if upload.is_list else _parse(str(fields))
+            yield _read_entry(_validated(parsed, setting.options), position, setting)
         except InputError as error:
-            raise InputError(f"line {number}" + (error.field and f", {error.field}"), error.message) from None
+            raise InputError(place + (error.field and f", {error.field}"), error.message) from None
 
 
-def _parse(text: str, options: ImportOptions) -> ResultLine:
+def _records(upload: Upload) -> Iterator[tuple[str, object]]:
+    if not upload.is_list:
+        return ((f"line {number}", line) for number, line in enumerate(upload.lines(), start=1) if line.strip())
+    check_nesting("body", upload.text)
+    assert isinstance(upload.document, list)
+    check_line_count(len(upload.document))
+    return ((f"result {number}", fields) for number, fields in enumerate(upload.document, start=1))
+
+
+def _parse(text: str) -> object:
     check_nesting("", text)
     try:
-        fields = from_json(text.strip())
+        return from_json(text.strip())
     except ValueError as error:
         cause = str(error).replace("line 1 ", "")
         raise InputError("", f"is not JSON ({cause}); each line must hold one whole result") from None
+
+
+def _validated(fields: object, options: ImportOptions) -> ResultLine:
     if isinstance(fields, dict):
         fields = {key: value for key, value in fields.items() if value is not None and key not in _SERVER_FIELDS}
         given = {"backend": options.backend, "device": options.device, "measured_at": options.measured_at}

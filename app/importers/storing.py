@@ -52,8 +52,9 @@ class _Summary:
 
 
 def store_import(
-    service: Service, reading: ParsedFile, file_format: str, options: ImportOptions, digest: str, catalog: Catalog
+    service: Service, reading: ParsedFile, file_format: str, options: ImportOptions, catalog: Catalog
 ) -> Imported:
+    digest = reading.digest
     with service.database.own_connection() as connection:
         staging, summary = Staging(connection), _Summary()
         for batch in batches(reading.entries):

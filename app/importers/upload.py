@@ -16,14 +16,18 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
 from app.errors import input_error
+from app.importers.cells import looks_like_table
 from app.results.ingest import Entry
 from app.results.line import ResultLine
 from app.rules.limits import check_nesting
 from app.rules.names import MAIN_TRACK, name_some
 from opsuite.cases import Catalog
 from opsuite.errors import InputError
+from opsuite.schema import brief
 
 OWN_FORMAT = "opwatch"
+TABLE_FORMAT = "csv"
+HISTORY_FORMAT = "github-action-benchmark"
 # Less is a clock that did not run, or a loop that the compiler removed. A cycle shared among 1,000 threads is more.
 SHORTEST_SECONDS = 1e-13
 NO_POSSIBLE_TIME = "The file's time for it is impossible, and was left out."
@@ -33,9 +37,11 @@ _MARKS = {
     **dict.fromkeys(("states", "devices", "meta"), "nvbench"),
     **dict.fromkeys(("stats", "machine_info", "commit_info"), "pytest-benchmark"),
     **dict.fromkeys(("real_time", "context"), "google-benchmark"),
+    **dict.fromkeys(("lastUpdate", "repoUrl", "entries"), HISTORY_FORMAT),
 }
-_FIRST_KEY = re.compile(r'\s*\{\s*"(\w+)"')
-_RESULT_LINE = re.compile(r'\s*\{.*"case"\s*:\s*\{')
+_SCRIPT = re.compile(r"\s*window\.BENCHMARK_DATA\s*=")  # what makes `data.js` of its JSON
+_FIRST_KEY = re.compile(r'\s*(?:\[\s*)?\{\s*"(\w+)"')
+_RESULT_LINE = re.compile(r'\s*(?:\[\s*)?\{.*"case"\s*:\s*\{')
 _PLACE = re.compile(r"(.*) at line (\d+) (column \d+)")
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -46,21 +52,42 @@ class Upload:
 
     def __init__(self, file: IO[bytes]) -> None:
         file.seek(0)
-        self._file, self._encoding = file, json.detect_encoding(file.read(4))
+        self._file = file
+        self._encoding: str = json.detect_encoding(file.read(4))
         try:
             self.line_count = sum(1 for _ in self.lines())
         except UnicodeDecodeError:
-            raise InputError(f"line {self._first_bad_line()}", "is not UTF-8 text") from None
-        self.first_lines = list(islice(self._filled_lines(), 2))
+            if not (self._encoding == "utf-8" and self._is_table):
+                raise InputError(f"line {self._first_bad_line()}", "is not UTF-8 text") from None
+            self._encoding = "cp1252"  # in which Excel saves plain CSV in the Americas and western Europe
+            self.line_count = sum(1 for _ in self.lines())
+        self.first_lines = list(islice(self._filled_lines(), 3))
+
+    @property
+    def _is_table(self) -> bool:
+        lines = list(islice(self.lines("replace"), 200))
+        start = "".join(lines).lstrip()
+        return not (start.startswith(("{", "[", "<")) or _SCRIPT.match(start) or "\0" in start) and looks_like_table(
+            lines
+        )
 
     def lines(self, errors: str = "strict") -> Iterator[str]:
         self._file.seek(0)
-        text = io.TextIOWrapper(self._file, self._encoding, errors)
+        text = io.TextIOWrapper(self._file, self._encoding, "replace" if self._encoding == "cp1252" else errors)
         try:
             yield from iter(text.readline, "")
         finally:
             with suppress(ValueError):  # its owner may have closed the file already
                 text.detach()
+
+    @property
+    def notes(self) -> list[str]:
+        guess = "The file is not UTF-8, and was read as Windows-1252. If its names look wrong, save it as UTF-8."
+        return [guess] if self._encoding == "cp1252" else []
+
+    @property
+    def is_list(self) -> bool:
+        return bool(re.match(r"\[\s*\{", "".join(self.first_lines)))
 
     def _filled_lines(self) -> Iterator[str]:
         return filter(None, map(str.strip, self.lines()))
@@ -71,7 +98,10 @@ class Upload:
 
     @cached_property
     def text(self) -> str:
-        return "".join(self.lines())
+        text = "".join(self.lines())
+        if found := _SCRIPT.match(text):  # blanked, so that an error's line and column stay right
+            return re.sub(r"\S", " ", found[0]) + text[found.end() :].rstrip().removesuffix(";")
+        return text
 
     @cached_property
     def document(self) -> object:
@@ -86,7 +116,11 @@ class Upload:
 
     @cached_property
     def apparent_format(self) -> str | None:
-        first, second = [*self.first_lines, "", ""][:2]
+        first, second, third = [*self.first_lines, "", "", ""][:3]
+        if _SCRIPT.match(first):
+            return HISTORY_FORMAT
+        if self._is_table:
+            return TABLE_FORMAT
         is_many_values = first.endswith("}") and second.startswith("{")
         with suppress(InputError):  # a broken file still has its first key
             match None if is_many_values else self.document:
@@ -94,7 +128,7 @@ class Upload:
                     return _marked(first_benchmark) or _marked(rest)
                 case {"benchmarks": _, **rest}:
                     return _marked(rest)
-        start = f"{first}\n{second}"
+        start = f"{first}\n{second}\n{third}"
         key = found[1] if (found := _FIRST_KEY.match(start)) else ""
         return OWN_FORMAT if key in ResultLine.model_fields or _RESULT_LINE.match(start) else _MARKS.get(key)
 
@@ -126,6 +160,14 @@ def note_zero_times(labels: Collection[str]) -> list[str]:
     return [f"{note}: {name_some(labels, room=300)}."] if labels else []
 
 
+def note_other_units(benchmarks: Mapping[str, Collection[str]]) -> list[str]:
+    """What to say of the benchmarks, given by unit, that were left out."""
+    count, units = sum(map(len, benchmarks.values())), name_some([brief(unit) for unit in benchmarks])
+    return (
+        [f"{count:,} benchmark(s) were left out, since their unit is not a time or a size: {units}."] if count else []
+    )
+
+
 @dataclass(frozen=True, kw_only=True)
 class ImportOptions:
     """Each wins over what the file says."""
@@ -137,6 +179,10 @@ class ImportOptions:
     device: str | None = None
     commit: str | None = None
     measured_at: datetime | None = None
+    # Only for a table:
+    columns: tuple[str, ...] = ()  # each as ROLE=HEADING
+    unit: str | None = None
+    baselines: tuple[str, ...] = ()
 
     @property
     def facts(self) -> dict[str, str]:
@@ -149,6 +195,7 @@ class Setting:
     catalog: Catalog
     now: datetime  # the date of a result that has none
     kept_names: Mapping[str, str] = field(default_factory=dict)
+    file_name: str = ""
 
     def as_stored(self, name: str) -> str:
         """A device or backend that a reader has named, as the series that it continues have it."""
@@ -157,7 +204,10 @@ class Setting:
 
 @dataclass(frozen=True)
 class ParsedFile:
+    """What becomes one run."""
+
     entries: Iterable[Entry]  # may be read as they are taken, once, and then raise InputError
     track: str = MAIN_TRACK
     notes: list[str] = field(default_factory=list)  # what was assumed or left out; whole once `entries` is read
     description: str | None = None  # of the model whose calls it holds
+    digest: str = ""  # of its results

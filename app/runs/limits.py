@@ -20,6 +20,7 @@ MAX_QUEUED_RUNS = 200
 MAX_TRIES_PER_OP = 10_000
 MAX_TRIES_PER_RUN = 100_000  # on each device model
 MAX_LINES_PER_IMPORT = 200_000
+MAX_RUNS_PER_IMPORT = 10_000
 
 
 class QueueFull(InputError):

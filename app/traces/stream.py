@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import io
 import json
 import re
 import zlib
@@ -36,11 +37,25 @@ Tokens = Iterator[tuple[str, Any]]
 
 
 def looks_like_trace(file: IO[bytes]) -> bool:
-    """No other format may be gzipped. The file is left at its start."""
-    file.seek(0)
-    head = file.read(MIB)
-    file.seek(0)
-    return head.startswith(_GZIP) or bool(_MARK.match(head.decode(json.detect_encoding(head), errors="replace")))
+    """Plain or gzipped. The file is left at its start."""
+    try:
+        head = _unpacked(file).read(MIB)
+    except (OSError, EOFError, zlib.error):  # whoever reads it will say how it is damaged
+        return False
+    finally:
+        file.seek(0)
+    return bool(_MARK.match(head.decode(json.detect_encoding(head), errors="replace")))
+
+
+def unpacked_within(file: IO[bytes], limit: int) -> IO[bytes]:
+    """A file that is no trace: itself or, if it is gzipped, its content."""
+    content: IO[bytes] = _unpacked(file)
+    if content is file:
+        return file
+    with _explaining_errors():
+        if len(whole := content.read(limit + 1)) > limit:
+            raise InputError("body", f"unpacks to more than the limit of {spell_bytes(limit)}")
+    return io.BytesIO(whole)
 
 
 def each_event(file: IO[bytes], header: Json) -> Iterator[object]:
@@ -131,7 +146,7 @@ def _value(kind: str, scalar: Any, tokens: Tokens, depth: int) -> Any:
 
 @contextmanager
 def _explaining_errors() -> Iterator[None]:
-    cut_short = "is cut short; the profiled program may have been killed while it was writing"
+    cut_short = "is cut short; the program may have been killed while it was writing"
     try:
         yield
     except InputError:

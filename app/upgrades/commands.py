@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from app.client.commands import Columns, CsvUnit
 from opsuite.case_filter import CaseFilter
 from opsuite.cli import (
     AllPlans,
@@ -107,15 +108,19 @@ def compare(
     junit: Junit = None,
     min_change: MinChange = None,
     device: Annotated[str | None, typer.Option(help="The device model, for files that do not name it.")] = None,
+    columns: Columns = None,
+    unit: CsvUnit = None,
 ) -> None:
     """Compare two files of results. Exits with 1 on a regression, and with 2 when there is no verdict."""
     from app.client.reports import report_files
+    from app.importers.upload import ImportOptions
     from app.upgrades.comparing import compare_files
 
+    options = ImportOptions(device=device, columns=tuple(columns or ()), unit=unit)
     with usage_errors():
         files = report_files([base, head], markdown=markdown, html=html, junit=junit)
         with files.telling_of_errors():
-            report = compare_files(base, head, device, min_change)
+            report = compare_files(base, head, options, min_change)
         raise typer.Exit(files.publish(report))
 
 

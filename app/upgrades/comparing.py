@@ -8,7 +8,7 @@ from pathlib import Path
 from app.client.bench import Stopped, stoppable
 from app.client.progress import erase_progress
 from app.client.reports import Report
-from app.client.uploads import open_upload
+from app.client.uploads import name_of, open_upload
 from app.compare.rules.comparison import compare, models_of
 from app.compare.rules.gate import GateVerdict, conclude
 from app.compare.rules.pairing import Measurement, Pair, pair_up
@@ -24,9 +24,9 @@ from opsuite.files import blaming
 from opsuite.ops import OPS
 
 
-def compare_files(base: Path, head: Path, device: str | None, min_change: float | None) -> Report:
+def compare_files(base: Path, head: Path, options: ImportOptions, min_change: float | None) -> Report:
     """They are read as an import reads them."""
-    sides = [_read(base, device), _read(head, device)]
+    sides = [_read(base, options), _read(head, options)]
     before, after = ([Measurement.of(entry.result, entry.checked) for entry in side] for side in sides)
     labels = {entry.case.id: entry.case.label for side in sides for entry in side}
     return _report(f"{head} against {base}", pair_up(before, after), FOR_FILES.with_min_change(min_change), labels)
@@ -67,10 +67,14 @@ def _report(
     return Report(subject, conclude(comparison, problems, notes), False, labels, comparison=comparison)
 
 
-def _read(path: Path, device: str | None) -> list[Entry]:
+def _read(path: Path, options: ImportOptions) -> list[Entry]:
+    """Of a history, each backend's latest run."""
+    entries: list[Entry] = []
     with open_upload(path) as file, blaming(path):
-        parsed = read_file(file, AUTO, Setting(ImportOptions(device=device), OPS, datetime.now(UTC))).parsed
-        entries = list(parsed.entries)
+        setting = Setting(options, OPS, datetime.now(UTC), file_name=name_of(path) or "")
+        for run in reversed(read_file(file, AUTO, setting).runs):
+            later = {entry.result.backend for entry in entries}
+            entries += [entry for entry in run.entries if entry.result.backend not in later]
     if not entries:
         raise InputError(str(path), "holds no results")
     return entries

@@ -14,6 +14,7 @@ const DAY_MS = 86_400_000;
 const READERS = {
   text: (text) => text,
   list: (text) => text.split(/[\s,]+/).filter(Boolean),
+  phrases: (text) => text.split(",").map((part) => part.trim()).filter(Boolean),
   whole: (text) => Number(matching(text, /^\d+$/, "write a whole number in digits alone, such as 1000")),
   percent: (text) => Number(`${parseFloat(matching(text, /^\d*\.?\d+ *%?$/, "write a number such as 10 or 2.5"))}e-2`),
   localTime: (text) => new Date(text).toISOString(),
@@ -93,8 +94,9 @@ async function send(form, button) {
   const [method, path] = form.dataset.send.split(" ");
   const [values, file] = [valuesOf(form, button), await chosenFile(form)];
   const headers = { "Content-Type": "application/json", "Idempotency-Key": idempotencyKey };
+  const query = Object.entries({ ...values, name: file?.name }).flatMap(([name, given]) => [given].flat().map((value) => [name, value]));
   const reply = await (file
-    ? ask(`${path}?${new URLSearchParams(values)}`, { method, body: file })
+    ? ask(`${path}?${new URLSearchParams(query)}`, { method, body: file })
     : ask(path, { method, headers, body: JSON.stringify(values) }));
   const answer = reply.status === 204 ? null : await reply.json();
   if (form.dataset.then) location.assign(form.dataset.then + (form.dataset.then.endsWith("/") ? answer.id : ""));
