@@ -10,10 +10,10 @@ from pathlib import Path
 import torch
 from torch.nn import functional
 
-from opsuite import Backend, torch_op
 from opsuite.baselines import NO_BASELINE
 from opsuite.cases import parse_case
 from opsuite.runner import Options, Runner
+from opwatch import Backend, torch_op
 
 ROUNDS = 3
 SIZES = [{"rows": rows, "width": width} for rows in (8, 64, 256) for width in (64, 1024)]
@@ -64,8 +64,11 @@ def main() -> None:
                         results += runner.run(case, backend, Options(baseline=name))
                         seconds.append(time.perf_counter() - start)
                     rounds.append(seconds)
-                    shifts.append((results[0].median_s or 0) / (results[1].median_s or 1))
-                    speedups.append(results[0].speedup or 0)
+                    paired, alone = results
+                    if not (paired.median_s and paired.speedup and alone.median_s):
+                        raise SystemExit(f"{case.label}: {paired.reason or paired.baseline_note}")
+                    shifts.append(paired.median_s / alone.median_s)
+                    speedups.append(paired.speedup)
                 for name, seconds in zip(spent, map(list, zip(*rounds, strict=True)), strict=True):
                     spent[name].append(statistics.median(seconds))
             print(

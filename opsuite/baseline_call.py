@@ -14,6 +14,7 @@ from opsuite.errors import MAX_REASON, Missing, Unsupported, describe_error
 from opsuite.judging.judge import DRAWS, Judge
 from opsuite.judging.memory import draws_for
 from opsuite.judging.reference import ComputedDraw
+from opsuite.judging.timed_calls import TimedCalls
 from opsuite.op import SampledOp
 from opsuite.plan import Launch, Operands, Plan
 from opsuite.problem import Problem
@@ -46,15 +47,26 @@ class Baseline:
         self.note: str | None = None
         self._own_progress = Progress(self._report)
         self._device: Device | None = None
+        self._judge: Judge | None = None
+        self._spare_s = 0.0
 
-    def contender(self, plan: Plan, device: Device, draws: Sequence[ComputedDraw], check_s: float) -> Contender | None:
+    def check(self, plan: Plan, device: Device, draws: Sequence[ComputedDraw], check_s: float) -> None:
         """`plan` is the kernel's, and `check_s` how long checking it took, which the baseline's budget follows."""
         start, draw = time.perf_counter(), draws[:DRAWS][-1]
         with self._running():
             candidates = self._of_backend(self._backend, draw) if self._backend else self._of_reference(plan, draw)
-            judge = self._first_to_accept(candidates, device, draw.problem)
-            spare_s = SHARE * check_s - (time.perf_counter() - start)
-            return Contender(judge.ready(), judge.bench.reset, judge.bench.device, self._turn, max(spare_s, 0))
+            self._judge = self._first_to_accept(candidates, device, draw.problem)
+        self._spare_s = max(SHARE * check_s - (time.perf_counter() - start), 0)
+
+    def contender(self, *, unseen_values: bool) -> Contender | None:
+        """None unless it is right. It gets new values if the kernel does, since a CPU learns a repeated input."""
+        if not (judge := self._judge):
+            return None
+        self.note = None  # it may have refused new values, and is now timed without them
+        with self._running():
+            calls = TimedCalls(judge.bench, judge.timed_draw) if unseen_values else None
+            launch, reset = (calls.launch, calls.reset) if calls else (judge.ready(), judge.bench.reset)
+            return Contender(launch, reset, judge.bench.device, self._turn, self._spare_s)
         return None
 
     def _of_backend(self, backend: Backend, draw: ComputedDraw) -> Iterator[tuple[Plan, ComputedDraw]]:

@@ -149,11 +149,11 @@ class Evaluation:
         """`plan` is the kernel's plain call, even where the judge's replays a graph."""
         options, name = self._options, baseline_name(self._options.baseline, self._backend.name, self._problem)
         baseline = Baseline(name, self._baseline_backend, self._progress, options.seed) if name else None
-        contender = baseline.contender(plan, self._device, self._draws, check_s) if baseline else None
+        if baseline:
+            baseline.check(plan, self._device, self._draws, check_s)
         measured, was_judged = time_and_check(
-            judge, self._progress, options.cold_l2, own_values=self._own_values, baseline=contender
+            judge, self._progress, options.cold_l2, own_values=self._own_values, baseline=baseline
         )
-        del contender  # frees its buffers
         result.telemetry, result.disturbed = measured.telemetry, measured.disturbed
         if not judge.verdict.faults:
             result.median_s, result.timing = measured.median_s, measured.timing

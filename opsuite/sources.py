@@ -18,6 +18,7 @@ from opsuite.environment import SOURCE_FILE, is_installed_in
 CODE = (".c", ".cc", ".cpp", ".cu", ".cubin", ".cuh", ".h", ".hpp", ".ptx", ".py", ".so")
 MOST_FILES = 200  # every result holds them, so beyond this many it has a hash for each folder instead
 _QUOTED = re.compile(rb"""["']([\w./-]{1,200}\.\w{1,5})["']""")
+_COMPILER_CACHES = ("TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR")  # PyTorch sets the first itself
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 
 
@@ -84,8 +85,11 @@ def code_named_in(path: Path) -> Iterator[Path]:
 
 
 def is_users(module: str, root: Path) -> bool:
-    """Whether this top-level module, imported from this folder, is neither Python's, ours nor an installed library."""
+    """Whether this top-level module, imported from this folder, is not Python's, ours, installed or generated."""
     if module in NEVER_THE_CHECKOUTS or module in ("__main__", "__mp_main__"):
+        return False
+    caches = filter(None, map(os.environ.get, _COMPILER_CACHES))
+    if any(root.is_relative_to(Path(folder).absolute()) for folder in caches):
         return False
     return not (is_installed(root) or root.is_relative_to(_STANDARD_LIBRARY) or is_installed_in(module, root))
 

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from functools import partial
 
+from opsuite.baseline_call import Baseline
 from opsuite.judging.judge import Judge
 from opsuite.judging.timed_calls import TimedCalls
 from opsuite.judging.verdict import KernelVerdict
@@ -10,34 +11,27 @@ from opsuite.progress import Phase, Progress
 from opsuite.results import Fault
 from opsuite.timing.clocks import patched_timer
 from opsuite.timing.kernel import Measurement, time_kernel
-from opsuite.timing.turns import Contender
 
 _STALE = "its output stayed the same when its inputs changed"
 
 
 def time_and_check(
-    judge: Judge, progress: Progress, cold_l2: bool, *, own_values: bool, baseline: Contender | None
+    judge: Judge, progress: Progress, cold_l2: bool, *, own_values: bool, baseline: Baseline | None
 ) -> tuple[Measurement, bool]:
     """The timing, and whether its fastest call was right on values that the kernel had not seen.
 
     Faults go into the judge's verdict. With `own_values`, a caller chose the inputs, and its kernel may rely on them.
     """
     plan, bench = judge.plan, judge.bench
-    timer = partial(
-        time_kernel,
-        device=bench.device,
-        cold_l2=cold_l2,
-        cuda_graph=plan.captured,
-        progress=progress.tick,
-        baseline=baseline,
-    )
-    outcome = _on_unseen_values(judge, progress, timer) if plan.is_users and not plan.setup else None
+    timer = partial(time_kernel, device=bench.device, cold_l2=cold_l2, cuda_graph=plan.captured, progress=progress.tick)
+    outcome = _on_unseen_values(judge, progress, timer, baseline) if plan.is_users and not plan.setup else None
     if isinstance(outcome, Measurement):
         measured = outcome
     else:
+        contender = baseline.contender(unseen_values=False) if baseline else None
         launch = judge.ready()
         progress.enter(Phase.TIMING)
-        measured = timer(launch, reset=bench.reset)
+        measured = timer(launch, reset=bench.reset, baseline=contender)
         judge.examine_again(launch)
         if plan.is_users:
             judge.examine_other_values()  # finds an answer that is replayed
@@ -52,7 +46,9 @@ def time_and_check(
     return measured, measured is outcome
 
 
-def _on_unseen_values(judge: Judge, progress: Progress, timer: "partial[Measurement]") -> Measurement | str | None:
+def _on_unseen_values(
+    judge: Judge, progress: Progress, timer: "partial[Measurement]", baseline: Baseline | None
+) -> Measurement | str | None:
     """The timing, or else why the kernel seems to ignore new values. None if no new values suit the op."""
     progress.enter(Phase.KERNEL)
     calls, measured = TimedCalls(judge.bench, judge.timed_draw), None
@@ -60,8 +56,9 @@ def _on_unseen_values(judge: Judge, progress: Progress, timer: "partial[Measurem
         return None
     with suppress(Exception):  # it may refuse such values. Any other error comes again when it is timed without them
         first = calls.first_call()
+        contender = baseline.contender(unseen_values=True) if baseline else None
         progress.enter(Phase.TIMING)
-        measured = timer(calls.launch, reset=calls.reset, observe=calls.observe)
+        measured = timer(calls.launch, reset=calls.reset, observe=calls.observe, baseline=contender)
     if not (measured and calls.fastest):
         return None
     calls.undo()

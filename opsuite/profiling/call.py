@@ -29,8 +29,10 @@ def profile_call(bench: Bench, draw: Draw) -> tuple[int | None, Activity | None]
     device.synchronize()
     lent_bytes, own_arrays = bench.memory_behind(returned)
     # An output larger than all that was seen comes from an allocator that cannot be watched, which may hold more.
-    # A broadcast output is larger than its memory, so only the elements with an address of their own count.
-    largest = 0 if bench.plan.reuses_output else max(map(_distinct_bytes, own_arrays), default=0)
+    # That does not follow if its memory can be older than the call, as when a gradient overwrites a saved tensor.
+    is_gradient = bool(draw.convention and draw.convention.is_gradient)
+    may_be_older = is_gradient or bench.plan.reuses_output or bench.plan.setup
+    largest = 0 if may_be_older else max(map(_distinct_bytes, own_arrays), default=0)
     if usage.peak_bytes is None or usage.peak_bytes < largest:
         return None, usage.activity
     return usage.peak_bytes + lent_bytes, usage.activity
@@ -49,5 +51,6 @@ def _watching(device: Device) -> AbstractContextManager[Usage]:
 
 
 def _distinct_bytes(array: Array) -> int:
+    """A broadcast axis has only one element in memory."""
     strides = array.stride() if hasattr(array, "stride") else array.strides
     return int(array.itemsize * math.prod(size for size, stride in zip(array.shape, strides, strict=True) if stride))

@@ -86,10 +86,10 @@ def _launches_in(event: Any) -> list[str]:
     if name.startswith("aten::") and _does_work(name):
         return [name]
     inner = [launch for child in event.children for launch in _launches_in(child)]
-    if inner or (name.startswith("aten::") and not _WRAPPERS.fullmatch(name)):
-        return inner
-    # Nothing shows of what an extension's operator or compiled code does.
-    return ["torch.compile"] if name.startswith(_COMPILED_REGION) else [name] if re.fullmatch(r"\w+::\w+", name) else []
+    if name.startswith(_COMPILED_REGION):  # its code for a CPU does not show
+        return ["torch.compile", *inner]
+    is_extension = re.fullmatch(r"(?!aten::)\w+::\w+", name)
+    return inner or ([name] if is_extension or _WRAPPERS.fullmatch(name) else [])
 
 
 @cache

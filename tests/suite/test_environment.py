@@ -117,6 +117,10 @@ def test_a_result_records_the_users_files_alike_in_every_checkout(tmp_path):
     assert envs_of(other) == [early, late]
 
 
+def test_what_a_compiler_generated_is_not_the_users(tmp_path):
+    assert not files_in(envs_of(checkout(tmp_path), TORCHINDUCTOR_CACHE_DIR=str(tmp_path / "src"))[1])
+
+
 def test_very_many_files_are_recorded_by_folder(tmp_path):
     early, late = envs_of(checkout(tmp_path, extra_modules=MOST_FILES))
     assert (files_in(early), early) == ({"mylib/*", "mylib/many/*"}, late)

@@ -50,3 +50,29 @@ def tires(x):
     if len(calls) > 2:
         raise ValueError("too many calls")
     return reference(x)
+
+
+seen = set()
+remembering = Backend("remembering", "torch", device="cpu")
+
+
+@remembering.kernel(scaled_softmax)
+def slow_on_new_values(x):
+    if (key := x.numpy().tobytes()) not in seen:
+        seen.add(key)
+        time.sleep(0.002)
+    return reference(x)
+
+
+class InPlaceGradient(torch.autograd.Function):
+    @staticmethod
+    def forward(context, x):
+        context.spare = torch.empty_like(x)
+        return x + x
+
+    @staticmethod
+    def backward(context, incoming):
+        return torch.add(incoming, incoming, out=context.spare)
+
+
+mine.kernel(torch_op("twice", lambda x: x * 2, inputs, backward=True))(InPlaceGradient.apply)

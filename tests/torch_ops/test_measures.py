@@ -71,3 +71,11 @@ def test_memory_and_activity_are_exact_and_the_same_each_time(run):
         assert plain.activity == {"launches": {"aten::add": 1, "aten::_softmax": 1}, "allocations": 2}
         assert copying.activity["launches"] == plain.activity["launches"] | {"aten::copy_": 2}
     assert run("stateful").activity["launches"].keys() == {"aten::addmm", "aten::add_", "aten::native_batch_norm"}
+
+
+def test_a_baseline_gets_new_values_as_the_kernel_does(run):
+    assert run(baseline="remembering").baseline_s >= 0.002
+
+
+def test_a_gradient_that_overwrites_a_saved_tensor_takes_no_memory(run):
+    assert run("twice.backward").peak_bytes == 0
