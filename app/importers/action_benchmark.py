@@ -31,7 +31,7 @@ class _Commit(BaseModel):
 
 class _Entry(BaseModel):
     commit: _Commit = _Commit()
-    date: Annotated[float, Field(ge=0, lt=3e13)]  # in milliseconds since 1970
+    date: Annotated[float, Field(ge=1e11, lt=3e13)]  # in milliseconds since 1970
     tool: str = ""
     benches: Annotated[list[_Bench], WITHIN_LIMIT]
 

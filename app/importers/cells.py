@@ -1,6 +1,7 @@
 """A CSV file as people and spreadsheets save it: its rows, and the numbers and dates in its cells."""
 
 import csv
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,6 +18,7 @@ from opsuite.errors import InputError
 from opsuite.schema import brief
 
 _SAMPLE_ROWS = 50
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # as an East Asian keyboard types ASCII
 _MISSING = ("", "-", "--", "–", "\u2014", "n/a", "na", "#n/a", "null", "none")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf|infinity)", re.IGNORECASE | re.ASCII)
 _AMOUNT = re.compile(r"([-+−]?[\d.,' \u2019]*\d\.?(?:e[-+]?\d+)?) ?([^\d\s.,].*)?", re.IGNORECASE)
@@ -66,7 +68,7 @@ def _rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
         for written in reader:
-            cells = list(map(tidy_name, written))
+            cells = [tidy_name(cell if cell.isascii() else cell.translate(_FULL_WIDTH)) for cell in written]
             if any(cells) and not (cells[0].startswith("#") and not any(cells[len(cells) // 2 + 1 :])):
                 yield Row(reader.line_num, cells)
     except csv.Error as error:
@@ -97,9 +99,11 @@ class Numbers:
         self._is_settled = len(marks) == 1
 
     def plain(self, text: str) -> float | None:
-        """A number with no unit and no grouping of digits, so that the shape 128,256 is not one."""
-        text = text.replace(",", ".") if self._decimal == "," and not _GROUPED[","].fullmatch(text) else text
-        return float(text) if _NUMBER.fullmatch(text) else None
+        """A finite number that has no unit, and only one reading."""
+        with suppress(InputError):
+            if (found := self.amount(text)) and not found[1] and math.isfinite(found[0]):
+                return found[0]
+        return None
 
     def amount(self, text: str) -> tuple[float, str] | None:
         """The number, and any unit that follows it."""

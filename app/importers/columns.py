@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from app.importers.cells import Table, is_missing
+from app.importers.cells import Numbers, Table
 from app.importers.units import parse_unit
 from app.rules.names import name_some
 from opsuite.cases import suggest
@@ -51,10 +52,10 @@ _ENVIRONMENT = re.compile(r"(.+_)?version|host|hostname|driver|cuda|cudnn|python
 _NO_PARAMETER = re.compile(
     r"(.+_)?(std|stdev|stddev|variance|iqr|cv|p\d\d|speedup|throughput|bandwidth|[tg]flops|gbps|url)(_.+)?"
     r"|y_value_\d+|x_label|unnamed_\d+|(run|build|job)(_id|_number)?|id|index|rep|repeat|repetition|trial"
-    r"|min|max|iterations|iters|rounds|samples|notes?|comments?|author|message|error|error_message|"
+    r"|min|max|iterations|iters|rounds|samples|notes?|comments?|remarks?|author|message|error|error_message|"
 )
-_MEASUREMENT = re.compile(r"-?(?=[0.,]*[1-9]([.,]?\d){2})\d*[.,]\d*[1-9]\d*(e[-+]?\d+)?", re.IGNORECASE)
-_SHAPE = re.compile(r"[1-9]\d*,[1-9]\d*")
+_SHAPE = re.compile(r"(.+_)?(shapes?|dims|strides?)(_.+)?")  # in which 128,256 is no number
+_IDENTIFYING = (*_SINGLE, "param")
 _BRACKETED = re.compile(r"(.*?) ?[(\[]([^(\[]*(?:\(.*\))?)[)\]]")
 
 
@@ -108,6 +109,13 @@ class Columns:
     def heading(self, index: int) -> Heading:
         return self._headings[index]
 
+    def is_shape(self, index: int) -> bool:
+        return bool(_SHAPE.fullmatch(self._headings[index].key))
+
+    @cached_property
+    def numbers(self) -> Numbers:
+        return Numbers(cell for role in MEASURES for index in self.all(role) for cell in self._table.column(index))
+
     @property
     def note(self) -> str:
         headings = self._table.headings
@@ -147,9 +155,23 @@ class Columns:
         for index in self._free:
             if _ENVIRONMENT.fullmatch(keys[index]):
                 self._take("env", [index])
-            else:
-                is_other = _NO_PARAMETER.fullmatch(keys[index]) or self._is_measurement(index)
-                self._take("ignore" if is_other else "param", [index])
+            elif _NO_PARAMETER.fullmatch(keys[index]) or role_of_metric(self._table.headings[index]):
+                self._take("ignore", [index])
+            elif not self._is_measurement(index, self.numbers):
+                self._take("param", [index])
+        for index in self._free:
+            self._check_tells_no_rows_apart(index)
+            self._take("ignore", [index])
+
+    def _check_tells_no_rows_apart(self, index: int) -> None:
+        """If it is a parameter after all, leaving it out would pass different cases off as repetitions."""
+        identifying = [each for role in _IDENTIFYING for each in self.all(role)]
+        seen: dict[tuple[str, ...], str] = {}
+        for _, cells in self._table.rows:
+            if seen.setdefault(tuple(cells[each] for each in identifying), cells[index]) != cells[index]:
+                heading = self._table.headings[index][:60]
+                advice = f"name it, as param={heading} or ignore={heading}"
+                raise InputError("column", f"{brief(heading)} may be a parameter or a measurement; {advice}")
 
     def _guess_measures(self) -> None:
         stems = [heading.key for heading in self._headings]
@@ -161,7 +183,9 @@ class Columns:
         # What is left is a table like Triton's, with a column for each backend.
         others = [index for index in self._free if not _NO_PARAMETER.fullmatch(stems[index]) or not stems[index]]
         with_unit = [index for index in others if self._headings[index].unit]
-        lines = with_unit or [index for index in others if self._is_measurement(index)]
+        lines = with_unit or [
+            index for index in others if self._is_measurement(index, Numbers(self._table.column(index)))
+        ]
         if len(lines) > 1 and self.all("backend"):
             names = name_some([self._table.headings[index] for index in lines])
             raise InputError("column", f"the time may be in any of {names}; name it, as in time=HEADING")
@@ -174,10 +198,7 @@ class Columns:
         if not self.all(role):
             self._take(role, [index for key in suggesting.split() for index in self._free if keys[index] == key][:1])
 
-    def _is_measurement(self, index: int) -> bool:
+    def _is_measurement(self, index: int, numbers: Numbers) -> bool:
         """A parameter such as 0.1 or 1e-06 has few digits, and a measured number has three or more."""
-        cells = [cell for cell in self._table.column(index) if not is_missing(cell)]
-        has_unit = bool(self._headings[index].unit) and any(re.search(r"[.,]\d*[1-9]", cell) for cell in cells)
-        is_shape = all(map(_SHAPE.fullmatch, cells)) and re.search("shape|size|dim", self._headings[index].key)
-        is_statistic = role_of_metric(self._table.headings[index]) is not None
-        return is_statistic or has_unit or (not is_shape and any(map(_MEASUREMENT.fullmatch, cells)))
+        found = () if self.is_shape(index) else map(numbers.plain, self._table.column(index))
+        return any(number and not number.is_integer() and float(f"{number:.2g}") != number for number in found)

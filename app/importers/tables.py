@@ -1,7 +1,6 @@
 """CSV: a long table with a row for each measurement, or Triton's `perf_report` with a column for each backend."""
 
 import json
-import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -14,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from app.errors import input_error
-from app.importers.cells import Dates, Numbers, Row, Table, is_missing, read_table
+from app.importers.cells import Dates, Row, Table, is_missing, read_table
 from app.importers.columns import MEASURES, Columns, key_of, role_of_metric, split_heading
 from app.importers.timings import Device, Origin, Timing, Trial, fold_history
 from app.importers.units import Unit, parse_unit
@@ -111,7 +110,12 @@ class _Reader:
             raise InputError("unit", f"must be a time, a size or a rate, such as ms, MiB or GB/s, not {brief(unit)}")
         self._table, self._columns, self._stem, self._unit = table, columns, stem, unit
         self._measured = [(role, index) for role in MEASURES for index in columns.all(role)]
-        self._numbers = Numbers(cell for _, index in self._measured for cell in table.column(index))
+        self._numbers = columns.numbers
+        self._params_named = {
+            index: (storable(_PARAMETER_NAMES.get(key_of(heading), heading)), columns.is_shape(index))
+            for index, heading in enumerate(table.headings)
+            if index in columns.all("param")
+        }
         self._other_units: dict[str, set[str]] = defaultdict(set)
         self._rates: set[str] = set()
         self._empty = 0
@@ -173,21 +177,21 @@ class _Reader:
         }
 
     def _params(self, row: Row) -> Json:
-        cells = {self._table.headings[index]: row.cells[index] for index in self._columns.all("param")}
+        cells = [(*named, row.cells[index]) for index, named in self._params_named.items()]
         if self._columns.all("x_name"):
-            cells[self._text(row, "x_name")] = self._text(row, "x_value")
+            cells.append((storable(self._text(row, "x_name")), False, self._text(row, "x_value")))
         listed = self._read(row, "params", self._object) if self._text(row, "params") else {}
         if listed is None:
-            cells[self._table.headings[self._columns.all("params")[0]]] = self._text(row, "params")
-        params = {storable(_PARAMETER_NAMES.get(name, name)): self._value(cell) for name, cell in cells.items() if cell}
+            cells.append(("params", False, self._text(row, "params")))
+        params: Json = {name: self._value(cell, is_shape) for name, is_shape, cell in cells if cell}
         for name, value in (listed or {}).items():
             params[name if params.get(name, value) == value else f"params.{name}"] = value
         return params
 
-    def _parameter(self, text: str) -> object:
+    def _parameter(self, text: str, is_shape: bool) -> object:
         """Triton writes the size 1024 as 1024.000000, and a spreadsheet writes True as TRUE."""
-        number = self._numbers.plain(text)
-        if number is None or not math.isfinite(number) or abs(number) > 2**53:
+        number = None if is_shape and not text.isdigit() else self._numbers.plain(text)
+        if number is None or abs(number) > 2**53:
             return {"true": True, "false": False}.get(text.lower(), storable(text))
         return int(number) if number.is_integer() else number
 

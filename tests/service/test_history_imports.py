@@ -65,6 +65,8 @@ def test_a_long_table_needs_no_options(client):
         LONG.replace("2025-03-14", "3/14/25"),
         LONG.replace("ms,0.5", "µs,500").replace("ms,1.5", 'µs,"1,500"').encode("cp1252"),
         LONG.replace(",1024,", ",1024.000000,"),
+        LONG.replace(",1024,", ',"1,024",'),
+        LONG.replace(",", ";").replace("0.", "0,").replace(".5", ",5").replace("1024", "1.024"),
     ],
 )
 def test_a_table_is_the_same_however_it_was_saved(content):
@@ -104,6 +106,11 @@ def test_tritons_perf_report(headings, options, label, times):
     ]
 
 
+def test_a_shape_with_commas_stays_text():
+    [run] = read('op,shape,time_ms\na,"128,256",1.5\n')
+    assert run.entries[0].result.case["params"] == {"shape": "128,256"}
+
+
 def test_a_table_of_many_nights_is_split_into_runs():
     rows = ["a,2025-01-02,3", "a,2025-01-01,1", "a,2025-01-01,2", "b,2025-01-01,5", "a,2025-01-02T01:00,4"]
     runs = read("\n".join(["name,date,time (s)", *rows]))
@@ -124,6 +131,7 @@ def test_a_table_of_many_nights_is_split_into_runs():
         ("name;time_ms\na;1,234\n", {}, "may mark decimals or thousands"),
         ("name,date,time_ms\na,01/02/2025,1\n", {}, "line 2, date: .* is ambiguous"),
         ("name,time_ms\na,1\nb,2\nc,1,5\n", {}, "line 4: has 3 cells"),
+        ("name,sparsity,time_ms\na,0.125,1\na,0.375,2\n", {}, "param=sparsity or ignore=sparsity"),
         ("name,size\na,1\n", {}, "name it, as in time=HEADING"),
         (LONG, {"columns": ("time=valeu",)}, "is not in the file.*value"),
         (LONG, {"baselines": ("jax",)}, "baseline: is none of the file's backends"),
