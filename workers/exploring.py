@@ -5,10 +5,12 @@ from collections.abc import Callable
 
 from app.results.cases import row_of_case
 from app.runs import exploring
-from app.runs.exploring import Bug, Report
+from app.runs.exploring import Report
 from app.runs.jobs import Assignment, Search
+from app.runs.tracked import Bug
 from app.service import Service
 from opsuite.cases import Case, parse_case
+from opsuite.explore.findings import Finding
 from opsuite.explore.search import Exploration
 from opsuite.results import Result
 from opsuite.runner import Options, Runner
@@ -37,8 +39,7 @@ class Explorer:
         exploration.skip(search.tries_done)
         for tried, found in exploration.steps(search.tries - search.tries_done):
             if found:
-                case = parse_case(found.result.case, self._catalog)
-                self._report.bug = Bug(row_of_case(case), found.numbers, found.of_every_plan)
+                self._report.bug = self._bug(found)
                 self._send()
             else:
                 self._report.tries.append(tried)
@@ -61,12 +62,15 @@ class Explorer:
             self._send()
         return self._run_case(case, options)
 
-    def _shrinking(self) -> str | None:
-        case = self._exploration.shrinking if self._exploration else None
-        return case.label if case else None
+    def _shrinking(self) -> Finding | None:
+        return self._exploration.shrinking if self._exploration else None
+
+    def _bug(self, found: Finding) -> Bug:
+        return Bug(row_of_case(parse_case(found.result.case, self._catalog)), found.numbers, found.of_every_plan)
 
     def _send(self) -> None:
-        self._report.shrinking = self._shrinking()
+        so_far = self._shrinking()
+        self._report.shrinking = self._bug(so_far) if so_far else None
         self._was_shrinking = bool(self._report.shrinking)
         exploring.record_report(self._service, self._assignment.lease, self._report)
         self._report, self._reported_at = Report(), time.monotonic()

@@ -51,9 +51,11 @@ def judge(
     """Nothing is written. `ending` is a run that can still be measured again, and `without` those to leave out."""
     if not changes:
         return
-    unfinished = select(Run.id).where(Run.ended_at.is_(None), Run.import_format.is_(None), Run.id != (ending or 0))
+    unfinished = select(Run.id, Run.continued_at).where(
+        Run.ended_at.is_(None), Run.import_format.is_(None), Run.id != (ending or 0)
+    )
     # A worker's results wait for their re-measurements.
-    skipped = {*session.scalars(unfinished), *without}
+    skipped = {key: at or LONG_AGO for key, at in session.execute(unfinished)} | dict.fromkeys(without, LONG_AGO)
     later_runs = select(func.count()).where(Run.measured_at >= min(changes.values()))
     size = max(POINTS_AT_ONCE // (WINDOW + session.execute(later_runs).scalar_one()), FEWEST_SERIES)
     for ids in batches(changes, size):
@@ -91,7 +93,7 @@ def _problems(session: Session, ids: Collection[int], since: datetime) -> dict[i
 class _Batch:
     """Series that are judged from about the same moment on."""
 
-    def __init__(self, session: Session, starts: Changes, skipped: set[int], ending: int | None) -> None:
+    def __init__(self, session: Session, starts: Changes, skipped: Mapping[int, datetime], ending: int | None) -> None:
         self._session, self._starts, self._skipped, self._ending = session, starts, skipped, ending
         self._since = min(starts.values())
         self._eve = self._since - datetime.resolution
@@ -100,6 +102,10 @@ class _Batch:
         self._later = newest_points(session, self._series, None, since=self._since)
         self._runs, self._remeasurements = self._read_runs()
         self._stored_flags: dict[int, set[tuple[int, Flag]]] = defaultdict(set)
+
+    def _counts(self, run_id: int | None, at: datetime) -> bool:
+        """Each skipped run is left out from some moment on."""
+        return run_id is None or run_id not in self._skipped or at < self._skipped[run_id]
 
     def judge(self, stored: Mapping[int, list[Problem]]) -> dict[int, Judged]:
         session, histories = self._session, self._histories()
@@ -157,7 +163,7 @@ class _Batch:
     def _add_context(self, histories: Sequence[History]) -> None:
         """What goes with the points that are loaded: their runs, flags, re-measurements, problems and snapshots."""
         for history in histories if self._skipped else ():
-            history.points = [point for point in history.points if point.run_id not in self._skipped]
+            history.points = [point for point in history.points if self._counts(point.run_id, point.at)]
         if not histories:
             return
         session, by_id = self._session, {history.series_id: history for history in histories}
@@ -210,12 +216,12 @@ class _Batch:
                 continue
             recent = [each for each in absences[key] if each.at >= history.since]
             gone = [each.at for each in absences[key] if each.ending is Ending.NOT_OFFERED and each.at < history.since]
-            tried = [(at, run) for at, run in tries.get(key, ()) if at >= history.since and run not in self._skipped]
+            tried = [(at, run) for at, run in tries.get(key, ()) if at >= history.since and self._counts(run, at)]
             derived = plan_absences(history.points, max(gone, default=None), tried)
             if derived != [each for each in recent if each.ending is Ending.NOT_OFFERED]:
                 changed[key] = derived
             others = (
-                each for each in recent if each.ending is not Ending.NOT_OFFERED and each.run_id not in self._skipped
+                each for each in recent if each.ending is not Ending.NOT_OFFERED and self._counts(each.run_id, each.at)
             )
             history.absences = sorted([*others, *derived], key=lambda each: (each.at, bool(each.ending)))
         return changed

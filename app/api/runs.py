@@ -54,6 +54,12 @@ def cancel_run(service: CurrentService, run_id: Id) -> RunOut:
     return RunOut.of(cancel.cancel_run(service, run_id))
 
 
+@router.post("/{run_id}/continue", status_code=status.HTTP_202_ACCEPTED)
+def continue_run(service: CurrentService, run_id: Id) -> RunOut:
+    """Queue what a cancelled or failed run left undone, as part of the same run."""
+    return RunOut.of(cancel.continue_run(service, run_id))
+
+
 @router.get("/{run_id}/results")
 def list_results(session: Reader, run: RunInPath, page: Paging) -> Listing[ResultOut]:
     """The results so far, in the order of the cases."""

@@ -70,13 +70,16 @@ def store_suite(
     name: ExactName,
     content: RawBody,
     backend: Annotated[Name | None, Query(description="Needed where a plugin's op has a built-in op's name.")] = None,
+    expected_revision: Annotated[
+        int | None, Query(ge=0, le=MAX_ID, description="The one that you edited, or 0 for a new suite.")
+    ] = None,
 ) -> SuiteOut:
     """Store a suite file, in TOML, as the next revision of this name."""
     with service.database.read() as session:
         catalog = fleet.known_ops(session, backend)
     file = suites.check_suite_file(name, content, catalog)
     with service.database.write() as session:
-        stored, is_new = suites.store_suite(session, file)
+        stored, is_new = suites.store_suite(session, file, expected_revision)
     if not is_new:
         response.status_code = status.HTTP_200_OK
     return SuiteOut.model_validate(stored)

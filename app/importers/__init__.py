@@ -60,7 +60,7 @@ def import_file(
         revision_used(session, options.suite, options.suite_revision)
     file_format, runs = read_file(file, file_format, Setting(options, catalog, now, kept_names, name))
     return [
-        store_import(service, run, file_format, replace(options, track=options.track or run.track), catalog)
+        store_import(service, run, file_format, replace(options, track=options.track or run.track), catalog, name)
         for run in runs
     ]
 

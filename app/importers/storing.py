@@ -21,7 +21,7 @@ from app.logs import surviving_failure
 from app.results.ingest import Entry
 from app.results.models import record_models
 from app.results.staging import Staging
-from app.rules.names import storable
+from app.rules.names import FILE_LABEL, storable
 from app.runs.ending import begin_judging, join_suite, judge_part
 from app.runs.queries import lock_run
 from app.runs.suites import models_of_import
@@ -30,6 +30,7 @@ from app.traces.stream import FORMAT as TRACE_FORMAT
 from opsuite.cases import Catalog
 from opsuite.errors import InputError
 
+_LONGEST_FILE_NAME = 200
 _one_part_at_a_time = threading.Lock()
 
 
@@ -52,7 +53,7 @@ class _Summary:
 
 
 def store_import(
-    service: Service, reading: ParsedFile, file_format: str, options: ImportOptions, catalog: Catalog
+    service: Service, reading: ParsedFile, file_format: str, options: ImportOptions, catalog: Catalog, file_name: str
 ) -> Imported:
     digest = reading.digest
     with service.database.own_connection() as connection:
@@ -68,6 +69,7 @@ def store_import(
             run = earlier = _earlier_import(session, digest, options, file_format)
             if run is None:
                 run = _run_of(summary, file_format, options)
+                run.labels = {FILE_LABEL: file_name[:_LONGEST_FILE_NAME]} if file_name else {}
                 run.idempotency_key, run.created_at = _idempotency_key(digest, options), database_now(session)
                 run.cases_total, run.notes = staging.count, reading.notes
                 session.add(run)

@@ -14,6 +14,7 @@ from opsuite.suites import suite_names
 
 # A run of listed cases has no `suite`, so a label says which file they came from, or which run they measure again.
 SUITE_LABEL = "suite_file"
+FILE_LABEL = "file"  # of an import
 REMEASURES_LABEL = "remeasures_run"
 
 MAIN_TRACK = "main"

@@ -120,7 +120,7 @@ def _finish(
     announce_fixes(session, run)
     announce_removals(session, run)
     if notes := absences.plan_notes(session, run):
-        run.notes = [*run.notes, *notes]
+        run.notes = list(dict.fromkeys([*run.notes, *notes]))  # a continued run ends twice
     summarise_run(session, run)
     counts = ", ".join(f"{count} {outcome}" for outcome, count in run.outcome_counts.items())
     log.info("Run %d %s: %s", run.id, run.state, run.reason or counts)

@@ -3,28 +3,20 @@
 Its tries stand where another run's cases do, in its progress and its counts. Only tracked cases leave results.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app import fleet
-from app.db.tables import CaseRow, Job, ResultRow, Run, Series, TrackedCase
+from app.db.tables import CaseRow, Job, Run, TrackedCase
 from app.results.ingest import Entry, add_to_totals, ingest, lock_totals
-from app.rules.names import storable, tidy_name
+from app.rules.names import storable
 from app.rules.outcomes import Outcome, outcome_of
 from app.runs.jobs import Lease, as_stored, storing
-from app.runs.tracked import track, tracked_for
+from app.runs.tracked import Bug, has_result, track, tracked_for
 from app.service import Service
 from opsuite.results import Result
-
-
-@dataclass(frozen=True)
-class Bug:
-    case: CaseRow
-    numbers: Mapping[str, int]
-    results: Sequence[Result]  # of every plan that ran
 
 
 @dataclass
@@ -33,7 +25,7 @@ class Report:
 
     tries: list[Result] = field(default_factory=list)  # to be counted
     bug: Bug | None = None  # it stands for one more try, the one that found it
-    shrinking: str | None = None  # the smallest failing case so far
+    shrinking: Bug | None = None  # the smallest failure so far
     note: str | None = None
     is_last: bool = False
 
@@ -47,9 +39,7 @@ def cases_to_recall(service: Service, lease: Lease, op: str) -> Sequence[Tracked
 def record_recalled(service: Service, lease: Lease, case: CaseRow, results: Sequence[Result]) -> None:
     """Store a tracked case's results, unless an earlier attempt has."""
     with storing(service, lease) as (session, run, job):
-        stored = select(ResultRow.id).join(ResultRow.series).where(ResultRow.run_id == run.id)
-        device = tidy_name(results[0].device)
-        if not session.scalar(stored.where(Series.case_id == case.id, Series.device == device).limit(1)):
+        if not has_result(session, run, case, results[0].device):
             _store(service, session, run, job, case, results)
             lock_totals(session, run)
             run.cases_total += 1
@@ -59,7 +49,10 @@ def record_report(service: Service, lease: Lease, report: Report) -> None:
     """The counts move with the job's place in its search, so a new attempt repeats none."""
     with storing(service, lease) as (session, run, job):
         assert run.explore is not None
-        job.shrinking = report.shrinking and storable(report.shrinking)
+        job.shrinking = job.bug = None
+        if so_far := report.shrinking:
+            job.shrinking = storable(so_far.case.label)
+            job.bug = replace(so_far, results=[as_stored(session, result, run) for result in so_far.results]).to_json()
         if made := len(report.tries) + bool(report.bug):
             job.cases_done, job.losses = job.cases_done + made, 0
         if bug := report.bug:

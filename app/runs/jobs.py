@@ -29,6 +29,7 @@ from app.runs.matching import explain_wait, explain_waits
 from app.runs.placement import settle_devices
 from app.runs.queries import lock_run, share_run
 from app.runs.remeasure import store_remeasurements
+from app.runs.tracked import keep_unshrunk_bug
 from app.service import Service
 from opsuite.results import Result
 
@@ -165,12 +166,12 @@ def storing(service: Service, lease: Lease) -> Iterator[tuple[Session, Run, Job]
 
 def finish(service: Service, lease: Lease) -> None:
     with _holding(service, lease) as (session, run, job):
-        _end(session, run, job)
+        _end(service, session, run, job)
 
 
 def fail(service: Service, lease: Lease, reason: str) -> None:
     with _holding(service, lease) as (session, run, job):
-        _end(session, run, job, failure=reason)
+        _end(service, session, run, job, failure=reason)
 
 
 def hand_back(service: Service, worker_name: str) -> None:
@@ -211,7 +212,7 @@ def _give_up(service: Service, chosen: ColumnElement[bool], reason: str) -> None
         found = session.execute(select(Job.run_id, Job.id, Job.attempt, Job.state).where(UNFINISHED, chosen)).all()
     for run_id, job_id, attempt, state in found:
         with suppress(LeaseLost), service.database.write() as session:
-            _end(session, *_lock(session, Lease(run_id, job_id, attempt), state), failure=reason)
+            _end(service, session, *_lock(session, Lease(run_id, job_id, attempt), state), failure=reason)
 
 
 def _take_back(service: Service, chosen: ColumnElement[bool], loss: str | None) -> None:
@@ -226,7 +227,7 @@ def _take_back(service: Service, chosen: ColumnElement[bool], loss: str | None) 
             if job.losses < MAX_LOSSES:
                 job.state, job.worker_name, job.leased_until = RunState.QUEUED, None, None
             else:
-                _end(session, run, job, failure=_explain_losses(session, job, loss))
+                _end(service, session, run, job, failure=_explain_losses(session, job, loss))
 
 
 def _explain_losses(session: Session, job: Job, loss: str | None) -> str:
@@ -235,9 +236,11 @@ def _explain_losses(session: Session, job: Job, loss: str | None) -> str:
     return f"A job lost its worker {job.losses} times in a row{place}. The last, {job.worker_name}, {loss}."
 
 
-def _end(session: Session, run: Run, job: Job, failure: str | None = None) -> None:
+def _end(service: Service, session: Session, run: Run, job: Job, failure: str | None = None) -> None:
     job.state = RunState.FAILED if failure else RunState.DONE
     job.leased_until = None
+    if failure and job.explores:
+        keep_unshrunk_bug(session, run, job, service.known_issues)
     if failure and not run.reason and not job.remeasures:
         run.reason = storable(failure)
     if not session.scalar(select(func.count()).where(Job.run_id == run.id, UNFINISHED)):

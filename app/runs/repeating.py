@@ -11,7 +11,7 @@ from app.db.statements import batches
 from app.db.tables import Job, ModelRow, Priority, ResultRow, Run, RunModel, StepRow
 from app.results.cases import load_cases
 from app.results.queries import whole_results
-from app.rules.names import REMEASURES_LABEL, SUITE_LABEL
+from app.rules.names import FILE_LABEL, REMEASURES_LABEL, SUITE_LABEL
 from app.rules.outcomes import WRONG
 from app.runs.submit import RunOrder
 from opsuite.cases import DRAWN, UNNAMED
@@ -34,22 +34,6 @@ def whole_again(session: Session, run: Run) -> RunOrder:
     jobs, calls = _jobs_of(session, run), _calls_by_case(session, run)
     wanted = {key for job in jobs for key in job.case_ids}
     return replace(order, cases=[case | calls.get(key, {}) for key, case in _cases(session, run, jobs, wanted).items()])
-
-
-def the_rest(session: Session, run: Run) -> RunOrder:
-    """The cases that have no result on some device. An op whose search was cut short is searched from its start."""
-    order, jobs = _like(run, "rest_of"), _jobs_of(session, run)
-    if not (run.state.ended and run.cases_done < run.cases_total):
-        raise InputError("rest_of", f"run {run.id} {'left nothing undone' if run.state.ended else 'has not ended'}")
-    if run.explore:
-        ops = {job.explores for job in jobs if job.cases_done < run.explore["tries"]}
-        return replace(order, explore=run.explore | {"ops": [op for op in run.explore["ops"] if op in ops]})
-    done = {(job.device, key) for job in jobs for key in job.case_ids[: job.cases_done]}
-    left = {(job.device, key) for job in jobs for key in job.case_ids} - done
-    devices = {device for device, _ in left}
-    if len(devices) == 1 < len({job.device for job in jobs}):
-        order = replace(order, device=devices.pop())
-    return replace(order, cases=list(_cases(session, run, jobs, {key for _, key in left}).values()))
 
 
 def failures_again(session: Session, run: Run) -> RunOrder:
@@ -78,7 +62,9 @@ def _like(run: Run, field: str, backend: str | None = None) -> RunOrder:
         device=run.device,
         host=run.host,
         environment=run.environment,
-        labels={name: text for name, text in run.labels.items() if name not in (SUITE_LABEL, REMEASURES_LABEL)},
+        labels={
+            name: text for name, text in run.labels.items() if name not in (SUITE_LABEL, REMEASURES_LABEL, FILE_LABEL)
+        },
     )
 
 

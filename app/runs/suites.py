@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import database_now, hold_lock, insert_missing
 from app.db.tables import Run, Schedule, SuiteFileRow, SuiteRevision
-from app.errors import NotFound
+from app.errors import Conflict, NotFound
 from app.results.revisions import find_revision, revision_used
 from app.rules.names import check_suite_name, name_some, storable
 from app.runs.limits import MAX_CASES_PER_RUN, check_tensor_bytes
@@ -90,12 +90,19 @@ def check_suite_file(name: str, content: bytes, catalog: Catalog) -> SuiteFile:
     return SuiteFile(name, content.decode(), description, [case.id for case in cases])
 
 
-def store_suite(session: Session, file: SuiteFile) -> tuple[SuiteRevision, bool]:
-    """Its revision, and whether that is new. Storing the current text again changes nothing."""
+def store_suite(session: Session, file: SuiteFile, expected_revision: int | None = None) -> tuple[SuiteRevision, bool]:
+    """Its revision, and whether that is new. Storing the current text again changes nothing.
+
+    `expected_revision` is the one that was edited, or 0 for a suite that is meant to be new.
+    """
     hold_lock(session, "suites")
     current = find_revision(session, file.name)
     if current and (current.text, current.case_ids) == (file.text, file.case_ids):
         return current, False
+    if current and expected_revision == 0:
+        raise InputError("name", f"there already is a suite named {file.name}")
+    if expected_revision not in (None, current.revision if current else 0):
+        raise Conflict(f"Someone has changed {file.name} in the meantime. Nothing was stored, so copy your text first.")
     if current:
         current.current = False
     elif session.execute(select(func.count()).where(SuiteRevision.current)).scalar_one() >= MAX_SUITES:

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import Self
 
 from sqlalchemy import ColumnElement, Select, and_, delete, select, update
 from sqlalchemy.orm import Session, joinedload
@@ -11,17 +13,50 @@ from app.alerts.absences import absent_in, stop_expecting
 from app.alerts.rejudge import lock_alerts, rejudge
 from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import database_now, fetch, insert_missing
-from app.db.tables import AbsenceRow, CaseRow, ResultRow, Run, Series, TrackedCase
+from app.db.tables import AbsenceRow, CaseRow, Job, ResultRow, Run, Series, TrackedCase
 from app.results.cases import store_cases
 from app.results.history import is_retired
-from app.rules.names import MAIN_TRACK
+from app.results.ingest import Entry, ingest
+from app.rules.names import MAIN_TRACK, tidy_name
 from app.rules.outcomes import CORRECT, WRONG, Outcome, op_of
 from app.rules.symptoms import Ending
 from app.runs.matching import Candidates
 from opsuite.case_filter import CaseFilter
 from opsuite.cases import parse_case
 from opsuite.errors import InputError
+from opsuite.known_issues import KnownIssues
 from opsuite.ops import OPS
+from opsuite.results import Json, Result
+
+
+@dataclass(frozen=True)
+class Bug:
+    case: CaseRow
+    numbers: Mapping[str, int]
+    results: Sequence[Result]  # of every plan that ran
+
+    def to_json(self) -> Json:
+        case = {column.key: getattr(self.case, column.key) for column in CaseRow.__table__.columns}
+        return {"case": case, "numbers": self.numbers, "results": [result.to_json() for result in self.results]}
+
+    @classmethod
+    def from_json(cls, bug: Json) -> Self:
+        return cls(CaseRow(**bug["case"]), bug["numbers"], [Result.from_json(result) for result in bug["results"]])
+
+
+def keep_unshrunk_bug(session: Session, run: Run, job: Job, known_issues: KnownIssues) -> None:
+    """Store and track the failure that a search was shrinking when its job was cut short."""
+    bug, job.bug = job.bug and Bug.from_json(job.bug), None
+    if bug and not has_result(session, run, bug.case, bug.results[0].device):
+        track(session, run, bug.case, bug.numbers, all_plans=any(result.variant for result in bug.results))
+        ingest(session, run, [Entry(bug.case, job.positions[0], result) for result in bug.results], known_issues)
+        job.cases_done += 1
+        run.notes = [*run.notes, f"The search ended while it shrank {bug.case.label}, so a smaller case may fail too."]
+
+
+def has_result(session: Session, run: Run, case: CaseRow, device: str) -> bool:
+    stored = select(ResultRow.id).join(ResultRow.series).where(ResultRow.run_id == run.id, Series.case_id == case.id)
+    return session.scalar(stored.where(Series.device == tidy_name(device)).limit(1)) is not None
 
 
 def track(session: Session, run: Run, case: CaseRow, numbers: Mapping[str, int], *, all_plans: bool) -> None:

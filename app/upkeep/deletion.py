@@ -36,7 +36,7 @@ from app.errors import NotFound
 from app.results.days import ChangedDays, days_changed_by, summarise_days, summarise_tracks
 from app.results.history import Changes, date_runs, earliest, first_dates, lock_exclusions, refresh_latest
 from app.results.sightings import refresh_sightings
-from app.rules.names import MAIN_TRACK
+from app.rules.names import FILE_LABEL, MAIN_TRACK
 from app.rules.symptoms import AlertState, Symptom
 from app.runs.queries import keep_others_out
 from opsuite.errors import InputError
@@ -75,7 +75,8 @@ def _name_runs(runs: Sequence[Run]) -> str:
     if len(runs) > 1:
         return f"{len(runs):,} runs"
     [run] = runs
-    facts = f"{run.measured_at or run.created_at:%Y-%m-%d}" + (f", commit {run.commit}" if run.commit else "")
+    date = f"{run.measured_at or run.created_at:%Y-%m-%d}"
+    facts = ", ".join(filter(None, (run.labels.get(FILE_LABEL), date, run.commit and f"commit {run.commit}")))
     return f"{'import' if run.import_format else 'run'} {run.id} ({facts}) of the track {run.track}"
 
 

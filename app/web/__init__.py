@@ -14,6 +14,7 @@ from app.web import (
     runs,
     schedules,
     series,
+    suites,
     upkeep,
     workers,
 )
@@ -26,6 +27,7 @@ def add_pages(app: FastAPI) -> None:
         upkeep,
         runs,
         schedules,
+        suites,
         series,
         results,
         alert_rules,

@@ -12,6 +12,7 @@ from app.http.dependencies import OptionalId, Reader
 from app.importers import AUTO, FORMATS
 from app.results.queries import get_result, tracks
 from app.rules.limits import MAX_IMPORT_BYTES, MAX_TRACE_BYTES, spell_bytes
+from app.rules.names import Name
 from app.runs import repeating
 from app.runs.queries import get_run
 from app.runs.submit import RunOrder
@@ -40,11 +41,11 @@ class RunChoices:
         usable = [offer.backend for offer in sorted(offers, key=lambda offer: not offer.on_gpu) if not offer.missing]
         return cls(offers, usable, fleet.known_backends(session), all_suite_names(session), tracks(session), [*DTYPES])
 
-    def first_order(self, explore: bool) -> RunOrder:
+    def first_order(self, explore: bool, suite: str | None) -> RunOrder:
         backend = self.usable[0] if self.usable else "numpy"
         if explore:
             return RunOrder(backend=backend, explore={"ops": None, "tries": TRIES, "seed": None})
-        return RunOrder(backend=backend, suite="smoke")
+        return RunOrder(backend=backend, suite=suite or "smoke")
 
 
 @router.get("/new")
@@ -52,16 +53,14 @@ def run_form_page(
     request: Request,
     session: Reader,
     repeat: OptionalId = None,
-    rest_of: OptionalId = None,
     failed_in: OptionalId = None,
     result: OptionalId = None,
     explore: bool = False,
+    suite: Name | None = None,
 ) -> Response:
     choices = RunChoices.read(session)
     if repeat is not None:
         title, order = f"Repeat run {repeat}", repeating.whole_again(session, get_run(session, repeat))
-    elif rest_of is not None:
-        title, order = f"Run the rest of run {rest_of}", repeating.the_rest(session, get_run(session, rest_of))
     elif failed_in is not None:
         title = f"Re-run what failed in run {failed_in}"
         order = repeating.failures_again(session, get_run(session, failed_in))
@@ -69,7 +68,7 @@ def run_form_page(
         row = get_result(session, result)
         title, order = "New run", repeating.result_again(get_run(session, row.run_id), row)
     else:
-        title, order = "New exploration" if explore else "New run", choices.first_order(explore)
+        title, order = "New exploration" if explore else "New run", choices.first_order(explore, suite)
     return render(request, "run_form.html", title=title, order=order, choices=choices)
 
 

@@ -1,6 +1,7 @@
 from fastapi import Request, Response
 
 from app.http.dependencies import Id, Paging, Reader
+from app.rules.names import Name
 from app.runs.matching import Candidates
 from app.runs.queries import RunFilter, list_runs
 from app.schedules.manage import get_schedule, order_of
@@ -17,9 +18,11 @@ def schedules_page(request: Request, session: Reader, page: Paging) -> Response:
 
 
 @router.get("/new")
-def new_schedule_page(request: Request, session: Reader, explore: bool = False) -> Response:
+def new_schedule_page(request: Request, session: Reader, explore: bool = False, suite: Name | None = None) -> Response:
     choices = RunChoices.read(session)
-    return render(request, "schedule_form.html", schedule=None, order=choices.first_order(explore), choices=choices)
+    return render(
+        request, "schedule_form.html", schedule=None, order=choices.first_order(explore, suite), choices=choices
+    )
 
 
 @router.get("/{schedule_id}")

@@ -60,7 +60,7 @@ class Exploration:
         self.outcomes: Counter[str] = Counter()  # of the tries, without the runs that shrinking makes
         self.last_refusal: str | None = None
         self.executed_any = False
-        self.shrinking: Case | None = None  # the smallest failing case so far, while one is being shrunk
+        self.shrinking: Finding | None = None  # the smallest failure so far, while one is being shrunk
         self._runner, self._known = runner, known
         self._run_case = run_case or (lambda case, options: runner.run(case, backend, options))
         self._options = replace(options, timing=False, seed=Options.seed)
@@ -72,8 +72,16 @@ class Exploration:
         self._slowest_pass_s = 0.0
 
     def run(self, tries: int) -> Iterator[Result | None]:
-        """Yields after each try: the smallest case's result if it found a new bug, and otherwise None."""
-        return (found.result if found else None for _, found in self.steps(tries))
+        """Yields after each try: the smallest case's result if it found a new bug, and otherwise None.
+
+        If it is interrupted while it shrinks a failure, it first yields the smallest so far.
+        """
+        try:
+            yield from (found.result if found else None for _, found in self.steps(tries))
+        except KeyboardInterrupt:
+            if self.shrinking:
+                yield self.shrinking.result
+            raise
 
     def steps(self, tries: int) -> Iterator[tuple[Result, Finding | None]]:
         """Each try's own result, and the new bug that it led to."""
@@ -126,7 +134,7 @@ class Exploration:
             return None
         if alike and (failure.result.status is Status.TIMEOUT or len(self._repeats) >= MOST_REPEATED_SHRINKS):
             return None
-        self.shrinking = parse_case(failure.result.case, self._catalog)
+        self.shrinking = failure
         smallest, self.shrinking = self._shrunk(failure), None
         if any(smallest.is_same_bug(finding) for finding in self._reported):
             self._repeats.append(smallest)
@@ -156,7 +164,8 @@ class Exploration:
                 verdicts[case.id] = same_failure(smaller.values, case, options)
             if (found := verdicts[case.id]) is None:
                 return None
-            smallest, smallest_case, self.shrinking = replace(found, values=smaller.values), case, case
+            smallest, smallest_case = replace(found, values=smaller.values), case
+            self.shrinking = failure if hangs else smallest  # a smaller hang is confirmed only at the end
             return smaller.values
 
         shrink(failure.values, still_fails)

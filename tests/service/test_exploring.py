@@ -17,6 +17,7 @@ from app.runs.queries import get_run
 from app.runs.submit import RunOrder
 from app.runs.tracked import track
 from opsuite.cases import parse_case
+from opsuite.explore.search import Exploration
 from opsuite.known_issues import KnownIssues
 from opsuite.runner import BackendInfo, Options, Runner
 from opsuite.spaces.space import Budget
@@ -262,6 +263,37 @@ def test_cancelling_stops_the_search(client, service, runner, monkeypatch):
     worker.drain()
     run = get(client, "/runs/1")
     assert (run["state"], counts(run), len(calls)) == ("cancelled", {"pass": 2}, 3)
+
+
+@pytest.mark.parametrize(("database", "ending"), [("sqlite", "cancelled"), ("postgresql", "failed")])
+def test_a_search_that_is_cut_short_while_it_shrinks_keeps_its_bug(client, service, worker, runner, ending):
+    def end_the_shrinking():
+        if "Shrinking a failure" in client.get("/runs/1").text:
+            runner.before_each_case = lambda: None
+            if ending == "failed":
+                jobs.fail_runs_on(service, "mine", "The backend is gone.")
+            else:
+                send(client, "POST", "/runs/1/cancel")
+
+    runner.before_each_case = end_the_shrinking
+    explore(client)
+    worker.drain()
+    run, [case] = get(client, "/runs/1"), tracked(client)
+    assert (run["state"], results(client, run), stories(client)) == (ending, [(case, "fail")], [("wrong", "open", 1)])
+    send(client, "POST", "/runs/1/continue")
+    assert sum(counts(finished(client, worker, 1)).values()) == TRIES
+
+
+def test_a_local_search_that_is_interrupted_while_it_shrinks_reports_its_bug(runner):
+    def interrupt():
+        if exploration.shrinking:
+            raise KeyboardInterrupt
+
+    exploration, found = Exploration(runner, "relu", "mine", Options(seed=1), KnownIssues.load(None)), []
+    runner.before_each_case = interrupt
+    with pytest.raises(KeyboardInterrupt):
+        found.extend(filter(None, exploration.run(TRIES)))
+    assert [result.status for result in found] == ["fail"]
 
 
 def test_a_runs_page_shows_the_shrinking_and_a_tracked_case_whether_it_still_fails(client, worker, runner):

@@ -234,7 +234,7 @@ def test_every_page_is_accessible_in_light_and_dark_and_fits_a_phone(page, clien
     send(client, "PATCH", "/alerts/1", note="on it")
     [failure, *_] = (result["id"] for result in items(client, "/runs/4/results") if result["status"] == "fail")
     pages = "/ /alerts /alerts/1 /series?op=matmul /series/1 /runs/4 /runs/5 /runs/new /workers"
-    pages += " /schedules/1/edit /workers/exclusions /runs/upload"
+    pages += " /schedules/1/edit /workers/exclusions /runs/upload /suites/_new"
     found = []
     for path in [*pages.split(), f"/results/{failure}", "/compare?base=run:1&head=run:4"]:
         page.goto(path)

@@ -121,7 +121,7 @@ def test_a_refusal_names_a_field_as_the_form_does(page, refused):
     assert refused("Save the schedule").startswith("Cases, entry 1, x: ")
 
 
-def test_a_file_that_was_corrected_on_disk_is_asked_for_again(page, refused, tmp_path):
+def test_a_file_that_was_corrected_on_disk_is_asked_for_again(page, client, refused, tmp_path):
     path = tmp_path / "night.jsonl"
     path.write_text(jsonl(line("pas")))
     page.goto("/runs/upload")
@@ -132,7 +132,10 @@ def test_a_file_that_was_corrected_on_disk_is_asked_for_again(page, refused, tmp
     assert "night.jsonl has changed since you chose it" in refusal_of(page, "Upload")
     page.get_by_label("File").set_input_files(path)
     press(page, "Upload")
-    assert "Run 1" in page.inner_text("h1")
+    follow(page, "Delete…")
+    assert "night.jsonl" in page.inner_text("h1")
+    again = client.post("/api/v1/imports?name=copy.jsonl", content=path.read_text())
+    assert (again.status_code, again.json()["labels"]) == (200, {"file": "night.jsonl"})
 
 
 def test_a_note_becomes_the_reason_to_mute_and_outlives_other_buttons(page, client):
@@ -145,6 +148,45 @@ def test_a_note_becomes_the_reason_to_mute_and_outlives_other_buttons(page, clie
     press(page, "Unmute")
     press(page, "Add note")
     assert (get(client, "/alerts/1")["note"], page.input_value("#note")) == ("not the driver", "")
+
+
+def test_a_suite_is_written_in_toml_run_edited_and_removed(page, client, refused):
+    page.goto("/suites")
+    follow(page, "Store a suite")
+    example = page.get_by_label("Suite", exact=True).input_value()
+    fill(page, Name="smoke")
+    assert refused("Save the suite").startswith("Name: smoke is a built-in suite")
+    fill(page, Name="c++", Suite=example + "x = 3\n")
+    assert re.match("Suite: .*line 5", refused("Save the suite"))
+    fill(page, Suite=example + example.replace("softmax", "sofmax"))
+    assert refused("Save the suite").startswith("In case 2, op: unknown op 'sofmax'")
+    text = f"\n# </textarea> & ünï\n{example}"
+    fill(page, Suite=text)
+    press(page, "Save the suite")
+    assert (get(client, "/suites/c++")["text"], "2 cases" in page.inner_text("h1")) == (text, True)
+    follow(page, "Run it")
+    press(page, "Start the run")
+    assert get(client, "/runs/1")["suite"] == "c++"
+
+    page.goto("/suites/_new")
+    fill(page, Name="c++")
+    assert refused("Save the suite") == "Name: there already is a suite named c++"
+    page.goto("/suites/c++/edit")
+    assert page.get_by_label("Suite", exact=True).input_value() == text
+    store(client, widths(3), "c++")  # a colleague, meanwhile
+    fill(page, Suite=widths(4, 5, 6))
+    assert "Someone has changed c++" in refused("Save the suite", 409)
+    follow(page, "Reload the page")
+    fill(page, Suite=widths(4, 5, 6))
+    press(page, "Save the suite")
+    assert "revision 3, 3 cases" in page.inner_text("h1")
+    page.once("dialog", lambda dialog: dialog.accept())
+    press(page, "Remove")
+    assert "No suite is stored" in page.inner_text("main")
+    page.goto("/runs/1")
+    with page.expect_navigation():
+        page.locator(".facts").get_by_role("link", name="1", exact=True).click()
+    assert "</textarea> & ünï" in page.inner_text("#text")
 
 
 def test_a_node_is_drained_and_its_results_excluded(page, client, gpus, refused):
@@ -223,9 +265,11 @@ def test_a_run_is_repeated_whole_or_from_where_it_was_cancelled(page, client, se
     jobs.record_case(service, job.lease, job.cases[0], [passed])
     send(client, "POST", "/runs/1/cancel")
     page.goto("/runs/1")
-    follow(page, "Run the rest")
-    assert cases_offered() == softmaxes(3)[1:]
-    page.go_back()
+    page.once("dialog", lambda dialog: dialog.accept() if "commit abc" in dialog.message else dialog.dismiss())
+    press(page, "Run the rest")
+    assert [case.canonical for case in gpus.work("a").cases] == softmaxes(3)[1:]
+    assert get(client, "/models/1")["cases_untimed"] == 1  # the first, which passed without a time
+    page.goto("/runs/1")
     follow(page, "Repeat")
     assert cases_offered() == cases
     press(page, "Start the run")

@@ -76,6 +76,7 @@ class Run(Base):
     created_at: Mapped[datetime]
     measured_at: Mapped[datetime | None]  # its place among the runs, set as it ends: see `date_runs`
     ended_at: Mapped[datetime | None]
+    continued_at: Mapped[datetime | None]  # after it had ended early; its results from before were judged then
 
     schedule: Mapped["Schedule | None"] = relationship(viewonly=True)
 
@@ -111,6 +112,7 @@ class Job(Base):
     all_plans: Mapped[bool]
     explores: Mapped[str | None]  # the op. Then it has no cases, the op's position, and counts tries as cases done
     shrinking: Mapped[str | None]  # the smallest failing case so far, while its search shrinks one
+    bug: Mapped[Json | None] = mapped_column(JSON(none_as_null=True), deferred=True)  # that failure, as a `Bug`
     case_ids: Mapped[list[str]] = mapped_column(JSON)
     positions: Mapped[list[int]] = mapped_column(JSON)  # of those cases in the run; none for a re-measurement
     cases_done: Mapped[int] = mapped_column(default=0)  # moves with the results, so a new attempt repeats none

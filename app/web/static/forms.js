@@ -1,6 +1,7 @@
 // Every form stays as it was filled in until the server has taken it, and a refusal appears beside the field at fault.
 //
-// data-send="METHOD PATH"  The form goes to the API: as JSON or, if it has a file, as that file with a query.
+// data-send="METHOD PATH"  The form goes to the API: as JSON or, if it has a field named "body", as that
+//                          file or text with a query. {NAME} in this PATH or the next stands for that field's value.
 // data-then="PATH"         Opens PATH afterwards, with the new id if it ends in a slash. Without it, the page reloads.
 // data-confirm="QUESTION"  Asks first.
 // data-also="ID"           Also sends this field of another form.
@@ -91,15 +92,17 @@ async function visit(form, button) {
 }
 
 async function send(form, button) {
-  const [method, path] = form.dataset.send.split(" ");
-  const [values, file] = [valuesOf(form, button), await chosenFile(form)];
+  const values = valuesOf(form, button);
+  const filled = (path) => path.replace(/\{(\w+)\}/, (_, name) => encodeURIComponent(values[name]));
+  const [method, path] = filled(form.dataset.send).split(" ");
+  const file = await chosenFile(form);
   const headers = { "Content-Type": "application/json", "Idempotency-Key": idempotencyKey };
-  const query = Object.entries({ ...values, name: file?.name }).flatMap(([name, given]) => [given].flat().map((value) => [name, value]));
-  const reply = await (file
-    ? ask(`${path}?${new URLSearchParams(query)}`, { method, body: file })
+  const query = Object.entries({ ...values, ...(file && { name: file.name }) }).flatMap(([name, given]) => [given].flat().map((value) => [name, value]));
+  const reply = await (form.elements.body
+    ? ask(`${path}?${new URLSearchParams(query)}`, { method, body: file ?? form.elements.body.value })
     : ask(path, { method, headers, body: JSON.stringify(values) }));
   const answer = reply.status === 204 ? null : await reply.json();
-  if (form.dataset.then) location.assign(form.dataset.then + (form.dataset.then.endsWith("/") ? answer.id : ""));
+  if (form.dataset.then) location.assign(filled(form.dataset.then) + (form.dataset.then.endsWith("/") ? answer.id : ""));
   else reloadKeepingDrafts(form);
 }
 
@@ -149,7 +152,7 @@ function valuesOf(form, button) {
 }
 
 function isGiven(field, button) {
-  if (!field.name || field.type === "file" || !field.value.trim()) return false;
+  if (!field.name || field.name === "body" || !field.value.trim()) return false;
   if (field.type === "submit") return field === button;
   if (field.name.endsWith("[]")) return field.checked;
   return getComputedStyle(field.parentElement).display !== "none";
@@ -176,10 +179,9 @@ function labelOf(field) {
 function inFormsWords(form, field, named, message) {
   if (!message.startsWith(`${named}: `)) return message;
   const cause = message.slice(named.length + 2);
-  if (field) {
-    const within = named.slice(field.name.length).replace(/\[(\d+)\]/g, (_, index) => `.entry ${Number(index) + 1}`);
-    return `${labelOf(field)}${within.replaceAll(".", ", ")}: ${cause}`;
-  }
+  const counted = (place, word) => place.replace(/\[(\d+)\]/g, (_, index) => `${word} ${Number(index) + 1}`).replaceAll(".", ", ");
+  if (field) return `${labelOf(field)}${counted(named.slice(field.name.length), ", entry")}: ${cause}`;
+  if (form.querySelector("textarea[name=body]")) return `In ${counted(named, "")}: ${cause}`;
   if (form.querySelector("[type=file]") || named.includes(" ")) return message;
   const needsSubject = /^(is|has|must|should|needs|cannot|applies|was) /.test(cause);
   const sentence = needsSubject ? `${named.split(".").pop().replaceAll("_", " ")} ${cause}` : cause;
