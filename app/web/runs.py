@@ -23,7 +23,8 @@ router = page_router("/runs")
 
 @router.get("")
 def runs_page(request: Request, session: Reader, page: Paging) -> Response:
-    return render(request, "runs.html", runs=list_runs(session, page))
+    runs = list_runs(session, page)
+    return render(request, "runs.html", runs=runs, devices=devices_of(session, runs.items))
 
 
 @router.get("/tracked-cases")
@@ -43,7 +44,7 @@ def tracked_cases_page(request: Request, session: Reader, page: Paging) -> Respo
 def run_page(
     request: Request, session: Reader, run: RunInPath, page: Paging, outcome: Outcome | None = None
 ) -> Response:
-    devices = devices_of(session, run)
+    devices = devices_of(session, [run])[run.id]
     return render(
         request,
         "run.html",

@@ -155,7 +155,7 @@ def test_a_run_is_compared_with_the_last_night_of_its_own_gpu(client):
         import_lines(client, *step(6, device=device), suite="bert", track="pr-1")
     bases = [re.findall(r"base=\w+%3A(\w+)", client.get(f"/runs/{run}").text) for run in range(1, 8)]
     assert bases == [["5"], [], [], ["1"], ["2"], ["main"], []]
-    assert "bert import on cudnn, B · main" in client.get("/compare").text
+    assert "Run 3 · B · 2026-01-04" in client.get("/compare").text
 
 
 @on_both_databases

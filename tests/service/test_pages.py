@@ -169,9 +169,9 @@ def test_any_run_can_be_found_for_a_comparison(client, monkeypatch):
         )
 
     assert offered(base="run:1") == [
-        f"1 · 2026-01-01 02:00 UTC · c1ffffff · nightly import on cudnn, {H100} · main",
-        f"4 · 2026-02-01 · beef · opwatch import on cudnn, {H100} · pr-9",
-        f"3 · 2026-01-03 02:00 UTC · c3ffffff · nightly import on cudnn, {H100} · main",
+        f"1 · {H100} · 2026-01-01 02:00 UTC · c1ffffff · nightly import on cudnn · main",
+        f"4 · {H100} · 2026-02-01 · beef · opwatch import on cudnn · pr-9",
+        f"3 · {H100} · 2026-01-03 02:00 UTC · c3ffffff · nightly import on cudnn · main",
     ]
     searches = {"2026-01-01": "1", "2026-01": "32", "#2": "2", "C1F": "1", "bee": "4", "night 2026-01-02": "2"}
     for words, numbers in (searches | {"9999-12": "", "%": ""}).items():

@@ -72,7 +72,7 @@ def test_an_old_run_is_found_and_compared_and_a_day_stays_that_day_in_los_angele
         press(page, "Find")
         follow(page, "As base")
         assert "slower" in page.inner_text("#pairs")
-        assert "Run 1 · 2025-12-07 · abc123" in page.locator("#base :checked").text_content()
+        assert "HBM3 · 2025-12-07 · abc123" in page.locator("#base :checked").text_content()
 
         follow(page, "softmax x=2×3")
         wait_for_charts(page)

@@ -1,6 +1,5 @@
 """Runs to compare or delete, with what tells one night's from the next."""
 
-from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -9,11 +8,12 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Text, cast, func, or_, select
 from sqlalchemy.orm import Session, aliased
 
-from app.compare.sides import is_run_number, run_devices
+from app.compare.sides import is_run_number
 from app.db.columns import MAX_ID
 from app.db.tables import Environment, ResultRow, Run, Series
 from app.results.search_terms import MOST_TERMS
 from app.rules.names import SUITE_LABEL
+from app.web.queries.runs import devices_of
 
 MOST_OFFERED = 100
 
@@ -48,9 +48,7 @@ def read_runs(session: Session, *where: ColumnElement[bool], most: int) -> list[
     query: Any = select(Run, _MEASURED_AT, Environment.facts).select_from(Run)
     query = query.outerjoin(ResultRow, ResultRow.id == first.scalar_subquery()).outerjoin(ResultRow.environment)
     rows = session.execute(query.outerjoin(ResultRow.series).where(*where).order_by(Run.id.desc()).limit(most)).all()
-    placed, devices = run_devices([row[0].id for row in rows]), defaultdict(list)
-    for run_id, device in session.execute(select(placed).order_by(placed.c.device)):
-        devices[run_id].append(device)
+    devices = devices_of(session, [row[0] for row in rows])
     return [RunChoice(run, at, run.commit or (facts or {}).get("commit"), devices[run.id]) for run, at, facts in rows]
 
 

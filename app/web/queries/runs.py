@@ -1,5 +1,6 @@
 """What a run's page tells beyond the run itself."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from sqlalchemy import select, tuple_
@@ -18,9 +19,11 @@ FIRST_FEW = 5
 MOST_STOPPED = 50
 
 
-def devices_of(session: Session, run: Run) -> Sequence[str]:
-    placed = run_devices([run.id])
-    return session.scalars(select(placed.c.device).order_by(placed.c.device)).all()
+def devices_of(session: Session, runs: Sequence[Run]) -> defaultdict[int, list[str]]:
+    placed, devices = run_devices([run.id for run in runs]), defaultdict(list)
+    for run_id, device in session.execute(select(placed).order_by(placed.c.device)):
+        devices[run_id].append(device)
+    return devices
 
 
 def baseline_of(session: Session, run: Run, devices: Sequence[str]) -> str | None:
