@@ -9,6 +9,7 @@ from opsuite.backend import Backend, plans
 from opsuite.baseline_call import Baseline, baseline_name
 from opsuite.devices.base import Device
 from opsuite.errors import MAX_REASON, Missing, ReferenceFailed, Unsupported, describe_error
+from opsuite.judging.batches import Batch, resizings
 from opsuite.judging.bench import Bench
 from opsuite.judging.judge import DRAWS, Judge
 from opsuite.judging.memory import DoneAhead, draws_for
@@ -28,6 +29,7 @@ from opsuite.timing.roofline import throughput
 # Stands for the variants that could not be listed, where a planner breaks after the default has run.
 UNLISTED = "(further plans)"
 NOT_JUDGED = "the kernel was not judged"
+SMALLER_BATCHES = (1, 32)
 PRECONDITIONS_HINT = "; if the kernel may rule such inputs out, say so in `preconditions`"
 
 
@@ -38,6 +40,7 @@ class Options:
     all_plans: bool = False
     seed: int = 0
     cold_l2: bool = True
+    batches: bool = True  # the runner marks a pass as batch-invariant or not
     cuda_graph: bool = False  # time the replay of a captured CUDA graph
     decisive: bool = False  # skip a case instead of passing it, if a constant or a slightly wrong answer would pass too
     baseline: str | None = None  # a name that `check_baseline` accepts; None is a `torch_op`'s reference
@@ -144,6 +147,16 @@ class Evaluation:
             result.reason = preface + "; ".join(verdict.in_order.values())
             result.reason += PRECONDITIONS_HINT * (self._is_unasked("values") or self._is_unasked("layout"))
         return result
+
+    def with_batch_mark(self, result: Result) -> Result:
+        """For the default plan's pass. What the kernel raises on another batch is passed on."""
+        draw, found = self._draws[0], result.fingerprint
+        self._progress.enter(Phase.BATCHES)
+        if not found or not (batch := Batch.find(draw, resizings(draw.problem), self._backend, self._device)):
+            return result
+        sizes = [size for size in SMALLER_BATCHES if size < len(draw.inputs[0])]
+        is_invariant = found["deterministic"] and not batch.dependence(sizes)
+        return replace(result, fingerprint=found | {"batch_invariant": is_invariant})
 
     def _time(self, judge: Judge, plan: Plan, result: Result, check_s: float) -> None:
         """`plan` is the kernel's plain call, even where the judge's replays a graph."""

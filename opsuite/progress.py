@@ -16,6 +16,7 @@ class Phase(StrEnum):
     JUDGING = "checking the output"
     TIMING = "timing the kernel"
     BASELINE = "running the baseline"
+    BATCHES = "running the kernel on other batches"
     CEILINGS = "measuring the device's peak speeds"
 
     @property

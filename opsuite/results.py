@@ -39,6 +39,7 @@ class Fault(StrEnum):
     OUT_OF_BOUNDS = "out_of_bounds"
     INPUT_MODIFIED = "input_modified"
     UNSTABLE = "unstable"
+    BATCH_DEPENDENT = "batch_dependent"
     UNFINISHED_OUTPUT = "unfinished_output"
     REUSED_OUTPUT = "reused_output"
     PATCHED_CLOCK = "patched_clock"
@@ -90,6 +91,7 @@ class Fingerprint(TypedDict):
     inputs: str
     output: str
     deterministic: bool  # false if two calls on the same inputs gave different bits
+    batch_invariant: NotRequired[bool]  # a row gave the same bits alone and among other rows; absent if not tried
 
 
 class IssueLink(TypedDict):

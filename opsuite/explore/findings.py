@@ -21,6 +21,7 @@ _CAUSES_FIRST = (
     Fault.UNWRITTEN_OUTPUT,
     Fault.WRONG_VALUE,
     Fault.UNSTABLE,
+    Fault.BATCH_DEPENDENT,
 )
 _LARGE = 20_000
 _TELLING_SIZE = 16  # two smallest cases do not share a size above this by chance

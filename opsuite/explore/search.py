@@ -63,7 +63,7 @@ class Exploration:
         self.shrinking: Finding | None = None  # the smallest failure so far, while one is being shrunk
         self._runner, self._known = runner, known
         self._run_case = run_case or (lambda case, options: runner.run(case, backend, options))
-        self._options = replace(options, timing=False, seed=Options.seed)
+        self._options = replace(options, timing=False, batches=False, seed=Options.seed)
         self._space, self._sampler = Space(partial(runner.build, op, backend)), Sampler(options.seed)
         self._catalog = runner.catalog(backend)
         self._tries = drawn_tries(self._space, self._sampler)

@@ -18,10 +18,12 @@ from opsuite.backends import BUILT_IN, load_built_in
 from opsuite.baseline_call import BaselineSpoiledProcess
 from opsuite.cases import parse_case
 from opsuite.devices import open_device
+from opsuite.devices.base import Device
 from opsuite.devices.host import cpu_name
 from opsuite.environment import LATE_IMPORTS, ImportWatch, environment, loaded_files
 from opsuite.errors import InputError, Missing, RunnerError, describe_error
 from opsuite.evaluate import Evaluation, Options
+from opsuite.judging.batches import WroteOutside
 from opsuite.ops import OPS
 from opsuite.plugins import Plugins
 from opsuite.problem import Problem
@@ -113,22 +115,27 @@ class Child:
         else:
             self._work_ahead.close()  # it would disturb a CPU's timings
         other = self._backend(chosen.baseline) if chosen.baseline in (*BUILT_IN, *self._plugins.backends) else None
-        for result in Evaluation(problem, kernels, device, chosen, progress, ahead, baseline_backend=other).results(
-            done
-        ):
+        evaluation = Evaluation(problem, kernels, device, chosen, progress, ahead, baseline_backend=other)
+        for result in evaluation.results(done):
+            if chosen.batches and result.status is Status.PASS and result.variant is None:
+                try:
+                    result = evaluation.with_batch_mark(result)
+                except Exception as error:  # nobody asked for the other batch, so it costs only the mark
+                    if isinstance(error, WroteOutside) or _has_sticky_error(device):
+                        return {"spoiled": True}
             result.env = self._env(backend)
             _send(self._replies, result=result.to_json())
             # The default's result is repeated under its variant's name, and the next process goes on from that.
             repeat_follows = chosen.all_plans and result.variant is None and progress.attempt.variant
             if Fault.PATCHED_CLOCK in result.faults and not repeat_follows:
                 return {"spoiled": True}  # or the next kernel would get the blame
-            if result.status is Status.ERROR and not repeat_follows:
-                if chosen.cuda_graph:  # a failed capture leaves PyTorch's allocator and generator in capture mode
-                    return {"spoiled": True}
-                try:
-                    device.synchronize()
-                except Exception:  # the CUDA error is sticky: only a new process clears it
-                    return {"spoiled": True}
+            # A failed capture leaves PyTorch's allocator and generator in capture mode.
+            if (
+                result.status is Status.ERROR
+                and not repeat_follows
+                and (chosen.cuda_graph or _has_sticky_error(device))
+            ):
+                return {"spoiled": True}
         return {}
 
     def bundle(self, result: Json, history: Json, folder: str) -> Json:
@@ -154,6 +161,15 @@ class Child:
         except Exception as error:
             missing = str(error) if isinstance(error, Missing) else f"it failed to start: {describe_error(error)}"
         return BackendInfo(backend.name, name, "gpu" if kind == "gpu" else "cpu", missing, op_names(backend), env)
+
+
+def _has_sticky_error(device: Device) -> bool:
+    """Only a new process clears such a CUDA error."""
+    try:
+        device.synchronize()
+    except Exception:
+        return True
+    return False
 
 
 def _send(replies: TextIO, **message: Any) -> None:

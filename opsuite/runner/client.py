@@ -152,7 +152,7 @@ class Runner:
     def run(self, case: Case, backend: str, options: Options) -> list[Result]:
         """The default's result, then those of the variants. Nothing that a kernel does makes this raise."""
         results: list[Result] = []
-        options = replace(options, timing=False) if case.source == DRAWN else options
+        options = replace(options, timing=False, batches=False) if case.source == DRAWN else options
         try:
             while not self._attempt(case, backend, options, results):
                 self.close()
@@ -200,6 +200,8 @@ class Runner:
                         info = self._described[backend] = replace(info, env=env)
                     case {"reply": {"baseline_note": note}}:
                         return self._attempt_without_baseline(case, backend, options, results, note)
+                    case {"reply": {"spoiled": True}} if phase is Phase.BATCHES:
+                        return self._again_without_batches(case, backend, options, results)
                     case {"reply": reply}:
                         return not reply.get("spoiled")
         except TimeoutError:
@@ -208,6 +210,8 @@ class Runner:
             status, reason = Status.CRASH, f"while {phase}, the runner {death}"
         if phase is Phase.BASELINE:
             return self._attempt_without_baseline(case, backend, options, results, reason)
+        if phase is Phase.BATCHES and attempt.is_default:
+            return self._again_without_batches(case, backend, options, results)
         lost = replace(
             info.result(case.canonical, status, reason, options.seed), ran=attempt.ran, cuda_graph=options.cuda_graph
         )
@@ -229,6 +233,11 @@ class Runner:
             if result.timing:
                 result.baseline, result.baseline_note = options.baseline or REFERENCE, note
         return survived
+
+    def _again_without_batches(self, case: Case, backend: str, options: Options, results: list[Result]) -> bool:
+        """A kernel need not take a batch that its case does not have."""
+        self.close()
+        return self._attempt(case, backend, replace(options, batches=False), results)
 
     def _started(self) -> RunnerProcess:
         if self._process is None or not self._process.alive:

@@ -214,6 +214,15 @@ def module_of(function: Function) -> torch.nn.Module | None:
     return owner if isinstance(owner, torch.nn.Module) else None
 
 
+def with_rows(tensor: torch.Tensor, count: int) -> torch.Tensor:
+    """Its rows, cut off or repeated. They keep their strides, unless they lie interleaved."""
+    rows = tensor.detach()[torch.arange(count, device=tensor.device) % len(tensor)]
+    row_span = 1 + sum((n - 1) * step for n, step in zip(tensor.shape[1:], tensor.stride()[1:], strict=True))
+    if tensor.stride(0) >= row_span and all(tensor.stride()):
+        return rows.new_empty_strided(rows.shape, tensor.stride()).copy_(rows).requires_grad_(tensor.requires_grad)
+    return rows.requires_grad_(tensor.requires_grad)
+
+
 def parameter_names(function: Function, *, keyword_only: bool = False) -> list[str]:
     function = getattr(function, "_orig_mod", function)
     try:

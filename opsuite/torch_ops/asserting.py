@@ -1,9 +1,10 @@
 """`assert_correct`: judging one call of a kernel in the caller's own process."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,16 +15,19 @@ from opsuite.devices import open_device
 from opsuite.devices.base import Device
 from opsuite.dtypes import DTYPES
 from opsuite.environment import environment
+from opsuite.errors import ReferenceFailed
 from opsuite.evaluate import Evaluation, Options
+from opsuite.judging.batches import MOST_BYTES, Batch, Resize, WroteOutside, likely_batched
 from opsuite.judging.reference import ComputedDraw
 from opsuite.op import SampledOp, Sampling, Signature
 from opsuite.plan import PerOutput
 from opsuite.problem import Problem
-from opsuite.results import Result, Status
+from opsuite.results import Fault, Fingerprint, Result, Status
 from opsuite.torch_ops.op import as_names, expected_of
 
 _OP = "assert_correct"
 _UNSET: Any = object()
+_BATCH_SIZES = (1, 2, 5, 17, 65, 257, 1025)  # past each size at which a library may change its tiles or split a row
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,7 @@ def assert_correct(
     *args: Any,
     mutates: str | Collection[str] = (),
     backward: bool | None = _UNSET,
+    batch_invariant: bool = _UNSET,
     tf32: bool = False,
     approximate: str | Collection[str] = (),
     intermediates: object = _UNSET,
@@ -73,23 +78,28 @@ def assert_correct(
 
     mutates: the parameters of the reference that it and the kernel change in place.
     backward: True demands gradients, and False leaves them out. By default they are checked if both sides have them.
+    batch_invariant: demands that a row's bits depend on neither the batch's size nor its other rows. The batch is the
+        first axis of the first tensor.
     tf32: the kernel may multiply float32 matrices in TF32, as Triton's `tl.dot` does by default.
     The other options are those of `Backend.kernel`.
     """
     __tracebackhide__ = True  # pytest leaves this frame out
     import torch
+    from torch.utils._pytree import tree_map
 
     from opsuite.devices.torch_allocations import dtype_name
     from opsuite.devices.torch_precision import allowing_only
-    from opsuite.torch_ops.arguments import Arguments, module_of, parameter_names
+    from opsuite.torch_ops.arguments import Arguments, module_of, parameter_names, with_rows
     from opsuite.torch_ops.objects import Snapshot
     from opsuite.torch_ops.reference import Checks, forward_signature, weights_generator
 
     options: dict[str, Any] = {"backward": backward, "intermediates": intermediates, "reuses_output": reuses_output}
+    options["batch_invariant"] = batch_invariant
     options = {name: value for name, value in options.items() if value is not _UNSET}
     for name in options.keys() & parameter_names(reference, keyword_only=True):
         kwargs[name] = options.pop(name)
     checks = Checks(as_names(mutates), options.pop("backward", None))
+    demands_invariance = options.pop("batch_invariant", False)
     options |= {"approximate": approximate, "setup": setup, "compare": compare}
     options |= {"widen": widen, "rtol": rtol, "atol": atol}
 
@@ -105,6 +115,13 @@ def assert_correct(
         own = Arguments(reference, args, kwargs, module_of(kernel), vary) if vary else arguments
         return forward_signature(reference, own, checks, place, sampling)
 
+    def resized(names: Collection[str], rows: int) -> Problem:
+        chosen = {id(arguments.tensors[arguments.names.index(name)]) for name in names}
+        replaced = {key: with_rows(t, rows) for t in arguments.tensors if (key := id(t)) in chosen}
+        own_args, own_kwargs = tree_map(lambda leaf: replaced.get(id(leaf), leaf), (args, kwargs))
+        own = Arguments(reference, own_args, own_kwargs, module_of(kernel))
+        return replace(problem, op=replace(op, signature=partial(forward_signature, reference, own, checks, place)))
+
     with ExitStack() as stack:
         stack.callback(Snapshot.release)
         stack.enter_context(torch.cuda.device(arguments.device if place == "cuda" else -1))
@@ -115,25 +132,56 @@ def assert_correct(
         draws = [ComputedDraw(problem, 0, number, None) for number in range(1 + arguments.has_constant_weights)]
         backend = Backend("pytest", "torch")
         backend.kernel(op, **options)(kernel)
-        result = _examined(problem, backend, open_device("torch", place), draws)
+        shapes = {name: tuple(tensor.shape) for name, tensor in zip(arguments.names, arguments.tensors, strict=True)}
+        guesses = [partial(resized, names) for names in likely_batched(shapes, shapes[arguments.names[0]][:1])]
+        result = _examined(
+            problem, backend, open_device("torch", place), draws, guesses if demands_invariance else None
+        )
     if result.faults:
         allowed = f", judged with {result.bound_note}" if result.bound_note else ""
         raise AssertionError(f"{result.ran} fails with {', '.join(result.faults)}{allowed}: {result.reason}")
 
 
-def _examined(problem: Problem, backend: Backend, device: Device, draws: list[ComputedDraw]) -> Result:
+def _examined(
+    problem: Problem, backend: Backend, device: Device, draws: list[ComputedDraw], guesses: Sequence[Resize] | None
+) -> Result:
+    """With `guesses` at the batch, its invariance is demanded."""
     __tracebackhide__ = True
     recorder, plan = _recorder.get(), next(plans(backend, problem))
     options = Options(timing=bool(recorder and recorder.timing), baseline=recorder.baseline if recorder else None)
     evaluation = Evaluation(problem, backend, device, options, draws=draws)
+
+    def examine() -> Result:
+        __tracebackhide__ = True
+        result = evaluation.examine(plan)
+        if guesses is None or not result.fingerprint:
+            return result
+        return _held_to_invariance(result, result.fingerprint, Batch.find(draws[0], guesses, backend, device))
+
     if not recorder:
-        return evaluation.examine(plan)
+        return examine()
     env = environment(device)
     recorder.begin(replace(evaluation.result(Status.CRASH, "the test's process died"), ran=str(plan.ran), env=env))
     try:
-        result = evaluation.examine(plan)
+        result = examine()
     except Exception as error:
         recorder.keep(replace(evaluation.stopped_by(error), env=env))
         raise
     recorder.keep(replace(result, env=env))
     return result
+
+
+def _held_to_invariance(result: Result, fingerprint: Fingerprint, batch: Batch | None) -> Result:
+    if batch is None:
+        raise ReferenceFailed(
+            "batch_invariant needs a reference that computes each row of its outputs from the same row of its first "
+            f"tensor, and at most {MOST_BYTES // 2**20} MiB in those tensors"
+        )
+    fault, seen = Fault.BATCH_DEPENDENT, "two calls on the same batch gave different bits"
+    try:
+        if fingerprint["deterministic"] and not (seen := batch.dependence(_BATCH_SIZES) or ""):
+            return replace(result, fingerprint=fingerprint | {"batch_invariant": True})
+    except WroteOutside as error:
+        fault, seen = Fault.OUT_OF_BOUNDS, str(error)
+    failed = replace(result, status=Status.FAIL, faults=[fault], reason=seen, fingerprint=None)
+    return replace(failed, median_s=None, timing=None, throughput=None)

@@ -132,3 +132,17 @@ def test_an_output_that_moves_back_and_forth_on_one_stack_alerts_once(client):
     for day, word in enumerate("ababab", 1):
         import_lines(client, line(day=day, **giving(word)))
     assert len(stories(client)) == 1
+
+
+@on_both_databases
+def test_the_mark_of_batch_invariance_is_stored_exported_and_shown(client):
+    marks = [{"batch_invariant": True}, {"batch_invariant": False}, {}]
+    fingerprints = [giving("a")["fingerprint"] | mark for mark in marks]
+    import_lines(client, *(line(case=c, fingerprint=f) for c, f in zip(softmaxes(3), fingerprints, strict=True)))
+    assert [get(client, f"/results/{n}")["fingerprint"] for n in (1, 2, 3)] == fingerprints
+    pages = [client.get(f"/results/{n}").text for n in (1, 2, 3)]
+    assert [("Batch invariance" in page, "depend on its batch" in page) for page in pages] == [
+        (True, False),
+        (True, True),
+        (False, False),
+    ]

@@ -29,6 +29,7 @@ RESULT_COLUMNS = _columns(
     *("disturbed", "error_share", "faults", "reason", "ran", "case", "env", "id", "run_id", "series_id"),
     *("excluded", "timing.method", "fingerprint.inputs", "fingerprint.output", "fingerprint.deterministic"),
     *("baseline", *MEASURED, "speedup"),
+    "fingerprint.batch_invariant",
 )
 _OF_A_SIDE = ("backend", "device", "on_cpu", "outcome", "median_s", "disturbed", "result_id")
 PAIR_COLUMNS = _columns(
