@@ -25,6 +25,7 @@ class Operand:
             values,
         )
         self.rows, self.width = math.prod(self.shape[:-1]), math.prod(self.shape[-1:])
+        self.size = placement.size
         self.is_misaligned = placement.offset * placement.storage.itemsize % 16 != 0
 
     def __getitem__(self, axis: int) -> int:
@@ -213,4 +214,136 @@ STUDIED = [
     ),
     built_in("jax-ml/jax/issues/40412", "sum", lambda c: c.x.rank > 5),
 ]
-REPORTS = {"studied": STUDIED}
+# Gathered and labelled after the search was last changed. Whoever changes it for one of these moves that to STUDIED.
+HELD_OUT = [
+    Report("ml-explore/mlx/issues/657", "softmax", lambda c: is_last_axis(c) and c.x.has_padded_rows),
+    built_in("ariaghora/mint/issues/3", "softmax", lambda c: is_last_axis(c) and c.x.rank == 3 and min(c.x.shape) > 1),
+    Report(
+        "triton-lang/triton/issues/11406",
+        "softmax",
+        lambda c: is_last_axis(c) and c.x.rank == 2 and c.x[0] == c.x[1] > 1,
+    ),
+    Report(
+        "pytorch/pytorch/issues/38839",
+        "log_softmax",
+        lambda c: c.dtype == "float32" and 1e5 < np.abs(c.x.values).min() < np.inf,
+    ),
+    built_in(
+        "pytorch/pytorch/issues/158310",
+        "log_softmax",
+        lambda c: c.dtype == "float16" and not is_last_axis(c) and -np.inf < c.x.values.max() < -1e4,
+    ),
+    Report("PaddlePaddle/Paddle/issues/69859", "log_softmax", lambda c: np.isneginf(c.x.values).any()),
+    Report(
+        "tensorflow/tensorflow/issues/29048",
+        "sigmoid",
+        lambda c: c.dtype == "float32" and c.x.size >= 4 and np.isnan(c.x.values).any(),
+    ),
+    Report("FluxML/NNlibCUDA.jl/issues/57", "relu", lambda c: np.isnan(c.x.values).any()),
+    built_in(
+        "tensorflow/tensorflow/issues/47724",
+        "gelu.backward",
+        lambda c: c.dtype == "float32" and c.approximate == "tanh" and 100 < np.abs(c.x.values).max() < np.inf,
+    ),
+    Report(
+        "chelsea0x3b/dfdx/issues/451",
+        "sum",
+        lambda c: any(n > 1 and not s for n, s in zip(c.x.shape, c.x.strides, strict=True)),
+    ),
+    built_in("NVIDIA/MatX/issues/137", "sum", lambda c: is_last_axis(c) and c.x.rank == 3 and min(c.x.shape) > 1),
+    built_in(
+        "tenstorrent/tt-metal/issues/17551",
+        "sum",
+        lambda c: c.dtype == "bfloat16" and c.axis == -2 and c.x[-1] % 32 == c.x[-2] % 32 == 0,
+    ),
+    built_in("flagos-ai/FlagGems/issues/5392", "layer_norm.backward", lambda c: c.x.rows > c.x[0] and c.x.rank > 2),
+    Report("pytorch/pytorch/issues/131750", "layer_norm", lambda c: c.x.is_contiguous and c.x.is_misaligned),
+    Report("pytorch/pytorch/issues/191976", "layer_norm", lambda c: c.dtype == "float32" and c.x.width == 512),
+    Report("intel/torch-xpu-ops/pull/4790", "rms_norm.backward", lambda c: c.x.rows > 57344 and c.x.width < 2048),
+    built_in("PaddlePaddle/Paddle/pull/73227", "rms_norm", lambda c: c.x.rank > 2 and c.x.rows > c.x[0]),
+    built_in(
+        "pytorch/pytorch/issues/175189",
+        "batch_norm.backward",
+        lambda c: c.x.rank == 4 and min(c.x.shape) > 1 and c.x.strides[1] == 1,
+    ),
+    built_in(
+        "ROCm/TransformerEngine/pull/336",
+        "cross_entropy",
+        lambda c: c.reduction == "mean" and c.logits.rank == 2 and (c.targets.values == c.ignore_index).any(),
+    ),
+    Report(
+        "modular/modular/issues/5700", "matmul", lambda c: c.dtype == "float32" and all(size % 32 for size in m_k_n(c))
+    ),
+    built_in(
+        "pytorch/pytorch/issues/195163",
+        "matmul",
+        lambda c: c.a.rank > 2 and m_k_n(c)[1] >= 32767 and min(m_k_n(c)) >= 16,
+    ),
+    built_in(
+        "pytorch/pytorch/issues/180776",
+        "linear",
+        lambda c: c.is_16_bit and not c.bias and c.x.rank > 2 and min(c.case["w"]) >= 256,
+    ),
+    built_in("pytorch/pytorch/issues/189495", "linear", lambda c: c.bias and c.x.rank == 3 and c.x[0] > 65536),
+    built_in(
+        "vlfeat/matconvnet/issues/104",
+        "conv2d",
+        lambda c: all(pad > n for pad, n in zip(c.padding, c.x.shape[2:], strict=True)) and min(c.w.shape[2:]) >= 5,
+    ),
+    built_in("huggingface/candle/issues/575", "conv2d", lambda c: c.x[2] != c.x[3]),
+    built_in(
+        "ml-explore/mlx/issues/2038",
+        "conv3d",
+        lambda c: c.dtype == "float32" and min(c.stride) > 1 and c.padding != c.padding_end,
+    ),
+    built_in("googlecolab/colabtools/issues/1690", "avg_pool2d", lambda c: min(c.kernel) >= 256),
+    built_in(
+        "ROCm/MIOpen/issues/1642",
+        "avg_pool2d",
+        lambda c: c.dtype == "float32" and c.x[2] == c.kernel[0] == 1 < c.x[3] and not any(c.padding + c.padding_end),
+    ),
+    built_in(
+        "keras-team/keras/issues/19721",
+        "avg_pool2d",
+        lambda c: c.x[2] != c.x[3] and c.padding[0] + c.padding_end[0] != c.padding[1] + c.padding_end[1],
+    ),
+    built_in("ml-explore/mlx/pull/2608", "attention", lambda c: c.mask and not c.mask.values.any(-1).all()),
+    built_in("pytorch/pytorch/issues/176767", "attention", lambda c: c.v[3] != c.q[3]),
+    built_in("pytorch/pytorch/issues/147460", "attention", lambda c: c.is_16_bit and c.bias and c.q[3] == 128),
+    Report(
+        "pytorch/pytorch/issues/163597",
+        "attention",
+        lambda c: not c.q.is_contiguous and c.q[2] <= 8 and c.q[3] in (64, 96, 128),
+    ),
+    built_in("pytorch/pytorch/issues/149132", "attention", lambda c: c.bias and c.q[1] > c.k[1] > 1),
+    built_in(
+        "vllm-project/vllm/pull/936",
+        "paged_attention",
+        lambda c: c.unused == "nan" and (c.cache_seqlens.values % c.k_cache[1]).any(),
+    ),
+    built_in(
+        "MinghuasLab/flash-attention-npu/issues/168",
+        "paged_attention",
+        lambda c: c.is_16_bit and not c.causal and min(c.window_size) >= 0 and c.q[1] > 1 and max(c.seqlens_k) >= 16384,
+    ),
+]
+# Gathered with those. Each needs a tensor of over 2^24 elements, which neither `edge` nor `explore` makes.
+HUGE = [
+    built_in(
+        "tensorflow/tensorflow/issues/22095", "conv3d", lambda c: c.x.size // c.x[1] * max(c.w.shape[:2]) >= 2**29
+    ),
+    built_in(
+        "tensorflow/tensorflow/issues/12293",
+        "avg_pool2d",
+        lambda c: c.x.size > 2**24 and min(c.kernel) >= 7 and c.stride == (1, 1),
+    ),
+    built_in("pytorch/pytorch/issues/38716", "sum", lambda c: not is_last_axis(c) and c.x[c.axis] > 2**24),
+    Report("pytorch/pytorch/issues/95455", "topk", lambda c: c.x.size > 10**9),
+    built_in("pytorch/pytorch/issues/197636", "matmul", lambda c: c.a.rank > 2 and c.a.rows * m_k_n(c)[2] > 2**32),
+    built_in("pytorch/pytorch/issues/122045", "linear", lambda c: c.x.rows > 1024 and c.case["w"][0] > 32768),
+    built_in("pytorch/pytorch/issues/97239", "linear", lambda c: c.x.rank > 2 and c.x.rows * c.case["w"][0] > 2**26),
+    built_in("Dao-AILab/flash-attention/issues/1195", "rope", lambda c: c.x.size > 2**31),
+    built_in("pytorch/FBGEMM/pull/2131", "dequantize", lambda c: math.prod(c.case["x"]) > 2**31),
+    built_in("vllm-project/vllm/issues/43390", "add_rms_norm", lambda c: c.x.size > 2**31),
+]
+REPORTS = {"studied": STUDIED, "held-out": HELD_OUT, "huge": HUGE}

@@ -1,6 +1,6 @@
 """How many public kernel bugs `edge` and `explore` catch, when a sound kernel is given each one's fault.
 
-python -m benchmarks.imitated_bugs [studied | held-out] [SEEDS]
+python -m benchmarks.imitated_bugs [studied | held-out | huge] [SEEDS]
 
 A model read each report and wrote its trigger as a test of the tensors that a kernel is handed: their shapes, strides
 and values. The imitation takes every input, and spoils one element of its output wherever the trigger holds. A bug is
@@ -78,6 +78,8 @@ TWINS = {
     "sum": (lambda x: wide(x).sum(-1).to(x.dtype), rows),
     "topk": (lambda x: x.topk(min(8, x.shape[-1])), rows),
     "quantize": (quantize, rows),
+    "relu": (lambda x: x.relu(), rows),
+    "sigmoid": (lambda x: wide(x).sigmoid().to(x.dtype), rows),
     "gelu": (lambda x: (wide(x) * (1 + torch.erf(wide(x) * 0.5**0.5)) / 2).to(x.dtype), rows),
     "rms_norm": (lambda x, weight: F.rms_norm(wide(x), weight.shape, wide(weight), 1e-6).to(x.dtype), rows_and_ones),
     "layer_norm": (lambda x, weight: F.layer_norm(wide(x), weight.shape, wide(weight)).to(x.dtype), rows_and_ones),
