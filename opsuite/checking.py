@@ -55,9 +55,9 @@ def run_suite(
 
 
 @contextmanager
-def runner_with(plugins: Sequence[Path] | None) -> Iterator[Runner]:
+def runner_with(plugins: Sequence[Path] | None, env: Mapping[str, str] | None = None) -> Iterator[Runner]:
     """Plugins that a command names must load, whichever backend it runs."""
-    with Runner(plugins or ()) as runner:
+    with Runner(plugins or (), env=env) as runner:
         if plugins:
             runner.require_plugins()
         yield runner

@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from opsuite.checking import runner_with
+from opsuite.environment import variables_in
 from opsuite.errors import InputError, RunnerError
 from opsuite.report import BAD_USAGE_OR_NOTHING_RAN
 from opsuite.repro.bundle import bundle_name, completed
@@ -41,7 +42,9 @@ def repro(
         chosen = list(_choose(read_results(results), line))
         if not chosen:
             typer.echo(f"Nothing in {results} went wrong. For a slowdown, name its line with --line.")
-        with runner_with(plugin) as runner:
+        # A plugin may not even load without them.
+        recorded = {name: value for _, result, _ in chosen for name, value in variables_in(result.env).items()}
+        with runner_with(plugin, {name: recorded[name] for name in recorded.keys() - os.environ.keys()}) as runner:
             for backend in sorted(
                 {result.backend for _, result, _ in chosen if missing_plugin(result, runner.backends)}
             ):

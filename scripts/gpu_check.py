@@ -56,7 +56,7 @@ def plan(backends: Collection[str], part: Part = WHOLE) -> list[Stage]:
     return [
         Stage("quick", 80, [*quick, *(DeviceProperties() for _ in cudnn)]),
         Stage("service", 90, [_tests("service", needs="the service's packages: see make gpu-wheels")], alone=True),
-        Stage("timing", 80, [*timed, _tests("timing")], alone=True),
+        Stage("timing", 80, [*timed, _tests("timing", "measures")], alone=True),
         Stage("benchmark", 100, [Benchmark()], alone=True),
         Stage("edge", 100, edge),
         Stage("plans", 100, plans),

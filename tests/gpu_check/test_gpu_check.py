@@ -81,7 +81,7 @@ def test_the_default_stages_hold_the_main_job_and_every_kind_of_gpu_call():
     stages = [stage for stage in gpu_check.plan(gpu_check.BACKENDS) if stage.name in gpu_check.DEFAULT_STAGES]
     planned = [check for stage in stages for check in stage.checks]
     files = {path for check in planned if isinstance(check, checks.Tests) for path in check.arguments}
-    topics = ("examples", "faults", "graphs", "reference", "repro", "service", "timing", "torch_cuda")
+    topics = ("examples", "faults", "graphs", "measures", "reference", "repro", "service", "timing", "torch_cuda")
     assert files == {f"tests/gpu/test_{topic}.py" for topic in topics}
     assert {c.backend for c in planned if isinstance(c, Suite) and c.timed} == {"cudnn", "cupy"}
 

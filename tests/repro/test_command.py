@@ -197,8 +197,8 @@ def test_a_bundle_carries_the_users_loaded_files_and_the_variables_that_matter(
     (elsewhere / "mylib").mkdir(parents=True)
     for name in ("mylib/__init__.py", "mylib/late.py", "private.py"):
         (elsewhere / name).write_text("ZERO = 0\n")
-    needs_both = "import mylib.late; os.environ['TRITON_INTERPRET']; out[...] = x + mylib.late.ZERO"
-    plugin = write_plugin(relu(needs_both))
+    imports_late = "import mylib.late; out[...] = x + mylib.late.ZERO"
+    plugin = write_plugin("os.environ['TRITON_INTERPRET']\n" + relu(imports_late))
     monkeypatch.setenv("PYTHONPATH", f"{ROOT}:{elsewhere}")
     monkeypatch.setenv("TRITON_INTERPRET", "1")
     monkeypatch.setenv("HF_TOKEN", "hf_hunter2")
