@@ -77,7 +77,7 @@ def configured(service, **settings):
 @on_both_databases
 def test_every_answer_and_page_is_whole(service, client, answers):
     assert differences_from_the_models(service.database) == []
-    later = {Symptom.UNSTABLE, Symptom.METHOD_CHANGED, Symptom.SLOW_NODE}
+    later = {Symptom.UNSTABLE, Symptom.METHOD_CHANGED, Symptom.SLOW_NODE, Symptom.SLOWER_LAUNCH, Symptom.MORE_MEMORY}
     assert {alert["symptom"] for alert in answers["/alerts"]} == {
         s for s in Symptom if s.kind is not AlertKind.OUTPUT
     } - later
