@@ -1,7 +1,7 @@
 """From a case to its results, in this process. The runner calls this where a crash does no harm."""
 
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -14,7 +14,7 @@ from opsuite.judging.bench import Bench
 from opsuite.judging.judge import DRAWS, Judge
 from opsuite.judging.memory import DoneAhead, draws_for
 from opsuite.judging.reference import ComputedDraw
-from opsuite.judging.verdict import indecision
+from opsuite.judging.verdict import KernelVerdict, indecision
 from opsuite.layouts import is_refusal_of_layout, split_layout
 from opsuite.plan import Plan
 from opsuite.problem import Problem
@@ -62,6 +62,7 @@ class Evaluation:
         self._problem, self._backend, self._device, self._options = problem, backend, device, options
         self._progress, self._ahead, self._draws = progress or Progress(), ahead, draws
         self._drawn_for, self._own_values = problem, bool(draws)
+        self.on_wrong_output: Callable[[KernelVerdict, Plan], None] | None = None
         self._baseline_backend, self._planning_since = baseline_backend, time.perf_counter()
 
     def results(self, done: Collection[str | None] = ()) -> Iterator[Result]:
@@ -140,6 +141,8 @@ class Evaluation:
             self._time(judge, replace(plan, transform=result.transform), result, check_s=time.perf_counter() - start)
             result.first_call_s = None if result.median_s is None else first_call.seconds
         verdict = judge.verdict
+        if self.on_wrong_output and verdict.wrong_call:
+            self.on_wrong_output(verdict, judge.plan)
         result.output_shapes, result.error_share, result.mismatch = judge.output_shapes, verdict.share, verdict.mismatch
         result.fingerprint = None if verdict.faults else result.fingerprint or judge.fingerprint
         if verdict.faults:

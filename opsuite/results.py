@@ -56,6 +56,8 @@ class Mismatch(TypedDict):
     actual: float | str
     bound: float | str
     region: list[list[int]]  # first and last wrong index along each axis
+    pattern: NotRequired[str]  # what the wrong elements have in common, in words
+    map: NotRequired[list[str]]  # see opsuite/judging/pattern.py
 
 
 class Timing(TypedDict):

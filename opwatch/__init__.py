@@ -3,13 +3,14 @@
 from opsuite import Backend, Bounded, InputError, Op, Param, Signature, Sizes, Tensor, Unsupported, capture
 from opsuite.checking import run_suite
 from opsuite.errors import ReferenceFailed
-from opsuite.torch_ops.asserting import assert_correct
+from opsuite.torch_ops.asserting import KernelFailed, assert_correct
 from opsuite.torch_ops.op import torch_op
 
 __all__ = [
     "Backend",
     "Bounded",
     "InputError",
+    "KernelFailed",
     "Op",
     "Param",
     "ReferenceFailed",

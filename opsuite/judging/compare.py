@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from opsuite.dtypes import Array
+from opsuite.judging.pattern import WrongElements
 from opsuite.placement import Placement
 from opsuite.plan import OutputTolerance
 from opsuite.results import Mismatch, json_number
@@ -111,8 +112,11 @@ class Tally:
         self.mismatch: Mismatch | None = None
         self.doubt: str | None = None  # why it need not be right, even if nothing is wrong
         self._worst = 0.0
+        self._elements: WrongElements | None = None
 
-    def add(self, actual: Array, target: Target, poisoned: Array | None, origin: list[int]) -> None:
+    def add(
+        self, actual: Array, target: Target, poisoned: Array | None, origin: list[int], is_sum: bool = False
+    ) -> None:
         """`poisoned` is true where the output was never written."""
         if actual.size == 0:
             return
@@ -128,9 +132,18 @@ class Tally:
             self.unwritten += unwritten
             self.wrong += int(np.count_nonzero(shares > 1)) - unwritten
             self._record(actual, target, shares, origin)
+            if not is_sum:
+                self._elements = self._elements or WrongElements(self.tensor.shape)
+                self._elements.add(shares, actual, target.value, target.bound, origin)
         elif target.totals is not None:
             axes = tuple(axis for axis, size in enumerate(target.totals.value.shape) if size == 1)
-            self.add(np.sum(actual, axis=axes, keepdims=True), target.totals, None, origin)
+            self.add(np.sum(actual, axis=axes, keepdims=True), target.totals, None, origin, is_sum=True)
+
+    def finish(self) -> None:
+        """Add the pattern to the mismatch, once every piece is in."""
+        if self.mismatch and self._elements:
+            self.mismatch["pattern"] = self._elements.describe(self.share, self.unwritten)
+            self.mismatch["map"] = self._elements.error_map()
 
     def _record(self, actual: Array, target: Target, shares: Array, origin: list[int]) -> None:
         # Where several shares are infinite, as when the bound is zero, the largest error is the worst.

@@ -1,11 +1,12 @@
 """Judging the results of one call: shape first, then dtype and values."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from opsuite.devices.base import Device
 from opsuite.dtypes import TENSOR_DTYPES, Array, widen
@@ -27,6 +28,7 @@ class KernelVerdict:
     faults: dict[Fault, str] = field(default_factory=dict)  # each with what was seen
     share: float | None = None
     mismatch: Mismatch | None = None
+    wrong_call: tuple[Draw, Call] | None = None  # that the mismatch is of
 
     @property
     def in_order(self) -> dict[Fault, str]:
@@ -35,7 +37,8 @@ class KernelVerdict:
     def absorb(self, other: "KernelVerdict") -> None:
         """Keep the first evidence of each fault, and the worst error."""
         self.faults = other.faults | self.faults
-        self.mismatch = self.mismatch or other.mismatch
+        if not self.mismatch:
+            self.mismatch, self.wrong_call = other.mismatch, other.wrong_call
         self.share = max((share for share in (self.share, other.share) if share is not None), default=None)
 
 
@@ -100,24 +103,33 @@ def _by_bound(call: Call, draw: Draw, plan: Plan, progress: Callable[[], None]) 
         progress()
     verdict = KernelVerdict()
     for tally in tallies:
+        tally.finish()
         faults = {Fault.WRONG_VALUE: _wrong_values(tally, tally.mismatch)} if tally.mismatch and tally.wrong else {}
-        verdict.absorb(KernelVerdict(faults, tally.share, tally.mismatch))
+        verdict.absorb(KernelVerdict(faults, tally.share, tally.mismatch, (draw, call) if tally.mismatch else None))
     doubted = next((tally for tally in tallies if tally.doubt), None)
     if doubted and not any(tally.mismatch for tally in tallies):
         raise ReferenceFailed(f"for {doubted.tensor.name}, {doubted.doubt}")
     return verdict
 
 
+def whole_references(draw: Draw, plan: Plan, dtypes: Mapping[int, DTypeLike]) -> dict[int, Array]:
+    """What some results should be, on the host. `dtypes` goes by their places among the draw's results."""
+    wholes = {index: np.empty(draw.result_placements[index].shape, dtype) for index, dtype in dtypes.items()}
+    for pieces in draw.pieces(plan):
+        for index, whole in wholes.items():
+            if (piece := pieces[index]) is not None:
+                whole[piece.region] = piece.nearest.value.get() if draw.upload else piece.nearest.value
+    return wholes
+
+
 def _by_own_comparison(
     call: Call, draw: Draw, plan: Plan, device: Device, compare: Callable[[Array, Array], object]
 ) -> KernelVerdict:
     """It gets whole arrays of the kernel's library, and objects by raising AssertionError or by returning false."""
-    expected = [np.empty(tensor.shape, tensor.storage) for tensor in draw.result_placements]
-    for pieces in draw.pieces(plan):
-        for whole, piece in zip(expected, pieces, strict=True):
-            if piece is not None:
-                whole[piece.region] = piece.nearest.value.get() if draw.upload else piece.nearest.value
-    for actual, whole, tensor in zip(call.results, expected, draw.result_placements, strict=True):
+    expected = whole_references(
+        draw, plan, {index: tensor.storage for index, tensor in enumerate(draw.result_placements)}
+    )
+    for actual, whole, tensor in zip(call.results, expected.values(), draw.result_placements, strict=True):
         rejected = f"{tensor.name} fails when {plan.tolerance.description}"
         with blaming_reference("the comparison"):
             try:
@@ -132,9 +144,10 @@ def _by_own_comparison(
 def _wrong_values(tally: Tally, worst: Mismatch) -> str:
     actual, expected, bound = (float(n) for n in (worst["actual"], worst["expected"], worst["bound"]))
     digits = _digits_to_tell_apart(actual, expected)
+    pattern = f" ({worst['pattern']})" if worst.get("pattern") else ""
     return (
         f"{_share_of(tally.wrong, tally.tensor)} are wrong, worst at {worst['index']}: "
-        f"got {actual:.{digits}g}, expected {expected:.{digits}g} ± {bound:.2g}"
+        f"got {actual:.{digits}g}, expected {expected:.{digits}g} ± {bound:.2g}{pattern}"
     )
 
 

@@ -57,6 +57,7 @@ _KEYS: dict[str, tuple[str, Check]] = {
             count=_WHOLE,
             total=_WHOLE,
             index=_list_of(_WHOLE),
+            map=lambda rows: rows is None or _list_of(_TEXT)(rows),
             **dict.fromkeys(("expected", "actual", "bound"), _is_number),
         ),
     ),

@@ -17,6 +17,11 @@ REPORT = "report.md"
 PRIVATE_KEYS = ("host", "gpu_uuid")
 _SHOWN_LINES = 60
 
+_MAP_LEGEND = (
+    "A map of that output, with its last axis across and the others down. `.` is right, `1` to `4` are over 1, 10, 100 "
+    "and 1,000 times the bound, and `!` is a NaN, an infinity or an element that was never written."
+)
+
 _VERDICTS = {
     Outcome.REPRODUCED: "**The script reproduced the fault** when this bundle was written",
     Outcome.NOT_REPRODUCED: "**The script did not reproduce the fault** when this bundle was written",
@@ -72,6 +77,8 @@ def _expected_and_actual(result: Result, history: History) -> Iterator[str]:
         cells = (wrong["output"], wrong["index"], wrong["expected"], wrong["bound"], wrong["actual"])
         row = [*(code(str(cell)) for cell in cells), f"{wrong['count']:,} of {wrong['total']:,}"]
         yield table(["Output", "Worst element", "Expected", "Bound", "Actual", "Wrong elements"], [row])
+        if rows := wrong.get("map"):
+            yield from (_MAP_LEGEND, block("\n".join(rows)))
     elif result.output_shapes:
         yield f"Shapes returned: {', '.join(map(format_shape, result.output_shapes))}."
 

@@ -19,8 +19,9 @@ from opsuite.errors import ReferenceFailed
 from opsuite.evaluate import Evaluation, Options
 from opsuite.judging.batches import MOST_BYTES, Batch, Resize, WroteOutside, likely_batched
 from opsuite.judging.reference import ComputedDraw
+from opsuite.judging.verdict import KernelVerdict, whole_references
 from opsuite.op import SampledOp, Sampling, Signature
-from opsuite.plan import PerOutput
+from opsuite.plan import PerOutput, Plan
 from opsuite.problem import Problem
 from opsuite.results import Fault, Fingerprint, Result, Status
 from opsuite.torch_ops.op import as_names, expected_of
@@ -28,6 +29,25 @@ from opsuite.torch_ops.op import as_names, expected_of
 _OP = "assert_correct"
 _UNSET: Any = object()
 _BATCH_SIZES = (1, 2, 5, 17, 65, 257, 1025)  # past each size at which a library may change its tiles or split a row
+
+
+class KernelFailed(AssertionError):
+    """What `assert_correct` raises. Where values are wrong, it holds that call's tensors, on the CPU."""
+
+    output: str | None = None  # the first output that is wrong, as the message names it
+    actual: Any = None
+    expected: Any = None  # in float32, or in float64 for an output of over 16 bits
+    inputs: tuple[Any, ...] = ()
+
+    def keep_tensors(self, verdict: KernelVerdict, plan: Plan) -> None:
+        assert verdict.mismatch
+        assert verdict.wrong_call
+        (draw, call), self.output = verdict.wrong_call, verdict.mismatch["output"]
+        index = [placement.name for placement in draw.result_placements].index(self.output)
+        actual, to_torch = call.results[index], open_device("torch", "cpu").from_host
+        expected = whole_references(draw, plan, {index: np.float32 if actual.itemsize <= 2 else np.float64})[index]
+        self.actual, self.expected = to_torch(actual), to_torch(expected)
+        self.inputs = tuple(to_torch(array.copy()) for array in draw.inputs)
 
 
 @dataclass(frozen=True)
@@ -71,7 +91,7 @@ def assert_correct(
     compare: Callable[[Any, Any], object] | None = None,
     **kwargs: Any,
 ) -> None:
-    """Raise AssertionError unless `kernel(*args, **kwargs)` is as right as the PyTorch function `reference` is.
+    """Raise KernelFailed unless `kernel(*args, **kwargs)` is as right as the PyTorch function `reference` is.
 
     Either may be a module. The kernel runs several times, on guarded copies of the tensors. What it raises is passed
     on. If the reference raises, or no bound can be derived from it, this raises ReferenceFailed.
@@ -134,22 +154,28 @@ def assert_correct(
         backend.kernel(op, **options)(kernel)
         shapes = {name: tuple(tensor.shape) for name, tensor in zip(arguments.names, arguments.tensors, strict=True)}
         guesses = [partial(resized, names) for names in likely_batched(shapes, shapes[arguments.names[0]][:1])]
-        result = _examined(
-            problem, backend, open_device("torch", place), draws, guesses if demands_invariance else None
-        )
+        device, failure = open_device("torch", place), KernelFailed()
+        result = _examined(problem, backend, device, draws, guesses if demands_invariance else None, failure)
     if result.faults:
         allowed = f", judged with {result.bound_note}" if result.bound_note else ""
-        raise AssertionError(f"{result.ran} fails with {', '.join(result.faults)}{allowed}: {result.reason}")
+        failure.args = (f"{result.ran} fails with {', '.join(result.faults)}{allowed}: {result.reason}",)
+        raise failure
 
 
 def _examined(
-    problem: Problem, backend: Backend, device: Device, draws: list[ComputedDraw], guesses: Sequence[Resize] | None
+    problem: Problem,
+    backend: Backend,
+    device: Device,
+    draws: list[ComputedDraw],
+    guesses: Sequence[Resize] | None,
+    failure: KernelFailed,
 ) -> Result:
     """With `guesses` at the batch, its invariance is demanded."""
     __tracebackhide__ = True
     recorder, plan = _recorder.get(), next(plans(backend, problem))
     options = Options(timing=bool(recorder and recorder.timing), baseline=recorder.baseline if recorder else None)
     evaluation = Evaluation(problem, backend, device, options, draws=draws)
+    evaluation.on_wrong_output = failure.keep_tensors
 
     def examine() -> Result:
         __tracebackhide__ = True

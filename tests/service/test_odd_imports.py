@@ -40,6 +40,7 @@ ODD = {
         MISMATCH,
         MISMATCH | {"output": TEXT, "count": HUGE, "total": 1, "index": [HUGE], "region": [[], [1], [HUGE, 0, 3]]},
         MISMATCH | {"count": 1, "total": HUGE, "expected": "nan", "actual": -1e308, "bound": "-inf", "index": [9, 9]},
+        MISMATCH | {"pattern": TEXT, "map": ["", TEXT, "1!" * 99]},
         MISMATCH | {"output": "y", "count": 1, "total": 6, "index": [9, 9], "region": [[9, 0], [0, HUGE]]},
     ],
     "transform": [True],

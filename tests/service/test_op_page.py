@@ -1,4 +1,6 @@
-"""An op's page: the charts that kernel authors publish, and the table of shapes."""
+"""An op's charts and its table of shapes, and the map of a wrong result."""
+
+import pytest
 
 from tests.service import browsing
 from tests.service.browsing import follow, press, traces
@@ -75,3 +77,13 @@ def test_a_traced_operator_is_charted_by_its_tensors_and_filtered_by_their_dtype
     assert (chart["titles"]["x"], chart["panels"][0][0]["x"]) == ("input elements", [9, 105, 400])
     counts = [len(items(client, "/series", dtype=dtype)) for dtype in ("bfloat16", "float16", "float32")]
     assert counts == [13, 1, 1]
+
+
+def test_a_results_page_says_and_shows_where_it_is_wrong(page, client):
+    wrong = {"output": "y", "count": 4, "total": 12, "index": [1, 0], "region": [[1, 1], [0, 3]]}
+    wrong |= {"expected": 2.0, "actual": 1.0, "bound": 0.025, "map": ["....", "22!2", "...."]}
+    import_lines(client, line("fail", mismatch=wrong | {"pattern": "1 whole row, where row = 1"}))
+    page.goto("/results/1")
+    assert "1 whole row, where row = 1." in page.inner_text("#mismatch")
+    whole, row = (page.locator(part).bounding_box() for part in (".error-map svg", ".error-map path.level-2"))
+    assert (row["y"] - whole["y"], row["width"]) == pytest.approx((whole["height"] / 3, whole["width"]), abs=3)

@@ -38,6 +38,8 @@ def test_a_failure_says_where_and_by_how_much():
         "actual": 9,
         "bound": 0,
         "region": [[1, 2], [0, 2], [3, 4]],
+        "pattern": "3 elements, where 1 ≤ index[0] ≤ 2 and 3 ≤ index[2] ≤ 4",
+        "map": ["......"] * 7 + ["...!!.", "......", "......", "...!.."] + ["......"] * 9,
     }
 
 

@@ -331,3 +331,18 @@ def test_precision_is_as_under_check_and_then_as_the_caller_had_it(setting, monk
         assert_correct(kernel, double, torch.randn(3), tf32=True)
         assert (seen[0], seen[-1]) == (["ieee", "ieee", "ieee", False], ["tf32", "tf32", "ieee", False])
         assert precision_settings() == before
+
+
+def test_a_failure_describes_its_pattern_and_carries_the_tensors():
+    def kernel(x):
+        y = torch.sigmoid(x)
+        y[31::32] /= 2
+        return y
+
+    x = torch.randn(100, 64, dtype=torch.bfloat16)
+    with pytest.raises(AssertionError, match=r"3 whole rows, where row % 32 = 31; actual is 0.5 × expected") as raised:
+        opwatch.assert_correct(kernel, torch.sigmoid, x)
+    failure = raised.value
+    assert (failure.output, torch.equal(failure.inputs[0], x)) == ("the output", True)
+    assert torch.equal(failure.actual, kernel(x))
+    torch.testing.assert_close(failure.expected, torch.sigmoid(x.float()))

@@ -1,8 +1,10 @@
-"""Where along each axis of an output its wrong elements lie."""
+"""Where an output's wrong elements lie: along each axis, and on a map."""
 
 import math
+import re
 from typing import NamedTuple
 
+from opsuite.judging.pattern import MAP_SIGNS, MAP_SIZE
 from opsuite.results import Result
 
 
@@ -11,6 +13,27 @@ class Span(NamedTuple):
     last: int
     worst: int
     length: int | None  # of the axis, where the output's shape is known
+
+
+class ErrorMap(NamedTuple):
+    width: int
+    height: int
+    paths: dict[int, str]  # SVG paths of the cells, by their place in MAP_SIGNS
+
+
+def map_of(result: Result) -> ErrorMap | None:
+    rows = [row[:MAP_SIZE] for row in (result.mismatch and result.mismatch.get("map")) or []][:MAP_SIZE]
+    if not any(rows):
+        return None
+    paths = {
+        level: "".join(
+            f"M{run.start()} {y}h{len(run[0])}v1h-{len(run[0])}z"
+            for y, row in enumerate(rows)
+            for run in re.finditer(f"{re.escape(sign)}+", row)
+        )
+        for level, sign in enumerate(MAP_SIGNS[1:], start=1)
+    }
+    return ErrorMap(max(map(len, rows)), len(rows), {level: path for level, path in paths.items() if path})
 
 
 def spans_of(result: Result) -> list[Span]:
