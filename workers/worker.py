@@ -195,7 +195,8 @@ class Worker:
         return results
 
     def _run(self, runner: Runner, assignment: Assignment, case: Case, options: Options) -> list[Result]:
-        results = runner.run(case, assignment.backend, replace(options, cuda_graph=assignment.cuda_graph))
+        options = replace(options, cuda_graph=assignment.cuda_graph, baseline=assignment.baseline)
+        results = runner.run(case, assignment.backend, options)
         for result in results:
             result.reason = result.reason and storable(result.reason)
             if result.status is Status.SKIPPED and assignment.device:

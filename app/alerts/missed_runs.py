@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from sqlalchemy import Select, or_, select, update
+from sqlalchemy import Select, func, or_, select, update
 from sqlalchemy.orm import Session, joinedload
 
 from app.alerts.filing import discard
@@ -42,8 +42,13 @@ def judge_scheduled_run(session: Session, run: Run) -> None:
         return
     if run.reason:
         report_schedule(session, schedule, f"Run {run.id} failed. {run.reason}")
-    else:
-        resolve_schedule(session, schedule, run.created_at)  # a run that was itself late proves nothing about the next
+        return
+    # Every backend must have run again. A run that was itself late proves nothing about the next.
+    done = select(Run.backend, func.max(Run.created_at)).filter_by(schedule_id=schedule.id, state=RunState.DONE)
+    latest = dict(session.execute(done.group_by(Run.backend)).all()) | {run.backend: run.created_at}
+    backends = schedule.run.get("backends") or [run.backend]
+    if latest.keys() >= set(backends):
+        resolve_schedule(session, schedule, min(latest[name] for name in backends))
 
 
 def file_empty_runs(session: Session, track: str, since: datetime, *, deleted: bool = False) -> None:

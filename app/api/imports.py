@@ -4,9 +4,8 @@ from typing import IO, Annotated
 
 from anyio import to_thread
 from fastapi import APIRouter, Depends, Query, Request, Response, status
-from pydantic import Field
 
-from app.api.schemas.runs import RunOut
+from app.api.schemas.runs import RunsOut
 from app.db.columns import MAX_ID
 from app.http.body import spooled_import
 from app.http.dependencies import FILE_BODY, CurrentService
@@ -18,12 +17,6 @@ from opsuite.errors import InputError
 from opsuite.schema import brief
 
 router = APIRouter(prefix="/imports", tags=["imports"])
-
-
-class ImportOut(RunOut):
-    """The file's run or, if it holds a history, its latest."""
-
-    run_ids: list[int] = Field(description="All of the file's runs, oldest first.")
 
 
 def _options(
@@ -79,7 +72,7 @@ def _parse_date(text: str) -> datetime:
 @router.post(
     "",
     status_code=status.HTTP_201_CREATED,
-    responses={status.HTTP_200_OK: {"model": ImportOut, "description": "It was imported before, as this run."}},
+    responses={status.HTTP_200_OK: {"model": RunsOut, "description": "It was imported before, as this run."}},
     openapi_extra=FILE_BODY,
 )
 async def import_results(
@@ -92,11 +85,11 @@ async def import_results(
     name: Annotated[
         BenchmarkName | None, Query(description="The file's name, which may give a CSV's benchmark, date and commit.")
     ] = None,
-) -> ImportOut:
+) -> RunsOut:
     """Store a file of results as finished runs. An option wins over the file. A bad file is refused whole."""
     lane = request.app.state.lanes.for_import(file.seek(0, os.SEEK_END))
     file.seek(0)
     runs = await to_thread.run_sync(import_file, service, file, file_format, options, name or "", limiter=lane)
     if not any(each.is_new for each in runs):
         response.status_code = status.HTTP_200_OK
-    return ImportOut(**dict(RunOut.of(runs[-1].run)), run_ids=[each.run.id for each in runs])
+    return RunsOut.among([each.run for each in runs], shown=-1)

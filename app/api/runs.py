@@ -4,14 +4,14 @@ from fastapi import APIRouter, Header, Query, status
 
 from app.api.schemas.common import Listing
 from app.api.schemas.results import RemeasurementOut, ResultOut
-from app.api.schemas.runs import RunIn, RunOut
+from app.api.schemas.runs import RunIn, RunOut, RunsOut
 from app.db.columns import MAX_ID
 from app.db.tables import RunState
 from app.http.dependencies import CurrentService, Id, Paging, Reader, RunInPath
 from app.results.queries import run_remeasurements, run_results
 from app.rules.names import BenchmarkName, ExactName, Name, parse_labels
 from app.runs import cancel, queries
-from app.runs.submit import submit_run
+from app.runs.submit import submit_runs
 
 router = APIRouter(prefix="/runs", tags=["runs"])
 
@@ -21,9 +21,9 @@ IdempotencyKey = Annotated[
 
 
 @router.post("", status_code=status.HTTP_202_ACCEPTED)
-def start_run(service: CurrentService, body: RunIn, key: IdempotencyKey = None) -> RunOut:
-    """Queue a suite, a list of cases or an exploration, on one backend."""
-    return RunOut.of(submit_run(service, body.order(), key))
+def start_run(service: CurrentService, body: RunIn, key: IdempotencyKey = None) -> RunsOut:
+    """Queue a suite, a list of cases or an exploration, as a run on each backend."""
+    return RunsOut.among(submit_runs(service, body.order(), key))
 
 
 @router.get("")

@@ -1,7 +1,7 @@
 from fastapi import APIRouter, status
 
 from app.api.schemas.common import Listing
-from app.api.schemas.runs import RunOut
+from app.api.schemas.runs import RunsOut
 from app.api.schemas.schedules import ScheduleChange, ScheduleIn, ScheduleOut
 from app.http.dependencies import CurrentService, Id, Paging, Reader
 from app.schedules import firing, manage
@@ -45,9 +45,9 @@ def change_schedule(service: CurrentService, schedule_id: Id, body: ScheduleChan
 
 
 @router.post("/{schedule_id}/runs", status_code=status.HTTP_202_ACCEPTED)
-def run_schedule_now(service: CurrentService, schedule_id: Id) -> RunOut:
+def run_schedule_now(service: CurrentService, schedule_id: Id) -> RunsOut:
     """Start its run now, even if it is paused. While one of its runs is unfinished, the answer is 409."""
-    return RunOut.of(firing.run_now(service, schedule_id))
+    return RunsOut.among(firing.run_now(service, schedule_id))
 
 
 @router.delete("/{schedule_id}", status_code=status.HTTP_204_NO_CONTENT)

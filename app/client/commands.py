@@ -1,5 +1,7 @@
 """The options of `run` and `import`. Each imports its code when it runs, so that other commands start quickly."""
 
+import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +9,7 @@ import typer
 
 from opsuite.cli import (
     AllPlans,
-    BackendName,
+    BaselineName,
     CasesFile,
     CudaGraph,
     DTypes,
@@ -17,6 +19,7 @@ from opsuite.cli import (
     usage_errors,
 )
 from opsuite.errors import InputError
+from opsuite.report import WENT_WRONG
 from opsuite.runner import Options
 
 DEFAULT_SERVER = "http://127.0.0.1:8000"
@@ -33,14 +36,16 @@ CsvUnit = Annotated[str | None, typer.Option(help="The unit of a CSV's numbers t
 
 
 def run(
-    backend: BackendName,
+    backends: Annotated[
+        list[str], typer.Option("--backend", help="A built-in backend or a plugin's. Repeat it for a run on each.")
+    ],
     suite: Annotated[str | None, typer.Option(help="A built-in suite, a stored one, or a .toml file.")] = None,
     cases: CasesFile = None,
     track: Annotated[str, typer.Option(help="The track for the results.")] = "main",
     commit: Commit = None,
     wait: Annotated[bool, typer.Option("--wait", help="Wait for the run, and exit with its verdict.")] = False,
     against: Annotated[
-        str | None, typer.Option(metavar="TRACK|RUN", help="Wait, and compare with this baseline.")
+        str | None, typer.Option(metavar="TRACK|RUN", help="Wait, and compare with these results.")
     ] = None,
     local: Annotated[bool, typer.Option("--local", help="Measure on this machine, and upload the results.")] = False,
     plugin: Annotated[list[Path] | None, typer.Option(help="Your kernels' file, for --local. Repeatable.")] = None,
@@ -56,6 +61,7 @@ def run(
     dtype: DTypes = None,
     all_plans: AllPlans = False,
     cuda_graph: CudaGraph = False,
+    baseline: BaselineName = None,
     device: Annotated[str | None, typer.Option(help="Run only on this device model.")] = None,
     host: Annotated[str | None, typer.Option(help="Run only on this host.")] = None,
     environment: Annotated[str | None, typer.Option(help="Run in this one of the workers' --env environments.")] = None,
@@ -83,8 +89,11 @@ def run(
                     "--plugin" if plugin else "--kernel-timeout",
                     "needs --local, because a worker uses its own settings",
                 )
-            order = Order(
-                backend=backend,
+            if len(set(backends)) > 1 and (markdown or junit):
+                raise InputError("--markdown, --junit", "hold one backend's report; run the command for each")
+            first = Order(
+                backend=backends[0],
+                baseline=baseline,
                 suite=suite,
                 cases_file=cases,
                 track=track,
@@ -98,13 +107,20 @@ def run(
                 environment=environment,
                 labels=parse_labels("--label", label or []),
             )
+            orders = [replace(first, backend=name) for name in dict.fromkeys(backends)]
             if not (wait or against is not None or local or markdown or junit):
                 api.greet()
-                RemoteBench(api, order).queue()
+                RemoteBench(api, first).queue([order.backend for order in orders])
                 return
-            bench = LocalBench(api, order, plugin or [], kernel_timeout) if local else RemoteBench(api, order)
-            report = Gate(api, order, bench, against, known_issues).judge(timeout)
-        raise typer.Exit(files.publish(report))
+            deadline, codes = time.monotonic() + timeout, list[int]()
+            for order in orders:
+                bench = LocalBench(api, order, plugin or [], kernel_timeout) if local else RemoteBench(api, order)
+                left = max(round(deadline - time.monotonic(), 1), 0.1) if codes else timeout
+                report = Gate(api, order, bench, against, known_issues).judge(left)
+                codes.append(files.publish(report))
+                if report.signal:
+                    raise typer.Exit(codes[-1])
+        raise typer.Exit(WENT_WRONG if WENT_WRONG in codes else max(codes))
 
 
 def import_files(

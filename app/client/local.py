@@ -14,6 +14,7 @@ from app.client.server import Server
 from app.client.suite_files import git
 from app.rules.names import MAIN_BRANCHES, MAIN_TRACK, storable
 from opsuite.backends import BUILT_IN
+from opsuite.baselines import check_baseline
 from opsuite.cases import Case, Catalog, case_id, parse_case
 from opsuite.checkout import CHECKOUT_ROOTS, import_root
 from opsuite.errors import InputError
@@ -30,7 +31,7 @@ class LocalBench(Bench):
             raise InputError("--backend", f"{order.backend} is built in, so none of the --plugin's kernels would run")
         super().__init__(server, order)
         self._runner = Runner(plugins, env=_preferring_checkout(plugins) if plugins else {})
-        self._options = Options(timeout_s=kernel_timeout_s, cuda_graph=order.cuda_graph)
+        self._options = Options(timeout_s=kernel_timeout_s, cuda_graph=order.cuda_graph, baseline=order.baseline)
         self._checkout = plugins[0].resolve().parent if plugins else Path.cwd()
         self._cases: dict[str, Case] = {}
         self._with_every_plan: set[str] = set()
@@ -38,6 +39,7 @@ class LocalBench(Bench):
     def prepare(self) -> Catalog:
         order, runner = self._order, self._runner
         runner.describe(order.backend)
+        check_baseline(order.baseline, runner.backends)
         self._cases = {case.id: case for case in order.read_cases(runner.catalog(order.backend))}
         for case in self._cases.values():
             runner.validate(case, order.backend)

@@ -26,6 +26,7 @@ _NAME = TypeAdapter(Name)
 @dataclass(kw_only=True)
 class Order:
     backend: str
+    baseline: str | None = None
     suite: str | None = None
     cases_file: Path | None = None
     track: str = MAIN_TRACK
@@ -46,7 +47,7 @@ class Order:
         """What the server would refuse must not wait for the end of a long measurement."""
         if (self.suite is None) == (self.cases_file is None):
             raise InputError("--suite, --cases", "give exactly one of the two")
-        for option in ("backend", "track", "commit", "device", "host", "environment"):
+        for option in ("backend", "baseline", "track", "commit", "device", "host", "environment"):
             if (text := getattr(self, option)) is not None:
                 setattr(self, option, parse_name(f"--{option}", text))
 

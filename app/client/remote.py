@@ -44,16 +44,17 @@ class RemoteBench(Bench):
             self._what["labels"] = order.labels | {SUITE_LABEL: order.suite_name}
         return catalog
 
-    def queue(self) -> None:
-        """Start the run, and leave it to the server."""
+    def queue(self, backends: Sequence[str]) -> None:
+        """Start a run on each backend or on none, and leave them to the server."""
         if not self._order.is_named:
             self._order.find_suite(self._server)
         self.prepare()
-        run = self._start(self._what)
-        self._order.tell_models(self._server, run)
-        typer.echo(one_line(self._announcement(run)))
-        if run["waiting_reason"]:
-            say(run["waiting_reason"])
+        first = self._start(self._what | ({"backends": backends} if len(backends) > 1 else {}))
+        for run in (first, *(self._server.get(f"/runs/{run_id}") for run_id in first["run_ids"][1:])):
+            self._order.tell_models(self._server, run)
+            typer.echo(one_line(self._announcement(run)))
+            if run["waiting_reason"]:
+                say(run["waiting_reason"])
 
     def measure(self) -> list[Result]:
         self.run = self._start(self._what)
@@ -93,7 +94,7 @@ class RemoteBench(Bench):
     def _start(self, what: Json) -> Json:
         order = self._order
         asked = order.fields() | {
-            name: getattr(order, name) for name in ("track", "cuda_graph", "device", "host", "environment")
+            name: getattr(order, name) for name in ("baseline", "track", "cuda_graph", "device", "host", "environment")
         }
         body = {name: value for name, value in asked.items() if value} | what
         self._unanswered = body, uuid.uuid4().hex

@@ -72,6 +72,7 @@ class Assignment:
     cuda_graph: bool = False
     calls: Mapping[str, int] = field(default_factory=dict)  # by case id
     untimed: frozenset[str] = frozenset()  # the ids of the cases that are only to be checked
+    baseline: str | None = None
 
 
 def claim(service: Service, worker_name: str, *, gpu_free: bool = True) -> Assignment | None:
@@ -117,6 +118,7 @@ def _start(service: Service, session: Session, run: Run, job: Job, worker_name: 
         run.cuda_graph,
         calls_in(session, run.id),
         frozenset(run.untimed or ()),
+        run.baseline,
     )
 
 

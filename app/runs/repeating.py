@@ -56,6 +56,7 @@ def _like(run: Run, field: str, backend: str | None = None) -> RunOrder:
         raise InputError(field, f"run {run.id} holds several backends; run a case again from its result's page")
     return RunOrder(
         backend=backend,
+        baseline=run.baseline,
         track=run.track,
         all_plans=run.all_plans,
         cuda_graph=run.cuda_graph,

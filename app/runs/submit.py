@@ -23,6 +23,7 @@ from app.runs.queries import suite_of
 from app.runs.suites import Suite, read_suite
 from app.runs.tracked import tracked_for
 from app.service import Service
+from opsuite.baselines import check_baseline
 from opsuite.case_filter import CaseFilter, check_known
 from opsuite.cases import DRAWN, Catalog, each_case
 from opsuite.errors import InputError
@@ -38,6 +39,8 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True, kw_only=True)
 class RunOrder:
     backend: str
+    backends: list[str] | None = None  # all of them, where it asks for a run on each of several
+    baseline: str | None = None
     suite: str | None = None
     suite_revision: int | None = None  # without it, the newest at the time
     cases: object = None  # as the user wrote them
@@ -56,29 +59,49 @@ class RunOrder:
     @property
     def digest(self) -> str:
         # Stored digests date from before these fields, and must still match.
-        later = ("explore", "cuda_graph", "suite_revision")
+        later = ("explore", "cuda_graph", "suite_revision", "backends", "baseline")
         fields = {name: value for name, value in asdict(self).items() if value or name not in later}
         return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
 
+    @property
+    def per_backend(self) -> list["RunOrder"]:
+        """The order of each of its runs."""
+        return [replace(self, backend=name, backends=None) for name in self.backends or [self.backend]]
 
-def submit_run(service: Service, order: RunOrder, idempotency_key: str | None = None) -> Run:
-    """A key that was seen before gives the run that it started then."""
+
+def submit_run(service: Service, order: RunOrder) -> Run:
+    return submit_runs(service, order)[0]
+
+
+def submit_runs(service: Service, order: RunOrder, idempotency_key: str | None = None) -> list[Run]:
+    """A run for each backend, or none at all. A key that was seen before gives the runs that it started then."""
     with service.database.read() as session:
-        suite = cases_of(session, order)
+        suites = cases_by_backend(session, order)
+    runs = []
     with service.database.write() as session:
-        if idempotency_key and (earlier := _started_with(session, idempotency_key, order)):
-            return earlier
-        run = queue_run(session, order, suite)
-        if idempotency_key:
-            run.idempotency_key, run.order_digest = idempotency_key, order.digest
+        for index, (each, suite) in enumerate(zip(order.per_backend, suites, strict=True)):
+            # No client's key may hold a tab.
+            key = f"{idempotency_key}\t{each.backend}" if idempotency_key and index else idempotency_key
+            if not (key and (run := _started_with(session, key, order))):
+                run = queue_run(session, each, suite)
+                if key:
+                    run.idempotency_key, run.order_digest = key, order.digest
+            runs.append(run)
     wake_idle_workers(service)
-    return run
+    return runs
+
+
+def cases_by_backend(session: Session, order: RunOrder) -> list[Suite]:
+    for name in order.backends or ():
+        check_known("backends", "backend", name, fleet.known_backends(session))
+    return [cases_of(session, each) for each in order.per_backend]
 
 
 def cases_of(session: Session, order: RunOrder) -> Suite:
     """The order's distinct cases; an exploration has none. Raises InputError if anything in the order is wrong."""
     backends, catalog = fleet.known_backends(session), fleet.known_ops(session, order.backend)
     check_known("backend", "backend", order.backend, backends)
+    check_baseline(order.baseline, backends)
     if order.track == MAIN_TRACK and order.environment != DEFAULT_ENVIRONMENT:
         raise InputError("environment", f"the track {MAIN_TRACK} uses only the default one; choose another track")
     if order.explore:
@@ -102,6 +125,7 @@ def queue_run(
         suite_revision=suite.revision,
         explore=order.explore and _settled(session, order, order.explore),
         backend=order.backend,
+        baseline=order.baseline,
         track=order.track,
         all_plans=order.all_plans,
         cuda_graph=order.cuda_graph,

@@ -13,7 +13,7 @@ from app.errors import Conflict
 from app.rules.symptoms import AlertState
 from app.runs.dispatch import wake_idle_workers
 from app.runs.matching import Candidates
-from app.runs.submit import cases_of, queue_run
+from app.runs.submit import RunOrder, cases_of, queue_run
 from app.schedules.manage import get_schedule, next_time, order_of
 from app.service import Service
 from opsuite.errors import InputError
@@ -38,17 +38,17 @@ def fire_schedules(service: Service) -> None:
     wake_idle_workers(service)
 
 
-def run_now(service: Service, schedule_id: int) -> Run:
+def run_now(service: Service, schedule_id: int) -> list[Run]:
     """Paused or not. Its next time stays as it is."""
     with service.database.write() as session:
         lock_alerts(session)
         schedule = get_schedule(session, schedule_id)
         if unfinished := session.scalar(select(Run).filter_by(schedule_id=schedule.id, ended_at=None).limit(1)):
             raise Conflict(f"Run {unfinished.id} of this schedule is still {unfinished.state}.")
-        order = order_of(schedule)
-        run = queue_run(session, order, cases_of(session, order), schedule.id, by_hand=True)
+        orders = order_of(schedule).per_backend
+        runs = [queue_run(session, order, cases_of(session, order), schedule.id, by_hand=True) for order in orders]
     wake_idle_workers(service)
-    return run
+    return runs
 
 
 def _needing_attention(now: datetime) -> Select[Schedule]:
@@ -63,21 +63,21 @@ def _needing_attention(now: datetime) -> Select[Schedule]:
 
 
 def _attend(session: Session, schedule: Schedule, now: datetime) -> None:
-    unfinished = session.scalar(select(Run).where(Run.schedule_id == schedule.id, _HOLDS_UP).limit(1))
+    unfinished = session.scalars(select(Run).where(Run.schedule_id == schedule.id, _HOLDS_UP).order_by(Run.id)).all()
     due = schedule.next_run_at
     if due and due <= now:
         schedule.next_run_at = next_time(schedule.cron, schedule.timezone, now)
         if now - due > LATE or next_time(schedule.cron, schedule.timezone, due) <= now:
             report_schedule(session, schedule, f"No server was up when it was due, at {due:%Y-%m-%d %H:%M} UTC.")
-        if not unfinished:
-            _start(session, schedule)
-    if unfinished:
-        since = f"{unfinished.created_at:%Y-%m-%d %H:%M} UTC"
-        report_schedule(session, schedule, f"Run {unfinished.id}, from {since}, is still {unfinished.state}.")
+        for order in order_of(schedule).per_backend:
+            if all(run.backend != order.backend for run in unfinished):  # one that is stuck holds up no other
+                _start(session, schedule, order)
+    for run in unfinished[:1]:
+        since = f"{run.created_at:%Y-%m-%d %H:%M} UTC"
+        report_schedule(session, schedule, f"Run {run.id}, from {since}, is still {run.state}.")
 
 
-def _start(session: Session, schedule: Schedule) -> None:
-    order = order_of(schedule)
+def _start(session: Session, schedule: Schedule, order: RunOrder) -> None:
     if mismatch := Candidates.find(session, order.backend, order.environment, order.host).mismatch(order.device):
         report_schedule(session, schedule, mismatch)
         return

@@ -14,7 +14,7 @@ from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import database_now, fetch
 from app.db.tables import Environment, Offer, Run, Schedule, Series, WorkerRow
 from app.errors import Conflict
-from app.runs.submit import RunOrder, cases_of
+from app.runs.submit import RunOrder, cases_by_backend
 from opsuite.case_filter import check_known
 from opsuite.errors import InputError
 from opsuite.results import Json
@@ -117,7 +117,7 @@ def _time(session: Session, schedule: Schedule, cron: str, timezone: str, paused
 
 def _order(session: Session, schedule: Schedule, order: RunOrder) -> None:
     try:
-        cases_of(session, order)
+        cases_by_backend(session, order)
         _check_placement(session, order, schedule.run or {})
     except InputError as error:
         raise error.within("run") from None

@@ -29,8 +29,8 @@ def new_schedule_page(request: Request, session: Reader, explore: bool = False, 
 def schedule_page(request: Request, session: Reader, schedule_id: Id, page: Paging) -> Response:
     [report] = report_on(session, [get_schedule(session, schedule_id)])
     runs = list_runs(session, page, RunFilter(schedule_id=schedule_id))
-    order = report.order
-    mismatch = Candidates.find(session, order.backend, order.environment, order.host).mismatch(order.device)
+    found = (Candidates.find(session, each.backend, each.environment, each.host) for each in report.order.per_backend)
+    mismatch = " ".join(filter(None, (each.mismatch(report.order.device) for each in found)))
     return render(request, "schedule.html", report=report, runs=runs, mismatch=mismatch)
 
 

@@ -2,7 +2,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError, model_validator
+from pydantic_core import InitErrorDetails
 
 from app.api.schemas.common import Body, RowId
 from app.db.tables import Run, RunState, Series, TrackedCase, WaitingFor
@@ -11,6 +12,7 @@ from app.rules.outcomes import Outcome
 from app.runs.limits import MAX_TRIES_PER_OP
 from app.runs.submit import MAX_SEED, RunOrder
 from app.runs.tracked import still_fails
+from opsuite.baselines import BASELINE_HELP
 from opsuite.explore.search import TRIES
 from opsuite.results import Json, Status
 
@@ -26,7 +28,9 @@ class Explore(Body):
 class RunIn(Body):
     model_config = ConfigDict(json_schema_extra={"examples": [{"suite": "smoke", "backend": "numpy"}]})
 
-    backend: Name
+    backend: Name | None = Field(None, description="Give this, `backends`, or both.")
+    backends: list[Name] | None = Field(None, min_length=1, max_length=20, description="Each gets a run of its own.")
+    baseline: Name | None = Field(None, description=BASELINE_HELP)
     suite: Name | None = Field(None, description="A built-in or stored suite. Give this, `cases` or `explore`.")
     suite_revision: RowId | None = Field(None, description="A stored suite's revision. By default, the newest.")
     cases: list[Json] | None = Field(None, examples=[[{"op": "softmax", "x": [64, 1000]}]])
@@ -44,8 +48,17 @@ class RunIn(Body):
         {}, max_length=20, description="Your own labels, which are kept with the run."
     )
 
+    @model_validator(mode="after")
+    def _has_a_backend(self) -> Self:
+        if not (self.backend or self.backends):
+            missing = InitErrorDetails(type="missing", loc=("backend",), input=None)
+            raise ValidationError.from_exception_data(type(self).__name__, [missing])
+        return self
+
     def order(self) -> RunOrder:
-        return RunOrder(**self.model_dump())
+        names = list(dict.fromkeys(filter(None, [self.backend, *(self.backends or ())])))
+        fields = self.model_dump(exclude={"backend", "backends"})
+        return RunOrder(backend=names[0], backends=names if len(names) > 1 else None, **fields)
 
 
 class RunOut(BaseModel):
@@ -59,6 +72,7 @@ class RunOut(BaseModel):
     import_format: str | None
     explore: Explore | None = Field(description="The ops, tries and seed. Send them again to repeat the search.")
     backend: str | None
+    baseline: str | None
     track: str
     all_plans: bool
     cuda_graph: bool
@@ -85,6 +99,16 @@ class RunOut(BaseModel):
             "outcomes": dict.fromkeys(Outcome, 0) | run.outcome_counts,
         }
         return cls(**{name: getattr(run, name) for name in cls.model_fields if name not in counts}, **counts)
+
+
+class RunsOut(RunOut):
+    """One of the runs that a request has made: that of the first backend, or the latest of an imported history."""
+
+    run_ids: list[int] = Field(description="All of the request's runs, in order.")
+
+    @classmethod
+    def among(cls, runs: Sequence[Run], shown: int = 0) -> Self:
+        return cls(**dict(RunOut.of(runs[shown])), run_ids=[run.id for run in runs])
 
 
 class TrackedCaseOut(BaseModel):

@@ -48,6 +48,7 @@ class Run(Base):
     import_format: Mapped[str | None]
     explore: Mapped[Json | None] = mapped_column(JSON(none_as_null=True))  # its ops, tries and seed, all settled
     backend: Mapped[str | None]  # None for an import that holds several
+    baseline: Mapped[str | None]  # what it was asked to time its kernels against
     track: Mapped[str]
     all_plans: Mapped[bool] = mapped_column(default=False)
     cuda_graph: Mapped[bool] = mapped_column(default=False, server_default=false())

@@ -18,7 +18,7 @@ class ScheduleReport:
     schedule: Schedule
     order: RunOrder
     when: str
-    last_run: Run | None
+    last_runs: list[Run]  # of each backend
     alert: Alert | None  # that it did not happen
 
 
@@ -29,8 +29,13 @@ def list_reports(session: Session, page: PageRequest) -> Page[ScheduleReport]:
 
 def report_on(session: Session, schedules: Sequence[Schedule]) -> list[ScheduleReport]:
     ids = [schedule.id for schedule in schedules]
-    newest = select(func.max(Run.id)).where(Run.schedule_id.in_(ids)).group_by(Run.schedule_id)
-    runs = {run.schedule_id: run for run in session.scalars(select(Run).where(Run.id.in_(newest)))}
+    newest = select(func.max(Run.id)).where(Run.schedule_id.in_(ids)).group_by(Run.schedule_id, Run.backend)
+    runs = session.scalars(select(Run).where(Run.id.in_(newest)).order_by(Run.id)).all()
     standing = select(Alert).where(Alert.schedule_id.in_(ids), Alert.state != AlertState.RESOLVED)
     alerts = {alert.schedule_id: alert for alert in session.scalars(standing)}
-    return [ScheduleReport(s, order_of(s), in_words(s.cron), runs.get(s.id), alerts.get(s.id)) for s in schedules]
+    return [ScheduleReport(s, order_of(s), in_words(s.cron), _last_of(s, runs), alerts.get(s.id)) for s in schedules]
+
+
+def _last_of(schedule: Schedule, runs: Sequence[Run]) -> list[Run]:
+    own, backends = [run for run in runs if run.schedule_id == schedule.id], order_of(schedule).backends
+    return [run for run in own if run.backend in backends] if backends else own[-1:]
