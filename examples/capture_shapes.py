@@ -10,7 +10,7 @@ Shapes do not depend on weights, so these are random and nothing is downloaded.
 import torch
 from transformers import BertConfig, BertForSequenceClassification, ResNetConfig, ResNetForImageClassification
 
-from opsuite import capture
+from opwatch import capture
 
 BATCH = 2
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"

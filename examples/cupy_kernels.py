@@ -8,7 +8,7 @@ import math
 import cupy
 import numpy as np
 
-from opsuite import Backend, Unsupported
+from opwatch import Backend, Unsupported
 
 mine = Backend("my-cupy", arrays="cupy")
 

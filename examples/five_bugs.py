@@ -13,7 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided, sliding_window_view
 from numpy.typing import NDArray
 
-from opsuite import Backend, Unsupported
+from opwatch import Backend, Unsupported
 
 Array = NDArray[Any]
 Pair = tuple[int, int]

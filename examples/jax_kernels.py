@@ -13,7 +13,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from opsuite import Backend, Unsupported
+from opwatch import Backend, Unsupported
 
 jax.config.update("jax_platforms", "cpu")
 backend = Backend("jax")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from opsuite import Backend, Bounded, InputError, Op, Param, Signature, Tensor
+from opwatch import Backend, Bounded, InputError, Op, Param, Signature, Tensor
 
 Array = NDArray[Any]
 

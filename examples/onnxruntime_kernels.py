@@ -12,7 +12,7 @@ import numpy as np
 import onnxruntime
 from onnx import helper
 
-from opsuite import Backend, Unsupported
+from opwatch import Backend, Unsupported
 
 OPSET, IR_VERSION = 17, 8  # old enough for every release since 1.12
 

@@ -12,7 +12,7 @@ import torch
 import triton
 import triton.language as tl
 
-from opsuite import Backend, Unsupported
+from opwatch import Backend, Unsupported
 
 mine = Backend("my-triton", arrays="torch", device="cuda")
 

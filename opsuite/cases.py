@@ -110,10 +110,6 @@ def parse_case(raw: Mapping[str, Any], catalog: Catalog = OPS) -> Case:
     return case
 
 
-def parse_cases(raw: object, catalog: Catalog = OPS, place: str = "cases") -> list[Case]:
-    return list(each_case(raw, catalog, place))
-
-
 def each_case(raw: object, catalog: Catalog = OPS, place: str = "cases", limit: int = MAX_CASES) -> Iterator[Case]:
     """`limit` is on the cases that grids stand for."""
     if not isinstance(raw, list) or not raw:

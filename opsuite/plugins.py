@@ -75,7 +75,7 @@ class Plugins:
         candidates = vars(loaded).values() if isinstance(loaded, ModuleType) else [loaded]
         backends = [candidate for candidate in candidates if isinstance(candidate, Backend)]
         if not backends:
-            raise RunnerError("it defines no opsuite.Backend at its top level")
+            raise RunnerError("it defines no opwatch.Backend at its top level")
         for backend in backends:
             if backend.name in BUILT_IN or self.backends.setdefault(backend.name, backend) is not backend:
                 raise RunnerError(f"there already is a backend named {backend.name!r}")

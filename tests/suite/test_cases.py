@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from opsuite.cases import parse_case, parse_cases
+from opsuite.cases import each_case, parse_case
 from opsuite.catalog import RESERVED_OPS
 from opsuite.errors import InputError
 from opsuite.judging.inputs import make_inputs
@@ -94,7 +94,7 @@ def test_a_canonical_case_reads_back_with_only_the_schema(name):
 )
 def test_a_mistake_names_its_field(case, field, words):
     with pytest.raises(InputError) as raised:
-        parse_cases([POOL, case])
+        list(each_case([POOL, case]))
     assert raised.value.field == f"cases[1].{field}"
     assert words in raised.value.message
 
