@@ -14,14 +14,14 @@ from app.compare.comparison import made_whole, with_earlier_timings, with_noise
 from app.compare.coverage import GateQuestion, dropped_cases, expected_of_run, expected_of_track, runs_of_suite
 from app.compare.rules.comparison import change_of
 from app.compare.rules.gate import Conclusion, GateBaseline, GateVerdict, StandingSlowdown, judge_gate
-from app.compare.rules.pairing import Measurement, Pair, SeriesKey, Tries, tries_by_key
+from app.compare.rules.pairing import Measurement, Pair, Tries, tries_by_key
 from app.compare.rules.standards import FOR_GATE, Standard
 from app.compare.sides import contents_of, is_run_number, read_results, read_whole
 from app.db.tables import ResultRow, Run, RunState, Series
 from app.results.history import last_result_id, timings_up_to
 from app.results.models import models_for
 from app.rules.environments import node_of, stack_difference, stack_of
-from app.rules.history import same_method
+from app.rules.history import SeriesKey, same_method
 from app.rules.measures import measure_of
 from app.rules.names import MAIN_TRACK, REMEASURES_LABEL
 from app.rules.verdicts import PairVerdict

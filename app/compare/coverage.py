@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.compare.rules.pairing import Measurement, SeriesKey
+from app.compare.rules.pairing import Measurement
 from app.compare.sides import contents_of, read_whole
 from app.db.tables import Run, RunState, SuiteFileRow, SuiteRevision, TrackedCase
+from app.rules.history import SeriesKey
 from app.rules.names import MAIN_TRACK
 from app.runs.queries import RunFilter, is_of_suite
 from opsuite.case_filter import CaseFilter

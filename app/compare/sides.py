@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Select, Subquery, Text, cast, or_, select, union
 from sqlalchemy.orm import Session
 
-from app.compare.rules.pairing import Measurement, SeriesKey
+from app.compare.rules.pairing import Measurement
 from app.db.statements import batches, fetch, is_among
 from app.db.tables import CaseRow, Environment, Job, ResultRow, Run, RunState, Series, record_of
 from app.db.tables.results import MEASURED
 from app.errors import NotFound
 from app.results.history import ORDER, is_excluded, is_retired
 from app.results.queries import facts_by_id
+from app.rules.history import SeriesKey
 from app.rules.names import MAIN_TRACK, REMEASURES_LABEL, tidy_name
 from app.runs.queries import is_of_suite, suite_of
 from opsuite.case_filter import CaseFilter

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import NamedTuple, Self
 
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
@@ -15,7 +14,7 @@ from app.db.tables.results import MEASURED
 from app.results.cases import store_cases
 from app.results.history import lock_exclusions, refresh_latest
 from app.rules.environments import fingerprint, stack_of
-from app.rules.history import method_of
+from app.rules.history import SeriesKey, method_of
 from app.rules.outcomes import op_of, outcome_of, ran_on_cpu
 from app.rules.outputs import bits_of
 from opsuite.known_issues import KnownIssues
@@ -56,16 +55,9 @@ class Entry:
     result: Result
     checked: bool = True
 
-
-class SeriesKey(NamedTuple):
-    case_id: str
-    backend: str
-    variant: str
-    device: str
-
-    @classmethod
-    def of(cls, entry: Entry) -> Self:
-        return cls(entry.case.id, entry.result.backend, entry.result.variant or "", entry.result.device)
+    @property
+    def series_key(self) -> SeriesKey:
+        return SeriesKey(self.case.id, self.result.variant or "", self.result.backend, self.result.device)
 
 
 def ingest(session: Session, run: Run, entries: Sequence[Entry], known_issues: KnownIssues) -> None:
@@ -131,12 +123,12 @@ def environment_rows(results: Sequence[Result], first_position: int = 0) -> tupl
 
 def series_columns(entry: Entry) -> Json:
     """All but the track."""
-    return SeriesKey.of(entry)._asdict() | {"op": op_of(entry.case.canonical), "on_cpu": ran_on_cpu(entry.result)}
+    return entry.series_key._asdict() | {"op": op_of(entry.case.canonical), "on_cpu": ran_on_cpu(entry.result)}
 
 
 def _store_series(session: Session, entries: Sequence[Entry], track: str) -> list[int]:
     """The id of each entry's series, which is created if need be."""
-    keys = [SeriesKey.of(entry) for entry in entries]
+    keys = [entry.series_key for entry in entries]
     ids = _find_series(session, keys, track)
     new = {key: entry for key, entry in zip(keys, entries, strict=True) if key not in ids}
     store_cases(session, (entry.case for entry in new.values()))  # a known series has its case already
@@ -148,7 +140,7 @@ def _store_series(session: Session, entries: Sequence[Entry], track: str) -> lis
 def _find_series(session: Session, keys: Sequence[SeriesKey], track: str) -> dict[SeriesKey, int]:
     ids: dict[SeriesKey, int] = {}
     for batch in batches(set(keys)):
-        query = select(Series.id, Series.case_id, Series.backend, Series.variant, Series.device).where(
+        query = select(Series.id, Series.case_id, Series.variant, Series.backend, Series.device).where(
             is_among(session, Series.case_id, {key.case_id for key in batch}),
             Series.backend.in_({key.backend for key in batch}),
             Series.track == track,

@@ -15,7 +15,8 @@ from app.db.statements import insert_ignoring, is_postgresql
 from app.db.tables import CaseRow, Environment, ResultRow, Run, Series
 from app.results.cases import case_columns
 from app.results.history import lock_exclusions, refresh_latest
-from app.results.ingest import Entry, SeriesKey, add_to_totals, environment_rows, result_columns, series_columns
+from app.results.ingest import Entry, add_to_totals, environment_rows, result_columns, series_columns
+from app.rules.history import SeriesKey
 
 _OF_SERIES = (*SeriesKey._fields, "op", "on_cpu")
 _OF_RESULT = [name for name in ResultRow.__table__.c.keys() if name not in ("id", "run_id", "series_id")]  # noqa: SIM118

@@ -23,6 +23,15 @@ SOLE_USE = 5  # this many points in a row show that stacks have replaced each ot
 RETIRED_AFTER = 20  # a node or stack that gave none of this many points is taken to be gone
 
 
+class SeriesKey(NamedTuple):
+    """What the results of one series share, whatever the track."""
+
+    case_id: str
+    variant: str
+    backend: str
+    device: str
+
+
 @dataclass(frozen=True)
 class Place:
     """Where a point was measured."""

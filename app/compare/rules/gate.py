@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from app.compare.rules.comparison import Comparison, sum_up
 from app.compare.rules.judging import ComparedPair, Doubt, Excuse, Shift, judge_pair
-from app.compare.rules.pairing import Measurement, Pair, SeriesKey, Tries, tries_by_key
+from app.compare.rules.pairing import Measurement, Pair, Tries, tries_by_key
 from app.compare.rules.standards import Standard
 from app.compare.rules.wording import WORDS, WORDS_WITHOUT_BASE, spell_difference, what_happened
 from app.rules.cost import KnownModel, ModelCost
+from app.rules.history import SeriesKey
 from app.rules.outputs import OutputChange
 from app.rules.verdicts import PairVerdict
 from opsuite.measures import Measure

@@ -6,22 +6,13 @@ from typing import NamedTuple, Self
 
 from app.rules.cost import Target
 from app.rules.environments import Facts
-from app.rules.history import method_of
+from app.rules.history import SeriesKey, method_of
 from app.rules.names import tidy_name
 from app.rules.outcomes import Outcome, op_of, outcome_of, ran_on_cpu
 from app.rules.outputs import Bits, bits_of
 from opsuite.cases import case_id
 from opsuite.measures import speedup
 from opsuite.results import Result, Status
-
-
-class SeriesKey(NamedTuple):
-    """What the results of one series share, whatever the track."""
-
-    case_id: str
-    variant: str
-    backend: str
-    device: str
 
 
 class Measurement(NamedTuple):
