@@ -1,5 +1,6 @@
 """What a server or worker process opens once and shares among its threads."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -43,6 +44,12 @@ def open_service(settings: Settings) -> Iterator[Service]:
             if not cannot_store(error):
                 raise
             raise InputError(SETTING, f"the database cannot be written: {cause_of(error)}") from None
+
+
+def tune_gc() -> None:
+    """Make the garbage collector run less often. Call it once the imports are done."""
+    gc.freeze()  # or full collections walk every imported module, and stall one request in ten
+    gc.set_threshold(5000)  # at the usual 700 a comparison spends a quarter of its time here; at 50,000 pages stall
 
 
 def require_current_schema(database: Database) -> None:

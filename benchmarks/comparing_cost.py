@@ -15,8 +15,8 @@ from tempfile import TemporaryDirectory
 from fastapi.testclient import TestClient
 
 from app.db.migrate import upgrade
-from app.server.application import calm_collector, create_app
-from app.service import open_service
+from app.server.application import create_app
+from app.service import open_service, tune_gc
 from app.settings import Settings
 from benchmarks.scale.history import DETAILS
 from benchmarks.scale.measuring import interleave, report
@@ -52,7 +52,7 @@ def main() -> None:
     with TemporaryDirectory() as folder, open_service(Settings(data=Path(folder))) as service:
         upgrade(service.database)
         client = TestClient(create_app(service), base_url="http://localhost/api/v1")
-        calm_collector()
+        tune_gc()
 
         def ask(path: str, body: str | None = None) -> None:
             headers = {"Content-Type": "application/json"}

@@ -3,12 +3,12 @@
 import os
 import threading
 import warnings
+from pathlib import Path
 from typing import Annotated
 
 import typer
 from celery.exceptions import CPendingDeprecationWarning
 
-from app.cli import Plugins, Pythons
 from app.logs import configure_logging
 from app.node.gpus import VISIBLE
 from app.node.settings import parse_pythons
@@ -21,8 +21,8 @@ from workers.worker import Worker
 
 
 def main(
-    plugins: Plugins = None,
-    pythons: Pythons = None,
+    plugins: Annotated[list[Path] | None, typer.Option("--plugin", exists=True, dir_okay=False)] = None,
+    pythons: Annotated[list[str] | None, typer.Option("--env", metavar="NAME=PYTHON")] = None,
     gpu: Annotated[str | None, typer.Option(metavar="UUID", help="The only GPU that its runners see.")] = None,
     gpu_only: Annotated[bool, typer.Option("--gpu-only", help="Leave the CPU's backends to another.")] = False,
     supervised: Annotated[bool, typer.Option("--supervised", help="Exit at once when standard input closes.")] = False,

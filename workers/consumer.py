@@ -11,8 +11,7 @@ from app.broker import WAKE_TASK, queue_of
 from app.db.database import SchemaChanged
 from app.logs import surviving_failure
 from app.periodic import repeating, watching_for_frozen
-from app.server.application import calm_collector
-from app.service import Service
+from app.service import Service, tune_gc
 from opsuite.report import BAD_USAGE_OR_NOTHING_RAN
 from workers.worker import Worker
 
@@ -49,7 +48,7 @@ def consume(service: Service, worker: Worker, require_plugins: bool) -> None:
     signals.worker_shutting_down.connect(lambda **_: worker.stop(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # any receiver keeps Celery off our logging
 
-    calm_collector()
+    tune_gc()
     service.broker.declare(worker.name)
     worker.announce(require_plugins)
     service.broker.wake(worker.name)

@@ -1,6 +1,5 @@
 """The web application: the API, the pages, and the sweeping, scheduling and delivery that run beside them."""
 
-import gc
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import cache
@@ -22,7 +21,7 @@ from app.runs.jobs import sweep
 from app.schedules.firing import fire_schedules
 from app.server.error_replies import add_error_replies
 from app.server.middleware import Gate
-from app.service import Service
+from app.service import Service, tune_gc
 from app.upkeep import chores
 from app.web import sign_in
 from opsuite.version import __version__
@@ -42,7 +41,7 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        calm_collector()
+        tune_gc()
         pulse_s = service.settings.pulse_seconds
         with (
             repeating("sweeper", lambda: sweep(service), pulse_s),
@@ -76,9 +75,3 @@ def create_app(
     app.add_middleware(SubPath, root=service.settings.root_path)
     add_error_replies(app)
     return app
-
-
-def calm_collector() -> None:
-    """Call it once the imports are done."""
-    gc.freeze()  # or full collections walk every imported module, and stall one request in ten
-    gc.set_threshold(5000)  # at the usual 700 a comparison spends a quarter of its time here; at 50,000 pages stall

@@ -8,7 +8,7 @@ import psycopg
 import typer
 
 from app.db.database import Database
-from app.server.application import calm_collector
+from app.service import tune_gc
 from benchmarks.scale.comparing import measure_comparing
 from benchmarks.scale.history import generate
 from benchmarks.scale.pages import PAGES, ROUNDS, measure_against, measure_pages
@@ -91,5 +91,5 @@ def _histories(postgres: str) -> Iterator[dict[str, Database]]:
 
 
 if __name__ == "__main__":
-    calm_collector()  # as servers and workers do
+    tune_gc()  # as servers and workers do
     cli()

@@ -5,7 +5,6 @@ from tempfile import TemporaryDirectory
 
 import typer
 
-from app.cli import Data
 from app.db.migrate import upgrade
 from app.service import open_service
 from app.settings import load_settings
@@ -13,7 +12,7 @@ from opsuite.cli import usage_errors
 from workers.demo.story import tell
 
 
-def main(data: Data = None) -> None:
+def main(data: Path | None = None) -> None:
     with usage_errors(), TemporaryDirectory(prefix="opwatch-demo-") as folder:
         # Its worker is called directly, so no message needs to leave this process.
         settings = load_settings(data=data, worker_name="opwatch-demo", broker_url="memory://")
