@@ -80,9 +80,8 @@ def _runner_for(op: str, problem: Path, solution: Path, sizes: dict[str, Any]) -
     arguments = op, str(problem.resolve()), str(solution.resolve()), sizes
     with tempfile.TemporaryDirectory() as folder:
         plugin = Path(folder, "verified.py")
-        source = (
-            f"from opsuite.torch_ops.kernelbench import solution_backend\n\nsolution = solution_backend{arguments!r}\n"
-        )
+        source = "from opsuite.torch_ops.kernelbench import solution_backend\n\n"
+        source += f"solution = solution_backend{arguments!r}\n"
         plugin.write_text(source, encoding="utf-8")
         with Runner([plugin]) as runner:
             try:

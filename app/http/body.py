@@ -23,7 +23,7 @@ from app.rules.limits import (
     check_nesting,
     spell_bytes,
 )
-from app.traces.stream import FORMAT as TRACE_FORMAT
+from app.rules.names import TRACE_FORMAT
 from app.traces.stream import looks_like_trace
 from opsuite.errors import InputError
 

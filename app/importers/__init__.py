@@ -20,8 +20,8 @@ from app.importers.torch_profiler import digest_of_trace, results_of_trace
 from app.importers.upload import HISTORY_FORMAT, OWN_FORMAT, TABLE_FORMAT, ImportOptions, ParsedFile, Setting, Upload
 from app.results.revisions import revision_used
 from app.rules.limits import MAX_IMPORT_BYTES
+from app.rules.names import TRACE_FORMAT
 from app.service import Service
-from app.traces.stream import FORMAT as TRACE_FORMAT
 from app.traces.stream import looks_like_trace, unpacked_within
 from app.traces.trace import read_trace
 from opsuite.cases import suggest

@@ -21,12 +21,11 @@ from app.logs import surviving_failure
 from app.results.ingest import Entry
 from app.results.models import record_models
 from app.results.staging import Staging
-from app.rules.names import FILE_LABEL, storable
+from app.rules.names import FILE_LABEL, TRACE_FORMAT, storable
 from app.runs.ending import begin_judging, join_suite, judge_part
 from app.runs.queries import lock_run
 from app.runs.suites import models_of_import
 from app.service import Service
-from app.traces.stream import FORMAT as TRACE_FORMAT
 from opsuite.cases import Catalog
 from opsuite.errors import InputError
 

@@ -13,8 +13,7 @@ from app.results.cases import row_of_case, row_of_foreign_case
 from app.results.ingest import Entry
 from app.rules.dates import checked_date
 from app.rules.history import IN_MODEL
-from app.rules.names import storable, tidy_name
-from app.traces.stream import FORMAT
+from app.rules.names import TRACE_FORMAT, storable, tidy_name
 from app.traces.trace import LAUNCHED_EARLIER, NO_OPERATOR, UNNAMED_GPU, TimedCall, Times, Trace
 from opsuite.capturing.mapping import Mapped
 from opsuite.errors import InputError
@@ -71,7 +70,7 @@ def digest_of_trace(trace: Trace) -> str:
 def _backend(setting: Setting) -> str:
     """Named after the model, since the same call takes another time inside another one."""
     options = setting.options
-    name = (options.backend or options.suite or FORMAT).removesuffix(_BACKEND_ENDING) + _BACKEND_ENDING
+    name = (options.backend or options.suite or TRACE_FORMAT).removesuffix(_BACKEND_ENDING) + _BACKEND_ENDING
     return name if options.backend or not options.suite else setting.as_stored(name)
 
 

@@ -18,6 +18,7 @@ FILE_LABEL = "file"  # of an import
 REMEASURES_LABEL = "remeasures_run"
 
 MAIN_TRACK = "main"
+TRACE_FORMAT = "torch-profiler"
 MAIN_BRANCHES = ("main", "master", "trunk", "default")  # "default" is Mercurial's
 DEMO_TRACK = "demo"
 DEFAULT_ENVIRONMENT = "default"  # the Python that a worker itself runs in

@@ -13,9 +13,8 @@ from app.db.statements import database_now, hold_lock, insert_missing
 from app.db.tables import Run, Schedule, SuiteFileRow, SuiteRevision
 from app.errors import Conflict, NotFound
 from app.results.revisions import find_revision, revision_used
-from app.rules.names import check_suite_name, name_some, storable
+from app.rules.names import TRACE_FORMAT, check_suite_name, name_some, storable
 from app.runs.limits import MAX_CASES_PER_RUN, check_tensor_bytes
-from app.traces.stream import FORMAT as TRACE_FORMAT
 from opsuite.case_filter import check_known
 from opsuite.cases import UNNAMED, Case, Catalog
 from opsuite.errors import InputError

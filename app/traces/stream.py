@@ -18,8 +18,6 @@ from app.rules.limits import MAX_NESTING, MAX_TRACE_BYTES, MAX_TRACE_EVENT_BYTES
 from opsuite.errors import InputError
 from opsuite.results import Json
 
-FORMAT = "torch-profiler"
-
 _GZIP = b"\x1f\x8b"
 _MARK = re.compile(r'\s*\{(\s*"schemaVersion"|.*?"traceEvents"\s*:\s*\[)', re.DOTALL)
 # Kineto copies names into the file as they are, control characters included, which JSON forbids.
