@@ -4,7 +4,6 @@ import gzip
 import io
 import json
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pytest
 
@@ -12,10 +11,10 @@ from app.importers import read_file
 from app.importers.upload import ImportOptions, Setting
 from opsuite.errors import InputError
 from opsuite.ops import OPS
+from tests.outside import outside
 from tests.service.calls import get, items, jsonl, line
 from tests.service.tool_files import post, results_of
 
-LIGER = Path(__file__).parents[3] / "shared/data/liger-history"
 LONG = """\
 kernel,provider,N,dropout,metric,unit,value,std,gpu,timestamp,triton_version
 norm,mine,1024,0.1,speed,ms,0.5,0.01,H100,2025-03-14 01:00:00,3.2
@@ -184,9 +183,8 @@ def test_a_runs_json_export_is_imported_whole(client):
         assert "import the JSON export" in post(client, client.get(export).content).text
 
 
-@pytest.mark.skipif(not LIGER.is_dir(), reason="needs ../shared/data")
 def test_a_night_of_liger_kernel():
-    path = LIGER / "2026-03-20_ab7fe2a.csv.gz"
+    path = outside("data/liger-history/2026-03-20_ab7fe2a.csv.gz")
     [run] = read(path.read_bytes(), path.name)
     results = [each.result for each in run.entries]
     assert (len(results), sum(each.peak_bytes is not None for each in results)) == (1882, 954)

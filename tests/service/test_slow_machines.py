@@ -1,5 +1,6 @@
 """The rest of a run as a control: a slow machine is one alert, and no library's fault."""
 
+import gzip
 import random
 from collections import Counter
 from datetime import UTC, datetime, timedelta
@@ -7,10 +8,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from app.alerts.rules.controls import RunTiming, in_slow_sessions
-from benchmarks.liger_history import result_lines
 from tests.outside import outside
 from tests.service.calls import get, import_lines, items, line, send, stories
 from tests.service.servers import on_both_databases
+from tests.service.tool_files import post
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 OPS, BACKENDS = ("relu", "gelu", "tanh", "softmax"), ("liger", "torch", "compile")
@@ -109,9 +110,10 @@ def test_one_op_that_slows_on_every_backend_blames_no_machine():
 def test_ligers_slow_nights_blame_no_release_and_its_lasting_step_stands(client):
     """A few of its kernels. `benchmarks.liger_history` imports them all."""
     kernels = ("distill_jsd_loss", "rms_norm", "layer_norm", "poly_norm", "llama4_rope", "softmax")
-    runs = sorted(map(result_lines, outside("data/liger-history").iterdir()), key=lambda run: run[0]["measured_at"])
-    for run in runs:
-        import_lines(client, *(result for result in run if result["case"]["benchmark"] in kernels))
+    for path in sorted(outside("data/liger-history").glob("*.csv.gz")):
+        header, *rows = gzip.decompress(path.read_bytes()).decode().splitlines()
+        table = "\n".join([header, *(row for row in rows if row.partition(",")[0] in kernels)])
+        post(client, table.encode(), format="csv", name=path.stem).raise_for_status()
     slow = [a["worst_cases"][0]["first_bad"]["measured_at"][:10] for a in items(client, "/alerts", kind="node")]
     assert (slow, stories(client, kind="node", state="open")) == (["2026-02-12", "2026-01-23"], [])
     standing = [get(client, f"/alerts/{alert['id']}?cases=200") for alert in items(client, "/alerts", state="open")]

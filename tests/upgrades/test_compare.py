@@ -2,15 +2,14 @@
 
 import json
 import re
-from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
 from app.cli import cli
+from tests.outside import outside
 from tests.upgrades.projects import relu
 
-DATA = Path(__file__).parents[3] / "shared/data"
 HOSTILE = "<script>alert(1)</script> | `x`\n::error::"
 
 
@@ -58,12 +57,11 @@ def test_one_timing_on_a_cpu_counts_only_far_beyond_its_noise(compare):
     assert [compare(on_cpu(1.0), on_cpu(seconds)).exit_code for seconds in (1.3, 2.0)] == [0, 1]
 
 
-@pytest.mark.skipif(not DATA.is_dir(), reason="needs ../shared/data")
 @pytest.mark.parametrize(
     "name", ["nvbench/2026-04_copy1d.min", "google-benchmark/kalman_repetitions", "pytest-benchmark/upstream_2015"]
 )
 def test_other_tools_files_are_compared(name):
-    path = str(DATA / f"imports/{name}.json")
+    path = str(outside(f"data/imports/{name}.json"))
     done = CliRunner().invoke(cli, ["compare", path, path])
     assert (done.exit_code, "1.00× the time" in done.stdout) == (0, True), done.output
 
