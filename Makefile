@@ -20,6 +20,9 @@ install: $(INSTALLED)
 up: $(INSTALLED)
 	exec .venv/bin/opwatch up --port $(PORT)
 
+# The tests start hundreds of interpreters, which must not each compile their imports afresh.
+unexport PYTHONDONTWRITEBYTECODE
+
 test: $(INSTALLED)
 	.venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 

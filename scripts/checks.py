@@ -111,7 +111,7 @@ class Tests:
     needs: str | None = None  # what the tests may all skip for want of
 
     def jobs(self, scratch: Path, out: Path, seconds: float) -> list[Job]:
-        command = [sys.executable, "-m", "pytest", "-v", "-p", "no:cacheprovider", *self.arguments]
+        command = [sys.executable, "-m", "pytest", "-v", "-ra", "-p", "no:cacheprovider", *self.arguments]
         return [Job(command, scratch / "pytest.log")]
 
     def finish(self, jobs: list[Job], out: Path) -> Row:

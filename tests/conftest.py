@@ -1,6 +1,7 @@
 """Rules for all tests. This file needs only pytest and opsuite, so the `gpu` tests run without the service."""
 
 import os
+from collections import Counter
 from functools import cache
 
 import pytest
@@ -38,3 +39,27 @@ def pytest_runtest_makereport(item):
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report():
     return fail_if_skipped((yield))
+
+
+def what_was_skipped(reports):
+    """One line, with the command that runs each kind. A file that cannot be imported counts apart from its tests."""
+    counts = Counter()
+    for report in reports:
+        if "gpu" in report.keywords:
+            why = "need a GPU (make gpu-check)"
+        elif ABSENT in str(report.longrepr):
+            why = "need the outside data (put it in ../shared)"
+        else:
+            why = "need PyTorch, the CUDA wheels, a browser or a server (.ci/run installs them; pytest -rs says which)"
+        counts[why, report.when == "collect"] += 1
+    parts = []
+    for why in sorted({why for why, _ in counts}):
+        kinds = ((counts[why, False], "tests"), (counts[why, True], "whole files"))
+        parts.append(f"{' and '.join(f'{count} {noun}' for count, noun in kinds if count)} that {why}")
+    return f"Skipped {'; '.join(parts)}."
+
+
+def pytest_unconfigure(config):
+    terminal = config.pluginmanager.get_plugin("terminalreporter")
+    if terminal and terminal.stats.get("skipped") and not terminal.hasopt("s"):  # -rs has listed them all
+        terminal.write_line(what_was_skipped(terminal.stats["skipped"]))
