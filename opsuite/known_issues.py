@@ -13,7 +13,6 @@ from typing import Any, Self
 
 from opsuite.backends import BUILT_IN
 from opsuite.cases import COMMON_KEYS, suggest
-from opsuite.catalog import RESERVED_OPS
 from opsuite.environment import normal_name
 from opsuite.errors import InputError
 from opsuite.files import blaming, read_toml
@@ -66,11 +65,15 @@ class KnownIssue:
         versions = _versions(env)
         return all(_in_range(versions.get(library, ""), clauses) for library, clauses in self.versions.items())
 
-    def misspellings(self, backend: str, device: str, op: str) -> Iterator[str]:
+    def misspellings(self, result: Result) -> Iterator[str]:
         """A name may be that of a plugin that is not loaded, so only one that is nearly a known name counts."""
-        yield from _near_misses("backend", self.where.get("backend"), BUILT_IN, backend)
-        yield from _near_misses("device", self.where.get("device"), (), device)
+        op = str(result.case.get("op"))
+        yield from _near_misses("backend", self.where.get("backend"), BUILT_IN, result.backend)
+        yield from _near_misses("device", self.where.get("device"), (), result.device)
         yield from _near_misses("case.op", self.case.get("op"), OPS, op)
+        if _matches(self.case.get("op"), op) and _matches(self.where.get("backend", "*"), result.backend):
+            missing = {key: value for key, value in self.case.items() if key not in result.case}
+            yield from map(str, _unknown_keys(missing | {"op": self.case["op"]}))
         for key, choices in COMMON_KEYS.items():
             names_a_tensor = key == "layout" and ":" in str(self.case.get(key))
             if key in self.case and not (names_a_tensor or any(_matches(self.case[key], c) for c in choices)):
@@ -111,11 +114,10 @@ class KnownIssues:
     def annotate(self, result: Result) -> None:
         """It also warns of an issue that would match but for a mistake: in the log, or else on standard error."""
         seen = set(map(str, result.faults)) or {str(result.status)}
-        names = (result.backend, result.device, str(result.case.get("op")))
-        is_new = self._is_new(names)
+        is_new = self._is_new((result.backend, result.device, str(result.case.get("op"))))
         for issue in self.issues:
             if is_new:
-                self._warn(issue, issue.misspellings(*names))
+                self._warn(issue, issue.misspellings(result))
             if not issue.covers(result):
                 continue
             if not issue.affects(result.env):
@@ -151,7 +153,9 @@ def _parse(entry: Json) -> KnownIssue:
         raise InputError("url", "must be the http(s) link to the issue in its tracker")
     if not entry.get("faults"):
         raise InputError("faults", f"must list what the bug does, from {', '.join(_FAULTS)}")
-    _check_case_keys(entry.get("case", {}))
+    if set(entry.get("backend", "*").split("|")) <= set(BUILT_IN):  # on any other, the op may be a plugin's own
+        for error in _unknown_keys(entry.get("case", {})):
+            raise error
     return KnownIssue(
         IssueLink(url=entry["url"], note=entry.get("note", "")),
         entry.get("case", {}),
@@ -161,14 +165,13 @@ def _parse(entry: Json) -> KnownIssue:
     )
 
 
-def _check_case_keys(pattern: Json) -> None:
-    """A misspelt key would match nothing, silently. Keys can be known here only if no plugin can have the op."""
+def _unknown_keys(pattern: Json) -> Iterator[InputError]:
+    """The keys of a case pattern that none of its built-in ops has. Such a key would silently match nothing."""
     ops = [op for name, op in OPS.items() if _matches(pattern.get("op"), name)]
-    ops = ops if any(op.name in RESERVED_OPS for op in ops) else []
     keys = dict.fromkeys(["op", *COMMON_KEYS, *(key for op in ops for key in (*op.shapes, *op.params))])
     for key in pattern:
         if ops and key not in keys:
-            raise InputError(f"case.{key}", f"is not a key of {pattern['op']}{suggest(key, keys)}")
+            yield InputError(f"case.{key}", f"is not a key of {pattern['op']}{suggest(key, keys)}")
 
 
 def _parse_range(key: str, text: object) -> list[Clause]:

@@ -12,7 +12,7 @@ from types import ModuleType
 from opsuite.backend import Backend, new_ops, op_names
 from opsuite.backends import BUILT_IN
 from opsuite.cases import COMMON_KEYS, suggest
-from opsuite.catalog import RESERVED_OPS, catalog_for
+from opsuite.catalog import catalog_for
 from opsuite.checkout import CHECKOUT_ROOTS, CheckoutFinder, import_file
 from opsuite.environment import LATE_IMPORTS, OWN_FACTS, PLUGIN_HASH, ImportWatch, checkout_facts, plugin_hash
 from opsuite.errors import RunnerError, describe_error
@@ -86,11 +86,22 @@ class Plugins:
         for name in (name for backend in backends for name in op_names(backend)):
             if name not in (ops := self.ops_for(None)):
                 raise RunnerError(f"it has a kernel for the unknown op {name!r}{suggest(name, ops)}")
+        self._check_hidden_ops()
+
+    def _check_hidden_ops(self) -> None:
+        """One plugin's op must not become the reference of another plugin's kernel for the built-in op."""
+        for name in self.own_ops.keys() & OPS.keys():
+            users = [backend for backend in self.backends.values() if name in op_names(backend)]
+            owners = [self.modules[backend.name] for backend in users if self.own_ops[name] in new_ops(backend)]
+            for backend in users:
+                if self.modules[backend.name] not in owners:
+                    clash = f"{name!r} means the built-in op on {backend.name!r}, but another plugin defines its own"
+                    raise RunnerError(f"{clash}; rename that op, or load the two apart")
 
     def _add_op(self, op: Op) -> None:
         if op is OPS.get(op.name):
             return
-        if op.name in RESERVED_OPS or self.own_ops.setdefault(op.name, op) is not op:
+        if self.own_ops.setdefault(op.name, op) is not op:
             raise RunnerError(f"there already is an op named {op.name!r}")
         reserved = {*COMMON_KEYS, "op", "data", "source", "grid", "out", "workspace"}
         if clashes := reserved.intersection([*op.shapes, *op.params]):

@@ -25,7 +25,6 @@ from app.rules.limits import check_nesting
 from app.rules.names import BenchmarkName, ExactName
 from app.runs.limits import check_line_count
 from opsuite.cases import Catalog, parse_case
-from opsuite.catalog import RESERVED_OPS
 from opsuite.errors import InputError
 from opsuite.ops import OPS
 from opsuite.results import Result, Status
@@ -128,7 +127,7 @@ def _read_case(line: Result, catalog: Catalog) -> CaseRow:
     if "benchmark" in line.case:
         return row_of_foreign_case(_Benchmark.model_validate(line.case).model_dump())
     # A plugin's op may be unknown here, or share its name with another. `check` wrote its case, in canonical form.
-    if "plugin_hash" in line.env and str(line.case.get("op")) not in RESERVED_OPS:
+    if "plugin_hash" in line.env:
         with suppress(InputError):
             case = parse_case(line.case, catalog)
             if case.op not in OPS or case.canonical == line.case:

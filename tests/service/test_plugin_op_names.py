@@ -1,4 +1,4 @@
-"""A plugin's op keeps a name that has become built in. released_new_op.py is the first release's example."""
+"""A plugin's op may have the name of a built-in one. released_new_op.py is the first release's example."""
 
 import json
 from pathlib import Path
@@ -11,6 +11,7 @@ from opsuite.checking import run_suite
 from opsuite.errors import RunnerError
 from opsuite.known_issues import KnownIssues
 from opsuite.repro import make_bundle
+from opsuite.repro.history import History
 from opsuite.runner import Runner
 from tests.repro.bundles import run_script
 from tests.service.calls import get, items, start_run
@@ -90,7 +91,17 @@ def test_a_known_issue_may_name_its_parameters(tmp_path):
     assert len(KnownIssues.read(path).issues) == 1
 
 
-def test_a_name_that_was_always_built_in_is_still_refused(tmp_path):
+def test_any_built_in_name_may_be_taken(tmp_path):
     (tmp_path / "relu.py").write_text(WRONG_ADD.replace('"add"', '"relu"'))
-    with pytest.raises(RunnerError, match="there already is an op named 'relu'"):
-        run_suite("smoke", "theirs", plugins=[tmp_path / "relu.py"])
+    (result,) = run_suite([{"op": "relu", "x": [3]}], "theirs", plugins=[tmp_path / "relu.py"], timing=False)
+    assert result.status == "pass"  # x + 1 is right only by the plugin's reference
+    files = make_bundle(result, History(before_s=1e-9, after_s=1.0)).files
+    assert not any(name.endswith(".npz") for name in files)  # they would hold the built-in op's answers
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_it_never_judges_another_plugins_kernel_for_the_built_in_op(plugins, tmp_path, order):
+    other = tmp_path / "other.py"
+    other.write_text('import opwatch\nother = opwatch.Backend("other")\nother.kernel("add")(lambda a, b: a + b)')
+    with pytest.raises(RunnerError, match="'add' means the built-in op on 'other'"):
+        run_suite("smoke", "other", plugins=[plugins[1], other][::order])

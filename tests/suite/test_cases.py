@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -6,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opsuite.cases import each_case, parse_case
-from opsuite.catalog import RESERVED_OPS
 from opsuite.errors import InputError
 from opsuite.judging.inputs import make_inputs
 from opsuite.ops import OPS
@@ -32,8 +32,14 @@ def test_defaults_never_change():
     released |= dict.fromkeys(["ceil_mode", "causal", "transpose_a", "transpose_b"], False) | {
         "count_include_pad": True
     }
-    assert len(RESERVED_OPS) == 55
-    for name in RESERVED_OPS:
+    first_ops = re.compile(
+        r"(conv[123]d|conv_transpose[23]d)(\.[dw]grad)?|sum|batch_norm\.inference"
+        r"|((max|avg)_pool[23]d|lrn|(log_)?softmax|bce_with_logits|cross_entropy|(batch|layer|rms)_norm"
+        r"|relu|gelu|silu|sigmoid|tanh|matmul|attention)(\.backward)?"
+    )
+    names = list(filter(first_ops.fullmatch, OPS))
+    assert len(names) == 55
+    for name in names:
         wanted = released | {"stride": "kernel" if "pool" in name else 1, "kernel": None, "size": None}
         defaults = {key: p.default_from or p.default for key, p in OPS[name].params.items() if key in wanted}
         assert defaults == {key: wanted[key] for key in defaults}

@@ -97,6 +97,16 @@ def test_a_mistake_names_the_file_and_the_key(tmp_path, old, new, field):
     assert raised.value.field.endswith(f"known.toml: {field}")
 
 
+def test_a_key_that_only_a_plugins_op_could_have_is_warned_of_where_it_is_missing(tmp_path, caplog):
+    text = ISSUE.replace('backend = "cudnn"', "").replace("stride", "strides")
+    own = replace(FAILURE, backend="mine", case=CASE | {"strides": 1})
+    read(tmp_path, text).annotate(own)
+    assert (bool(own.known_issue), caplog.text) == (True, "")
+    read(tmp_path, text).annotate(replace(FAILURE))
+    assert "case.strides" in caplog.text
+    assert "did you mean 'stride'?" in caplog.text
+
+
 def test_a_known_failure_still_runs_is_not_green_and_does_not_fail_the_check(check, tmp_path):
     def run(size):
         cases = [{"op": "lrn", "x": [2, 7, 3, 3], "size": size, "alpha": 1}]
