@@ -91,12 +91,11 @@ def worker(plugins: Plugins = None, pythons: Pythons = None, data: Data = None) 
 @cli.command()
 def migrate(data: Data = None) -> None:
     """Create the database's tables, or bring them up to this version."""
-    from app.db.migrate import upgrade as upgrade_tables
-    from app.service import open_service
+    from app.service import migrate_database, open_service
     from app.settings import load_settings
 
     with usage_errors(), open_service(load_settings(data=data)) as service:
-        upgrade_tables(service.database)
+        migrate_database(service.database)
     typer.echo("The database is up to date.")
 
 

@@ -12,6 +12,7 @@ from sqlalchemy.exc import DBAPIError
 from app.broker import Broker
 from app.db.database import SETTING, Database, SchemaChanged, cannot_store, cause_of, make_private
 from app.db.migrate import alembic_config, upgrade
+from app.results.days import summarise_missing
 from app.settings import Settings
 from opsuite.errors import InputError
 from opsuite.known_issues import KnownIssues
@@ -50,6 +51,12 @@ def tune_gc() -> None:
     """Make the garbage collector run less often. Call it once the imports are done."""
     gc.freeze()  # or full collections walk every imported module, and stall one request in ten
     gc.set_threshold(5000)  # at the usual 700 a comparison spends a quarter of its time here; at 50,000 pages stall
+
+
+def migrate_database(database: Database) -> None:
+    """Bring the tables up to this version, and rebuild any daily summaries that a migration dropped."""
+    upgrade(database)
+    summarise_missing(database)
 
 
 def require_current_schema(database: Database) -> None:

@@ -20,7 +20,7 @@ ACTIONS = {
 def history_of(session: Session, alert_id: int) -> Sequence[AlertEvent]:
     """Oldest first."""
     query = select(AlertEvent).filter_by(alert_id=alert_id)
-    return session.scalars(query.order_by(AlertEvent.at.nulls_first(), AlertEvent.id)).all()
+    return session.scalars(query.order_by(AlertEvent.at, AlertEvent.id)).all()
 
 
 def record(

@@ -13,13 +13,12 @@ from sqlalchemy.orm import Session
 
 from app import fleet
 from app.db.database import make_private
-from app.db.migrate import upgrade
 from app.db.tables import Offer, Run
 from app.node.worker_pool import start_workers
 from app.rules.names import DEFAULT_ENVIRONMENT, DEMO_TRACK
 from app.runs.submit import RunOrder, submit_run
 from app.server.serving import address_of, listen, make_server, who_may_enter
-from app.service import Service, make_data_folder, open_service, require_current_schema
+from app.service import Service, make_data_folder, migrate_database, open_service, require_current_schema
 from app.settings import Settings
 from opsuite.errors import InputError
 from opsuite.ops import OPS
@@ -34,7 +33,7 @@ def run_embedded(
     settings: Settings, port: int, plugins: Sequence[Path], pythons: dict[str, str], first_run: bool
 ) -> None:
     with listen("127.0.0.1", port) as listener, _own_data_folder(settings), open_service(settings) as service:
-        upgrade(service.database)
+        migrate_database(service.database)
         require_current_schema(service.database)
         _serve(service, listener, plugins, pythons, first_run)
 

@@ -12,7 +12,6 @@ from app.db.database import Database
 from app.db.statements import batches, database_now, hold_lock
 from app.db.tables import OpDay, ResultRow, Run, Series
 from app.results.history import USABLE, Changes, is_excluded, newest_points, of_normal_run, slow_result_ids
-from app.results.queries import tracks
 from app.rules.days import LONGEST_GAP, PERIODS, DaySummaries, window
 from app.rules.history import Point, Points
 
@@ -114,9 +113,10 @@ def summarise_series(session: Session, changes: Changes) -> None:
 
 
 def summarise_missing(database: Database) -> None:
-    """The tracks that an earlier version of opwatch stored."""
+    """Summarise the tracks that have no summaries, as after a migration that dropped them."""
     with database.read() as session:
-        missing = [track for track in tracks(session) if last_day(session, track) is None]
+        tracks = session.scalars(select(Series.track).distinct()).all()
+        missing = [track for track in tracks if last_day(session, track) is None]
     for track in missing:
         with database.write() as session:
             summarise_tracks(session, [track])

@@ -58,9 +58,8 @@ class RunOrder:
 
     @property
     def digest(self) -> str:
-        # Stored digests date from before these fields, and must still match.
-        later = ("explore", "cuda_graph", "suite_revision", "backends", "baseline")
-        fields = {name: value for name, value in asdict(self).items() if value or name not in later}
+        """Empty fields are left out, so a new optional field changes no stored digest."""
+        fields = {name: value for name, value in asdict(self).items() if value}
         return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
 
     @property

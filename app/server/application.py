@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from functools import cache
 
 from fastapi import Depends, FastAPI
 from fastapi.security import HTTPBearer
@@ -16,7 +15,6 @@ from app.http.sub_path import SubPath
 from app.importers.storing import finish_imports
 from app.notify.delivery import DEFAULT_ADDRESS, Deliverer
 from app.periodic import repeating, watching_for_frozen
-from app.results.days import summarise_missing
 from app.runs.jobs import sweep
 from app.schedules.firing import fire_schedules
 from app.server.error_replies import add_error_replies
@@ -50,7 +48,6 @@ def create_app(
             repeating("judging of imports", lambda: finish_imports(service), pulse_s),
             repeating("judging of stale series", lambda: catch_up(service.database), pulse_s),
             watching_for_frozen(service),
-            repeating("summariser", cache(lambda: summarise_missing(service.database)), pulse_s),  # until it succeeds
             repeating("upkeep", lambda: chores.do_chores(service), chores.EVERY_SECONDS, first_after_s=0),
             deliverer.running(),
         ):

@@ -37,7 +37,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run_id", "model_id", name=op.f("pk_run_models")),
     )
     op.create_index(op.f("ix_run_models_model_id"), "run_models", ["model_id", "run_id"])
-    # The server fills this one as it starts.
+    # `migrate_database` fills this one.
     op.create_table(
         "op_days",
         sa.Column("id", NUMBER, nullable=False),

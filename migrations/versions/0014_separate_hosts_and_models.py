@@ -86,7 +86,7 @@ def _separate(column: str, stored: str, names: dict[int, str]) -> None:
             _move(series_id, column, name, run_ids)
         if column == "backend":
             _run(f"UPDATE runs SET backend = :name WHERE id IN ({run_ids})", name=name)
-        # The server makes a track's summaries again when it has none.
+        # `migrate_database` makes a track's summaries again when it has none.
         _run(f"DELETE FROM op_days WHERE track IN (SELECT track FROM runs WHERE id IN ({run_ids}))")
     _run(
         f"""UPDATE alerts SET {column} = (

@@ -1,4 +1,4 @@
-"""Count each day's timings from slow machines. The server makes the summaries again, now for a year."""
+"""Count each day's timings from slow machines. `migrate_database` makes the summaries again, now for a year."""
 
 import sqlalchemy as sa
 from alembic import op

@@ -14,7 +14,6 @@ from app import fleet
 from app.results.cases import row_of_case
 from app.runs import jobs
 from app.runs.queries import get_run
-from app.runs.submit import RunOrder
 from app.runs.tracked import track
 from opsuite.cases import parse_case
 from opsuite.explore.search import Exploration
@@ -351,11 +350,6 @@ def test_a_schedule_without_a_seed_draws_and_records_one_each_time(client, servi
 )
 def test_a_bad_exploration_is_refused(client, body, field):
     assert refused_field(client, "POST", "/runs", backend="numpy", **body) == field
-
-
-def test_an_idempotency_key_from_before_explorations_still_matches():
-    released = "c9643f828c2eb12dd007a7d9c7f097e57ca25c18f7843d54d46f16e4c93012f1"
-    assert RunOrder(backend="numpy", suite="smoke").digest == released
 
 
 def test_the_pages_start_an_exploration_and_stop_tracking(page, client, service):

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ from sqlalchemy import column, false, insert, inspect, select, table, text, upda
 import migrations
 from app.db.database import Database
 from app.db.migrate import upgrade
-from app.db.tables import Base, ProblemRow, Schedule, Series
+from app.db.tables import AlertEvent, Base, ProblemRow, Run, Schedule, Series
 from app.server.application import create_app
 from opsuite.errors import InputError
 from tests.service.calls import H100, SOFTMAX, hours_from_now, import_lines, items, line, send, start_run
@@ -125,6 +126,48 @@ def test_an_upgrade_finds_timing_methods_removed_plans_and_the_last_result_that_
     assert items(upgraded, "/series", status="failing") == []
     with empty.read() as session:
         assert session.scalars(text("SELECT timing_method FROM results ORDER BY id")).all() == ["cold", None, None]
+
+
+def test_an_upgrade_dates_old_triage_and_reads_the_limit_of_a_timeout(client, service, empty):
+    hang = "no progress for 2.5 s while running the kernel \x00"
+    import_lines(client, line("timeout", backend="a", reason=hang), line("timeout", backend="b", reason="it hung"))
+    import_lines(client, line("timeout", backend="c", reason=hang, timeout_s=9.0))
+    key = items(client, "/alerts")[0]["id"]
+    for note in ("inherited", "undated"):
+        send(client, "PATCH", f"/alerts/{key}", note=note)
+    upgrade(empty, "0018")
+    copy_what_fits(service.database, empty)
+    with empty.write() as session:
+        session.execute(update(AlertEvent).filter_by(note="inherited").values(at=datetime(2020, 1, 1, tzinfo=UTC)))
+        session.execute(update(AlertEvent).filter_by(note="undated").values(at=None))
+
+    upgrade(empty)
+
+    upgraded = TestClient(create_app(replace(service, database=empty)))
+    history = items(upgraded, f"/alerts/{key}/history")
+    assert [(event["note"], event["at"][:4]) for event in history] == [("undated", "2019"), ("inherited", "2020")]
+    results = items(upgraded, "/runs/1/results") + items(upgraded, "/runs/2/results")
+    assert [(r["timeout_s"], r["reason"]) for r in results] == [(2.5, hang), (None, "it hung"), (9.0, hang)]
+
+
+def test_an_upgrade_keeps_the_idempotency_key_of_a_suites_run(client, service, empty):
+    def post(to, key, **body):
+        return to.post("/api/v1/runs", json={"backend": "numpy", **body}, headers={"Idempotency-Key": key})
+
+    post(client, "suite", suite="smoke"), post(client, "cases", cases=[SOFTMAX])
+    upgrade(empty, "0018")
+    copy_what_fits(service.database, empty)
+    with empty.write() as session:  # both releases gave the first request this digest
+        released = "c9643f828c2eb12dd007a7d9c7f097e57ca25c18f7843d54d46f16e4c93012f1"
+        session.execute(update(Run).filter_by(idempotency_key="suite").values(order_digest=released))
+
+    upgrade(empty)
+
+    upgraded = TestClient(create_app(replace(service, database=empty)))
+    assert post(upgraded, "suite", suite="smoke").json()["id"] == 1
+    assert post(upgraded, "suite", suite="smoke", all_plans=True).status_code == 422
+    with empty.read() as session:
+        assert session.scalars(select(Run.idempotency_key).order_by(Run.id)).all() == ["suite", None]
 
 
 def test_a_schedule_from_before_explorations_is_shown(client, service):

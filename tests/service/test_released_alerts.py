@@ -1,4 +1,4 @@
-"""Alerts that were stored before they were derived keep their ids, triage and history. See released_0011/make.py."""
+"""What version 0.2.0 wrote opens whole, with its alerts' ids, triage and history. See released_0011/make.py."""
 
 import json
 import sqlite3
@@ -7,23 +7,30 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from app.db.migrate import upgrade
-from app.service import open_service
+from app.service import migrate_database, open_service
+from opsuite.cases import case_id
+from opsuite.runner import Runner
 from tests.service import test_notifications
 from tests.service.calls import get, import_lines, items, line, send
 from tests.service.servers import on_both_databases
 from tests.service.test_migrations import differences_from_the_models
 from tests.service.test_notifications import titles
-from tests.service.test_released_data import RELEASED, as_far_as, written_yesterday
+from tests.service.test_released_data import (
+    RELEASED_0011,
+    as_far_as,
+    assert_every_track_is_summarised,
+    assert_mutes_and_exclusions_hold,
+    assert_results_import_into_their_series,
+    written_yesterday,
+)
+from workers.worker import Worker
 
 hook = test_notifications.hook
-
-FOLDER = RELEASED.with_name("released_0011")
 
 
 @pytest.fixture
 def answers(database):
-    return json.loads(written_yesterday(f"{database}.json", FOLDER))
+    return json.loads(written_yesterday(f"{database}.json", RELEASED_0011))
 
 
 @pytest.fixture
@@ -31,12 +38,12 @@ def service(settings):
     settings.data.mkdir()
     if settings.database_url:
         with pytest.importorskip("psycopg").connect(settings.database_url) as connection:
-            connection.execute(written_yesterday("postgresql.sql", FOLDER))
+            connection.execute(written_yesterday("postgresql.sql", RELEASED_0011))
     else:
         with closing(sqlite3.connect(settings.embedded_database)) as connection:
-            connection.executescript(written_yesterday("opwatch.db.sql", FOLDER))
+            connection.executescript(written_yesterday("opwatch.db.sql", RELEASED_0011))
     with open_service(settings) as opened:
-        upgrade(opened.database)
+        migrate_database(opened.database)
         yield opened
 
 
@@ -51,6 +58,7 @@ def newest(client, backend):
 @on_both_databases
 def test_every_answer_is_whole_and_each_ending_has_its_name(service, client, answers):
     assert differences_from_the_models(service.database) == []
+    assert_every_track_is_summarised(service)
     for path, old in answers.items():
         if path.startswith("/"):
             assert as_far_as(old, get(client, path)["items"]) == old, path
@@ -97,3 +105,27 @@ def test_old_triage_follows_the_new_rules(client):
     assert newest(client, "muted")["mute"] is None
     send(client, "DELETE", f"/runs/{items(client, '/runs', backend='plans')[0]['id']}")
     assert newest(client, "plans")["state"] == "open"
+
+
+@on_both_databases
+def test_its_mutes_and_exclusions_hold(service, client, answers):
+    assert_mutes_and_exclusions_hold(service, client, answers, {"op": "tanh", "x": [2]})
+
+
+@on_both_databases
+def test_its_stored_suite_and_result_file_keep_their_cases(service, client, answers):
+    assert_results_import_into_their_series(client, answers, RELEASED_0011, track="files")
+    [queued] = (run for run in answers["/runs"] if run["state"] == "queued")
+    order = {"backend": "numpy", "suite": "layer", "track": "files"}
+    assert client.post("/api/v1/runs", json=order, headers={"Idempotency-Key": "once"}).json()["id"] == queued["id"]
+    with Runner() as runner:
+        worker = Worker(service, runner, backends=["numpy"])
+        worker.announce()
+        worker.drain()
+    old = {series["case_id"] for series in answers["/series"] if series["backend"] == "numpy"}
+    results = items(client, f"/runs/{queued['id']}/results")
+    assert {case_id(result["case"]): result["status"] for result in results} == dict.fromkeys(old, "pass")
+    models = [f"/models/{model['id']}" for model in answers["/models"]]
+    for path in ("/", "/suites/layer", "/schedules", *models):
+        assert client.get(path).status_code == 200, path
+    assert len(models) == 2

@@ -1,4 +1,4 @@
-"""What the release wrote opens whole. Its own code made the files in released/: see make.py there."""
+"""What version 0.1.0 wrote opens whole. Its own code made the files in released/: see make.py there."""
 
 import json
 import re
@@ -10,26 +10,28 @@ from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
+from sqlalchemy import select
 
-from app.db.migrate import upgrade
+from app.db.tables import OpDay, Series
 from app.notify.delivery import Deliverer
 from app.rules.symptoms import AlertKind, Symptom
 from app.runs import jobs
 from app.server.application import create_app
-from app.service import open_service
+from app.service import migrate_database, open_service
 from app.settings import Settings
 from opsuite.cases import case_id
 from opsuite.known_issues import KnownIssues
 from opsuite.results import Result
 from opsuite.suites import read_suite
-from tests.service.calls import counts, get, import_lines, items, line, softmaxes
+from tests.service.calls import counts, get, hours_from_now, import_lines, items, line, softmaxes
 from tests.service.receivers import webhook
 from tests.service.servers import on_both_databases
 from tests.service.staged_fleet import taking
 from tests.service.test_migrations import differences_from_the_models
+from tests.service.test_notifications import titles
 
 RELEASED = Path(__file__).with_name("released")
-LINES = [json.loads(text) for text in (RELEASED / "results.jsonl").read_text().splitlines()]
+RELEASED_0011 = RELEASED.with_name("released_0011")  # by version 0.2.0
 
 
 def written_yesterday(name, folder=RELEASED):
@@ -57,7 +59,7 @@ def service(settings):
         with pytest.importorskip("psycopg").connect(settings.database_url) as connection:
             connection.execute(written_yesterday("postgresql.sql"))
     with open_service(settings) as opened:
-        upgrade(opened.database)
+        migrate_database(opened.database)
         yield opened
 
 
@@ -77,6 +79,7 @@ def configured(service, **settings):
 @on_both_databases
 def test_every_answer_and_page_is_whole(service, client, answers):
     assert differences_from_the_models(service.database) == []
+    assert_every_track_is_summarised(service)
     later = {Symptom.UNSTABLE, Symptom.METHOD_CHANGED, Symptom.SLOW_NODE, Symptom.SLOWER_LAUNCH, Symptom.MORE_MEMORY}
     assert {alert["symptom"] for alert in answers["/alerts"]} == {
         s for s in Symptom if s.kind is not AlertKind.OUTPUT
@@ -135,26 +138,63 @@ def test_work_goes_on_where_the_release_left_it(service, client, gpus, answers):
     assert items(client, "/alerts")[0]["id"] == answers["/alerts"][0]["id"], "nothing is announced twice"
 
 
-def test_result_suite_and_known_issue_files_open():
-    cases = read_suite(RELEASED / "suite.toml")
-    assert {case.id for case in cases} == {case_id(result["case"]) for result in LINES}
+@pytest.mark.parametrize("folder", [RELEASED, RELEASED_0011], ids=["0.1.0", "0.2.0"])
+def test_result_suite_and_known_issue_files_open(folder):
+    lines = [json.loads(text) for text in (folder / "results.jsonl").read_text().splitlines()]
+    calls = {case.id: sum(case.calls_by_model.values()) or None for case in read_suite(folder / "suite.toml")}
+    assert calls == {case_id(result["case"]): result.get("calls") for result in lines}
 
-    issues = KnownIssues.read(RELEASED / "known-issues.toml")
-    assert any(result["known_issue"] for result in LINES)
-    for old in LINES:
+    issues = KnownIssues.read(folder / "known-issues.toml")
+    assert any(result["known_issue"] for result in lines)
+    for old in lines:
         result = Result.from_json(old | {"known_issue": None})
         issues.annotate(result)
         assert as_far_as(old, result.to_json()) == old
 
 
-@pytest.mark.parametrize("database", ["sqlite"])
-def test_a_result_file_imports_into_the_series_that_the_release_made(client, answers):
-    lines = [json.loads(text) for text in written_yesterday("results.jsonl").splitlines()]
-    results = items(client, f"/runs/{import_lines(client, *lines, commit='def456')['id']}/results")
+def assert_results_import_into_their_series(client, answers, folder, **query):
+    lines = [json.loads(text) for text in written_yesterday("results.jsonl", folder).splitlines()]
+    results = items(client, f"/runs/{import_lines(client, *lines, commit='def456', **query)['id']}/results")
     assert {result["series_id"] for result in results} <= {series["id"] for series in answers["/series"]}
     for old, new in zip(lines, results, strict=True):
         del old["measured_at"]  # the API spells it otherwise
         assert as_far_as(old, new) == old
+
+
+def assert_mutes_and_exclusions_hold(service, client, answers, muted_case):
+    """Four series fail: a muted one, one of a muted op, one on an excluded node, and one that nothing covers."""
+    [exclusion] = answers["/exclusions"]
+    [of_series] = (mute for mute in answers["/mutes"] if mute["series_id"])
+    [of_op] = (mute for mute in answers["/mutes"] if mute["op"])
+    series = get(client, f"/series/{of_series['series_id']}")
+    assert series["latest"]["status"] == "pass"
+    with webhook() as inbox:
+        titles(service, inbox)
+        known = {alert["id"] for alert in items(client, "/alerts")}
+        same = {key: series[key] for key in ("case", "backend", "device", "variant")}
+        import_lines(client, line("crash", measured_at=hours_from_now(0), **same), track=series["track"])
+        import_lines(client, line("fail", backend="hushed", case=muted_case))
+        sick = line("fail", backend="sick", env={"host": exclusion["node"]}, measured_at=exclusion["since"])
+        assert items(client, f"/runs/{import_lines(client, sick)['id']}/results")[0]["excluded"]
+        import_lines(client, line("fail", backend="loud"))
+        new = {a["backend"]: a["mute"] and a["mute"]["id"] for a in items(client, "/alerts") if a["id"] not in known}
+        assert new == {series["backend"]: of_series["id"], "hushed": of_op["id"], "loud": None}
+        assert ["loud" in title for title in titles(service, inbox)] == [True]
+
+
+def assert_every_track_is_summarised(service):
+    with service.database.read() as session:
+        assert set(session.scalars(select(OpDay.track))) == set(session.scalars(select(Series.track)))
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+def test_a_result_file_imports_into_the_series_that_the_release_made(client, answers):
+    assert_results_import_into_their_series(client, answers, RELEASED)
+
+
+@on_both_databases
+def test_its_mutes_and_exclusions_hold(service, client, answers):
+    assert_mutes_and_exclusions_hold(service, client, answers, {"op": "matmul", "a": [2, 2], "b": [2, 2]})
 
 
 @on_both_databases
@@ -163,5 +203,4 @@ def test_the_notes_of_the_release_begin_their_alerts_histories(client):
     assert len(noted) == 2
     for alert in noted:
         [event] = items(client, f"/alerts/{alert['id']}/history")
-        assert (event["note"], event["action"], event["at"]) == (alert["note"], alert["state"], None)
-        assert "time not recorded" in client.get(f"/alerts/{alert['id']}").text
+        assert (event["note"], event["action"], event["at"]) == (alert["note"], alert["state"], alert["opened_at"])

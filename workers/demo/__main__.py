@@ -5,8 +5,7 @@ from tempfile import TemporaryDirectory
 
 import typer
 
-from app.db.migrate import upgrade
-from app.service import open_service
+from app.service import migrate_database, open_service
 from app.settings import load_settings
 from opsuite.cli import usage_errors
 from workers.demo.story import tell
@@ -17,7 +16,7 @@ def main(data: Path | None = None) -> None:
         # Its worker is called directly, so no message needs to leave this process.
         settings = load_settings(data=data, worker_name="opwatch-demo", broker_url="memory://")
         with open_service(settings) as service:
-            upgrade(service.database)
+            migrate_database(service.database)
             tell(service, Path(folder))
     option = f" --data {data}" if data else ""
     typer.echo(f"\nFor the alerts and their charts, open /alerts?track=demo in `opwatch up{option}`.")

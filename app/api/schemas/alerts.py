@@ -107,7 +107,7 @@ class AlertEventOut(Record):
     id: int
     action: AlertAction
     actor: str | None = Field(description="The name of their token. Null on a server without tokens.")
-    at: datetime | None = Field(description="Null for what was done before histories were kept.")
+    at: datetime
     note: str | None
     scope: str | None = Field(description="Of a mute that is not the alert's own.", examples=["all of softmax"])
     until: datetime | None = Field(description="Of a mute.")

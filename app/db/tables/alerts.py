@@ -184,7 +184,7 @@ class AlertEvent(Base):
     alert_id: Mapped[int] = mapped_column(ForeignKey("alerts.id"), index=True)
     action: Mapped[AlertAction]
     actor: Mapped[str | None]  # the name of their token, where the server has tokens
-    at: Mapped[datetime | None]  # None for what was done before histories were kept
+    at: Mapped[datetime]
     note: Mapped[str | None]
     scope: Mapped[str | None]  # this and `until` are a mute's
     until: Mapped[datetime | None]

@@ -144,6 +144,6 @@ class Schedule(Base):
     @property
     def version(self) -> str:
         """It changes with each edit, though not with a pause."""
-        given = {name: value for name, value in self.run.items() if value}  # an older row lacks the newer fields
+        given = {name: value for name, value in self.run.items() if value}  # an empty field equals an absent one
         content = json.dumps([self.name, self.cron, self.timezone, given], sort_keys=True)
         return hashlib.sha256(content.encode()).hexdigest()[:16]

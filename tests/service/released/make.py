@@ -1,4 +1,4 @@
-"""Write this folder's files with the code of the release, commit 6c47b50. It needs PostgreSQL and `pg_dump`.
+"""Write this folder's files with the code of version 0.1.0, commit 6c47b50. It needs PostgreSQL and `pg_dump`.
 
     git archive --prefix=release/ 6c47b50 | tar -x -C /tmp
     cd /tmp/release && PYTHONPATH=. PYTHON PATH/TO/make.py

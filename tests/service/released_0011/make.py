@@ -1,4 +1,4 @@
-"""Write this folder's files with the code of the release whose database revision is 0011, commit 70a79e3.
+"""Write this folder's files with the code of version 0.2.0, commit 70a79e3, whose database revision is 0011.
 
     git archive --prefix=release/ 70a79e3 | tar -x -C /tmp
     cd /tmp/release && PYTHONPATH=. PYTHON PATH/TO/make.py
@@ -9,8 +9,11 @@ It needs PostgreSQL and `pg_dump`. Every import below is the release's.
 import json
 import os
 import re
+import shutil
+import socket
 import sqlite3
 import subprocess
+import sys
 import tempfile
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -37,6 +40,7 @@ from tests.service.staged_fleet import StagedFleet, taking
 HERE = Path(__file__).parent
 START = datetime.now(UTC).replace(microsecond=0) - timedelta(days=4)
 LISTS = ("runs", "series", "alerts", "mutes", "thresholds", "exclusions", "output-watches", "tracks")
+LISTS += ("suites", "suites/layer/revisions", "schedules", "drains", "models")
 
 
 def at(hour):
@@ -122,6 +126,31 @@ def make_alerts(service, client, deliver):
     deliver()
 
 
+def make_files(folder):
+    """The results of suite.toml, on a plugin's backend and on a built-in one."""
+    plugin = Path(shutil.copy("tests/service/explored_kernels.py", folder))
+    plugin.with_name("shortest").write_text("3")
+    check = [sys.executable, "-m", "opsuite", "check", "--suite", HERE / "suite.toml", "--all-plans"]
+    check += ["--plugin", plugin, "--known-issues", HERE / "known-issues.toml"]
+    text = ""
+    for backend in ("mine", "numpy"):
+        subprocess.run([*check, "--backend", backend, "--out", folder / "out.jsonl"], check=False)
+        text += (folder / "out.jsonl").read_text()
+    (HERE / "results.jsonl").write_text(text.replace(f'"{socket.gethostname()}"', '"box"'))
+
+
+def make_suites(client):
+    client.put("/api/v1/suites/layer", content=(HERE / "suite.toml").read_text()).raise_for_status()
+    lines = map(json.loads, (HERE / "results.jsonl").read_text().splitlines())
+    run = import_lines(client, *lines, suite="layer", track="files")
+    order = {"backend": "numpy", "suite": "layer", "track": "files"}
+    send(client, "POST", "/schedules", name="nightly", cron="0 2 * * *", paused=True, run=order)
+    client.post("/api/v1/runs", json=order, headers={"Idempotency-Key": "once"}).raise_for_status()
+    send(client, "POST", "/drains", node="sick", note="Waiting for a part.")
+    mute(client, series_id=items(client, "/series", track="files", backend="numpy")[0]["id"])
+    return f"/runs/{run['id']}/results"
+
+
 def fill(folder, database_url):
     """Returns what the release's API answers."""
     with webhook() as inbox:
@@ -130,7 +159,10 @@ def fill(folder, database_url):
             upgrade(service.database)
             client, deliverer = TestClient(create_app(service)), Deliverer(service)
             make_alerts(service, client, lambda: (deliverer.route(), deliverer.deliver(deliverer.targets[0])))
-            paths = [f"/{name}" for name in LISTS] + ["/series?status=failing", "/series?status=slower"]
+            paths = [make_suites(client), *(f"/{name}" for name in LISTS)]
+            deliverer.route()
+            deliverer.deliver(deliverer.targets[0])
+            paths += ["/series?status=failing", "/series?status=slower"]
             paths += [f"/alerts/{alert['id']}/history" for alert in items(client, "/alerts")]
             answers = {path: client.get(f"/api/v1{path}").raise_for_status().json()["items"] for path in paths}
             return {"made_on": f"{datetime.now(UTC):%Y-%m-%d}"} | answers
@@ -143,6 +175,7 @@ def save_answers(name, answers):
 
 def main(folder):
     os.environ |= {"OPWATCH_LOCK_DIR": str(folder), "CUDA_VISIBLE_DEVICES": ""}
+    make_files(folder)
     save_answers("sqlite.json", fill(folder / "data", None))
     with closing(sqlite3.connect(folder / "data/opwatch.db")) as connection:
         (HERE / "opwatch.db.sql").write_text("".join(f"{statement}\n" for statement in connection.iterdump()))
