@@ -18,7 +18,7 @@ Box = tuple[range, ...]  # a range along each axis
 Parts = Callable[[], Iterable[tuple[Box, Tensor]]]
 
 # Elements in a slice's largest block: as few as suit the device if that costs little, and at most so many.
-FITTING_ELEMENTS, MOST_ELEMENTS = {"cpu": 2**18, "cuda": 2**22}, 2**22
+FITTING_ELEMENTS, MOST_ELEMENTS = {"cpu": 2**17, "cuda": 2**22}, 2**22
 KEPT_ELEMENTS = 2**24  # a tensor up to this size is kept, rather than computed twice
 # Work is counted in elements of a pointwise step.
 STEP_WORK, READING_WORK, MULTIPLYING_WORK = 2**14, 1 / 4, 1 / 128
@@ -119,6 +119,9 @@ class Blocks:
         """All of a view, or of a box of it, in blocks of a convenient size."""
         box = view.box if box is None else box
         shape, planned = self._plan(view, box, keeping)
+        if shape != shape_of(box):
+            # Once it has freed this much at once, glibc keeps freed blocks. Mapping them anew would double the time.
+            torch.empty(2**25 - 2**16, dtype=torch.uint8, device="cpu")
         for node in reversed(planned.to_keep):
             self.keep(node)
         for part in _tiles(box, shape):

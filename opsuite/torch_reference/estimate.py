@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
 from typing import Self
 
 import torch
@@ -86,9 +86,11 @@ class Estimate:
 
     def sampled(self, generator: torch.Generator) -> "Estimate":
         """A value that is one standard deviation off, and has no error."""
-        signs = torch.randint(2, self.value.shape, generator=generator, device="cpu").to(self.value).mul_(2).sub_(1)
+        size, device = self.value.numel(), self.value.device
+        chosen = torch.randint(256, (-(-size // 8),), generator=generator, device="cpu").to(device)
+        signs = _signs(device).index_select(0, chosen).view(-1)[:size].view(self.value.shape)
         zeros = torch.zeros_like(self.value)
-        return Estimate(torch.addcmul(self.value, signs, self.spread, value=1 / TWO_POINT), zeros, zeros)
+        return Estimate(torch.addcmul(self.value, signs, finite(self.spread), value=1 / TWO_POINT), zeros, zeros)
 
     def tightened(self) -> "Estimate":
         if self.exact:
@@ -103,6 +105,14 @@ def _linear_in(value: Tensor, gains: list[tuple[Estimate, Tensor]]) -> Estimate:
         return Estimate(value)
     error = reduce(torch.add, (finite(operand.error * gain) for operand, gain in gains))
     return Estimate(value, error, reduce(torch.add, (finite(operand.spread * gain) for operand, gain in gains)))
+
+
+@cache
+def _signs(device: torch.device) -> Tensor:
+    """For each byte, its bits as ±1. Drawing a number for each sign would take longer than the step itself."""
+    return torch.tensor(
+        [[(byte >> bit & 1) * 2 - 1 for bit in range(8)] for byte in range(256)], device=device
+    ).double()
 
 
 def quadrature(a: Tensor, b: Tensor) -> Tensor:

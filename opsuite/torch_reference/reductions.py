@@ -16,6 +16,7 @@ from opsuite.torch_reference.precision import NARROW, storage_error, stored
 from opsuite.torch_reference.shadows import Product, layout
 from opsuite.torch_reference.step import Rule, Step
 
+SLOW_PRODUCTS = 2**24
 SPREAD_OF_SUMS = 0.5  # their bounds are six standard deviations already, where one rounding's is little over two
 
 # Gives the blocks of a long sum's terms, each with its place in the result, whose summed axes are kept with size 1.
@@ -127,23 +128,36 @@ def _operand(step: Step, name: str) -> Estimate:
     operand, narrow, dtype = step[name], step.precision.operands, step.arguments[name].dtype
     if narrow is None or dtype in NARROW or discrete(dtype):
         return operand
+    given = step.arguments[name]
+    if not step.shadows.of(given) and torch.equal(given.to(narrow).to(dtype), given):
+        return operand
     rounding = storage_error(operand.value, narrow).masked_fill_(operand.value.to(narrow) == operand.value, 0.0)
     return operand.loosened(finite(rounding)) if rounding.any() else operand
 
 
 def contracted(step: Step, contract: Bilinear, terms: int, a: Estimate, b: Estimate) -> Estimate:
     """Any map that adds up to `terms` products of an element of a and one of b into each result."""
-    total, a_size, b_size = contract(a.value, b.value), a.value.abs(), b.value.abs()
+    total = contract(a.value, b.value)
+    # Sizes do not cancel, so float32 has digits enough for their sums. On a CPU it takes half the time, or less.
+    is_slow = total.is_cpu and total.numel() * terms > SLOW_PRODUCTS and step.name in ("mm", "bmm", "convolution")
+    in_float32 = is_slow and step.precision.multiplier(step.dtype) not in ("float64", "tf32")
+
+    def of_sizes(side: Bilinear, x: Tensor, y: Tensor) -> Tensor:
+        if in_float32 and (sums := side(x.float().abs_(), y.float().abs_()).double()).sum().isfinite():
+            return sums
+        return side(x.abs(), y.abs())
+
     result = Estimate(total)
-    sides = ((contract, a, b, b_size), (lambda x, y: contract(y, x), b, a, a_size))
-    for side, mine, other, other_size in sides:
+    sides = ((contract, a, b), (lambda x, y: contract(y, x), b, a))
+    for side, mine, other in sides:
         if not mine.exact:
             shared = side(mine.spread.copysign(mine.value), other.value)
             spread = torch.addcmul(side(mine.spread**2, other.value**2), shared, shared).sqrt_()
-            result = result.loosened(side(mine.error, other_size if other.exact else other_size + other.error), spread)
+            reach = other.value if other.exact else other.value.abs() + other.error
+            result = result.loosened(of_sizes(side, mine.error, reach), spread)
     multiplier = step.precision.multiplier(step.dtype)
     norm = contract(a.value**2, b.value**2).sqrt_() if MULTIPLIERS[multiplier].needs_norm else None
-    magnitude = contract(a_size, b_size)
+    magnitude = of_sizes(contract, a.value, b.value)
     error = product_error(terms, total, magnitude, multiplier, norm) + _absorbed(step, terms, magnitude)
     return result.loosened(error, error * SPREAD_OF_SUMS)
 

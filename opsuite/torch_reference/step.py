@@ -45,6 +45,7 @@ class Step:
     choices: Choices
     in_backward: bool  # autograd called it
     result: Tensor = None  # the first that PyTorch computed
+    values_only: bool = False  # its operands' errors are known to be zero
 
     @property
     def name(self) -> str:
@@ -69,6 +70,7 @@ class Step:
     def read(self, argument: Tensor | float) -> Estimate:
         if isinstance(argument, Tensor):
             estimate = self.shadows.read(argument)
+            estimate = Estimate(estimate.value) if self.values_only else estimate
             # A CPU tensor with no axes may stand beside CUDA tensors, as a number does.
             return estimate if argument.ndim else estimate.moved(lambda part: part.to(self._device))
         number = Estimate(torch.scalar_tensor(argument, dtype=torch.float64, device=self._device))

@@ -27,6 +27,7 @@ from opsuite.torch_reference.step import Operator, Rule, Scalars, Step, name_of,
 
 FILLING = {"full", "full_like", "new_full", "scalar_tensor"}
 COUNTING = {"histc", "_unique2", "unique_consecutive", "mode"}
+ARITHMETIC = {"add", "sub", "mul", "div", "sum", "mean", "mm", "bmm"}  # each adds an error of its own
 RANKING = {"topk", "sort", "argmax", "argmin", "max", "min"}
 # Kernels compute these by their formulas, whose cancellations a rule for one function would not see.
 FORMULAS = {"gelu", "lerp", "addcmul", "addcdiv", "mish", "elu", "hardswish", "hardsigmoid"}
@@ -164,6 +165,8 @@ class Trace(LightDispatchMode):
         return pointwise.RULES.get(name, pointwise.function)
 
     def _finish(self, step: Step, rule: Rule) -> None:
+        if self._noise and step.name in ARITHMETIC and not discrete(step.dtype):
+            step = replace(step, values_only=True)
         self.shadows.attach(step.result, self._kept(rule(step), step.name, step.dtype))
         self.precision = self.precision.after(step.dtype)
         if shadow := self.shadows.of(step.result):
@@ -184,6 +187,8 @@ class Trace(LightDispatchMode):
     def _kept(self, estimate: Estimate, name: str, dtype: torch.dtype) -> Estimate:
         if estimate.exact or dtype.is_complex:
             return estimate
+        if self._noise and not quantised(dtype) and name not in pointwise.STEPPED:
+            return estimate.sampled(self._noise)
         estimate = estimate.tightened()
         if quantised(dtype) or name in pointwise.STEPPED:
             self.smooth = self.smooth and not estimate.error.any()

@@ -191,3 +191,26 @@ def test_a_shortcut_fails_or_saves_nothing():
     results = run_suite([{"op": "tanh_matmul", "n": 300}], "mine", plugins=[PLUGIN], all_plans=True)
     assert {result.variant: result.faults for result in results[1:]} == VERDICTS
     assert {result.device_kind for result in results} == {"gpu"}
+
+
+def test_a_sliced_reference_is_compared_on_the_device(monkeypatch):
+    from opsuite.torch_reference import outputs
+    from tests.torch_reference.verdicts import slice_finely
+
+    def reference(q, k, v):
+        return torch.nn.functional.scaled_dot_product_attention(q.tanh(), k, v, is_causal=True)
+
+    def wrong_at_the_end(q, k, v):
+        y = reference(q, k, v)
+        y[-1, -1, -1, -1] += 1
+        return y
+
+    fetched, on_host = [], outputs._on_host
+    slice_finely(monkeypatch)
+    monkeypatch.setattr(outputs, "_on_host", lambda tensor: fetched.append(tensor.numel()) or on_host(tensor))
+    tensors = torch.randn(3, 1, 3, 32, 8, dtype=torch.bfloat16, device="cuda")
+    assert_correct(reference, reference, *tensors)
+    assert fetched == []
+    with pytest.raises(AssertionError, match=r"1 of 768 elements of the output are wrong, worst at \[0, 2, 31, 7\]"):
+        assert_correct(wrong_at_the_end, reference, *tensors)
+    assert 0 < max(fetched) < 768
