@@ -53,7 +53,15 @@ def blaming_reference(doer: str) -> Iterator[None]:
     except (ReferenceFailed, Unsupported, Missing, NotDifferentiable, TooLarge):
         raise
     except Exception as error:
+        if is_out_of_memory(error):
+            raise Missing(f"checking this case needs more memory than is free: {error}"[:MAX_REASON]) from error
         raise ReferenceFailed(f"{doer} raised {describe_error(error)}") from error
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """PyTorch has a class of its own for a GPU's memory, and only a message for the host's."""
+    named = type(error).__name__ == "OutOfMemoryError" or "DefaultCPUAllocator: " in str(error)
+    return named or isinstance(error, MemoryError)
 
 
 def is_disk_full(error: OSError) -> bool:

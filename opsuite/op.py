@@ -38,6 +38,7 @@ class Tensor:
     reduced: tuple[int, ...] = ()
     maskable: bool = False  # along those axes, −∞ (in a boolean mask, False) leaves an element out
     ignored: int | None = None  # an index that stands for none, which a third of the elements then have
+    looked_up: bool = False  # a table, of which only the rows in the op's one index input are read
     keeps_layout: bool = False  # whatever the case's `layout`
     keeps_values: bool = False  # they have a structure, which repeating one slice along an axis would break
 
@@ -210,7 +211,7 @@ def with_gradient(
             )
             for n, y in enumerate(floats)
         )
-        unchanged = (replace(t, mutated=False) for t in base.inputs)
+        unchanged = (replace(t, mutated=False, looked_up=False) for t in base.inputs)
         return replace(base, inputs=(*unchanged, *incoming), outputs=gradients, flops=2 * base.flops)
 
     return forward, replace(

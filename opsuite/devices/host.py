@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+import resource
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +72,10 @@ def free_host_bytes() -> int:
     available = _find(r"MemAvailable:\s*(\d+)", "/proc/meminfo")
     free = int(available) * 1024 if available else os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     container_limit = _find(r"(\d+)", "/sys/fs/cgroup/memory.max")
-    return min(free, int(container_limit or free), chosen_memory_limit() or free)
+    limits = [int(limit) - private_bytes(os.getpid()) for limit in (container_limit, chosen_memory_limit()) if limit]
+    if (addresses := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
+        limits.append(addresses - 1024 * int(_find(r"VmSize:\s*(\d+)", "/proc/self/status") or 0))
+    return max(min([free, *limits]), 0)
 
 
 def chosen_memory_limit() -> int | None:

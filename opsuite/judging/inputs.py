@@ -13,6 +13,7 @@ from opsuite.problem import Problem
 
 # Larger inputs repeat. The period is prime, so an index that wraps at a power of two reads another value.
 PERIOD = 4_194_301
+HUGE_TABLE = 2**26  # elements. On the host, the rows of a larger table are windows on one short run of values
 
 
 def make_inputs(problem: Problem, seed: int, draw: int) -> list[Array]:
@@ -29,8 +30,7 @@ def make_inputs(problem: Problem, seed: int, draw: int) -> list[Array]:
             values = tensor.content.astype(storage, copy=False)
         else:
             values = _random_values(rng, tensor, storage, problem.case.values)
-        whole = values.size == tensor.size
-        inputs[tensor.name] = values.reshape(tensor.shape) if whole else np.resize(values, tensor.shape)
+        inputs[tensor.name] = _repeated(values, tensor)
     built = signature.build_inputs(rng, inputs) if signature.build_inputs else {}
     for name, array in built.items():
         if name not in inputs or np.shape(array) != inputs[name].shape:
@@ -38,6 +38,28 @@ def make_inputs(problem: Problem, seed: int, draw: int) -> list[Array]:
         if name not in literal:
             inputs[name] = np.ascontiguousarray(array, inputs[name].dtype).reshape(np.shape(array))
     return [as_stored(array, placement) for array, placement in zip(inputs.values(), problem.inputs, strict=True)]
+
+
+def stored_elements(tensor: Tensor) -> int:
+    """How many the host holds for a drawn input."""
+    if not tensor.looked_up or tensor.size <= HUGE_TABLE:
+        return tensor.size
+    rows, width = tensor.shape
+    return (rows - 1) * _row_step(tensor) + width
+
+
+def _row_step(table: Tensor) -> int:
+    """It is odd, so that an index which wraps at a power of two reads another value."""
+    return min(PERIOD // table.shape[0] | 1, table.shape[1])
+
+
+def _repeated(values: Array, tensor: Tensor) -> Array:
+    if values.size == tensor.size:
+        return values.reshape(tensor.shape)
+    if stored_elements(tensor) == tensor.size:
+        return np.resize(values, tensor.shape)
+    run = np.resize(values, stored_elements(tensor))
+    return np.ndarray(tensor.shape, run.dtype, run.view(np.uint8), 0, (_row_step(tensor) * run.itemsize, run.itemsize))
 
 
 def _random_values(rng: np.random.Generator, tensor: Tensor, storage: np.dtype[Any], kind: str) -> Array:

@@ -7,6 +7,7 @@ from functools import cache
 from opsuite.devices.base import Device
 from opsuite.devices.host import HostDevice
 from opsuite.judging.guards import guarded_bytes
+from opsuite.judging.inputs import stored_elements
 from opsuite.judging.judge import DRAWS
 from opsuite.judging.reference import (
     KEPT_ELEMENTS,
@@ -20,7 +21,8 @@ from opsuite.judging.reference import (
     units_in,
 )
 from opsuite.judging.targeted import aims_at
-from opsuite.op import Signature
+from opsuite.op import SampledOp, Signature
+from opsuite.placement import Placement
 from opsuite.problem import Problem
 
 REFERENCE_TEMPORARIES = 16  # float64 arrays the size of a piece, alive at once
@@ -47,13 +49,16 @@ def draws_for(problem: Problem, seed: int, device: Device, ahead: DoneAhead | No
 
 def require_memory(problem: Problem, device: Device) -> None:
     signature = problem.signature
-    tensors = (*signature.inputs, *signature.outputs)
-    kept = min(sum(tensor.size for tensor in signature.results), KEPT_ELEMENTS)
-    reference = _working_bytes(signature, next(cuts(signature))) + 8 * 4 * kept
-    # Each buffer has a copy to compare it with.
-    on_device = 2 * sum(map(guarded_bytes, (*problem.inputs, *problem.outputs)))
-    on_device += KERNEL_TEMPORARIES * 4 * max(tensor.size for tensor in tensors)
-    on_host = 3 * signature.bytes_moved(problem.dtype)
+    placements = (*problem.inputs, *problem.outputs)
+    results = sum(tensor.size * tensor.storage(problem.dtype).itemsize for tensor in signature.results)
+    on_device, on_host = sum(map(_buffer_bytes, placements)), DRAWS * results
+    reference = 0  # a traced one asks for what it needs as it goes, and has its inputs already
+    if not isinstance(problem.op, SampledOp):
+        kept = min(sum(tensor.size for tensor in signature.results), KEPT_ELEMENTS)
+        reference = _working_bytes(signature, next(cuts(signature))) + 8 * 4 * kept
+        worked_on = [tensor.size for tensor in (*signature.inputs, *signature.outputs) if not tensor.looked_up]
+        on_device += KERNEL_TEMPORARIES * 4 * max(worked_on)
+        on_host += 3 * _input_bytes(problem)
     on_host += sum(aim.tensor.size * aim.tensor.storage(problem.dtype).itemsize for aim in aims_at(problem))
     if device.to_gpu and belongs_on_gpu(signature):
         on_device += reference
@@ -77,8 +82,17 @@ def host_work_bytes(problem: Problem) -> tuple[int, int]:
     return kept, kept + _working_bytes(signature, cut)
 
 
+def _buffer_bytes(placement: Placement) -> int:
+    """A buffer that may change, or that has gaps, has a copy to compare it with."""
+    return guarded_bytes(placement) * (1 + placement.may_change + (placement.span > placement.size))
+
+
+def _input_bytes(problem: Problem) -> int:
+    return sum(stored_elements(tensor) * tensor.storage(problem.dtype).itemsize for tensor in problem.signature.inputs)
+
+
 def _working_bytes(signature: Signature, cut: Cut) -> int:
     tensors = (*signature.inputs, *signature.outputs)
-    piece = max(signature.scratch, *(tensor.size for tensor in tensors)) * cut.stop // cut.units
+    piece = max(signature.scratch, *(tensor.size for tensor in tensors if not tensor.looked_up)) * cut.stop // cut.units
     shared = sum(tensor.size for tensor in tensors if tensor.split is None)
     return 8 * (REFERENCE_TEMPORARIES * piece + 3 * shared)

@@ -79,6 +79,19 @@ def belongs_on_gpu(signature: Signature) -> bool:
     return large and units_in(signature) > 1
 
 
+def _with_used_rows(inputs: list[Array], signature: Signature) -> list[Array]:
+    """A table without the rows that are not looked up, and the indices into what is left of it."""
+    tensors = signature.inputs
+    if not any(tensor.looked_up for tensor in tensors):
+        return inputs
+    (indices,) = (array for array, tensor in zip(inputs, tensors, strict=True) if tensor.role == "index")
+    rows, places = np.unique(indices, return_inverse=True)
+    return [
+        array[rows] if tensor.looked_up else places.reshape(array.shape) if tensor.role == "index" else array
+        for array, tensor in zip(inputs, tensors, strict=True)
+    ]
+
+
 def _fitted(given: Bounded | Expected, tensor: Tensor, shape: tuple[int, ...]) -> Bounded | Expected:
     """A reference may leave axes of size 1 in or out, as `Bounded.sum` keeps them."""
     values = given.values if isinstance(given, Expected) else given
@@ -241,6 +254,7 @@ class ComputedDraw(Draw):
     def _targets(self, cut: Cut, arithmetic: Arithmetic, upload: Upload | None) -> list[Target]:
         problem, signature = self.problem, self.problem.signature
         inputs = [cut.of(array, tensor) for array, tensor in zip(self.inputs, signature.inputs, strict=True)]
+        inputs = _with_used_rows(inputs, signature)
         with np.errstate(all="ignore"), blaming_reference("the reference"):
             given = problem.call_reference(inputs, arithmetic, upload)
             pairs = zip(given if isinstance(given, tuple) else [given], signature.results, strict=True)

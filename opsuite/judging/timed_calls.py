@@ -50,7 +50,11 @@ class _Changes:
         """Ascending indices are likely to be offsets, and a kernel may crash on any others."""
         placement = self.buffer.placement
         overlaps, offsets = placement.span < self._distinct.size, placement.indexes and self._ascending
-        return len(np.unique(self._originals)) > 1 and not (overlaps or offsets)
+        # The rows of a huge table overlap on the host, where a changed copy of it would not fit.
+        steps = zip(self._distinct.shape, self._distinct.strides, strict=True)
+        reach = sum((size - 1) * abs(step) for size, step in steps)
+        is_huge = 0 < reach < (self._distinct.size - 1) * self._distinct.itemsize
+        return len(np.unique(self._originals)) > 1 and not (overlaps or offsets or is_huge)
 
     def apply_next(self) -> None:
         self._row += 1

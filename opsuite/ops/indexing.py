@@ -36,7 +36,7 @@ def _flat_places(source: Bounded) -> Bounded:
 def _embedding_signature(weight: Shape, indices: Shape) -> Signature:
     require_rank("weight", weight, 2)
     require(weight[0] > 0, "weight", "needs at least one row")
-    inputs = (Tensor("weight", weight, split=1), Tensor("indices", indices, "index", classes=weight[0]))
+    inputs = (Tensor("weight", weight, split=1, looked_up=True), Tensor("indices", indices, "index", classes=weight[0]))
     return Signature(inputs, (Tensor("y", (*indices, weight[1]), split=len(indices)),))
 
 

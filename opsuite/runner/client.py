@@ -21,7 +21,7 @@ from opsuite.ops import OPS
 from opsuite.progress import Attempt, Phase
 from opsuite.results import Fault, Json, Result, Status
 from opsuite.runner.info import BackendInfo
-from opsuite.runner.process import Died, RunnerProcess
+from opsuite.runner.process import Died, OutOfMemory, RunnerProcess
 from opsuite.schema import Schema, brief
 
 START_TIMEOUT_S = 300.0
@@ -208,6 +208,8 @@ class Runner:
             status, reason = Status.TIMEOUT, f"no progress for {timeout_s:g} s while {phase}"
         except Died as death:
             status, reason = Status.CRASH, f"while {phase}, the runner {death}"
+            if isinstance(death, OutOfMemory) and not phase.runs_backend_code:
+                status, reason = Status.SKIPPED, f"checking this case needs more memory: {reason}"
         if phase is Phase.BASELINE:
             return self._attempt_without_baseline(case, backend, options, results, reason)
         if phase is Phase.BATCHES and attempt.is_default:

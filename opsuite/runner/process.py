@@ -42,6 +42,10 @@ class Died(Exception):
     """The message says how, with the process's last output."""
 
 
+class OutOfMemory(Died):
+    """It was stopped at its limit."""
+
+
 class RunnerProcess:
     def __init__(self, python: str, arguments: Sequence[str], env: Mapping[str, str], cwd: Path | None = None) -> None:
         self._limit_bytes = chosen_memory_limit() or int(_MEMORY_SHARE * free_host_bytes())
@@ -140,7 +144,9 @@ class RunnerProcess:
     def _check_memory(self) -> None:
         """It is watched from here, because a limit on address space would keep CUDA from starting."""
         if self.memory_share > 1:
-            raise Died(f"was stopped at its limit of {self._limit_bytes // 2**20:,} MiB of memory ({MEMORY_LIMIT})")
+            raise OutOfMemory(
+                f"was stopped at its limit of {self._limit_bytes // 2**20:,} MiB of memory ({MEMORY_LIMIT})"
+            )
 
     def _how_it_died(self) -> str:
         with suppress(subprocess.TimeoutExpired):

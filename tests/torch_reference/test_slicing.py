@@ -10,7 +10,8 @@ from torch.nn import functional as F
 
 from opsuite.bounded import Arithmetic
 from opsuite.dtypes import DTYPES
-from opsuite.torch_reference import Reference, blocks, pieces, traced_pieces
+from opsuite.errors import Missing
+from opsuite.torch_reference import Reference, blocks, pieces, reductions, traced_pieces
 from opwatch import ReferenceFailed, assert_correct
 from tests.torch_reference.verdicts import copies, slice_finely, with_gradients
 
@@ -240,3 +241,31 @@ def test_any_box_of_any_view_is_found_in_its_block():
             needed = view.needs(box)
             block = blocks.dense(needed, whole, "cpu").copy_(whole[tuple(slice(r.start, r.stop) for r in needed)])
             assert torch.equal(view.within(block, needed, box), view.held(box))
+
+
+def test_sums_of_sizes_in_float32_give_the_same_bound(monkeypatch):
+    def two_layers(x, w):
+        return (x @ w).tanh() @ w
+
+    for scale in (1, 1e-12, 3e18):  # the last overflows float32
+        tensors = [scale * torch.randn(20, 300), scale * torch.randn(300, 300) / 4]
+        bounds = []
+        for slow in (0, np.inf):
+            monkeypatch.setattr(reductions, "SLOW_PRODUCTS", slow)
+            bounds.append(targets(two_layers, tensors, None)[0][0][1])
+        np.testing.assert_allclose(*bounds, rtol=1e-5)
+
+
+def test_what_cannot_be_sliced_or_fit_is_refused_with_the_memory_that_it_needs(monkeypatch):
+    def reference(x):
+        return (x.abs() + 1).sort().values
+
+    x = torch.randn(2**22)
+    monkeypatch.setattr("opsuite.devices.torch_device.free_host_bytes", lambda: 2**28)
+    with pytest.raises(Missing, match=r"^checking this case needs about 640 MiB of host memory, and 256 MiB is free"):
+        assert_correct(torch.abs, reference, x)
+
+
+def test_a_reference_that_runs_out_of_memory_is_not_blamed():
+    with pytest.raises(Missing, match=r"needs more memory than is free.* 4611686018427387904 bytes"):
+        assert_correct(torch.abs, lambda x: x.new_empty(2**60), torch.randn(4))

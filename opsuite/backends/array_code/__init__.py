@@ -38,7 +38,9 @@ def bind(xp: Any, problem: Problem, operands: Operands) -> Launch:
     written = (*operands.outputs, *mutated)
 
     def launch() -> None:
-        inputs, keywords = problem.arguments([casts.widened(xp, array, accumulator) for array in operands.inputs])
+        given = zip(operands.inputs, problem.signature.inputs, strict=True)
+        widened = [array if tensor.looked_up else casts.widened(xp, array, accumulator) for array, tensor in given]
+        inputs, keywords = problem.arguments(widened)
         try:
             results = kernel(xp, written[0].shape, *inputs, **keywords)
         except MemoryError as error:  # a convolution lays out every window, which can take many times its input
