@@ -41,6 +41,10 @@ class RunnerError(RuntimeError):
     """The runner process could not start, or could not load a plugin."""
 
 
+class NoBundle(ValueError):
+    """A result can have no bug report. The message says why."""
+
+
 class Missing(Exception):
     """This machine lacks what a backend or a case needs. The message says what, and how to mend it."""
 

@@ -35,6 +35,7 @@ class Operands:
     outputs: tuple[Array, ...]
     workspace: Array  # bytes
     convention: Convention | None = None  # with one, the kernel allocates its outputs, and `outputs` is empty
+    allocate: Callable[[int, str], Array] | None = None  # further guarded workspaces, by size and name
 
 
 _LEAST = {"widen": 1, "rtol": 0, "atol": 0}

@@ -12,16 +12,15 @@ import typer
 
 from opsuite.checking import runner_with
 from opsuite.environment import variables_in
-from opsuite.errors import InputError, RunnerError
+from opsuite.errors import InputError, NoBundle, RunnerError
 from opsuite.report import BAD_USAGE_OR_NOTHING_RAN
-from opsuite.repro.bundle import bundle_name, completed
-from opsuite.repro.calls.plugin import missing_plugin
-from opsuite.repro.errors import NoBundle
-from opsuite.repro.history import History, SavedResult, history_of, series_of
+from opsuite.repro.bundle import bundle_name, with_slowdown_times, write_script_files
 from opsuite.repro.markdown import printable
+from opsuite.repro.plugin import missing_plugin
 from opsuite.repro.reading import read_results
 from opsuite.repro.report import REPORT, write_report
 from opsuite.repro.script import SCRIPT
+from opsuite.repro.series_history import SavedResult, SeriesHistory, history_of, series_of
 from opsuite.repro.trial import Outcome, Trial, try_script
 from opsuite.results import Result
 from opsuite.runner import Runner
@@ -51,7 +50,7 @@ def repro(
                 typer.echo(printable(f"To put {brief(backend)} in its bundles and run them, give its --plugin FILE."))
             for number, result, history in chosen:
                 try:
-                    folder, trial = _write_bundle(runner, result, completed(history, result), out)
+                    folder, trial = _write_bundle(runner, result, with_slowdown_times(history, result), out)
                 except (NoBundle, RunnerError, OSError) as refusal:
                     refused = True
                     typer.secho(printable(f"Error: no bundle for line {number}: {refusal}"), fg="red", err=True)
@@ -63,7 +62,7 @@ def repro(
     raise typer.Exit(BAD_USAGE_OR_NOTHING_RAN if refused else 0)
 
 
-def _choose(results: dict[int, SavedResult], line: int | None) -> Iterator[tuple[int, Result, History]]:
+def _choose(results: dict[int, SavedResult], line: int | None) -> Iterator[tuple[int, Result, SeriesHistory]]:
     if line is not None and line not in results:
         raise InputError("--line", f"there is no result on line {line}; the last is on line {max(results)}")
     earlier: dict[object, list[SavedResult]] = defaultdict(list)
@@ -75,10 +74,11 @@ def _choose(results: dict[int, SavedResult], line: int | None) -> Iterator[tuple
         series.append(saved)
 
 
-def _write_bundle(runner: Runner, result: Result, history: History, out: Path) -> tuple[Path, Trial]:
+def _write_bundle(runner: Runner, result: Result, history: SeriesHistory, out: Path) -> tuple[Path, Trial]:
     folder = _new_folder(out, bundle_name(result))
     try:
-        if refusal := runner.write_bundle(result, vars(history), folder):
+        request = {"result": result.to_json(), "history": vars(history), "folder": str(folder.absolute())}
+        if refusal := runner.call(write_script_files, request):
             raise NoBundle(refusal)
         trial = _timed_elsewhere(runner, result) if history.before_s else None
         trial = trial or try_script(folder, result)

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from app.alerts.changes import Trouble
 from app.db.tables import ResultRow
-from opsuite.errors import InputError
-from opsuite.repro import Bundle, History, NoBundle, check_bundle, make_bundle
+from opsuite.errors import InputError, NoBundle
+from opsuite.repro.bundle import Bundle, check_bundle, make_bundle
+from opsuite.repro.series_history import SeriesHistory
 
 
 class BundleOffer(NamedTuple):
@@ -30,9 +31,9 @@ def bundle_of(row: ResultRow, trouble: Trouble | None) -> Bundle:
         raise InputError(f"result {row.id} has no bug report", str(refusal)) from None
 
 
-def _history(trouble: Trouble | None) -> History:
+def _history(trouble: Trouble | None) -> SeriesHistory:
     trouble = trouble or Trouble(None, None)
-    return History(
+    return SeriesHistory(
         last_good=trouble.last_good.environment.facts if trouble.last_good else None,
         first_bad=trouble.first_bad.environment.facts if trouble.last_good and trouble.first_bad else None,
         before_s=trouble.slowdown.before_s if trouble.slowdown else None,

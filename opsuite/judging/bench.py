@@ -135,7 +135,7 @@ class Bench:
     def _bind(self) -> None:
         inputs, outputs = (tuple(buffer.array for buffer in side) for side in (self.inputs, self._outputs))
         workspace = self.workspace(self.plan.workspace_bytes)
-        self._bound = self.plan.bind(Operands(inputs, outputs, workspace, self._draw.convention))
+        self._bound = self.plan.bind(Operands(inputs, outputs, workspace, self._draw.convention, self.workspace))
 
     def _buffers(self, present: list[Guarded], placements: Sequence[Placement]) -> list[Guarded]:
         if [buffer.placement for buffer in present] == list(placements):

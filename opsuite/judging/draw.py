@@ -1,4 +1,4 @@
-"""All that the judge is told about a case. It knows no op, so that a bug report can carry it."""
+"""All that the judge is told about a case."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""From a result to a bundle's files. This runs no kernel, loads no plugin and touches no CUDA."""
+"""From a result to a bundle: the files of its bug report. This runs no kernel, loads no plugin and touches no CUDA."""
 
 import io
 import json
@@ -7,21 +7,29 @@ import re
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
 
+import opsuite
 from opsuite.backends import BUILT_IN
 from opsuite.cases import case_id, parse_case
 from opsuite.catalog import surely_built_in
-from opsuite.errors import InputError
+from opsuite.errors import InputError, NoBundle, describe_error
 from opsuite.op import Op
 from opsuite.problem import Problem
-from opsuite.repro.calls import spell
-from opsuite.repro.calls.plugin import PluginSource, missing_plugin
-from opsuite.repro.errors import NoBundle
-from opsuite.repro.history import History
+from opsuite.repro.calls import library_call_source
+from opsuite.repro.plugin import PluginSource, loaded_plugin, missing_plugin
 from opsuite.repro.pytest_script import pytest_node, write_pytest_script
 from opsuite.repro.report import PRIVATE_KEYS, REPORT, write_report
-from opsuite.repro.script import SCRIPT, write_script
-from opsuite.results import Result, Status
+from opsuite.repro.script import SCRIPT, SUPPORT, write_script
+from opsuite.repro.series_history import SeriesHistory
+from opsuite.results import Json, Result, Status
+
+if TYPE_CHECKING:
+    from opsuite.plugins import Plugins
+
+_SOURCE_SUFFIXES = (".py", ".cu", ".cuh", ".toml")
 
 
 @dataclass(frozen=True)
@@ -38,26 +46,39 @@ class Bundle:
         return content.getvalue()
 
 
-def make_bundle(result: Result, history: History | None = None) -> Bundle:
+def make_bundle(result: Result, history: SeriesHistory | None = None) -> Bundle:
     """For a server: quick enough to make within a request. Raises `NoBundle`. The script is not run."""
-    history = completed(history or History(), result)
+    history = with_slowdown_times(history or SeriesHistory(), result)
     if result.seed and result.seed < 0:  # an import may hold one, but our inputs never came from it
         result = replace(result, seed=None)
-    files = script_and_data(result, history, surely_built_in(result.backend), None)
+    files = _script_and_data(result, history, surely_built_in(result.backend), None)
     report = write_report(result, history, files[SCRIPT].decode(), None, missing_plugin(result, BUILT_IN))
     return Bundle(bundle_name(result), {REPORT: report, **files})
 
 
-def check_bundle(result: Result, history: History) -> None:
+def write_script_files(plugins: "Plugins", progress: object, *, result: Json, history: Json, folder: str) -> str | None:
+    """For `Runner.call`, since only a runner has the plugins. Writes all but the report, or says why it cannot."""
+    parsed = Result.from_json(result)
+    try:
+        ops, plugin = plugins.ops_for(parsed.backend), loaded_plugin(plugins, parsed)
+        for name, content in _script_and_data(parsed, SeriesHistory(**history), ops, plugin).items():
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, name).write_bytes(content)
+    except Exception as error:  # a plugin's op may raise anything
+        return str(error) if isinstance(error, NoBundle) else describe_error(error)
+    return None
+
+
+def check_bundle(result: Result, history: SeriesHistory) -> None:
     """Raises `NoBundle` exactly where `make_bundle` would, without the cost of computing any data."""
-    completed(history, result)
+    with_slowdown_times(history, result)
     problem = _problem(result, surely_built_in(result.backend))
     if problem and result.backend in BUILT_IN:
-        spell(problem, result)
+        library_call_source(problem, result)
 
 
-def completed(history: History, result: Result) -> History:
-    """With both times if the result is a slowdown, and with neither if it went wrong."""
+def with_slowdown_times(history: SeriesHistory, result: Result) -> SeriesHistory:
+    """The history with both times for a slowdown, and with neither for a failure. Otherwise raises `NoBundle`."""
     if result.status.went_wrong:
         return replace(history, before_s=None, after_s=None)
     if result.status is not Status.PASS:
@@ -70,16 +91,27 @@ def completed(history: History, result: Result) -> History:
     return replace(history, after_s=after)
 
 
-def script_and_data(
-    result: Result, history: History, ops: Mapping[str, Op], plugin: PluginSource | None
+def _script_and_data(
+    result: Result, history: SeriesHistory, ops: Mapping[str, Op], plugin: PluginSource | None
 ) -> dict[str, bytes]:
     """All files but the report."""
     problem = _problem(result, ops)
     slowdown = (history.before_s, history.after_s) if history.before_s and history.after_s else None
-    of_test = pytest_node(result)
-    files = {SCRIPT: write_pytest_script(result)} if of_test else write_script(problem, result, plugin, slowdown)
+    if pytest_node(result):
+        files = {SCRIPT: write_pytest_script(result)}
+    else:
+        files = write_script(problem, result, plugin, slowdown) | _copy_of_opwatch()
     public = replace(result, env={key: value for key, value in result.env.items() if key not in PRIVATE_KEYS})
     return {**files, "result.jsonl": f"{json.dumps(public.to_json())}\n".encode()}
+
+
+@cache
+def _copy_of_opwatch() -> dict[str, bytes]:
+    """The op suite and the names that plugins import, unchanged, so that the script needs no installation."""
+    package = Path(opsuite.__file__).parent
+    root = package.parent
+    paths = [root / "opwatch/__init__.py", *(path for path in package.rglob("*") if path.suffix in _SOURCE_SUFFIXES)]
+    return {f"{SUPPORT}/{path.relative_to(root).as_posix()}": path.read_bytes() for path in sorted(paths)}
 
 
 def bundle_name(result: Result) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from opsuite.errors import InputError
 from opsuite.files import read_parsed
-from opsuite.repro.history import SavedResult
+from opsuite.repro.series_history import SavedResult
 from opsuite.results import Fault, Result, Status
 from opsuite.schema import brief
 

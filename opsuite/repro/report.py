@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterator
 
-from opsuite.repro.calls.plugin import FOLDER
-from opsuite.repro.history import History
 from opsuite.repro.markdown import block, code, table
+from opsuite.repro.plugin import FOLDER
 from opsuite.repro.pytest_script import pytest_node
+from opsuite.repro.series_history import SeriesHistory
 from opsuite.repro.trial import CUDNN_LOG, CUDNN_LOGGING, Outcome, Trial, uses_cudnn
 from opsuite.results import Result, Status
 from opsuite.schema import format_shape
@@ -30,7 +30,7 @@ _VERDICTS = {
 
 
 def write_report(
-    result: Result, history: History, script: str, trial: Trial | None, missing_plugin: str | None = None
+    result: Result, history: SeriesHistory, script: str, trial: Trial | None, missing_plugin: str | None = None
 ) -> bytes:
     """`missing_plugin` names the plugin's file, where the bundle does not hold it."""
     symptom = "slowdown" if history.before_s else ", ".join(result.faults) or result.status
@@ -60,7 +60,7 @@ def _case(result: Result) -> Iterator[str]:
     yield "\n".join(f"- {name}: {code(fact)}" for name, fact in facts.items() if fact)
 
 
-def _expected_and_actual(result: Result, history: History) -> Iterator[str]:
+def _expected_and_actual(result: Result, history: SeriesHistory) -> Iterator[str]:
     yield "## Expected and actual"
     if history.before_s and history.after_s:
         yield f"Expected: a call takes {format_seconds(history.before_s)}, as it did before."
@@ -91,7 +91,7 @@ _ACTUAL = {
 }
 
 
-def _environment(result: Result, history: History) -> Iterator[str]:
+def _environment(result: Result, history: SeriesHistory) -> Iterator[str]:
     yield "## Environment"
     columns = {"Last good": history.last_good, "First bad": history.first_bad, "This result": result.env}
     known = {title: env for title, env in columns.items() if env}

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,8 +14,8 @@ from pathlib import Path
 from typing import IO
 
 from opsuite.credentials import environ_without_secrets
+from opsuite.repro.harness import CANNOT_RUN, CANNOT_RUN_LINE, FAULT_LINE, FIXED, SLOW
 from opsuite.repro.script import SCRIPT, call_limit_s, ran_on_gpu
-from opsuite.repro.support.supervisor import CANNOT_RUN, CANNOT_RUN_LINE, FAULT_LINE, FIXED
 from opsuite.results import Fault, Result, Status
 
 CUDNN_LOG = "cudnn.log"
@@ -41,6 +42,11 @@ def uses_cudnn(result: Result) -> bool:
     return result.backend == "cudnn" or ("cudnn" in result.env and ran_on_gpu(result))
 
 
+def faults_in(output: str) -> dict[str, str]:
+    """The faults that a script printed, each with its evidence."""
+    return {fault: evidence for faults, evidence in FAULT_LINE.findall(output) for fault in faults.split(", ")}
+
+
 def try_script(folder: Path, result: Result) -> Trial:
     limit_s = call_limit_s(result) + SPARE_S
     logging = uses_cudnn(result) and result.status is not Status.PASS  # logging would spoil a timing
@@ -49,16 +55,18 @@ def try_script(folder: Path, result: Result) -> Trial:
         log.seek(0)
         # An outside tracker has no use for this machine's paths.
         output = log.read().decode(errors="replace").replace(f"{folder.resolve()}{os.sep}", "")
+    for bytecode in list(folder.rglob("__pycache__")):  # it holds those paths too
+        shutil.rmtree(bytecode)
     if code is None:
         outcome, detail = Outcome.COULD_NOT_RUN, f"it was stopped after {limit_s:g} s"
     else:
-        outcome, detail = _judge(result, code, output)
-    return Trial(outcome, detail, output, _trim(folder / CUDNN_LOG))
+        outcome, detail = _outcome(result, code, output)
+    return Trial(outcome, detail, output, _trim_log(folder / CUDNN_LOG))
 
 
 def _run(folder: Path, env: dict[str, str], log: IO[bytes], limit_s: float) -> int | None:
-    command = [sys.executable, "-B", SCRIPT]
-    env = {key: value for key, value in env.items() if key != "PYTHONSAFEPATH"}  # the script imports from its folder
+    """The script's exit code, or None if it had to be stopped."""
+    command = [sys.executable, SCRIPT]
     process = subprocess.Popen(
         command, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
     )
@@ -73,13 +81,13 @@ def _run(folder: Path, env: dict[str, str], log: IO[bytes], limit_s: float) -> i
             process.wait(30)
 
 
-def _judge(result: Result, code: int, output: str) -> tuple[Outcome, str]:
+def _outcome(result: Result, code: int, output: str) -> tuple[Outcome, str]:
     if code == FIXED:
         return Outcome.NOT_REPRODUCED, "it found nothing wrong"
-    seen = dict(FAULT_LINE.findall(output))
+    seen = faults_in(output)
     if code == CANNOT_RUN or not seen:
         return Outcome.COULD_NOT_RUN, "".join(CANNOT_RUN_LINE.findall(output)[-1:]) or f"it exited with {code}"
-    sought = {"slow" if result.status is Status.PASS else result.status, *result.faults} - {Status.FAIL}
+    sought = {SLOW if result.status is Status.PASS else result.status, *result.faults} - {Status.FAIL}
     same = [fault for fault in seen if fault in sought or (not sought and fault in set(Fault))]
     if "error" in same and not _same_error(result.reason or "", seen["error"]):
         return Outcome.NOT_REPRODUCED, f"it raised a different error, {seen['error']}"
@@ -95,7 +103,7 @@ def _same_error(reason: str, seen: str) -> bool:
     return kind is None or f"{seen} ".startswith(kind[0])
 
 
-def _trim(path: Path) -> str:
+def _trim_log(path: Path) -> str:
     """Thousands of calls log the same lines, so only the two ends are kept."""
     if not path.is_file():
         return ""

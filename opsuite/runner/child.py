@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import asdict
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -28,7 +29,7 @@ from opsuite.ops import OPS
 from opsuite.plugins import Plugins
 from opsuite.problem import Problem
 from opsuite.progress import Progress
-from opsuite.results import Fault, Json, Result, Status
+from opsuite.results import Fault, Json, Status
 from opsuite.runner.forks import end_forks_that_return, exit_if_forked
 from opsuite.runner.info import NO_GPU, BackendInfo
 from opsuite.runner.parent_death import die_with_parent
@@ -105,7 +106,7 @@ class Child:
             _send(self._replies, result=info.result(case, status, str(error), chosen.seed).to_json())
             return {}
         device = open_device(kernels.arrays, kernels.device)
-        progress = Progress(lambda phase, attempt: _send(self._replies, phase=phase, attempt=vars(attempt)))
+        progress = self._progress()
         problem = Problem(parsed, ops[parsed.op])
         ahead = None
         if device.kind == "gpu":
@@ -138,12 +139,11 @@ class Child:
                 return {"spoiled": True}
         return {}
 
-    def bundle(self, result: Json, history: Json, folder: str) -> Json:
-        # Imported late, because it brings in every backend's planners.
-        from opsuite.repro.history import History
-        from opsuite.repro.in_runner import write_files
+    def call(self, module: str, function: str, keywords: Json) -> Json:
+        return {"returned": getattr(import_module(module), function)(self._plugins, self._progress(), **keywords)}
 
-        return {"refusal": write_files(self._plugins, Result.from_json(result), History(**history), Path(folder))}
+    def _progress(self) -> Progress:
+        return Progress(lambda phase, attempt: _send(self._replies, phase=phase, attempt=vars(attempt)))
 
     def _backend(self, name: str) -> Backend:
         return load_built_in(name) if name in BUILT_IN else self._plugins.backends[name]

@@ -40,6 +40,14 @@ CaseT = TypeVar("CaseT", bound=_HasCanonical)
 log = logging.getLogger(__name__)
 
 
+class CallLost(RunnerError):
+    """The process crashed or hung during `Runner.call`. `status` says which."""
+
+    def __init__(self, message: str, status: Status, is_kernels_fault: bool) -> None:
+        super().__init__(message)
+        self.status, self.is_kernels_fault = status, is_kernels_fault
+
+
 class Runner:
     def __init__(
         self,
@@ -56,6 +64,7 @@ class Runner:
         self._described: dict[str, BackendInfo] = {}
         self._broken: dict[str, str] = {}  # the plugins that the process runs without, and why
         self._meanwhile: Callable[[], None] = lambda: None
+        self.printed = ""  # the end of what the process printed during the last `call`
 
     def __enter__(self) -> Self:
         return self
@@ -172,11 +181,31 @@ class Runner:
             result.calls = case.calls
         return results
 
-    def write_bundle(self, result: Result, history: Json, folder: Path) -> str | None:
-        """Write a reproduction's script and data, which may need a plugin's op. Gives the reason if it cannot."""
-        reply = self._ask(do="bundle", result=result.to_json(), history=history, folder=str(folder.absolute()))
-        refusal: str | None = reply["refusal"]
-        return refusal
+    def call(self, function: Callable[..., Any], keywords: Json, timeout_s: float = Options.timeout_s) -> Any:
+        """Call one of opsuite's functions in the process, with its plugins, a `Progress` and these keywords.
+
+        Gives what it returns, through JSON. Raises `CallLost` if it crashes or hangs.
+        """
+        process, phase = self._started(), None
+        process.send(do="call", module=function.__module__, function=function.__name__, keywords=keywords)
+        try:
+            while True:
+                in_backend = phase is not None and phase.runs_backend_code
+                limit_s, doing = timeout_s if in_backend else OWN_WORK_TIMEOUT_S, phase or "preparing"
+                if "reply" in (message := process.receive(limit_s, self._meanwhile)):
+                    self.printed = process.printed()
+                    return message["reply"]["returned"]
+                phase = Phase(message["phase"])
+        except BaseException as error:
+            self.printed = process.printed()
+            self.close()
+            if isinstance(error, TimeoutError):
+                raise CallLost(f"no progress for {limit_s:g} s while {doing}", Status.TIMEOUT, in_backend) from None
+            if isinstance(error, Died):
+                # A kernel's stray write may bring the process down in any later phase.
+                is_kernels_fault = in_backend if isinstance(error, OutOfMemory) else phase is not None
+                raise CallLost(f"while {doing}, the runner {error}", Status.CRASH, is_kernels_fault) from None
+            raise
 
     def _attempt(self, case: Case, backend: str, options: Options, results: list[Result]) -> bool:
         """Add the results that are still missing. False if the process did not survive."""

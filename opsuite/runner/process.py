@@ -121,6 +121,11 @@ class RunnerProcess:
         message: Json = json.loads(line)
         return message
 
+    def printed(self) -> str:
+        """The end of its output since the last request."""
+        self._read_output()
+        return self._printed.decode(errors="replace")
+
     def kill(self) -> None:
         with suppress(ProcessLookupError):
             os.killpg(self._process.pid, signal.SIGKILL)
@@ -153,8 +158,6 @@ class RunnerProcess:
             self._process.wait(timeout=5)
         code = self._process.returncode or 0
         how = f"died of {signal.Signals(-code).name}" if -code in set(signal.Signals) else f"exited with code {code}"
-        self._read_output()
-        output = self._printed.decode(errors="replace")
         # Of a fatal error's stack dump, the innermost frame is the one that tells.
-        output = re.sub(r"(?s)\s*Stack \(most recent call first\):\s*([^\n]*).*", r" at \1", output)
+        output = re.sub(r"(?s)\s*Stack \(most recent call first\):\s*([^\n]*).*", r" at \1", self.printed())
         return f"{how}: {words}" if (words := " ".join(output.split())[-_LAST_WORDS:]) else how

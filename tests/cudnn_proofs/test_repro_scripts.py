@@ -1,14 +1,15 @@
 """Reproduction scripts make the backend's calls: the real cuDNN checks and plans them, and PyTorch acts them out."""
 
-import ctypes
-import re
+from contextlib import contextmanager
 from importlib.util import find_spec
-from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 
-from opsuite.backends.cudnn_calls import c_api, library, plans_on
-from opsuite.repro.calls.cudnn_knobs import KNOBS
+from opsuite.backends.cudnn_calls import library, plans_on
+from opsuite.devices.host import HostDevice
+from opsuite.repro import cudnn_api, harness
+from opsuite.repro.calls.cudnn_graph import KNOBS
 from tests.cudnn_proofs import header
 from tests.cudnn_proofs.cases import core_cases, problem_of
 from tests.repro.bundles import result_of, run_in_this_process
@@ -27,44 +28,35 @@ def rehearse_scripts(cases, *, all_plans=False):
     gpu, runs = RehearsingGpu(), []
     for case in cases:
         for plan in plans_on(gpu, problem_of(case)):
-            made = []
             result = result_of(case, "cudnn", ran=plan.ran, variant=plan.variant if all_plans else None)
-            ran = run_in_this_process(result, lambda load, made=made: _rehearsing(gpu, made, load))
+            with _rehearsing(gpu) as made:
+                ran = run_in_this_process(result)
             runs.append((plan.ran, ran.code, ran.output, made))
             if not all_plans:
                 break
     return runs
 
 
-def _rehearsing(gpu, made, load):
-    from tests.cudnn_proofs import c_meanings
+@contextmanager
+def _rehearsing(gpu):
+    """Scripts run on this GPU and on host memory. Gives a list of the C functions and plans that they run."""
+    made, call, execute = [], gpu.call, gpu.execute
 
-    bench, host, api = map(load, ("support.bench", "support.devices.host", "support.cudnn_api"))
-    scripts_call = api.call
-
-    def call(function, *arguments):
-        try:
-            scripts_call(function, *arguments)
-        except api.CudnnError:
-            assert "CUDA driver is a stub library" in c_api.take_last_error(), "it failed a check, not its launch"
-        if not re.match("cudnn(Create|Set|Get)", function):
+    def noting_call(function, *arguments):
+        if not function.startswith("cudnnGet"):
             made.append(function)
-            names = header.parameter_names(function)[1:]
-            c_meanings.perform(function, list(map(_as_the_backend_passes, names, arguments[1:])))
+        call(function, *arguments)
 
-    def execute(graph, pack, scratch):
-        made.append(graph.ops.get_plan_name_at_index(graph._index))
-        gpu.execute(graph.ops, graph._index, pack, scratch)
+    def noting_execute(graph, index, *arguments):
+        made.append(graph.get_plan_name_at_index(index))
+        execute(graph, index, *arguments)
 
-    bench.open_device, bench.address_of = lambda *_: host.HostDevice(), lambda array: array.ctypes.data
-    api.call, api.handle = call, lambda: ctypes.c_void_p(gpu.handle)
-    api.Graph._create = lambda _, **data_types: gpu.new_graph(**data_types)
-    api.Graph._build = lambda graph: gpu.build(graph.ops, graph._index)
-    api.Graph._execute, api.write = execute, gpu.write
-
-
-def _as_the_backend_passes(name, argument):
-    return SimpleNamespace(_as_parameter_=argument) if name.endswith("Desc") else getattr(argument, "value", argument)
+    with (
+        patch.multiple(gpu, call=noting_call, execute=noting_execute),
+        patch.multiple(harness, open_device=lambda *_: HostDevice(), address_of=gpu.address),
+        patch.object(cudnn_api, "open_gpu", lambda: gpu),
+    ):
+        yield made
 
 
 def mismatches(runs):

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from opsuite.repro import make_bundle
+from opsuite.repro.bundle import make_bundle
 from opsuite.repro.trial import Outcome, try_script
 from opsuite.results import Status
 from tests.gpu.support import run_one

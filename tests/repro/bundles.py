@@ -1,26 +1,34 @@
 """Making bundles, and running their scripts."""
 
 import contextlib
-import importlib
 import io
 import os
 import runpy
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from types import ModuleType
+from unittest.mock import patch
 
 import numpy as np
 
+from opsuite.backend import Backend
 from opsuite.cases import parse_case
-from opsuite.repro import Bundle, make_bundle
-from opsuite.repro.support.supervisor import FAULT_LINE
+from opsuite.progress import Progress
+from opsuite.repro import harness
+from opsuite.repro.bundle import make_bundle
+from opsuite.repro.trial import faults_in
 from opsuite.results import Result, Status
 
 ROOT = Path(__file__).parents[2]
+_WITHOUT_OPWATCH = """
+import sys
+from importlib.machinery import PathFinder
+sys.path[:] = [folder for folder in sys.path if not PathFinder.find_spec("opsuite", [folder])]
+sys.meta_path[:] = [finder for finder in sys.meta_path if not finder.find_spec("opsuite", None)]
+sys.modules.update(dict.fromkeys({blocked}))
+"""
 
 
 @dataclass
@@ -30,11 +38,12 @@ class Ran:
 
     @property
     def faults(self):
-        return {fault for fault, _ in FAULT_LINE.findall(self.output)}
+        return set(faults_in(self.output))
 
 
 def result_of(case, backend, status=Status.CRASH, **fields):
-    return Result(case=parse_case(case).canonical, backend=backend, status=status, **{"device": "CPU: any"} | fields)
+    fields = {"device": "CPU: any", "untimed": True} | fields
+    return Result(case=parse_case(case).canonical, backend=backend, status=status, **fields)
 
 
 def unpack(bundle, folder):
@@ -45,67 +54,49 @@ def unpack(bundle, folder):
 
 
 def run_script(folder, *arguments, without=()):
-    """As a maintainer would: from another folder, with no GPU, and in an interpreter that cannot import opwatch."""
+    """As a maintainer would: from another folder, with no GPU, and in an interpreter that has no opwatch."""
     with tempfile.TemporaryDirectory() as site:
-        blocked = ("opsuite", "opwatch", "app", "typer", *without)
-        Path(site, "sitecustomize.py").write_text(f"import sys\nsys.modules.update(dict.fromkeys({blocked}))")
+        blocked = ("app", "typer", *without)
+        Path(site, "sitecustomize.py").write_text(_WITHOUT_OPWATCH.format(blocked=blocked))
         command = [sys.executable, folder / "repro.py", *arguments]
         env = os.environ | {"PYTHONPATH": site, "CUDA_VISIBLE_DEVICES": ""}
         done = subprocess.run(command, cwd=site, env=env, capture_output=True, text=True)
     return Ran(done.returncode, done.stdout + done.stderr)
 
 
-def run_in_this_process(result, adapt=lambda support: None):
-    """The fast way, for a sweep. `adapt` gets a function that imports a module from the bundle."""
-    ours, bundle = ("support", "kernel", "compiler", "structs"), make_bundle(result)
-    support = {name: bundle.files.pop(name) for name in list(bundle.files) if name.startswith("support/")}
-    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()) as output, np.errstate():
-        unpack(bundle, Path(folder))
-        sys.path[:0] = [folder, _compiled_once(frozenset(support.items())).name]
-        supervisor = importlib.import_module("support.supervisor")
+def run_in_this_process(result, kernel=None, arrays="numpy", **registration):
+    """The fast way, for a sweep: as with `--here`, but on the opsuite that is loaded. `kernel` is the plugin's."""
+    bundle, backend = make_bundle(result), Backend(result.backend, arrays)
+    if kernel:
+        backend.kernel(result.case["op"], **registration)(kernel)
+
+    def reproduce(script, *, timeout_s, threads, **settings):
+        request = {"script": script, "other_plugin": None, "settings": asdict(harness.ScriptSettings(**settings))}
+        verdict = harness.judge_script(None, Progress(), **request)
+        print(verdict.line)
+        sys.exit(verdict.exit_code)
+
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.redirect_stdout(io.StringIO()) as output,
+        contextlib.redirect_stderr(output),
+        np.errstate(all="ignore"),
+        patch.object(sys, "path", [*sys.path]),
+        patch.multiple(harness, reproduce=reproduce, backends_in=lambda *_: [backend]),
+    ):
+        for name in (name for name in bundle.files if not name.startswith("support/")):
+            Path(folder, name).write_bytes(bundle.files[name])
         try:
-            supervisor.supervise = lambda **_: None
-            importlib.import_module("support.faults").REPEATING_S = 0
-            adapt(importlib.import_module)
-            runpy.run_path(f"{folder}/repro.py")
+            runpy.run_path(f"{folder}/repro.py", run_name="__main__")
         except SystemExit as ending:
             return Ran(ending.code, output.getvalue())
-        except Exception as error:
-            with contextlib.redirect_stderr(output):
-                return Ran(supervisor.explain(error), output.getvalue())
         finally:
-            del sys.path[:2]
-            for name in [name for name in sys.modules if name.partition(".")[0] in ours]:
-                del sys.modules[name]
+            sys.modules.pop("repro", None)
     raise AssertionError("the script gave no verdict")
 
 
-@cache
-def _compiled_once(files):
-    """Scripts that carry the same source share a folder, and so its bytecode."""
-    folder = tempfile.TemporaryDirectory()
-    unpack(Bundle("support", dict(files)), Path(folder.name))
-    return folder
-
-
-def with_kernel(kernel, arrays="numpy", **registration):
-    """Takes the place of the plugin's file."""
-
-    def adapt(load):
-        def register(source, backend):
-            module = ModuleType("plugin")
-            module.backend = load("support.backend").Backend(backend, arrays)
-            for op in load("support.ops").OPS:
-                module.backend.kernel(op, **registration)(kernel)
-            return module
-
-        load("support.plugin")._import = register
-
-    return adapt
-
-
-def complaints(results, adapt=lambda support: None):
+def complaints(results):
     """What the scripts of sound kernels found wrong."""
     assert results
-    runs = ((result.case, run_in_this_process(result, adapt)) for result in results)
+    runs = ((result.case, run_in_this_process(result)) for result in results)
     return [(case, ran.output) for case, ran in runs if ran.code != 0]

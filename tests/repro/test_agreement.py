@@ -1,10 +1,13 @@
 """A script's verdict is the judge's: it finds the same faults, and accuses no sound kernel."""
 
+import itertools
+
 import pytest
 
 from opsuite.backends import load_built_in
+from opsuite.backends.array_code import KERNELS
 from opsuite.results import Fault, Status
-from tests.repro.bundles import complaints, result_of, run_in_this_process, with_kernel
+from tests.repro.bundles import complaints, result_of, run_in_this_process
 from tests.suite.kernels.every_family import MUTANTS
 from tests.suite.kernels.sound import fft_conv
 from tests.suite.support import backend_of, judge, suite
@@ -38,12 +41,12 @@ def test_every_op_passes_on_pytorch():
 def test_the_script_finds_what_the_judge_found(mutant):
     results = (judge(backend_of(mutant.op, mutant.make()), problem.case) for problem in mutant.problems())
     result = next(result for result in results if mutant.fault in (result.status, *result.faults))
-    ran = run_in_this_process(result, with_kernel(mutant.make()))
+    ran = run_in_this_process(result, mutant.make())
     assert (ran.code, ran.faults) == (1, set(result.faults or [result.status]))
 
 
 @pytest.mark.parametrize("transform", [False, True])
-def test_the_bound_is_the_one_that_the_plan_was_held_to(transform):
+def test_a_plugin_is_held_to_the_bound_that_it_declares(transform):
     case = {"op": "matmul", "a": [8, 16], "b": [16, 8]}
 
     def off_by(error):
@@ -54,7 +57,30 @@ def test_the_bound_is_the_one_that_the_plan_was_held_to(transform):
     within_only_the_wider_bound = off_by(2e-5)
     verdict = judge(backend_of("matmul", within_only_the_wider_bound, transform=transform), case).status
     assert verdict is (Status.PASS if transform else Status.FAIL)
-    assert run_in_this_process(result, with_kernel(within_only_the_wider_bound)).code == (0 if transform else 1)
+    assert run_in_this_process(result, within_only_the_wider_bound, transform=transform).code == (0 if transform else 1)
+
+
+def slightly_wrong_matmul(xp, shape, a, b, **params):
+    return a @ b + 2e-5
+
+
+@pytest.mark.parametrize("transform", [False, True])
+def test_a_library_is_held_to_the_bound_that_its_result_names(transform, monkeypatch):
+    monkeypatch.setitem(KERNELS, "matmul", slightly_wrong_matmul)
+    case = {"op": "matmul", "a": [8, 16], "b": [16, 8]}
+    result = result_of(case, "numpy", Status.FAIL, faults=[Fault.WRONG_VALUE], transform=transform)
+    assert run_in_this_process(result).code == (0 if transform else 1)
+
+
+@pytest.mark.parametrize(("faults", "untimed", "code"), [([], True, 0), ([], False, 1), ([Fault.UNSTABLE], True, 1)])
+def test_a_late_fault_is_found_if_the_result_was_timed_or_unstable(faults, untimed, code):
+    calls = itertools.count()
+
+    def relu_that_wears_out(x):
+        return x.clip(0) + (next(calls) > 12)
+
+    result = result_of({"op": "relu", "x": [8]}, "mine", Status.FAIL, faults=faults, untimed=untimed)
+    assert run_in_this_process(result, relu_that_wears_out).code == code
 
 
 def test_the_script_lets_a_transform_spread_a_nan_no_further_than_the_judge_does():
@@ -64,4 +90,4 @@ def test_the_script_lets_a_transform_spread_a_nan_no_further_than_the_judge_does
         out[...] = float("nan")
 
     result = judge(backend_of("conv2d", all_nan, transform=True), case)
-    assert [run_in_this_process(result, with_kernel(kernel)).code for kernel in (all_nan, fft_conv)] == [1, 0]
+    assert [run_in_this_process(result, kernel, transform=True).code for kernel in (all_nan, fft_conv)] == [1, 0]

@@ -1,11 +1,13 @@
 import json
+import os
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from opsuite import demo
-from opsuite.repro import make_bundle
+from opsuite.repro.bundle import make_bundle
 from opsuite.results import Fault, Status
 from tests.repro.bundles import ROOT, result_of, run_script, unpack
 
@@ -27,6 +29,7 @@ def test_the_example_plugins_bugs_reproduce_without_opwatch(check, repro):
     ]
     written = repro(check(cases, "five-bugs", plugin), "--plugin", plugin)
     assert (written.code, [REPRODUCED in report for report in written.reports]) == (0, [True, True])
+    assert not list(written.folders[1].rglob("*.pyc"))  # they name this machine's folders
     ran = run_script(written.folders[1])
     assert (ran.code, ran.faults) == (1, {"wrong_value", "out_of_bounds"})
 
@@ -42,6 +45,27 @@ def test_an_error_a_crash_and_a_hang_fail_the_script_until_they_are_fixed(check,
     assert [run_script(folder, write_plugin(relu(SOUND))).code for folder in written.folders] == [0] * 4
 
 
+def test_the_script_shows_what_the_kernel_printed_and_raised_with_or_without_a_child_process(write_plugin, tmp_path):
+    folder = unpack(make_bundle(result_of(RELU, "mine")), tmp_path / "bundle")
+    plugin = write_plugin(relu("print('parent', os.getppid()); {}['key']"))
+    for arguments, is_our_child in (([plugin], False), (["--here", plugin], True)):
+        ran = run_script(folder, *arguments)
+        assert (ran.code, ran.faults, 'kernels.py", line 7, in relu' in ran.output) == (1, {"error"}, True)
+        assert ("parent " in ran.output, f"parent {os.getpid()}\n" in ran.output) == (True, is_our_child)
+    assert run_script(folder, write_plugin("ctypes.string_at(0)")).code == 2  # no kernel was called
+
+
+def test_a_small_case_runs_on_its_stored_inputs(repro, write_plugin):
+    written = repro([result_of(RELU, "mine")], "--plugin", write_plugin(relu(f"{SOUND} + (x == 77)")))
+    (folder,) = written.folders
+    assert "it found nothing wrong" in written.output
+    np.savez(folder / "inputs0.npz", x=np.full((3, 5), 77, np.float32))
+    assert run_script(folder, "--here").faults == {"wrong_value"}
+    np.savez(folder / "inputs0.npz", x=np.zeros(4))
+    ran = run_script(folder, "--here")
+    assert (ran.code, "inputs0.npz does not fit this case" in ran.output) == (2, True)
+
+
 def test_a_script_that_finds_nothing_or_something_else_is_reported_as_such(repro, write_plugin):
     plugin = write_plugin(relu(f"assert x.ndim > 1; {SOUND}"))
     results = [
@@ -53,7 +77,7 @@ def test_a_script_that_finds_nothing_or_something_else_is_reported_as_such(repro
     assert [line.partition(": ")[2] for line in written.output.splitlines()] == [
         "did not reproduce (it found nothing wrong)",
         "did not reproduce (it found error instead)",
-        "did not reproduce (it raised a different error, AssertionError:)",
+        "did not reproduce (it raised a different error, AssertionError: (kernels.py, line 7))",
     ]
     assert all("**The script did not reproduce the fault**" in report for report in written.reports)
 
@@ -135,7 +159,7 @@ def test_a_slowdown_comes_from_the_earlier_results_in_the_file(check, repro, wri
     assert "Nothing in found.jsonl went wrong" in repro(results).output
     assert "no earlier result of its series is known to be faster" in repro(results, "--line", 2).output
 
-    written = repro(results, "--line", 4, "--plugin", write_plugin(relu("time.sleep(0.03)")))
+    written = repro(results, "--line", 4, "--plugin", write_plugin(relu(f"time.sleep(0.03); {SOUND}")))
     assert "reproduced (slow)" in written.output
     assert "| `library` | `2` | `3` | `4` |" in written.reports[0]
     assert run_script(written.folders[0], write_plugin(relu(SOUND))).code == 0

@@ -10,8 +10,8 @@ from opsuite.cases import case_id
 from opsuite.checking import run_suite
 from opsuite.errors import RunnerError
 from opsuite.known_issues import KnownIssues
-from opsuite.repro import make_bundle
-from opsuite.repro.history import History
+from opsuite.repro.bundle import make_bundle
+from opsuite.repro.series_history import SeriesHistory
 from opsuite.runner import Runner
 from tests.repro.bundles import run_script
 from tests.service.calls import get, items, start_run
@@ -95,7 +95,7 @@ def test_any_built_in_name_may_be_taken(tmp_path):
     (tmp_path / "relu.py").write_text(WRONG_ADD.replace('"add"', '"relu"'))
     (result,) = run_suite([{"op": "relu", "x": [3]}], "theirs", plugins=[tmp_path / "relu.py"], timing=False)
     assert result.status == "pass"  # x + 1 is right only by the plugin's reference
-    files = make_bundle(result, History(before_s=1e-9, after_s=1.0)).files
+    files = make_bundle(result, SeriesHistory(before_s=1e-9, after_s=1.0)).files
     assert not any(name.endswith(".npz") for name in files)  # they would hold the built-in op's answers
 
 

@@ -1,32 +1,30 @@
-"""How each backend's call is spelt in a script. Nothing here loads a backend's library or runs a kernel."""
+"""Writing out each built-in backend's call as source code. Nothing here loads a library or runs a kernel."""
 
 from opsuite.backend import op_names
 from opsuite.backends import cupy_matmul, load_built_in
 from opsuite.backends.cuda_kernels.recipes import RECIPES
-from opsuite.errors import Unsupported
+from opsuite.errors import NoBundle, Unsupported
 from opsuite.problem import Problem
-from opsuite.repro.calls.array_code import spell_array_code, spell_cublas
-from opsuite.repro.calls.cuda_kernels import spell_cuda_kernels
-from opsuite.repro.calls.cudnn import spell_cudnn
-from opsuite.repro.calls.spelling import Spelling
-from opsuite.repro.calls.torch import spell_torch
-from opsuite.repro.errors import NoBundle
+from opsuite.repro.calls.cudnn import cudnn_source
+from opsuite.repro.calls.python_calls import array_code_source, cublas_source, cuda_kernels_source, torch_source
+from opsuite.repro.calls.source import GeneratedSource
 from opsuite.results import Result
 
 
-def spell(problem: Problem, result: Result) -> Spelling:
+def library_call_source(problem: Problem, result: Result) -> GeneratedSource:
+    """Raises `NoBundle` if the backend makes no such call."""
     op = problem.op.name
     if op not in op_names(load_built_in(result.backend)):
         raise NoBundle(f"{result.backend} has no kernel for {op}")
     if result.backend == "torch":
-        return spell_torch(problem)
+        return torch_source(problem)
     if result.backend == "cudnn":
         try:
-            return spell_cudnn(problem, result)
+            return cudnn_source(problem, result)
         except Unsupported as refusal:
             raise NoBundle(f"this version of opwatch makes no call for this case: {refusal}") from None
     if result.backend == "cupy" and op in RECIPES:
-        return spell_cuda_kernels(problem)
+        return cuda_kernels_source(problem)
     if result.backend == "cupy" and op in cupy_matmul.OPS and cupy_matmul.reaches_cublas(problem):
-        return spell_cublas(problem)
-    return spell_array_code(problem, result.backend)
+        return cublas_source(problem)
+    return array_code_source(problem, "cupy" if result.backend == "cupy" else "numpy")

@@ -13,8 +13,8 @@ LEAST_SLOWDOWN = 1.05
 
 
 @dataclass(frozen=True, kw_only=True)
-class History:
-    """The first two are environments. With `before_s`, a result that passed is a slowdown."""
+class SeriesHistory:
+    """The environments on either side of the change. With `before_s`, a result that passed is a slowdown."""
 
     last_good: Mapping[str, str] | None = None
     first_bad: Mapping[str, str] | None = None
@@ -23,7 +23,7 @@ class History:
 
 
 class SavedResult(NamedTuple):
-    """With what the API adds to a result."""
+    """A result from a file, with the two marks that the API adds."""
 
     result: Result
     checked: bool
@@ -34,7 +34,7 @@ def series_of(result: Result) -> tuple[str | None, ...]:
     return case_id(result.case), result.backend, result.variant, result.device
 
 
-def history_of(result: Result, saved: Sequence[SavedResult]) -> History:
+def history_of(result: Result, saved: Sequence[SavedResult]) -> SeriesHistory:
     """From the earlier results of its series in a file, oldest first. A server has `app.rules.onsets` for this."""
     needs_check = result.status is Status.FAIL  # an unchecked pass says nothing about a wrong output
     earlier = [each.result for each in saved if not each.excluded and (each.checked or not needs_check)]
@@ -46,13 +46,15 @@ def history_of(result: Result, saved: Sequence[SavedResult]) -> History:
         timed = [each for each in timed if not each.timing or each.timing["method"] == timing["method"]]
     times = [each.median_s or 0.0 for each in timed]
     if not times or not result.median_s or result.median_s < LEAST_SLOWDOWN * min(times):
-        return History()
+        return SeriesHistory()
     limit = math.sqrt(min(times) * result.median_s)
     fast = [seconds < limit for seconds in times]
     before_s = statistics.median(seconds for seconds in times if seconds < limit)
     return replace(_since_last_good([*timed, result], fast), before_s=before_s)
 
 
-def _since_last_good(results: Sequence[Result], good: Sequence[bool]) -> History:
+def _since_last_good(results: Sequence[Result], good: Sequence[bool]) -> SeriesHistory:
     last = max((index for index, is_good in enumerate(good) if is_good), default=None)
-    return History() if last is None else History(last_good=results[last].env, first_bad=results[last + 1].env)
+    return (
+        SeriesHistory() if last is None else SeriesHistory(last_good=results[last].env, first_bad=results[last + 1].env)
+    )

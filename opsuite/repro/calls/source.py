@@ -3,14 +3,29 @@
 import keyword
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any
+
+from opsuite.problem import Problem
+from opsuite.results import Arrays
 
 WIDTH = 120
 INDENT = "    "
 
 
+@dataclass(kw_only=True)
+class GeneratedSource:
+    """The lines of a script that make one backend's call."""
+
+    arrays: Arrays
+    by_address: bool = False  # `prepare` takes the tensors' addresses, and `allocate`
+    imports: list[str]
+    definitions: list[str] = field(default_factory=list)  # lines at the top level
+    prepare: list[str]  # the body of a function that takes every input and output, and returns the launch
+
+
 class Code:
-    """An expression. Using it as an object gives the source of that use, so a backend's own code can spell a call."""
+    """An expression. Calling it or reading an attribute gives the source of that, so a backend can record its calls."""
 
     def __init__(self, text: str, /, **known: Any) -> None:
         vars(self).update(known, _text=text)
@@ -30,6 +45,22 @@ class Code:
 
     def __add__(self, offset: int) -> "Code":
         return Code(f"{self!r} + {offset}") if offset else self
+
+
+def operands(problem: Problem) -> tuple[list[Code], list[Code]]:
+    """The inputs and the outputs, as `prepare` names them."""
+    inputs, outputs = ([Code(t.name, shape=t.shape) for t in side] for side in (problem.inputs, problem.outputs))
+    return inputs, outputs
+
+
+def launch_function(calls: list[str]) -> list[str]:
+    """The end of `prepare`, for statements that fill the outputs."""
+    return ["def launch():", *indented(calls or ["pass"]), "", "return launch"]
+
+
+def import_line(*members: Any) -> str:
+    """The statement that imports these functions or classes, which share a module."""
+    return f"from {members[0].__module__} import {', '.join(member.__name__ for member in members)}"
 
 
 def is_name(text: str) -> bool:

@@ -1,4 +1,4 @@
-"""What stands in for the GPU while the cudnn backend's planners spell their calls."""
+"""A stand-in for the GPU, which records the calls of the cudnn backend's planners as lines of source."""
 
 import ctypes
 import re
@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
-from opsuite.backends.cudnn_calls.c_api import PROTOTYPES
 from opsuite.backends.cudnn_calls.c_step import SCRATCH, Descriptor
 from opsuite.backends.cudnn_calls.call_recorder import CallRecorder
 from opsuite.backends.cudnn_calls.graph import Graph
@@ -15,8 +14,8 @@ from opsuite.backends.cudnn_calls.steps import Addresses, Step
 from opsuite.dtypes import Array, DType
 from opsuite.placement import Placement
 from opsuite.plan import Launch
-from opsuite.repro.calls.cudnn_graph import WrittenGraph
-from opsuite.repro.source import Code
+from opsuite.repro.calls.cudnn_graph import RecordedGraph
+from opsuite.repro.calls.source import Code
 
 ANY_ENGINE = "engine"  # the variant of a graph's one step
 
@@ -36,19 +35,19 @@ class ScriptRecorder(CallRecorder):
         return array
 
     def join_current_stream(self) -> None:
-        """A script keeps to the default stream."""
+        self.prepare.append("gpu.join_current_stream()")
 
     def write(self, address: int, numbers: Sequence[int]) -> None:
-        self.prepare.append(repr(Code("write")(address, Code("ints")(*numbers))))
+        self.prepare.append(repr(Code("gpu.write")(address, list(map(int, numbers)))))
 
     def graph_step(self, dtype: DType, operation: str, define: Callable[[Graph], None], barred: Sequence[str]) -> Step:
-        graph = WrittenGraph(dtype, barred)
+        graph = RecordedGraph(dtype, barred)
         define(graph)
         tensors = list(graph.tensors.values())
         name = f"matmul_to_{tensors[-1].name}" if operation == "matmul" else operation  # a gradient has two
 
         def bind(addresses: Addresses, scratch: int) -> Launch:
-            bound = Code(f"{name}_graph")().bind(Code("bench"), **{t.name: addresses[t.name] for t in tensors})
+            bound = Code(f"{name}_graph")().bind(Code("allocate"), **{t.name: addresses[t.name] for t in tensors})
             self.prepare.append(f"{name} = {bound}")
 
             def launch() -> None:
@@ -64,12 +63,12 @@ class ScriptRecorder(CallRecorder):
         def bind(addresses: Addresses, scratch: int) -> Launch:
             resolved = []
             for argument, following in zip(arguments, [*arguments[1:], None], strict=True):
-                if argument is SCRATCH and isinstance(following, _Question):
-                    argument = Code("bench.workspace")(self._asked(following))
+                if argument is SCRATCH and isinstance(following, _SizeQuery):
+                    argument = Code("allocate")(self._ask_for_size(following), "the workspace")
                 elif isinstance(argument, Descriptor):
                     argument = self._descriptor(argument, following.name if isinstance(following, Placement) else None)
                 resolved.append(addresses[argument.name] if isinstance(argument, Placement) else argument)
-            call = Code("partial")(Code("call"), function, Code("handle()"), *self._typed(function, resolved))
+            call = Code("partial")(Code("gpu.call"), function, *map(self._argument, resolved))
             name = _snake_case(function.removeprefix("cudnn"))
             self.prepare.append(f"{name} = {call}")
             return lambda: self.calls.append(f"{name}()")
@@ -77,16 +76,15 @@ class ScriptRecorder(CallRecorder):
         return Step(function, variant, [a for a in arguments if isinstance(a, Placement)], bind)
 
     def scratch_size(self, function: str, descriptors: Sequence[Any]) -> Any:
-        return _Question(function, descriptors)
+        return _SizeQuery(function, descriptors)
 
-    def _asked(self, question: "_Question") -> Code:
-        descriptors = (self._descriptor(each, None) for each in question.descriptors)
-        return self._variable("workspace_bytes", Code("size_from")(question.function, *descriptors))
+    def _ask_for_size(self, query: "_SizeQuery") -> Code:
+        descriptors = (self._descriptor(each, None) for each in query.descriptors)
+        return self._variable("workspace_bytes", Code("size_from")(Code("gpu"), query.function, *descriptors))
 
-    def _descriptor(self, descriptor: Descriptor, tensor: str | None) -> "_Handle":
-        settings = self._typed(descriptor.setter, descriptor.settings)
-        value = Code("descriptor")(descriptor.kind, descriptor.setter, *settings)
-        return _Handle(repr(self._variable(f"{tensor or _snake_case(descriptor.kind)}_desc", value)))
+    def _descriptor(self, descriptor: Descriptor, tensor: str | None) -> Code:
+        value = Code("Descriptor")(descriptor.kind, descriptor.setter, *map(self._argument, descriptor.settings))
+        return self._variable(f"{tensor or _snake_case(descriptor.kind)}_desc", value.create())
 
     def _variable(self, name: str, value: Code) -> Code:
         """Equal values share a variable."""
@@ -96,38 +94,28 @@ class ScriptRecorder(CallRecorder):
             self.prepare.append(f"{name} = {value}")
         return Code(self._variables[repr(value)])
 
-    def _typed(self, function: str, arguments: Sequence[Any]) -> list[object]:
-        """The arguments after the first, spelt so that ctypes needs no prototype."""
-        return [self._spelt(*pair) for pair in zip(arguments, PROTOTYPES[function][1][1:], strict=True)]
-
-    def _spelt(self, argument: Any, c_type: Any) -> object:
+    def _argument(self, argument: Any) -> object:
+        """An argument of a C function, as the script writes it."""
         match argument:
-            case None | _Handle():
-                return argument
             case IntEnum():
                 self.constants[f"CUDNN_{argument.name}"] = argument.value
                 return Code(f"CUDNN_{argument.name}")
             case ctypes.Array():
-                return Code("ints")(*argument)
+                return Code("ints")(list(argument))
             case ctypes._Pointer():
                 factor = Code("pointer")(Code(type(argument.contents).__name__)(argument[0]))
                 return self._variable("one" if argument[0] else "zero", factor)
-            case _Question():
-                argument = self._asked(argument)
-        wrappers = {ctypes.c_void_p: "c_void_p", ctypes.c_double: "c_double", ctypes.c_size_t: "c_size_t"}
-        return Code(wrappers[c_type])(argument) if c_type in wrappers else argument
+            case _SizeQuery():
+                return self._ask_for_size(argument)
+        return argument
 
 
 def _snake_case(name: str) -> str:
     return re.sub(r"(?<=.)(?=[A-Z][a-z])", "_", name).lower()
 
 
-class _Handle(Code):
-    """Already a ctypes pointer."""
-
-
 @dataclass(frozen=True)
-class _Question:
+class _SizeQuery:
     """Stands for a size that only cuDNN can tell."""
 
     function: str

@@ -1,1 +1,0 @@
-"""What repro.py stands on. In a bundle, this folder also holds the modules of opwatch's judge that these import."""
