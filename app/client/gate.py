@@ -25,12 +25,8 @@ LONGEST_PAUSE_S = 3  # before a further measurement. A busy neighbour slows a CP
 _Series = tuple[str, str | None, str]  # a case, its variant and a device
 
 _VERDICT = TypeAdapter(GateVerdict)
-_JUDGED_FIELDS = (
-    *("case", "backend", "variant", "device", "device_kind", "env", "ran", "status", "faults", "reason"),
-    *("median_s", "timing", "disturbed", "known_issue", "fixed_issue", "fingerprint"),
-    *("baseline", "baseline_s", "peak_bytes", "launch_s", "first_call_s", "activity", "untimed"),
-    *("tolerance", "transform", "approximate"),
-)
+# Judging needs none of these. Three are bulky, and a date from a clock that runs ahead would be refused.
+_NOT_SENT = ("mismatch", "telemetry", "throughput", "measured_at")
 
 
 class Gate:
@@ -101,7 +97,7 @@ class Gate:
     def _ask(self, results: list[Result], provisional: bool) -> GateVerdict:
         for result in results:
             self._known.annotate(result)
-        lines = [{name: getattr(result, name) for name in _JUDGED_FIELDS} for result in results]
+        lines = [{k: v for k, v in each.to_json().items() if v is not None and k not in _NOT_SENT} for each in results]
         run_id = self._bench.run["id"] if self._bench.run else None
         reply = self._server.post(
             "/gate", self._question | {"results": lines, "run_id": run_id, "provisional": provisional}
