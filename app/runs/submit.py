@@ -189,7 +189,7 @@ def _ops_to_explore(session: Session, order: RunOrder, explore: Json) -> list[st
 def _started_with(session: Session, key: str, order: RunOrder) -> Run | None:
     hold_lock(session, f"idempotency.{key}")  # a retry can overtake the request that it repeats
     run = session.scalar(select(Run).where(Run.idempotency_key == key))
-    if run and run.order_digest != order.digest:
+    if run and run.order_digest not in (order.digest, ""):
         raise InputError("Idempotency-Key", f"was already used for a different request, in run {run.id}")
     return run
 

@@ -49,7 +49,7 @@ def _store_broken_time_limits() -> None:
 
 
 def _digest_requests_again() -> None:
-    """A request's digest now leaves out every empty field. A key is freed if its run does not tell its request."""
+    """A request's digest now leaves out every empty field. It is left blank if the run does not tell its request."""
     connection = op.get_bind()
     plain = ("backend", "suite", "suite_revision", "track", "device", "host", "environment", "commit")
     fields: list[sa.ColumnClause[Any]] = [
@@ -57,15 +57,15 @@ def _digest_requests_again() -> None:
         *(sa.column(name, sa.Boolean) for name in ("all_plans", "cuda_graph")),
         *(sa.column(name, sa.JSON) for name in ("ops", "dtypes", "labels")),
     ]
-    runs = sa.table("runs", *map(sa.column, ("id", "idempotency_key", "order_digest")), *fields)
+    runs = sa.table("runs", *map(sa.column, ("id", "order_digest")), *fields)
     for run in connection.execute(sa.select(runs).where(runs.c.order_digest.is_not(None))).mappings().all():
         stored = {field.name: run[field.name] for field in fields} | {"cases": None}
-        values: dict[str, str | None] = {"idempotency_key": None, "order_digest": None}
+        digest = ""
         for request in (stored, stored | {"suite_revision": None}):  # the run has a revision even if none was asked for
             before = {k: v for k, v in request.items() if v or k not in ("cuda_graph", "suite_revision")}
             if _digest(before) == run["order_digest"]:
-                values = {"order_digest": _digest({k: v for k, v in request.items() if v})}
-        connection.execute(runs.update().where(runs.c.id == run["id"]).values(values))
+                digest = _digest({k: v for k, v in request.items() if v})
+        connection.execute(runs.update().where(runs.c.id == run["id"]).values(order_digest=digest))
 
 
 def _digest(fields: dict[str, Any]) -> str:

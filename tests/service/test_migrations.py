@@ -150,7 +150,7 @@ def test_an_upgrade_dates_old_triage_and_reads_the_limit_of_a_timeout(client, se
     assert [(r["timeout_s"], r["reason"]) for r in results] == [(2.5, hang), (None, "it hung"), (9.0, hang)]
 
 
-def test_an_upgrade_keeps_the_idempotency_key_of_a_suites_run(client, service, empty):
+def test_an_upgrade_keeps_idempotency_keys(client, service, empty):
     def post(to, key, **body):
         return to.post("/api/v1/runs", json={"backend": "numpy", **body}, headers={"Idempotency-Key": key})
 
@@ -166,8 +166,7 @@ def test_an_upgrade_keeps_the_idempotency_key_of_a_suites_run(client, service, e
     upgraded = TestClient(create_app(replace(service, database=empty)))
     assert post(upgraded, "suite", suite="smoke").json()["id"] == 1
     assert post(upgraded, "suite", suite="smoke", all_plans=True).status_code == 422
-    with empty.read() as session:
-        assert session.scalars(select(Run.idempotency_key).order_by(Run.id)).all() == ["suite", None]
+    assert post(upgraded, "cases", cases=[SOFTMAX]).json()["id"] == 2
 
 
 def test_a_schedule_from_before_explorations_is_shown(client, service):

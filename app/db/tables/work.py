@@ -63,7 +63,7 @@ class Run(Base):
     commit: Mapped[str | None]
     labels: Mapped[dict[str, str]] = mapped_column(JSON, default=dict, server_default="{}")
     idempotency_key: Mapped[str | None] = mapped_column(unique=True)
-    order_digest: Mapped[str | None]  # of the request that came with that key
+    order_digest: Mapped[str | None]  # of the request that came with that key; blank if that is unknown
     cases_total: Mapped[int]
     cases_done: Mapped[int] = mapped_column(default=0)
     # Ingest keeps these, so that a list of runs never counts results.
