@@ -117,9 +117,10 @@ def test_a_known_issue_is_counted_and_hides_no_other_bug(write_plugin, tmp_path)
     assert exploration.outcomes["known"] > 0
 
 
-@pytest.mark.parametrize("op", [*OPS, "swiglu"])
-def test_every_op_has_a_space_and_sound_kernels_pass_it(runner, op):
-    exploration = exploring(runner, op, "mine" if op == "swiglu" else "numpy")
+@pytest.mark.parametrize(("op", "backend"), [*((op, "numpy") for op in OPS), ("swiglu", "mine")])
+def test_every_op_has_a_space_and_sound_kernels_pass_it(runner, op, backend):
+    """On the plugin's backend, `swiglu` is the plugin's own op."""
+    exploration = exploring(runner, op, backend)
     assert [result.reason for result in filter(None, exploration.run(8))] == []
     assert exploration.outcomes == {"pass": 8}
 
