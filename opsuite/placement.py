@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ class Placement:
     def is_expanded(self) -> bool:
         return any(size > 1 and not stride for size, stride in zip(self.shape, self.strides, strict=True))
 
-    @property
+    @cached_property
     def span(self) -> int:
         """Elements from the first to the last, gaps included."""
         if 0 in self.shape:

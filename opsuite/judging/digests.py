@@ -39,6 +39,8 @@ def slices_of(shape: tuple[int, ...], most: int) -> Iterator[tuple[Any, ...]]:
         return
     if not shape:
         yield (...,)
+    elif inner * shape[0] <= most:
+        yield (slice(0, shape[0]),)
     elif inner <= most:
         yield from ((slice(first, first + most // inner),) for first in range(0, shape[0], most // inner))
     else:

@@ -4,6 +4,7 @@
 """
 
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ class _Pool:
         self.y = (*x[:2], *self.window.output_size(x[2:], "kernel", ceil_mode))
         self.count_include_pad = count_include_pad
 
-    @property
+    @cached_property
     def taps(self) -> list[Tap]:
         return list(self.window.taps(self.x[2:], self.y[2:]))
 
@@ -77,9 +78,13 @@ class _Pool:
         image, uncounted = self.x[2:], window.padding
         if self.count_include_pad:
             image, uncounted = tuple(map(sum, zip(image, window.total_padding, strict=True))), (0,) * len(image)
-        divisor = np.zeros_like(like, shape=self.y[2:])
-        for tap in Window(window.kernel, window.stride, uncounted, window.dilation).taps(image, self.y[2:]):
-            divisor[tap.outputs] += 1
+        divisor = np.ones_like(like, shape=())
+        axes = zip(image, self.y[2:], window.kernel, window.stride, uncounted, window.dilation, strict=True)
+        for size, count, kernel, stride, padding, dilation in axes:
+            along = np.zeros_like(like, shape=(count,))
+            for tap in Window((kernel,), (stride,), (padding,), (dilation,)).taps((size,), (count,)):
+                along[tap.outputs] += 1
+            divisor = divisor[..., None] * along
         return divisor
 
 
