@@ -24,6 +24,7 @@ BUDGET = Budget(2**15, 2**24)
 _VIEWS_OF_ONE = ("padded", "transposed", "strided", "expanded")
 _ODD_WIDTHS = (45, 93, 187, 371, 743, 1499, 2999, 6001)  # one between each two powers of two
 _ROUND_WIDTHS = (96, 192, 384, 768, 1536, 3072, 6144)
+_FULL_WIDTHS = tuple(2**power for power in range(5, 14))
 _SMALL_WIDTHS, _LONG = (2, 3, 4, 5, 6, 7, 8, 16), 1031
 _TILES = (128, 256, 128)
 _MOST_UNIT_PAIRS = 6
@@ -113,14 +114,14 @@ class _Paths:
             yield self._case(_ALIGNED_BATCH, counts | sizes | longer)
 
     def widths(self, is_gradient: bool) -> Iterator[Json | None]:
-        """Row kernels are compiled for each dtype and each power of two, and mask the rest of a shorter row."""
+        """Row kernels are compiled for each dtype and each power of two, and mask the rest only of a shorter row."""
         if len(self._axes) != 2:
             return
         rows, width = self._axes
         dtypes = ("float32", "float16", "bfloat16", "float64")
-        for turn, size in enumerate((*_ODD_WIDTHS, *_ROUND_WIDTHS)):
-            every_dtype = size in _ODD_WIDTHS and not is_gradient
-            for dtype in dtypes if every_dtype else [dtypes[turn % 3]]:
+        for turn, size in enumerate((*_ODD_WIDTHS, *_ROUND_WIDTHS, *_FULL_WIDTHS)):
+            own = dtypes if size in _ODD_WIDTHS else dtypes[:3]
+            for dtype in [dtypes[turn % 3]] if is_gradient or size in _ROUND_WIDTHS else own:
                 yield self._case(_Base(dtype, False, 0), {rows: 2, width: size})
 
     def narrow(self) -> Iterator[Json | None]:
@@ -132,10 +133,13 @@ class _Paths:
                 yield self._case(_Base(dtype, True, 0), numbers)
 
     def whole_tiles(self) -> Iterator[Json | None]:
-        """The fastest path, and each axis's remainder on it."""
+        """The fastest path in each dtype, along each axis that may be reduced, and each axis's remainder on it."""
         tiles = dict(zip(self._wide, cycle(_TILES)))
         few = {axis: 1 for axis in self._axes if kind_of(axis).is_batch}
-        yield self._case(_ALIGNED, few | tiles)
+        reduced = [choice for choice in self._choices if choice.key == "axis"]
+        for base in (_ALIGNED, _ALIGNED_BATCH, _Base("float32", True, 0)):
+            yield self._case(base, few | tiles)
+            yield from (self._case(base, few | tiles | {choice.name: 1}) for choice in reduced)
         for axis in self._wide:
             yield self._case(_ALIGNED, few | dict.fromkeys(tiles, _TILES[0]) | {axis: _TILES[0] + 5})
 

@@ -132,14 +132,15 @@ class Variation:
         """Where a formula overflows, or meets ∞ − ∞, a sound kernel need not agree with it. NaN spreads in any."""
 
         def overflows(inputs: Inputs) -> bool:
-            count = _count_non_finite(trial(inputs))
+            masked = [np.asarray(inputs[index].content) == -np.inf for index in data]
+            count = _count_non_finite([_unmasked(result, masked) for result in trial(inputs)])
             return count > 0 and count > _count_non_finite(trial(given))
 
         def with_only(non_finite: Collection[float]) -> Inputs:
             return tuple(_with_only(non_finite, t) if index in data else t for index, t in enumerate(varied))
 
         if self._values == "special":
-            # The first draw has NaN, and the second such infinities as the reference turns into finite results.
+            # The first draw has NaN, and the second such infinities as the reference makes finite or hands on.
             choices = map(with_only, ((np.inf, -np.inf), (-np.inf,)) if self._sampling.number else ())
             return next((inputs for inputs in choices if not overflows(inputs)), None) or with_only((np.nan,))
         if self._values not in NON_FINITE and overflows(varied):
@@ -201,6 +202,14 @@ class Variation:
 def _count_non_finite(results: Sequence[torch.Tensor]) -> int:
     floats = (result.float() if result.itemsize == 1 else result for result in results if result.is_floating_point())
     return sum(int((~result.isfinite()).sum()) for result in floats)
+
+
+def _unmasked(result: torch.Tensor, masks: Sequence[Array]) -> torch.Tensor:
+    """With 0 for each −∞ that stands where an input had one, as a masked logit's does in `log_softmax`."""
+    for mask in masks:
+        if mask.shape == result.shape and _holds_floats(result):
+            result = result.masked_fill(result.isneginf() & torch.as_tensor(mask, device=result.device), 0)
+    return result
 
 
 def _with_only(non_finite: Collection[float], tensor: Tensor) -> Tensor:

@@ -103,6 +103,24 @@ def test_edge_has_an_odd_width_between_each_two_powers_of_two_in_each_dtype():
     assert met >= {(bits, dtype) for bits in range(6, 14) for dtype in ("float16", "bfloat16", "float32", "float64")}
 
 
+def test_edge_has_each_power_of_two_and_whole_tiles_along_either_axis_in_each_dtype():
+    dtypes = ("float16", "bfloat16", "float32")
+    widths = {(case.shapes["x"][-1], case.dtype) for case in systematic("layer_norm")}
+    assert widths >= {(2**power, dtype) for power in range(5, 14) for dtype in dtypes}
+    tiled = [case for case in systematic("sum") if [size % 128 for size in case.shapes["x"][-2:]] == [0, 0]]
+    assert {(case.params["axis"], case.dtype) for case in tiled} >= {(a, dtype) for a in (-1, -2) for dtype in dtypes}
+
+
+@pytest.mark.parametrize("start", [-1e4, -1e8, -1e30])
+def test_edge_fails_a_softmax_whose_maximum_starts_at_a_finite_number(start):
+    def softmax(x, *, axis):
+        powers = np.exp(x.astype(np.float64) - x.astype(np.float64).max(axis, keepdims=True, initial=start))
+        return (powers / powers.sum(axis, keepdims=True)).astype(x.dtype)
+
+    masked = [case for case in suite("edge") if case.op == "softmax" and case.data]
+    assert {judge(backend_of("softmax", softmax), case).status for case in masked} >= {"fail"}
+
+
 def test_edge_has_several_axes_of_size_one_beside_many_keys():
     shapes = [(case.shapes["q"], case.shapes["k"][2]) for case in systematic("attention.backward")]
     assert ((1, 1, 1, 64), 128) in shapes

@@ -92,6 +92,17 @@ def test_infinities_stay_where_the_reference_makes_them_finite():
     assert judged(overflowing, lambda x, weight: x.sigmoid() * weight, values="special").status == "fail"
 
 
+def test_a_masked_logit_stays_where_the_reference_hands_it_on():
+    def reference(x, weight):
+        return x.log_softmax(-1)
+
+    def multiplies_by_a_mask(x, weight):
+        return reference(x, weight) + 0 * x.where(x == -torch.inf, 0)
+
+    results = [judged(kernel, reference, values="special") for kernel in (reference, multiplies_by_a_mask)]
+    assert [result.status for result in results] == ["pass", "fail"]
+
+
 def test_a_misspelt_precondition_is_named():
     with pytest.raises(opwatch.InputError, match="preconditions"):
         opwatch.torch_op("mine", scaled, with_ones, preconditions={"x": "finit"})
