@@ -99,11 +99,19 @@ def highest_scores(c: Call) -> np.ndarray:
     return (scores + (c.bias.values if c.bias else 0)).max(-1)
 
 
+def is_channels_last(tensor: Operand) -> bool:
+    return tensor.rank == 4 and min(tensor.shape[1:]) > 1 and tensor.strides[1] == 1
+
+
+def is_pointwise_filter(c: Call) -> bool:
+    return tuple(c.case["w"][2:]) == c.stride == (1, 1) and not any(c.padding + c.padding_end)
+
+
 def has_zero_run(c: Call, length: int) -> bool:
     return any((c.x.values[:, at : at + length] == 0).all(-1).any() for at in range(0, c.x.width, length))
 
 
-STUDIED = [
+FIRST = [
     Report("ModelTC/LightLLM/issues/1467", "rms_norm", lambda c: not c.x.has_dense_rows),
     Report("flagos-ai/FlagGems/pull/1084", "rms_norm.backward", lambda c: not c.dy.is_contiguous),
     Report("unslothai/unsloth/pull/10617", "rms_norm", lambda c: c.x.is_contiguous and not c.weight.is_contiguous),
@@ -214,8 +222,7 @@ STUDIED = [
     ),
     built_in("jax-ml/jax/issues/40412", "sum", lambda c: c.x.rank > 5),
 ]
-# Gathered and labelled after the search was last changed. Whoever changes it for one of these moves that to STUDIED.
-HELD_OUT = [
+SECOND = [
     Report("ml-explore/mlx/issues/657", "softmax", lambda c: is_last_axis(c) and c.x.has_padded_rows),
     built_in("ariaghora/mint/issues/3", "softmax", lambda c: is_last_axis(c) and c.x.rank == 3 and min(c.x.shape) > 1),
     Report(
@@ -327,7 +334,126 @@ HELD_OUT = [
         lambda c: c.is_16_bit and not c.causal and min(c.window_size) >= 0 and c.q[1] > 1 and max(c.seqlens_k) >= 16384,
     ),
 ]
-# Gathered with those. Each needs a tensor of over 2^24 elements, which neither `edge` nor `explore` makes.
+# Gathered and labelled after the search was last changed. Their score is blind until it is changed for one of them.
+THIRD = [
+    Report(
+        "tenstorrent/tt-metal/issues/27126",
+        "layer_norm",
+        lambda c: c.x.width > 4096 and c.x.width % 64 == 32 and c.x.rows % 32 == 0,
+    ),
+    Report("vllm-project/vllm-ascend/pull/5012", "rms_norm", lambda c: c.x.rows > 48 and c.x.has_dense_rows),
+    Report(
+        "mindspore-ai/mindspore/issues/274",
+        "softmax",
+        lambda c: (
+            c.dtype == "float32"
+            and is_last_axis(c)
+            and (np.isnan(c.x.values).any(-1) & np.isposinf(c.x.values).any(-1)).any()
+        ),
+    ),
+    Report(
+        "tenstorrent/tt-metal/issues/56056",
+        "softmax",
+        lambda c: c.dtype in ("float32", "bfloat16") and is_last_axis(c) and not (c.x.values < np.inf).all(),
+    ),
+    Report(
+        "tpoisonooo/how-to-optimize-gemm/issues/19",
+        "matmul",
+        lambda c: c.dtype == "float32" and not any(n % 32 for n in m_k_n(c)) and m_k_n(c)[0] != m_k_n(c)[2],
+    ),
+    Report(
+        "yzhaiustc/Optimizing-SGEMM-on-NVIDIA-Turing-GPUs/issues/2",
+        "matmul",
+        lambda c: c.dtype == "float32" and any(n % 8 for n in m_k_n(c)),
+    ),
+    built_in(
+        "NVIDIA/cutlass/issues/1145",
+        "linear",
+        lambda c: c.dtype == "float16" and c.bias and c.x.rows != c.w[0] and c.w[0] % 8 == c.w[1] % 8 == 0,
+    ),
+    Report(
+        "Dao-AILab/flash-attention/issues/1076",
+        "attention",
+        lambda c: c.is_16_bit and c.q[2] == 1 and c.k[2] > 256 and c.q[3] == 32,
+    ),
+    Report(
+        "66RING/tiny-flash-attention/issues/12",
+        "attention",
+        lambda c: c.dtype == "float16" and c.q[2] == c.k[2] and c.q[2] % 64,
+    ),
+    built_in("NVIDIA/TransformerEngine/issues/3528", "attention", lambda c: c.is_16_bit and c.causal and c.q[3] == 128),
+    Report(
+        "turboderp-org/exllamav3/pull/316",
+        "attention",
+        lambda c: c.dtype == "float16" and c.q[3] % 8 == 0 and c.q[3].bit_count() > 1 and c.q[3] <= 256,
+    ),
+    built_in("tracel-ai/burn/issues/4484", "attention", lambda c: c.causal and c.q[1] > 1),
+    built_in(
+        "pytorch/pytorch/issues/19912",
+        "conv2d",
+        lambda c: (
+            c.dtype == "float32"
+            and c.groups > 1
+            and is_pointwise_filter(c)
+            and c.w[0] // c.groups % 8 == 0
+            and c.w[1] % 8
+        ),
+    ),
+    built_in(
+        "ROCm/composable_kernel/pull/2478",
+        "conv2d.wgrad",
+        lambda c: c.groups > 1 and is_pointwise_filter(c) and 0 in (c.case["w"][0] // c.groups % 2, c.case["w"][1] % 2),
+    ),
+    built_in(
+        "ROCm/rocm-libraries/pull/7732",
+        "conv2d.dgrad",
+        lambda c: c.groups == 1 and min(c.stride) > max(c.dilation) and min(c.w.shape[2:]) > 1,
+    ),
+    built_in(
+        "apache/mxnet/issues/8557",
+        "conv2d",
+        lambda c: c.dtype == "float32" and c.dilation[0] > c.dilation[1] and c.w[2] > 1,
+    ),
+    built_in(
+        "pytorch/pytorch/issues/15297",
+        "conv2d",
+        lambda c: c.dtype == "float32" and c.groups > 1 and c.w.strides[0] == 0,
+    ),
+    built_in("josephjaspers/blackcat_tensors/issues/59", "conv2d", lambda c: c.x[1] > 1),
+    built_in("ROCm/composable_kernel/issues/1070", "conv3d.dgrad", lambda c: c.groups > 1 and max(c.stride) > 1),
+    built_in(
+        "chainer/chainer/issues/120",
+        "max_pool2d",
+        lambda c: c.ceil_mode and c.kernel == c.stride and min(c.kernel) >= 6 and c.x[2] % c.kernel[0],
+    ),
+    built_in(
+        "ggml-org/llama.cpp/pull/9763", "max_pool2d", lambda c: c.dtype == "float32" and c.kernel[0] != c.kernel[1]
+    ),
+    Report("sgl-project/sglang/issues/23609", "swiglu", lambda c: c.x.rows == 0 < c.x.width, needs_empty=True),
+    built_in("anilshanbhag/gpu-topk/issues/1", "topk", lambda c: c.dtype == "float32" and c.k.bit_count() > 1),
+    Report("microsoft/onnxruntime/pull/3176", "topk", lambda c: 256 < c.x[c.axis] <= 512),
+    built_in(
+        "vllm-project/vllm/issues/51782",
+        "topk",
+        lambda c: (
+            c.dtype == "float32"
+            and is_last_axis(c)
+            and c.k in (512, 1024, 2048)
+            and c.x.width > 8192
+            and c.x.values.std() < np.abs(c.x.values.mean()) / 4
+        ),
+    ),
+    built_in(
+        "pytorch/pytorch/issues/115940",
+        "group_norm.backward",
+        lambda c: c.x.shape[2:] == (1, 1) and min(c.x.shape[:2]) > 1 and c.x.strides[2:] != c.dy.strides[2:],
+    ),
+    built_in(
+        "pytorch/pytorch/issues/92166", "group_norm.backward", lambda c: is_channels_last(c.x) != is_channels_last(c.dy)
+    ),
+]
+# Ten were gathered with the second set, and the last three with the third.
+# Each needs a tensor of over 2^24 elements, which neither `edge` nor `explore` makes.
 HUGE = [
     built_in(
         "tensorflow/tensorflow/issues/22095", "conv3d", lambda c: c.x.size // c.x[1] * max(c.w.shape[:2]) >= 2**29
@@ -345,5 +471,8 @@ HUGE = [
     built_in("Dao-AILab/flash-attention/issues/1195", "rope", lambda c: c.x.size > 2**31),
     built_in("pytorch/FBGEMM/pull/2131", "dequantize", lambda c: math.prod(c.case["x"]) > 2**31),
     built_in("vllm-project/vllm/issues/43390", "add_rms_norm", lambda c: c.x.size > 2**31),
+    Report("tensorflow/tensorflow/issues/4425", "softmax", lambda c: c.x.size >= 9 * 10**7),
+    built_in("pytorch/pytorch/issues/13386", "max_pool2d", lambda c: max(c.x.shape[2:]) > 2**24),
+    built_in("tenstorrent/tt-metal/issues/26622", "group_norm", lambda c: c.x.size >= 2**27),
 ]
-REPORTS = {"studied": STUDIED, "held-out": HELD_OUT, "huge": HUGE}
+REPORTS = {"first": FIRST, "second": SECOND, "third": THIRD, "huge": HUGE}

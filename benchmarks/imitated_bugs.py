@@ -1,6 +1,6 @@
 """How many public kernel bugs `edge` and `explore` catch, when a sound kernel is given each one's fault.
 
-python -m benchmarks.imitated_bugs [studied | held-out | huge] [SEEDS]
+python -m benchmarks.imitated_bugs [first | second | third | huge] [SEEDS]
 
 A model read each report and wrote its trigger as a test of the tensors that a kernel is handed: their shapes, strides
 and values. The imitation takes every input, and spoils one element of its output wherever the trigger holds. A bug is
@@ -171,7 +171,7 @@ def is_caught(report: Report, is_twin: bool, among: Iterable[Problem]) -> bool:
     return any(status(each, backend).went_wrong and status(each, sound) is Status.PASS for each in triggered)
 
 
-def main(group: str = "studied", seeds: str = "2") -> None:
+def main(group: str = "third", seeds: str = "2") -> None:
     for is_twin in (False, True):
         reports = [report for report in REPORTS[group] if report.fits_twin or not is_twin]
         by_edge, by_either = 0, [0] * int(seeds)
