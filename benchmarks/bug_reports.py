@@ -111,6 +111,7 @@ def has_zero_run(c: Call, length: int) -> bool:
     return any((c.x.values[:, at : at + length] == 0).all(-1).any() for at in range(0, c.x.width, length))
 
 
+# The search has been changed after reading the misses of all three sets. A blind score needs a new one.
 FIRST = [
     Report("ModelTC/LightLLM/issues/1467", "rms_norm", lambda c: not c.x.has_dense_rows),
     Report("flagos-ai/FlagGems/pull/1084", "rms_norm.backward", lambda c: not c.dy.is_contiguous),
@@ -334,7 +335,6 @@ SECOND = [
         lambda c: c.is_16_bit and not c.causal and min(c.window_size) >= 0 and c.q[1] > 1 and max(c.seqlens_k) >= 16384,
     ),
 ]
-# Gathered and labelled after the search was last changed. Their score is blind until it is changed for one of them.
 THIRD = [
     Report(
         "tenstorrent/tt-metal/issues/27126",

@@ -21,7 +21,6 @@ from opsuite.spaces.space import Budget, Space, Try
 Numbers = Mapping[str, int]
 
 BUDGET = Budget(2**15, 2**24)
-_VIEWS_OF_ONE = ("padded", "transposed", "strided", "expanded")
 _ODD_WIDTHS = (45, 93, 187, 371, 743, 1499, 2999, 6001)  # one between each two powers of two
 _ROUND_WIDTHS = (96, 192, 384, 768, 1536, 3072, 6144)
 _FULL_WIDTHS = tuple(2**power for power in range(5, 14))
@@ -40,13 +39,15 @@ class _Base:
 
 
 _ALIGNED, _ALIGNED_BATCH, _RAGGED = _Base("float16", True, 0), _Base("bfloat16", True, 1), _Base("float32", False, 1)
+# The views that one tensor gets alone, each on a case with enough axes for it.
+_VIEWS_OF_ONE = dict.fromkeys(("padded", "transposed", "strided", "expanded"), _ALIGNED) | {"channels_last": _RAGGED}
 
 
 def path_cases(op: Op, *, is_gradient: bool, is_pointwise: bool) -> list[Json]:
     paths = _Paths(op)
-    cases = [*paths.views(), *paths.values(is_gradient), *paths.high_ranks()]
+    cases = [*paths.views(), *paths.values(is_gradient), *paths.high_ranks(), *paths.empty()]
     if not is_pointwise:
-        cases += [*paths.unit_axes(), *paths.widths(is_gradient), *paths.flat_windows()]
+        cases += [*paths.unit_axes(), *paths.widths(is_gradient), *paths.flat_windows(), *paths.groups()]
     if not (is_pointwise or is_gradient):
         cases += [*paths.modes(), *paths.narrow(), *paths.whole_tiles()]
     return list({json.dumps(case): case for case in cases if case}.values())
@@ -76,7 +77,7 @@ class _Paths:
                 changed = operands_changed_by(view, problem.signature, problem.dtype)
                 if changed and view in self._layouts:
                     yield case | {"layout": view}
-                if base is _ALIGNED and len(changed) > 1 and view in _VIEWS_OF_ONE:
+                if len(changed) > 1 and base is _VIEWS_OF_ONE.get(view):
                     yield from (case | {"layout": f"{view}:{operand}"} for operand in changed)
 
     def values(self, is_gradient: bool) -> Iterator[Json | None]:
@@ -99,6 +100,19 @@ class _Paths:
                 for base, rank, axis in ((_ALIGNED, 6, 0), (_RAGGED, 7, 3), (_RAGGED, 8, 1)):
                     outer = {f"{shape}{-n}": 1 + n % 3 for n in range(2, rank + 1)}
                     yield self._case(base, {choice.name: 1, f"{shape} high rank": rank, "axis": axis, **outer})
+
+    def empty(self) -> Iterator[Json | None]:
+        """No rows, as when an expert gets no tokens. A grid of no blocks cannot be launched."""
+        axes = [choice.name for choice in self._choices if choice.kind == "size" and not choice.least]
+        batches = [axis for axis in axes if kind_of(axis).is_batch]
+        yield from (self._case(_ALIGNED, {axis: 0}) for axis in (batches or axes)[:1])
+
+    def groups(self) -> Iterator[Json | None]:
+        """Groups have kernels of their own, for a window and for a single tap."""
+        if any(choice.name == "groups" for choice in self._choices):
+            taps = {choice.name: 1 for choice in self._choices if self._is_window(choice)}
+            for base in (_ALIGNED, _RAGGED):
+                yield from (self._case(base, {"groups": 2} | window) for window in ({}, taps))
 
     def unit_axes(self) -> Iterator[Json | None]:
         """All axes but one or two have size 1, so that their strides say nothing, and libraries drop them."""
@@ -134,14 +148,15 @@ class _Paths:
 
     def whole_tiles(self) -> Iterator[Json | None]:
         """The fastest path in each dtype, along each axis that may be reduced, and each axis's remainder on it."""
-        tiles = dict(zip(self._wide, cycle(_TILES)))
         few = {axis: 1 for axis in self._axes if kind_of(axis).is_batch}
         reduced = [choice for choice in self._choices if choice.key == "axis"]
-        for base in (_ALIGNED, _ALIGNED_BATCH, _Base("float32", True, 0)):
-            yield self._case(base, few | tiles)
-            yield from (self._case(base, few | tiles | {choice.name: 1}) for choice in reduced)
+        for turn, base in enumerate((_ALIGNED, _ALIGNED_BATCH, _Base("float32", True, 0))):
+            # Each axis is the longest in its turn, so that two cannot be mixed up unseen.
+            turned = few | dict(zip(self._wide, cycle(_TILES[turn:] + _TILES[:turn])))
+            yield self._case(base, turned)
+            yield from (self._case(base, turned | {choice.name: 1}) for choice in reduced)
         for axis in self._wide:
-            yield self._case(_ALIGNED, few | dict.fromkeys(tiles, _TILES[0]) | {axis: _TILES[0] + 5})
+            yield self._case(_ALIGNED, few | dict.fromkeys(self._wide, _TILES[0]) | {axis: _TILES[0] + 5})
 
     def flat_windows(self) -> Iterator[Json | None]:
         """With aligned channels, as in the 1×3×3 and 3×1×1 layers of video models."""

@@ -121,6 +121,22 @@ def test_edge_fails_a_softmax_whose_maximum_starts_at_a_finite_number(start):
     assert {judge(backend_of("softmax", softmax), case).status for case in masked} >= {"fail"}
 
 
+@pytest.mark.parametrize("op", ["swiglu", "swiglu.backward", "add_rms_norm", "attention", "conv2d.wgrad", "linear"])
+def test_edge_has_an_empty_batch(op):
+    assert any(problem_of(case).inputs[0].shape[0] == 0 for case in systematic(op))
+
+
+def test_edge_has_whole_tiles_with_each_axis_of_a_product_the_longest():
+    sizes = {(*case.shapes["a"][-2:], case.shapes["b"][-1]) for case in systematic("matmul")}
+    assert sizes >= {(256, 128, 128), (128, 256, 128), (128, 128, 256)}
+
+
+def test_edge_has_grouped_filters_of_one_tap_and_a_gradient_in_another_format_than_its_input():
+    grouped = {case.shapes["w"][2:] for case in systematic("conv2d.wgrad") if case.params["groups"] > 1}
+    assert grouped >= {(1, 1), (3, 3)}
+    assert "channels_last:dy" in {c.layout for c in systematic("group_norm.backward") if len(c.shapes["x"]) >= 4}
+
+
 def test_edge_has_several_axes_of_size_one_beside_many_keys():
     shapes = [(case.shapes["q"], case.shapes["k"][2]) for case in systematic("attention.backward")]
     assert ((1, 1, 1, 64), 128) in shapes
