@@ -1,4 +1,4 @@
-"""How far a sound kernel's sum, or sum of products, may stray. The derivation is in docs/design/bounds.md.
+"""Error bounds for a correct kernel's sums and sums of products. The derivation is in docs/design/bounds.md.
 
 These are plain functions of float64 arrays, which may be NumPy's, CuPy's or PyTorch's.
 """
@@ -11,24 +11,24 @@ from opsuite.dtypes import Array
 STEP = 2  # roundoffs for + − ×: one unit in the last place
 WANDER = 32  # how far partial sums may wander from the total, in units of Σ|t| / √n
 LONGEST_CHAIN = 2**18  # additions that a kernel makes one after another, into one accumulator
-# While a sum grows steadily, the power of two below it averages at most this share of the total.
+# Averaged over a steadily growing sum, the power of two below the partial sum is at most this share of the total.
 MEAN_BINADE = 3 / 8
 NORM_PER_MAGNITUDE = math.pi / 2  # ‖t‖₂ over Σ|t| / √n, for products of normal numbers
 
 
 @dataclass(frozen=True)
 class Multiplier:
-    """What the least exact sound hardware does with the products of one operand format."""
+    """The worst rounding that correct hardware applies to products of one operand format."""
 
     roundoff: float  # of additions outside the tensor cores
     term_unit: float = 0.0  # tensor cores truncate each product to this share of the power of two below the sum
-    sum_unit: float = 0.0  # the mean share that they then cut from the sum itself, per product
+    sum_unit: float = 0.0  # the mean share that they also truncate from the sum itself, per product
     promoted_every: int | None = None  # products after which the tensor cores' sum is moved to a float32 one
-    operand_unit: float = 0.0  # the share that they cut from an operand
+    operand_unit: float = 0.0  # the share that they truncate from each operand
 
     @property
     def needs_norm(self) -> bool:
-        """Whether ‖t‖₂ leads the bound, so that an estimate of it will not do."""
+        """Whether the ‖t‖₂ term dominates the bound, so that it must be computed rather than estimated."""
         return self.operand_unit > 0 or self.term_unit > STEP * self.roundoff
 
 
@@ -36,7 +36,7 @@ _FLOAT32 = 2.0**-24
 # The V100 truncates products soonest, to 23 bits. The A100 truncates the sum most often: by half a bit in 4 products.
 
 MULTIPLIERS = {
-    "float64": Multiplier(2.0**-52),  # the reference errs as much as the kernel
+    "float64": Multiplier(2.0**-52),  # doubled, because the float64 reference rounds as much as the kernel
     "float32": Multiplier(_FLOAT32),
     "tf32": Multiplier(_FLOAT32, 2.0**-23, _FLOAT32 / 8, operand_unit=2.0**-10),
     "float16": Multiplier(_FLOAT32, 2.0**-23, _FLOAT32 / 8),
@@ -55,7 +55,7 @@ def sum_error(terms: int, total: Array, magnitude: Array, roundoff: float) -> Ar
 
 
 def absorption_error(terms: int, magnitude: Array, roundoff: float) -> Array:
-    """What a sum may lose besides, where a few terms dwarf the rest: each addition may then round the same way."""
+    """The extra error of a sum in which a few terms dwarf the rest, so that every addition may round the same way."""
     return min(terms, LONGEST_CHAIN) * roundoff * magnitude
 
 
@@ -79,7 +79,7 @@ def product_error(terms: int, total: Array, magnitude: Array, operands: str, nor
 
 
 def operand_error(unit: float, total: Array, magnitude: Array, norm: Array) -> Array:
-    """The bound for cutting the share `unit` from both operands of each product."""
+    """The error bound for truncating both operands of each product by the relative amount `unit`."""
     return 2 * unit * (abs(total) + 2 * norm).clip(max=magnitude)
 
 

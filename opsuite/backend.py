@@ -23,7 +23,9 @@ Planner = Callable[[Problem], Iterable[Plan]]
 
 
 class Backend:
-    """`arrays` is the library whose arrays the kernels take. With "torch", `device` may insist on "cpu" or "cuda".
+    """A named set of kernels.
+
+    `arrays` is the library whose arrays the kernels take. With "torch", `device` may insist on "cpu" or "cuda".
 
     `facts` go into the environment of each result, as text: the flags of a build, say, or a C library's version.
     """
@@ -150,12 +152,15 @@ def _approximate_functions(declared: str | Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(set(names)))
 
 
-def _knows(function: Callable[..., Any], problem: Problem, key: str) -> bool:
+def _should_pass(function: Callable[..., Any], problem: Problem, key: str) -> bool:
+    """Whether to pass this parameter. One that was added to the op later goes only to functions that name it."""
     return not problem.op.params[key].late or key in inspect.signature(function).parameters
 
 
 @dataclass(frozen=True)
 class _KernelPlanner:
+    """Turns a user's kernel function into a plan, passing it only the keywords that it accepts."""
+
     function: Callable[..., Any]
     workspace: Callable[..., int] | None
     declared: Mapping[str, Any]  # fields of the plan
@@ -163,7 +168,9 @@ class _KernelPlanner:
     def __call__(self, problem: Problem) -> Iterator[Plan]:
         size = 0
         if self.workspace:
-            known = {key: value for key, value in problem.case.params.items() if _knows(self.workspace, problem, key)}
+            known = {
+                key: value for key, value in problem.case.params.items() if _should_pass(self.workspace, problem, key)
+            }
             size = self.workspace(**problem.case.shapes, **known)
         ran = f"{getattr(self.function, '__module__', None) or 'kernel'}.{self._name}"
         yield Plan(ran, partial(self._bind, problem), workspace_bytes=size, kernel=self.function, **self.declared)
@@ -192,7 +199,7 @@ class _KernelPlanner:
 
     def _keywords(self, problem: Problem, operands: Operands, params: Mapping[str, Any]) -> dict[str, Any]:
         # A kernel written before a parameter existed still runs the cases that leave it at its default.
-        taken = {key: params[key] for key in params if self._takes(key) and _knows(self.function, problem, key)}
+        taken = {key: params[key] for key in params if self._takes(key) and _should_pass(self.function, problem, key)}
         for key, param in problem.op.params.items():
             only_describes = param.kind == "lengths" or param.shapes_inputs
             if key in problem.case.canonical and key not in taken and not only_describes:

@@ -24,25 +24,25 @@ from opsuite.timing.turns import SHARE, Contender
 
 
 class BaselineSpoiledProcess(BaseException):
-    """Nothing more can be measured in this process. It passes the handlers that would blame the kernel."""
+    """The baseline corrupted this process. A BaseException, so that handlers which blame the kernel miss it."""
 
 
-class _Wrong(Exception):
+class _BaselineWrong(Exception):
     pass
 
 
 def baseline_name(wanted: str | None, backend: str, problem: Problem) -> str | None:
-    """What this backend's kernel is timed against. No backend is its own baseline."""
+    """The name of the baseline to time this backend against, or None. A backend is never its own baseline."""
     if wanted is None:
         return REFERENCE if isinstance(problem.op, SampledOp) else None
     return None if wanted in (NO_BASELINE, backend) else wanted
 
 
 class Baseline:
-    """What goes wrong with it ends up in `note`, and never counts against the kernel."""
+    """What a kernel is timed against. Its failures are recorded in `note`, and never count against the kernel."""
 
     def __init__(self, name: str, backend: Backend | None, progress: Progress, seed: int) -> None:
-        """Without a backend, it is the op's reference, which is compiled if the name says so."""
+        """If `backend` is None, the baseline is the op's reference, compiled if `name` is "torch.compile"."""
         self.name, self._backend, self._progress, self._seed = name, backend, progress, seed
         self.note: str | None = None
         self._own_progress = Progress(self._report)
@@ -51,7 +51,10 @@ class Baseline:
         self._spare_s = 0.0
 
     def check(self, plan: Plan, device: Device, draws: Sequence[ComputedDraw], check_s: float) -> None:
-        """`plan` is the kernel's, and `check_s` how long checking it took, which the baseline's budget follows."""
+        """Find the baseline's call and check its output.
+
+        `plan` is the kernel's. `check_s` is how long the kernel's check took, which sets the baseline's time budget.
+        """
         start, draw = time.perf_counter(), draws[:DRAWS][-1]
         with self._running():
             candidates = self._of_backend(self._backend, draw) if self._backend else self._of_reference(plan, draw)
@@ -59,7 +62,10 @@ class Baseline:
         self._spare_s = max(SHARE * check_s - (time.perf_counter() - start), 0)
 
     def contender(self, *, unseen_values: bool) -> Contender | None:
-        """None unless it is right. It gets new values if the kernel does, since a CPU learns a repeated input."""
+        """The call to time, or None if it failed its check.
+
+        It gets fresh input values whenever the kernel does, since a CPU runs faster on a repeated input.
+        """
         if not (judge := self._judge):
             return None
         self.note = None  # it may have refused new values, and is now timed without them
@@ -78,7 +84,7 @@ class Baseline:
             yield plan, draw if problem is draw.problem else draws_for(problem, self._seed, device)[DRAWS - 1]
 
     def _of_reference(self, plan: Plan, draw: ComputedDraw) -> Iterator[tuple[Plan, ComputedDraw]]:
-        """It is allowed what the kernel declares, so the same bound serves both."""
+        """The reference as a plan. It inherits the kernel's declarations, so both are held to the same bound."""
         if self.name not in (REFERENCE, COMPILED):
             raise Missing("this machine has no such backend")
         if not isinstance(draw.problem.op, SampledOp):
@@ -96,15 +102,15 @@ class Baseline:
         yield replace(plan, ran=self.name, bind=bind, kernel=None, setup=False, workspace_bytes=0), own_draw
 
     def _first_to_accept(
-        self, candidates: Iterator[tuple[Plan, ComputedDraw]], kernels_device: Device, problem: Problem
+        self, candidates: Iterator[tuple[Plan, ComputedDraw]], kernel_device: Device, problem: Problem
     ) -> Judge:
-        """One call is judged, on the inputs that will be timed."""
+        """Return a judge for the first plan that supports the case, after checking one call on the timed inputs."""
         refusal = Unsupported("it offers no plan for this case")
         for plan, draw in candidates:
-            device = self._device or kernels_device
-            if device.kind != kernels_device.kind:
+            device = self._device or kernel_device
+            if device.kind != kernel_device.kind:
                 raise Unsupported(f"it runs on the {device.kind.upper()}, and the kernel does not")
-            if device is not kernels_device:
+            if device is not kernel_device:
                 device.prepare(problem.dtype)
             judge = Judge([draw], device, plan, self._own_progress)
             try:
@@ -117,7 +123,7 @@ class Baseline:
             if Fault.OUT_OF_BOUNDS in judge.verdict.faults:  # a stray write may have reached past the guards
                 raise BaselineSpoiledProcess(f"it is wrong: {reason}")
             if reason:
-                raise _Wrong(f"it is wrong: {reason}")
+                raise _BaselineWrong(f"it is wrong: {reason}")
             return judge
         raise refusal
 
@@ -132,11 +138,12 @@ class Baseline:
 
     @contextmanager
     def _running(self) -> Iterator[None]:
+        """Run baseline code, and record any exception in `note` instead of raising it."""
         self._progress.enter(Phase.BASELINE)
         try:
             yield
         except Exception as error:
-            is_plain = isinstance(error, _Wrong | Unsupported | Missing)
+            is_plain = isinstance(error, _BaselineWrong | Unsupported | Missing)
             self.note = (str(error) if is_plain else f"it raised {describe_error(error)}")[:MAX_REASON]
             try:
                 if self._device:

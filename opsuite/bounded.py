@@ -1,4 +1,4 @@
-"""Float64 arithmetic that also tracks how far a sound kernel may stray. The derivation is in docs/design/bounds.md.
+"""Float64 arithmetic that also tracks a correct kernel's error bound. The derivation is in docs/design/bounds.md.
 
 A reference is the textbook formula on `Bounded` arrays, so its error bound follows from the formula.
 Only NumPy functions are called; they dispatch to CuPy when the arrays live on a GPU.
@@ -30,10 +30,10 @@ class Approximation:
     function: str
     relative: float = 0.0
     absolute: float = 0.0
-    argument_roundoff: float = 0.0  # where it takes a narrower format than the kernel computes in
+    argument_roundoff: float = 0.0  # for an instruction whose argument is narrower than the kernel's dtype
 
 
-# What a plan may declare. The fast exp, log, reciprocal and root of float32 are within FUNCTION.
+# The approximations that a plan may declare. Fast float32 exp, log, reciprocal and root are covered by FUNCTION.
 APPROXIMATIONS = {
     "tanh": Approximation("tanh", relative=2.0**-11),
     "tanh.f16": Approximation("tanh", absolute=2.0**-10.987, argument_roundoff=2.0**-11),
@@ -43,13 +43,13 @@ APPROXIMATIONS = {
 
 @dataclass(frozen=True)
 class Arithmetic:
-    """What a kernel is allowed to compute with."""
+    """The precision and the algorithms that a kernel may use, which decide its error bound."""
 
     dtype: DType
-    transform: bool = False  # it convolves by FFT or Winograd
+    transform: bool = False  # the kernel convolves by FFT or Winograd
     approximate: tuple[str, ...] = ()  # functions that it takes from the hardware's approximation
-    own_tolerance: bool = False  # it is not held to the bound, so a reference need not derive one
-    intermediates: DType | None = None  # it reorders the algebra, and may round its own intermediates to this dtype
+    own_tolerance: bool = False  # the kernel has a custom tolerance, so the reference need not derive a bound
+    intermediates: DType | None = None  # the dtype of the intermediates of a kernel that reorders the algebra
     spiky: bool = False  # a few terms of a sum may dwarf the rest
 
     def approximations(self, function: str) -> list[Approximation]:
@@ -58,11 +58,13 @@ class Arithmetic:
 
 @dataclass(frozen=True)
 class Bounded:
+    """A float64 array, with a bound on how far a correct kernel may be from each element."""
+
     value: Array
     arithmetic: Arithmetic
     error: Array | None = None  # None while no rounding has touched the value
 
-    __array_ufunc__ = None  # makes `array * bounded` come here rather than loop over an object
+    __array_ufunc__ = None  # makes NumPy leave `array * bounded` to `__rmul__`
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -73,7 +75,7 @@ class Bounded:
         return np.zeros_like(self.value) if self.error is None else self.error
 
     def exact(self, value: Array) -> "Bounded":
-        """Another value, free of error, in the same arithmetic."""
+        """Wrap another array as an exact value with the same `arithmetic`."""
         return Bounded(value, self.arithmetic)
 
     def loosened(self, error: Array) -> "Bounded":
@@ -89,7 +91,7 @@ class Bounded:
         return self.loosened(2 * STEP * self._roundoff * _finite(np.abs(magnitude)))
 
     def moved(self, move: Linear) -> "Bounded":
-        """Reshape, transpose, index or mask: anything that does no arithmetic."""
+        """Apply a reshape, transpose, index or mask to both the value and its error. It must do no arithmetic."""
         return Bounded(move(self.value), self.arithmetic, None if self.error is None else move(self.error))
 
     def __getitem__(self, index: Any) -> "Bounded":
@@ -136,7 +138,7 @@ class Bounded:
         return self.through(value, slope=power * value / self.value).loosened(exponent)
 
     def through(self, value: Array, slope: Array) -> "Bounded":
-        """A library function, given its value and derivative at these points."""
+        """Apply an elementwise library function, given its value and derivative at these points."""
         return self._rounded(value, FUNCTION, None if self.error is None else _finite(self.error * np.abs(slope)))
 
     def exp(self) -> "Bounded":
@@ -167,7 +169,7 @@ class Bounded:
         return self.sum(axis) / float(self._count(axis))
 
     def added(self, add: Linear, terms: int) -> "Bounded":
-        """Any map that adds up to `terms` elements into each result, such as a window sum."""
+        """Apply `add`, a linear map that sums up to `terms` elements into each result, such as a window sum."""
         total, magnitude = add(self.value), add(np.abs(self.value))
         error = sum_error(terms, total, magnitude, self._roundoff)
         if self.arithmetic.spiky:
@@ -181,7 +183,7 @@ class Bounded:
         return self.loosened(roundings * (max(dtype.roundoff, self._roundoff) * magnitude + dtype.smallest))
 
     def dot(self, contract: Bilinear, other: "Bounded", terms: int, operands: str | None = None) -> "Bounded":
-        """Any map that adds up to `terms` products with an input into each result, such as a convolution.
+        """Apply `contract`, which sums up to `terms` products with `other` into each result, as a convolution does.
 
         `operands` is the format that they are multiplied in, where that is not the case's dtype: "int8", "fp8", or
         "fp8_fast_accum" for kernels that leave the whole sum in the tensor cores.
@@ -226,5 +228,5 @@ class Bounded:
 
 
 def _finite(error: Array) -> Array:
-    """A finite result of an infinite argument, such as exp(−∞), is exact."""
+    """Replace non-finite errors with 0: a finite result of an infinite argument, such as exp(−∞), is exact."""
     return np.where(np.isfinite(error), error, 0.0)

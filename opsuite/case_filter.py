@@ -11,7 +11,7 @@ from opsuite.schema import brief
 
 @dataclass(frozen=True)
 class CaseFilter:
-    """An empty or missing list keeps everything."""
+    """Selects cases by op and dtype. An empty or missing list keeps everything."""
 
     ops: Sequence[str] | None = None
     dtypes: Sequence[str] | None = None
@@ -30,7 +30,7 @@ class CaseFilter:
         return list({case.id: case for case in self.each(cases, catalog)}.values())
 
     def each(self, cases: Iterable[Case], catalog: Catalog) -> Iterator[Case]:
-        """A misspelt name, or a filter that leaves nothing, is a mistake."""
+        """Yield the cases that it keeps. Raises InputError for an unknown op or dtype, or if no case is left."""
         for kind, wanted, known in (("op", self.ops, catalog), ("dtype", self.dtypes, COMMON_KEYS["dtype"])):
             for index, name in enumerate(wanted or ()):
                 check_known(f"{kind}s[{index}]", kind, name, known)
@@ -44,7 +44,7 @@ class CaseFilter:
             raise InputError("dtypes" if has_op else "ops", "leaves no case to run")
 
     def name(self, suite: str) -> str:
-        """For an upload, which has no filters of its own: its cases must not pass for the whole suite."""
+        """The suite's name with the filters appended, so that a filtered upload is not mistaken for the whole suite."""
         return " ".join([suite, *sorted({*(self.ops or ()), *(self.dtypes or ())})])[:160].strip()
 
 

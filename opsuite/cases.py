@@ -29,10 +29,10 @@ COMMON_KEYS = {"dtype": tuple(DTYPES), "layout": LAYOUTS, "values": VALUES}
 PLAIN = {key: choices[0] for key, choices in COMMON_KEYS.items()}
 MAX_LITERAL_VALUES = 4096
 MAX_ELEMENTS = 2**40
-# The source of the `edge` suite's drawn cases. They are only checked: timing them would take longer than all else.
+# The `source` of the `edge` suite's random cases. They are checked but not timed, which would dominate the run time.
 DRAWN = "the edge suite's random sample"
 MAX_CALLS = 10**12
-# The model that makes a case's calls, where the case gives them as one number.
+# The model name used when a case gives `calls` as a single number.
 UNNAMED = ""
 _NON_FINITE = ("nan", "inf", "infinity")
 
@@ -48,11 +48,11 @@ class Case:
     data: Mapping[str, float | list[float]]  # literal inputs, for the first call
     canonical: Json = field(repr=False)
     source: str | None = None  # where the case comes from; not part of its id
-    calls_by_model: Mapping[str, int] = field(default_factory=dict)  # nor are these
+    calls_by_model: Mapping[str, int] = field(default_factory=dict)  # not part of the id either
 
     @property
     def calls(self) -> int | None:
-        """How often it is called in one step of each model that calls it."""
+        """The number of calls per step, summed over the models that use this case."""
         return sum(self.calls_by_model.values()) or None
 
     @cached_property
@@ -103,7 +103,7 @@ def parse_case(raw: Mapping[str, Any], catalog: Catalog = OPS) -> Case:
 
     canonical = {"op": name, **{key: list(shape) for key, shape in shapes.items()}, **non_default}
     canonical |= {key: value for key, value in common.items() if value != COMMON_KEYS[key][0]}
-    canonical |= {"data": {name: _spelt(given) for name, given in data.items()}} if data else {}
+    canonical |= {"data": {name: _json_numbers(given) for name, given in data.items()}} if data else {}
     case = Case(name, shapes, params, data=data, canonical=canonical, source=source, calls_by_model=calls, **common)
     if isinstance(schema, Op) and not isinstance(schema, SampledOp):
         check_tensors(case, case.signature(schema))
@@ -111,7 +111,7 @@ def parse_case(raw: Mapping[str, Any], catalog: Catalog = OPS) -> Case:
 
 
 def each_case(raw: object, catalog: Catalog = OPS, place: str = "cases", limit: int = MAX_CASES) -> Iterator[Case]:
-    """`limit` is on the cases that grids stand for."""
+    """Parse a list of cases one by one, expanding grids. `limit` caps the number of cases after expansion."""
     if not isinstance(raw, list) or not raw:
         raise InputError(place, 'must be a list of one or more cases, such as [{"op": "softmax", "x": [4, 10]}]')
     expansion = Expansion(limit)
@@ -127,7 +127,7 @@ def each_case(raw: object, catalog: Catalog = OPS, place: str = "cases", limit: 
 
 
 def suggest(typed: object, names: Iterable[str]) -> str:
-    """The end of a message about a name that is not among `names`."""
+    """A "did you mean" or "choose from" suffix for an error about a name that is not among `names`."""
     if not (choices := list(names)):
         return "; none is known yet"
     close = difflib.get_close_matches(str(typed)[:60], choices, n=1, cutoff=0.75)
@@ -198,7 +198,7 @@ def _parse_element(key: str, value: object) -> float:
     return parse_number(key, value)
 
 
-def _spelt(given: float | list[float]) -> object:
+def _json_numbers(given: float | list[float]) -> object:
     return [json_number(n) for n in given] if isinstance(given, list) else json_number(given)
 
 
@@ -216,12 +216,12 @@ def check_tensors(case: Case, signature: Signature) -> None:
         tensor, numbers = inputs[name], given if isinstance(given, list) else [given]
         if isinstance(given, list) and len(given) != tensor.size:
             raise InputError(f"data.{name}", f"has {len(given)} numbers, but {name} has {tensor.size} elements")
-        allowed = _whole_range(tensor, case)
+        allowed = _integer_range(tensor, case)
         if allowed and not all(n == tensor.ignored or (n.is_integer() and int(n) in allowed) for n in numbers):
             raise InputError(f"data.{name}", f"must hold whole numbers from {allowed[0]} to {allowed[-1]}")
 
 
-def _whole_range(tensor: Tensor, case: Case) -> range | None:
+def _integer_range(tensor: Tensor, case: Case) -> range | None:
     storage = tensor.storage(DTYPES[case.dtype])
     if tensor.classes:
         return range(tensor.classes)

@@ -1,4 +1,4 @@
-"""Between a tensor's own dtype and the one that array code computes in."""
+"""Converting between a tensor's own dtype and the one that array code computes in."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -10,7 +10,7 @@ from opsuite.dtypes import Array
 
 
 def widened(xp: Any, array: Array, accumulator: Any) -> Array:
-    """Narrow floats are widened, as a GPU kernel widens them in registers."""
+    """Cast a float array to the accumulator's dtype, as a GPU kernel does in registers. Integers pass through."""
     if array.dtype.kind in "iub":
         return array
     if _needs_table(xp, array):
@@ -27,7 +27,7 @@ def store(xp: Any, outputs: Sequence[Array], results: Array | tuple[Array, ...])
 
 
 def _needs_table(xp: Any, array: Array) -> bool:
-    """CuPy can hold a float8 array, but compiles no kernel for one."""
+    """Whether a cast needs a lookup table: CuPy can hold a float8 array, but compiles no kernel for one."""
     return str(array.dtype).startswith("float8") and bool(xp.__name__ == "cupy")
 
 
@@ -37,7 +37,7 @@ def _float8_values(xp: Any, dtype: Any) -> Array:
 
 
 def _nearest_float8(xp: Any, values: Array, dtype: Any) -> Array:
-    """Cut to bfloat16's bits, rounding to odd. That keeps enough to look up the nearest float8, ties included."""
+    """Round to the nearest float8 by table lookup. The index is 16 bits rounded to odd, which keeps ties right."""
     bits = values.astype(np.float32).view(np.uint32)
     return _float8_codes(xp, dtype)[(bits >> 16) | ((bits & 0xFFFF) != 0)]
 

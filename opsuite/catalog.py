@@ -18,5 +18,5 @@ def catalog_for(backend: str | None, plugin_ops: Mapping[str, SchemaT]) -> dict[
 
 
 def surely_built_in(backend: str) -> dict[str, Op]:
-    """The ops that a result of this backend is known to mean without loading any plugin."""
+    """The ops whose names cannot mean a plugin's op on this backend: all on a built-in backend, else none."""
     return OPS if backend in BUILT_IN else {}

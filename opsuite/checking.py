@@ -56,7 +56,7 @@ def run_suite(
 
 @contextmanager
 def runner_with(plugins: Sequence[Path] | None, env: Mapping[str, str] | None = None) -> Iterator[Runner]:
-    """Plugins that a command names must load, whichever backend it runs."""
+    """Start a runner, and fail if any of these plugins does not load, even one that the backend does not need."""
     with Runner(plugins or (), env=env) as runner:
         if plugins:
             runner.require_plugins()
@@ -64,7 +64,7 @@ def runner_with(plugins: Sequence[Path] | None, env: Mapping[str, str] | None = 
 
 
 class Check:
-    """Every case is validated first, and parsed again as it runs, so that a long list is never held parsed."""
+    """Runs a list of cases. All are validated first and parsed again as they run, to keep memory use low."""
 
     def __init__(self, runner: Runner, backend: str, path: Path | None, cases: Cases, wanted: CaseFilter) -> None:
         self._runner, self._cases, self._wanted = runner, cases, wanted

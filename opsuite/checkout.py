@@ -1,4 +1,4 @@
-"""Importing from a checkout, so that what runs is its source as it stands, and no installed or cached copy."""
+"""Importing a checkout's current source files, never an installed copy or cached bytecode."""
 
 import importlib.util
 import sys
@@ -9,7 +9,7 @@ from types import CodeType, ModuleType
 
 from opsuite.errors import RunnerError
 
-# Folders whose modules beat installed ones of the same name. `opwatch run --local` sets it for its runner.
+# Lists folders whose modules take precedence over installed ones. `opwatch run --local` sets it for its runner.
 CHECKOUT_ROOTS = "OPWATCH_CHECKOUT_ROOTS"
 
 NEVER_THE_CHECKOUTS = {
@@ -35,13 +35,15 @@ def import_root(plugin: Path) -> Path:
 
 
 class FreshLoader(SourceFileLoader):
-    """Bytecode is trusted on a file's size and second of change, which an edit can leave as they were."""
+    """Ignores cached bytecode, which Python validates only by size and mtime in seconds, and so can be stale."""
 
     def get_code(self, fullname: str) -> CodeType:
         return self.source_to_code(self.get_data(self.path), self.path)
 
 
 class CheckoutFinder:
+    """An import hook that looks in the checkout's folders before installed packages."""
+
     def __init__(self, roots: Sequence[str]) -> None:
         self._roots = roots
 
@@ -50,7 +52,7 @@ class CheckoutFinder:
             return None
         places = [*self._roots, *sys.path] if path is None else path
         spec = PathFinder.find_spec(name, places)
-        # With no origin it is a mere folder, which is no reason to hide a library.
+        # A spec with no origin is just a folder, which must not hide an installed library of that name.
         if not (spec and spec.origin) or is_installed(Path(spec.origin)):
             return None
         if isinstance(spec.loader, SourceFileLoader):
@@ -66,7 +68,7 @@ def import_file(path: Path) -> ModuleType:
     if not path.is_file() or spec is None:
         raise RunnerError("there is no such Python file")
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    sys.path.append(str(path.parent))  # for its siblings; last, so that they shadow nothing of ours
+    sys.path.append(str(path.parent))  # so it can import its siblings; last, so that they shadow nothing
     # Straight from source: cached bytecode would hide an edit made within the same second.
     exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
     return module

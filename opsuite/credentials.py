@@ -1,4 +1,4 @@
-"""The variables that hold opwatch's own passwords, which users' code has no need of."""
+"""Keeping opwatch's own passwords out of the environment of users' code."""
 
 import os
 
@@ -9,5 +9,5 @@ _SECRET = {
 
 
 def environ_without_secrets() -> dict[str, str]:
-    """For any process that runs kernels, plugins, scripts or builds. Settings are read in either case."""
+    """The environment for a process that runs kernels, plugins, scripts or builds. Names match case-insensitively."""
     return {name: value for name, value in os.environ.items() if name.upper() not in _SECRET}

@@ -29,7 +29,7 @@ class DType:
 
     @cached_property
     def accumulator_roundoff(self) -> float:
-        # The reference is float64 itself, so there it errs as much as the kernel does.
+        # Doubled for float64, because the reference then rounds as much as the kernel does.
         return float(np.finfo(self.accumulator).eps) / (1 if self.accumulator == np.float64 else 2)
 
     @cached_property
@@ -38,7 +38,7 @@ class DType:
 
     @cached_property
     def flushed_below(self) -> float:
-        """GPU code may take the accumulator's subnormals for zero; CuPy compiles every kernel that way."""
+        """The size below which GPU code may flush a value to zero. CuPy compiles every kernel that way."""
         return float(np.finfo(self.accumulator).smallest_normal)
 
     @cached_property
@@ -52,12 +52,12 @@ class DType:
 
 
 def is_float(storage: np.dtype[Any]) -> bool:
-    """NumPy's `kind` does not tell for the formats of ml_dtypes, so this asks what it is not."""
+    """Whether this is a float format. It rules out the other kinds, since most ml_dtypes formats lack kind "f"."""
     return storage.kind not in "iubc"
 
 
 def words_of(storage: np.dtype[Any]) -> np.dtype[Any]:
-    """The integers of the same width. Bits are compared and copied as these, because NaN equals nothing."""
+    """The integer dtype of the same width, used to compare and copy bits, because NaN equals nothing."""
     return np.dtype(f"i{storage.itemsize}")
 
 
@@ -68,13 +68,13 @@ def widen(host: Array, upload: Callable[[Array], Array] | None = None) -> Array:
 
 
 def in_numpy_dtype(host: Array) -> Array:
-    """CuPy and .npz files can do little with the formats of ml_dtypes, and float32 holds them exactly."""
+    """Convert an ml_dtypes array to float32, which is exact, since CuPy and .npz files barely support them."""
     return host if host.dtype.type.__module__ == "numpy" else host.astype(np.float32)
 
 
 _F64, _F32 = np.dtype(np.float64), np.dtype(np.float32)
 
-# What a case can ask for.
+# The dtypes that a case can ask for.
 DTYPES = {
     dtype.name: dtype
     for dtype in (
@@ -88,6 +88,6 @@ DTYPES = {
 
 _FLOAT8: tuple[str, ...] = ("float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz", "float8_e5m2fnuz")
 _FLOAT8 += ("float8_e8m0fnu",) * hasattr(ml_dtypes, "float8_e8m0fnu")  # an old environment under `bisect` may lack it
-_WHOLE = ("bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64")
-# What one tensor can have, whatever its case's dtype. The names are those of NumPy and PyTorch.
-TENSOR_DTYPES = DTYPES | {name: DType(name, np.dtype(name), _F32) for name in (*_FLOAT8, *_WHOLE)}
+_INTEGERS = ("bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64")
+# The dtypes that a single tensor can have, whatever its case's dtype. The names are NumPy's and PyTorch's.
+TENSOR_DTYPES = DTYPES | {name: DType(name, np.dtype(name), _F32) for name in (*_FLOAT8, *_INTEGERS)}

@@ -23,13 +23,13 @@ from opsuite.version import __version__
 
 PLUGIN_HASH = "plugin_hash"
 PLUGIN_COMMIT = "plugin_commit"
-# Names the distributions that a kernel imported while it ran, with spaces between them. Which of those a result has
-# depends on the cases that ran before it. A plugin's result has this key, even if empty, wherever imports were watched.
+# The key that lists, space-separated, the distributions that a kernel imported while it ran. The list depends on the
+# cases that ran earlier. A plugin's result has this key, even if empty, whenever imports were watched.
 LATE_IMPORTS = "late_imports"
-OWN_FACTS = "plugin_facts"  # the names of those that the plugin gave, if any, with commas between them
-SOURCE_FILE = "file:"  # begins the name of a fact that is the hash of one of the user's files
-VARIABLE = "$"  # and of one that is an environment variable
-# These change what runs. They are published in bug reports, so none may hold a secret or a path.
+OWN_FACTS = "plugin_facts"  # the key that lists the plugin's own `facts`, comma-separated
+SOURCE_FILE = "file:"  # prefix of a key that holds the hash of one of the user's files
+VARIABLE = "$"  # prefix of a key that holds an environment variable
+# Environment variables that change which code runs. Bug reports publish them, so none may hold a secret or a path.
 _VARIABLES = (
     *("TRITON_INTERPRET", "TRITON_F32_DEFAULT", "TRITON_DEFAULT_FP_FUSION", "TRITON_DEBUG", "HELION_INTERPRET"),
     *("CUDA_LAUNCH_BLOCKING", "NVIDIA_TF32_OVERRIDE", "CUBLAS_WORKSPACE_CONFIG", "CUPY_ACCELERATORS"),
@@ -52,7 +52,7 @@ def environment(device: Device | None) -> dict[str, str]:
 
 
 def variables_in(env: Mapping[str, str]) -> dict[str, str]:
-    """The environment variables that a result recorded. Any others that it claims are left out."""
+    """The environment variables that a result recorded, limited to the allowed list above."""
     return {name: value for name in _VARIABLES if (value := env.get(VARIABLE + name)) and value.isprintable()}
 
 
@@ -69,7 +69,7 @@ def plugin_hash(source: bytes) -> str:
 
 
 def normal_name(name: str) -> str:
-    """The one spelling of a distribution's name, as package indexes have it."""
+    """A distribution's name, normalised as package indexes do it."""
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
@@ -85,7 +85,7 @@ def checkout_facts(plugin: Path) -> dict[str, str]:
 
 
 class ImportWatch:
-    """Tells which installed distributions some code imports. As a finder it finds nothing, and only takes note."""
+    """Records which installed distributions some code imports, through an import hook that never finds anything."""
 
     def __init__(self) -> None:
         self._modules: set[str] = set()
@@ -93,7 +93,7 @@ class ImportWatch:
 
     @contextmanager
     def watching(self, on_import: Callable[[dict[str, str]], None] = lambda versions: None) -> Iterator[None]:
-        """`on_import` hears of a distribution before its code runs, which the process may not survive."""
+        """Watch imports. `on_import` is called before a distribution's code runs, in case that crashes the process."""
         self._on_import = on_import
         sys.meta_path.insert(0, self)
         try:
@@ -107,7 +107,7 @@ class ImportWatch:
             self._on_import(versions)
 
     def versions(self) -> dict[str, str]:
-        """Libraries also look for modules that they never load."""
+        """The versions of the distributions that really loaded. Libraries also probe for modules they never import."""
         loaded = sorted(self._modules.intersection(sys.modules))
         return {name: version for module in loaded for name, version in _versions_of(module).items()}
 
@@ -127,7 +127,7 @@ def _versions_of(module: str) -> dict[str, str]:
 
 @cache
 def _providers() -> dict[str, list[Distribution]]:
-    """By top-level module. `packages_distributions` takes a second beside PyTorch, and misses compiled modules."""
+    """Map top-level modules to distributions. `packages_distributions` is slow and misses compiled modules."""
     providers = defaultdict(list)
     for each in distributions():
         record = each.read_text("RECORD") or ""

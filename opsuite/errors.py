@@ -1,4 +1,4 @@
-"""What can go wrong before, or instead of, a result."""
+"""The exceptions that stop a case or a command, and helpers that describe them."""
 
 import errno
 import traceback
@@ -26,7 +26,7 @@ class InputError(ValueError):
 
 
 class ReferenceFailed(RuntimeError):
-    """There is no right answer to hold the kernel against, which says nothing about the kernel."""
+    """The reference raised, so the kernel could not be checked. This says nothing about the kernel."""
 
 
 class NotDifferentiable(Exception):
@@ -34,7 +34,7 @@ class NotDifferentiable(Exception):
 
 
 class TooLarge(Exception):
-    """Making a case's tensors was stopped at the size that the caller allowed."""
+    """A case's tensors would be larger than the caller allowed."""
 
 
 class RunnerError(RuntimeError):
@@ -50,8 +50,8 @@ class Missing(Exception):
 
 
 @contextmanager
-def blaming_reference(doer: str) -> Iterator[None]:
-    """An exception in here is no fault of the kernel's."""
+def blaming_reference(what: str) -> Iterator[None]:
+    """Report an exception in this block as `ReferenceFailed`, so that the kernel is not blamed for it."""
     try:
         yield
     except (ReferenceFailed, Unsupported, Missing, NotDifferentiable, TooLarge):
@@ -59,11 +59,11 @@ def blaming_reference(doer: str) -> Iterator[None]:
     except Exception as error:
         if is_out_of_memory(error):
             raise Missing(f"checking this case needs more memory than is free: {error}"[:MAX_REASON]) from error
-        raise ReferenceFailed(f"{doer} raised {describe_error(error)}") from error
+        raise ReferenceFailed(f"{what} raised {describe_error(error)}") from error
 
 
 def is_out_of_memory(error: Exception) -> bool:
-    """PyTorch has a class of its own for a GPU's memory, and only a message for the host's."""
+    """Whether this is an out-of-memory error. For host memory, PyTorch's can be recognised only by its message."""
     named = type(error).__name__ == "OutOfMemoryError" or "DefaultCPUAllocator: " in str(error)
     return named or isinstance(error, MemoryError)
 

@@ -1,4 +1,4 @@
-"""From a case to its results, in this process. The runner calls this where a crash does no harm."""
+"""Checking and timing one case in this process. The runner calls this, so that a crash is contained."""
 
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -26,7 +26,7 @@ from opsuite.timing.first_call import FirstCall
 from opsuite.timing.graphs import replayed
 from opsuite.timing.roofline import throughput
 
-# Stands for the variants that could not be listed, where a planner breaks after the default has run.
+# The variant name reported when a planner fails after the default plan, so the rest could not be listed.
 UNLISTED = "(further plans)"
 NOT_JUDGED = "the kernel was not judged"
 SMALLER_BATCHES = (1, 32)
@@ -40,9 +40,9 @@ class Options:
     all_plans: bool = False
     seed: int = 0
     cold_l2: bool = True
-    batches: bool = True  # the runner marks a pass as batch-invariant or not
+    batches: bool = True  # also test whether a passing kernel is batch-invariant
     cuda_graph: bool = False  # time the replay of a captured CUDA graph
-    decisive: bool = False  # skip a case instead of passing it, if a constant or a slightly wrong answer would pass too
+    decisive: bool = False  # skip rather than pass a case that a constant or slightly wrong output would also pass
     baseline: str | None = None  # a name that `check_baseline` accepts; None is a `torch_op`'s reference
 
 
@@ -58,7 +58,7 @@ class Evaluation:
         draws: Sequence[ComputedDraw] = (),
         baseline_backend: Backend | None = None,
     ) -> None:
-        """Without `draws`, they are made from the seed. `baseline_backend` is the one that the options name, if any."""
+        """`draws` default to inputs made from the seed. `baseline_backend` is the backend that `options` names."""
         self._problem, self._backend, self._device, self._options = problem, backend, device, options
         self._progress, self._ahead, self._draws = progress or Progress(), ahead, draws
         self._drawn_for, self._own_values = problem, bool(draws)
@@ -152,7 +152,7 @@ class Evaluation:
         return result
 
     def with_batch_mark(self, result: Result) -> Result:
-        """For the default plan's pass. What the kernel raises on another batch is passed on."""
+        """Add `batch_invariant` to the default plan's passing result. The kernel's exceptions propagate."""
         draw, found = self._draws[0], result.fingerprint
         self._progress.enter(Phase.BATCHES)
         if not found or not (batch := Batch.find(draw, resizings(draw.problem), self._backend, self._device)):
@@ -162,7 +162,7 @@ class Evaluation:
         return replace(result, fingerprint=found | {"batch_invariant": is_invariant})
 
     def _time(self, judge: Judge, plan: Plan, result: Result, check_s: float) -> None:
-        """`plan` is the kernel's plain call, even where the judge's replays a graph."""
+        """Time and profile the kernel into `result`. `plan` is the plain call, even if `judge` replays a graph."""
         options, name = self._options, baseline_name(self._options.baseline, self._backend.name, self._problem)
         baseline = Baseline(name, self._baseline_backend, self._progress, options.seed) if name else None
         if baseline:
@@ -176,7 +176,7 @@ class Evaluation:
             result.baseline, result.baseline_note = name, baseline.note if baseline else None
             result.baseline_s, result.launch_s = measured.baseline_s, measured.launch_s
             self._progress.enter(Phase.KERNEL)
-            with suppress(Exception):  # a right kernel does not fail because it cannot be watched
+            with suppress(Exception):  # a profiling failure must not fail a correct kernel
                 bench = Bench(self._device, plan) if options.cuda_graph else judge.bench
                 result.peak_bytes, result.activity = profile_call(bench, judge.timed_draw)
             self._progress.enter(Phase.CEILINGS)
@@ -198,6 +198,7 @@ class Evaluation:
         )
 
     def stopped_by(self, error: Exception) -> Result:
+        """The result for a case that this exception ended: an error, unsupported or skipped."""
         if isinstance(error, ReferenceFailed) and self._is_unasked("values"):
             error = Unsupported(f"the reference does not take these values: {error}")
         elif self._is_unasked("layout") and is_refusal_of_layout(error):
@@ -210,7 +211,7 @@ class Evaluation:
         return self.result(Status.ERROR, describe_error(error))
 
     def _is_unasked(self, key: str) -> bool:
-        """Whether the case's layout or values are our idea, and not that of the op's owner."""
+        """Whether the case has a layout or values that opwatch added, and the op's author never promised to handle."""
         return split_layout(getattr(self._problem.case, key))[0] in self._problem.op.unasked.get(key, ())
 
 

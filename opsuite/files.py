@@ -26,6 +26,7 @@ def read_toml(path: Path) -> Any:
 
 @contextmanager
 def blaming(path: Path) -> Iterator[None]:
+    """Prefix the file's path to any InputError raised in this block."""
     try:
         yield
     except InputError as error:
@@ -47,7 +48,7 @@ def read_file(path: Path) -> bytes:
 
 @contextmanager
 def open_seekable(path: Path) -> Iterator[IO[bytes]]:
-    """For a file that is too large to hold, and is read more than once. A pipe is first copied to a temporary file."""
+    """Open a large file that will be read more than once. A pipe is first copied to a temporary file."""
     with ExitStack() as stack:
         try:
             file: IO[bytes] = stack.enter_context(path.open("rb"))
@@ -72,7 +73,7 @@ def parse_file(name: str, content: bytes, language: str, parse: Callable[[str], 
 
 
 class LinesFile:
-    """One JSON value a line. If the disk fills, it keeps the lines that are whole."""
+    """Writes JSON Lines. If the disk fills, the partial last line is removed."""
 
     def __init__(self, path: Path, option: str) -> None:
         self._path, self._option, self._size = path, option, 0
@@ -93,8 +94,8 @@ class LinesFile:
         self._size += len(line)
 
     def write_provisionally(self, values: Sequence[object]) -> None:
-        """Lines that stay only if this is not called again, as when the process dies. Call it with none to write on."""
-        with suppress(OSError):  # a pipe cannot take anything back, and `write` reports a full disk
+        """Write lines that survive only if the process dies before the next call. Pass none before using `write`."""
+        with suppress(OSError):  # a pipe cannot be truncated, and `write` reports a full disk
             self._file.truncate(self._size)
             os.pwrite(self._file.fileno(), "".join(f"{json.dumps(each)}\n" for each in values).encode(), self._size)
 

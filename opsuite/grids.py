@@ -25,7 +25,7 @@ def grid_of(table: Json) -> Grid:
 
 
 class Expansion:
-    """Of one suite or list. A grid that would take it past the limit is refused before any of its cases is made."""
+    """Expands the grids of one suite or list, and refuses one that would exceed the limit before expanding it."""
 
     def __init__(self, limit: int, shared: Grid | None = None) -> None:
         self._limit, self._shared, self._count = limit, shared or {}, 0

@@ -1,4 +1,4 @@
-"""Upstream bugs that a team lives with. A match still runs, and is shown as known rather than green or new."""
+"""Known upstream bugs. A matching case still runs, and is shown as known rather than as a pass or a new failure."""
 
 import json
 import logging
@@ -57,7 +57,7 @@ class KnownIssue:
         actual = {"backend": result.backend, "device": result.device, "variant": _plan_name(result)}
         actual["reason"] = result.reason or ""
         return all(_matches(pattern, actual[key]) for key, pattern in self.where.items()) and all(
-            key in case and any(_matches(pattern, value) for value in _spellings(key, case[key]))
+            key in case and any(_matches(pattern, value) for value in _matchable_values(key, case[key]))
             for key, pattern in self.case.items()
         )
 
@@ -66,7 +66,7 @@ class KnownIssue:
         return all(_in_range(versions.get(library, ""), clauses) for library, clauses in self.versions.items())
 
     def misspellings(self, result: Result) -> Iterator[str]:
-        """A name may be that of a plugin that is not loaded, so only one that is nearly a known name counts."""
+        """Warnings about likely typos. Only near misses count, since an unknown name may be an unloaded plugin's."""
         op = str(result.case.get("op"))
         yield from _near_misses("backend", self.where.get("backend"), BUILT_IN, result.backend)
         yield from _near_misses("device", self.where.get("device"), (), result.device)
@@ -93,7 +93,7 @@ class KnownIssues:
 
     @classmethod
     def load(cls, own: Path | None) -> Self:
-        """Those that opwatch ships, and then a user's own, which take precedence."""
+        """Load the issues that opwatch ships, and then a user's own, which take precedence."""
         return cls((*cls.read(SHIPPED).issues, *(cls.read(own).issues if own else ())))
 
     @classmethod
@@ -112,7 +112,7 @@ class KnownIssues:
         return cls(tuple(issues))
 
     def annotate(self, result: Result) -> None:
-        """It also warns of an issue that would match but for a mistake: in the log, or else on standard error."""
+        """Set the result's `known_issue` or `fixed_issue`, and warn of an issue that a typo keeps from matching."""
         seen = set(map(str, result.faults)) or {str(result.status)}
         is_new = self._is_new((result.backend, result.device, str(result.case.get("op"))))
         for issue in self.issues:
@@ -182,7 +182,7 @@ def _parse_range(key: str, text: object) -> list[Clause]:
 
 
 def _versions(env: dict[str, str]) -> dict[str, str]:
-    """The facts that begin as a version does, by names in which neither case nor punctuation matters."""
+    """The entries of `env` that look like versions, keyed by normalised name."""
     return {normal_name(name): value for name, value in env.items() if _VERSION.match(value)}
 
 
@@ -196,7 +196,7 @@ def _near_misses(key: str, pattern: object, built_in: Collection[str], actual: s
 
 
 def _in_range(version: str, clauses: list[Clause]) -> bool:
-    """Only as many numbers count as the clause gives, so 9.10.2 is == 9.10 and <= 9.10."""
+    """Whether the version satisfies every clause, to that clause's precision: 9.10.2 is == 9.10 and <= 9.10."""
     found = _VERSION.match(version)
     if not found:
         return False
@@ -216,8 +216,8 @@ def _with_defaults(case: Json) -> Json:
     return defaults | case
 
 
-def _spellings(key: str, value: Any) -> tuple[Any, ...]:
-    """An issue with a layout also covers the cases in which only one tensor has it."""
+def _matchable_values(key: str, value: Any) -> tuple[Any, ...]:
+    """The values that a pattern may match. The layout "padded:x" also matches as plain "padded"."""
     return (value, split_layout(str(value))[0]) if key == "layout" else (value,)
 
 

@@ -1,4 +1,4 @@
-"""A case's `layout`: the strides of its tensors, as the views that real code passes have them."""
+"""A case's `layout`: tensor strides that imitate the views which real code passes."""
 
 import re
 import traceback
@@ -13,14 +13,14 @@ from opsuite.placement import Placement
 from opsuite.schema import MAX_TEXT, Shape, brief, parse_choice
 
 LAYOUTS = ("contiguous", "channels_last", "strided", "misaligned", "padded", "sliced", "transposed", "expanded")
-INCOMING = "the gradient of "  # how a PyTorch reference's incoming gradients are named; a layout calls them all `dy`
-# "misaligned address" is no refusal: it is how CUDA reports a kernel that did not check.
+INCOMING = "the gradient of "  # name prefix of incoming gradients; layouts call them all `dy`
+# Messages with which a kernel rejects a layout. CUDA's "misaligned address" is excluded: that kernel did not check.
 _REFUSAL = re.compile(r"contig|stride|data_ptr|(?<!mis)align", re.IGNORECASE)
 _VECTOR = 16  # elements, so that padded rows are aligned for the widest load of any dtype
 
 
 def parse_layout(value: object) -> str:
-    """A layout for every tensor, or for one with the others left dense, as in "padded:x"."""
+    """Validate a layout, which applies to all tensors or, as in "padded:x", to one."""
     if not isinstance(value, str) or ":" not in value:
         return parse_choice("layout", value, LAYOUTS)
     view, operand = split_layout(value)
@@ -31,7 +31,7 @@ def parse_layout(value: object) -> str:
 
 
 def split_layout(layout: str) -> tuple[str, str]:
-    """The kind of view, and the one tensor that has it, which is empty for all."""
+    """Split "padded:x" into the kind of view and the tensor's name. The name is empty if it applies to all."""
     view, _, operand = layout.partition(":")
     return view, operand
 
@@ -46,7 +46,7 @@ def place(tensors: Sequence[Tensor], dtype: DType, layout: str, *, are_outputs: 
     for position, tensor in enumerate(tensors):
         is_view = operand in ("", operand_name(tensor)) and not tensor.keeps_layout
         storage = tensor.storage(dtype)
-        if view == "expanded":  # nothing may write to it, and its values change
+        if view == "expanded":  # an expanded tensor cannot be written to, and expanding changes its values
             is_view &= is_float(storage) and not (are_outputs or tensor.mutated or tensor.keeps_values)
         own = view if is_view else LAYOUTS[0]
         own_strides = tensor.strides if own in ("contiguous", "misaligned") else None
@@ -72,7 +72,7 @@ def operands_changed_by(view: str, signature: Signature, dtype: DType) -> list[s
 
 
 def is_refusal_of_layout(error: Exception) -> bool:
-    """Whether a kernel's check of its arguments raised this, going by the message or by a bare `assert`'s line."""
+    """Whether the kernel raised this to reject a layout, judging by the message or a bare `assert`'s source line."""
     frames = traceback.extract_tb(error.__traceback__)
     line = frames[-1].line if frames and isinstance(error, AssertionError) else ""
     return bool(_REFUSAL.search(f"{error} {line}"))

@@ -7,7 +7,7 @@ from opsuite.units import format_bytes, format_seconds
 
 
 class Measure(StrEnum):
-    """Each value but the speed-up names a field of a result, and of every record that stands for one."""
+    """A tracked quantity. Except for the speed-up, each value is the name of a field of a result."""
 
     TIME = "median_s"
     SPEEDUP = "speedup"

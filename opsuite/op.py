@@ -17,7 +17,7 @@ from opsuite.schema import Schema, Shape, format_shape
 # overflow nor turn padding into NaN; the others keep to their valid range.
 Role = Literal["data", "weight", "probability", "variance", "index"]
 
-SHORTEST_ROW = 16  # in a shorter reduction every random element shows, and `Tensor.reduced` makes no difference
+SHORTEST_ROW = 16  # in a shorter reduction any dropped element shows, so `Tensor.reduced` is ignored
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,13 @@ class Tensor:
     strides: Shape | None = None  # in elements; by default it is contiguous. A case's `layout` overrides them
     offset: int = 0  # in elements, from an aligned address
     content: Array | None = field(default=None, compare=False, repr=False)  # a NumPy array to use instead of drawing
-    # The axes of an input along which the op adds, or takes a maximum. Of a product's two operands, one is enough.
+    # The axes along which the op sums this input, or takes its maximum. For a product, marking one operand is enough.
     reduced: tuple[int, ...] = ()
     maskable: bool = False  # along those axes, −∞ (in a boolean mask, False) leaves an element out
-    ignored: int | None = None  # an index that stands for none, which a third of the elements then have
+    ignored: int | None = None  # an index value that means "skip"; a third of the elements get it
     looked_up: bool = False  # a table, of which only the rows in the op's one index input are read
-    keeps_layout: bool = False  # whatever the case's `layout`
-    keeps_values: bool = False  # they have a structure, which repeating one slice along an axis would break
+    keeps_layout: bool = False  # the case's `layout` does not apply to this tensor
+    keeps_values: bool = False  # the values have a structure that the "expanded" layout would break
 
     def __post_init__(self) -> None:
         if not all(-len(self.shape) <= axis < len(self.shape) for axis in self.reduced):
@@ -80,7 +80,7 @@ class Signature:
     build_inputs: Callable[[np.random.Generator, Mapping[str, Array]], Mapping[str, Array]] | None = None
     convention: Convention | None = None  # how a kernel is called, if not with the inputs, `out` and the parameters
     purpose: str | None = None  # how a sampled op changed what its owner gave, as in "with the weights varied"
-    # Given which of a kernel's outputs are differentiable: the signature of its backward pass, if there is one.
+    # Takes which outputs are differentiable, and returns the backward pass's signature, if there is one.
     gradient: "Callable[[tuple[bool, ...]], Signature | None] | None" = None
 
     @property
@@ -90,7 +90,7 @@ class Signature:
 
     @property
     def results(self) -> tuple[Tensor, ...]:
-        """What is judged, in the order in which the reference returns it: the outputs, then the changed inputs."""
+        """The tensors that are checked, in the reference's order: the outputs, then the mutated inputs."""
         return (*self.outputs, *(tensor for tensor in self.inputs if tensor.mutated))
 
     def bytes_moved(self, dtype: DType) -> int:
@@ -102,20 +102,20 @@ class Expected:
     """An output for which more than one answer is right."""
 
     values: Bounded
-    free: Array | None = None  # true where the formula is indeterminate, such as 0 × ∞, and any answer stands
+    free: Array | None = None  # true where the formula is indeterminate, such as 0 × ∞, so any answer passes
     leeway: Array | None = None  # how far either side of the values an answer is just as right
     totals: Bounded | None = None  # what the output must add up to over the axes where this has size 1
-    spoilable: Array | None = None  # true where NaN or infinity stands as well as the right value, but no other number
-    # Where ties allow other answers: rows of a flat index into the output, a value that is right there, and its error.
+    spoilable: Array | None = None  # true where NaN or infinity passes, as well as the right value
+    # Other answers that ties allow. Each row holds a flat index into the output, an allowed value, and its error bound.
     alternatives: Array | None = None
-    distinct_axis: int | None = None  # along which no value may repeat, as among the indices of a top-k
-    undecided: Array | None = None  # true where ties allow more answers than are listed, so another is no fault
-    doubt: str | None = None  # why an answer within the bound need not be right, though one outside it is wrong
-    saturates: bool = False  # so that not even the dtype's largest value may come out infinite
+    distinct_axis: int | None = None  # the axis along which no value may repeat, as for top-k indices
+    undecided: Array | None = None  # true where ties allow unlisted answers, so a mismatch is not a fault
+    doubt: str | None = None  # why passing the bound does not prove the kernel right here
+    saturates: bool = False  # the output saturates, so it may never be infinite
 
 
 class Sizes(Protocol):
-    """Where an op's `space` gets its numbers. One name gives one number, and shrinking lowers it towards `least`."""
+    """The source of sizes for an op's `space`. Each name gives one number, which shrinking lowers towards `least`."""
 
     def size(self, name: str, least: int = 0) -> int:
         """The extent of an axis: anything from empty to past 65,535."""
@@ -126,15 +126,17 @@ class Sizes(Protocol):
     def shape(self, name: str, least_rank: int = 1, most_rank: int = 4) -> Shape: ...
 
     def one_of(self, name: str, weights: Mapping[str, int]) -> str:
-        """One of the forms for which kernels have paths of their own. The first is the plainest."""
+        """Pick a named option by weight, such as a shape with its own kernel path. The first is the simplest."""
 
     def sometimes(self, name: str) -> bool:
-        """True in a few tries, and never in the `edge` suite's random sample, whose cases it therefore leaves alone."""
+        """True in a few tries. It is always false in the `edge` suite, so adding a call changes none of its cases."""
 
 
 @dataclass(frozen=True)
 class Op(Schema):
-    """`signature` takes the case's shapes and parameters by keyword, and raises InputError if they do not fit.
+    """The definition of an op: its tensors, its reference, and the cases to search.
+
+    `signature` takes the case's shapes and parameters by keyword, and raises InputError if they do not fit.
 
     `reference` takes the inputs by position, as `Bounded` float64 arrays, and the parameters by keyword. It returns
     the outputs, and then the new values of any `mutated` inputs.
@@ -156,7 +158,8 @@ class Op(Schema):
     smoke: Sequence[Mapping[str, Any]] = ()
     family: str = ""  # for a built-in op, the name of its module
     gradient_of: str | None = None  # its outputs, named `dx` for `x`, are gradients of that op's inputs
-    backward: "Op | None" = field(default=None, kw_only=True)  # an op that each kernel of this one serves too
+    # A gradient op for which this op's kernels are registered too.
+    backward: "Op | None" = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -168,13 +171,13 @@ class Sampling:
     seed: int
     on_gpu: bool = False  # where the kernel runs
     most_elements: int | None = None  # raise `TooLarge` rather than make a larger tensor
-    number: int = 0  # of the draw
+    number: int = 0  # which of the case's input sets this is
     module: Any = None  # the kernel, if that is a PyTorch module, whose weights are then inputs too
     layout: str = "contiguous"
 
 
 class SampledOp(Op):
-    """An op that learns its tensors by making them, so that even their shapes may differ from draw to draw.
+    """An op whose shapes are known only after its inputs are generated, and may differ between input sets.
 
     Its `signature` takes a `Sampling` before the case's keys, and gives every input its `content`. Its `reference`
     takes the host arrays as they are, the arithmetic, and the signature's constants. It gives what

@@ -22,7 +22,7 @@ class Placement:
     strides: Shape
     offset: int = 0  # from an aligned address
     mutated: bool = False  # an input that the op changes
-    indexes: bool = False  # its numbers are positions in other tensors
+    indexes: bool = False  # its values are indices into other tensors
     scratch: bool = False  # an input that the kernel may overwrite with anything
 
     @property

@@ -25,7 +25,7 @@ ENTRY_POINT_GROUP = "opwatch.backends"
 
 class Plugins:
     def __init__(self, paths: Sequence[Path], left_out: Collection[str], announce: Callable[[str], None]) -> None:
-        """`announce` hears each plugin's name before it loads, as `left_out` spells it, since loading may crash."""
+        """Load all plugins except `left_out`. `announce` gets each name first, in case loading it crashes."""
         self.own_ops: dict[str, Op] = {}
         self.backends: dict[str, Backend] = {}
         self._hashes: dict[str, str] = {}  # of each backend's source file
@@ -42,14 +42,14 @@ class Plugins:
             self.sources.files()  # hashes them before they can be edited
 
     def facts(self, backend: str) -> dict[str, str]:
-        """What is under test. The plugins share a process, so each is credited with what any of them imported."""
+        """The environment entries for this backend. Plugins share a process, so each lists the imports of all."""
         given = self.backends[backend].facts
         ours = {PLUGIN_HASH: self._hashes[backend], LATE_IMPORTS: ""} | ({OWN_FACTS: ",".join(given)} if given else {})
         checkout = checkout_facts(Path(str(self.modules[backend].__file__)))
         return self._versions | self.source_facts(backend) | given | checkout | ours
 
     def source_facts(self, backend: str) -> dict[str, str]:
-        """The user's files that are loaded by now, but for the backend's own, whose hash is `plugin_hash`."""
+        """Hashes of the user's files loaded so far, except the backend's own, which is `plugin_hash`."""
         return self.sources.facts(without=[Path(str(self.modules[backend].__file__)).absolute()])
 
     def _loaders(self, paths: Sequence[Path]) -> dict[str, Callable[[], None]]:
@@ -89,7 +89,7 @@ class Plugins:
         self._check_hidden_ops()
 
     def _check_hidden_ops(self) -> None:
-        """One plugin's op must not become the reference of another plugin's kernel for the built-in op."""
+        """Refuse a plugin's op that hides a built-in op for which another plugin has a kernel."""
         for name in self.own_ops.keys() & OPS.keys():
             users = [backend for backend in self.backends.values() if name in op_names(backend)]
             owners = [self.modules[backend.name] for backend in users if self.own_ops[name] in new_ops(backend)]

@@ -23,7 +23,7 @@ from opsuite.results import Json
 class Problem:
     case: Case
     op: Op
-    draw: tuple[int, int] = (0, 0)  # the seed and the draw's number, on which only a sampled op's tensors depend
+    draw: tuple[int, int] = (0, 0)  # the seed and the input set's number; only a sampled op's tensors depend on them
     on_gpu: bool = False  # see `Sampling` for these three
     most_elements: int | None = None
     module: Any = None

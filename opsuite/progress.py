@@ -26,7 +26,7 @@ class Phase(StrEnum):
 
 @dataclass(frozen=True)
 class Attempt:
-    """The plan in hand. A crash or a hang is charged to it."""
+    """The plan being run. A crash or a hang is attributed to it."""
 
     is_default: bool
     variant: str | None = None

@@ -1,4 +1,4 @@
-"""How far a kernel may stray if it reorders the algebra. The derivation is in docs/design/bounds.md.
+"""The extra error bound for a kernel that reorders the algebra. The derivation is in docs/design/bounds.md.
 
 Such a kernel rounds numbers that the reference never forms, so no step of the reference can account for them. But
 rounding a factor of some terms changes the result as rounding one of their inputs does, and that can be measured.
@@ -29,7 +29,7 @@ Evaluate = Callable[[Callable[[tuple[int, ...]], Array]], Sequence[Array]]
 
 
 def sensitivities(evaluate: Evaluate) -> list[Array]:
-    """For each result, how far it moves when every input element changes by one part in N, times N."""
+    """Estimate each result's absolute change per unit of random relative change in every input element."""
     generator = np.random.default_rng(0)
     values = evaluate(np.ones)
     squares, counts = [np.zeros_like(value) for value in values], [np.zeros_like(value) for value in values]
@@ -47,14 +47,14 @@ def sensitivities(evaluate: Evaluate) -> list[Array]:
 
 
 def reordering_error(value: Array, sensitivity: Array, intermediates: DType, gate_steps: int = 0) -> Array:
-    """`gate_steps` is the length of the recurrence, where this is the gradient of its gates."""
+    """The error that reordering adds. For the gradient of a recurrence's gates, `gate_steps` is its length."""
     unit = MULTIPLIERS[intermediates.name].operand_unit or intermediates.roundoff
     size = np.maximum(sensitivity, np.where(np.isfinite(value), np.abs(value), 0.0))
     return unit * (SENSITIVITIES * size + max(SHARED, math.sqrt(min(gate_steps, CHUNK))) * typical_size(size))
 
 
 def reordered(reference: Callable[[Sequence[Array]], Any], inputs: Sequence[Array], intermediates: DType) -> Any:
-    """What a reference on `Bounded` arrays gives for these float64 inputs, with room for a kernel that reorders it."""
+    """Run a `Bounded` reference on these float64 inputs, and widen its bounds for a kernel that reorders it."""
 
     def results(inputs: Sequence[Array]) -> list[Expected]:
         given = reference(inputs)
@@ -62,7 +62,7 @@ def reordered(reference: Callable[[Sequence[Array]], Any], inputs: Sequence[Arra
 
     def evaluate(factors: Callable[[tuple[int, ...]], Array]) -> list[Array]:
         nudged = [
-            array * _beside(array, factors(array.shape)) if wanted else array
+            array * _on_device_of(array, factors(array.shape)) if wanted else array
             for array, wanted in zip(inputs, chosen, strict=True)
         ]
         return [expected.values.value for expected in results(nudged)]
@@ -82,12 +82,12 @@ def reordered(reference: Callable[[Sequence[Array]], Any], inputs: Sequence[Arra
 
 
 def to_nudge(inputs: Sequence[Array]) -> list[bool]:
-    """Whole numbers beside others are indices, masks or quantised values, which no kernel rounds."""
+    """Which inputs to perturb. One with only whole numbers is an index, mask or quantised, and is never rounded."""
     return [bool((abs(array - array.round()) > 0).any()) for array in inputs]
 
 
-def _beside(array: Array, host: Array) -> Array:
-    """On the GPU, if the array is."""
+def _on_device_of(array: Array, host: Array) -> Array:
+    """Copy `host` to the device that `array` is on."""
     moved = np.empty_like(array)
     if isinstance(moved, np.ndarray):
         return host
@@ -96,7 +96,9 @@ def _beside(array: Array, host: Array) -> Array:
 
 
 def gate_error(gradient: Array, steps: int, decay: float, roundoff: float) -> Array:
-    """Kernels take the gradient of a recurrence's gates from a running sum of q dq − k dk, whose terms cancel.
+    """The extra error in the gradient of a recurrence's gates.
+
+    Kernels take that gradient from a running sum of q dq − k dk, whose terms cancel.
 
     Each element then has the error of all the steps before it, however small it is itself. The terms are `decay` times
     as large as the gradient, since the gates have not yet shrunk them.

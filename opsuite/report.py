@@ -1,4 +1,4 @@
-"""Results in a terminal, and what they add up to."""
+"""Printing results in a terminal, with their totals and the exit code."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -42,7 +42,7 @@ class Report:
     """Prints each result as it arrives, and keeps only counts."""
 
     def __init__(self, offered: Collection[str] | None = None) -> None:
-        """`offered` are the backend's ops. The cases of any other are counted in one line."""
+        """`offered` lists the backend's ops. Cases of other ops are summarised in one line."""
         self._offered = offered
         self._counts: Counter[str] = Counter()
         self._lacking: Counter[str] = Counter()

@@ -51,7 +51,7 @@ class Mismatch(TypedDict):
     output: str
     count: int
     total: int
-    index: list[int]  # of the worst element
+    index: list[int]  # the index of the worst element
     expected: float | str
     actual: float | str
     bound: float | str
@@ -67,7 +67,7 @@ class Timing(TypedDict):
     spread: float  # interquartile range over median
     samples: int
     method: str
-    converged: bool  # false where time ended the sampling
+    converged: bool  # false if sampling hit the time limit first
 
 
 class Throughput(TypedDict):
@@ -76,7 +76,7 @@ class Throughput(TypedDict):
     peak_tflops: NotRequired[float]
     peak_gbps: NotRequired[float]
     roofline_share: NotRequired[float]
-    beyond_peak: NotRequired[float]  # how many times faster it is than the device can do the op's work, if far faster
+    beyond_peak: NotRequired[float]  # its rate over the device's peak rate, where that is implausibly high
 
 
 class Activity(TypedDict):
@@ -125,7 +125,7 @@ class Result:
     seed: int | None = None
     kernel_variant: str | None = None  # the variant that served the default's result
     cuda_graph: bool = False  # it was also called by replaying a CUDA graph
-    timeout_s: float | None = None  # the limit that a `timeout` broke
+    timeout_s: float | None = None  # for a `timeout`, the limit that was exceeded
     error_share: float | None = None  # the worst finite error over its bound; above 1 fails
     mismatch: Mismatch | None = None
     transform: bool | None = None  # held to the bound of FFT and Winograd; None where that was not recorded
@@ -133,16 +133,16 @@ class Result:
     tolerance: str | None = None  # how the kernel's owner changed or replaced the bound
     unguarded_output: bool = False  # the kernel allocated an output where it could not be given guard bands
     fingerprint: Fingerprint | None = None  # only a pass has one
-    untimed: bool = False  # its request asked for no timing, so none is missing
+    untimed: bool = False  # timing was turned off, so the absent time is expected
     median_s: float | None = None
     baseline: str | None = None  # what it was timed in turns with, such as its reference or another backend
     baseline_s: float | None = None
     baseline_note: str | None = None  # why the baseline has no time, as when it is wrong itself
     peak_bytes: int | None = None  # the most device memory that one call holds at once, beyond its inputs
     launch_s: float | None = None  # the host's time to make one call, on a GPU
-    first_call_s: float | None = None  # with its compiling and tuning
+    first_call_s: float | None = None  # the time of the first call, including compiling and tuning
     activity: Activity | None = None
-    calls: int | None = None  # how often a model makes this call in the stretch that was captured
+    calls: int | None = None  # how often the model made this call during the capture
     timing: Timing | None = None
     throughput: Throughput | None = None
     disturbed: list[str] = field(default_factory=list)  # why this timing must stay out of alerts

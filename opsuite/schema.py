@@ -32,7 +32,7 @@ class Param:
     rank: int = 0  # how many numbers a spatial parameter holds
     default_from: str | None = None  # an earlier parameter whose value is the default
     optional: bool = False  # it is None where a case leaves it out
-    late: bool = False  # the op had kernels before it, so it goes only to those that name it, and not into **keywords
+    late: bool = False  # added to the op later, so passed only to kernels that name it, not into **keywords
     shapes_inputs: bool = False  # it only says what the input tensors are like, so a kernel need not name it
 
     def parse(self, key: str, value: object, tensor_rank: int) -> Any:
@@ -76,7 +76,7 @@ class Schema:
     name: str
     shapes: tuple[str, ...]
     params: Mapping[str, Param]
-    # For a plugin's op, whose space only a runner has: gives its cases of the `edge` suite.
+    # Returns a plugin op's cases of the `edge` suite, by asking the runner, which alone has the op's `space`.
     edge: Callable[[], Sequence[Json]] = field(default=tuple, kw_only=True, compare=False, repr=False)
 
     def to_json(self) -> Json:

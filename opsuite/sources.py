@@ -14,18 +14,18 @@ from types import ModuleType
 from opsuite.checkout import NEVER_THE_CHECKOUTS, is_installed
 from opsuite.environment import SOURCE_FILE, is_installed_in
 
-# A bundle is meant to be published, so of the files that a module names, only code counts.
+# Bug reports are published, so only code files are picked up from the names that a module mentions.
 CODE = (".c", ".cc", ".cpp", ".cu", ".cubin", ".cuh", ".h", ".hpp", ".ptx", ".py", ".so")
-MOST_FILES = 200  # every result holds them, so beyond this many it has a hash for each folder instead
+MOST_FILES = 200  # every result stores the hashes, so past this many files there is one per folder
 _QUOTED = re.compile(rb"""["']([\w./-]{1,200}\.\w{1,5})["']""")
 _COMPILER_CACHES = ("TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR")  # PyTorch sets the first itself
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 
 
 class Sources:
-    """A file goes by its path from where it is imported, which is the same in every checkout.
+    """Tracks the user's loaded files, each named by its path from its import root, which is the same in every checkout.
 
-    It is hashed when it is first seen, since a later edit does not change what runs.
+    A file is hashed when it is first seen, since a later edit does not change what runs.
     """
 
     def __init__(self) -> None:
@@ -34,11 +34,11 @@ class Sources:
         self._found: dict[Path, tuple[str, str]] = {}  # each file's name and hash
 
     def files(self) -> dict[str, Path]:
-        self._look()
+        self._scan_modules()
         return {name: path for path, (name, _) in self._found.items()}
 
     def facts(self, without: Collection[Path] = ()) -> dict[str, str]:
-        self._look()
+        self._scan_modules()
         found = {path: each for path, each in self._found.items() if path not in without}
         hashes = dict(found.values())
         if len(found) > MOST_FILES:
@@ -46,14 +46,14 @@ class Sources:
             hashes = {name: _folder_hash(folders[name]) for name in sorted(folders)[:MOST_FILES]}
         return {SOURCE_FILE + name: digest for name, digest in hashes.items()}
 
-    def _look(self) -> None:
+    def _scan_modules(self) -> None:
         if len(sys.modules) == self._module_count:
             return
         self._module_count = len(sys.modules)
         for name, module in list(sys.modules.items()):
             if name not in self._seen and isinstance(module, ModuleType):
                 self._seen.add(name)
-                if place := _place_of(name, vars(module).get("__file__")):
+                if place := _locate(name, vars(module).get("__file__")):
                     self._add(*place)
 
     def _add(self, path: Path, root: Path) -> None:
@@ -94,10 +94,11 @@ def is_users(module: str, root: Path) -> bool:
     return not (is_installed(root) or root.is_relative_to(_STANDARD_LIBRARY) or is_installed_in(module, root))
 
 
-def _place_of(module: str, file: object) -> tuple[Path, Path] | None:
+def _locate(module: str, file: object) -> tuple[Path, Path] | None:
     """A user's module's file, and the folder that it is imported from."""
     top = module.partition(".")[0]
-    if top in NEVER_THE_CHECKOUTS or not (isinstance(file, str) and file.endswith(CODE)):  # most, and quickly
+    # A cheap test that rejects most.
+    if top in NEVER_THE_CHECKOUTS or not (isinstance(file, str) and file.endswith(CODE)):
         return None
     path = Path(file).absolute()
     root = path.parents[min(module.count(".") + (path.stem == "__init__"), len(path.parents) - 1)]
@@ -111,7 +112,7 @@ def _hash(path: Path) -> str:
 
 @cache
 def _folder_hash(folder: Path) -> str:
-    """Of all the code in it, because which of that is loaded depends on the cases that have run."""
+    """Hash all the code in the folder, because which files are loaded depends on the cases that have run."""
     digest = hashlib.sha256()
     for path in sorted(path for path in folder.glob("*") if path.suffix in CODE):
         with suppress(OSError):

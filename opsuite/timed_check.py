@@ -1,4 +1,4 @@
-"""Timing a plan that has passed, and judging what it did meanwhile."""
+"""Timing a plan that has passed, and checking the outputs of the timed calls."""
 
 from contextlib import suppress
 from functools import partial
@@ -34,7 +34,7 @@ def time_and_check(
         measured = timer(launch, reset=bench.reset, baseline=contender)
         judge.examine_again(launch)
         if plan.is_users:
-            judge.examine_other_values()  # finds an answer that is replayed
+            judge.examine_other_values()  # catches a kernel that replays a cached answer
         if outcome and own_values:
             measured.disturbed.append(outcome)
         elif outcome:
@@ -49,12 +49,15 @@ def time_and_check(
 def _on_unseen_values(
     judge: Judge, progress: Progress, timer: "partial[Measurement]", baseline: Baseline | None
 ) -> Measurement | str | None:
-    """The timing, or else why the kernel seems to ignore new values. None if no new values suit the op."""
+    """Time the kernel on fresh values for every call, and check its fastest call.
+
+    Returns the timing, a message if the kernel seems to ignore new values, or None if no new values suit the op.
+    """
     progress.enter(Phase.KERNEL)
     calls, measured = TimedCalls(judge.bench, judge.timed_draw), None
     if not calls.possible:
         return None
-    with suppress(Exception):  # it may refuse such values. Any other error comes again when it is timed without them
+    with suppress(Exception):  # it may reject such values; other errors recur in the plain timing
         first = calls.first_call()
         contender = baseline.contender(unseen_values=True) if baseline else None
         progress.enter(Phase.TIMING)

@@ -53,7 +53,7 @@ def verify(
             typer.echo(f"{solution.name} against {problem.name}, on {runner.describe('solution').device}\n")
             for scale in (1.0, *OTHER_SCALES):
                 case = parse_case({"op": op, **settings, "input_scale": scale}, runner.catalog("solution"))
-                result = _blaming_nobody(runner.run(case, "solution", options)[0])
+                result = _skip_if_not_judged(runner.run(case, "solution", options)[0])
                 report.add(case, result)
                 write(result)
                 if not (result.reason or "").startswith("no verdict"):
@@ -91,8 +91,8 @@ def _runner_for(op: str, problem: Path, solution: Path, sizes: dict[str, Any]) -
             yield runner
 
 
-def _blaming_nobody(result: Result) -> Result:
-    """A problem for which opwatch has no right answer is no failure of the solution's."""
+def _skip_if_not_judged(result: Result) -> Result:
+    """Turn a failure of the reference into a skip, since it is not the solution's fault."""
     return replace(result, status=Status.SKIPPED) if (result.reason or "").startswith(NOT_JUDGED) else result
 
 

@@ -45,6 +45,8 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 class _Collector:
+    """Gathers each test's `assert_correct` results, and attaches them to its report."""
+
     def __init__(self, config: pytest.Config, leave_behind: Callable[[Sequence[Json]], None]) -> None:
         self._backend, self._timing = config.option.opwatch_backend, not config.option.opwatch_no_timing
         self._baseline, self._leave_behind = config.option.opwatch_baseline, leave_behind
@@ -74,7 +76,7 @@ class _Collector:
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if self._results:
-            results = self._results if report.failed else map(_as_expected, self._results)
+            results = self._results if report.failed else map(_skip_expected_failure, self._results)
             # As text, because xdist sends only the plainest types.
             vars(report)["opwatch_results"] = json.dumps(self._lines(item, list(results)))
             self._results.clear()
@@ -82,7 +84,7 @@ class _Collector:
         return report
 
     def _lines(self, item: pytest.Item, results: Sequence[Result]) -> list[Json]:
-        """A series is one test with one set of parameters, and one of its checks."""
+        """Turn results into JSON lines, with a series for each test, set of parameters and check."""
         test, _, parameters = item.nodeid.partition("[")
         crowded = ["other tests ran at the same time"] * (int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)) > 1)
         lines, sources = [], self._sources.facts(without=self._test_files - {item.path}) if results else {}
@@ -95,8 +97,8 @@ class _Collector:
         return lines
 
 
-def _as_expected(result: Result) -> Result:
-    """In a test that did not fail, a failing check was meant to: under `xfail` or `pytest.raises`."""
+def _skip_expected_failure(result: Result) -> Result:
+    """Mark a failed check as skipped, for a test that expected it under `xfail` or `pytest.raises`."""
     if not result.status.went_wrong:
         return result
     reason = f"the test expects this check to fail: {result.reason}"
@@ -104,6 +106,8 @@ def _as_expected(result: Result) -> Result:
 
 
 class _Writer:
+    """Writes the results in test reports to the output file. Under xdist, only the controller has one."""
+
     def __init__(self, config: pytest.Config, file: LinesFile) -> None:
         self._path, self._file, self._count = config.option.opwatch_out, file, 0
         self._pending = Path(tempfile.mkdtemp(prefix="opwatch-"))

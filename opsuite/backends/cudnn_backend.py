@@ -1,4 +1,4 @@
-"""`cudnn`: NVIDIA's cuDNN on CuPy memory. What cuDNN cannot do is unsupported; nothing stands in for it."""
+"""`cudnn`: NVIDIA's cuDNN on CuPy memory. What cuDNN cannot do is unsupported, with no fallback."""
 
 from collections.abc import Iterator
 

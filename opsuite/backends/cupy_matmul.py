@@ -19,7 +19,10 @@ def plan(problem: Problem) -> Iterator[Plan]:
 
 
 def reaches_cublas(problem: Problem) -> bool:
-    """Otherwise CuPy widens float16 itself, or rounds to 16 bits too early: in a bfloat16 batch, or a 1×1 result."""
+    """Whether `cupy.matmul` goes straight to cuBLAS.
+
+    Otherwise CuPy widens float16 itself, or rounds to 16 bits too early: in a bfloat16 batch, or a 1×1 result.
+    """
     matrices = all(len(placement.shape) == 2 and placement.span for placement in problem.inputs)
     return matrices and all(tensor.size > 1 for tensor in problem.signature.outputs)
 

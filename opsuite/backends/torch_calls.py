@@ -19,7 +19,7 @@ _PLUMBING = re.compile(
     r"|nnpack_available|permute|reshape|resize|resolve|result_type|select|slice|squeeze|t$|to$|to_copy|transpose|type_as"
     r"|unsafe_view|unsqueeze|view|zero)"
 )
-# Operators that are an implementation, and whose inner calls are details.
+# Operators whose name identifies the implementation, so that their inner calls are not listed.
 _IMPLEMENTATION = re.compile(r"aten::.*(cudnn_|mkldnn_|slow_conv|native_|_attention_|flash|efficient)")
 # cuDNN's kernels, such as `fft2d_r2c_32x32`, `DSE::vector_fft` and `ampere_scudnn_winograd_128x128`.
 _TRANSFORM_KERNEL = re.compile(r"(?<![a-z])fft|[wW]inograd")

@@ -1,4 +1,4 @@
-"""What is remembered of an operator's call. Plain, hashable data, so that no tensor is kept alive."""
+"""Records of operator calls. They are plain, hashable data, so that no tensor is kept alive."""
 
 import math
 from dataclasses import dataclass, replace
@@ -8,11 +8,11 @@ from opsuite.schema import Shape
 
 
 class Unmappable(Exception):
-    """No case says what this call did. The message says why."""
+    """This call cannot be expressed as a case. The message says why."""
 
 
 class Detail(str):
-    """Something that a case does not say of a call, although it computes the call's outputs."""
+    """A minor way in which a call differs from its case, which still computes the call's outputs."""
 
 
 def packed_strides(shape: Shape) -> Shape:
@@ -45,7 +45,7 @@ class Seen:
         return replace(self, shape=shape, strides=strides)
 
     def unexpanded(self) -> "Seen":
-        """With size 1 along the axes that repeat one element."""
+        """The same tensor with each broadcast axis reduced to size 1."""
         return replace(self, shape=tuple(n if step else 1 for n, step in zip(self.shape, self.strides, strict=True)))
 
     def with_axis(self, axis: int) -> "Seen":

@@ -1,4 +1,4 @@
-"""What a capture found: its distinct cases, and all that they do not say."""
+"""What a capture found: its distinct cases, and the calls that they do not fully describe."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping

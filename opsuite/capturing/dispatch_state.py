@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 _AUTOCAST_KEYS = {"cpu": "AutocastCPU", "cuda": "AutocastCUDA"}
-# For the operator that this thread is inside, if any.
+# The dispatch keys re-enabled for the operator that this thread is inside, if any.
 _turned_on: ContextVar[list[str] | None] = ContextVar("turned_on", default=None)
 
 
@@ -19,7 +19,7 @@ def has_kernel(func: Any, key: str) -> bool:
 
 @contextmanager
 def as_without_a_mode(func: Any, *, calls_operators: bool) -> Iterator[None]:
-    """Turn those layers on again for the operators that `func` calls."""
+    """Re-enable autocast and view tracking for the operators that `func` calls."""
     # Untracked, a transposed weight no longer requires grad, and matmul then picks a path that rounds differently.
     keys = ["ADInplaceOrView"] if torch.is_inference_mode_enabled() else []
     keys += _autocast_keys() if calls_operators else []
@@ -33,7 +33,7 @@ def as_without_a_mode(func: Any, *, calls_operators: bool) -> Iterator[None]:
 
 
 def _autocast_keys() -> list[str]:
-    """Those that were on for the operator's caller."""
+    """The autocast dispatch keys that were enabled for the operator's caller."""
     if (inherited := _turned_on.get()) is not None:
         return [key for key in _AUTOCAST_KEYS.values() if key in inherited]
     with torch.overrides.enable_reentrant_dispatch():  # back in the state of the outermost operator's caller

@@ -1,4 +1,4 @@
-"""From a proposed case to a real one. Its dtype and layout come from the call's tensors, which it has to match."""
+"""Turning a proposed case into a valid one, with the dtype and layout that match the call's tensors."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -21,11 +21,11 @@ class Proposal:
     params: Mapping[str, Any]
     precision: str = "ieee"  # what the products of float32 tensors were allowed, in PyTorch's words
     dtype_of: str | None = None  # the tensor that has the case's dtype, if not the first
-    calls: int = 1  # -1 takes back the case of an earlier call, whose work this call's case includes
+    calls: int = 1  # -1 cancels an earlier call's case, because this call's case includes its work
 
 
 def fit(proposal: Proposal) -> tuple[Case, list[str]]:
-    """The case, and the names of the tensors that lay otherwise in memory than it says."""
+    """Return the case, and the names of the tensors whose strides or alignment it does not reproduce."""
     tensors = {}
     for name, seen in proposal.tensors.items():
         if seen is None:
@@ -36,7 +36,7 @@ def fit(proposal: Proposal) -> tuple[Case, list[str]]:
     raw = {"op": op.name, **{key: tensors[key].shape for key in keys}, **proposal.params}
     raw["dtype"] = _dtype(tensors[proposal.dtype_of or keys[0]].dtype, proposal.precision)
 
-    # A matrix has no channels: its order in memory is said by transpose_a and transpose_b.
+    # Matrices have no channels-last layout: transpose_a and transpose_b give their order in memory.
     layouts = ("contiguous",) if "transpose_b" in op.params else ("contiguous", "channels_last")
     try:
         cases = [parse_case(raw | {"layout": layout}) for layout in layouts]

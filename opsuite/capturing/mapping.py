@@ -11,7 +11,7 @@ from opsuite.cases import Case
 @dataclass(frozen=True)
 class Mapped:
     cases: list[Case]
-    includes: list[Case]  # the cases of earlier calls whose work these do too
+    includes: list[Case]  # earlier calls' cases, whose work these cases include
     left_out: list[str]
 
     @property
@@ -21,7 +21,7 @@ class Mapped:
 
 
 def map_call(call: Call) -> Mapped:
-    """Raises Unmappable."""
+    """The cases that describe one call. Raises Unmappable if there are none."""
     if call.refusal:
         raise Unmappable(call.refusal)
     try:

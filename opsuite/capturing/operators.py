@@ -30,7 +30,7 @@ def _refuse(applies: object, reason: str) -> None:
 
 
 def _spatial(numbers: Any) -> Any:
-    """PyTorch lets a list of one stand for every axis."""
+    """Unwrap a one-element list, which PyTorch applies to every axis."""
     return numbers[0] if isinstance(numbers, tuple) and len(numbers) == 1 else numbers
 
 
@@ -237,7 +237,7 @@ def _batch_norm(y: Seen, /, *_: Seen, training: bool, **call: Any) -> Parts:
 
 
 def _gradients(names: tuple[str, ...], outputs: tuple[Seen | None, ...], call: dict[str, Any]) -> dict[str, Any]:
-    """Some kernels return a tensor even for a gradient that their mask did not ask for."""
+    """The requested gradients by name. Some kernels also return tensors that their mask did not ask for."""
     asked = call.get("output_mask", (True,) * len(names))
     return {name: seen if wanted else None for name, seen, wanted in zip(names, outputs, asked, strict=True)}
 
@@ -301,11 +301,11 @@ def _bce(loss: Seen, /, **call: Any) -> Parts:
 
 
 def _nll_loss(op: str, result: Seen, /, *_: Seen, **call: Any) -> Parts:
-    """Together with the log_softmax that fed it, it is a cross-entropy."""
+    """Map an NLL loss, together with the log_softmax that fed it, to a cross-entropy."""
     _refuse("logits" not in call, "its input does not come straight from a log_softmax along axis 1")
     _refuse(call["weight"], "it weights the classes")
     logits, taken = call["logits"], call["self"]
-    # PyTorch takes any rank but 2 and 4 as 4, so the logits are said as it took them.
+    # PyTorch reshapes any rank but 2 and 4 to rank 4, so use the shape that the loss received.
     tensors = {"logits": logits if logits.shape == taken.shape else taken, "targets": call["target"]}
     tensors |= {"dy": call["grad_output"], "dlogits": result} if "." in op else {"loss": result}
     ignored = {"ignore_index": call["ignore_index"]} if call["may_ignore"] else {}
@@ -315,7 +315,7 @@ def _nll_loss(op: str, result: Seen, /, *_: Seen, **call: Any) -> Parts:
 
 
 def _attention(op: str, /, *outputs: Seen, causal_from_the_end: bool = False, **call: Any) -> Parts:
-    """PyTorch has turned a boolean mask into a bias before it calls any of these."""
+    """Map a fused attention call. PyTorch has already turned any boolean mask into a bias."""
     q, k, v, causal, scale = (call[key] for key in ("query", "key", "value", "is_causal", "scale"))
     _refuse(call["dropout_p"], "it has dropout")
     params = {"causal": causal}

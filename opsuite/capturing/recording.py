@@ -37,7 +37,7 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
         super().__init__()
         self.calls: Counter[Call] = Counter()
         self._lock = threading.Lock()  # autograd has a thread for each GPU
-        # What a later call needs to know of the one that filled this storage.
+        # For each storage, facts about the call that wrote it, which a later call needs.
         self._origins: WeakKeyDictionary[Any, dict[str, Any]] = WeakKeyDictionary()
 
     @classmethod
@@ -54,8 +54,8 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
             return result
 
         inputs = _tensors((args, kwargs))
-        oddity = next(filter(None, map(_oddity, inputs)), None)
-        inner = None if oddity else _kernel_to_look_into(func, inputs)
+        unsupported = next(filter(None, map(_unsupported_kind, inputs)), None)
+        inner = None if unsupported else _kernel_to_look_into(func, inputs)
         with as_without_a_mode(func, calls_operators=bool(inner) or func.namespace != "aten"):
             if inner:
                 with self:
@@ -65,15 +65,15 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
         outputs = _tensors(result)
         if _launches_a_kernel(func, outputs):
             with self._lock:
-                self.calls[self._describe(func, args, kwargs, result, oddity)] += 1
-                if not oddity:
+                self.calls[self._describe(func, args, kwargs, result, unsupported)] += 1
+                if not unsupported:
                     self._note_origins(func, args, kwargs, outputs)
         return result
 
-    def _describe(self, func: Any, args: Sequence[Any], kwargs: Any, result: Any, oddity: str | None) -> Call:
+    def _describe(self, func: Any, args: Sequence[Any], kwargs: Any, result: Any, unsupported: str | None) -> Call:
         operator = func._schema.name
-        if oddity:
-            return Call(operator, refusal=f"it takes {oddity}")
+        if unsupported:
+            return Call(operator, refusal=f"it takes {unsupported}")
         if operator in _FAST_PATHS:
             return Call(operator, refusal="it can be decomposed only on real tensors")
         if operator not in MAPPERS:
@@ -100,7 +100,7 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
         operator = func._schema.name
         if func._schema.is_mutable:
             for overwritten in outputs:
-                if not _oddity(overwritten):
+                if not _unsupported_kind(overwritten):
                     self._origins.pop(overwritten.untyped_storage(), None)
         elif operator in ("aten::native_layer_norm", "aten::_fused_rms_norm", "aten::native_group_norm"):
             # The backward operator is not told eps, but it is handed this last output.
@@ -113,8 +113,8 @@ def _tensors(nested: Any) -> list[Any]:
     return [leaf for leaf in tree_leaves(nested) if isinstance(leaf, torch.Tensor)]
 
 
-def _oddity(tensor: Any) -> str | None:
-    """What keeps a tensor from being a plain array, if anything."""
+def _unsupported_kind(tensor: Any) -> str | None:
+    """Describe a tensor that is not a plain strided array, or return None."""
     if tensor.is_nested:
         return "a nested tensor"
     if tensor.is_quantized:
@@ -182,7 +182,7 @@ def _precision(outputs: Sequence[Any], kind: str, arguments: dict[str, Any]) -> 
 
 
 def _is_readable(tensor: Any) -> bool:
-    """Reading a value would break the recording of a CUDA graph."""
+    """Whether the tensor's values can be read. Reading during a CUDA graph's capture would break it."""
     return _has_values(tensor) and not (tensor.is_cuda and torch.cuda.is_current_stream_capturing())
 
 

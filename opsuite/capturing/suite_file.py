@@ -1,4 +1,4 @@
-"""Writing a capture as a suite file, without ever losing a file that came from elsewhere."""
+"""Writing a capture as a suite file. Only an earlier capture is ever overwritten."""
 
 import json
 import os
@@ -11,7 +11,7 @@ _HEADING = "# Written by opsuite.capture, which replaces this file for as long a
 
 
 def require_writable(path: Path) -> None:
-    """Asked before the model runs, which may take long."""
+    """Raise InputError if the file cannot be written. This is checked before the model's possibly long run."""
     if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
         raise InputError(str(path), "cannot be written: its folder is missing or read-only")
     if path.exists() and not (path.is_file() and _is_replaceable(path)):
@@ -32,7 +32,7 @@ def write_suite(path: Path, cases: list[Json], comment: str, **top: str | float)
 
 
 def _assignments(table: Json) -> list[str]:
-    """For these numbers, lists and strings, JSON is also TOML."""
+    """Format TOML assignments. For numbers, lists and strings, JSON is also valid TOML."""
     return [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in table.items()]
 
 

@@ -18,7 +18,7 @@ ALWAYS_FITS = 2**26  # bytes; below this, asking what is free would cost more th
 
 
 class Allocation(Protocol):
-    """Our memory, lent to a kernel that asked its library for a new array."""
+    """Guarded memory that we hand to a kernel when it asks its library for a new array."""
 
     array: Array
 
@@ -35,7 +35,7 @@ class Device(ABC):
     env: dict[str, str]
     xp: Any  # the array library
     to_gpu: Callable[[Array], Array] | None = None  # copies to a CuPy array, where references can run on one
-    plain_types: tuple[type, ...]  # of its arrays, of which the first is the base class
+    plain_types: tuple[type, ...]  # the library's ordinary array types, with the base class first
     intercepts_allocations = False
 
     @abstractmethod
@@ -54,7 +54,7 @@ class Device(ABC):
 
     @abstractmethod
     def download(self, array: Array, may_share: bool = False) -> Array:
-        """A NumPy copy, or with `may_share` perhaps the array's own memory. Raises TypeError for another device's."""
+        """Copy to NumPy; with `may_share`, a view is allowed. Raises TypeError for another device's array."""
 
     @abstractmethod
     def address(self, array: Array) -> int: ...
@@ -64,13 +64,13 @@ class Device(ABC):
 
     @abstractmethod
     def prepare(self, dtype: DType) -> None:
-        """Allow the library the shortcuts that this dtype allows, and no others."""
+        """Set the library's precision switches to allow only what this dtype does, such as TF32."""
 
     @abstractmethod
     def synchronize(self) -> None: ...
 
     def from_host(self, host: Array) -> Array:
-        """A copy in any dtype, whether or not the library takes that from NumPy."""
+        """Copy a NumPy array to the device, even in a dtype that the library does not accept from NumPy."""
         words = self.upload(host.reshape(-1).view(words_of(host.dtype)))
         return self.reinterpret(words, host.dtype).reshape(host.shape)
 

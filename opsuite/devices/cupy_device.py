@@ -12,21 +12,21 @@ from opsuite.dtypes import Array, DType, words_of
 from opsuite.errors import Missing
 from opsuite.schema import Shape
 
-# A pool keeps what a case has freed. Past this much, it starves other libraries and processes.
+# CuPy's pool keeps freed memory. Past this much it is released, or it would starve other libraries and processes.
 MOST_IDLE_BYTES = 2**30
 # CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION: otherwise cuBLAS may add up partial products in 16 bits.
 CUBLAS_FULL_PRECISION_SUMS = 16
 
 
 def copy_to_gpu(host: Array) -> Array:
-    """`cupy.asarray` would pin as much host memory as it copies, and never give it back."""
+    """Copy an array to the GPU. `cupy.asarray` would pin as much host memory as it copies, and never release it."""
     array = cupy.empty(host.shape, words_of(host.dtype)).view(host.dtype)  # CuPy allocates no float8, but views it
     array.set(host)
     return array
 
 
 def copy_for_reference(host: Array) -> Array:
-    """A copy whose values survive a cast to float64. CuPy's own cast flushes float32's subnormals to zero."""
+    """Copy to the GPU so that a cast to float64 is exact. CuPy's own cast flushes float32's subnormals to zero."""
     if host.dtype.name.startswith("float8"):
         host = host.astype(np.float16)  # which holds every float8 exactly; CuPy has no cast for them
     array = copy_to_gpu(host)

@@ -9,7 +9,7 @@ LIBRARY = "libcuda.so.1"
 
 
 def gpu_uuid() -> str | None:
-    """Of the first visible GPU, once CUDA is initialised. CuPy reads the 16 bytes as text, and stops at a zero."""
+    """The first visible GPU's UUID, once CUDA is initialised. CuPy's version is cut short at a zero byte."""
     driver, device, raw = ctypes.CDLL(LIBRARY), ctypes.c_int(), ctypes.create_string_buffer(16)
     if driver.cuDeviceGet(ctypes.byref(device), 0) or driver.cuDeviceGetUuid(raw, device):
         return None
@@ -17,7 +17,7 @@ def gpu_uuid() -> str | None:
 
 
 def driver_version() -> str | None:
-    """From the name of the loaded library. CUDA itself tells only which CUDA version the driver supports."""
+    """The driver's version, from the loaded library's file name. CUDA reports only the CUDA version supported."""
     maps = Path("/proc/self/maps")
     found = re.search(r"/libcuda\.so\.(\d+(?:\.\d+)+)", maps.read_text(errors="replace")) if maps.exists() else None
     return found[1] if found else None

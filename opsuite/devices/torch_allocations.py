@@ -35,9 +35,11 @@ def dtype_name(dtype: torch.dtype) -> str:
 
 
 class LightDispatchMode(TorchDispatchMode):  # type: ignore[misc]
+    """A dispatch mode that does not import PyTorch's compiler."""
+
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
-        """Hiding a mode from `torch.compile` imports the compiler, which takes seconds."""
+        """Do not hide this mode from `torch.compile`: that imports the compiler, which takes seconds."""
         return False
 
     def __enter__(self) -> Any:
@@ -47,7 +49,7 @@ class LightDispatchMode(TorchDispatchMode):  # type: ignore[misc]
 
 
 def is_causal_bias(argument: object) -> bool:
-    """What `causal_lower_right` gives describes a mask. It is a tensor only in name, and holds no values."""
+    """Whether this is a `CausalBias`, as from `causal_lower_right`: a tensor subclass that holds no values."""
     return type(argument) is _causal_bias_class()
 
 
@@ -57,7 +59,7 @@ def _causal_bias_class() -> type | None:
 
 @cache
 def _construct_outside_modes(subclass: Any) -> None:
-    """PyTorch cannot make a subclass's instance from a tensor that a dispatch mode has seen."""
+    """Patch the subclass to be constructed with dispatch modes off, since PyTorch cannot construct it under one."""
 
     def new(cls: type, *args: Any, **kwargs: Any) -> Any:
         with _disable_current_modes():
@@ -68,7 +70,10 @@ def _construct_outside_modes(subclass: Any) -> None:
 
 @contextmanager
 def intercepted_allocations(allocate: Allocator, place: str) -> Iterator[None]:
-    """Until the kernel makes a timing event. It is then tuning, and our work would decide which candidate wins."""
+    """Serve the kernel's new tensors from `allocate`.
+
+    This stops once the kernel creates a timing event: it is then autotuning, and our overhead would skew its choice.
+    """
     mode = (_HiddenFromCompiler if "torch._dynamo" in sys.modules else _Allocations)(allocate, place)
     make_event = torch.cuda.Event.__new__
 
@@ -85,7 +90,7 @@ def intercepted_allocations(allocate: Allocator, place: str) -> Iterator[None]:
 
 
 class _Allocations(LightDispatchMode):
-    """It sees what Python and C++ extensions allocate, but not what happens inside another operator."""
+    """Intercepts allocations by Python and C++ extensions. Those inside another operator are not seen."""
 
     def __init__(self, allocate: Allocator, place: str) -> None:
         super().__init__()

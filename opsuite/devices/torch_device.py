@@ -39,7 +39,7 @@ def as_real(tensor: torch.Tensor) -> torch.Tensor:
 
 
 def outputs_in(returned: object) -> list[Any]:
-    """However they are nested. None is no output, as for an input that has no gradient."""
+    """Flatten what a kernel returned into its outputs. None is dropped, as for an input that has no gradient."""
     leaves = (leaf for leaf in tree_leaves(returned) if leaf is not None)
     return [as_real(leaf) if isinstance(leaf, torch.Tensor) else leaf for leaf in leaves]
 
@@ -95,7 +95,7 @@ class TorchDevice(Device):
 
     @contextmanager
     def without_fallbacks(self) -> Iterator[None]:
-        """`torch.compile` runs a function eagerly once it has compiled eight versions, or if told to hide errors."""
+        """Stop `torch.compile` from running eagerly, as it does after eight recompiles or a suppressed error."""
         dynamo = sys.modules.get("torch._dynamo")  # importing it takes seconds
         if dynamo is None:
             yield

@@ -10,7 +10,7 @@ from opsuite.dtypes import DType
 
 
 def _present(names: Iterable[str], attribute: str = "") -> list[str]:
-    """`opwatch bisect` runs old releases of PyTorch, which lack the newer switches."""
+    """The switches that this PyTorch has. `opwatch bisect` runs old releases, which lack the newer ones."""
     found = []
     for name in names:
         with suppress(AttributeError):
@@ -26,7 +26,7 @@ _SIXTEEN_BIT_SUMS = [
         for what in ("fp16_reduced_precision_reduction", "bf16_reduced_precision_reduction", "fp16_accumulation")
     )
 ]
-# What has an `fp32_precision`. That setting is newer than `allow_tf32`, and PyTorch raises where the two disagree.
+# The backends that have `fp32_precision`. It is newer than `allow_tf32`, and PyTorch raises if the two disagree.
 _ON_CUDA = _present(("cuda.matmul", "cudnn.conv", "cudnn.rnn"), ".fp32_precision")
 _ON_CPU = _present(("mkldnn.matmul", "mkldnn.conv", "mkldnn.rnn"), ".fp32_precision")
 # Importing `torch.testing`'s internals freezes the public switch.
@@ -34,7 +34,7 @@ _allow_tf32_in_cudnn = torch._C._set_cudnn_allow_tf32
 
 
 def allow_only(dtype: DType) -> None:
-    """TF32 for the dtype of that name, and no other shortcut."""
+    """Turn TF32 on if the dtype is "tf32", and turn every other reduced-precision mode off."""
     tf32 = dtype.name == "tf32"
     torch.backends.cuda.matmul.allow_tf32 = tf32
     _allow_tf32_in_cudnn(tf32)
@@ -46,7 +46,7 @@ def allow_only(dtype: DType) -> None:
 
 @contextmanager
 def allowing_only(dtype: DType) -> Iterator[None]:
-    """`allow_only`, in a caller's process, whose settings are then put back."""
+    """Apply `allow_only` inside the block, and then restore the caller's settings."""
     matmul, cudnn = torch.backends.cuda.matmul, torch.backends.cudnn
     with ExitStack() as restore:
         for library in (attrgetter(name)(torch.backends) for name in (*_ON_CUDA, *_ON_CPU)):

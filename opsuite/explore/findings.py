@@ -9,7 +9,7 @@ from opsuite.cases import COMMON_KEYS
 from opsuite.results import Fault, Result, Status
 from opsuite.spaces.choices import Values
 
-# A fault of memory also spoils values, so of several faults the earliest here is the cause.
+# Memory faults also cause wrong values, so the first of a result's faults in this order is taken as the cause.
 _CAUSES_FIRST = (
     Fault.WRONG_SHAPE,
     Fault.WRONG_DTYPE,
@@ -24,11 +24,11 @@ _CAUSES_FIRST = (
     Fault.BATCH_DEPENDENT,
 )
 _LARGE = 20_000
-_TELLING_SIZE = 16  # two smallest cases do not share a size above this by chance
+_DISTINCTIVE_SIZE = 16  # two shrunk cases are unlikely to share a size above this by chance
 
 
 def symptom(result: Result) -> str:
-    """What shrinking must keep."""
+    """How a result failed: its main fault, or its exception and source line. Shrinking must preserve this."""
     if result.status is Status.ERROR:
         kind, place = re.match(r"\w*", result.reason or ""), re.search(r"\(\S+, line \d+\)\Z", result.reason or "")
         return " ".join(found[0] for found in (kind, place) if found)
@@ -36,7 +36,7 @@ def symptom(result: Result) -> str:
 
 
 def needs(values: Values) -> frozenset[str]:
-    """What sets a try apart from the plainest. Sizes can stand in for one another, so only their extremes count."""
+    """The keys in which a try differs from the simplest case, plus "empty" or "large". Other sizes are ignored."""
     keys = {choice.key for choice, value in values.items() if choice.key and value != choice.simplest}
     elements = math.prod(value for choice, value in values.items() if choice.kind == "size")
     return frozenset(keys | ({"empty"} if elements == 0 else {"large"} if elements > _LARGE else set()))
@@ -46,20 +46,20 @@ def needs(values: Values) -> frozenset[str]:
 class Finding:
     values: Values
     result: Result
-    of_every_plan: Sequence[Result]  # that one among them
+    of_every_plan: Sequence[Result]  # the results of all plans, including `result`
 
     @property
     def numbers(self) -> dict[str, int]:
         return {choice.name: value for choice, value in self.values.items()}
 
     def is_same_bug(self, other: "Finding") -> bool:
-        """For two shrunk failures."""
+        """Whether two shrunk failures probably have the same cause."""
         a, b = self.result, other.result
         mine, theirs = needs(self.values), needs(other.values)
         if a.variant and b.variant and a.variant != b.variant and mine != theirs:
             return False
         if symptom(a) == symptom(b):
-            return mine == theirs or bool(mine & theirs or self._telling_sizes & other._telling_sizes)
+            return mine == theirs or bool(mine & theirs or self._distinctive_sizes & other._distinctive_sizes)
         if a.status is b.status is Status.FAIL and mine and mine == theirs:
             return True
         # A mishandled parameter gives a wrong shape here, a wrong value there, and elsewhere an exception.
@@ -67,11 +67,11 @@ class Finding:
         return bool(same_parameter) and {a.status, b.status} <= {Status.FAIL, Status.ERROR}
 
     @property
-    def _telling_sizes(self) -> set[int]:
-        return {value for choice, value in self.values.items() if choice.kind == "size" and value > _TELLING_SIZE}
+    def _distinctive_sizes(self) -> set[int]:
+        return {value for choice, value in self.values.items() if choice.kind == "size" and value > _DISTINCTIVE_SIZE}
 
     def lies_within(self, values: Values) -> bool:
-        """Whether a try has all that this shrunk failure needs, and so probably fails for the same reason."""
+        """Whether a try has every feature of this shrunk failure, and so probably fails for the same reason."""
         for choice, needed in self.values.items():
             given = values.get(choice, choice.simplest)
             exactly = needed == 0 or (choice.kind == "option" and choice.key)

@@ -24,7 +24,7 @@ TRIES = 300
 TIMEOUT_S = 20.0
 BUDGET, LARGE_BUDGET = Budget(300_000, 10**8), Budget(2**21, 5 * 10**8)
 LARGE_EVERY = 15  # tries
-MOST_REPEATED_SHRINKS = 8  # of failures that turn out to be a bug already found
+MOST_REPEATED_SHRINKS = 8  # limit on shrinking failures that turn out to be known already
 _DRAWS_PER_TRY = 200
 _SHORTEST_TIMEOUT_S = 1.0
 
@@ -53,7 +53,7 @@ class Exploration:
         known: KnownIssues,
         run_case: Callable[[Case, Options], list[Result]] | None = None,
     ) -> None:
-        """The seed picks the cases. Their inputs are those of any other run, so that what fails here fails there."""
+        """The seed picks only the cases. Their inputs use the default seed, so that `check` reproduces a failure."""
         if op not in runner.catalog(backend):
             raise InputError("op", f"unknown op {brief(op)}{suggest(op, runner.catalog(backend))}")
         self.info = runner.describe(backend)
@@ -91,19 +91,19 @@ class Exploration:
                 return
             values, case = drawn
             results = self._judge(case, self._options)
-            result = next(filter(_is_news, results), next((r for r in results if r.known_issue), results[0]))
+            result = next(filter(_is_unknown_failure, results), next((r for r in results if r.known_issue), results[0]))
             self.outcomes["known" if result.known_issue else str(result.status)] += 1
             self._sampler.learn(values, accepted=result.status.executed)
             self.last_refusal = self.last_refusal if result.status.executed else result.reason
             self.executed_any |= result.status.executed
-            yield result, self._investigate(Finding(values, result, results)) if _is_news(result) else None
+            yield result, self._investigate(Finding(values, result, results)) if _is_unknown_failure(result) else None
 
     def recall(self, numbers: Mapping[str, int], results: Sequence[Result]) -> None:
-        """Take an earlier search's finding as reported, if these results of its case show that the bug stands."""
+        """Treat an earlier search's finding as already reported, if these results show that it still fails."""
         for result in results:
             self._known.annotate(result)
         values = self._space.named(numbers).values
-        self._reported += [Finding(values, result, results) for result in filter(_is_news, results)]
+        self._reported += [Finding(values, result, results) for result in filter(_is_unknown_failure, results)]
 
     def skip(self, tries: int) -> None:
         """Go on from where an interrupted search with the same seed stopped."""
@@ -111,7 +111,7 @@ class Exploration:
             self._draw()
 
     def _draw(self) -> tuple[Values, Case] | None:
-        """A case not yet tried. Those that would meet a hang already found are passed over: each costs a timeout."""
+        """Draw a new case. Skip those that would hit a known hang, since each would cost a timeout."""
         hangs = [finding for finding in self._reported if finding.result.status is Status.TIMEOUT]
         for drawn in islice(self._tries, _DRAWS_PER_TRY):
             if drawn.case and not any(hang.lies_within(drawn.values) for hang in hangs):
@@ -151,7 +151,9 @@ class Exploration:
 
         def same_failure(values: Values, case: Case, options: Options) -> Finding | None:
             results = self._judge(case, options)
-            alike = (result for result in filter(_is_news, results) if symptom(result) == symptom(failure.result))
+            alike = (
+                result for result in filter(_is_unknown_failure, results) if symptom(result) == symptom(failure.result)
+            )
             return next((Finding(values, result, results) for result in alike), None)
 
         def still_fails(values: Values) -> Values | None:
@@ -174,5 +176,5 @@ class Exploration:
         return smallest
 
 
-def _is_news(result: Result) -> bool:
+def _is_unknown_failure(result: Result) -> bool:
     return result.status.went_wrong and not result.known_issue

@@ -44,7 +44,7 @@ class _Shrinker:
         return failing is not None
 
     def simplify_together(self, choices: list[Choice]) -> None:
-        """All of them at once, or else each half: most numbers have nothing to do with the fault."""
+        """Try resetting all these choices at once, and then each half, since most are irrelevant to the fault."""
         choices = [choice for choice in choices if choice in self.complex]
         if choices and not self.accepts({choice: choice.simplest for choice in choices}) and len(choices) > 1:
             self.simplify_together(choices[: len(choices) // 2])
@@ -64,7 +64,7 @@ class _Shrinker:
             middle = (passing + self.values.get(choice, 0)) // 2
 
     def paired_moves(self) -> Iterator[Values]:
-        """For faults that tie two numbers together, such as a window wider than the image, or two equal sizes."""
+        """Changes to two numbers at once, for faults that relate them, such as a window wider than the image."""
         values = self.values
         numbers = [choice for choice in values if choice.kind != "option"]
         for a, b in itertools.combinations([n for n in numbers if values[n] > n.simplest], 2):

@@ -64,7 +64,7 @@ def _erf(x: Array) -> Array:
 
 
 def _gelu_gate(x: Bounded, approximate: str) -> tuple[Bounded, Bounded]:
-    """The share of x that passes, and that share's derivative."""
+    """The factor Φ(x) by which GELU multiplies x, and its derivative."""
     if approximate == "tanh":
         odd = ((x + x * x * x * _TANH_GELU_CUBIC) * _TANH_GELU_SCALE).tanh()
         slope = (1 - odd * odd) * (1 + x * x * (3 * _TANH_GELU_CUBIC)) * (_TANH_GELU_SCALE / 2)

@@ -29,7 +29,7 @@ def _most_terms(source: Shape, target: Shape) -> int:
 
 
 def _window_sums(size: Shape, array: Array) -> Array:
-    """From the outputs back to the pixels it is the same map, since two cells either overlap or do not."""
+    """Sum over each adaptive window. The same map also serves the gradient, since overlap is symmetric."""
     for axis, m in enumerate(size, start=2):
         cells, n = np.moveaxis(array, axis, 0), array.shape[axis]
         if m > n:

@@ -29,7 +29,7 @@ from opsuite.ops.linear import product, summed_to, transposed
 from opsuite.ops.softmax import below_peak
 from opsuite.schema import Param, Shape, format_shape
 
-TILE_SCORES = 2**24  # a forward reference takes as many queries at a time as have this many scores
+TILE_SCORES = 2**24  # the forward reference works on tiles of queries with at most this many scores
 SCORING = {
     "causal": Param("bool", False),
     "window_size": Param("spatial", -1, minimum=-1, rank=2),
@@ -40,7 +40,7 @@ SCORING = {
 
 @dataclass(frozen=True)
 class Scoring:
-    """Which keys a query sees, and how its product with one becomes a score."""
+    """Which keys each query attends to, and how q·k becomes a score."""
 
     causal: bool
     window_size: tuple[int, int]  # keys to the left and to the right of the diagonal; -1 is all of them
@@ -65,7 +65,7 @@ class Scoring:
         return ramp(last + 1 + queries) - ramp(last + 1) - ramp(first + queries) + ramp(first)
 
     def edges(self, queries: int, keys: int) -> list[int]:
-        """The first and the last key, and those on either side of the ends of the last query's band."""
+        """The keys where an off-by-one would show: the first, the last, and those at the last query's band edges."""
         first, last = (queries - 1 + end for end in self.band(queries, keys))
         return [key for key in {0, keys - 1, first - 1, first, last, last + 1} if 0 <= key < keys]
 
@@ -77,8 +77,8 @@ class Scoring:
 @dataclass(frozen=True)
 class _Softmax:
     weights: Bounded
-    slope: Bounded | None  # of the soft cap
-    indeterminate: Array  # rows in which a kernel's way of masking or capping decides what a non-finite query gives
+    slope: Bounded | None  # the soft cap's derivative
+    indeterminate: Array  # rows with a non-finite query, whose result depends on how a kernel masks or caps
     masks: bool
 
 
@@ -109,12 +109,12 @@ def _softmax(
 
 
 def _by_group(groups: int, tensor: Bounded) -> Bounded:
-    """Give the heads that share a key an axis of their own. A bias or a mask may have one head for all."""
-    batch, heads, *rest = _four(tensor.shape)
+    """Reshape heads into key heads × the query heads that share each. A bias or a mask may have a single head."""
+    batch, heads, *rest = _as_4d(tensor.shape)
     return _reshaped(tensor, (batch, min(groups, heads), heads // min(groups, heads), *rest))
 
 
-def _four(shape: Shape) -> Shape:
+def _as_4d(shape: Shape) -> Shape:
     return (1,) * (4 - len(shape)) + shape
 
 
@@ -127,7 +127,7 @@ def _rows(tensor: Bounded, rows: slice) -> Bounded:
 
 
 def joined(join: Callable[[list[Array]], Array], parts: Sequence[Expected]) -> Expected:
-    """One output from its parts."""
+    """Combine the parts of an output with `join`, applied to their values, bounds and `free` masks."""
     value, error = join([part.values.value for part in parts]), join([part.values.bound for part in parts])
     free = join([np.zeros_like(part.values.value, bool) | part.free for part in parts])
     return Expected(Bounded(value, parts[0].values.arithmetic, error), free)
@@ -142,7 +142,7 @@ def attend(
     mask: Bounded | None = None,
     value_scale: Bounded | None = None,
 ) -> Expected:
-    """A query that sees no key gives zeros."""
+    """The forward reference, computed in tiles of queries. A query that sees no key gives zeros."""
     (batch, heads, count, _), groups = q.shape, k.shape[1]
     queries, keys, values = (_by_group(groups, tensor) for tensor in (q, k, v))
     first, last = scoring.band(count, k.shape[2])
@@ -159,7 +159,7 @@ def attend(
 
 
 def _underflowing_product(dproducts: Bounded, operand: Bounded) -> Bounded:
-    """The operand decides which terms underflow, so their losses need not cancel as other roundings do."""
+    """A product whose bound counts underflowed terms in full: they correlate with the operand, so need not cancel."""
     size = np.abs(dproducts.value)
     lost = np.where(size < dproducts.arithmetic.dtype.underflow, size, 0.0)
     return product(dproducts, operand).loosened(np.matmul(lost, np.abs(operand.value)))
@@ -215,7 +215,7 @@ def _backward(
 
 
 def amplified(values: Array, keys: int) -> Array:
-    """Values so large that one weighs as much as all of a sequence's others, which average to 1 / √keys."""
+    """Scale values up so that one key's weighs as much as all the others, whose mean is about 1 / √keys."""
     largest = float(ml_dtypes.finfo(values.dtype).max)
     return np.clip(values.astype(np.float64) * min(math.isqrt(keys), 64), -largest, largest).astype(values.dtype)
 
@@ -242,7 +242,7 @@ def _signature(
     require(bias is not None or not bias_grad, "bias_grad", "needs a bias")
     scores, depth = (*q[:3], k[2]), v_depth or q[3]
     # A bias's gradient is summed over the axes that it is broadcast along, so those give no independent pieces.
-    axes = [axis for axis in (1, 0) if not (bias and bias_grad and _four(bias)[axis] < q[axis])]
+    axes = [axis for axis in (1, 0) if not (bias and bias_grad and _as_4d(bias)[axis] < q[axis])]
     split = max(axes, key=k.__getitem__, default=None)
     inputs = [
         Tensor("q", q, split=split),
@@ -251,9 +251,9 @@ def _signature(
     ]
     for name, shape, dtype in (("bias", bias, None), ("mask", mask, "bool")):
         if shape is not None:
-            fits = len(shape) <= 4 and all(n in (1, size) for n, size in zip(_four(shape), scores, strict=True))
+            fits = len(shape) <= 4 and all(n in (1, size) for n, size in zip(_as_4d(shape), scores, strict=True))
             require(fits, name, f"{format_shape(shape)} does not broadcast to the scores, {format_shape(scores)}")
-            own_split = None if split is None or _four(shape)[split] == 1 else split + len(shape) - 4
+            own_split = None if split is None or _as_4d(shape)[split] == 1 else split + len(shape) - 4
             inputs.append(Tensor(name, shape, "weight", own_split, dtype=dtype, reduced=(-1,), maskable=True))
     rules = Scoring(**scoring)
     flops = 2 * q[0] * q[1] * rules.pairs(q[2], k[2]) * (q[3] + depth)
@@ -284,7 +284,7 @@ def _build_inputs(scoring: Scoring, rng: np.random.Generator, drawn: Mapping[str
 
 
 def _build_mask(rng: np.random.Generator, tosses: Array) -> Array:
-    """Coin tosses hide no whole tile and no whole row. These rows have holes, are padded on one side, or are blind."""
+    """Build a mask whose rows have holes, one-sided padding, or no keys. Random bits would hide no whole tile."""
     *_, width = shape = tosses.shape
     rows = math.prod(shape[:-1])
     kinds = rng.permutation(rows)[:, None] % 8
@@ -311,20 +311,20 @@ def _space(sizes: Sizes, causal: bool, bias_grad: bool = False, **params: Any) -
 
 
 def _broadcast(scores: Shape, choice: int) -> Shape:
-    """The ways to broadcast that models use come first."""
+    """The shape of a bias or mask for the given choice. The patterns that models use come first."""
     patterns = ("b1qk", "bhqk", "qk", "b11k", "1hqk", "h1k", "k", "bhq1")
     size = dict(zip("bhqk", scores, strict=True))
     return tuple(size.get(axis, 1) for axis in patterns[(choice - 1) % len(patterns)])
 
 
-_LATER = {
+_LATE_PARAMS = {
     **{key: param for key, param in SCORING.items() if key != "causal"},
     "align": Param("choice", "top_left", choices=("top_left", "bottom_right")),
     "v_depth": Param("int", minimum=1, optional=True),
     "bias": Param("shape", optional=True),
     "mask": Param("shape", optional=True),
 }
-_PARAMS = {"causal": SCORING["causal"], **{key: replace(param, late=True) for key, param in _LATER.items()}}
+_PARAMS = {"causal": SCORING["causal"], **{key: replace(param, late=True) for key, param in _LATE_PARAMS.items()}}
 _PLAIN = {"dtype": "float16", "q": [2, 4, 32, 64], "k": [2, 2, 32, 64], "causal": True}
 _SMOKE = (
     _PLAIN,

@@ -22,7 +22,7 @@ Direction = Literal["forward", "dgrad", "wgrad"]
 
 
 @dataclass(frozen=True)
-class _Conv:
+class _ConvContractions:
     """The three contractions between an image, a filter and the map of features that the filter makes of it.
 
     A transposed convolution is the same three, with x in the place of the features and y in that of the image.
@@ -63,7 +63,7 @@ class _Conv:
         return weights.copy().reshape(self.groups, weights.shape[0] // self.groups, weights.shape[1])
 
 
-_Contraction = Callable[[_Conv, Array, Array], Array]
+_Contraction = Callable[[_ConvContractions, Array, Array], Array]
 
 
 def _output_shape(x: Shape, w: Shape, window: Window, groups: int, output_padding: Shape | None) -> Shape:
@@ -135,19 +135,20 @@ def _reference(
     free = None
     if direction == "wgrad":
         a, b = (b, a) if transposed else (a, b)
-        conv = _Conv(Window(kernel=size, **spatial), groups, a.shape[2:], b.shape[2:])
-        contraction, terms = _Conv.filter, b.shape[0] * math.prod(b.shape[2:])
+        conv = _ConvContractions(Window(kernel=size, **spatial), groups, a.shape[2:], b.shape[2:])
+        contraction, terms = _ConvContractions.filter, b.shape[0] * math.prod(b.shape[2:])
         if any(conv.window.total_padding):
-            # A kernel may skip the padding or multiply by its zeros, and only a non-finite feature tells which.
+            # A kernel may skip the padding or multiply by its zeros. The two differ only for a non-finite feature, so
+            # allow both.
             free = np.any(_non_finite_planes(b), axis=0, keepdims=True).swapaxes(0, 1)
     else:
         window = Window(kernel=b.shape[2:], **spatial)
         terms = a.shape[1] // groups * math.prod(window.kernel)
         if (direction == "forward") != transposed:
-            conv, contraction = _Conv(window, groups, a.shape[2:], size), _Conv.features
+            conv, contraction = _ConvContractions(window, groups, a.shape[2:], size), _ConvContractions.features
         else:
-            conv, contraction = _Conv(window, groups, size, a.shape[2:]), _Conv.image
-    spoilable = _spoilable(contraction, groups, a, b) if a.arithmetic.transform else None
+            conv, contraction = _ConvContractions(window, groups, size, a.shape[2:]), _ConvContractions.image
+    spoilable = _planes_reached_by_non_finite(contraction, groups, a, b) if a.arithmetic.transform else None
     return Expected(a.dot(partial(contraction, conv), b, terms), free, spoilable=spoilable)
 
 
@@ -155,14 +156,16 @@ def _non_finite_planes(tensor: Bounded) -> Array:
     return ~np.all(np.isfinite(tensor.value), axis=tuple(range(2, len(tensor.shape))), keepdims=True)
 
 
-def _spoilable(contraction: _Contraction, groups: int, a: Bounded, b: Bounded) -> Array:
+def _planes_reached_by_non_finite(contraction: _Contraction, groups: int, a: Bounded, b: Bounded) -> Array:
     """The output planes that a non-finite input can reach in FFT or Winograd.
 
     A transform mixes the pixels of a plane, but not samples or channels. So the planes meet as the pixels of a 1×1
     convolution do.
     """
     ones = (1,) * (len(a.shape) - 2)
-    pointwise = _Conv(Window(kernel=ones, stride=ones, padding=(0,) * len(ones), dilation=ones), groups, ones, ones)
+    pointwise = _ConvContractions(
+        Window(kernel=ones, stride=ones, padding=(0,) * len(ones), dilation=ones), groups, ones, ones
+    )
     return np.isnan(contraction(pointwise, *(np.where(_non_finite_planes(t), np.nan, 1.0) for t in (a, b))))
 
 

@@ -39,12 +39,12 @@ def _gate_and_value(x: Bounded, up: Bounded | None) -> tuple[Bounded, Bounded]:
 
 
 def _underflow(gate: Bounded) -> Array:
-    """What an activation loses where the share of the gate that passes is flushed to zero. The value scales it up."""
+    """The activation's error if its sigmoid or Φ factor is flushed to zero. A large value then magnifies it."""
     return np.abs(gate.value) * gate.arithmetic.dtype.flushed_below
 
 
 @dataclass(frozen=True)
-class _Unit:
+class _GatedUnit:
     activate: Callable[..., Expected]
     gradient: Callable[..., Expected]
 
@@ -80,7 +80,7 @@ def _space(sizes: Sizes, **_: Any) -> dict[str, Shape | None]:
     return {"x": y, "up": y} if separate else {"x": (*y[:-1], 2 * y[-1])}
 
 
-def _pair(name: str, summary: str, unit: _Unit, **params: Param) -> tuple[Op, Op]:
+def _pair(name: str, summary: str, unit: _GatedUnit, **params: Param) -> tuple[Op, Op]:
     params["up"] = Param("shape", optional=True)
     smoke: list[dict[str, Any]] = [{"x": [32, 512]}, {"x": [32, 256], "up": [32, 256], "dtype": "bfloat16"}]
     op = Op(name, ("x",), params, _signature, unit.forward, summary, _space, smoke=smoke)
@@ -88,11 +88,11 @@ def _pair(name: str, summary: str, unit: _Unit, **params: Param) -> tuple[Op, Op
 
 
 OPS = [
-    *_pair("swiglu", "SiLU of the gate, times the value", _Unit(activation.silu, activation.silu_backward)),
+    *_pair("swiglu", "SiLU of the gate, times the value", _GatedUnit(activation.silu, activation.silu_backward)),
     *_pair(
         "geglu",
         "GELU of the gate, times the value",
-        _Unit(activation.gelu, activation.gelu_backward),
+        _GatedUnit(activation.gelu, activation.gelu_backward),
         approximate=activation.APPROXIMATE,
     ),
 ]

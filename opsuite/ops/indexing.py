@@ -23,9 +23,9 @@ def _scattered(source: Bounded, places: Array, dy: Bounded) -> Bounded:
         np.add.at(total, flat, shares.ravel())
         return total.reshape(source.shape)
 
-    # The first share lands on zero, and the last rounding is the output's own.
+    # Two additions are not counted: the first is onto zero, and the last rounding is the output's own.
     shares = scatter(np.ones_like(dy.value))
-    total = dy.added(scatter, 2)  # the further additions follow, counted for each element
+    total = dy.added(scatter, 2)  # the next line adds the rest, per element
     return total.added_in_place(np.maximum(shares - 2, 0), scatter(np.abs(dy.value)))
 
 

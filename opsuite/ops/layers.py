@@ -26,11 +26,11 @@ from opsuite.schema import MAX_LENGTHS, Param, Shape
 
 _CONV = next(op for op in conv.OPS if op.name == "conv2d")
 _SMOOTH = {op.name: op.reference for op in activation.OPS}
-_STEEPEST = 1.13  # the slope of gelu, which is above that of silu
+_STEEPEST = 1.13  # gelu's largest slope, which also exceeds silu's
 
 
 def biased(products: Bounded, bias: Bounded | None, terms: int) -> Bounded:
-    """Kernels add the bias to the rounded product, or start the sum from it."""
+    """Add a bias, allowing for kernels that add it to the rounded product and for those that start the sum from it."""
     if bias is None:
         return products
     roundoff = products.arithmetic.dtype.accumulator_roundoff

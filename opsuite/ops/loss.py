@@ -54,7 +54,7 @@ def _cross_entropy_signature(logits: Shape, reduction: str, ignore_index: int | 
     require_rank("logits", logits, 2, or_more=True)
     require(logits[1] > 0, "logits", "needs at least one class along its second axis")
     targets = (logits[0], *logits[2:])
-    # No piece of the batch knows how many targets count in the mean.
+    # The mean's divisor depends on all the targets, so the batch cannot be split.
     split = None if reduction == "mean" and ignore_index is not None else 0
     inputs = (
         Tensor("logits", logits, split=split, reduced=(1,), maskable=True),
@@ -94,7 +94,7 @@ def _cross_entropy_backward(
     scale = (scale / counted).stored() if reduction == "mean" else scale
     probabilities = log_softmax(logits, 1).stored().exp().stored()
     gradient = (probabilities - chosen) * scale
-    # A kernel may skip an ignored row or multiply it by zero, and only a NaN in its softmax tells which.
+    # A kernel may skip an ignored row or multiply it by zero. The two differ only if its softmax is NaN, so allow both.
     spoilable = ~kept[:, None] & np.isnan(probabilities.value)
     return Expected(gradient.moved(lambda array: np.where(kept[:, None], array, 0.0)), spoilable=spoilable)
 

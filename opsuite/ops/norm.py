@@ -20,7 +20,7 @@ LONGEST_RUNNING_MEAN = 2048  # values that one thread folds into a mean before t
 
 
 def _standardise(x: Bounded, axes: Axes, eps: float) -> tuple[Bounded, Bounded]:
-    """x at mean 0 and variance 1, and the factor that scaled it."""
+    """Normalise x to mean 0 and variance 1. Also returns the scale, 1 / √(variance + eps)."""
     mean, dtype = x.mean(axes), x.arithmetic.dtype
     if dtype.storage.itemsize == 2:
         # Coarse inputs repeat, and a running mean then rounds the same way at every update.
@@ -55,7 +55,7 @@ def _projection(weighted: Bounded, unit: Bounded, axes: Axes) -> Bounded:
 def _gradients(
     x: Bounded, weight: Bounded, dy: Bounded, eps: float, over: Axes, shared: Axes
 ) -> tuple[Bounded, Bounded, Bounded]:
-    """Statistics are taken `over` some axes; one weight is `shared` along some."""
+    """The gradients of x, weight and bias. Statistics are taken `over` some axes; weights are `shared` along others."""
     unit, scale = _standardise(x, over, eps)
     weighted = dy * weight
     dx = (weighted - weighted.mean(over) - _projection(weighted, unit, over)) * scale
@@ -121,7 +121,7 @@ def _group_signature(x: Shape, groups: int, eps: float) -> Signature:
 
 
 def _by_group(groups: int, tensor: Bounded) -> Bounded:
-    """As batch × groups × channels of a group × pixels. A vector has one sample and one pixel."""
+    """Reshape to batch × groups × channels per group × pixels. A vector counts as one sample of one pixel."""
     batch, channels, *image = tensor.shape if len(tensor.shape) > 1 else (1, *tensor.shape)
     return tensor.moved(lambda array: array.reshape(batch, groups, channels // groups, math.prod(image)))
 

@@ -109,7 +109,7 @@ def _max(x: Bounded, **params: Any) -> Bounded:
 
 
 def _max_backward(x: Bounded, dy: Bounded, **params: Any) -> Expected:
-    """Tied pixels may share a window's gradient in any way, as long as all of it arrives."""
+    """The gradient of max pooling. Tied pixels may split a window's gradient in any way that keeps its total."""
     pool = _Pool(x.shape, **params)
     compared = np.where(np.abs(x.value) < x.arithmetic.dtype.flushed_below, 0.0, x.value)
     y, taps = pool.maximum(compared), pool.taps
@@ -160,7 +160,7 @@ def _space(sizes: Sizes, kernel: Shape, stride: Shape, padding: Shape, **params:
         return {"x": (*planes, *image), "kernel": image, "stride": image, "padding": none, "padding_end": none, **plain}
     stride = kernel if form == "tiled" else stride
     padding = tuple(min(pad, size - 1) for pad, size in zip(padding, kernel, strict=True))
-    # Counted on from the start's padding, since two that were each cut to fit a small window would mostly be equal.
+    # The end's padding is an offset from the start's. Drawn separately and clipped, the two would mostly be equal.
     axes = zip(padding, params["padding_end"], kernel, strict=True)
     end = any_padding_end(sizes, padding, tuple((pad + 1 + more % max(k - 1, 1)) % k for pad, more, k in axes))
     image = Window(kernel, stride, padding, params.get("dilation", (1,) * len(kernel)), end).any_image(sizes)

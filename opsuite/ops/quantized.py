@@ -76,7 +76,7 @@ def _quantize_signature(x: Shape, quant_dtype: str, scaling: str, static: bool) 
 def _build_quantize(
     quant_dtype: str, scaling: str, rng: np.random.Generator, drawn: Mapping[str, Array]
 ) -> dict[str, Array]:
-    """A row of zeros, as padding gives, and given scales under which the peaks of every other group saturate."""
+    """Add a row of zeros, as padding gives. For static scaling, choose scales that saturate every other group."""
     x = drawn["x"].copy()
     x[1:-1][:1] = 0
     if "scale" not in drawn:
@@ -93,7 +93,7 @@ def _quantize(x: Bounded, *given: Bounded, quant_dtype: str, scaling: str, stati
     # A kernel's maximum may skip NaN, and the reciprocal of a subnormal scale overflows.
     unusable = ~np.isfinite(scale) | (~zero & (scale < _SCALE.flushed_below))
     value = np.clip(x.value / _spread(np.where(zero, 1.0, scale), x.shape, scaling), -largest - is_int, largest)
-    # Two divisions decide which way a number at a step is rounded.
+    # A value near a rounding boundary may go either way, given the error of two divisions.
     error = 2 * FUNCTION * _SCALE.roundoff * np.abs(value) + is_int / 2
     free = _spread(unusable, x.shape, scaling) | np.isnan(x.value)
     y = Expected(Bounded(np.where(free, 0.0, value), x.arithmetic, error), free, saturates=True)
@@ -144,7 +144,7 @@ def _mm_signature(
     )
 
     def modest_scales(rng: np.random.Generator, drawn: Mapping[str, Array]) -> dict[str, Array]:
-        """int8 fills its range, and its sums would overflow float16."""
+        """Shrink the scales, because int8 inputs fill their range and the sums would overflow float16."""
         return {name: drawn[name] / 128 for name in ("scale_a", "scale_b")}
 
     y, flops = Tensor("y", (a[0], b[0]), split=0), 2 * math.prod(a) * b[0]

@@ -46,8 +46,8 @@ def _picked(tensor: Bounded, index: Any) -> Bounded:
     return tensor.moved(lambda array: array[index])
 
 
-def _members(lengths: Sequence[Any]) -> dict[Any, list[int]]:
-    """The sequences of each length, which make one dense batch."""
+def _group_by_length(lengths: Sequence[Any]) -> dict[Any, list[int]]:
+    """Group the sequences' indices by length. Each group makes one dense batch."""
     members = defaultdict(list)
     for sequence, length in enumerate(lengths):
         members[length].append(sequence)
@@ -66,7 +66,7 @@ def _scattered(like: Bounded, shape: Shape, places: Sequence[Any], parts: Sequen
     return joined(scatter, parts) if parts else Expected(like.exact(np.zeros_like(like.value, shape=shape)))
 
 
-def _count_to(stop: int, like: Array) -> Array:
+def _arange_like(stop: int, like: Array) -> Array:
     """`arange`, on the device that holds `like`."""
     return np.cumsum(np.ones_like(like, shape=(stop,))) - 1
 
@@ -75,8 +75,8 @@ def _token_batches(cu_seqlens_q: Bounded, cu_seqlens_k: Bounded) -> Iterator[tup
     """For each dense batch, the tokens of its queries and of its keys, as sequences × length."""
     rows, keys = (offsets.value.astype(np.int64) for offsets in (cu_seqlens_q, cu_seqlens_k))
     lengths = ((offsets[1:] - offsets[:-1]).tolist() for offsets in (rows, keys))
-    for (height, width), members in _members(list(zip(*lengths, strict=True))).items():
-        yield rows[members][:, None] + _count_to(height, rows), keys[members][:, None] + _count_to(width, keys)
+    for (height, width), members in _group_by_length(list(zip(*lengths, strict=True))).items():
+        yield rows[members][:, None] + _arange_like(height, rows), keys[members][:, None] + _arange_like(width, keys)
 
 
 def _scoring(params: Mapping[str, Any]) -> Scoring:
@@ -124,7 +124,7 @@ def _varlen_signature(
     def build_inputs(rng: np.random.Generator, drawn: Mapping[str, Array]) -> dict[str, Array]:
         starts_q, starts_k = (np.cumsum([0, *lengths * repeats]) for lengths in (seqlens_q, seqlens_k))
         v = drawn["v"].copy()
-        for (queries, keys), members in _members(pairs * repeats).items():
+        for (queries, keys), members in _group_by_length(pairs * repeats).items():
             edges = starts_k[members, None] + np.array(rules.edges(queries, keys), np.int64)
             v[edges] = amplified(v[edges], keys)
         return {"v": v, "cu_seqlens_q": starts_q, "cu_seqlens_k": starts_k}
@@ -140,12 +140,12 @@ def _varlen_signature(
         *offsets,
     )
     flops = 2 * repeats * q[1] * sum(rules.pairs(*pair) for pair in pairs) * (q[2] + depth)
-    scores = repeats * q[1] * max(math.prod(pair) * len(members) for pair, members in _members(pairs).items())
+    scores = repeats * q[1] * max(math.prod(pair) * len(members) for pair, members in _group_by_length(pairs).items())
     return Signature(inputs, (Tensor("y", (*q[:2], depth), split=1),), flops, scores, build_inputs=build_inputs)
 
 
 def _ragged(longest: int, count: int) -> Lengths:
-    """The longest, and lengths of every kind below it. The second is empty, or the fourth among many."""
+    """`count` varied lengths, starting with `longest`. The second is 0, or the fourth if there are over three."""
     others = [longest // 2 + 1, 1, 0, longest - 1, longest, longest // 3] if count > 3 else [0, (longest + 1) // 2]
     return (longest, *(min(max(others[n % len(others)], 0), longest) for n in range(count - 1)))
 
@@ -179,9 +179,9 @@ def _paged(
     table, page_size = block_table.value.astype(np.int64), k_cache.shape[1]
     # Kernels may round scaled keys to the case's dtype, which errs as another rounding of the queries does.
     queries = q if k_scale is None else (q * k_scale).stored()
-    batches, parts = _members([int(length) for length in cache_seqlens.value.tolist()]), []
+    batches, parts = _group_by_length([int(length) for length in cache_seqlens.value.tolist()]), []
     for length, members in batches.items():
-        tokens = _count_to(length, table)
+        tokens = _arange_like(length, table)
         slots = table[members][:, tokens // page_size], tokens % page_size
         keys, values = (_swapped(_picked(cache, slots)) for cache in (k_cache, v_cache))
         parts.append(attend(_swapped(_picked(queries, members)), keys, values, _scoring(params), value_scale=v_scale))
@@ -234,7 +234,7 @@ def _fill_pages(
     order = rng.permutation(pages)
     table = np.full((batch, width), order[-1])  # a spare page, if there is one
     table[filled > 0] = order[: np.count_nonzero(filled)]
-    for length, members in _members(lengths.tolist()).items():
+    for length, members in _group_by_length(lengths.tolist()).items():
         entries, slots = np.divmod(np.array(scoring.edges(drawn["q"].shape[1], length), np.int64), page_size)
         edges = table[members][:, entries], slots
         v_cache[edges] = amplified(v_cache[edges], length)
@@ -263,7 +263,7 @@ def _paged_space(sizes: Sizes, v_depth: int | None, **params: Any) -> dict[str, 
     }
 
 
-# A kernel that ignores one of these would fail rather than be unsupported, so it must name each that it heeds.
+# A kernel must name each of these that it supports. One that ignored them would fail, rather than be unsupported.
 _OPTIONS = {
     key: replace(param, late=key != "causal")
     for key, param in (SCORING | {"v_depth": Param("int", minimum=1, optional=True)}).items()

@@ -37,7 +37,7 @@ def _signature(
 
 
 def _tables(rng: np.random.Generator, drawn: Mapping[str, Array]) -> dict[str, Array]:
-    """A model's slow frequencies barely turn, and would hide a fault in the pairs that have them."""
+    """Tables of random angles. A real model's low frequencies barely rotate, and would hide faults in those pairs."""
     angles = rng.uniform(-math.pi, math.pi, drawn["cos"].shape)
     return {"cos": np.cos(angles), "sin": np.sin(angles)}
 

@@ -16,7 +16,7 @@ def _signature(x: Shape, axis: int) -> Signature:
 
 
 def below_peak(x: Bounded, axis: int) -> Bounded:
-    """x minus its maximum. Sound kernels also subtract log-sum-exp in one step, which rounds at the peak's size."""
+    """x minus its maximum, allowing for kernels that subtract log-sum-exp in one step and so round at its size."""
     if x.shape[axis] == 0:
         return x
     peak = np.max(x.value, axis=axis, keepdims=True)

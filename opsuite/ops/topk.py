@@ -38,7 +38,7 @@ def _topk(x: Bounded, k: int, axis: int) -> tuple[Bounded, Expected]:
 
 
 def _ties(descending: Array, order: Array, indices: Array, axis: int) -> Array:
-    """For each place among the indices, every index whose value equals the one that belongs there."""
+    """For each output position, every index whose value ties with the expected one, as `Expected.alternatives`."""
     k = indices.shape[axis]
     within_reach = int(np.max(np.sum(descending >= descending[..., k - 1 : k], axis=-1))) if indices.size else 0
     *row, place, other = np.nonzero(descending[..., :k, None] == descending[..., None, :within_reach])

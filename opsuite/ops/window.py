@@ -49,7 +49,7 @@ class Window:
         return tuple(sizes)
 
     def any_image(self, sizes: Sizes) -> Shape:
-        """For the explorer: an image that the window fits, if only thanks to the padding."""
+        """Draw an image size that the window fits, counting the padding."""
         least = (d * (k - 1) + 1 - p for k, d, p in zip(self.kernel, self.dilation, self.total_padding, strict=True))
         return tuple(max(sizes.size(f"image{axis}", least=1), smallest) for axis, smallest in enumerate(least))
 
@@ -72,7 +72,7 @@ def padding_params(rank: int) -> dict[str, Param]:
 
 
 def any_padding_end(sizes: Sizes, padding: Shape, drawn: Shape) -> Shape:
-    """For the explorer. Most tries pad both ends alike, because most kernels take nothing else."""
+    """Draw the end's padding. It usually equals the start's, because most kernels support nothing else."""
     return drawn if sizes.one_of("ends", {"alike": 5, "unequal": 1}) == "unequal" else padding
 
 

@@ -15,7 +15,7 @@ from opsuite.results import Activity
 
 
 def profile_call(bench: Bench, draw: Draw) -> tuple[int | None, Activity | None]:
-    """The most bytes that a call on the draw's own values holds beyond its inputs, and what it does."""
+    """Make one call, and return its peak memory beyond its inputs, and what it launched."""
     device, launch = bench.device, bench.load(draw, Fill.NAN)
     device.synchronize()
     collecting = gc.isenabled()
@@ -51,6 +51,6 @@ def _watching(device: Device) -> AbstractContextManager[Usage]:
 
 
 def _distinct_bytes(array: Array) -> int:
-    """A broadcast axis has only one element in memory."""
+    """The bytes that an array's distinct elements take. A broadcast axis counts once."""
     strides = array.stride() if hasattr(array, "stride") else array.strides
     return int(array.itemsize * math.prod(size for size, stride in zip(array.shape, strides, strict=True) if stride))

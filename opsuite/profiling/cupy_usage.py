@@ -9,8 +9,8 @@ import cupy
 from opsuite.profiling.usage import Usage
 
 
-class _Hook(cupy.cuda.MemoryHook):  # type: ignore[misc]
-    """It counts the bytes that were asked for, since the size of a block depends on what the pool happens to hold."""
+class _CountingHook(cupy.cuda.MemoryHook):  # type: ignore[misc]
+    """Counts requested bytes, since the size of the block that is served depends on the pool's state."""
 
     name = "opwatch"
 
@@ -30,8 +30,9 @@ class _Hook(cupy.cuda.MemoryHook):  # type: ignore[misc]
 
 @contextmanager
 def watching_cupy() -> Iterator[Usage]:
-    usage, hook = Usage(), _Hook()
+    usage, hook = Usage(), _CountingHook()
     with hook:
         yield usage
-    if isinstance(getattr(cupy.cuda.get_allocator(), "__self__", None), cupy.cuda.MemoryPool):  # no other calls hooks
+    # Only a pool calls hooks.
+    if isinstance(getattr(cupy.cuda.get_allocator(), "__self__", None), cupy.cuda.MemoryPool):
         usage.peak_bytes, usage.allocations = hook.peak, hook.count

@@ -16,9 +16,9 @@ _set_allocator = _ACCESSOR(("PyMem_SetAllocator", ctypes.pythonapi))
 
 @contextmanager
 def watching_numpy() -> Iterator[Usage]:
-    """Python's own objects are left out, because their number differs from run to run."""
+    """Measure NumPy's peak memory. Python's own objects are left out, since their number varies between runs."""
     usage = Usage()
-    if tracemalloc.is_tracing():  # it is somebody else's
+    if tracemalloc.is_tracing():  # someone else is using it
         yield usage
         return
     unhooked = {domain: _Allocator() for domain in _PYTHON_DOMAINS}

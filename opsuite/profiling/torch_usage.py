@@ -26,7 +26,7 @@ _WRAPPERS = re.compile(r"aten::(clone|_to_copy|_?convolution|convolution_backwar
 @contextmanager
 def watching_torch(*, on_gpu: bool) -> Iterator[Usage]:
     usage = Usage()
-    if torch.autograd._profiler_enabled():  # it is somebody else's, and there can be only one
+    if torch.autograd._profiler_enabled():  # someone else is profiling, and only one profiler can run
         yield usage
         return
     os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # or it prints two lines each time
@@ -44,7 +44,7 @@ def watching_torch(*, on_gpu: bool) -> Iterator[Usage]:
 
 @contextmanager
 def _cuda_memory(usage: Usage) -> Iterator[None]:
-    """By the bytes that were asked for, since the size of a block depends on what the allocator happens to hold."""
+    """Measure peak GPU memory in requested bytes, since block sizes depend on the allocator's state."""
     torch.cuda.reset_peak_memory_stats()
     before = torch.cuda.memory_stats_as_nested_dict()
     yield
@@ -94,7 +94,7 @@ def _launches_in(event: Any) -> list[str]:
 
 @cache
 def _does_work(name: str) -> bool:
-    """Not if it makes a view, only allocates, or is written in terms of other operators."""
+    """Whether an operator computes something: not a view, a bare allocation, or a composite of other operators."""
     packet = getattr(torch.ops.aten, name.removeprefix("aten::"), None)
     if packet is None or _NO_WORK.fullmatch(name) or _WRAPPERS.fullmatch(name):
         return False

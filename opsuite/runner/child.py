@@ -86,7 +86,7 @@ class Child:
             return {"baseline_note": str(error)}
 
     def _env(self, backend: str, importing: Mapping[str, str] | None = None) -> dict[str, str]:
-        """With what the plugins' kernels have imported since they were loaded."""
+        """The backend's environment, plus whatever the plugins' kernels have imported since they were loaded."""
         env = self._described[backend].env
         if backend in BUILT_IN:
             return env
@@ -121,7 +121,7 @@ class Child:
             if chosen.batches and result.status is Status.PASS and result.variant is None:
                 try:
                     result = evaluation.with_batch_mark(result)
-                except Exception as error:  # nobody asked for the other batch, so it costs only the mark
+                except Exception as error:  # the user did not ask for this batch size, so only the mark is lost
                     if isinstance(error, WroteOutside) or _has_sticky_error(device):
                         return {"spoiled": True}
             result.env = self._env(backend)
@@ -164,7 +164,7 @@ class Child:
 
 
 def _has_sticky_error(device: Device) -> bool:
-    """Only a new process clears such a CUDA error."""
+    """Whether CUDA is in an error state that only a new process can clear."""
     try:
         device.synchronize()
     except Exception:

@@ -26,7 +26,7 @@ from opsuite.schema import Schema, brief
 
 START_TIMEOUT_S = 300.0
 OWN_WORK_TIMEOUT_S = 900.0  # a slow reference is not the kernel's timeout
-LEAKED_SHARE = 0.5  # of its memory limit; a runner that keeps more is replaced before the next case
+LEAKED_SHARE = 0.5  # a runner that keeps more of its memory limit is replaced before the next case
 LOOK_AHEAD = 50  # cases: enough to hide one whose reference takes the host seconds
 
 
@@ -129,14 +129,14 @@ class Runner:
             raise InputError(f"{case.label}: {mistake['field']}", mistake["message"])
 
     def build(self, op: str, backend: str, numbers: Mapping[str, int], choices_only: bool = False) -> Json:
-        """`spaces.choices.build`, in the one process that has a plugin's op."""
+        """Call `spaces.choices.build` in the runner process, which alone has a plugin's op."""
         return self._ask(do="build", op=op, backend=backend, numbers=numbers, choices_only=choices_only)
 
     def _plugin_op(self, op: Json) -> Schema:
         return replace(Schema.from_json(op), edge=cache(partial(self._edge_cases, op["name"])))
 
     def _edge_cases(self, op: str) -> list[Json]:
-        """An op whose space is unusable must not keep the suite from the other ops."""
+        """Ask the runner for an op's `edge` cases. A failure is only a warning, so that the other ops still run."""
         try:
             reply = self._ask(do="edge", op=op)
         except RunnerError as error:
@@ -146,7 +146,7 @@ class Runner:
         return list(reply["cases"])
 
     def looking_ahead(self, cases: Iterable[CaseT]) -> Iterator[CaseT]:
-        """The same cases. While each is run on a GPU, the host makes the inputs and references of those to come."""
+        """Yield the same cases, and note the upcoming ones so that helpers can prepare their inputs meanwhile."""
         rest = iter(cases)
         window = deque(islice(rest, LOOK_AHEAD))
         try:
@@ -256,7 +256,7 @@ class Runner:
     def _attempt_without_baseline(
         self, case: Case, backend: str, options: Options, results: list[Result], note: str
     ) -> bool:
-        """A baseline that crashes, hangs or spoils the process must not cost the kernel its result."""
+        """Run the case again with no baseline, after the baseline crashed, hung or corrupted the process."""
         self.close()
         done = len(results)
         survived = self._attempt(case, backend, replace(options, baseline=NO_BASELINE), results)
@@ -266,7 +266,7 @@ class Runner:
         return survived
 
     def _again_without_batches(self, case: Case, backend: str, options: Options, results: list[Result]) -> bool:
-        """A kernel need not take a batch that its case does not have."""
+        """Run the case again without the batch-invariance test. A crash on another batch size is not a failure."""
         self.close()
         return self._attempt(case, backend, replace(options, batches=False), results)
 
@@ -279,7 +279,10 @@ class Runner:
         return self._process
 
     def _start(self) -> None:
-        """A plugin that fails may have spoiled the process, so that is closed, and the next leaves the plugin out."""
+        """Start the process.
+
+        If a plugin fails to load, close it and note the plugin, so the next start leaves it out.
+        """
         arguments = [json.dumps(list(self._broken)), *map(str, self._plugins)]
         try:
             process = self._process = RunnerProcess(self._python, arguments, self._env, self._cwd)

@@ -12,13 +12,13 @@ def end_forks_that_return() -> None:
 
 
 def exit_if_forked() -> None:
-    """For a fork made in C, of which Python's hooks hear nothing."""
+    """Exit if this process is a fork of the runner. This catches forks made in C, which skip Python's hooks."""
     if os.getpid() != _RUNNER:
         os._exit(0)
 
 
 def _exit_on_return() -> None:
-    """Only the copy is traced, so this adds nothing to a kernel's time."""
+    """Make the forked child exit when it returns to our code. Only the child is traced, so timing is unaffected."""
     for frame, _line in traceback.walk_stack(sys._getframe(1)):
         if frame.f_globals.get("__name__", "").startswith("opsuite."):
             frame.f_trace, frame.f_trace_opcodes = lambda *_: os._exit(0), True

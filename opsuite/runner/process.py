@@ -16,7 +16,7 @@ from opsuite.credentials import environ_without_secrets
 from opsuite.devices.host import MEMORY_LIMIT, chosen_memory_limit, free_host_bytes, private_bytes
 from opsuite.results import Json
 
-# Loads these very copies of our packages, but not what lies beside them: the other interpreter's are under test.
+# Loads our two packages by path. The rest of our environment stays off sys.path, since the other one is under test.
 _BOOT = """
 import importlib.util, sys
 root = sys.argv.pop(1)
@@ -28,22 +28,22 @@ importlib.import_module(sys.argv.pop(1)).main()
 """
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _POLL_S = 0.1
-_MEMORY_SHARE = 0.9  # of what is free as the runner starts
+_MEMORY_SHARE = 0.9  # of the memory that is free when the runner starts
 _KEPT_OUTPUT_BYTES = 2**14
-_LAST_WORDS = 600
+_QUOTED_OUTPUT_CHARS = 600
 
 
 def command_to_run(python: str, module: str) -> list[str]:
-    """Calls the module's `main`."""
+    """The command line that runs a module's `main` in the given interpreter."""
     return [python, "-P", "-u", "-c", _BOOT, str(Path(__file__).parents[2]), module]
 
 
 class Died(Exception):
-    """The message says how, with the process's last output."""
+    """The runner process died. The message says how, and quotes its last output."""
 
 
 class OutOfMemory(Died):
-    """It was stopped at its limit."""
+    """The runner process was stopped at its memory limit."""
 
 
 class RunnerProcess:
@@ -57,7 +57,7 @@ class RunnerProcess:
         os.set_blocking(self._output, False)
         self._unread = self._printed = b""
         theirs = (requests, replies, parent_pipe)
-        # PyTorch's profiler logs each use, which would bury a crash's last words.
+        # PyTorch's profiler logs each use, which would push a crash's message out of the kept output.
         settings = {"KINETO_LOG_LEVEL": "6", **environ_without_secrets(), **env}
         settings[MEMORY_LIMIT] = str(self._limit_bytes // 2**20)  # so that our own work keeps within it
         # CPU timings are comparable only at a fixed thread count.
@@ -86,7 +86,7 @@ class RunnerProcess:
 
     @property
     def memory_share(self) -> float:
-        """Of its limit."""
+        """The process's memory use, as a share of its limit."""
         return private_bytes(self._process.pid) / self._limit_bytes
 
     def send(self, **request: Any) -> None:
@@ -138,7 +138,7 @@ class RunnerProcess:
             os.close(fd)
 
     def _read_output(self) -> bool:
-        """Only the end is kept, for a crash's last words. False once nothing more can come."""
+        """Read pending output, keeping only the tail for a crash report. Returns False at the end of the stream."""
         try:
             received = os.read(self._output, 2**20)
         except BlockingIOError:
@@ -147,7 +147,7 @@ class RunnerProcess:
         return bool(received)
 
     def _check_memory(self) -> None:
-        """It is watched from here, because a limit on address space would keep CUDA from starting."""
+        """Enforce the memory limit by polling, because a limit on address space would keep CUDA from starting."""
         if self.memory_share > 1:
             raise OutOfMemory(
                 f"was stopped at its limit of {self._limit_bytes // 2**20:,} MiB of memory ({MEMORY_LIMIT})"
@@ -158,6 +158,6 @@ class RunnerProcess:
             self._process.wait(timeout=5)
         code = self._process.returncode or 0
         how = f"died of {signal.Signals(-code).name}" if -code in set(signal.Signals) else f"exited with code {code}"
-        # Of a fatal error's stack dump, the innermost frame is the one that tells.
+        # Keep only the innermost frame of a fatal error's stack dump.
         output = re.sub(r"(?s)\s*Stack \(most recent call first\):\s*([^\n]*).*", r" at \1", self.printed())
-        return f"{how}: {words}" if (words := " ".join(output.split())[-_LAST_WORDS:]) else how
+        return f"{how}: {words}" if (words := " ".join(output.split())[-_QUOTED_OUTPUT_CHARS:]) else how

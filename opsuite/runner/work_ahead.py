@@ -33,20 +33,23 @@ from opsuite.results import Json
 from opsuite.runner.process import command_to_run
 
 MOST_HELPERS = 8
-MEMORY_SHARE = 0.25  # of what is free when the runner starts
-LEAST_BYTES = 2**20  # a smaller draw is made sooner than it is asked for
+MEMORY_SHARE = 0.25  # of the memory that is free when the runner starts
+LEAST_BYTES = 2**20  # a smaller input set is quicker to make than to request
 
 
 def helper_count() -> int:
-    """Half of the cores stay free, for the runner and for whatever else the node is timing."""
+    """How many helpers to start. Half of the cores stay free, for the runner and whatever else is being timed."""
     if sys.platform != "linux":
         return 0
     chosen = os.environ.get("OPWATCH_HOST_HELPERS", "")
     return int(chosen) if chosen.isdecimal() else min(len(os.sched_getaffinity(0)) // 2, MOST_HELPERS)
 
 
-class _Order:
-    """One draw. A file in memory carries the request, and then the answer. A pipe closes when the helper is done."""
+class _HelperRequest:
+    """A request to a helper for one input set.
+
+    An in-memory file carries the request and then the answer. A pipe closes when the helper is done.
+    """
 
     def __init__(self, queue: socket.socket, request: Any) -> None:
         self._file = _file_holding(request)
@@ -69,11 +72,11 @@ class _Order:
 
 
 @dataclass
-class _Expected:
-    problem: Problem | None  # None if it is not worth a helper's time, or is not theirs to make
+class _UpcomingCase:
+    problem: Problem | None  # None if the case is too small or too large for helpers, or is a plugin's
     kept_bytes: int = 0
     working_bytes: int = 0
-    orders: list[_Order] = field(default_factory=list)
+    orders: list[_HelperRequest] = field(default_factory=list)
 
     @property
     def bytes_in_use(self) -> int:
@@ -84,7 +87,7 @@ class WorkAhead:
     def __init__(self, helpers: int | None = None, budget_bytes: float | None = None) -> None:
         self._helper_count = helper_count() if helpers is None else helpers
         self._budget_bytes = budget_bytes or free_host_bytes() * MEMORY_SHARE
-        self._expected: dict[tuple[str, int], _Expected] = {}
+        self._expected: dict[tuple[str, int], _UpcomingCase] = {}
         self._helpers: list[subprocess.Popen[bytes]] = []
         self._queue: socket.socket | None = None
 
@@ -108,10 +111,10 @@ class WorkAhead:
                 if room < 0:
                     break
                 case = expected.problem.case.canonical
-                expected.orders = [_Order(self._started(), (case, seed, number)) for number in range(draws)]
+                expected.orders = [_HelperRequest(self._started(), (case, seed, number)) for number in range(draws)]
 
     def take(self, case: Json, seed: int, number: int) -> HostWork | None:
-        """Waits for a draw that a helper has been given."""
+        """Wait for a helper's work on this input set. None if no helper was given it, or the helper failed."""
         expected = self._expected.get((json.dumps(case), seed))
         orders = expected.orders if expected else []
         work: HostWork | None = orders[number].answer() if number < len(orders) else None
@@ -126,19 +129,19 @@ class WorkAhead:
             self._queue.close()
         self._helpers, self._queue = [], None
 
-    def _size_up(self, case: Json) -> _Expected:
+    def _size_up(self, case: Json) -> _UpcomingCase:
         try:
             parsed = parse_case(case)  # built-in ops only: a plugin's code runs in the runner alone
         except InputError:
-            return _Expected(None)
+            return _UpcomingCase(None)
         problem = Problem(parsed, OPS[parsed.op])
         kept, working = host_work_bytes(problem)
         needed = draw_count(problem) * (kept + working)
         worthwhile = self._helper_count and kept >= LEAST_BYTES and needed <= self._budget_bytes
-        return _Expected(problem if worthwhile else None, kept, working)
+        return _UpcomingCase(problem if worthwhile else None, kept, working)
 
     def _started(self) -> socket.socket:
-        """The helpers share one socket, so each order goes to the first that is free."""
+        """Start the helpers if need be, and return their shared socket. The first free helper takes each request."""
         if self._queue is None:
             self._queue, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
             with theirs:
@@ -162,7 +165,7 @@ def _file_holding(value: Any) -> BinaryIO:
 
 
 def _write(file: BinaryIO, value: Any) -> None:
-    """A pickle, followed by its arrays' bytes, which `_read` then maps instead of copying."""
+    """Write a pickle followed by its arrays' bytes, which `_read` then maps instead of copying."""
     buffers: list[pickle.PickleBuffer] = []
     body = io.BytesIO()
     _Pickler(body, protocol=5, buffer_callback=buffers.append).dump(value)
@@ -194,11 +197,11 @@ def _read(file: BinaryIO) -> Any:
 
 
 def main() -> None:
-    """A helper. It ends when the runner's end of the socket closes."""
+    """Run a helper process, until the runner's end of the socket closes."""
     np.seterr(all="ignore")
     queue = socket.socket(fileno=int(sys.argv[1]))
     while fds := socket.recv_fds(queue, 1, 2)[1]:
-        # A mistake is left for the runner to meet again, and to report.
+        # Errors are ignored here: the runner redoes the work, meets the same error, and reports it.
         with suppress(Exception), os.fdopen(fds[0], "r+b") as file, os.fdopen(fds[1], "wb", buffering=0) as pipe:
             if not _has_event(pipe.fileno(), select.POLLERR):  # or the runner no longer wants it
                 case, seed, number = _read(file)

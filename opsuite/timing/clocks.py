@@ -20,10 +20,10 @@ from opsuite.timing.pace import Pace
 from opsuite.timing.stream import Stream, stream_of
 from opsuite.timing.ticks import timer_of
 
-# Hears how long each launch took, before the next one is reset.
+# Called with each launch's time, before the reset for the next one.
 Observer = Callable[[float], None] | None
 
-# Other processes get the core for milliseconds at a time, which few shorter calls meet, and a median ignores those.
+# Shorter calls are not checked for preemption: it hits few of them, and the median ignores those.
 _SHORTEST_WATCHED_S = 1e-4
 _LEAST_SHARE_OF_CORE = 0.9
 
@@ -64,12 +64,12 @@ class Clock(Protocol):
 class HostClock:
     method = "cpu_wall_clock"
     warm_up_s = 0.001
-    _pace = Pace()  # one for the process: what full speed is takes seconds to learn
+    _pace = Pace()  # shared by the whole process, since learning the full speed takes seconds
 
     def __init__(self, observe: Observer = None) -> None:
         self._observe = observe
         self._latest_s, self._had_core = math.inf, True
-        self._with_core: list[float] = []  # the samples during which the process kept its core
+        self._with_core: list[float] = []  # the samples that were not preempted
 
     def at_full_speed(self) -> bool:
         return self._pace.is_full() and self._had_core
@@ -81,27 +81,27 @@ class HostClock:
         start = perf_counter_ns()
         launch()
         self._latest_s = (perf_counter_ns() - start) / 1e9
-        self._had_core = not (before and _lost_core(before, self._latest_s))
+        self._had_core = not (before and _was_preempted(before, self._latest_s))
         if self._had_core:
             self._with_core.append(self._latest_s)
         return _observed(self._latest_s, self._observe)
 
     def disturbances(self, median_s: float) -> list[str]:
-        """A median is trusted if the calls that kept their core took as long."""
+        """Report preemption, unless the calls that were not preempted took about as long as the median."""
         if self._with_core and median(self._with_core) >= _LEAST_SHARE_OF_CORE * median_s:
             return []
         return ["other processes took the CPU during its calls"]
 
 
-def _lost_core(before: resource.struct_rusage, elapsed_s: float) -> bool:
-    """Whether the process was preempted, and for long enough to matter. A kernel that sleeps or waits was not."""
+def _was_preempted(before: resource.struct_rusage, elapsed_s: float) -> bool:
+    """Whether the process was preempted for long enough to matter. Sleeping or waiting does not count."""
     after = resource.getrusage(resource.RUSAGE_SELF)
     used_s = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     return after.ru_nivcsw > before.ru_nivcsw and used_s < _LEAST_SHARE_OF_CORE * elapsed_s
 
 
 class EventClock:
-    """Device time by CUDA events. A sample averages as many readings as it takes to see between the timer's ticks."""
+    """Measures device time by CUDA events. A sample averages enough readings to resolve less than a timer tick."""
 
     warm_up_s = 0.01  # a GPU raises its clocks only under load
 
@@ -130,7 +130,7 @@ class EventClock:
 
     @property
     def launch_s(self) -> float | None:
-        """The host's median time in a launch. Unknown where the stream cannot be held, so that it includes waiting."""
+        """The host's median time per launch. None if the stream cannot be held, since it would then include waiting."""
         return median(self._launches_ns) / 1e9 if self._events.holds else None
 
     def at_full_speed(self) -> bool:
@@ -153,7 +153,7 @@ class EventClock:
         return self._timer.locked and self._events.holds
 
     def _read_padded(self, launch: Launch, reset: Reset = None) -> float:
-        """Where the start cannot be moved between ticks, the end is: by a random spin, which is then taken off."""
+        """Take a reading with a random spin appended and then subtracted, for timers whose start is tick-aligned."""
         pad = partial(self._stream.hold, self._random.uniform(0, JITTER_S))
         return self._events.read(lambda: (launch(), pad()), reset) - self._events.read(pad)
 

@@ -11,7 +11,7 @@ FIRST_HOLD_S, LONGEST_HOLD_S = 100e-6, 50e-3
 # Each hold is longer by a random part of this, so that a launch starts anywhere between two ticks of the events' timer.
 JITTER_S = 20e-6
 
-# Puts back what a launch changed in place. It runs before each launch, and is not timed.
+# Restores what a launch changed in place. It runs before each launch, and is not timed.
 Reset = Callable[[], None] | None
 
 
@@ -20,8 +20,8 @@ class EventPair:
 
     A kernel holds the stream while the host queues start, work and stop, so the GPU runs the three back to back.
     If the start event has already fired when all is queued, the hold was too short, and the reading is taken again
-    with a longer one. No hold is long enough for a launch that itself waits for the GPU. That one is read without,
-    and `holds` turns false.
+    with a longer one. No hold is long enough for a launch that itself waits for the GPU. Such a launch is timed without
+    a hold, and `holds` becomes false.
     """
 
     def __init__(self, stream: Stream, *, cold_l2: bool, holds: bool = True, fence: Fence | None = None) -> None:

@@ -1,4 +1,4 @@
-"""Tying every other stream of the process to the timed one, so that two events enclose their work too."""
+"""Making every other stream wait for the timed one and back, so that two events enclose their work too."""
 
 import ctypes
 from ctypes import byref, c_void_p
@@ -35,7 +35,7 @@ _library = cache(ctypes.CDLL)
 
 
 class ContextFence:
-    """By events that span the whole CUDA context, which drivers have had since CUDA 12.5."""
+    """A fence made of context-wide CUDA events, which drivers have had since CUDA 12.5."""
 
     waits_on_host = False
 
@@ -55,7 +55,7 @@ class ContextFence:
 
 
 class HostFence:
-    """By waiting until the GPU is idle."""
+    """The fallback fence, which waits on the host until the GPU is idle."""
 
     waits_on_host = True
 
@@ -63,7 +63,7 @@ class HostFence:
         self._device = device
 
     def fork(self) -> None:
-        """Nothing holds the timed stream, so no other gets ahead of it."""
+        """Do nothing: the timed stream is not held, so no other stream can get ahead of it."""
 
     def join(self) -> None:
         self._device.synchronize()

@@ -8,13 +8,14 @@ from opsuite.plan import Launch, Operands, Plan
 
 
 class FirstCall:
-    """`plan` is the given one, but for a stopwatch round its first launch."""
+    """Wraps a plan to time its first launch. Run `self.plan` instead of the original, and then read `seconds`."""
 
     def __init__(self, plan: Plan, device: Device, planning_s: float) -> None:
         self.plan = replace(plan, bind=self._bind)
         self.seconds: float | None = None
         self._given, self._device = plan, device
-        # A library compiles and tunes as it plans and binds. For a user's function, that work is ours.
+        # A library compiles and tunes while it plans and binds, so that counts. Binding a user's function is our
+        # overhead.
         self._prepares = plan.setup or not plan.is_users
         self._planning_s = planning_s
 

@@ -16,9 +16,10 @@ class CaptureError(RuntimeError):
 
 
 def replayed(plan: Plan, device: Device) -> Plan:
-    """The first `bind` captures, and runs the kernel as it does so. Later ones must have the same operands.
+    """Wrap a plan so that its first `bind` captures a CUDA graph, and its launches replay that.
 
-    They do not capture again, so a graph that has missed some of the work gives a wrong answer for new inputs.
+    Later binds must have the same operands. They do not capture again, so a graph that has missed some of the work
+    gives a wrong answer for new inputs.
     """
     if device.kind != "gpu":
         raise Unsupported("CUDA graphs need a GPU, and this backend runs on the CPU")

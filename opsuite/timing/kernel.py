@@ -44,7 +44,7 @@ def time_kernel(
     progress: Callable[[], None] = lambda: None,
     baseline: Contender | None = None,
 ) -> Measurement:
-    """`cuda_graph` says that the launch is one of a `replayed` plan."""
+    """Time a launch, and read the GPU's state around it. `cuda_graph` says that the launch replays a graph."""
     turns = Turns(baseline, partial(_baseline_clock, cold_l2=cold_l2), progress) if baseline else None
     if device.kind == "cpu":
         host_clock = HostClock(observe)
@@ -80,7 +80,7 @@ def _baseline_clock(launch: Launch, reset: Reset, device: Device, *, cold_l2: bo
 
 @cache
 def _clock_under_full_load(device: Device, monitor: Monitor) -> int | None:
-    """The lowest clock while the load lasts, once the GPU has had time to wake."""
+    """The lowest SM clock under a sustained full load, ignoring the first half while the GPU ramps up."""
     clocks = []
     with suppress(Exception):  # a busy GPU may have no room for the load, and that is not the kernel's fault
         load, start = full_load(device), time.perf_counter()

@@ -61,7 +61,10 @@ def _sample(
     patience: Patience,
     turns: Turns | None,
 ) -> tuple[list[float], bool]:
-    """The samples, and whether the rule ended them. They are those taken at full speed, unless patience ran out."""
+    """Return the samples, and whether the stopping rule ended them.
+
+    Samples from a slowed core are dropped, unless the time allowed for waiting ran out.
+    """
     latest: deque[float] = deque(maxlen=_MOST_SLOW_SAMPLES)
     fast: list[float] = []
     method, fast_s = clock.method, 0.0

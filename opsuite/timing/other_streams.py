@@ -8,13 +8,13 @@ from opsuite.timing.fence import Fence
 from opsuite.timing.stream import Stream
 from opsuite.timing.ticks import timer_of
 
-# Less is within the noise of two readings. That is larger without a hold, where they include the host's work.
+# A smaller difference is noise. The noise is larger without a hold, since readings then include the host's work.
 LEAST_SHARE, LEAST_HELD_S, LEAST_UNHELD_S = 0.03, 2e-6, 10e-6
 VOTES = 3
 
 
 def leaves_work_behind(launch: Launch, reset: Reset, stream: Stream, fence: Fence) -> bool:
-    """Whether it takes longer behind a fence than the fence's own cost explains, in three of five trials."""
+    """Whether a fence lengthens the launch by more than the fence's own cost, in three of five trials."""
     fenced = EventPair(stream, cold_l2=False, fence=fence)
     fenced.read(launch, reset)  # finds out whether this launch can be held
     plain = EventPair(stream, cold_l2=False, holds=fenced.holds)

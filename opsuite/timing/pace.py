@@ -12,7 +12,7 @@ TOLERANCE = 1.35  # the probe takes up to 1.3 times its best on a core of its ow
 PROBE_EVERY_S = 2e-4
 # The best pace is slowly forgotten, or one moment of turbo would make every later one look slow.
 FORGETTING_PER_S = 0.01
-LONGEST_GAP_S = 1.0  # an idle worker has seen nothing that should make it forget
+LONGEST_GAP_S = 1.0  # caps the forgetting, so that an idle worker keeps its best pace
 SHORT_SHARE = 0.75
 
 
@@ -31,7 +31,7 @@ class Pace:
         self._probed_at = now() - PROBE_EVERY_S
 
     def is_full(self) -> bool:
-        """By the last two probes, so a long sample has one on each side."""
+        """Whether the last two probes ran at full speed. A long sample has one probe on each side."""
         now = self._now()
         if (waited := now - self._probed_at) >= PROBE_EVERY_S:
             self._previous, self._probed_at = self._latest, now
@@ -42,7 +42,7 @@ class Pace:
 
 
 class Patience:
-    """Time for waiting, pooled: one measurement can outlast a slow spell, and a thousand cannot wait out one each."""
+    """A budget for waiting out a slow core. It is shared, so one measurement may wait long, but not each of many."""
 
     def __init__(self, most_s: float = 10.0, per_measurement_s: float = 0.01) -> None:
         self._most_s, self._per_measurement_s = most_s, per_measurement_s
@@ -56,7 +56,7 @@ class Patience:
 
     @property
     def is_short(self) -> bool:
-        """Too short to wait for a narrower interval. The rest is kept for measurements with too few samples."""
+        """Whether to stop waiting for a narrower interval. The rest is kept for measurements with too few samples."""
         return self._left_s < self._most_s * SHORT_SHARE
 
     @property

@@ -1,4 +1,4 @@
-"""Throughput, and its share of what the device itself was seen to reach."""
+"""A kernel's throughput, and its share of the device's measured peak."""
 
 from functools import cache, partial
 
@@ -17,8 +17,8 @@ SMALLEST_MATRIX, LARGEST_MATRIX = 512, {"cpu": 512, "gpu": 8192}
 LONG_ENOUGH_S = 2e-3
 # A GPU's copy must not fit in its L2 cache. A CPU is timed with warm caches, so its copy stays within them.
 SMALLEST_COPY_BYTES, LARGEST_COPY_BYTES = 2**27, {"cpu": 2**17, "gpu": 2**29}
-MEMORY_SHARE = 0.25  # of what is free
-# Sound kernels pass the peaks somewhat, with narrower formats, by skipping masked work, or by writing to the cache.
+MEMORY_SHARE = 0.25  # of the free memory
+# Correct kernels can beat the peaks somewhat, with narrower formats, by skipping masked work, or by writing to cache.
 MOST_CREDIBLE_SHARE = 4
 _QUICK = Rule(precision=0.02, max_seconds=0.1)
 
@@ -56,7 +56,7 @@ def _peak_flops(device: Device, dtype: DType) -> float:
 
 @cache
 def _matrix_size(device: Device, dtype: DType) -> int:
-    """Doubled until a product is long enough to reach the ceiling. An H100's size takes a T4 seconds in float64."""
+    """Double the size until a product runs long enough to reach the peak. No fixed size suits both an H100 and a T4."""
     size, room = SMALLEST_MATRIX, device.free_bytes() * MEMORY_SHARE
     while size < LARGEST_MATRIX[device.kind] and 2 * (2 * size) ** 2 * dtype.storage.itemsize <= room:
         product = _product(device, dtype, size)

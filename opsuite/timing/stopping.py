@@ -33,7 +33,7 @@ class Summary:
 
 
 def summarise(samples: Sequence[float]) -> Summary:
-    """The interval comes from ranks, so it assumes nothing about the shape of the noise."""
+    """The median and its 95% interval. The interval comes from ranks, so it assumes no particular distribution."""
     ordered, count = np.sort(samples), len(samples)
     median = float(ordered[(count - 1) // 2] + ordered[count // 2]) / 2
     # The number of samples below the true median is binomial, with mean n/2 and deviation √n/2.
@@ -50,5 +50,5 @@ def should_stop(samples: Sequence[float], elapsed: float, rule: Rule) -> bool:
 
 
 def _is_checkpoint(count: int) -> bool:
-    """Four looks each time the count doubles. Looking after every sample would cost n², and stop on a lucky run."""
+    """True four times per doubling of the count. Testing after every sample would cost n², and stop on a lucky run."""
     return count % (1 << max(count.bit_length() - 3, 0)) == 0

@@ -15,8 +15,8 @@ T = TypeVar("T")
 THROTTLES = {0x4: "power cap", 0x8: "hardware slowdown", 0x20: "heat", 0x40: "overheating", 0x80: "power brake"}
 # A fast kernel drives a healthy GPU to its power cap, so that counts only below this share of the usual clock.
 POWER_CAP, LOWEST_SOUND_CLOCK = 0x4, 0.75
-# A GPU may have been throttled before it was first seen. No sound one is usually below this share of its top clock:
-# three quarters of it is still under the base clocks of the T4 and the L4, which have the least power to spend.
+# A floor on the usual clock, as a share of the top clock, in case the GPU was already throttled when first seen. Three
+# quarters of this is still under the base clocks of the T4 and the L4, which have the tightest power limits.
 LOWEST_USUAL_CLOCK = 0.45
 LOWEST_USUAL_POWER_LIMIT = 0.6  # of the default; sites do lower the limit somewhat, to save power
 # After a heavy load an H200's clock is a quarter down, and takes most of a second to come back.
@@ -79,12 +79,15 @@ class Monitor:
         self._nvml = nvml
         nvml.nvmlInit()
         self._gpu = nvml.nvmlDeviceGetHandleByUUID(gpu_uuid)
-        self.driver: str | None = self._ask(nvml.nvmlSystemGetDriverVersion)
-        self._events = self._ask(self._watch_xids)
+        self.driver: str | None = self._query_or_none(nvml.nvmlSystemGetDriverVersion)
+        self._events = self._query_or_none(self._watch_xids)
         self._recovers = True
 
     def read_rested(self) -> GpuState:
-        """Once the power cap that earlier work set off has lifted. One that stays is not waited for again."""
+        """Read the state after waiting for any power cap from earlier work to lift.
+
+        After one timeout, never wait again.
+        """
         deadline, state = time.monotonic() + LONGEST_RECOVERY_S, self.read()
         while state.is_capped and self._recovers:
             time.sleep(_RECOVERY_POLL_S)
@@ -96,22 +99,24 @@ class Monitor:
         kinds = (nvml.NVML_MEMORY_ERROR_TYPE_CORRECTED, nvml.NVML_MEMORY_ERROR_TYPE_UNCORRECTED)
         return GpuState(
             self.sm_clock_mhz(),
-            self._ask(lambda: nvml.nvmlDeviceGetMaxClockInfo(gpu, nvml.NVML_CLOCK_SM)),
-            self._ask(lambda: nvml.nvmlDeviceGetClockInfo(gpu, nvml.NVML_CLOCK_MEM)),
-            self._ask(lambda: nvml.nvmlDeviceGetTemperature(gpu, nvml.NVML_TEMPERATURE_GPU)),
-            self._ask(lambda: nvml.nvmlDeviceGetEnforcedPowerLimit(gpu) // 1000),
-            self._ask(lambda: nvml.nvmlDeviceGetPowerManagementDefaultLimit(gpu) // 1000),
-            self._ask(lambda: nvml.nvmlDeviceGetCurrentClocksThrottleReasons(gpu)),
-            self._ask(lambda: sum(nvml.nvmlDeviceGetTotalEccErrors(gpu, k, nvml.NVML_VOLATILE_ECC) for k in kinds)),
+            self._query_or_none(lambda: nvml.nvmlDeviceGetMaxClockInfo(gpu, nvml.NVML_CLOCK_SM)),
+            self._query_or_none(lambda: nvml.nvmlDeviceGetClockInfo(gpu, nvml.NVML_CLOCK_MEM)),
+            self._query_or_none(lambda: nvml.nvmlDeviceGetTemperature(gpu, nvml.NVML_TEMPERATURE_GPU)),
+            self._query_or_none(lambda: nvml.nvmlDeviceGetEnforcedPowerLimit(gpu) // 1000),
+            self._query_or_none(lambda: nvml.nvmlDeviceGetPowerManagementDefaultLimit(gpu) // 1000),
+            self._query_or_none(lambda: nvml.nvmlDeviceGetCurrentClocksThrottleReasons(gpu)),
+            self._query_or_none(
+                lambda: sum(nvml.nvmlDeviceGetTotalEccErrors(gpu, k, nvml.NVML_VOLATILE_ECC) for k in kinds)
+            ),
             # Counted rather than matched: in a container, NVML's process ids are not ours.
-            self._ask(lambda: max(len(nvml.nvmlDeviceGetComputeRunningProcesses(gpu)) - 1, 0)),
+            self._query_or_none(lambda: max(len(nvml.nvmlDeviceGetComputeRunningProcesses(gpu)) - 1, 0)),
             self._drain_xids(),
         )
 
     def sm_clock_mhz(self) -> int | None:
-        return self._ask(lambda: self._nvml.nvmlDeviceGetClockInfo(self._gpu, self._nvml.NVML_CLOCK_SM))
+        return self._query_or_none(lambda: self._nvml.nvmlDeviceGetClockInfo(self._gpu, self._nvml.NVML_CLOCK_SM))
 
-    def _ask(self, query: Callable[[], T]) -> T | None:
+    def _query_or_none(self, query: Callable[[], T]) -> T | None:
         with suppress(Exception):  # a driver or a pynvml that lacks a function raises more than NVMLError
             return query()
         return None

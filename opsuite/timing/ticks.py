@@ -1,4 +1,4 @@
-"""Seeing between the ticks of the timer behind a GPU's events. On many GPUs they are 1.024 µs apart.
+"""Measuring more finely than the ticks of the timer behind a GPU's events, often 1.024 µs apart.
 
 A kernel of 5.4 ticks reads as 5 or as 6, and so does the median of any number of readings. If it may start anywhere
 between two ticks, it reads as 6 four times in ten, so the mean is right.
@@ -14,7 +14,7 @@ from itertools import chain, pairwise
 from opsuite.timing.events import EventPair
 from opsuite.timing.stream import Stream
 
-FINEST_STEP = 0.0025  # of the kernel's time: half of the precision that ends sampling
+FINEST_STEP = 0.0025  # as a share of the kernel's time: half of the precision that ends sampling
 MOST_READINGS = 64
 _SPINS_S = [step * 0.05e-6 for step in range(64)]
 _READINGS_PER_SPIN = 7
@@ -33,14 +33,14 @@ class EventTimer:
         return max(math.ceil(self.tick_s / (seconds * FINEST_STEP)), 1)
 
     def average(self, readings: Sequence[float]) -> float:
-        """The mean, with a spike counted as no further from the rest than rounding could have put it."""
+        """The mean, after clipping each reading to within two ticks of the median, which removes spikes."""
         middle, reach = statistics.median(readings), 2 * self.tick_s
         return statistics.fmean(min(max(reading, middle - reach), middle + reach) for reading in readings)
 
 
 @cache
 def timer_of(stream: Stream) -> EventTimer:
-    """Spins that differ by less than a tick read as a staircase, whose step is the tick."""
+    """Measure the timer's tick: spins of slowly growing length read as a staircase, whose step is the tick."""
     events = EventPair(stream, cold_l2=False)
     # Each spin's longest reading is dropped, in case it met a spike.
     seen = [sorted(events.read(partial(stream.hold, s)) for _ in range(_READINGS_PER_SPIN))[:-1] for s in _SPINS_S]

@@ -11,11 +11,11 @@ from opsuite.plan import Launch
 from opsuite.timing.clocks import Clock, HostClock
 from opsuite.timing.events import Reset
 
-SHARE = 0.5  # of the kernel's sampling time
+SHARE = 0.5  # the baseline's time budget, as a share of the kernel's sampling time
 # The kernel's turn lasts at least this long and this many samples, since each turn begins with an uncounted call.
 SHORTEST_TURN_S, FEWEST_IN_A_TURN = 2.5e-3, 4
 WANTED_SAMPLES = 5
-SLOW_CALL_S = 0.05  # beside this, cold caches and the cost of launching are small
+SLOW_CALL_S = 0.05  # for a call this long, cold caches and launch overhead hardly matter
 
 
 class Contender(NamedTuple):
@@ -24,11 +24,11 @@ class Contender(NamedTuple):
     device: Device
     # Entered for each turn. It may swallow what the baseline raises, which then takes no more turns.
     running: Callable[[], AbstractContextManager[object]]
-    spare_s: float  # what it may take beyond its share, to reach `WANTED_SAMPLES`
+    spare_s: float  # extra time that it may use beyond its share, to reach `WANTED_SAMPLES`
 
 
 class Turns:
-    """However slow the baseline is, it gets one sample. Any more must fit into its budget."""
+    """Samples the baseline between the kernel's samples. It gets at least one, and more if its budget allows."""
 
     def __init__(
         self, baseline: Contender, clock_for: Callable[[Launch, Reset, Device], Clock], progress: Callable[[], None]
@@ -42,7 +42,7 @@ class Turns:
         self.median_s: float | None = None
 
     def after_sample(self, seconds: float) -> bool:
-        """Hear what a sample of the kernel cost, and take a turn if one is due. Says whether it did."""
+        """Account for one sample of the kernel, and run the baseline if its turn is due. Returns whether it ran."""
         self._credit_s += SHARE * seconds
         self._waited_s += seconds
         self._waited_samples += 1
@@ -55,7 +55,7 @@ class Turns:
         return True
 
     def finish(self, *, at_full_speed: bool) -> None:
-        """Set `median_s`. `at_full_speed` says whether only such samples made the kernel's."""
+        """Set `median_s`. With `at_full_speed`, prefer samples from a full-speed core, as the kernel's median did."""
 
         def counted() -> list[float]:
             return [seconds for seconds, was_fast in self._samples if was_fast or not at_full_speed]
@@ -83,7 +83,7 @@ class Turns:
             self._failed = False
 
     def _choose_clock(self) -> None:
-        """By one call on the host's clock, since setting up a GPU's clock takes a dozen."""
+        """Choose a clock from one call timed on the host, since setting up a GPU's clock takes a dozen calls."""
         launch, reset, device = self._baseline[:3]
         self._clock = HostClock()
         self._sample()

@@ -37,7 +37,7 @@ def _normal_cdf(xp: Any, x: Array) -> Array:
 
 
 def _gelu_logit(x: Array) -> Array:
-    """(1 + tanh z) / 2 is the logistic function of 2z."""
+    """The 2z whose logistic function is tanh-GELU's factor, (1 + tanh z) / 2."""
     return math.sqrt(8 / math.pi) * x * (1 + 0.044715 * x * x)
 
 

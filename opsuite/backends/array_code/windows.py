@@ -134,7 +134,7 @@ def _adaptive_windows(xp: Any, size: int, count: int) -> tuple[Array, Array]:
 
 
 def _adaptive_sums(xp: Any, x: Array, count: int) -> Array:
-    """Along the last axis, which then becomes the first of the image's."""
+    """Sum adaptive windows along the last axis, and move that axis to the front of the image's."""
     size = x.shape[-1]
     (first, lengths), steps = _adaptive_windows(xp, size, count), xp.arange(min(size, size // count + 2))
     pixels = x[..., xp.minimum(first[:, None] + steps, size - 1)]

@@ -36,7 +36,7 @@ def _load_module(source: str, storage: str) -> Any:
 
 
 def compile_source(source: Path, storage: str, capability: int) -> bytes:
-    """Machine code, or for a GPU that this NVRTC does not know, PTX for the driver to finish. Needs no GPU."""
+    """Compile to a cubin, or to PTX for a GPU that this NVRTC does not know. This needs no GPU."""
     from cuda.pathfinder import find_nvidia_header_directory
     from cupy.cuda import nvrtc
 

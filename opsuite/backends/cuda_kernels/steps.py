@@ -33,7 +33,7 @@ class View:
 
     @classmethod
     def of(cls, placement: Placement) -> Self:
-        """Missing axes get a size of 1. Of more than five, the last ones merge."""
+        """View a tensor as five axes. Missing ones get size 1, and any beyond the fifth are merged into it."""
         axes = list(zip(placement.shape, placement.strides, strict=True))
         if len(axes) > 5:
             long = [axis for axis in axes[4:] if axis[0] > 1] or axes[-1:]

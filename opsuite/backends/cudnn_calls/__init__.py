@@ -41,8 +41,8 @@ PLANNERS: dict[str, Callable[[Gpu, Problem], Iterator[Plan]]] = {
     **rope.PLANNERS,
 }
 
-# The other planners take it that all of a case's tensors are laid out alike, and have no gaps between their rows.
-_ALIKE = ("contiguous", "channels_last", "strided", "misaligned")
+# Most planners assume that all of a case's tensors share one layout, with no gaps between rows.
+_UNIFORM_LAYOUTS = ("contiguous", "channels_last", "strided", "misaligned")
 _VIEWS, _TAKE_VIEWS = ("padded", "sliced", "transposed"), ("matmul", "attention", "attention.backward")
 
 
@@ -51,6 +51,6 @@ def plans_on(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
     for tensor in (*problem.inputs, *problem.outputs):
         refuse_unless(tensor.span > 0, f"cuDNN takes no empty tensors, and {tensor.name} is empty")
     layout = problem.case.layout
-    is_described = layout in _ALIKE or (split_layout(layout)[0] in _VIEWS and problem.op.name in _TAKE_VIEWS)
+    is_described = layout in _UNIFORM_LAYOUTS or (split_layout(layout)[0] in _VIEWS and problem.op.name in _TAKE_VIEWS)
     refuse_unless(is_described, f"this backend does not describe the layout {layout} to cuDNN for this op")
     return PLANNERS[problem.op.name](gpu, problem)

@@ -56,7 +56,7 @@ def _plans(op: str, suffix: str, gpu: Gpu, problem: Problem) -> Iterator[Plan]:
 
 
 def as_matrix(tensor: Placement) -> Placement:
-    """The pointwise engine takes row-major matrices but not NCHW. A case's tensors share one order in memory."""
+    """View a tensor as a row-major matrix in its memory order, since the pointwise engine does not take NCHW."""
     *outer, innermost = memory_order(tensor)
     if tensor.strides[innermost] != 1:
         # The engine accepts gaps within a row, yet compiles no gather for them. Gaps between rows are ordinary.

@@ -19,7 +19,7 @@ from opsuite.problem import Problem
 
 
 @dataclass(frozen=True)
-class _Layout:
+class _SdpaOperands:
     """A case's tensors as sdpa takes them."""
 
     tensors: Mapping[str, Placement]  # q, k, v, y and their gradients, as batch × heads × length × depth
@@ -27,7 +27,7 @@ class _Layout:
     settings: Mapping[str, Any] = field(default_factory=dict)
     tables: Sequence[Table] = ()
     offsets: Mapping[str, Placement] = field(default_factory=dict)  # where each sequence of a packed tensor starts
-    mask: Placement | None = None  # which a first call turns into the bias
+    mask: Placement | None = None  # a boolean mask, which an earlier call turns into the bias
 
 
 def _with_output(problem: Problem) -> dict[str, Placement]:
@@ -35,25 +35,25 @@ def _with_output(problem: Problem) -> dict[str, Placement]:
     return placed | {"y": saved_like(placed["dy"], "y")} if "dy" in placed else placed
 
 
-def _dense(problem: Problem) -> _Layout:
+def _dense(problem: Problem) -> _SdpaOperands:
     placed = _with_output(problem)
     if "mask" not in placed:
-        return _Layout(placed, {"bias": with_rank(placed["bias"], 4)} if "bias" in placed else {})
+        return _SdpaOperands(placed, {"bias": with_rank(placed["bias"], 4)} if "bias" in placed else {})
     refuse_unless("bias" not in placed, "cuDNN takes a mask or a bias, but not both")
     mask = with_rank(placed["mask"], 4)
-    return _Layout(placed, {"bias": packed("mask_as_bias", mask.shape, problem.dtype.storage)}, mask=mask)
+    return _SdpaOperands(placed, {"bias": packed("mask_as_bias", mask.shape, problem.dtype.storage)}, mask=mask)
 
 
-def _mask_calls(gpu: Gpu, problem: Problem, layout: _Layout) -> dict[str, Iterator[Step]]:
-    """sdpa takes no mask of bytes. The mask's logarithm is the same thing as a bias."""
+def _mask_calls(gpu: Gpu, problem: Problem, layout: _SdpaOperands) -> dict[str, Iterator[Step]]:
+    """The call that turns a boolean mask into a bias by taking its logarithm, since sdpa takes no byte mask."""
     if layout.mask is None:
         return {}
     mask, bias = by_rows(layout.mask), by_rows(layout.ports["bias"])
     return {"mask": pointwise_steps(gpu, problem, "log", [mask], (lambda graph, x: graph.ops.log(x), bias))}
 
 
-def _packed(problem: Problem) -> _Layout:
-    """cuDNN wants lengths, and offsets that count elements. They follow from the case, and are written ahead."""
+def _packed(problem: Problem) -> _SdpaOperands:
+    """Describe packed sequences. cuDNN wants lengths and element offsets, which are derived from the case."""
     placed, params = _with_output(problem), problem.case.params
     refuse_unless(
         not any(name.startswith("cu_") for name in problem.case.data), "on cuDNN, lengths cannot be given as `data`"
@@ -68,7 +68,7 @@ def _packed(problem: Problem) -> _Layout:
         refuse_unless(sum(lengths) * token < 2**31, "the offsets are too large for the int32 that we pass to cuDNN")
         tensors[name] = replace(placed[name], shape=shape, strides=(max(lengths) * token, head, token, element))
         offsets[name] = Table(f"{name}_offsets", [token * start for start in accumulate(lengths, initial=0)])
-    return _Layout(
+    return _SdpaOperands(
         tensors,
         {port: table.placement for port, table in tables.items()},
         {"use_padding_mask": True},
@@ -77,7 +77,7 @@ def _packed(problem: Problem) -> _Layout:
     )
 
 
-def _paged(problem: Problem) -> _Layout:
+def _paged(problem: Problem) -> _SdpaOperands:
     placed = _with_output(problem)
     refuse_unless("k_scale" not in placed, "cuDNN takes a float8 cache only with float8 queries")
     refuse_unless(placed["k_cache"].shape[1].bit_count() == 1, "cuDNN needs a page size that is a power of two")
@@ -92,13 +92,13 @@ def _paged(problem: Problem) -> _Layout:
         "seq_len_kv": folded(placed["cache_seqlens"], [0], [], [], []),
     }
     settings = {"use_padding_mask": True, "paged_attention_max_seq_len_kv": table.shape[2] * tensors["k"].shape[2]}
-    return _Layout(tensors, ports, settings, [lengths])
+    return _SdpaOperands(tensors, ports, settings, [lengths])
 
 
 _LAYOUTS = {"attention": _dense, "varlen_attention": _packed, "paged_attention": _paged}
 
 
-def _layout(problem: Problem) -> _Layout:
+def _layout(problem: Problem) -> _SdpaOperands:
     refuse_unless(problem.dtype.name != "float64", "cuDNN has no attention in float64")
     require_alignment(problem, "attention")
     op = problem.op.gradient_of or problem.op.name
@@ -108,18 +108,18 @@ def _layout(problem: Problem) -> _Layout:
     return _LAYOUTS[op](problem)
 
 
-def _declared(problem: Problem, plans: Iterator[Plan]) -> Iterator[Plan]:
-    """The soft cap uses cuDNN's pointwise tanh, which is the hardware's approximation."""
+def _declare_tanh(problem: Problem, plans: Iterator[Plan]) -> Iterator[Plan]:
+    """Declare approximate tanh on plans with a soft cap, since cuDNN's tanh uses the hardware's approximation."""
     return (replace(plan, approximate=("tanh",) if problem.case.params["softcap"] else ()) for plan in plans)
 
 
 def _forward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
     layout = _layout(problem)
     calls = _mask_calls(gpu, problem, layout) | {"sdpa": _forward_steps(gpu, problem, layout)}
-    return _declared(problem, as_plans(gpu, problem, calls, tables=layout.tables))
+    return _declare_tanh(problem, as_plans(gpu, problem, calls, tables=layout.tables))
 
 
-def _forward_steps(gpu: Gpu, problem: Problem, layout: _Layout, *saved: Placement) -> Iterator[Step]:
+def _forward_steps(gpu: Gpu, problem: Problem, layout: _SdpaOperands, *saved: Placement) -> Iterator[Step]:
     def define(graph: Graph) -> None:
         inputs = [graph.input(layout.tensors[name]) for name in "qkv"]
         results = graph.ops.sdpa(*inputs, generate_stats=bool(saved), **_settings(graph, problem, layout))
@@ -145,11 +145,11 @@ def _backward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
         graph.pack(layout.offsets)
 
     calls = {"sdpa": graph_steps(gpu, problem.dtype, "sdpa_backward", define, products=True)}
-    return _declared(problem, as_plans(gpu, problem, calls, [next(steps) for steps in forward], layout.tables))
+    return _declare_tanh(problem, as_plans(gpu, problem, calls, [next(steps) for steps in forward], layout.tables))
 
 
-def _settings(graph: Graph, problem: Problem, layout: _Layout, *, backward: bool = False) -> dict[str, Any]:
-    """cuDNN infers grouped heads from the shapes."""
+def _settings(graph: Graph, problem: Problem, layout: _SdpaOperands, *, backward: bool = False) -> dict[str, Any]:
+    """The keyword arguments of sdpa. Grouped heads need none, since cuDNN infers them from the shapes."""
     nodes = {tensor: graph.input(tensor) for tensor in dict.fromkeys(layout.ports.values())}
     ports = {port: nodes[tensor] for port, tensor in layout.ports.items()}
     return {**score_settings(graph, problem, backward=backward), **ports, **layout.settings}

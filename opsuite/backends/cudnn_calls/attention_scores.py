@@ -28,7 +28,7 @@ def _band(graph: Graph, scoring: Scoring) -> dict[str, Any]:
 
 
 def _capped(graph: Graph, problem: Problem, scoring: Scoring, backward: bool) -> dict[str, Any]:
-    """A soft cap is a score modifier. cuDNN has no band beside one, so the modifier hides keys too."""
+    """Apply the soft cap as a score modifier. cuDNN allows no band with a modifier, so it also masks the keys."""
     queries, keys = (tensor.shape[2] for tensor in problem.inputs[:2])
     first, last = scoring.band(queries, keys)
     ends = [("cmp_le", first)] * (first > 1 - queries) + [("cmp_ge", last)] * (last < keys - 1)

@@ -1,4 +1,4 @@
-"""The part of cudnn.h that the backend uses, by ctypes. Tests hold every line against the header."""
+"""The part of cudnn.h that the backend uses, through ctypes. Tests compare every line with the header."""
 
 import ctypes
 from ctypes import POINTER, c_char_p, c_double, c_int, c_size_t, c_uint, c_void_p
@@ -105,7 +105,7 @@ def call(name: str, *arguments: Any) -> None:
 
 
 def take_last_error() -> str:
-    """Reading the text clears it. Until then it outlives its call, and would be blamed on the next to fail."""
+    """Read and clear cuDNN's last error. Left uncleared, it would be attributed to the next call that fails."""
     text = ctypes.create_string_buffer(1024)
     _function("cudnnGetLastErrorString")(text, len(text))
     return text.value.decode(errors="replace")

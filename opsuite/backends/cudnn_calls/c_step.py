@@ -27,7 +27,7 @@ SCRATCH = object()  # as an argument: the address of the step's scratch memory
 
 
 class Descriptor:
-    """Only a description, until a step that takes it is made."""
+    """A cuDNN descriptor. It is plain data until `create` is called, so that recording a call needs no library."""
 
     def __init__(self, kind: str, setter: str, *settings: Any) -> None:
         self.kind, self.setter, self.settings = kind, setter, settings
@@ -42,7 +42,7 @@ class Descriptor:
 
 
 def ints(numbers: Sequence[int]) -> Any:
-    # ctypes would wrap a larger number round in silence.
+    # ctypes would silently wrap a larger number.
     refuse_unless(max(numbers) < INT_LIMIT, f"cuDNN's C API takes sizes and strides below 2^31, not {max(numbers):,}")
     return (ctypes.c_int * len(numbers))(*numbers)
 

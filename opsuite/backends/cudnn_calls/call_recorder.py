@@ -1,4 +1,4 @@
-"""What the planners talk to when their calls are to be written down, as for a bug report, rather than made."""
+"""A replacement for the GPU that records the planners' calls, for a bug report, instead of making them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -11,15 +11,15 @@ from opsuite.dtypes import DType
 
 
 class CallRecorder(Gpu, ABC):
-    """Planning for one of these loads no library."""
+    """A `Gpu` that records calls. Planning against it loads no library."""
 
     @abstractmethod
     def graph_step(self, dtype: DType, operation: str, define: Callable[[Graph], None], barred: Sequence[str]) -> Step:
-        """Stands for all of a graph's plans. `barred` are the notes that the dtype rules out."""
+        """Record a graph, as one step for all its plans. `barred` lists the engine notes that the dtype rules out."""
 
     @abstractmethod
     def c_step(self, function: str, arguments: Sequence[Any], variant: str | None) -> Step: ...
 
     @abstractmethod
     def scratch_size(self, function: str, descriptors: Sequence[Any]) -> Any:
-        """Stands for the size that cuDNN would answer."""
+        """Return a placeholder for the scratch size that cuDNN would report."""

@@ -56,7 +56,7 @@ def _gated(name: str, gpu: Gpu, problem: Problem) -> Iterator[Plan]:
     activation = Activation.of(name, problem)
 
     def forward(graph: Graph, gate: Node, value: Node, *dy: Node) -> Node:
-        """Times dy instead of the value, this is the value's gradient."""
+        """activation(gate) × value. Given dy, it is activation(gate) × dy, the value's gradient."""
         return graph.ops.mul(activation.forward(graph, gate), *dy or [value])
 
     def backward(graph: Graph, gate: Node, value: Node, dy: Node) -> Node:

@@ -13,7 +13,7 @@ _HOW_TO_LEARN_WHY = "set CUDNN_LOGLEVEL_DBG=2 and CUDNN_LOGDEST_DBG=stderr to se
 
 
 class CudnnError(RuntimeError):
-    """cuDNN failed at something that it did not decline."""
+    """cuDNN accepted a call, and then failed."""
 
 
 def refuse_unless(holds: bool, reason: str) -> None:
@@ -27,7 +27,7 @@ def from_status(function: str, status: str, detail: str) -> Exception:
 
 
 def from_frontend(operation: str, error: Exception) -> Exception:
-    """The frontend calls even a failed compilation "not supported", so the status in its message decides."""
+    """Classify a frontend error by the status in its message, since it calls even a failed build "not supported"."""
     text = str(error)
     if text.startswith(_NO_ENGINE):
         return Unsupported(f"cuDNN has no {operation} engine for this GPU, dtype, shape and layout{_objections(text)}")

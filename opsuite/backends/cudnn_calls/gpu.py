@@ -1,4 +1,4 @@
-"""All that needs a GPU. The proofs put a described device in its place, and run everything else as it is."""
+"""Every cuDNN call that needs a GPU. Tests without a GPU replace only this class, and run the rest unchanged."""
 
 from collections.abc import Sequence
 from ctypes import byref, c_void_p
@@ -35,14 +35,14 @@ class Gpu:
         return int(array.data.ptr)
 
     def write(self, address: int, numbers: Sequence[int]) -> None:
-        """Put int32 numbers into the GPU's memory, in turn on the current stream."""
+        """Queue a copy of int32 numbers to this GPU address, on the current stream."""
         import cupy
 
         table, stream, runtime = _uploaded(tuple(numbers)), cupy.cuda.get_current_stream(), cupy.cuda.runtime
         runtime.memcpyAsync(address, table.data.ptr, table.nbytes, runtime.memcpyDeviceToDevice, stream.ptr)
 
     def join_current_stream(self) -> None:
-        """The harness loads inputs and records its events on CuPy's current stream."""
+        """Point cuDNN at CuPy's current stream, on which the harness loads inputs and records its events."""
         import cupy
 
         self.call("cudnnSetStream", cupy.cuda.get_current_stream().ptr)
@@ -50,7 +50,7 @@ class Gpu:
 
 @lru_cache(maxsize=64)  # more than any one case has
 def _uploaded(numbers: tuple[int, ...]) -> Array:
-    """Kept on the GPU, because an upload waits for it, which a call must not do while a CUDA graph captures it."""
+    """A cached GPU copy of the numbers. An upload synchronises, which is not allowed during a graph's capture."""
     from opsuite.devices.cupy_device import copy_to_gpu
 
     return copy_to_gpu(np.array(numbers, np.int32))
@@ -58,7 +58,7 @@ def _uploaded(numbers: tuple[int, ...]) -> Array:
 
 @cache
 def open_gpu() -> Gpu:
-    """One handle serves both APIs for as long as the process lives."""
+    """Create the process's one cuDNN handle, which serves both the graph API and the C API."""
     handle = c_void_p()
     try:
         c_api.call("cudnnCreate", byref(handle))

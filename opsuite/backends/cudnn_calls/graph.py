@@ -32,7 +32,7 @@ FULL_ALIGNMENT = 16
 
 
 class Graph:
-    """`ops` is the frontend's graph, whose methods add operations."""
+    """A cuDNN graph and the tensors that it uses. `ops` is the frontend's graph, whose methods add operations."""
 
     def __init__(self, gpu: Gpu, dtype: DType) -> None:
         wide = _data_type(dtype.accumulator)
@@ -51,12 +51,12 @@ class Graph:
         return self._place(node.set_output(True).set_dim(tensor.shape).set_stride(tensor.strides), tensor)
 
     def outputs(self, nodes: Iterable[Node | None], tensors: Iterable[Placement]) -> None:
-        """The frontend gives None for each result that an operation's settings leave out."""
+        """Mark an operation's results as outputs, skipping the None that the frontend gives for an omitted one."""
         for node, tensor in zip((node for node in nodes if node is not None), tensors, strict=True):
             self.output(node, tensor)
 
     def pack(self, offsets: Mapping[str, Placement]) -> None:
-        """Say where each member of the batch starts, for those of the named tensors that this graph has."""
+        """Set the ragged offsets, where each sequence starts, of those named tensors that are in this graph."""
         for name in [tensor.name for tensor in self.tensors.values() if tensor.name in offsets]:
             self._set_offsets(name, self.input(offsets[name]))
 
@@ -68,16 +68,16 @@ class Graph:
 
     @staticmethod
     def shared(name: str, node: Node) -> Node:
-        """Marks a result that several operations take, so that a written graph computes it only once too."""
+        """Mark a result that several operations use, so that a bug report's script also computes it only once."""
         return node
 
     @staticmethod
     def modifier(name: str, function: Modifier) -> Modifier:
-        """Marks a callback. It must not refer to this graph, because the frontend would then keep both for ever."""
+        """Mark a score callback for bug reports. It must not refer to this graph, or the frontend would leak both."""
         return function
 
     def variant_pack(self, addresses: Addresses) -> dict[int, int]:
-        """Addresses by uid. Those of scalars are good for as long as this graph lives."""
+        """Each tensor's address by uid. A scalar's address is valid for as long as this graph lives."""
         on_device = {uid: addresses[tensor.name] for uid, tensor in self.tensors.items()}
         return on_device | {uid: number.ctypes.data for uid, number in self._scalars.items()}
 
@@ -96,7 +96,7 @@ class Graph:
 
 
 def require_alignment(problem: Problem, engines: str) -> None:
-    """For engines that ignore the alignment they are given, and compile the same wide loads whatever it is."""
+    """Refuse misaligned tensors, for engines that compile wide loads whatever alignment they are told."""
     aligned = all(tensor.alignment >= FULL_ALIGNMENT for tensor in (*problem.inputs, *problem.outputs))
     refuse_unless(aligned, f"cuDNN's {engines} engines need tensors aligned to {FULL_ALIGNMENT} bytes")
 

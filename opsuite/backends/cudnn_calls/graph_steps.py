@@ -24,18 +24,20 @@ _BARRED = "Deselecting execution plan"
 
 
 def graph_steps(gpu: Gpu, dtype: DType, operation: str, define: Definition, *, products: bool) -> Iterator[Step]:
-    """At least one step, or `Unsupported`. With `products`, tensor cores would round float32 operands to TF32.
+    """Yield a step for each usable plan of the graph, or raise `Unsupported` if there is none.
 
-    Without, they go unused, although the engine that serves pointwise ops is noted as using them.
+    Set `products` if the graph multiplies matrices, so that TF32 engines are barred for float32. Other graphs must
+    allow them: the pointwise engine is noted as using tensor cores, although it does not.
     """
     excludes_tf32 = products and dtype.name == "float32"
     barred = (*_LOSSY_NOTES, *_TF32_NOTES) if excludes_tf32 else _LOSSY_NOTES
     if isinstance(gpu, CallRecorder):
         yield gpu.graph_step(dtype, operation, define, barred)
         return
-    # The frontend tells a plan's numerical notes only by barring it. So what the first list bars, the second is asked.
-    direct = _Offers(gpu, dtype, operation, define, (*barred, *_TRANSFORM_NOTES), transform=False)
-    transforms = _Offers(gpu, dtype, operation, define, barred, transform=True)
+    # The frontend reveals a plan's notes only by barring it, so a plan that only `transforms` allows is FFT or
+    # Winograd.
+    direct = _OfferedPlans(gpu, dtype, operation, define, (*barred, *_TRANSFORM_NOTES), transform=False)
+    transforms = _OfferedPlans(gpu, dtype, operation, define, barred, transform=True)
     loss = 'round float32 to TF32; dtype "tf32" allows that' if excludes_tf32 else f"lose precision below {dtype.name}"
     refusal, offered = f"every {operation} plan that cuDNN offers would {loss}", False
     for name in direct.indices:
@@ -51,7 +53,7 @@ def graph_steps(gpu: Gpu, dtype: DType, operation: str, define: Definition, *, p
         raise Unsupported(refusal)
 
 
-class _Offers:
+class _OfferedPlans:
     """A graph's plans, with those that carry certain numerical or behaviour notes barred."""
 
     def __init__(
@@ -70,7 +72,7 @@ class _Offers:
             graph.ops.create_execution_plans([cudnn.heur_mode.A, cudnn.heur_mode.FALLBACK])
         except (cudnn.cudnnGraphNotSupportedError, RuntimeError) as error:
             raise from_frontend(self._operation, error) from error
-        take_last_error()  # why the heuristics passed over other engines
+        take_last_error()  # discard the messages about engines that the heuristics rejected
         for notes, deselect in (
             (cudnn.numerical_note.__members__, graph.ops.deselect_numeric_notes),
             (cudnn.behavior_note.__members__, graph.ops.deselect_behavior_notes),
@@ -80,14 +82,14 @@ class _Offers:
 
     @cached_property
     def indices(self) -> dict[str, int]:
-        """By engine and knobs, in the heuristics' order. They list some plans twice."""
+        """Each plan's index by its name (engine and knobs), in the heuristics' order, without their duplicates."""
         indices: dict[str, int] = {}
         for index in range(self._graph.ops.get_execution_plan_count()):
             indices.setdefault(self._graph.ops.get_plan_name_at_index(index), index)
         return indices
 
     def step(self, name: str) -> Step | None:
-        """None if the plan is barred. One that fails to build raises when bound, so that the others still run."""
+        """Build a plan, or return None if it is barred. A failed build raises at `bind`, so other plans still run."""
         gpu, graph, index, operation = self._gpu, self._graph, self.indices[name], self._operation
         frontend_errors = (frontend().cudnnGraphNotSupportedError, RuntimeError)
         scratch_bytes, build_failure = 0, None

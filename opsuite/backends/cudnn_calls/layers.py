@@ -62,7 +62,7 @@ def _linear_backward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
 
 
 def _grouped(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
-    """cuDNN wants the row at which each group starts. Those follow from the case, and are written ahead."""
+    """Plan `grouped_mm`. cuDNN wants each group's first row, which is derived from the case and written untimed."""
     (a, b, _), params = problem.inputs, problem.case.params
     refuse_unless(b.shape[0] > 1, "cuDNN needs more than one group")
     refuse_unless("offs" not in problem.case.data, "on cuDNN, group offsets cannot be given as `data`")

@@ -16,7 +16,7 @@ def _load() -> tuple[ctypes.CDLL, Any]:
         import cudnn
         from cuda import pathfinder
 
-        # CuPy and PyTorch are content with an older one.
+        # CuPy and PyTorch accept an older cuda-pathfinder, so one may be installed.
         if tuple(map(int, pathfinder.__version__.split(".")[:2])) < (1, 7):
             raise Missing(f"cuda-pathfinder {pathfinder.__version__} cannot find cuDNN; upgrade it to 1.7 or later")
         # cuDNN and the frontend open these by their bare names, which finds a wheel's copy only once it is loaded.

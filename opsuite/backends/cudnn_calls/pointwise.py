@@ -59,7 +59,10 @@ def reduction_steps(
 
 
 def sum_calls(gpu: Gpu, problem: Problem, factors: Sequence[Placement], result: Placement) -> dict[str, Iterator[Step]]:
-    """cuDNN reduces to float32, along the last axis, the others, or all. Further calls make up for that."""
+    """The calls for a sum, which may be several.
+
+    cuDNN reduces only to float32, and only along the last axis, all the others, or all axes.
+    """
     (outer, middle, inner), calls = factors[0].shape, {}
     if result.shape == (1, middle, 1) and min(outer, middle, inner) > 1:
         rows = packed(f"{result.name}_rows", (outer, middle, 1), _WIDE)

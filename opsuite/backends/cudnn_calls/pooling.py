@@ -36,7 +36,7 @@ def _plans(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
 
 
 def _plain_params(problem: Problem) -> Mapping[str, Any]:
-    """An adaptive pool is a plain one where its windows are all alike."""
+    """The parameters of plain pooling. An adaptive pool qualifies only if its windows are all the same size."""
     params, image = problem.case.params, problem.inputs[0].shape[2:]
     if "output_size" not in params:
         return params
@@ -46,7 +46,7 @@ def _plain_params(problem: Problem) -> Mapping[str, Any]:
 
 
 def _modes(op: str, params: Mapping[str, Any], x: Placement, y: Placement) -> list[PoolingMode]:
-    """cuDNN fills as many windows as y has room for, so `ceil_mode` and `padding_end` need no setting."""
+    """The modes that compute this case. cuDNN fills all of y, so `ceil_mode` and `padding_end` need no setting."""
     if op.startswith("max"):
         dilated = any(k > 1 and d > 1 for k, d in zip(params["kernel"], params["dilation"], strict=True))
         refuse_unless(not dilated, "cuDNN has no dilated pooling")

@@ -33,7 +33,7 @@ def _plans(algorithm: SoftmaxAlgorithm, gpu: Gpu, problem: Problem) -> Iterator[
 
 
 def _axis_as_channels(tensor: Placement, axis: int) -> Placement:
-    """What lies outside the axis in memory × the axis × what lies inside it × 1."""
+    """View a tensor as outer × softmax axis × inner × 1, in its memory order."""
     order = memory_order(tensor)
     place = order.index(axis % len(order))
     return folded(tensor, order[:place], [order[place]], order[place + 1 :], [])

@@ -1,4 +1,4 @@
-"""From calls to a `Plan`: where each tensor lies, what runs ahead, and what is timed."""
+"""Combining cuDNN calls into a `Plan`: where each tensor lies, what runs untimed, and what is timed."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -39,7 +39,7 @@ class Table:
 
 
 def as_plan(gpu: Gpu, problem: Problem, *timed: Step, ahead: Sequence[Step] = (), tables: Sequence[Table] = ()) -> Plan:
-    """Whenever the inputs change, and untimed, `tables` are written and the steps `ahead` save what a gradient needs.
+    """A plan that times the `timed` steps. Its `bind` writes `tables`, and runs the steps in `ahead`, untimed.
 
     Tensors that the case does not name lie in the workspace. Each step's scratch memory follows them, so that the
     last step's ends at a guard band.
@@ -81,7 +81,7 @@ def as_plans(
     ahead: Sequence[Step] = (),
     tables: Sequence[Table] = (),
 ) -> Iterator[Plan]:
-    """Calls that are timed in turn: the pick for each, then each other plan of one beside the picks for the others."""
+    """Plans for a sequence of calls: first each call's default, and then each alternative for one call at a time."""
 
     def labelled(label: str, step: Step) -> Step:
         return replace(step, variant=f"{label}:{step.variant}") if len(calls) > 1 else step

@@ -67,7 +67,7 @@ def _joint_stride(tensor: Placement, group: Axes) -> int:
 
 
 def each(axes: Axes) -> list[Axes]:
-    """Groups that leave these axes as they are."""
+    """One group per axis, for axes that `folded` should leave unmerged."""
     return [[axis] for axis in axes]
 
 
@@ -78,7 +78,7 @@ def by_rows(tensor: Placement) -> Placement:
 
 
 def with_rank(tensor: Placement, rank: int) -> Placement:
-    """With leading axes of size 1, as in broadcasting."""
+    """Add leading axes of size 1, as broadcasting does."""
     return folded(tensor, *[[]] * (rank - len(tensor.shape)), *each(range(len(tensor.shape))))
 
 
@@ -109,5 +109,5 @@ def packed(name: str, shape: Shape, storage: np.dtype[Any]) -> Placement:
 
 
 def statistic(name: str, shape: Shape, dtype: DType) -> Placement:
-    """Such a tensor, as wide as the accumulator."""
+    """A workspace tensor in the accumulator's dtype, such as a saved mean."""
     return packed(name, shape, dtype.accumulator)

@@ -10,7 +10,7 @@ from opsuite.problem import Problem
 
 _LONGEST_GRID_AXIS = 65535
 # PyTorch picks a fused kernel, which then refuses the tensors' layout.
-_LAYOUTS = ("no kernel found to launch", "must have contiguous last dimension", "is not correctly aligned")
+_LAYOUT_ERRORS = ("no kernel found to launch", "must have contiguous last dimension", "is not correctly aligned")
 
 
 def attention(
@@ -50,7 +50,7 @@ def attention(
 def _capped(
     torch: Any, q: Array, k: Array, v: Array, scale: float | None, cap: float, bias: Array | None, mask: Array | None
 ) -> Array:
-    """scaled_dot_product_attention has no soft cap. These are the steps of its math kernel, with one."""
+    """Attention with a soft cap, written out because scaled_dot_product_attention has none."""
     wide = torch.promote_types(q.dtype, torch.float32)
     keys, values = (t.to(wide).repeat_interleave(q.shape[1] // k.shape[1], 1) for t in (k, v))
     scores = cap * torch.tanh(q.to(wide) @ keys.mT * ((q.shape[3] ** -0.5 if scale is None else scale) / cap))
@@ -79,7 +79,7 @@ def varlen_attention(
 
 
 def _takes_flash(torch: Any, q: Array, k: Array, v: Array) -> bool:
-    """varlen_attn has only FlashAttention behind it."""
+    """Whether FlashAttention takes these tensors. It is the only kernel behind `varlen_attn`."""
     if not q.is_cuda or torch.cuda.get_device_capability(q.device) < (8, 0):
         return False
     packed = all(t.numel() and t.stride(2) == 1 and t.storage_offset() % 8 == 0 for t in (q, k, v))
@@ -106,26 +106,26 @@ def paged_attention(
     return attention(torch, q.transpose(1, 2), k, v, mask=mask[:, None], **unmasked).transpose(1, 2)
 
 
-def _too_many(torch: Any, problem: Problem) -> str | None:
-    """The fused kernels give the batch and the heads an axis of the grid each."""
+def _grid_refusal(torch: Any, problem: Problem) -> str | None:
+    """Refuse more heads or batch members than a CUDA grid axis holds, since the fused kernels use one for each."""
     q, op = problem.inputs[0].shape, problem.op.gradient_of or problem.op.name
     counts = {"attention": q[:2], "varlen_attention": q[1:2], "paged_attention": q[:3:2]}[op]
     past = torch.cuda.is_available() and max(counts) > _LONGEST_GRID_AXIS
     return f"PyTorch's attention takes at most {_LONGEST_GRID_AXIS:,} heads or batch members on CUDA" if past else None
 
 
-def _no_bias_gradient(torch: Any, problem: Problem) -> str | None:
+def _attention_refusal(torch: Any, problem: Problem) -> str | None:
     unused = problem.case.params.get("bias_grad") and problem.inputs[0].size == 0
-    return "PyTorch records no gradient for the bias of empty queries" if unused else _too_many(torch, problem)
+    return "PyTorch records no gradient for the bias of empty queries" if unused else _grid_refusal(torch, problem)
 
 
-def _no_given_offsets(torch: Any, problem: Problem) -> str | None:
+def _varlen_refusal(torch: Any, problem: Problem) -> str | None:
     given = any(name.startswith("cu_") for name in problem.case.data)
-    return "on PyTorch, offsets cannot be given as `data`" if given else _too_many(torch, problem)
+    return "on PyTorch, offsets cannot be given as `data`" if given else _grid_refusal(torch, problem)
 
 
 CALLS = {
-    "attention": Call(attention, _no_bias_gradient, _LAYOUTS),
-    "varlen_attention": Call(varlen_attention, _no_given_offsets, _LAYOUTS),
-    "paged_attention": Call(paged_attention, _too_many, _LAYOUTS),
+    "attention": Call(attention, _attention_refusal, _LAYOUT_ERRORS),
+    "varlen_attention": Call(varlen_attention, _varlen_refusal, _LAYOUT_ERRORS),
+    "paged_attention": Call(paged_attention, _grid_refusal, _LAYOUT_ERRORS),
 }

@@ -9,7 +9,9 @@ from opsuite.problem import Problem
 
 @dataclass(frozen=True)
 class Call:
-    """`function` takes PyTorch and then a kernel's arguments, and returns the outputs. Bug reports quote its source.
+    """How the `torch` backend runs one op.
+
+    `function` takes PyTorch and then a kernel's arguments, and returns the outputs. Bug reports quote its source.
 
     `refusal` takes PyTorch and the problem, and says why PyTorch cannot run that case or its gradient, if it cannot.
     `uncapturable` says in the same way why no CUDA graph can hold it.

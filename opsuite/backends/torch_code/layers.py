@@ -17,7 +17,7 @@ def grouped_mm(torch: Any, a: Array, b: Array, offs: Array, *, transpose_b: bool
     return torch._grouped_mm(a, b.mT if transpose_b else b, offs.contiguous())
 
 
-def _no_grouped_mm(torch: Any, problem: Problem) -> str | None:
+def _grouped_mm_refusal(torch: Any, problem: Problem) -> str | None:
     if problem.dtype.name == "float64":
         return "torch._grouped_mm has no float64"
     a, b, _, *dy = problem.inputs
@@ -44,7 +44,7 @@ def scaled_mm(
     return torch._scaled_mm(a, b.T, scale_a, scale_b.T, bias, out_dtype=dtype, use_fast_accum=params["use_fast_accum"])
 
 
-def _no_scaled_mm(torch: Any, problem: Problem) -> str | None:
+def _scaled_mm_refusal(torch: Any, problem: Problem) -> str | None:
     case, (rows, inner), columns = problem.case, problem.inputs[0].shape, problem.inputs[1].shape[0]
     is_int, scaling = case.params["quant_dtype"] == "int8", case.params["scaling"]
     capability = torch.cuda.get_device_capability() if torch.cuda.is_available() else None
@@ -102,8 +102,8 @@ def dequantize(torch: Any, x: Array, scale: Array, *, out_dtype: str, quant_dtyp
 CALLS = {
     "linear": Call(lambda torch, x, w, bias: torch.nn.functional.linear(x, w, bias)),
     "fused_conv2d": Call(fused_conv2d),
-    "grouped_mm": Call(grouped_mm, _no_grouped_mm, uncapturable=_loops_over_groups),
-    "scaled_mm": Call(scaled_mm, _no_scaled_mm, takes_out_dtype=True),
+    "grouped_mm": Call(grouped_mm, _grouped_mm_refusal, uncapturable=_loops_over_groups),
+    "scaled_mm": Call(scaled_mm, _scaled_mm_refusal, takes_out_dtype=True),
     "quantize": Call(quantize),
     "dequantize": Call(dequantize, takes_out_dtype=True),
 }
