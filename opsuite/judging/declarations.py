@@ -10,7 +10,7 @@ from opsuite.accumulation import MULTIPLIERS
 from opsuite.bounded import APPROXIMATIONS, TRANSFORM_GAIN
 from opsuite.devices.base import Device
 from opsuite.dtypes import DTYPES
-from opsuite.errors import ReferenceFailed
+from opsuite.errors import Missing, ReferenceFailed
 from opsuite.judging.bench import Call
 from opsuite.judging.draw import Draw
 from opsuite.judging.verdict import judge_results
@@ -20,6 +20,7 @@ from opsuite.results import Mismatch
 # A declaration costs at least one more run of the reference, so it is not tried on an error of more than this many of
 # its roundoffs, as a share of the output's largest value.
 FURTHEST_REACH = 256
+MOST_REORDERED = 2**22  # elements in all the tensors. To try `intermediates` takes 33 whole runs in float64
 
 
 def declaration_that_passes(
@@ -32,7 +33,7 @@ def declaration_that_passes(
     largest = float(np.max(sizes, where=np.isfinite(sizes), initial=0))
     error = abs(float(worst["actual"]) - float(worst["expected"]))
     for name, roundoff, declared in _declarations(draw, plan):
-        with suppress(ReferenceFailed):  # the wider bound may be too wide to mean anything
+        with suppress(ReferenceFailed, Missing):  # the wider bound may mean nothing, or not fit in memory
             judged = (judge_results(call, draw, declared, device, progress) for draw, call in wrong)
             if error <= FURTHEST_REACH * roundoff * largest and not any(verdict.faults for verdict in judged):
                 return name
@@ -47,10 +48,11 @@ def _declarations(draw: Draw, plan: Plan) -> Iterator[tuple[str, float, Plan]]:
         yield 'approximate="tanh"', APPROXIMATIONS["tanh"].relative, replace(plan, approximate=("tanh",))
     if dtype.name == "float32":
         yield 'tf32=True (in a case, the dtype "tf32")', MULTIPLIERS["tf32"].operand_unit, replace(plan, tf32=True)
-    if not plan.tolerance.intermediates and dtype.name != "float64":
+    tensors = (*draw.input_placements, *draw.output_placements)
+    is_small = sum(tensor.size for tensor in tensors) <= MOST_REORDERED
+    if is_small and not plan.tolerance.intermediates and dtype.name != "float64":
         reordered = replace(plan, tolerance=replace(plan.tolerance, intermediates=dtype.name))
         yield f"intermediates=torch.{dtype.name}", dtype.roundoff, reordered
-    tensors = (*draw.input_placements, *draw.output_placements)
     has_a_filter = any(tensor.name in ("w", "dw") and len(tensor.shape) > 2 for tensor in tensors)
     if has_a_filter and not (plan.transform or draw.convention):
         yield "transform=True", TRANSFORM_GAIN * dtype.roundoff, replace(plan, transform=True)

@@ -19,10 +19,8 @@ from opsuite.plan import Plan
 from opsuite.problem import Problem
 
 PIECE_ELEMENTS = 2**24
-KEPT_ELEMENTS, KEPT_TRACED_ELEMENTS = (
-    2**27,
-    2**23,
-)  # larger references are computed again for each use, rather than kept
+# Larger references are computed again for each use, rather than kept.
+KEPT_ELEMENTS, KEPT_TRACED_ELEMENTS = 2**27, 2**23
 HOST_FLOPS, HOST_ELEMENTS = 10**9, 2**22  # above either, the host would dominate the run
 FLUSH_GAIN = 256  # a later step may scale up what was lost where a subnormal was flushed to zero
 LARGEST_WHOLE = 2**53  # that float64 tells from its neighbours

@@ -20,6 +20,7 @@ from opsuite.torch_reference.blocks import Box
 from opsuite.torch_reference.estimate import discrete
 from opsuite.torch_reference.outputs import Output, Width
 from opsuite.torch_reference.runs import Reference, Run
+from opsuite.torch_reference.shadows import KEPT_BYTES, require_free
 
 WHOLE_ELEMENTS = 2**20  # an output up to this size is one piece
 REPLAYS = 16
@@ -150,6 +151,8 @@ class _Derivation:
                 output.also_indices(*(each.cpu().numpy() for each in candidates))
             output.allow_for_backward(self.first.trace.precision)
         if intermediates := self._arithmetic.intermediates:
+            # These runs are not sliced.
+            require_free(next(iter(outputs.values())).value.device, self.first.trace.largest * KEPT_BYTES)
             for output, sensitivity in zip(outputs.values(), sensitivities(self._reference.in_float64), strict=True):
                 output.allow_for_reordering(sensitivity, intermediates)
 

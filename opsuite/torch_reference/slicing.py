@@ -56,12 +56,14 @@ class SlicedTrace(Trace):
         super().__init__(precision, choices, noise)
         self.blocks = Blocks(self.shadows)
         self._slices, self._most_lent = False, None if largest is None else math.inf if lends_all else 2 * largest
+        self.largest = 0  # with those that are hidden
         self.foresee(largest or 0)
         self._pending: WeakKeyDictionary[torch.UntypedStorage, Node] = WeakKeyDictionary()
         self._readers: WeakKeyDictionary[torch.UntypedStorage, WeakSet[Node]] = WeakKeyDictionary()
         self._unranked: WeakKeyDictionary[torch.UntypedStorage, tuple[Step, View]] = WeakKeyDictionary()
 
     def foresee(self, elements: int) -> None:
+        self.largest = max(self.largest, elements)
         self._slices = self._slices or (self._most_lent is not None and elements > SLICED_ELEMENTS)
 
     def view(self, tensor: Tensor) -> View:

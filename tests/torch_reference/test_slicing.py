@@ -269,3 +269,19 @@ def test_what_cannot_be_sliced_or_fit_is_refused_with_the_memory_that_it_needs(m
 def test_a_reference_that_runs_out_of_memory_is_not_blamed():
     with pytest.raises(Missing, match=r"needs more memory than is free.* 4611686018427387904 bytes"):
         assert_correct(torch.abs, lambda x: x.new_empty(2**60), torch.randn(4))
+
+
+def test_reordered_attention_is_refused_for_its_hidden_scores(monkeypatch):
+    monkeypatch.setattr("opsuite.devices.torch_device.free_host_bytes", lambda: 100 * 2**20)
+    tensors, attention = torch.randn(3, 1, 4, 1024, 4), F.scaled_dot_product_attention
+    with pytest.raises(Missing, match="needs about 128 MiB of host memory"):
+        assert_correct(attention, attention, *tensors, intermediates=torch.float32)
+
+
+def test_a_failure_stands_when_the_search_for_a_declaration_does_not_fit(monkeypatch):
+    def greedy(self, factors):
+        raise Missing("no memory")
+
+    monkeypatch.setattr(Reference, "in_float64", greedy)
+    with pytest.raises(AssertionError, match="wrong_value"):
+        assert_correct(lambda x: x.exp() * 1.05, torch.exp, torch.randn(64, dtype=torch.bfloat16))

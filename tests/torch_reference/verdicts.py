@@ -59,3 +59,4 @@ def slice_finely(patch, kept=0):
     patch.setattr(blocks, "MOST_ELEMENTS", 256)
     patch.setattr(blocks, "KEPT_ELEMENTS", kept)
     patch.setattr(blocks, "STEP_WORK", 0)
+    patch.setattr("opsuite.judging.declarations.MOST_REORDERED", 0)
