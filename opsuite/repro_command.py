@@ -91,7 +91,7 @@ def _write_bundle(runner: Runner, result: Result, history: SeriesHistory, out: P
 
 
 def _timed_elsewhere(runner: Runner, result: Result) -> Trial | None:
-    """Times from one device say nothing of another."""
+    """A "could not run" trial if the slowdown was measured on another device, whose times do not compare."""
     if result.backend not in runner.backends:
         return None
     device = runner.describe(result.backend).device

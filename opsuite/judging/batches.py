@@ -1,6 +1,6 @@
 """Batch invariance: whether a row's bits depend on the size of its batch, or on the other rows.
 
-Each trial calls the kernel on some rows of one draw, which must then give the bits that they gave in the whole batch.
+Each trial calls the kernel on some rows of one input set. They must give the same bits as in the whole batch.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -26,11 +26,11 @@ from opsuite.problem import Problem
 from opsuite.results import Fault
 from opsuite.schema import Shape
 
-# Gives the same call with this many rows, on a guess at which tensors have the batch as their first axis.
+# Returns the same problem with this many rows, under one guess at which tensors have the batch as their first axis.
 Resize = Callable[[int], Problem]
 
 MOST_BYTES = 2**28  # of the tensors that have a row for each member of the batch
-# Rounding to 16 bits hides another order of additions in most rows, so a small batch is tried on many in turn.
+# In most rows, rounding to 16 bits hides a change in summation order, so small batches are tried on many rows.
 _ROWS_COMPARED, _MOST_CALLS = 256, 32
 
 
@@ -39,7 +39,7 @@ class WroteOutside(Exception):
 
 
 def resizings(problem: Problem) -> Iterator[Resize]:
-    """The guesses for a case: the first size of some of its shapes, or one of its sizes."""
+    """Ways to change a case's batch size: the first axis of some of its shapes, or one of its size parameters."""
     case, inputs = problem.case, problem.inputs
     # A batch of one cannot shrink, and a larger one could take far longer than the case itself.
     rows = inputs[0].shape[:1] if inputs and inputs[0].shape[:1] > (1,) else ()
@@ -56,7 +56,10 @@ def resizings(problem: Problem) -> Iterator[Resize]:
 
 
 def likely_batched(shapes: Mapping[str, Shape], rows: Shape) -> list[tuple[str, ...]]:
-    """Sets of the tensors whose first size is `rows`. The smaller come first, since a weight may match by chance."""
+    """Guesses at the batched tensors, among those whose first size is `rows`.
+
+    Smaller sets come first, since a weight may match by chance.
+    """
     matching = [name for name, shape in shapes.items() if shape and shape[:1] == rows]
     same_rank = [name for name in matching if len(shapes[name]) == len(shapes[matching[0]])]
     return [names for names in dict.fromkeys(map(tuple, (matching[:1], same_rank, matching))) if names]
@@ -64,7 +67,7 @@ def likely_batched(shapes: Mapping[str, Shape], rows: Shape) -> list[tuple[str, 
 
 @dataclass(frozen=True)
 class Batch:
-    """A draw whose rows are independent, and the results that the kernel gave for all of them."""
+    """An input set whose rows are independent, and the kernel's results for the whole batch."""
 
     draw: ComputedDraw
     resize: Resize
@@ -75,7 +78,7 @@ class Batch:
 
     @classmethod
     def find(cls, draw: ComputedDraw, guesses: Iterable[Resize], backend: Backend, device: Device) -> "Batch | None":
-        """By the first guess that the reference bears out. The kernel never sees a call made on a wrong one."""
+        """Find the batch axis: the first guess that the reference confirms. The kernel is never run on a wrong one."""
         whole, count = None, _rows_in(draw)
         if not count or count * _row_bytes(draw) > MOST_BYTES or any(p.is_expanded for p in draw.input_placements):
             return None
@@ -94,7 +97,7 @@ class Batch:
         return None
 
     def dependence(self, sizes: Iterable[int]) -> str | None:
-        """The first difference that shows in batches of these sizes, or among other neighbours."""
+        """Describe the first row whose bits change in batches of these sizes or after a shuffle, if any does."""
         count = _rows_in(self.draw)
         most_calls = min(_MOST_CALLS, MOST_BYTES // max(sum(array.nbytes for array in self.draw.inputs), 1))
         for size in sizes:
@@ -102,12 +105,12 @@ class Batch:
                 calls = max(min(-(-min(count, _ROWS_COMPARED) // size), most_calls), 1)
                 if seen := self._difference(self.resize(size), np.resize(np.arange(count)[::-1], (calls, size))):
                     return seen
-        # Half of the rows leave, and the others move.
+        # Keep the batch size, but drop half of the rows and move the rest.
         shuffled = np.resize(np.arange(count // 2, count)[::-1], (1, count))
         return self._difference(self.draw.problem, shuffled) if count > 1 else None
 
     def _difference(self, problem: Problem, batches: Array) -> str | None:
-        """Each of the `batches` lists the rows of one call."""
+        """Describe the first row that differs from the whole batch. Each of `batches` lists the rows of one call."""
         count, size = _rows_in(self.draw), batches.shape[1]
         draws = (_with_rows(self.draw, problem, self.has_rows, rows) for rows in batches)
         for rows, (call, _) in zip(batches, _calls(draws, self.backend, self.device), strict=True):
@@ -123,7 +126,7 @@ class Batch:
 
 
 def _rows_in(draw: ComputedDraw) -> int:
-    """0 unless the first input and every result start with the same size."""
+    """The batch size: the first size that the first input and all results share, or 0 if they differ."""
     firsts = {tensor.shape[:1] for tensor in (*draw.input_placements[:1], *draw.result_placements)}
     return sum(firsts.pop()) if len(firsts) == 1 else 0
 
@@ -149,7 +152,7 @@ def _with_rows(draw: ComputedDraw, problem: Problem, has_rows: Sequence[bool], r
 
 
 def _calls(draws: Iterable[ComputedDraw], backend: Backend, device: Device) -> Iterator[tuple[Call, Plan]]:
-    """Draws of one problem, by the backend's default plan, which may well be another for another size."""
+    """Call the backend's default plan on each input set. That plan may differ from one batch size to another."""
 
     def called(bench: Bench, draw: ComputedDraw) -> tuple[Call, Plan]:
         with device.without_fallbacks():

@@ -27,17 +27,17 @@ from opsuite.placement import Placement
 from opsuite.plan import Launch, Operands, Plan
 from opsuite.results import Fault
 
-# Earlier calls' outputs are kept alive up to this size, so that a new one can have their address only by reusing them.
+# Earlier outputs are kept alive up to this size, so that a repeated address proves that the kernel reused its memory.
 MOST_HELD_BYTES = 64 * 2**20
-CALLS_WITH_A_NEW_THREAD = 2  # one call may start a library's lasting helper
+CALLS_WITH_A_NEW_THREAD = 2  # a single new thread may be a library's permanent helper
 
 
 @dataclass(frozen=True)
 class Call:
     outputs: list[Array]  # host copies of what the kernel gave
-    mutated: list[Array]  # and of the inputs that the op changes
+    mutated: list[Array]  # host copies of the inputs that the op changes
     unwritten: list[Array | None]  # for each output, where it was never written, if anywhere
-    faults: dict[Fault, str] = field(default_factory=dict)  # all but those of shapes and values
+    faults: dict[Fault, str] = field(default_factory=dict)  # every fault except wrong shapes and values
     differentiable: tuple[bool, ...] = ()  # for each output
     watched: bool = False  # its allocations were intercepted, which may send a library down another path
     unguarded: bool = False  # an output lay in memory that had no guards round it
@@ -56,7 +56,10 @@ class Call:
 
 
 class Bench:
-    """Draws whose tensors lie alike share the buffers, so that a kernel which remembers an address is found out."""
+    """Runs a plan on guarded buffers, and reports what each call did to them.
+
+    Input sets with the same layout share the buffers, which exposes a kernel that caches results by address.
+    """
 
     def __init__(self, device: Device, plan: Plan) -> None:
         self.device, self.plan = device, plan
@@ -68,7 +71,7 @@ class Bench:
         self._latest: list[Array] = []  # the host's copies of the last call's results
 
     def workspace(self, size: int, name: str = "workspace") -> Array:
-        """Guarded bytes. One name is one buffer."""
+        """A guarded scratch buffer. The same name always gives the same buffer."""
         if name not in self._workspaces:
             placement = Placement(name, (size,), np.dtype(np.uint8), (1,))
             self.device.require_free(guarded_bytes(placement))  # an FFT may ask for many times the case's tensors
@@ -93,7 +96,7 @@ class Bench:
 
     @property
     def reset(self) -> Callable[[], None] | None:
-        """What must be done between two launches."""
+        """The function to call between two launches, or None if nothing needs resetting."""
 
         def reset() -> None:
             self.restore_inputs()
@@ -102,7 +105,7 @@ class Bench:
         return reset if self._changing or self._single_use else None
 
     def restore_inputs(self) -> None:
-        """Undo an in-place op. This leaves the guards, whose damage must stay to be seen."""
+        """Undo an in-place op. The guards are not restored, so that any damage to them is still found."""
         for buffer in self._changing:
             buffer.restore_tensor()
 
@@ -121,11 +124,11 @@ class Bench:
         return call
 
     def collect(self, returned: object) -> Call:
-        """What a launch gave, without a look at the memory round it."""
+        """Copy a launch's results to the host, without checking the guards."""
         return self._collect(self._arrays_in(returned))
 
     def memory_behind(self, returned: object) -> tuple[int, list[Array]]:
-        """The bytes that a launch was lent for outputs and workspace, and its outputs that lie in no buffer of ours."""
+        """The bytes of our output and workspace buffers that a launch used, and the outputs it allocated itself."""
         arrays = [array for array in self._arrays_in(returned) if self.device.is_plain(array)]
         used = [buffer for buffer in self._outputs if any(self._lies_in(array, [buffer]) for array in arrays)]
         buffers = (*self.inputs, *self._outputs, *self._workspaces.values())
@@ -189,7 +192,7 @@ class Bench:
         return self._copy(array, position)
 
     def _copy(self, array: Array, position: int) -> Array:
-        """Most kernels repeat their bits, and the calls then share one copy."""
+        """Copy a result to the host. If its bits equal the last call's, as they usually do, share that copy."""
         host = self.device.download(array, may_share=True)
         if position < len(self._latest) and same_bits(host, self._latest[position]):
             return self._latest[position]
@@ -224,7 +227,7 @@ class Bench:
 
 
 def _is_pooled(thread: threading.Thread) -> bool:
-    """A pool's threads outlive their work, and the pool may grow from call to call."""
+    """Whether a thread is a pool's. Those outlive their work, so a new one does not mean unfinished work."""
     return thread.name.startswith("ThreadPoolExecutor")
 
 
@@ -237,7 +240,7 @@ def _if_any(mask: Array) -> Array | None:
 
 
 def _still_unwritten(mask: Array | None, again: list[Array]) -> Array | None:
-    """`again` holds the same output of the second launch, unless that one gave fewer."""
+    """Narrow `mask` to the elements that also kept the second poison. `again` holds the second call's output."""
     if mask is None or not again or again[0].shape != mask.shape:
         return mask
     return _if_any(mask & holding(again[0], Fill.OTHER_POISON))

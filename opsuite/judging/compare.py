@@ -1,4 +1,4 @@
-"""Holding an output against its reference, element by element."""
+"""Comparing an output with its reference, element by element."""
 
 import math
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ _TOO_MANY_TIES = (
 
 @dataclass(frozen=True)
 class Target:
-    """A reference's values with their final bounds."""
+    """A reference's values with their final bounds. The optional fields are those of `Expected`."""
 
     value: Array
     bound: Array
@@ -56,12 +56,12 @@ class Target:
         return shares
 
     def cannot_tell(self, actual: Array, unexpected: Array) -> bool:
-        """Whether all of these elements could still be right."""
+        """Whether ties that were too many to list could explain all of the `unexpected` elements."""
         repeated = self.distinct_axis is not None and repeats(actual, self.distinct_axis).any()
         return self.undecided is not None and not repeated and bool(self.undecided[unexpected].all())
 
     def _shares(self, actual: Array) -> Array:
-        """Infinite where NaN or infinity stands on one side only."""
+        """Each element's error over its bound. It is infinite where only one side is NaN or infinite."""
         with np.errstate(all="ignore"):
             error = np.abs(actual - self.value)
             shares = (error if self.leeway is None else np.maximum(error - self.leeway, 0.0)) / self.bound
@@ -86,7 +86,7 @@ def _bound_under(tolerance: OutputTolerance, value: Array, bound: Array) -> Arra
 
 
 def tolerated(tolerance: OutputTolerance, value: Array, bound: Array) -> Array:
-    """The bound under an owner's tolerance, for arrays of any library."""
+    """The bound after applying the kernel's `widen`, `rtol` or `atol`, for arrays of any library."""
     if tolerance.is_fixed:
         return (tolerance.atol or 0.0) + (tolerance.rtol or 0.0) * abs(value)
     return bound * tolerance.widen if tolerance.widen else bound
@@ -110,14 +110,14 @@ class Tally:
         self.wrong = 0
         self.unwritten = 0
         self.mismatch: Mismatch | None = None
-        self.doubt: str | None = None  # why it need not be right, even if nothing is wrong
+        self.doubt: str | None = None  # why a pass would not prove the output right
         self._worst = 0.0
         self._elements: WrongElements | None = None
 
     def add(
         self, actual: Array, target: Target, poisoned: Array | None, origin: list[int], is_sum: bool = False
     ) -> None:
-        """`poisoned` is true where the output was never written."""
+        """Compare one block, whose first element is at `origin`. `poisoned` is true where it was never written."""
         if actual.size == 0:
             return
         shares, self.doubt = target.shares(actual), self.doubt or target.doubt

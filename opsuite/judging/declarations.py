@@ -1,4 +1,4 @@
-"""Finding the declaration that a failing kernel may have left out."""
+"""Finding an option, such as `tf32=True`, under which a failing kernel would pass."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -17,8 +17,8 @@ from opsuite.judging.verdict import judge_results
 from opsuite.plan import Plan
 from opsuite.results import Mismatch
 
-# A declaration costs at least one more run of the reference, so it is not tried on an error of more than this many of
-# its roundoffs, as a share of the output's largest value.
+# Trying a declaration reruns the reference, so it is skipped if the error, relative to the output's largest value, is
+# over this many of the declaration's roundoffs.
 FURTHEST_REACH = 256
 MOST_REORDERED = 2**22  # elements in all the tensors. To try `intermediates` takes 33 whole runs in float64
 
@@ -26,7 +26,10 @@ MOST_REORDERED = 2**22  # elements in all the tensors. To try `intermediates` ta
 def declaration_that_passes(
     wrong: Sequence[tuple[Draw, Call]], worst: Mismatch, plan: Plan, device: Device, progress: Callable[[], None]
 ) -> str | None:
-    """The first under which all these calls are right, as its owner would write it. `worst` is of the first call."""
+    """The first declaration under which all these calls pass, as a user would write it.
+
+    `worst` is the first call's mismatch.
+    """
     draw, call = wrong[0]
     output = call.results[[placement.name for placement in draw.result_placements].index(worst["output"])]
     sizes = np.abs(output.astype(np.float32))
@@ -41,7 +44,7 @@ def declaration_that_passes(
 
 
 def _declarations(draw: Draw, plan: Plan) -> Iterator[tuple[str, float, Plan]]:
-    """Each with the roundoff that it allows, the narrowest first."""
+    """The declarations to try, narrowest first, each with the roundoff that it allows and the changed plan."""
     given = {placement.storage.name for placement in draw.input_placements}
     dtype = DTYPES[next((name for name in ("bfloat16", "float16", "float32") if name in given), "float64")]
     if not plan.approximate:

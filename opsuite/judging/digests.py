@@ -16,7 +16,7 @@ _BLOCK = 2**17  # elements; one block stays in the cache between the search for 
 
 
 def digest(arrays: Iterable[Array], description: str = "") -> str:
-    """Every NaN counts as the same, whatever its sign and payload."""
+    """A CRC-32 of the arrays. Every NaN counts as the same, whatever its sign and payload."""
     total = zlib.crc32(description.encode(errors="replace"))
     for array in arrays:
         total = zlib.crc32(f"{array.dtype.name}{array.shape}".encode(), total)
@@ -33,7 +33,7 @@ def same_bits(a: Array, b: Array) -> bool:
 
 
 def slices_of(shape: tuple[int, ...], most: int) -> Iterator[tuple[Any, ...]]:
-    """Indices that take an array apart, in order, into blocks of at most so many elements."""
+    """Indices that split an array, in order, into blocks of at most `most` elements."""
     inner = math.prod(shape[1:])
     if 0 in shape:
         return

@@ -1,4 +1,4 @@
-"""All that the judge is told about a case."""
+"""The judge's view of a case: sets of inputs, each with its expected results."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -14,7 +14,7 @@ Upload = Callable[[Array], Array]
 
 
 class Piece:
-    """What a block of one result must be."""
+    """The expected values of one block of a result."""
 
     def __init__(self, target: Target, origin: list[int]) -> None:
         """`origin` is the index of the block's first element."""
@@ -30,22 +30,22 @@ class Piece:
 
     @property
     def nearest(self) -> Target:
-        """The target, without the other right answers if those cost more to find."""
+        """The expected values, leaving out the other right answers if those are costly to find."""
         return self.target
 
     def share_if_right(self, actual: Array, tolerance: OutputTolerance) -> float | None:
-        """The worst error over its bound, if there is a quick way to see that this block of a result is right."""
+        """A fast path: the worst error over its bound if this block is plainly right, and otherwise None."""
         return None
 
 
 class Draw(ABC):
-    """One set of inputs, and what the results must then be."""
+    """One set of inputs, and the results expected for them."""
 
     inputs: list[Array]  # on the host
     input_placements: Sequence[Placement]
     output_placements: Sequence[Placement]
     convention: Convention | None = None
-    upload: Upload | None = None  # copies to the GPU, if the targets are there
+    upload: Upload | None = None  # copies to the GPU, if the expected values are there
     purpose: str | None = None  # how these inputs differ from random ones, as in "with ... masked"
 
     @property
@@ -54,7 +54,7 @@ class Draw(ABC):
 
     @cached_property
     def digest(self) -> str:
-        """Of the values themselves, since the same seed gives others once a library changes its generator."""
+        """A digest of the values and layouts. The seed would not do, since a library may change its generator."""
         layouts = [(tuple(map(int, placement.strides)), placement.offset) for placement in self.input_placements]
         return digest(self.inputs, f"{layouts}{self.convention!r}")
 
@@ -63,7 +63,7 @@ class Draw(ABC):
         return (self.input_placements, self.convention) == (other.input_placements, other.convention)
 
     def tolerances(self, plan: Plan) -> list[OutputTolerance]:
-        """For each result. Positions count the outputs of the kernel as its owner wrote it, and not its gradients."""
+        """The tolerance for each result. A position refers to the kernel's own outputs, never to a gradient."""
         names, tolerance = [placement.name for placement in self.result_placements], plan.tolerance
         if self.convention and self.convention.is_gradient:
             return [tolerance.of(name, None) for name in names]
@@ -73,7 +73,7 @@ class Draw(ABC):
         return [tolerance.of(name, position) for position, name in enumerate(names)]
 
     def with_inputs(self, inputs: list[Array]) -> "Draw":
-        """The same call with other values, for a draw that can compute its reference."""
+        """The same call with other values. Only an input set that can compute its reference supports this."""
         raise NotImplementedError
 
     def gradient(self, differentiable: tuple[bool, ...]) -> "Draw | None":
@@ -82,4 +82,7 @@ class Draw(ABC):
 
     @abstractmethod
     def pieces(self, plan: Plan) -> Iterator[Sequence[Piece | None]]:
-        """Step by step, a piece of each result that has one. The bounds allow what the plan declares."""
+        """Yield the expected results in blocks, with the bounds that the plan's declarations allow.
+
+        Each item has one entry for each result, which is None if that result has no block in this step.
+        """

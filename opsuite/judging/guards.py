@@ -16,16 +16,16 @@ from opsuite.placement import ALIGNMENT, Placement
 
 # A guard is as long as its tensor, within these limits, so that an overrun by a whole row or plane lands in it.
 MIN_GUARD_BYTES, MAX_GUARD_BYTES = 16 * 2**10, 16 * 2**20
-# Once the guards round the arrays that a kernel holds take this much, further arrays get the shortest.
+# Once the guards of a kernel's own allocations total this much, further ones get the minimum size.
 MOST_LENT_GUARD_BYTES = 256 * 2**20
-BLOCK_BYTES = {"cpu": 2**20, "gpu": 2**28}  # that are copied or compared at once
+BLOCK_BYTES = {"cpu": 2**20, "gpu": 2**28}  # how much is copied or compared at once
 
 
 class Fill(Enum):
-    NAN = auto()  # round inputs: reading it spoils any sum
-    HUGE = auto()  # round inputs: reading it spoils a maximum, which may ignore NaN
+    NAN = auto()  # around inputs: reading it corrupts any sum
+    HUGE = auto()  # around inputs: reading it corrupts a maximum, which may ignore NaN
     ZERO = auto()
-    CANARY = auto()  # round outputs: small and finite, because adding to a NaN would leave its bits unchanged
+    CANARY = auto()  # around outputs: small and finite, because adding to a NaN would leave its bits unchanged
     POISON = auto()  # in outputs: a NaN that no arithmetic on the inputs produces, or else an unlikely number
     OTHER_POISON = auto()  # a second number, for the dtypes that have no NaN to spare
 
@@ -55,17 +55,17 @@ def fill_bits(fill: Fill, storage: np.dtype[Any], indexes: bool = False) -> int:
         return bits(np.nan if fill is Fill.NAN else float(ml_dtypes.finfo(storage).max))
     if storage.kind == "b":
         return int(fill is Fill.NAN)
-    # A huge index would crash the process, where a small one spoils the output, and so says what happened.
+    # Indices get a small fill. A huge one would crash the process, while a wrong output can be reported precisely.
     return -1 if fill is Fill.NAN else 1 if indexes else bits(np.iinfo(storage).max)
 
 
 def holding(array: Array, fill: Fill) -> Array:
-    """Where a host array has the bits of a fill."""
+    """A mask of the elements of a host array that still hold this fill's bits."""
     return array.view(words_of(array.dtype)) == fill_bits(fill, array.dtype)
 
 
 def holding_anywhere(array: Array, fill: Fill) -> Array | None:
-    """The same, or None if it has them nowhere."""
+    """As `holding`, but None if no element holds the fill."""
     blocks = slices_of(array.shape, BLOCK_BYTES["cpu"])
     return holding(array, fill) if any(holding(array[index], fill).any() for index in blocks) else None
 
@@ -102,7 +102,7 @@ class Guarded:
         )
 
     def load(self, content: Array | Fill, guards: Fill) -> None:
-        """No copy is made of a host array that the kernel must leave alone, so it must not change meanwhile."""
+        """Fill the tensor and its guards. A read-only input's host array is not copied, so it must not change."""
         storage = self.placement.storage
         self._guard = fill_bits(guards, storage, self.placement.indexes)
         self._content: Array | int
@@ -112,7 +112,7 @@ class Guarded:
             self._content = content[(*map(slice, self.distinct), ...)].view(words_of(storage))
         self._copy: Array | None = None
         self.restore()
-        # Elements that overlap hold the last of their values. On a GPU, a copy spares the bus.
+        # Keep a device copy if overlapping elements make it differ from the host's, or to save transfers to a GPU.
         is_small = self._device.kind == "gpu" and self._tensor.nbytes <= BLOCK_BYTES["gpu"]
         if not isinstance(content, Fill) and (self.placement.may_change or is_small or not self._is_dense):
             self._copy = self._copy_of_span()
@@ -130,12 +130,12 @@ class Guarded:
         return self._device.upload(np.ascontiguousarray(host))
 
     def positions(self, places: Array) -> Array:
-        """For `put`, from flat indices into the tensor's distinct elements."""
+        """Convert flat indices of the tensor's distinct elements into buffer positions for `put`."""
         coordinates = np.array(np.unravel_index(places, self.distinct))
         return self.upload(self._start + np.array(self.placement.strides) @ coordinates)
 
     def put(self, positions: Array, words: Array) -> None:
-        """Overwrite some elements. `changes` sees that, until the loaded values are put back."""
+        """Overwrite some elements. `changes` reports them until the loaded values are put back."""
         self._words[positions] = words
 
     def changes(self) -> Changes:
@@ -168,7 +168,7 @@ class Guarded:
         return int(self._device.xp.count_nonzero(words != other))
 
     def _copy_of_span(self) -> Array:
-        """From the tensor's first element to its last."""
+        """A copy of the memory from the tensor's first element to its last, gaps included."""
         span, storage = self.placement.span, self.placement.storage
         copy = self._device.reinterpret(self._device.allocate(max(span, 1) * storage.itemsize), words_of(storage))[
             :span
@@ -181,7 +181,7 @@ class Guarded:
 
 
 class GuardedAllocation:
-    """An array that a kernel asked for. Its values are the kernel's business, so no copy of them is kept."""
+    """An array that the kernel allocated, with guard bands. Only the guards are checked, never its values."""
 
     def __init__(
         self, device: Device, placement: Placement, guard_bytes: int, poison: Fill, dropped: Callable[[Any], None]
@@ -228,7 +228,7 @@ class GuardedAllocator:
         return list(self._held)
 
     def finish(self) -> dict[str, int]:
-        """Once the device is idle: the number of elements written outside each array that was overrun."""
+        """Count the elements written outside each array that was overrun. The device must be idle."""
         self._dropped.clear()
         for allocation in self.held:
             self._release(allocation)

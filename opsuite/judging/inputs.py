@@ -1,4 +1,4 @@
-"""Seeded inputs. The case, the seed and the draw's number fix every value."""
+"""Seeded inputs. The case, the seed and the input set's number fix every value."""
 
 from typing import Any
 
@@ -13,11 +13,11 @@ from opsuite.problem import Problem
 
 # Larger inputs repeat. The period is prime, so an index that wraps at a power of two reads another value.
 PERIOD = 4_194_301
-HUGE_TABLE = 2**26  # elements. On the host, the rows of a larger table are windows on one short run of values
+HUGE_TABLE = 2**26  # elements; on the host, a larger table's rows are overlapping views of one short array
 
 
 def make_inputs(problem: Problem, seed: int, draw: int) -> list[Array]:
-    """Host arrays, each in its tensor's dtype. Only the first draw uses the case's literal data."""
+    """Generate the inputs on the host, each in its tensor's dtype. Only set 0 uses the case's literal data."""
     problem = problem.for_draw(seed, draw)
     signature, rng = problem.signature, problem.generator(seed, draw)
     literal = problem.case.data if draw == 0 else {}
@@ -41,7 +41,7 @@ def make_inputs(problem: Problem, seed: int, draw: int) -> list[Array]:
 
 
 def stored_elements(tensor: Tensor) -> int:
-    """How many the host holds for a drawn input."""
+    """How many elements the host stores for a random input."""
     if not tensor.looked_up or tensor.size <= HUGE_TABLE:
         return tensor.size
     rows, width = tensor.shape
@@ -49,7 +49,7 @@ def stored_elements(tensor: Tensor) -> int:
 
 
 def _row_step(table: Tensor) -> int:
-    """It is odd, so that an index which wraps at a power of two reads another value."""
+    """The host's stride between a huge table's rows. It is odd, so an index that wraps reads another value."""
     return min(PERIOD // table.shape[0] | 1, table.shape[1])
 
 
@@ -65,7 +65,7 @@ def _repeated(values: Array, tensor: Tensor) -> Array:
 def _random_values(rng: np.random.Generator, tensor: Tensor, storage: np.dtype[Any], kind: str) -> Array:
     count = min(tensor.size, PERIOD)
     if not is_float(storage):
-        whole = rng.integers(*_whole_range(tensor, storage, kind), size=count).astype(storage)
+        whole = rng.integers(*_integer_range(tensor, storage, kind), size=count).astype(storage)
         if tensor.ignored is not None:
             whole[rng.random(count) < 1 / 3] = tensor.ignored
         return whole
@@ -76,8 +76,8 @@ def _random_values(rng: np.random.Generator, tensor: Tensor, storage: np.dtype[A
     return with_irregularities(rng, tensor, kind, values.astype(storage))
 
 
-def _whole_range(tensor: Tensor, storage: np.dtype[Any], kind: str) -> tuple[int, int]:
-    """All that fits 16 bits, so that sums of wider integers do not overflow."""
+def _integer_range(tensor: Tensor, storage: np.dtype[Any], kind: str) -> tuple[int, int]:
+    """The range of a random integer input. It is limited to 16 bits, so that sums of wider ones do not overflow."""
     if tensor.role == "index" or storage.kind == "b":
         return 0, tensor.classes if tensor.role == "index" else 2
     limits = np.iinfo(storage)
@@ -106,7 +106,7 @@ def random_floats(rng: np.random.Generator, tensor: Tensor, values: str, count: 
 
 
 def with_irregularities(rng: np.random.Generator, tensor: Tensor, kind: str, values: Array) -> Array:
-    """Put this kind's odd elements or odd rows among a tensor's flat values, in place."""
+    """Insert the special elements or rows of this kind of values, such as NaNs or tied rows, in place."""
     if tensor.role != "data" or not values.size:
         return values
     width = tensor.shape[-1] if tensor.shape else 1
@@ -121,7 +121,7 @@ def with_irregularities(rng: np.random.Generator, tensor: Tensor, kind: str, val
 
 
 def _scatter_specials(rng: np.random.Generator, values: Array) -> None:
-    """Few are non-finite: each one turns a whole reduction into NaN, which checks nothing else."""
+    """Insert zeros, subnormals and a few non-finite values. Only a few, since each makes a whole reduction NaN."""
     subnormal = float(ml_dtypes.finfo(values.dtype).smallest_normal) / 4
     non_finite = rng.permutation([np.nan, np.inf, -np.inf] * min(1 + values.size // 512, 4))
     tiny = [0.0, -0.0, subnormal, -subnormal] * (1 + values.size // 128)

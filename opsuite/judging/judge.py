@@ -18,13 +18,13 @@ from opsuite.progress import Phase, Progress
 from opsuite.results import Fault, Fingerprint
 
 DRAWS = 2
-# Each draw of inputs twice, to tell a kernel that is always wrong from one that sometimes is.
-# Any further draws get one call each.
+# Each random input set is run twice, to tell a kernel that is always wrong from one that sometimes is. The targeted
+# sets get one call each.
 CALLS = ((0, Fill.NAN), (0, Fill.HUGE), (1, Fill.NAN), (1, Fill.NAN))
 
 
 @dataclass(frozen=True)
-class _Judged:
+class _JudgedCall:
     draw: Draw
     guards: Fill
     call: Call
@@ -32,6 +32,8 @@ class _Judged:
 
 
 class Judge:
+    """Calls one plan on each input set, and gathers the faults in `verdict`."""
+
     def __init__(self, draws: Sequence[Draw], device: Device, plan: Plan, progress: Progress) -> None:
         self.verdict = KernelVerdict()
         self.output_shapes: list[list[int]] = []
@@ -39,23 +41,24 @@ class Judge:
         self.timed_draw = draws[:DRAWS][-1]
         if plan.captured:  # a graph holds the addresses and the plain arguments of one call
             draws = [draw for draw in draws if draw.is_called_like(self.timed_draw)]
-        # A caller's own tensors are a single draw.
+        # A caller's own tensors make only one input set, which then serves as both.
         self._draws, self._progress = [*draws, *draws] if len(draws) == 1 else draws, progress
-        self._last: _Judged | None = None
+        self._last: _JudgedCall | None = None
         self._guard_allocations = plan.is_users and not plan.captured
         self.unguarded_output = False
-        self._digests: dict[bool, str] = {}  # of the timed draw's results, by whether the call was watched
+        # Digests of the timed set's results, by whether allocations were intercepted.
+        self._digests: dict[bool, str] = {}
         self._deterministic = True
 
     @cached_property
     def plan(self) -> Plan:
-        """With what only watching a launch can tell. That is done after a call, so as to hide no fault of the first."""
+        """The plan with `transform` resolved. That takes a launch, so it waits until the first call has been judged."""
         plan = self.bench.plan
         return replace(plan, transform=plan.transform(self.ready())) if callable(plan.transform) else plan
 
     @property
     def fingerprint(self) -> Fingerprint:
-        """After `examine`. It is of the timed draw's first call, so that it is the same with and without timing."""
+        """The digests of the timed set's first call, which do not depend on timing. Call `examine` first."""
         output = next(iter(self._digests.values()))
         return Fingerprint(inputs=self.timed_draw.digest, output=output, deterministic=self._deterministic)
 
@@ -87,14 +90,14 @@ class Judge:
                 faults = {fault: f"in the backward pass, {seen}" for fault, seen in judge.verdict.faults.items()}
                 self.verdict.absorb(replace(judge.verdict, faults=faults))
 
-    def _name_declaration(self, wrong: list[_Judged]) -> None:
+    def _name_declaration(self, wrong: list[_JudgedCall]) -> None:
         self._progress.enter(Phase.JUDGING)
         calls, worst = [(each.draw, each.call) for each in wrong], wrong[0].verdict.mismatch
         if worst and (name := declaration_that_passes(calls, worst, self.plan, self.bench.device, self._progress.tick)):
             self.verdict.faults[Fault.WRONG_VALUE] += f"; it would pass with {name}, if that is what the kernel does"
 
     def verdict_on(self, kept: KeptCall, calls: TimedCalls) -> KernelVerdict | None:
-        """On a timed call. None if the reference does not take its values."""
+        """Judge a call kept from timing. None if the reference rejects its input values."""
         self._progress.enter(Phase.JUDGING)
         with suppress(ReferenceFailed):
             verdict = judge_results(kept.call, calls.draw_of(kept), self.plan, self.bench.device, self._progress.tick)
@@ -103,14 +106,14 @@ class Judge:
         return None
 
     def is_stale(self, call: Call) -> bool:
-        """Whether it gave the very bits that the timed draw's own values gave."""
+        """Whether a call on changed inputs returned exactly the bits that the original inputs gave."""
         return call.digest in self._digests.values()
 
     def examine_other_values(self) -> None:
         self._call_and_judge(self._draws[0], Fill.NAN)
 
     def ready(self) -> Launch:
-        """A launch to be called freely, with `bench.reset` between calls, and then handed to `examine_again`."""
+        """Load the timed inputs, and return a launch that may be repeated, with `bench.reset` between calls."""
         self._progress.enter(Phase.KERNEL)
         return self.bench.load(self.timed_draw, Fill.NAN)
 
@@ -130,10 +133,10 @@ class Judge:
                 error.add_note(f"with {draw.purpose}")
             raise
 
-    def _call_and_judge(self, draw: Draw, guards: Fill) -> _Judged:
+    def _call_and_judge(self, draw: Draw, guards: Fill) -> _JudgedCall:
         return self._judge(draw, guards, self._call(draw, guards))
 
-    def _judge(self, draw: Draw, guards: Fill, call: Call) -> _Judged:
+    def _judge(self, draw: Draw, guards: Fill, call: Call) -> _JudgedCall:
         plan = self.plan
         self._progress.enter(Phase.JUDGING)
         last = self._last
@@ -143,7 +146,7 @@ class Judge:
             self._compare_bits(draw, call)
             verdict = judge_results(call, draw, plan, self.bench.device, self._progress.tick)
             verdict.faults = _with_purpose(verdict.faults, draw)
-        self._last = judged = _Judged(draw, guards, call, verdict)
+        self._last = judged = _JudgedCall(draw, guards, call, verdict)
         if Fault.WRONG_SHAPE not in self.verdict.faults:
             self.output_shapes = [list(output.shape) for output in call.outputs]
         self.verdict.absorb(KernelVerdict(_with_purpose(call.faults, draw)))
@@ -153,15 +156,18 @@ class Judge:
         return judged
 
     def _compare_bits(self, draw: Draw, call: Call) -> None:
-        """For a call that is not a plain repeat of the last. It may still differ in nothing but its NaNs' payloads."""
+        """Note if the same inputs gave different bits. Digests are compared, so that NaN payloads do not count."""
         last = self._last
         if last and last.draw is draw and last.call.watched == call.watched and last.call.digest != call.digest:
             self._deterministic = False
         if draw is self.timed_draw and self._digests.setdefault(call.watched, call.digest) != call.digest:
             self._deterministic = False
 
-    def _reads_guards(self, wrong: _Judged) -> bool:
-        """Whether the output follows what lies round the inputs. The order is uneven, so as to match no rhythm."""
+    def _reads_guards(self, wrong: _JudgedCall) -> bool:
+        """Whether the output changes with the inputs' guard bands.
+
+        The order is irregular, to rule out periodic faults.
+        """
         quiet = self._call(wrong.draw, Fill.ZERO)
         return not quiet.repeats(wrong.call) and all(
             self._call(wrong.draw, guards).repeats(quiet if guards is Fill.ZERO else wrong.call)
@@ -173,10 +179,10 @@ def _with_purpose(faults: dict[Fault, str], draw: Draw) -> dict[Fault, str]:
     return {fault: f"with {draw.purpose}, {seen}" for fault, seen in faults.items()} if draw.purpose else faults
 
 
-def _instability(before: _Judged, after: _Judged) -> str | None:
+def _instability(before: _JudgedCall, after: _JudgedCall) -> str | None:
     if before.draw is after.draw and bool(before.verdict.faults) != bool(after.verdict.faults):
         return "the same inputs gave a right answer on one call and a wrong one on another"
-    is_fresh = not after.draw.purpose  # a targeted draw keeps most of another's inputs
+    is_fresh = not after.draw.purpose  # a targeted set shares most of its inputs with another
     if is_fresh and after.verdict.faults and not before.verdict.faults and after.call.repeats(before.call):
         return "fresh inputs gave the previous call's answer"
     return None

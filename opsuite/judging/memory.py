@@ -1,4 +1,4 @@
-"""Drawing a case's inputs, unless it cannot fit in memory."""
+"""Making a case's input sets, after checking that the case fits in memory."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -29,7 +29,7 @@ REFERENCE_TEMPORARIES = 16  # float64 arrays the size of a piece, alive at once
 KERNEL_TEMPORARIES = 3  # float32 arrays the size of the largest tensor
 
 
-# Gives the host's work on the draw of this number, if that was done ahead.
+# Returns the inputs and reference of the input set with this number, if they were prepared ahead.
 DoneAhead = Callable[[int], HostWork | None]
 
 
@@ -52,7 +52,7 @@ def require_memory(problem: Problem, device: Device) -> None:
     placements = (*problem.inputs, *problem.outputs)
     results = sum(tensor.size * tensor.storage(problem.dtype).itemsize for tensor in signature.results)
     on_device, on_host = sum(map(_buffer_bytes, placements)), DRAWS * results
-    reference = 0  # a traced one asks for what it needs as it goes, and has its inputs already
+    reference = 0  # a traced reference checks memory as it goes, and its inputs already exist
     if not isinstance(problem.op, SampledOp):
         kept = min(sum(tensor.size for tensor in signature.results), KEPT_ELEMENTS)
         reference = _working_bytes(signature, next(cuts(signature))) + 8 * 4 * kept
@@ -72,7 +72,7 @@ def require_memory(problem: Problem, device: Device) -> None:
 
 
 def host_work_bytes(problem: Problem) -> tuple[int, int]:
-    """About how much one draw's `HostWork` holds, and how much more it takes to make."""
+    """Estimate the bytes that one input set's `HostWork` holds, and the further bytes needed to make it."""
     signature = problem.signature
     inputs = sum(tensor.size * tensor.storage(problem.dtype).itemsize for tensor in signature.inputs)
     cut, share = next(cuts(signature)), 1
@@ -83,7 +83,7 @@ def host_work_bytes(problem: Problem) -> tuple[int, int]:
 
 
 def _buffer_bytes(placement: Placement) -> int:
-    """A buffer that may change, or that has gaps, has a copy to compare it with."""
+    """A buffer's memory. One that may change, or has gaps, also needs a copy to be compared with."""
     return guarded_bytes(placement) * (1 + placement.may_change + (placement.span > placement.size))
 
 

@@ -8,23 +8,23 @@ import numpy as np
 from opsuite.dtypes import Array
 
 MAP_SIZE = 48  # cells along each side
-# A cell shows its worst error: right, over 1, 10, 100 or 1,000 times the bound, or without measure, as a NaN is.
+# A cell shows its worst error: within the bound; over 1, 10, 100 or 1,000 times it; or not finite.
 MAP_SIGNS = ".1234!"
 _LEVELS = (1, 10, 100, 1000, np.finfo(np.float64).max)
 
-_WHOLE = 0.9  # of a region's elements. Some stay right by luck, as a halved zero does
+_NEARLY_ALL = 0.9  # a region counts as wholly wrong at this share, since some elements stay right by luck
 _SAMPLES_OF_A_BLOCK, _MOST_SAMPLES, _FEWEST_SAMPLES = 128, 4096, 4
 _MOST_LISTED, _MOST_SEARCHED = 4, 2**22
 _FIT = 0.1  # a factor or an offset must explain all but this share of an error
 
 
-class _Condition(NamedTuple):
+class _IndexPattern(NamedTuple):
     words: str
-    is_list: bool = False  # any few indices make one, so it says little
+    is_list: bool = False  # just a list of indices, which says little
 
 
 class WrongElements:
-    """Gathered block by block, in memory that does not grow with their number."""
+    """Summarises where an output is wrong, block by block, in memory that does not grow with the errors' count."""
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         self._shape = shape or (1,)
@@ -36,7 +36,7 @@ class WrongElements:
         self._samples = np.empty((3, 0))
 
     def add(self, shares: Array, actual: Array, expected: Array, bound: Array, origin: list[int]) -> None:
-        """`shares` are the errors over their bounds, and one is above 1. The arrays may be on a GPU."""
+        """Add a block with at least one wrong element. `shares` are errors over bounds. Arrays may be on a GPU."""
         on_host = np.broadcast_arrays(*map(_on_host, (shares, actual, expected, bound)))
         shares, actual, expected, bound = map(np.atleast_1d, on_host)
         levels = np.searchsorted(_LEVELS, shares).astype(np.uint8)
@@ -46,7 +46,7 @@ class WrongElements:
             marks[indices[axis]] |= wrong.any(axis=tuple(other for other in range(wrong.ndim) if other != axis))
         rows = np.ravel(np.ravel_multi_index(np.ix_(np.arange(1), *indices[:-1]), (1, *self._shape[:-1])))
         self._on_rows[rows] |= wrong.any(axis=-1).ravel()
-        self._draw(levels.reshape(len(rows), -1), rows, indices[-1])
+        self._mark_on_map(levels.reshape(len(rows), -1), rows, indices[-1])
 
         places = np.flatnonzero(wrong)
         row, column = divmod(int(places[0]), wrong.shape[-1])
@@ -60,16 +60,16 @@ class WrongElements:
             self._samples = np.hstack([self._samples, [each[some] for each in (actual, expected, bound)]])
 
     def error_map(self) -> list[str]:
-        """The leading axes run down it, and the last one across."""
+        """The map as lines of text. The leading axes run down it, and the last one across."""
         return ["".join(MAP_SIGNS[level] for level in row) for row in self._map.tolist()]
 
     def describe(self, worst_share: float, unwritten: int) -> str:
-        """As in "3 whole rows, where row % 32 = 31; actual is 0.5 × expected; 40 times the bound"."""
+        """The pattern in words: "3 whole rows, where row % 32 = 31; actual is 0.5 × expected; 40 times the bound"."""
         values = "never written" if unwritten == self._count else self._values()
         size = f"{worst_share:,.{int(worst_share < 10)}f}" if worst_share < 1e6 else "over a million"
         return "; ".join(filter(None, [self._places(), values, f"{size} times the bound" if worst_share > 1 else ""]))
 
-    def _draw(self, levels: Array, rows: Array, columns: Array) -> None:
+    def _mark_on_map(self, levels: Array, rows: Array, columns: Array) -> None:
         height, width = self._map.shape
         cells, starts = np.unique(columns * width // self._shape[-1], return_index=True)
         worst = np.maximum.reduceat(levels, starts, axis=1)
@@ -84,23 +84,23 @@ class WrongElements:
         *leading, columns = (int(np.count_nonzero(marks)) for marks in self._on_axis)
         rows = int(np.count_nonzero(self._on_rows))
         box, tail = math.prod(leading) * columns, int(size - self._first)
-        if count >= _WHOLE * tail and tail < box:
+        if count >= _NEARLY_ALL * tail and tail < box:
             return f"the last {tail:,} elements, counted along the rows"
-        if count >= _WHOLE * box:
+        if count >= _NEARLY_ALL * box:
             return self._region(found, rows, columns) + _where(found)
-        if count >= _WHOLE * rows * columns:
+        if count >= _NEARLY_ALL * rows * columns:
             found = [_condition("row", self._on_rows), found[-1]]
             return self._region(found, rows, columns) + _where(found, ", with the leading axes flattened")
         where = _where([each for each in found if each and not each.is_list])
         return _counted(count, "element") + where if where else f"{count / size:.2%} of the elements, scattered"
 
-    def _region(self, conditions: list[_Condition | None], rows: int, columns: int) -> str:
+    def _region(self, conditions: list[_IndexPattern | None], rows: int, columns: int) -> str:
         limited = [axis for axis, condition in enumerate(conditions) if condition]
         last = len(conditions) - 1
         if not limited:
             return (
                 "nearly every element"
-                if self._count >= _WHOLE * math.prod(self._shape)
+                if self._count >= _NEARLY_ALL * math.prod(self._shape)
                 else _counted(self._count, "element")
             )
         if len(limited) == 1 and last > 2 and 0 < limited[0] < last and self._on_axis[limited[0]].sum() == 1:
@@ -125,31 +125,31 @@ class WrongElements:
                 (expected + offset, f"actual is expected {'+' if offset > 0 else '−'} {abs(offset):.3g}"),
             ):
                 left = np.abs(actual - guess)
-                if np.mean(left <= _FIT * error) >= _WHOLE and np.all(left <= np.maximum(_FIT * error, 2 * bound)):
+                if np.mean(left <= _FIT * error) >= _NEARLY_ALL and np.all(left <= np.maximum(_FIT * error, 2 * bound)):
                     return words
         return ""
 
 
-def _condition(name: str, marks: Array) -> _Condition | None:
-    """What the marked indices of an axis have in common. None if that is all of them, or nothing."""
+def _condition(name: str, marks: Array) -> _IndexPattern | None:
+    """Describe what an axis's marked indices have in common. None if all are marked, or no pattern fits."""
     length, count = len(marks), int(np.count_nonzero(marks))
     first, last = int(np.argmax(marks)), length - 1 - int(np.argmax(marks[::-1]))
     if count == length:
         return None
     if last == length - 1 and count == length - first:
-        return _Condition(f"{name} = {first} (the last)" if count == 1 else f"{name} ≥ {first} (the last {count:,})")
+        return _IndexPattern(f"{name} = {first} (the last)" if count == 1 else f"{name} ≥ {first} (the last {count:,})")
     if count == last - first + 1:
-        return _Condition(_span(name, first, last))
+        return _IndexPattern(_span(name, first, last))
     if count > _MOST_SEARCHED:
         return None
     indices = np.flatnonzero(marks)
     if periodic := _period(name, indices, length):
-        return _Condition(periodic)
-    return _Condition(f"{name} is one of {', '.join(map(str, indices))}", True) if count <= _MOST_LISTED else None
+        return _IndexPattern(periodic)
+    return _IndexPattern(f"{name} is one of {', '.join(map(str, indices))}", True) if count <= _MOST_LISTED else None
 
 
 def _period(name: str, indices: Array, length: int) -> str | None:
-    """Any two runs have a distance, so with only two it must be a tile's: a power of two."""
+    """Describe indices that repeat with a period. With only two runs, it must be a power of two to count."""
     starts = indices[np.diff(indices, prepend=-2) > 1]
     period = int(starts[-1] - starts[-2])
     residues = np.unique(indices % period)
@@ -168,7 +168,7 @@ def _span(name: str, first: int, last: int) -> str:
     return f"{first} ≤ {name} ≤ {last}" if first else f"{name} < {last + 1}"
 
 
-def _where(conditions: list[_Condition | None], remark: str = "") -> str:
+def _where(conditions: list[_IndexPattern | None], remark: str = "") -> str:
     words = " and ".join(condition.words for condition in conditions if condition)
     return f", where {words}{remark}" if words else ""
 

@@ -1,4 +1,4 @@
-"""One draw of inputs and what the outputs must be. A large case goes piece by piece, on the GPU if there is one."""
+"""Computing an input set's expected outputs. A large case is done in pieces, on the GPU if there is one."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -23,12 +23,12 @@ PIECE_ELEMENTS = 2**24
 KEPT_ELEMENTS, KEPT_TRACED_ELEMENTS = 2**27, 2**23
 HOST_FLOPS, HOST_ELEMENTS = 10**9, 2**22  # above either, the host would dominate the run
 FLUSH_GAIN = 256  # a later step may scale up what was lost where a subnormal was flushed to zero
-LARGEST_WHOLE = 2**53  # that float64 tells from its neighbours
+LARGEST_WHOLE = 2**53  # the largest integer that float64 holds exactly
 
 
 @dataclass(frozen=True)
 class Cut:
-    """Units `first` to `stop` of the `units` independent ones that a case falls into."""
+    """A range of a case's independent units, such as batch members: `first` to `stop`, out of `units`."""
 
     first: int
     stop: int
@@ -78,7 +78,7 @@ def belongs_on_gpu(signature: Signature) -> bool:
 
 
 def _with_used_rows(inputs: list[Array], signature: Signature) -> list[Array]:
-    """A table without the rows that are not looked up, and the indices into what is left of it."""
+    """Drop a lookup table's unused rows, and renumber the indices to match."""
     tensors = signature.inputs
     if not any(tensor.looked_up for tensor in tensors):
         return inputs
@@ -90,8 +90,8 @@ def _with_used_rows(inputs: list[Array], signature: Signature) -> list[Array]:
     ]
 
 
-def _fitted(given: Bounded | Expected, tensor: Tensor, shape: tuple[int, ...]) -> Bounded | Expected:
-    """A reference may leave axes of size 1 in or out, as `Bounded.sum` keeps them."""
+def _with_declared_shape(given: Bounded | Expected, tensor: Tensor, shape: tuple[int, ...]) -> Bounded | Expected:
+    """Reshape a reference's result to the declared shape. Only axes of size 1 may differ, as after `sum`."""
     values = given.values if isinstance(given, Expected) else given
     if values.shape == shape:
         return given
@@ -139,7 +139,7 @@ def target_of(expected: Bounded | Expected, dtype: DType) -> Target:
 
 @dataclass(frozen=True)
 class HostWork:
-    """The part of a draw that keeps a GPU waiting, and that another process can therefore do ahead."""
+    """The host's work on one input set, which a helper process can do ahead so that the GPU need not wait."""
 
     inputs: list[Array]
     last_unit: list[Target | None] | None = None  # for the spot check, where the reference belongs on the GPU
@@ -160,12 +160,12 @@ def draw_count(problem: Problem) -> int:
 
 
 def ordinary_inputs(problem: Problem, seed: int) -> list[Array]:
-    """What the targeted draws start from. Values of another kind could drown their spikes."""
+    """The normal inputs that the targeted sets start from. Other kinds of values could drown their spikes."""
     return make_inputs(replace(problem, case=replace(problem.case, values="normal")), seed, DRAWS - 1)
 
 
 class ComputedDraw(Draw):
-    """Inputs from the case and the seed, and targets from the op's reference."""
+    """An input set made from the case and the seed, whose expected results come from the op's reference."""
 
     def __init__(
         self,
@@ -176,7 +176,7 @@ class ComputedDraw(Draw):
         done: HostWork | None = None,
         ordinary: Callable[[], list[Array]] | None = None,
     ) -> None:
-        """A draw after the first two changes the inputs that `ordinary` gives, so that such draws can share them."""
+        """Sets 0 and 1 are random. Later ones are targeted, and modify the shared inputs that `ordinary` returns."""
         self.problem = problem = problem.for_draw(seed, min(number, DRAWS - 1))
         aim = aims_at(problem)[number - DRAWS] if number >= DRAWS else None
         if aim and not done:
@@ -187,7 +187,7 @@ class ComputedDraw(Draw):
         # Equal terms round the same way, as small ones do beside a spike.
         repeats = problem.case.values == "ties" or any(placement.is_expanded for placement in problem.inputs)
         self._spiky = repeats or bool(aim and aim.kind != "masked")
-        self._kept_elements = PIECE_ELEMENTS if aim else KEPT_ELEMENTS  # a case may have many targeted draws
+        self._kept_elements = PIECE_ELEMENTS if aim else KEPT_ELEMENTS  # a case may have many targeted sets
         if isinstance(problem.op, SampledOp):
             self._kept_elements = KEPT_TRACED_ELEMENTS
         self.inputs, self._last_unit = done.inputs, done.last_unit
@@ -229,7 +229,7 @@ class ComputedDraw(Draw):
         return iter(self._kept[arithmetic])
 
     def last_unit(self) -> list[Target | None]:
-        """On the host, for each result that has a split. It lies at the highest addresses, where indices overflow."""
+        """The last unit's reference, computed on the host to check the GPU's. Index overflows show there first."""
         if self._last_unit is None:
             signature = self.problem.signature
             units = units_in(signature)
@@ -256,7 +256,9 @@ class ComputedDraw(Draw):
         with np.errstate(all="ignore"), blaming_reference("the reference"):
             given = problem.call_reference(inputs, arithmetic, upload)
             pairs = zip(given if isinstance(given, tuple) else [given], signature.results, strict=True)
-            return [target_of(_fitted(e, t, cut.shape(t)), t.number_format(arithmetic.dtype)) for e, t in pairs]
+            return [
+                target_of(_with_declared_shape(e, t, cut.shape(t)), t.number_format(arithmetic.dtype)) for e, t in pairs
+            ]
 
     def _spot_check(self, cut: Cut, targets: list[Target]) -> None:
         in_piece = cut.stop - cut.first

@@ -1,7 +1,7 @@
 """Inputs aimed at reductions, in which random data would average a lost element away.
 
-Each one is an ordinary draw with one tensor changed. That tensor has either a few spikes, which then decide the result,
-or long masked stretches. A row is all the elements that one reduction takes in. docs/design/bounds.md says more.
+Each is an ordinary input set with one tensor changed. That tensor has either a few spikes, which then decide the
+result, or long masked stretches. A row is all the elements of one reduction. docs/design/bounds.md says more.
 """
 
 import math
@@ -28,7 +28,7 @@ SMALL_ELEMENTS, SMALL_FLOPS = 2**20, 2**27  # a case above either gets a single 
 
 @dataclass(frozen=True)
 class Aim:
-    """What one draw does to which input. Where a tensor has too few rows for all its positions, draws take turns."""
+    """How one targeted input set changes one input. If its rows cannot cover all positions, several sets take turns."""
 
     kind: Literal["spikes", "tall spikes", "masked"]
     tensor: Tensor
@@ -47,7 +47,7 @@ class Aim:
         return tuple(self.tensor.shape[axis] for axis in self.axes)
 
     def apply(self, signature: Signature, ordinary: Sequence[Array], rng: np.random.Generator) -> list[Array]:
-        """The inputs, of which the unchanged ones are shared with the ordinary draw."""
+        """The changed inputs. Those that do not change are shared with the ordinary set."""
         given = ordinary[signature.inputs.index(self.tensor)]
         # Logits keep their random background, or a top-k would be all ties. Zeros add nothing to any other sum.
         changed = given.copy() if self.tensor.maskable else np.zeros_like(given)
@@ -62,19 +62,19 @@ class Aim:
         ]
 
     def _slots(self) -> Array:
-        """A number for each row, which goes on counting from turn to turn."""
+        """A number for each row. The numbering continues across turns, so that each turn covers new positions."""
         count = self.tensor.size // math.prod(self.extents)
         return self.turn * count + np.arange(count)
 
     def _add_spikes(self, rows: Array, rng: np.random.Generator) -> None:
-        # Every turn must deal from the same list.
+        # Every turn must take its positions from the same list.
         edges = _joint_edges(self.extents, self.extents)
         slots, length = self._slots(), math.prod(self.extents)
         dealt = np.arange(0, len(edges), len(slots) * self.turns)
         positions = edges[(slots[:, None] + dealt) % len(edges)]
         is_linear = self.tensor.role == "weight"
         if is_linear and length <= SCATTERED_IN_A_ROW * len(slots) and self.tensor.size > 4 * length:
-            # There are rows enough for every position to stand out in some, such as where a page table ends a sequence.
+            # With enough rows, give every position a spike in some row. This catches edges that depend on the data.
             each = min(math.ceil(2 * length / len(slots)), length // 8)
             scattered = np.resize(rng.permutation(length), (len(slots), each))
             positions = np.hstack([positions, scattered])
@@ -90,7 +90,7 @@ class Aim:
         target[(*row, *np.unravel_index(positions, self.extents))] = heights.astype(rows.dtype)
 
     def _mask(self, rows: Array, rng: np.random.Generator) -> None:
-        """The start, the end, the middle or a stretch at random. Something is always left, so the answer is finite."""
+        """Mask each row's start, end, middle or a random stretch. Some elements stay, so the answer is finite."""
         length = math.prod(self.extents)
         tail = min(3, length - _power_of_two_below(length))  # so that a first block of any size is wholly masked
         first, stop = sorted(rng.choice(length, 2, replace=False))
@@ -104,7 +104,7 @@ class Aim:
             rows[masked] = -np.inf
 
     def _companion(self, tensor: Tensor, array: Array, changed: Array) -> Array:
-        """A loss's targets must neither be masked nor cancel a spike."""
+        """Adjust another input to suit the changed one: a loss's targets must neither be masked nor cancel a spike."""
         if tensor.role == "probability":
             return np.full_like(array, 0.5)
         if tensor.role != "index" or len(self.tensor.reduced) != 1:
@@ -119,7 +119,7 @@ class Aim:
 
 
 def aims_at(problem: Problem) -> list[Aim]:
-    """The further draws that a case needs."""
+    """The targeted input sets that a case needs."""
     signature = problem.signature
     tensors = (*signature.inputs, *signature.outputs)
     is_small = signature.flops <= SMALL_FLOPS and max(signature.scratch, *(t.size for t in tensors)) <= SMALL_ELEMENTS
@@ -157,7 +157,7 @@ def _aims_at(tensor: Tensor, dtype: np.dtype[np.generic], totals: bool, most_tur
 
 
 def _edges(length: int) -> list[int]:
-    """The likeliest to be lost come first: the ends, both sides of each tile's end, and each last tile's start."""
+    """The positions that a kernel is likeliest to drop: the ends, each tile's boundary, and each last tile's start."""
     tiles = [2**power for power in reversed(range(length.bit_length())) if SMALLEST_TILE <= 2**power < length]
     sides = (side for tile in tiles for side in (tile - 1, tile))
     return list(dict.fromkeys([length - 1, 0, *sides, *((length - 1) // tile * tile for tile in tiles)]))
@@ -165,7 +165,7 @@ def _edges(length: int) -> list[int]:
 
 @lru_cache(maxsize=64)
 def _joint_edges(extents: Shape, seed: int | Shape) -> Array:
-    """As flat positions. A kernel may tile the axes as one, or each by itself."""
+    """The edges of several reduced axes as flat positions, both for tiling them as one and for tiling each."""
     positions, rng = _edges(math.prod(extents)), np.random.default_rng(seed)
     for axis, extent in enumerate(extents):
         for edge in _edges(extent) if 1 < extent < math.prod(extents) else ():

@@ -1,7 +1,7 @@
-"""Making sure that a time is the time of the work. The reasons are in docs/design/timing.md.
+"""Making sure that the timed calls really do the work. The reasons are in docs/design/timing.md.
 
-Each timed call gets values that the kernel has not seen, so that no remembered answer serves. The fastest call is kept
-and judged, so that skipping the work on some calls does not serve either.
+Each timed call gets values that the kernel has not seen, so a cached answer is wrong. The fastest call's output is kept
+and judged, which catches a kernel that skips the work on some calls.
 """
 
 import math
@@ -14,14 +14,14 @@ from opsuite.judging.bench import Bench, Call
 from opsuite.judging.draw import Draw
 from opsuite.judging.guards import Fill, Guarded
 
-# So few elements change that the caches stay as they were. The first and the last are the likeliest keys of a cache.
+# Few elements change, so the hardware's caches stay warm. A memoising kernel likeliest keys on the first and the last.
 CHANGED_AT_EACH_END, CHANGED_IN_ALL, FEWEST_CHANGED = 16, 256, 16
 CALLS_PER_UPLOAD = 64
 CLEARLY_FASTER = 0.95
 
 
-class _Changes:
-    """New values for some elements of one input. They are values of its other elements, and so keep to its range.
+class _InputChanges:
+    """Writes new values to some elements of one input. They come from its other elements, so stay in range.
 
     Zeros, infinities and NaNs stay where they are, because they may be a mask or a triangle.
     """
@@ -47,7 +47,7 @@ class _Changes:
 
     @property
     def possible(self) -> bool:
-        """Ascending indices are likely to be offsets, and a kernel may crash on any others."""
+        """Whether this input can safely be changed. Ascending indices cannot: they are likely to be offsets."""
         placement = self.buffer.placement
         overlaps, offsets = placement.span < self._distinct.size, placement.indexes and self._ascending
         # The rows of a huge table overlap on the host, where a changed copy of it would not fit.
@@ -85,13 +85,13 @@ class KeptCall:
 
 
 class TimedCalls:
-    """A timer calls `reset`, times `launch`, and tells `observe` how long that took."""
+    """The launch and hooks for a timer, which calls `reset`, times `launch`, and passes that time to `observe`."""
 
     def __init__(self, bench: Bench, draw: Draw) -> None:
         self._bench, self._draw = bench, draw
         self._launch = bench.load(draw, Fill.NAN)
         rng = np.random.default_rng()  # unseeded, or a kernel's next variant or run would meet the same values
-        every = [_Changes(buffer, values, rng) for buffer, values in zip(bench.inputs, draw.inputs, strict=True)]
+        every = [_InputChanges(buffer, values, rng) for buffer, values in zip(bench.inputs, draw.inputs, strict=True)]
         possible = {position: changes for position, changes in enumerate(every) if changes.possible}
         data = {position: each for position, each in possible.items() if not each.buffer.placement.indexes} or possible
         large = {position: each for position, each in data.items() if each.many}
@@ -127,7 +127,7 @@ class TimedCalls:
             self.fastest, self._fastest_s = self._keep(), seconds
 
     def undo(self) -> None:
-        """Put the draw's own values back, and leave any damage that the calls did."""
+        """Restore the original input values, but not any damage that the calls did."""
         for changes in self._changes.values():
             changes.undo()
 

@@ -28,7 +28,7 @@ class KernelVerdict:
     faults: dict[Fault, str] = field(default_factory=dict)  # each with what was seen
     share: float | None = None
     mismatch: Mismatch | None = None
-    wrong_call: tuple[Draw, Call] | None = None  # that the mismatch is of
+    wrong_call: tuple[Draw, Call] | None = None  # the call that `mismatch` describes
 
     @property
     def in_order(self) -> dict[Fault, str]:
@@ -67,7 +67,7 @@ def judge_results(call: Call, draw: Draw, plan: Plan, device: Device, progress: 
 
 
 def indecision(draws: Sequence[Draw], plan: Plan) -> str | None:
-    """Why a pass on these two draws would prove little, if it would."""
+    """Why a pass on these two input sets would prove little, or None if it is meaningful."""
     varies = is_sharp = False
     for pieces in zip_longest(*(draw.pieces(plan) for draw in draws), fillvalue=()):
         varies |= not all(pieces)
@@ -113,7 +113,7 @@ def _by_bound(call: Call, draw: Draw, plan: Plan, progress: Callable[[], None]) 
 
 
 def whole_references(draw: Draw, plan: Plan, dtypes: Mapping[int, DTypeLike]) -> dict[int, Array]:
-    """What some results should be, on the host. `dtypes` goes by their places among the draw's results."""
+    """Assemble some results' expected values on the host. `dtypes` is keyed by each result's position."""
     wholes = {index: np.empty(draw.result_placements[index].shape, dtype) for index, dtype in dtypes.items()}
     for pieces in draw.pieces(plan):
         for index, whole in wholes.items():
@@ -125,7 +125,7 @@ def whole_references(draw: Draw, plan: Plan, dtypes: Mapping[int, DTypeLike]) ->
 def _by_own_comparison(
     call: Call, draw: Draw, plan: Plan, device: Device, compare: Callable[[Array, Array], object]
 ) -> KernelVerdict:
-    """It gets whole arrays of the kernel's library, and objects by raising AssertionError or by returning false."""
+    """Judge with the user's `compare`, which gets whole arrays and rejects by AssertionError or by returning false."""
     expected = whole_references(
         draw, plan, {index: tensor.storage for index, tensor in enumerate(draw.result_placements)}
     )
@@ -152,7 +152,7 @@ def _wrong_values(tally: Tally, worst: Mismatch) -> str:
 
 
 def _digits_to_tell_apart(a: float, b: float) -> int:
-    """Enough to show two digits of their difference."""
+    """How many significant digits show two digits of the numbers' difference."""
     if not 0 < abs(a - b) < math.inf:
         return _LEAST_DIGITS
     shared = math.ceil(math.log10(max(abs(a), abs(b)) / abs(a - b)))

@@ -47,7 +47,7 @@ class Bundle:
 
 
 def make_bundle(result: Result, history: SeriesHistory | None = None) -> Bundle:
-    """For a server: quick enough to make within a request. Raises `NoBundle`. The script is not run."""
+    """Make a bundle without running its script, quickly enough for a web request. Raises `NoBundle`."""
     history = with_slowdown_times(history or SeriesHistory(), result)
     if result.seed and result.seed < 0:  # an import may hold one, but our inputs never came from it
         result = replace(result, seed=None)
@@ -57,7 +57,7 @@ def make_bundle(result: Result, history: SeriesHistory | None = None) -> Bundle:
 
 
 def write_script_files(plugins: "Plugins", progress: object, *, result: Json, history: Json, folder: str) -> str | None:
-    """For `Runner.call`, since only a runner has the plugins. Writes all but the report, or says why it cannot."""
+    """Write every file but the report, or return why it cannot. It runs in the runner, which has the plugins."""
     parsed = Result.from_json(result)
     try:
         ops, plugin = plugins.ops_for(parsed.backend), loaded_plugin(plugins, parsed)
@@ -125,7 +125,7 @@ def bundle_name(result: Result) -> str:
 
 
 def _problem(result: Result, ops: Mapping[str, Op]) -> Problem | None:
-    """None where only the backend's plugin knows the op, or only the test."""
+    """The result's problem, or None if only its plugin or its test knows the op."""
     if pytest_node(result):
         return None
     name = result.case.get("op")

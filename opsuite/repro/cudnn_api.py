@@ -28,7 +28,7 @@ def size_from(gpu: Gpu, function: str, *descriptors: Descriptor) -> int:
 
 
 class ScriptGraph:
-    """`ops` is the frontend's graph. Data types go by the frontend's names."""
+    """A cuDNN graph as a script builds it. `ops` is the frontend's graph, and data types use the frontend's names."""
 
     def __init__(self, gpu: Gpu, *, io: str, compute: str) -> None:
         self._gpu, self._frontend = gpu, library.frontend()
@@ -111,5 +111,5 @@ class ScriptGraph:
 
 
 def given(results: Sequence[Any]) -> list[Any]:
-    """The frontend gives None for each result that an operation's settings leave out."""
+    """An operation's results, without the None that the frontend gives for each omitted one."""
     return [node for node in results if node is not None]

@@ -97,7 +97,7 @@ class PluginKernel:
     function: str | None  # picks the kernel where the result names no variant
 
     def load(self, case: Json, other_plugin: str | None) -> tuple[Arrays, Problem, Planner]:
-        """`other_plugin` is from the command line, and takes the place of `source`."""
+        """Load the plugin and plan its kernel. `other_plugin`, from the command line, overrides `source`."""
         source = Path(other_plugin) if other_plugin and other_plugin.endswith(".py") else other_plugin or self.source
         backends = {each.name: each for each in backends_in(source, self.backend)}
         if self.backend not in backends or case["op"] not in op_names(backends[self.backend]):
@@ -187,7 +187,7 @@ def judge_script(
 
 
 class _EvaluationWithTraceback(Evaluation):
-    """A result holds one line about an exception, but whoever debugs it needs the whole stack."""
+    """An evaluation that also prints each exception's traceback, since a result holds only one line of it."""
 
     def stopped_by(self, error: Exception) -> Result:
         result = super().stopped_by(error)
@@ -197,7 +197,7 @@ class _EvaluationWithTraceback(Evaluation):
 
 
 def _results(evaluation: Callable[[Options], Evaluation], settings: ScriptSettings) -> Iterator[Result]:
-    """One for each round. Only the last round is timed, or the last few of a slowdown."""
+    """Yield a result for each round. Only the last round is timed, or the last few for a slowdown."""
     timed = Options(seed=settings.seed, cold_l2=settings.cold_l2, cuda_graph=settings.cuda_graph, baseline=NO_BASELINE)
     timings = SLOWDOWN_TIMINGS if settings.slowdown else int(settings.timing)
     for options, count in ((replace(timed, timing=False), settings.rounds - timings), (timed, timings)):

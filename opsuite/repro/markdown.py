@@ -1,11 +1,11 @@
-"""Text in Markdown, kept as text."""
+"""Putting untrusted text into Markdown, so that it is never read as markup."""
 
 import re
 from collections.abc import Sequence
 
 
 def printable(text: str) -> str:
-    """Without control characters but for the newline, and without what UTF-8 cannot hold."""
+    """Escape control characters other than the newline, and anything that UTF-8 cannot encode."""
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
 
 
@@ -21,7 +21,7 @@ def block(text: str, language: str = "text") -> str:
 
 
 def table(head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """Renderers disagree on a backslash before a bar, so a cell's bars become their look-alike."""
+    """A Markdown table. Bars in a cell become broken bars, since renderers disagree on escaping them."""
     lines = (head, ["---"] * len(head), *rows)
     return "\n".join(f"| {' | '.join(cell.replace('|', chr(0xA6)) for cell in cells)} |" for cells in lines)
 

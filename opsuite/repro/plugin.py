@@ -23,7 +23,7 @@ FOLDER = "plugin"
 
 @dataclass(frozen=True)
 class PluginSource:
-    name: str  # of its file, which is among `files`; or, without any, of an installed module
+    name: str  # the name of its file in `files`, or of an installed module if there are none
     files: dict[str, bytes] = field(default_factory=dict)
 
 
@@ -69,7 +69,7 @@ def _likely_file(result: Result) -> str:
 
 
 def _demo_plugin(result: Result) -> PluginSource | None:
-    """The demo's is the one plugin whose source every installation has."""
+    """The demo's plugin, if this result came from it. Every installation has its source."""
     source = demo.source_with_hash(result.env.get(PLUGIN_HASH)) if result.backend == demo.BACKEND else None
     return PluginSource(demo.FILE, {demo.FILE: source}) if source else None
 

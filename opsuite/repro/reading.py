@@ -12,18 +12,18 @@ from opsuite.repro.series_history import SavedResult
 from opsuite.results import Fault, Result, Status
 from opsuite.schema import brief
 
-Check = Callable[[Any], bool]
+Predicate = Callable[[Any], bool]
 
 
-def _is(*types: type) -> Check:
+def _is(*types: type) -> Predicate:
     return lambda value: type(value) in types
 
 
-def _list_of(check: Check) -> Check:
+def _list_of(check: Predicate) -> Predicate:
     return lambda value: isinstance(value, list) and all(map(check, value))
 
 
-def _object_with(**checks: Check) -> Check:
+def _object_with(**checks: Predicate) -> Predicate:
     return lambda value: isinstance(value, dict) and all(check(value.get(key)) for key, check in checks.items())
 
 
@@ -34,7 +34,7 @@ def _is_number(value: Any) -> bool:
 _TEXT, _WHOLE = _is(str), _is(int)
 _REQUIRED = ("case", "backend", "device", "status")
 # The keys that a bundle reads, and what each must be.
-_KEYS: dict[str, tuple[str, Check]] = {
+_KEYS: dict[str, tuple[str, Predicate]] = {
     "case": ("an object", _is(dict)),
     **dict.fromkeys(
         ("backend", "device", "variant", "kernel_variant", "tolerance", "reason", "ran", "measured_at"), ("text", _TEXT)
@@ -65,7 +65,7 @@ _KEYS: dict[str, tuple[str, Check]] = {
 
 
 def read_results(path: Path) -> dict[int, SavedResult]:
-    """By line. In a file that is one JSON value, such as a page of the API's, results count from 1."""
+    """Read results, keyed by line number. In a file that is one JSON value, such as an API page, they count from 1."""
     entries: dict[int, Any] = read_parsed(path, "JSON", _entries)
     if not entries:
         raise InputError(str(path), "holds no results")

@@ -32,7 +32,7 @@ _VERDICTS = {
 def write_report(
     result: Result, history: SeriesHistory, script: str, trial: Trial | None, missing_plugin: str | None = None
 ) -> bytes:
-    """`missing_plugin` names the plugin's file, where the bundle does not hold it."""
+    """Write the report in Markdown. `missing_plugin` names the plugin's file, if the bundle lacks it."""
     symptom = "slowdown" if history.before_s else ", ".join(result.faults) or result.status
     sections = [
         f"# {code(pytest_node(result) or str(result.case['op']))} on {code(result.backend)}: {symptom}",

@@ -1,4 +1,4 @@
-"""What is known of a series before the result in hand."""
+"""What a series' earlier results say about the result being reported."""
 
 import math
 import statistics
@@ -35,7 +35,7 @@ def series_of(result: Result) -> tuple[str | None, ...]:
 
 
 def history_of(result: Result, saved: Sequence[SavedResult]) -> SeriesHistory:
-    """From the earlier results of its series in a file, oldest first. A server has `app.rules.onsets` for this."""
+    """Derive the history from a file's earlier results, oldest first. A server uses `app.rules.onsets` instead."""
     needs_check = result.status is Status.FAIL  # an unchecked pass says nothing about a wrong output
     earlier = [each.result for each in saved if not each.excluded and (each.checked or not needs_check)]
     if result.status is not Status.PASS:

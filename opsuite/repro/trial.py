@@ -98,13 +98,13 @@ def _outcome(result: Result, code: int, output: str) -> tuple[Outcome, str]:
 
 
 def _same_error(reason: str, seen: str) -> bool:
-    """By the exception's type, if the reason begins with one."""
+    """Whether two errors have the same exception type. True if the reason names none."""
     kind = re.match(r"\w+: ", reason)
     return kind is None or f"{seen} ".startswith(kind[0])
 
 
 def _trim_log(path: Path) -> str:
-    """Thousands of calls log the same lines, so only the two ends are kept."""
+    """Trim a long log to its two ends, and return it. Thousands of calls log the same lines."""
     if not path.is_file():
         return ""
     with path.open("rb") as log:

@@ -1,4 +1,4 @@
-"""A try is a set of named whole numbers. An op's space turns them into a case; lowering them makes it simpler."""
+"""Turning named integers, called a try, into a case through the op's space. Lower numbers give a simpler case."""
 
 import math
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ from opsuite.schema import Param, Schema, Shape
 
 Kind = Literal["size", "small", "option"]
 
-_ANY_RANK = 4  # an op that takes this many axes of one kind has no limit on them
+_ANY_RANK = 4  # an op that allows this rank is assumed to allow any
 _HIGH_RANK = 6  # past the five axes that many libraries keep in a fixed array
 _OTHER_FLOATS = (1.0, 0.5, 2.0)
 # A sampled op has to make its tensors to learn their sizes. No search or generated suite takes larger ones.
@@ -31,7 +31,7 @@ _WEIGHTS = {
     "values": {"normal": 24, "positive": 4, "large": 4, "shifted": 3, "special": 4}
     | {"negative": 3, "tiny": 3, "ties": 3, "nan_rows": 2},
 }
-# The only options of the `edge` suite's random sample. Any change here would start new histories for its cases.
+# The options of the `edge` suite's random sample. Any change here would give its cases new ids and new histories.
 _SAMPLED_WEIGHTS = {
     "layout": {"contiguous": 12, "channels_last": 8, "strided": 6, "misaligned": 6},
     "values": {"normal": 18, "positive": 3, "large": 4, "shifted": 3, "special": 4},
@@ -39,6 +39,8 @@ _SAMPLED_WEIGHTS = {
 
 
 class Choice(NamedTuple):
+    """One named integer that an op's space asks for: an axis's size, a small number, or an option's index."""
+
     name: str
     kind: Kind
     least: int
@@ -52,12 +54,12 @@ class Choice(NamedTuple):
 
     @property
     def simplest(self) -> int:
-        """An empty tensor is a special case, not a simple one."""
+        """The value that shrinking aims for. For a size it is at least 1, since an empty tensor is a special case."""
         return max(self.least, 1) if self.kind == "size" else self.least
 
 
 Values = Mapping[Choice, int]
-# Which tensor has the layout: all, or one of those that it changes, counted round and round.
+# Which tensor gets the layout: 0 means all, and n the nth of those that it changes, wrapping round.
 OPERAND = Choice("operand", "option", 0, "layout", (12, 2, 2, 2, 2, 2, 2))
 
 
@@ -106,6 +108,8 @@ def _measured(op: Op, raw: Json, operand: int | None) -> Json:
 
 
 class _Chooser:
+    """The `Sizes` that a space is given. It answers from `numbers`, and records the choices asked for."""
+
     def __init__(self, numbers: Mapping[str, int], frozen: bool) -> None:
         self.values: dict[Choice, int] = {}
         self._numbers, self._frozen = numbers, frozen
@@ -179,7 +183,7 @@ class _Chooser:
 
 @lru_cache(maxsize=None, typed=True)
 def _option_among(key: str, *options: Any) -> Choice:
-    """A parameter's first option is its default, which most kernels are written for."""
+    """The choice among a key's options. A parameter's first is its default, which gets the most weight."""
     if key in _WEIGHTS:
         weights = [_WEIGHTS[key].get(option, USUAL_WEIGHT) for option in options]
     else:

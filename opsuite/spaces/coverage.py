@@ -25,14 +25,14 @@ def conditions_of(choice: Choice, value: int) -> tuple[Condition, ...]:
 
 
 def conditions_in(values: Values) -> list[Condition]:
-    """A case with an empty axis puts nothing else to the test."""
+    """All the conditions that a try meets. One with an empty axis meets none, since it tests nothing else."""
     if any(value == 0 and choice.kind == "size" for choice, value in values.items()):
         return []
     return [condition for choice, value in values.items() for condition in conditions_of(choice, value)]
 
 
 def _facts_of(size: int) -> list[str]:
-    """A kernel asks which band a size is in, or only whether it is past a limit. Likewise for its alignment."""
+    """The properties of a size that a kernel may branch on: its band, the limits it passes, and its alignment."""
     band = band_of(size)
     if band <= Band.FEW:
         return [band.name, "odd and few" if size % 2 else "even and few"] if band is Band.FEW else [band.name]
@@ -43,19 +43,21 @@ def _facts_of(size: int) -> list[str]:
 
 
 class Coverage:
-    """Sets of conditions are bit masks, since every candidate for every number is scored against them."""
+    """Records which pairs and triples of conditions have been tested. Sets are bit masks, for speed."""
 
     def __init__(self) -> None:
         self._bits: dict[Condition, int] = defaultdict(lambda: 1 << len(self._bits))
-        self._beside: dict[int, dict[int, int]] = defaultdict(dict)  # for two conditions, all that were met with both
+        self._met_with: dict[int, dict[int, int]] = defaultdict(
+            dict
+        )  # for each pair, the mask of conditions met with it
 
     def add(self, conditions: Sequence[Condition]) -> None:
         bits = [self._bits[condition] for condition in conditions]
         mask = sum(bits)
         for first in bits:
-            beside = self._beside[first]
+            met_with = self._met_with[first]
             for second in bits:
-                beside[second] = beside.get(second, 0) | mask
+                met_with[second] = met_with.get(second, 0) | mask
 
     def gains(self, choice: Choice, candidates: Sequence[int], held: Sequence[Condition]) -> list[int]:
         """For each candidate, the new pairs and triples that it would make with conditions on other numbers."""
@@ -64,8 +66,8 @@ class Coverage:
         gain: dict[Condition, int] = {}
         offers = [conditions_of(choice, candidate) for candidate in candidates]
         for condition in {condition: None for offer in offers for condition in offer}:
-            beside = self._beside[self._bits[condition]]
-            new_pairs = (mask & ~beside.get(self._bits[condition], 0)).bit_count()
-            twice_new_triples = sum([(mask & ~beside.get(bit, 0)).bit_count() for bit in bits])
+            met_with = self._met_with[self._bits[condition]]
+            new_pairs = (mask & ~met_with.get(self._bits[condition], 0)).bit_count()
+            twice_new_triples = sum([(mask & ~met_with.get(bit, 0)).bit_count() for bit in bits])
             gain[condition] = 2 * _PAIR_WORTH * new_pairs + twice_new_triples
         return [sum([gain[condition] for condition in offer]) for offer in offers]

@@ -35,14 +35,14 @@ _USUAL_STEPS = {(0,): 56, (1,): 20, (2,): 20, (3, 4, 6): 4}
 _SQUARE_SHARE, _EQUAL_SIZES_SHARE = 0.55, 0.18
 _RARE_LEFT_ALONE = 0.4
 _MOST_TAPS = 128  # of one window; a reference loops over them
-_LEAST_WELCOME = 0.08
+_LEAST_ACCEPTANCE = 0.08
 _UNITS_SHARE, _FLAT_SHARE = 0.1, 0.25  # of tries with most axes of size 1, and of square windows that are flattened
 _CANDIDATES = 12  # for each size
 
 
 class Sampler:
     def __init__(self, seed: int | str, *, frozen: bool = False) -> None:
-        """A `frozen` one draws the `edge` suite's random sample, and gains no new kinds of try."""
+        """A `frozen` sampler draws the `edge` suite's random sample, so its behaviour must never change."""
         self._random, self._frozen = random.Random(seed), frozen
         self._tried: Counter[tuple[str, int]] = Counter()
         self._accepted: Counter[tuple[str, int]] = Counter()
@@ -59,7 +59,7 @@ class Sampler:
         self._defaults = self._random.random() < _DEFAULTS_SHARE
 
     def structure(self, choices: Collection[Choice]) -> dict[Choice, int]:
-        """The options and small numbers, which settle what axes a case has."""
+        """Draw the options and small numbers, which decide what axes the case has."""
         values = {choice: self._option(choice) for choice in choices if choice.kind == "option"}
         families: dict[str, list[Choice]] = defaultdict(list)  # numbers named by axis, such as stride0 and stride1
         for choice in choices:
@@ -70,7 +70,7 @@ class Sampler:
         return values
 
     def sizes(self, axes: Sequence[Choice], large: bool) -> dict[Choice, int]:
-        """One axis leads, or two in a large case."""
+        """Draw the axes' sizes. One axis, or two in a large case, is the lead and gets a long size."""
         if not axes:
             return {}
         lead = self._in_turn("lead", {axis: kind_of(axis.name).turns for axis in axes})
@@ -102,44 +102,44 @@ class Sampler:
         return sizes
 
     def lighten(self, values: Values, excess: float) -> dict[Choice, int] | None:
-        """Lower numbers until their product has fallen by `excess`. The leads go last. None if nothing can fall."""
+        """Lower numbers until their product has fallen by `excess`, the lead axes last. None if nothing can fall."""
         lower = dict(values)
         while excess > 1:
             candidates = [c for c, value in lower.items() if c.kind != "option" and value > c.simplest]
             candidates = [c for c in candidates if c not in self.leads] or (candidates if lower == values else [])
             if not candidates:
                 break
-            (choice,) = self._random.choices(candidates, [_readiness_to_fall(c, lower[c]) for c in candidates])
+            (choice,) = self._random.choices(candidates, [_lowering_weight(c, lower[c]) for c in candidates])
             before = lower[choice]
             lower[choice] = max(self._at_most(choice, int(before / min(max(excess, 1.5), 8))), choice.simplest)
             excess *= max(lower[choice], 1) / before if choice.kind == "size" else 0.7
         return None if lower == values else lower
 
     def options(self, values: Values) -> dict[Choice, int]:
-        """The dtype, layout and other options that make the most new combinations with these numbers."""
+        """Choose the dtype, layout and other options that add the most coverage with these numbers."""
         open_ = [choice for choice in values if choice.key and len(choice.weights) > 1]
         open_ = [choice for choice in open_ if not self._keeps_default(choice)]
         held = conditions_in({choice: value for choice, value in values.items() if choice not in open_})
         chosen: dict[Choice, int] = {}
         for choice in open_:
-            # Only those that have not had more than their share so far.
-            weights = [weight * self._welcome(choice, at) for at, weight in enumerate(choice.weights)]
+            # Consider only the options that have not yet had more than their share.
+            weights = [weight * self._acceptance(choice, at) for at, weight in enumerate(choice.weights)]
             uses = self._uses.setdefault(choice, [0] * len(weights))
             whole, turns = sum(weights), sum(uses) + 2
             due = [at for at, weight in enumerate(weights) if uses[at] * whole <= weight * turns]
             chosen[choice] = best = self._best(choice, self._shuffled(due), held)
             uses[best] += 1
-            held += conditions_of(choice, best) if _is_crossed(choice) else ()
+            held += conditions_of(choice, best) if _is_covered(choice) else ()
         return chosen
 
     def resize(self, values: Values, slack: float) -> dict[Choice, int]:
-        """Sizes that make more new combinations than these, and whose product is at most `slack` times theirs."""
+        """Choose sizes that add more coverage, with a product of at most `slack` times the present one."""
         axes = [choice for choice in values if choice.kind == "size"]
         if not all(values[axis] for axis in axes):
             return {}
         free = [axis for axis in axes if axis not in self.leads and axis not in self._tied]
         free.sort(key=lambda axis: kind_of(axis.name).yielding * self._random.random())
-        held = conditions_in({c: value for c, value in values.items() if c not in free and _is_crossed(c)})
+        held = conditions_in({c: value for c, value in values.items() if c not in free and _is_covered(c)})
         room, sizes = slack * math.prod(values[axis] for axis in free), {}
         for at, axis in enumerate(free):
             # The axes still to come keep a second element, without which their strides would not matter.
@@ -154,37 +154,37 @@ class Sampler:
         return sizes
 
     def record(self, values: Values) -> None:
-        self._coverage.add(conditions_in({c: value for c, value in values.items() if _is_crossed(c)}))
+        self._coverage.add(conditions_in({c: value for c, value in values.items() if _is_covered(c)}))
 
     def learn(self, values: Values, accepted: bool) -> None:
         for choice, value in values.items():
-            self._tried[_declinable(choice, value)] += 1
-            self._accepted[_declinable(choice, value)] += accepted
+            self._tried[_acceptance_key(choice, value)] += 1
+            self._accepted[_acceptance_key(choice, value)] += accepted
 
     def _sometimes(self, share: float) -> bool:
         return not self._frozen and self._random.random() < share
 
     def _best(self, choice: Choice, candidates: Sequence[int], held: Sequence[Condition]) -> int:
-        """The first of those that add the most."""
+        """The first candidate that adds the most coverage."""
         if len(candidates) == 1:
             return candidates[0]
         gains = self._coverage.gains(choice, candidates, held)
         return candidates[gains.index(max(gains))]
 
-    def _welcome(self, choice: Choice, value: int) -> float:
-        """Falls for as long as the backend has accepted no try with this value, and never to zero."""
+    def _acceptance(self, choice: Choice, value: int) -> float:
+        """A weight that falls, though never to zero, while the backend refuses every try with this value."""
         if not self._tried:
             return 1.0
-        key = _declinable(choice, value)
-        if self._accepted[key] or not self._accepted[_declinable(choice, choice.least)]:
+        key = _acceptance_key(choice, value)
+        if self._accepted[key] or not self._accepted[_acceptance_key(choice, choice.least)]:
             return 1.0
-        return max(0.6 ** self._tried[key], _LEAST_WELCOME)
+        return max(0.6 ** self._tried[key], _LEAST_ACCEPTANCE)
 
     def _option(self, choice: Choice) -> int:
         if self._keeps_default(choice):
             return choice.least
         weights = enumerate(choice.weights, start=choice.least)
-        return self._weighted({option: weight * self._welcome(choice, option) for option, weight in weights})
+        return self._weighted({option: weight * self._acceptance(choice, option) for option, weight in weights})
 
     def _keeps_default(self, choice: Choice) -> bool:
         return self._defaults and choice.key is not None and choice.key not in COMMON_KEYS
@@ -197,7 +197,7 @@ class Sampler:
         numbers: list[int] = []
         for choice in family:
             number = choice.least + self._deal(choice, self._weighted(steps))
-            number = number if self._random.random() < self._welcome(choice, number) else choice.least
+            number = number if self._random.random() < self._acceptance(choice, number) else choice.least
             numbers.append(numbers[0] if square and numbers else number)
         if square and len(family) > 1 and self._sometimes(_FLAT_SHARE):
             for at in self._random.sample(range(len(family)), self._random.randrange(1, len(family))):
@@ -219,13 +219,13 @@ class Sampler:
         return self._random.choice(near) if near else sizes[bisect_right(sizes, limit) - 1]
 
     def _deal(self, name: Hashable, cards: tuple[T, ...]) -> T:
-        """Every card comes up before any comes again."""
+        """Draw from `cards` without replacement, and reshuffle when they run out."""
         deck: list[T] = self._decks[name, cards]
         deck += [] if deck else self._shuffled(cards)
         return deck.pop()
 
     def _in_turn(self, name: Hashable, weights: Mapping[T, int]) -> T:
-        """As `_weighted` on average, but evenly spread."""
+        """A weighted round robin: the same shares as `_weighted`, but evenly spread."""
         credit, total = self._credit[name], sum(weights.values())
         for candidate, weight in weights.items():
             credit[candidate] = credit.get(candidate, 0) + weight * 5040 // total
@@ -261,7 +261,7 @@ def _aligned_sizes() -> list[int]:
 
 @cache
 def _following(axis: str, aligned: bool) -> tuple[list[int], list[int]]:
-    """An axis's sizes in order, and their running shares, in whole numbers, which every Python adds up alike."""
+    """An axis's sizes and their cumulative weights. Those are integers, so every Python version sums them alike."""
     shares: Counter[int] = Counter()
     for band, weight in kind_of(axis).following.items():
         groups = _groups(axis, band, aligned)
@@ -273,15 +273,15 @@ def _following(axis: str, aligned: bool) -> tuple[list[int], list[int]]:
 
 
 @cache
-def _is_crossed(choice: Choice) -> bool:
-    """A float such as `eps` seldom picks a code path, so nothing is chosen for its sake."""
+def _is_covered(choice: Choice) -> bool:
+    """Whether a choice counts towards coverage. A float such as `eps` does not, as it seldom picks a code path."""
     return choice.weights[1:2] != (RARE_WEIGHT,)
 
 
-def _readiness_to_fall(choice: Choice, value: int) -> int:
-    """Sizes of 1 hide mistakes in strides, so large numbers fall first. Windows keep their shape while they can."""
+def _lowering_weight(choice: Choice, value: int) -> int:
+    """The weight for lowering this number. Large ones go first, since sizes of 1 hide mistakes in strides."""
     return (value - choice.simplest).bit_length() ** 3 * (kind_of(choice.name).yielding if choice.kind == "size" else 4)
 
 
-def _declinable(choice: Choice, value: int) -> tuple[str, int]:
+def _acceptance_key(choice: Choice, value: int) -> tuple[str, int]:
     return choice.name, value if choice.kind == "option" else int(value > choice.least)

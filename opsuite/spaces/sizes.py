@@ -65,16 +65,16 @@ RARE_PARAMETERS = ("dilation", "groups")  # any other value than the least turns
 
 @dataclass(frozen=True)
 class AxisKind:
-    """How an axis is drawn. Long axes cannot all come at once, so they take turns to lead, and the others follow."""
+    """How an axis's size is drawn. In each case one axis leads and is long, and the others follow and stay short."""
 
     names: str  # a regular expression
     turns: int  # how often it leads
     leading: Mapping[Band, int]
     following: Mapping[Band, int]
-    yielding: int  # how readily it gives up its size to keep a case small
+    yielding: int  # how readily it is lowered to keep a case small
     aligned: float = 0.0  # the share of cases in which it is aligned even though the other axes are not
-    compiled: tuple[int, ...] = ()  # sizes that commonly have a kernel to themselves, so that no other stands for them
-    # For the axes of this kind in an ordinary small case, in turn. They differ, so that two cannot be mixed up unseen.
+    compiled: tuple[int, ...] = ()  # sizes that often get a specialised kernel, so each must be tried
+    # The sizes of such axes in an ordinary small case, used in turn. They differ, so that swapping two axes shows.
     aligned_sizes: tuple[int, ...] = (16, 32, 48)
     ragged_sizes: tuple[int, ...] = (11, 19, 13)
     is_tiled: bool = True  # kernels cut it into tiles, and it may have any size
@@ -124,7 +124,7 @@ _AXIS_KINDS = (
         ragged_sizes=(7, 5, 4),
         is_tiled=False,
     ),
-    # The last of a shape of any rank, which is contiguous.
+    # The last axis of a shape of any rank, which is the contiguous one.
     replace(_ANY_AXIS, names=r".*-1", turns=8, yielding=3, aligned_sizes=(128, 16), ragged_sizes=(77, 5)),
     replace(_ANY_AXIS, names=r".*-3", aligned_sizes=(2,), ragged_sizes=(3,)),
     _ANY_AXIS,

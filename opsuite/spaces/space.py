@@ -21,7 +21,7 @@ class Budget:
     flops: int
 
     def around(self, lead: int) -> "Budget":
-        """With room for two of a long axis, since a stride matters only from the second row on."""
+        """This budget, raised to fit two rows of the lead axis, since a stride matters only from the second row on."""
         return Budget(max(self.elements, 5 * lead // 2), max(self.flops, 64 * lead))
 
 
@@ -33,7 +33,7 @@ class Try:
     flops: int
 
     def excess(self, budget: Budget) -> float:
-        """Above 1 where it is too large."""
+        """Its size as a multiple of the budget, so above 1 is too large."""
         return max(self.elements / budget.elements, self.flops / budget.flops)
 
 
@@ -56,7 +56,7 @@ class Space:
         return Try(taken, built["case"], built["elements"], built["flops"])
 
     def draw(self, sampler: Sampler, budget: Budget, *, large: bool = False) -> Try | None:
-        """None if the numbers that were drawn make no valid case within the budget."""
+        """Draw a try. None if its numbers make no valid case within the budget."""
         sampler.begin()
         values = sampler.structure(self._choices)
         taken = self.at(values, choices_only=True).values
@@ -65,7 +65,7 @@ class Space:
             taken = self.at(values, choices_only=True).values
         values |= sampler.sizes([choice for choice in taken if choice.kind == "size"], large)
         budget = budget if large else budget.around(max(sampler.leads.values(), default=0))
-        # Measuring a case may run a user's reference, so one that is plainly too large is lightened unseen.
+        # Measuring a case may run a user's reference, so one that is plainly too large is made smaller first.
         planned = {choice: values[choice] for choice in taken}
         values |= sampler.lighten(planned, self._least_excess(planned, budget)) or {}
         drawn = self._lightened(sampler, values, budget)
@@ -83,7 +83,7 @@ class Space:
         return drawn
 
     def _varied(self, sampler: Sampler, drawn: Try, budget: Budget) -> Try:
-        """Now that the case's weight is known, choose its options and then its sizes for what no case has met."""
+        """Re-choose the options and then the sizes for more coverage, now that the case's cost is known."""
         options = sampler.options(drawn.values)
         sizes = sampler.resize({**drawn.values, **options}, 1 / max(drawn.excess(budget), 1 / budget.elements))
         # An option may make the case invalid or bring axes of its own. The common keys seldom do.
@@ -95,7 +95,7 @@ class Space:
         return drawn
 
     def _least_excess(self, values: Values, budget: Budget) -> float:
-        """Going by the lightest of the last few cases."""
+        """A low estimate of `Try.excess` without building the case, from the lightest of the last few."""
         if len(self._densities) < _DENSITIES:
             return 0.0
         recent = self._densities[-_DENSITIES:]

@@ -25,7 +25,10 @@ def _smoke(catalog: Catalog) -> Json:
 
 
 def _edge(catalog: Catalog) -> Json:
-    """The listed cases come first. The drawn ones each name their dtype, so that the file's grid leaves them alone."""
+    """The `edge` suite: the listed cases, then the drawn ones.
+
+    Those name their dtype, so the file's grid skips them.
+    """
     listed: Json = read_toml(_FOLDER / "edge.toml")
     common = {"dtype": COMMON_KEYS["dtype"][0], "source": DRAWN}
     drawn = [common | case for op in catalog.values() for case in drawn_for(op)]
@@ -52,7 +55,7 @@ def suite_table(name: str, catalog: Catalog = OPS, ops: Collection[str] | None =
 
 
 def _without_hidden_ops(table: Json, catalog: Catalog) -> Json:
-    """Where a plugin's op has the name of a built-in one, only the cases drawn for it mean anything to it."""
+    """Drop the listed cases of any built-in op that a plugin's op hides. Those drawn for the plugin's op stay."""
     hidden = {name for name, op in OPS.items() if catalog.get(name) is not op}
     entries = []
     for entry in table["case"]:

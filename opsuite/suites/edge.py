@@ -1,4 +1,4 @@
-"""The drawn part of the `edge` suite. An op's cases depend on its own record alone, so their histories continue."""
+"""The drawn part of the `edge` suite. An op's cases depend only on its own record, so their ids are stable."""
 
 import json
 import math
@@ -61,7 +61,7 @@ def sampled_cases(op: Op) -> list[Json]:
 
 
 def _crossed(tries: Sequence[Try]) -> list[Json]:
-    """The cases, and the smaller ones again, until each condition on the shapes has met each usual dtype and layout."""
+    """Add copies of the smaller cases until every shape condition is tested in every usual dtype and layout."""
     cases = [(drawn, _PLAINEST | drawn.case, _shape_conditions(drawn)) for drawn in tries if drawn.case]
     met: dict[str, defaultdict[str, set[Condition]]] = {key: defaultdict(set) for key in _PLAINEST}
     for _, case, conditions in cases:
@@ -83,7 +83,7 @@ def _shape_conditions(drawn: Try) -> set[Condition]:
 
 
 def _modes(op: Op) -> int:
-    """The combinations of its switches and choices, each of which may be a kernel of its own."""
+    """How many combinations of switches and choices an op has. Each may be a separate kernel."""
     return math.prod(2 if param.kind == "bool" else len(param.choices) or 1 for param in op.params.values())
 
 
@@ -92,12 +92,12 @@ def _is_gradient(op: Op) -> bool:
 
 
 def _is_pointwise(op: Op) -> bool:
-    """Such an op sees only one long row, so it has few paths."""
+    """Whether an op is elementwise. Its kernels see one long row, so they have few code paths."""
     return op.family == "activation" and op.space is None
 
 
 def _large_case(space: Space, sampler: Sampler) -> list[Json]:
-    """Over a million elements in the plainest dtype and layout, for faults that strike one element in very many."""
+    """One plain case of over a million elements, for faults that strike only one element in very many."""
     for _ in range(2 * _DRAWS_PER_CASE):
         if drawn := space.draw(sampler, LARGE_BUDGET, large=True):
             plain = space.at({choice: value for choice, value in drawn.values.items() if choice.key not in COMMON_KEYS})

@@ -21,7 +21,7 @@ class ModelCalls:
 
 
 def models_in(suite: Json, cases: Iterable[Case]) -> list[ModelCalls]:
-    """Those that make a call. `cases` are the suite's own."""
+    """The suite's models that call at least one of `cases`, which are the suite's own."""
     models = declared_models(suite)
     for case in cases:
         for name, count in case.calls_by_model.items():

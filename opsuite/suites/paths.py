@@ -30,21 +30,25 @@ _MOST_UNIT_PAIRS = 6
 
 
 @dataclass(frozen=True)
-class _Base:
-    """An ordinary case."""
+class _BaseCase:
+    """The settings of an ordinary case, which each systematic case changes in one respect."""
 
     dtype: str
     is_aligned: bool
     step: int  # above the least, for ranks and for counts such as that of the heads that share a key
 
 
-_ALIGNED, _ALIGNED_BATCH, _RAGGED = _Base("float16", True, 0), _Base("bfloat16", True, 1), _Base("float32", False, 1)
+_ALIGNED, _ALIGNED_BATCH, _RAGGED = (
+    _BaseCase("float16", True, 0),
+    _BaseCase("bfloat16", True, 1),
+    _BaseCase("float32", False, 1),
+)
 # The views that one tensor gets alone, each on a case with enough axes for it.
 _VIEWS_OF_ONE = dict.fromkeys(("padded", "transposed", "strided", "expanded"), _ALIGNED) | {"channels_last": _RAGGED}
 
 
 def path_cases(op: Op, *, is_gradient: bool, is_pointwise: bool) -> list[Json]:
-    paths = _Paths(op)
+    paths = _PathCases(op)
     cases = [*paths.views(), *paths.values(is_gradient), *paths.high_ranks(), *paths.empty()]
     if not is_pointwise:
         cases += [*paths.unit_axes(), *paths.widths(is_gradient), *paths.flat_windows(), *paths.groups()]
@@ -53,8 +57,8 @@ def path_cases(op: Op, *, is_gradient: bool, is_pointwise: bool) -> list[Json]:
     return list({json.dumps(case): case for case in cases if case}.values())
 
 
-class _Paths:
-    """Each method yields cases, and None where the op has no such case."""
+class _PathCases:
+    """Generates an op's systematic cases. Each method yields cases, and None where the op has no such case."""
 
     def __init__(self, op: Op) -> None:
         self._op, self._space = op, Space(partial(build, op))
@@ -68,7 +72,7 @@ class _Paths:
         )
 
     def views(self) -> Iterator[Json | None]:
-        """Of all tensors, and of each with the others dense."""
+        """Cases for each layout, applied to all tensors and to each one alone."""
         for base in (_ALIGNED, _ALIGNED_BATCH, _RAGGED):
             if (case := self._case(base)) is None:
                 continue
@@ -81,13 +85,13 @@ class _Paths:
                     yield from (case | {"layout": f"{view}:{operand}"} for operand in changed)
 
     def values(self, is_gradient: bool) -> Iterator[Json | None]:
-        """A ragged case has padding, which must lose against any values."""
-        bases = (_Base("float16", False, 0), _Base("float32", True, 0), _Base("bfloat16", False, 1))
+        """Cases for each kind of values. Ragged sizes are included, since a kernel's padding must never win."""
+        bases = (_BaseCase("float16", False, 0), _BaseCase("float32", True, 0), _BaseCase("bfloat16", False, 1))
         for base in bases[: 2 if is_gradient else 3]:
             yield from (self._case(base, values=values) for values in self._values)
 
     def modes(self) -> Iterator[Json | None]:
-        """Each switch, choice and form may be a kernel of its own, so it meets odd values and a view too."""
+        """Cases for each switch, choice and form, with unusual values and a view, since each may be its own kernel."""
         values, layouts = cycle(self._values or [PLAIN["values"]]), cycle(self._layouts or [PLAIN["layout"]])
         for choice in filter(_is_mode, self._choices):
             for option in range(1, len(choice.weights)):
@@ -102,20 +106,20 @@ class _Paths:
                     yield self._case(base, {choice.name: 1, f"{shape} high rank": rank, "axis": axis, **outer})
 
     def empty(self) -> Iterator[Json | None]:
-        """No rows, as when an expert gets no tokens. A grid of no blocks cannot be launched."""
+        """Cases with no rows, as when an expert gets no tokens. A grid of no blocks cannot be launched."""
         axes = [choice.name for choice in self._choices if choice.kind == "size" and not choice.least]
         batches = [axis for axis in axes if kind_of(axis).is_batch]
         yield from (self._case(_ALIGNED, {axis: 0}) for axis in (batches or axes)[:1])
 
     def groups(self) -> Iterator[Json | None]:
-        """Groups have kernels of their own, for a window and for a single tap."""
+        """Cases with groups, which have kernels of their own, for a window and for a single tap."""
         if any(choice.name == "groups" for choice in self._choices):
             taps = {choice.name: 1 for choice in self._choices if self._is_window(choice)}
             for base in (_ALIGNED, _RAGGED):
                 yield from (self._case(base, {"groups": 2} | window) for window in ({}, taps))
 
     def unit_axes(self) -> Iterator[Json | None]:
-        """All axes but one or two have size 1, so that their strides say nothing, and libraries drop them."""
+        """Cases in which all axes but one or two have size 1, whose strides are arbitrary and which libraries drop."""
         drawn = self._fitted(_ALIGNED_BATCH, {})
         axes = [choice.name for choice in drawn.values if choice.kind == "size"]
         # A depth of 1 has no fast path.
@@ -128,7 +132,7 @@ class _Paths:
             yield self._case(_ALIGNED_BATCH, counts | sizes | longer)
 
     def widths(self, is_gradient: bool) -> Iterator[Json | None]:
-        """Row kernels are compiled for each dtype and each power of two, and mask the rest only of a shorter row."""
+        """Cases for many row widths: row kernels are compiled per dtype and power of two, and mask shorter rows."""
         if len(self._axes) != 2:
             return
         rows, width = self._axes
@@ -136,22 +140,22 @@ class _Paths:
         for turn, size in enumerate((*_ODD_WIDTHS, *_ROUND_WIDTHS, *_FULL_WIDTHS)):
             own = dtypes if size in _ODD_WIDTHS else dtypes[:3]
             for dtype in [dtypes[turn % 3]] if is_gradient or size in _ROUND_WIDTHS else own:
-                yield self._case(_Base(dtype, False, 0), {rows: 2, width: size})
+                yield self._case(_BaseCase(dtype, False, 0), {rows: 2, width: size})
 
     def narrow(self) -> Iterator[Json | None]:
-        """A long axis beside a short one, where a kernel packs several rows into one warp or vector."""
+        """Cases with a long axis beside a short one, where a kernel packs several rows into one warp or vector."""
         pairs = list(permutations(self._wide, 2))
         turns = zip(cycle(pairs), _SMALL_WIDTHS, cycle((_RAGGED.dtype, _ALIGNED.dtype, _ALIGNED_BATCH.dtype)))
         for (long, short), width, dtype in turns:
             for numbers in ({long: _LONG, short: width}, {short: _LONG, long: width})[: 1 + (len(pairs) == 2)]:
-                yield self._case(_Base(dtype, True, 0), numbers)
+                yield self._case(_BaseCase(dtype, True, 0), numbers)
 
     def whole_tiles(self) -> Iterator[Json | None]:
-        """The fastest path in each dtype, along each axis that may be reduced, and each axis's remainder on it."""
+        """Cases of whole tiles, the fastest path, in each dtype and along each reduced axis, and with remainders."""
         few = {axis: 1 for axis in self._axes if kind_of(axis).is_batch}
         reduced = [choice for choice in self._choices if choice.key == "axis"]
-        for turn, base in enumerate((_ALIGNED, _ALIGNED_BATCH, _Base("float32", True, 0))):
-            # Each axis is the longest in its turn, so that two cannot be mixed up unseen.
+        for turn, base in enumerate((_ALIGNED, _ALIGNED_BATCH, _BaseCase("float32", True, 0))):
+            # Each axis is the longest in turn, so that swapping two of them shows.
             turned = few | dict(zip(self._wide, cycle(_TILES[turn:] + _TILES[:turn])))
             yield self._case(base, turned)
             yield from (self._case(base, turned | {choice.name: 1}) for choice in reduced)
@@ -159,24 +163,24 @@ class _Paths:
             yield self._case(_ALIGNED, few | dict.fromkeys(self._wide, _TILES[0]) | {axis: _TILES[0] + 5})
 
     def flat_windows(self) -> Iterator[Json | None]:
-        """With aligned channels, as in the 1×3×3 and 3×1×1 layers of video models."""
+        """Cases with flat windows and aligned channels, as in the 1×3×3 and 3×1×1 layers of video models."""
         windows = defaultdict(list)
         for choice in self._choices:
             if self._is_window(choice):
                 windows[choice.name[:-1]].append(choice.name)
         for names in windows.values():
             for count in range(1, len(names)):
-                for flat, base in zip(combinations(names, count), cycle((_ALIGNED, _Base("float32", True, 0)))):
+                for flat, base in zip(combinations(names, count), cycle((_ALIGNED, _BaseCase("float32", True, 0)))):
                     yield self._case(base, dict.fromkeys(flat, 1))
-                    yield self._case(_Base("bfloat16", True, 0), dict.fromkeys(flat, 1), layout="channels_last")
+                    yield self._case(_BaseCase("bfloat16", True, 0), dict.fromkeys(flat, 1), layout="channels_last")
 
-    def _case(self, base: _Base, numbers: Numbers | None = None, **common: str) -> Json | None:
+    def _case(self, base: _BaseCase, numbers: Numbers | None = None, **common: str) -> Json | None:
         drawn = self._fitted(base, numbers or {})
         if not drawn.case or drawn.excess(BUDGET) > 1:
             return None
         return drawn.case | {key: option for key, option in common.items() if option in options_of(self._op, key)}
 
-    def _fitted(self, base: _Base, given: Numbers) -> Try:
+    def _fitted(self, base: _BaseCase, given: Numbers) -> Try:
         """The base with these numbers. Its other sizes are halved until it fits the budget."""
         dtypes = options_of(self._op, "dtype")
         numbers = {"dtype": dtypes.index(base.dtype) if base.dtype in dtypes else 0, **given}
@@ -196,8 +200,8 @@ class _Paths:
             drawn = self._space.named(numbers)
         return drawn
 
-    def _completed(self, base: _Base, numbers: dict[str, int]) -> Try:
-        """Adds the base's numbers. Which choices a case takes may depend on earlier ones."""
+    def _completed(self, base: _BaseCase, numbers: dict[str, int]) -> Try:
+        """Fill in the missing numbers from the base, in rounds, since one choice may bring further ones."""
         while missing := [c for c in self._space.named(numbers, choices_only=True).values if c.name not in numbers]:
             structure = [choice for choice in missing if choice.kind != "size"]
             turns: Counter[str] = Counter()
@@ -209,7 +213,7 @@ class _Paths:
                 turns[kind.names] += 1
         return self._space.named(numbers)
 
-    def _ordinary(self, choice: Choice, base: _Base) -> int:
+    def _ordinary(self, choice: Choice, base: _BaseCase) -> int:
         if _is_rank(choice):
             return _rank(choice, choice.least + bool(choice.least) + base.step)
         if choice.kind == "option" or self._has_default(choice):

@@ -24,7 +24,7 @@ Function = Callable[..., Any]
 
 @dataclass(frozen=True)
 class _Slot:
-    """Stands for a tensor among the arguments."""
+    """A placeholder for one tensor among the arguments."""
 
     index: int
     requires_grad: bool
@@ -41,7 +41,7 @@ class _Slot:
 
 
 class Arguments:
-    """Given a function and arrays for the tensors, it puts the call together again.
+    """A call's arguments, split into tensors and plain values, so that it can be repeated on other arrays.
 
     A tensor that is passed twice is one input. Beside CUDA tensors, a CPU tensor counts as a plain value. The tensors
     inside objects are inputs too, and so are the weights that the two sides share if both are modules.
@@ -90,7 +90,7 @@ class Arguments:
         self.varied = self.has_constant_weights and vary is not None
 
     def _prepare_objects(self, roots: list[Any], original: Snapshot, vary: torch.Generator | None) -> None:
-        """Loading weights writes to them, so it is done on copies."""
+        """Share the modules' weights, and register the tensors inside objects. Loading writes, so it uses copies."""
         reference, kernel = self._reference, self._kernel
         passed = [each for each in self._objects.values() if isinstance(each, torch.nn.Module)]
         pairs = [(each, each) for each in passed] + [(kernel, reference)] * (
@@ -215,7 +215,7 @@ def module_of(function: Function) -> torch.nn.Module | None:
 
 
 def with_rows(tensor: torch.Tensor, count: int) -> torch.Tensor:
-    """Its rows, cut off or repeated. They keep their strides, unless they lie interleaved."""
+    """The tensor with `count` rows, cut or repeated. Its strides are kept, unless its rows are interleaved."""
     rows = tensor.detach()[torch.arange(count, device=tensor.device) % len(tensor)]
     row_span = 1 + sum((n - 1) * step for n, step in zip(tensor.shape[1:], tensor.stride()[1:], strict=True))
     if tensor.stride(0) >= row_span and all(tensor.stride()):
@@ -245,7 +245,7 @@ def _holds_values(leaf: Any) -> bool:
 
 
 def _described(leaf: Any) -> str:
-    if isinstance(leaf, _Slot):  # as stored fingerprints have it
+    if isinstance(leaf, _Slot):  # this text is hashed into stored fingerprints, so it cannot change
         return f"_Slot(index={leaf.index}, requires_grad={leaf.requires_grad}, is_complex={leaf.dtype.is_complex})"
     return repr(vars(leaf) if is_causal_bias(leaf) else leaf.tolist() if _holds_values(leaf) else leaf)
 

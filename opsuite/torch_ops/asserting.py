@@ -52,9 +52,9 @@ class KernelFailed(AssertionError):
 
 @dataclass(frozen=True)
 class Recorder:
-    """Who wants the results of `assert_correct`, and whether with timings."""
+    """Callbacks that receive the results of `assert_correct`, and whether to time the kernels."""
 
-    begin: Callable[[Result], None]  # gets the result that stands if the kernel kills the process
+    begin: Callable[[Result], None]  # gets the result to report if the kernel kills the process
     keep: Callable[[Result], None]
     timing: bool
     baseline: str | None = None
@@ -170,7 +170,7 @@ def _examined(
     guesses: Sequence[Resize] | None,
     failure: KernelFailed,
 ) -> Result:
-    """With `guesses` at the batch, its invariance is demanded."""
+    """Judge the kernel, and record the result. With `guesses` at the batch axis, also require batch invariance."""
     __tracebackhide__ = True
     recorder, plan = _recorder.get(), next(plans(backend, problem))
     options = Options(timing=bool(recorder and recorder.timing), baseline=recorder.baseline if recorder else None)
@@ -182,7 +182,7 @@ def _examined(
         result = evaluation.examine(plan)
         if guesses is None or not result.fingerprint:
             return result
-        return _held_to_invariance(result, result.fingerprint, Batch.find(draws[0], guesses, backend, device))
+        return _require_invariance(result, result.fingerprint, Batch.find(draws[0], guesses, backend, device))
 
     if not recorder:
         return examine()
@@ -197,7 +197,7 @@ def _examined(
     return result
 
 
-def _held_to_invariance(result: Result, fingerprint: Fingerprint, batch: Batch | None) -> Result:
+def _require_invariance(result: Result, fingerprint: Fingerprint, batch: Batch | None) -> Result:
     if batch is None:
         raise ReferenceFailed(
             "batch_invariant needs a reference that computes each row of its outputs from the same row of its first "

@@ -20,7 +20,7 @@ WEIGHTS_SEED = 42  # KernelBench's, so that a solution which builds its layers i
 
 
 def solution_backend(op: str, problem_file: str, solution_file: str, sizes: Mapping[str, Any]) -> Backend:
-    """It runs `ModelNew`, whose reference is the problem's own `Model`."""
+    """A backend whose kernel is the solution's `ModelNew`, with the problem's `Model` as its reference."""
     problem, solution = load(Path(problem_file), sizes), load(Path(solution_file), sizes)
     _require(problem, "Model", "get_inputs", "get_init_inputs", *sizes)
     _require(solution, "ModelNew")
@@ -49,7 +49,7 @@ def _keyword(name: str, kind: type, default: object = inspect.Parameter.empty) -
 
 
 def load(path: Path, sizes: Mapping[str, Any]) -> ModuleType:
-    """Each size is replaced right after it is assigned, so that sizes computed from it follow."""
+    """Import a file, overriding each size right after its assignment, so that sizes computed from it follow."""
     tree, body = ast.parse(path.read_bytes(), str(path)), []
     for statement in tree.body:
         body.append(statement)

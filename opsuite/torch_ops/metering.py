@@ -1,4 +1,4 @@
-"""What running a piece of PyTorch code takes, and stopping it before it takes too much."""
+"""Measuring the tensor sizes and FLOPs of PyTorch code, and stopping it at a size limit."""
 
 from contextlib import suppress
 from typing import Any
@@ -10,7 +10,7 @@ from torch.utils.flop_counter import flop_registry
 from opsuite.devices.torch_allocations import LightDispatchMode
 from opsuite.errors import TooLarge
 
-# Within a limit, a reference that loops in Python may make one call for this many elements.
+# Under a size limit, each operator call counts as this many elements, which stops a long Python loop.
 ELEMENTS_PER_CALL = 200
 
 
@@ -24,7 +24,7 @@ class Meter(LightDispatchMode):
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs, self._calls = kwargs or {}, self._calls + 1
         limit = self._most_elements
-        if limit and max(self._calls * ELEMENTS_PER_CALL, _foreseen(func, args, kwargs)) > limit:
+        if limit and max(self._calls * ELEMENTS_PER_CALL, _predicted_elements(func, args, kwargs)) > limit:
             raise TooLarge
         made = func(*args, **kwargs)
         self.largest = max(self.largest, _elements(made))
@@ -45,7 +45,7 @@ def _countable(func: Any, args: Any) -> list[Any]:
     return kept
 
 
-def _foreseen(func: Any, args: Any, kwargs: dict[str, Any]) -> int:
+def _predicted_elements(func: Any, args: Any, kwargs: dict[str, Any]) -> int:
     """The size of an operator's result, from a call on tensors that have no memory."""
     with suppress(Exception):  # the size may depend on values, and then the inputs' size bounds it
         args, kwargs = tree_map_only(torch.Tensor, lambda tensor: tensor.to("meta"), (args, kwargs))

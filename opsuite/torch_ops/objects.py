@@ -30,7 +30,7 @@ def is_plain_tensor(value: object) -> bool:
 
 
 def has_state(value: object) -> bool:
-    """Whether to look inside. Functions and the standard library's objects, such as locks, are left alone."""
+    """Whether to search a value for tensors. Functions and standard-library objects, such as locks, are skipped."""
     if isinstance(value, torch.nn.Module | dict | list | deque | tuple | SimpleNamespace):
         return True
     opaque = isinstance(value, torch.Tensor | ModuleType) or callable(value) or is_causal_bias(value)
@@ -39,14 +39,14 @@ def has_state(value: object) -> bool:
 
 
 def tensors_inside(root: object, name: str = "") -> dict[str, torch.Tensor]:
-    """By their paths, such as `cache.keys[0]`."""
+    """The plain tensors inside an object, by paths such as `cache.keys[0]`."""
     return {path: value for path, value in _walk(root, name, set()) if is_plain_tensor(value)}
 
 
 class Snapshot:
     """What some objects, and all the objects inside them, held at one moment."""
 
-    _installed: ClassVar["tuple[object, Snapshot] | None"] = None  # who has changed objects, and how to undo that
+    _installed: ClassVar["tuple[object, Snapshot] | None"] = None  # the owner of the current change, and its undo
 
     def __init__(self, roots: Iterable[object]) -> None:
         holders = (value for _, value in _walk(tuple(roots), "", set()) if has_state(value))

@@ -14,7 +14,8 @@ from opsuite.op import Op, SampledOp, Sampling, Signature
 from opsuite.schema import Param, parse_choice
 
 PRECONDITIONS = ("fixed", "finite", "contiguous", "none")
-OWNERS_VALUES = ("normal", "positive", "large", "shifted", "special")  # what a function that takes `values` must know
+# The kinds passed to an `inputs` that takes `values`.
+OWNERS_VALUES = ("normal", "positive", "large", "shifted", "special")
 _KINDS: dict[object, Literal["size", "float", "bool", "text"]] = {
     int: "size",
     float: "float",
@@ -115,12 +116,12 @@ def torch_op(
 
 
 def expected_of(inputs: Sequence[Array], arithmetic: Arithmetic, reference: Any) -> Any:
-    """Each signature holds the reference with that draw's plain arguments."""
+    """The `reference` of every `torch_op`. It defers to the signature's, which has that input set's arguments."""
     return reference.pieces(inputs, arithmetic)
 
 
 def as_names(names: str | Collection[Any]) -> tuple[str, ...]:
-    """One name or several. PyTorch's dtypes stand for their names."""
+    """Normalise one name or several to a tuple. A PyTorch dtype becomes its name."""
     return (names,) if isinstance(names, str) else tuple(str(name).removeprefix("torch.") for name in names)
 
 

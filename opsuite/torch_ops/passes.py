@@ -19,6 +19,8 @@ _NO_FORMULA = re.compile(r"derivative for .* is not implemented|no autograd form
 
 @dataclass(frozen=True)
 class Forward:
+    """Calls the forward pass, and collects the tensors that it changes inside objects as further outputs."""
+
     arguments: Arguments
     changed: tuple[str, ...] = ()  # the paths of the tensors that the reference changes in objects, which are outputs
     single_use: bool = False
@@ -40,11 +42,11 @@ class Forward:
 
 @dataclass(frozen=True)
 class Backward:
-    """Its inputs are those of the forward pass, which is not timed, and then the gradient of each output."""
+    """Calls the backward pass. Its inputs are those of the untimed forward pass, and then each output's gradient."""
 
     arguments: Arguments
-    through: tuple[int, ...]  # the outputs that gradients come in by
-    wanted: tuple[int, ...]  # the inputs that get one
+    through: tuple[int, ...]  # the outputs that receive an incoming gradient
+    wanted: tuple[int, ...]  # the inputs whose gradients are computed
     mutated: tuple[int, ...]
     demanded: bool
     single_use = True  # backward passes free their saved tensors, and some overwrite them
@@ -82,7 +84,7 @@ class Backward:
 
 
 def _lacks_a_formula(node: Any) -> bool:
-    """An extension's operator that registers no gradient leaves a node that only warns."""
+    """Whether the autograd graph has a "not implemented" node, which an extension's operator leaves and only warns."""
     waiting, seen = [node], set()
     while waiting:
         if (node := waiting.pop()) is not None and node not in seen:

@@ -1,4 +1,4 @@
-"""A PyTorch function as an op's reference: running it tells what the outputs are, and tracing it their bound."""
+"""A PyTorch function as an op's reference. Running it gives the outputs' shapes, and tracing it their bounds."""
 
 import random
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -26,10 +26,10 @@ from opsuite.torch_ops.passes import Backward, Forward
 from opsuite.torch_reference import Reference, TracedPiece, traced_pieces
 
 Inputs = tuple[Tensor, ...]
-Trial = Callable[[Inputs], list[torch.Tensor]]  # gives the reference's results
+RunReference = Callable[[Inputs], list[torch.Tensor]]  # gives the reference's results
 
 VARIED = "the constant weights varied through load_state_dict"
-_UNJUDGED_STATE = "num_batches_tracked"  # fused batch norms do not count, and by default nothing reads the count
+_UNJUDGED_STATE = "num_batches_tracked"  # fused batch norms do not update it, and by default nothing reads it
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Checks:
     backward: bool | None = None  # None checks gradients wherever both sides have them
     state: bool = True  # the tensors that the reference changes inside objects
     # Gives the inputs other values, which it may try on the reference, and says in words what it changed.
-    vary: Callable[[Arguments, Inputs, Trial], tuple[Inputs, list[str]]] = lambda _, inputs, trial: (inputs, [])
+    vary: Callable[[Arguments, Inputs, RunReference], tuple[Inputs, list[str]]] = lambda _, inputs, trial: (inputs, [])
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class TorchReference:
         return [torch.as_tensor(output) for output in outputs_in(returned)]
 
     def tensors(self, inputs: Sequence[Array] | None = None, may_share: bool = False) -> list[torch.Tensor]:
-        """With the strides that the owner's tensors had. All are fresh, or with `may_share` all that may be changed."""
+        """The inputs as tensors with their original strides. With `may_share`, large read-only ones are not copied."""
         device, tensors = open_device("torch", self.place), []
         for host, tensor in zip(inputs or [tensor.content for tensor in self.inputs], self.inputs, strict=True):
             values, strides = device.from_host(host), tensor.strides or ()
@@ -134,9 +134,10 @@ def _shared_gradient(
 
 
 def backward_signature(forward: Signature, sampling: Sampling, through: Sequence[int] | None = None) -> Signature:
-    """Without `through`, gradients are demanded: by all the reference's outputs that can have one.
+    """The signature of the backward pass through these outputs.
 
-    They are those of the inputs that require one. Where they are demanded and no argument does, all of them count.
+    Without `through`, gradients are required, through every output of the reference that has one. They are taken for
+    the inputs that require a gradient, or for all float arguments if they are required and none does.
     """
     reference: TorchReference = forward.constants["reference"]
     arguments, demanded = reference.convention.arguments, through is None
@@ -168,7 +169,7 @@ def backward_signature(forward: Signature, sampling: Sampling, through: Sequence
 
 
 def _incoming(output: Tensor, generator: torch.Generator) -> Tensor:
-    """Many backward kernels write their result over it."""
+    """A random incoming gradient for an output. It is scratch, since many backward kernels overwrite it."""
     values = torch.randn(output.shape, generator=generator, device="cpu").to(getattr(torch, str(output.dtype)))
     return replace(output, name=INCOMING + output.name, scratch=True, strides=values.stride(), content=to_host(values))
 
@@ -204,7 +205,7 @@ def sampled_signature(
 
 
 def weights_generator(sampling: Sampling) -> torch.Generator | None:
-    """The first draw has the weights as they were given."""
+    """The generator that varies constant weights. None for the first input set, which keeps them as given."""
     return torch.Generator().manual_seed(sampling.seed + 1) if sampling.number else None
 
 

@@ -23,7 +23,7 @@ from opsuite.judging.inputs import random_floats, with_irregularities
 from opsuite.layouts import as_stored, place, split_layout
 from opsuite.op import Sampling, Tensor
 from opsuite.torch_ops.arguments import Arguments, Function
-from opsuite.torch_ops.reference import Inputs, Trial
+from opsuite.torch_ops.reference import Inputs, RunReference
 
 Kind = Literal["normal", "constant", "derived"]
 
@@ -40,7 +40,7 @@ class _Origin:
 
 
 class Origins(LightDispatchMode):
-    """Watches the owner's function make the inputs."""
+    """Records how the user's `inputs` function made each tensor: random, constant, or derived from others."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -76,7 +76,7 @@ class Origins(LightDispatchMode):
         return watched
 
     def kind_of(self, tensor: torch.Tensor, inputs: Sequence[torch.Tensor]) -> Kind:
-        """A tensor on which another input depends counts as derived too. The chunks of one tensor are independent."""
+        """How a tensor was made. It counts as derived if another input depends on it, unless both are chunks of one."""
         origin, storage = self._of(tensor), tensor.untyped_storage()
         related = [other for other in inputs if self._of(other).sources & origin.sources]
         are_chunks = all(other.untyped_storage() is storage for other in related)
@@ -97,20 +97,20 @@ def _holds_floats(tensor: torch.Tensor) -> bool:
 
 
 class Variation:
-    """What one draw does to the tensors that the owner's function made."""
+    """Changes the values and layouts of the tensors that the user's function made, for one input set."""
 
     def __init__(
         self, sampling: Sampling, values: str, preconditions: Mapping[str, Collection[str]], any_layout: bool
     ) -> None:
-        """`values` is the kind that is left for us to give. With `any_layout`, the owner asked for the layouts."""
+        """`values` is the kind that we apply ourselves. `any_layout` says that the user listed the layouts to try."""
         self.origins = Origins()
         self._changed: dict[str, list[str]] = defaultdict(list)  # for each change, the tensors' names
         self._sampling, self._values = sampling, values
         self._preconditions, self._any_layout = preconditions, any_layout
         self._rng = np.random.default_rng(sampling.seed)
 
-    def apply(self, arguments: Arguments, inputs: Inputs, trial: Trial) -> tuple[Inputs, list[str]]:
-        """The inputs, and what was changed in words."""
+    def apply(self, arguments: Arguments, inputs: Inputs, trial: RunReference) -> tuple[Inputs, list[str]]:
+        """Return the varied inputs, and a description of each change."""
         stated = self._stated(arguments)
         kinds = [self._kind(arguments, index, words) for index, words in enumerate(stated)]
         data = self._data(arguments, kinds, stated)
@@ -128,8 +128,8 @@ class Variation:
         stored = tuple(replace(tensor, content=as_stored(tensor.content, where)) for tensor, where in placed)
         return self._within_range(stored, inputs, data, trial) if data else stored, self._changes()
 
-    def _within_range(self, varied: Inputs, given: Inputs, data: Collection[int], trial: Trial) -> Inputs:
-        """Where a formula overflows, or meets ∞ − ∞, a sound kernel need not agree with it. NaN spreads in any."""
+    def _within_range(self, varied: Inputs, given: Inputs, data: Collection[int], trial: RunReference) -> Inputs:
+        """Avoid values on which the reference overflows or meets ∞ − ∞, where a correct kernel may differ from it."""
 
         def overflows(inputs: Inputs) -> bool:
             masked = [np.asarray(inputs[index].content) == -np.inf for index in data]
@@ -140,7 +140,8 @@ class Variation:
             return tuple(_with_only(non_finite, t) if index in data else t for index, t in enumerate(varied))
 
         if self._values == "special":
-            # The first draw has NaN, and the second such infinities as the reference makes finite or hands on.
+            # The first input set gets NaN. The second gets those infinities that the reference makes finite or passes
+            # on.
             choices = map(with_only, ((np.inf, -np.inf), (-np.inf,)) if self._sampling.number else ())
             return next((inputs for inputs in choices if not overflows(inputs)), None) or with_only((np.nan,))
         if self._values not in NON_FINITE and overflows(varied):
@@ -192,7 +193,7 @@ class Variation:
         if kind == "normal" and self._values in ("positive", "negative"):
             self._changed["no negative values in"].append(tensor.name)
             return np.abs(given)
-        # The first draw keeps the constants. Zeros that the op writes to may be where it adds up its answer.
+        # The first input set keeps the constants. So does a mutated input, whose zeros may be an accumulator.
         if self._sampling.number and not tensor.mutated and (np.all(given == 1) or not np.any(given)):
             self._changed["random values in place of the ones or zeros in"].append(tensor.name)
             return rng.uniform(0.5, 1, given.shape).astype(given.dtype)  # still a valid scale, decay or probability
@@ -205,7 +206,7 @@ def _count_non_finite(results: Sequence[torch.Tensor]) -> int:
 
 
 def _unmasked(result: torch.Tensor, masks: Sequence[Array]) -> torch.Tensor:
-    """With 0 for each −∞ that stands where an input had one, as a masked logit's does in `log_softmax`."""
+    """Replace with 0 each −∞ that stands where an input had one, as a masked logit's does in `log_softmax`."""
     for mask in masks:
         if mask.shape == result.shape and _holds_floats(result):
             result = result.masked_fill(result.isneginf() & torch.as_tensor(mask, device=result.device), 0)
@@ -213,7 +214,7 @@ def _unmasked(result: torch.Tensor, masks: Sequence[Array]) -> torch.Tensor:
 
 
 def _with_only(non_finite: Collection[float], tensor: Tensor) -> Tensor:
-    """These take the places of its non-finite elements."""
+    """Replace the tensor's non-finite elements with the given values."""
     content = np.array(tensor.content)
     places = ~np.isfinite(content)
     content[places] = np.resize(list(non_finite), np.count_nonzero(places)).astype(content.dtype)
@@ -221,6 +222,6 @@ def _with_only(non_finite: Collection[float], tensor: Tensor) -> Tensor:
 
 
 def _scale_of(values: Array) -> float:
-    """An owner who scaled the values down may have done so to keep the results in range."""
+    """The RMS of values that the user scaled down, or else 1. That scale may be what keeps results in range."""
     size = math.sqrt(np.mean(np.square(values.astype(np.float64))))
     return size if 0 < size < 0.5 and values.size > 8 else 1.0

@@ -75,6 +75,6 @@ def _is_constant(tensor: Tensor) -> bool:
 
 
 def _varied(tensor: Tensor, generator: torch.Generator | None) -> Tensor:
-    """Of the same sign, as a variance must be."""
+    """Random values for a constant tensor. They keep its sign, so that a variance stays positive."""
     fractions = torch.rand(tensor.shape, generator=generator, device="cpu").to(tensor)
     return torch.where(tensor == 0, 0.1 + fractions / 2, tensor * (0.5 + fractions))

@@ -27,7 +27,7 @@ class Axes:
 
 
 def axes_of(step: Step, shape: torch.Size) -> Axes | None:
-    """For a result of this shape."""
+    """Which axes of a step's result can be sliced, and how its operands follow. None if that is unknown."""
     name, given, every = step.name, step.arguments, set(range(len(shape)))
     tensors = list(tensors_in(given.values()))
     if torch.Tag.pointwise in step.operator.tags or name in _ELEMENTWISE:
@@ -55,7 +55,7 @@ def axes_of(step: Step, shape: torch.Size) -> Axes | None:
 
 
 def aligned(tensors: list[Tensor], shape: torch.Size, free: Collection[int]) -> Axes:
-    """The operands broadcast against the result along the free axes."""
+    """The axes of a step whose operands broadcast against the result along the `free` axes."""
 
     def ties(tensor: Tensor) -> Iterator[int | None]:
         for axis, size in enumerate(tensor.shape, len(shape) - tensor.ndim):

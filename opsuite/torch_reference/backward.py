@@ -1,4 +1,4 @@
-"""Where a sound backward kernel departs from the steps of autograd. The reasons are in docs/design/bounds.md."""
+"""Allowances for how a correct backward kernel differs from autograd's steps. See docs/design/bounds.md."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -31,7 +31,7 @@ class Backward:
     gradients: WeakSet[torch.UntypedStorage] = field(default_factory=WeakSet)
     of_exponents: WeakSet[torch.UntypedStorage] = field(default_factory=WeakSet)  # those that came through an `exp`
     narrowed: WeakSet[torch.UntypedStorage] = field(default_factory=WeakSet)  # what the forward cast to 16 bits
-    additions: int = 0  # which a gradient may have passed through, one after another
+    additions: int = 0  # how many a gradient may have passed through in sequence
     _before_exponents: float = 0.0  # the total size of the gradients that met an `exp`
     _after_exponents: float = 0.0
 
@@ -64,9 +64,11 @@ class Backward:
         if narrow is None:
             return step
         if step.name == "native_layer_norm_backward" and None not in (given["weight"], given["bias"]):
-            return step.given(input=derived(step, ("input", "weight", "bias", "rstd"), partial(_norms_input, narrow)))
+            return step.given(
+                input=derived(step, ("input", "weight", "bias", "rstd"), partial(_input_from_norm_output, narrow))
+            )
         if step.name == "elu_backward" and min(given["alpha"], given["scale"], given["input_scale"]) > 0:
-            output = derived(step, ("self_or_result",), partial(_elus_output, narrow))
+            output = derived(step, ("self_or_result",), partial(_saved_elu_output, narrow))
             return step.given(self_or_result=output, is_result=True)
         # A loss keeps no log-probabilities, so they count only where the reference itself rounds them.
         logs = step.name == "_log_softmax_backward_data" and given["output"].untyped_storage() in self.narrowed
@@ -76,22 +78,22 @@ class Backward:
 
 
 def summands(step: Step, terms: Estimate) -> Estimate:
-    """The terms of a sum in a gradient. Any that are not exact may have the 16-bit output as a factor."""
+    """Widen the inexact terms of a gradient's sum, which a kernel may have computed from its 16-bit output."""
     narrow = step.precision.operands
     if narrow is None or terms.exact or not step.in_backward:
         return terms
-    # At least this much, and not this much more: a loop must not gain a rounding with each pass.
+    # A floor rather than an addition, so that a loop does not gain a rounding with each pass.
     rounding = finite(terms.value.abs().mul_(NARROW[narrow].roundoff)) * (terms.error > 0)
     return Estimate(terms.value, terms.error.maximum(SAVED_USES * rounding), terms.spread.maximum(rounding))
 
 
-def _norms_input(narrow: torch.dtype, step: Step) -> Estimate:
-    """The normalised input is (y − bias) / weight, in which y's rounding does not shrink with the input."""
+def _input_from_norm_output(narrow: torch.dtype, step: Step) -> Estimate:
+    """A layer norm's input, with the error of recovering it from the rounded output as (y − bias) / weight."""
     error = finite(storage_error(step["bias"].value, narrow) / step["weight"].value.abs())
     return step["input"].loosened(error / step["rstd"].value)
 
 
-def _elus_output(narrow: torch.dtype, step: Step) -> Estimate:
+def _saved_elu_output(narrow: torch.dtype, step: Step) -> Estimate:
     given, output = step.arguments, step["self_or_result"]
     if not given["is_result"]:
         elu = partial(torch.ops.aten.elu, alpha=given["alpha"], scale=given["scale"], input_scale=given["input_scale"])

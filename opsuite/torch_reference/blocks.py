@@ -1,4 +1,4 @@
-"""Tensors that have not been computed yet, and computing any block of one from blocks of its operands."""
+"""Lazily computed tensors, and computing any block of one from blocks of its operands."""
 
 import heapq
 import math
@@ -17,12 +17,12 @@ from opsuite.torch_reference.shadows import WORKING_BYTES, Product, Shadows, lay
 Box = tuple[range, ...]  # a range along each axis
 Parts = Callable[[], Iterable[tuple[Box, Tensor]]]
 
-# Elements in a slice's largest block: as few as suit the device if that costs little, and at most so many.
+# Elements in a slice's largest block: the size that suits the device's cache, if cheap to reach, and the hard limit.
 FITTING_ELEMENTS, MOST_ELEMENTS = {"cpu": 2**17, "cuda": 2**22}, 2**22
 KEPT_ELEMENTS = 2**24  # a tensor up to this size is kept, rather than computed twice
 # Work is counted in elements of a pointwise step.
 STEP_WORK, READING_WORK, MULTIPLYING_WORK = 2**14, 1 / 4, 1 / 128
-CHEAP, WORTHWHILE = 1.1, 1.6  # how much more work in all a further cut may cause, to fit the cache and to fit at all
+CHEAP, WORTHWHILE = 1.1, 1.6  # the growth in total work that a cut may cause: to fit the cache, and to fit at all
 
 _numbers = count()
 
@@ -52,6 +52,8 @@ class Node:
 
 @dataclass(frozen=True)
 class View:
+    """A strided view of a node."""
+
     node: Node
     shape: tuple[int, ...]
     strides: tuple[int, ...]
@@ -62,7 +64,7 @@ class View:
         return tuple(map(range, self.shape))
 
     def needs(self, box: Box) -> Box:
-        """A box of the node that holds this box of the view."""
+        """The box of the node that contains this box of the view."""
         like, first = self.node.like, self._first(box)
         moves = [(len(along) - 1, stride) for along, stride in zip(box, self.strides, strict=True) if len(along) > 1]
         needed, merged = list(map(range, like.shape)), []
@@ -103,7 +105,7 @@ class View:
 
 @dataclass
 class Route:
-    """What computing one box takes."""
+    """The steps that compute one box, with their cost."""
 
     steps: list[tuple[Node, Box, list[Box]]] = field(default_factory=list)  # with the operands' boxes; the last first
     to_keep: list[Node] = field(default_factory=list)  # these are computed whole beforehand
@@ -120,7 +122,7 @@ class Blocks:
         box = view.box if box is None else box
         shape, planned = self._plan(view, box, keeping)
         if shape != shape_of(box):
-            # Once it has freed this much at once, glibc keeps freed blocks. Mapping them anew would double the time.
+            # After one large free, glibc keeps freed blocks instead of unmapping them. Remapping would double the time.
             torch.empty(2**25 - 2**16, dtype=torch.uint8, device="cpu")
         for node in reversed(planned.to_keep):
             self.keep(node)
@@ -133,7 +135,7 @@ class Blocks:
                 yield part, self._follow(view, part, route)
 
     def middle(self, view: View) -> Box:
-        """The box of one of its slices."""
+        """The box of the view's middle slice."""
         shape, planned = self._plan(view, view.box, None)
         for node in reversed(planned.to_keep):
             self.keep(node)
@@ -150,7 +152,7 @@ class Blocks:
         return self._route(node.view, tuple(range(1) for _ in node.like.shape)).peak > MOST_ELEMENTS
 
     def keep(self, node: Node, into: Tensor | None = None) -> None:
-        """Compute all of it, and let go of its operands."""
+        """Compute and store the whole node, and release its operands."""
         if node.whole is None:
             require_free(node.device, node.like.nbytes)
             parts: Parts = partial(self.slices, node.view, keeping=node)
@@ -172,7 +174,7 @@ class Blocks:
         return peak > MOST_ELEMENTS or (peak > _fitting(node.view) and work > 4 * reading)
 
     def _plan(self, view: View, box: Box, keeping: Node | None) -> tuple[list[int], Route]:
-        """The shape of the slices. Each cut is the one that leaves the least work in all."""
+        """Choose the slices' shape by halving axes, each time the one that leaves the least total work."""
 
         def tried(shape: list[int]) -> tuple[float, list[int], Route]:
             route = self._route(view, next(_tiles(box, shape)), _count(box, shape), keeping)
@@ -189,7 +191,7 @@ class Blocks:
         return shape, route
 
     def _route(self, view: View, box: Box, times: float = 0, keeping: Node | None = None) -> Route:
-        """For a plan with that many such boxes, what would be computed repeatedly is to be kept instead."""
+        """Plan the computing of one box. If there are `times` such boxes, mark nodes that are cheaper kept."""
         route = Route(work=STEP_WORK + size_of(box), peak=size_of(box))
         needed: dict[Node, Box] = {}
         waiting: list[tuple[int, Node]] = []

@@ -1,4 +1,4 @@
-"""Decisions that may go either way, such as a tie in top-k. The reference is run once for each way."""
+"""Decisions that rounding could tip either way, such as a tie in top-k. The reference is run for each outcome."""
 
 import math
 from dataclasses import dataclass
@@ -10,17 +10,17 @@ from torch import Tensor
 from opsuite.torch_reference.estimate import Estimate
 
 MOST_RUNS = 256
-# Further runs combine the ways of several decisions at random: this many, or more while they stay within the steps.
+# Extra runs combine several decisions' outcomes at random: at least this many, and more while within this many steps.
 JOINT_RUNS, JOINT_STEPS = 16, 10_000
 ELEMENTS_AT_ONCE = 2**20
-# Where not every way can be tried, a few likely ones are. Their runs may handle this many elements between them.
+# If not every outcome can be tried, a few likely ones are. Their runs may handle this many elements in total.
 FEWEST_RUNS, MOST_ELEMENTS = 3, 2**28
 MOST_CONTESTED = 64  # scores on each side of a top-k's cut, whose exchanges are tried
 MOST_FLIPS = 4  # uncertain elements in a row of a mask whose combinations are all likely to be tried
 
 
 class Choices:
-    """The way that each decision takes in one run. Run 0 takes the likeliest."""
+    """Picks each uncertain decision's outcome for one run. Run 0 takes the likeliest."""
 
     def __init__(self, run: int) -> None:
         self.run = run
@@ -29,20 +29,20 @@ class Choices:
         self._ways: list[int] = []
         self._ranking_runs = 0
         self._settled = False
-        self._endless = False  # a decision has more ways than there can be runs
+        self._too_many_ways = False  # a decision has too many outcomes to try
         self._generator = torch.Generator().manual_seed(run)
 
     def runs_needed(self, steps: int, elements: int, rankings_matter: bool) -> int:
-        """For a reference of that many steps, which handle that many elements."""
+        """How many runs to make, for a reference with this many steps and elements."""
         if not (rankings_matter or self._settled):
             return 1
         joint = max(JOINT_RUNS, JOINT_STEPS // max(steps, 1))
-        affordable = max(MOST_ELEMENTS // (16 if self._endless else 1) // max(elements, 1), FEWEST_RUNS)
+        affordable = max(MOST_ELEMENTS // (16 if self._too_many_ways else 1) // max(elements, 1), FEWEST_RUNS)
         return min(math.prod(self._ways), max(self._ways, default=0) + joint, MOST_RUNS, affordable)
 
     def all_tried_in(self, runs: int) -> bool:
-        """Whether each way of each decision has its turn in that many runs."""
-        return not self._endless and max(self._ways, default=0) <= runs
+        """Whether this many runs try every outcome of each decision."""
+        return not self._too_many_ways and max(self._ways, default=0) <= runs
 
     def settle(self, uncertain: Estimate, likeliest: Tensor) -> Tensor:
         """Definite values for integers or booleans that could each be at either end of a range."""
@@ -58,7 +58,7 @@ class Choices:
     def rank(self, scores: Estimate, rounded: Tensor, k: int, ordered: bool) -> Tensor:
         """The indices of each row's k largest scores. `rounded` has the scores as PyTorch computed them."""
         order = scores.value.argsort(dim=1, descending=True, stable=True)
-        ranking = _Ranking(*(end.gather(1, order) for end in scores.ends))
+        ranking = _SortedScores(*(end.gather(1, order) for end in scores.ends))
         sets, valid, every_set = ranking.sets(k)
         swaps = ranking.swaps(k, ordered)
         counts = valid.sum(1)
@@ -71,7 +71,7 @@ class Choices:
         self.widest_pick = max(self.widest_pick, k)
         self.row_lengths.add(order.shape[1])
         if ways > MOST_RUNS or not every_set:
-            self._endless = True
+            self._too_many_ways = True
             # Most kernels take either the first or the last of equal scores.
             if self.run == 1:
                 return rounded.argsort(dim=1, descending=True, stable=True)[:, :k]
@@ -88,14 +88,14 @@ class Choices:
 
 
 @dataclass(frozen=True)
-class _Ranking:
+class _SortedScores:
     """The range of each score, in rows that are sorted from the largest down. A place is a column of these."""
 
     low: Tensor
     high: Tensor
 
     def sets(self, k: int) -> tuple[Tensor, Tensor, bool]:
-        """Sets of k places from the nearest to the first k, which could be each row's top k, and if none is missing."""
+        """The sets of k places that may be a top k, nearest first; which each row allows; and whether that is all."""
         low, high = self.low, self.high
         leaving: list[int] = []
         entering: list[int] = []

@@ -1,4 +1,4 @@
-"""Operators that are written in terms of others, where PyTorch has no such version or its own will not do."""
+"""Our own decompositions of operators, where PyTorch has none or its own would give a poor bound."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,20 +11,20 @@ from torch._decomp import decomposition_table
 from opsuite.devices.torch_allocations import is_causal_bias
 from opsuite.errors import ReferenceFailed
 
-Arguments = dict[str, Any]
+NamedArguments = dict[str, Any]
 
 
 def _wide(tensor: Tensor) -> Tensor:
     return tensor if tensor.dtype == torch.float64 else tensor.float()
 
 
-def _moments(given: Arguments) -> tuple[Tensor, Tensor]:
+def _moments(given: NamedArguments) -> tuple[Tensor, Tensor]:
     x, axes, keepdim = given["self"], given["dim"], given["keepdim"]
     return x.var(axes, correction=given["correction"], keepdim=keepdim), x.mean(axes, keepdim=keepdim)
 
 
-def _group_norm(given: Arguments) -> tuple[Tensor, ...]:
-    """PyTorch's formula is x × s − mean × s, in which the error of s would count twice instead of cancelling."""
+def _group_norm(given: NamedArguments) -> tuple[Tensor, ...]:
+    """Group norm as (x − mean) × s. In PyTorch's x × s − mean × s, the error of s would count twice."""
     x, weight, bias = given["input"], given["weight"], given["bias"]
     groups = _wide(x).reshape(given["N"], given["group"], given["C"] // given["group"] * given["HxW"])
     variance, mean = torch.var_mean(groups, -1, correction=0, keepdim=True)
@@ -45,7 +45,7 @@ def attention(
     scale: float | None = None,
     enable_gqa: bool = False,
 ) -> Tensor:
-    """PyTorch's own formula scales both q and k, which would allow for roundings that no kernel makes."""
+    """Attention with one scaling of the scores. PyTorch scales q and k, which adds roundings that no kernel makes."""
     if enable_gqa:
         key, value = (each.repeat_interleave(query.shape[-3] // each.shape[-3], -3) for each in (key, value))
     scores = (_wide(query) @ _wide(key).mT) * (query.shape[-1] ** -0.5 if scale is None else scale)
@@ -59,13 +59,13 @@ def attention(
     return (weights @ _wide(value)).to(query.dtype)
 
 
-def _scaled_product(given: Arguments) -> Tensor:
+def _scaled_product(given: NamedArguments) -> Tensor:
     product = (given["self"].float() @ given["mat2"].float()) * given["scale_a"] * given["scale_b"]
     product = product if given["bias"] is None else product + given["bias"]
     return product.to(given.get("out_dtype") or given["self"].dtype)
 
 
-def _scatter_reduce(given: Arguments) -> Tensor:
+def _scatter_reduce(given: NamedArguments) -> Tensor:
     if given["reduce"] in ("amax", "amin"):
         return NotImplemented  # which has a rule
     if given["reduce"] not in ("sum", "add", "mean") or "src" not in given:
@@ -79,19 +79,19 @@ def _scatter_reduce(given: Arguments) -> Tensor:
     return total / counts.clamp(min=1)
 
 
-def _index_reduce(given: Arguments) -> Tensor:
+def _index_reduce(given: NamedArguments) -> Tensor:
     base, source, axis = given["self"], given["source"], given["dim"]
     shape = [-1 if each == axis % source.ndim else 1 for each in range(source.ndim)]
     index = given["index"].long().reshape(shape).expand_as(source)
     return base.scatter_reduce(axis, index, source, given["reduce"], include_self=given["include_self"])
 
 
-def _put(given: Arguments) -> Tensor:
+def _put(given: NamedArguments) -> Tensor:
     base, index, source = given["self"], given["index"].flatten(), given["source"].flatten()
     return base.flatten().index_put([index], source, given["accumulate"]).view(base.shape)
 
 
-def _renormalised_rows(given: Arguments) -> Tensor:
+def _renormalised_rows(given: NamedArguments) -> Tensor:
     table, rows = given["self"], given["indices"].flatten().unique()
     norms = torch.linalg.vector_norm(_wide(table[rows]), given["norm_type"], 1, keepdim=True)
     return table.index_put([rows], (table[rows] * (given["max_norm"] / (norms + 1e-7)).clamp(max=1)).to(table.dtype))
@@ -101,32 +101,32 @@ def _distances(a: Tensor, b: Tensor, p: float) -> Tensor:
     return torch.linalg.vector_norm(_wide(a) - _wide(b), p, -1).to(a.dtype)
 
 
-def _pairwise_distances(given: Arguments) -> Tensor:
+def _pairwise_distances(given: NamedArguments) -> Tensor:
     x = given["self"]
     first, second = torch.triu_indices(len(x), len(x), 1, device=x.device)
     return _distances(x[first], x[second], given["p"])
 
 
-def _batch_norm(given: Arguments) -> Any:
-    """Its schema does not say that it updates the running statistics, so it must not run as well as its formula."""
+def _batch_norm(given: NamedArguments) -> Any:
+    """Use only batch norm's decomposition. The operator also updates the running statistics, so must not run too."""
     return decomposition_table[torch.ops.aten.native_batch_norm.default](**given)
 
 
-def _adaptive_max_pool_gradient(rank: int, given: Arguments) -> Tensor:
+def _adaptive_max_pool_gradient(rank: int, given: NamedArguments) -> Tensor:
     x = given["self"]
     pixels = torch.zeros_like(_wide(x)).flatten(-rank)
     gradient = pixels.scatter_add(-1, given["indices"].flatten(-rank), _wide(given["grad_output"]).flatten(-rank))
     return gradient.reshape(x.shape).to(x.dtype)
 
 
-def _mantissa_and_exponent(given: Arguments) -> tuple[Tensor, Tensor]:
+def _mantissa_and_exponent(given: NamedArguments) -> tuple[Tensor, Tensor]:
     x = _wide(given["self"])
     exponent = torch.where(x == 0, 0, x.abs().log2().floor() + 1)
     return (x / exponent.exp2()).to(given["self"].dtype), exponent.int()
 
 
-def _convolution_gradients(given: Arguments) -> Any:
-    """One at a time, as the rule takes them."""
+def _convolution_gradients(given: NamedArguments) -> Any:
+    """Split the call into one for each gradient, as the rule for `convolution_backward` needs."""
     wanted, gradient = given["output_mask"], given["grad_output"]
     if sum(wanted) == 1 and not wanted[2]:
         return NotImplemented
@@ -139,12 +139,12 @@ def _convolution_gradients(given: Arguments) -> Any:
     return only(0) if wanted[0] else None, only(1) if wanted[1] else None, bias
 
 
-def _gates(given: Arguments, side: str) -> Tensor:
+def _gates(given: NamedArguments, side: str) -> Tensor:
     gates, bias = _wide(given[f"{side}_gates"]), given[f"{side}_bias"]
     return gates if bias is None else gates + bias
 
 
-def _lstm_cell(given: Arguments) -> tuple[Tensor, ...]:
+def _lstm_cell(given: NamedArguments) -> tuple[Tensor, ...]:
     """The last result is what CUDA's kernel saves for the gradient."""
     i, f, g, o = (_gates(given, "input") + _gates(given, "hidden")).chunk(4, 1)
     i, f, g, o = i.sigmoid(), f.sigmoid(), g.tanh(), o.sigmoid()
@@ -152,7 +152,7 @@ def _lstm_cell(given: Arguments) -> tuple[Tensor, ...]:
     return tuple(each.to(given["cx"].dtype) for each in (o * cell.tanh(), cell, torch.cat([i, f, g, o], 1)))
 
 
-def _lstm_cell_gradient(given: Arguments) -> tuple[Tensor | None, ...]:
+def _lstm_cell_gradient(given: NamedArguments) -> tuple[Tensor | None, ...]:
     (i, f, g, o), squashed = _wide(given["workspace"]).chunk(4, 1), _wide(given["cy"]).tanh()
     dh, dc = (torch.zeros_like(i) if given[name] is None else given[name] for name in ("grad_hy", "grad_cy"))
     dc = dc + dh * o * (1 - squashed * squashed)
@@ -161,7 +161,7 @@ def _lstm_cell_gradient(given: Arguments) -> tuple[Tensor | None, ...]:
     return gates, (dc * f).to(gates.dtype), gates.sum(0) if given["has_bias"] else None
 
 
-def _gru_cell(given: Arguments) -> tuple[Tensor, ...]:
+def _gru_cell(given: NamedArguments) -> tuple[Tensor, ...]:
     """The last result is what CUDA's kernel saves for the gradient."""
     (xr, xz, xn), (hr, hz, hn) = (_gates(given, side).chunk(3, 1) for side in ("input", "hidden"))
     h, r, z = _wide(given["hx"]), (xr + hr).sigmoid(), (xz + hz).sigmoid()
@@ -169,7 +169,7 @@ def _gru_cell(given: Arguments) -> tuple[Tensor, ...]:
     return tuple(each.to(given["hx"].dtype) for each in (n + z * (h - n), torch.cat([r, z, n, h, hn], 1)))
 
 
-def _gru_cell_gradient(given: Arguments) -> tuple[Tensor | None, ...]:
+def _gru_cell_gradient(given: NamedArguments) -> tuple[Tensor | None, ...]:
     (r, z, n, h, hn), dy = _wide(given["workspace"]).chunk(5, 1), given["grad_hy"]
     dn, dz = dy * (1 - z) * (1 - n * n), dy * (h - n) * z * (1 - z)
     dr = dn * hn * r * (1 - r)
@@ -177,7 +177,7 @@ def _gru_cell_gradient(given: Arguments) -> tuple[Tensor | None, ...]:
     return *sides, (dy * z).to(dy.dtype), *(side.sum(0) if given["has_bias"] else None for side in sides)
 
 
-DECOMPOSITIONS: dict[str, Callable[[Arguments], Any]] = {
+DECOMPOSITIONS: dict[str, Callable[[NamedArguments], Any]] = {
     "native_group_norm": _group_norm,
     "var_mean": _moments,
     "mv": lambda given: (given["self"] @ given["vec"][:, None])[:, 0],
@@ -219,7 +219,7 @@ def _halves(number: Tensor | complex) -> tuple[Any, Any]:
     return real, imaginary
 
 
-def complex_arithmetic(name: str, given: Arguments) -> Tensor:
+def complex_arithmetic(name: str, given: NamedArguments) -> Tensor:
     a, b = _halves(given.get("self", 0))
     if name == "exp":
         return torch.polar(a.exp(), b)

@@ -1,4 +1,4 @@
-"""A tensor's true value with how far a sound kernel may stray from it. The derivation is in docs/design/bounds.md."""
+"""A tensor's true value, with a correct kernel's error bound. The derivation is in docs/design/bounds.md."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -64,7 +64,7 @@ class Estimate:
         return Estimate(move(self.value)) if self.exact else Estimate(*map(move, self.parts))
 
     def loosened(self, error: Tensor, spread: Tensor = None) -> "Estimate":
-        """With one more error, independent of those so far."""
+        """Add an error that is independent of the earlier ones."""
         spread = error if spread is None else spread
         if self.exact:
             return Estimate(self.value, error.expand_as(self.value), spread.expand_as(self.value))
@@ -85,7 +85,7 @@ class Estimate:
         return self.loosened(self.value.abs().mul_(roundoff))
 
     def sampled(self, generator: torch.Generator) -> "Estimate":
-        """A value that is one standard deviation off, and has no error."""
+        """An exact estimate, whose value is moved by one standard deviation in a random direction."""
         size, device = self.value.numel(), self.value.device
         chosen = torch.randint(256, (-(-size // 8),), generator=generator, device="cpu").to(device)
         signs = _signs(device).index_select(0, chosen).view(-1)[:size].view(self.value.shape)
@@ -100,7 +100,7 @@ class Estimate:
 
 
 def _linear_in(value: Tensor, gains: list[tuple[Estimate, Tensor]]) -> Estimate:
-    """Given each inexact operand's gain. The two may be one number, as in x × x, so their spreads add up in full."""
+    """Propagate errors through each operand's gain. Spreads add in full, since both may be one number, as in x × x."""
     if not gains:
         return Estimate(value)
     error = reduce(torch.add, (finite(operand.error * gain) for operand, gain in gains))
@@ -120,7 +120,7 @@ def quadrature(a: Tensor, b: Tensor) -> Tensor:
 
 
 def finite(error: Tensor) -> Tensor:
-    """An infinite value has no error, and neither has a finite result of one, such as exp(−∞)."""
+    """Replace non-finite errors with 0. An infinite value is exact, and so is a finite result of one."""
     return torch.nan_to_num(error, nan=0.0, posinf=0.0)
 
 
@@ -129,5 +129,5 @@ def discrete(dtype: torch.dtype) -> bool:
 
 
 def quantised(dtype: torch.dtype) -> bool:
-    """Rounding to such a dtype is part of what the op computes, and no error of it."""
+    """Whether rounding to this dtype is part of what the op computes, rather than an error."""
     return discrete(dtype) or dtype.itemsize == 1

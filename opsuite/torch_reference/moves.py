@@ -48,7 +48,7 @@ def move(step: Step) -> Tensor:
 
 
 def _moved(step: Step, apart: bool = False) -> Estimate:
-    """`apart` keeps an in-place operator from changing the estimate of its target."""
+    """Run the operator on the estimate's three parts. With `apart`, an in-place one works on copies."""
 
     def parts(given: Any) -> Any:
         if isinstance(given, Tensor):
@@ -66,7 +66,7 @@ def _moved(step: Step, apart: bool = False) -> Estimate:
 
 
 def _either(step: Step, uncertain: dict[str, Any]) -> Estimate | None:
-    """One range for all that uncertain selectors may select, or None where no range expresses that."""
+    """One range covering everything that uncertain masks or indices may select, or None if no range can."""
     by_mask = any(index.dtype == torch.bool for index in tensors_in([uncertain.get("indices")]))
     if by_mask or step.name in ("masked_select", "masked_scatter", "masked_scatter_backward"):
         return None

@@ -1,4 +1,4 @@
-"""From the estimates of a reference's runs to what the judge expects."""
+"""Turning the estimates from a reference's runs into the values and bounds that the judge expects."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ FEWEST_HIDDEN, FEWEST_SHOWING = 16, 4  # of fewer values, most or all may be sma
 
 @dataclass(frozen=True)
 class Gradient:
-    """What the backward pass says of an output that it computed."""
+    """What the trace learnt about an output that is a gradient."""
 
     gate_steps: int  # for the gradient of a recurrence's gates, how long that recurrence may be
     decay: float
@@ -44,18 +44,18 @@ class Output:
         self.dtype, self.gradient = result.dtype, gradient
         self.value: Tensor = result.double() if estimate is None else estimate.value
         self.error: Tensor = None if estimate is None else estimate.error
-        self.rounding: Tensor | float = 0.0  # to the output's own dtype, which the judge allows for
+        self.rounding: Tensor | float = 0.0  # the final rounding, which the judge adds itself
         if self.error is not None and self.dtype in NARROW:
             self.rounding = finite(self.value.abs()).mul_(NARROW[self.dtype].roundoff)
             self.error = (self.error - self.rounding).clamp_(min=0)
         self._alternatives: Array = np.empty((0, 3))
         self._listed: Array = np.empty((0, 3))  # alternatives among which none repeats
-        self._undecided: Array = np.False_  # where more may be right than is known
-        self._varies: Array = np.False_  # between the runs
+        self._undecided: Array = np.False_  # where there may be further right answers
+        self._varies: Array = np.False_  # where the runs disagree
 
     @property
     def rounds(self) -> bool:
-        """If not, any error is a range of equally right answers."""
+        """Whether the error comes from rounding. Otherwise it is a range of equally right answers."""
         return self.error is not None and not quantised(self.dtype)
 
     @property
@@ -64,7 +64,7 @@ class Output:
         return discrete(self.dtype) and bool(len(self._alternatives) + len(self._listed))
 
     def allow_for_backward(self, precision: Precision) -> None:
-        """A backward kernel has formulas of its own, which autograd's steps do not show."""
+        """Widen a gradient's bound for formulas that backward kernels use and autograd's steps do not."""
         if not self.rounds or self.gradient is None:
             return
         if precision.operands is not None:
@@ -89,13 +89,13 @@ class Output:
         self._add(other, differs)
 
     def also_indices(self, positions: Array, indices: Array, too_many: Array, rows: Array) -> None:
-        """Every index that may stand at each position, except where there are too many. See `Ranking.candidates`."""
+        """Accept each index that may stand at a position, unless there are too many. See `Ranking.candidates`."""
         self._listed = np.column_stack([positions, indices, np.zeros(len(positions))])
         self._undecided, rows = too_many.reshape(self.value.shape), rows.reshape(self.value.shape)
         self._distinct_axes &= {axis for axis in range(rows.ndim) if not np.diff(rows, axis=axis).any()}
 
     def also_natively(self, native: "Output") -> None:
-        """PyTorch's own answer is right, even where one of its kernels rounds more often than its formula does."""
+        """Accept PyTorch's own answer, even where one of its kernels rounds more often than its formula does."""
         self._add(native, ~self._covers(native) & native.value.isfinite())
 
     @property
@@ -118,7 +118,7 @@ class Output:
             self.error = self.error.where(self.error == UNKNOWN, self.error.fmin(error))
 
     def expected(self, arithmetic: Arithmetic, choices: Choices, all_tried: bool) -> Expected:
-        """On the host. `choices` are the first run's. Unless `all_tried`, the runs left out some ways of a decision."""
+        """Convert to an `Expected` on the host. `all_tried` says whether the runs tried every uncertain outcome."""
         value, error = _on_host(self.value), None if self.error is None else _on_host(self.error)
         expected = Expected(Bounded(value, arithmetic, error if self.rounds else None))
         if error is not None:
@@ -157,13 +157,13 @@ class Output:
 
     @cached_property
     def _distinct_axes(self) -> set[int]:
-        """Those along which no integer repeats, in this run or in any that was added to it."""
+        """The axes along which no integer repeats, in this run or in any that was added to it."""
         axes = range(self.value.ndim if discrete(self.dtype) and self.error is None else 0)
         return {axis for axis in axes if not repeats(_on_host(self.value), axis).any()}
 
 
 class Width:
-    """Whether an output's bound would pass a wrong answer, gathered block by block.
+    """Checks, block by block, whether an output's bound is so wide that it would pass a wrong answer.
 
     Such a bound proves nothing, unless the answer is nothing but rounding error. PyTorch's own answer tells which.
     """

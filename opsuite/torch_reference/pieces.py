@@ -1,4 +1,4 @@
-"""What a sound kernel may return for a reference's results, piece by piece."""
+"""The expected values and bounds of a PyTorch reference's results, piece by piece."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -25,11 +25,11 @@ from opsuite.torch_reference.shadows import KEPT_BYTES, require_free
 WHOLE_ELEMENTS = 2**20  # an output up to this size is one piece
 REPLAYS = 16
 DEVIATIONS = 20  # Student's t with that many degrees of freedom exceeds this once in 10¹² elements
-REPLAYED_EVERY = 16  # wide pieces of a large output, for as long as the replays show that their bound is tight
+REPLAYED_EVERY = 16  # while replays show a tight bound, replay one in this many wide pieces
 
 
 class TracedPiece(Piece):
-    """It stays on the reference's device. Only an answer outside the bound has the target brought to the host."""
+    """A piece that is compared on the reference's device. It is copied to the host only after a mismatch."""
 
     def __init__(
         self, output: Output, box: Box, expect: Callable[[], Expected], natively: Callable[[], Output | None]
@@ -73,30 +73,30 @@ class TracedPiece(Piece):
 
 
 def traced_pieces(reference: Reference) -> Iterator[list[TracedPiece | None]]:
-    """Step by step, a piece of some of the results.
+    """Yield the results in blocks, in the form of `Draw.pieces`.
 
     Raises ReferenceFailed if the reference raises, or uses an operator for which no bound is known.
     """
-    derivation = _Derivation(reference)
-    first, positions = derivation.first, range(len(derivation.first.shapes))
-    small = {position: first.output(position) for position in positions if derivation.is_one_piece(position)}
+    all_runs = _ReferenceRuns(reference)
+    first, positions = all_runs.first, range(len(all_runs.first.shapes))
+    small = {position: first.output(position) for position in positions if all_runs.is_one_piece(position)}
     large = [position for position in positions if position not in small]
     for position in large:
-        derivation.sample(position)
-    pieces = derivation.pieces(small, box=None)
+        all_runs.sample(position)
+    pieces = all_runs.pieces(small, box=None)
     yield [pieces.get(position) for position in positions]
     for position in large:
         for box, output in first.slices(position):
-            pieces = derivation.pieces({position: output}, box)
+            pieces = all_runs.pieces({position: output}, box)
             yield [pieces.get(each) for each in positions]
 
 
-class _Derivation:
+class _ReferenceRuns:
     """The runs of one reference on one set of inputs. Each is made when a piece first needs it."""
 
     def __init__(self, reference: Reference) -> None:
         self._reference, self._arithmetic = reference, reference.arithmetic
-        # A tolerance is held against the reference as it stands, so it also serves where no bound can be derived.
+        # A custom tolerance needs only the plain reference, so it also works where no bound can be derived.
         self.first = reference.natively() if self._arithmetic.own_tolerance else reference.traced()
         self._native, self._traced = cache(reference.natively), cache(reference.traced)
         noise = torch.Generator().manual_seed(0)
@@ -107,7 +107,7 @@ class _Derivation:
         self._is_loose, self._until_replay = False, 0
 
     def is_one_piece(self, position: int) -> bool:
-        """Rankings go by whole rows, and some allowances by the typical element of a whole output."""
+        """Whether a result is kept whole: it is small, or a ranking or an allowance needs all of it at once."""
         first, gradient = self.first, self.first.gradients[position]
         if first.shapes[position].numel() <= WHOLE_ELEMENTS or self._reference.largest is None:
             return True
@@ -116,14 +116,14 @@ class _Derivation:
         return bool(ranked or reordered or (gradient and gradient.gate_steps))
 
     def sample(self, position: int) -> None:
-        """If one result's bound is loose, replays cap every piece of every result, so that is found out first."""
+        """Replay a large result's middle slice first, since one loose bound makes replays cap every piece."""
         if self._may_replay:
             box = self.first.middle(position)
             self._until_replay = 0
             self._try_replay({position: self.first.output(position, box)}, box)
 
     def pieces(self, outputs: dict[int, Output], box: Box | None) -> dict[int, TracedPiece]:
-        """For that box of these results, or for all of each."""
+        """The pieces for one box of these results, or for the whole of each if `box` is None."""
         first, arithmetic = self.first, self._arithmetic
         if not arithmetic.own_tolerance and outputs:
             self._cap_by_replays(outputs, box)
@@ -157,7 +157,7 @@ class _Derivation:
                 output.allow_for_reordering(sensitivity, intermediates)
 
     def _add_other_runs(self, outputs: dict[int, Output], box: Box | None) -> bool:
-        """Gives whether each way of each uncertain decision had its turn."""
+        """Accept the answers of the other runs. Returns whether they tried every outcome of each uncertain decision."""
         runs = self.first.runs_needed if outputs else 1
         all_tried = runs == 1 or self.first.trace.choices.all_tried_in(runs)
         for number in count(1):
@@ -195,7 +195,10 @@ class _Derivation:
         return samples
 
     def _cap_by_replays(self, outputs: dict[int, Output], box: Box | None) -> None:
-        """A carried bound cannot see errors cancel, so it may double with each pass of a loop that converges."""
+        """Cap a loose bound by the spread of noisy replays.
+
+        A propagated bound cannot see errors cancel, so it may double with each pass of a loop that converges.
+        """
         samples = self._try_replay(outputs, box)
         if not (self._is_loose and self._may_replay):
             return

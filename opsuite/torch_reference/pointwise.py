@@ -19,7 +19,7 @@ _SELECTING |= {"hardtanh", "threshold", "nan_to_num", "copysign"}
 STEPPED = {"round", "floor", "ceil", "trunc", "sign", "sgn", "floor_divide", "bucketize", "searchsorted"}
 # Fast versions of these have an absolute error near their zeros.
 _ABSOLUTE = {"log", "log2", "log10", "sin", "cos", "tanh", "erf"}
-# Numbers that differ by this share of their error are one, computed twice in slices of different shapes.
+# Numbers this close, as a share of their error, are the same number, computed twice in slices of different shapes.
 SAME = 1e-6
 
 
@@ -43,7 +43,7 @@ def cast(source: Estimate, before: torch.dtype, after: torch.dtype) -> Estimate:
 
 
 def function(step: Step) -> Estimate:
-    """Any continuous function. An operand's error passes on as the most that either end of its range changes it."""
+    """The rule for any continuous function: each operand adds the largest change at the ends of its range."""
     operands = {name: step[name] for name, argument in step.arguments.items() if isinstance(argument, Tensor)}
     values = {name: operand.value for name, operand in operands.items()}
     value = step.run(**values)
@@ -86,17 +86,17 @@ def corners(step: Step) -> Estimate:
 def _arithmetic(step: Step, result: Estimate, size: Tensor, roundoffs: int) -> Estimate:
     carried, result = result, stored(result.loosened(size.mul_(roundoffs * step.roundoff)), step.dtype)
     # Positions are often computed in floats. Whole numbers stay certain, or a mask could be off by one.
-    if _whole(step["self"]) and _whole(step["other"]):
+    if _is_integral(step["self"]) and _is_integral(step["other"]):
         rounds = (step.result != result.value) | (carried.parts[1] > 0)
         return Estimate(result.value, result.error * rounds, result.spread * rounds)
     return result
 
 
-def _whole(operand: Estimate) -> bool:
+def _is_integral(operand: Estimate) -> bool:
     """Whether it has only whole numbers, apart from any that a step function left uncertain."""
     value, error, _ = operand.parts
     first = (0,) * value.ndim
-    if value[first].frac() and error[first] < 0.5:  # which spares most tensors a pass
+    if value[first].frac() and error[first] < 0.5:  # a quick exit for most tensors
         return False
     return not ((value.frac() != 0) & (error < 0.5)).any()
 
@@ -125,7 +125,7 @@ def _add(step: Step) -> Estimate:
 
 
 def _folded(step: Step, result: Estimate) -> Estimate:
-    """A kernel may fold a product's constant scale into an operand, which it then rounds, as attention's q."""
+    """Allow for a kernel that folds a product's constant scale into an operand and rounds it, as for attention's q."""
     scaled, scale, narrow = step.arguments["self"], step.arguments["other"], step.precision.operands
     behind = step.shadows.product(scaled)
     if behind is None or behind.norm is None or narrow is None or isinstance(scale, Tensor) or abs(scale) in (0, 1):
@@ -147,7 +147,7 @@ def _divide(step: Step) -> Estimate:
 
 
 def _stepped(step: Step) -> Estimate:
-    """A function that rises in steps. Near one, either side is right."""
+    """The rule for a step function. Near a step, either side is right."""
     source = step["self"]
     if step.name == "round":
         source = source.rounded(step.roundoff)  # an exact tie may go either way

@@ -25,7 +25,7 @@ def storage_error(value: Tensor, dtype: torch.dtype) -> Tensor:
 
 
 def stored(estimate: Estimate, dtype: torch.dtype) -> Estimate:
-    """PyTorch computes 16-bit ops in float32, and rounds each result once."""
+    """Add the rounding of a 16-bit result. PyTorch computes such ops in float32, and rounds once."""
     return estimate.loosened(storage_error(estimate.value, dtype)) if dtype in NARROW else estimate
 
 
@@ -49,7 +49,7 @@ class Precision:
         return bool(self.operands or self.float8 or arithmetic.approximate or declared - {"float32", "float64"})
 
     def after(self, dtype: torch.dtype) -> "Precision":
-        """Once the reference has held a float8 tensor, a kernel may multiply in float8."""
+        """The precision after the reference makes a tensor of this dtype. After float8, products may use float8."""
         return replace(self, float8=True) if dtype.is_floating_point and dtype.itemsize == 1 else self
 
     def multiplier(self, dtype: torch.dtype) -> str:

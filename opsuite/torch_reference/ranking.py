@@ -15,7 +15,7 @@ MOST_CANDIDATES = 2**22  # pairs of a place and an index that may stand there
 
 
 def finds_first(step: Step) -> bool:
-    """The argmax of a mask is how one finds its first true element, so no other element will do."""
+    """Whether this is the argmax of a mask, which finds its first true element, so that ties are not free."""
     source = step.arguments["self"]
     if step.name in ("topk", "sort") or not (step.name.startswith("arg") or "dim" in step.arguments):
         return False
@@ -58,12 +58,14 @@ class Ranking:
         return whole.as_strided(*layout(view))
 
     def candidates(self, places: Tensor) -> tuple[Tensor, ...]:
-        """Positions in `places` and an index that may stand at each; then, for each place, whether it has too many
-        candidates to list, and its row.
+        """List the indices that may stand at each of `places`.
+
+        Returns positions in `places` and an index for each, then whether each place has too many to list, and its row.
         """
         low, high = (end.contiguous() for end in self._scores.ends)
         rows, ranks = places // self._k, places % self._k
-        first = low.shape[1] - torch.searchsorted(low.sort().values, high, right=True)  # so many are surely larger
+        # The count of scores that are surely larger.
+        first = low.shape[1] - torch.searchsorted(low.sort().values, high, right=True)
         last = low.shape[1] - 1 - torch.searchsorted(high.sort().values, low)
         counts = (last.clamp(max=int(ranks.max())) - first + 1).clamp_(min=0) * (last > first)
         totals, order = counts.sum(1).sort()
@@ -81,7 +83,7 @@ class Ranking:
 
 
 @dataclass(frozen=True)
-class _Indices:
+class _HeldIndices:
     ranking: Ranking
     dtype: torch.dtype
     places: Tensor | None  # laid out as the storage is; None in the ranking's own result
@@ -94,13 +96,13 @@ class Rankings:
     """
 
     def __init__(self) -> None:
-        self._held: WeakKeyDictionary[torch.UntypedStorage, _Indices] = WeakKeyDictionary()
+        self._held: WeakKeyDictionary[torch.UntypedStorage, _HeldIndices] = WeakKeyDictionary()
         # Choosing waits until the indices are used, since `x.max(dim)` is mostly called for its values.
         self._unchosen: WeakKeyDictionary[torch.UntypedStorage, Ranking] = WeakKeyDictionary()
         self.followed = False  # something was computed from indices
 
     def add(self, ranking: Ranking, indices: Tensor) -> None:
-        self._held[indices.untyped_storage()] = _Indices(ranking, indices.dtype, None)
+        self._held[indices.untyped_storage()] = _HeldIndices(ranking, indices.dtype, None)
         self._unchosen[indices.untyped_storage()] = ranking
 
     def choose(self, tensor: Tensor) -> None:
@@ -108,7 +110,7 @@ class Rankings:
             ranking.choose(tensor)
 
     def follow(self, tensor: Tensor) -> None:
-        """Something is computed from this tensor."""
+        """Note that something is computed from this tensor, which matters if it holds a ranking's indices."""
         if self._held and tensor.untyped_storage() in self._held:
             self.followed = True
 
@@ -116,7 +118,7 @@ class Rankings:
         source, copies = step.arguments.get("self"), step.name in ("clone", "_to_copy")
         if copies and result.dtype in (torch.int32, torch.int64) and (found := self._find(source)):
             places = torch.empty_strided(result.shape, result.stride(), dtype=torch.long, device=found[1].device)
-            self._held[result.untyped_storage()] = _Indices(found[0], result.dtype, places.copy_(found[1]))
+            self._held[result.untyped_storage()] = _HeldIndices(found[0], result.dtype, places.copy_(found[1]))
         else:
             for operand in operands:
                 self.follow(operand)
@@ -125,7 +127,7 @@ class Rankings:
                     self._held.pop(written.untyped_storage(), None)
 
     def candidates(self, output: Tensor) -> tuple[Tensor, ...] | None:
-        """Those of `Ranking.candidates`, if the output is nothing but indices."""
+        """The output's `Ranking.candidates`, if it holds nothing but a ranking's indices."""
         found = self._find(output)
         if found is None or not output.numel():
             return None

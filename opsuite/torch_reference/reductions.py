@@ -24,12 +24,12 @@ Parts = Callable[[], Iterable[tuple[tuple[slice, ...], Estimate]]]
 
 
 def added(step: Step, add: Callable[..., Tensor], terms: int, *operands: Estimate) -> Estimate:
-    """Any map that adds up to `terms` elements of its operands into each result."""
+    """The estimate for `add`, a linear map that sums up to `terms` elements of its operands into each result."""
     return _from_sums(step, terms, *_sums(add, *operands))
 
 
 def _sums(add: Callable[..., Tensor], *operands: Estimate) -> list[Tensor]:
-    """All that a sum's bound takes from its terms. Each is linear in them, so it can be gathered block by block."""
+    """The sums from which a sum's bound is computed. Each is linear, so it can be accumulated block by block."""
     sums = [add(*(each.value for each in operands)), add(*(each.value.abs() for each in operands))]
     if all(operand.exact for operand in operands):
         return sums
@@ -39,7 +39,7 @@ def _sums(add: Callable[..., Tensor], *operands: Estimate) -> list[Tensor]:
 
 
 def _added_in_parts(step: Step, parts: Parts) -> Estimate:
-    """Along the step's axes, which are kept with size 1."""
+    """Sum blocks along the step's axes, which are kept with size 1."""
     source, axes = step.arguments["self"], reduced_axes(step)
     shape = [1 if axis in axes else size for axis, size in enumerate(source.shape)]
     totals: list[Tensor] = []
@@ -136,7 +136,7 @@ def _operand(step: Step, name: str) -> Estimate:
 
 
 def contracted(step: Step, contract: Bilinear, terms: int, a: Estimate, b: Estimate) -> Estimate:
-    """Any map that adds up to `terms` products of an element of a and one of b into each result."""
+    """The estimate for `contract`, which sums up to `terms` products of elements of a and b into each result."""
     total = contract(a.value, b.value)
     # Sizes do not cancel, so float32 has digits enough for their sums. On a CPU it takes half the time, or less.
     is_slow = total.is_cpu and total.numel() * terms > SLOW_PRODUCTS and step.name in ("mm", "bmm", "convolution")
@@ -209,7 +209,10 @@ def _convolution_gradient(step: Step) -> Estimate:
 
 
 def _softmax(step: Step) -> Estimate:
-    """A weight's error is in its own sum too, so a dominant weight hardly moves. Plain steps would not show that."""
+    """The rule for softmax.
+
+    A weight's error is also in the sum, so it largely cancels, which plain steps would miss.
+    """
     scores, axis = step["self"], step.arguments["dim"]
     weights = step.run(self=scores.value, **({"half_to_float": False} if step.name == "_softmax" else {"dtype": None}))
     # Kernels scale a score and the peak by log₂e before they subtract.
@@ -244,7 +247,7 @@ def _softmax_gradient(step: Step) -> Estimate:
 
 
 def _extreme(step: Step) -> Estimate:
-    """A maximum, a sorted row or the like: no result falls when an operand rises."""
+    """The rule for a monotonic selection, such as a maximum or a sort: run it on both ends of each range."""
     names = [name for name in ("self", "src", "source") if name in step.arguments]
     if not any(step.shadows.inexact(step.arguments[name]) for name in names):
         return Estimate(step.result)
@@ -261,7 +264,7 @@ def _extreme(step: Step) -> Estimate:
 
 
 def _log_cumulative_sum(step: Step) -> Estimate:
-    """No result falls when a term rises, and the sum's relative error is the logarithm's absolute one."""
+    """The rule for `logcumsumexp`. It is monotonic, and the sum's relative error is the result's absolute one."""
     source = step["self"]
     value, one = step.run(self=source.value), source.value.new_ones(())
     result = Estimate(value)
@@ -283,7 +286,7 @@ def _interpolated(step: Step) -> Estimate:
 
 
 def _product(step: Step) -> Estimate:
-    """Each factor adds its relative error, and a rounding."""
+    """The rule for `prod` and `cumprod`. Each factor adds its relative error, and a rounding."""
     step = step.given(dtype=None)
     factors = step["self"].rounded(STEP * step.roundoff)
     value, size = step.run(self=factors.value), factors.value.abs()

@@ -43,7 +43,7 @@ class Reference:
         return Run(SlicedTrace(Precision.of(tensors, self.arithmetic), Choices(run=0)), self._run(tensors))
 
     def in_float64(self, factors: Callable[[tuple[int, ...]], Array]) -> list[Array]:
-        """The results when each input is multiplied by factors near 1."""
+        """Run in float64, with each input multiplied by `factors` near 1, and return the results."""
         given = self.tensors()
         inputs = [widened(tensor.detach().clone()) for tensor in given]
         floats = [tensor for tensor in inputs if tensor.dtype == torch.float64]
@@ -75,7 +75,7 @@ class Run:
 
     @property
     def runs_needed(self) -> int:
-        """As far as the blocks so far have shown."""
+        """How many runs the uncertain decisions need, judging by the blocks computed so far."""
         return self.trace.choices.runs_needed(self.trace.steps, self.trace.elements, self.trace.rankings.followed)
 
     def output(self, position: int, box: Box | None = None) -> Output:
@@ -108,6 +108,6 @@ def _plain_operators() -> tuple[AbstractContextManager[object], ...]:
 
 @contextmanager
 def _computing() -> Iterator[None]:
-    """Steps that were put off must run as they would have within the trace, where no autocast reaches."""
+    """The context for deferred steps. Autocast is off, as it was inside the trace."""
     with blaming_reference("the reference"), torch._C._DisableAutocast():
         yield

@@ -15,7 +15,7 @@ KEPT_BYTES, WORKING_BYTES = 32, 160  # for each element that has an estimate, an
 
 @dataclass(frozen=True)
 class Product:
-    """What a matrix product's result remembers, since kernels merge the step after a product into it."""
+    """Facts kept about a matrix product's result, since kernels fuse the next step into the product."""
 
     terms: int
     # The root of the sum of the terms' squares, laid out as the storage is. None unless the inputs have 16 bits.
@@ -30,7 +30,7 @@ class Shadow:
 
 
 class Shadows:
-    """A tensor without a shadow is exact: what PyTorch computed for it is its value."""
+    """The estimate of each storage. A tensor without one is exact: its value is what PyTorch computed."""
 
     def __init__(self) -> None:
         self._shadows: WeakKeyDictionary[torch.UntypedStorage, Shadow] = WeakKeyDictionary()

@@ -1,7 +1,7 @@
 """Tracing a large reference in slices. The method is in docs/design/bounds.md.
 
-A large step is only noted, and the reference goes on with an empty tensor in place of its result. Blocks of such
-results are computed when they are wanted, by the same rules as ever.
+A large step is deferred, and the reference goes on with an empty tensor in place of its result. Blocks of such results
+are computed on demand, by the usual rules.
 """
 
 import math
@@ -32,12 +32,12 @@ from opsuite.torch_reference.trace import COUNTING, RANKING, Trace, is_random, t
 
 # A reference is sliced if it has a tensor of more than the first size, and then in each step with one of the second.
 SLICED_ELEMENTS, LARGE_ELEMENTS = 2**21, 2**19
-MOST_DEPTH = 128  # of steps that wait for one another
+MOST_DEPTH = 128  # the longest chain of deferred steps
 _PRODUCTS = ("mm", "bmm", "convolution")
 
 
 class NeedsMemory(BaseException):
-    """An empty tensor that was given no memory has to be filled after all. A reference must not catch this."""
+    """A placeholder with no memory must be filled after all. A BaseException, so that a reference cannot catch it."""
 
 
 class SlicedTrace(Trace):
@@ -84,7 +84,7 @@ class SlicedTrace(Trace):
             return
         if not storage.data_ptr():
             raise NeedsMemory
-        self._spare_readers(storage)
+        self._copy_for_readers(storage)
         whole = torch.empty(0, dtype=node.like.dtype, device=node.device).set_(storage, 0, *layout(node.like)[:2])
         self.blocks.keep(node, into=whole)
         node.whole = whole
@@ -107,7 +107,7 @@ class SlicedTrace(Trace):
 
         like = torch.empty_like(tensors[0], device="meta")
         axes = aligned(tensors, like.shape, range(like.ndim))
-        return self._promised(self._node(like, tensors[0].device, tensors, axes, run))
+        return self._placeholder(self._node(like, tensors[0].device, tensors, axes, run))
 
     def _use(self, tensor: Tensor) -> None:
         if self._unranked and (unranked := self._unranked.pop(tensor.untyped_storage(), None)):
@@ -129,11 +129,11 @@ class SlicedTrace(Trace):
                 functional = name not in MOVES or (name == "masked_fill" and _is_whole(targets[0]))
                 if functional and (result := self._in_place(step)) is not NotImplemented:
                     return result
-            elif (result := self._written_with_others(step)) is not NotImplemented:
+            elif (result := self._own_decomposition(step)) is not NotImplemented:
                 return result
             elif self._is_decomposed(step, tensors):
                 return NotImplemented
-            elif (result := self._put_off(step, tensors)) is not NotImplemented:
+            elif (result := self._defer(step, tensors)) is not NotImplemented:
                 return result
         for tensor in tensors:
             self.fill(tensor)
@@ -141,7 +141,7 @@ class SlicedTrace(Trace):
             largest = max(tensors, key=Tensor.numel)
             require_free(largest.device, largest.numel() * WORKING_BYTES)
         for target in targets if operator._schema.is_mutable else ():
-            self._spare_readers(target.untyped_storage())
+            self._copy_for_readers(target.untyped_storage())
         return super()._apply(step, tensors)
 
     def _may_slice(self, step: Step, tensors: list[Tensor]) -> bool:
@@ -156,7 +156,10 @@ class SlicedTrace(Trace):
         return self._is_large(tensors) or (grows and math.prod(map(Tensor.numel, tensors)) > LARGE_ELEMENTS)
 
     def _is_large(self, tensors: list[Tensor]) -> bool:
-        """Small results of large steps count too, or they would have the large ones computed twice."""
+        """Whether a step is worth deferring.
+
+        Small results of deferred steps count, or those would be computed twice.
+        """
         nodes = ((tensor, self._pending.get(tensor.untyped_storage())) for tensor in tensors)
         return any(
             tensor.numel() > LARGE_ELEMENTS or (node and node.whole is None and tensor.numel() >= node.like.numel())
@@ -168,7 +171,7 @@ class SlicedTrace(Trace):
         reinterpreted = node is not None and node.like.dtype != tensor.dtype
         return bool(tensor.numel()) and not (reinterpreted or tensor.is_complex() or tensor.is_neg())
 
-    def _written_with_others(self, step: Step) -> Any:
+    def _own_decomposition(self, step: Step) -> Any:
         if step.name not in DECOMPOSITIONS or (step.name in MOVES and "reduce" not in step.arguments):
             return NotImplemented
         with self:
@@ -186,8 +189,8 @@ class SlicedTrace(Trace):
             return False
         return self._rule(replace(step, result=results[0]), tensors) is None
 
-    def _put_off(self, step: Step, tensors: list[Tensor]) -> Any:
-        """Empty results, if the step can be computed in slices."""
+    def _defer(self, step: Step, tensors: list[Tensor]) -> Any:
+        """Defer a step that can be computed in slices, and return placeholders for its results."""
         exact = not any(self.shadows.of(tensor) or tensor.untyped_storage() in self._pending for tensor in tensors)
         device = max(tensors, key=Tensor.numel).device
         if (exact and step.name in MOVES) or "reduce" in step.arguments:
@@ -204,11 +207,11 @@ class SlicedTrace(Trace):
         if (ranks and discrete(tensors[0].dtype)) or (len(results) > 1 and not ranks and "pool" not in step.name):
             return NotImplemented
         self.precision = self.precision.after(results[0].dtype)
-        later, promised = self._for_later(step), []
+        later, placeholders = self._for_later(step), []
         for position, like in enumerate(results):
             if ranks and position:
-                promised.append(torch.empty_like(like, device=device))
-                self._unranked[promised[-1].untyped_storage()] = later, self.view(tensors[0])
+                placeholders.append(torch.empty_like(like, device=device))
+                self._unranked[placeholders[-1].untyped_storage()] = later, self.view(tensors[0])
                 continue
             node = self._node(like, device, tensors, axes, partial(self._block, later, position, like.dtype))
             if step.name in _PRODUCTS:
@@ -219,13 +222,13 @@ class SlicedTrace(Trace):
                 node.accumulate = partial(self._accumulated, later, like, device)
             if like.numel() < tensors[0].numel() and self.blocks.is_too_wide(node):
                 self.blocks.keep(node)
-            promised.append(self._promised(node))
+            placeholders.append(self._placeholder(node))
         if isinstance(foreseen, Tensor):
-            return promised[0]
-        return tuple(None if each is None else promised.pop(0) for each in foreseen)
+            return placeholders[0]
+        return tuple(None if each is None else placeholders.pop(0) for each in foreseen)
 
     def _overwrite(self, step: Step) -> bool:
-        """Put off a copy over the whole of a tensor's memory."""
+        """Defer a copy over the whole of a tensor's memory. Returns whether it could."""
         target, source = step.arguments["self"], step.arguments["src"]
         if not _is_whole(target) or source.device != target.device:
             return False
@@ -247,7 +250,7 @@ class SlicedTrace(Trace):
                 self.blocks.keep(operand.node)
         return Node(like, device, None, operands, axes, run, depth=1 + max(each.node.depth for each in operands))
 
-    def _promised(self, node: Node) -> Tensor:
+    def _placeholder(self, node: Node) -> Tensor:
         like, device = node.like, node.device
         if like.numel() > (self._most_lent or 0):
             nothing = torch._C._construct_storage_from_data_pointer(0, device, like.nbytes)
@@ -258,7 +261,7 @@ class SlicedTrace(Trace):
         return tensor
 
     def _for_later(self, step: Step) -> Step:
-        """Without its tensors, and untouched by what the reference does next."""
+        """A copy of the step to run later: without its tensors, and safe from what the reference does next."""
         return replace(step, arguments=tree_map_only(Tensor, _meta, step.arguments), scalars=deepcopy(step.scalars))
 
     def _block(self, step: Step, position: int, dtype: torch.dtype, parts: list[Tensor], shape: list[int]) -> Tensor:
@@ -292,7 +295,7 @@ class SlicedTrace(Trace):
         return step.result.copy_(self.shadows.read(step.result).value)
 
     def _rank(self, step: Step, source: View, used: Tensor) -> None:
-        """The indices of a maximum are seldom wanted. When they are, all its rows are ranked at once."""
+        """Compute a deferred maximum's indices, for all rows at once. This waits because they are seldom used."""
         require_free(used.device, math.prod(source.shape) * WORKING_BYTES)
         step = step.given(self=self.blocks.block(source, source.box))
         found = step.run()[1]
@@ -301,8 +304,8 @@ class SlicedTrace(Trace):
         if not ranking.finds_first(step):
             self.rankings.add(ranking.Ranking(step, indices), indices)
 
-    def _spare_readers(self, storage: torch.UntypedStorage) -> None:
-        """Before a write, steps that have been put off get a copy of what they read."""
+    def _copy_for_readers(self, storage: torch.UntypedStorage) -> None:
+        """Before a storage is overwritten, give the deferred steps that read it a copy."""
         if readers := list(self._readers.pop(storage, ())):
             copy = self.shadows.copied(storage)
             for node in readers:
@@ -320,7 +323,7 @@ def _targets(step: Step) -> list[Tensor]:
 
 
 def _is_whole(tensor: Tensor) -> bool:
-    """Whether it has each element of its storage once."""
+    """Whether the tensor covers each element of its storage exactly once."""
     return bool(tensor.untyped_storage().nbytes() == tensor.nbytes and is_non_overlapping_and_dense_or_false(tensor))
 
 

@@ -23,14 +23,14 @@ WIDEST = 2**-8  # a float32 result whose bound is a larger share of it has too f
 
 
 @dataclass(frozen=True)
-class Stable:
+class ErrorModel:
     """How an operator spreads its roundings."""
 
     # The axes of an operand over which each element gets the error of a typical one. With none, it keeps its own.
     mixed: Callable[[Step, Tensor], Sequence[int]] = lambda step, operand: ()
     coordinates: bool = False  # it rounds a coordinate, so a weight's error grows with the size of the image
     pivots: bool = False  # its integer results are decisions, on which the others depend
-    judged: int | None = None  # so many results are its own; the rest are what it saves for its gradient
+    judged: int | None = None  # how many results are judged; the rest are saved for its gradient
     ambiguous: tuple[int, ...] = ()  # results with more than one right answer, as a vector has either sign
 
 
@@ -57,22 +57,22 @@ _FILTERS = {"upsample_bicubic2d", "_upsample_bilinear2d_aa", "_upsample_bicubic2
 _SAMPLERS = {f"grid_sampler_{rank}d{side}" for rank in (2, 3) for side in ("", "_backward")}
 
 OPERATORS = {
-    **dict.fromkeys(_FACTORINGS, Stable(_matrix, pivots=True)),
-    **dict.fromkeys(_SOLVERS, Stable(_matrix)),
-    **dict.fromkeys(("_linalg_solve_ex", "_linalg_det", "linalg_lstsq"), Stable(_matrix, judged=1)),
-    "_linalg_svd": Stable(_matrix, ambiguous=(0, 2)),
-    "_linalg_eigh": Stable(_matrix, ambiguous=(1,)),
-    "_linalg_slogdet": Stable(_matrix, judged=2),
-    **dict.fromkeys(_SUMS, Stable()),
-    "_ctc_loss": Stable(judged=1),
-    **dict.fromkeys(("_fft_r2c", "_fft_c2r", "_fft_c2c"), Stable(lambda step, operand: step.arguments["dim"])),
-    **dict.fromkeys((*_FILTERS, *(f"{name}_backward" for name in _FILTERS)), Stable(_image, coordinates=True)),
-    **dict.fromkeys(_SAMPLERS, Stable(_grid_or_image)),
+    **dict.fromkeys(_FACTORINGS, ErrorModel(_matrix, pivots=True)),
+    **dict.fromkeys(_SOLVERS, ErrorModel(_matrix)),
+    **dict.fromkeys(("_linalg_solve_ex", "_linalg_det", "linalg_lstsq"), ErrorModel(_matrix, judged=1)),
+    "_linalg_svd": ErrorModel(_matrix, ambiguous=(0, 2)),
+    "_linalg_eigh": ErrorModel(_matrix, ambiguous=(1,)),
+    "_linalg_slogdet": ErrorModel(_matrix, judged=2),
+    **dict.fromkeys(_SUMS, ErrorModel()),
+    "_ctc_loss": ErrorModel(judged=1),
+    **dict.fromkeys(("_fft_r2c", "_fft_c2r", "_fft_c2c"), ErrorModel(lambda step, operand: step.arguments["dim"])),
+    **dict.fromkeys((*_FILTERS, *(f"{name}_backward" for name in _FILTERS)), ErrorModel(_image, coordinates=True)),
+    **dict.fromkeys(_SAMPLERS, ErrorModel(_grid_or_image)),
 }
 
 
 def applies(step: Step) -> bool:
-    """Most scatters have a rule of their own."""
+    """Whether this module's rule handles the step. Of the scatters, it handles only floating-point products."""
     given = step.arguments
     if step.name == "scatter_reduce":
         return bool(given["reduce"] == "prod" and not discrete(given["self"].dtype))
@@ -80,7 +80,7 @@ def applies(step: Step) -> bool:
 
 
 def estimates(step: Step, results: Sequence[Tensor]) -> list[Estimate | None]:
-    """One for each of the results that PyTorch computed, or None where it is taken as exact."""
+    """An estimate for each of PyTorch's results, or None where a result is taken as exact."""
     stable = OPERATORS[step.name]
     given = {name: each for name, each in step.arguments.items() if isinstance(each, Tensor)}
     for tensor in given.values():
@@ -122,8 +122,8 @@ def estimates(step: Step, results: Sequence[Tensor]) -> list[Estimate | None]:
     return found
 
 
-def _own_roundoff(step: Step, stable: Stable, operands: list[Tensor]) -> float:
-    """As in a sum along the longest axis."""
+def _own_roundoff(step: Step, stable: ErrorModel, operands: list[Tensor]) -> float:
+    """The relative error to give each operand: that of a sum along the longest axis."""
     longest = max((size for tensor in (*operands, step.result) for size in tensor.shape), default=1)
     roundoff = accumulator_roundoff(step.dtype.to_real())
     multiplier = MULTIPLIERS[step.precision.multiplier(step.dtype.to_real())]
@@ -131,7 +131,7 @@ def _own_roundoff(step: Step, stable: Stable, operands: list[Tensor]) -> float:
 
 
 def _require_meaning(step: Step, result: Tensor, value: Tensor, error: Tensor) -> None:
-    """A nearly singular matrix has no answer that a kernel could be held to."""
+    """Raise ReferenceFailed if the bound is too wide to judge by, as for a nearly singular matrix."""
     if result.shape != value.shape:
         raise _undecidable(step)
     if step.precision.multiplier(step.dtype.to_real()) not in ("float32", "float64"):

@@ -31,7 +31,10 @@ class Scalars:
         self._relative = max(self._relative, min(error / abs(value), most) if value else 0.0)
 
     def error(self, number: float) -> float:
-        """Python's own arithmetic cannot be followed, so any fraction may have come from any such number."""
+        """The error of a Python number.
+
+        Python arithmetic is not traced, so any fraction gets the worst relative error.
+        """
         return self.errors.get(number, 0.0 if float(number).is_integer() else self._relative * abs(number))
 
 
@@ -108,7 +111,7 @@ def settle(tensor: Tensor, shadows: Shadows, choices: Choices) -> None:
 
 @cache
 def name_of(operator: Operator) -> str:
-    """Without the underscore of an in-place variant; `__iand__` and its like lose their i."""
+    """The operator's name, with in-place variants mapped to the plain one: `add_` to `add`, `__iand__` to `__and__`."""
     name: str = operator.overloadpacket.__name__
     if name.startswith("__i") and operator._schema.is_mutable:
         return f"__{name[3:]}"
@@ -116,7 +119,7 @@ def name_of(operator: Operator) -> str:
 
 
 def named(operator: Operator, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-    """In the order of the operator's schema."""
+    """The call's arguments by name, with defaults filled in, in the order of the operator's schema."""
     given = {**_defaults(operator), **dict(zip(_positional(operator), args, strict=False)), **kwargs}
     return {name: given[name] for name in _names(operator) if name in given}
 

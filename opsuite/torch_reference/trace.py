@@ -34,7 +34,7 @@ FORMULAS = {"gelu", "lerp", "addcmul", "addcdiv", "mish", "elu", "hardswish", "h
 
 
 class Trace(LightDispatchMode):
-    """PyTorch still computes each result itself, which settles dtypes, shapes, strides and aliasing."""
+    """Carries an estimate through each operator. PyTorch still runs it, for its dtype, shape, strides and aliasing."""
 
     def __init__(self, precision: Precision, choices: Choices, noise: torch.Generator | None = None) -> None:
         """With `noise`, each step's error is added to its value with a random sign, instead of being carried."""
@@ -54,16 +54,16 @@ class Trace(LightDispatchMode):
         self._ambiguous: WeakKeyDictionary[torch.UntypedStorage, Operator] = WeakKeyDictionary()
 
     def estimate(self, tensor: Tensor) -> Estimate | None:
-        """None where the tensor is exact."""
+        """The tensor's estimate, or None if it is exact."""
         self._use(tensor)
         self.fill(tensor)
         return self.shadows.read(tensor) if self.shadows.inexact(tensor) else None
 
     def foresee(self, elements: int) -> None:
-        """A tensor of this size is about to be made."""
+        """A hook for `SlicedTrace`: a tensor of this size is about to be made."""
 
     def fill(self, tensor: Tensor) -> None:
-        """The tensor's values are about to be read."""
+        """A hook for `SlicedTrace`: the tensor's values are about to be read."""
 
     def total_size(self, tensor: Tensor) -> float:
         return float(finite(tensor.abs()).sum(dtype=torch.float64))
@@ -243,7 +243,7 @@ class Trace(LightDispatchMode):
         return target
 
     def _in_place(self, step: Step) -> Any:
-        """Compute the result apart, then copy it."""
+        """Trace an in-place or `out=` operator as its functional form, followed by a copy."""
         operator, arguments = step.operator, dict(step.arguments)
         outs = written_out(operator)
         if not outs and ("self" not in arguments or step.name == operator.overloadpacket.__name__):
@@ -304,7 +304,7 @@ class Trace(LightDispatchMode):
 
 
 class Functions(TorchFunctionMode):  # type: ignore[misc]
-    """What must be met before it becomes operators: attention, and the ways out of a tensor that call none."""
+    """Intercepts calls before they become operators: attention, and reads such as `tolist` that call none."""
 
     def __init__(self, trace: Trace) -> None:
         super().__init__()
@@ -339,7 +339,7 @@ class Functions(TorchFunctionMode):  # type: ignore[misc]
 
 @contextmanager
 def without_library(library: Literal["cudnn", "mkldnn"]) -> Iterator[None]:
-    """cuDNN's operators and oneDNN's LSTM are opaque. Without the library, PyTorch calls operators that have rules."""
+    """Disable cuDNN or oneDNN, whose operators are opaque, so that PyTorch calls operators that have rules."""
     enabled, enable = getattr(torch._C, f"_get_{library}_enabled")(), getattr(torch._C, f"_set_{library}_enabled")
     enable(False)
     try:

@@ -13,7 +13,7 @@ from opsuite.torch_reference.step import Rule, Step, tensors_in
 
 
 def _linear(step: Step, name: str, terms: int, weights: str | None = None) -> Estimate:
-    """An operator that adds up one operand's elements, each times a positive constant and its element of `weights`."""
+    """The rule for an operator that sums one operand's elements, times positive constants and any `weights`."""
     given = step.arguments
     floats = {
         key: step[key].value for key, each in given.items() if isinstance(each, Tensor) and not discrete(each.dtype)
@@ -80,9 +80,9 @@ def _bag_weights_gradient(step: Step) -> Estimate:
 
 
 def _max_pool_gradient(step: Step) -> Estimate:
-    """Where rounding decides which pixel is a window's largest, any of them may get its gradient."""
+    """The rule for max pooling's gradient. Where rounding decides a window's largest pixel, any rival may get it."""
     rank = int(step.name.removesuffix("d_with_indices_backward")[-1])
-    members = _members(step, rank)
+    members = _window_pixels(step, rank)
     gradient = step["grad_output"].moved(lambda part: part.flatten(-rank))
     image = step["self"].moved(lambda part: part.flatten(-rank))
 
@@ -121,7 +121,7 @@ def _max_pool_gradient(step: Step) -> Estimate:
     return stored(result.moved(lambda part: part.reshape(step.result.shape)), step.dtype)
 
 
-def _members(step: Step, rank: int) -> Tensor:
+def _window_pixels(step: Step, rank: int) -> Tensor:
     """For each place in a pool's window, the pixel that it covers in each window, or −1 in the padding."""
     given, device = step.arguments, step.result.device
 

@@ -12,7 +12,7 @@ from opsuite.results import Result
 
 
 def library_call_source(problem: Problem, result: Result) -> GeneratedSource:
-    """Raises `NoBundle` if the backend makes no such call."""
+    """The source of the built-in backend's call for this result. Raises `NoBundle` if it makes no such call."""
     op = problem.op.name
     if op not in op_names(load_built_in(result.backend)):
         raise NoBundle(f"{result.backend} has no kernel for {op}")

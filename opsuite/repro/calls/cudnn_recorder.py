@@ -21,7 +21,7 @@ ANY_ENGINE = "engine"  # the variant of a graph's one step
 
 
 class ScriptRecorder(CallRecorder):
-    """Binding a step adds lines to `prepare`, and launching it adds one to `calls`."""
+    """Records cuDNN calls as source. Binding a step adds lines to `prepare`, and launching it adds one to `calls`."""
 
     def __init__(self) -> None:
         self.prepare: list[str] = []
@@ -87,7 +87,7 @@ class ScriptRecorder(CallRecorder):
         return self._variable(f"{tensor or _snake_case(descriptor.kind)}_desc", value.create())
 
     def _variable(self, name: str, value: Code) -> Code:
-        """Equal values share a variable."""
+        """Assign a value to a variable in the script, reusing the variable of an equal value."""
         if repr(value) not in self._variables:
             name += str(len(self._variables)) if name in self._variables.values() else ""
             self._variables[repr(value)] = name
@@ -116,7 +116,7 @@ def _snake_case(name: str) -> str:
 
 @dataclass(frozen=True)
 class _SizeQuery:
-    """Stands for a size that only cuDNN can tell."""
+    """A placeholder for a size that the script must ask cuDNN for."""
 
     function: str
     descriptors: Sequence[Descriptor]
