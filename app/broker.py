@@ -30,7 +30,7 @@ class Broker:
         self._embedded = embedded = url.startswith("sqla+sqlite")
         self.celery = Celery("opwatch", set_as_current=False, fixups=[])
         self.celery.conf.update(
-            # Unlike broker_url, these two do not yield to another project's CELERY_BROKER_URL.
+            # Unlike broker_url, these two are not overridden by another project's CELERY_BROKER_URL.
             broker_read_url=url,
             broker_write_url=url,
             broker_transport_options={"connect_args": {"timeout": 60}} if embedded else _REDIS_OPTIONS,
@@ -62,7 +62,7 @@ class Broker:
             log.warning("Could not wake worker %s; the sweeper will try again: %s", worker_name, error)
 
     def purge_delivered(self) -> None:
-        """Redis drops a message as it delivers it. The embedded queue only marks it."""
+        """Delete the delivered messages, which the embedded queue only marks. Redis drops them by itself."""
         if self._embedded:
             with self.celery.connection_for_write() as connection:
                 channel = connection.default_channel

@@ -114,7 +114,8 @@ def doctor(plugins: Plugins = None, pythons: Pythons = None, data: Data = None) 
 @cli.command()
 def demo(data: Data = None) -> None:
     """Measure a wrong kernel and a slow one on the track `demo`, and print their alerts."""
-    # Its own program, since it drives a worker and `app` never imports `workers`. -P is as in the supervisor.
+    # The demo is a separate program, since it drives a worker and `app` never imports `workers`. -P keeps the working
+    # folder from shadowing our packages.
     os.execv(
         sys.executable,
         [sys.executable, "-P", "-m", "opwatch.launcher", "workers.demo", *([f"--data={data}"] if data else [])],

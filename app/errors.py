@@ -18,11 +18,11 @@ class NotFound(LookupError):
 
 
 class Conflict(Exception):
-    """The request rests on something that has changed since its sender looked."""
+    """The request depends on something that has changed since its sender read it."""
 
 
 def input_error(details: ErrorDetails, whole: str) -> InputError:
-    """One of pydantic's complaints, in our form. `whole` names the input where no single field is at fault."""
+    """Convert one of pydantic's errors to an InputError. `whole` names the input if no single field is at fault."""
     path = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in details["loc"])
     message = details["msg"].removeprefix("Value error, ").removeprefix("Input ")
     if details["type"] == "too_long":

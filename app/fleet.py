@@ -47,7 +47,10 @@ def announce(
     named_environments: Mapping[str, Sequence[BackendInfo]] | None = None,
     gpu_uuid: str | None = None,
 ) -> None:
-    """`backends` are those of the default environment. `gpu_uuid` serves where none of them can tell it."""
+    """Record what a worker offers.
+
+    `backends` are the default environment's, and `gpu_uuid` is used if they name none.
+    """
     worker = session.get(WorkerRow, name) or WorkerRow(name=name)
     last_devices = {(offer.environment, offer.backend): offer.device for offer in worker.offers}
     worker.offers = [
@@ -71,7 +74,7 @@ def announce(
 
 
 def update_environment(session: Session, name: str, environment: str, backend: str, env: dict[str, str]) -> None:
-    """An edited plugin changes a worker's environment without a new announcement."""
+    """Update the facts of a worker's offer, which an edited plugin changes without a new announcement."""
     session.execute(update(Offer).filter_by(worker_name=name, environment=environment, backend=backend).values(env=env))
 
 
@@ -107,7 +110,7 @@ def live_workers(session: Session) -> Sequence[WorkerRow]:
 
 
 def list_workers(session: Session) -> list[WorkerReport]:
-    """Every worker that has announced itself, alive or not, by name."""
+    """List every worker that has announced itself, alive or not, sorted by name."""
     drains = dict(session.execute(select(WorkerRow.name, Drain).join(Drain, _drains(WorkerRow))).all())
     runs = dict(session.execute(select(Job.worker_name, Job.run_id).where(Job.state == RunState.RUNNING)).all())
     query = select(WorkerRow, is_alive(session)).options(selectinload(WorkerRow.offers)).order_by(WorkerRow.name)
@@ -134,7 +137,7 @@ def known_nodes(session: Session) -> list[str]:
 
 
 def check_node(session: Session, node: str) -> None:
-    """A rule for a misspelt GPU or host would do nothing, silently."""
+    """Refuse an unknown GPU or host, because a rule for a misspelt one would silently do nothing."""
     if node not in (nodes := known_nodes(session)):
         raise InputError("node", f"{brief(node)} is not a known GPU UUID or host name{suggest(node, nodes)}")
 
@@ -144,7 +147,7 @@ def known_backends(session: Session) -> list[str]:
 
 
 def known_ops(session: Session, backend: str | None = None) -> dict[str, Schema]:
-    """The built-in ops and plugins' ones. Where workers disagree on an op, the one last heard from wins."""
+    """Return the built-in ops and plugins' ops. If workers disagree on an op, the one last heard from wins."""
     has_backend = WorkerRow.offers.any(Offer.backend == (backend or ""))
     announcements = session.execute(select(WorkerRow.plugin_ops, has_backend).order_by(WorkerRow.alive_until))
     # An op with a built-in's name matters only on the workers that loaded its plugin.
@@ -153,7 +156,7 @@ def known_ops(session: Session, backend: str | None = None) -> dict[str, Schema]
 
 
 def backends_by_op(session: Session) -> dict[str, set[str]]:
-    """The backends on which a live worker can run each op."""
+    """Return, for each op, the backends on which a live worker can run it."""
     query = select(Offer).join(WorkerRow).where(Offer.missing.is_(None), is_alive(session))
     backends = defaultdict(set)
     for offer in session.scalars(query):

@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 
 
 def configure_logging(speaker: str | None = None) -> None:
-    """`speaker` tells apart the workers of a node, which share one stream."""
+    """Set up logging. `speaker` names the worker in each line, since a node's workers share one stream."""
     source = speaker.replace("%", "%%") if speaker else "%(name)s"
     logging.basicConfig(format=f"%(asctime)s %(levelname)s {source}: %(message)s", level=logging.WARNING)
     for package in ("app", "workers"):
@@ -21,7 +21,7 @@ def configure_logging(speaker: str | None = None) -> None:
 
 @contextmanager
 def surviving_failure(what: str) -> Iterator[None]:
-    """Log an error instead of raising it. The database's gets one line, as an outage repeats it every few seconds."""
+    """Log an error instead of raising it. A database error gets one line, as an outage repeats it every few seconds."""
     try:
         yield
     except DBAPIError as error:

@@ -9,14 +9,14 @@ from app.db.frozen import end_frozen_transactions
 from app.logs import surviving_failure
 from app.service import Service
 
-STOP_SECONDS = 2  # an action that waits for a lock or a slow peer is left behind after this
+STOP_SECONDS = 2  # after this, a thread that still waits for a lock or a slow peer is abandoned
 
 
 @contextmanager
 def repeating(
     name: str, action: Callable[[], object], every_s: float, first_after_s: float | None = None
 ) -> Iterator[None]:
-    """Call `action` from a thread while the block runs. A failure, such as a database restart, costs one turn."""
+    """Call `action` periodically from a thread while the block runs. A failure is logged, and the calls go on."""
     stop = threading.Event()
 
     def repeat() -> None:
@@ -36,6 +36,6 @@ def repeating(
 
 
 def watching_for_frozen(service: Service) -> AbstractContextManager[None]:
-    """It has a thread of its own, since any other may be waiting for the frozen process."""
+    """End frozen processes' transactions from a separate thread, since any other thread may be blocked by one."""
     watch = partial(end_frozen_transactions, service.database, service.settings.lease_seconds)
     return repeating("check for frozen processes", watch, service.settings.pulse_seconds)

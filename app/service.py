@@ -85,7 +85,10 @@ def _revision(database: Database) -> str | None:
 
 
 def make_data_folder(settings: Settings) -> None:
-    """Keeps other accounts out of its files, and out of the folder unless that also holds something else."""
+    """Create the data folder, and make our files private.
+
+    The folder is made private too, unless it holds other files.
+    """
     try:
         settings.data.mkdir(0o700, parents=True, exist_ok=True)
         held = list(settings.data.iterdir())

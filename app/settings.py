@@ -55,7 +55,7 @@ class Settings(BaseSettings):
 
     @property
     def demands_tokens(self) -> bool:
-        """Of everyone. Otherwise the account that started the server needs none."""
+        """Whether everyone needs a token. Otherwise the account that started the server needs none."""
         is_behind_proxy = self.public_url and not is_loopback(urlsplit(self.public_address).hostname or "")
         return self.auth == "token" or not self.on_loopback or bool(is_behind_proxy)
 
@@ -86,7 +86,10 @@ class Settings(BaseSettings):
 
 
 def is_loopback(host: str) -> bool:
-    """Names are never looked up: whoever owns one can point it at 127.0.0.1."""
+    """Whether this is a loopback address or `localhost`.
+
+    Names are never resolved, as anyone can point one at 127.0.0.1.
+    """
     try:
         return ip_address(host).is_loopback
     except ValueError:
@@ -94,7 +97,7 @@ def is_loopback(host: str) -> bool:
 
 
 def load_settings(**overrides: Any) -> Settings:
-    """The settings, with those command-line options that were given laid over them."""
+    """Read the settings from the environment. Command-line options that were given override them."""
     try:
         return Settings(**{name: value for name, value in overrides.items() if value is not None})
     except ValidationError as error:

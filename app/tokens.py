@@ -10,11 +10,11 @@ from sqlalchemy.orm import Session
 from app.db.statements import database_now, fetch
 from app.db.tables import Token, TokenScope
 
-PREFIX = "opw_"  # lets a secret scanner know one
+PREFIX = "opw_"  # lets a secret scanner recognise a token
 
 
 def create_token(session: Session, name: str, scope: TokenScope) -> tuple[Token, str]:
-    """The new row, and the secret, which cannot be had again."""
+    """Create a token, and return its row and its secret. The secret cannot be recovered later."""
     secret = PREFIX + secrets.token_hex(32)
     token = Token(name=name, scope=scope, digest=_digest(secret), created_at=database_now(session))
     session.add(token)
@@ -23,7 +23,7 @@ def create_token(session: Session, name: str, scope: TokenScope) -> tuple[Token,
 
 
 def find_token(session: Session, secret: str) -> Token | None:
-    """None for a token that is unknown or revoked."""
+    """Find the token with this secret. Return None if it is unknown or revoked."""
     return session.scalar(select(Token).where(Token.digest == _digest(secret), Token.revoked_at.is_(None)))
 
 

@@ -43,7 +43,10 @@ def main(
 
 
 def _exit_with_supervisor() -> None:
-    """The pipe closes however the supervisor ends, even by SIGKILL. Every write is a transaction, so none is torn."""
+    """Exit when standard input closes, as it does however the supervisor ends.
+
+    Writes are transactions, so that is safe.
+    """
     while os.read(0, 1024):
         pass
     os._exit(0)

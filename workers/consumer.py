@@ -22,7 +22,10 @@ log = logging.getLogger(__name__)
 
 
 class PacedConsumer(Consumer):  # type: ignore[misc]
-    """Celery reconnects at once, and for ever, to a broker that takes connections but no writes, as on a full disk."""
+    """A consumer that pauses before it reconnects.
+
+    Celery would otherwise loop at full speed on a broker that takes connections but no writes, as on a full disk.
+    """
 
     def on_close(self) -> None:
         super().on_close()

@@ -56,7 +56,7 @@ class Explorer:
             exploration.recall(tracked.numbers, results)
 
     def _run(self, case: Case, options: Options) -> list[Result]:
-        # At once, since the first case of a shrink may hang for as long as the timeout.
+        # Report at once when shrinking starts or ends, since the next case may hang until the timeout.
         has_turned = self._was_shrinking != bool(self._shrinking())
         if has_turned or time.monotonic() - self._reported_at >= REPORT_EVERY_S:
             self._send()

@@ -9,20 +9,20 @@ from app.node.locks import machine_lock
 from app.node.settings import NodeSettings
 from opsuite.results import Result, Status
 
-# As CuPy, PyTorch, the driver, cuDNN and cuBLAS, and our own check before a case, say it.
+# The out-of-memory messages of CuPy, PyTorch, the driver, cuDNN, cuBLAS and our own check before a case.
 _OUT_OF_MEMORY = re.compile(r"out.?of.?memory|MemoryAllocation|ALLOC(ATION)?_FAILED|of GPU memory", re.IGNORECASE)
 
 
 class GpuShare:
     def __init__(self, uuid: str | None, settings: NodeSettings) -> None:
-        """Without a UUID there is no GPU, and so nothing to wait for."""
+        """With a `uuid` of None there is no GPU, and so nothing to wait for."""
         self.uuid = uuid
         self._settings = settings
         self._ours = False
 
     @contextmanager
     def turn(self) -> Iterator[bool]:
-        """Yields whether the GPU is idle, and then ours alone. No runner of ours may be on it, before or after."""
+        """Try to reserve the GPU, and yield whether it was idle. None of our runners may be on it before or after."""
         with self.locked() as acquired:
             self._ours = acquired and not self.other_use()
             try:
@@ -39,11 +39,11 @@ class GpuShare:
                 yield acquired
 
     def other_use(self) -> str | None:
-        """The sign that someone else is on it. Ask only while no runner of ours is."""
+        """Describe the evidence that another process uses the GPU. Call this only while we have no runner on it."""
         return other_use(self.uuid) if self.uuid and self._settings.wait_for_idle_gpu else None
 
     def status(self) -> str | None:
-        """`other_use` for the heartbeat, which cannot tell our runner from another process during our turn."""
+        """Return `other_use` for the heartbeat, or None during our turn, when it would see our own runner."""
         return None if self._ours else self.other_use()
 
 

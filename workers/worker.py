@@ -42,7 +42,7 @@ class Worker:
         gpu_uuid: str | None = None,
         gpu_only: bool = False,
     ) -> None:
-        """It offers `backends`, or else all that its runners have. `runner` is the default environment's."""
+        """Offer `backends`, or else all that the runners have. `runner` belongs to the default environment."""
         self.name = service.settings.worker_name
         self._service = service
         self._runners = {DEFAULT_ENVIRONMENT: runner, **(named_runners or {})}
@@ -56,7 +56,7 @@ class Worker:
         self._stopping = False
 
     def announce(self, require_plugins: bool = False) -> None:
-        """Say what this machine can run, and free the job that an earlier worker of this name died with."""
+        """Record what this machine can run, and requeue any job that a dead worker of this name held."""
         self._announcement_is_stale = False
         jobs.recover_from(self._service, self.name)
         offers: dict[str, list[BackendInfo]] = {}
@@ -67,12 +67,13 @@ class Worker:
                     self._check_plugins(environment, runner, require_plugins)
                     offers[environment], ops = self._describe_all(runner), runner.plugin_ops | ops
                     for schema in ops.values():
-                        schema.edge()  # drawn while the runner is up, and kept for the announcement
+                        # Generate the edge cases while the runner is up; they are cached for the announcement.
+                        schema.edge()
             self._announced = {(environment, info.name): info for environment in offers for info in offers[environment]}
             infos = self._announced.values()
             # Without NVML, only a runner can tell which GPU it got.
             self._gpu.uuid = self._gpu.uuid or next(filter(None, (i.env.get("gpu_uuid") for i in infos)), None)
-            # On a GPU in use, a backend may have lacked nothing but memory.
+            # If the GPU is in use, a backend may have failed to load only for lack of memory, so probe it again later.
             self._announcement_is_stale = any(info.missing for info in infos) and bool(self._gpu.other_use())
         default, alive_s = offers.pop(DEFAULT_ENVIRONMENT), self._service.settings.lease_seconds
         with self._service.database.write() as session:
@@ -91,7 +92,10 @@ class Worker:
             self._service.broker.wake(self.name)
 
     def watch_job(self) -> None:
-        """Called from another thread. A job that was cancelled or handed on is left in the middle of its case."""
+        """Notice that the job was cancelled or reassigned, so that its case is interrupted.
+
+        Called from another thread.
+        """
         if (lease := self._lease) and not jobs.is_held(self._service, lease):
             self._lost_lease = lease
 
@@ -149,15 +153,15 @@ class Worker:
                 log.warning("Job %d was cancelled or given to another worker, so this one stops", lease.job_id)
             finally:
                 self._lease = None
-                if self._uses_gpu(assignment):  # its memory is free between jobs, and any process on it is another's
+                if self._uses_gpu(assignment):  # free the GPU between jobs, so that any process on it is someone else's
                     self._runners[assignment.environment].close()
-        wake_idle_workers(self._service)  # for a job that was handed back, or re-measurements that its end queued
+        wake_idle_workers(self._service)  # for a job that was handed back, or for re-measurements that it queued
         return True
 
     def _carry_out(self, assignment: Assignment) -> None:
         runner = self._runners[assignment.environment]
         if assignment.remeasures:
-            runner.close()  # a second opinion needs a process that shares no state with the first
+            runner.close()  # a re-measurement needs a process that shares no state with the first one
         try:
             if bool(runner.describe(assignment.backend).missing) != bool(self._offer_for(assignment).missing):
                 self._announcement_is_stale = True  # its driver has gone, or come back
@@ -182,10 +186,13 @@ class Worker:
             jobs.finish(self._service, assignment.lease)
 
     def _run_alone(self, runner: Runner, assignment: Assignment, case: Case, options: Options) -> list[Result]:
-        """Results that no other user of the GPU has spoiled. Running out of memory on an idle one is the case's own."""
+        """Run a case, and retry once if another process seems to have used the GPU. Raise GpuTaken if it still does.
+
+        Running out of memory on an idle GPU is the case's own fault.
+        """
         if self._stopping:
             raise Stopping
-        for _ in range(2):  # the other may have come and gone
+        for _ in range(2):  # the other process may have come and gone
             results = self._run(runner, assignment, case, options)
             if not (self._uses_gpu(assignment) and suggests_an_intruder(results)):
                 break
@@ -213,5 +220,5 @@ class Worker:
 def _describe(runner: Runner, backend: str) -> BackendInfo:
     try:
         return runner.describe(backend)
-    except RunnerError as error:  # a library that crashes as it loads must not cost the other backends
+    except RunnerError as error:  # a library that crashes as it loads must not take the other backends with it
         return BackendInfo(backend, device="", device_kind="gpu", missing=storable(str(error)), ops=[], env={})

@@ -1,7 +1,8 @@
-"""When series were missed or stopped being expected, which their own results cannot say.
+"""Absences: the times at which a series was missing from a run, or stopped being expected.
 
-People and the archiver record some absences. The others follow from what later runs held, and are derived again with
-those runs. Each function that changes any gives the series to judge again.
+A series' own results cannot show these. People and the archiver record some absences. The others follow from what later
+runs contained, and are derived again when those runs change. Each function that changes absences returns the series to
+judge again.
 """
 
 from collections import defaultdict
@@ -22,7 +23,8 @@ from app.rules.outcomes import NOT_RUN
 from app.rules.symptoms import Ending, Symptom
 
 _CASE = ("case_id", "backend", "device", "track")  # the plans of one case share these
-_OMITS_FAILURES = "pytest-benchmark"  # so its files are compared with each other even where they name no suite
+# This tool omits failed tests, so its files are compared with each other even if they name no suite.
+_OMITS_FAILURES = "pytest-benchmark"
 
 
 def read_absences(session: Session, series_ids: Collection[int]) -> dict[int, list[Absence]]:
@@ -37,7 +39,7 @@ def read_absences(session: Session, series_ids: Collection[int]) -> dict[int, li
 def stop_expecting(
     session: Session, chosen: ColumnElement[bool], ending: Ending, *, retires: bool = True, **owner: int
 ) -> Changes:
-    """End the problems of the chosen series as they stand now. `owner` is the run or the alert that this goes with."""
+    """End the current problems of the chosen series. `owner` is the `run_id` or `alert_id` that causes this."""
     last_seen = select(func.max(ProblemRow.last_seen_at)).where(ProblemRow.series_id == Series.id).scalar_subquery()
     query = select(Series.id, ResultRow.measured_at, last_seen).join(ResultRow, ResultRow.id == Series.latest_result_id)
     dates = {key: max(latest, seen or latest) for key, latest, seen in session.execute(query.where(chosen))}
@@ -48,7 +50,7 @@ def stop_expecting(
 
 
 def accept_lost_cases(session: Session, alert: Alert) -> Changes:
-    """A case that was removed or refused on purpose will never pass again, on any of its plans."""
+    """Stop expecting any plan of the alert's cases, since they were removed or refused on purpose."""
     lost = aliased(Series)
     cases = select(*(getattr(lost, name) for name in _CASE)).join(ProblemRow, ProblemRow.series_id == lost.id)
     cases = cases.where(ProblemRow.alert_id == alert.id, ProblemRow.ending.is_(None))
@@ -62,7 +64,7 @@ def accept_lost_cases(session: Session, alert: Alert) -> Changes:
 
 
 def release_untracked(session: Session, run: Run) -> Changes:
-    """The run's series whose case stopped being tracked while the run waited. No later run would end their problems."""
+    """End the problems of cases that stopped being tracked while the run was queued, since no later run would."""
     stopped = _tracked_for(run).where(TrackedCase.stopped_at >= run.created_at)
     own = select(ResultRow.series_id).filter_by(run_id=run.id)
     return stop_expecting(session, Series.case_id.in_(stopped) & Series.id.in_(own), Ending.UNTRACKED, run_id=run.id)
@@ -74,7 +76,7 @@ def absent_in(session: Session, chosen: ColumnElement[bool]) -> Changes:
 
 
 def successors(session: Session, run: Run) -> list[Run]:
-    """The runs that may be compared with this one: the next of its suite, and the next import that names none."""
+    """Return the runs that may be compared with this one: its suite's next run, and the next import with no suite."""
     following = (_neighbour(session, run, suite, later=True) for suite in dict.fromkeys([run.suite, None]))
     return [each for each in following if each]
 
@@ -84,9 +86,9 @@ def _predecessor(session: Session, run: Run) -> Run | None:
 
 
 def _neighbour(session: Session, run: Run, suite: str | None, *, later: bool, of_any_suite: bool = False) -> Run | None:
-    """The finished run of that suite just before or after this one, with the same filters.
+    """Return the finished run of that suite just before or after this one, with the same filters.
 
-    Files that name no suite are taken for the same tests if they share one.
+    Imported files that name no suite count as the same suite if they have a test in common.
     """
     if run.measured_at is None or (suite is None and run.import_format != _OMITS_FAILURES):
         return None
@@ -111,7 +113,7 @@ def _neighbour(session: Session, run: Run, suite: str | None, *, later: bool, of
 
 
 def refresh_missing_cases(session: Session, runs: Iterable[Run]) -> Changes:
-    """Work out which cases of its suite's previous run each of these runs lacks."""
+    """For each run, record which cases it lacks that its suite's previous run had."""
     changes: list[Changes] = []
     for run in runs:
         if run.state is not RunState.DONE or not (run.suite or run.import_format):
@@ -160,7 +162,7 @@ def _missing_cases(session: Session, run: Run) -> set[tuple[int, datetime, Endin
         removed.clear()
     for ids in batches(list(removed)):
         assert used
-        # Another suite or schedule that has run the case may do so again, so its alerts must stand.
+        # Another suite or schedule that has run the case may do so again, so the case's alerts must stay.
         elsewhere = Run.suite.not_in([run.suite, used.name]) | (Run.suite.is_(None) & Run.schedule_id.is_not(None))
         for key in session.scalars(
             select(ResultRow.series_id).join(Run).where(elsewhere, ResultRow.series_id.in_(ids)).distinct()
@@ -177,7 +179,7 @@ def _tracked_for(run: Run) -> Select[str]:
 
 
 def with_variants(session: Session, changes: Changes) -> Changes:
-    """Add the other variants of these series' cases, since a run that tries a case's plans speaks of them all."""
+    """Add the other variants of these series' cases, since a run that tries a case's plans affects all of them."""
     own = aliased(Series)
     variants: dict[int, datetime] = {}
     same_case = and_(*(getattr(Series, name) == getattr(own, name) for name in _CASE))
@@ -189,14 +191,14 @@ def with_variants(session: Session, changes: Changes) -> Changes:
 
 
 def _tries_plans() -> ColumnElement[bool]:
-    """An import does not say whether it tried every plan, but one that lists any for a case is taken to."""
+    """Whether a result's run tried all plans of its case. An import that lists any variant is assumed to have."""
     return ResultRow.outcome.not_in(NOT_RUN) & or_(Series.variant != "", Run.all_plans)
 
 
 def plan_tries(
     session: Session, variants: Sequence[SeriesInfo], since: datetime
 ) -> dict[int, list[tuple[datetime, int]]]:
-    """For each of these series, the date and id of every run since then that tried its case's plans."""
+    """Return, for each of these series, the date and id of every run from `since` on that tried its case's plans."""
     if not variants:
         return {}
     keys = [getattr(Series, name) for name in _CASE]
@@ -210,7 +212,10 @@ def plan_tries(
 
 
 def plan_notes(session: Session, run: Run) -> list[str]:
-    """Plans come and go with library versions, which is worth a note on the run but no alert."""
+    """Describe the plans that appeared or disappeared in this run.
+
+    Plans come and go with library versions, so this is a note on the run and not an alert.
+    """
     here, earlier, sibling = aliased(ResultRow), aliased(ResultRow), aliased(Series)
 
     def last_before(series: type[Series]) -> Any:

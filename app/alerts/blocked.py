@@ -1,4 +1,4 @@
-"""Where the gate and alerts meet: a slowdown that is blocked stands as an alert, until someone accepts it."""
+"""The link between the gate and alerts: a slowdown that the gate blocks has an alert until someone accepts it."""
 
 from collections.abc import Set
 from datetime import datetime
@@ -24,7 +24,7 @@ class Slowdown(NamedTuple):
 
 
 def flag_blocked_timings(session: Session, among: ColumnElement[bool], blocked: Set[int]) -> None:
-    """Of the results `among`, these are now the ones that the gate found slower."""
+    """Of the results that match `among`, flag exactly those in `blocked` as found slower by the gate."""
     lock_alerts(session)
     flagged = set(session.scalars(select(FlagRow.result_id).filter_by(flag=Flag.BLOCKED).join(ResultRow).where(among)))
     columns = (
@@ -46,7 +46,10 @@ def flag_blocked_timings(session: Session, among: ColumnElement[bool], blocked: 
 
 
 def ongoing_slowdowns(session: Session, track: str, backend: str) -> list[Slowdown]:
-    """One for each series and measure. Of several on top of each other, the lowest above all that are accepted."""
+    """Return one ongoing slowdown for each series and measure.
+
+    If several are stacked, choose the first after the last accepted one, or that one itself if none follows.
+    """
     query = select(ProblemRow.series_id, ProblemRow.symptom, Alert.id, ProblemRow.last_good_id)
     query = query.add_columns(Alert.state == AlertState.ACCEPTED)
     query = query.join(ProblemRow.alert).join(ProblemRow.series).where(Series.track == track, Series.backend == backend)

@@ -1,4 +1,4 @@
-"""Since when and what changed, for showing: a series' changes, and the trouble that a result is part of."""
+"""For pages and bug reports: a series' changes, and the onset of the problem that a result belongs to."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ from opsuite.measures import Measure
 
 @dataclass(frozen=True)
 class Trouble:
-    """The stretch of wrong or slow results that one belongs to."""
+    """Where the run of wrong or slow results that includes a given result began."""
 
     last_good: ResultRow | None
     first_bad: ResultRow | None
@@ -38,7 +38,7 @@ class Trouble:
 
 
 def recent_changes(session: Session, series: Series, measure: Measure = Measure.TIME) -> list[SpeedChange]:
-    """They are worked out when asked for, and notify nobody. Their levels are the measure's costs."""
+    """Find the series' recent changes, for display only. Their levels are the measure's costs."""
     if measure in RULES:
         points = newest_points(session, [series.id], LOOKBACK, normal_runs=not is_exact(measure))[series.id]
         return speed_changes(in_measure(points, measure), RULES[measure].policy.min_change)
@@ -50,7 +50,7 @@ def recent_changes(session: Session, series: Series, measure: Measure = Measure.
 
 
 def recent_output_changes(session: Session, series_id: int, until: datetime | None = None) -> list[OutputEvent]:
-    """Whether or not the series is watched."""
+    """Find the series' recent changes of output, whether or not it is watched."""
     return output_changes(newest_points(session, [series_id], LOOKBACK, until=until)[series_id])
 
 
@@ -60,7 +60,7 @@ def output_change_at(session: Session, result: ResultRow) -> OutputEvent | None:
 
 
 def problems_around(session: Session, result: ResultRow) -> Sequence[ProblemRow]:
-    """Those of its series that went on when it was measured, the newest first."""
+    """Return the problems of the result's series that were ongoing when it was measured, newest first."""
     at = result.measured_at
     ended_later = (ProblemRow.ended_at == at) & (func.coalesce(ProblemRow.ended_id, MAX_ID) > result.id)
     not_over = or_(ProblemRow.ended_at.is_(None), ProblemRow.ended_at > at, ended_later)
@@ -70,7 +70,7 @@ def problems_around(session: Session, result: ResultRow) -> Sequence[ProblemRow]
 
 
 def trouble_of(session: Session, result: ResultRow) -> Trouble | None:
-    """What its alert says, or would have said. None for a good result, and for one that does not count."""
+    """Find the onset of a bad result, as its alert gives it or would give it. Return None if it is good or excluded."""
     if result.excluded:
         return None
 
@@ -91,7 +91,7 @@ def trouble_of(session: Session, result: ResultRow) -> Trouble | None:
 
 def _shows(problem: ProblemRow, result: ResultRow) -> bool:
     """Whether the result is wrong or slow in the way that the problem is about."""
-    # No bug report should blame the kernel's library for a slow machine, and a bundle measures only time.
+    # A bug report must not blame the library for a slow machine, and its script measures only time.
     if problem.symptom is Symptom.SLOW_NODE or measure_of(problem.symptom) is not Measure.TIME:
         return False
     if problem.symptom is Symptom.FAULTY_NODE and node_of(result.environment.facts) != problem.node:

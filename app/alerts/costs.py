@@ -20,7 +20,7 @@ class AlertCosts(NamedTuple):
 
 
 def costs_of(session: Session, alerts: Sequence[Alert]) -> dict[int, AlertCosts]:
-    """Of the series that are still slower. Models get the default plan, so a variant costs them nothing."""
+    """Return what each alert's ongoing slowdowns cost. Models use the default plan, so variants cost nothing."""
     costs: dict[int, AlertCosts] = defaultdict(lambda: AlertCosts([], {}))
     slower = [alert.id for alert in alerts if alert.symptom is Symptom.SLOWER]
     if not slower or session.scalar(select(RunModel.run_id).limit(1)) is None:

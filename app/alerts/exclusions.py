@@ -55,7 +55,8 @@ def _apply(session: Session, exclusion: Exclusion) -> None:
     own = first_dates(session, ResultRow.id.in_(covered(ResultRow).with_only_columns(ResultRow.id).correlate(None)))
     refresh_latest(session, own)
     lock_alerts(session)
-    # A re-measurement speaks for its whole run, and a result for those beside it on other nodes.
+    # A re-measurement affects the verdicts of its whole run, and a result affects those measured beside it on other
+    # nodes.
     remeasured = first_dates(session, ResultRow.run_id.in_(covered(Remeasurement)))
     beside = {key: at - SIDE_BY_SIDE for key, at in own.items()}
     slow = refresh_slow_runs(session, session.scalars(covered(ResultRow).distinct()).all())

@@ -47,9 +47,10 @@ def file_alerts(
     deleted: bool = False,
     announce: bool = True,
 ) -> Changes:
-    """File the track's problems that were not over before `since`. `deleted` says that results have been deleted.
+    """Group the track's problems into alerts, and store those. Problems that ended before `since` are left alone.
 
-    Gives the series to judge again, because the loss of their case has begun or ceased to be accepted.
+    Set `deleted` if results have been deleted. Returns the series to judge again, which are those whose coverage alert
+    has become accepted or has ceased to be.
     """
     session.flush()
     symptoms = set(symptoms) - {Symptom.NOTHING_RAN, Symptom.SCHEDULE}
@@ -93,9 +94,10 @@ def file_alerts(
 
 
 def discard(session: Session, alert: Alert, heir: Alert | None, *, deleted: bool) -> None:
-    """Take away an alert that has no cause any more. If someone knows of it, its page stays and says so.
+    """Remove an alert that no longer has a cause. `heir` is the alert that took over its series, if any.
 
-    An alert about deleted results goes with them. `heir` has taken its series.
+    If someone knows of the alert, its page stays and says that it was withdrawn. But an alert about deleted results is
+    deleted with them.
     """
     traces = (select(table.id).filter_by(alert_id=alert.id).exists() for table in (AlertEvent, Message, Mute))
     is_known = session.scalar(select(or_(*traces)))
@@ -130,10 +132,10 @@ def _members(session: Session, track: str, *selections: ColumnElement[bool]) -> 
 
 
 def _assign_ids(groups: Sequence[Group], available: Collection[int]) -> dict[Group, int]:
-    """A group keeps the alert that most of its problems were in, or takes back one that has told of them."""
+    """Choose an existing alert for each group: the one that most of its problems were in, or one that reported them."""
     former = {group: Counter(member.former_alert_id for member in group.members) for group in groups}
     wishes: list[tuple[Group, int | None]] = []
-    for group in groups:  # where alerts merge, the one that was triaged goes on
+    for group in groups:  # when alerts merge, the triaged one survives
         triaged = group.triage.alert_id if group.triage else None
         if triaged in former[group] or not any(triaged in others for others in former.values()):
             wishes.append((group, triaged))
@@ -160,7 +162,7 @@ def _new_alert(session: Session, group: Group, track: str, now: datetime) -> Ale
 
 
 def _take_members(session: Session, alert: Alert, group: Group, emptied: Collection[int]) -> set[int]:
-    """Gives the other alerts that its problems have come from. What people wrote there comes along."""
+    """Move the group's problems into the alert, with people's notes. Return the ids of the alerts that they left."""
     moved = [member for member in group.members if member.problem.alert_id != alert.id]
     for ids in batches(member.id for member in moved):
         session.connection().execute(
@@ -196,6 +198,6 @@ def _update(session: Session, alert: Alert, group: Group, now: datetime) -> None
 
 
 def _accepted_losses(alerts: Iterable[Alert]) -> set[int]:
-    """Those whose absences hold: see `absence_holds`."""
+    """Return the ids of the accepted coverage alerts, whose absences therefore apply. See `absence_holds`."""
     lost = (alert for alert in alerts if alert.kind is AlertKind.COVERAGE and alert.is_triaged)
     return {alert.id for alert in lost if not alert.state.active}

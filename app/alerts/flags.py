@@ -1,4 +1,4 @@
-"""Keeping the flags of timings true: each series' own, and then those that follow from many series together."""
+"""Keeping the flags on timings up to date: first each series' own, then those that follow from many series."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -20,7 +20,7 @@ from app.rules.symptoms import Flag
 
 
 def store_own_flags(session: Session, judged: Iterable[Judged]) -> set[int]:
-    """Gives the runs whose unusual timings have changed."""
+    """Store the flags that each series derived from its own history. Return the runs whose UNUSUAL flags changed."""
     added: list[dict[str, Any]] = []
     removed: dict[Flag, list[int]] = defaultdict(list)
     for each in judged:
@@ -40,7 +40,7 @@ def store_own_flags(session: Session, judged: Iterable[Judged]) -> set[int]:
 
 
 def refresh_slow_runs(session: Session, run_ids: Collection[int]) -> Changes:
-    """Gives the series that have a timing for which the verdict has changed."""
+    """Decide again which of these runs were on a slow machine. Return the series whose SLOW_RUN flags changed."""
     changes = []
     flagged = select(FlagRow.run_id).where(FlagRow.flag.in_([Flag.UNUSUAL, Flag.SLOW_RUN])).group_by(FlagRow.run_id)
     flagged = flagged.having(func.count() >= SEVERAL)
@@ -60,7 +60,10 @@ def refresh_slow_runs(session: Session, run_ids: Collection[int]) -> Changes:
 
 
 def refresh_shared_steps(session: Session, track: str, since: datetime) -> Changes:
-    """Imports are not re-measured, so the track's other series stand witness to a young step, from whichever file."""
+    """Flag the young steps that several series of the track share, and return the series whose flags changed.
+
+    Imports cannot be measured again, so other series confirm a step instead, whichever file they came from.
+    """
     on_track = select(FlagRow.step).join(Series).where(Series.track == track, FlagRow.step.is_not(None))
     changes = []
     for step in session.scalars(on_track.where(FlagRow.at >= since - ONE_NIGHT).distinct()).all():
@@ -90,7 +93,10 @@ def _replace(
     derived: Iterable[Sequence[Any]],
     step: str | None = None,
 ) -> Changes:
-    """Each timing begins with its result, series, run and date."""
+    """Replace the stored flags with the derived ones.
+
+    Each row starts with its result id, series id, run id and date.
+    """
     old, new = ({tuple(timing[:4]) for timing in some} for some in (stored, derived))
     _remove(session, flag, [timing[0] for timing in old - new])
     names = ("result_id", "series_id", "run_id", "at")
@@ -99,7 +105,7 @@ def _replace(
 
 
 def _remove(session: Session, flag: Flag, result_ids: Collection[int]) -> set[int]:
-    """Gives their runs."""
+    """Remove the flag from these results, and return the ids of their runs."""
     going = delete(FlagRow).where(FlagRow.flag == flag).returning(FlagRow.run_id)
     chosen = (going.where(is_among(session, FlagRow.result_id, ids)) for ids in batches(result_ids))
     return {run_id for statement in chosen for run_id in session.connection().scalars(statement)}

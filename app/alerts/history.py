@@ -18,7 +18,7 @@ ACTIONS = {
 
 
 def history_of(session: Session, alert_id: int) -> Sequence[AlertEvent]:
-    """Oldest first."""
+    """Return the alert's events, oldest first."""
     query = select(AlertEvent).filter_by(alert_id=alert_id)
     return session.scalars(query.order_by(AlertEvent.at, AlertEvent.id)).all()
 
@@ -43,14 +43,14 @@ def refresh_note(session: Session, alert: Alert) -> None:
 
 
 def triaged_state(session: Session, alert_id: int) -> AlertState:
-    """The one that a person last gave it."""
+    """Return the state that a person last gave the alert."""
     states = {action: state for state, action in ACTIONS.items()}
     given = [states[event.action] for event in history_of(session, alert_id) if event.action in states]
     return given[-1] if given else AlertState.OPEN
 
 
 def inherit_history(session: Session, alert: Alert, former_id: int) -> None:
-    """Copy what people did and wrote in an alert that its series have come from. Mutes stay with that alert."""
+    """Copy the triage and notes of the alert that this one's series came from. Mutes stay with the former alert."""
     copied = [column.key for column in AlertEvent.__table__.columns if column.key not in ("id", "alert_id")]
     known = {(event.at, event.action) for event in history_of(session, alert.id)}
     for event in history_of(session, former_id):

@@ -35,26 +35,29 @@ _SERIES_COLUMNS = [getattr(Series, name) for name in SeriesInfo._fields]
 
 @dataclass(slots=True)
 class Judged:
-    """A series' judgement from `since` on, beside what the cache holds of that time."""
+    """The new judgement of a series from `since` on, together with what is stored for that period."""
 
     series: SeriesInfo
     since: datetime
     judgement: Judgement
     stored: list[Problem]
     stored_flags: set[tuple[int, Flag]]
-    plan_absences: list[Absence] | None  # None where the cache has them already
+    plan_absences: list[Absence] | None  # None if the stored ones are already right
 
 
 def judge(
     session: Session, changes: Changes, *, ending: int | None = None, without: Collection[int] = ()
 ) -> Iterator[dict[int, Judged]]:
-    """Nothing is written. `ending` is a run that can still be measured again, and `without` those to leave out."""
+    """Judge the changed series in batches, without writing anything.
+
+    `ending` is the id of a run that is about to end and can still be measured again. `without` lists runs to ignore.
+    """
     if not changes:
         return
     unfinished = select(Run.id, Run.continued_at).where(
         Run.ended_at.is_(None), Run.import_format.is_(None), Run.id != (ending or 0)
     )
-    # A worker's results wait for their re-measurements.
+    # The results of an unfinished run are skipped, because they may still be measured again.
     skipped = {key: at or LONG_AGO for key, at in session.execute(unfinished)} | dict.fromkeys(without, LONG_AGO)
     later_runs = select(func.count()).where(Run.measured_at >= min(changes.values()))
     size = max(POINTS_AT_ONCE // (WINDOW + session.execute(later_runs).scalar_one()), FEWEST_SERIES)
@@ -81,7 +84,7 @@ def _by_start(starts: Changes) -> Iterator[dict[int, datetime]]:
 
 
 def _problems(session: Session, ids: Collection[int], since: datetime) -> dict[int, list[Problem]]:
-    """Those that were not over before `since`, in the order in which they were found."""
+    """Read the series' problems that had not ended before `since`, in the order in which they were found."""
     not_over = or_(ProblemRow.ending.is_(None), ProblemRow.last_seen_at >= since)
     query = select(*PROBLEM_COLUMNS).where(is_among(session, ProblemRow.series_id, ids), not_over)
     found = defaultdict(list)
@@ -104,7 +107,7 @@ class _Batch:
         self._stored_flags: dict[int, set[tuple[int, Flag]]] = defaultdict(set)
 
     def _counts(self, run_id: int | None, at: datetime) -> bool:
-        """Each skipped run is left out from some moment on."""
+        """Whether a result or absence counts. A skipped run is ignored only from its recorded time on."""
         return run_id is None or run_id not in self._skipped or at < self._skipped[run_id]
 
     def judge(self, stored: Mapping[int, list[Problem]]) -> dict[int, Judged]:
@@ -128,7 +131,7 @@ class _Batch:
         }
 
     def _find_moving(self, histories: Mapping[int, History], cut_short: Set[int]) -> None:
-        """Leave in each history's `moving` the measures that may have risen."""
+        """Set each history's `moving` to the measures that may have risen."""
         candidates = {key: [Measure.TIME, *moving_measures(history)] for key, history in histories.items()}
         lows = {
             measure: low_timings(self._session, keys, DRIFT_REACH, DRIFT_RANK, self._eve, measure)
@@ -145,7 +148,7 @@ class _Batch:
 
     def _histories(self) -> dict[int, History]:
         session, thresholds, watches = self._session, read_thresholds(self._session), read_watches(self._session)
-        # Without later points, only an absence is left to judge, and that needs just the last one.
+        # A series without later points has only absences to judge, and those need just its last point.
         moving = [key for key in self._series if self._later[key]]
         earlier = newest_points(session, moving, WINDOW, until=self._eve)
         earlier |= newest_points(session, self._series.keys() - moving, 1, until=self._eve)
@@ -161,7 +164,7 @@ class _Batch:
         return histories
 
     def _add_context(self, histories: Sequence[History]) -> None:
-        """What goes with the points that are loaded: their runs, flags, re-measurements, problems and snapshots."""
+        """Load the runs, flags, re-measurements, problems and snapshots that go with the histories' points."""
         for history in histories if self._skipped else ():
             history.points = [point for point in history.points if self._counts(point.run_id, point.at)]
         if not histories:
@@ -179,7 +182,7 @@ class _Batch:
                 self._stored_flags[key].add((result_id, flag))
         runs, remeasurements = self._runs, self._remeasurements
         problems = _problems(session, by_id, oldest)
-        # During a rolling upgrade, a straggler may show a problem that is long over.
+        # During a rolling upgrade, a node that is still on the old stack may show a problem that ended long ago.
         if mixed := [key for key, history in by_id.items() if _has_straggler(history)]:
             problems |= _problems(session, mixed, LONG_AGO)
         snapshots = read_snapshots(session, list(problems))
@@ -193,7 +196,7 @@ class _Batch:
                 }
 
     def _read_runs(self) -> tuple[Runs, Histories]:
-        """What is known of the runs whose points are to be judged, and their re-measurements by result."""
+        """Read the facts about the runs whose points are to be judged, and their re-measurements by result id."""
         session, run_ids = self._session, {point.run_id for points in self._later.values() for point in points}
         query = select(Run.id, Run.import_format, Run.backend)
         runs = [row for ids in batches(run_ids) for row in session.execute(query.where(is_among(session, Run.id, ids)))]
@@ -207,7 +210,7 @@ class _Batch:
         return known, {point.id: again for point, again in remeasured}
 
     def _add_absences(self, histories: Mapping[int, History]) -> dict[int, list[Absence]]:
-        """Gives the variants whose times of not being offered have changed."""
+        """Add each history's absences. Return the new NOT_OFFERED absences of the variants for which those changed."""
         absences = read_absences(self._session, histories)
         tries = plan_tries(self._session, [row for row in self._series.values() if row.variant], self._since)
         changed = {}
@@ -246,7 +249,7 @@ def _has_straggler(history: History) -> bool:
 
 
 def _alert_of_predecessor(problem: Problem, stored: Sequence[Problem]) -> int | None:
-    """A problem stays in the alert of the cached one that began at the same result, or else that it overlaps."""
+    """Find the alert that a problem stays in: that of the overlapping stored problem that began closest to it."""
     overlapping = [
         old
         for old in stored

@@ -17,7 +17,7 @@ from app.rules.symptoms import AlertKind, AlertState, Symptom
 
 
 def report_schedule(session: Session, schedule: Schedule, reason: str) -> None:
-    """A schedule has one alert, however often it fails. A paused one has none, as no later run would end it."""
+    """Open or update the schedule's one alert. A paused schedule gets none, because no later run would resolve it."""
     if schedule.paused:
         return
     unresolved = select(Alert).where(Alert.schedule_id == schedule.id, Alert.state != AlertState.RESOLVED)
@@ -36,7 +36,7 @@ def resolve_schedule(session: Session, schedule: Schedule, missed_before: dateti
 
 
 def judge_scheduled_run(session: Session, run: Run) -> None:
-    """Whoever cancelled a run knows that it did not happen."""
+    """Open or resolve the alert of the run's schedule. A cancelled run is ignored, since someone chose that."""
     schedule = session.get(Schedule, run.schedule_id) if run.schedule_id else None
     if schedule is None or run.state is RunState.CANCELLED:
         return
@@ -52,7 +52,10 @@ def judge_scheduled_run(session: Session, run: Run) -> None:
 
 
 def file_empty_runs(session: Session, track: str, since: datetime, *, deleted: bool = False) -> None:
-    """A backend's runs that executed nothing, one after the other, share an alert. Those from `since` on are judged."""
+    """Update the alerts about runs that executed nothing, for the runs from `since` on.
+
+    If several runs of a backend in a row executed nothing, they share one alert.
+    """
     session.flush()
     judged = select(Run).where(Run.track == track, Run.state.in_([RunState.DONE, RunState.FAILED]))
     judged = judged.where(Run.schedule_id.is_(None) | Run.reason.is_(None))  # a schedule has its own alert
@@ -87,7 +90,7 @@ def _is_empty(run: Run) -> bool:
 
 
 def _empty_before(session: Session, runs: Select[Run], since: datetime) -> Iterator[Run]:
-    """Newest first, as far back as they executed nothing."""
+    """Yield the runs before `since`, newest first, stopping at the first that executed something."""
     query = runs.where(Run.measured_at < since).order_by(Run.measured_at.desc(), Run.id.desc())
     with session.scalars(query.execution_options(yield_per=20)) as newest_first:
         for run in newest_first:
@@ -97,7 +100,7 @@ def _empty_before(session: Session, runs: Select[Run], since: datetime) -> Itera
 
 
 def _stretches(runs: list[Run]) -> Iterator[tuple[list[Run], Run | None]]:
-    """The empty runs that follow each other, with the run that ended them."""
+    """Yield each sequence of consecutive empty runs, together with the run that ended it, if any."""
     empty: list[Run] = []
     for run in runs:
         if _is_empty(run):

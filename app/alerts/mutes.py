@@ -23,7 +23,7 @@ def is_series_muted(session: Session) -> ColumnElement[bool]:
 
 
 def is_muted(session: Session) -> ColumnElement[bool]:
-    """An alert is muted by a mute of its own, or when each of its series that is still bad has one."""
+    """Whether an alert is muted, either by its own mute or because each of its series that is still bad has one."""
     if (in_force := _in_force(session)) is None:
         return false()
     (mutes, mute), members = in_force, _bad_members().correlate(Alert)
@@ -32,7 +32,7 @@ def is_muted(session: Session) -> ColumnElement[bool]:
 
 
 def mutes_of(session: Session, alert_ids: Collection[int]) -> dict[int, Mute]:
-    """For each of these alerts that is muted, the mute that ends first."""
+    """Return, for each of these alerts that is muted, the mute that ends first."""
     covers_a_member = _bad_members().where(_covers_series(Mute)).correlate(Alert, Mute).exists()
     query = select(Alert.id, Mute).join(Mute, or_((Mute.alert_id == Alert.id) & Alert.is_triaged, covers_a_member))
     query = query.where(Alert.id.in_(alert_ids), Mute.until > database_now(session), is_muted(session))
@@ -47,7 +47,7 @@ def list_mutes(session: Session, page: PageRequest) -> Page[Mute]:
 def add_mute(
     session: Session, *, alert_id: int | None, series_id: int | None, op: str | None, until: datetime, note: str
 ) -> Mute:
-    """It replaces any earlier mute of the same alert, series or op."""
+    """Add a mute, replacing any earlier mute of the same alert, series or op."""
     if [alert_id, series_id, op].count(None) != 2:
         raise InputError("alert_id", "give exactly one of alert_id, series_id and op")
     if alert_id is not None and session.get(Alert, alert_id) is None:
@@ -67,7 +67,7 @@ def remove_mutes(session: Session, **scope: int | str | None) -> None:
 
 
 def alerts_under(session: Session, mute: Mute) -> Sequence[int]:
-    """Its own alert, or those with a bad series that it covers."""
+    """Return the ids of the alerts that the mute affects: its own alert, or those with a bad series that it covers."""
     if mute.alert_id is not None:
         return [mute.alert_id]
     covered = _bad_members().where(_covers_series(mute)).correlate(Alert).exists()
@@ -75,7 +75,7 @@ def alerts_under(session: Session, mute: Mute) -> Sequence[int]:
 
 
 def _in_force(session: Session) -> tuple[Select[int], type[Mute]] | None:
-    """None if there is no mute, which spares most pages the planning of a large query."""
+    """Return a query for the current mutes, or None if there are none, which spares most pages a large query."""
     last_end = session.scalar(select(func.max(Mute.until)))
     if last_end is None or last_end <= (now := database_now(session)):
         return None

@@ -1,4 +1,4 @@
-"""Writing the messages that are due, in the transaction that gives cause for them."""
+"""Writing messages to the outbox, in the same transaction as the change that causes them."""
 
 from datetime import datetime, timedelta
 
@@ -22,12 +22,12 @@ STALE_AFTER = timedelta(days=7)  # an alert about older results stays silent unt
 
 
 def announce_group(session: Session, alert: Alert, group: Group, now: datetime, *, was_standing: bool) -> None:
-    """Tell of an open alert once, and again if a slowdown in it is much greater than any that was told or triaged."""
+    """Announce an open alert once, and again if a slowdown in it grows far beyond what was announced or triaged."""
     if alert.state is not AlertState.OPEN or alert.last_seen_at < now - STALE_AFTER:
         return
     told = {member: known for member in group.members if (known := _last_known(member, alert))}
     untold = [member for member in group.ongoing if member not in told]
-    # Series join an alert that stands without a message, but one that was over must speak up again.
+    # Series join an active alert without a message, but an alert that had been resolved is announced again.
     is_new = len(untold) == len(group.ongoing) and not (told and was_standing)
     ratios = (known.level_s / m.problem.before_s for m, known in told.items() if known.level_s and m.problem.before_s)
     greatest = max(ratios, default=None)
@@ -45,7 +45,10 @@ def announce_group(session: Session, alert: Alert, group: Group, now: datetime, 
 
 
 def _last_known(member: Member, alert: Alert) -> Snapshot | None:
-    """None unless a message has told of it. It has also where the results that it named have since been deleted."""
+    """Return the last snapshot in which people were told of the problem or triaged it, or None if it is unannounced.
+
+    An announcement still counts if the results that it named have since been deleted.
+    """
     known = [each for each in member.snapshots if each.alert_id == alert.id or each in member.covering]
     if not any(each.occasion is Occasion.ANNOUNCED for each in known):
         return None
@@ -54,7 +57,7 @@ def _last_known(member: Member, alert: Alert) -> Snapshot | None:
 
 
 def announce_once(session: Session, alert: Alert) -> None:
-    """For an alert that has no series."""
+    """Announce an alert that has no series, unless it has been announced already."""
     is_due = alert.state is AlertState.OPEN and alert.last_seen_at >= database_now(session) - STALE_AFTER
     if is_due and session.scalar(select(Message.id).filter_by(alert_id=alert.id).limit(1)) is None:
         _write(session, alert)
@@ -67,14 +70,14 @@ def _write(session: Session, alert: Alert, *, worse: bool = False) -> None:
 
 
 def compose(session: Session, message: Message) -> None:
-    """Word an alert's message as the alert stands now. It is done again for each attempt to send it."""
+    """Write the message's text from the alert's current state. This is repeated for each attempt to send it."""
     assert message.alert_id
     report = get_alert(session, message.alert_id)
     _word(message, f"Worse now: {report.title}" if message.worse else report.title, wording.lines(report))
 
 
 def announce_fixes(session: Session, run: Run) -> None:
-    """Tell that a known issue has stopped showing in this run."""
+    """Announce the cases that passed in this run for the first time since a known issue made them fail."""
     if Outcome.FIXED not in run.outcome_counts:
         return
     recent = ResultRow.measured_at >= database_now(session) - STALE_AFTER
@@ -95,7 +98,7 @@ def announce_fixes(session: Session, run: Run) -> None:
 
 
 def announce_removals(session: Session, run: Run) -> None:
-    """Tell of each alert that has lost cases, unmended, because this run's revision of its suite leaves them out."""
+    """Announce each alert that lost unfixed cases because this run's revision of the suite leaves them out."""
     if run.suite_revision is None:
         return
     ended = (ProblemRow.series_id == AbsenceRow.series_id) & (ProblemRow.ended_at == AbsenceRow.at)

@@ -55,7 +55,7 @@ class AlertFilter:
 
 @dataclass(frozen=True)
 class Headline:
-    """An alert as it stands now. It speaks of the series that are still bad and not muted, while there are any."""
+    """An alert's current title and severity. They describe its series that are still bad and not muted, if any."""
 
     alert: Alert
     title: str
@@ -71,7 +71,7 @@ class AffectedCase:
 
     @property
     def causes(self) -> list[str]:
-        """Of a rise in any measure: what the call did differently, and for time what its baseline did."""
+        """For a rise in any measure, describe what the call did differently and, for time, what its baseline did."""
         problem = self.problem
         if not (problem.after_s and problem.last_good and problem.first_bad):
             return []
@@ -92,7 +92,7 @@ class AlertReport(Headline):
     worst: list[AffectedCase]
     mute: Mute | None
     deliveries: list[Delivery]
-    costs: list[ModelCost]  # of its slowdowns together, to each model that makes one of the calls
+    costs: list[ModelCost]  # what all its slowdowns together cost each model that makes one of the calls
 
     @property
     def first_bad_run_id(self) -> int | None:
@@ -121,7 +121,7 @@ def get_alert(session: Session, alert_id: int, cases: int = WORST_CASES) -> Aler
 
 
 def headlines(session: Session, alerts: Sequence[Alert]) -> list[Headline]:
-    """They are worked out when asked for, since mutes end by the clock."""
+    """Work out the alerts' titles and severities. The stored ones can be stale, because mutes expire."""
     if not alerts:
         return []
     ratio = (ProblemRow.after_s / ProblemRow.before_s).label("ratio")
@@ -141,7 +141,7 @@ def headlines(session: Session, alerts: Sequence[Alert]) -> list[Headline]:
 
 
 def _standing(session: Session) -> ColumnElement[int]:
-    """Sorts the problems that need attention first, then the muted, then the recovered. Join their series."""
+    """Return a sort key: ongoing problems first, then muted ones, then ended ones. The query must join `Series`."""
     return case((ProblemRow.ended_at.is_not(None), 2), (is_series_muted(session), 1), else_=0)
 
 
@@ -179,7 +179,7 @@ def _reports(session: Session, alerts: Sequence[Alert], cases: int) -> list[Aler
 def _worst_cases(
     session: Session, alert_ids: list[int], each: int, costs: Mapping[int, AlertCosts]
 ) -> dict[int, list[AffectedCase]]:
-    """Those that need attention come first: wrong results, then the costliest, then the greatest slowdowns."""
+    """Return each alert's worst cases. Ongoing ones come first: wrong results, then the costliest, then the slowest."""
     slowdown = (ProblemRow.after_s / ProblemRow.before_s).desc().nulls_first()
     standing = _standing(session).label("standing")
     order = (standing.element, slowdown, ProblemRow.first_bad_id, ProblemRow.series_id)

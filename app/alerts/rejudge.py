@@ -1,4 +1,4 @@
-"""The one way in which the cache of problems and alerts changes: some series are judged again, from some moment on."""
+"""Updating the stored problems and alerts. They change only here, by judging some series again from some time on."""
 
 import time
 from collections import defaultdict
@@ -25,14 +25,14 @@ SERIES_AT_ONCE = 500  # a change to more is judged in parts
 # One transaction judges for about this long, and no more series than this, so that other writers get their turn.
 PART_SECONDS = 1.0
 PART_SIZE = 5000
-# A writer that waits for SQLite looks at the lock only ten times a second, so it needs a gap to get its turn.
+# A writer that waits for SQLite polls the lock only ten times a second, so it needs a gap to get its turn.
 GAP_SECONDS = 0.15
 
 _FIELDS = [field.name for field in fields(Problem)]
 
 
 def lock_alerts(session: Session) -> None:
-    """Whoever opens or changes alerts takes turns, or two runs that end together would each open the same one."""
+    """Take the lock for changing alerts. Without it, two runs that end together would each open the same alert."""
     hold_lock(session, "alerts")
 
 
@@ -44,9 +44,10 @@ def rejudge(
     deleted: bool = False,
     announce: bool = True,
 ) -> None:
-    """Bring problems, alerts and messages up to date. Call it holding the lock, after the facts have changed.
+    """Bring problems, alerts and messages up to date. Call it after the facts have changed, holding `lock_alerts`.
 
-    `changes` says from when each series' history differs. `judged` holds judgements that this transaction has made.
+    `changes` says from when each series' history differs. `judged` holds judgements that this transaction has already
+    made.
     """
     judged = _derive(session, changes, judged or {})
     affected = _affected(judged)
@@ -68,13 +69,16 @@ def refile(
     deleted: bool = False,
     announce: bool = True,
 ) -> None:
-    """The last step of `rejudge`. It is enough where no problem has changed, as after triage."""
+    """Group the stored problems into alerts again. This last step of `rejudge` is enough if no problem has changed."""
     if changes := file_alerts(session, track, since, set(symptoms), deleted=deleted, announce=announce):
         rejudge(session, changes)
 
 
 def rejudge_soon(session: Session, changes: Changes, *, deleted: bool = False) -> None:
-    """As `rejudge`, but many series are only marked as stale. Call `catch_up` after the commit."""
+    """Call `rejudge` for a few series, but only mark them as stale if there are many.
+
+    Call `catch_up` after the commit.
+    """
     if len(changes) <= SERIES_AT_ONCE:
         rejudge(session, changes, deleted=deleted)
         return
@@ -82,7 +86,7 @@ def rejudge_soon(session: Session, changes: Changes, *, deleted: bool = False) -
 
 
 def catch_up(database: Database) -> None:
-    """Judge the stale series, in parts. Any server goes on with them, since the one that marked them may have died."""
+    """Judge the stale series, in parts. Any server may do it, since the one that marked them may have died."""
     while True:
         with database.read() as session:
             if session.scalar(select(StaleSeries.series_id).limit(1)) is None:
@@ -94,7 +98,7 @@ def catch_up(database: Database) -> None:
 
 
 def with_reordered_stacks(session: Session, moves: Moves) -> Changes:
-    """The series to judge again once these stacks have another first sighting, since that says which is the newer."""
+    """Return the series to judge again because these stacks' first-seen dates changed, and so perhaps their order."""
     if not moves:
         return {}
     environments = select(Environment.id).where(Environment.stack.in_({stack for stack, _ in moves}))
@@ -107,7 +111,7 @@ def with_reordered_stacks(session: Session, moves: Moves) -> Changes:
 
 
 def _derive(session: Session, changes: Changes, judged: Mapping[int, Judged]) -> Mapping[int, Judged]:
-    """Store the flags and problems of these series, and of any other whose flags that changes."""
+    """Store the flags and problems of these series, and of any other series whose flags change as a result."""
     session.flush()
     changes, judged = earliest(changes, _take_stale(session, changes)), dict(judged)
     waiting = {key: at for key, at in changes.items() if key not in judged or at < judged[key].since}
@@ -131,7 +135,10 @@ def _affected(judged: Mapping[int, Judged]) -> list[Judged]:
 
 
 def _judge_stale_part(session: Session) -> None:
-    """A track's alerts are filed once, after its last part, so that nobody hears of a state in between."""
+    """Judge one part of a track's stale series.
+
+    The track's alerts are updated only after the last part, so that no message describes a half-finished state.
+    """
     if (track := session.scalar(select(Series.track).join_from(StaleSeries, Series).limit(1))) is None:
         return
     stale = (
@@ -169,7 +176,7 @@ def _take_stale(session: Session, series_ids: Iterable[int]) -> Changes:
 
 
 def _starts(judged: Iterable[Judged]) -> dict[str, datetime]:
-    """By track, the earliest moment from which a series was judged."""
+    """Return, for each track, the earliest time from which one of its series was judged."""
     starts: dict[str, datetime] = {}
     for each in judged:
         starts[each.series.track] = min(each.since, starts.get(each.series.track, each.since))

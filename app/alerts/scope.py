@@ -11,7 +11,7 @@ from opsuite.schema import brief
 
 
 def check_scope(session: Session, op: str | None, series_id: int | None) -> None:
-    """A rule for a misspelt op would do nothing, silently."""
+    """Refuse an unknown op or series, because a rule for a misspelt one would silently do nothing."""
     if series_id is not None and session.get(Series, series_id) is None:
         raise InputError("series_id", f"there is no series {series_id}")
     if op is not None:

@@ -22,7 +22,7 @@ def take_snapshots(
     *,
     greatest_ratio: float | None = None,
 ) -> None:
-    """Of all the alert's problems, unless some are given. No slowdown is recorded as more than `greatest_ratio`."""
+    """Record the given problems, or else all of the alert's. Slowdowns are capped at `greatest_ratio`."""
     if problems is None:
         problems = session.scalars(
             select(ProblemRow).filter_by(alert_id=alert.id).execution_options(populate_existing=True)
@@ -35,7 +35,7 @@ def take_snapshots(
         if level and problem.before_s and greatest_ratio:
             level = min(level, problem.before_s * greatest_ratio)
         until = problem.last_seen_at
-        if problem.ended_id and problem.ended_at:  # the result that ended it is no part of it
+        if problem.ended_id and problem.ended_at:  # the result that ended the problem is not part of it
             until = max(problem.ended_at - datetime.resolution, problem.since)
         same = {name: getattr(problem, name) for name in ("series_id", "symptom", "timing_method", "since")}
         own = {"alert_id": alert.id, "occasion": occasion, "state": state, "level_s": level, "until": until}
@@ -45,7 +45,7 @@ def take_snapshots(
 
 
 def read_snapshots(session: Session, series_ids: Collection[int]) -> dict[int, list[Snapshot]]:
-    """By series, oldest first, each with the dates of its results that are still there and count."""
+    """Read each series' snapshots, oldest first, with the date range of their results that still exist and count."""
     found: dict[int, list[Snapshot]] = defaultdict(list)
     if not series_ids:
         return found

@@ -49,6 +49,6 @@ def delete_threshold(session: Session, threshold_id: int) -> Threshold:
 
 
 def changed_by(session: Session, rule: Threshold) -> Changes:
-    """A threshold applies to the whole history of its series."""
+    """Return the series that the threshold affects. It applies to their whole history."""
     covered = select(Series.id).where(or_(Series.id == rule.series_id, Series.op == rule.op))
     return dict.fromkeys(session.scalars(covered), LONG_AGO)

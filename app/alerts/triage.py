@@ -38,7 +38,7 @@ def triage(
 ) -> None:
     """Set the state of these alerts, add a note, or both. `expected` has each one's state as the actor saw it.
 
-    Acknowledging `in_bulk` leaves accepted alerts as they are, since accepting says more.
+    Acknowledging `in_bulk` leaves accepted alerts as they are, since accepting is the stronger decision.
     """
     if state is None and note is None:
         raise InputError("state", "give a state, a note or both")
@@ -61,7 +61,7 @@ def triage(
             _cover(session, alert)
         elif note:
             take_snapshots(session, alert, Occasion.NOTED)
-    # Last, since it can resolve others among them.
+    # Coverage alerts come last, because accepting one can resolve others in the list.
     if lost := [alert for alert in changed if alert.kind is AlertKind.COVERAGE]:
         earlier = AbsenceRow.alert_id.in_([alert.id for alert in lost])
         undone = absent_in(session, earlier)
@@ -73,7 +73,7 @@ def triage(
 
 
 def _cover(session: Session, alert: Alert) -> None:
-    """Record what the person sees. A mute that the alert has outgrown does not come back with that."""
+    """Record the alert as the person sees it. A mute that was suspended when the alert worsened is deleted."""
     if not alert.is_triaged:
         session.execute(delete(Mute).filter_by(alert_id=alert.id))
     take_snapshots(session, alert, Occasion.TRIAGED)
@@ -83,7 +83,7 @@ def _cover(session: Session, alert: Alert) -> None:
 def edit_note(
     session: Session, actor: str | None, alert_id: int, event_id: int, note: str, expected: str | None
 ) -> AlertEvent:
-    """An empty note takes it away. `expected` is the text that the actor saw."""
+    """Change a note, or remove it if `note` is empty. `expected` is the text that the actor saw."""
     lock_alerts(session)
     alert, event = fetch(session, Alert, alert_id), session.get(AlertEvent, event_id)
     if not (event and event.alert_id == alert_id and event.action.takes_note):

@@ -1,4 +1,4 @@
-"""Which series alert when a right output changes. None does until someone asks."""
+"""Output watches, which choose the series that alert when a correct output changes. By default none does."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ from opsuite.errors import InputError
 
 
 def read_watches(session: Session) -> Sequence[OutputWatch]:
-    """Also those that were removed."""
+    """Read all watches, including those that were removed."""
     return session.scalars(select(OutputWatch)).all()
 
 

@@ -32,7 +32,7 @@ ENDINGS = {
 
 
 def lines(report: AlertReport) -> list[str]:
-    """The body of an alert's message."""
+    """Return the lines of an alert's message."""
     alert = report.alert
     count = f"{report.series_named} series" if report.series_named else None
     facts = (f"{report.severity} {alert.kind} alert", count, alert.device, f"track {alert.track}")
@@ -101,7 +101,7 @@ def _errors(last_good: ResultRow, first_bad: Result) -> str:
 
 
 def slowdown(problem: ProblemRow, first_bad: ResultRow | None) -> str:
-    """The usual level before and now. Where that is not what the first bad result took, it says why."""
+    """Describe the levels before and now, and the first bad result's value if that differs from the current level."""
     measure, before, after = measure_of(problem.symptom), problem.before_s or 1, problem.after_s or 1
     old, new, change = spell_level(measure, before), spell_level(measure, after), spell_change(after / before, measure)
     if problem.symptom is Symptom.UNSTABLE:
@@ -119,7 +119,7 @@ def capitalised(text: str) -> str:
 
 
 def evidence(case: AffectedCase) -> list[str]:
-    """A line for each node that measured the case again."""
+    """Return a line for each node that measured the case again."""
     by_place = defaultdict(list)
     for remeasurement in case.remeasurements:
         facts = remeasurement.environment.facts

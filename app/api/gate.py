@@ -28,7 +28,7 @@ def _has_op(case: Json) -> Json:
 
 class GateResultIn(ResultLine):
     case: Annotated[Json, AfterValidator(_has_op)]
-    # A worker's own results were never held to an import's limits on names.
+    # A worker's results are not subject to the limits on names that apply to imports.
     backend: str
     device: str
     variant: str | None = None

@@ -91,7 +91,7 @@ class FleetCollector(Collector):
 
 
 def _gauges(name: str, meaning: str, label: str, values: Iterable[str], counts: Mapping[Any, int]) -> Metric:
-    """With the zeros, so that a rule can tell none from unknown."""
+    """Build a gauge for each value, including zeros, so that a Prometheus rule can tell none from unknown."""
     family = GaugeMetricFamily(f"opwatch_{name}", meaning, labels=[label])
     for value in values:
         family.add_metric([str(value)], counts.get(value, 0))

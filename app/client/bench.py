@@ -1,4 +1,4 @@
-"""Where the gate's cases are measured, on a server's workers or here, and what can cut that short."""
+"""The interface for measuring the gate's cases, on a server's workers or here, and the ways that it can be stopped."""
 
 import json
 import signal
@@ -21,12 +21,12 @@ class Bench(ABC):
 
     def __init__(self, server: Server, order: Order) -> None:
         self._server, self._order = server, order
-        self.run: Json | None = None  # once the server has one
+        self.run: Json | None = None  # set once the server has a run for it
         self.warnings: list[str] = []
 
     @abstractmethod
     def prepare(self) -> Catalog:
-        """Read and check the cases. Gives the ops that they may use."""
+        """Read and validate the cases, and return the catalog of ops that they may use."""
 
     @abstractmethod
     def measure(self) -> list[Result]:
@@ -41,7 +41,7 @@ class Bench(ABC):
         """Leave nothing running."""
 
     def record(self, results: Sequence[Result]) -> None:
-        """Upload results that no run holds yet. A blip that did not hold is not among them."""
+        """Upload results that are not in a run yet. The caller leaves out slow timings that re-measurements refuted."""
         order = self._order
         lines = "".join(json.dumps(result.to_json()) + "\n" for result in results)
         query = {"format": "opwatch", "track": order.track, "suite": order.filtered_name, "commit": order.commit}
@@ -65,13 +65,14 @@ class Stopped(BaseException):
 @contextmanager
 def stoppable(timeout_s: float) -> Iterator[None]:
     def stop(number: int, _frame: object) -> None:
-        for each in handlers:  # signals come in pairs, and the second must not cut the cancelling short
+        for each in handlers:  # signals often come in pairs, and the second must not interrupt the cleanup
             signal.signal(each, signal.SIG_IGN)
         if number == signal.SIGALRM:
             raise Stopped(f"The run is incomplete: the timeout of {timeout_s:g} s passed.", None)
         raise Stopped(f"The run is incomplete: it was interrupted by {signal.Signals(number).name}.", number)
 
-    heeded = (each for each in _SIGNALS if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN)  # nohup
+    # Respect nohup.
+    heeded = (each for each in _SIGNALS if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN)
     handlers = {number: signal.signal(number, stop) for number in heeded}
     signal.setitimer(signal.ITIMER_REAL, min(timeout_s, _LONGEST_TIMER_S))
     try:

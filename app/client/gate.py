@@ -1,4 +1,4 @@
-"""The steps of `opwatch run --wait`: measure, ask the server for its verdict, and measure again where it doubts."""
+"""The steps of `opwatch run --wait`: measure, ask the server for its verdict, and measure doubtful cases again."""
 
 import time
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ from opsuite.errors import InputError
 from opsuite.known_issues import KnownIssues
 from opsuite.results import Json, Result
 
-LONGEST_PAUSE_S = 3  # before a further measurement. A busy neighbour slows a CPU for seconds on end
+LONGEST_PAUSE_S = 3  # the pause before measuring again, since another process can slow a CPU for seconds
 
 _Series = tuple[str, str | None, str]  # a case, its variant and a device
 
@@ -59,7 +59,7 @@ class Gate:
         return report
 
     def _fix_baseline(self) -> None:
-        """Before the work is done, this also shows whether the token may write and the baseline exists."""
+        """Pin the baseline before measuring. This also checks that the token may write and that the baseline exists."""
         try:
             reply = self._server.post("/gate", self._question)
         except Refused as refusal:
@@ -80,7 +80,7 @@ class Gate:
 
         def find_doubts() -> dict[_Series, Doubt | None]:
             verdicts.append(self._ask(results, provisional=True))
-            settles = bench.is_local or self._against  # a plain --wait is one run
+            settles = bench.is_local or self._against  # a plain --wait measures only once
             return {_series(found): found.measure_again if settles else None for found in verdicts[-1].findings}
 
         def measure_again(suspects: Sequence[_Series], number: int) -> None:

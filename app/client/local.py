@@ -65,7 +65,7 @@ class LocalBench(Bench):
         self._runner.close()
 
     def _add_tracked_cases(self) -> None:
-        """As the server does for a run on its workers."""
+        """Add the tracked cases, as the server does for a run on its workers."""
         order = self._order
         for track in dict.fromkeys([order.track, MAIN_TRACK]):
             for row in self._server.each("/tracked-cases", {"backend": order.backend, "track": track}):
@@ -89,7 +89,7 @@ class LocalBench(Bench):
 
 
 def _side_branch(folder: Path) -> str | None:
-    """The branch that is checked out here, unless it is the main line. CI checks a pull request out detached."""
+    """Return the branch that is checked out, or None for the main one. CI checks a pull request out detached."""
     branch = os.environ.get("GITHUB_HEAD_REF") or git(folder, "symbolic-ref", "--short", "HEAD")
     default = git(folder, "symbolic-ref", "--short", "refs/remotes/origin/HEAD").removeprefix("origin/")
     return None if branch in ("", default, *MAIN_BRANCHES) else branch

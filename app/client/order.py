@@ -44,7 +44,7 @@ class Order:
     _models: list[ModelCalls] = field(default_factory=list, init=False)  # of a local suite file
 
     def __post_init__(self) -> None:
-        """What the server would refuse must not wait for the end of a long measurement."""
+        """Validate the options now, so that the server does not refuse them only after a long measurement."""
         if (self.suite is None) == (self.cases_file is None):
             raise InputError("--suite, --cases", "give exactly one of the two")
         for option in ("backend", "baseline", "track", "commit", "device", "host", "environment"):
@@ -52,7 +52,7 @@ class Order:
                 setattr(self, option, parse_name(f"--{option}", text))
 
     def find_suite(self, server: Server) -> None:
-        """Settle a file's name, or a stored suite's revision, so that a later one changes nothing in this run."""
+        """Choose a local file's name on the server, or pin a stored suite's revision for the whole of this run."""
         if not self.is_named and is_plain_file(self._file):
             self._file_name = SuiteFile.at(self._file).settle_name(server)
         elif self.suite and self.is_named and self.suite not in suite_names():
@@ -67,12 +67,12 @@ class Order:
 
     @property
     def revision(self) -> Json:
-        """The field that tells the server of it."""
+        """The request field that names the stored suite's revision, if there is one."""
         return {"suite_revision": self._stored["revision"]} if self._stored else {}
 
     @property
     def suite_name(self) -> str:
-        """For a file, it may change in `find_suite`."""
+        """The suite's name on the server. For a file, `find_suite` may change it."""
         return self._file_name or parse_name("--suite, --cases", self._file.name[:160])
 
     @property
@@ -88,7 +88,7 @@ class Order:
         return self.case_filter.name(self.suite_name)
 
     def fields(self) -> Json:
-        """What a request for a run and one for a verdict have in common."""
+        """Return the fields that a request for a run and one for a verdict have in common."""
         filters = {"ops": self.ops or None, "dtypes": self.dtypes or None, "all_plans": self.all_plans}
         return {"backend": self.backend, "commit": self.commit} | filters
 
@@ -104,7 +104,7 @@ class Order:
             raise InputError("--op" if error.field.startswith("ops") else "--dtype", error.message) from None
 
     def tell_models(self, server: Server, run: Json) -> None:
-        """Call it after `read_cases`. The server has seen neither a local file nor what filters left out."""
+        """Send a local suite file's models to the server, which has not seen the file. Call this after `read_cases`."""
         if self._models:
             body = {"suite": self.suite_name, "models": [vars(model) for model in self._models]}
             server.post(f"/runs/{run['id']}/models", body)
@@ -117,7 +117,7 @@ class Order:
 
 
 def parse_name(option: str, text: str) -> str:
-    """As the server will spell it."""
+    """Validate a name, and normalise it as the server will."""
     try:
         return _NAME.validate_python(text)
     except ValidationError as error:

@@ -13,7 +13,7 @@ _ERASE_LINE = "\r\x1b[K"
 
 
 def one_line(text: str) -> str:
-    """So that a kernel's or a server's text can neither drive the terminal nor pass for a line of ours."""
+    """Flatten and escape a kernel's or a server's text, so it can neither control the terminal nor forge a line."""
     return printable(" ".join(text.split()))
 
 
@@ -33,7 +33,7 @@ class Progress:
         self._shown_at = time.monotonic()
 
     def show(self, stage: str, counts: str) -> None:
-        """A log gets each new stage at once, and new counts only now and then."""
+        """Show the progress. A log gets each new stage at once, but new counts only every LOG_EVERY_S."""
         line, now = one_line(f"{stage}: {counts}"), time.monotonic()
         if sys.stderr.isatty():
             typer.echo(_ERASE_LINE + line[: shutil.get_terminal_size().columns - 1], err=True, nl=False)

@@ -20,7 +20,7 @@ from opsuite.schema import Schema
 
 POLL_EVERY_S = 0.5
 NO_WORKER_PATIENCE_S = 30.0
-LOST_WORKER_PATIENCE_S = 120.0  # one that matched at first may be restarting
+LOST_WORKER_PATIENCE_S = 120.0  # longer, because a worker that matched at first may be restarting
 GPU_IN_USE_PATIENCE_S = 900.0
 _RESULT_FIELDS = [field.name for field in fields(Result)]
 
@@ -63,7 +63,7 @@ class RemoteBench(Bench):
         return self._results(self.run)
 
     def measure_again(self, suspects: Sequence[Result]) -> list[Result]:
-        """As runs on the same track, so that a blip is not left as the track's latest result."""
+        """Measure again in new runs on the same track, so that a stray slow timing is not its latest result."""
         assert self.run
         results = []
         for device in sorted({suspect.device for suspect in suspects}):

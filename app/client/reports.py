@@ -47,7 +47,7 @@ class Report:
     catalog: Catalog = field(default_factory=dict)  # for cases without a label; a server may not know a checkout's ops
     comparison: Comparison = field(default_factory=lambda: compare([]))  # where it was made on this machine
     link: str | None = None
-    signal: int | None = None  # the one that stopped the command
+    signal: int | None = None  # the signal that stopped the command
 
     @property
     def summary(self) -> Summary:
@@ -88,7 +88,7 @@ class Report:
 
     @cached_property
     def _ranked(self) -> list[GateFinding]:
-        """What stands in the way comes first. Within a kind, the costliest change does."""
+        """The findings with blocking ones first. Within a kind, the costliest change comes first."""
         effects, verdicts = list(Conclusion), list(EFFECTS)
         return sorted(self.verdict.findings, key=lambda f: (effects.index(f.effect), verdicts.index(f.verdict)))
 
@@ -122,7 +122,7 @@ class Report:
 
 
 def report_files(inputs: Sequence[Path | None], **paths: Path | None) -> ReportFiles[Report]:
-    """`paths` go by the names of their options."""
+    """Set up the report files. Each keyword of `paths` is the name of a command-line option."""
     writers: dict[str, Callable[[Report], str]] = {
         "markdown": as_markdown,
         "junit": _as_junit,
@@ -146,7 +146,7 @@ def _as_lines(side: str, report: Report) -> str:
 
 
 def _as_junit(report: Report) -> str:
-    """A test for each case, and one for the run as a whole."""
+    """Write JUnit XML with a test for each case, and one for the run as a whole."""
     verdict, root = report.verdict, Element("testsuites")
     suite = SubElement(root, "testsuite", name=one_line(f"opwatch {report.subject}"))
     whole = SubElement(suite, "testcase", classname="opwatch", name="the run can be judged")
@@ -158,7 +158,8 @@ def _as_junit(report: Report) -> str:
             suite, "testcase", classname=one_line(finding.device), name=one_line(report.title_of(finding))
         )
         is_amiss = finding.verdict is PairVerdict.STILL_FAILING or finding.excuse not in (None, Excuse.UNTIMED)
-        if tag := _JUNIT_TAGS.get(finding.effect, "skipped" if is_amiss else None):  # neither green nor in the way
+        # Skipped means that it neither passed nor blocks.
+        if tag := _JUNIT_TAGS.get(finding.effect, "skipped" if is_amiss else None):
             _explain(test, tag, finding.kind, finding.detail)
         else:
             SubElement(test, "system-out").text = one_line(f"{finding.kind} {finding.detail}")
@@ -170,7 +171,7 @@ def _as_junit(report: Report) -> str:
 
 
 def _explain(test: Element, tag: str, kind: str, detail: str) -> None:
-    """XML cannot hold most control characters even as references, so `printable` spells them out."""
+    """Add a failure, error or skip to the test. XML cannot hold most control characters, so they are escaped."""
     SubElement(test, tag, message=one_line(f"{kind}: {detail}")).text = printable(detail)
 
 

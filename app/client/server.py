@@ -31,7 +31,7 @@ class ServerError(InputError):
 
 
 class Refused(InputError):
-    """It turned down this request, and may take another."""
+    """The server refused this request, but may accept another."""
 
     def __init__(self, url: str, detail: str, blamed: str | None) -> None:
         super().__init__(url, detail)
@@ -44,7 +44,7 @@ class Refused(InputError):
 
 
 class _Outage(ServerError):
-    """It may be back soon."""
+    """The server is unreachable or unavailable, and may be back soon."""
 
 
 class Server:
@@ -83,7 +83,7 @@ class Server:
         return self._patiently("GET", path, params=_given(query or {}))[1]
 
     def each(self, path: str, query: Query | None = None) -> Iterator[Json]:
-        """Every item of a list, fetched a page at a time."""
+        """Yield every item of a list, fetching a page at a time."""
         cursor = None
         while True:
             page = self.get(path, {**(query or {}), "limit": _PAGE, "cursor": cursor})
@@ -92,21 +92,21 @@ class Server:
                 return
 
     def post(self, path: str, body: Json) -> Any:
-        """For a request that may safely be repeated."""
+        """POST a request, with retries. Use it only for requests that may safely be repeated."""
         return self._patiently("POST", path, json=body, timeout=_SLOW)[1]
 
     def start_run(self, body: Json, key: str) -> Json:
-        """With the same key, a repeat gets the same run."""
+        """Start a run. The idempotency `key` makes a retry return the same run."""
         run: Json = self._patiently("POST", "/runs", json=body, headers={"Idempotency-Key": key})[1]
         return run
 
     def upload(self, content: bytes | IO[bytes], query: Query) -> tuple[Json, bool]:
-        """The run that holds this file, and whether it is new."""
+        """Import a file, and return the run that holds it and whether that run is new."""
         status, run = self._patiently("POST", "/imports", params=_given(query), content=content, timeout=_SLOW)
         return run, status == HTTPStatus.CREATED
 
     def put(self, path: str, content: bytes, query: Query) -> tuple[Json, bool]:
-        """What the server now holds, and whether it is new."""
+        """PUT the content, and return what the server now holds and whether it is new."""
         status, stored = self._patiently("PUT", path, params=_given(query), content=content, timeout=_SLOW)
         return stored, status == HTTPStatus.CREATED
 
@@ -170,7 +170,7 @@ def suite_path(name: str) -> str:
 
 
 def _trusted_certificates() -> ssl.SSLContext:
-    """Those of SSL_CERT_FILE or SSL_CERT_DIR, if one is set, even where the environment's proxy is not used."""
+    """Load the certificates of SSL_CERT_FILE or SSL_CERT_DIR, if set, even when proxy settings are ignored."""
     try:
         return httpx.create_ssl_context()
     except OSError as error:

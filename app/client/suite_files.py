@@ -1,4 +1,4 @@
-"""Telling suite files of one name apart, by where they lie in their checkouts. The server knows each name's file."""
+"""Telling apart suite files that have the same name, by their paths. The server records which file has each name."""
 
 import subprocess
 from contextlib import suppress
@@ -16,7 +16,7 @@ _LONGEST_NAME, _LONGEST_PATH = 160, 2000
 @dataclass(frozen=True)
 class SuiteFile:
     file: Path
-    root: Path  # of its checkout or, outside Git, the working directory
+    root: Path  # the root of its checkout or, outside Git, the working directory
     repository: str | None
     first_commit: str | None
 
@@ -25,7 +25,7 @@ class SuiteFile:
         folder = file.parent.resolve()
         root = Path(git(folder, "rev-parse", "--show-toplevel") or Path.cwd())
         url = git(folder, "remote", "get-url", "origin").rstrip("/").removesuffix(".git")
-        # A fork has another owner, and a clone of a folder is named after nothing that lasts.
+        # Use only the URL's last part, since a fork has another owner. The path of a local clone is not a stable name.
         repository = _as_name(url.replace(":", "/").rpartition("/")[2]) if ":" in url else None
         is_whole = git(folder, "rev-parse", "--is-shallow-repository") == "false"
         first_commit = is_whole and git(folder, "rev-list", "--first-parent", "--max-parents=0", "HEAD")
@@ -37,7 +37,7 @@ class SuiteFile:
         return storable(path.as_posix())[-_LONGEST_PATH:]
 
     def settle_name(self, server: Server) -> str:
-        """Its file name, unless another file has that. Then its path, and then its repository too."""
+        """Choose and register the suite's name: the first free one of file name, path, and repository:path."""
         in_folder = self.path if "/" in self.path else f"./{self.path}"
         repository = self.repository or (self.first_commit or "")[:8]
         names = [_as_name(name) for name in (self.file.name, in_folder, f"{repository}:{self.path}")]
@@ -49,7 +49,7 @@ class SuiteFile:
         return name
 
     def other_holder(self, server: Server, name: str) -> str | None:
-        """The other file that has this name, in words."""
+        """Describe the other file that has this name on the server, if there is one."""
         for row in filter(self._is_another, server.each("/suite-files", {"name": name})):
             where = f" in {row['repository'] or 'another repository'}" * (not self._shares_repository(row))
             return f"{row['path']}{where}"
@@ -63,12 +63,15 @@ class SuiteFile:
         return self._shares_repository(holder) and holder["path"] == self.path
 
     def _is_another(self, holder: Json) -> bool:
-        """A holder that this checkout lacks was this file before it moved, or in another checkout."""
+        """Whether `holder` is a different file. If this checkout lacks its path, assume that it is this file, moved."""
         there = self.root / holder["path"]
         return not self._shares_repository(holder) or (is_plain_file(there) and not there.samefile(self.file))
 
     def _shares_repository(self, holder: Json) -> bool:
-        """True unless something shows otherwise. CI's shallow clones lack the first commit."""
+        """Whether `holder` is in this repository, which is assumed if nothing shows otherwise.
+
+        CI's shallow clones lack the first commit, so the repository's name is the fallback.
+        """
         marks = ((self.first_commit, holder["first_commit"]), (self.repository, holder["repository"]))
         known = [ours == theirs for ours, theirs in marks if ours and theirs]
         return known[0] if known else True
@@ -81,7 +84,7 @@ def is_plain_file(path: Path) -> bool:
 
 
 def git(folder: Path, *arguments: str) -> str:
-    """What Git prints, or nothing if it fails or is not installed."""
+    """Return what Git prints, or an empty string if it fails or is not installed."""
     try:
         asked = subprocess.run(["git", "-C", folder, *arguments], capture_output=True, check=False)
     except OSError:

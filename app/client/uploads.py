@@ -1,4 +1,4 @@
-"""`opwatch import`: each file stands or falls alone."""
+"""`opwatch import`: each file is stored or refused on its own."""
 
 import os
 import re
@@ -23,7 +23,7 @@ _RESULTS = re.compile(r"(\.(csv|tsv|json|jsonl)|^data\.js)(\.gz)?$", re.IGNORECA
 
 
 def upload_files(server: Server, paths: Sequence[Path], query: Query) -> int:
-    """Say what became of each, and give the exit code."""
+    """Upload the files, print what became of each, and return the exit code."""
     server.greet()
     paths = [file for path in paths for file in _files_in(path)]
     refused, told = 0, set()
@@ -49,7 +49,7 @@ def upload_files(server: Server, paths: Sequence[Path], query: Query) -> int:
 
 
 def _files_in(path: Path) -> list[Path]:
-    """A folder's files by name, which is usually by date."""
+    """List a folder's result files sorted by name, which usually sorts them by date."""
     if not path.is_dir():
         return [path]
     files = (file for file in path.rglob("[!.]*") if file.is_file() and _RESULTS.search(file.name))
@@ -59,7 +59,7 @@ def _files_in(path: Path) -> list[Path]:
 
 
 def name_of(path: Path) -> str | None:
-    """A pipe's name says nothing of what it carries."""
+    """Return the file's name, or None for a pipe, whose name says nothing about its content."""
     return storable(one_line(path.name)) or None if path.is_file() else None
 
 

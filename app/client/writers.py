@@ -21,7 +21,7 @@ LONGEST_NOTE = 1000
 
 
 class Section(NamedTuple):
-    heading: str  # in our own words only, since it is not escaped
+    heading: str  # never a user's text, since it is not escaped
     colour: Literal["red", "yellow", "green"]
     rows: list[tuple[str, str]]  # a case, and what happened to it
 
@@ -47,7 +47,7 @@ ReportT = TypeVar("ReportT", bound=Summarised)
 
 
 class ReportFiles(Generic[ReportT]):
-    """They are written however the command ends, so that an earlier run's never stand in."""
+    """A command's report files. They are written however the command ends, so a stale report is never left behind."""
 
     def __init__(
         self,
@@ -55,7 +55,7 @@ class ReportFiles(Generic[ReportT]):
         failed: Callable[[str], ReportT],
         inputs: Sequence[Path | None],
     ) -> None:
-        """`wanted` has each option's file and writer. `failed` makes the report of a command that met a problem."""
+        """`wanted` has each option's file and writer. `failed` builds the report for an error message."""
         self._files = [(option, path, render) for option, (path, render) in wanted.items() if path]
         self._failed = failed
         taken = [path.resolve() for path in inputs if path]
@@ -75,7 +75,7 @@ class ReportFiles(Generic[ReportT]):
             raise
 
     def publish(self, report: ReportT) -> int:
-        """Write and print it, and give its exit code."""
+        """Write and print the report, and return its exit code."""
         self._write(report)
         _print(summary := report.summary)
         return summary.exit_code
@@ -90,7 +90,7 @@ class ReportFiles(Generic[ReportT]):
 
 
 def _print(report: Summary) -> None:
-    """Every line begins with text of ours, since a CI system takes some beginnings for commands."""
+    """Print the report. No line starts with a user's text, since CI systems treat some prefixes as commands."""
     typer.secho(one_line(f"Results of {report.subject}"), bold=True)
     for heading, colour, rows in report.sections:
         typer.secho(f"\n{heading}", fg=colour)
@@ -106,7 +106,7 @@ def _print(report: Summary) -> None:
 
 
 def as_markdown(whole: Summarised) -> str:
-    """For a job summary or a pull request's comment. All text that is not ours stands in code spans."""
+    """Write Markdown for a job summary or a pull request's comment. All text from outside goes in code spans."""
     report = whole.summary
     parts = [f"## opwatch: {report.conclusion}"]
     if report.subject:

@@ -1,4 +1,4 @@
-"""`opwatch doctor`: what works on this node, and how to mend what does not."""
+"""`opwatch doctor`: what works on this node, and how to fix what does not."""
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -48,7 +48,7 @@ _COLOURS = {CheckStatus.OK: "green", CheckStatus.LACKING: "yellow", CheckStatus.
 
 
 def report(settings: Settings, plugins: Sequence[Path], pythons: Mapping[str, str]) -> bool:
-    """Print each remark as it is made. False if something is broken."""
+    """Run the checks and print each result at once. Return False if something is broken."""
     sound = True
     for remark in examine(settings, plugins, pythons):
         verdict = typer.style(f"{remark.verdict:<8}", fg=_COLOURS[remark.verdict])

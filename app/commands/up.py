@@ -99,7 +99,10 @@ def queue_first_runs(service: Service) -> None:
 
 
 def _first_orders(session: Session, backend: str, ops: set[str]) -> Iterator[RunOrder]:
-    """A run with no case for the backend's kernels would only open an alert. A plugin's own ops are only in `edge`."""
+    """Yield requests for the suites that cover the backend's ops, since a run that executes nothing opens an alert.
+
+    A plugin's own ops appear only in `edge`.
+    """
     catalog = fleet.known_ops(session, backend)
     built_in = {name for name in ops if name in OPS and catalog[name] is OPS[name]}
     for suite in SUITES:

@@ -13,13 +13,16 @@ _OUTLIVE = (Alert.__tablename__, ProblemRow.__tablename__)
 
 
 def references_to(table: Table) -> Iterator[tuple[Column[Any], Column[Any]]]:
-    """Each column that refers to this table, with the key that it holds."""
+    """Yield each column that refers to this table, together with the column that it refers to."""
     for other in reversed(Base.metadata.sorted_tables):
         yield from ((key.parent, key.column) for key in other.foreign_keys if key.column.table is table)
 
 
 def delete_rows(session: Session, model: type[Base], chosen: ColumnElement[bool]) -> None:
-    """`chosen` must not depend on the rows that refer to these, which go first."""
+    """Delete the chosen rows and all that refer to them.
+
+    Those are deleted first, so `chosen` must not depend on them.
+    """
     session.flush()
     _delete(session, Base.metadata.tables[model.__tablename__], chosen)
 

@@ -45,27 +45,27 @@ class Database:
     def __init__(self, url: str) -> None:
         self.engine = _create_engine(url)
         self._writer = self.engine.execution_options(writes=True)
-        self.revision: str | None = None  # once this is set, no write goes to tables of another revision
-        self.write_failure: str | None = None  # why it cannot store, from a write that failed until a probe succeeds
+        self.revision: str | None = None  # once this is set, writes are refused if the schema has another revision
+        self.write_failure: str | None = None  # why the last write failed; it stays set until `probe` succeeds
         try:
             self.engine.connect().close()
         except DBAPIError as error:
             raise InputError(SETTING, f"cannot open {self.engine.url.database}: {cause_of(error)}") from None
 
     def read(self) -> Session:
-        """A session for reading, to use in a `with` block. It never waits for a writer."""
+        """Open a session for reading, to use in a `with` block. It never waits for a writer."""
         return Session(self.engine)
 
     @contextmanager
     def own_connection(self) -> Iterator[Connection]:
-        """One that is closed afterwards, and takes its temporary tables along."""
+        """Open a connection outside the pool. It is closed afterwards, which drops its temporary tables."""
         with self._noting_write_failure(), self.engine.connect() as connection:
             connection.detach()
             yield connection
 
     @contextmanager
     def write(self, connection: Connection | None = None) -> Iterator[Session]:
-        """A transaction that commits when the block ends, and stores nothing if it raises."""
+        """Open a transaction that commits when the block ends, and stores nothing if it raises."""
         writer = connection.execution_options(writes=True) if connection else self._writer
         with self._noting_write_failure(), Session(writer, expire_on_commit=False) as session, session.begin():
             if self.revision:
@@ -98,7 +98,7 @@ class Database:
 
     @property
     def identity(self) -> str:
-        """The same however the URL spells the path or the host."""
+        """A name for the database that is the same however the URL spells the path or the host."""
         with self.read() as session:
             if not is_postgresql(session):
                 return str(Path(str(self.engine.url.database)).resolve())
@@ -119,7 +119,7 @@ def cannot_store(error: DBAPIError) -> bool:
 
 
 def make_private(path: Path) -> None:
-    """Close a file or folder to other accounts. One that is missing is made, as an empty file."""
+    """Deny other accounts access to a file or folder. If it is missing, create it as an empty file."""
     with suppress(OSError):  # whoever opens it next says what is wrong
         if not path.exists():
             path.touch(0o600)

@@ -1,4 +1,4 @@
-"""A process that freezes, or loses its network, inside a transaction would hold its locks for hours."""
+"""Ending the transactions of a process that froze or lost its network, which would otherwise hold locks for hours."""
 
 import logging
 from datetime import timedelta
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def end_frozen_transactions(database: Database, lease_seconds: float) -> None:
-    """Roll back each of ours that keeps another waiting, and whose process has been silent for half a lease."""
+    """Roll back each opwatch transaction that blocks another, if its process has been silent for half a lease."""
     patience_s = max(lease_seconds / 2, LEAST_PATIENCE_SECONDS)
     with database.read() as session:
         values = {"application": APPLICATION, "patience": timedelta(seconds=patience_s)}

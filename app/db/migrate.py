@@ -28,7 +28,7 @@ def alembic_config(session: Session) -> Config:
 def upgrade(database: Database, revision: str = "head") -> None:
     with _without_foreign_keys(database) as session:
         hold_lock(session, MIGRATION_LOCK)
-        if is_postgresql(session):  # it may compute for long, and must not be taken for frozen
+        if is_postgresql(session):  # a migration may compute for long, and under this name it is never ended as frozen
             session.execute(text(f"SET LOCAL application_name = '{APPLICATION} migrate'"))
         try:
             command.upgrade(alembic_config(session), revision)
@@ -38,7 +38,7 @@ def upgrade(database: Database, revision: str = "head") -> None:
 
 @contextmanager
 def _without_foreign_keys(database: Database) -> Iterator[Session]:
-    """SQLite alters a table by copying and dropping it, which its foreign keys forbid while they are in force."""
+    """Open a transaction with SQLite's foreign keys off, since SQLite alters a table by copying and dropping it."""
     if database.engine.dialect.name != "sqlite":
         with database.write() as session:
             yield session

@@ -36,7 +36,7 @@ class Page(Generic[T]):
 def paginate(
     session: Session, query: Select[Any], keys: Keys, request: PageRequest, *, descending: bool = False
 ) -> Page[Any]:
-    """A page of `query` in the order of `keys`: numbers or instants that together are unique."""
+    """Return a page of `query` in the order of `keys`, which are numbers or instants that together are unique."""
     if request.cursor:
         position, last_seen = tuple_(*keys), tuple_(*_read_keys(request.cursor, keys))
         query = query.where(position < last_seen if descending else position > last_seen)
@@ -47,7 +47,7 @@ def paginate(
 
 
 def paginate_names(names: Sequence[str], request: PageRequest) -> Page[str]:
-    """A page of names that are held in memory, in alphabetical order."""
+    """Return a page of names that are held in memory, in alphabetical order."""
     last_seen = _decode(request.cursor) if request.cursor else ""
     if not isinstance(last_seen, str):
         raise _bad_cursor()
@@ -85,7 +85,7 @@ def _bad_cursor() -> InputError:
 
 
 def start_of(request: PageRequest) -> int:
-    """A list that is ranked afresh for each page has only a position for a cursor."""
+    """Read the cursor as an offset. That is the only cursor possible for a list that is ranked anew for each page."""
     cursor = request.cursor or "0"
     if not (cursor.isascii() and cursor.isdigit() and len(cursor) < 10):
         raise _bad_cursor()

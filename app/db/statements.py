@@ -30,14 +30,14 @@ def is_postgresql(session: Session) -> bool:
 
 
 def hold_lock(session: Session, name: str, *, shared: bool = False) -> None:
-    """Take a named lock until this write transaction ends. On SQLite a writer is alone already."""
+    """Take a named lock until this write transaction ends. SQLite needs none, as it has one writer at a time."""
     if is_postgresql(session):
         lock = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
         session.execute(select(lock(zlib.crc32(f"opwatch.{name}".encode()))))
 
 
 def database_now(session: Session) -> datetime:
-    """The one clock that every node shares, so that a node's own cannot expire a lease early."""
+    """Read the database's clock, which all nodes share, so that a node's own clock cannot expire a lease early."""
     if is_postgresql(session):
         return session.execute(select(func.clock_timestamp(type_=UtcDateTime))).scalar_one()
     return datetime.now(UTC)
@@ -65,14 +65,17 @@ def join_results(session: Session, query: Select[Any], chosen: Select[Any]) -> t
 
 
 def is_among(session: Session, column: InstrumentedAttribute[T], values: Iterable[T]) -> ColumnElement[bool]:
-    """IN, for a batch. PostgreSQL takes one array much faster than thousands of parameters."""
+    """Build an IN condition for a batch of values.
+
+    PostgreSQL takes one array much faster than thousands of parameters.
+    """
     if is_postgresql(session):
         return column == any_(literal(list(values), postgresql.ARRAY(column.type)))
     return column.in_(values)
 
 
 def batches(values: Iterable[T], size: int = 2000) -> Iterator[list[T]]:
-    """Lists short enough for an IN clause."""
+    """Split the values into lists that are short enough for an IN clause."""
     remaining = iter(values)
     while batch := list(islice(remaining, size)):
         yield batch

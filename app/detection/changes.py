@@ -11,12 +11,14 @@ from app.detection.policy import DRIFT_GAPS, HABIT, HOLD, MIN_CHANGE, REACHED_SP
 from app.detection.records import Change
 from app.detection.steps import ECHO, find_steps
 
-# How far back the verdict on one point can read. A step reads its noise and the steps it may be a relapse of.
-# A drift reads the steps in its stretch, and so does each earlier sighting of it in that stretch.
+# How many earlier points can affect the verdict on one point. A step depends on the noise before it, and on earlier
+# steps that it may be a relapse of. A drift depends on the steps within its span, and so does each earlier detection of
+# the same drift.
 _STEP_REACH = RELAPSE_SPAN + 2 * (HOLD + ECHO) + NOISE_SPAN + USUAL_SPAN
 _DRIFT_REACH = USUAL_SPAN + max(DRIFT_GAPS) + REACHED_SPAN
 
-# The last LOOKBACK usable points yield the same changes as the whole history, among those found at the last RECENT.
+# For changes found at the last RECENT points, the last LOOKBACK usable points give the same answer as the whole
+# history.
 RECENT = 60
 LOOKBACK = RECENT + 2 * _DRIFT_REACH + _STEP_REACH
 

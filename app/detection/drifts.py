@@ -1,4 +1,4 @@
-"""The patient search: drift, and steps too faint for the quick one. Falls are rises of the negated series."""
+"""The slow search, which finds drifts and steps too faint for `find_steps`. To find falls, negate the series."""
 
 from collections.abc import Sequence
 
@@ -19,9 +19,9 @@ from app.detection.policy import DRIFT_GAPS, REACHED_SPAN, is_rise
 
 
 def find_drifts(logs: Floats, noise: Noise, threshold: float, steps: Sequence[Shift]) -> list[Shift]:
-    """Rises that none of `steps`, which go in both directions, explains."""
+    """Find the rises that none of `steps` explains. `steps` holds both rises and falls."""
     after = trailing_median(logs, REACHED_SPAN)
-    lowest = trailing_quantile(logs, REACHED_SPAN, 0.2)  # the third lowest: two may stray
+    lowest = trailing_quantile(logs, REACHED_SPAN, 0.2)  # the third lowest, which allows two outliers
     usual = trailing_median(logs, USUAL_SPAN)
     usual[: REACHED_SPAN - 1] = np.nan  # too few points to compare with
 
@@ -29,7 +29,8 @@ def find_drifts(logs: Floats, noise: Noise, threshold: float, steps: Sequence[Sh
     for step in sorted(steps, key=lambda step: step.found_at):
         last_step[step.found_at :] = step.onset
 
-    # For each point that has risen: the level it rose from, and where that was measured. The nearest wins.
+    # For each point that has risen, find the level that it rose from and where that was measured. The shortest gap
+    # wins.
     before = np.full(len(logs), np.nan)
     measured_from = np.zeros(len(logs), dtype=int)
     for gap in sorted(DRIFT_GAPS, reverse=True):
@@ -45,7 +46,7 @@ def find_drifts(logs: Floats, noise: Noise, threshold: float, steps: Sequence[Sh
         stretch = logs[measured_from[end] : end + 1]
         split = best_split(stretch, before[end], after[end])
         onset = int(measured_from[end]) + split
-        # A rise that already showed at some point since its onset has been reported.
+        # If the rise already showed at some point since its onset, it was reported there.
         if not risen[onset:end].any():
             shape = best_shape(stretch, split, before[end], after[end], REACHED_SPAN)
             drifts.append(Shift(onset, end, shape, before[end], after[end]))

@@ -1,4 +1,4 @@
-"""A step among a series' first timings, before the other searches have a level to compare with."""
+"""Finding a step among a series' first timings, before the other searches have a level to compare with."""
 
 import math
 from collections.abc import Sequence
@@ -8,15 +8,16 @@ from app.detection.policy import BAND, HOLD, MIN_CHANGE
 from app.detection.records import Change
 from app.detection.together import BY_CHANCE, chance_of_young_step
 
-GROSS = 2  # a first timing that is this much faster than all the next is no luck
+GROSS = 2  # a step by this factor is believed even after a single timing
 LONGEST_WAIT = 30
 
 
 def find_early_step(values: Sequence[float], min_change: float = MIN_CHANGE) -> Change | None:
-    """The first fewer than HOLD timings say little of the noise, so every later one must be slower than all of them.
+    """Find a step that follows fewer than HOLD timings.
 
-    A step counts at its fifth point if it is gross, or if it follows two timings and is far wider than the range of
-    the later ones. Any other counts once chance no longer explains that order.
+    So few timings say little about the noise, so every later timing must be slower than all of them. The step counts at
+    its fifth point if it is by a factor of GROSS, or if it follows two timings and is far wider than the range of the
+    later ones. Any other step counts once that order is too unlikely to be chance.
     """
     found = []
     for onset in range(1, min(HOLD, len(values) - HOLD + 1)):

@@ -1,4 +1,4 @@
-"""Robust measurements of a series: level, noise, and where and how it changed. Nothing here decides what alerts."""
+"""Robust estimates of a series' level and noise, and of where and how it changed. `policy` decides what matters."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ DEVIATIONS_PER_MAD = 1.4826  # of a normal distribution
 
 @dataclass(frozen=True)
 class Noise:
-    """At each index, how the series has scattered up to there."""
+    """Estimates of a series' scatter. Each array's value at an index uses only the points up to that index."""
 
     jitter: Floats  # a standard deviation that ignores spikes
     upper: Floats  # an upper quantile of the points themselves
@@ -29,8 +29,8 @@ class Noise:
         return Noise(delayed(self.jitter, points), delayed(self.upper, points), delayed(self.jump, points))
 
     def swing(self, level: Floats | float) -> Floats:
-        """How far above `level` the series often goes and comes back: to its slow mode, if it has two."""
-        # The quantile alone would take the level before an improvement for a mode.
+        """Return how far above `level` the series often goes and comes back, which is its slow mode if it has two."""
+        # With the quantile alone, the level before an improvement would be mistaken for a slow mode.
         return np.minimum(self.upper - level, self.jump)
 
 
@@ -46,14 +46,14 @@ class Shift:
 
 
 def usable(values: Sequence[float]) -> tuple[Floats, list[int]]:
-    """The positive, finite timings, and the index of each in `values`."""
+    """Return the positive, finite timings, and the index of each in `values`."""
     timings = np.asarray(values, dtype=np.float64)
     indices = np.flatnonzero(np.isfinite(timings) & (timings > 0))
     return timings[indices], indices.tolist()
 
 
 def trailing_quantile(series: Floats, span: int, quantile: float) -> Floats:
-    """At each index, a quantile of the `span` points that end there, or of as many as there are."""
+    """Return, at each index, a quantile of the last `span` points, or of all points so far if there are fewer."""
     span = max(min(span, len(series)), 1)
     padded = np.concatenate([np.full(span - 1, np.inf), series])
     # On a short series, `sliding_window_view` would take longer than the sort.
@@ -67,7 +67,7 @@ def trailing_quantile(series: Floats, span: int, quantile: float) -> Floats:
 
 @lru_cache(maxsize=256)
 def _ranks(length: int, span: int, quantile: float) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
-    """For each sorted window, the flat indices of the two points that its quantile lies between, and how far."""
+    """For each sorted window, return the flat indices of the two points around its quantile, and their weight."""
     rows = np.arange(length)
     rank = quantile * np.minimum(rows, span - 1)
     return rows * span + np.floor(rank).astype(np.intp), rows * span + np.ceil(rank).astype(np.intp), rank % 1
@@ -78,7 +78,7 @@ def trailing_median(series: Floats, span: int) -> Floats:
 
 
 def trailing_noise(logs: Floats, habit: float) -> Noise:
-    """`habit` is the share of points that a slow mode must take to count as one."""
+    """Estimate the noise at each index. `habit` is the share of the points that a slow mode needs to count as one."""
     distances = np.abs(logs - trailing_median(logs, USUAL_SPAN))
     points = np.minimum(np.arange(1, len(logs) + 1), NOISE_SPAN)
     return Noise(
@@ -89,19 +89,19 @@ def trailing_noise(logs: Floats, habit: float) -> Noise:
 
 
 def delayed(series: Floats, points: int) -> Floats:
-    """At each index, the value `points` earlier. Where there is none it is NaN, which fails every comparison."""
+    """Shift the series later by `points`. The start is filled with NaN, which fails every comparison."""
     return np.concatenate([np.full(points, np.nan), series])[: len(series)]
 
 
 def best_split(logs: Floats, before: float, after: float) -> int:
-    """The index that best divides `logs` into points near `before`, then points near `after`."""
-    # Absolute error gives a spike no more say than a point right on the new level.
+    """Return the index that best divides `logs` into points near `before`, followed by points near `after`."""
+    # With absolute error, a spike has no more weight than a point exactly on the new level.
     cost_of_staying = np.abs(logs - before) - np.abs(logs - after)
     return int(np.argmin(np.concatenate([[0.0], np.cumsum(cost_of_staying[:-1])])))
 
 
 def best_shape(logs: Floats, split: int, before: float, after: float, after_span: int) -> Shape:
-    """Whether a jump at `split` or a ramp through it fits better. `after` is the median of the last `after_span`."""
+    """Choose between a jump at `split` and a ramp through it. `after` is the median of the last `after_span` points."""
     offsets = np.arange(len(logs)) - split + 0.5
     half_ramp = max(len(logs) - split - after_span // 2, 1)
     jump = np.where(offsets < 0, before, after)

@@ -20,7 +20,7 @@ from app.detection.records import Baseline
 
 
 def find_baseline(values: Sequence[float], min_change: float = MIN_CHANGE) -> Baseline | None:
-    """The level and noise band that the next point is expected in, or None while there are too few points."""
+    """Return the level and noise band that the next point is expected in, or None if there are too few points."""
     threshold = log_threshold(min_change)
     timings = usable(values)[0][-LOOKBACK:]
     if len(timings) < HOLD:
@@ -50,7 +50,7 @@ def is_suspicious(values: Sequence[float], min_change: float = MIN_CHANGE) -> bo
 
 
 def is_confirmed(baseline: Baseline, remeasured: Sequence[float]) -> bool:
-    """Whether re-measurements bear out a suspicious point. `baseline` is that of the points before it."""
+    """Whether re-measurements confirm a suspicious point. `baseline` comes from the points before that one."""
     timings, _ = usable(remeasured)
     if len(timings) < MIN_REMEASUREMENTS:
         return False

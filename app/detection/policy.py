@@ -13,15 +13,15 @@ HOLD = 5  # points that a level must hold; anything shorter is a burst
 RELAPSE_SPAN = 100  # for this long after a step, a return to the level before it is a recovery
 
 REACHED_SPAN = 11  # the level that a drift has reached is the median of this many points
-DRIFT_GAPS = (0, 20, 50, 100)  # it is compared with the usual level this many points before those
+DRIFT_GAPS = (0, 20, 50, 100)  # the gaps, in points, between those and the earlier levels that they are compared with
 
-HELD_OF_THRESHOLD = 0.7  # the points that show a change must each keep this share of the smallest that matters
-HELD_OF_RISE = 0.4  # and this share of the change itself, unless they are in the noise band of the new level
+HELD_OF_THRESHOLD = 0.7  # each point that shows a change must exceed the old level by this share of the threshold
+HELD_OF_RISE = 0.4  # and by this share of the rise, unless it is within the noise band of the new level
 HABIT = 0.25  # a level that this share of the points visit is a mode of the series
-SWING_MARGIN = 1.1  # a change must be this many times what the series swings by anyway
+SWING_MARGIN = 1.1  # a change must be this many times the series' usual swing
 
 BAND = 3.0  # half the width of the noise band, in jitters
-BAND_HABIT = 0.1  # the band judges single points, so it must take in rarer modes too
+BAND_HABIT = 0.1  # the noise band judges single points, so it must include rarer modes too
 MIN_REMEASUREMENTS = 2
 
 
@@ -33,7 +33,10 @@ def log_threshold(min_change: float) -> float:
 
 
 def is_rise(before: Floats, after: Floats, lowest: Floats, noise: Noise, threshold: float) -> NDArray[np.bool_]:
-    """Where going from `before` to `after` matters, is held even by `lowest`, and is no habit of the series."""
+    """Mark where the rise from `before` to `after` counts as a change.
+
+    It must reach the threshold, hold even at the `lowest` recent point, and exceed the series' usual swing.
+    """
     rise = after - before
     kept = lowest - before
     matters = rise >= threshold
@@ -44,7 +47,7 @@ def is_rise(before: Floats, after: Floats, lowest: Floats, noise: Noise, thresho
 
 
 def is_back(logs: Floats, before: float, after: float, threshold: float) -> NDArray[np.bool_]:
-    """Where the last HOLD points, bar one spike, have undone the rise from `before` to `after`."""
+    """Mark where the last HOLD points, except for one spike, have undone the rise from `before` to `after`."""
     second_highest = trailing_quantile(logs, HOLD, (HOLD - 2) / (HOLD - 1))
-    # Half the rise, so that noise does not end a change that barely matters.
+    # The limit is at most half the rise, so that noise does not end a change that barely reached the threshold.
     return second_highest < before + min(threshold, (after - before) / 2)

@@ -1,4 +1,4 @@
-"""What the detector answers with. Levels are in the unit of the timings given."""
+"""The detector's results. Levels are in the same unit as the timings that it was given."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -28,7 +28,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Baseline:
-    """Where a series stands now."""
+    """A series' current level and noise band."""
 
     level: float
     low: float  # `low` to `high` is the noise band

@@ -1,4 +1,4 @@
-"""Cheap tests that spare most series the searches. Each passes whatever its search would find, and a little more."""
+"""Cheap tests that let most series skip the searches. They may give false positives, but never false negatives."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,8 @@ from statistics import median, median_low
 from app.detection.fitting import USUAL_SPAN
 from app.detection.policy import DRIFT_GAPS, HELD_OF_THRESHOLD, HOLD, REACHED_SPAN
 
-# A drift rises from the median of REACHED_SPAN or more points in this reach, so from no less than this rank.
+# A drift starts from the median of at least REACHED_SPAN of the last DRIFT_REACH points. So its starting level is no
+# lower than the DRIFT_RANK-th lowest of them.
 DRIFT_REACH = REACHED_SPAN + max(DRIFT_GAPS) + USUAL_SPAN
 DRIFT_RANK = REACHED_SPAN // 2 + 1
 
@@ -18,7 +19,8 @@ _SLACK = 1 - 1e-6  # rounding must not hide a change of exactly the threshold
 def may_rise(values: Sequence[float], start: int, limit: float, distant_low: float | None = None) -> bool:
     """Whether `find_changes` could find a rise by the ratio `limit` at a point from `start` on.
 
-    `distant_low` is the DRIFT_RANK-th lowest timing in the DRIFT_REACH before `start`, where `values` hold fewer.
+    If `values` has fewer than DRIFT_REACH timings before `start`, pass the DRIFT_RANK-th lowest of all those timings as
+    `distant_low`.
     """
     start = max(start, 2 * HOLD - 1)
     if start >= len(values):

@@ -58,7 +58,10 @@ def _locate(logs: Floats, end: int, before: float, after: float) -> Shift:
 
 
 def _runs_after_recovery(logs: Floats, step: Shift, threshold: float) -> list[int]:
-    """The runs that directly follow points at the level before `step`. Those points are no mere fast spell."""
+    """Return the ends of the windows that directly follow a return to the level before `step`.
+
+    Such a return is a recovery, and must not be ignored as a short fast spell.
+    """
     back = is_back(logs[step.onset : step.onset + RELAPSE_SPAN], step.before, step.after, threshold)
     ends = step.onset + np.flatnonzero(back) + HOLD
     return [int(end) for end in ends if step.found_at + HOLD < end < len(logs)]

@@ -1,4 +1,4 @@
-"""A series that was steady, and has begun to swing between its old level and a slower one."""
+"""Finding a series that was steady, and has begun to swing between its old level and a slower one."""
 
 import math
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ class Swings(NamedTuple):
 
 
 def find_swings(values: Sequence[float], limit: float) -> Swings | None:
-    """Found as the timings rise to the upper level once more. The gap between the levels is at least `limit`."""
+    """Find swings between two levels, if the last timing is on the upper one and their ratio is at least `limit`."""
     middle = math.sqrt(values[-1] * min(values[-3:-1], default=values[-1]))
     stays = [list(stay) for is_high, stay in groupby(range(len(values)), lambda at: values[at] > middle) if is_high]
     if not stays or stays[-1][-1] != len(values) - 1:
@@ -40,6 +40,6 @@ def find_swings(values: Sequence[float], limit: float) -> Swings | None:
 
 
 def _are_two_levels(lows: Sequence[float], highs: Sequence[float]) -> bool:
-    """Whether the noise bands of the two lie apart. Wide noise, cut anywhere, gives two halves that touch."""
+    """Whether the two groups' noise bands are apart. Splitting one wide band gives two halves that touch."""
     widths = (median(abs(math.log(value / median(side))) for value in side) for side in (lows, highs))
     return math.log(median(highs) / median(lows)) > 2 * BAND * DEVIATIONS_PER_MAD * max(widths)

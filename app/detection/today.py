@@ -1,4 +1,4 @@
-"""Changes as they look today. With hindsight, the parts in which a drift was found are one change."""
+"""A series' changes as seen with hindsight, in which a drift that was found in several parts is one change."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -18,18 +18,18 @@ from app.detection.records import Change
 
 LEAD_IN = 130  # points before a change in which its drift may have begun
 _CORNERS = 80  # places tried for each end of a ramp
-_FREEDOM = 3  # numbers that the richer of two fits adds, at most
+_FREEDOM = 3  # the most parameters that the more complex of two fits adds
 
 
 class _Ramp(NamedTuple):
-    """Level up to `start`, straight from there to `end`, then level again."""
+    """A fit that is flat up to `start`, straight from there to `end`, and then flat again."""
 
     start: int
     end: int
     before: float
     after: float
     error: float  # the sum of squares
-    step_error: float  # the same, of the best single jump
+    step_error: float  # the sum of squares of the best single jump
 
     @property
     def least_error(self) -> float:
@@ -37,14 +37,17 @@ class _Ramp(NamedTuple):
 
 
 def current_changes(values: Sequence[float], min_change: float = MIN_CHANGE) -> list[Change]:
-    """As `find_changes`, but a drift runs from its start to the level that it has now. `values` must be usable."""
+    """Find changes as `find_changes` does, but follow each drift from its start to its current level.
+
+    All of `values` must be positive and finite.
+    """
     found = list(_with_ends_of_spells(values, min_change))
     if not found:
         return []
     threshold = log_threshold(min_change)
     logs, deviation = _calmed(np.log(values), threshold)
     ends = [*(change.onset for change in found[1:]), len(logs)]
-    # A richer fit must gain more than chance would give it. This is Schwarz's criterion.
+    # A more complex fit must reduce the error by more than chance would. This is Schwarz's criterion (BIC).
     gain = _FREEDOM * math.log(len(logs)) * max(deviation, threshold / 10) ** 2
 
     changes: list[Change] = []
@@ -70,7 +73,7 @@ def current_changes(values: Sequence[float], min_change: float = MIN_CHANGE) -> 
 
 
 def level_today(values: Sequence[float], span: int = 3) -> float:
-    """The median of the last `span` timings or, in a steady climb, where a median would lag, the last."""
+    """Return the median of the last `span` timings. In a steady climb a median lags, so return the last timing."""
     last = values[-HOLD:]
     is_climbing = len(last) == HOLD and all(earlier < later for earlier, later in pairwise(last))
     moves = [later / earlier for earlier, later in pairwise(last)]
@@ -78,7 +81,7 @@ def level_today(values: Sequence[float], span: int = 3) -> float:
 
 
 def _measured_from_spell(values: Sequence[float], rise: Change, fall: Change) -> Change:
-    """The end of a slow spell that never became the usual level falls from the spell, and not from that level."""
+    """If `fall` ends a slow spell too short to become the usual level, measure it from that spell's level."""
     if (rise.direction, fall.direction) != ("slower", "faster") or not 0 < fall.onset - rise.onset <= USUAL_SPAN:
         return fall
     spell = np.log(values[rise.onset : fall.found_at + 1])
@@ -88,9 +91,12 @@ def _measured_from_spell(values: Sequence[float], rise: Change, fall: Change) ->
 
 
 def _with_ends_of_spells(values: Sequence[float], min_change: float) -> Iterator[Change]:
-    """A short slow spell never becomes the usual level, so its end shows only in a search that starts with it."""
+    """Yield the changes, and also the end of each short slow spell.
+
+    Such a spell never becomes the usual level, so its end shows only in a search that starts with the spell.
+    """
     found = find_changes(values, min_change)
-    # In a tail that was cut from a longer history, the first points are no beginning.
+    # A history of LOOKBACK points may have been cut from a longer one, so its first points may not be the start.
     if len(values) < LOOKBACK and (early := find_early_step(values, min_change)):
         found = [early, *(change for change in found if change.onset >= early.onset + HOLD)]
     found[1:] = [_measured_from_spell(values, *pair) for pair in pairwise(found)]
@@ -108,7 +114,7 @@ def _with_ends_of_spells(values: Sequence[float], min_change: float) -> Iterator
 
 
 def _calmed(logs: Floats, threshold: float) -> tuple[Floats, float]:
-    """Without spikes, and without the last points if they have jumped to a level that has yet to hold."""
+    """Clip spikes, and drop the last points if they jumped to a level that has not held yet. Also return the noise."""
     moves = np.diff(logs)
     deviation = float(np.median(np.abs(moves - np.median(moves)))) * DEVIATIONS_PER_MAD / math.sqrt(2)
     jumps = np.flatnonzero(np.abs(moves[1 - HOLD :]) > max(threshold, BAND * deviation * math.sqrt(2)))
@@ -129,7 +135,7 @@ def _explains(ramp: _Ramp, change: Change, threshold: float, gain: float) -> boo
 
 
 def _fit(logs: Floats, start: int, end: int) -> _Ramp:
-    """The best ramp through `logs[start:end]`, by least squares."""
+    """Fit the best ramp to `logs[start:end]` by least squares."""
     points = logs[start:end]
     count = len(points)
     if count < 2:

@@ -43,7 +43,7 @@ class Caller:
 
 
 def caller_of(request: Request) -> Caller:
-    """A request that was refused has nobody behind it."""
+    """Return who sent the request. A request that was refused has an anonymous caller."""
     return getattr(request.state, "caller", Caller())
 
 
@@ -79,7 +79,10 @@ def _is_from_owner(request: Request) -> bool:
 
 
 def _admit_owner(request: Request, settings: Settings, writes: bool) -> None:
-    """They are trusted, but not the sites that their browser has open."""
+    """Refuse a request that another site made through the owner's browser.
+
+    The owner is trusted, but not those sites.
+    """
     if has_foreign_host(request):
         raise Forbidden("Without tokens, the Host must be localhost. Behind a proxy, set OPWATCH_AUTH=token.")
     if has_foreign_origin(request, settings) or (writes and is_cross_site(request, settings)):
@@ -103,7 +106,10 @@ def _admit_token_holder(request: Request, service: Service, writes: bool) -> Cal
 
 
 def holder_of(service: Service, secret: str) -> Caller:
-    """Never cached, so that revoking a token takes effect at once on every server."""
+    """Look up whose token this is.
+
+    It is never cached, so that revoking a token takes effect at once on every server.
+    """
     with service.database.read() as session:
         if (token := find_token(session, secret)) is None:
             raise NeedsToken("This token is unknown, or has been revoked.")
@@ -121,7 +127,7 @@ def has_foreign_host(request: Request) -> bool:
 
 
 def has_foreign_origin(request: Request, settings: Settings) -> bool:
-    """Another port is foreign too: on a shared machine it is another person's program."""
+    """Whether the Origin is another site. That includes another port, which may be another person's program."""
     host = request.headers.get("host", "").lower()
     own = {f"http://{host}", f"https://{host}"}
     if settings.public_url:  # a proxy may have rewritten the Host
@@ -137,5 +143,5 @@ def is_cross_site(request: Request, settings: Settings) -> bool:
 
 
 def is_from_own_page(request: Request, settings: Settings) -> bool:
-    """Browsers name the origin of every write, so silence proves nothing."""
+    """Whether the headers show that our own page sent this. Browsers name the origin of every write, so one must."""
     return ("origin" in request.headers or "sec-fetch-site" in request.headers) and not is_cross_site(request, settings)

@@ -31,7 +31,7 @@ IMPORTS, GATE, SUITES = "/api/v1/imports", "/api/v1/gate", "/api/v1/suites/"
 
 
 async def read_body(request: Request) -> bytes | None:
-    """None for an import, whose route takes the body through `spooled_import`."""
+    """Read and check the body. Return None for an import, whose route reads it through `spooled_import`."""
     if route_of(request) == IMPORTS:
         return None
     if route_of(request).startswith(SUITES):  # TOML
@@ -52,7 +52,7 @@ def _check_text(body: bytes) -> None:
 
 
 async def spooled_import(request: Request) -> AsyncIterator[IO[bytes]]:
-    """The body in a temporary file. Only a trace, which is never held whole, has the higher limit."""
+    """Yield the body as a temporary file. Only a trace, which is never held in memory, gets the higher size limit."""
     may_be_trace = request.query_params.get("format") in (AUTO, TRACE_FORMAT)
     with tempfile.SpooledTemporaryFile(MIB) as file:
         try:
@@ -91,15 +91,15 @@ _HALF_OR_ITS_ESCAPE = re.compile(rf"{_HALF.pattern}|\\u[dD][89a-fA-F]")
 
 
 def check_surrogates(text: str) -> None:
-    """JSON can spell half of a surrogate pair, which neither a database nor a reply can hold.
+    """Refuse JSON that holds half of a surrogate pair, which neither a database nor a reply can hold.
 
-    `text` must be within the limit on nesting.
+    `text` must already have passed `check_nesting`.
     """
     if not _HALF_OR_ITS_ESCAPE.search(text):
         return
     try:
         value = json.loads(text)
-    except ValueError:  # the route will say so, or takes no JSON
+    except ValueError:  # the route will report this, or does not take JSON
         return
     _check_value(value, "")
 

@@ -1,4 +1,4 @@
-"""What the handlers of the API and of the pages ask for."""
+"""The FastAPI dependencies that the handlers of the API and of the pages use."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -90,7 +90,7 @@ def _series(session: Reader, series_id: Id) -> Series:
 
 
 async def _raw_body(request: Request) -> bytes:
-    """The file as it was sent, whatever its Content-Type says."""
+    """Return the body as it was sent, whatever its Content-Type says."""
     return await request.body()
 
 

@@ -26,7 +26,7 @@ class FileFormat(StrEnum):
 
 
 def download(stem: str, file_format: FileFormat, columns: Columns, records: Batches) -> StreamingResponse:
-    """`stem` goes into a header, so it must hold none of a user's text."""
+    """Stream the records as a file. `stem` goes into a header, so it must not contain a user's text."""
     headers = {"Content-Disposition": f'attachment; filename="opwatch-{stem}.{file_format}"'}
     if file_format is FileFormat.CSV:
         return StreamingResponse(_csv(columns, records), headers=headers, media_type="text/csv")

@@ -1,4 +1,4 @@
-"""Threads apart from the server's shared pool, for work that must not wait for the rest or hold it up."""
+"""Separate thread pools for work that must neither wait for the server's shared pool nor block it."""
 
 from dataclasses import dataclass, field
 
@@ -9,11 +9,11 @@ from app.rules.limits import MIB
 
 @dataclass(frozen=True)
 class Lanes:
-    """A request that waits for its lane holds no thread and no connection to the database."""
+    """The limiter of each pool. A request that waits for one holds no thread and no database connection."""
 
     health: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(4))
     small_imports: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(4))
-    large_imports: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(1))  # so their memory never adds up
+    large_imports: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(1))  # one at a time, to bound memory
 
     def for_import(self, size: int) -> CapacityLimiter:
         return self.large_imports if size > 8 * MIB else self.small_imports

@@ -8,19 +8,19 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 
 def root_of(request: Request) -> str:
-    """What comes before each of our paths in a browser's address. It is empty, or starts with a slash."""
+    """Return the prefix of our paths in a browser's address. It is empty, or starts with a slash."""
     root: str = request.app.state.service.settings.root_path
     return root
 
 
 def route_of(request: Request) -> str:
-    """The path as routes spell it, without the root."""
+    """Return the request's path without the root prefix, as routes spell it."""
     path: str = request.scope["path"]
     return path.removeprefix(root_of(request))
 
 
 class SubPath:
-    """Some proxies pass the sub-path on and others cut it off. The application always sees it."""
+    """Middleware that makes every path start with the sub-path, since some proxies pass it on and others strip it."""
 
     def __init__(self, app: ASGIApp, root: str) -> None:
         self._app = app
@@ -37,7 +37,7 @@ class SubPath:
 
 
 def _redirecting_by_path(send: Send, own_host: str | None) -> Send:
-    """The Host and scheme that reach us may be internal ones, which the browser cannot use."""
+    """Make redirects to our own host relative, since the Host and scheme that reach us may be internal ones."""
 
     async def send_relative(message: Message) -> None:
         if message["type"] == "http.response.start":

@@ -17,13 +17,13 @@ MOST_IDLE_BYTES = 2 * 2**30
 
 @dataclass(frozen=True)
 class Gpu:
-    label: str  # tells it from the machine's others
+    label: str  # a short name that is unique on this machine, such as gpu0
     uuid: str
     model: str
 
 
 def find_gpus() -> list[Gpu]:
-    """Those that CUDA_VISIBLE_DEVICES lets CUDA see. Raises Missing if NVML cannot tell."""
+    """List the GPUs that CUDA_VISIBLE_DEVICES lets CUDA see. Raise Missing if NVML does not work."""
     visible = os.environ.get(VISIBLE)
     entries = None if visible is None else _entries(visible)
     if entries == []:
@@ -31,7 +31,7 @@ def find_gpus() -> list[Gpu]:
     with _nvml() as nvml:
         gpus = {}
         for index in range(nvml.nvmlDeviceGetCount()):
-            with suppress(nvml.NVMLError):  # one that fell off the bus must not cost the others
+            with suppress(nvml.NVMLError):  # a GPU that fell off the bus must not hide the others
                 gpus[index] = _describe(nvml, nvml.nvmlDeviceGetHandleByIndex(index), f"gpu{index}")
         if entries is None:
             return list(gpus.values())
@@ -39,7 +39,10 @@ def find_gpus() -> list[Gpu]:
 
 
 def other_use(uuid: str) -> str | None:
-    """The sign that a GPU on which we have no runner is in use. None if there is none, or NVML cannot tell."""
+    """Describe the evidence that another process uses the GPU. Return None if there is none, or NVML does not work.
+
+    Call this only while none of our runners is on the GPU.
+    """
     with suppress(Missing), _nvml() as nvml:
         gpu = nvml.nvmlDeviceGetHandleByUUID(uuid)
         with suppress(nvml.NVMLError):
@@ -67,7 +70,7 @@ def _nvml() -> Iterator[Any]:
 
 
 def _entries(visible: str) -> list[str]:
-    """As for CUDA, an empty or negative entry hides itself and all after it."""
+    """Parse CUDA_VISIBLE_DEVICES. As in CUDA, an empty or negative entry hides itself and all after it."""
     entries = []
     for entry in map(str.strip, visible.split(",")):
         if not entry or entry.startswith("-") or entry == "NoDevFiles":  # Slurm's word for none

@@ -1,4 +1,4 @@
-"""Locks among the processes of one machine. The operating system frees a dead holder's."""
+"""Locks among the processes of one machine. The operating system frees a lock when its holder dies."""
 
 import fcntl
 import os
@@ -12,7 +12,7 @@ from opsuite.errors import InputError
 
 @contextmanager
 def machine_lock(folder: Path, name: str, *, wait: bool = False) -> Iterator[bool]:
-    """Yields whether it got the lock."""
+    """Try to take the named lock for the duration of the block, and yield whether that succeeded."""
     descriptor = _open(folder / f"opwatch-{quote(name, safe='')}.lock")
     try:
         yield _acquire(descriptor, wait)

@@ -36,7 +36,7 @@ _OPTION = re.compile(r"([A-Za-z0-9][\w.+-]{0,63})=(.+)", re.ASCII)
 
 
 def parse_pythons(options: Iterable[str]) -> dict[str, str]:
-    """Each environment's interpreter, by name."""
+    """Parse the `--env` options into a mapping from each environment's name to its interpreter."""
     pythons: dict[str, str] = {}
     for option in options:
         if not (parts := _OPTION.fullmatch(option)):

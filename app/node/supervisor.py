@@ -30,7 +30,7 @@ class WorkerSupervisor:
         self._options = options
         self._announced = False
         self._restart_after_s = RESTART_SECONDS
-        self._sign_off()  # an earlier one that was killed still looks alive
+        self._sign_off()  # an earlier worker of this name that was killed still looks alive
         service.broker.declare(name)
         self._start()
 
@@ -48,12 +48,13 @@ class WorkerSupervisor:
                 self._restart_after_s = RESTART_SECONDS
             return
         with suppress(OperationalError), self._service.database.read() as session:
-            self._service.database.check_revision(session)  # another of this version would be refused too
+            # After a migration, a replacement of this version would be refused too.
+            self._service.database.check_revision(session)
         if status > 0 and not self.has_announced():
             raise RunnerError(f"the worker {self.name} could not start; its message is above")
         if age_s >= self._restart_after_s:
             log.warning("Worker %s ended with status %d; starting another", self.name, status)
-            if status > 0:  # it gave up, and was not killed
+            if status > 0:  # it exited with an error, and was not killed by a signal
                 self._restart_after_s = min(2 * self._restart_after_s, LONGEST_RESTART_SECONDS)
             self._stop()
             self._start("--replacement")

@@ -12,7 +12,7 @@ _RIVALS = (re.compile(r"nvidia-cudnn-cu\d+"), re.compile(r"cupy(-cuda\w+)?"))
 
 
 def check_wheels(python: str) -> str:
-    """Names the cuDNN and CuPy wheels of a Python. Raises `RunnerError` where two of them clash."""
+    """List the cuDNN and CuPy wheels that a Python has. Raise `RunnerError` if two of them clash."""
     found: list[str] = []
     for folder in _import_path(python):
         versions = {

@@ -31,7 +31,8 @@ class WorkerPool:
     workers: list[WorkerSupervisor]
 
     def has_announced(self) -> bool:
-        return False not in [worker.has_announced() for worker in self.workers]  # each must be asked, to remember it
+        # Ask every worker, since each caches its answer.
+        return False not in [worker.has_announced() for worker in self.workers]
 
     def keep_alive(self) -> None:
         for worker in self.workers:
@@ -56,7 +57,7 @@ def start_workers(service: Service, plugins: Sequence[Path], pythons: Mapping[st
 
 
 def run_workers(service: Service, plugins: Sequence[Path], pythons: Mapping[str, str]) -> None:
-    """`opwatch worker`: until SIGTERM or Ctrl-C."""
+    """Run `opwatch worker` until SIGTERM or Ctrl-C."""
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
@@ -71,7 +72,7 @@ def run_workers(service: Service, plugins: Sequence[Path], pythons: Mapping[str,
 
 @contextmanager
 def _own_name(service: Service) -> Iterator[str]:
-    """The configured name, with a number added if another `opwatch worker` on this machine has it."""
+    """Reserve the configured worker name, adding a number if another `opwatch worker` on this machine has it."""
     wanted, folder = service.settings.worker_name, load_node_settings().lock_dir
     for number in count(1):
         name = wanted if number == 1 else f"{wanted}-{number}"

@@ -36,7 +36,10 @@ class Deliverer:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Each target has a thread, so that one that hangs delays no other."""
+        """Deliver messages in the background.
+
+        Each target has its own thread, so that one that hangs delays no other.
+        """
         with ExitStack() as threads:
             threads.enter_context(repeating("outbox", self.route, POLL_SECONDS))
             for target in self.targets:
@@ -46,8 +49,9 @@ class Deliverer:
             yield
 
     def route(self) -> None:
-        """Give each new message a delivery for every target, once its alert is not muted. So too a held one, once
-        its alert is open again.
+        """Create a delivery to every target for each waiting message.
+
+        A new message waits until its alert is not muted, and a held one until its alert is open again.
         """
         with self._database.read() as session:
             if not _unrouted(session):
@@ -76,7 +80,7 @@ class Deliverer:
                 return
 
     def _claim(self, target: Target) -> Delivery | None:
-        """The next that is due, worded as of now. Those whose alert is no longer open are held back."""
+        """Claim the next due delivery and refresh its text. Messages whose alert is no longer open are held back."""
         with self._database.read() as session:
             if session.scalar(_due(session, target)) is None:
                 return None
@@ -106,7 +110,10 @@ class Deliverer:
 
 
 def _wait_after(delivery: Delivery, error: str) -> int | None:
-    """None to give up. A target that does not answer may be showing each attempt to people."""
+    """Return the seconds until the next attempt, or None to give up.
+
+    A target that does not answer may still be showing each attempt to people, so it gets only a few.
+    """
     if error != UNANSWERED:
         return int(min(2**delivery.attempts, LONGEST_BACKOFF_SECONDS))
     is_hopeless = delivery.error == UNANSWERED and delivery.attempts >= UNANSWERED_ATTEMPTS

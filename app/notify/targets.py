@@ -24,15 +24,15 @@ _REFUSED = "it did not accept the message"
 
 @dataclass(frozen=True)
 class Target:
-    # Such as "Slack 1". It stays the same when a mistyped URL is mended, so waiting messages then arrive.
+    # A name such as "Slack 1". It stays the same when a mistyped URL is corrected, so waiting messages then arrive.
     name: str
     _apprise: Apprise = field(repr=False)
 
     def send(self, subject: str, body: str, *, good_news: bool) -> str | None:
-        """None if it was sent, otherwise why not."""
+        """Send a message. Return None on success, and otherwise the reason for the failure."""
         kind = NotifyType.SUCCESS if good_news else NotifyType.WARNING
         outcome: SimpleQueue[str | None] = SimpleQueue()
-        # Apprise's own limit uses threads that Python waits for as it exits, however slowly the target answers.
+        # Apprise's own timeout uses threads that Python joins at exit, so a slow target would block shutdown.
         threading.Thread(target=lambda: outcome.put(self._notify(subject, body, kind)), daemon=True).start()
         try:
             return outcome.get(timeout=TIMEOUT_SECONDS)
@@ -64,7 +64,7 @@ def read_targets(settings: Settings) -> list[Target]:
 
 
 def _apply_defaults(service: NotifyBase, url: str) -> None:
-    """Apprise waits 4 s, and leaves a long message for the service to refuse. What the URL sets stays."""
+    """Set longer timeouts than Apprise's 4 s, and split long messages, unless the URL sets those options itself."""
     given = dict(parse_qsl(url.partition("?")[2].lower()))
     if "cto" not in given:
         service.socket_connect_timeout = max(service.socket_connect_timeout, CONNECT_SECONDS)
@@ -77,13 +77,16 @@ def _apply_defaults(service: NotifyBase, url: str) -> None:
 def _keep_urls_out_of_the_log() -> None:
     logging.getLogger("urllib3").setLevel(logging.CRITICAL)
     apprise_log = logging.getLogger("apprise")
-    apprise_log.setLevel(logging.DEBUG)  # only there does it tell a timeout from a refused connection
+    apprise_log.setLevel(logging.DEBUG)  # only at this level does it tell a timeout from a refused connection
     apprise_log.propagate = False  # the deliverer logs each failure itself
     apprise_log.addFilter(_reword)
 
 
 def _reword(record: logging.LogRecord) -> bool:
-    """Apprise tells why it failed only through its log, and may quote the URL there. Keep nothing but the cause."""
+    """Reduce an Apprise log record to its cause.
+
+    The log is the only source of that, but it may quote the secret URL.
+    """
     text = record.getMessage()
     if status := _HTTP_STATUS.search(text):
         record.msg = f"it answered HTTP {status[1]}"

@@ -15,12 +15,13 @@ from opsuite.results import Json
 
 
 def row_of_case(case: Case) -> CaseRow:
-    source = storable(case.source) if case.source and case.source != DRAWN else None  # that one is a request's own
+    # DRAWN describes one request, not the case.
+    source = storable(case.source) if case.source and case.source != DRAWN else None
     return CaseRow(id=case.id, label=case.label, canonical=case.canonical, source=source)
 
 
 def row_of_foreign_case(canonical: Json) -> CaseRow:
-    """A case that has no schema here: a benchmark, or an op of a plugin that no worker has."""
+    """Make the row of a case whose schema is unknown here: a benchmark, or an op of a plugin that no worker has."""
     keys = canonical["params"] if "benchmark" in canonical else {k: v for k, v in canonical.items() if k != "op"}
     words = [f"{key}={_spell(value)}" for key, value in keys.items()]
     return CaseRow(id=case_id(canonical), label=storable(" ".join([op_of(canonical), *words])), canonical=canonical)
@@ -31,7 +32,7 @@ def store_cases(session: Session, cases: Iterable[CaseRow]) -> None:
 
 
 def store_requested_cases(session: Session, cases: Iterable[Case]) -> None:
-    """A stored case shows the source that a request last gave it."""
+    """Store the cases, and update the `source` of those that are stored already."""
     rows = list(map(row_of_case, cases))
     store_cases(session, rows)
     sources = {row.id: row.source for row in rows if row.source}
@@ -42,7 +43,7 @@ def store_requested_cases(session: Session, cases: Iterable[Case]) -> None:
 
 
 def case_columns(cases: Iterable[CaseRow]) -> list[Json]:
-    """Each case once, sorted by id."""
+    """Return the columns of each distinct case, sorted by id."""
     by_id = {case.id: case for case in cases}
     return [
         {"id": c.id, "label": c.label, "canonical": c.canonical, "source": c.source} for _, c in sorted(by_id.items())

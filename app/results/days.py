@@ -1,4 +1,4 @@
-"""Keeping the summaries of a track's last days true. Call one of these wherever results begin or cease to count."""
+"""Keeping each track's daily summaries up to date. Call one of these wherever results begin or cease to count."""
 
 from collections import defaultdict
 from collections.abc import Container, Iterable
@@ -15,12 +15,12 @@ from app.results.history import USABLE, Changes, is_excluded, newest_points, of_
 from app.rules.days import LONGEST_GAP, PERIODS, DaySummaries, window
 from app.rules.history import Point, Points
 
-EARLIER_TIMINGS = 3  # enough to find the last of each method, where two take turns
+EARLIER_TIMINGS = 3  # enough to find the last timing of each method, if two methods alternate
 POINTS_AT_ONCE = 60_000
 
 
 def summarise_run(session: Session, run: Run) -> None:
-    """Only the ops and days that it touched are worked out again."""
+    """Recompute the summaries of the ops and days that the run affects."""
     keys = (Series.backend, Series.device, Series.op)
     times = (func.min(ResultRow.measured_at).label("first"), func.max(ResultRow.measured_at).label("last"))
     query = select(*keys, *times).select_from(ResultRow).join(ResultRow.series).where(ResultRow.run_id == run.id)
@@ -42,7 +42,7 @@ def summarise_run(session: Session, run: Run) -> None:
 
 
 def summarise_tracks(session: Session, names: Iterable[str]) -> None:
-    """From scratch."""
+    """Recompute all the summaries of these tracks."""
     hold_lock(session, "days")
     for track in names:
         session.execute(delete(OpDay).filter_by(track=track))
@@ -51,15 +51,18 @@ def summarise_tracks(session: Session, names: Iterable[str]) -> None:
 
 
 class ChangedDays(NamedTuple):
-    """The days whose summaries of an op read a run's results."""
+    """The days on which an op's summaries depend on a run's results."""
 
     op: str
     first: date
-    last: date | None  # None where all later ones may
+    last: date | None  # None if all later days may
 
 
 def days_changed_by(session: Session, run: Run) -> list[ChangedDays]:
-    """A result is read up to the day of its series' next one. For a timing, that is the next of its method."""
+    """Find the days whose summaries depend on the run's results.
+
+    A result matters until the day of its series' next result or, for a timing, the next timing of the same method.
+    """
     later = aliased(ResultRow)
     alike = and_(
         later.median_s > 0,
@@ -87,7 +90,7 @@ def days_changed_by(session: Session, run: Run) -> list[ChangedDays]:
 
 
 def summarise_days(session: Session, track: str, changed: list[ChangedDays]) -> None:
-    """After the past has changed. If the newest run was deleted, the summaries now also reach further back."""
+    """Recompute these days after the past has changed. If the newest run was deleted, also add earlier days."""
     hold_lock(session, "days")
     known, newest = last_day(session, track), _newest_date(session, track)
     if known is None or newest is None:
@@ -103,7 +106,7 @@ def summarise_days(session: Session, track: str, changed: list[ChangedDays]) -> 
 
 
 def summarise_series(session: Session, changes: Changes) -> None:
-    """The ops of these series, from the day on which each one's history changed."""
+    """Recompute the summaries of these series' ops, from the day on which each history changed."""
     changed: dict[str, set[ChangedDays]] = defaultdict(set)
     for ids in batches(changes):
         for key, track, op in session.execute(select(Series.id, Series.track, Series.op).where(Series.id.in_(ids))):
@@ -132,7 +135,7 @@ def _newest_date(session: Session, track: str) -> datetime | None:
 
 
 def _start(session: Session, last: date) -> date:
-    """A result that is dated in the future must not push today out."""
+    """Return the first day to summarise. It is counted from today at the latest, in case a result is in the future."""
     return window(min(last, database_now(session).date()))[0]
 
 

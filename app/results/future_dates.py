@@ -1,6 +1,6 @@
-"""Moving back the results that are dated in the future, where they would hide every later failure.
+"""Backdating results that are dated in the future, where they would hide every later failure.
 
-The release stored any date. A clock that is a little fast, or that is set back, still leaves such results.
+Earlier releases stored any date. A clock that is a little fast, or that is set back, still leaves such results.
 """
 
 from collections import defaultdict
@@ -20,7 +20,7 @@ _TICK = datetime.resolution
 
 
 def series_in_the_future(session: Session, run: Run | None = None) -> list[int]:
-    """Among this run's, or among all."""
+    """Return the ids of the series whose latest result is in the future, among the run's series or among all."""
     query = select(Series.id)
     if run:
         query = query.where(Series.id.in_(select(ResultRow.series_id).filter_by(run_id=run.id)))
@@ -29,7 +29,10 @@ def series_in_the_future(session: Session, run: Run | None = None) -> list[int]:
 
 
 def move_back(session: Session, series_ids: list[int], ending: Run | None = None) -> Changes:
-    """Gives what has changed in the histories, apart from the results of a run that is `ending`."""
+    """Backdate these series' future results.
+
+    Return the changes to their histories, except those of the `ending` run.
+    """
     if not series_ids:
         return {}
     lock_exclusions(session, shared=True)
@@ -40,7 +43,8 @@ def move_back(session: Session, series_ids: list[int], ending: Run | None = None
         limits: dict[int, datetime] = defaultdict(lambda: now)  # by series
         moves = []
         for row in session.execute(_future_results(now).where(ResultRow.series_id.in_(ids))).all():
-            # All that is known is that it came before its run ended, and before the newer results that arrived later.
+            # All that is known is that it was measured before its run ended, and before the results that arrived after
+            # it.
             limits[row.series_id] = min(limits[row.series_id], row.ended_at or now, row.overtaken_at or now) - _TICK
             moves.append({"key": row.id, "new": limits[row.series_id]})
             claimed[row.run_id] = max(claimed[row.run_id], row.measured_at)
@@ -64,7 +68,10 @@ def move_back(session: Session, series_ids: list[int], ending: Run | None = None
 
 
 def _future_results(now: datetime) -> Select[*tuple[Any, ...]]:
-    """Newest first. `overtaken_at` is the first date among the sound results of other runs that came after it."""
+    """Select the future results, newest first.
+
+    `overtaken_at` is the earliest valid date among the results that other runs stored after this one.
+    """
     earlier, later = aliased(ResultRow), aliased(ResultRow)
     before = select(func.max(earlier.measured_at)).where(earlier.series_id == ResultRow.series_id)
     before = before.where(earlier.measured_at <= now, earlier.id < ResultRow.id).correlate(ResultRow)

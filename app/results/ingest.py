@@ -1,4 +1,4 @@
-"""The rows that results become, and storing a worker's. An import's go through `staging`, which uses the same rows."""
+"""Turning results into rows, and storing a worker's results. Imports go through `staging`, which uses the same rows."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -24,13 +24,13 @@ _TOTALS = ("cases_done", "cases_total", "status_counts", "outcome_counts", "note
 
 
 def lock_totals(session: Session, run: Run) -> None:
-    """Do this last, because every other worker of the run waits for the lock until the commit."""
+    """Lock and reload the run's totals. Do this last, because the run's other workers then wait until the commit."""
     session.flush()  # or refreshing would drop what this transaction has already added
     session.refresh(run, _TOTALS, with_for_update={"key_share": True})
 
 
 def add_to_totals(session: Session, run: Run, cases: int, statuses: Iterable[str], outcomes: Iterable[str]) -> None:
-    """Locks them."""
+    """Lock the run's totals, and add these counts to them."""
     lock_totals(session, run)
     run.cases_done += cases
     run.status_counts = _plus(run.status_counts, statuses)
@@ -48,7 +48,7 @@ _DEFAULTS = vars(Result(case={}, backend="", device="", status=Status.PASS))
 
 @dataclass(frozen=True)
 class Entry:
-    """A result on its way in."""
+    """A result that is about to be stored, with its case."""
 
     case: CaseRow
     position: int  # of its case in the run
@@ -78,7 +78,7 @@ def ingest(session: Session, run: Run, entries: Sequence[Entry], known_issues: K
 
 
 def measurement_columns(result: Result, checked: bool = True) -> Json:
-    """Those that a result and a re-measurement share."""
+    """Return the columns that a result and a re-measurement share."""
     return {
         "measured_at": datetime.fromisoformat(result.measured_at),
         "outcome": outcome_of(result, checked),
@@ -99,14 +99,14 @@ def result_columns(entry: Entry) -> Json:
 
 
 def store_environments(session: Session, results: Sequence[Result]) -> list[str]:
-    """The id of each result's environment, which is created if need be."""
+    """Store any new environments, and return the id of each result's environment."""
     ids, rows = environment_rows(results)
     insert_missing(session, Environment, rows)
     return ids
 
 
 def environment_rows(results: Sequence[Result], first_position: int = 0) -> tuple[list[str], list[Json]]:
-    """The id of each result's environment, and the row of each of those, sorted by id."""
+    """Return the id of each result's environment, and the rows of the distinct environments, sorted by id."""
     first_seen: dict[tuple[tuple[str, str], ...], datetime] = {}
     keys = [tuple(sorted(result.env.items())) for result in results]
     for position, (key, result) in enumerate(zip(keys, results, strict=True), first_position):
@@ -122,12 +122,12 @@ def environment_rows(results: Sequence[Result], first_position: int = 0) -> tupl
 
 
 def series_columns(entry: Entry) -> Json:
-    """All but the track."""
+    """Return the columns of the entry's series, except for the track."""
     return entry.series_key._asdict() | {"op": op_of(entry.case.canonical), "on_cpu": ran_on_cpu(entry.result)}
 
 
 def _store_series(session: Session, entries: Sequence[Entry], track: str) -> list[int]:
-    """The id of each entry's series, which is created if need be."""
+    """Store any new series, and return the id of each entry's series."""
     keys = [entry.series_key for entry in entries]
     ids = _find_series(session, keys, track)
     new = {key: entry for key, entry in zip(keys, entries, strict=True) if key not in ids}

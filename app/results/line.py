@@ -27,11 +27,11 @@ _LIMITED: dict[Any, Any] = {
     Any: JsonValue,
 }
 _CLOSED = ConfigDict(extra="forbid")
-_MAY_BE_LEFT_OUT = {"note": ""}  # by an import, though our own results always have it
+_MAY_BE_LEFT_OUT = {"note": ""}  # an import may omit these fields, though opwatch's own results always have them
 
 
 def _validated(name: str, hint: Any) -> Any:
-    """The type as pydantic is to check it. Numbers are finite and not negative, and a name in `_s` is a time."""
+    """Add pydantic's constraints to a field's type. Numbers must be finite and not negative, and `_s` marks a time."""
     origin, parts = get_origin(hint), get_args(hint)
     if hint is float and name.endswith("_s"):
         return _Seconds

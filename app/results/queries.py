@@ -20,7 +20,7 @@ from opsuite.errors import InputError
 
 @dataclass(frozen=True)
 class Days:
-    """In UTC, with both ends included."""
+    """A range of days in UTC, with both ends included."""
 
     first: date | None = None
     last: date | None = None
@@ -71,7 +71,10 @@ def facts_by_id(session: Session, environment_ids: Collection[str]) -> dict[str,
 
 
 def tracks(session: Session) -> list[str]:
-    """Those that are not archived. It steps through the index, where DISTINCT would read every series."""
+    """List the tracks that are not archived.
+
+    The query skips through the index, where DISTINCT would read every series.
+    """
     found = select(func.min(Series.track).label("track")).cte(recursive=True)
     following = select(func.min(Series.track)).where(Series.track > found.c.track).scalar_subquery()
     found = found.union_all(select(following).where(found.c.track.is_not(None)))

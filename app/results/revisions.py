@@ -8,13 +8,16 @@ from opsuite.errors import InputError
 
 
 def find_revision(session: Session, name: str, revision: int | None = None) -> SuiteRevision | None:
-    """Without a number, the current one."""
+    """Return the given revision of a stored suite, or the current one if `revision` is None."""
     chosen = SuiteRevision.current if revision is None else SuiteRevision.revision == revision
     return session.scalar(select(SuiteRevision).where(SuiteRevision.name == name, chosen))
 
 
 def revision_used(session: Session, suite: str | None, revision: int | None) -> SuiteRevision | None:
-    """The one that a run, an upload or a request says that it used. An upload's filters follow its suite's name."""
+    """Return the revision that a run, an upload or a request names.
+
+    In an upload, filters may follow the suite's name.
+    """
     if revision is None:
         return None
     if not (suite and (found := find_revision(session, suite.split()[0], revision))):

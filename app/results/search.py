@@ -27,7 +27,7 @@ Narrowable = TypeVar("Narrowable", bound=Select[*tuple[Any, ...]])
 
 
 class Standing(StrEnum):
-    """Where a series stands now, worst first. A slower one also has the standing of its latest outcome."""
+    """A series' current status, worst first. A slower series also has the status of its latest outcome."""
 
     FAILING = "failing"
     SLOWER = "slower"
@@ -69,14 +69,14 @@ class SeriesFilter:
 
 
 def slowdowns() -> Select[ProblemRow]:
-    """The spells of series that are still slower, and whose new level nobody has accepted."""
+    """Select the slowdowns that are ongoing and that nobody has accepted."""
     standing = Alert.state.in_([state for state in AlertState if state.active])
     ongoing = (ProblemRow.symptom == Symptom.SLOWER, ProblemRow.ended_at.is_(None))
     return select(ProblemRow).join(Alert, Alert.id == ProblemRow.alert_id).where(standing, *ongoing)
 
 
 def narrowed(query: Narrowable, search: SeriesFilter) -> Narrowable:
-    """`query` must join series to their cases."""
+    """Apply the filter to `query`, which must join series to their cases."""
     exact = {"op": Series.op, "backend": Series.backend, "device": Series.device, "track": Series.track}
     query = query.where(*(column == value for name, column in exact.items() if (value := getattr(search, name))))
     query = query.where(*(case_has(key, value) for key in ("dtype", "layout") if (value := getattr(search, key))))

@@ -19,7 +19,7 @@ _DTYPE_ALIASES = {"fp64": "float64", "fp32": "float32", "fp16": "float16", "bf16
 
 
 def search_conditions(text: str) -> list[ColumnElement[bool]]:
-    """One for each word or shape. A series must meet them all."""
+    """Return a condition for each word or shape in the text. A series must meet them all."""
     terms = list(_TERM.finditer(text))[:MOST_TERMS]
     return [_has_shape(term["key"] or "", term["shape"]) if term["shape"] else _has_word(term[0]) for term in terms]
 
@@ -38,7 +38,7 @@ def case_has(key: str, value: str) -> ColumnElement[bool]:
 
 
 def _has_shape(key: str, shape: str) -> ColumnElement[bool]:
-    """These sizes in a row, as a case's name or another tool's benchmark spells them."""
+    """Whether a case's name or variant has these sizes in a row, in any of the usual spellings."""
     sizes = re.findall(r"\d+", shape)
     start = rf"(?<![a-z0-9_]){re.escape(key)}[\[(]?" if key else "(?<![0-9])"
     pattern = f"(?i){start}{'(?:×|x|[*]|, ?)'.join(sizes)}(?![0-9])"
@@ -65,7 +65,7 @@ def _has_word(word: str) -> ColumnElement[bool]:
 
 
 def _has_part(name: SQLColumnExpression[str], word: str) -> ColumnElement[bool]:
-    """A number or a parameter's name must be whole, so `a=512` finds neither `a=5120` nor `beta=512`."""
+    """Whether `name` contains the word. Numbers and keys match whole: `a=512` finds neither `a=5120` nor `beta=512`."""
     start = "(?<![a-z0-9_])" if re.match(r"\w+=", word) else "(?<![0-9])" if word[0].isdigit() else ""
     return _has_between(name, start, word, _NUMBER_END if word[-1].isdigit() else "")
 

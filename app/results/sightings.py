@@ -1,4 +1,4 @@
-"""When each environment was first seen, which tells an upgrade from a straggler."""
+"""Keeping the date on which each environment was first seen, which tells a newer software stack from an older one."""
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
@@ -9,13 +9,14 @@ from sqlalchemy.orm import Session
 from app.db.statements import batches
 from app.db.tables import Environment, Remeasurement, ResultRow, Run
 
-ORDER_OF_LINES = timedelta(seconds=1)  # what ingest may add to an environment's first sighting
+# Ingest may add up to this much to `first_seen`, to keep the order of a file's lines.
+ORDER_OF_LINES = timedelta(seconds=1)
 
-Moves = list[tuple[str, datetime]]  # the stacks whose first sighting has changed, with the earlier of its two dates
+Moves = list[tuple[str, datetime]]  # each stack whose `first_seen` changed, with the earlier of its old and new dates
 
 
 def backdate_environments(session: Session, run: Run) -> Moves:
-    """A first sighting must not depend on the order of the files."""
+    """Move `first_seen` back to the run's results, so that it does not depend on the order in which files arrive."""
     columns = (Environment.id, Environment.stack, Environment.first_seen, func.min(ResultRow.measured_at).label("at"))
     query = select(*columns).join_from(ResultRow, Environment).where(ResultRow.run_id == run.id)
     older = [row for row in session.execute(query.group_by(Environment.id)) if row.at < row.first_seen - ORDER_OF_LINES]
@@ -25,7 +26,7 @@ def backdate_environments(session: Session, run: Run) -> Moves:
 
 
 def refresh_sightings(session: Session, environment_ids: Collection[str]) -> Moves:
-    """Call it after results have been deleted or given another date. An environment that nothing uses goes."""
+    """Recompute `first_seen` after results were deleted or redated, and delete the environments that nothing uses."""
     firsts = [
         select(func.min(table.measured_at)).where(table.environment_id == Environment.id).scalar_subquery()
         for table in (ResultRow, Remeasurement)

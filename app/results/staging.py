@@ -1,7 +1,7 @@
 """An import's results, gathered in temporary tables and then stored by a few statements.
 
-Reading a large file takes a minute. No lock is held meanwhile, and no other connection sees any of it. The tables go
-with their connection, so a failure or a death leaves nothing behind.
+Reading a large file takes a minute. No lock is held meanwhile, and no other connection sees any of it. The tables are
+dropped with their connection, so a failure or a killed process leaves nothing behind.
 """
 
 from collections import Counter
@@ -25,7 +25,7 @@ _temporary = MetaData()
 
 
 def _table(name: str, *models: Any) -> Table:
-    """The columns alone, without keys or indexes."""
+    """Define a temporary table with copies of these columns, without keys or indexes."""
     columns = (Column(model.name, model.type, default=model.default and model.default.arg) for model in models)
     return Table(f"staged_{name}", _temporary, *columns, prefixes=["TEMPORARY"])
 
@@ -66,9 +66,10 @@ class Staging:
         self._outcomes.update(row["outcome"] for row in rows)
 
     def store(self, session: Session, run: Run) -> list[int]:
-        """Add it all to a run that this transaction, on the same connection, has created. Gives its series' ids.
+        """Add the staged results to a run that this transaction has created, and return the ids of their series.
 
-        Rows are taken in the order that `ingest` takes them, or the two could deadlock.
+        The session must use the staging connection. Rows are locked in the same order as in `ingest`, or the two could
+        deadlock.
         """
         if is_postgresql(session):  # nothing else tells its planner how large a temporary table is
             session.execute(text(f"ANALYZE {_RESULTS.name}"))
@@ -96,10 +97,10 @@ class Staging:
 
 
 def _copy(session: Session, table: Any, rows: Select[Any]) -> None:
-    """Of rows with one key, the first is kept."""
+    """Insert the selected rows that are not in the table yet. If several have the same key, the first is kept."""
     session.execute(insert_ignoring(session, table).from_select(rows.selected_columns.keys(), rows))
 
 
 def _bytewise(session: Session, columns: Iterable[Any]) -> list[Any]:
-    """To sort as Python does."""
+    """Give the columns a bytewise collation, so that the database sorts them as Python does."""
     return [column.collate("C" if is_postgresql(session) else "BINARY") for column in columns]

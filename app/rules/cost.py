@@ -33,12 +33,12 @@ class Step:
     description: str | None = None
 
     def op_time(self, timings: Mapping[str, float]) -> float:
-        """Of the cases that have a timing."""
+        """Return the op time of one step, counting only the cases that have a timing."""
         return sum(count * timings.get(case_id, 0) for case_id, count in self.calls.items())
 
 
 class Change(NamedTuple):
-    """One call, before and after, by the backend's default plan."""
+    """The time of one case before and after a change, with the backend's default plan."""
 
     case_id: str
     target: Target
@@ -51,16 +51,16 @@ class Change(NamedTuple):
 class ModelCost:
     model_id: int
     model: str
-    backend: str  # this and the device are those after the change
+    backend: str  # `backend` and `device` are the ones used after the change
     device: str
-    added_s: float  # to one step; negative where the change saves time
-    share: float  # of `op_time_s`
+    added_s: float  # added to one step; negative where the change saves time
+    share: float  # `added_s` as a share of `op_time_s`
     op_time_s: float  # before the change, over the cases that are timed
-    cases: int  # of the model
+    cases: int  # how many cases the model has
     cases_timed: int
-    cases_not_compared: int  # of those in the change; they count as unchanged
+    cases_not_compared: int  # changed cases that lack a timing on one side; they count as unchanged
     coverage: float | None
-    calls_before: int  # these two are of the cases that were compared
+    calls_before: int  # both counts cover only the cases that were compared
     calls_after: int
 
     @property
@@ -76,7 +76,7 @@ class ModelCost:
 
     @property
     def caveats(self) -> list[str]:
-        """How much of the model the figure speaks for."""
+        """List the ways in which the figure covers only part of the model."""
         said = {
             f"{self.cases_timed:,} of its {self.cases:,} cases are timed": self.cases_timed < self.cases,
             f"{self.cases_not_compared:,} could not be compared": self.cases_not_compared,
@@ -95,29 +95,30 @@ class ModelCost:
 
 @dataclass(frozen=True)
 class KnownModel:
-    """A step, with the last known time of each of its cases on one backend and device."""
+    """A model's calls, with the last known time of each case on one backend and device."""
 
     step: Step
     target: Target
     timings: Mapping[str, float]
-    new_step: Step | None = None  # after the change, where that is known
+    new_step: Step | None = None  # the model's calls after the change, if they are known
 
     def calls_after(self, case_id: str) -> int:
-        """A case that the new step lacks counts as unchanged, as one that failed does."""
+        """Return how often the case is called after the change. If the new step lacks it, keep the old count."""
         return (self.new_step and self.new_step.calls.get(case_id)) or self.step.calls[case_id]
 
 
 class Costs(NamedTuple):
-    """Each list has the greatest added share first."""
+    """What a set of changes costs each model. Every list is sorted by added share, greatest first."""
 
     total: list[ModelCost]  # of all the changes together
     each: list[list[ModelCost]]  # of each change alone, in the order given
 
 
 def cost_of(changes: Sequence[Change | None], models: Iterable[KnownModel]) -> Costs:
-    """A call without two timings counts as unchanged, so that a failure never looks like a saving.
+    """Work out how much time the changes add to each model's step.
 
-    A share is of the whole model's op time, even where the changes touch only a few of its cases.
+    A call that lacks a timing on either side counts as unchanged, so that a failure never looks like a saving. Shares
+    are relative to the whole model's op time, even if the changes touch only a few of its cases.
     """
     by_call: dict[tuple[Target, str], list[tuple[int, Change]]] = defaultdict(list)
     for index, change in enumerate(changes):
@@ -140,12 +141,12 @@ def describe_recount(before: int, after: int) -> str | None:
 
 
 def greatest_share(costs: Iterable[ModelCost]) -> float:
-    """What changes are ranked by, whether they add time or save it."""
+    """Return the largest share that is added or saved. Changes are ranked by this."""
     return max((abs(cost.share) for cost in costs), default=0)
 
 
 def in_words(costs: Sequence[ModelCost], most: int = 3) -> str:
-    """For the line of one case."""
+    """Summarise the greatest costs in a phrase that fits on one case's line."""
     greatest = sorted(costs, key=lambda cost: -abs(cost.share))
     more = [f"and {len(costs) - most} more"] if len(costs) > most else []
     return "; ".join([*(f"{cost.model}: {cost.amount}" for cost in greatest[:most]), *more])
@@ -156,7 +157,7 @@ def with_costs(detail: str, costs: Sequence[ModelCost]) -> str:
 
 
 def weighted_ratio(changes: Iterable[Change | None], models: Iterable[KnownModel]) -> tuple[float | None, int]:
-    """The time after over the time before, with each case as often as the models call it; and how many cases count."""
+    """Return the ratio of time after to time before, weighted by the models' calls, and the number of cases in it."""
     before: Counter[tuple[Target, str]] = Counter()
     after: Counter[tuple[Target, str]] = Counter()
     for model in models:
@@ -190,7 +191,8 @@ def _add_costs(costs: Costs, model: KnownModel, target: Target, changes: Mapping
         calls = (sum(step.calls[key] for key in case_ids), sum(map(model.calls_after, case_ids)))
         return ModelCost(step.model_id, step.model, *target, added_s, share, op_time_s, *sizes, step.coverage, *calls)
 
-    at_stake = len(changes) if target == model.target else len(step.calls)  # a move takes every call with it
+    # If the model moves to another backend or device, all of its cases are affected.
+    at_stake = len(changes) if target == model.target else len(step.calls)
     new_cases = len(model.new_step.calls.keys() - step.calls.keys()) if model.new_step else 0
     costs.total.append(cost(added, at_stake - len(added) + new_cases))
     for index in added:

@@ -9,9 +9,9 @@ _EASTMOST_ZONE = timedelta(hours=14)
 
 
 def checked_date(place: str, date: datetime) -> datetime:
-    """In UTC, which a date without a zone is taken to be.
+    """Convert the date to UTC, and refuse it if it is implausible. A date without a zone is taken as UTC.
 
-    It may be as far ahead as a fast clock or a local time explains. It is then moved back as its run ends.
+    It may lie as far ahead as a fast clock or a local time zone explains. Such a date is moved back when its run ends.
     """
     now = datetime.now(UTC)
     latest = now + CLOCK_SKEW + (timedelta() if date.tzinfo else _EASTMOST_ZONE)

@@ -1,4 +1,4 @@
-"""What a day's results come to: how many series failed, how their times moved, and what was upgraded."""
+"""Daily summaries of results: how many series failed, how their times moved, and what was upgraded."""
 
 import math
 from bisect import bisect_right
@@ -24,13 +24,13 @@ Period = TypeVar("Period")
 
 @dataclass
 class DaySummary:
-    """Of several series. Each figure is a sum over them, so summaries add up across ops."""
+    """One day's totals over several series. Each figure is a sum, so the summaries of different ops can be added."""
 
     ran: int = 0
-    failed: int = 0  # at least once that day
-    timed: int = 0  # on that day or in the RECENT_DAYS before; a series counts once for each timing method
+    failed: int = 0  # series that failed at least once that day
+    timed: int = 0  # series timed that day or in the RECENT_DAYS before, counted once for each timing method
     slow: int = 0  # timings that are left out, because the whole run was slow
-    log_change: float = 0.0  # of each one's last timing that day, over its last before
+    log_change: float = 0.0  # the sum of log(last timing that day / last timing before that day)
     upgrade: str | None = None
 
 
@@ -39,7 +39,7 @@ def window(last: date, length: int = PERIODS[-1]) -> list[date]:
 
 
 def time_ratio_of(log_change: float, timed: int) -> float:
-    """The geometric mean over all the timed series, in which one that did not run counts as unchanged."""
+    """Return the geometric mean of the timed series' changes. A series that did not run counts as unchanged."""
     return math.exp(max(-40, min(log_change / timed, 40))) if timed else 1.0
 
 
@@ -50,9 +50,9 @@ def summarise(
     is_default_plan: bool,
     slow_ids: Container[int],
 ) -> list[list[Point]]:
-    """Add one series to the summary of each period, a day or a run, in which it has points.
+    """Add one series to the summary of each period (a day or a run) in which it has points.
 
-    `timed` is left alone. Returns the timings that count towards it, for each method.
+    This does not update `timed`. Instead it returns, for each timing method, the timings that count towards it.
     """
     for period, some in groupby(points, key=period_of):
         outcomes = {point.outcome for point in some}
@@ -73,7 +73,7 @@ def summarise(
 
 
 class DaySummaries:
-    """Sums up the series of one op, from the day `first` on. Their earlier points only give the times to start from."""
+    """Builds one op's daily summaries from the day `first` on. Earlier points only supply the starting times."""
 
     def __init__(self, first: date) -> None:
         self._first = first

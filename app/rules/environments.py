@@ -12,7 +12,8 @@ Facts = Mapping[str, str]
 Difference = dict[str, dict[str, str | None]]
 
 _NODE_FACTS = ("gpu_uuid", "host")
-# Most commits of a plugin's repository touch no kernel. A run that is about a commit says so, in the fact `commit`.
+# Facts that are not part of the software stack. The plugin's commit is one, because most commits touch no kernel. A run
+# that is meant to test a commit records it in the fact `commit` instead.
 _NO_SOFTWARE = (*_NODE_FACTS, PLUGIN_COMMIT, LATE_IMPORTS, OWN_FACTS)
 _LONGEST_NODE = 200
 
@@ -26,23 +27,24 @@ def node_fact(facts: Facts, name: str) -> str | None:
 
 
 def node_of(facts: Facts) -> str | None:
-    """The GPU if it is known, otherwise the host."""
+    """Return the GPU's UUID if it is known, and otherwise the host's name."""
     return next((node_fact(facts, name) for name in _NODE_FACTS if facts.get(name)), None)
 
 
 def stack_of(facts: Facts) -> str:
-    """The same for all nodes that run the same software, whichever cases they have run.
+    """Hash the software stack. Nodes that run the same software get the same hash, whichever cases they have run.
 
-    The user's files are left out: a kernel loads many that it never calls, and every commit changes one of those.
+    The user's source files are left out, because a kernel loads many that it never calls and every commit changes one.
     """
     left_out = {*_NO_SOFTWARE, *_late_imports(facts), *_source_files(facts)}
     return fingerprint({name: value for name, value in facts.items() if name not in left_out})
 
 
 def stack_difference(before: Facts, after: Facts) -> Difference:
-    """A fact that one side lacks is a change only if that side would have recorded it.
+    """Return the software facts that differ. A missing fact counts only if that side would have recorded it.
 
-    A file that is loaded on one side only was imported late, or else the file that imports it has changed too.
+    A source file that only one side loaded is ignored: either it was imported late, or the file that imports it has
+    changed too.
     """
     one_sided = before.keys() ^ after.keys()
     unknown = one_sided if LATE_IMPORTS in one_sided else one_sided & {*_late_imports(before), *_late_imports(after)}
@@ -51,12 +53,12 @@ def stack_difference(before: Facts, after: Facts) -> Difference:
 
 
 def is_own_code(fact: str) -> bool:
-    """Such a fact may change every day, unlike a library or a driver."""
+    """Whether the fact describes the user's own code, which may change daily, and not a library or a driver."""
     return fact in ("commit", PLUGIN_HASH) or fact.startswith(SOURCE_FILE)
 
 
 def merged(environments: Iterable[Facts]) -> Facts:
-    """One side of a comparison may span several environments, so a fact may have several values."""
+    """Merge several environments into one, as for one side of a comparison. A fact may then list several values."""
     values = defaultdict(set)
     for facts in {id(facts): facts for facts in environments}.values():  # most results share one
         for name, value in facts.items():

@@ -1,4 +1,7 @@
-"""Reading a history in which nodes and software stacks alternate. Pure functions over points, oldest first."""
+"""Which points of a history may be compared, when nodes, software stacks and timing methods alternate.
+
+These are pure functions over a series' points, oldest first.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -16,11 +19,11 @@ from opsuite.measures import Measure
 from opsuite.results import Result
 
 IN_MODEL = "in_model_mean"  # the timing method of a profiler trace
-# What a kernel forces on its timing: it waits for the GPU itself, or it leaves work on other streams.
+# Suffixes of a timing method that the kernel causes, by synchronising with the GPU or by using other streams.
 _FORCED_BY_KERNEL = ("_with_launch", "_all_streams")
 _LONGEST_METHOD = 200
 SOLE_USE = 5  # this many points in a row show that stacks have replaced each other, and do not alternate
-RETIRED_AFTER = 20  # a node or stack that gave none of this many points is taken to be gone
+RETIRED_AFTER = 20  # a node or stack that produced none of this many latest points is considered gone
 
 
 class SeriesKey(NamedTuple):
@@ -34,12 +37,12 @@ class SeriesKey(NamedTuple):
 
 @dataclass(frozen=True)
 class Place:
-    """Where a point was measured."""
+    """The node and software stack that a point was measured on."""
 
     facts: Facts
     node: str | None
     stack: str
-    born: datetime  # when any series first saw this stack, which tells an upgrade from a straggler
+    born: datetime  # when any series first saw this stack; it tells a newer stack from an older one
 
 
 class Point(NamedTuple):
@@ -50,7 +53,7 @@ class Point(NamedTuple):
     seconds: float  # zero unless it is a correct result's undisturbed timing
     disturbed: bool
     place: Place
-    method: str | None = None  # of its timing, where that was recorded
+    method: str | None = None  # the timing method, if it was recorded
     bits: Bits | None = None
     baseline_s: float | None = None
     peak_bytes: int | None = None
@@ -67,7 +70,7 @@ IsBad = Callable[[Point], bool]
 
 
 def in_measure(points: Points, measure: Measure) -> list[Point]:
-    """The points with another measure's cost in `seconds`, so that every rule for timings applies to it."""
+    """Copy the points with another measure's cost in `seconds`, so that every rule for timings applies to it."""
     if measure is Measure.TIME:
         return list(points)
     return [
@@ -84,7 +87,7 @@ def method_of(result: Result) -> str | None:
 
 
 def same_method(one: str | None, other: str | None) -> bool:
-    """Whether timings of these methods may be compared. One that was not recorded is compared with any."""
+    """Whether timings of these two methods may be compared. An unrecorded method matches any other."""
     return one == other or not one or not other
 
 
@@ -94,24 +97,27 @@ def is_forced_by_kernel(method: str | None) -> bool:
 
 @lru_cache(maxsize=256)
 def method_setting(method: str | None) -> str | None:
-    """The part of a timing method that the user chose. A timing is padded only until its kernel begins to wait."""
+    """Return the part of a timing method that the user chose, without the suffixes that depend on the kernel.
+
+    `_padded` is such a suffix, because padding stops once the kernel begins to synchronise.
+    """
     for part in (*_FORCED_BY_KERNEL, "_padded"):
         method = method and method.replace(part, "")
     return method
 
 
 def same_setting(one: str | None, other: str | None) -> bool:
-    """Whether a comparison holds such timings against each other. What a kernel forces on its timing is a real cost."""
+    """Whether the user chose the same timing method for both. Overhead that the kernel causes is a real cost."""
     return one == other or same_method(method_setting(one), method_setting(other))
 
 
 def by_setting(points: Points) -> dict[str | None, list[Point]]:
-    """As `by_method`, but a change of method that the kernel caused starts no new history: its cost is real."""
+    """Group timings as `by_method` does, but keep them together across a change of method that the kernel caused."""
     return by_method(points, method_setting)
 
 
 def by_method(points: Points, key: Callable[[str], str | None] = str) -> dict[str | None, list[Point]]:
-    """The usable timings of each method. One whose method was not recorded goes with the next that has one."""
+    """Group the usable timings by method. A timing with no recorded method joins the next one that has a method."""
     timed = [point for point in points if point.seconds]
     method = next((point.method for point in reversed(timed) if point.method), None)
     if len({point.method for point in timed}) == 1:
@@ -124,22 +130,22 @@ def by_method(points: Points, key: Callable[[str], str | None] = str) -> dict[st
 
 
 def timings_like(points: Points, method: str | None) -> list[Point]:
-    """The usable timings that may be compared with one of this method, and with each other."""
+    """Return the usable timings that may be compared with a timing of this method, and with each other."""
     return next((group for other, group in by_method(points).items() if same_method(other, method)), [])
 
 
 def lineage(points: Points, head: Point) -> list[Point]:
-    """The history of `head` as if each upgrade had reached all nodes at once.
+    """Return the history that leads to `head`, as if each upgrade had reached all nodes at once.
 
-    With stacks A A B A B A B, that of the last B is A A B B B, and that of the last A is A A A A. But where A returns
-    after B has had the fleet to itself, that is a rollback, and B is part of A's history.
+    With stacks A A B A B A B, the lineage of the last B is A A B B B, and that of the last A is A A A A. But if A
+    returns after only B was in use for a while, that is a rollback, and B is part of A's lineage.
     """
     end = next(index for index in reversed(range(len(points))) if points[index].id == head.id)
     return _lineage(points, _first_of_eras(points[: end + 1]), end)
 
 
 def lineages(points: Points) -> Iterator[tuple[list[Point], set[int]]]:
-    """Lineages that hold every point between them, newest first, each with the ids that no newer one holds."""
+    """Yield lineages, newest first, until every point is in one. Each comes with the ids that no newer one holds."""
     if len({point.place.stack for point in points}) == 1:
         yield list(points), {point.id for point in points}
         return
@@ -162,7 +168,7 @@ def _lineage(points: Points, eras: list[int], end: int) -> list[Point]:
 
 
 def _first_of_eras(points: Points) -> list[int]:
-    """For each point, the index at which its stack came into use, or came back into use."""
+    """Return, for each point, the index at which its stack came into use, or came back into use."""
     eras: list[int] = []
     last_use: dict[str, int] = {}
     on_node: dict[str | None, str] = {}
@@ -176,12 +182,12 @@ def _first_of_eras(points: Points) -> list[int]:
 
 
 def heads(points: Points) -> list[Point]:
-    """The last word of each node that is still in use, newest first. Without node names, that of each stack."""
+    """Return the latest point of each node that is still in use, newest first. Without node names, go by stack."""
     latest: dict[str, Point] = {}
     hosts: set[str] = set()
     for index in reversed(range(max(len(points) - RETIRED_AFTER, 0), len(points))):
         place = points[index].place
-        # A node without its driver knows only its host's name, and goes by its GPU's again once it is mended.
+        # A node whose driver is broken is named after its host, and after its GPU again once it is repaired.
         if place.node not in hosts and (place.node or not _was_replaced(points, index)):
             latest.setdefault(place.node or place.stack, points[index])
         hosts.add(place.facts.get("host", ""))
@@ -189,7 +195,7 @@ def heads(points: Points) -> list[Point]:
 
 
 def _was_replaced(points: Points, index: int) -> bool:
-    """Whether its stack had the fleet to itself, and has been away for as long."""
+    """Whether the point's stack was once the only one in use, and is absent from the last SOLE_USE points."""
     stack = points[index].place.stack
     if any(point.place.stack == stack for point in points[-SOLE_USE:]):
         return False
@@ -198,7 +204,7 @@ def _was_replaced(points: Points, index: int) -> bool:
 
 
 def leading(points: Points) -> Point:
-    """The last word of the newest stack that is still in use."""
+    """Return the latest point of the newest stack that is still in use."""
     return max(heads(points), key=lambda point: point.place.born)
 
 
@@ -207,11 +213,14 @@ def is_straggler(points: Points, point: Point) -> bool:
 
 
 def can_resolve(points: Points, stack: str, since: datetime) -> bool:
-    """Whether the newest point can end a spell that began on `stack`: as that stack, a later one, or a rollback."""
+    """Whether the newest point may end a problem that began on `stack` at the time `since`.
+
+    It may if it ran on that stack or a newer one, or if that stack was rolled back.
+    """
     newest = points[-1].place
     return newest.stack == stack or newest.born > since or all(head.place.stack != stack for head in heads(points))
 
 
 def spell_start(points: Points, is_bad: IsBad) -> int:
-    """The index from which all points are bad."""
+    """Return the index at which the final run of bad points begins."""
     return next((index + 1 for index in reversed(range(len(points))) if not is_bad(points[index])), 0)

@@ -10,9 +10,9 @@ from opsuite.measures import Measure
 @dataclass(frozen=True)
 class MeasureRule:
     policy: Policy
-    symptom: Symptom | None = None  # of the alert that a rise opens; without one it is only shown
-    floor: float = 0.0  # values below it are all alike, so that there is a ratio to nothing
-    is_exact: bool = False  # it is counted and not timed: one result settles it, and no neighbour disturbs it
+    symptom: Symptom | None = None  # the symptom that a rise alerts with; without one, the measure is only shown
+    floor: float = 0.0  # smaller values are raised to this, so that a rise from zero has a ratio
+    is_exact: bool = False  # counted rather than timed, so one result is enough and other processes cannot disturb it
 
 
 RULES = {
@@ -27,7 +27,7 @@ _DIRECTIONS = {Measure.MEMORY: ("more", "less"), Measure.SPEEDUP: ("higher", "lo
 
 
 def measure_of(symptom: Symptom) -> Measure:
-    """The measure that a problem's levels are values of."""
+    """Return the measure that the levels of a problem with this symptom are given in."""
     return _MEASURES.get(symptom, Measure.TIME)
 
 
@@ -36,7 +36,7 @@ def is_exact(measure: Measure) -> bool:
 
 
 def cost(measure: Measure, value: float | None, disturbed: bool = False) -> float:
-    """The value as the detector and comparisons take it: more is worse, and 0 is no value that counts."""
+    """Convert a value for the detector and for comparisons, where more is worse and 0 means no usable value."""
     if value is None or (disturbed and not is_exact(measure)):
         return 0.0
     if measure is Measure.SPEEDUP:
@@ -45,7 +45,7 @@ def cost(measure: Measure, value: float | None, disturbed: bool = False) -> floa
 
 
 def value_at(measure: Measure, level: float) -> float:
-    """Undo `cost`."""
+    """Convert a cost back to the measure's own value. This is the inverse of `cost`."""
     return 1 / level if measure is Measure.SPEEDUP else level
 
 
@@ -55,7 +55,7 @@ def spell_level(measure: Measure, level: float) -> str:
 
 
 def spell_change(ratio: float, measure: Measure = Measure.TIME) -> str:
-    """`ratio` is of two costs. It gives words such as "29% slower" or "2.1× more"."""
+    """Put the ratio of two costs into words, such as "29% slower" or "2.1× more"."""
     ratio, (more, less) = value_at(measure, ratio), _DIRECTIONS.get(measure, ("slower", "faster"))
     if ratio < 1:
         return f"{1 - ratio:.0%} {less}"

@@ -1,4 +1,4 @@
-"""Text that both databases can store and index."""
+"""Validating names and free text, so that both databases can store and index them."""
 
 import math
 import re
@@ -14,7 +14,7 @@ from opsuite.suites import suite_names
 
 # A run of listed cases has no `suite`, so a label says which file they came from, or which run they measure again.
 SUITE_LABEL = "suite_file"
-FILE_LABEL = "file"  # of an import
+FILE_LABEL = "file"  # the name of an imported file
 REMEASURES_LABEL = "remeasures_run"
 
 MAIN_TRACK = "main"
@@ -24,7 +24,8 @@ DEMO_TRACK = "demo"
 DEFAULT_ENVIRONMENT = "default"  # the Python that a worker itself runs in
 NAMED = 3
 
-# With no space, it can be told from the filters in an upload's name. With no such ending, it can be told from a file.
+# A suite's name has no spaces, because an upload's filters follow it after one. It does not end in .toml or .json, so
+# that it cannot be mistaken for a file.
 _SUITE_NAME = re.compile(r"[a-z0-9][\w.+-]{0,63}(?<!\.toml)(?<!\.json)", re.ASCII | re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 # Soft hyphen, zero-width space, marks of direction, word joiner and byte-order mark
@@ -33,7 +34,7 @@ _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
 def tidy_name(name: str) -> str:
-    """One spelling for names that look the same, so that an accent or a pasted no-break space splits no series."""
+    """Normalise Unicode and spaces, so that an accent or a pasted no-break space does not split a series in two."""
     if not name.isascii():
         name = unicodedata.normalize("NFC", _INVISIBLE.sub("", name))
     return " ".join(name.split())
@@ -58,7 +59,7 @@ ExactName = Annotated[
     AfterValidator(_checked),
 ]
 Name = Annotated[ExactName, AfterValidator(_tidied)]
-# It is part of its case's id, so its spaces stay as they are.
+# A benchmark's name is part of its case id, so its spaces are not normalised.
 BenchmarkName = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=600),
@@ -67,7 +68,7 @@ BenchmarkName = Annotated[
 
 
 def storable(text: str) -> str:
-    """Free text that we cannot refuse, such as a kernel's error, without NULs and lone surrogates."""
+    """Replace NULs and lone surrogates in free text that cannot be refused, such as a kernel's error message."""
     return _UNSTORABLE.sub("\ufffd", text)
 
 
@@ -83,7 +84,7 @@ def name_some(names: Collection[str], room: float = math.inf) -> str:
 
 
 def check_suite_name(name: str) -> str:
-    """Of a suite that a server stores."""
+    """Refuse a name that a stored suite cannot have."""
     if name.lower() in suite_names():
         raise InputError("name", f"{name.lower()} is a built-in suite, so no stored suite can have that name")
     if not _SUITE_NAME.fullmatch(name):

@@ -9,15 +9,16 @@ from app.detection.fitting import trailing_noise
 from app.detection.policy import BAND, HABIT, SWING_MARGIN
 
 FEWEST_TIMINGS = 5
-NOISE_TIMINGS = 20  # a comparison reads this many of a series
+NOISE_TIMINGS = 20  # how many of a series' timings a comparison reads
 _JUMP_IN_DEVIATIONS = 1.81  # for normal noise, one move in five between two draws is at least this large
 _WIDEST_LOG = 100  # an import can claim any time, and JSON has no infinity
 
 
 def noise_ratio(timings: Sequence[float], *, against_level: bool = False) -> float | None:
-    """The ratio that two timings of this series rarely exceed, or one timing and the series' level.
+    """Return the ratio that two timings of this series rarely exceed, or None if there are too few timings.
 
-    None where there are too few to tell. It is read off the measurements that the detector uses.
+    With `against_level`, the ratio is between one timing and the series' level. It comes from the same noise estimates
+    as the detector uses.
     """
     if len(timings) < FEWEST_TIMINGS:
         return None

@@ -16,10 +16,10 @@ from app.rules.outcomes import CORRECT, NOT_RUN, WRONG, Outcome
 from app.rules.outputs import OutputChange, inputs_of, is_deterministic, output_change
 from app.rules.verdicts import is_graver
 
-# Points by which noise can misplace an onset.
+# By how many points noise can misplace the onset of a step, and of a drift.
 STEP_DOUBT = 2
 DRIFT_DOUBT = 10
-# A kernel whose output varied this few results ago may have repeated itself by luck.
+# If a kernel's output varied within this many results, a repeated output may be luck.
 LUCK_SPAN = 10
 
 _WRONG_OUTPUT = (Outcome.FAIL, Outcome.KNOWN)
@@ -45,7 +45,7 @@ class Onset(NamedTuple):
 
 
 def upgrade_in(difference: Difference) -> Difference:
-    """The libraries and drivers that changed. The commit may change every night."""
+    """Keep only the libraries and drivers that changed. The user's own code may change every night."""
     return {name: change for name, change in difference.items() if not is_own_code(name)}
 
 
@@ -54,7 +54,7 @@ def onset_at(line: Points, index: int) -> Onset:
 
 
 def onset_of(points: Points, head: Point, is_bad: IsBad) -> Onset:
-    """Where the bad points that lead up to `head` began."""
+    """Find where the run of bad points that leads up to `head` began."""
     line = lineage(points, head)
     return onset_at(line, spell_start(line, is_bad))
 
@@ -64,7 +64,7 @@ def is_wrong(point: Point) -> bool:
 
 
 def verdicts(points: Points) -> list[Point]:
-    """The points that say whether the kernel is right.
+    """Keep the points that say whether the kernel is correct.
 
     An unchecked result clears an error, crash or timeout. Only a checked pass clears a wrong output.
     """
@@ -77,7 +77,7 @@ def verdicts(points: Points) -> list[Point]:
 
 
 def wrong_since(points: Points, head: Point) -> Onset:
-    """The onset of a result that went wrong. An unchecked result is never the last good one of a wrong output."""
+    """Find the onset of the failure at `head`. For a wrong output, the last good result must be a checked one."""
     line = lineage(verdicts(points), head)
     start = spell_start(line, lambda point: is_wrong(point) or point.outcome is head.outcome)
     milder = [index for index in range(start, len(line)) if is_graver(head.outcome, line[index].outcome)]
@@ -98,7 +98,7 @@ class OutputEvent(NamedTuple):
 
 
 def output_changes(points: Points) -> list[OutputEvent]:
-    """Oldest first. Stacks that alternate during an upgrade show one change, and not one at every turn."""
+    """List the changes of output, oldest first. Stacks that alternate during an upgrade give only one change."""
     known = [point for point in points if point.bits]
     if len({point.bits for point in known}) < 2:
         return []
@@ -107,13 +107,13 @@ def output_changes(points: Points) -> list[OutputEvent]:
 
 
 def is_steady(line: Points) -> bool:
-    """Whether the last of these results, which all have a fingerprint, can be taken for deterministic."""
+    """Whether the last of these results can be trusted to be deterministic. All of them must have a fingerprint."""
     recent = [point.bits or "" for point in line[-LUCK_SPAN:]]
     return is_deterministic(recent[-1]) and (all(map(is_deterministic, recent)) or recent[-2] == recent[-1])
 
 
 def _output_events(line: Points) -> Iterator[OutputEvent]:
-    """An output is held against the last one from the same inputs, so a run with another seed hides nothing."""
+    """Compare each output with the last one from the same inputs, so that a run with another seed hides no change."""
     last_with: dict[str, int] = {}
     for index, point in enumerate(line):
         assert point.bits
@@ -133,18 +133,18 @@ class SpeedChange:
 
     @cached_property
     def is_sharp(self) -> bool:
-        """Whether it is a step so far above the noise that no point can pass for one on the other level."""
+        """Whether this is a step so far above the noise that no point can be mistaken for one on the other level."""
         change = self.change
         if change.shape == "drift":
             return False
-        if change.onset < HOLD:  # an early step is found only where its levels lie apart
+        if change.onset < HOLD:  # an early step is found only if its two levels are clearly apart
             return True
         earlier = find_baseline([point.seconds for point in self.line[: change.onset][-NOISE_SPAN:]])
         return earlier is not None and earlier.high / earlier.level <= math.sqrt(max(change.ratio, 1 / change.ratio))
 
     @cached_property
     def onsets(self) -> list[Onset]:
-        """Where it may have begun, the likeliest first. For a step, that is where the software changed."""
+        """The places where the change may have begun, likeliest first. For a step, a software change is likeliest."""
         start, is_step = self.change.onset, self.change.shape == "step"
         doubt = 0 if self.is_sharp else STEP_DOUBT if is_step else DRIFT_DOUBT
         near = range(max(start - doubt, 1), min(start + doubt + 1, len(self.line)))
@@ -165,13 +165,13 @@ class SpeedChange:
 
 
 def changes_along(line: Points, min_change: float) -> list[SpeedChange]:
-    """`line` is a lineage of usable timings of one method."""
+    """Find the lasting changes in `line`, which must be one lineage of usable timings of one method."""
     values = [point.seconds for point in line]
     return [SpeedChange(change, line) for change in current_changes(values, min_change) if change.onset]
 
 
 def speed_changes(points: Points, min_change: float) -> list[SpeedChange]:
-    """All of a series' changes, oldest first: of each timing method, and on stacks that were rolled back too."""
+    """List a series' changes, oldest first, for every timing method and also on stacks that were rolled back."""
 
     def each() -> Iterator[SpeedChange]:
         for timings in by_setting(points).values():

@@ -12,7 +12,7 @@ class Outcome(StrEnum):
     ERROR = "error"
     CRASH = "crash"
     TIMEOUT = "timeout"
-    KNOWN = "known"  # went wrong, as a known issue foretold
+    KNOWN = "known"  # failed, as a known issue predicts
     SKIPPED = "skipped"
     UNSUPPORTED = "unsupported"
     TIMED = "timed"  # ran, but nothing checked its output

@@ -1,4 +1,4 @@
-"""Did a right output change? Histories, comparisons and alerts all ask `output_change`."""
+"""Deciding whether a correct output has changed. Histories, comparisons and alerts all use `output_change`."""
 
 import hashlib
 from enum import StrEnum
@@ -12,14 +12,17 @@ _LONGEST_DIGEST = 16
 
 
 class OutputChange(StrEnum):
-    """Worst first."""
+    """The ways in which a correct output can change, worst first."""
 
     NO_LONGER_DETERMINISTIC = "no_longer_deterministic"
     OUTPUT_CHANGED = "output_changed"
 
 
 def output_change(before: Bits | None, after: Bits | None) -> OutputChange | None:
-    """None also where nothing can be said: a side has no fingerprint, the inputs differed, or `before` varied."""
+    """Return how the output changed, or None if it did not or if that cannot be known.
+
+    It cannot be known if a side has no fingerprint, if the inputs differed, or if `before` was not deterministic.
+    """
     if before == after or not (before and after and is_deterministic(before)):
         return None
     if not is_deterministic(after):
@@ -43,7 +46,7 @@ def inputs_of(bits: Bits) -> str:
 
 
 def _short(digest: str) -> str:
-    """An import's may be any text."""
+    """Return a short alphanumeric form of the digest, which in an imported file may be any text."""
     if digest.isascii() and digest.isalnum() and len(digest) <= _LONGEST_DIGEST:
         return digest
     return hashlib.sha256(digest.encode(errors="replace")).hexdigest()[:_LONGEST_DIGEST]

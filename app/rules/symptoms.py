@@ -1,4 +1,4 @@
-"""The words that alerts are made of: what can be wrong with a series, how that ends, and what people make of it."""
+"""The enums that alerts use: what can be wrong with a series, how a problem ends, and an alert's states."""
 
 from enum import StrEnum
 
@@ -53,11 +53,11 @@ class Ending(StrEnum):
     """Why a problem is over."""
 
     RECOVERED = "recovered"
-    NODE_RECOVERED = "node_recovered"  # its slow machine is normal again, although this series is not
+    NODE_RECOVERED = "node_recovered"  # the slow machine is normal again, although this series is still slow
     SUPERSEDED = "superseded"  # by another symptom, as when a flaky case begins to fail every time
     NOISE = "noise"  # re-measurements refuted it, so it was never reported
     UNTRACKED = "untracked"
-    REMOVED = "removed"  # from its stored suite
+    REMOVED = "removed"  # the case was removed from its stored suite
     NOT_OFFERED = "not_offered"  # a variant that its backend no longer has
     DROPPED = "dropped"  # someone accepted that its case no longer runs
     ARCHIVED = "archived"
@@ -84,12 +84,12 @@ class Occasion(StrEnum):
 
 
 class Flag(StrEnum):
-    """What is known of a timing besides its value."""
+    """A mark on a timing, which records something about it besides its value."""
 
-    # From its own series' history.
+    # These two are derived from the series' own history.
     UNUSUAL = "unusual"  # above the noise band, in a run of several backends
     YOUNG_STEP = "young_step"  # slow ever since a recent upgrade
-    # From those flags of other series.
+    # These two are derived from the flags above, across many series.
     SLOW_RUN = "slow_run"
     SHARED_STEP = "shared_step"
     # It was not measured again, because re-measurements had just confirmed the same slowdown.

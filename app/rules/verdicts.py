@@ -10,11 +10,11 @@ from app.rules.outcomes import WRONG, Outcome
 
 _FAILING = (*WRONG, Outcome.KNOWN)
 _FATAL = (Outcome.CRASH, Outcome.TIMEOUT)  # these take the caller's process with them
-_ROUNDING = 1 - 1e-9  # it must not decide on a change of exactly the threshold
+_ROUNDING = 1 - 1e-9  # so that rounding does not decide a change of exactly the threshold
 
 
 class PairVerdict(StrEnum):
-    """Worst first."""
+    """The verdict on one pair of base and head results, worst first."""
 
     NEWLY_FAILING = "newly_failing"
     SLOWER = "slower"
@@ -34,11 +34,11 @@ class Policy:
     """Which changes of time matter, as shares: 0.05 is 5%."""
 
     min_change: float
-    min_unexplained: float  # the same, where no change of software goes with it
-    max_noise: float = math.inf  # noise excuses no more than this
+    min_unexplained: float  # the threshold that applies when the software did not change
+    max_noise: float = math.inf  # noise never excuses a larger change than this
 
     def limit(self, noise: float = 1.0, *, explained: bool = True) -> float:
-        """The ratio from which a change counts. `noise` is a ratio, from `noise_ratio`."""
+        """Return the smallest ratio that counts as a change. `noise` is a ratio too, from `noise_ratio`."""
         least = self.min_change if explained else self.min_unexplained
         return max((1 + least) * _ROUNDING, min(noise / _ROUNDING, 1 + self.max_noise))
 
@@ -55,7 +55,7 @@ UPGRADE_ON_CPU = Policy(0.25, 0.25, max_noise=0.5)
 
 @dataclass(frozen=True)
 class Thresholds:
-    """The smallest changes that users have chosen. A series' own wins over its op's, and both over a policy's."""
+    """The thresholds that users have set. A series' threshold overrides its op's, and both override a policy's."""
 
     by_series: Mapping[int, float] = field(default_factory=dict)
     by_op: Mapping[str, float] = field(default_factory=dict)
@@ -66,19 +66,19 @@ class Thresholds:
 
 
 def is_graver(head: Outcome | None, base: Outcome | None) -> bool:
-    """Whether one failure is worse than another, and so is news although that one is known."""
+    """Whether `head` is a crash or timeout and `base` a milder failure, so that `head` is reported as new."""
     return head in _FATAL and base in _FAILING and base not in _FATAL
 
 
 def can_clear(head: Outcome, base: Outcome | None) -> bool:
-    """An unchecked result clears an error, crash or timeout. A wrong output needs a check."""
+    """Whether `head` can clear the failure `base`. An unchecked result cannot clear a wrong output."""
     return head is not Outcome.TIMED or base not in (Outcome.FAIL, Outcome.KNOWN)
 
 
 def judge_timing(
     base_s: float, head_s: float, policy: Policy, noise: float = 1.0, *, explained: bool = True
 ) -> PairVerdict:
-    """Both times must be of the `same_setting`."""
+    """Compare two times, whose timing methods must have the `same_setting`."""
     limit = policy.limit(noise, explained=explained)
     if head_s >= base_s * limit:
         return PairVerdict.SLOWER

@@ -1,4 +1,4 @@
-"""Ending a run early, at someone's wish, and continuing one that ended early."""
+"""Cancelling a run, and continuing one that ended early."""
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
@@ -17,7 +17,7 @@ from opsuite.errors import InputError
 
 
 def cancel_run(service: Service, run_id: int) -> Run:
-    """Its workers can store nothing more, and leave the case in progress. What it has stored is judged."""
+    """Cancel a run and judge what it has stored. Its workers abandon their current case and store nothing more."""
     with service.database.write() as session:
         run = lock_run(session, run_id)
         if run.state is RunState.CANCELLED:
@@ -47,7 +47,8 @@ def continue_run(service: Service, run_id: int) -> Run:
             job.state, job.priority, job.worker_name, job.losses = RunState.QUEUED, Priority.INTERACTIVE, None, 0
         run.state, run.reason, run.suspects = RunState.QUEUED, None, None
         run.ended_at, run.continued_at = None, database_now(session)
-        run.by_hand = run.schedule_id is not None  # so that it is not late, and holds up no later run
+        # So that it never counts as late, and does not block the schedule's next run.
+        run.by_hand = run.schedule_id is not None
         session.flush()
         explain_wait(session, run)
     wake_idle_workers(service)
@@ -55,7 +56,7 @@ def continue_run(service: Service, run_id: int) -> Run:
 
 
 def _jobs_left(session: Session, run: Run) -> list[Job]:
-    """Without those whose cases went to newer jobs once the run's devices were known."""
+    """Return the run's jobs that have work left, except those whose cases were moved to newer jobs."""
     query = select(Job).where(Job.run_id == run.id, Job.priority != Priority.REMEASUREMENT)
     left, taken_over = [], set[tuple[str | None, str]]()
     for job in session.scalars(query.order_by(Job.id.desc())):

@@ -12,14 +12,14 @@ from app.service import Service
 
 
 def jobs_for(session: Session, worker_name: str, gpu_free: bool) -> Select[Job]:
-    """The jobs that a worker may take: the most urgent first, then others' last, then the oldest."""
+    """Select the jobs that a worker may take: by priority, then those not homed on another worker, then the oldest."""
     usable = true() if gpu_free else ~Offer.on_gpu
     query = select(Job).where(_may_take(database_now(session)), WorkerRow.name == worker_name, usable)
     return query.order_by(Job.priority, case((Job.home != worker_name, 1), else_=0), Job.id)
 
 
 def wake_idle_workers(service: Service) -> None:
-    """A busy worker needs no message: it looks for another job when it ends one."""
+    """Wake the idle workers that have a job waiting. A busy worker looks for its next job by itself."""
     with service.database.read() as session:
         now = database_now(session)
         has_work = select(Job.id).where(_may_take(now), _device_is_free(Offer, WorkerRow)).correlate(WorkerRow).exists()
@@ -30,8 +30,9 @@ def wake_idle_workers(service: Service) -> None:
 
 
 def _may_take(now: datetime) -> ColumnElement[bool]:
-    """Joins a queued job to its run, and to every offer and worker that may take it."""
-    # One that lost its driver would race through everyone's jobs, skipping them. It keeps to its own while it can.
+    """Return the condition that joins a queued job to its run, and to every offer and worker that may take it."""
+    # A worker that lost its driver would race through everyone's jobs, skipping every case. So while a working peer
+    # exists, it takes only its own.
     up_for_grabs = and_(~_is_kept_at_home(now), or_(Offer.missing.is_(None), ~_has_sound_worker(now)))
     return and_(
         Job.state == RunState.QUEUED,
@@ -54,7 +55,7 @@ def _fits(offer: type[Offer], worker: type[WorkerRow]) -> ColumnElement[bool]:
 
 
 def _is_kept_at_home(now: datetime) -> ColumnElement[bool]:
-    """Its home worker will get to it soon: that one is idle, or has this job next."""
+    """Whether the job is reserved for its home worker, because that worker is idle or has this job next."""
     offer, home, other = aliased(Offer), aliased(WorkerRow), aliased(Job)
     ahead = select(other.id).where(other.state == RunState.QUEUED, other.home == Job.home)
     ahead = ahead.where(tuple_(other.priority, other.id) < tuple_(Job.priority, Job.id)).correlate_except(other)

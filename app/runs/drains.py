@@ -17,7 +17,7 @@ def list_drains(session: Session, page: PageRequest) -> Page[Drain]:
 
 
 def add_drain(service: Service, node: str, note: str) -> Drain:
-    """Its jobs go back to the queue at once. Draining it again only changes the note."""
+    """Drain a node, and put its jobs back in the queue at once. Draining it again only changes the note."""
     with service.database.write() as session:
         fleet.check_node(session, node)
         hold_lock(session, "drains")

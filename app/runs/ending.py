@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 def end_run(session: Session, run: Run) -> None:
-    """End a run that has no unfinished job, unless its results call for re-measurements: then those end it.
+    """End a run that has no unfinished job, or queue re-measurements, whose end calls this again.
 
     One transaction ends the run and writes its alerts and their messages, so that happens exactly once.
     """
@@ -50,7 +50,7 @@ def end_early(session: Session, run: Run) -> None:
 
 
 def begin_judging(session: Session, run: Run, series_ids: list[int]) -> None:
-    """End an import that has just been stored or, if it is large, leave its sorted series for `judge_part`."""
+    """Judge and end an import that has just been stored. A large one leaves its sorted series for `judge_part`."""
     lock_alerts(session)
     reordered = with_reordered_stacks(session, backdate_environments(session, run))
     if run.cases_total <= RESULTS_IN_A_PART:
@@ -70,7 +70,7 @@ def judge_part(session: Session, run: Run) -> None:
         run.suspects = None
         variants = _changes_of(session, run).items() - first_dates(session, ResultRow.run_id == run.id).items()
         _finish(session, run, dict(variants), {})
-        refile(session, run.track, database_now(session))  # the parts wrote no messages
+        refile(session, run.track, database_now(session))  # the parts announced nothing, so write the messages now
         return
     ahead = select(ResultRow.series_id).where(ResultRow.run_id == run.id, ResultRow.series_id >= waiting[0])
     last = session.scalar(ahead.order_by(ResultRow.series_id).offset(RESULTS_IN_A_PART - 1).limit(1)) or waiting[-1]
@@ -80,7 +80,7 @@ def judge_part(session: Session, run: Run) -> None:
 
 
 def join_suite(session: Session, run: Run, suite: str, revision: int | None) -> None:
-    """Give a locked import the suite that it was first sent without."""
+    """Set the suite of an import that was first sent without one. The run must be locked."""
     lock_alerts(session)
     followers = absences.successors(session, run)
     run.suite, run.suite_revision = suite, revision
@@ -89,7 +89,7 @@ def join_suite(session: Session, run: Run, suite: str, revision: int | None) -> 
 
 
 def correct_future_dates(session: Session, ending: Run | None = None) -> None:
-    """Among the series of a run that is ending, or among all. Call it before locking the alerts."""
+    """Backdate future results, in the series of the `ending` run or in all. Call this before locking the alerts."""
     if moved := move_back(session, series_in_the_future(session, ending), ending):
         lock_alerts(session)
         rejudge(session, moved)

@@ -1,6 +1,6 @@
-"""What the jobs of an exploration store. Each searches one op on one device model.
+"""Storing the progress of an exploration, each of whose jobs searches one op on one device model.
 
-Its tries stand where another run's cases do, in its progress and its counts. Only tracked cases leave results.
+In the run's progress and counts, tries take the place of cases. Only tracked cases get stored results.
 """
 
 from collections.abc import Sequence
@@ -23,8 +23,8 @@ from opsuite.results import Result
 class Report:
     """What a search has done since its last report."""
 
-    tries: list[Result] = field(default_factory=list)  # to be counted
-    bug: Bug | None = None  # it stands for one more try, the one that found it
+    tries: list[Result] = field(default_factory=list)  # only counted, and not stored
+    bug: Bug | None = None  # a bug that was found, which counts as one more try
     shrinking: Bug | None = None  # the smallest failure so far
     note: str | None = None
     is_last: bool = False
@@ -46,7 +46,7 @@ def record_recalled(service: Service, lease: Lease, case: CaseRow, results: Sequ
 
 
 def record_report(service: Service, lease: Lease, report: Report) -> None:
-    """The counts move with the job's place in its search, so a new attempt repeats none."""
+    """Store a search's progress. The counts are updated with the job's position, so a new attempt repeats no try."""
     with storing(service, lease) as (session, run, job):
         assert run.explore is not None
         job.shrinking = job.bug = None
@@ -75,6 +75,6 @@ def _store(service: Service, session: Session, run: Run, job: Job, case: CaseRow
 
 
 def _outcome(tried: Result) -> str:
-    """A known issue need not strike at every shape that it covers, so a passing try is no sign of a fix."""
+    """Return a try's outcome. A known issue need not affect every shape that it covers, so a pass is never `fixed`."""
     outcome = outcome_of(tried, checked=True)
     return str(Outcome.PASS if outcome is Outcome.FIXED else outcome)

@@ -22,7 +22,6 @@ from app.results.cases import load_cases
 from app.results.ingest import Entry, ingest
 from app.results.models import calls_in
 from app.rules.names import storable, tidy_name
-from app.runs import jobs
 from app.runs.dispatch import jobs_for, wake_idle_workers
 from app.runs.ending import end_run
 from app.runs.matching import explain_wait, explain_waits
@@ -67,7 +66,7 @@ class Assignment:
     device: str | None
     all_plans: bool
     remeasures: bool
-    cases: list[CaseRow]  # those that have no result yet
+    cases: list[CaseRow]  # only the cases that have no result yet
     search: Search | None = None  # instead of cases
     cuda_graph: bool = False
     calls: Mapping[str, int] = field(default_factory=dict)  # by case id
@@ -87,7 +86,7 @@ def claim(service: Service, worker_name: str, *, gpu_free: bool = True) -> Assig
                 run = lock_run(session, run_id)
             except NotFound:  # it was deleted just now
                 continue
-            # Asked again under the lock, so that workers which were woken together each get a job of their own.
+            # Query again under the lock, so that workers that were woken together each get a different job.
             job = session.scalar(waiting.where(Job.run_id == run_id))
             if job is None or (job.device is None and settle_devices(session, run)):
                 continue
@@ -123,7 +122,7 @@ def _start(service: Service, session: Session, run: Run, job: Job, worker_name: 
 
 
 def renew(service: Service, lease: Lease) -> None:
-    """It never waits for the job's own transaction, which may be queued behind another's, and renews as it ends."""
+    """Extend the lease, unless the job's row is locked. The transaction that holds that lock renews it as it ends."""
     with service.database.write() as session:
         free = select(Job.id).where(_is_current(lease, RunState.RUNNING)).with_for_update(skip_locked=True)
         session.execute(update(Job).where(Job.id.in_(free)).values(leased_until=_lease_end(service, session)))
@@ -149,7 +148,7 @@ def record_case(service: Service, lease: Lease, case: CaseRow, results: Sequence
 
 
 def as_stored(session: Session, result: Result, run: Run) -> Result:
-    """A worker's result with its run's facts, the database's time, and its names spelled as an import's would be."""
+    """Give a worker's result its run's facts and the database's time, and normalise its names as an import does."""
     result = replace(result, measured_at=database_now(session).isoformat())
     variant = result.variant and tidy_name(result.variant)
     return replace(result, env=result.env | run.facts, device=tidy_name(result.device), variant=variant)
@@ -157,12 +156,12 @@ def as_stored(session: Session, result: Result, run: Run) -> Result:
 
 @contextmanager
 def storing(service: Service, lease: Lease) -> Iterator[tuple[Session, Run, Job]]:
-    """A transaction beside those of the run's other workers. Lock the run's row last, before changing it."""
+    """Open a transaction that can run alongside the run's other workers. To change the run's row, lock it last."""
     with service.database.write() as session:
         run, job = _leased_run(session, lease, share_run), _lock_job(session, lease, RunState.RUNNING)
         began = time.monotonic()
         yield session, run, job
-        if time.monotonic() - began > service.settings.pulse_seconds:  # `renew` has passed it over meanwhile
+        if time.monotonic() - began > service.settings.pulse_seconds:  # `renew` skipped the locked job meanwhile
             job.leased_until = _lease_end(service, session)
 
 
@@ -177,7 +176,7 @@ def fail(service: Service, lease: Lease, reason: str) -> None:
 
 
 def hand_back(service: Service, worker_name: str) -> None:
-    """Queue the job of a worker that was told to stop, or had to leave its GPU. That is not the job's fault."""
+    """Requeue the job of a worker that was told to stop, or had to leave its GPU. This does not count as a loss."""
     _take_back(service, Job.worker_name == worker_name, loss=None)
 
 
@@ -197,7 +196,7 @@ def recover_expired(service: Service) -> None:
 
 
 def abandon_remeasurements(service: Service) -> None:
-    """End those whose worker is gone or whose time is up. Their run is judged on the evidence that it has."""
+    """End the re-measurements whose worker is gone or whose time is up. The run is judged on the evidence so far."""
     with service.database.read() as session:
         live = select(WorkerRow.name).where(fleet.is_alive(session), ~fleet.is_drained())
         hopeless = or_(Job.deadline < database_now(session), Job.for_worker.not_in(live))
@@ -282,8 +281,9 @@ def _lease_end(service: Service, session: Session) -> datetime:
 
 
 def sweep(service: Service) -> None:
-    jobs.recover_expired(service)
-    jobs.recall_from_drained(service)
-    jobs.abandon_remeasurements(service)
+    """Requeue or end the jobs whose workers are gone, and wake workers for what is queued. The server repeats this."""
+    recover_expired(service)
+    recall_from_drained(service)
+    abandon_remeasurements(service)
     wake_idle_workers(service)
     explain_waits(service)

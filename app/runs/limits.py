@@ -1,4 +1,4 @@
-"""How much work one may ask of the service."""
+"""Limits on how much work a request may ask for."""
 
 import math
 from collections.abc import Sequence
@@ -24,11 +24,11 @@ MAX_RUNS_PER_IMPORT = 10_000
 
 
 class QueueFull(InputError):
-    """The same request may succeed later."""
+    """Too many runs are queued. The same request may succeed later."""
 
 
 def check_case_count(cases: object) -> None:
-    """Takes the cases as the user wrote them, so that a flood is refused before any is parsed."""
+    """Refuse too many cases. This takes them as the user wrote them, so that it can run before any is parsed."""
     if isinstance(cases, list) and len(cases) > MAX_CASES_PER_RUN:
         raise InputError("cases", f"has {len(cases):,} cases; the limit is {MAX_CASES_PER_RUN:,} a run")
 
@@ -54,7 +54,7 @@ def check_tensor_bytes(cases: Sequence[Case], catalog: Catalog) -> None:
 
 
 def check_queue_room(session: Session) -> None:
-    """Call it in the transaction that adds the run."""
+    """Refuse a new run if the queue is full. Call this in the transaction that adds the run."""
     hold_lock(session, "queue")  # or two requests could both take the last place
     if session.execute(select(func.count()).where(Run.state == RunState.QUEUED)).scalar_one() >= MAX_QUEUED_RUNS:
         raise QueueFull("runs", f"the limit of {MAX_QUEUED_RUNS} queued runs is reached; wait for one, or cancel one")

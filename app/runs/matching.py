@@ -38,17 +38,17 @@ class Candidates:
 
     @property
     def devices(self) -> list[str]:
-        """The models to run on. A drained one is left out, unless there is nothing else to wait for."""
+        """The device models to run on. Drained ones are left out, unless there are no others."""
         return _models(self.in_service) or _models(self.drained)
 
     @property
     def ready(self) -> list[Offer]:
-        """Those that could run a case as soon as their present job ends."""
+        """The offers that could run a case as soon as their worker's current job ends."""
         return [o for o in self.in_service if not o.missing and not (o.on_gpu and o.worker.gpu_taken)]
 
     @property
     def working(self) -> list[WorkerRow]:
-        """Those that have the backend's library, whether or not their GPU is free."""
+        """The workers that have the backend's library, whether or not their GPU is free."""
         return [offer.worker for offer in self.in_service if not offer.missing]
 
     def on(self, device: str | None) -> Self:
@@ -58,7 +58,7 @@ class Candidates:
         return replace(self, in_service=in_service, drained=drained)
 
     def mismatch(self, device: str | None) -> str | None:
-        """Why a job for this device model would find no worker at all."""
+        """Explain why no worker at all matches a job for this device model, or return None if one does."""
         fitting = self.on(device)
         if fitting.in_service:
             return None
@@ -68,7 +68,7 @@ class Candidates:
         return f"No worker matches: no live worker has {self._wanted(device)}.{others}"
 
     def obstacle(self, device: str | None) -> str | None:
-        """Why a job for this device model cannot be executed now."""
+        """Explain why a job for this device model cannot be executed now, or return None if it can."""
         fitting, wanted = self.on(device), self._wanted(device)
         if fitting.ready:
             return None
@@ -88,12 +88,12 @@ class Candidates:
 
 
 def explain_wait(session: Session, run: Run) -> None:
-    """Bring the `waiting_reason` of a run that this transaction has created or locked up to date."""
+    """Update the `waiting_reason` of a run that this transaction has created or locked."""
     run.waiting_for, run.waiting_reason = _wait_of(session, run)
 
 
 def explain_waits(service: Service) -> None:
-    """Workers come and go, so every waiting run's reason can go stale."""
+    """Update the `waiting_reason` of every queued run, which goes stale as workers come and go."""
     with service.database.read() as session:
         runs = session.scalars(select(Run).where(Run.id.in_(_queued().with_only_columns(Job.run_id)))).all()
         stale = [run.id for run in runs if (run.waiting_for, run.waiting_reason) != _wait_of(session, run)]

@@ -1,4 +1,4 @@
-"""Cutting a run into jobs: once for each device model, and so that a case stays on the GPU that ran it last."""
+"""Splitting a run into jobs: once for each device model, and so that a case stays on the GPU that ran it last."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,7 +14,7 @@ from app.rules.outcomes import NOT_RUN
 from app.runs.matching import Candidates
 
 MOST_CASES_PER_JOB = 50
-FEWEST_CASES_PER_JOB = 4  # a job on a GPU pays for the start of a runner
+FEWEST_CASES_PER_JOB = 4  # each job on a GPU has to start a new runner
 
 
 def add_jobs(session: Session, run: Run, positions: Mapping[str, int], candidates: Candidates, all_plans: bool) -> None:
@@ -35,14 +35,14 @@ def add_searches(session: Session, run: Run, candidates: Candidates) -> None:
 
 
 def settle_devices(session: Session, run: Run) -> bool:
-    """Cut a locked run anew that was queued before any worker had a device for it. False if none has one yet."""
+    """Split a locked run again if it was queued before any worker had a device for it. False if none has one yet."""
     candidates = Candidates.of(session, run)
     if not candidates.devices:
         return False
     by_all_plans: dict[bool, dict[str, int]] = defaultdict(dict)
     unplaced = select(Job).where(Job.run_id == run.id, Job.state == RunState.QUEUED, Job.device.is_(None))
     for job in session.scalars(unplaced.order_by(Job.id)).all():
-        job.device = candidates.devices[0]  # one with no case left has only to be ended, by whoever claims it
+        job.device = candidates.devices[0]  # a job with no cases left only needs a worker to claim and end it
         if job.explores:
             _add_search(session, run, job.explores, job.positions[0], candidates.devices[1:])
         elif job.cases_done < len(job.case_ids):
@@ -71,7 +71,7 @@ def _job(run: Run, device: str | None, all_plans: bool, **work: object) -> Job:
 
 
 def _slices(case_ids: list[str], homes: Mapping[str, str], workers: int) -> Iterator[tuple[str | None, list[str]]]:
-    """Each job's home and cases. Those with a home come first, so that a worker does its own before the shared."""
+    """Yield each job's home worker and cases. Jobs with a home come first, so a worker does its own first."""
     size = min(max(ceil(len(case_ids) / max(workers, 1)), FEWEST_CASES_PER_JOB), MOST_CASES_PER_JOB)
     by_home = defaultdict(list)
     for case_id in case_ids:
@@ -83,7 +83,7 @@ def _slices(case_ids: list[str], homes: Mapping[str, str], workers: int) -> Iter
 def _homes(
     session: Session, run: Run, case_ids: Mapping[str, int], device: str | None, offers: list[Offer]
 ) -> dict[str, str]:
-    """The worker that ran each case last. A branch follows `main`, with which it will be compared."""
+    """Map each case to the worker that ran it last. A branch follows `main`, with which it will be compared."""
     workers_at = defaultdict(list)
     for offer in offers:
         workers_at[offer.worker.gpu_uuid if offer.on_gpu else offer.worker.host].append(offer.worker_name)

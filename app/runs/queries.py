@@ -35,18 +35,18 @@ def get_run(session: Session, run_id: int) -> Run:
 
 
 def lock_run(session: Session, run_id: int) -> Run:
-    """Whoever changes a run or its jobs takes this lock first, or else `share_run`."""
+    """Lock a run and return it. Take this lock, or `share_run`, before changing a run or its jobs."""
     keep_others_out(session, run_id)
     return fetch(session, Run, run_id, with_for_update={"key_share": True})
 
 
 def keep_others_out(session: Session, run_id: int) -> None:
-    """The first half of `lock_run`, which leaves the run's row unlocked."""
+    """Take the run's named lock, as `lock_run` does, but leave its row unlocked."""
     hold_lock(session, f"run.{run_id}")
 
 
 def share_run(session: Session, run_id: int) -> Run:
-    """Keeps `lock_run` out, but lets the run's workers store side by side. Lock the row before changing it."""
+    """Take the run's lock in shared mode, so that its workers can store at once. Lock the row before changing it."""
     hold_lock(session, f"run.{run_id}", shared=True)
     return fetch(session, Run, run_id)
 
@@ -61,7 +61,7 @@ def suite_of(run: Run) -> str | None:
 
 
 def is_of_suite(*names: str | None) -> ColumnElement[bool]:
-    """None stands for the runs that name no suite."""
+    """Whether a run belongs to one of these suites. None matches the runs that name no suite."""
     return or_(*(func.coalesce(Run.suite, Run.labels[SUITE_LABEL].as_string()) == name for name in names))
 
 

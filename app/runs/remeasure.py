@@ -1,4 +1,4 @@
-"""Re-measurements: further jobs of a run, each for one worker, whose results are evidence and not points."""
+"""Re-measurements: further jobs of a run, each for one worker, whose results are evidence and not part of a history."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -19,16 +19,16 @@ from opsuite.known_issues import KnownIssues
 from opsuite.results import Result
 
 MOST_CASES = 50
-ROUNDS = 3  # but one for a timeout, which holds the GPU for minutes
+ROUNDS = 3  # a timeout gets only one round, since it holds the GPU for minutes
 PATIENCE = timedelta(minutes=15)
 
 
 def queue_remeasurements(session: Session, run: Run, judged: Iterable[Judged]) -> list[int]:
-    """Queue jobs for the most urgent suspects. Gives the series of all, unless no live worker could test any."""
+    """Queue jobs for the most urgent suspects. Return the series of all suspects, or none if no job could be queued."""
     doubtful = [(suspect, each.series) for each in judged for suspect in each.judgement.suspects]
     if not doubtful or run.backend is None:
         return []
-    # Whatever host the run named: only a peer can tell a sick node from a bad kernel.
+    # Ignore the host that the run asked for, because only another node can tell a faulty node from a bad kernel.
     offers = Candidates.find(session, run.backend, run.environment).ready
     chosen: set[tuple[str, str]] = set()
     cases: dict[tuple[Offer, bool], dict[str, int]] = defaultdict(dict)
@@ -62,7 +62,7 @@ def queue_remeasurements(session: Session, run: Run, judged: Iterable[Judged]) -
 def store_remeasurements(
     session: Session, run: Run, case: CaseRow, results: Sequence[Result], known_issues: KnownIssues
 ) -> None:
-    """Attach each to the run's own result for the same case, variant and device."""
+    """Attach each result to the run's original result for the same case, variant and device."""
     query = select(Series.variant, Series.device, ResultRow.id).join(ResultRow, ResultRow.series_id == Series.id)
     rows = session.execute(query.where(ResultRow.run_id == run.id, Series.case_id == case.id))
     originals = {(variant, device): result_id for variant, device, result_id in rows}
@@ -81,7 +81,10 @@ def store_remeasurements(
 
 
 def _targets(suspect: Suspect, device: str, offers: Sequence[Offer], run: Run) -> list[Offer]:
-    """Its own node, another with the same software, and one with the software from before, as far as there are."""
+    """Choose up to three workers: the suspect's node, another with the same stack, and one with a different stack.
+
+    For the last of these, the stack of the last good result is preferred.
+    """
     place, last_good = suspect.point.place, suspect.last_good
     same_model = [offer for offer in offers if offer.device == device]
     alike = [offer for offer in same_model if stack_of(offer.env | run.facts) == place.stack]

@@ -1,4 +1,4 @@
-"""Orders that do again what an earlier run did. None has its commit, since the code may have moved on."""
+"""Building requests that repeat an earlier run. They leave out its commit, since the code may have changed."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -20,7 +20,7 @@ from opsuite.results import Json
 
 
 def whole_again(session: Session, run: Run) -> RunOrder:
-    """The same cases: a stored suite keeps its revision, and an exploration its seed."""
+    """Return a request for all the run's cases. A stored suite keeps its revision, and an exploration its seed."""
     order = _like(run, "repeat")
     if run.import_format:
         return _import_again(session, run, order)
@@ -51,7 +51,7 @@ def result_again(run: Run, result: ResultRow) -> RunOrder:
 
 
 def _like(run: Run, field: str, backend: str | None = None) -> RunOrder:
-    """Where and how it ran, with no cases yet, and without passing for the whole of its suite."""
+    """Return a request with the run's settings but no cases, and without the labels that tie it to a suite."""
     if not (backend := backend or run.backend):
         raise InputError(field, f"run {run.id} holds several backends; run a case again from its result's page")
     return RunOrder(
@@ -92,7 +92,7 @@ def _jobs_of(session: Session, run: Run) -> Sequence[Job]:
 
 
 def _cases(session: Session, run: Run, jobs: Sequence[Job], wanted: Collection[str]) -> dict[str, Json]:
-    """By id, in the run's order."""
+    """Return the wanted cases by id, in the run's order."""
     positions = {key: at for job in jobs for key, at in zip(job.case_ids, job.positions, strict=True)}
     in_order = sorted(wanted, key=positions.__getitem__)
     rows, untimed = (case for ids in batches(in_order) for case in load_cases(session, ids)), set(run.untimed or ())
@@ -100,7 +100,7 @@ def _cases(session: Session, run: Run, jobs: Sequence[Job], wanted: Collection[s
 
 
 def _calls_by_case(session: Session, run: Run) -> dict[str, Json]:
-    """As a listed case spells them, so that the repeat counts for the same models."""
+    """Return each case's `calls` field, so that the repeated run counts for the same models."""
     steps = select(ModelRow.name, StepRow.calls).select_from(RunModel).join(ModelRow).join(StepRow)
     by_case: dict[str, dict[str, int]] = defaultdict(dict)
     for model, calls in session.execute(steps.where(RunModel.run_id == run.id)):

@@ -39,12 +39,12 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True, kw_only=True)
 class RunOrder:
     backend: str
-    backends: list[str] | None = None  # all of them, where it asks for a run on each of several
+    backends: list[str] | None = None  # every backend, if it asks for a run on each of several
     baseline: str | None = None
     suite: str | None = None
     suite_revision: int | None = None  # without it, the newest at the time
     cases: object = None  # as the user wrote them
-    explore: Json | None = None  # ops, tries and seed. Without ops or a seed, each run settles its own
+    explore: Json | None = None  # ops, tries and seed; without ops or a seed, each run chooses its own
     track: str = MAIN_TRACK
     all_plans: bool = False
     cuda_graph: bool = False
@@ -58,13 +58,13 @@ class RunOrder:
 
     @property
     def digest(self) -> str:
-        """Empty fields are left out, so a new optional field changes no stored digest."""
+        """A hash of the request. Empty fields are left out, so a new optional field changes no stored digest."""
         fields = {name: value for name, value in asdict(self).items() if value}
         return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
 
     @property
     def per_backend(self) -> list["RunOrder"]:
-        """The order of each of its runs."""
+        """One request for each of its backends."""
         return [replace(self, backend=name, backends=None) for name in self.backends or [self.backend]]
 
 
@@ -73,13 +73,13 @@ def submit_run(service: Service, order: RunOrder) -> Run:
 
 
 def submit_runs(service: Service, order: RunOrder, idempotency_key: str | None = None) -> list[Run]:
-    """A run for each backend, or none at all. A key that was seen before gives the runs that it started then."""
+    """Queue a run for each backend, or none at all. A key that was seen before returns the runs that it started."""
     with service.database.read() as session:
         suites = cases_by_backend(session, order)
     runs = []
     with service.database.write() as session:
         for index, (each, suite) in enumerate(zip(order.per_backend, suites, strict=True)):
-            # No client's key may hold a tab.
+            # A client's key cannot contain a tab, so this collides with none.
             key = f"{idempotency_key}\t{each.backend}" if idempotency_key and index else idempotency_key
             if not (key and (run := _started_with(session, key, order))):
                 run = queue_run(session, each, suite)
@@ -97,7 +97,7 @@ def cases_by_backend(session: Session, order: RunOrder) -> list[Suite]:
 
 
 def cases_of(session: Session, order: RunOrder) -> Suite:
-    """The order's distinct cases; an exploration has none. Raises InputError if anything in the order is wrong."""
+    """Return the request's distinct cases, which an exploration lacks. Raise InputError if the request is invalid."""
     backends, catalog = fleet.known_backends(session), fleet.known_ops(session, order.backend)
     check_known("backend", "backend", order.backend, backends)
     check_baseline(order.baseline, backends)
@@ -156,7 +156,7 @@ def queue_run(
 
 
 def _add_cases(session: Session, run: Run, case_ids: list[str]) -> None:
-    """Tracked cases follow the run's own, except where someone has listed the cases for just this once."""
+    """Queue the cases, followed by the tracked ones unless this is a one-off run of listed cases."""
     tracked = tracked_for(session, run) if suite_of(run) or run.schedule_id else []
     positions = {key: at for at, key in enumerate(dict.fromkeys([*case_ids, *(row.case_id for row in tracked)]))}
     with_every_plan = {row.case_id for row in tracked if row.all_plans}
@@ -172,7 +172,7 @@ def _settled(session: Session, order: RunOrder, explore: Json) -> Json:
 
 
 def _ops_to_explore(session: Session, order: RunOrder, explore: Json) -> list[str]:
-    """Those named, or else all that the backend is known to have. Raises InputError if they cannot be explored so."""
+    """Return the requested ops, or else all that the backend has. Raise InputError if the exploration is invalid."""
     for name in ("suite", "suite_revision", "cases", "ops", "dtypes"):
         if getattr(order, name) is not None:
             raise InputError(name, "cannot be combined with explore, which generates its own cases; use explore.ops")
@@ -202,6 +202,7 @@ def _read_cases(session: Session, order: RunOrder, catalog: Catalog) -> Suite:
     if order.suite_revision is not None:
         raise InputError("suite_revision", "applies only to a stored suite")
     cases = list(each_case(order.cases, catalog, limit=MAX_CASES_PER_RUN))
-    check_case_count(cases)  # those of its grids and the others together
-    named: Json = {name: {} for case in cases for name in case.calls_by_model if name}  # a list cannot declare them
+    check_case_count(cases)  # again, now that grids are expanded
+    # A list of cases has no table of models.
+    named: Json = {name: {} for case in cases for name in case.calls_by_model if name}
     return Suite(cases, None, models_in({"model": named}, cases))

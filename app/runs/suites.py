@@ -35,7 +35,7 @@ class Suite:
 
 @dataclass(frozen=True)
 class SuiteFile:
-    """One that has been checked, and can be stored."""
+    """A suite file that has been validated, and can be stored."""
 
     name: str
     text: str
@@ -44,14 +44,14 @@ class SuiteFile:
 
 
 def all_suite_names(session: Session) -> list[str]:
-    """The built-in suites, and then the stored ones."""
+    """List the built-in suites, and then the stored ones."""
     return [*suite_names(), *sorted(session.scalars(select(SuiteRevision.name).where(SuiteRevision.current)))]
 
 
 def read_suite(
     session: Session, name: str, catalog: Catalog, revision: int | None = None, ops: list[str] | None = None
 ) -> Suite:
-    """The cases of a built-in or stored suite. Without `revision`, a stored suite is read at its newest."""
+    """Read the cases of a built-in or stored suite. Without `revision`, a stored suite's newest is used."""
     stored = revision_used(session, name, revision) or find_revision(session, name)
     if stored is None or stored.name != name:
         check_known("suite", "suite", name, all_suite_names(session))
@@ -69,7 +69,10 @@ def read_suite(
 def models_of_import(
     session: Session, run: Run, calls: Counter[str], catalog: Catalog, description: str | None
 ) -> tuple[str | None, list[ModelCalls]]:
-    """The suite's name and its models. A result has the sum of all models' calls, so a suite of ours knows better."""
+    """Return an import's suite name and models.
+
+    A result holds only the sum of all models' calls, so the models come from the suite if the server knows it.
+    """
     name = run.suite and run.suite.split()[0]  # an upload's filters follow its suite's name
     if calls and name and name in all_suite_names(session):
         with suppress(InputError):
@@ -90,7 +93,7 @@ def check_suite_file(name: str, content: bytes, catalog: Catalog) -> SuiteFile:
 
 
 def store_suite(session: Session, file: SuiteFile, expected_revision: int | None = None) -> tuple[SuiteRevision, bool]:
-    """Its revision, and whether that is new. Storing the current text again changes nothing.
+    """Store a suite, and return its revision and whether that is new. Storing the current text again changes nothing.
 
     `expected_revision` is the one that was edited, or 0 for a suite that is meant to be new.
     """
@@ -115,7 +118,7 @@ def store_suite(session: Session, file: SuiteFile, expected_revision: int | None
 
 
 def remove_suite(session: Session, name: str) -> None:
-    """Its revisions stay readable by number, and storing the name again continues them."""
+    """Remove a suite. Its revisions stay readable by number, and storing the name again continues their numbering."""
     hold_lock(session, "suites")
     current = get_revision(session, name)
     if users := [row.name for row in session.scalars(select(Schedule)) if row.run.get("suite") == name]:

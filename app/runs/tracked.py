@@ -68,7 +68,7 @@ def track(session: Session, run: Run, case: CaseRow, numbers: Mapping[str, int],
 
 
 def stop_tracking(session: Session, tracked_id: int) -> None:
-    """Its series leave their alerts, which they would hold open for ever."""
+    """Stop running a tracked case, and end its problems, which would otherwise keep their alerts open for ever."""
     tracked = fetch(session, TrackedCase, tracked_id, with_for_update={"of": TrackedCase})
     lock_alerts(session)
     tracked.stopped_at = database_now(session)
@@ -80,7 +80,7 @@ def resume_tracking(session: Session, tracked_id: int) -> None:
     tracked = fetch(session, TrackedCase, tracked_id, with_for_update={"of": TrackedCase})
     lock_alerts(session)
     tracked.stopped_at = None
-    # An absence that later results have ended is history, and stays.
+    # Lift only the absences that still apply. One that later results have ended stays in the history.
     standing = select(AbsenceRow.id).join(Series).join(ResultRow, ResultRow.id == Series.latest_result_id)
     standing = standing.where(AbsenceRow.ending == Ending.UNTRACKED, AbsenceRow.at >= ResultRow.measured_at)
     lifted = AbsenceRow.id.in_(session.scalars(standing.where(_series_running(tracked))).all())
@@ -90,7 +90,7 @@ def resume_tracking(session: Session, tracked_id: int) -> None:
 
 
 def _series_running(tracked: TrackedCase) -> ColumnElement[bool]:
-    """Main's cases run on every track."""
+    """Match the series of a tracked case. A case that is tracked on main runs on every track."""
     chosen = (Series.case_id == tracked.case_id) & (Series.backend == tracked.backend)
     return chosen if tracked.track == MAIN_TRACK else chosen & (Series.track == tracked.track)
 
@@ -103,7 +103,7 @@ def list_tracked(
 
 
 def series_of(session: Session, rows: Sequence[TrackedCase]) -> dict[int, list[Series]]:
-    """By tracked case, its series on its own track with their latest results, worst first.
+    """Return each tracked case's series on its own track, with their latest results, worst first.
 
     A plan that is no longer offered cannot fail any more, so it is left out.
     """
@@ -119,14 +119,14 @@ def series_of(session: Session, rows: Sequence[TrackedCase]) -> dict[int, list[S
 
 
 def still_fails(series: Sequence[Series]) -> bool | None:
-    """None where nobody knows, since it did not run or was not checked on some device or plan."""
+    """Whether a tracked case still fails. None if it did not run, or was not checked, on some device or plan."""
     outcomes = {each.latest.outcome for each in series}
     return True if outcomes & {*WRONG, Outcome.KNOWN} else False if outcomes and outcomes <= {*CORRECT} else None
 
 
 def tracked_for(session: Session, run: Run, op: str | None = None) -> Sequence[TrackedCase]:
-    """Those that pass the run's filters. One that workers can no longer read would fail the run, so it stays out."""
-    # A branch must not break what main tracks. A search on a branch recalls only its own finds.
+    """Return the tracked cases that pass the run's filters. Those that workers can no longer parse are left out."""
+    # A branch must not break the cases that main tracks. But an exploration reruns only its own track's cases.
     tracks = [run.track] if op else [run.track, MAIN_TRACK]
     query = _tracked(False, backend=run.backend, **{"op": op} if op else {}).where(TrackedCase.track.in_(tracks))
     if not (rows := session.scalars(query.order_by(TrackedCase.id)).all()):

@@ -21,7 +21,7 @@ from opsuite.errors import InputError
 LATE = timedelta(minutes=10)
 LONGEST_RUN_HOURS = 12
 
-# A run that someone started by hand is not late, and the one that falls due queues behind it.
+# The runs that block a schedule's next one. A run started by hand does not: the next one queues behind it.
 _HOLDS_UP = Run.ended_at.is_(None) & ~Run.by_hand
 
 
@@ -39,7 +39,7 @@ def fire_schedules(service: Service) -> None:
 
 
 def run_now(service: Service, schedule_id: int) -> list[Run]:
-    """Paused or not. Its next time stays as it is."""
+    """Start a schedule's runs at once, even if it is paused. Its next due time does not change."""
     with service.database.write() as session:
         lock_alerts(session)
         schedule = get_schedule(session, schedule_id)
@@ -70,7 +70,7 @@ def _attend(session: Session, schedule: Schedule, now: datetime) -> None:
         if now - due > LATE or next_time(schedule.cron, schedule.timezone, due) <= now:
             report_schedule(session, schedule, f"No server was up when it was due, at {due:%Y-%m-%d %H:%M} UTC.")
         for order in order_of(schedule).per_backend:
-            if all(run.backend != order.backend for run in unfinished):  # one that is stuck holds up no other
+            if all(run.backend != order.backend for run in unfinished):  # a stuck backend does not block the others
                 _start(session, schedule, order)
     for run in unfinished[:1]:
         since = f"{run.created_at:%Y-%m-%d %H:%M} UTC"

@@ -87,7 +87,7 @@ def change_schedule(
     run: RunOrder | None = None,
     expected_version: str | None = None,
 ) -> Schedule:
-    """Only what is given is checked, so a schedule whose run is no longer valid can still be paused."""
+    """Change the given fields. Only they are validated, so a schedule whose run is now invalid can still be paused."""
     lock_alerts(session)
     schedule = get_schedule(session, schedule_id)
     version = schedule.version
@@ -142,7 +142,7 @@ def _check_placement(session: Session, order: RunOrder, before: Json) -> None:
 
 
 def delete_schedule(session: Session, schedule_id: int) -> None:
-    """Its runs stay. Its alert resolves, as nothing is missing any more."""
+    """Delete a schedule and resolve its alert. Its runs stay."""
     # Runs are locked before alerts everywhere, and deleting the schedule updates them.
     session.execute(select(Run.id).where(Run.schedule_id == schedule_id).with_for_update(key_share=True))
     lock_alerts(session)

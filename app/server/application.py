@@ -24,7 +24,7 @@ from app.upkeep import chores
 from app.web import sign_in
 from opsuite.version import __version__
 
-# This only tells the OpenAPI spec of tokens. The Gate checks them.
+# This only documents tokens in the OpenAPI spec. The middleware checks them.
 _BEARER = Depends(HTTPBearer(auto_error=False, description="A token from `opwatch token`."))
 
 

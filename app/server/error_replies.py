@@ -52,7 +52,7 @@ def reply_to(request: Request, error: Exception) -> Response:
         case DBAPIError() if cannot_store(error):
             log.error("The database cannot be written: %s", error.orig)
             return _reply(request, 503, f"The database cannot be written: {cause_of(error)}.")
-        case OSError() if is_disk_full(error):  # under an upload's temporary file
+        case OSError() if is_disk_full(error):  # while writing an upload's temporary file
             return _reply(request, 503, f"The server cannot keep the file: {error.strerror}.")
         case OperationalError():
             log.error("The database did not answer: %s", error.orig)
@@ -70,7 +70,7 @@ def _explain(details: Any) -> InputError:
 
 
 def _is_for_programs(request: Request) -> bool:
-    """Our own scripts ask for pages too, and show a refusal in the page that is open."""
+    """Whether to answer in JSON. The pages' own scripts ask for it too, to show an error in the page that is open."""
     asks_for_json = request.headers.get("accept", "").startswith("application/json")
     return asks_for_json or route_of(request).startswith(_FOR_PROGRAMS)
 

@@ -31,12 +31,12 @@ class Gate:
         elif scope["type"] == "http":
             request = Request(scope, receive)
             await self._admit(request, _adding_headers(send, request))
-        else:  # the checks know nothing of WebSockets
+        else:  # the access checks do not cover WebSockets
             await send({"type": "websocket.close"})
 
     async def _admit(self, request: Request, send: Send) -> None:
         try:
-            await check_access(request, self._service)  # first, so that a stranger's upload is never held
+            await check_access(request, self._service)  # first, so that an unauthorised upload is never buffered
             body = await read_body(request)
         except (HTTPException, InputError, OperationalError) as error:
             reply = await run_in_threadpool(reply_to, request, error)

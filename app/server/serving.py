@@ -16,7 +16,7 @@ from opsuite.errors import InputError
 
 
 def serve(settings: Settings, port: int) -> None:
-    """Until SIGTERM or Ctrl-C."""
+    """Run `opwatch serve` until SIGTERM or Ctrl-C."""
     with listen(settings.host, port) as listener, open_service(settings) as service:
         require_current_schema(service.database)
         server = make_server(service, listener)
@@ -42,13 +42,13 @@ def listen(host: str, port: int) -> socket.socket:
 
 def address_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
-    if host in ("0.0.0.0", "::"):  # no link can lead there
+    if host in ("0.0.0.0", "::"):  # a wildcard address cannot be used in a link
         host = socket.gethostname()
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def who_may_enter(settings: Settings, listener: socket.socket) -> str:
-    """Who needs a token, and how they get one."""
+    """Return a sentence that says who needs a token, and how to get one."""
     if settings.demands_tokens:
         who = "Everyone needs a token"
     elif names_owners():
@@ -63,7 +63,7 @@ def who_may_enter(settings: Settings, listener: socket.socket) -> str:
 def make_server(
     service: Service, listener: socket.socket, is_ready: Callable[[], bool] = lambda: True
 ) -> uvicorn.Server:
-    """One that SIGTERM and Ctrl-C stop, and that then lets the process exit with 0."""
+    """Create a server that stops on SIGTERM or Ctrl-C, and then lets the process exit with 0."""
     app = create_app(service, is_ready, address_of(listener))
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=3))
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -33,7 +33,7 @@ _BIAS_OPERATORS = {
 
 
 def _signatures() -> Iterator[tuple[str, str, int]]:
-    """Operators, their arguments, and how many outputs they have. A longer overload comes after a shorter one."""
+    """Yield operators' names, arguments and number of outputs. A longer overload must come after a shorter one."""
     convolution = "stride padding dilation transposed output_padding groups"
     yield "convolution _convolution", f"input weight bias {convolution}", 1
     yield "convolution_backward", f"grad_output input weight bias_sizes {convolution} output_mask", 3
@@ -116,7 +116,10 @@ SIGNATURES = _by_operator()
 
 
 def is_own_call(name: str, inside: str) -> bool:
-    """An operator that can have a case takes the work of those that it calls, as `capture` sees only that one."""
+    """Whether a nested operator is a call of its own.
+
+    An operator that can have a case takes the work of those that it calls, since `capture` sees only the outer one.
+    """
     return inside not in SIGNATURES or _BIAS_OPERATORS.get(inside) == name
 
 
@@ -135,7 +138,7 @@ class Recorded:
 
     @property
     def arguments(self) -> Json:
-        """By name. Inputs past the longest signature that fits are flags and `out` tensors, which change no case."""
+        """The inputs by name. Those past the longest fitting signature are flags and `out` tensors, and are ignored."""
         fitting = [names for names, _ in SIGNATURES.get(self.name, ()) if len(names) <= len(self.inputs)]
         return dict(zip(fitting[-1], self.inputs, strict=False)) if fitting else {}
 
@@ -151,7 +154,11 @@ class Recorded:
         return {"benchmark": self.name, "params": json.loads(json.dumps({k: v for k, v in params.items() if v}))}
 
     def call(self, precision: str, epsilons: set[Any]) -> Call:
-        """`precision` is that of float32 products. `epsilons` are those of the norms whose gradient this may be."""
+        """Convert it to a call that can be mapped to a case.
+
+        `precision` is that of float32 products. `epsilons` are those of the forward norms that this may be the gradient
+        of.
+        """
         if self.name not in SIGNATURES:
             return Call(self.name, refusal=NO_SUCH_OP)
         arguments, assumed = self.arguments, []
@@ -185,7 +192,7 @@ def _input(dims: Any, kind: Any, strides: Any, text: Any) -> Any:
 
 
 def _scalar(text: Any) -> Any:
-    """As C++ prints it: 1, 0., False, -inf or [1, 1]."""
+    """Parse a scalar as C++ prints it: 1, 0., False, -inf or [1, 1]."""
     if not isinstance(text, str):
         return None
     if text.startswith("["):

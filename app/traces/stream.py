@@ -1,4 +1,4 @@
-"""A trace's JSON, plain or gzipped, one event at a time."""
+"""Reading a trace's JSON, plain or gzipped, one event at a time."""
 
 import codecs
 import gzip
@@ -35,10 +35,10 @@ Tokens = Iterator[tuple[str, Any]]
 
 
 def looks_like_trace(file: IO[bytes]) -> bool:
-    """Plain or gzipped. The file is left at its start."""
+    """Whether the file, plain or gzipped, starts like a trace. The file is left at its start."""
     try:
         head = _unpacked(file).read(MIB)
-    except (OSError, EOFError, zlib.error):  # whoever reads it will say how it is damaged
+    except (OSError, EOFError, zlib.error):  # the reader will report how it is damaged
         return False
     finally:
         file.seek(0)
@@ -46,7 +46,7 @@ def looks_like_trace(file: IO[bytes]) -> bool:
 
 
 def unpacked_within(file: IO[bytes], limit: int) -> IO[bytes]:
-    """A file that is no trace: itself or, if it is gzipped, its content."""
+    """Return the file itself or, if it is gzipped, its content. This is for files that are not traces."""
     content: IO[bytes] = _unpacked(file)
     if content is file:
         return file
@@ -57,7 +57,7 @@ def unpacked_within(file: IO[bytes], limit: int) -> IO[bytes]:
 
 
 def each_event(file: IO[bytes], header: Json) -> Iterator[object]:
-    """The file's other keys go into `header`. They may stand before or after the events."""
+    """Yield the trace's events. The file's other keys, which may come before or after them, go into `header`."""
     with _explaining_errors():
         _check_size(_unpacked(file))
         source = _Source(_unpacked(file))
@@ -86,7 +86,7 @@ def _unpacked(file: IO[bytes]) -> Any:
 
 
 def _check_size(content: IO[bytes]) -> None:
-    """A gzip file states its size only modulo 4 GiB, so seeking unpacks it. That is far quicker than parsing it."""
+    """Refuse a trace that unpacks to too much. gzip records sizes only modulo 4 GiB, so seek, which is quick."""
     content.seek(MAX_TRACE_BYTES)
     if content.read(1):
         limit = spell_bytes(MAX_TRACE_BYTES)
@@ -94,7 +94,7 @@ def _check_size(content: IO[bytes]) -> None:
 
 
 class _Source:
-    """What the parser reads: UTF-8, and never so much between two events that it would fill the memory."""
+    """The parser's input: the trace as repaired UTF-8, with a limit on the size of one event."""
 
     def __init__(self, content: IO[bytes]) -> None:
         encoding = json.detect_encoding(content.read(4))
@@ -104,7 +104,7 @@ class _Source:
         self.pending = 0
 
     def read(self, size: int) -> bytes:
-        if not size:  # the parser asks so to learn the type
+        if not size:  # ijson reads zero bytes to learn the stream's type
             return b""
         chunk = self._content.read(size)
         self.pending += len(chunk)
@@ -119,7 +119,7 @@ class _Source:
 
 
 def _value(kind: str, scalar: Any, tokens: Tokens, depth: int) -> Any:
-    """ijson's own builders have no limit on depth, and their memory grows with its square."""
+    """Build one JSON value. ijson's own builders have no limit on depth, and their memory grows with its square."""
     if depth > MAX_NESTING:
         raise InputError("body", f"is nested too deeply; the limit is {MAX_NESTING} levels")
     if kind == "start_array":

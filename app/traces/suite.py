@@ -1,4 +1,4 @@
-"""A trace as a suite file."""
+"""Writing a suite file from a trace."""
 
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -16,7 +16,7 @@ _LONGEST_LABEL = 150
 
 
 def write_suite_of(source: Path, target: Path) -> str:
-    """Gives what there is to say of it, which also stands at the top of the file."""
+    """Write the suite, and return the report on its coverage, which also goes at the top of the file."""
     require_writable(target)
     try:
         with open_seekable(source) as file:
@@ -66,5 +66,5 @@ def _describe(timed: TimedCall) -> str:
 
 
 def _printable(text: str) -> str:
-    """A name from the trace must stay inside its comment or string."""
+    """Replace unprintable characters, so that a name from the trace cannot break out of its comment or string."""
     return "".join(character if character.isprintable() else " " for character in text)

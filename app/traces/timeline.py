@@ -1,6 +1,6 @@
 """Which operator call each kernel, copy and memset belongs to. Each is given to exactly one call, or to none.
 
-A trace lists all operators first and the GPU's work last, so they wait in a temporary SQLite file until it ends.
+A trace lists all operators first and the GPU's work last, so events are kept in a temporary SQLite file until it ends.
 """
 
 import json
@@ -22,7 +22,7 @@ _LAUNCH_ENDINGS = ("runtime", "_driver")  # ROCm's calls are also filed under cu
 _GRAPH_LAUNCH = "GraphLaunch"  # after cuda, cu or hip
 _STEP = "ProfilerStep#"
 _BOOKKEEPING = "record_param_comms"  # inside a collective, and without its shapes
-_RECORDING = "trace"  # the category of an event that spans all of it
+_RECORDING = "trace"  # the category of the event that spans the whole trace
 _LATEST_NS = 2**62
 _LONGEST_WORK_NS = 86_400 * 10**9
 _OVERRUN_NS = 100_000  # a dependent launch lets neighbours on a stream overlap, but by a few microseconds
@@ -62,8 +62,9 @@ _LINKS = """
         SELECT 1 FROM launches l, operators o
         WHERE l.rowid = work.launch AND o.rowid = work.operator AND l.start NOT BETWEEN o.start AND o.stop);
 """
-# Each thread's operators, outermost first. Work follows its operator directly, or else stands where it was launched.
-# Correlation ids count up, so one below all that were recorded was launched before the trace began.
+# Each thread's operators, outermost first. GPU work directly follows its operator or, if it has none, is placed where
+# it was launched. Correlation ids count up, so work with one below all recorded ids was launched before the trace
+# began.
 _IN_ORDER = """
     SELECT thread, start, -stop, rowid, 0, name, inputs, NULL, NULL FROM operators
     UNION ALL
@@ -91,7 +92,7 @@ class _OpenCall:
     name: str
     inputs: str
     stop: int
-    owner: "_OpenCall | None"  # the call around it that takes its work
+    owner: "_OpenCall | None"  # the enclosing call that its work is counted for
     nanoseconds: dict[int | None, int | None] = field(default_factory=dict)  # by device
     kernels: set[str] = field(default_factory=set)
 
@@ -189,7 +190,7 @@ def _work_of(call: _OpenCall) -> Iterator[Work]:
 
 
 def _span_of_work(event: dict[str, Any]) -> tuple[int, int | None]:
-    """Its start and duration. A GPU's clock can give numbers that are negative or have wrapped around."""
+    """Return the start and duration of GPU work. The duration is None if the GPU's clock gave an impossible number."""
     is_wild = {key: isinstance(event.get(key), int | Decimal) and not _is_time(event[key]) for key in ("ts", "dur")}
     start, duration = (0 if wild else _nanoseconds(event, key) for key, wild in is_wild.items())
     return start, None if any(is_wild.values()) else duration

@@ -42,7 +42,7 @@ _PLAUSIBLE_SECONDS = range(1_500_000_000, 4_000_000_000)  # other clocks count f
 
 @dataclass
 class Times:
-    """Of the calls of one kind."""
+    """The GPU times of all the calls of one kind."""
 
     calls: int = 0
     timed: int = 0  # the calls whose times are possible
@@ -57,7 +57,7 @@ class Times:
 
     @property
     def nanoseconds(self) -> int:
-        """Of all the calls. One whose time is impossible counts as the mean of the others."""
+        """The total time of all the calls. A call whose time is impossible counts as the mean of the others."""
         return self.timed_ns * self.calls // (self.timed or 1)
 
     def add(self, other: "Times") -> None:
@@ -71,7 +71,7 @@ class Times:
 @dataclass(frozen=True)
 class TimedCall:
     call: Call
-    benchmark: Json  # its case where no op expresses it
+    benchmark: Json  # the case to use if no op expresses the call
     device: str
     times: Times
 
@@ -92,10 +92,10 @@ class Trace:
     calls: list[TimedCall]  # the costliest first
     facts: dict[str, str]
     started: datetime | None
-    steps: int  # that the profiler's schedule marked
+    steps: int  # how many steps the profiler's schedule marked
 
     def share(self, calls: Iterable[TimedCall]) -> float:
-        """Of the GPU time."""
+        """Return these calls' share of the trace's GPU time."""
         return sum(call.times.nanoseconds for call in calls) / self.nanoseconds if self.nanoseconds else 0.0
 
     @cached_property
@@ -104,7 +104,7 @@ class Trace:
 
     @property
     def stretch(self) -> str | None:
-        """A model's page says "step" of whatever was profiled."""
+        """A note for a trace of several steps, since a model's page calls whatever was profiled one step."""
         return f"One step here is the trace's {self.steps} profiler steps together." if self.steps > 1 else None
 
     @property
@@ -151,7 +151,7 @@ def _require_content(timeline: Timeline, header: Json) -> None:
 
 
 def _totals(all_work: Iterable[Work]) -> dict[Work, Times]:
-    """A key has no time, and has kernels only where no operator tells the work apart."""
+    """Add up the times of identical work. Keys have no time, and have kernels only if there is no operator."""
     totals: defaultdict[Work, Times] = defaultdict(Times)
     for work in all_work:
         by_kernel = work.operator is None and not work.launched_earlier
@@ -164,7 +164,7 @@ def _totals(all_work: Iterable[Work]) -> dict[Work, Times]:
 
 def _timed_calls(totals: dict[Work, Times], header: Json) -> Iterable[TimedCall]:
     recorded = {key: Recorded.of(key.operator, key.inputs) for key in totals if key.operator is not None}
-    # PyTorch has one setting for convolutions and one for products. Only the kernels' names tell how they stood.
+    # PyTorch has one TF32 setting for convolutions and one for products. Only the kernels' names show their values.
     in_tf32 = {_is_convolution(r) for key, r in recorded.items() if any(map(_TF32_KERNEL.search, totals[key].kernels))}
     epsilons = defaultdict(set)
     for found in recorded.values():
@@ -187,12 +187,12 @@ def _is_convolution(recorded: Recorded) -> bool:
 
 
 def _norm_of(recorded: Recorded) -> tuple[str, object]:
-    """What a norm and its gradient have in common."""
+    """Return a key that a norm and its gradient have in common."""
     return recorded.name.removesuffix("_backward"), getattr(recorded.arguments.get("input"), "shape", None)
 
 
 def _device_name(header: Json, device: int | None) -> str:
-    """ROCm numbers the devices of its kernels otherwise than those of this list."""
+    """Look up a device's name. Ids are used only if the names differ, since ROCm's do not match this list."""
     listed = header.get("deviceProperties")
     devices = [found for found in listed if isinstance(found, dict)] if isinstance(listed, list) else []
     names = {str(found.get("name") or UNNAMED_GPU) for found in devices}

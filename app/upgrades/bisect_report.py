@@ -61,7 +61,7 @@ def bisect_files(out: Path | None, markdown: Path | None, inputs: Sequence[Path 
 
 
 def report_of(measurer: Measurer, searches: Mapping[CaseKey, Search], stopped: Stopped | None = None) -> BisectReport:
-    """If the search was stopped, the ranges are those that it had come to."""
+    """Build the report. If the search was stopped, it gives the ranges that had been reached."""
     versions, workload = measurer.versions, measurer.workload
     ends = f"{versions.subject} {versions.title(0)} to {versions.title(measurer.last)}"
     report = BisectReport(f"{workload.name} on {workload.backend}, from {ends}")

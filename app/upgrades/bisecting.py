@@ -1,4 +1,4 @@
-"""`opwatch bisect`: measure wherever a case's search asks, until none asks any more."""
+"""`opwatch bisect`: measure the versions that the cases' searches need, until every search is finished."""
 
 import math
 from collections import Counter
@@ -48,7 +48,7 @@ def search_all(measurer: Measurer, searches: dict[CaseKey, Search]) -> None:
 
 
 def _narrow(measurer: Measurer, searches: dict[CaseKey, Search]) -> bool:
-    """Test one more version, for all the cases that it could tell something about. False if there is none."""
+    """Test one more version, for all the cases whose range includes it. Return False if none is left to test."""
     steps = [(key, search, step) for key, search in searches.items() for step in search.steps()]
     wishes = Counter(position for _, search, step in steps if (position := search.next_position(step)) is not None)
     if not wishes:

@@ -36,10 +36,10 @@ class Build:
 
 
 class Repository(Versions):
-    """What the commits of a search and the two sides of a gate have in common."""
+    """Versions that are commits. This is the base of a search's range and of the two sides of a gate."""
 
     noun = "commit"
-    hint = ""  # for a repository or revision that is not found
+    hint = ""  # added to the error for a repository or revision that is not found
 
     def __init__(self, environments: Environments, repo: Path, build: Build) -> None:
         self._build = replace(build, extra=list(companions(build.extra)))
@@ -54,7 +54,7 @@ class Repository(Versions):
 
     def prepare(self, position: int, workload: Workload) -> Setup:
         commit, plugins = self.names[position], workload.plugins
-        # What the build installs comes before all of these, and the clone before any copy that is installed here.
+        # The import order is: what the build installs, then the clone, then any copy that is installed here.
         sources = [self._root, self._root / "src", *filter(self._is_source, map(import_root, plugins))]
         own = [self.environments.holding(self._build.extra).site_packages] if self._build.extra else []
         layers = [*sources, *own, *(Path(entry) for entry in sys.path[1:] if entry)]
@@ -63,7 +63,7 @@ class Repository(Versions):
         folder = self.environments.cached(recipe, partial(self._make, commit, layers), afresh=commit == _WORKING_TREE)
         source = self._source(commit, folder)
         environment = Environment(folder / "venv", self._variables(source))
-        # Imports then keep their order, but take no bytecode from a cache, and no backend from an installed copy.
+        # With this, imports keep their order but use no cached bytecode, and no installed copy of the backend.
         fresh = {CHECKOUT_ROOTS: str(environment.site_packages)} if plugins else {}
         return Setup(environment, [self._file_in(source, commit, plugin) for plugin in plugins], source, None, fresh)
 
@@ -108,7 +108,7 @@ class Repository(Versions):
         return {"PYTHONPATH": os.pathsep.join(str(self._moved(Path(entry), source)) for entry in entries)}
 
     def _moved(self, path: Path, source: Path) -> Path:
-        """A place in the user's checkout, such as an editable install names, becomes the same place in the clone."""
+        """Map a path in the user's checkout, such as an editable install's, to the same path in the clone."""
         path = path.resolve()
         return source / path.relative_to(self._root) if self._is_source(path) else path
 
@@ -116,7 +116,7 @@ class Repository(Versions):
         return path.is_relative_to(self._root) and not (is_installed(path) or path.is_relative_to(sys.base_prefix))
 
     def _file_in(self, source: Path, commit: str, file: Path) -> Path:
-        """The commit's own version of a plugin or a suite. A commit from before the file gets today's."""
+        """Return the commit's own version of a plugin or a suite. If the commit predates the file, copy in today's."""
         moved = self._moved(file, source)
         if moved != file.resolve() and not _git(source, "ls-tree", commit, "--", str(moved)):
             moved.parent.mkdir(parents=True, exist_ok=True)
@@ -124,7 +124,7 @@ class Repository(Versions):
         return moved
 
     def _installed_from_here(self, files: Set[Path]) -> Iterator[str]:
-        """The packages among these files that were built from the checkout, and installed beside opwatch."""
+        """Yield the packages among these files that were built from the checkout, and installed beside opwatch."""
         for each in distributions():
             origin = local_path(json.loads(each.read_text("direct_url.json") or "{}").get("url", "https://"))
             is_ours = origin and origin.resolve().is_relative_to(self._root) and each.name != "opwatch"
@@ -164,7 +164,7 @@ class Commits(Repository):
         return remark
 
     def _line(self, older: str, newer: str) -> list[str]:
-        """From one to the other, along first parents where those lead there. Empty if nothing does."""
+        """List the commits from `older` to `newer`, preferring first parents. Empty if `older` is not an ancestor."""
         rows = _git(self._root, "rev-list", "--ancestry-path", "--parents", f"{older}..{newer}").splitlines()
         parents = {commit: rest for commit, *rest in map(str.split, rows)}
         line = [newer] if parents else []
@@ -174,7 +174,7 @@ class Commits(Repository):
 
 
 class Checkout(Repository):
-    """A base commit, and the working tree as it stands. Each has its own list of cases, so a dropped one is seen."""
+    """A base commit and the current working tree. Each reads its own list of cases, so a dropped case is noticed."""
 
     end_options = ("--base", "--plugin")
     advice = "The base is a fresh clone, so give --build for anything that git does not hold."
@@ -183,7 +183,8 @@ class Checkout(Repository):
     def __init__(self, environments: Environments, repo: Path, build: Build, base: str) -> None:
         super().__init__(environments, repo, build)
         commit = self._commit("--base", base)
-        # What the base has gained since the branch left it is not the branch's doing. A shallow clone cannot tell.
+        # Use the merge base, so that the branch is not blamed for later commits of the base. A shallow clone may lack
+        # it.
         with suppress(ToolFailed):
             commit = _git(self._root, "merge-base", commit, "HEAD")
         self.names = [commit, _WORKING_TREE]
@@ -201,7 +202,7 @@ class Checkout(Repository):
 
 
 def _installed_here() -> list[str]:
-    """A build can use the packages beside opwatch, such as PyTorch's headers."""
+    """List the packages installed beside opwatch, since a build can use them, as it does PyTorch's headers."""
     return sorted(path.name for entry in sys.path[1:] for path in Path(entry).glob("*.dist-info"))
 
 

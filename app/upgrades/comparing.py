@@ -25,7 +25,7 @@ from opsuite.ops import OPS
 
 
 def compare_files(base: Path, head: Path, options: ImportOptions, min_change: float | None) -> Report:
-    """They are read as an import reads them."""
+    """Compare two files of results, which are read as an import reads them."""
     sides = [_read(base, options), _read(head, options)]
     before, after = ([Measurement.of(entry.result, entry.checked) for entry in side] for side in sides)
     labels = {entry.case.id: entry.case.label for side in sides for entry in side}
@@ -68,7 +68,7 @@ def _report(
 
 
 def _read(path: Path, options: ImportOptions) -> list[Entry]:
-    """Of a history, each backend's latest run."""
+    """Read a file's results. If it holds a history, keep only each backend's latest run."""
     entries: list[Entry] = []
     with open_upload(path) as file, blaming(path):
         setting = Setting(options, OPS, datetime.now(UTC), file_name=name_of(path) or "")

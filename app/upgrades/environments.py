@@ -24,10 +24,10 @@ from opsuite.environment import normal_name
 from opsuite.errors import InputError
 from opsuite.schema import brief
 
-# All that the runner needs, and a test holds it to these oldest versions. An environment with no use of its own for
-# them gets links to ours, which takes no index and gives the inputs that `opwatch check` gives.
+# The runner's dependencies, at the oldest versions that a test checks. An environment that does not need them itself
+# gets links to our copies, which needs no index and gives the same inputs as `opwatch check`.
 RUNNER_NEEDS = {"numpy": ">=1.24", "ml-dtypes": ">=0.2,!=0.7.0"}
-_TELEMETRY = "nvidia-ml-py"  # it tells of a disturbed GPU, and is linked too if we have it
+_TELEMETRY = "nvidia-ml-py"  # detects a disturbed GPU, and is linked too if we have it
 _READY = "opwatch-ready"
 _BUILT_HERE = re.compile(r"^Tag: .*-linux_", re.MULTILINE)  # a published wheel has a tag such as manylinux
 _CODE = re.compile(r"\.(py|pyd|dylib|so[.\d]*)$")
@@ -39,7 +39,7 @@ class Package(NamedTuple):
 
 
 class Untestable(Exception):
-    """A release or commit says nothing about the cases. The message ends the sentence "It ..."."""
+    """A release or commit cannot be tested. The message completes the sentence "It ..."."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Environment:
         return {normal_name(each.name): _package(each) for each in distributions(path=[str(self.site_packages)])}
 
     def has_loaded(self, name: str, files: Set[Path]) -> bool:
-        """Whether any of a process's files is of this environment's own copy of the package."""
+        """Whether any of the files that a process loaded belongs to this environment's own copy of the package."""
         found = distributions(name=name, path=[str(self.site_packages)])
         return any((self.site_packages / path).resolve() in files for each in found for path in _package(each).code)
 
@@ -87,14 +87,18 @@ class Environments:
 
     @property
     def bytecode_settings(self) -> dict[str, str]:
-        """Imports are compiled once, and leave nothing beside the user's files."""
+        """The variables that cache bytecode outside the user's folders."""
         return {"PYTHONPYCACHEPREFIX": str(self._cache / "bytecode"), "PYTHONDONTWRITEBYTECODE": ""}
 
     def holding(self, requirements: Sequence[str]) -> Environment:
-        """It is known by what the requirements resolve to, so one without a pin never gets a stale answer."""
+        """Return an environment with these requirements.
+
+        It is cached by the versions that they resolve to, so a requirement without a pin never gets a stale one.
+        """
         try:
             pins = self.indexes.resolve(requirements)
-            if not _names(pins).isdisjoint(RUNNER_NEEDS):  # they must suit each other, so both are installed
+            # The runner's dependencies must be compatible, so resolve and install both.
+            if not _names(pins).isdisjoint(RUNNER_NEEDS):
                 pins = self.indexes.resolve([*requirements, *map("".join, RUNNER_NEEDS.items())])
             lent = [path for name in sorted({*RUNNER_NEEDS, _TELEMETRY} - _names(pins)) for path in _files_of(name)]
             stamps = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in self._local_wheels(pins)]
@@ -108,14 +112,14 @@ class Environments:
         return Environment(folder)
 
     def cached(self, recipe: object, make: Callable[[Path], None], *, afresh: bool = False) -> Path:
-        """The folder that `make` fills for this recipe. A failure is not kept, since its cause may pass."""
+        """Return the cached folder for this recipe, calling `make` to fill it if needed. A failure is not cached."""
         key = json.dumps([os.path.realpath(sys.executable), sys.version, recipe])
         name = hashlib.sha256(key.encode()).hexdigest()[:16]
         if name in self._held:
             return self._held[name][0]
         folder, lock = self._take(name)
         if afresh or self._rebuild:
-            for mark in folder.parent.glob(f"{name}*/{_READY}"):  # a command that is using a copy goes on with it
+            for mark in folder.parent.glob(f"{name}*/{_READY}"):  # a command that is using a copy can still finish
                 mark.unlink(missing_ok=True)
         if not (folder / _READY).exists():
             shutil.rmtree(folder, ignore_errors=True)
@@ -130,7 +134,7 @@ class Environments:
         return folder
 
     def _take(self, name: str) -> tuple[Path, IO[str]]:
-        """The first copy of an environment that no other command is using. It is ours until the lock is closed."""
+        """Lock the first copy of an environment that no other command is using, and return its folder and lock."""
         copy = 0
         while True:
             folder = self._cache / "environments" / f"{name}-{copy}"
@@ -154,7 +158,8 @@ class Environments:
         if stale := [
             mark.name for mark in built.iterdir() if mark.name in _names(pins) and mark.read_text() != toolchain()
         ]:
-            self.indexes.uv("cache", "clean", *stale)  # it keeps what it has built from source, whatever the compiler
+            # Uv would reuse what it built from source, even with another compiler.
+            self.indexes.uv("cache", "clean", *stale)
         self.indexes.uv("pip", "install", "-r", listed, *options, *fresh)
         for each in distributions(path=[str(environment.site_packages)]):
             if _BUILT_HERE.search(each.read_text("WHEEL") or ""):
@@ -164,7 +169,7 @@ class Environments:
                 link.symlink_to(path)
 
     def _local_wheels(self, pins: Sequence[str]) -> list[Path]:
-        """A wheel on this machine may have been built again under the same version."""
+        """List the local wheels among the pins, which may have been rebuilt under the same version."""
         named = [path for pin in pins if " @ " in pin and (path := local_path(pin.partition(" @ ")[2]))]
         beginnings = tuple(normal_name(pin.replace("==", "-")) + "-" for pin in pins)
         wheels = (file for folder in self.indexes.folders for file in sorted(folder.glob("*.whl")))
@@ -182,14 +187,14 @@ def _names(pins: Sequence[str]) -> set[str]:
 
 @cache
 def _files_of(name: str) -> list[Path]:
-    """What a distribution that is installed here has at the top of site-packages."""
+    """List the top-level files and folders of a distribution that is installed here."""
     ours = next(iter(distributions(name=name)), None)
     tops = {file.parts[0] for file in (ours and ours.files) or ()} - {"..", "__pycache__"}
     return [Path(str(ours.locate_file(top))) for top in sorted(tops) if ours]
 
 
 def parse_requirement(option: str, text: str) -> Requirement:
-    """A wheel's path counts as one."""
+    """Parse a requirement, which may also be the path of a wheel."""
     if text.endswith(".whl") and Path(text).is_file():
         text = f"{Path(text).name.partition('-')[0]} @ {Path(text).absolute().as_uri()}"
     try:
@@ -199,7 +204,7 @@ def parse_requirement(option: str, text: str) -> Requirement:
 
 
 def companions(texts: Sequence[str], under_test: Collection[str] = ()) -> Iterator[str]:
-    """The requirements of --with. `opwatch[cuda13]` stands for what that extra brings, less what is under test."""
+    """Yield the requirements of --with. `opwatch[cuda13]` expands to that extra's, except the packages under test."""
     for wanted in (parse_requirement("--with", text) for text in texts):
         if normal_name(wanted.name) != "opwatch":
             yield str(wanted)

@@ -24,13 +24,13 @@ _YES = ("1", "y", "yes", "t", "true", "on")
 
 
 class Indexes:
-    """Both tools get every index and folder that either is set up with. Where both name a main index, uv's wins."""
+    """Runs uv and pip, each with every index and folder that either is set up with. uv's main index wins."""
 
     def uv(self, *arguments: str | Path) -> str:
         return _run_uv(arguments, self._for_uv)
 
     def resolve(self, requirements: Sequence[str]) -> list[str]:
-        """Each distribution that the requirements come to today, pinned."""
+        """Resolve the requirements, and return a pin for each distribution."""
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".in") as file:
             print(*requirements, sep="\n", file=file, flush=True)
             lines = self.uv("pip", "compile", file.name, "--no-header", "--no-annotate", *self.options).splitlines()
@@ -38,11 +38,14 @@ class Indexes:
 
     @property
     def options(self) -> list[str]:
-        """Those that uv takes from no variable."""
+        """The options that uv cannot take from an environment variable."""
         return ["--no-index"] if self._pip_settings.get("no-index", "").lower() in _YES else []
 
     def releases(self, package: str) -> list[Version]:
-        """With those that need another Python, so that they are known to be untested, but not the yanked."""
+        """List a package's releases, without yanked ones.
+
+        Those for another Python are listed, to be reported as untested.
+        """
         try:
             text = run_tool([*_PIP, "index", "versions", "--pre", "--ignore-requires-python", package], self._for_pip)
         except ToolFailed as error:
@@ -56,7 +59,7 @@ class Indexes:
 
     @property
     def folders(self) -> list[Path]:
-        """The local ones among the find-links."""
+        """The local folders among the find-links."""
         return [folder for link in self._find_links if (folder := local_path(link)) and folder.is_dir()]
 
     @cached_property
@@ -89,14 +92,17 @@ class Indexes:
 
     @property
     def _find_links(self) -> list[str]:
-        """As URLs, which hold no space. pip passes over a folder that is not there, and uv stops."""
+        """The find-links as URLs, which contain no spaces.
+
+        Missing folders are left out, since uv would fail on them.
+        """
         links = [*self._uv_settings["--find-links"], *self._pip_settings.get("find-links", "").split()]
         paths = {link: local_path(link) for link in links}
         return [path.as_uri() if path else link for link, path in paths.items() if not path or path.exists()]
 
     @cached_property
     def _uv_index(self) -> str:
-        """Its main index, if that is not the default."""
+        """uv's main index, or an empty string if it is the default one."""
         unset = {"UV_NO_CONFIG": "1", "UV_INDEX_URL": "", "UV_DEFAULT_INDEX": ""}
         defaults = _read_uv_settings(unset)["--index-url"]
         return next((url for url in self._uv_settings["--index-url"] if url.rstrip("/") not in defaults), "")
@@ -112,7 +118,7 @@ class Indexes:
 
 
 def _read_uv_settings(env: dict[str, str]) -> dict[str, list[str]]:
-    """From its variables and its files alike."""
+    """Ask uv for its index settings, whether they come from its variables or its files."""
     arguments = ("pip", "compile", "-", "--no-header", "--emit-index-url", "--emit-find-links")
     settings = defaultdict(list)
     for line in _run_uv(arguments, {"UV_PYTHON": sys.executable} | env).splitlines():

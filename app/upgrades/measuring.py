@@ -38,7 +38,7 @@ class Workload:
     known: KnownIssues = field(default_factory=KnownIssues)
 
     def __post_init__(self) -> None:
-        """What can be checked now must not wait for an installation."""
+        """Validate what can be validated now, so that a mistake is not reported only after an installation."""
         cases_source(self.suite, self.cases_file, OPS, self.wanted.ops)
         for plugin in self.plugins:
             if not plugin.is_file():
@@ -52,14 +52,14 @@ class Workload:
 
     @property
     def file(self) -> Path | None:
-        """The one that lists the cases, unless the suite is built in."""
+        """The file that lists the cases, or None for a built-in suite."""
         return Path(self.suite) if self.suite and is_suite_file(self.suite) else self.cases_file
 
     def listed_in(self, file: Path) -> "Workload":
         return replace(self, suite=str(file)) if self.suite else replace(self, cases_file=file)
 
     def read_cases(self, runner: Runner) -> dict[str, Case]:
-        """A plugin's ops are known only to a runner."""
+        """Read and validate the cases. This needs a runner, since only a runner knows a plugin's ops."""
         catalog = runner.catalog(self.backend)
         path, parse = cases_source(self.suite, self.cases_file, catalog, self.wanted.ops)
         with blaming(path):
@@ -72,9 +72,9 @@ class Workload:
 class Setup(NamedTuple):
     environment: Environment
     plugins: Sequence[Path]
-    folder: Path | None = None  # to run in
-    workload: Workload | None = None  # where this version has a list of cases of its own
-    variables: Mapping[str, str] = {}  # for its runner alone
+    folder: Path | None = None  # the working directory
+    workload: Workload | None = None  # set if this version has its own list of cases
+    variables: Mapping[str, str] = {}  # environment variables for its runner only
 
 
 class Loaded(NamedTuple):
@@ -85,32 +85,33 @@ class Loaded(NamedTuple):
 
 
 class Versions(ABC):
-    """A row of things to test, from the one given first to the one given last."""
+    """An ordered list of releases or commits to test, from the one given first to the one given last."""
 
     noun = "release"
     end_options = ("--good", "--bad")
-    advice = "Use --with to add a missing package, or to choose its version."  # for an untestable end
+    # Shown when the first or last cannot be tested.
+    advice = "Use --with to add a missing package, or to choose its version."
 
     def __init__(self, environments: Environments, subject: str, names: list[str], is_backwards: bool = False) -> None:
         self.environments, self.subject, self.names, self.is_backwards = environments, subject, names, is_backwards
 
     @abstractmethod
     def prepare(self, position: int, workload: Workload) -> Setup:
-        """Raises Untestable."""
+        """Build or install the version at this position. Raise Untestable if that fails."""
 
     @abstractmethod
     def blind_spots(self, first: Loaded, last: Loaded) -> list[str]:
-        """Signs that the two ends ran the same code, and so say nothing of what differs between them."""
+        """List any signs that the two ends ran the same code, so that comparing them would show nothing."""
 
     def notes(self, first: Setup, last: Setup) -> list[str]:
-        """What else a reader needs to know of the two ends."""
+        """Return notes for the report about the two ends."""
         return []
 
     def title(self, position: int) -> str:
         return self.names[position]
 
     def remark(self, older: int, newer: int) -> str:
-        """What else a reader needs to know of two neighbours."""
+        """Return a note for the report about two neighbouring versions, or an empty string."""
         return ""
 
 
@@ -119,9 +120,9 @@ class Measurer:
         self.versions, self.workload = versions, workload
         self.standard = standard.with_min_change(workload.min_change)
         self.last = len(versions.names) - 1
-        self.cases: dict[str, Case] = {}  # of any version
+        self.cases: dict[str, Case] = {}  # the cases of all versions
         self.tries: dict[CaseKey, dict[int, list[Measurement]]] = defaultdict(dict)  # by position
-        self.untestable: dict[int, str] = {}  # why, by position
+        self.untestable: dict[int, str] = {}  # the reason, by position
         self._setups: dict[int, Setup] = {}
         self._loaded: dict[int, set[Path]] = defaultdict(set)
         self._progress = Progress()
@@ -145,7 +146,7 @@ class Measurer:
         return self.versions.blind_spots(*(Loaded(self._setups[end], self._loaded[end]) for end in (0, self.last)))
 
     def measure_ends(self) -> None:
-        """In turns, so that a drift of the machine favours neither, and again for the cases that are in doubt."""
+        """Measure the first and last versions in turns, so that drift favours neither, and repeat doubtful cases."""
         ends = [0, self.last]
 
         def take_turns(keys: Collection[CaseKey] | None, number: int) -> None:
@@ -165,7 +166,7 @@ class Measurer:
         )
 
     def measure(self, position: int, keys: Collection[CaseKey] | None, purpose: str) -> None:
-        """Some cases or all, in a fresh process. If that cannot be done, `untestable` says why."""
+        """Measure some cases, or all, in a fresh process. If that cannot be done, record why in `untestable`."""
         if setup := self._prepare(position):
             env = setup.environment.activated | self.versions.environments.bytecode_settings | dict(setup.variables)
             try:
@@ -214,6 +215,6 @@ class Measurer:
                 self.tries[key_of(found)].setdefault(position, []).append(found)
                 counts[found.status] += 1
         self._loaded[position] |= runner.loaded_files(info.name)
-        for key in keys or ():  # a variant may be absent here, which is an answer too
+        for key in keys or ():  # record an empty list for a variant that this version lacks
             self.tries[key].setdefault(position, [])
         say(f"Measured {stage}: {tally(counts)}.")

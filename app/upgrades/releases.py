@@ -21,7 +21,10 @@ class Packages(Versions):
     under_test: Collection[str]
 
     def blind_spots(self, first: Loaded, last: Loaded) -> list[str]:
-        """A side must have loaded a package under test or, where those hold no code, another one that differs."""
+        """List the reasons why the comparison cannot see the change.
+
+        A side must have loaded a package under test or, if those hold no code, another package that differs.
+        """
         before, after = (side.setup.environment.packages for side in (first, last))
         differing = {name for name in before | after if before.get(name) != after.get(name)}
         if not differing:
@@ -99,7 +102,7 @@ def _parse_version(option: str, text: str) -> Version:
 
 
 def _as_listed(version: Version, listed: list[Version]) -> Version:
-    """A library may report less than its wheel's version, or more: 9.19.0 for 9.19.0.56, and 2.5.0+cu124 for 2.5.0."""
+    """Match a version to a listed release. A library may report 9.19.0 for 9.19.0.56, or 2.5.0+cu124 for 2.5.0."""
     if version in listed or version.is_prerelease:
         return next((each for each in listed if each == version), version)
     longer = (each for each in listed if each.release[: len(version.release)] == version.release)

@@ -1,4 +1,4 @@
-"""What a build depends on beside its source, so that a cached one does not outlive it."""
+"""What a build depends on besides its source, so that a cached build is not reused after that changes."""
 
 import hashlib
 import json
@@ -20,7 +20,7 @@ _PATIENCE_S = 20
 
 @cache
 def toolchain(build: str | None = None) -> str:
-    """A digest of the compilers within reach, of their settings, and of any program that the build's command names."""
+    """Hash the available compilers, their settings, and any program that the build command names."""
     named = [word for name in _NAMING_COMPILERS for word in os.environ.get(name, "").split()]
     homes = [*filter(None, map(os.environ.get, _TOOLKITS)), "/usr/local/cuda"]
     compilers = _found(*_COMPILERS, *named, *(f"{home}/bin/nvcc" for home in homes))
@@ -38,7 +38,7 @@ def _found(*names: str) -> list[str]:
 
 
 def _version(compiler: str) -> str:
-    """A wrapper such as ccache stays the same file when the compiler behind it changes."""
+    """Ask the compiler for its version, since a wrapper such as ccache hides a change of compiler."""
     with suppress(ToolFailed):
         return run_tool([compiler, "--version"], timeout_s=_PATIENCE_S)
     return ""

@@ -15,7 +15,7 @@ _LAST_WORDS = 600
 
 
 class ToolFailed(Exception):
-    """The message is the end of what it printed."""
+    """A tool failed. The message is the end of its output."""
 
 
 def uv_program() -> str:
@@ -30,7 +30,10 @@ def run_tool(
     cwd: Path | None = None,
     timeout_s: float | None = None,
 ) -> str:
-    """Its standard output. `env` adds to ours. Nothing that it started outlives it, to disturb a timing."""
+    """Run a command and return its standard output. `env` is added to our environment.
+
+    Every process that it started is killed afterwards, so that none disturbs a timing.
+    """
     theirs, ours = os.pipe()
     with (
         tempfile.TemporaryFile() as output,
@@ -69,7 +72,7 @@ def run_tool(
 
 
 def _kill_session(leader: int) -> None:
-    """Ninja, for one, gives each compiler a process group of its own."""
+    """Kill every process group in the session. Ninja, for example, gives each compiler its own group."""
     groups = {leader}
     for pid in (int(path.name) for path in Path("/proc").glob("[0-9]*")):
         with suppress(OSError):

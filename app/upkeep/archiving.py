@@ -1,4 +1,4 @@
-"""Archiving the side tracks that nobody runs any more. Their results stay, and their next run brings them back."""
+"""Archiving the tracks that nobody runs any more. Their results stay, and their next run brings them back."""
 
 import logging
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Track:
 
 
 def list_tracks(session: Session) -> list[Track]:
-    """The one that ran last comes first."""
+    """List all tracks, starting with the one that ran last."""
     last = func.max(Run.created_at)
     query = select(Run.track, func.count(), last, ArchivedTrack.archived_at)
     query = query.outerjoin(ArchivedTrack, ArchivedTrack.track == Run.track)
@@ -44,11 +44,11 @@ def archive_idle_tracks(service: Service) -> None:
         if not _idle(session, service.settings):
             return
     with service.database.write() as session:
-        lock_exclusions(session)  # which waits for imports that are on their way in
+        lock_exclusions(session)  # this waits for imports that are being stored
         lock_alerts(session)
         for track in _idle(session, service.settings):
             session.add(ArchivedTrack(track=track, archived_at=database_now(session)))
-            # No run would end its problems, also not those that a later deletion or exclusion brings to light.
+            # No later run would end the track's problems, including those that a later deletion or exclusion reveals.
             changes = stop_expecting(session, Series.track == track, Ending.ARCHIVED, retires=False)
             troubled = set(session.scalars(select(ProblemRow.series_id).where(ProblemRow.ending.is_(None))))
             rejudge_soon(session, {key: at for key, at in changes.items() if key in troubled})

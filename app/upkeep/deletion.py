@@ -54,7 +54,7 @@ class Preview:
     results: int
     series: int
     tracked_cases: int
-    alert_ids: list[int]  # the standing ones that go or are judged again, and the resolved ones that open again
+    alert_ids: list[int]  # the active alerts that are removed or judged again, and the resolved ones that reopen
 
 
 def preview_runs(session: Session, run_ids: Collection[int]) -> Preview:
@@ -108,7 +108,7 @@ def preview_track(session: Session, track: str) -> Preview:
 
 
 def delete_runs(session: Session, run_ids: Collection[int]) -> None:
-    """Workers that have a job of one find the job gone, and leave it. So does a server that is judging an import."""
+    """Delete these runs. A worker or server that is still busy with one notices that it is gone, and stops."""
     _lock_histories(session, run_ids)
     for run_id in sorted(set(run_ids), reverse=True):
         _delete_run(session, run_id)
@@ -131,13 +131,13 @@ def _delete_run(session: Session, run_id: int) -> None:
 
 
 def delete_series(session: Session, series_id: int) -> None:
-    """Its results leave their runs' totals. A finished run that held nothing else goes too."""
+    """Delete a series, update its runs' totals, and delete the finished runs that held nothing else."""
     holding = select(Run.id).where(Run.id.in_(select(ResultRow.run_id).filter_by(series_id=series_id)))
     _lock_histories(session, session.scalars(holding.where(Run.ended_at.is_(None))).all())
     series, run_ids = fetch(session, Series, series_id), session.scalars(holding).all()
     track, op, lacking = series.track, series.op, session.scalars(holding.where(_holds_case_only_in(series))).all()
     own = first_dates(session, ResultRow.series_id == series_id)
-    # Its re-measurements spoke for the other cases of their runs.
+    # Its re-measurements also affected the verdicts on the other cases of their runs.
     remeasured = select(Remeasurement.run_id).join(ResultRow).where(ResultRow.series_id == series_id).correlate(None)
     changes = [absences.with_variants(session, own), first_dates(session, ResultRow.run_id.in_(remeasured))]
     environments = _environments(session, ResultRow.series_id == series_id)
@@ -174,9 +174,9 @@ def _check_track(session: Session, track: str) -> None:
 
 
 def _lock_histories(session: Session, run_ids: Collection[int]) -> None:
-    """No result arrives meanwhile, so none is added to a series that is about to go.
+    """Stop results from arriving, so that none is added to a series that is about to be deleted.
 
-    The runs' rows stay unlocked until then, since whoever holds the histories may have to change them.
+    The runs' rows are left unlocked, since a transaction that this one waits for may have to change them.
     """
     for run_id in sorted(run_ids):
         keep_others_out(session, run_id)
@@ -190,7 +190,7 @@ def _changes_without(session: Session, run: Run) -> Changes:
 
 
 def _delete_runs(session: Session, run_ids: Collection[int]) -> Changes:
-    """Gives the series that the next run of each one's suite now lacks, or no longer does."""
+    """Delete the runs, and return the series whose absence from the next run of each suite changes as a result."""
     following = (run for key in run_ids for run in absences.successors(session, session.get_one(Run, key)))
     successors = {run.id for run in following}.difference(run_ids)
     for ids in batches(run_ids):
@@ -219,14 +219,14 @@ def _rejudge(
 
 
 def _alerts_of_run(run: Run) -> ColumnElement[bool]:
-    """Those that it opened, and those of its series that were not over before it."""
+    """Match the alerts that the run opened, and those of its series that had not ended before it."""
     problems = select(ProblemRow.alert_id).join(ResultRow, ResultRow.series_id == ProblemRow.series_id)
     problems = problems.where(ResultRow.run_id == run.id, ProblemRow.last_seen_at >= ResultRow.measured_at)
     return Alert.id.in_(problems) | (Alert.run_id == run.id)
 
 
 def _reopened_without(session: Session, runs: Sequence[Run]) -> set[int]:
-    """The resolved alerts that would stand if the runs had never happened."""
+    """Return the resolved alerts that would be active if the runs had never happened."""
     run_ids, changes = [run.id for run in runs], earliest(*(_changes_without(session, run) for run in runs))
     dates = {run: run.measured_at or run.created_at for run in runs}
     resolved = (Alert.state == AlertState.RESOLVED, ~Alert.withdrawn)
@@ -262,7 +262,7 @@ def _only_in(run_ids: Collection[int]) -> ColumnElement[bool]:
 
 
 def _holds_only(series_id: int) -> ColumnElement[bool]:
-    """An exploration also counts tries that left no result, so it stays."""
+    """Match the finished runs that hold only this series. Explorations never match, since they also count tries."""
     others = select(ResultRow.id).where(ResultRow.run_id == Run.id, ResultRow.series_id != series_id)
     holds = Run.id.in_(select(ResultRow.run_id).filter_by(series_id=series_id))
     is_complete = Run.ended_at.is_not(None) | Run.import_format.is_not(None)
@@ -287,7 +287,7 @@ def _found_by(session: Session, run_ids: Collection[int]) -> Collection[TrackedC
 
 
 def _measured_again_in(session: Session, case: TrackedCase, without: Collection[int]) -> int | None:
-    """Then it stays tracked, or its failing series would never run again."""
+    """Return another run that measured the case. If there is one, the case stays tracked, so that it keeps running."""
     series = select(Series.id).filter_by(case_id=case.case_id, backend=case.backend, track=case.track)
     others = (ResultRow.series_id.in_(series), ResultRow.run_id.not_in(without))
     return session.scalar(select(func.min(ResultRow.run_id)).where(*others))

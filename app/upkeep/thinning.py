@@ -1,4 +1,4 @@
-"""Thinning old results to one a week, where the operator has asked for that. Whatever tells a story stays."""
+"""Thinning old results to one a week, if the operator has asked for that. Failures and changes are kept."""
 
 import logging
 from collections import defaultdict
@@ -50,7 +50,7 @@ def thin_old_results(service: Service) -> None:
 
 
 def _dull(points: Points, cutoff: datetime, min_change: float) -> list[int]:
-    """Detection reads the newest points one by one, so those stay whatever their age."""
+    """Return the ids of the points that may be deleted. Detection needs the newest ones, so those always stay."""
     old = [point for point in points[:-DRIFT_REACH] if point.at < cutoff]
     weekly = {(point.at.isocalendar()[:2], point.place.node, point.method): point.id for point in reversed(old)}
     kept = {*weekly.values(), *(point.id for point in old if point.outcome in (*WRONG, Outcome.KNOWN))}
@@ -70,7 +70,7 @@ def _differ(before: Point, after: Point) -> bool:
 
 
 def _delete_uncited(session: Session, ids: list[int]) -> None:
-    """A run's last result stays too, since it dates an import."""
+    """Delete the results that no other row refers to. A run's last result is kept, since it dates an import."""
     lock_alerts(session)
     later = aliased(ResultRow)
     has_later = select(later.id).where(later.run_id == ResultRow.run_id, later.position > ResultRow.position).exists()

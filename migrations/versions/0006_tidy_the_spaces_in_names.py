@@ -20,7 +20,7 @@ NAMES = {
     "alerts": ("backend", "device", "track"),
     "messages": ("track",),
 }
-# As `tidy_name` was at this revision.
+# A copy of `tidy_name` as it was at this revision.
 INVISIBLE = re.compile(r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 
 
@@ -45,7 +45,7 @@ def upgrade() -> None:
 
 
 def _twins(table: str) -> list[tuple[int, int]]:
-    """The oldest row of each case and tidy names, with each other row that has them."""
+    """Pair the oldest row with each later row that has the same case and the same names once they are tidied."""
     groups = defaultdict(list)
     rows: Any = _run(f"SELECT id, case_id, {', '.join(NAMES[table])} FROM {table} ORDER BY id")
     for key, case_id, *names in rows:
@@ -54,7 +54,7 @@ def _twins(table: str) -> list[tuple[int, int]]:
 
 
 def _merge_series(kept: int, twin: int) -> None:
-    """Where both have a threshold, or a place in one alert, the kept series' stays."""
+    """Merge `twin` into `kept`. If both have a threshold, or are in the same alert, the row of `kept` stays."""
     in_both = "SELECT alert_id FROM alert_members WHERE series_id IN (:kept, :twin) GROUP BY 1 HAVING count(*) = 2"
     last = """(
         SELECT r.{column} FROM results r WHERE r.series_id = :kept ORDER BY EXISTS (

@@ -128,7 +128,7 @@ def _create_tables() -> dict[str, sa.Table]:
 def _create(
     name: str, *, required: Row, optional: Row, indexes: list[str], key: Sequence[str] = ("id",), **options: Any
 ) -> sa.Table:
-    """A column is given by its type, or by the table whose id it holds."""
+    """Create a table. Each column is given by its type, or by the name of the table whose id it holds."""
     parts: list[Any] = [sa.PrimaryKeyConstraint(*key, name=op.f(f"pk_{name}"))]
     for column, kind in (required | optional).items():
         parts.append(sa.Column(column, ID if isinstance(kind, str) else kind, nullable=column in optional))
@@ -198,7 +198,7 @@ class _Converter:
         ):
             by_alert[member.alert_id].append(member)
         for members in by_alert.values():
-            # Each has the alert's beginning, so that they go on forming one group.
+            # Give every member the alert's onset, so that they still form one group.
             first = min(member.since for member in members)
             good = min((member.good_at for member in members if member.good_at), default=None)
             last = max(member.since for member in members)
@@ -222,7 +222,8 @@ class _Converter:
         if member.recovered_at == member.since and not member.ended_id:
             ending = "withdrawn"
         elif member.last_bad_at and member.recovered_at == member.last_bad_at + TICK and not member.ended_id:
-            # That tick meant that the series was no longer expected to run.
+            # In the old tables, an end one tick after the last bad result meant that the series was no longer expected
+            # to run.
             is_last = member.last_bad_at == series.latest_at
             last_seen_at = max((is_last and series.missed_at) or member.last_bad_at, found_at)
             ending = _reason_for_absence(series)
@@ -264,7 +265,7 @@ class _Converter:
 
 
 def _reason_for_absence(series: Any) -> str:
-    """It was not stored, so this is the likeliest."""
+    """Guess the likeliest reason for an absence, which the old tables did not store."""
     reasons = {
         "not_offered": series.offered is not None and not series.offered,
         "dropped": series.accepted_in,

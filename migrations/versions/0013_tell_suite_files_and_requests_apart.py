@@ -33,7 +33,10 @@ def upgrade() -> None:
 
 
 def _move_drawn_to_runs() -> None:
-    """A case that `edge` had stored first was timed for nobody. Only `edge`'s own runs still leave it untimed."""
+    """Move the mark of untimed cases from the cases to the unfinished runs of `edge`.
+
+    Before, a case that `edge` had stored first was left untimed in every suite.
+    """
     connection = op.get_bind()
     cases = sa.table("cases", sa.column("id"), sa.column("source"))
     jobs = sa.table("jobs", sa.column("run_id"), sa.column("case_ids", sa.JSON))
@@ -48,7 +51,7 @@ def _move_drawn_to_runs() -> None:
 
 
 def _mark_untimed_results() -> None:
-    """As text, since PostgreSQL cannot look into JSON that holds a NUL. An upload's filters follow its suite's name."""
+    """Mark the untimed results of `edge`. Details are edited as text, since PostgreSQL cannot parse JSON with a NUL."""
     marked = (
         """CASE WHEN CAST(details AS TEXT) = '{}' THEN :alone ELSE :first || substr(CAST(details AS TEXT), 2) END"""
     )

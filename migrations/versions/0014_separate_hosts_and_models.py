@@ -30,7 +30,7 @@ LAST = """(
 )"""
 SERIES = ("case_id", "backend", "variant", "device", "track", "op", "on_cpu")
 COPIED = {"mutes": "until, note", "thresholds": "min_change", "output_watches": "after_id, until_id"}
-# The column that says which run's a row is, through a result where it names one.
+# For each table, the SQL for the run that a row belongs to.
 FOLLOWING = {
     "flags": "run_id",
     "absences": "run_id",
@@ -56,7 +56,7 @@ def upgrade() -> None:
 
 
 def _devices_by_run() -> dict[str, dict[int, str]]:
-    """Under each stored name, what each Google Benchmark file's machine is called now."""
+    """Map each stored device name to the new device name of each Google Benchmark run that used it."""
     rows: Any = _run(
         """SELECT runs.id, series.device, environments.host FROM runs
         JOIN results ON results.id = (SELECT MIN(id) FROM results WHERE run_id = runs.id)
@@ -72,7 +72,7 @@ def _devices_by_run() -> dict[str, dict[int, str]]:
 
 
 def _separate(column: str, stored: str, names: dict[int, str]) -> None:
-    """`names` has the new name of each run's device or backend. One that is in use already is left alone."""
+    """Give the runs the device or backend names in `names`. A name that is already in use is skipped."""
     in_use = set(_run(f"SELECT DISTINCT {column} FROM series").scalars()) - {stored}
     names = {run_id: name for run_id, name in sorted(names.items()) if name not in in_use}
     if names and stored not in names.values():
@@ -80,7 +80,7 @@ def _separate(column: str, stored: str, names: dict[int, str]) -> None:
         _run("INSERT INTO kept_names (name, kept) VALUES (:name, :kept)", name=keeper, kept=stored)
         names = {run_id: name for run_id, name in names.items() if name != keeper}
     for name in sorted(set(names.values()) - {stored}):
-        # In the statements' text, since there may be more of them than a statement takes parameters.
+        # The ids go in the SQL text, since there may be more of them than a statement can take as parameters.
         run_ids = ", ".join(str(run_id) for run_id in names if names[run_id] == name)
         for series_id in _run(f"SELECT DISTINCT series_id FROM results WHERE run_id IN ({run_ids})").scalars().all():
             _move(series_id, column, name, run_ids)
@@ -98,7 +98,7 @@ def _separate(column: str, stored: str, names: dict[int, str]) -> None:
 
 
 def _move(old: int, column: str, name: str, run_ids: str) -> None:
-    """Give these runs' results in a series a series of their own. Where it has no others, it is only renamed."""
+    """Move these runs' results from series `old` to a new series. If `old` has no other results, just rename it."""
     if not _run(f"SELECT 1 FROM results WHERE series_id = :old AND run_id NOT IN ({run_ids}) LIMIT 1", old=old).all():
         _run(f"UPDATE series SET {column} = :name WHERE id = :old", name=name, old=old)
         return

@@ -37,7 +37,7 @@ def _date_alert_events() -> None:
 
 
 def _store_broken_time_limits() -> None:
-    """Version 0.1.0 gave a timeout's limit only in its reason."""
+    """Store each timeout's limit as a field. Version 0.1.0 gave it only in the text of the reason."""
     connection = op.get_bind()
     results = sa.table("results", sa.column("id"), sa.column("status"), sa.column("details", sa.JSON))
     timeouts = sa.select(results.c.id, results.c.details).where(results.c.status == "timeout")
@@ -49,7 +49,7 @@ def _store_broken_time_limits() -> None:
 
 
 def _digest_requests_again() -> None:
-    """A request's digest now leaves out every empty field. It is left blank if the run does not tell its request."""
+    """Recompute request digests without empty fields. One is left blank if the run's request cannot be rebuilt."""
     connection = op.get_bind()
     plain = ("backend", "suite", "suite_revision", "track", "device", "host", "environment", "commit")
     fields: list[sa.ColumnClause[Any]] = [

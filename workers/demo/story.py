@@ -35,7 +35,7 @@ RELEASES = (
 
 
 def tell(service: Service, folder: Path) -> None:
-    """Each release is written to `folder` in turn."""
+    """Run the demo, writing each release of its plugin to `folder` in turn."""
     plugin = folder / demo.FILE
     plugin.write_bytes(demo.source_of(1))
     worker = Worker(service, Runner([plugin]), backends=[demo.BACKEND])

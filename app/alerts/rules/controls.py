@@ -19,15 +19,15 @@ from app.rules.noise import noise_ratio
 from app.rules.onsets import onset_at
 from app.rules.symptoms import Flag
 
-SLOW_SHARE = 0.1  # of the rest of a run, whichever backend is left out
+SLOW_SHARE = 0.1  # the share of the other backends' timings that must be unusual, whichever backend is left out
 PAUSE = timedelta(hours=6)  # a file with a longer gap between its timings holds several nights
 
 
 class Flagged(NamedTuple):
     point: Point
     flag: Flag
-    step: str | None = None  # the same for young steps of one age at one upgrade
-    chance: float | None = None  # that noise alone made this young step
+    step: str | None = None  # a key shared by young steps that have the same age and upgrade
+    chance: float | None = None  # the probability that noise alone made this young step
 
 
 class RunTiming(NamedTuple):
@@ -41,7 +41,7 @@ class RunTiming(NamedTuple):
 
 
 def flag_timings(history: History) -> Iterator[Flagged]:
-    """The timings from `history.since` on that stand out from those before them."""
+    """Flag the timings from `history.since` on that stand out from those before them."""
     runs = history.runs
     if not runs.of_several_backends and len({point.place.stack for point in history.points}) < 2:
         return
@@ -67,7 +67,7 @@ def flag_timings(history: History) -> Iterator[Flagged]:
 
 
 def young_step_start(line: Points, min_change: float) -> int | None:
-    """The index of the first point after a recent upgrade, if every timing since has been slow."""
+    """Return the index of the first point after a recent upgrade, if every timing since has been slow."""
     values = [point.seconds for point in line]
     for start in (len(line) - age for age in YOUNG if len(line) - age >= HOLD):
         if min(values[start:]) <= max(values[:start]):
@@ -80,7 +80,7 @@ def young_step_start(line: Points, min_change: float) -> int | None:
 
 
 def in_slow_sessions(run: Sequence[RunTiming]) -> list[RunTiming]:
-    """The timings of a run that were made while several backends were slow together, across unrelated ops."""
+    """Return the timings of a run that were taken while several backends were slow together, across unrelated ops."""
     sessions: dict[str, list[list[RunTiming]]] = defaultdict(list)
     for timing in sorted(run, key=lambda timing: timing.at):
         of_device = sessions[timing.device]
@@ -91,7 +91,7 @@ def in_slow_sessions(run: Sequence[RunTiming]) -> list[RunTiming]:
 
 
 def _is_slow(session: Sequence[RunTiming]) -> bool:
-    """One library's regression, however wide, leaves the other backends as they were."""
+    """Whether the session stays slow with any one backend left out. A regression in one library would not."""
     timed = Counter(timing.backend for timing in session)
     unusual = [timing for timing in session if timing.is_unusual]
     for left_out, count in timed.items():

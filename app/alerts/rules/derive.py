@@ -25,7 +25,7 @@ _TROUBLE = (*WRONG, *NOT_RUN)
 
 
 class Judgement(NamedTuple):
-    problems: list[Problem]  # those that were not over before the history's `since`
+    problems: list[Problem]  # the problems that had not ended before the history's `since`
     flags: list[Flagged]
     suspects: list[Suspect]
 
@@ -39,7 +39,7 @@ def find_problems(history: History) -> Judgement:
 
 
 def moving_measures(history: History) -> list[Measure]:
-    """Those besides time that have had several values, or a problem. Most series need no look at them."""
+    """Return the measures other than time that have varied or have a problem. Most series have none."""
     troubled = {measure_of(problem.symptom) for problem in history.earlier}
     others = (measure for measure in RISES if measure is not Measure.TIME)
     return [m for m in others if m in troubled or len(set(map(attrgetter(m), history.points)) - {None}) > 1]
@@ -73,7 +73,7 @@ def _judge(history: History) -> Judgement:
 
 
 def replay_start(changed_at: datetime, stored: Iterable[Problem]) -> datetime:
-    """From when to judge again after a change. A problem that has read a changed result is derived afresh."""
+    """Return the time from which to judge again after a change, early enough to redo each problem that it affects."""
     start = changed_at
     for problem in sorted(stored, key=lambda problem: problem.last_seen_at, reverse=True):
         if problem.last_seen_at >= start:
@@ -84,7 +84,10 @@ def replay_start(changed_at: datetime, stored: Iterable[Problem]) -> datetime:
 def plan_absences(
     points: Points, last_absence: datetime | None, tries: Sequence[tuple[datetime, int]]
 ) -> list[Absence]:
-    """When a variant stopped being offered. `tries` has the date and id of each run that tried its case's plans."""
+    """Find when a variant stopped being offered.
+
+    `tries` has the date and id of each run that tried its case's plans.
+    """
     executed, found = {point.run_id for point in points if not faults.did_not_run(point)}, []
     for at, run_id in sorted(tries):
         last = next((point.at for point in reversed(points) if point.at <= at), None)
@@ -97,7 +100,7 @@ def plan_absences(
 def _judge_faults(ledger: Ledger, points: list[Point], index: int) -> None:
     point, window = points[index], points[max(index - WINDOW, 0) : index + 1]
     if is_wrong(point) or point.disturbed or ledger.ongoing(Symptom.FAULTY_NODE, Symptom.DISTURBED_NODE):
-        # The one look ahead: a pass that the same run made on another node speaks for the kernel.
+        # This is the only rule that reads later points: a pass on another node in the same run clears the kernel.
         beside = [later for later in points[index + 1 : index + WINDOW] if faults.is_beside(point, later)]
         faults.judge_nodes(ledger, window + beside, point)
     if is_wrong(point) or ledger.ongoing(Symptom.WRONG, Symptom.FLAKY):
@@ -110,7 +113,7 @@ def _judge_faults(ledger: Ledger, points: list[Point], index: int) -> None:
 def _judge_absence(ledger: Ledger, absence: Absence, points: Points) -> None:
     if absence.ending:
         for problem in ledger.ongoing(*Symptom):
-            # What was accepted is that the case does not run, and that goes on.
+            # Accepting that a case no longer runs does not end its coverage problem, since it still does not run.
             if not (absence.ending is Ending.DROPPED and problem.symptom.kind is AlertKind.COVERAGE):
                 ledger.end(problem, absence.ending, absence)
     elif points and not ledger.ongoing(Symptom.VANISHED):

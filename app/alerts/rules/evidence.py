@@ -1,4 +1,4 @@
-"""What re-measurements make of a bad result: confirmed, noise, flaky, or the fault of one node."""
+"""Using re-measurements to classify a bad result as confirmed, noise, flaky, or the fault of one node."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ from app.rules.verdicts import ALERTS
 
 
 def weigh_fault(history: History, point: Point) -> Symptom:
-    """A wrong result is never noise: one that does not come again is most likely a race."""
+    """Classify a wrong result by its re-measurements. One that does not recur is flaky (probably a race), not noise."""
     own, peers = _comparable(point, history.remeasurements.get(point.id, ()))
     if not (own or peers):
         return Symptom.FAULTY_NODE if _is_blamed(history, point) else Symptom.WRONG
@@ -24,7 +24,7 @@ def weigh_fault(history: History, point: Point) -> Symptom:
 
 
 def weigh_slowdown(history: History, point: Point, baseline: Baseline) -> Symptom | None:
-    """None where the timing was noise. One that was not measured again stands."""
+    """Classify a slow timing by its re-measurements, or return None if it was noise. Without any, it is believed."""
     own, peers = _comparable(point, history.remeasurements.get(point.id, ()))
     if not (own or peers):
         return Symptom.FAULTY_NODE if _is_blamed(history, point) else history.rise
@@ -40,7 +40,10 @@ def remeasured_seconds(history: History, point: Point) -> list[float]:
 
 
 def blamed_nodes(remeasured: Iterable[tuple[Point, Points]]) -> frozenset[tuple[int, str | None, bool]]:
-    """Only so many cases of a run are measured again. Where those all blame their node, so do the rest."""
+    """Find the runs and nodes whose re-measurements all blame the node.
+
+    Only some cases of a run are measured again, so the run's other bad results on that node are blamed on it too.
+    """
     verdicts = defaultdict(set)
     for point, again in remeasured:
         own, peers = _comparable(point, again)
@@ -57,7 +60,7 @@ def _is_blamed(history: History, point: Point) -> bool:
 
 
 def _comparable(point: Point, remeasurements: Points) -> tuple[Points, Points]:
-    """Those on the point's own node, and on others. Only its own stack can confirm or refute it."""
+    """Split the usable re-measurements into those on the point's node and those on others. The stack must match."""
     usable = [p for p in remeasurements if p.place.stack == point.place.stack and p.outcome not in NOT_RUN]
     least = 1
     if not is_wrong(point):

@@ -1,6 +1,6 @@
 """The problems that outcomes and outputs show: wrong, flaky, not run, changed output, and a faulty or disturbed node.
 
-Each `judge_` function looks at one point, the last that it is given: it ends what that mends, and opens what is new.
+Each `judge_` function looks at the newest point. It ends the problems that this point clears, and opens new ones.
 """
 
 from datetime import timedelta
@@ -55,7 +55,10 @@ def did_not_run(point: Point) -> bool:
 
 
 def has_ended(problem: Problem, points: Points, is_bad: IsBad) -> bool:
-    """A good result from an old stack ends nothing while the stack that went bad, or a bad newer one, is in use."""
+    """Whether the newest point ends the problem.
+
+    A good result from an old stack does not, while the stack that went bad, or a bad newer one, is still in use.
+    """
     return not is_bad(points[-1]) and not is_bad(leading(points)) and can_resolve(points, problem.stack, problem.since)
 
 
@@ -72,7 +75,10 @@ def is_beside(point: Point, other: Point) -> bool:
 
 
 def judge_nodes(ledger: Ledger, points: Points, point: Point) -> None:
-    """`points` go on past `point` with those beside it. Only the node itself can clear its name, unless it has left."""
+    """Open or end the problems of the point's node. `points` also has the later ones measured beside `point`.
+
+    A node's problem ends only with a good result from that node, or when the node is no longer in use.
+    """
     if did_not_run(point):
         return
     in_use = {head.place.node for head in heads([each for each in points if not did_not_run(each)])}
@@ -116,7 +122,7 @@ def judge_correctness(ledger: Ledger, whole: Points) -> None:
 
 
 def judge_coverage(ledger: Ledger, points: Points) -> None:
-    """A variant that stops running is only a note on its run."""
+    """Open or end the problem that a case does not run. A variant that stops running gets only a note on its run."""
     newest = points[-1]
     for problem in ledger.ongoing(Symptom.VANISHED, Symptom.NOT_RUN):
         if problem.symptom is Symptom.VANISHED or has_ended(problem, points, did_not_run):
@@ -134,7 +140,7 @@ def judge_outputs(ledger: Ledger, window: Points) -> None:
     if not points or points[-1] is not newest:
         return
     standing = ledger.ongoing(*_OUTPUT_SYMPTOMS.values())
-    # A problem stands for later changes too, and for the way back, until its output is accepted as the new one.
+    # Until its output is accepted, an open problem also covers later changes, including a change back.
     covered = {problem.symptom for problem in standing if not ledger.acceptance(problem, newest)}
     for problem in standing:
         if _has_old_output(problem, points):
@@ -147,7 +153,10 @@ def judge_outputs(ledger: Ledger, window: Points) -> None:
 
 
 def _judged_as(ledger: Ledger, outcome: Outcome | None, executed: Points) -> tuple[Points, IsBad]:
-    """The points that speak of a failure, and which show it. A crash on top of a wrong result stands apart."""
+    """Return the points that bear on a failure of this kind, and the test for it.
+
+    A crash that follows a wrong result is judged as a separate problem.
+    """
     for problem in ledger.ongoing(Symptom.WRONG, Symptom.FLAKY):
         if is_graver(outcome, milder := problem.outcome):
             return executed, lambda point: is_graver(point.outcome, milder)
@@ -177,7 +186,7 @@ def _flips(points: Points, is_bad: IsBad) -> int:
 
 
 def _confined_fault(of_node: Points, points: Points) -> Onset | None:
-    """Where a node began to fail, if other nodes with the same software pass meanwhile."""
+    """Find where a node began to fail, if other nodes with the same software passed in the meantime."""
     head = of_node[-1]
     own = [point for point in of_node if point.place.stack == head.place.stack]
     start = spell_start(own, is_wrong)
@@ -192,7 +201,7 @@ def _confined_fault(of_node: Points, points: Points) -> Onset | None:
 
 
 def _lasting_disturbance(of_node: Points) -> Onset | None:
-    # A trace has no readings of its node. Its timings are set apart only for what the trace itself lacks.
+    # A trace has no readings of its GPU. Its timings count as disturbed only if the trace itself is incomplete.
     start = spell_start(of_node, lambda point: point.disturbed and point.method != IN_MODEL)
     return onset_at(of_node, start) if len(of_node) - start >= STAYS_DISTURBED else None
 
@@ -217,7 +226,7 @@ def _has_old_output(problem: Problem, points: Points) -> bool:
 
 
 def _is_new_output(points: Points, event: OutputEvent) -> bool:
-    """An autotuner, or a fleet of unlike nodes, moves back and forth between a few outputs on one stack."""
+    """Whether the output is new on this stack. An autotuner, or a mixed fleet, alternates between a few outputs."""
     before, after = event.before, event.after
     if event.change is OutputChange.NO_LONGER_DETERMINISTIC or before.place.stack != after.place.stack:
         return True

@@ -14,17 +14,17 @@ ONE_NIGHT = timedelta(hours=12)
 
 @dataclass(eq=False, slots=True)
 class Member:
-    """A reported problem, with what grouping needs to know around it."""
+    """A reported problem, with the facts about its series and results that grouping needs."""
 
     id: int
     problem: Problem
-    name: tuple[str, ...]  # orders series alike in every database
+    name: tuple[str, ...]  # a sort key that orders series the same way in every database
     backend: str
     device: str
     good_at: datetime | None
     bad_run_id: int | None
-    snapshots: Sequence[Snapshot] = ()  # all of its series, oldest first
-    covering: list[Snapshot] = field(default_factory=list)  # those whose results are part of this problem
+    snapshots: Sequence[Snapshot] = ()  # all the snapshots of its series, oldest first
+    covering: list[Snapshot] = field(default_factory=list)  # the snapshots whose results are part of this problem
 
     @property
     def triage(self) -> Snapshot | None:
@@ -32,7 +32,7 @@ class Member:
 
     @property
     def former_alert_id(self) -> int | None:
-        """The alert that it was last in, unless all that anyone saw there was a quite different slowdown."""
+        """The alert that the problem was last in, or None if people only saw a very different slowdown there."""
         problem = self.problem
         seen = [each for each in self.snapshots if each.alert_id == problem.alert_id]
         if not (seen and problem.level_s and seen[-1].level_s) or any(each in self.covering for each in seen):
@@ -73,7 +73,10 @@ class Group:
 
 
 def group_problems(members: Iterable[Member]) -> list[Group]:
-    """In the order in which they opened. A problem joins the first that stood when it was reported, and explains it."""
+    """Group problems into alerts, in the order in which those opened.
+
+    A problem joins the first group that was active when the problem was reported and that has the same cause.
+    """
     groups: list[Group] = []
     standing: dict[object, list[Group]] = defaultdict(list)
     for member in sorted(_with_snapshots(list(members)), key=_order):
@@ -103,14 +106,17 @@ def _with_snapshots(members: list[Member]) -> list[Member]:
 
 
 def _order(member: Member) -> tuple[object, ...]:
-    """Of one day's problems, those with a sure onset come first, so that the others are matched against them."""
+    """Return a sort key. Within a day, problems with a certain onset come first, and the rest are matched to them."""
     problem = member.problem
     assert problem.reported_at
     return problem.reported_at.date(), bool(problem.doubt_from), problem.reported_at, problem.since, member.name
 
 
 def _scope(member: Member) -> object:
-    """Triage covers only the series that were there. That of a node covers the node, whichever series show it."""
+    """Return a key that problems must share to be grouped.
+
+    Triage covers only the series that the alert had then, but that of a node alert covers all series on the node.
+    """
     symptom, triage = member.problem.symptom, member.triage
     if symptom.kind is AlertKind.NODE:
         return symptom, member.device if symptom is Symptom.SLOW_NODE else member.problem.node
@@ -118,9 +124,10 @@ def _scope(member: Member) -> object:
 
 
 def _explains(first: Member, member: Member) -> bool:
-    """Whether the two have one cause: the same change of software or, failing that, one target and one beginning."""
+    """Whether two problems have one cause: the same software change, or else the same backend, device and onset."""
     ours, theirs = first.problem, member.problem
-    if ours.symptom is Symptom.SLOW_NODE:  # a series that missed the first slow run had no normal one since either
+    # A series that missed the first slow run joins, if it has had no normal run since.
+    if ours.symptom is Symptom.SLOW_NODE:
         return member.good_at is not None and member.good_at < ours.since
     if ours.symptom.kind is AlertKind.NODE or (
         ours.environment_change and ours.environment_change == theirs.environment_change

@@ -20,7 +20,7 @@ MUCH_SLOWER = 1.25  # a major slowdown, and how much one must grow to be news ag
 
 @dataclass(eq=False, slots=True)
 class Problem:
-    """A stretch in which one series showed one symptom. Its dates are those of measurements."""
+    """A period in which one series showed one symptom. Its dates are those of measurements."""
 
     series_id: int
     symptom: Symptom
@@ -28,21 +28,21 @@ class Problem:
     node: str | None
     since: datetime
     found_at: datetime
-    last_seen_at: datetime  # of the last result or absence that was judged against it
+    last_seen_at: datetime  # the date of the last result or absence that was judged while it was open
     last_good_id: int | None = None
     first_bad_id: int | None = None
     environment_change: Difference = field(default_factory=dict)
-    doubt_from: datetime | None = None  # in noise, it may have begun anywhere between these two
+    doubt_from: datetime | None = None  # with noisy timings, it may have begun anywhere between these two dates
     doubt_until: datetime | None = None
     outcome: Outcome | None = None  # of its first bad result
     before_bits: str | None = None
-    reported_at: datetime | None = None  # None while it is in doubt, and if it was over before its run was
+    reported_at: datetime | None = None  # None while it is unconfirmed, and if it ended within the run that found it
     run_id: int | None = None  # the run that reported it
     evidence_id: int | None = None  # the result that was measured again
     timing_method: str | None = None
     before_s: float | None = None  # the levels are in seconds, or in the unit of their symptom's measure
-    after_s: float | None = None  # today's time
-    level_s: float | None = None  # the time that it has held; only a rise above this is news
+    after_s: float | None = None  # the current time
+    level_s: float | None = None  # the level that has held; only a rise above this is reported again
     back_s: float | None = None  # a timing below this is back at the old level
     drifts: bool = False
     ending: Ending | None = None
@@ -52,7 +52,7 @@ class Problem:
 
     @property
     def ratio(self) -> float:
-        """Of the level that a slowdown has held, over the old one."""
+        """The level that a slowdown has held, divided by the level before it."""
         return self.level_s / self.before_s if self.level_s and self.before_s else 1.0
 
     def begin_at(self, onset: Onset) -> None:
@@ -80,7 +80,7 @@ class SeriesInfo(NamedTuple):
 
 
 class Absence(NamedTuple):
-    """A moment at which a series was missed, or stopped being expected. Without an ending, its case has vanished."""
+    """A time at which a series was missing, or stopped being expected. Without an `ending`, its case has vanished."""
 
     at: datetime
     ending: Ending | None
@@ -88,7 +88,7 @@ class Absence(NamedTuple):
 
 
 class Snapshot(NamedTuple):
-    """A problem as it stood when a person acted on its alert, or when a message told of it."""
+    """A problem as it was when a person acted on its alert, or when a message announced it."""
 
     id: int
     alert_id: int
@@ -98,15 +98,18 @@ class Snapshot(NamedTuple):
     timing_method: str | None
     level_s: float | None
     first_id: int | None  # the first bad result then
-    last_id: int  # no later result had arrived
-    first_at: datetime | None  # the dates of the results that it showed and that still count, if any do
+    last_id: int  # the id of the newest result that had arrived
+    first_at: datetime | None  # the date range of the results that it showed and that still count
     last_at: datetime | None
 
     def precedes(self, point: Point) -> bool:
         return self.last_at is not None and (self.last_at, self.last_id) < (point.at, point.id)
 
     def covered(self, problems: Iterable[Problem]) -> list[Problem]:
-        """Those of its series' problems that its results are part of. One that lies on top of another is its own."""
+        """Return the problems that this snapshot's results belong to.
+
+        A later problem that is stacked on top of a covered one is not covered.
+        """
         first, last = self.first_at, self.last_at
         if first is None or last is None:
             return []
@@ -130,9 +133,9 @@ class Runs:
 
     imported: frozenset[int] = frozenset()
     of_several_backends: frozenset[int] = frozenset()
-    # The runs and nodes whose re-measurements all blamed the node, and whether they were of slowdowns.
+    # (run id, node, is a slowdown), wherever all such re-measurements blamed the node.
     blamed_nodes: frozenset[tuple[int, str | None, bool]] = frozenset()
-    ending: int | None = None  # the one that can still be measured again
+    ending: int | None = None  # the run that is about to end, and can still be measured again
 
 
 @dataclass(slots=True)
@@ -143,11 +146,11 @@ class History:
     since: datetime
     points: list[Point]  # from `since` on, after WINDOW or more earlier ones
     is_whole: bool = True  # whether there are no still earlier points
-    has_first_timing: bool = True  # the same, of its timings alone
-    measure: Measure = Measure.TIME  # what its points' `seconds` and its problems' levels are of
-    moving: Collection[Measure] = tuple(RISES)  # a cheap test has shown that the others change nothing from `since` on
+    has_first_timing: bool = True  # whether there are no still earlier timings
+    measure: Measure = Measure.TIME  # the measure that the points' `seconds` and the problems' levels are in
+    moving: Collection[Measure] = tuple(RISES)  # the measures that may have risen; a cheap test has ruled out the rest
     is_default_plan: bool = True
-    earlier: Sequence[Problem] = ()  # as they stood just before `since`
+    earlier: Sequence[Problem] = ()  # the problems as they were just before `since`
     absences: Sequence[Absence] = ()  # from `since` on
     snapshots: Sequence[Snapshot] = ()  # oldest first
     flags: Mapping[int, set[Flag]] = field(default_factory=dict)  # by result
@@ -162,7 +165,7 @@ class History:
         return RISES[self.measure]
 
     def of(self, measure: Measure) -> "History":
-        """The part that is about one measure. Outcomes, re-measurements and flags all go with the time."""
+        """Return the history of one measure. Outcomes, re-measurements and flags belong only to that of the time."""
         earlier = [problem for problem in self.earlier if measure_of(problem.symptom) is measure]
         if measure is Measure.TIME:
             return self if len(earlier) == len(self.earlier) else replace(self, earlier=earlier)
@@ -199,7 +202,7 @@ class Suspect(NamedTuple):
 
     @property
     def urgency(self) -> tuple[bool, float]:
-        """Sorts wrong results first, then the greatest slowdowns."""
+        """A sort key that puts wrong results first, and then the greatest slowdowns."""
         return (True, -self.ratio) if self.ratio else (False, 0)
 
 
@@ -235,12 +238,15 @@ class Ledger:
         self.revision += symptom is Symptom.FAULTY_NODE
 
     def end(self, problem: Problem, ending: Ending, now: Point | Absence, first_after: Point | None = None) -> None:
-        """`now` shows that it is over. `first_after` is where it ended, if that was earlier."""
+        """End the problem.
+
+        `now` shows that it is over, and `first_after` is its first good point, if that is earlier.
+        """
         end = first_after or now
         problem.ending, problem.ended_at, problem.last_seen_at = ending, end.at, now.at
         problem.ended_id = end.id if isinstance(end, Point) else None
         if problem.run_id == now.run_id:
-            problem.reported_at = None  # one file held its beginning and its end, so nobody needs to hear of it
+            problem.reported_at = None  # it began and ended within one run, so it needs no alert
         self.revision += 1
 
     def suspect(self, point: Point, onset: Onset, ratio: float | None = None) -> None:
@@ -248,7 +254,7 @@ class Ledger:
             self.suspects.append(Suspect(self.history.series_id, point, onset.last_good, ratio))
 
     def acceptance(self, problem: Problem, point: Point) -> Snapshot | None:
-        """The snapshot by which someone had accepted the problem when this point arrived."""
+        """Return the snapshot of the problem's acceptance, if it was accepted when this point arrived."""
         for snapshot in reversed(self.history.snapshots):
             is_triage = snapshot.occasion is Occasion.TRIAGED and snapshot.precedes(point)
             if is_triage and problem in snapshot.covered(self.problems):
@@ -262,7 +268,7 @@ class Ledger:
         return [p for p in points if not any(p.place.node == fault.node and fault.spans(p) for fault in faults)]
 
     def without_past_problems(self, points: Points, *symptoms: Symptom, method: str | None = None) -> Points:
-        """Cut out the problems that are over, so that none is found again or taken for the start of the next."""
+        """Remove the points of ended problems, so that none is found again or mistaken for the start of the next."""
         over = [
             problem
             for problem in self.problems

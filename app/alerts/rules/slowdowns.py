@@ -1,7 +1,7 @@
 """The problems that timings show: slower, unstable, a slow machine, and a timing method that the kernel changed.
 
-A series' slowdowns lie on top of each other, each measured from the level of the one below it. Timings whose methods
-have different settings never meet. Memory and launch time take the same path, through `History.of`.
+A series' slowdowns are stacked in layers, and each is measured from the level of the one below it. Timings whose
+methods have different settings are never compared. Memory and launch time use the same code, through `History.of`.
 """
 
 import math
@@ -43,7 +43,7 @@ from app.rules.symptoms import Ending, Flag, Symptom
 from app.rules.verdicts import Policy
 from opsuite.measures import Measure
 
-CLEARLY_BACK = 2  # timings that end a slowdown which lay well outside the noise
+CLEARLY_BACK = 2  # this many normal timings end a slowdown that was well outside the noise
 
 _LAYERS = (*RISES.values(), Symptom.UNSTABLE, Symptom.SLOW_NODE)
 
@@ -54,12 +54,12 @@ class _Rise(NamedTuple):
     before_s: float
     after_s: float
     onsets: list[Onset]  # where it may have begun, the likeliest first
-    has_own_cause: bool  # a change of software goes with it, so it is no part of an earlier slowdown
+    has_own_cause: bool  # the software changed with it, so it is not part of an earlier slowdown
     drifts: bool = False
 
 
 def may_hold_slowdown(history: History, distant_low_s: float | None) -> bool:
-    """A cheap test on the last WINDOW points. It spares most series the loading of LOOKBACK, and the judge."""
+    """Whether the last WINDOW points may hold a slowdown. This cheap test lets most series skip the full search."""
     if not history.points or history.points[-1].at < history.since:
         return False
     if any(
@@ -145,7 +145,7 @@ class SlowdownJudge:
         return view
 
     def _layers(self, method: str | None) -> list[Problem]:
-        """The ongoing slowdowns, lowest first."""
+        """Return the ongoing slowdowns, lowest first."""
         if not self._ledger.problems:
             return []
         return [problem for problem in self._ledger.ongoing(*_LAYERS) if same_method(problem.timing_method, method)]
@@ -174,7 +174,7 @@ class SlowdownJudge:
         problem.back_s = rise.before_s * self._history.policy_at(point).limit(band)
 
     def _lasting_rises(self, point: Point, method: str | None) -> Iterator[_Rise]:
-        """The slowdowns that this point reveals by the history alone."""
+        """Yield the slowdowns that the history alone reveals at this point, without re-measurements."""
         view, min_change = self._view(method), self._history.policy_at(point).min_change
         for change, line in view.changes(min_change).get(point.id, ()):
             found = SpeedChange(change, line)
@@ -189,7 +189,7 @@ class SlowdownJudge:
                 yield _Rise(median(values[:start][-USUAL_SPAN:]), median(values[start:]), [onset_at(line, start)], True)
 
     def _refit(self, found: SpeedChange, min_change: float) -> SpeedChange:
-        """With hindsight, a faint step may be part of a drift that began earlier."""
+        """Return the earlier drift that a faint step turns out to be part of, or else the step itself."""
         onset = found.line[found.change.onset].at
         for other in changes_along(found.line[-LOOKBACK:], min_change)[-1:]:
             change = other.change
@@ -203,7 +203,8 @@ class SlowdownJudge:
     def _rise_of(self, found: SpeedChange, method: str | None) -> _Rise:
         change, floor = found.change, self._floor(method)
         if change.shape == "step":
-            # A noisy drift is found in parts, and where each night has a commit, each part seems to have one.
+            # A noisy drift is found in parts. If every night has a new commit, each part would seem to have a cause, so
+            # only a sharp step may be blamed on a commit.
             cause = found.onsets[0].environment_change if found.is_sharp else found.onsets[0].upgrade
             return _Rise(change.before, change.after, found.onsets, bool(cause))
         if floor <= change.before:
@@ -212,7 +213,7 @@ class SlowdownJudge:
         return _Rise(floor, change.after, [onset_at(found.line, max(start, change.onset))], False, drifts=True)
 
     def _raise(self, rise: _Rise, point: Point, method: str | None, verdict: Symptom | None = None) -> None:
-        """Open a slowdown, or deepen the one that the series is in. `verdict` is that of re-measurements."""
+        """Open a slowdown, or deepen the current one. `verdict` is what re-measurements showed, if there were any."""
         top = next(reversed(self._layers(method)), None)
         is_accepted = top is not None and self._cap_if_accepted(top, point)
         rise = rise._replace(before_s=max(rise.before_s, self._floor(method)))
@@ -231,7 +232,7 @@ class SlowdownJudge:
             self._open(verdict or self._history.rise, rise, point, reported=verdict is not None)
 
     def _deepen(self, problem: Problem, point: Point, level_s: float) -> None:
-        """Where the rise turns out to be a drift, its beginning is fitted again."""
+        """Raise the problem's level. If it turns out to be a drift, fit its onset again."""
         problem.after_s = problem.level_s = level_s
         line = lineage(self._view(problem.timing_method).up_to(point, LOOKBACK), point)
         for found in changes_along(line, self._history.policy_at(point).min_change)[-1:]:
@@ -243,14 +244,14 @@ class SlowdownJudge:
                     self._begin(problem, _Rise(change.before, level_s, found.onsets, False, drifts=True), point)
 
     def _cap_if_accepted(self, problem: Problem, point: Point) -> bool:
-        """Whether it is accepted. Its level is then the accepted one, or a lower one that it has held since."""
+        """If the problem is accepted, cap its level at the accepted one. Return whether it is accepted."""
         acceptance = self._ledger.acceptance(problem, point)
         if acceptance and acceptance.level_s:
             problem.level_s = min(acceptance.level_s, max(problem.level_s or 0, problem.after_s or 0))
         return acceptance is not None
 
     def _follow(self, problem: Problem, point: Point) -> None:
-        """Keep the top slowdown at today's time, and move its level once another has held."""
+        """Update the top slowdown's current time, and move its level once a different level has held."""
         is_accepted = self._cap_if_accepted(problem, point)
         recent = self._view(problem.timing_method).up_to(point, WINDOW)
         if problem.symptom is Symptom.UNSTABLE or problem.found_at == point.at:
@@ -283,7 +284,7 @@ class SlowdownJudge:
             return
         if problem.symptom is Symptom.SLOW_NODE:
             since = [each for each in self._groups[problem.timing_method] if problem.spans(each) and each.at < point.at]
-            if len(since) < HOLD:  # the machine is itself again, and what is left of the slowdown is the kernel's
+            if len(since) < HOLD:  # the machine has recovered, so any slowdown that remains is the kernel's
                 self._ledger.end(problem, Ending.RECOVERED if point.seconds < limit else Ending.NODE_RECOVERED, point)
                 return
         if not has_ended(problem, recent, lambda each: each.seconds >= limit):
@@ -318,7 +319,7 @@ class SlowdownJudge:
         assert level
         if level < before * self._history.policy_at(point).limit(explained=bool(problem.environment_change)):
             return
-        # The history has made the case, so re-measurements need only be nearer the new level than the old.
+        # The history already shows the slowdown, so re-measurements need only be nearer the new level than the old.
         halfway = Baseline(level=before, low=before, high=before, slow_limit=math.sqrt(before * level))
         if symptom := weigh_slowdown(self._history, point, halfway):
             self._ledger.report(problem, point, symptom)
@@ -328,7 +329,7 @@ class SlowdownJudge:
             self._ledger.end(problem, Ending.NOISE, point)
 
     def _is_exact_rise(self, point: Point, method: str | None) -> bool:
-        """A count needs no second look, unless it is known to vary, as it may with an autotuner's choice."""
+        """Whether a counted measure rose at this point. One result is enough, unless the count is known to vary."""
         if not is_exact(self._history.measure):
             return False
         earlier = [each.seconds for each in lineage(self._view(method).raw_up_to(point, WINDOW), point)[:-1]]
@@ -338,7 +339,7 @@ class SlowdownJudge:
         return point.seconds >= earlier[-1] * policy.limit(noise_ratio(earlier) or 1)
 
     def _raise_at_once(self, point: Point, method: str | None) -> None:
-        """Report what the gate would block, however short the history, since only an alert can be accepted."""
+        """Report a slowdown that the gate would block, however short the history, so that someone can accept it."""
         view = self._view(method)
         line = view.up_to(point, HOLD + 1)
         if point.id in view.places and (earlier := [each.seconds for each in line[:-1]]):
@@ -350,7 +351,7 @@ class SlowdownJudge:
                 self._ledger.report(problem, point, self._history.rise)
 
     def _judge_single_timing(self, point: Point, method: str | None) -> None:
-        """A worker's slow timing counts at once if re-measurements confirm it."""
+        """Report a worker's single slow timing at once if re-measurements confirm it, or else mark it as a suspect."""
         history, policy = self._history, self._history.policy_at(point)
         again, is_ending = remeasured_seconds(history, point), point.run_id == history.runs.ending
         for top in self._layers(method)[-1:]:
@@ -371,7 +372,7 @@ class SlowdownJudge:
         usual = find_baseline(values[:-1], policy.min_change)
         assert usual
         level, band = max(usual.level, self._floor(method)), usual.slow_limit / usual.level
-        # A point that is only a little slow is no part of a far greater slowdown after it.
+        # An earlier point that is only a little slow is not the start of a far greater slowdown.
         start = spell_start(line, lambda each: each.seconds > max(level * band, math.sqrt(level * point.seconds)))
         if not 0 < start < len(line):
             return
@@ -389,7 +390,7 @@ class SlowdownJudge:
             self._raise(_Rise(level, median([*again, point.seconds]), [onset], bool(cause)), point, method, verdict)
 
     def _judge_slow_run(self, point: Point, method: str | None) -> None:
-        """Slow runs that follow each other are one problem, measured from the runs before them."""
+        """Judge a timing from a slow run. Consecutive slow runs are one problem, measured from the runs before them."""
         history, group = self._history, self._groups[method]
         line = group[: group.index(point) + 1]
         start = spell_start(line, lambda each: history.has_flag(each, Flag.SLOW_RUN))
@@ -412,7 +413,7 @@ class SlowdownJudge:
             return
         line = lineage(view.raw_up_to(point, RELAPSE_SPAN), point)
         swings = find_swings([each.seconds for each in line], limit)
-        # Rises that come with upgrades have a cause each.
+        # If the rises come with upgrades, each has its own cause and the series is not unstable.
         if not swings or any(onset_at(line, start).upgrade for start in swings.rises[1:]):
             return
         onset = onset_at(line, swings.rises[0])
@@ -423,7 +424,7 @@ class SlowdownJudge:
             self._open(Symptom.UNSTABLE, _Rise(swings.low, swings.high, [onset], True), point)
 
     def _judge_method(self, point: Point, method: str | None) -> None:
-        """A kernel that begins to wait for the GPU, or to leave its stream, is news even if it is no slower."""
+        """Report a kernel that begins to synchronise with the GPU, or to use other streams, even if it is no slower."""
         is_forced = is_forced_by_kernel(point.method)
         if not (is_forced or self._ledger.problems):
             return
@@ -473,7 +474,7 @@ class _Timings:
         return self._points[max(end - count, 0) : end]
 
     def raw_up_to(self, last: Point, count: int) -> Points:
-        """With the slowdowns that are over."""
+        """Return points as `up_to` does, but keep those of slowdowns that have ended."""
         end = self._raw_places[last.id] + 1
         return self._raw[max(end - count, 0) : end]
 
@@ -482,7 +483,7 @@ class _Timings:
         return may_swing(self._raw_values[max(end - WINDOW, 0) : end], limit)
 
     def changes(self, min_change: float) -> dict[int, list[tuple[Change, Points]]]:
-        """The detector's slowdowns by the point that reveals each, with the lineage that ends at that point."""
+        """Map a point's id to the slowdowns that the detector finds there, each with its lineage so far."""
         if min_change not in self._changes:
             found = self._changes.setdefault(min_change, {})
             for line, own_ids in lineages(self._points):
@@ -499,14 +500,20 @@ class _Timings:
 
 
 def _back_limit(problem: Problem) -> float:
-    """A timing below this is at the old level. It is at most half the rise, so noise ends no slight slowdown."""
+    """Return the time below which the series has recovered.
+
+    It is at most halfway up the rise, so that noise does not end a slight slowdown.
+    """
     assert problem.before_s
     assert problem.level_s
     return min(problem.back_s or math.inf, math.sqrt(problem.before_s * problem.level_s))
 
 
 def _is_back(problem: Problem, values: list[float]) -> bool:
-    """Two timings are enough where noise on the slow level could not have given them. Otherwise it takes more."""
+    """Whether the series is back at its old level.
+
+    Two timings suffice if noise cannot explain them.
+    """
     before, level, last = problem.before_s, problem.level_s, values[-HOLD:]
     assert before
     assert level

@@ -25,13 +25,13 @@ class Listing(BaseModel, Generic[T]):
 
 
 class Body(BaseModel):
-    """A request's, in which a misspelt field is a mistake."""
+    """The base of request bodies, which refuse unknown fields."""
 
     model_config = ConfigDict(extra="forbid")
 
 
 class Record(BaseModel):
-    """A reply that is read off a row's attributes."""
+    """The base of replies that are built from a row's attributes."""
 
     model_config = ConfigDict(from_attributes=True)
 

@@ -48,7 +48,7 @@ def result_records(
     file_format: FileFormat,
     convert: Callable[[ResultRow], ResultOut] = ResultOut.of,
 ) -> Iterator[list[Json]]:
-    """Each batch has a session of its own, so that a slow download holds no connection."""
+    """Yield the records in batches. Each batch has its own session, so that a slow download holds no connection."""
     cursor = None
     while True:
         with database.read() as session:
@@ -67,7 +67,7 @@ def pair_records(database: Database, rows: Sequence[ComparedPair]) -> Iterator[l
 
 
 def _for_readers(row: ResultRow, file_format: FileFormat) -> Json:
-    """JSON does without these, so that its records stay exactly the API's."""
+    """Return the extra columns of a CSV. JSON omits them, so that its records stay exactly those of the API."""
     series = row.series
     words = {"name": series.case.label, "track": series.track, "on_cpu": series.on_cpu, "speedup": row.speedup}
     return words if file_format is FileFormat.CSV else {}

@@ -12,7 +12,7 @@ from opsuite.results import Status
 
 
 class Measures(Record):
-    """Only a pass has any."""
+    """The measures of a result. Only a pass has any."""
 
     median_s: float | None
     baseline_s: float | None
@@ -23,7 +23,7 @@ class Measures(Record):
 
 
 class ResultOut(ResultLine):
-    # A worker's own results were never held to an import's limits on names.
+    # A worker's results are not subject to the limits on names that apply to imports.
     backend: str
     device: str
     variant: str | None = None
@@ -41,7 +41,7 @@ class ResultOut(ResultLine):
 
     @classmethod
     def in_history(cls, row: ResultRow) -> Self:
-        """How fast a wrong answer came is no part of a performance history."""
+        """Convert a row for a history, leaving out the timings of a result that did not pass."""
         untimed = {} if row.status is Status.PASS else dict.fromkeys(("median_s", "timing", "throughput", *MEASURED))
         return cls.of(row).model_copy(update=untimed)
 

@@ -20,13 +20,13 @@ class AlertAction(StrEnum):
     NOTED = "noted"
     MUTED = "muted"
     UNMUTED = "unmuted"
-    # These two are nobody's doing. Each opens the alert again, and suspends its own mute.
+    # opwatch itself records these two. Each reopens the alert, and suspends the alert's own mute.
     WORSENED = "worsened"
     LAPSED = "lapsed"  # the results that were triaged no longer count
 
     @property
     def takes_note(self) -> bool:
-        """A mute's text is its reason, and no note on the alert."""
+        """Whether the event's text is a note on the alert. A mute's text is its reason instead."""
         return self not in (AlertAction.MUTED, AlertAction.UNMUTED, AlertAction.WORSENED, AlertAction.LAPSED)
 
 
@@ -48,8 +48,8 @@ class Alert(Base):
     state: Mapped[AlertState]
     severity: Mapped[Severity]
     title: Mapped[str]  # for one with series, `headlines` gives today's title and severity
-    reason: Mapped[str | None]  # where it has no series to tell the story
-    note: Mapped[str | None]  # the newest in its history, kept here for lists
+    reason: Mapped[str | None]  # the explanation, where its series do not give one
+    note: Mapped[str | None]  # the newest note in its history, copied here for lists
     backend: Mapped[str | None]  # this and the device are None where there are several
     device: Mapped[str | None]
     track: Mapped[str]
@@ -57,11 +57,12 @@ class Alert(Base):
     schedule_id: Mapped[int | None] = mapped_column(ForeignKey("schedules.id", ondelete="SET NULL"))
     run_id: Mapped[int | None] = mapped_column(ForeignKey("runs.id"))  # the run whose end opened it
     series_count: Mapped[int] = mapped_column(default=0)
-    # These three are those of its earliest problem that goes on.
+    # These three are copied from its earliest ongoing problem.
     last_good_id: Mapped[int | None] = mapped_column(ForeignKey("results.id"), index=True)
     first_bad_id: Mapped[int | None] = mapped_column(ForeignKey("results.id"), index=True)
     environment_change: Mapped[dict[str, dict[str, str | None]]] = mapped_column(JSON, default=dict)
-    is_triaged: Mapped[bool] = mapped_column(default=False, server_default=false())  # its own mute holds only then
+    # The alert's own mute applies only while this is true.
+    is_triaged: Mapped[bool] = mapped_column(default=False, server_default=false())
     withdrawn: Mapped[bool] = mapped_column(default=False, server_default=false())  # it has a page, but is in no list
     opened_at: Mapped[datetime]
     last_seen_at: Mapped[datetime]  # when its trouble was last observed; for old imports, long before it opened
@@ -140,15 +141,16 @@ class AbsenceRow(Base):
 
     id: Mapped[int] = mapped_column(primary_key=True)
     series_id: Mapped[int] = mapped_column(ForeignKey("series.id"), index=True)
-    at: Mapped[datetime]  # on the scale of its results' dates
-    ending: Mapped[Ending | None]  # of its problems; None where its case has vanished, which is one
+    at: Mapped[datetime]  # comparable with the `measured_at` of its results
+    ending: Mapped[Ending | None]  # how its problems end; None if its case has vanished, which opens a problem
     retires: Mapped[bool]  # whether it leaves the overview until its next result
-    run_id: Mapped[int | None] = mapped_column(ForeignKey("runs.id"), index=True)  # the one that lacked it
-    alert_id: Mapped[int | None] = mapped_column(ForeignKey("alerts.id"), index=True)  # the one that was accepted
+    run_id: Mapped[int | None] = mapped_column(ForeignKey("runs.id"), index=True)  # the run that lacked the series
+    # The alert whose acceptance caused it.
+    alert_id: Mapped[int | None] = mapped_column(ForeignKey("alerts.id"), index=True)
 
 
 class FlagRow(Base):
-    """What is known of a timing besides its value. Its series, run and date are those of its result."""
+    """A flag on a timing. The series, run and date are copied from its result."""
 
     __tablename__ = "flags"
     __table_args__ = (Index(None, "series_id", "at"),)
@@ -158,7 +160,7 @@ class FlagRow(Base):
     series_id: Mapped[int] = mapped_column(ForeignKey("series.id"))
     run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"), index=True)
     at: Mapped[datetime] = mapped_column(index=True)
-    step: Mapped[str | None] = mapped_column(index=True)  # this and `chance` are a young step's
+    step: Mapped[str | None] = mapped_column(index=True)  # this and `chance` are set only for young and shared steps
     chance: Mapped[float | None]
 
 
@@ -167,11 +169,11 @@ class StaleSeries(Base):
 
     __tablename__ = "stale_series"
 
-    id: Mapped[int] = mapped_column(primary_key=True)  # their order
+    id: Mapped[int] = mapped_column(primary_key=True)  # the order in which they are judged
     series_id: Mapped[int] = mapped_column(ForeignKey("series.id"), index=True)
     since: Mapped[datetime]
     deleted: Mapped[bool]  # whether a deletion changed it
-    judged: Mapped[bool]  # then it only waits for its track's alerts to be filed
+    judged: Mapped[bool]  # if so, it only waits for its track's alerts to be updated
 
 
 class AlertEvent(Base):
@@ -186,7 +188,7 @@ class AlertEvent(Base):
     actor: Mapped[str | None]  # the name of their token, where the server has tokens
     at: Mapped[datetime]
     note: Mapped[str | None]
-    scope: Mapped[str | None]  # this and `until` are a mute's
+    scope: Mapped[str | None]  # this and `until` are set only for a mute
     until: Mapped[datetime | None]
     edited_by: Mapped[str | None]
     edited_at: Mapped[datetime | None]
@@ -206,7 +208,7 @@ class Mute(Base):
 
     @property
     def scope(self) -> str | None:
-        """In words, unless it is one alert's own."""
+        """What the mute covers, in words, or None for the mute of a single alert."""
         return f"all of {self.op}" if self.op else f"series {self.series_id}" if self.series_id else None
 
 
@@ -222,7 +224,7 @@ class Threshold(Base):
 
 
 class OutputWatch(Base):
-    """Asks for alerts on changes of a right output: of one series, of one op or, with neither, of all."""
+    """A request for alerts when a correct output changes. It covers one series, one op or, with neither set, all."""
 
     __tablename__ = "output_watches"
 

@@ -1,4 +1,4 @@
-"""What each day came to, so that the overview reads no results."""
+"""Daily summaries, so that the overview does not have to read results."""
 
 from datetime import date
 

@@ -17,9 +17,9 @@ class WorkerRow(Base):
     name: Mapped[str] = mapped_column(primary_key=True)
     host: Mapped[str]
     gpu_uuid: Mapped[str | None]
-    gpu_taken: Mapped[str | None]  # how it knows that someone else is using its GPU
+    gpu_taken: Mapped[str | None]  # the evidence that another process is using its GPU, if there is any
     plugin_ops: Mapped[list[Json]] = mapped_column(JSON)  # their schemas
-    alive_until: Mapped[datetime]  # each heartbeat moves it on
+    alive_until: Mapped[datetime]  # each heartbeat extends it
 
     offers: Mapped[list["Offer"]] = relationship(
         cascade="all, delete-orphan", order_by="Offer.backend, Offer.environment", back_populates="worker"
@@ -35,7 +35,7 @@ class Offer(Base):
     environment: Mapped[str] = mapped_column(primary_key=True)
     backend: Mapped[str] = mapped_column(primary_key=True)
     on_gpu: Mapped[bool]
-    device: Mapped[str | None]  # the last one that it worked on: this outlives a lost driver
+    device: Mapped[str | None]  # the last device that it worked on, which is kept if the driver is lost
     missing: Mapped[str | None]  # why it does not work now
     ops: Mapped[list[str]] = mapped_column(JSON)
     env: Mapped[dict[str, str]] = mapped_column(JSON)

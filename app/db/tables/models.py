@@ -24,14 +24,14 @@ class StepRow(Base):
 
     __tablename__ = "steps"
 
-    id: Mapped[str] = mapped_column(primary_key=True)  # a hash of the rest
+    id: Mapped[str] = mapped_column(primary_key=True)  # a hash of the other columns
     description: Mapped[str | None]
     coverage: Mapped[float | None]
     calls: Mapped[dict[str, int]] = mapped_column(JSON)  # by case id, also of the cases that a run's filters left out
 
 
 class RunModel(Base):
-    """A model's step as a run knew it, so that a later change to the suite rewrites no history."""
+    """A model's calls at the time of a run, so that a later change to the suite does not rewrite history."""
 
     __tablename__ = "run_models"
     __table_args__ = (Index(None, "model_id", "run_id"),)

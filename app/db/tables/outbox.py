@@ -1,4 +1,4 @@
-"""Messages, and their way to each target."""
+"""Messages, and their deliveries to each target."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -12,11 +12,11 @@ from app.db.tables.base import Base
 class MessageState(StrEnum):
     NEW = "new"  # it stays so while its alert is muted
     ROUTED = "routed"  # it has a delivery for each target that it is meant for, which may be none
-    HELD = "held"  # a target has not had it, because its alert was no longer open
+    HELD = "held"  # some target has not received it, because its alert was no longer open
 
 
 class Message(Base):
-    """Written with its alert, by a process that need not know the targets."""
+    """A message in the outbox. It is written with its alert, by a process that need not know the targets."""
 
     __tablename__ = "messages"
 

@@ -59,7 +59,7 @@ class Series(Base):
     track: Mapped[str]
     op: Mapped[str]  # or the name of another tool's benchmark
     on_cpu: Mapped[bool]
-    # Its last result that counts. `refresh_latest` keeps these, so that lists never search the results.
+    # The series' last result that counts. `refresh_latest` maintains these two, so that lists never search the results.
     latest_result_id: Mapped[int | None]
     latest_outcome: Mapped[Outcome | None]
 
@@ -70,7 +70,7 @@ class Series(Base):
 
 
 class KeptName(Base):
-    """A device or backend whose series were stored before imports named it after their host or suite."""
+    """The stored name of a device or backend, from before imports named them after their host or suite."""
 
     __tablename__ = "kept_names"
 
@@ -79,7 +79,7 @@ class KeptName(Base):
 
 
 class ArchivedTrack(Base):
-    """A side track that was idle for long. Its next run removes the row."""
+    """A track other than main that has been idle for long. Its next run removes the row."""
 
     __tablename__ = "archived_tracks"
 
@@ -88,11 +88,12 @@ class ArchivedTrack(Base):
 
 
 class ResultRow(Base):
-    """What queries need is a column; the rest of a result is in `details`. Read it through `record`."""
+    """A stored result. What queries need is in columns, and the rest is in `details`. Read it through `record`."""
 
     __tablename__ = "results"
     __table_args__ = (
-        # A series' rows lie a night apart in the table. With these in the index, detection reads none of them.
+        # A series' rows are scattered over the table. With these columns in the index, detection need not read the
+        # table.
         Index(
             None,
             *("series_id", "measured_at", "id"),
@@ -157,14 +158,14 @@ class ResultRow(Base):
 
 
 def record_of(details: Json, status: Status, at: datetime | None = None, **columns: Any) -> Result:
-    """A result from plain columns, for queries over thousands. What `columns` leaves out is blank."""
+    """Build a `Result` from plain columns, for queries over thousands of rows. Fields not in `columns` are blank."""
     measured_at = at.isoformat().replace("+00:00", "Z") if at else ""
     blank = {"case": {}, "backend": "", "device": "", "faults": [], "measured_at": measured_at}
     return Result.from_json(blank | columns | details | {"status": status})
 
 
 class Remeasurement(Base):
-    """Evidence on one result. It has a table of its own, so that no history can take it for a point."""
+    """A repeated measurement of one result. It has its own table, so that it never becomes a point in a history."""
 
     __tablename__ = "remeasurements"
 

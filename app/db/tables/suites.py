@@ -26,7 +26,7 @@ class SuiteRevision(Base):
 
 
 class SuiteFileRow(Base):
-    """The file that a suite's name stands for, so that a client can give another file of that name its own."""
+    """The file that a suite's name refers to, so that a client can choose another name for a different file."""
 
     __tablename__ = "suite_files"
 

@@ -21,9 +21,11 @@ class TrackedCase(Base):
     case_id: Mapped[str] = mapped_column(ForeignKey("cases.id"))
     op: Mapped[str]
     all_plans: Mapped[bool]
-    numbers: Mapped[dict[str, int]] = mapped_column(JSON)  # its place in the op's space, for a search to recall it
+    # Its position in the op's space, so that a later search can start from it.
+    numbers: Mapped[dict[str, int]] = mapped_column(JSON)
     run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"))  # the exploration that found it
     found_at: Mapped[datetime]
-    stopped_at: Mapped[datetime | None]  # the row stays, so that its absence from a suite's next run is no alert
+    # The row stays, so that the case's absence from the suite's next run raises no alert.
+    stopped_at: Mapped[datetime | None]
 
     case: Mapped[CaseRow] = relationship(lazy="joined", innerjoin=True)

@@ -1,4 +1,4 @@
-"""What is to be done."""
+"""Runs, their jobs, and schedules."""
 
 import hashlib
 import json
@@ -46,20 +46,21 @@ class Run(Base):
     suite: Mapped[str | None]
     suite_revision: Mapped[int | None]  # of a stored suite
     import_format: Mapped[str | None]
-    explore: Mapped[Json | None] = mapped_column(JSON(none_as_null=True))  # its ops, tries and seed, all settled
+    explore: Mapped[Json | None] = mapped_column(JSON(none_as_null=True))  # an exploration's ops, tries and seed
     backend: Mapped[str | None]  # None for an import that holds several
-    baseline: Mapped[str | None]  # what it was asked to time its kernels against
+    baseline: Mapped[str | None]  # the baseline that its kernels are timed against, if one was requested
     track: Mapped[str]
     all_plans: Mapped[bool] = mapped_column(default=False)
     cuda_graph: Mapped[bool] = mapped_column(default=False, server_default=false())
     blocked: Mapped[bool] = mapped_column(default=False, server_default=false())  # by the gate
-    # What was asked for. None means any.
+    # The request's filters. None means any.
     device: Mapped[str | None]
     host: Mapped[str | None]
-    ops: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))  # sorted, as dtypes is
+    ops: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))  # sorted, like `dtypes`
     dtypes: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
     environment: Mapped[str] = mapped_column(default=DEFAULT_ENVIRONMENT, server_default=DEFAULT_ENVIRONMENT)
-    untimed: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True), deferred=True)  # cases only to check
+    # The ids of the cases to check but not time.
+    untimed: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
     commit: Mapped[str | None]
     labels: Mapped[dict[str, str]] = mapped_column(JSON, default=dict, server_default="{}")
     idempotency_key: Mapped[str | None] = mapped_column(unique=True)
@@ -69,27 +70,28 @@ class Run(Base):
     # Ingest keeps these, so that a list of runs never counts results.
     status_counts: Mapped[dict[str, int]] = mapped_column(JSON, default=dict)
     outcome_counts: Mapped[dict[str, int]] = mapped_column(JSON, default=dict)
-    notes: Mapped[list[str]] = mapped_column(JSON, default=list)  # worth knowing, but no alert
+    notes: Mapped[list[str]] = mapped_column(JSON, default=list)  # remarks that raise no alert
     schedule_id: Mapped[int | None] = mapped_column(ForeignKey("schedules.id", ondelete="SET NULL"))
-    by_hand: Mapped[bool] = mapped_column(default=False, server_default=false())  # its schedule's, but not when due
-    # The series whose verdict waits: for re-measurements or, in a large import, for their turn. Otherwise None.
+    # A schedule's run that someone started before it was due.
+    by_hand: Mapped[bool] = mapped_column(default=False, server_default=false())
+    # The series that are still to be judged, after re-measurements or, in a large import, in a later part.
     suspects: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
     created_at: Mapped[datetime]
-    measured_at: Mapped[datetime | None]  # its place among the runs, set as it ends: see `date_runs`
+    measured_at: Mapped[datetime | None]  # the date by which runs are ordered; `date_runs` sets it as the run ends
     ended_at: Mapped[datetime | None]
-    continued_at: Mapped[datetime | None]  # after it had ended early; its results from before were judged then
+    continued_at: Mapped[datetime | None]  # when it was continued; the results before that are already judged
 
     schedule: Mapped["Schedule | None"] = relationship(viewonly=True)
 
     @property
     def facts(self) -> dict[str, str]:
-        """What it adds to the environment of each of its results."""
+        """The facts that the run adds to the environment of each of its results."""
         named = {} if self.environment == DEFAULT_ENVIRONMENT else {"environment": self.environment}
         return named | ({"commit": self.commit} if self.commit else {})
 
 
 class Priority(IntEnum):
-    """A worker takes the lowest first."""
+    """A job's priority. A worker takes the lowest number first."""
 
     REMEASUREMENT = 0
     INTERACTIVE = 1
@@ -108,15 +110,16 @@ class Job(Base):
     device: Mapped[str | None]  # None where no live worker had a device for the backend
     priority: Mapped[int]
     for_worker: Mapped[str | None]  # the only one that may take it
-    home: Mapped[str | None]  # the worker that ran its cases last, and has first call on it
+    home: Mapped[str | None]  # the worker that ran its cases last, which is preferred
     deadline: Mapped[datetime | None]  # when its run stops waiting for a re-measurement
     all_plans: Mapped[bool]
-    explores: Mapped[str | None]  # the op. Then it has no cases, the op's position, and counts tries as cases done
+    # The op to explore; the job then has no cases, one position, and counts tries in `cases_done`.
+    explores: Mapped[str | None]
     shrinking: Mapped[str | None]  # the smallest failing case so far, while its search shrinks one
     bug: Mapped[Json | None] = mapped_column(JSON(none_as_null=True), deferred=True)  # that failure, as a `Bug`
     case_ids: Mapped[list[str]] = mapped_column(JSON)
-    positions: Mapped[list[int]] = mapped_column(JSON)  # of those cases in the run; none for a re-measurement
-    cases_done: Mapped[int] = mapped_column(default=0)  # moves with the results, so a new attempt repeats none
+    positions: Mapped[list[int]] = mapped_column(JSON)  # the cases' positions in the run; empty for a re-measurement
+    cases_done: Mapped[int] = mapped_column(default=0)  # updated with each result, so a new attempt repeats none
     attempt: Mapped[int] = mapped_column(default=0)
     losses: Mapped[int] = mapped_column(default=0)  # attempts lost since it last stored a result
     worker_name: Mapped[str | None]
@@ -143,7 +146,7 @@ class Schedule(Base):
 
     @property
     def version(self) -> str:
-        """It changes with each edit, though not with a pause."""
+        """A hash of the schedule, which changes with each edit but not with a pause."""
         given = {name: value for name, value in self.run.items() if value}  # an empty field equals an absent one
         content = json.dumps([self.name, self.cron, self.timezone, given], sort_keys=True)
         return hashlib.sha256(content.encode()).hexdigest()[:16]
