@@ -222,6 +222,17 @@ def test_more_memory_blocks_until_it_is_accepted_and_a_slower_launch_is_only_tol
     assert scene.run(using(110), "--against", "main", "--commit", "d").exit_code == 0
 
 
+def test_a_peak_that_is_no_longer_known_gives_no_verdict_until_the_baseline_lacks_it_too(scene):
+    scene.seed(using(100), "--commit", "a")
+    for seconds in (1.0, 0.5):
+        unseen = scene.gate(only(A, taking(seconds)))
+        assert conclusion(unseen) == (2, "No verdict: 1 not compared, 1 unchanged.")
+        assert "that of the new result is unknown" in unseen.stdout
+    assert conclusion(scene.gate(only(A, taking(2.0)))) == (1, "Blocked: 1 slower, 1 unchanged.")
+    scene.seed(None, "--commit", "b")
+    assert conclusion(scene.gate(None)) == (0, "Passed: 2 unchanged.")
+
+
 def test_a_case_that_is_only_to_be_checked_needs_no_timing(scene):
     scene.seed()
     unasked = only(A, lambda _case: {"status": Status.PASS, "untimed": True})

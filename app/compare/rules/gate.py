@@ -1,7 +1,7 @@
 """What a comparison adds up to: passed, blocked or no verdict. docs/design/gate.md has the same table."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -158,7 +158,8 @@ def _judge_case(tries: Tries, baseline: GateBaseline, standard: Standard) -> Com
     if effect_of(judged) is not Conclusion.PASSED:
         return judged
     for slowdown in baseline.slowdowns.get(key, ()):
-        whole = judge_pair(Pair(slowdown.before, tries), standard)._replace(is_loosened=False)
+        whole = judge_pair(Pair(slowdown.before, tries), replace(standard, needs_memory=False))
+        whole = whole._replace(is_loosened=False)
         if slowdown.measure is Measure.MEMORY and whole.uses_more_memory:
             excuse = None if baseline.is_own_track else Excuse.INHERITED_MEMORY
             return judged._replace(verdict=PairVerdict.MORE_MEMORY, excuse=excuse, shifts=whole.shifts)

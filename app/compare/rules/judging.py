@@ -28,6 +28,7 @@ NEIGHBOUR_RATIO = 3  # a busy neighbour on a CPU's core can make a process take 
 
 _WIDEST_RATIO = 1e18  # an import can claim any time, and JSON has no infinity
 _FATAL = (Status.CRASH, Status.TIMEOUT)
+_NO_WORSE = (PairVerdict.WITHIN_NOISE, PairVerdict.FASTER)
 
 NoiseBasis = Literal["history", "intervals"]
 
@@ -108,6 +109,8 @@ def judge_pair(pair: Pair, standard: Standard) -> ComparedPair:
         judged = judged._replace(measure_again=doubt, output=_output_change(pair))
     if standard.only_outcome_and_time:
         return judged
+    if standard.needs_memory and judged.verdict in _NO_WORSE and _has_lost_peak(pair):
+        judged = judged._replace(verdict=PairVerdict.NOT_COMPARED, ratio=None, noise=None)
     shifts, is_loosened = [] if judged.either.status.went_wrong else _shifts(pair, standard), _is_loosened(pair)
     if not (shifts or is_loosened):
         return judged
@@ -143,6 +146,13 @@ def has_time_changed(pair: Pair, standard: Standard) -> bool:
         for new in pair.head
         if (ratio := time_ratio(old, new, standard.by_fastest_call))
     )
+
+
+def _has_lost_peak(pair: Pair) -> bool:
+    """Whether the base's peak memory is known and the head's is not, as when it has moved to another allocator."""
+    if not pair.base or (base := pair.base[0]).status is not Status.PASS or base.peak_bytes is None:
+        return False
+    return all(new.backend == base.backend and new.peak_bytes is None for new in pair.head)
 
 
 def new_faults(base: Tries, head: Measurement) -> list[str]:

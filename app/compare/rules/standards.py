@@ -16,6 +16,7 @@ class Standard:
     in_turns: bool = False  # the base is measured again too
     failure_tries: int = 1  # of each side, where a case has begun or ceased to fail
     only_outcome_and_time: bool = False  # other measures and loosened bounds are left out
+    needs_memory: bool = True  # a case whose peak is no longer known counts as not compared
     excuses_known: bool = False  # a known issue is not held against the head
     thresholds: Thresholds = field(default_factory=Thresholds)
 
@@ -30,7 +31,7 @@ class Standard:
         return replace(self, on_gpu=on_gpu, on_cpu=on_cpu)
 
 
-FOR_PAGES = Standard(COMPARISON, COMPARISON, by_fastest_call=False)
+FOR_PAGES = Standard(COMPARISON, COMPARISON, by_fastest_call=False, needs_memory=False)
 FOR_FILES = Standard(GATE, GATE_ON_CPU)
 FOR_GATE = Standard(GATE, GATE_ON_CPU, confirms=True, excuses_known=True)
 FOR_CHECKOUT = replace(FOR_GATE, in_turns=True)

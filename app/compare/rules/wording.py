@@ -126,7 +126,8 @@ def _why_not_compared(base: Measurement, head: Measurement) -> str:
         if found.disturbed:
             causes = "; ".join(found.whole.disturbed) if found.whole else ""
             return f"the timing of {side} is disturbed" + f" ({causes})" * bool(causes)
-    assert not same_setting(base.method, head.method)
+    if same_setting(base.method, head.method):
+        return "the baseline has a peak memory, and that of the new result is unknown"
     return f"timed by {head.method}, and the baseline only by {base.method}"
 
 
