@@ -31,9 +31,13 @@ def _baseline_change(before: Result, after: Result) -> str | None:
     old, new = before.baseline_s, after.baseline_s
     if not (old and new and before.median_s and after.median_s) or before.baseline != after.baseline:
         return None
-    has_slowed = new / old >= max(COMPARISON.limit(), math.sqrt(after.median_s / before.median_s))
     name = f"its baseline, {_short(after.baseline)}," if after.baseline else "its baseline"
-    verb = "slowed down too" if has_slowed else "did not slow down with it"
+    if new / old < COMPARISON.limit():
+        verb = "did not slow down with it"
+    elif new / old < math.sqrt(after.median_s / before.median_s):
+        verb = "slowed down much less"
+    else:
+        verb = "slowed down too"
     return f"{name} {verb} ({format_seconds(old)} → {format_seconds(new)})"
 
 

@@ -97,7 +97,11 @@ def test_a_slower_launch_alerts_while_the_first_call_and_the_baseline_are_only_s
 
 @pytest.mark.parametrize(
     ("baseline_s", "words"),
-    [(3.1e-3, "did not slow down with it (3 ms → 3.1 ms)"), (6e-3, "slowed down too (3 ms → 6 ms)")],
+    [
+        (3.1e-3, "did not slow down with it (3 ms → 3.1 ms)"),
+        (4e-3, "slowed down much less (3 ms → 4 ms)"),
+        (6e-3, "slowed down too (3 ms → 6 ms)"),
+    ],
 )
 def test_a_slowdown_says_what_the_call_and_its_baseline_did(client, baseline_s, words):
     before = {"baseline": "reference", "baseline_s": 3e-3, "activity": FUSED, "peak_bytes": MIB}
