@@ -16,6 +16,7 @@ from pydantic_settings import BaseSettings
 from app.cli import cli
 from app.node.settings import NodeSettings
 from app.settings import Settings
+from opsuite.__main__ import cli as standalone_cli
 from opsuite.backend import op_names
 from opsuite.backends import BUILT_IN, load_built_in
 from opsuite.cases import parse_case
@@ -29,15 +30,22 @@ _OPS_INTRODUCTION = """\
 Each entry gives the tensors that a [kernel](kernels.md) takes and produces, and then the keys of a [case](cases.md):
 its shapes, and its parameters with their defaults. Parameters have PyTorch's meanings, and spatial ones take a number
 or a list. A case gives the shape of an optional input, which is in square brackets, and the kernel gets that tensor or
-`None` by keyword.
+`None` by keyword. A kernel must [name the parameters that it handles](kernels.md#the-call).
 
-A gradient is an op of its own, with the forward op's keys. Unless it is shown, `OP.backward` takes the same inputs and
-then `dy`, and produces the gradient of each floating-point input in order."""
+A gradient is an op of its own, with the forward op's keys. Unless an entry says otherwise, `OP.backward` takes the same
+inputs and then `dy`, and produces the gradient of each floating-point input in order."""
 
 _COMMANDS_INTRODUCTION = """\
-Every command exits with 0 on success and with 2 on bad usage. `python -m opsuite` has `check`, `explore` and `repro`,
-and needs only NumPy, ml_dtypes, Typer and the backend's library. Defaults are in parentheses, and
-[shared options](#shared-options) are described at the end."""
+Every command exits with 0 on success and with 2 on bad usage. Defaults are in parentheses, and [shared
+options](#shared-options) are described at the end. `python -m opsuite` needs only NumPy, ml_dtypes, Typer and the
+backend's library, and has these commands: {standalone}."""
+
+# A command that takes all the options of a group names the group instead.
+_OPTION_GROUPS = {
+    "measuring": "--backend --suite --cases --plugin --op --dtype --seed --timeout "
+    "--no-timing --all-plans --cuda-graph",
+    "report": "--markdown --html --junit --min-change",
+}
 
 # The runner reads these itself, because it cannot depend on pydantic.
 _RUNNER_SETTINGS = (
@@ -73,16 +81,16 @@ def _describe(op: Op) -> str:
     keys = [*op.shapes, *(_parameter(key, param) for key, param in op.params.items() if param.kind != "shape")]
     sentences = [f"`{_call(op)}`.", f"Keys: {_code(keys)}."]
     floats = [name.strip("[]") for name in inputs if ":" not in name]
-    for gradient in (other for other in OPS.values() if other.gradient_of == op.name):
+    gradients = [other for other in OPS.values() if other.gradient_of == op.name]
+    if not gradients:
+        sentences.append("No gradient.")
+    for gradient in gradients:
         taken, given = _tensors(gradient)
-        is_usual = set(taken) == {*inputs, "dy"} and given == [f"d{name}" for name in floats]
         name = f"`{gradient.name.removeprefix(op.name)}`"
-        if is_usual:
-            sentences.append(f"Has {name}.")
-        elif set(taken) == {*inputs, "dy"}:
-            sentences.append(f"{name} produces `{', '.join(given)}`.")
-        else:
+        if name != "`.backward`" or set(taken) != {*inputs, "dy"}:
             sentences.append(f"{name}: `{_call(gradient)}`.")
+        elif given != [f"d{name}" for name in floats]:
+            sentences.append(f"{name} produces `{', '.join(given)}`.")
         if further := [_parameter(key, param) for key, param in gradient.params.items() if key not in op.params]:
             sentences.append(f"It also has the key {_code(further)}.")
     return " ".join(sentences)
@@ -114,7 +122,8 @@ def _parameter(key: str, param: Param) -> str:
 
 def commands_page() -> Iterator[str]:
     yield from _title("Commands", "the commands' help texts")
-    yield _COMMANDS_INTRODUCTION
+    standalone = [name.strip() for name, _ in each_command("", typer.main.get_command(standalone_cli))]
+    yield textwrap.fill(_COMMANDS_INTRODUCTION.format(standalone=_code(standalone)), 120)
     commands = dict(each_command())
     uses = Counter((_flag(option), _option(option)) for command in commands.values() for option in command.params)
     shared: dict[str, str] = {}
@@ -124,12 +133,22 @@ def commands_page() -> Iterator[str]:
     for name, command in commands.items():
         own = [_option(option) for option in command.params if _option(option) not in shared.values()]
         common = [_flag(option) for option in command.params if _option(option) in shared.values()]
-        sentences = [command.help, f"It takes {_code(common)}." if common else ""]
+        sentences = [command.help, f"It takes {_by_group(common)}." if common else ""]
         yield f"## {name}"
         yield textwrap.fill(" ".join(sentences), 120, break_on_hyphens=False)
         yield from filter(None, [_bullets(own)])
     yield "## Shared options"
+    for group, flags in _OPTION_GROUPS.items():
+        yield f"### {group.capitalize()} options"
+        yield _bullets(shared.pop(flag) for flag in flags.split())
+    yield "### Other options"
     yield _bullets(sorted(shared.values()))
+
+
+def _by_group(flags: list[str]) -> str:
+    groups = {name: members.split() for name, members in _OPTION_GROUPS.items() if set(members.split()) <= set(flags)}
+    rest = [flag for flag in flags if not any(flag in members for members in groups.values())]
+    return ", ".join([*(f"[{name} options](#{name}-options)" for name in groups), *(f"`{flag}`" for flag in rest)])
 
 
 def each_command(name: str = "opwatch", command: Any = None) -> Iterator[tuple[str, Any]]:

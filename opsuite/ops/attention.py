@@ -2,15 +2,13 @@
 
 Tensors are batch × heads × length × depth, and `k` may have fewer heads than `q`. A score is q·k × `scale`, which is 1
 / √depth by default. A `softcap` of c turns it into c × tanh(score / c), and then the bias is added. `bias` and `mask`
-are shapes that broadcast to batch × heads × queries × keys. Kernels get those tensors by keyword, or None. A query sees
-a key where the mask is true and the bias is not −∞.
+are shapes that broadcast to batch × heads × queries × keys. A query sees a key where the mask is true and the bias is
+not −∞.
 
 `window_size` is how many keys a query sees to the left and to the right of the diagonal, where −1 means all, and
 `causal` makes the second 0. `align` says in which corner the diagonal lies. A query that sees no key gives zeros.
 `v_depth` is the depth of `v` and of the output. With `bias_grad`, the gradient of the bias follows those of `q`, `k`
 and `v`.
-
-A kernel gets the parameters other than `causal` only if it names them. Cases that use any other are `unsupported`.
 """
 
 import math

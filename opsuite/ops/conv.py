@@ -1,7 +1,7 @@
 """Convolution and transposed convolution.
 
 `padding` applies before each axis of the image and `padding_end` after it. A transposed convolution crops its output by
-them. A kernel gets `padding_end` only if it names that keyword, and is otherwise given no case in which the two differ.
+them.
 """
 
 import math
