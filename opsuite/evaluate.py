@@ -122,7 +122,8 @@ class Evaluation:
         if self._is_unasked("values") and plan.tolerance.replaces_bound:
             raise Unsupported("the kernel's own tolerance was chosen for other values")
         if not self._draws or problem.module is not self._drawn_for.module:
-            self._draws, self._drawn_for = draws_for(problem, self._options.seed, self._device, self._ahead), problem
+            self._draws = draws_for(problem, self._options.seed, self._device, self._ahead)
+            self._drawn_for = problem
         judge = Judge(self._draws, self._device, first_call.plan, self._progress)
         judge.examine()
         if self._options.decisive and not judge.verdict.faults and (reason := indecision(self._draws[:DRAWS], plan)):

@@ -12,6 +12,10 @@ from opsuite.schema import Shape
 ALIGNMENT = 256  # bytes, as cudaMalloc gives
 
 
+def packed_strides(shape: Shape) -> Shape:
+    return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
 @dataclass(frozen=True)
 class Placement:
     """Strides and offset count elements."""

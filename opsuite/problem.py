@@ -1,5 +1,6 @@
 """A case joined with its op: everything that a backend needs to plan, before any memory exists."""
 
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,7 +24,7 @@ from opsuite.results import Json
 class Problem:
     case: Case
     op: Op
-    draw: tuple[int, int] = (0, 0)  # the seed and the input set's number; only a sampled op's tensors depend on them
+    draw: tuple[int, int] = (0, 0)  # the seed and the input set's number, which only a sampled op uses
     on_gpu: bool = False  # see `Sampling` for these three
     most_elements: int | None = None
     module: Any = None
@@ -37,8 +38,7 @@ class Problem:
         return replace(self, draw=(seed, number)) if differs else self
 
     def for_kernel(self, kernel: object) -> "Problem":
-        owner = getattr(kernel, "__self__", kernel)  # a module's `forward` stands for the module
-        module = owner if isinstance(self.op, SampledOp) and hasattr(owner, "load_state_dict") else None
+        module = module_of(kernel) if isinstance(self.op, SampledOp) else None
         return self if module is self.module else replace(self, module=module)
 
     def generator(self, seed: int, number: int) -> np.random.Generator:
@@ -84,6 +84,12 @@ class Problem:
 
         values = [widen(array, upload) for array in inputs]
         return reordered(reference, values, arithmetic.intermediates) if arithmetic.intermediates else reference(values)
+
+
+def module_of(function: object) -> Any:
+    """The PyTorch module that this is, or whose method it is, or else None. It never imports PyTorch."""
+    owner, torch = getattr(function, "__self__", function), sys.modules.get("torch")
+    return owner if torch and isinstance(owner, torch.nn.Module) else None
 
 
 def built_in_problem(case: Json) -> Problem:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
+from opsuite.placement import packed_strides
 from opsuite.schema import Shape
 
 
@@ -13,10 +14,6 @@ class Unmappable(Exception):
 
 class Detail(str):
     """A minor way in which a call differs from its case, which still computes the call's outputs."""
-
-
-def packed_strides(shape: Shape) -> Shape:
-    return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
 @dataclass(frozen=True)

@@ -84,10 +84,10 @@ class Judge:
     def _examine_gradients(self, differentiable: tuple[bool, ...]) -> None:
         draws = [draw.gradient(differentiable) for draw in dict.fromkeys(self._draws[:DRAWS])]
         if all(draws):
-            judge = Judge([draw for draw in draws if draw], self.bench.device, self.bench.plan, self._progress)
+            judge = Judge(list(filter(None, draws)), self.bench.device, self.bench.plan, self._progress)
             with suppress(NotDifferentiable):
                 judge.examine()
-                faults = {fault: f"in the backward pass, {seen}" for fault, seen in judge.verdict.faults.items()}
+                faults = {fault: f"in the backward pass, {text}" for fault, text in judge.verdict.faults.items()}
                 self.verdict.absorb(replace(judge.verdict, faults=faults))
 
     def _name_declaration(self, wrong: list[_JudgedCall]) -> None:
@@ -157,8 +157,8 @@ class Judge:
 
     def _compare_bits(self, draw: Draw, call: Call) -> None:
         """Note if the same inputs gave different bits. Digests are compared, so that NaN payloads do not count."""
-        last = self._last
-        if last and last.draw is draw and last.call.watched == call.watched and last.call.digest != call.digest:
+        before = self._last.call if self._last and self._last.draw is draw else None
+        if before and before.watched == call.watched and before.digest != call.digest:
             self._deterministic = False
         if draw is self.timed_draw and self._digests.setdefault(call.watched, call.digest) != call.digest:
             self._deterministic = False
@@ -176,7 +176,8 @@ class Judge:
 
 
 def _with_purpose(faults: dict[Fault, str], draw: Draw) -> dict[Fault, str]:
-    return {fault: f"with {draw.purpose}, {seen}" for fault, seen in faults.items()} if draw.purpose else faults
+    purpose = draw.purpose
+    return {fault: f"with {purpose}, {seen}" for fault, seen in faults.items()} if purpose else faults
 
 
 def _instability(before: _JudgedCall, after: _JudgedCall) -> str | None:

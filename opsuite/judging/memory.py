@@ -93,6 +93,6 @@ def _input_bytes(problem: Problem) -> int:
 
 def _working_bytes(signature: Signature, cut: Cut) -> int:
     tensors = (*signature.inputs, *signature.outputs)
-    piece = max(signature.scratch, *(tensor.size for tensor in tensors if not tensor.looked_up)) * cut.stop // cut.units
+    largest = max(signature.scratch, *(tensor.size for tensor in tensors if not tensor.looked_up))
     shared = sum(tensor.size for tensor in tensors if tensor.split is None)
-    return 8 * (REFERENCE_TEMPORARIES * piece + 3 * shared)
+    return 8 * (REFERENCE_TEMPORARIES * (largest * cut.stop // cut.units) + 3 * shared)

@@ -143,9 +143,7 @@ class HostWork:
 
     inputs: list[Array]
     last_unit: list[Target | None] | None = None  # for the spot check, where the reference belongs on the GPU
-    pieces: list[Sequence[Piece | None]] | None = (
-        None  # otherwise the reference itself, for a plan that declares nothing
-    )
+    pieces: list[Sequence[Piece | None]] | None = None  # otherwise the reference, with the default bound
 
 
 def do_host_work(problem: Problem, seed: int, number: int) -> HostWork:

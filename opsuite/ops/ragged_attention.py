@@ -42,10 +42,6 @@ def _swapped(tensor: Bounded) -> Bounded:
     return tensor.moved(lambda array: array.swapaxes(1, 2))
 
 
-def _picked(tensor: Bounded, index: Any) -> Bounded:
-    return tensor.moved(lambda array: array[index])
-
-
 def _group_by_length(lengths: Sequence[Any]) -> dict[Any, list[int]]:
     """Group the sequences' indices by length. Each group makes one dense batch."""
     members = defaultdict(list)
@@ -86,8 +82,7 @@ def _scoring(params: Mapping[str, Any]) -> Scoring:
 def _varlen(q: Bounded, k: Bounded, v: Bounded, *offsets: Bounded, **params: Any) -> Expected:
     batches = list(_token_batches(*offsets))
     parts = [
-        attend(_swapped(_picked(q, rows)), _swapped(_picked(k, keys)), _swapped(_picked(v, keys)), _scoring(params))
-        for rows, keys in batches
+        attend(_swapped(q[rows]), _swapped(k[keys]), _swapped(v[keys]), _scoring(params)) for rows, keys in batches
     ]
     return _scattered(q, (*q.shape[:2], v.shape[2]), [rows for rows, _ in batches], parts)
 
@@ -96,7 +91,7 @@ def _varlen_backward(*inputs: Bounded, **params: Any) -> tuple[Expected, ...]:
     q, k, v, cu_seqlens_q, cu_seqlens_k, dy = inputs
     places, parts = [], []
     for rows, keys in _token_batches(cu_seqlens_q, cu_seqlens_k):
-        dense = [_swapped(_picked(*pair)) for pair in ((q, rows), (k, keys), (v, keys), (dy, rows))]
+        dense = [_swapped(tensor[index]) for tensor, index in ((q, rows), (k, keys), (v, keys), (dy, rows))]
         places.append((rows, keys, keys))
         parts.append(attend_backward(dense[0], dense[1], dense[2], dense[3], _scoring(params)))
     return tuple(
@@ -183,8 +178,8 @@ def _paged(
     for length, members in batches.items():
         tokens = _arange_like(length, table)
         slots = table[members][:, tokens // page_size], tokens % page_size
-        keys, values = (_swapped(_picked(cache, slots)) for cache in (k_cache, v_cache))
-        parts.append(attend(_swapped(_picked(queries, members)), keys, values, _scoring(params), value_scale=v_scale))
+        keys, values = (_swapped(cache[slots]) for cache in (k_cache, v_cache))
+        parts.append(attend(_swapped(queries[members]), keys, values, _scoring(params), value_scale=v_scale))
     return _scattered(q, (*q.shape[:3], v_cache.shape[3]), list(batches.values()), parts)
 
 

@@ -66,13 +66,8 @@ def write_script(
 
 
 def call_limit_s(result: Result) -> float:
-    """The timeout for one call: for a hang, the limit that it exceeded.
-
-    Older results give that only in their reason.
-    """
-    broken = re.match(r"no progress for (\d{1,5}(?:\.\d+)?) s", result.reason or "")
-    limit_s = result.timeout_s or (float(broken[1]) if broken else None)
-    return limit_s if limit_s and result.status is Status.TIMEOUT else Options.timeout_s
+    """The timeout for one call: for a hang, the limit that it exceeded."""
+    return result.timeout_s if result.timeout_s and result.status is Status.TIMEOUT else Options.timeout_s
 
 
 def ran_on_gpu(result: Result) -> bool:

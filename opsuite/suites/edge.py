@@ -19,7 +19,8 @@ from opsuite.spaces.sampling import Sampler
 from opsuite.spaces.space import Budget, Space, Try
 from opsuite.suites.paths import path_cases
 
-BUDGET, GRADIENT_BUDGET = Budget(2**17, 2**25), Budget(2**15, 2**24)  # a gradient's reference costs several times more
+BUDGET = Budget(2**17, 2**25)
+GRADIENT_BUDGET = Budget(2**15, 2**24)  # a gradient's reference costs several times more
 LARGE_BUDGET = Budget(5 * 2**18, 2**26)
 CASES, GRADIENT_CASES, POINTWISE_CASES = 64, 28, 16
 _MANY_PARAMETERS, _MANY_MODES = 6, 16

@@ -16,6 +16,7 @@ from opsuite.errors import Unsupported
 from opsuite.op import Tensor
 from opsuite.placement import ALIGNMENT
 from opsuite.plan import Launch
+from opsuite.problem import module_of
 from opsuite.torch_ops.objects import Snapshot, has_state, is_plain_tensor, tensors_inside
 from opsuite.torch_ops.weights import share_weights
 
@@ -207,11 +208,6 @@ class Arguments:
             and self._structure == other._structure
             and all(map(_same, self._leaves, other._leaves))
         )
-
-
-def module_of(function: Function) -> torch.nn.Module | None:
-    owner = getattr(function, "__self__", function)
-    return owner if isinstance(owner, torch.nn.Module) else None
 
 
 def with_rows(tensor: torch.Tensor, count: int) -> torch.Tensor:

@@ -22,7 +22,7 @@ from opsuite.judging.reference import ComputedDraw
 from opsuite.judging.verdict import KernelVerdict, whole_references
 from opsuite.op import SampledOp, Sampling, Signature
 from opsuite.plan import PerOutput, Plan
-from opsuite.problem import Problem
+from opsuite.problem import Problem, module_of
 from opsuite.results import Fault, Fingerprint, Result, Status
 from opsuite.torch_ops.op import as_names, expected_of
 
@@ -109,7 +109,7 @@ def assert_correct(
 
     from opsuite.devices.torch_allocations import dtype_name
     from opsuite.devices.torch_precision import allowing_only
-    from opsuite.torch_ops.arguments import Arguments, module_of, parameter_names, with_rows
+    from opsuite.torch_ops.arguments import Arguments, parameter_names, with_rows
     from opsuite.torch_ops.objects import Snapshot
     from opsuite.torch_ops.reference import Checks, forward_signature, weights_generator
 

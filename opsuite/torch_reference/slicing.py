@@ -51,11 +51,12 @@ class SlicedTrace(Trace):
     ) -> None:
         """`largest` counts the elements of the largest tensor that the reference has when it runs normally.
 
-        A larger one, such as the scores of a fused attention, is hidden from it and gets no memory, unless `lends_all`.
+        A larger one, such as a fused attention's scores, is internal and gets no memory, unless `lends_all`.
         """
         super().__init__(precision, choices, noise)
         self.blocks = Blocks(self.shadows)
-        self._slices, self._most_lent = False, None if largest is None else math.inf if lends_all else 2 * largest
+        self._slices = False
+        self._most_lent = None if largest is None else math.inf if lends_all else 2 * largest
         self.largest = 0  # with those that are hidden
         self.foresee(largest or 0)
         self._pending: WeakKeyDictionary[torch.UntypedStorage, Node] = WeakKeyDictionary()

@@ -10,7 +10,7 @@ import numpy as np
 
 from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.dtypes import DType
-from opsuite.placement import ALIGNMENT, Placement
+from opsuite.placement import ALIGNMENT, Placement, packed_strides
 from opsuite.problem import Problem
 from opsuite.schema import Shape
 
@@ -105,7 +105,7 @@ def saved_like(tensor: Placement, name: str) -> Placement:
 
 def packed(name: str, shape: Shape, storage: np.dtype[Any]) -> Placement:
     """A tensor that one call leaves in the workspace for another."""
-    return Placement(name, shape, storage, tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape))))
+    return Placement(name, shape, storage, packed_strides(shape))
 
 
 def statistic(name: str, shape: Shape, dtype: DType) -> Placement:
