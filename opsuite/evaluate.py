@@ -47,6 +47,8 @@ class Options:
 
 
 class Evaluation:
+    """Runs one case on one backend: judges each plan, and times those that pass."""
+
     def __init__(
         self,
         problem: Problem,

@@ -8,6 +8,6 @@ BUILT_IN = ("cudnn", "cupy", "numpy", "torch")
 
 
 def load_built_in(name: str) -> LibraryBackend:
-    """Each backend's module imports without its library, so that a machine that lacks it can still list its ops."""
+    """Import a built-in backend. This works without its library, so any machine can list its ops."""
     backend: LibraryBackend = import_module(f"{__name__}.{name}_backend").backend
     return backend

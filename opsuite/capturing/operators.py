@@ -214,7 +214,7 @@ def _adaptive_pool(op: str, rank: int, result: Seen, /, **call: Any) -> Parts:
 
 
 def _mean(y: Seen, /, **call: Any) -> Parts:
-    """PyTorch runs adaptive pooling to one pixel as a mean."""
+    """Map a mean to adaptive pooling if it averages whole images, as PyTorch's pooling to one pixel does."""
     rank = len(call["self"].shape)
     axes = sorted(axis % rank for axis in call.get("dim") or () if rank)
     if rank in (4, 5) and axes == list(range(2, rank)) and call["keepdim"]:

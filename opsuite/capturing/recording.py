@@ -31,6 +31,8 @@ _NO_KERNELS = {
 
 
 class Recorder(TorchDispatchMode):  # type: ignore[misc]
+    """A dispatch mode that counts each distinct operator call."""
+
     supports_higher_order_operators = True
 
     def __init__(self) -> None:
@@ -42,7 +44,7 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
 
     @classmethod
     def ignore_compile_internals(cls) -> bool:
-        """Otherwise a compiled model would run eagerly, and give other numbers."""
+        """Let `torch.compile` compile as usual. Otherwise the model would run eagerly, and give other numbers."""
         return True
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None) -> Any:

@@ -98,7 +98,7 @@ class _Allocations(LightDispatchMode):
 
     @classmethod
     def ignore_compile_internals(cls) -> bool:
-        """Otherwise `torch.compile` would run its function eagerly, and that would be judged in its place."""
+        """Let `torch.compile` compile as usual. Otherwise its eager fallback would be judged instead."""
         return True
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:

@@ -44,6 +44,8 @@ def needs(values: Values) -> frozenset[str]:
 
 @dataclass(frozen=True)
 class Finding:
+    """A failing try, with its result."""
+
     values: Values
     result: Result
     of_every_plan: Sequence[Result]  # the results of all plans, including `result`

@@ -44,6 +44,8 @@ def drawn_tries(space: Space, sampler: Sampler) -> Iterator[Try]:
 
 
 class Exploration:
+    """One search of an op on a backend. It remembers its findings, so that each bug is reported once."""
+
     def __init__(
         self,
         runner: Runner,

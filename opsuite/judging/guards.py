@@ -81,6 +81,8 @@ def _guard_bytes(placement: Placement) -> int:
 
 
 class Guarded:
+    """A tensor between two guard bands, which can tell what has changed since it was loaded."""
+
     def __init__(self, device: Device, placement: Placement) -> None:
         self.placement, self._device = placement, device
         storage, size = placement.storage, guarded_bytes(placement)

@@ -39,6 +39,8 @@ from opsuite.suites.edge import edge_cases
 
 
 class Child:
+    """Handles the parent's requests. Each public method is one kind of request."""
+
     def __init__(self, replies: TextIO, plugin_paths: list[Path], left_out: list[str]) -> None:
         self._replies = replies
         self._plugins = Plugins(plugin_paths, left_out, lambda plugin: _send(replies, loading=plugin))

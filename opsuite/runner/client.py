@@ -49,6 +49,8 @@ class CallLost(RunnerError):
 
 
 class Runner:
+    """The parent's handle on a runner process, which it starts on first use and replaces when it must."""
+
     def __init__(
         self,
         plugins: Sequence[Path] = (),

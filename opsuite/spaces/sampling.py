@@ -41,6 +41,8 @@ _CANDIDATES = 12  # for each size
 
 
 class Sampler:
+    """Draws the numbers of each try, favouring conditions that earlier tries have not covered."""
+
     def __init__(self, seed: int | str, *, frozen: bool = False) -> None:
         """A `frozen` sampler draws the `edge` suite's random sample, so its behaviour must never change."""
         self._random, self._frozen = random.Random(seed), frozen

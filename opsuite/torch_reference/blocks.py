@@ -114,6 +114,8 @@ class Route:
 
 
 class Blocks:
+    """Computes blocks of lazy nodes, choosing how to slice them and which to keep whole."""
+
     def __init__(self, shadows: Shadows) -> None:
         self._shadows = shadows
 

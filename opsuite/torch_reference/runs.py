@@ -25,6 +25,8 @@ from opsuite.torch_reference.trace import Functions, without_library
 
 @dataclass(frozen=True)
 class Reference:
+    """A reference's call and inputs, which can be run traced, natively or in float64."""
+
     call: Callable[..., Sequence[Tensor]]
     tensors: Callable[[], Sequence[Tensor]]  # arguments for one call, which it may change
     arithmetic: Arithmetic

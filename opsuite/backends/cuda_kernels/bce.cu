@@ -7,7 +7,7 @@ __device__ inline real_t loss_at(const Tensor& logits, const Tensor& targets, In
     return (x > 0 ? x : 0) - x * targets.load(at) + log1p(exp(-fabs(x)));
 }
 
-// Shares the terms out among the sums like a pack of cards, so that a warp reads adjacent ones.
+// Assigns the terms to the sums round-robin, so that a warp reads adjacent ones.
 template <typename Term>
 __device__ real_t sum_share(const Layout& terms, index_t share, index_t shares, Term term) {
     Sum sum;

@@ -78,7 +78,7 @@ def _per_element(scale: Array, x: Array, scaling: str) -> Array:
 
 
 def quantize(torch: Any, x: Array, *given: Array, quant_dtype: str, scaling: str, static: bool) -> Any:
-    """PyTorch has no one call for this, so these are the steps that its users write."""
+    """Quantise in the steps that PyTorch's users write, since it has no single call for this."""
     dtype, wide = getattr(torch, quant_dtype), x.to(torch.promote_types(x.dtype, torch.float32))
     limits = torch.finfo(dtype) if dtype.is_floating_point else torch.iinfo(dtype)
     if static:
