@@ -48,7 +48,7 @@ def faulty_kernels() -> None:
     escaped, missed = [], []
     for mutant in MUTANTS:
         problems = mutant.problems()
-        if not mutant.is_caught(problems):
+        if not mutant.first_catch(problems):
             escaped.append(mutant.name)
         # A rejection counts only on a case where the sound kernel is accepted.
         if not any(

@@ -216,7 +216,7 @@ def _verdict_on(results: Iterator[Result], slowdown: Sequence[float]) -> ScriptV
             return _cannot_run(reason)
         if result.status is not Status.PASS:
             return _found(result.faults or [result.status], reason)
-        medians += [result.median_s] if result.median_s else []
+        medians += [] if result.median_s is None else [result.median_s]
     if not slowdown:
         return ScriptVerdict(FIXED, "PASSED: nothing is wrong")
     # Other work on the machine only ever adds time, so the best round counts.

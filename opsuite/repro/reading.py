@@ -44,7 +44,7 @@ _KEYS: dict[str, tuple[str, Predicate]] = {
     "device_kind": ("cpu or gpu", lambda value: value in ("cpu", "gpu")),
     "seed": ("a whole number from 0", lambda value: _WHOLE(value) and value >= 0),
     **dict.fromkeys(("median_s", "timeout_s"), ("a number of seconds", lambda v: _is(int, float)(v) and 0 <= v < 1e9)),
-    **dict.fromkeys(("transform", "cuda_graph"), ("true or false", _is(bool))),
+    **dict.fromkeys(("transform", "cuda_graph", "untimed"), ("true or false", _is(bool))),
     "approximate": ("a list of names", _list_of(_TEXT)),
     "output_shapes": ("a list of shapes", _list_of(_list_of(_WHOLE))),
     "env": ("an object of texts", lambda value: isinstance(value, dict) and all(map(_TEXT, value.values()))),

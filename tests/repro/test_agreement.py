@@ -1,4 +1,7 @@
-"""A script's verdict is the judge's: it finds the same faults, and accuses no sound kernel."""
+"""A script's verdict is the judge's: it finds the same faults, and accuses no sound kernel.
+
+The test of the faulty kernels, `test_mutants.py`, also runs each one's script.
+"""
 
 import itertools
 
@@ -8,7 +11,6 @@ from opsuite.backends import load_built_in
 from opsuite.backends.array_code import KERNELS
 from opsuite.results import Fault, Status
 from tests.repro.bundles import complaints, result_of, run_in_this_process
-from tests.suite.kernels.every_family import MUTANTS
 from tests.suite.kernels.sound import fft_conv
 from tests.suite.support import backend_of, judge, suite
 
@@ -35,14 +37,6 @@ def test_every_op_passes_on_pytorch():
     assert {case.op for case in taken} == {case.op for case in smoke}
     cases = [case.canonical for case in taken] + AWKWARD[:3]
     assert complaints([result_of(case, "torch") for case in cases]) == []
-
-
-@pytest.mark.parametrize("mutant", MUTANTS, ids=lambda mutant: mutant.name)
-def test_the_script_finds_what_the_judge_found(mutant):
-    results = (judge(backend_of(mutant.op, mutant.make()), problem.case) for problem in mutant.problems())
-    result = next(result for result in results if mutant.fault in (result.status, *result.faults))
-    ran = run_in_this_process(result, mutant.make())
-    assert (ran.code, ran.faults) == (1, set(result.faults or [result.status]))
 
 
 @pytest.mark.parametrize("transform", [False, True])

@@ -120,6 +120,18 @@ def test_the_default_is_pinned_by_its_variant_where_two_share_a_name(check, repr
     assert "- Variant: `times 2`" in written.reports[0]
 
 
+def test_an_installed_plugin_is_imported_by_its_name_and_not_copied(repro, write_plugin, tmp_path, monkeypatch):
+    site = tmp_path / "site-packages"
+    for folder in ("mylib", "mylib-1.dist-info"):
+        (site / folder).mkdir(parents=True)
+    write_plugin(relu("out[...] = x")).rename(site / "mylib/__init__.py")
+    (site / "mylib-1.dist-info/METADATA").write_text("Name: mylib\nVersion: 1\n")
+    (site / "mylib-1.dist-info/entry_points.txt").write_text("[opwatch.backends]\nmine = mylib:mine\n")
+    monkeypatch.setenv("PYTHONPATH", str(site))
+    written = repro([result_of(RELU, "mine", Status.FAIL, faults=[Fault.WRONG_VALUE])])
+    assert (REPRODUCED in written.reports[0], (written.folders[0] / "plugin").exists()) == (True, False)
+
+
 def test_the_demos_bundle_carries_its_plugin(check, tmp_path):
     plugin = tmp_path / demo.FILE
     plugin.write_bytes(demo.source_of(2))

@@ -30,9 +30,10 @@ class Mutant:
         cases = [case for case in cases if all(_has(case, key, value) for key, value in self.only.items())]
         return [problem_of(case) for case in sorted(cases, key=elements)]
 
-    def is_caught(self, problems):
+    def first_catch(self, problems):
+        """The first result that has the mutant's fault, or None."""
         results = (judge(backend_of(self.op, self.make()), problem.case) for problem in problems)
-        return any(self.fault in (result.status, *result.faults) for result in results)
+        return next((result for result in results if self.fault in (result.status, *result.faults)), None)
 
 
 def _has(case, key, value):
