@@ -10,8 +10,9 @@ import typer
 from app.db.database import Database
 from app.service import tune_gc
 from benchmarks.scale.comparing import measure_comparing
+from benchmarks.scale.fleet import add_fleet
 from benchmarks.scale.history import generate
-from benchmarks.scale.pages import PAGES, ROUNDS, measure_against, measure_pages
+from benchmarks.scale.pages import PAGES, ROUNDS, measure_against_overview, measure_pages
 from benchmarks.scale.processes import serving
 from benchmarks.scale.scheduling import measure_scheduling
 from benchmarks.scale.sqlite_readers import measure_sqlite
@@ -30,6 +31,8 @@ def generate_histories(postgres: Postgres) -> None:
     for millions in MILLIONS:
         with closing(Database(_new_database(postgres, f"{millions}m"))) as database:
             generate(database, millions * 10**6)
+            with database.write() as session:
+                add_fleet(session)
 
 
 @cli.command()
@@ -46,13 +49,12 @@ def reads(postgres: Postgres) -> None:
 @cli.command()
 def pages(
     postgres: Postgres,
-    yardstick: Annotated[str, typer.Argument(help="The URL of a page on another server that you started.")],
     only: Annotated[list[str] | None, typer.Option(help="The name of one page. It may be repeated.")] = None,
     rounds: int = ROUNDS,
 ) -> None:
-    """Every page at 10 million results, as a multiple of the yardstick's time."""
+    """Every page at 10 million results, as a multiple of the overview's time."""
     with serving("serve", database_url=f"{postgres}/opwatch_scale_10m") as server:
-        measure_against(server, yardstick, only or PAGES, rounds)
+        measure_against_overview(server, only or PAGES, rounds)
 
 
 @cli.command()

@@ -1,5 +1,6 @@
 """A generated history: three suites, every night, on two device models. That makes 20,000 series."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Double, Table, cast, func, insert, literal, select, text, update
+from sqlalchemy import Double, Table, case, cast, func, insert, literal, select, text, update
 from sqlalchemy.orm import Session
 
 from app.db.database import Database
@@ -28,12 +29,14 @@ from app.db.tables import (
 )
 from app.results.cases import row_of_case, store_cases
 from app.results.days import summarise_missing
+from app.results.models import record_models
 from app.rules.environments import fingerprint, stack_of
 from app.rules.names import MAIN_TRACK
 from app.rules.outcomes import Outcome
 from app.rules.symptoms import AlertState, Ending, Symptom
 from opsuite.cases import Case, parse_case
 from opsuite.results import Json, Status
+from opsuite.suites.model_calls import ModelCalls
 
 BACKEND = "cudnn"
 DEVICES = ("Generated GPU A", "Generated GPU B")
@@ -45,6 +48,8 @@ NIGHTS_PER_UPGRADE = 30
 CASES_PER_JOB = 50
 SERIES_PER_ALERT = 20
 OPEN_ALERTS = 10
+SLOWDOWN = 1.3
+MODEL_SUITE, MODELS = "generated-1500", 5  # which share its cases out
 # As bulky as those of a real timed result.
 DETAILS: Json = {
     "device_kind": "gpu",
@@ -52,6 +57,7 @@ DETAILS: Json = {
     "output_shapes": [[64, 1000]],
     "seed": 1234567890,
     "error_share": 0.123456789,
+    "baseline": "torch",
     "timing": {
         "low_s": 4.0512345e-06,
         "high_s": 4.1512345e-06,
@@ -78,6 +84,12 @@ class Nightly:
     def series_ids(self) -> range:
         return range(self.first_series, self.first_series + len(self.cases))
 
+    @property
+    def models(self) -> list[ModelCalls]:
+        shares = [self.cases[n::MODELS] for n in range(MODELS)] if self.suite == MODEL_SUITE else []
+        calls = [Counter({each.id: 1 + n % 32 for n, each in enumerate(share)}) for share in shares]
+        return [ModelCalls(f"model-{n}", "generated", 0.9, counts) for n, counts in enumerate(calls)]
+
 
 @cache
 def nightlies() -> list[Nightly]:
@@ -93,6 +105,11 @@ def seconds(series_id: Any, night: int) -> Any:
     """A series' own level, with ±1% of noise. It takes a number or a column."""
     scrambled = (series_id * 7919 + night * 104_729) % 1_000_003
     return (10 + series_id % 990) * 1e-6 * (0.99 + scrambled * scrambled % 10_007 * 2e-6)
+
+
+def _slowed_on(night: int) -> tuple[Nightly, range]:
+    nightly = nightlies()[night % len(nightlies())]
+    return nightly, nightly.series_ids[night * SERIES_PER_ALERT % len(nightly.cases) :][:SERIES_PER_ALERT]
 
 
 def environment(device: str, nights_ago: int) -> dict[str, str]:
@@ -160,6 +177,7 @@ def _add_run(session: Session, nightly: Nightly, night: int, nights_ago: int) ->
     run.status_counts = run.outcome_counts = {"pass": size}
     session.add(run)
     session.flush()
+    record_models(session, run, nightly.suite, nightly.models)
     job = {"run_id": run.id, "state": RunState.DONE, "device": nightly.device, "priority": Priority.SCHEDULED}
     job |= {"all_plans": False, "cases_done": CASES_PER_JOB}
     shares = batches(range(size), CASES_PER_JOB)
@@ -168,11 +186,16 @@ def _add_run(session: Session, nightly: Nightly, night: int, nights_ago: int) ->
 
     constants = {"run_id": run.id, "environment_id": fingerprint(facts), "measured_at": at, "details": DETAILS}
     constants |= {"status": Status.PASS, "outcome": Outcome.PASS, "checked": True, "disturbed": False}
+    constants |= {"timing_method": DETAILS["timing"]["method"], "launch_s": 8e-6, "first_call_s": 0.02}
+    slow_since = min(night, night + nights_ago + 1 - OPEN_ALERTS)
+    slowed = [key for onset in range(max(slow_since, 1), night + 1) for key in _slowed_on(onset)[1]]
     columns = {name: literal(value, getattr(ResultRow, name).type) for name, value in constants.items()} | {
         "id": _result_id(Series.id, night),
         "series_id": Series.id,
         "position": Series.id - nightly.first_series,
-        "median_s": cast(seconds(Series.id, night), Double),
+        "median_s": cast(seconds(Series.id, night) * case((Series.id.in_(slowed), SLOWDOWN), else_=1), Double),
+        "baseline_s": cast(seconds(Series.id, night + 1) * (0.8 + Series.id % 13 * 0.1), Double),
+        "peak_bytes": (1 + Series.id % 990) * 4096,
     }
     its_series = Series.id.between(nightly.series_ids[0], nightly.series_ids[-1])
     rows = select(*columns.values()).where(its_series).order_by(Series.id)
@@ -182,10 +205,9 @@ def _add_run(session: Session, nightly: Nightly, night: int, nights_ago: int) ->
 def _add_alerts(session: Session, nights: int) -> None:
     """One a night. All but the last few were resolved a day later."""
     for night in range(1, nights):
-        nights_ago, nightly = nights - 1 - night, nightlies()[night % len(nightlies())]
+        nights_ago, (nightly, members) = nights - 1 - night, _slowed_on(night)
         at = _time(nights_ago)
         resolved_at = _time(nights_ago - 1) if nights_ago >= OPEN_ALERTS else None
-        members = nightly.series_ids[night * SERIES_PER_ALERT % len(nightly.cases) :][:SERIES_PER_ALERT]
         alert = Alert(
             kind=Symptom.SLOWER.kind,
             symptom=Symptom.SLOWER,
@@ -210,9 +232,9 @@ def _add_alerts(session: Session, nights: int) -> None:
                 last_good_id=_result_id(key, night - 1),
                 first_bad_id=_result_id(key, night),
                 stack=stack_of(environment(nightly.device, nights_ago)),
-                before_s=seconds(key, night) / 1.3,
-                after_s=seconds(key, night),
-                level_s=seconds(key, night),
+                before_s=seconds(key, night),
+                after_s=seconds(key, night) * SLOWDOWN,
+                level_s=seconds(key, night) * SLOWDOWN,
                 since=at,
                 found_at=at,
                 reported_at=at,

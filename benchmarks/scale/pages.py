@@ -5,17 +5,16 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from statistics import median
 
-import httpx
-
-from benchmarks.scale.history import OPS, SERIES, nightlies
+from benchmarks.scale.history import MODELS, OPS, SERIES, SUITES, nightlies
 from benchmarks.scale.measuring import interleave, p95, report, seconds_for
-from benchmarks.scale.processes import PATIENCE_S, Server
+from benchmarks.scale.processes import Server
 
 ROUNDS = 100
 
 # Each takes the number of runs. Ids are drawn from the whole history, so that no request finds the last one's rows.
 PAGES: dict[str, Callable[[int], str]] = {
     "overview": lambda _: "/",
+    "overview of a year": lambda _: "/?days=365",
     "series page": lambda _: f"/series/{random.randint(1, SERIES)}",
     "series history, 50 results": lambda _: f"/api/v1/series/{random.randint(1, SERIES)}/history?limit=50",
     "run page": lambda runs: f"/runs/{random.randrange(1, runs, len(nightlies()))}",
@@ -25,6 +24,8 @@ PAGES: dict[str, Callable[[int], str]] = {
     "series list": lambda _: "/series",
     "search": lambda _: f"/series?q=softmax+64x{random.randint(8, 5000)}",
     "op page": lambda _: f"/series?op={random.choice(OPS)}",
+    "op page, speed-ups": lambda _: f"/series?op={random.choice(OPS)}&measure=speedup",
+    "op page, memory": lambda _: f"/series?op={random.choice(OPS)}&measure=peak_bytes",
     "run list": lambda _: "/runs",
     "compare form": lambda _: "/compare",
     "comparison of two runs": lambda runs: _comparison(random.randint(1, runs - len(nightlies()))),
@@ -34,7 +35,13 @@ PAGES: dict[str, Callable[[int], str]] = {
     "workers": lambda _: "/workers",
     "schedules": lambda _: "/schedules",
     "models": lambda _: "/models",
+    "model page": lambda _: f"/models/{random.randint(1, MODELS)}",
+    "schedule page": lambda _: f"/schedules/{random.randint(1, len(nightlies()))}",
+    "suites": lambda _: "/suites",
+    "suite page": lambda _: f"/suites/{random.choice(list(SUITES))}",
 }
+# It judges histories again, which takes seconds, so it is measured only on request.
+SLOW_PAGES: dict[str, Callable[[int], str]] = {"deletion page": lambda runs: f"/delete?run={random.randint(1, runs)}"}
 
 
 def _comparison(run_id: int) -> str:
@@ -61,18 +68,16 @@ def measure_pages(short: Server, long: Server) -> None:
     report(f"server's peak memory: {short.peak_mebibytes():.0f} MiB and {long.peak_mebibytes():.0f} MiB")
 
 
-def measure_against(server: Server, yardstick: str, pages: Iterable[str], rounds: int) -> None:
-    """Each page in turns with another server's page, such as the overview of an earlier version."""
+def measure_against_overview(server: Server, pages: Iterable[str], rounds: int) -> None:
+    """All the pages in turns, with the overview among them."""
     random.seed(0)
     runs = _count_runs(server)
-    with httpx.Client(trust_env=False, timeout=PATIENCE_S) as client:
 
-        def fetch(page: str | None) -> float:
-            if page is None:
-                return seconds_for(lambda: client.get(yardstick).raise_for_status())
-            return seconds_for(partial(server.get, PAGES[page](runs)))
+    def fetch(page: str) -> float:
+        return seconds_for(partial(server.get, (PAGES | SLOW_PAGES)[page](runs)))
 
-        for page in pages:
-            times = interleave({each: partial(fetch, each) for each in (page, None)}, rounds)
-            ours, theirs = p95(times[page]), p95(times[None])
-            report(f"{page}: p95 {ours * 1e3:.0f} ms against {theirs * 1e3:.0f} ms, {ours / theirs:.2f}×")
+    times = interleave({page: partial(fetch, page) for page in ("overview", *pages)}, rounds)
+    overview = times["overview"]
+    for page, own in times.items():
+        ratios = f"{p95(own) / p95(overview):.2f}×; by medians {median(own) / median(overview):.2f}×"
+        report(f"{page}: p95 {p95(own) * 1e3:.0f} ms, {ratios}")

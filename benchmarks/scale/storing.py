@@ -17,13 +17,13 @@ from app.results.cases import row_of_case
 from app.results.ingest import Entry, ingest
 from app.rules.names import MAIN_TRACK
 from app.runs.ending import end_run
-from benchmarks.scale.history import BACKEND, DETAILS, LAST_NIGHT, environment, nightlies, seconds
+from benchmarks.scale.history import BACKEND, DETAILS, LAST_NIGHT, SLOWDOWN, environment, nightlies, seconds
 from benchmarks.scale.measuring import interleave, report, seconds_for
 from opsuite.known_issues import KnownIssues
 from opsuite.results import Json, Result, Status
 
 STORING_ROUNDS, DETECTION_ROUNDS = 7, 3
-SLOWED_EVERY, SLOWDOWN = 100, 1.3
+SLOWED_EVERY = 100
 TONIGHT = LAST_NIGHT + timedelta(days=1)
 
 _COLUMNS = [column.name for column in ResultRow.__table__.columns if column.name not in ("id", "run_id")]
