@@ -9,8 +9,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.alerts.thresholds import read_thresholds
-from app.compare.rules.comparison import Comparison, change_of, compare
-from app.compare.rules.judging import ComparedPair, has_time_changed
+from app.compare.rules.comparison import Comparison, change_of, sum_up
+from app.compare.rules.judging import ComparedPair, has_time_changed, judge_if_steady, judge_pair
 from app.compare.rules.pairing import Measurement, Pair, is_across_backends, pair_up
 from app.compare.rules.standards import FOR_PAGES, Standard
 from app.compare.rules.wording import needs_causes
@@ -52,7 +52,10 @@ def compare_sides(session: Session, base: Side, head: Side) -> Comparison:
     base_run = None if base.run_id is None else get_run(session, base.run_id)
     changes = (change_of(pair.base[0]) for pair in pairs if pair.base)
     models = models_for(session, changes, (base_run or base).track, base_run, head.run_id)
-    return compare(with_noise(session, _with_faults_and_bounds(session, pairs), standard), standard, models)
+    pairs = _with_faults_and_bounds(session, pairs)
+    steady = [judge_if_steady(pair, standard) for pair in pairs]
+    others = with_noise(session, [pair for pair, judged in zip(pairs, steady, strict=True) if not judged], standard)
+    return sum_up([*filter(None, steady), *(judge_pair(pair, standard) for pair in others)], models)
 
 
 def with_earlier_timings(session: Session, pairs: Sequence[Pair]) -> list[Pair]:

@@ -5,16 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from app.compare.rules.op_time import (
     CallChange,
+    CallTiming,
     Estimate,
     MeasuredStep,
     best_alternative,
     call_changes,
     estimate_op_times,
+    newest_timings,
 )
 from app.compare.rules.pairing import Measurement
 from app.compare.sides import read_results, run_devices
@@ -22,7 +24,7 @@ from app.db.paging import Page, PageRequest, paginate
 from app.db.statements import batches, fetch, is_among
 from app.db.tables import CaseRow, ModelRow, ResultRow, Run, RunModel, Series, StepRow
 from app.errors import NotFound
-from app.results.history import is_retired
+from app.results.history import ORDER, USABLE, is_excluded, is_retired
 from app.results.models import step_of
 from app.rules.cost import Step
 from app.rules.names import MAIN_TRACK
@@ -117,46 +119,83 @@ def _runs_by_setup(
     placed = run_devices(select(RunModel.run_id).filter_by(model_id=model_id))
     newest_first = (Run.measured_at.desc(), Run.id.desc())
     rank = func.row_number().over(partition_by=(Run.track, Run.backend, placed.c.device), order_by=newest_first)
-    runs = select(Run.id, Run.track, Run.backend, placed.c.device, rank.label("rank"))
+    runs = select(Run.id, Run.import_format, Run.track, Run.backend, placed.c.device, rank.label("rank"))
     ranked = runs.join(placed, placed.c.run_id == Run.id).where(Run.ended_at.is_not(None)).subquery()
     wanted = [
         func.coalesce(ranked.c[name], text) == text for name, text in [("backend", backend), ("device", device)] if text
     ]
     first = (ranked.c.track.in_([track or MAIN_TRACK, MAIN_TRACK]), ranked.c.rank == 1, *wanted)
     order = (*(condition.desc() for condition in first), ranked.c.rank, ranked.c.id.desc())
-    ids = session.scalars(select(ranked.c.id).where(ranked.c.rank <= RUNS_SHOWN).order_by(*order).limit(4 * RUNS_SHOWN))
-    query = select(ResultRow.run_id, Series.track, Series.backend, Series.device, Series.on_cpu).join(ResultRow.series)
+    # Only an import can hold other backends or devices than those known so far. Of any other run, one result tells.
+    of_run = select(Series.on_cpu).join(ResultRow, ResultRow.series_id == Series.id)
+    of_run = of_run.where(ResultRow.run_id == ranked.c.id, Series.device == ranked.c.device)
+    on_cpu = of_run.order_by(ResultRow.position).limit(1).scalar_subquery()
+    chosen = select(ranked.c.id, ranked.c.import_format, ranked.c.track, ranked.c.backend, ranked.c.device, on_cpu)
+    rows = session.execute(chosen.where(ranked.c.rank <= RUNS_SHOWN).order_by(*order).limit(4 * RUNS_SHOWN)).all()
+    places = [(run_id, *setup) for run_id, is_import, *setup in rows if not is_import and setup[-1] is not None]
+    if imports := {row.id for row in rows if row.import_format}:
+        query = select(ResultRow.run_id, Series.track, Series.backend, Series.device, Series.on_cpu)
+        places += map(
+            tuple, session.execute(query.join(ResultRow.series).where(ResultRow.run_id.in_(imports)).distinct())
+        )
     found = defaultdict(list)
-    for row in session.execute(query.where(ResultRow.run_id.in_(ids.all())).distinct()):
-        found[Setup._make(row[1:])].append(row.run_id)
+    for run_id, *setup in places:
+        found[Setup._make(setup)].append(run_id)
     return found
 
 
 def _measured_steps(session: Session, model: ModelRow, setup: Setup, run_ids: Sequence[int]) -> list[MeasuredStep]:
     """Oldest first. Replays of CUDA graphs and plain launches are never in one history."""
-    at = select(func.max(ResultRow.measured_at)).where(ResultRow.run_id == Run.id).scalar_subquery()
-    query = select(Run.id, at.label("at"), Run.cuda_graph, StepRow).select_from(RunModel).join(Run).join(StepRow)
-    runs = session.execute(query.where(RunModel.model_id == model.id, Run.id.in_(run_ids)).order_by("at", Run.id)).all()
-    runs = runs[-RUNS_SHOWN:]
-    results: dict[int, dict[str, Measurement]] = {run.id: {} for run in runs if run.cuda_graph == runs[-1].cuda_graph}
-    here = (Series.backend == setup.backend, Series.device == setup.device, Series.variant == "")
-    for found in read_results(session, ResultRow.run_id.in_(results), *here):
-        results[found.run_id][found.case_id] = found
-    return [MeasuredStep(key, at, step_of(model, row), results[key]) for key, at, _, row in runs if key in results]
+    at = func.coalesce(Run.measured_at, Run.created_at).label("at")
+    query = select(Run.id, at, Run.cuda_graph, RunModel.step_id).join_from(RunModel, Run).order_by(at, Run.id)
+    runs = session.execute(query.where(RunModel.model_id == model.id, Run.id.in_(run_ids))).all()[-RUNS_SHOWN:]
+    stored = session.scalars(select(StepRow).where(StepRow.id.in_({run.step_id for run in runs})))
+    steps = {row.id: step_of(model, row) for row in stored}
+    runs = [run for run in runs if run.cuda_graph == runs[-1].cuda_graph]
+    case_ids = {case_id for step in steps.values() for case_id in step.calls}
+    timings = _timings_by_run(session, setup, case_ids, [run.id for run in runs])
+    return [MeasuredStep(run.id, run.at, steps[run.step_id], timings[run.id]) for run in runs]
+
+
+def _timings_by_run(
+    session: Session, setup: Setup, case_ids: set[str], run_ids: Sequence[int]
+) -> dict[int, dict[str, CallTiming]]:
+    """Of a case's results in one run, the last usable one stands."""
+    timings: dict[int, dict[str, CallTiming]] = {run_id: {} for run_id in run_ids}
+    results = select(ResultRow.id, ResultRow.run_id, ResultRow.series_id, ResultRow.median_s, ResultRow.timing_method)
+    results = results.where(is_among(session, ResultRow.run_id, run_ids), *USABLE, ~is_excluded(session))
+    for batch in batches(case_ids):
+        query = select(Series.id, Series.case_id, Series.op).where(is_among(session, Series.case_id, batch))
+        series = {key: (case_id, op) for key, case_id, op in session.execute(query.where(*_default_plans_on(setup)))}
+        chosen = results.where(is_among(session, ResultRow.series_id, series)).order_by(ResultRow.series_id, *ORDER)
+        for result_id, run_id, series_id, seconds, method in session.connection().execute(chosen).all():
+            case_id, op = series[series_id]
+            timings[run_id][case_id] = CallTiming(result_id, run_id, series_id, seconds or 0, method, op)
+    return timings
+
+
+def _default_plans_on(setup: Setup) -> list[ColumnElement[bool]]:
+    place = [Series.track == setup.track, Series.backend == setup.backend, Series.device == setup.device]
+    return [*place, Series.variant == ""]
 
 
 def _case_costs(
     session: Session, setup: Setup, newest: MeasuredStep, history: Sequence[Estimate], rows: Mapping[str, CaseRow]
 ) -> list[CaseCost]:
-    timings = {case_id: found for estimate in history for case_id, found in estimate.timings.items()}
+    used = batches(timing.result_id for timing in newest_timings(history).values())
+    timings = {m.case_id: m for ids in used for m in read_results(session, is_among(session, ResultRow.id, ids))}
+    latest: dict[str, Measurement] = {}
     others = defaultdict(list)
+    in_newest = (ResultRow.run_id == newest.run_id, *_default_plans_on(setup))
     current = (ResultRow.id == Series.latest_result_id, Series.track == setup.track, Series.device == setup.device)
     for batch in batches(newest.step.calls):
-        for found in read_results(session, is_among(session, Series.case_id, batch), *current, ~is_retired()):
+        of_batch = is_among(session, Series.case_id, batch)
+        latest |= {found.case_id: found for found in read_results(session, of_batch, *in_newest)}
+        for found in read_results(session, of_batch, *current, ~is_retired()):
             others[found.case_id].append(found)
     best = {case_id: best_alternative(found, others[case_id]) for case_id, found in timings.items()}
     cases = [
-        CaseCost(key, rows.get(key), calls, newest.results.get(key), timings.get(key), best.get(key))
+        CaseCost(key, rows.get(key), calls, latest.get(key), timings.get(key), best.get(key))
         for key, calls in newest.step.calls.items()
     ]
     return sorted(cases, key=lambda case: (-(case.op_time_s or 0), -case.calls))

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
@@ -80,8 +80,11 @@ def models_for(
         return []
     run_ids, new_steps = {run.id for run, _ in old + new}, {step.model_id: step for _, step in new}
     changed: dict[Target, set[str]] = {}
+    measured: dict[Target, dict[str, float]] = defaultdict(dict)  # by the base run, so that none need be looked up
     for change in filter(None, changes):
         changed.setdefault(change.target, set()).add(change.case_id)
+        if until and change.before_s:
+            measured[change.target][change.case_id] = change.before_s
     steps = {
         (step.model_id, target): step
         for run, step in known
@@ -89,19 +92,21 @@ def models_for(
         if run.id in run_ids or run.backend in (None, target.backend)
     }
     calling = [(step, target) for (_, target), step in steps.items() if not changed[target].isdisjoint(step.calls)]
-    timings = _latest_timings(session, calling, track, until)
+    lacking = {case_id for step, target in calling for case_id in step.calls.keys() - measured[target].keys()}
+    latest = _latest_timings(session, {target for _, target in calling}, lacking, track, until)
+    timings = {target: found | measured[target] for target, found in latest.items()}
     return [KnownModel(step, target, timings[target], new_steps.get(step.model_id)) for step, target in calling]
 
 
 def _latest_timings(
-    session: Session, wanted: Sequence[tuple[Step, Target]], track: str, until: datetime | None
+    session: Session, targets: set[Target], case_ids: set[str], track: str, until: datetime | None
 ) -> dict[Target, dict[str, float]]:
-    timings: dict[Target, dict[str, float]] = {target: {} for _, target in wanted}
+    timings: dict[Target, dict[str, float]] = {target: {} for target in targets}
     query = select(Series.id, Series.case_id, Series.backend, Series.device, Series.track).filter_by(variant="")
     query = query.where(Series.track.in_([track, MAIN_TRACK]), Series.backend.in_({t.backend for t in timings}))
     series = [
         row
-        for batch in batches({case_id for step, _ in wanted for case_id in step.calls})
+        for batch in batches(case_ids)
         for row in session.execute(query.where(is_among(session, Series.case_id, batch)))
         if (row.backend, row.device) in timings
     ]

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from app.compare.rules import standards
-from app.compare.rules.judging import judge_pair
+from app.compare.rules.judging import judge_if_steady, judge_pair
 from app.compare.rules.pairing import Measurement, Pair
 from app.rules.noise import noise_ratio
 from app.rules.verdicts import (
@@ -75,6 +75,30 @@ EVERY_STANDARD = [value for name, value in vars(standards).items() if name.start
 )
 def test_outcomes_that_both_went_wrong_or_were_not_checked(base, head, verdict):
     assert {judge_pair(Pair([base], [head]), standard).verdict for standard in EVERY_STANDARD} == {verdict}
+
+
+def test_the_shortcut_for_steady_pairs_agrees_with_judging_whole_results():
+    draw = random.Random(0)
+
+    def some():
+        spreads = {"median_s": 0.03, "baseline_s": 0.03, "launch_s": 0.15, "first_call_s": 0.5}
+        measures = {name: draw.lognormvariate(0, spread) for name, spread in spreads.items() if draw.random() < 0.9}
+        rare = [{"disturbed": ["hot"]}, {"status": "fail"}, {"peak_bytes": 2**21}, {"device_kind": "cpu"}]
+        found = tried(**{"peak_bytes": 2**20} | measures | draw.choice(rare + [{}] * 16))
+        return found._replace(**draw.choice([{"method": "wall"}, {"bits": "other"}] + [{}] * 18))
+
+    def bare(found):
+        return found._replace(whole=None)
+
+    taken = 0
+    for base, head, standard in ((some(), some(), draw.choice(EVERY_STANDARD)) for _ in range(2000)):
+        if quick := judge_if_steady(Pair([bare(base)], [bare(head)]), standard):
+            assert (
+                judge_pair(Pair([base], [head]), standard)._replace(base=bare(base), head=bare(head), tries=quick.tries)
+                == quick
+            )
+            taken += 1
+    assert 100 < taken < 1000
 
 
 def test_a_disturbed_timing_clears_nothing_in_any_comparison():

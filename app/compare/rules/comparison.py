@@ -84,4 +84,4 @@ def _badness(pair: ComparedPair) -> tuple[float, float, float, int]:
     ratio = pair.ratio or 1
     size = ratio if pair.verdict is PairVerdict.FASTER else -ratio
     rank = min(_RANK[pair.verdict], _OUTPUT_RANK) if pair.output or pair.shifts else _RANK[pair.verdict]
-    return rank, -greatest_share(pair.costs), size, pair.either.series_id
+    return rank, -greatest_share(pair.costs) if pair.costs else 0, size, pair.either.series_id

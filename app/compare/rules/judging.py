@@ -29,6 +29,7 @@ NEIGHBOUR_RATIO = 3  # a busy neighbour on a CPU's core can make a process take 
 _WIDEST_RATIO = 1e18  # an import can claim any time, and JSON has no infinity
 _FATAL = (Status.CRASH, Status.TIMEOUT)
 _NO_WORSE = (PairVerdict.WITHIN_NOISE, PairVerdict.FASTER)
+_LAUNCH_LIMIT, _FIRST_CALL_LIMIT = (RULES[each].policy.limit() for each in (Measure.LAUNCH, Measure.FIRST_CALL))
 
 NoiseBasis = Literal["history", "intervals"]
 
@@ -98,6 +99,35 @@ class ComparedPair(NamedTuple):
 
 def judge_pair(pair: Pair, standard: Standard) -> ComparedPair:
     """A disturbed timing counts for nothing, and of the others each side's fastest stands."""
+    return judge_if_steady(pair, standard) or _judge_in_full(pair, standard)
+
+
+def judge_if_steady(pair: Pair, standard: Standard) -> ComparedPair | None:
+    """A shortcut for most pairs of a large run: two plain passes, with every measure too close to count."""
+    if standard.in_turns or len(pair.base) != 1 or len(pair.head) != 1:
+        return None
+    (base,), (head,) = pair
+    if base.whole or head.whole or base.disturbed or head.disturbed or not (base.median_s and head.median_s):
+        return None
+    if base.method != head.method or base.bits != head.bits or base.peak_bytes != head.peak_bytes:
+        return None
+    ratio, limit = head.median_s / base.median_s, standard.policy_for(base, head).limit()
+    is_steady = (
+        _is_within(limit, 1, ratio)
+        and _is_within(limit, base.baseline_s, head.baseline_s and head.baseline_s / ratio)
+        and _is_within(_LAUNCH_LIMIT, base.launch_s, head.launch_s)
+        and _is_within(_FIRST_CALL_LIMIT, base.first_call_s, head.first_call_s)
+    )
+    return ComparedPair(base, head, PairVerdict.WITHIN_NOISE, ratio, tries=pair) if is_steady else None
+
+
+def _is_within(limit: float, before: float | None, after: float | None) -> bool:
+    if before is None or after is None:
+        return True
+    return after < before * limit and before < after * limit
+
+
+def _judge_in_full(pair: Pair, standard: Standard) -> ComparedPair:
     judged = outcomes = _by_outcome(pair, standard)
     if outcomes.head and outcomes.head.status is Status.PASS:
         timings = _by_timing(pair, standard)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
@@ -17,6 +18,17 @@ from app.rules.verdicts import COMPARISON, PairVerdict, judge_timing
 _LEVEL_RUNS = 3  # before a change, so that one odd night is not taken for the level
 
 
+class CallTiming(NamedTuple):
+    """A usable timing. A model's history has tens of thousands, so it holds no more than the sums need."""
+
+    result_id: int
+    run_id: int
+    series_id: int
+    seconds: float
+    method: str | None
+    op: str
+
+
 @dataclass(frozen=True)
 class MeasuredStep:
     """What one run found, on one backend and device."""
@@ -24,30 +36,28 @@ class MeasuredStep:
     run_id: int
     at: datetime
     step: Step
-    results: Mapping[str, Measurement]  # of the default plan, by case id
+    timings: Mapping[str, CallTiming]  # of the default plan, by case id
 
 
 @dataclass(frozen=True)
 class Estimate:
     measured: MeasuredStep
-    timings: dict[str, Measurement]  # by case id; a case that no run has timed is absent
-
-    def seconds_in(self, case_id: str) -> float:
-        return self.measured.step.calls[case_id] * (self.timings[case_id].trusted_s or 0)
+    timings: dict[str, CallTiming]  # by case id; a case that no run has timed is absent
 
     @property
     def op_time_s(self) -> float:
-        return self.measured.step.op_time({key: found.trusted_s or 0 for key, found in self.timings.items()})
+        return self.measured.step.op_time({key: found.seconds for key, found in self.timings.items()})
 
     @property
     def by_op(self) -> dict[str, float]:
         """The costliest first."""
         seconds: dict[str, float] = {}
+        calls = self.measured.step.calls
         for case_id, found in self.timings.items():
-            seconds[found.op] = seconds.get(found.op, 0) + self.seconds_in(case_id)
+            seconds[found.op] = seconds.get(found.op, 0) + calls[case_id] * found.seconds
         return dict(sorted(seconds.items(), key=lambda item: -item[1]))
 
-    @property
+    @cached_property
     def borrowed(self) -> int:
         """How many of the timings are another run's."""
         return sum(found.run_id != self.measured.run_id for found in self.timings.values())
@@ -59,9 +69,8 @@ def estimate_op_times(runs: Sequence[MeasuredStep]) -> list[Estimate]:
     A case that failed, was disturbed, was left out or was timed by another method takes its last timing from an earlier
     run, or else its first from a later one. So every sum is over the same cases, and a failure never looks like a gain.
     """
-    timed = [[found for found in run.results.values() if found.trusted_s] for run in runs]
-    methods = {found.case_id: found.method for some in timed for found in some if found.method}
-    usable = [{m.case_id: m for m in some if same_method(m.method, methods.get(m.case_id))} for some in timed]
+    methods = {key: found.method for run in runs for key, found in run.timings.items() if found.method}
+    usable = [{key: t for key, t in run.timings.items() if same_method(t.method, methods.get(key))} for run in runs]
     known = {case_id: found for own in reversed(usable) for case_id, found in own.items()}
     estimates = []
     for run, own in zip(runs, usable, strict=True):
@@ -80,7 +89,7 @@ class Load(NamedTuple):
 
 class CallChange(NamedTuple):
     case_id: str
-    timing: Measurement  # its newest
+    timing: CallTiming  # its newest
     before: Load
     after: Load
     last_before: MeasuredStep
@@ -95,18 +104,22 @@ class CallChange(NamedTuple):
         return self.after.seconds / self.before.seconds
 
 
+def newest_timings(history: Sequence[Estimate]) -> dict[str, CallTiming]:
+    return {case_id: found for estimate in history for case_id, found in estimate.timings.items()}
+
+
 def call_changes(history: Sequence[Estimate]) -> list[CallChange]:
     """Each case's last change of its count or its time that still holds, with the most time added first."""
-    newest = {case_id: found for estimate in history for case_id, found in estimate.timings.items()}
-    changes = filter(None, (_last_change(history, found) for found in newest.values()))
+    changes = filter(None, (_last_change(history, *item) for item in newest_timings(history).items()))
     return sorted(changes, key=lambda change: (-change.added_s, change.case_id))
 
 
-def _last_change(history: Sequence[Estimate], newest: Measurement) -> CallChange | None:
+def _last_change(history: Sequence[Estimate], key: str, newest: CallTiming) -> CallChange | None:
     """A time must change by as much as a comparison asks for, both between two runs and between their levels."""
-    key = newest.case_id
     calls = [estimate.measured.step.calls.get(key, 0) for estimate in history]
-    times = [estimate.timings.get(key, newest).trusted_s or 0 for estimate in history]
+    times = [estimate.timings.get(key, newest).seconds for estimate in history]
+    if len(set(calls)) == 1 and judge_timing(min(times), max(times), COMPARISON) is PairVerdict.WITHIN_NOISE:
+        return None
     noise = None
     for at in reversed(range(1, len(history))):
         step = judge_timing(times[at - 1], times[at], COMPARISON)

@@ -111,9 +111,12 @@ def pair_up(base: Sequence[Measurement], head: Sequence[Measurement]) -> list[Pa
     else:
         before, after = ({found.key: found for found in side} for side in (base, head))
         any_device = len(_devices(base)) == len(_devices(head)) == 1 and base[0].device != head[0].device
+    if not any_device:
+        pairs = [Pair((before[key],) if key in before else (), (new,)) for key, new in after.items()]
+        return pairs + [Pair((old,), ()) for key, old in before.items() if key not in after]
 
     def matched(key: SeriesKey) -> SeriesKey:
-        return key._replace(device="") if any_device else key
+        return key._replace(device="")
 
     counterparts: dict[SeriesKey, list[Tries]] = defaultdict(list)
     for key, found in before.items():

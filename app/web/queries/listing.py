@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session, joinedload
@@ -30,8 +31,9 @@ def list_worst_first(session: Session, search: SeriesFilter, request: PageReques
     matches = narrowed(select(Series.id, urgency, Series.op, CaseRow.label).outerjoin_from(Series, CaseRow), search)
     total = session.execute(matches.with_only_columns(func.count())).scalar_one()
     if total <= MOST_SORTED_BY_SHAPE:
-        rows = sorted(session.execute(matches), key=lambda row: (row.urgency, row.op, by_numbers(row.label), row.id))
-        ids = [row.id for row in rows[start:end]]
+        rows = session.connection().execute(matches).all()
+        ordered = sorted((rank, op, by_numbers(label), key) for key, rank, op, label in rows)
+        ids = [key for *_, key in ordered[start:end]]
     else:
         in_order = matches.order_by(urgency, Series.op, CaseRow.label, Series.id)
         ids = list(session.scalars(in_order.offset(start).limit(request.limit)))
@@ -41,6 +43,7 @@ def list_worst_first(session: Session, search: SeriesFilter, request: PageReques
     )
 
 
+@lru_cache(maxsize=4 * MOST_SORTED_BY_SHAPE)
 def by_numbers(label: str) -> str:
     """Puts 8×64 before 16×64."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(13), label)
