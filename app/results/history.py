@@ -197,6 +197,12 @@ def slow_result_ids(session: Session, series_ids: Collection[int]) -> set[int]:
     return {key for query in chosen for key in session.scalars(query)}
 
 
+def slow_run_ids(session: Session, run_ids: Collection[int]) -> list[int]:
+    """Those of these runs whose machine was slow."""
+    slow = select(FlagRow.run_id).filter_by(flag=Flag.SLOW_RUN).where(FlagRow.run_id.in_(run_ids))
+    return sorted(session.scalars(slow.distinct()))
+
+
 def _tail(session: Session, depth: int | None, timed: bool) -> Select[Any]:
     usable = USABLE if timed else ()
     query = select(ResultRow).where(ResultRow.series_id == Series.id, ~is_excluded(session), *usable)

@@ -4,6 +4,7 @@ from app.api.compare import comparison_of
 from app.compare.comparison import page_of
 from app.compare.sides import parse_side
 from app.http.dependencies import Paging, Reader
+from app.results.history import slow_run_ids
 from app.rules.names import MAIN_TRACK, BenchmarkName, Name
 from app.rules.outputs import OutputChange
 from app.rules.verdicts import PairVerdict
@@ -42,6 +43,7 @@ def compare_page(
         comparison=comparison,
         rows=page_of(session, comparison.with_verdict(verdict, output), page) if comparison else None,
         find=find,
+        slow_runs=slow_run_ids(session, run_ids),
         runs=run_choices(session, find, run_ids),
         choices=choices(session),
     )

@@ -2,6 +2,7 @@ from fastapi import Request, Response
 
 from app.db.tables import Run
 from app.http.dependencies import Paging, Reader, RunInPath
+from app.results.history import slow_run_ids
 from app.results.models import steps_of
 from app.results.queries import run_results
 from app.rules.outcomes import WRONG, Outcome
@@ -56,6 +57,7 @@ def run_page(
         alerts=alerts_opened_by(session, run),
         baseline=baseline_of(session, run, devices),
         devices=devices,
+        slow_runs=slow_run_ids(session, [run.id]),
         can_repeat=can_repeat(session, run),
         shrinking=shrinking_in(session, run),
         models=[(step, device) for _, step in steps_of(session, Run.id == run.id) for device in devices],

@@ -124,6 +124,26 @@ def test_from_a_run_to_its_models_op_time_and_back(page, client):
     assert page.url.endswith("/runs/1")
 
 
+def test_a_model_on_two_gpus_is_compared_and_followed_on_the_one_that_slowed(page, client):
+    for day, (device, often) in enumerate(
+        [("H100", 1e-3), ("MI300X", 3e-3), ("H100", 2e-3), ("MI300X", 3e-3)], start=1
+    ):
+        import_lines(client, *step(day, often=often, device=device), suite="bert")
+    page.goto("/runs/3")
+    with page.expect_navigation():
+        page.locator("main").get_by_role("link", name="Compare").click()
+    assert page.locator("#base option:checked").inner_text().startswith("Run 1 · H100")
+    assert "+50" in page.inner_text("#summary")
+    follow(page, "bert")
+    assert traces(page, "op-time")["softmax"] == pytest.approx([101, 201])
+    assert all(words in page.inner_text("#changes") for words in ("softmax x=2×3", "2.0× slower", "run 3"))
+    page.goto("/series")
+    page.get_by_role("searchbox").fill("mi300 a=4")
+    press(page, "Filter")
+    [found] = page.locator("#series tbody tr").all_inner_texts()
+    assert ("matmul" in found, "MI300X" in found) == (True, True)
+
+
 def test_no_two_backends_share_a_colour(page, client):
     import_lines(client, *(line(backend=f"backend{number}", median_s=1.0) for number in range(22)))
     page.goto("/series?op=softmax")

@@ -50,6 +50,16 @@ def test_an_owner_finds_the_shape_that_loses_and_follows_its_memory_over_time(pa
     assert "peak memory (GiB)" in page.text_content("#history")
 
 
+def test_a_device_that_no_longer_runs_the_op_is_one_click_away(page, client):
+    for device, at in [("Old GPU", "2025-11-01T00:00:00Z"), ("New GPU", "2026-01-01T00:00:00Z")]:
+        fields = {"device": device, "measured_at": at, "median_s": 1e-3 if device == "New GPU" else 2e-3}
+        import_lines(client, *(benchmark("norm", fields=fields, H=width) for width in (8, 16)))
+    page.goto("/series?op=norm")
+    assert traces(page, "sweep-0") == {"mine": [1, 1]}
+    follow(page, "Old GPU")
+    assert traces(page, "sweep-0") == {"mine": [2, 2]}
+
+
 def test_speed_ups_are_charted_against_the_parameter_that_varies(client):
     import_norms(client)
     chart = chart_data(client, "/series?op=norm&measure=speedup")

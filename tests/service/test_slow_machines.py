@@ -120,3 +120,11 @@ def test_ligers_slow_nights_blame_no_release_and_its_lasting_step_stands(client)
     assert not any("0.7.0" in str(alert["environment_change"]) for alert in standing)
     cases = [case for alert in standing for case in alert["worst_cases"] if case["backend"] == "torch"]
     assert pytest.approx((0.087, 0.135), rel=0.02) in [(case["before_s"], case["after_s"]) for case in cases]
+
+
+@pytest.mark.usefixtures("baseline")
+def test_the_pages_of_a_slow_night_and_of_its_comparison_say_so(client):
+    [normal], [slow] = nightly(client, [12]), nightly(client, [13], slow=9)
+    paths = [f"/runs/{slow}", f"/compare?base=run:{normal}&head=run:{slow}", f"/runs/{normal}"]
+    assert [f"slowed down together in run {slow}," in client.get(path).text for path in paths] == [True, True, False]
+    assert "slow-machine" not in client.get(paths[-1]).text

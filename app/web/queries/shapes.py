@@ -3,20 +3,22 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sqlalchemy import Text, cast, select
+from sqlalchemy import Text, cast, func, select
 from sqlalchemy.orm import Session
 
 from app.db.tables import CaseRow, ResultRow, Series
 from app.db.tables.results import MEASURED
 from app.results.history import is_excluded
 from app.results.search import SeriesFilter, narrowed
+from app.rules.days import RECENT_DAYS
 from app.rules.history import same_setting
 from app.rules.measures import cost
 from app.rules.outcomes import CORRECT, WRONG, Outcome
-from app.rules.verdicts import COMPARISON, PairVerdict, judge_timing
+from app.rules.verdicts import COMPARISON
 from app.web.formats import device_name
 from app.web.queries.listing import by_numbers
 from opsuite.measures import Measure
@@ -25,6 +27,7 @@ MOST_RESULTS = 3000
 MOST_ROWS = 40
 MOST_COLUMNS = 8
 _PASSED = (*CORRECT, Outcome.TIMED)
+_LOSING_RATIO = COMPARISON.limit()
 
 
 class Latest(NamedTuple):
@@ -57,7 +60,7 @@ class Cell(NamedTuple):
 
     @property
     def loses(self) -> bool:
-        return bool(self.ratio) and judge_timing(1, self.ratio or 1, COMPARISON) is PairVerdict.SLOWER
+        return (self.ratio or 0) >= _LOSING_RATIO
 
 
 class ShapeTable(NamedTuple):
@@ -74,6 +77,7 @@ class OpResults:
     results: Sequence[Latest]
     baseline: str | None  # a backend among them, or what they were timed in turns with
     has_throughput: bool
+    stopped: dict[str, datetime]  # the devices that are left out, and when each last ran the op
 
     @property
     def is_cut_short(self) -> bool:
@@ -116,8 +120,10 @@ class OpResults:
                 cell = _cell(result, bases.get(_place(result)), measure)
                 if cell.value is not None or result.outcome not in _PASSED:
                     rows[result.label][index] = cell
-                    losing.update([result.label] * cell.loses)
-                    failing.update([result.label] * (result.outcome in WRONG))
+                    if cell.loses:
+                        losing.add(result.label)
+                    if result.outcome in WRONG:
+                        failing.add(result.label)
         shown = sorted(
             sorted(rows, key=lambda label: (label not in failing, label not in losing))[:MOST_ROWS], key=by_numbers
         )
@@ -139,7 +145,9 @@ def op_results(session: Session, search: SeriesFilter, baseline: str | None) -> 
     )
     query = query.join_from(Series, CaseRow).join(ResultRow, ResultRow.id == Series.latest_result_id)
     query = narrowed(query, search).where(Series.variant == "", ~is_excluded(session))
-    results = list(map(Latest._make, session.connection().execute(query.order_by(Series.id).limit(MOST_RESULTS))))
+    stopped = _stopped_devices(session, query)
+    query = query.where(Series.device.not_in(stopped)).order_by(Series.id).limit(MOST_RESULTS)
+    results = list(map(Latest._make, session.connection().execute(query).all()))
     if not results:
         return None
     sample = max(results, key=lambda result: (bool(result.baseline_s), bool(result.median_s), result.id))
@@ -152,7 +160,15 @@ def op_results(session: Session, search: SeriesFilter, baseline: str | None) -> 
         results = [result._replace(baseline_s=_time_beside(result, bases.get(_place(result)))) for result in results]
     else:
         baseline = details.get("baseline")
-    return OpResults(results, baseline, has_throughput="throughput" in details)
+    return OpResults(results, baseline, "throughput" in details, stopped)
+
+
+def _stopped_devices(session: Session, latest: Any) -> dict[str, datetime]:
+    """As on the overview, those whose newest result is long before another device's."""
+    dates = latest.with_only_columns(Series.device, func.max(ResultRow.measured_at)).group_by(Series.device)
+    last_ran: dict[str, datetime] = dict(session.execute(dates.order_by(Series.device)).all())
+    now = min(max(last_ran.values(), default=datetime.now(UTC)), datetime.now(UTC))
+    return {device: at for device, at in last_ran.items() if (now - at).days >= RECENT_DAYS}
 
 
 _Place = tuple[str, str, str]
