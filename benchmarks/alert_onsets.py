@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from app.alerts.rules.derive import find_problems
 from app.alerts.rules.problems import History, Runs
-from app.rules.history import Place, Point
+from app.rules.comparable import Place, Point
 from app.rules.outcomes import Outcome
 
 START = datetime(2025, 1, 1, tzinfo=UTC)

@@ -10,8 +10,8 @@ from pathlib import Path
 import torch
 from torch.nn import functional
 
-from opsuite.baselines import NO_BASELINE
-from opsuite.cases import parse_case
+from opsuite.cases.case import parse_case
+from opsuite.evaluation.baselines import NO_BASELINE
 from opsuite.runner import Options, Runner
 from opwatch import Backend, torch_op
 

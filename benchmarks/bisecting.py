@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.upgrades.projects import PLUGIN, WRONG, library, relu, write_wheel
+from tests.app.cli.upgrades.projects import PLUGIN, WRONG, library, relu, write_wheel
 
 ROOT = Path(__file__).parents[1]
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from opsuite.cases.problem import Problem
 from opsuite.ops import OPS
-from opsuite.placement import Placement
-from opsuite.problem import Problem
+from opsuite.spec.placement import Placement
 
 # What the twins compute, where that is not the built-in op's default.
 _TWINS_KEYS = {"scaling": "row", "reduction": "none"}

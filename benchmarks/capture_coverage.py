@@ -19,9 +19,9 @@ import torch
 import transformers
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from opsuite.capturing.calls import Unmappable
-from opsuite.capturing.mapping import map_call
-from opsuite.capturing.recording import Recorder
+from opsuite.pytorch.capture.calls import Unmappable
+from opsuite.pytorch.capture.mapping import map_call
+from opsuite.pytorch.capture.recording import Recorder
 
 RUNS, VOCABULARY = 5, 8000
 

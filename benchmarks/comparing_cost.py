@@ -14,10 +14,10 @@ from tempfile import TemporaryDirectory
 
 from fastapi.testclient import TestClient
 
-from app.db.migrate import upgrade
-from app.server.application import create_app
-from app.service import open_service, tune_gc
+from app.http.server.application import create_app
+from app.runtime.service import open_service, tune_gc
 from app.settings import Settings
+from app.storage.db.migrate import upgrade
 from benchmarks.scale.history import DETAILS
 from benchmarks.scale.measuring import interleave, report
 from opsuite.results import Json

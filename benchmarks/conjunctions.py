@@ -13,13 +13,13 @@ from collections.abc import Callable
 from functools import partial
 from itertools import islice
 
-from opsuite.cases import Case, parse_case
+from opsuite.cases.case import Case, parse_case
+from opsuite.cases.spaces.choices import build
+from opsuite.cases.spaces.sampling import Sampler
+from opsuite.cases.spaces.space import Space
+from opsuite.cases.suites import load_suite
 from opsuite.explore.search import TRIES, drawn_tries
 from opsuite.ops import OPS
-from opsuite.spaces.choices import build
-from opsuite.spaces.sampling import Sampler
-from opsuite.spaces.space import Space
-from opsuite.suites import load_suite
 
 Condition = Callable[[Case], bool]
 

@@ -8,12 +8,12 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from opsuite.cases import parse_case
+from opsuite.cases.case import parse_case
 from opsuite.explore.search import TIMEOUT_S, TRIES, Exploration
 from opsuite.known_issues import KnownIssues
 from opsuite.ops import OPS
 from opsuite.runner import Options, Runner
-from tests.suite.kernels import hidden_faults
+from tests.opsuite.kernels import hidden_faults
 
 FIVE_BUGS = Path(__file__).parents[1] / "examples" / "five_bugs.py"
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.gpu_kernels import launches
 from opsuite.devices import open_device
-from opsuite.plan import Launch
+from opsuite.spec.plan import Launch
 from opsuite.timing.clocks import clock_for
 from opsuite.timing.measure import measure
 

@@ -23,15 +23,15 @@ os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # as i
 
 import numpy as np
 
-from opsuite.bounded import Arithmetic
-from opsuite.cases import Case
+from opsuite.cases.case import Case
+from opsuite.cases.problem import Problem
+from opsuite.cases.suites import load_suite
 from opsuite.judging.judge import DRAWS
 from opsuite.judging.reference import ComputedDraw
+from opsuite.numerics.bounded import Arithmetic
 from opsuite.ops import OPS
-from opsuite.problem import Problem
 from opsuite.runner.client import LOOK_AHEAD
 from opsuite.runner.work_ahead import MOST_HELPERS, WorkAhead, helper_count
-from opsuite.suites import load_suite
 
 TIMING_S, COPIES, COPY_BYTES_PER_S = 0.05, 5, 10e9
 PAGE_BYTES = 4096

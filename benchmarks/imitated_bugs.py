@@ -19,24 +19,24 @@ import torch
 import torch.nn.functional as F
 
 from benchmarks.bug_reports import REPORTS, Call, Report
-from opsuite.backend import Backend, LibraryBackend, plans
 from opsuite.backends import load_built_in
-from opsuite.cases import parse_case
+from opsuite.backends.backend import Backend, LibraryBackend, plans
+from opsuite.cases.case import parse_case
+from opsuite.cases.problem import Problem
+from opsuite.cases.spaces.choices import build
+from opsuite.cases.spaces.sampling import Sampler
+from opsuite.cases.spaces.space import Space
+from opsuite.cases.suites import each_in_suite, suite_table
 from opsuite.devices import open_device
 from opsuite.errors import ReferenceFailed, Unsupported
-from opsuite.evaluate import Evaluation, Options
+from opsuite.evaluation.evaluate import Evaluation, Options
 from opsuite.explore.search import TRIES, drawn_tries
 from opsuite.judging.memory import draws_for
-from opsuite.op import Op
 from opsuite.ops import OPS
-from opsuite.plan import Launch, Operands, Plan
-from opsuite.problem import Problem
+from opsuite.pytorch.ops.op import torch_op
 from opsuite.results import Status
-from opsuite.spaces.choices import build
-from opsuite.spaces.sampling import Sampler
-from opsuite.spaces.space import Space
-from opsuite.suites import each_in_suite, suite_table
-from opsuite.torch_ops.op import torch_op
+from opsuite.spec.op import Op
+from opsuite.spec.plan import Launch, Operands, Plan
 
 
 def rows(dtype, rows: int, width: int):

@@ -18,14 +18,14 @@ from typing import Any
 import numpy as np
 import torch
 
-from opsuite.backend import new_ops
-from opsuite.cases import parse_case
+from opsuite.backends.backend import new_ops
+from opsuite.cases.case import parse_case
+from opsuite.cases.problem import Problem
+from opsuite.commands.verify import OTHER_SCALES
 from opsuite.devices import open_device
-from opsuite.evaluate import NOT_JUDGED, Evaluation, Options
-from opsuite.problem import Problem
+from opsuite.evaluation.evaluate import NOT_JUDGED, Evaluation, Options
+from opsuite.pytorch.ops.kernelbench import load, solution_backend
 from opsuite.results import Status
-from opsuite.torch_ops.kernelbench import load, solution_backend
-from opsuite.verify_command import OTHER_SCALES
 
 BATCH, LIMITS, MOST_ELEMENTS = 2, (256, 128, 64, 32), 2**17
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from opsuite import Backend
-from opsuite.dtypes import Array
+from opsuite.numerics.dtypes import Array
 
 MILLISECONDS = (1, 2, 5, 20, 100)
 

@@ -15,12 +15,12 @@ from typing import Any
 
 from fastapi.testclient import TestClient
 
-from app.db.migrate import upgrade
+from app.http.server.application import create_app
 from app.rules.measures import measure_of
 from app.rules.symptoms import Symptom
-from app.server.application import create_app
-from app.service import open_service
+from app.runtime.service import open_service
 from app.settings import Settings
+from app.storage.db.migrate import upgrade
 
 BACK_WITHIN = 1.05
 LAST_RUNS = 3

@@ -20,7 +20,7 @@ import torch
 from torch.nn import functional as F
 
 import opwatch
-from opsuite.torch_ops.kernelbench import load
+from opsuite.pytorch.ops.kernelbench import load
 
 half = partial(torch.randn, dtype=torch.bfloat16)
 

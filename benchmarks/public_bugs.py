@@ -16,8 +16,8 @@ from functools import cache
 from typing import Any
 
 from benchmarks.conjunctions import explored, reaches
-from opsuite.cases import Case
-from opsuite.suites import load_suite
+from opsuite.cases.case import Case
+from opsuite.cases.suites import load_suite
 
 
 class Call:

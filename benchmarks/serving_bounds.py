@@ -12,13 +12,13 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from opsuite.bounded import Arithmetic
-from opsuite.dtypes import DTYPES, TENSOR_DTYPES
 from opsuite.judging.reference import target_of
-from opsuite.torch_reference import Reference
-from opsuite.torch_reference.pieces import DEVIATIONS, REPLAYS
-from tests.torch_reference.serving import attention, layers, products
-from tests.torch_reference.verdicts import copies, expected_outputs
+from opsuite.numerics.bounded import Arithmetic
+from opsuite.numerics.dtypes import DTYPES, TENSOR_DTYPES
+from opsuite.pytorch.tracing import Reference
+from opsuite.pytorch.tracing.pieces import DEVIATIONS, REPLAYS
+from tests.opsuite.pytorch.tracing.serving import attention, layers, products
+from tests.opsuite.pytorch.tracing.verdicts import copies, expected_outputs
 
 
 def name_of(dtype: torch.dtype) -> str:

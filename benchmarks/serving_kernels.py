@@ -10,8 +10,8 @@ from collections import Counter
 
 import torch
 
-from tests.torch_reference.serving import OPS
-from tests.torch_reference.serving.parts import ServingOp
+from tests.opsuite.pytorch.tracing.serving import OPS
+from tests.opsuite.pytorch.tracing.serving.parts import ServingOp
 
 
 def close(op: ServingOp, kernel, seed: int) -> bool:

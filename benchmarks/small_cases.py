@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from opsuite.backends.array_code import bind
-from opsuite.bounded import Arithmetic, Bounded
-from opsuite.cases import parse_case
-from opsuite.dtypes import Array
-from opsuite.op import Expected
+from opsuite.cases.case import parse_case
+from opsuite.cases.problem import Problem
+from opsuite.numerics.bounded import Arithmetic, Bounded
+from opsuite.numerics.dtypes import Array
 from opsuite.ops import OPS
-from opsuite.plan import Operands
-from opsuite.problem import Problem
 from opsuite.results import Json
+from opsuite.spec.op import Expected
+from opsuite.spec.plan import Operands
 
 ONE_THREAD = os.environ | dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 

@@ -10,17 +10,17 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from opsuite.backend import Backend, op_names, plans
 from opsuite.backends import load_built_in
+from opsuite.backends.backend import Backend, op_names, plans
+from opsuite.cases.problem import Problem
 from opsuite.devices import open_device
 from opsuite.errors import Unsupported
 from opsuite.judging.bench import Bench
 from opsuite.judging.guards import Fill
 from opsuite.judging.reference import ComputedDraw
-from opsuite.problem import Problem
-from tests.suite.kernels.every_family import MUTANTS, SOUND
-from tests.suite.pytorch_faults import corrupts_the_heap, known_fault
-from tests.suite.support import NUMPY, backend_of, judge, problem_of, reference_values, sample, suite
+from tests.opsuite.kernels.every_family import MUTANTS, SOUND
+from tests.opsuite.pytorch_faults import corrupts_the_heap, known_fault
+from tests.opsuite.support import NUMPY, backend_of, judge, problem_of, reference_values, sample, suite
 
 
 def assert_close_accepts(backend: Backend, problem: Problem) -> bool | None:

@@ -7,10 +7,10 @@ The longest length takes over ten minutes, most of it in attention's gradient.
 
 import sys
 
-from tests.suite.kernels.sound import TENSOR_CORES
-from tests.suite.kernels.tensor_cores import CHIPS
-from tests.suite.long_sums import long_sums
-from tests.suite.support import judge
+from tests.opsuite.kernels.sound import TENSOR_CORES
+from tests.opsuite.kernels.tensor_cores import CHIPS
+from tests.opsuite.long_sums import long_sums
+from tests.opsuite.support import judge
 
 LENGTHS = (4096, 65_536, 200_704, 2**20)
 

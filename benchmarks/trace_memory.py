@@ -23,7 +23,7 @@ import httpx
 
 from app.rules.limits import MAX_TRACE_BYTES, MIB
 
-OPWATCH = [sys.executable, "-c", "from app.cli import main; main()"]
+OPWATCH = [sys.executable, "-c", "from app.cli.main import main; main()"]
 
 
 def write_repeated(trace, copies, path):

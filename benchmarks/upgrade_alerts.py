@@ -14,7 +14,7 @@ from statistics import median
 
 from app.alerts.rules.problems import WINDOW
 from app.detection import find_slowdowns
-from app.detection.together import YOUNG, chance_of_young_step, is_beyond_chance, is_young_step
+from app.detection.early import YOUNG, chance_of_young_step, is_beyond_chance, is_young_step
 
 WARM_UP = 20
 STEPS = (1.08, 1.15, 1.4)

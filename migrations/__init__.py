@@ -1,1 +1,1 @@
-"""Alembic revisions. `app.db.migrate` applies them, and writes new ones."""
+"""Alembic revisions. `app.storage.db.migrate` applies them, and writes new ones."""

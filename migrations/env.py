@@ -5,8 +5,8 @@ from typing import Literal
 from alembic import context
 from sqlalchemy import BigInteger
 
-from app.db.columns import UtcDateTime
-from app.db.tables import Base
+from app.storage.db.columns import UtcDateTime
+from app.storage.db.tables import Base
 
 
 def render_item(kind: str, item: object, _context: object) -> str | Literal[False]:

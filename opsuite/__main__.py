@@ -2,9 +2,9 @@
 
 import typer
 
-from opsuite.cli import check, explore
-from opsuite.repro_command import repro
-from opsuite.verify_command import verify
+from opsuite.commands.check import check, explore
+from opsuite.commands.repro import repro
+from opsuite.commands.verify import verify
 
 cli = typer.Typer(add_completion=False, no_args_is_help=True)
 cli.command()(check)

@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import Any, Self
 
 from opsuite.backends import BUILT_IN
-from opsuite.cases import COMMON_KEYS, suggest
-from opsuite.environment import normal_name
+from opsuite.cases.case import COMMON_KEYS, suggest
+from opsuite.environment.facts import normal_name
 from opsuite.errors import InputError
 from opsuite.files import blaming, read_toml
-from opsuite.layouts import split_layout
 from opsuite.ops import OPS
 from opsuite.results import Fault, IssueLink, Json, Result, Status
-from opsuite.schema import brief, parse_choice
+from opsuite.spec.layouts import split_layout
+from opsuite.spec.schema import brief, parse_choice
 
 _FAULTS = (*map(str, Fault), "error", "crash", "timeout")
 _KEYS = ("url", "note", "case", "backend", "device", "variant", "reason", "versions", "faults")

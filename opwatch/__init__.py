@@ -1,10 +1,10 @@
 """Check GPU kernels from Python. These names are the public interface; docs/python.md describes them."""
 
 from opsuite import Backend, Bounded, InputError, Op, Param, Signature, Sizes, Tensor, Unsupported, capture
-from opsuite.checking import run_suite
+from opsuite.commands.running import run_suite
 from opsuite.errors import ReferenceFailed
-from opsuite.torch_ops.asserting import KernelFailed, assert_correct
-from opsuite.torch_ops.op import torch_op
+from opsuite.pytorch.ops.asserting import KernelFailed, assert_correct
+from opsuite.pytorch.ops.op import torch_op
 
 __all__ = [
     "Backend",

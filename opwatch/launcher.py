@@ -25,7 +25,7 @@ class _OwnPackages:
 def main() -> None:
     """The `opwatch` command."""
     sys.meta_path.insert(0, _OwnPackages)
-    import_module("app.cli").main()
+    import_module("app.cli.main").main()
 
 
 if __name__ == "__main__":

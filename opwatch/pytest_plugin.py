@@ -12,12 +12,12 @@ from typing import Any
 
 import pytest
 
-from opsuite.baselines import COMPILED, NO_BASELINE, REFERENCE
+from opsuite.environment.sources import Sources
 from opsuite.errors import InputError
+from opsuite.evaluation.baselines import COMPILED, NO_BASELINE, REFERENCE
 from opsuite.files import LinesFile
+from opsuite.pytorch.ops.asserting import Recorder, recording
 from opsuite.results import Json, Result, Status
-from opsuite.sources import Sources
-from opsuite.torch_ops.asserting import Recorder, recording
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -10,11 +10,11 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from opsuite.cases import Case
+from opsuite.cases.case import Case
+from opsuite.cases.problem import Problem
+from opsuite.cases.suites import load_suite
 from opsuite.ops import OPS
-from opsuite.problem import Problem
 from opsuite.results import Json, Status
-from opsuite.suites import load_suite
 from scripts.timebox import Job
 
 CALL_TIMEOUT_S = 60

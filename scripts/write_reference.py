@@ -13,16 +13,16 @@ from typing import Any
 import typer
 from pydantic_settings import BaseSettings
 
-from app.cli import cli
+from app.cli.main import cli
 from app.node.settings import NodeSettings
 from app.settings import Settings
 from opsuite.__main__ import cli as standalone_cli
-from opsuite.backend import op_names
 from opsuite.backends import BUILT_IN, load_built_in
-from opsuite.cases import parse_case
-from opsuite.op import Op, Tensor
+from opsuite.backends.backend import op_names
+from opsuite.cases.case import parse_case
 from opsuite.ops import OPS
-from opsuite.schema import Param
+from opsuite.spec.op import Op, Tensor
+from opsuite.spec.schema import Param
 
 DOCS = Path(__file__).parents[1] / "docs"
 

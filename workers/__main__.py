@@ -9,12 +9,12 @@ from typing import Annotated
 import typer
 from celery.exceptions import CPendingDeprecationWarning
 
-from app.logs import configure_logging
 from app.node.gpus import VISIBLE
 from app.node.settings import parse_pythons
-from app.service import open_service, require_current_schema
+from app.runtime.logs import configure_logging
+from app.runtime.service import open_service, require_current_schema
 from app.settings import load_settings
-from opsuite.cli import usage_errors
+from opsuite.commands.check import usage_errors
 from opsuite.runner import Runner
 from workers.consumer import consume
 from workers.worker import Worker

@@ -7,12 +7,12 @@ import time
 from celery import signals
 from celery.worker.consumer import Consumer
 
-from app.broker import WAKE_TASK, queue_of
-from app.db.database import SchemaChanged
-from app.logs import surviving_failure
-from app.periodic import repeating, watching_for_frozen
-from app.service import Service, tune_gc
-from opsuite.report import BAD_USAGE_OR_NOTHING_RAN
+from app.runtime.broker import WAKE_TASK, queue_of
+from app.runtime.logs import surviving_failure
+from app.runtime.periodic import repeating, watching_for_frozen
+from app.runtime.service import Service, tune_gc
+from app.storage.db.database import SchemaChanged
+from opsuite.commands.report import BAD_USAGE_OR_NOTHING_RAN
 from workers.worker import Worker
 
 WATCH_SECONDS = 0.5

@@ -3,13 +3,13 @@
 import time
 from collections.abc import Callable
 
-from app.results.cases import row_of_case
 from app.runs import exploring
 from app.runs.exploring import Report
 from app.runs.jobs import Assignment, Search
 from app.runs.tracked import Bug
-from app.service import Service
-from opsuite.cases import Case, parse_case
+from app.runtime.service import Service
+from app.storage.results.cases import row_of_case
+from opsuite.cases.case import Case, parse_case
 from opsuite.explore.findings import Finding
 from opsuite.explore.search import Exploration
 from opsuite.results import Result

@@ -5,18 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from app import fleet
 from app.node.settings import load_node_settings
 from app.rules.names import DEFAULT_ENVIRONMENT, storable
 from app.runs import jobs
 from app.runs.dispatch import wake_idle_workers
 from app.runs.jobs import Assignment, Lease, LeaseLost
-from app.service import Service
-from opsuite.cases import Case, parse_case
+from app.runtime.service import Service
+from app.storage import fleet
+from opsuite.cases.case import Case, parse_case
 from opsuite.errors import InputError, RunnerError
 from opsuite.results import Result, Status
 from opsuite.runner import BackendInfo, Options, Runner
-from opsuite.schema import Schema
+from opsuite.spec.schema import Schema
 from workers.exploring import Explorer
 from workers.gpu_share import GpuShare, suggests_an_intruder
 

@@ -14,13 +14,13 @@ from sqlalchemy import ColumnElement, Select, Text, and_, case, cast, delete, fu
 from sqlalchemy.orm import Session, aliased
 
 from app.alerts.rules.problems import Absence, SeriesInfo
-from app.db.statements import batches, is_among
-from app.db.tables import AbsenceRow, Alert, ProblemRow, ResultRow, Run, RunState, Series, TrackedCase
-from app.results.history import Changes, absence_holds, earliest, is_excluded
-from app.results.revisions import revision_used
 from app.rules.names import MAIN_TRACK, name_some
 from app.rules.outcomes import NOT_RUN
 from app.rules.symptoms import Ending, Symptom
+from app.storage.db.statements import batches, is_among
+from app.storage.db.tables import AbsenceRow, Alert, ProblemRow, ResultRow, Run, RunState, Series, TrackedCase
+from app.storage.results.history import Changes, absence_holds, earliest, is_excluded
+from app.storage.results.queries import revision_used
 
 _CASE = ("case_id", "backend", "device", "track")  # the plans of one case share these
 # This tool omits failed tests, so its files are compared with each other even if they name no suite.

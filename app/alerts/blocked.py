@@ -8,9 +8,9 @@ from sqlalchemy import ColumnElement, delete, select
 from sqlalchemy.orm import Session
 
 from app.alerts.rejudge import lock_alerts, rejudge
-from app.db.statements import batches, insert_missing
-from app.db.tables import Alert, FlagRow, ProblemRow, ResultRow, Series
 from app.rules.symptoms import AlertState, Flag, Symptom
+from app.storage.db.statements import batches, insert_missing
+from app.storage.db.tables import Alert, FlagRow, ProblemRow, ResultRow, Series
 
 BLOCKING = (Symptom.SLOWER, Symptom.MORE_MEMORY)
 

@@ -8,17 +8,17 @@ from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session, joinedload
 
 from app.alerts.thresholds import alert_policy, read_thresholds
-from app.db.columns import MAX_ID
-from app.db.tables import ProblemRow, ResultRow, Run, Series
 from app.detection import LOOKBACK
-from app.results.history import newest_points
+from app.rules.comparable import in_measure, method_setting, same_method
 from app.rules.environments import Difference, node_of, stack_difference
-from app.rules.history import in_measure, method_setting, same_method
 from app.rules.measures import RULES, is_exact, measure_of
 from app.rules.onsets import OutputEvent, SpeedChange, output_changes, speed_changes, wrong_since
 from app.rules.outcomes import WRONG
 from app.rules.symptoms import Symptom
 from app.rules.verdicts import ALERTS, is_graver
+from app.storage.db.columns import MAX_ID
+from app.storage.db.tables import ProblemRow, ResultRow, Run, Series
+from app.storage.results.history import newest_points
 from opsuite.measures import Measure
 
 

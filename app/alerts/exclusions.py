@@ -5,16 +5,16 @@ from datetime import UTC, datetime
 from sqlalchemy import Select, or_, select
 from sqlalchemy.orm import Session
 
-from app import fleet
 from app.alerts.absences import with_variants
 from app.alerts.flags import refresh_slow_runs
 from app.alerts.rejudge import lock_alerts, rejudge_soon
 from app.alerts.rules.faults import SIDE_BY_SIDE
-from app.db.paging import Page, PageRequest, paginate
-from app.db.statements import fetch
-from app.db.tables import Environment, Exclusion, Remeasurement, ResultRow
-from app.results.days import summarise_series
-from app.results.history import Measurement, earliest, first_dates, lock_exclusions, refresh_latest
+from app.storage import fleet
+from app.storage.db.paging import Page, PageRequest, paginate
+from app.storage.db.statements import fetch
+from app.storage.db.tables import Environment, Exclusion, Remeasurement, ResultRow
+from app.storage.results.days import summarise_series
+from app.storage.results.history import Measurement, earliest, first_dates, lock_exclusions, refresh_latest
 from opsuite.errors import InputError
 
 _EARLIEST, _LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(3000, 1, 1, tzinfo=UTC)

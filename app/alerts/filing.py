@@ -8,16 +8,17 @@ from sqlalchemy import ColumnElement, func, or_, select, update
 from sqlalchemy.orm import Session, aliased
 
 from app.alerts.absences import absent_in
-from app.alerts.history import inherit_history, record
+from app.alerts.events import inherit_history, record
 from app.alerts.loading import PROBLEM_COLUMNS
 from app.alerts.outbox import announce_group
 from app.alerts.queries import headlines
 from app.alerts.rules.grouping import Group, Member, group_problems
 from app.alerts.rules.problems import Problem
 from app.alerts.snapshots import read_snapshots
-from app.db.cascade import delete_rows
-from app.db.statements import batches, database_now, is_among
-from app.db.tables import (
+from app.rules.symptoms import AlertKind, AlertState, Occasion, Symptom
+from app.storage.db.cascade import delete_rows
+from app.storage.db.statements import batches, database_now, is_among
+from app.storage.db.tables import (
     AbsenceRow,
     Alert,
     AlertAction,
@@ -29,8 +30,7 @@ from app.db.tables import (
     Series,
     Severity,
 )
-from app.results.history import Changes
-from app.rules.symptoms import AlertKind, AlertState, Occasion, Symptom
+from app.storage.results.history import Changes
 
 _SHARED_CAUSE = (
     "Several backends slowed down in the same run, across unrelated ops. The likely cause is the machine or something"

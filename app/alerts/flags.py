@@ -11,12 +11,12 @@ from sqlalchemy.orm import Session
 from app.alerts.loading import Judged
 from app.alerts.rules.controls import RunTiming, in_slow_sessions
 from app.alerts.rules.grouping import ONE_NIGHT
-from app.db.statements import batches, insert_missing, is_among
-from app.db.tables import Environment, FlagRow, ResultRow, Run, Series
-from app.detection.together import SEVERAL, is_beyond_chance
-from app.results.days import summarise_run
-from app.results.history import USABLE, Changes, earliest, is_excluded
+from app.detection.early import SEVERAL, is_beyond_chance
 from app.rules.symptoms import Flag
+from app.storage.db.statements import batches, insert_missing, is_among
+from app.storage.db.tables import Environment, FlagRow, ResultRow, Run, Series
+from app.storage.results.days import summarise_run
+from app.storage.results.history import USABLE, Changes, earliest, is_excluded
 
 
 def store_own_flags(session: Session, judged: Iterable[Judged]) -> set[int]:

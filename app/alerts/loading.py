@@ -16,13 +16,13 @@ from app.alerts.rules.slowdowns import may_hold_slowdown
 from app.alerts.snapshots import read_snapshots
 from app.alerts.thresholds import alert_policy, read_thresholds
 from app.alerts.watches import read_watches
-from app.db.statements import batches, is_among
-from app.db.tables import FlagRow, ProblemRow, Run, Series
 from app.detection import LOOKBACK
 from app.detection.screen import DRIFT_RANK, DRIFT_REACH
-from app.results.history import LONG_AGO, Changes, Histories, low_timings, newest_points, remeasured_results
 from app.rules.measures import RISES, measure_of
 from app.rules.symptoms import Ending, Flag
+from app.storage.db.statements import batches, is_among
+from app.storage.db.tables import FlagRow, ProblemRow, Run, Series
+from app.storage.results.history import LONG_AGO, Changes, Histories, low_timings, newest_points, remeasured_results
 from opsuite.measures import Measure
 
 POINTS_AT_ONCE = 40_000

@@ -6,14 +6,14 @@ from datetime import datetime
 from sqlalchemy import Select, func, or_, select, update
 from sqlalchemy.orm import Session, joinedload
 
+from app.alerts.events import triaged_state
 from app.alerts.filing import discard
-from app.alerts.history import triaged_state
 from app.alerts.outbox import announce_once
-from app.db.statements import database_now, is_among
-from app.db.tables import Alert, ArchivedTrack, ProblemRow, ResultRow, Run, RunState, Schedule, Severity
 from app.rules.names import storable
 from app.rules.outcomes import NOT_RUN
 from app.rules.symptoms import AlertKind, AlertState, Symptom
+from app.storage.db.statements import database_now, is_among
+from app.storage.db.tables import Alert, ArchivedTrack, ProblemRow, ResultRow, Run, RunState, Schedule, Severity
 
 
 def report_schedule(session: Session, schedule: Schedule, reason: str) -> None:

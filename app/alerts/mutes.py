@@ -8,10 +8,10 @@ from sqlalchemy import ColumnElement, Select, and_, delete, false, func, or_, se
 from sqlalchemy.orm import Session, aliased
 
 from app.alerts.scope import check_scope
-from app.db.paging import Page, PageRequest, paginate
-from app.db.statements import database_now
-from app.db.tables import Alert, Mute, ProblemRow, Series
 from app.rules.symptoms import AlertState
+from app.storage.db.paging import Page, PageRequest, paginate
+from app.storage.db.statements import database_now
+from app.storage.db.tables import Alert, Mute, ProblemRow, Series
 from opsuite.errors import InputError
 
 LONGEST = timedelta(days=366)

@@ -1,22 +1,23 @@
 """Writing messages to the outbox, in the same transaction as the change that causes them."""
 
+import re
+import unicodedata
 from datetime import datetime, timedelta
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session, joinedload
 
 from app.alerts import wording
-from app.alerts.history import history_of, record, refresh_note
-from app.alerts.plain_text import inert
+from app.alerts.events import history_of, record, refresh_note
 from app.alerts.queries import WORST_CASES, get_alert
 from app.alerts.rules.grouping import Group, Member
 from app.alerts.rules.problems import MUCH_SLOWER, WINDOW, Snapshot
 from app.alerts.snapshots import take_snapshots
-from app.db.statements import database_now
-from app.db.tables import AbsenceRow, Alert, AlertAction, Message, ProblemRow, ResultRow, Run
-from app.results.history import newest_points
 from app.rules.outcomes import Outcome
 from app.rules.symptoms import AlertState, Ending, Occasion
+from app.storage.db.statements import database_now
+from app.storage.db.tables import AbsenceRow, Alert, AlertAction, Message, ProblemRow, ResultRow, Run
+from app.storage.results.history import newest_points
 
 STALE_AFTER = timedelta(days=7)  # an alert about older results stays silent until one of its series has a recent one
 
@@ -118,3 +119,29 @@ def announce_removals(session: Session, run: Run) -> None:
 
 def _word(message: Message, subject: str, lines: list[str]) -> None:
     message.subject, message.body = inert(f"opwatch: {subject}"), "\n".join(map(inert, lines))
+
+
+# Text that no chat or mail program takes for markup, a mention, a link or a header.
+#
+# Every service has its own syntax and its own escapes, so the characters that matter to any become look-alikes.
+
+
+LONGEST_LINE = 400
+
+_LOOK_ALIKES = str.maketrans("<>@&*`~|\\", "\u2039\u203a\uff20\uff06\u2217\u02cb\u223c\u2223\u29f5")
+_BREAKS = (
+    (re.compile(r"\]\("), "] ("),  # a Markdown link
+    (re.compile(r":(?=//)"), "\u2236"),  # a bare one
+    (re.compile(r"(?<=www)\.", re.IGNORECASE), "\u2024"),
+    (re.compile(r"(?<![^\W_])_|_(?![^\W_])"), "\u02cd"),  # emphasis; inside a word, as in layer_norm, it is harmless
+    (re.compile(r"^\s*#"), "\uff03"),  # a heading
+)
+_INVISIBLE = ("Cc", "Cf", "Cs", "Zl", "Zp")
+
+
+def inert(line: str) -> str:
+    shortened = line if len(line) <= LONGEST_LINE else line[:LONGEST_LINE] + "…"
+    text = "".join(" " if unicodedata.category(c) in _INVISIBLE else c for c in shortened).translate(_LOOK_ALIKES)
+    for pattern, replacement in _BREAKS:
+        text = pattern.sub(replacement, text)
+    return text

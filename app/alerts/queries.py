@@ -4,23 +4,51 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, case, func, select
 from sqlalchemy.orm import Session, joinedload
 
-from app.alerts.costs import AlertCosts, costs_of
 from app.alerts.mutes import is_muted, is_series_muted, mutes_of
 from app.alerts.rules.problems import MUCH_SLOWER
-from app.db.paging import Page, PageRequest, paginate
-from app.db.statements import fetch
-from app.db.tables import Alert, Delivery, Message, Mute, ProblemRow, Remeasurement, Series, Severity
 from app.rules.causes import explain
-from app.rules.cost import ModelCost, greatest_share
+from app.rules.cost import Change, ModelCost, Target, cost_of, greatest_share
 from app.rules.measures import RISES, measure_of, spell_change
 from app.rules.names import name_some
 from app.rules.symptoms import AlertKind, AlertState, Symptom
+from app.storage.db.paging import Page, PageRequest, paginate
+from app.storage.db.statements import fetch
+from app.storage.db.tables import Alert, Delivery, Message, Mute, ProblemRow, Remeasurement, RunModel, Series, Severity
+from app.storage.results.models import models_for
 from opsuite.measures import Measure
+
+
+class AlertCosts(NamedTuple):
+    total: list[ModelCost]
+    by_series: dict[int, list[ModelCost]]  # only those that a model calls
+
+
+def costs_of(session: Session, alerts: Sequence[Alert]) -> dict[int, AlertCosts]:
+    """Return what each alert's ongoing slowdowns cost. Models use the default plan, so variants cost nothing."""
+    costs: dict[int, AlertCosts] = defaultdict(lambda: AlertCosts([], {}))
+    slower = [alert.id for alert in alerts if alert.symptom is Symptom.SLOWER]
+    if not slower or session.scalar(select(RunModel.run_id).limit(1)) is None:
+        return costs
+    columns = (Series.id, Series.track, Series.case_id, Series.backend, Series.device)
+    query = select(ProblemRow.alert_id, ProblemRow.before_s, ProblemRow.after_s, *columns).join(ProblemRow.series)
+    query = query.where(ProblemRow.alert_id.in_(slower), ProblemRow.ended_at.is_(None), Series.variant == "")
+    changes: dict[str, dict[int, dict[int, Change]]] = defaultdict(lambda: defaultdict(dict))
+    for row in session.execute(query):
+        target = Target(row.backend, row.device)
+        changes[row.track][row.alert_id][row.id] = Change(row.case_id, target, row.before_s, row.after_s, target)
+    for track, by_alert in changes.items():
+        models = models_for(session, chain(*(own.values() for own in by_alert.values())), track)
+        for alert_id, own in by_alert.items():
+            total, each = cost_of(list(own.values()), models)
+            costs[alert_id] = AlertCosts(total, {key: some for key, some in zip(own, each, strict=True) if some})
+    return costs
+
 
 WORST_CASES = 5
 ROOM_FOR_OPS = 100  # characters of a title; an imported benchmark's name can take them all

@@ -14,12 +14,12 @@ from app.alerts.flags import refresh_shared_steps, refresh_slow_runs, store_own_
 from app.alerts.loading import Judged, judge
 from app.alerts.missed_runs import file_empty_runs
 from app.alerts.rules.problems import Problem
-from app.db.database import Database
-from app.db.statements import batches, hold_lock, is_among
-from app.db.tables import AbsenceRow, Environment, ProblemRow, ResultRow, Series, StaleSeries
-from app.results.history import Changes, earliest
-from app.results.sightings import Moves
 from app.rules.symptoms import Ending, Symptom
+from app.storage.db.database import Database
+from app.storage.db.statements import batches, hold_lock, is_among
+from app.storage.db.tables import AbsenceRow, Environment, ProblemRow, ResultRow, Series, StaleSeries
+from app.storage.results.history import Changes, earliest
+from app.storage.results.sightings import Moves
 
 SERIES_AT_ONCE = 500  # a change to more is judged in parts
 # One transaction judges for about this long, and no more series than this, so that other writers get their turn.

@@ -3,11 +3,11 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app import fleet
-from app.db.tables import Series
-from opsuite.cases import suggest
+from app.storage import fleet
+from app.storage.db.tables import Series
+from opsuite.cases.case import suggest
 from opsuite.errors import InputError
-from opsuite.schema import brief
+from opsuite.spec.schema import brief
 
 
 def check_scope(session: Session, op: str | None, series_id: int | None) -> None:

@@ -8,10 +8,10 @@ from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from app.alerts.rules.problems import Problem, Snapshot
-from app.db.statements import batches, is_among
-from app.db.tables import Alert, ProblemRow, ResultRow, SnapshotRow
-from app.results.history import is_excluded, newest_result_id
 from app.rules.symptoms import AlertState, Occasion
+from app.storage.db.statements import batches, is_among
+from app.storage.db.tables import Alert, ProblemRow, ResultRow, SnapshotRow
+from app.storage.results.history import is_excluded, newest_result_id
 
 
 def take_snapshots(

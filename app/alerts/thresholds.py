@@ -5,11 +5,11 @@ from sqlalchemy.orm import Session
 
 from app.alerts.rules.problems import SeriesInfo
 from app.alerts.scope import check_scope
-from app.db.paging import Page, PageRequest, paginate
-from app.db.statements import fetch
-from app.db.tables import Series, Threshold
-from app.results.history import LONG_AGO, Changes
 from app.rules.verdicts import ALERTS, ALERTS_ON_WORKER_CPU, Policy, Thresholds
+from app.storage.db.paging import Page, PageRequest, paginate
+from app.storage.db.statements import fetch
+from app.storage.db.tables import Series, Threshold
+from app.storage.results.history import LONG_AGO, Changes
 from opsuite.errors import InputError
 
 LOWEST, HIGHEST = 0.001, 100

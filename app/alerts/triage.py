@@ -11,14 +11,14 @@ from sqlalchemy.orm import Session
 
 from app.alerts import mutes
 from app.alerts.absences import absent_in, accept_lost_cases
-from app.alerts.history import ACTIONS, record, refresh_note
+from app.alerts.events import ACTIONS, record, refresh_note
 from app.alerts.rejudge import lock_alerts, refile, rejudge
 from app.alerts.snapshots import take_snapshots
-from app.db.statements import database_now, fetch
-from app.db.tables import AbsenceRow, Alert, AlertAction, AlertEvent, Mute
 from app.errors import Conflict, NotFound
-from app.results.history import earliest
 from app.rules.symptoms import AlertKind, AlertState, Occasion
+from app.storage.db.statements import database_now, fetch
+from app.storage.db.tables import AbsenceRow, Alert, AlertAction, AlertEvent, Mute
+from app.storage.results.history import earliest
 from opsuite.errors import InputError
 
 _NEVER_ACCEPTED = {

@@ -6,11 +6,11 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from app.alerts.scope import check_scope
-from app.db.paging import Page, PageRequest, paginate
-from app.db.statements import fetch, hold_lock
-from app.db.tables import OutputWatch
 from app.errors import NotFound
-from app.results.history import newest_result_id
+from app.storage.db.paging import Page, PageRequest, paginate
+from app.storage.db.statements import fetch, hold_lock
+from app.storage.db.tables import OutputWatch
+from app.storage.results.history import newest_result_id
 from opsuite.errors import InputError
 
 

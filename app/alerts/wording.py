@@ -4,13 +4,13 @@ from collections import defaultdict
 from statistics import median
 
 from app.alerts.queries import AffectedCase, AlertReport
-from app.db.tables import ProblemRow, Remeasurement, ResultRow
 from app.rules.cost import SUM_OF_OP_TIMES, in_words
 from app.rules.environments import Difference, node_of, stack_of
 from app.rules.measures import measure_of, spell_change, spell_level
 from app.rules.outcomes import NOT_RUN, WRONG
 from app.rules.symptoms import Ending, Symptom
 from app.rules.verdicts import ALERTS, PairVerdict, judge_timing
+from app.storage.db.tables import ProblemRow, Remeasurement, ResultRow
 from opsuite.results import Result
 from opsuite.units import format_seconds
 

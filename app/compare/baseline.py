@@ -17,17 +17,17 @@ from app.compare.rules.gate import Conclusion, GateBaseline, GateVerdict, Standi
 from app.compare.rules.pairing import Measurement, Pair, Tries, tries_by_key
 from app.compare.rules.standards import FOR_GATE, Standard
 from app.compare.sides import contents_of, is_run_number, read_results, read_whole
-from app.db.tables import ResultRow, Run, RunState, Series
-from app.results.history import last_result_id, timings_up_to
-from app.results.models import models_for
+from app.rules.comparable import SeriesKey, same_method
 from app.rules.environments import node_of, stack_difference, stack_of
-from app.rules.history import SeriesKey, same_method
 from app.rules.measures import measure_of
 from app.rules.names import MAIN_TRACK, REMEASURES_LABEL
 from app.rules.verdicts import PairVerdict
 from app.runs.queries import RunFilter, lock_run
+from app.storage.db.tables import ResultRow, Run, RunState, Series
+from app.storage.results.history import last_result_id, timings_up_to
+from app.storage.results.models import models_for
 from opsuite.errors import InputError
-from opsuite.schema import brief
+from opsuite.spec.schema import brief
 
 RECENT_CPU_TIMINGS = 9  # a run, all its re-measurements, and one more
 

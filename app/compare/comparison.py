@@ -15,15 +15,15 @@ from app.compare.rules.pairing import Measurement, Pair, is_across_backends, pai
 from app.compare.rules.standards import FOR_PAGES, Standard
 from app.compare.rules.wording import needs_causes
 from app.compare.sides import Side, check_exists, read_side, read_whole, with_own_bounds
-from app.db.paging import Page, PageRequest, start_of
-from app.db.statements import batches
-from app.db.tables import ResultRow, Series
-from app.results.history import timings_up_to
-from app.results.models import models_for
-from app.rules.history import same_setting, timings_like
+from app.rules.comparable import same_setting, timings_like
 from app.rules.names import MAIN_TRACK
 from app.rules.noise import FEWEST_TIMINGS, NOISE_TIMINGS
 from app.runs.queries import get_run
+from app.storage.db.paging import Page, PageRequest, start_of
+from app.storage.db.statements import batches
+from app.storage.db.tables import ResultRow, Series
+from app.storage.results.history import timings_up_to
+from app.storage.results.models import models_for
 from opsuite.backends import BUILT_IN
 from opsuite.results import Status
 

@@ -8,12 +8,12 @@ from sqlalchemy.orm import Session
 
 from app.compare.rules.pairing import Measurement
 from app.compare.sides import contents_of, read_whole
-from app.db.tables import Run, RunState, SuiteFileRow, SuiteRevision, TrackedCase
-from app.rules.history import SeriesKey
+from app.rules.comparable import SeriesKey
 from app.rules.names import MAIN_TRACK
 from app.runs.queries import RunFilter, is_of_suite
-from opsuite.case_filter import CaseFilter
-from opsuite.suites import suite_names
+from app.storage.db.tables import Run, RunState, SuiteFileRow, SuiteRevision, TrackedCase
+from opsuite.cases.filter import CaseFilter
+from opsuite.cases.suites import suite_names
 
 MOST_RUNS_READ = 50  # of one suite, to find its retries or its newest run on a device
 

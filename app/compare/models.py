@@ -20,14 +20,14 @@ from app.compare.rules.op_time import (
 )
 from app.compare.rules.pairing import Measurement
 from app.compare.sides import read_results, run_devices
-from app.db.paging import Page, PageRequest, paginate
-from app.db.statements import batches, fetch, is_among
-from app.db.tables import CaseRow, ModelRow, ResultRow, Run, RunModel, Series, StepRow
 from app.errors import NotFound
-from app.results.history import ORDER, USABLE, is_excluded, is_retired
-from app.results.models import step_of
 from app.rules.cost import Step
 from app.rules.names import MAIN_TRACK
+from app.storage.db.paging import Page, PageRequest, paginate
+from app.storage.db.statements import batches, fetch, is_among
+from app.storage.db.tables import CaseRow, ModelRow, ResultRow, Run, RunModel, Series, StepRow
+from app.storage.results.history import ORDER, USABLE, is_excluded, is_retired
+from app.storage.results.models import step_of
 
 RUNS_SHOWN = 60
 

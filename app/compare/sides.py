@@ -10,18 +10,18 @@ from sqlalchemy import ColumnElement, Select, Subquery, Text, cast, or_, select,
 from sqlalchemy.orm import Session
 
 from app.compare.rules.pairing import Measurement
-from app.db.statements import batches, fetch, is_among
-from app.db.tables import CaseRow, Environment, Job, ResultRow, Run, RunState, Series, record_of
-from app.db.tables.results import MEASURED
 from app.errors import NotFound
-from app.results.history import ORDER, is_excluded, is_retired
-from app.results.queries import facts_by_id
-from app.rules.history import SeriesKey
+from app.rules.comparable import SeriesKey
 from app.rules.names import MAIN_TRACK, REMEASURES_LABEL, tidy_name
 from app.runs.queries import is_of_suite, suite_of
-from opsuite.case_filter import CaseFilter
+from app.storage.db.statements import batches, fetch, is_among
+from app.storage.db.tables import CaseRow, Environment, Job, ResultRow, Run, RunState, Series, record_of
+from app.storage.db.tables.results import MEASURED
+from app.storage.results.history import ORDER, is_excluded, is_retired
+from app.storage.results.queries import facts_by_id
+from opsuite.cases.filter import CaseFilter
 from opsuite.errors import InputError
-from opsuite.schema import brief
+from opsuite.spec.schema import brief
 
 _RUNS_READ = 20  # of one suite, to find the newest for each device
 _LONGEST_ID = 18

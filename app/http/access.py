@@ -1,21 +1,23 @@
 """Whether a request may go on. The decision goes by method and path, so a new route is closed by default."""
 
 import os
+import socket
+import struct
 from contextlib import suppress
 from dataclasses import dataclass
-from ipaddress import ip_address
+from ipaddress import IPv4Address, ip_address
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from fastapi import HTTPException, Request, status
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security.utils import get_authorization_scheme_param
 
-from app.db.tables import TokenScope
-from app.http.accounts import owner_of
 from app.http.sub_path import route_of
-from app.service import Service
+from app.runtime.service import Service
 from app.settings import Settings, is_loopback
-from app.tokens import find_token
+from app.storage.db.tables import TokenScope
+from app.storage.tokens import find_token
 
 COOKIE = "opwatch_token"
 SIGN_IN, SIGN_OUT = "/sign-in", "/sign-out"
@@ -145,3 +147,40 @@ def is_cross_site(request: Request, settings: Settings) -> bool:
 def is_from_own_page(request: Request, settings: Settings) -> bool:
     """Whether the headers show that our own page sent this. Browsers name the origin of every write, so one must."""
     return ("origin" in request.headers or "sec-fetch-site" in request.headers) and not is_cross_site(request, settings)
+
+
+# Which account of this machine holds the other end of a loopback connection. Linux lists that in /proc.
+
+
+Address = tuple[str, int]
+
+SOCKET_TABLES = Path("/proc/net")
+_MAPPED_IPV4 = bytes(10) + b"\xff\xff"
+
+
+def names_owners() -> bool:
+    """Whether this system reports which account owns a socket. This is tested on a socket of our own."""
+    with suppress(OSError), socket.create_server(("127.0.0.1", 0)) as own:
+        return owner_of(own.getsockname(), ("0.0.0.0", 0)) == os.geteuid()
+    return False
+
+
+def owner_of(local: Address, remote: Address) -> int | None:
+    """Return the user id of the open TCP socket with these ends, or None if it is gone or the system does not say."""
+    ends = [(ip_address(host), port) for host, port in (local, remote)]
+    # An IPv6 socket may have reached an IPv4 address, and is then listed with the IPv6 ones.
+    tables = {"tcp": b"", "tcp6": _MAPPED_IPV4} if isinstance(ends[0][0], IPv4Address) else {"tcp6": b""}
+    for table, prefix in tables.items():
+        wanted = " ".join(_spelled(prefix + address.packed, port) for address, port in ends)
+        with suppress(OSError), (SOCKET_TABLES / table).open() as lines:
+            for line in lines:
+                if f": {wanted} " in line:
+                    *_, uid, _, inode = line.split()[:10]
+                    if inode != "0":  # a socket that its program has closed is listed as root's
+                        return int(uid)
+    return None
+
+
+def _spelled(address: bytes, port: int) -> str:
+    """Format an address as /proc/net/tcp does: in words of 32 bits, each in this machine's byte order."""
+    return "".join(f"{word:08X}" for (word,) in struct.iter_unpack("=I", address)) + f":{port:04X}"

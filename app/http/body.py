@@ -13,7 +13,8 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from app.http.sub_path import route_of
-from app.importers import AUTO
+from app.imports import AUTO
+from app.imports.traces.stream import looks_like_trace
 from app.rules.limits import (
     MAX_BODY_BYTES,
     MAX_IMPORT_BYTES,
@@ -24,7 +25,6 @@ from app.rules.limits import (
     spell_bytes,
 )
 from app.rules.names import TRACE_FORMAT
-from app.traces.stream import looks_like_trace
 from opsuite.errors import InputError
 
 IMPORTS, GATE, SUITES = "/api/v1/imports", "/api/v1/gate", "/api/v1/suites/"

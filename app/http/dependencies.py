@@ -9,16 +9,16 @@ from pydantic import Field
 from sqlalchemy.orm import Session
 
 from app.alerts.queries import AlertFilter
-from app.db.columns import MAX_ID
-from app.db.paging import PageRequest
-from app.db.tables import ResultRow, Run, Series
 from app.http.access import caller_of
-from app.results.queries import Days, get_result, get_series
-from app.results.search import SeriesFilter
 from app.rules.names import Name
 from app.rules.symptoms import AlertKind, AlertState
 from app.runs.queries import get_run
-from app.service import Service
+from app.runtime.service import Service
+from app.storage.db.columns import MAX_ID
+from app.storage.db.paging import PageRequest
+from app.storage.db.tables import ResultRow, Run, Series
+from app.storage.results.queries import Days, get_result, get_series
+from app.storage.results.search import SeriesFilter
 from app.upkeep import deletion
 from opsuite.errors import InputError
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from opsuite.errors import InputError, Missing
-from opsuite.schema import brief
+from opsuite.spec.schema import brief
 from opsuite.units import format_bytes
 
 VISIBLE = "CUDA_VISIBLE_DEVICES"

@@ -3,10 +3,10 @@
 import socket
 import sys
 
-from app import fleet
-from app.service import open_service
+from app.runtime.service import open_service
 from app.settings import load_settings
-from opsuite.cli import usage_errors
+from app.storage import fleet
+from opsuite.commands.check import usage_errors
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from app.rules.names import DEFAULT_ENVIRONMENT
 from opsuite.errors import InputError
-from opsuite.schema import brief
+from opsuite.spec.schema import brief
 
 
 class NodeSettings(BaseSettings):

@@ -10,10 +10,10 @@ from contextlib import suppress
 
 from sqlalchemy.exc import DBAPIError, OperationalError
 
-from app import fleet
-from app.db.database import SchemaChanged
 from app.runs import jobs
-from app.service import Service
+from app.runtime.service import Service
+from app.storage import fleet
+from app.storage.db.database import SchemaChanged
 from opsuite.errors import RunnerError
 
 # The least time from one start to the next. It doubles while workers keep failing, as on a full disk.

@@ -12,13 +12,13 @@ from pathlib import Path
 
 from sqlalchemy import select
 
-from app.db.tables import WorkerRow
 from app.node.gpus import VISIBLE, find_gpus
 from app.node.locks import machine_lock
 from app.node.settings import load_node_settings
 from app.node.supervisor import WorkerSupervisor
 from app.rules.environments import fingerprint
-from app.service import Service
+from app.runtime.service import Service
+from app.storage.db.tables import WorkerRow
 from opsuite.errors import Missing
 
 POLL_SECONDS = 0.25

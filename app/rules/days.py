@@ -9,8 +9,8 @@ from datetime import date, timedelta
 from itertools import groupby, pairwise
 from typing import TypeVar
 
+from app.rules.comparable import Place, Point, Points, by_method
 from app.rules.environments import is_own_code, stack_difference
-from app.rules.history import Place, Point, Points, by_method
 from app.rules.names import storable
 from app.rules.outcomes import NOT_RUN, WRONG
 

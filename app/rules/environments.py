@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from app.rules.names import name_some, storable
-from opsuite.environment import LATE_IMPORTS, OWN_FACTS, PLUGIN_COMMIT, PLUGIN_HASH, SOURCE_FILE
+from opsuite.environment.facts import LATE_IMPORTS, OWN_FACTS, PLUGIN_COMMIT, PLUGIN_HASH, SOURCE_FILE
 
 Facts = Mapping[str, str]
 Difference = dict[str, dict[str, str | None]]

@@ -8,9 +8,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, StringConstraints
 
+from opsuite.cases.suites import suite_names
 from opsuite.errors import InputError
-from opsuite.schema import brief
-from opsuite.suites import suite_names
+from opsuite.spec.schema import brief
 
 # A run of listed cases has no `suite`, so a label says which file they came from, or which run they measure again.
 SUITE_LABEL = "suite_file"

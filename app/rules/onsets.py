@@ -10,8 +10,8 @@ from app.detection import Change, find_baseline
 from app.detection.fitting import NOISE_SPAN
 from app.detection.policy import HOLD
 from app.detection.today import current_changes
+from app.rules.comparable import IsBad, Point, Points, by_setting, lineage, lineages, spell_start
 from app.rules.environments import Difference, is_own_code, stack_difference
-from app.rules.history import IsBad, Point, Points, by_setting, lineage, lineages, spell_start
 from app.rules.outcomes import CORRECT, NOT_RUN, WRONG, Outcome
 from app.rules.outputs import OutputChange, inputs_of, is_deterministic, output_change
 from app.rules.verdicts import is_graver

@@ -3,8 +3,6 @@
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from app.db.statements import database_now
-from app.db.tables import Job, Priority, Run, RunState
 from app.runs.dispatch import wake_idle_workers
 from app.runs.ending import end_early
 from app.runs.jobs import UNFINISHED
@@ -12,7 +10,9 @@ from app.runs.limits import check_queue_room
 from app.runs.matching import explain_wait
 from app.runs.queries import lock_run
 from app.runs.tracked import keep_unshrunk_bug
-from app.service import Service
+from app.runtime.service import Service
+from app.storage.db.statements import database_now
+from app.storage.db.tables import Job, Priority, Run, RunState
 from opsuite.errors import InputError
 
 

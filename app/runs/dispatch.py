@@ -5,10 +5,10 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, Select, and_, case, or_, select, true, tuple_
 from sqlalchemy.orm import Session, aliased
 
-from app import fleet
-from app.db.statements import database_now
-from app.db.tables import Job, Offer, Run, RunState, WorkerRow
-from app.service import Service
+from app.runtime.service import Service
+from app.storage import fleet
+from app.storage.db.statements import database_now
+from app.storage.db.tables import Job, Offer, Run, RunState, WorkerRow
 
 
 def jobs_for(session: Session, worker_name: str, gpu_free: bool) -> Select[Job]:

@@ -3,13 +3,13 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app import fleet
-from app.db.paging import Page, PageRequest, paginate
-from app.db.statements import database_now, fetch, hold_lock
-from app.db.tables import Drain
 from app.runs import jobs
 from app.runs.dispatch import wake_idle_workers
-from app.service import Service
+from app.runtime.service import Service
+from app.storage import fleet
+from app.storage.db.paging import Page, PageRequest, paginate
+from app.storage.db.statements import database_now, fetch, hold_lock
+from app.storage.db.tables import Drain
 
 
 def list_drains(session: Session, page: PageRequest) -> Page[Drain]:

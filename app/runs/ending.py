@@ -11,13 +11,13 @@ from app.alerts.loading import Judged, judge
 from app.alerts.missed_runs import file_empty_runs, judge_scheduled_run
 from app.alerts.outbox import announce_fixes, announce_removals
 from app.alerts.rejudge import lock_alerts, refile, rejudge, with_reordered_stacks
-from app.db.statements import database_now
-from app.db.tables import ArchivedTrack, ResultRow, Run, RunState
-from app.results.days import summarise_run, summarise_series
-from app.results.future_dates import move_back, series_in_the_future
-from app.results.history import Changes, date_runs, earliest, first_dates
-from app.results.sightings import backdate_environments
 from app.runs.remeasure import queue_remeasurements
+from app.storage.db.statements import database_now
+from app.storage.db.tables import ArchivedTrack, ResultRow, Run, RunState
+from app.storage.results.days import summarise_run, summarise_series
+from app.storage.results.future_dates import move_back, series_in_the_future
+from app.storage.results.history import Changes, date_runs, earliest, first_dates
+from app.storage.results.sightings import backdate_environments
 
 RESULTS_IN_A_PART = 10_000
 

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field, replace
 
 from sqlalchemy.orm import Session
 
-from app import fleet
-from app.db.tables import CaseRow, Job, Run, TrackedCase
-from app.results.ingest import Entry, add_to_totals, ingest, lock_totals
 from app.rules.names import storable
 from app.rules.outcomes import Outcome, outcome_of
 from app.runs.jobs import Lease, as_stored, storing
 from app.runs.tracked import Bug, has_result, track, tracked_for
-from app.service import Service
+from app.runtime.service import Service
+from app.storage import fleet
+from app.storage.db.tables import CaseRow, Job, Run, TrackedCase
+from app.storage.results.ingest import Entry, add_to_totals, ingest, lock_totals
 from opsuite.results import Result
 
 

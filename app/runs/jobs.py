@@ -14,13 +14,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import ColumnElement, and_, func, or_, select, update
 from sqlalchemy.orm import Session
 
-from app import fleet
-from app.db.statements import database_now
-from app.db.tables import CaseRow, Job, Priority, Run, RunState, WorkerRow
 from app.errors import NotFound
-from app.results.cases import load_cases
-from app.results.ingest import Entry, ingest
-from app.results.models import calls_in
 from app.rules.names import storable, tidy_name
 from app.runs.dispatch import jobs_for, wake_idle_workers
 from app.runs.ending import end_run
@@ -29,7 +23,13 @@ from app.runs.placement import settle_devices
 from app.runs.queries import lock_run, share_run
 from app.runs.remeasure import store_remeasurements
 from app.runs.tracked import keep_unshrunk_bug
-from app.service import Service
+from app.runtime.service import Service
+from app.storage import fleet
+from app.storage.db.statements import database_now
+from app.storage.db.tables import CaseRow, Job, Priority, Run, RunState, WorkerRow
+from app.storage.results.cases import load_cases
+from app.storage.results.ingest import Entry, ingest
+from app.storage.results.models import calls_in
 from opsuite.results import Result
 
 MAX_LOSSES = 3

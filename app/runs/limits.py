@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app.db.statements import hold_lock
-from app.db.tables import Run, RunState
-from opsuite.cases import Case, Catalog
-from opsuite.dtypes import DTYPES
+from app.storage.db.statements import hold_lock
+from app.storage.db.tables import Run, RunState
+from opsuite.cases.case import Case, Catalog
 from opsuite.errors import InputError
-from opsuite.op import Op
+from opsuite.numerics.dtypes import DTYPES
+from opsuite.spec.op import Op
 
 GIB = 2**30
 MAX_CASES_PER_RUN = 10_000

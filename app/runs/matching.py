@@ -6,11 +6,11 @@ from typing import Self
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session, contains_eager
 
-from app import fleet
-from app.db.tables import Job, Offer, Run, RunState, WaitingFor, WorkerRow
 from app.rules.names import DEFAULT_ENVIRONMENT
 from app.runs.queries import lock_run
-from app.service import Service
+from app.runtime.service import Service
+from app.storage import fleet
+from app.storage.db.tables import Job, Offer, Run, RunState, WaitingFor, WorkerRow
 
 
 @dataclass(frozen=True)

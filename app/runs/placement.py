@@ -7,11 +7,11 @@ from math import ceil
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.db.statements import batches
-from app.db.tables import Environment, Job, Offer, Priority, ResultRow, Run, RunState, Series
 from app.rules.names import MAIN_TRACK
 from app.rules.outcomes import NOT_RUN
 from app.runs.matching import Candidates
+from app.storage.db.statements import batches
+from app.storage.db.tables import Environment, Job, Offer, Priority, ResultRow, Run, RunState, Series
 
 MOST_CASES_PER_JOB = 50
 FEWEST_CASES_PER_JOB = 4  # each job on a GPU has to start a new runner

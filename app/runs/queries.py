@@ -7,10 +7,10 @@ from pydantic_core import to_json
 from sqlalchemy import ColumnElement, Select, Text, cast, func, or_, select
 from sqlalchemy.orm import Session, joinedload
 
-from app.db.paging import Page, PageRequest, paginate
-from app.db.statements import fetch, hold_lock
-from app.db.tables import Run, RunState, Schedule
 from app.rules.names import SUITE_LABEL
+from app.storage.db.paging import Page, PageRequest, paginate
+from app.storage.db.statements import fetch, hold_lock
+from app.storage.db.tables import Run, RunState, Schedule
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from sqlalchemy.orm import Session
 
 from app.alerts.loading import Judged
 from app.alerts.rules.problems import Suspect
-from app.db.statements import database_now
-from app.db.tables import CaseRow, Job, Offer, Priority, Remeasurement, ResultRow, Run, RunState, Series
-from app.results.ingest import measurement_columns, store_environments
 from app.rules.environments import node_of, stack_of
 from app.rules.outcomes import Outcome
 from app.runs.matching import Candidates
+from app.storage.db.statements import database_now
+from app.storage.db.tables import CaseRow, Job, Offer, Priority, Remeasurement, ResultRow, Run, RunState, Series
+from app.storage.results.ingest import measurement_columns, store_environments
 from opsuite.known_issues import KnownIssues
 from opsuite.results import Result
 

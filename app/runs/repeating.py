@@ -7,14 +7,14 @@ from dataclasses import replace
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app.db.statements import batches
-from app.db.tables import Job, ModelRow, Priority, ResultRow, Run, RunModel, StepRow
-from app.results.cases import load_cases
-from app.results.queries import whole_results
 from app.rules.names import FILE_LABEL, REMEASURES_LABEL, SUITE_LABEL
 from app.rules.outcomes import WRONG
 from app.runs.submit import RunOrder
-from opsuite.cases import DRAWN, UNNAMED
+from app.storage.db.statements import batches
+from app.storage.db.tables import Job, ModelRow, Priority, ResultRow, Run, RunModel, StepRow
+from app.storage.results.cases import load_cases
+from app.storage.results.queries import whole_results
+from opsuite.cases.case import DRAWN, UNNAMED
 from opsuite.errors import InputError
 from opsuite.results import Json
 

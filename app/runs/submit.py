@@ -9,11 +9,6 @@ from dataclasses import asdict, dataclass, field, replace
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app import fleet
-from app.db.statements import database_now, hold_lock
-from app.db.tables import Run, RunState
-from app.results.cases import store_requested_cases
-from app.results.models import record_models
 from app.rules.names import DEFAULT_ENVIRONMENT, MAIN_TRACK
 from app.runs.dispatch import wake_idle_workers
 from app.runs.limits import MAX_CASES_PER_RUN, check_case_count, check_queue_room, check_tensor_bytes, check_tries
@@ -22,14 +17,19 @@ from app.runs.placement import add_jobs, add_searches
 from app.runs.queries import suite_of
 from app.runs.suites import Suite, read_suite
 from app.runs.tracked import tracked_for
-from app.service import Service
-from opsuite.baselines import check_baseline
-from opsuite.case_filter import CaseFilter, check_known
-from opsuite.cases import DRAWN, Catalog, each_case
+from app.runtime.service import Service
+from app.storage import fleet
+from app.storage.db.statements import database_now, hold_lock
+from app.storage.db.tables import Run, RunState
+from app.storage.results.cases import store_requested_cases
+from app.storage.results.models import record_models
+from opsuite.cases.case import DRAWN, Catalog, each_case
+from opsuite.cases.filter import CaseFilter, check_known
+from opsuite.cases.suites.model_calls import models_in
 from opsuite.errors import InputError
+from opsuite.evaluation.baselines import check_baseline
 from opsuite.ops import OPS
 from opsuite.results import Json
-from opsuite.suites.model_calls import models_in
 
 MAX_SEED = 2**31 - 1
 

@@ -8,20 +8,20 @@ from dataclasses import dataclass, field
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
-from app.db.paging import Page, PageRequest, paginate
-from app.db.statements import database_now, hold_lock, insert_missing
-from app.db.tables import Run, Schedule, SuiteFileRow, SuiteRevision
 from app.errors import Conflict, NotFound
-from app.results.revisions import find_revision, revision_used
 from app.rules.names import TRACE_FORMAT, check_suite_name, name_some, storable
 from app.runs.limits import MAX_CASES_PER_RUN, check_tensor_bytes
-from opsuite.case_filter import check_known
-from opsuite.cases import UNNAMED, Case, Catalog
+from app.storage.db.paging import Page, PageRequest, paginate
+from app.storage.db.statements import database_now, hold_lock, insert_missing
+from app.storage.db.tables import Run, Schedule, SuiteFileRow, SuiteRevision
+from app.storage.results.queries import find_revision, revision_used
+from opsuite.cases.case import UNNAMED, Case, Catalog
+from opsuite.cases.filter import check_known
+from opsuite.cases.suites import each_in_suite, suite_names, suite_table
+from opsuite.cases.suites.model_calls import ModelCalls, models_in
 from opsuite.errors import InputError
 from opsuite.files import parse_file
 from opsuite.results import Json
-from opsuite.suites import each_in_suite, suite_names, suite_table
-from opsuite.suites.model_calls import ModelCalls, models_in
 
 MAX_SUITES = 500
 

@@ -8,21 +8,21 @@ from typing import Self
 from sqlalchemy import ColumnElement, Select, and_, delete, select, update
 from sqlalchemy.orm import Session, joinedload
 
-from app import fleet
 from app.alerts.absences import absent_in, stop_expecting
 from app.alerts.rejudge import lock_alerts, rejudge
-from app.db.paging import Page, PageRequest, paginate
-from app.db.statements import database_now, fetch, insert_missing
-from app.db.tables import AbsenceRow, CaseRow, Job, ResultRow, Run, Series, TrackedCase
-from app.results.cases import store_cases
-from app.results.history import is_retired
-from app.results.ingest import Entry, ingest
 from app.rules.names import MAIN_TRACK, tidy_name
 from app.rules.outcomes import CORRECT, WRONG, Outcome, op_of
 from app.rules.symptoms import Ending
 from app.runs.matching import Candidates
-from opsuite.case_filter import CaseFilter
-from opsuite.cases import parse_case
+from app.storage import fleet
+from app.storage.db.paging import Page, PageRequest, paginate
+from app.storage.db.statements import database_now, fetch, insert_missing
+from app.storage.db.tables import AbsenceRow, CaseRow, Job, ResultRow, Run, Series, TrackedCase
+from app.storage.results.cases import store_cases
+from app.storage.results.history import is_retired
+from app.storage.results.ingest import Entry, ingest
+from opsuite.cases.case import parse_case
+from opsuite.cases.filter import CaseFilter
 from opsuite.errors import InputError
 from opsuite.known_issues import KnownIssues
 from opsuite.ops import OPS

@@ -18,9 +18,13 @@ from app.alerts.flags import refresh_shared_steps, refresh_slow_runs
 from app.alerts.loading import judge
 from app.alerts.missed_runs import file_empty_runs
 from app.alerts.rejudge import lock_alerts, refile, rejudge_soon, with_reordered_stacks
-from app.db.cascade import delete_rows
-from app.db.statements import batches, fetch
-from app.db.tables import (
+from app.errors import NotFound
+from app.rules.names import FILE_LABEL, MAIN_TRACK
+from app.rules.symptoms import AlertState, Symptom
+from app.runs.queries import keep_others_out
+from app.storage.db.cascade import delete_rows
+from app.storage.db.statements import batches, fetch
+from app.storage.db.tables import (
     AbsenceRow,
     Alert,
     ArchivedTrack,
@@ -32,13 +36,9 @@ from app.db.tables import (
     Series,
     TrackedCase,
 )
-from app.errors import NotFound
-from app.results.days import ChangedDays, days_changed_by, summarise_days, summarise_tracks
-from app.results.history import Changes, date_runs, earliest, first_dates, lock_exclusions, refresh_latest
-from app.results.sightings import refresh_sightings
-from app.rules.names import FILE_LABEL, MAIN_TRACK
-from app.rules.symptoms import AlertState, Symptom
-from app.runs.queries import keep_others_out
+from app.storage.results.days import ChangedDays, days_changed_by, summarise_days, summarise_tracks
+from app.storage.results.history import Changes, date_runs, earliest, first_dates, lock_exclusions, refresh_latest
+from app.storage.results.sightings import refresh_sightings
 from opsuite.errors import InputError
 
 log = logging.getLogger(__name__)

@@ -10,15 +10,15 @@ from sqlalchemy.orm import Session, aliased
 
 from app.alerts.rejudge import lock_alerts
 from app.alerts.thresholds import alert_policy, read_thresholds
-from app.db.cascade import delete_rows, references_to
-from app.db.statements import batches, database_now
-from app.db.tables import Base, ResultRow, Run, Series
 from app.detection.screen import DRIFT_REACH
-from app.results.history import newest_points
-from app.rules.history import Point, Points
+from app.rules.comparable import Point, Points
 from app.rules.onsets import Onset, speed_changes
 from app.rules.outcomes import WRONG, Outcome
-from app.service import Service
+from app.runtime.service import Service
+from app.storage.db.cascade import delete_rows, references_to
+from app.storage.db.statements import batches, database_now
+from app.storage.db.tables import Base, ResultRow, Run, Series
+from app.storage.results.history import newest_points
 
 SERIES_AT_ONCE = 50  # in one transaction, so that other writers get their turn
 NOTE = "Some of its results were thinned out as they aged. Its totals still count them."

@@ -7,8 +7,8 @@ from typing import Annotated
 import psycopg
 import typer
 
-from app.db.database import Database
-from app.service import tune_gc
+from app.runtime.service import tune_gc
+from app.storage.db.database import Database
 from benchmarks.scale.comparing import measure_comparing
 from benchmarks.scale.fleet import add_fleet
 from benchmarks.scale.history import generate

@@ -7,8 +7,8 @@ from sqlalchemy import select
 
 from app.compare.comparison import compare_sides
 from app.compare.sides import Side
-from app.db.database import Database
-from app.db.tables import Run
+from app.storage.db.database import Database
+from app.storage.db.tables import Run
 from benchmarks.scale.history import DEVICES
 from benchmarks.scale.measuring import interleave, report, seconds_for
 from benchmarks.scale.processes import Server

@@ -5,11 +5,11 @@ from datetime import timedelta
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
-from app import fleet
-from app.db.statements import database_now
-from app.db.tables import Offer, Run, Schedule, TrackedCase, WorkerRow
 from app.rules.names import DEFAULT_ENVIRONMENT, MAIN_TRACK
 from app.runs.suites import check_suite_file, store_suite
+from app.storage import fleet
+from app.storage.db.statements import database_now
+from app.storage.db.tables import Offer, Run, Schedule, TrackedCase, WorkerRow
 from benchmarks.scale.history import BACKEND, DEVICES, LAST_NIGHT, OPS, environment, nightlies
 
 WORKERS, GPUS_PER_HOST = 50, 8

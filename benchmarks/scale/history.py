@@ -11,10 +11,14 @@ from typing import Any
 from sqlalchemy import Double, Table, case, cast, func, insert, literal, select, text, update
 from sqlalchemy.orm import Session
 
-from app.db.database import Database
-from app.db.migrate import upgrade
-from app.db.statements import batches, is_postgresql
-from app.db.tables import (
+from app.rules.environments import fingerprint, stack_of
+from app.rules.names import MAIN_TRACK
+from app.rules.outcomes import Outcome
+from app.rules.symptoms import AlertState, Ending, Symptom
+from app.storage.db.database import Database
+from app.storage.db.migrate import upgrade
+from app.storage.db.statements import batches, is_postgresql
+from app.storage.db.tables import (
     Alert,
     Base,
     Environment,
@@ -27,16 +31,12 @@ from app.db.tables import (
     Series,
     Severity,
 )
-from app.results.cases import row_of_case, store_cases
-from app.results.days import summarise_missing
-from app.results.models import record_models
-from app.rules.environments import fingerprint, stack_of
-from app.rules.names import MAIN_TRACK
-from app.rules.outcomes import Outcome
-from app.rules.symptoms import AlertState, Ending, Symptom
-from opsuite.cases import Case, parse_case
+from app.storage.results.cases import row_of_case, store_cases
+from app.storage.results.days import summarise_missing
+from app.storage.results.models import record_models
+from opsuite.cases.case import Case, parse_case
+from opsuite.cases.suites.model_calls import ModelCalls
 from opsuite.results import Json, Status
-from opsuite.suites.model_calls import ModelCalls
 
 BACKEND = "cudnn"
 DEVICES = ("Generated GPU A", "Generated GPU B")

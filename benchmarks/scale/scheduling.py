@@ -9,8 +9,8 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from app.db.database import Database
-from app.db.migrate import upgrade
+from app.storage.db.database import Database
+from app.storage.db.migrate import upgrade
 from benchmarks.scale.measuring import report
 from benchmarks.scale.processes import environment_with, serving, wait_for
 from benchmarks.scale.sleeping_kernel import SLEEP_S

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from opsuite import Backend
-from opsuite.dtypes import Array
+from opsuite.numerics.dtypes import Array
 
 SLEEP_S = 0.2
 

@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
-from app.db.database import Database
 from app.settings import load_settings
+from app.storage.db.database import Database
 from benchmarks.scale.history import SERIES, generate, nightlies
 from benchmarks.scale.measuring import p95, report
 from benchmarks.scale.pages import PAGES

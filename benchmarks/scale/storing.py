@@ -11,12 +11,12 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.db.database import Database
-from app.db.tables import ResultRow, Run, RunState
-from app.results.cases import row_of_case
-from app.results.ingest import Entry, ingest
 from app.rules.names import MAIN_TRACK
 from app.runs.ending import end_run
+from app.storage.db.database import Database
+from app.storage.db.tables import ResultRow, Run, RunState
+from app.storage.results.cases import row_of_case
+from app.storage.results.ingest import Entry, ingest
 from benchmarks.scale.history import BACKEND, DETAILS, LAST_NIGHT, SLOWDOWN, environment, nightlies, seconds
 from benchmarks.scale.measuring import interleave, report, seconds_for
 from opsuite.known_issues import KnownIssues

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from opsuite.backend import LibraryBackend
+from opsuite.backends.backend import LibraryBackend
 
 BUILT_IN = ("cudnn", "cupy", "numpy", "torch")
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from opsuite.backend import LibraryBackend
+from opsuite.backends.backend import LibraryBackend
 from opsuite.backends.cudnn_calls import PLANNERS, library, plans_on
 from opsuite.backends.cudnn_calls.gpu import open_gpu
-from opsuite.plan import Plan
-from opsuite.problem import Problem
+from opsuite.cases.problem import Problem
+from opsuite.spec.plan import Plan
 
 
 class _Cudnn(LibraryBackend):

@@ -1,8 +1,8 @@
 """`cupy`: CUDA kernels of our own, cuBLAS for matrices, and the array code on the GPU for the rest."""
 
-from opsuite.backend import LibraryBackend, op_names
 from opsuite.backends import cupy_matmul
 from opsuite.backends.array_code import add_array_code
+from opsuite.backends.backend import LibraryBackend, op_names
 from opsuite.backends.cuda_kernels import add_cuda_kernels
 
 backend = LibraryBackend("cupy", arrays="cupy")

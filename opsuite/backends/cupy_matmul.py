@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from opsuite.backends.array_code import plan_array_code
-from opsuite.dtypes import Array
-from opsuite.plan import Launch, Operands, Plan
-from opsuite.problem import Problem
+from opsuite.cases.problem import Problem
+from opsuite.numerics.dtypes import Array
+from opsuite.spec.plan import Launch, Operands, Plan
 
 OPS = ("matmul", "matmul.backward")
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
-from opsuite.backend import LibraryBackend
+from opsuite.backends.backend import LibraryBackend
 from opsuite.backends.torch_code import CALLS
+from opsuite.cases.problem import Problem
 from opsuite.ops import OPS
-from opsuite.plan import Plan
-from opsuite.problem import Problem
+from opsuite.spec.plan import Plan
 
 backend = LibraryBackend("torch", arrays="torch")
 

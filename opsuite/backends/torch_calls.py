@@ -8,10 +8,10 @@ from typing import Any
 import torch
 
 from opsuite.backends.torch_code.call import Call
+from opsuite.cases.problem import Problem
 from opsuite.errors import Unsupported
 from opsuite.ops import OPS
-from opsuite.plan import Launch, Operands
-from opsuite.problem import Problem
+from opsuite.spec.plan import Launch, Operands
 
 # Operators that only move or allocate, and so say nothing of the implementation.
 _PLUMBING = re.compile(

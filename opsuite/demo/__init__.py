@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from opsuite.environment import plugin_hash
+from opsuite.environment.facts import plugin_hash
 
 BACKEND = "demo"
 FILE = "demo_kernels.py"

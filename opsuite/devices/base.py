@@ -7,11 +7,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from opsuite.dtypes import Array, DType, words_of
 from opsuite.errors import Missing
-from opsuite.placement import Placement
+from opsuite.numerics.dtypes import Array, DType, words_of
 from opsuite.results import DeviceKind
-from opsuite.schema import Shape
+from opsuite.spec.placement import Placement
+from opsuite.spec.schema import Shape
 from opsuite.units import format_bytes
 
 ALWAYS_FITS = 2**26  # bytes; below this, asking what is free would cost more than the case

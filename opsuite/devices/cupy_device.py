@@ -8,9 +8,9 @@ from cupy.cuda import runtime
 
 from opsuite.devices.base import Device, not_an_array
 from opsuite.devices.driver import driver_env
-from opsuite.dtypes import Array, DType, words_of
 from opsuite.errors import Missing
-from opsuite.schema import Shape
+from opsuite.numerics.dtypes import Array, DType, words_of
+from opsuite.spec.schema import Shape
 
 # CuPy's pool keeps freed memory. Past this much it is released, or it would starve other libraries and processes.
 MOST_IDLE_BYTES = 2**30

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from opsuite.devices.base import Device, not_an_array
-from opsuite.dtypes import Array, DType
 from opsuite.errors import InputError
-from opsuite.placement import ALIGNMENT
-from opsuite.schema import Shape
+from opsuite.numerics.dtypes import Array, DType
+from opsuite.spec.placement import ALIGNMENT
+from opsuite.spec.schema import Shape
 
 MEMORY_LIMIT = "OPWATCH_RUNNER_MEMORY_MIB"
 

@@ -12,8 +12,8 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes, _get_current_dispatch_mode
 
 from opsuite.devices.base import Allocator
-from opsuite.dtypes import TENSOR_DTYPES
-from opsuite.placement import Placement
+from opsuite.numerics.dtypes import TENSOR_DTYPES
+from opsuite.spec.placement import Placement
 
 _UNINITIALISED = {"empty", "empty_like", "empty_strided", "empty_permuted", "new_empty", "new_empty_strided"}
 _FILLED = {

@@ -15,10 +15,10 @@ from opsuite.devices.driver import driver_env
 from opsuite.devices.host import cpu_name, free_host_bytes
 from opsuite.devices.torch_allocations import dtype_name, intercepted_allocations
 from opsuite.devices.torch_precision import allow_only
-from opsuite.dtypes import Array, DType
 from opsuite.errors import Missing
-from opsuite.placement import ALIGNMENT
-from opsuite.schema import Shape
+from opsuite.numerics.dtypes import Array, DType
+from opsuite.spec.placement import ALIGNMENT
+from opsuite.spec.schema import Shape
 
 SHARED_BYTES = 2**24  # a copy of a larger tensor is worth avoiding
 

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 import torch
 
-from opsuite.dtypes import DType
+from opsuite.numerics.dtypes import DType
 
 
 def _present(names: Iterable[str], attribute: str = "") -> list[str]:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from opsuite.cases import COMMON_KEYS
+from opsuite.cases.case import COMMON_KEYS
+from opsuite.cases.spaces.choices import Values
 from opsuite.results import Fault, Result, Status
-from opsuite.spaces.choices import Values
 
 # Memory faults also cause wrong values, so the first of a result's faults in this order is taken as the cause.
 _CAUSES_FIRST = (

@@ -8,17 +8,17 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from opsuite.cases import Case, parse_case, suggest
+from opsuite.cases.case import Case, parse_case, suggest
+from opsuite.cases.spaces.choices import Values
+from opsuite.cases.spaces.sampling import Sampler
+from opsuite.cases.spaces.space import Budget, Space, Try
 from opsuite.errors import InputError
 from opsuite.explore.findings import Finding, symptom
 from opsuite.explore.shrinking import shrink
 from opsuite.known_issues import KnownIssues
 from opsuite.results import Result, Status
 from opsuite.runner import Options, Runner
-from opsuite.schema import brief
-from opsuite.spaces.choices import Values
-from opsuite.spaces.sampling import Sampler
-from opsuite.spaces.space import Budget, Space, Try
+from opsuite.spec.schema import brief
 
 TRIES = 300
 TIMEOUT_S = 20.0

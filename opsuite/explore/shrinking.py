@@ -7,8 +7,8 @@ simplest value, and stops at the first that fails.
 import itertools
 from collections.abc import Callable, Iterator
 
-from opsuite.spaces.choices import Choice, Values
-from opsuite.spaces.sizes import EVERY_SIZE
+from opsuite.cases.spaces.choices import Choice, Values
+from opsuite.cases.spaces.sizes import EVERY_SIZE
 
 # Gives the try's numbers, without those that it no longer uses, if it still fails; otherwise None.
 Test = Callable[[Values], Values | None]

@@ -11,20 +11,20 @@ from itertools import chain, repeat
 
 import numpy as np
 
-from opsuite.backend import Backend, plans
-from opsuite.cases import parse_case
+from opsuite.backends.backend import Backend, plans
+from opsuite.cases.case import parse_case
+from opsuite.cases.problem import Problem
 from opsuite.devices.base import Device
-from opsuite.dtypes import Array
 from opsuite.errors import InputError, ReferenceFailed, Unsupported
 from opsuite.judging.bench import Bench, Call
 from opsuite.judging.digests import digest
 from opsuite.judging.guards import Fill
 from opsuite.judging.reference import ComputedDraw, HostWork
 from opsuite.judging.verdict import judge_results
-from opsuite.plan import Plan
-from opsuite.problem import Problem
+from opsuite.numerics.dtypes import Array
 from opsuite.results import Fault
-from opsuite.schema import Shape
+from opsuite.spec.plan import Plan
+from opsuite.spec.schema import Shape
 
 # Returns the same problem with this many rows, under one guess at which tensors have the batch as their first axis.
 Resize = Callable[[int], Problem]

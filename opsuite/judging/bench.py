@@ -10,7 +10,6 @@ from functools import cached_property
 import numpy as np
 
 from opsuite.devices.base import Device
-from opsuite.dtypes import Array
 from opsuite.judging.digests import digest, same_bits
 from opsuite.judging.draw import Draw
 from opsuite.judging.guards import (
@@ -23,9 +22,10 @@ from opsuite.judging.guards import (
     holding,
     holding_anywhere,
 )
-from opsuite.placement import Placement
-from opsuite.plan import Launch, Operands, Plan
+from opsuite.numerics.dtypes import Array
 from opsuite.results import Fault
+from opsuite.spec.placement import Placement
+from opsuite.spec.plan import Launch, Operands, Plan
 
 # Earlier outputs are kept alive up to this size, so that a repeated address proves that the kernel reused its memory.
 MOST_HELD_BYTES = 64 * 2**20

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from opsuite.dtypes import Array
 from opsuite.judging.pattern import WrongElements
-from opsuite.placement import Placement
-from opsuite.plan import OutputTolerance
+from opsuite.numerics.dtypes import Array
 from opsuite.results import Mismatch, json_number
+from opsuite.spec.placement import Placement
+from opsuite.spec.plan import OutputTolerance
 
 _TOO_MANY_TIES = (
     "so many scores are tied that not every right answer can be listed, and the kernel's is not among those that were; "

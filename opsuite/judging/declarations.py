@@ -6,16 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from opsuite.accumulation import MULTIPLIERS
-from opsuite.bounded import APPROXIMATIONS, TRANSFORM_GAIN
 from opsuite.devices.base import Device
-from opsuite.dtypes import DTYPES
 from opsuite.errors import Missing, ReferenceFailed
 from opsuite.judging.bench import Call
 from opsuite.judging.draw import Draw
 from opsuite.judging.verdict import judge_results
-from opsuite.plan import Plan
+from opsuite.numerics.accumulation import MULTIPLIERS
+from opsuite.numerics.bounded import APPROXIMATIONS, TRANSFORM_GAIN
+from opsuite.numerics.dtypes import DTYPES
 from opsuite.results import Mismatch
+from opsuite.spec.plan import Plan
 
 # Trying a declaration reruns the reference, so it is skipped if the error, relative to the output's largest value, is
 # over this many of the declaration's roundoffs.

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from opsuite.dtypes import Array, is_float, words_of
+from opsuite.numerics.dtypes import Array, is_float, words_of
 
 _BLOCK = 2**17  # elements; one block stays in the cache between the search for NaN and the sum
 

@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
-from opsuite.dtypes import Array
 from opsuite.judging.compare import Target
 from opsuite.judging.digests import digest
-from opsuite.placement import Placement
-from opsuite.plan import Convention, OutputTolerance, Plan
+from opsuite.numerics.dtypes import Array
+from opsuite.spec.placement import Placement
+from opsuite.spec.plan import Convention, OutputTolerance, Plan
 
 Upload = Callable[[Array], Array]
 

@@ -10,9 +10,9 @@ import ml_dtypes
 import numpy as np
 
 from opsuite.devices.base import Device
-from opsuite.dtypes import Array, is_float, words_of
 from opsuite.judging.digests import slices_of
-from opsuite.placement import ALIGNMENT, Placement
+from opsuite.numerics.dtypes import Array, is_float, words_of
+from opsuite.spec.placement import ALIGNMENT, Placement
 
 # A guard is as long as its tensor, within these limits, so that an overrun by a whole row or plane lands in it.
 MIN_GUARD_BYTES, MAX_GUARD_BYTES = 16 * 2**10, 16 * 2**20

@@ -5,11 +5,11 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from opsuite.dtypes import Array, is_float
+from opsuite.cases.problem import Problem
 from opsuite.errors import ReferenceFailed
-from opsuite.layouts import as_stored
-from opsuite.op import Tensor
-from opsuite.problem import Problem
+from opsuite.numerics.dtypes import Array, is_float
+from opsuite.spec.layouts import as_stored
+from opsuite.spec.op import Tensor
 
 # Larger inputs repeat. The period is prime, so an index that wraps at a power of two reads another value.
 PERIOD = 4_194_301

@@ -13,9 +13,9 @@ from opsuite.judging.draw import Draw
 from opsuite.judging.guards import Fill
 from opsuite.judging.timed_calls import KeptCall, TimedCalls
 from opsuite.judging.verdict import KernelVerdict, judge_results
-from opsuite.plan import Launch, Plan
 from opsuite.progress import Phase, Progress
 from opsuite.results import Fault, Fingerprint
+from opsuite.spec.plan import Launch, Plan
 
 DRAWS = 2
 # Each random input set is run twice, to tell a kernel that is always wrong from one that sometimes is. The targeted

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
+from opsuite.cases.problem import Problem
 from opsuite.devices.base import Device
 from opsuite.devices.host import HostDevice
 from opsuite.judging.guards import guarded_bytes
@@ -21,9 +22,8 @@ from opsuite.judging.reference import (
     units_in,
 )
 from opsuite.judging.targeted import aims_at
-from opsuite.op import SampledOp, Signature
-from opsuite.placement import Placement
-from opsuite.problem import Problem
+from opsuite.spec.op import SampledOp, Signature
+from opsuite.spec.placement import Placement
 
 REFERENCE_TEMPORARIES = 16  # float64 arrays the size of a piece, alive at once
 KERNEL_TEMPORARIES = 3  # float32 arrays the size of the largest tensor

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opsuite.dtypes import Array
+from opsuite.numerics.dtypes import Array
 
 MAP_SIZE = 48  # cells along each side
 # A cell shows its worst error: within the bound; over 1, 10, 100 or 1,000 times it; or not finite.

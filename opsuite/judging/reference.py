@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from opsuite.accumulation import STEP
-from opsuite.bounded import Arithmetic, Bounded
-from opsuite.dtypes import DTYPES, Array, DType
+from opsuite.cases.problem import Problem
 from opsuite.errors import ReferenceFailed, blaming_reference
 from opsuite.judging.compare import Target
 from opsuite.judging.draw import Draw, Piece, Upload
 from opsuite.judging.inputs import make_inputs
 from opsuite.judging.judge import DRAWS
 from opsuite.judging.targeted import aims_at
-from opsuite.op import Expected, SampledOp, Signature, Tensor
-from opsuite.plan import Plan
-from opsuite.problem import Problem
+from opsuite.numerics.accumulation import STEP
+from opsuite.numerics.bounded import Arithmetic, Bounded
+from opsuite.numerics.dtypes import DTYPES, Array, DType
+from opsuite.spec.op import Expected, SampledOp, Signature, Tensor
+from opsuite.spec.plan import Plan
 
 PIECE_ELEMENTS = 2**24
 # Larger references are computed again for each use, rather than kept.

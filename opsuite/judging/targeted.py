@@ -13,10 +13,10 @@ from typing import Literal
 import ml_dtypes
 import numpy as np
 
-from opsuite.dtypes import Array, is_float
-from opsuite.op import SHORTEST_ROW, Signature, Tensor
-from opsuite.problem import Problem
-from opsuite.schema import Shape
+from opsuite.cases.problem import Problem
+from opsuite.numerics.dtypes import Array, is_float
+from opsuite.spec.op import SHORTEST_ROW, Signature, Tensor
+from opsuite.spec.schema import Shape
 
 SMALLEST_TILE = 8
 SPIKE = 16.0  # as a logit, it outweighs a million ordinary ones

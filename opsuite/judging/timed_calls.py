@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opsuite.dtypes import Array, is_float, words_of
 from opsuite.judging.bench import Bench, Call
 from opsuite.judging.draw import Draw
 from opsuite.judging.guards import Fill, Guarded
+from opsuite.numerics.dtypes import Array, is_float, words_of
 
 # Few elements change, so the hardware's caches stay warm. A memoising kernel likeliest keys on the first and the last.
 CHANGED_AT_EACH_END, CHANGED_IN_ALL, FEWEST_CHANGED = 16, 256, 16

@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from opsuite.devices.base import Device
-from opsuite.dtypes import TENSOR_DTYPES, Array, widen
 from opsuite.errors import MAX_REASON, ReferenceFailed, blaming_reference
 from opsuite.judging.bench import Call
 from opsuite.judging.compare import Tally
 from opsuite.judging.draw import Draw
-from opsuite.placement import Placement
-from opsuite.plan import Plan
+from opsuite.numerics.dtypes import TENSOR_DTYPES, Array, widen
 from opsuite.results import Fault, Mismatch
-from opsuite.schema import format_shape
+from opsuite.spec.placement import Placement
+from opsuite.spec.plan import Plan
+from opsuite.spec.schema import format_shape
 
 _LEAST_DIGITS, _FLOAT64_DIGITS = 8, 17
 NOTICEABLE_ERROR, NOTICEABLE_ROUNDOFFS = 0.01, 32  # the larger is what a decisive check must be sure to catch

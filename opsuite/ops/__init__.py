@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from opsuite.families import gather
-from opsuite.op import Op
+from opsuite.spec.op import Op, gather
 
 OPS: dict[str, Op] = {
     op.name: replace(op, family=family) for family, ops in gather(__name__, "OPS").items() for op in ops

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from opsuite.bounded import Bounded
-from opsuite.dtypes import Array
-from opsuite.op import Expected, Op, Signature, Tensor, longest_axis, with_gradient
-from opsuite.schema import Param, Shape
+from opsuite.numerics.bounded import Bounded
+from opsuite.numerics.dtypes import Array
+from opsuite.spec.op import Expected, Op, Signature, Tensor, longest_axis, with_gradient
+from opsuite.spec.schema import Param, Shape
 
 _TANH_GELU_SCALE, _TANH_GELU_CUBIC = math.sqrt(2 / math.pi), 0.044715
 

@@ -20,12 +20,12 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from opsuite.bounded import Bounded
-from opsuite.dtypes import Array
-from opsuite.op import Expected, Op, Signature, Sizes, Tensor, require, require_rank, with_gradient
+from opsuite.numerics.bounded import Bounded
+from opsuite.numerics.dtypes import Array
 from opsuite.ops.linear import product, summed_to, transposed
 from opsuite.ops.softmax import below_peak
-from opsuite.schema import Param, Shape, format_shape
+from opsuite.spec.op import Expected, Op, Signature, Sizes, Tensor, require, require_rank, with_gradient
+from opsuite.spec.schema import Param, Shape, format_shape
 
 TILE_SCORES = 2**24  # the forward reference works on tiles of queries with at most this many scores
 SCORING = {

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from opsuite.bounded import Bounded
-from opsuite.op import Op, Role, Signature, Sizes, Tensor, longest_axis, require, with_gradient
-from opsuite.schema import Shape, format_shape
+from opsuite.numerics.bounded import Bounded
+from opsuite.spec.op import Op, Role, Signature, Sizes, Tensor, longest_axis, require, with_gradient
+from opsuite.spec.schema import Shape, format_shape
 
 
 def _with_rank(shape: Shape, rank: int) -> Shape:

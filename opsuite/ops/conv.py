@@ -12,11 +12,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from opsuite.bounded import Bounded
-from opsuite.dtypes import Array
-from opsuite.op import Expected, Op, Signature, Sizes, Tensor, longest_axis, require, require_rank
+from opsuite.numerics.bounded import Bounded
+from opsuite.numerics.dtypes import Array
 from opsuite.ops.window import Window, any_padding_end, padding_params
-from opsuite.schema import Param, Shape, format_shape
+from opsuite.spec.op import Expected, Op, Signature, Sizes, Tensor, longest_axis, require, require_rank
+from opsuite.spec.schema import Param, Shape, format_shape
 
 Direction = Literal["forward", "dgrad", "wgrad"]
 

@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from opsuite.bounded import Bounded
-from opsuite.dtypes import Array
-from opsuite.op import Expected, Op, Signature, Sizes, Tensor, longest_axis, require, with_gradient
+from opsuite.numerics.bounded import Bounded
+from opsuite.numerics.dtypes import Array
 from opsuite.ops import activation
-from opsuite.schema import Param, Shape, format_shape
+from opsuite.spec.op import Expected, Op, Signature, Sizes, Tensor, longest_axis, require, with_gradient
+from opsuite.spec.schema import Param, Shape, format_shape
 
 
 def _signature(x: Shape, up: Shape | None, **_: str) -> Signature:

@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from opsuite.bounded import Bounded
-from opsuite.dtypes import Array
-from opsuite.op import Op, Signature, Sizes, Tensor, longest_axis, require, require_rank, with_gradient
-from opsuite.schema import Param, Shape, format_shape
+from opsuite.numerics.bounded import Bounded
+from opsuite.numerics.dtypes import Array
+from opsuite.spec.op import Op, Signature, Sizes, Tensor, longest_axis, require, require_rank, with_gradient
+from opsuite.spec.schema import Param, Shape, format_shape
 
 
 def _scattered(source: Bounded, places: Array, dy: Bounded) -> Bounded:

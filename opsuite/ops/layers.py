@@ -17,12 +17,12 @@ from typing import Any
 
 import numpy as np
 
-from opsuite.accumulation import sum_error
-from opsuite.bounded import Bounded
-from opsuite.op import Expected, Op, Signature, Sizes, Tensor, longest_axis, require, require_rank, with_gradient
+from opsuite.numerics.accumulation import sum_error
+from opsuite.numerics.bounded import Bounded
 from opsuite.ops import activation, conv
 from opsuite.ops.linear import product, transposed
-from opsuite.schema import MAX_LENGTHS, Param, Shape
+from opsuite.spec.op import Expected, Op, Signature, Sizes, Tensor, longest_axis, require, require_rank, with_gradient
+from opsuite.spec.schema import MAX_LENGTHS, Param, Shape
 
 _CONV = next(op for op in conv.OPS if op.name == "conv2d")
 _SMOOTH = {op.name: op.reference for op in activation.OPS}

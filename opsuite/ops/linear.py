@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
-from opsuite.bounded import Bounded
-from opsuite.op import Op, Signature, Sizes, Tensor, longest_axis, require, require_rank, with_gradient
-from opsuite.schema import Param, Shape, format_shape
+from opsuite.numerics.bounded import Bounded
+from opsuite.spec.op import Op, Signature, Sizes, Tensor, longest_axis, require, require_rank, with_gradient
+from opsuite.spec.schema import Param, Shape, format_shape
 
 
 def transposed(matrices: Bounded, really: bool = True) -> Bounded:

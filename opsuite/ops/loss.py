@@ -8,12 +8,12 @@ import math
 
 import numpy as np
 
-from opsuite.bounded import Bounded
-from opsuite.dtypes import Array
-from opsuite.op import Expected, Op, Signature, Sizes, Tensor, longest_axis, require, require_rank, with_gradient
+from opsuite.numerics.bounded import Bounded
+from opsuite.numerics.dtypes import Array
 from opsuite.ops.activation import sigmoid
 from opsuite.ops.softmax import log_softmax
-from opsuite.schema import Param, Shape
+from opsuite.spec.op import Expected, Op, Signature, Sizes, Tensor, longest_axis, require, require_rank, with_gradient
+from opsuite.spec.schema import Param, Shape
 
 
 def _loss_tensor(shape: Shape, reduction: str, split: int | None) -> Tensor:

@@ -7,10 +7,10 @@ import math
 
 import numpy as np
 
-from opsuite.bounded import Bounded
-from opsuite.dtypes import Array
-from opsuite.op import SHORTEST_ROW, Op, Signature, Tensor, longest_axis, require, require_rank, with_gradient
-from opsuite.schema import Param, Shape
+from opsuite.numerics.bounded import Bounded
+from opsuite.numerics.dtypes import Array
+from opsuite.spec.op import SHORTEST_ROW, Op, Signature, Tensor, longest_axis, require, require_rank, with_gradient
+from opsuite.spec.schema import Param, Shape
 
 
 def _signature(x: Shape, size: int, k: float, **_: float) -> Signature:

@@ -10,9 +10,9 @@ from functools import partial
 
 import numpy as np
 
-from opsuite.bounded import Bounded
-from opsuite.op import Op, Role, Signature, Sizes, Tensor, longest_axis, require, require_rank, with_gradient
-from opsuite.schema import Param, Shape, format_shape
+from opsuite.numerics.bounded import Bounded
+from opsuite.spec.op import Op, Role, Signature, Sizes, Tensor, longest_axis, require, require_rank, with_gradient
+from opsuite.spec.schema import Param, Shape, format_shape
 
 Axes = tuple[int, ...]
 

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from opsuite.bounded import Bounded
-from opsuite.dtypes import Array
-from opsuite.op import (
+from opsuite.numerics.bounded import Bounded
+from opsuite.numerics.dtypes import Array
+from opsuite.ops.window import Tap, Window, any_padding_end, padding_params
+from opsuite.spec.op import (
     SHORTEST_ROW,
     Expected,
     Op,
@@ -23,8 +24,7 @@ from opsuite.op import (
     require_rank,
     with_gradient,
 )
-from opsuite.ops.window import Tap, Window, any_padding_end, padding_params
-from opsuite.schema import Param, Shape
+from opsuite.spec.schema import Param, Shape
 
 
 class _Pool:

@@ -20,12 +20,12 @@ from typing import Any
 
 import numpy as np
 
-from opsuite.accumulation import sum_error
-from opsuite.bounded import FUNCTION, Bounded
-from opsuite.dtypes import DTYPES, TENSOR_DTYPES, Array
-from opsuite.op import Expected, Op, Signature, Sizes, Tensor, require, require_rank
+from opsuite.numerics.accumulation import sum_error
+from opsuite.numerics.bounded import FUNCTION, Bounded
+from opsuite.numerics.dtypes import DTYPES, TENSOR_DTYPES, Array
 from opsuite.ops.layers import bias_of, biased
-from opsuite.schema import Param, Shape
+from opsuite.spec.op import Expected, Op, Signature, Sizes, Tensor, require, require_rank
+from opsuite.spec.schema import Param, Shape
 
 BLOCK = 128
 _LARGEST = {"float8_e4m3fn": 448.0, "float8_e5m2": 57344.0, "int8": 127.0}

@@ -25,11 +25,11 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from opsuite.bounded import Bounded
-from opsuite.dtypes import Array
-from opsuite.op import Expected, Op, Signature, Sizes, Tensor, require, require_rank, with_gradient
+from opsuite.numerics.bounded import Bounded
+from opsuite.numerics.dtypes import Array
 from opsuite.ops.attention import SCORING, Scoring, amplified, attend, attend_backward, in_tiles, joined, require_heads
-from opsuite.schema import Param, Shape, format_shape
+from opsuite.spec.op import Expected, Op, Signature, Sizes, Tensor, require, require_rank, with_gradient
+from opsuite.spec.schema import Param, Shape, format_shape
 
 Lengths = tuple[int, ...]
 

@@ -15,10 +15,10 @@ from typing import Any
 
 import numpy as np
 
-from opsuite.bounded import Bounded
-from opsuite.dtypes import Array
-from opsuite.op import Op, Signature, Sizes, Tensor, require, require_rank, with_gradient
-from opsuite.schema import Param, Shape, format_shape
+from opsuite.numerics.bounded import Bounded
+from opsuite.numerics.dtypes import Array
+from opsuite.spec.op import Op, Signature, Sizes, Tensor, require, require_rank, with_gradient
+from opsuite.spec.schema import Param, Shape, format_shape
 
 
 def _signature(

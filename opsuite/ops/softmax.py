@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from opsuite.bounded import Bounded
-from opsuite.op import Op, Signature, Tensor, longest_axis, with_gradient
-from opsuite.schema import Param, Shape
+from opsuite.numerics.bounded import Bounded
+from opsuite.spec.op import Op, Signature, Tensor, longest_axis, with_gradient
+from opsuite.spec.schema import Param, Shape
 
 
 def _signature(x: Shape, axis: int) -> Signature:

@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from opsuite.bounded import Bounded
-from opsuite.dtypes import Array
-from opsuite.op import Expected, Op, Signature, Sizes, Tensor, longest_axis, require
-from opsuite.schema import Param, Shape
+from opsuite.numerics.bounded import Bounded
+from opsuite.numerics.dtypes import Array
+from opsuite.spec.op import Expected, Op, Signature, Sizes, Tensor, longest_axis, require
+from opsuite.spec.schema import Param, Shape
 
 
 def _signature(x: Shape, k: int, axis: int) -> Signature:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from opsuite.op import Sizes, require
-from opsuite.schema import Param, Shape, format_shape
+from opsuite.spec.op import Sizes, require
+from opsuite.spec.schema import Param, Shape, format_shape
 
 Index = tuple[Any, ...]
 

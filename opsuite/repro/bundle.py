@@ -13,11 +13,10 @@ from typing import TYPE_CHECKING
 
 import opsuite
 from opsuite.backends import BUILT_IN
-from opsuite.cases import case_id, parse_case
-from opsuite.catalog import surely_built_in
+from opsuite.backends.catalog import surely_built_in
+from opsuite.cases.case import case_id, parse_case
+from opsuite.cases.problem import Problem
 from opsuite.errors import InputError, NoBundle, describe_error
-from opsuite.op import Op
-from opsuite.problem import Problem
 from opsuite.repro.calls import library_call_source
 from opsuite.repro.plugin import PluginSource, loaded_plugin, missing_plugin
 from opsuite.repro.pytest_script import pytest_node, write_pytest_script
@@ -25,9 +24,10 @@ from opsuite.repro.report import PRIVATE_KEYS, REPORT, write_report
 from opsuite.repro.script import SCRIPT, SUPPORT, write_script
 from opsuite.repro.series_history import SeriesHistory
 from opsuite.results import Json, Result, Status
+from opsuite.spec.op import Op
 
 if TYPE_CHECKING:
-    from opsuite.plugins import Plugins
+    from opsuite.backends.plugins import Plugins
 
 _SOURCE_SUFFIXES = (".py", ".cu", ".cuh", ".toml")
 

@@ -11,7 +11,7 @@ from opsuite.backends.cudnn_calls import failures, library
 from opsuite.backends.cudnn_calls.c_step import Descriptor
 from opsuite.backends.cudnn_calls.gpu import Gpu, open_gpu
 from opsuite.errors import Unsupported
-from opsuite.plan import Launch
+from opsuite.spec.plan import Launch
 
 
 def start_cudnn() -> tuple[Gpu, Any]:

@@ -19,21 +19,21 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from opsuite.backend import Backend, LibraryBackend, Planner, new_ops, op_names, plans
-from opsuite.baselines import NO_BASELINE
-from opsuite.cases import parse_case
-from opsuite.checkout import import_file
+from opsuite.backends.backend import Backend, LibraryBackend, Planner, new_ops, op_names, plans
+from opsuite.cases.case import parse_case
+from opsuite.cases.problem import Problem, built_in_problem
 from opsuite.devices import open_device
-from opsuite.dtypes import Array
+from opsuite.environment.checkout import import_file
 from opsuite.errors import Missing, Unsupported, describe_error
-from opsuite.evaluate import NOT_JUDGED, Evaluation, Options
+from opsuite.evaluation.baselines import NO_BASELINE
+from opsuite.evaluation.evaluate import NOT_JUDGED, Evaluation, Options
+from opsuite.numerics.dtypes import Array
 from opsuite.ops import OPS
-from opsuite.plan import Launch, Operands, Plan
-from opsuite.problem import Problem, built_in_problem
 from opsuite.progress import Progress
 from opsuite.repro.stored_inputs import load_inputs
 from opsuite.results import Arrays, Json, Result, Status
 from opsuite.runner import CallLost, Runner
+from opsuite.spec.plan import Launch, Operands, Plan
 
 FIXED, PRESENT, CANNOT_RUN = 0, 1, 2  # the script's exit codes
 FAULT_LINE = re.compile(r"^FAULT (\w+(?:, \w+)*): (.*)", re.MULTILINE)

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from opsuite import demo
-from opsuite.environment import PLUGIN_HASH, SOURCE_FILE
+from opsuite.environment.facts import PLUGIN_HASH, SOURCE_FILE
+from opsuite.environment.sources import CODE, code_named_in, is_recorded, is_users
 from opsuite.repro.calls.source import Code, is_name
 from opsuite.repro.pytest_script import pytest_node
 from opsuite.results import Result
-from opsuite.sources import CODE, code_named_in, is_recorded, is_users
 
 if TYPE_CHECKING:
-    from opsuite.plugins import Plugins
+    from opsuite.backends.plugins import Plugins
 
 FOLDER = "plugin"
 

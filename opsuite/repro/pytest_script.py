@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from opsuite.environment import variables_in
+from opsuite.environment.facts import variables_in
 from opsuite.results import Result
 
 _SCRIPT = '''\

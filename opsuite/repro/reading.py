@@ -10,7 +10,7 @@ from opsuite.errors import InputError
 from opsuite.files import read_parsed
 from opsuite.repro.series_history import SavedResult
 from opsuite.results import Fault, Result, Status
-from opsuite.schema import brief
+from opsuite.spec.schema import brief
 
 Predicate = Callable[[Any], bool]
 

@@ -9,7 +9,7 @@ from opsuite.repro.pytest_script import pytest_node
 from opsuite.repro.series_history import SeriesHistory
 from opsuite.repro.trial import CUDNN_LOG, CUDNN_LOGGING, Outcome, Trial, uses_cudnn
 from opsuite.results import Result, Status
-from opsuite.schema import format_shape
+from opsuite.spec.schema import format_shape
 from opsuite.units import format_seconds
 
 REPORT = "report.md"

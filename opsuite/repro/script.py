@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import fields
 
 from opsuite.backends import BUILT_IN
-from opsuite.bounded import APPROXIMATIONS
-from opsuite.environment import variables_in
-from opsuite.evaluate import Options
-from opsuite.problem import Problem
+from opsuite.cases.problem import Problem
+from opsuite.environment.facts import variables_in
+from opsuite.evaluation.evaluate import Options
+from opsuite.numerics.bounded import APPROXIMATIONS
 from opsuite.repro.calls import library_call_source
 from opsuite.repro.calls.source import Code, import_line, indented, wrapped
 from opsuite.repro.harness import LibraryCall, PluginKernel, ScriptSettings, reproduce

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from opsuite.cases import case_id
+from opsuite.cases.case import case_id
 from opsuite.results import Result, Status
 
 LEAST_SLOWDOWN = 1.05

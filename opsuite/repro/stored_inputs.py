@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from opsuite.cases.problem import Problem
 from opsuite.devices.host import HostDevice
-from opsuite.dtypes import in_numpy_dtype
 from opsuite.errors import Missing
 from opsuite.judging.memory import draws_for
 from opsuite.judging.reference import HostWork
-from opsuite.op import SampledOp
-from opsuite.problem import Problem
+from opsuite.numerics.dtypes import in_numpy_dtype
+from opsuite.spec.op import SampledOp
 
 MOST_ELEMENTS = 2**18  # that a server can draw within a request
 

@@ -13,7 +13,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import IO
 
-from opsuite.credentials import environ_without_secrets
+from opsuite.environment.facts import environ_without_secrets
 from opsuite.repro.harness import CANNOT_RUN, CANNOT_RUN_LINE, FAULT_LINE, FIXED, SLOW
 from opsuite.repro.script import SCRIPT, call_limit_s, ran_on_gpu
 from opsuite.results import Fault, Result, Status

@@ -1,6 +1,6 @@
 """The runner: a child process that holds CUDA and users' code, so that a crash or a hang costs one case."""
 
-from opsuite.evaluate import Options
+from opsuite.evaluation.evaluate import Options
 from opsuite.runner.client import CallLost, Runner
 from opsuite.runner.info import BackendInfo
 

@@ -14,28 +14,27 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from opsuite.backend import Backend, LibraryBackend, op_names
 from opsuite.backends import BUILT_IN, load_built_in
-from opsuite.baseline_call import BaselineSpoiledProcess
-from opsuite.cases import parse_case
+from opsuite.backends.backend import Backend, LibraryBackend, op_names
+from opsuite.backends.plugins import Plugins
+from opsuite.cases.case import parse_case
+from opsuite.cases.problem import Problem
+from opsuite.cases.spaces.choices import build
+from opsuite.cases.suites.edge import edge_cases
 from opsuite.devices import open_device
 from opsuite.devices.base import Device
 from opsuite.devices.host import cpu_name
-from opsuite.environment import LATE_IMPORTS, ImportWatch, environment, loaded_files
+from opsuite.environment.facts import LATE_IMPORTS, ImportWatch, environment, loaded_files
 from opsuite.errors import InputError, Missing, RunnerError, describe_error
-from opsuite.evaluate import Evaluation, Options
+from opsuite.evaluation.baseline_call import BaselineSpoiledProcess
+from opsuite.evaluation.evaluate import Evaluation, Options
 from opsuite.judging.batches import WroteOutside
 from opsuite.ops import OPS
-from opsuite.plugins import Plugins
-from opsuite.problem import Problem
 from opsuite.progress import Progress
 from opsuite.results import Fault, Json, Status
-from opsuite.runner.forks import end_forks_that_return, exit_if_forked
 from opsuite.runner.info import NO_GPU, BackendInfo
-from opsuite.runner.parent_death import die_with_parent
+from opsuite.runner.lifetime import die_with_parent, end_forks_that_return, exit_if_forked
 from opsuite.runner.work_ahead import WorkAhead
-from opsuite.spaces.choices import build
-from opsuite.suites.edge import edge_cases
 
 
 class Child:

@@ -12,17 +12,17 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
-from opsuite.baselines import NO_BASELINE, REFERENCE
-from opsuite.cases import DRAWN, Case, suggest
-from opsuite.catalog import catalog_for
+from opsuite.backends.catalog import catalog_for
+from opsuite.cases.case import DRAWN, Case, suggest
 from opsuite.errors import InputError, RunnerError
-from opsuite.evaluate import UNLISTED, Options
+from opsuite.evaluation.baselines import NO_BASELINE, REFERENCE
+from opsuite.evaluation.evaluate import UNLISTED, Options
 from opsuite.ops import OPS
 from opsuite.progress import Attempt, Phase
 from opsuite.results import Fault, Json, Result, Status
 from opsuite.runner.info import BackendInfo
 from opsuite.runner.process import Died, OutOfMemory, RunnerProcess
-from opsuite.schema import Schema, brief
+from opsuite.spec.schema import Schema, brief
 
 START_TIMEOUT_S = 300.0
 OWN_WORK_TIMEOUT_S = 900.0  # a slow reference is not the kernel's timeout

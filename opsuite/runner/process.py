@@ -12,8 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from opsuite.credentials import environ_without_secrets
 from opsuite.devices.host import MEMORY_LIMIT, chosen_memory_limit, free_host_bytes, private_bytes
+from opsuite.environment.facts import environ_without_secrets
 from opsuite.results import Json
 
 # Loads our two packages by path. The rest of our environment stays off sys.path, since the other one is under test.

@@ -20,17 +20,17 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from opsuite.cases import parse_case
+from opsuite.cases.case import parse_case
+from opsuite.cases.problem import Problem
 from opsuite.devices.host import free_host_bytes
-from opsuite.dtypes import words_of
 from opsuite.errors import InputError
 from opsuite.judging.memory import host_work_bytes
 from opsuite.judging.reference import HostWork, do_host_work, draw_count
+from opsuite.numerics.dtypes import words_of
 from opsuite.ops import OPS
-from opsuite.placement import ALIGNMENT
-from opsuite.problem import Problem
 from opsuite.results import Json
 from opsuite.runner.process import command_to_run
+from opsuite.spec.placement import ALIGNMENT
 
 MOST_HELPERS = 8
 MEMORY_SHARE = 0.25  # of the memory that is free when the runner starts

@@ -13,12 +13,11 @@ from types import BuiltinFunctionType
 from typing import Protocol
 
 from opsuite.devices.base import Device
-from opsuite.plan import Launch
-from opsuite.timing.events import JITTER_S, EventPair, Reset
+from opsuite.spec.plan import Launch
+from opsuite.timing.events import JITTER_S, EventPair, Reset, timer_of
 from opsuite.timing.fence import Fence
 from opsuite.timing.pace import Pace
 from opsuite.timing.stream import Stream, stream_of
-from opsuite.timing.ticks import timer_of
 
 # Called with each launch's time, before the reset for the next one.
 Observer = Callable[[float], None] | None

@@ -7,7 +7,7 @@ from typing import Any
 
 from opsuite.devices.base import Device
 from opsuite.errors import Missing, Unsupported
-from opsuite.plan import Launch, Operands, Plan
+from opsuite.spec.plan import Launch, Operands, Plan
 from opsuite.timing.stream import stream_of
 
 

@@ -5,8 +5,8 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from opsuite.plan import Launch
 from opsuite.results import Timing
+from opsuite.spec.plan import Launch
 from opsuite.timing.clocks import Clock
 from opsuite.timing.events import Reset
 from opsuite.timing.pace import Patience

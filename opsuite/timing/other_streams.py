@@ -2,11 +2,10 @@
 
 import statistics
 
-from opsuite.plan import Launch
-from opsuite.timing.events import EventPair, Reset
+from opsuite.spec.plan import Launch
+from opsuite.timing.events import EventPair, Reset, timer_of
 from opsuite.timing.fence import Fence
 from opsuite.timing.stream import Stream
-from opsuite.timing.ticks import timer_of
 
 # A smaller difference is noise. The noise is larger without a hold, since readings then include the host's work.
 LEAST_SHARE, LEAST_HELD_S, LEAST_UNHELD_S = 0.03, 2e-6, 10e-6

@@ -4,11 +4,11 @@ from functools import cache, partial
 
 import numpy as np
 
+from opsuite.cases.problem import Problem
 from opsuite.devices.base import Device
-from opsuite.dtypes import DTYPES, Array, DType, words_of
-from opsuite.plan import Launch
-from opsuite.problem import Problem
+from opsuite.numerics.dtypes import DTYPES, Array, DType, words_of
 from opsuite.results import Throughput
+from opsuite.spec.plan import Launch
 from opsuite.timing.clocks import clock_for
 from opsuite.timing.measure import measure
 from opsuite.timing.stopping import Rule

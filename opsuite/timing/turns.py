@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from opsuite.devices.base import Device
-from opsuite.plan import Launch
+from opsuite.spec.plan import Launch
 from opsuite.timing.clocks import Clock, HostClock
 from opsuite.timing.events import Reset
 

@@ -1,12 +1,12 @@
 from functools import cache
 
-from opsuite.cases import parse_case
-from opsuite.evaluate import Evaluation, Options
+from opsuite.cases.case import parse_case
+from opsuite.cases.problem import Problem
+from opsuite.cases.suites import suite_names
+from opsuite.evaluation.evaluate import Evaluation, Options
 from opsuite.ops import OPS
-from opsuite.problem import Problem
 from opsuite.results import Status
-from opsuite.suites import suite_names
-from tests.suite.support import swept
+from tests.opsuite.support import swept
 from tests.sweeps import thinned
 
 STORAGES = ["float32", "float16", "bfloat16", "float64"]

@@ -5,13 +5,13 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from opsuite import casts
-from opsuite.backend import Backend, LibraryBackend, op_names
 from opsuite.backends.array_code import add_array_code
+from opsuite.backends.backend import Backend, LibraryBackend, op_names
 from opsuite.backends.cuda_kernels.recipes import RECIPES
 from opsuite.backends.cupy_backend import backend as cupy_backend
-from opsuite.cases import LAYOUTS
+from opsuite.cases.case import LAYOUTS
 from opsuite.judging import reference
+from opsuite.numerics import dtypes
 from opsuite.ops import OPS
 from opsuite.results import Fault, Status
 from tests.cuda_proofs.support import STORAGES, failures, judge, largest_tensor, problem_of, some_of, suite_problems
@@ -155,6 +155,6 @@ def test_float8_is_cast_by_table_just_as_numpy_casts_it(dtype, device):
     ties = (every[:-1] + every[1:]) / 2
     values = np.concatenate([every, ties, np.nextafter(ties, np.inf), np.nextafter(ties, -np.inf), every * 3])
     stored = device.upload(np.zeros(values.shape, dtype))
-    casts.store(device.xp, [stored], device.upload(values))
-    widened = casts.widened(device.xp, stored, np.float32)
+    dtypes.store(device.xp, [stored], device.upload(values))
+    widened = dtypes.widened(device.xp, stored, np.float32)
     np.testing.assert_array_equal(device.download(widened), values.astype(dtype).astype(np.float32))

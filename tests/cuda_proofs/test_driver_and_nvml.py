@@ -11,8 +11,8 @@ from opsuite.devices import driver
 from opsuite.timing import kernel
 from opsuite.timing.fence import fence_of
 from opsuite.timing.telemetry import disturbances, monitor_for
+from tests.opsuite.simulated_gpu import SimulatedStream, simulated_device
 from tests.stand_in_cuda.paths import HERE
-from tests.suite.simulated_gpu import SimulatedStream, simulated_device
 
 UUID = "GPU-12005678-9abc-def0-0023-456789abcdef"
 NVML, DRIVER = HERE / "nvml.cpp", Path(__file__).with_name("driver.cpp")

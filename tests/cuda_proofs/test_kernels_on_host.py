@@ -6,12 +6,12 @@ from functools import cache
 import numpy as np
 import pytest
 
-from opsuite.backend import LibraryBackend
+from opsuite.backends.backend import LibraryBackend
 from opsuite.backends.cuda_kernels import add_cuda_kernels
 from opsuite.backends.cuda_kernels.compiler import SOURCES
 from opsuite.backends.cuda_kernels.recipes import RECIPES
 from opsuite.backends.cuda_kernels.steps import WORKSPACE, View, by_value, workspace_bytes
-from opsuite.cases import LAYOUTS, VALUES
+from opsuite.cases.case import LAYOUTS, VALUES
 from opsuite.results import Fault, Status
 from tests.cuda_proofs.host_gpu import HostGpu, KernelFault
 from tests.cuda_proofs.support import STORAGES, failures, judge, largest_tensor, problem_of, some_of, suite_problems

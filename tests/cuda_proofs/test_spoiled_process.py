@@ -1,6 +1,6 @@
 """After an illegal address every CUDA call of the process fails. Here a plugin makes the CPU's device act so."""
 
-from opsuite.cases import parse_case
+from opsuite.cases.case import parse_case
 from opsuite.runner import Options, Runner
 
 PLUGIN = """

@@ -3,12 +3,12 @@
 import json
 
 from opsuite.backends.cudnn_calls import PLANNERS
-from opsuite.cases import parse_case
+from opsuite.cases.case import parse_case
+from opsuite.cases.problem import Problem
 from opsuite.ops import OPS
-from opsuite.problem import Problem
 from tests.cudnn_proofs.refusals import expected_refusal, possible_refusal
-from tests.suite.support import swept
-from tests.suite.unequal_padding import UNEQUAL_PADDING
+from tests.opsuite.support import swept
+from tests.opsuite.unequal_padding import UNEQUAL_PADDING
 from tests.sweeps import FULL_SWEEP
 
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 from opsuite.backends.cudnn_calls import plans_on
 from opsuite.errors import Unsupported
-from opsuite.plan import Operands
+from opsuite.spec.plan import Operands
 from tests.cudnn_proofs import readback
 from tests.cudnn_proofs.cases import problem_of
 from tests.cudnn_proofs.described_gpu import DescribedGpu

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 import torch
 
-from opsuite.backend import LibraryBackend
+from opsuite.backends.backend import LibraryBackend
 from opsuite.backends.cudnn_calls import PLANNERS, plans_on
 from opsuite.devices.host import HostDevice
-from opsuite.evaluate import Evaluation, Options
+from opsuite.evaluation.evaluate import Evaluation, Options
 from tests.cudnn_proofs import attention_meanings, c_meanings, graph_meanings, readback, score_modifiers
 from tests.cudnn_proofs.cases import problem_of
 from tests.cudnn_proofs.described_gpu import DescribedGpu

@@ -14,7 +14,7 @@ from opsuite.backends.cudnn_calls.failures import CudnnError, from_frontend, fro
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.errors import Missing, Unsupported
 from opsuite.ops import OPS
-from opsuite.plan import Operands
+from opsuite.spec.plan import Operands
 from tests.cudnn_proofs import header
 from tests.cudnn_proofs.cases import problem_of
 from tests.cudnn_proofs.described_gpu import DescribedGpu
@@ -117,7 +117,7 @@ def test_without_its_libraries_the_backend_lists_its_ops_and_says_what_to_instal
     script = """
 import sys
 sys.modules.update(cudnn=None, cupy=None, cuda=None)
-from opsuite.backend import op_names
+from opsuite.backends.backend import op_names
 from opsuite.backends.cudnn_backend import backend
 print(*op_names(backend))
 backend.probe()

@@ -3,7 +3,7 @@
 import pytest
 
 from opsuite.backends.cudnn_calls import PLANNERS
-from opsuite.suites import suite_names
+from opsuite.cases.suites import suite_names
 from tests.cudnn_proofs.cases import AWKWARD, FORMS, core_cases, distinct_calls, must_plan, problem_of
 from tests.cudnn_proofs.described_gpu import MODELS, architecture
 from tests.cudnn_proofs.outcomes import outcomes

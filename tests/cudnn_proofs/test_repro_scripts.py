@@ -12,7 +12,7 @@ from opsuite.repro import cudnn_api, harness
 from opsuite.repro.calls.cudnn_graph import KNOBS
 from tests.cudnn_proofs import header
 from tests.cudnn_proofs.cases import core_cases, problem_of
-from tests.repro.bundles import result_of, run_in_this_process
+from tests.opsuite.repro.bundles import result_of, run_in_this_process
 from tests.sweeps import thinned
 
 pytestmark = pytest.mark.skipif(not find_spec("torch") or not find_spec("cupy"), reason="needs PyTorch and CuPy")

@@ -8,7 +8,7 @@ import pytest
 
 import opsuite
 import opwatch
-from opsuite.checkout import CHECKOUT_ROOTS
+from opsuite.environment.checkout import CHECKOUT_ROOTS
 from scripts.write_reference import DOCS, PAGES, each_command, page
 
 PACKAGES = ("opwatch", "opsuite", "app", "workers")

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from opsuite.cases import parse_case
+from opsuite.cases.case import parse_case
 from opsuite.known_issues import KnownIssues
 from opsuite.results import Status
 from opsuite.runner import Options

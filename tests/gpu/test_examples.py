@@ -2,8 +2,8 @@ from importlib.util import find_spec
 
 import pytest
 
+from opsuite.cases.suites import load_suite
 from opsuite.runner import Runner
-from opsuite.suites import load_suite
 from tests.gpu.support import EXAMPLES, assert_all_pass_on_the_gpu
 
 pytestmark = pytest.mark.gpu

@@ -1,6 +1,6 @@
 import pytest
 
-from opsuite.cases import parse_case
+from opsuite.cases.case import parse_case
 from opsuite.results import Status
 from opsuite.runner import Options
 from tests.gpu.support import run_one

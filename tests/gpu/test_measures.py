@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from opsuite.cases import parse_case
+from opsuite.cases.case import parse_case
+from opsuite.pytorch.ops.asserting import Recorder, assert_correct, recording
 from opsuite.runner import Options
-from opsuite.torch_ops.asserting import Recorder, assert_correct, recording
 
 pytestmark = pytest.mark.gpu
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from opsuite.cases import parse_case
+from opsuite.cases.case import parse_case
+from opsuite.cases.problem import Problem
 from opsuite.judging.reference import belongs_on_gpu
 from opsuite.ops import OPS
-from opsuite.problem import Problem
 from tests.gpu.support import assert_all_pass_on_the_gpu
 
 CASES = [

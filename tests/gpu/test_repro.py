@@ -6,7 +6,7 @@ from opsuite.repro.bundle import make_bundle
 from opsuite.repro.trial import Outcome, try_script
 from opsuite.results import Status
 from tests.gpu.support import run_one
-from tests.repro.bundles import unpack
+from tests.opsuite.repro.bundles import unpack
 
 pytestmark = pytest.mark.gpu
 

@@ -7,8 +7,8 @@ from importlib.util import find_spec
 
 import pytest
 
+from tests.app.calls import SOFTMAX, counts, items, start_run
 from tests.gpu.support import ROOT
-from tests.service.calls import SOFTMAX, counts, items, start_run
 
 pytestmark = pytest.mark.gpu
 
@@ -18,13 +18,13 @@ CASES = [SOFTMAX, {"op": "conv2d", "x": [2, 8, 16, 16], "w": [8, 8, 3, 3]}]
 @pytest.fixture
 def up(tmp_path, monkeypatch):
     """`opwatch up` from this checkout, installed or not, and with none of the developer's settings."""
-    pytest.importorskip("app.commands.up")
-    servers = pytest.importorskip("tests.service.servers")
+    pytest.importorskip("app.cli.up")
+    servers = pytest.importorskip("tests.app.servers")
     for name in [name for name in os.environ if name.startswith("OPWATCH_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
     program = tmp_path / "opwatch"
-    program.write_text(f"#!{sys.executable}\nfrom app.cli import main\nif __name__ == '__main__':\n    main()\n")
+    program.write_text(f"#!{sys.executable}\nfrom app.cli.main import main\nif __name__ == '__main__':\n    main()\n")
     program.chmod(0o755)
     with servers.Up(tmp_path, "--no-first-run", program=program) as started:
         yield started

@@ -1,6 +1,6 @@
 import pytest
 
-from opsuite.suites import load_suite
+from opsuite.cases.suites import load_suite
 from tests.gpu.support import assert_all_pass_on_the_gpu
 
 pytestmark = [pytest.mark.gpu, pytest.mark.parametrize("suite", ["known-bugs", "smoke"])]

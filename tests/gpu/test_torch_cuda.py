@@ -3,7 +3,7 @@
 import pytest
 
 from opwatch import assert_correct, run_suite
-from tests.torch_ops.test_shortcuts import PLUGIN, VERDICTS
+from tests.opsuite.pytorch.ops.test_shortcuts import PLUGIN, VERDICTS
 
 torch = pytest.importorskip("torch", reason="needs PyTorch: install the torch extra")
 functional = torch.nn.functional
@@ -194,8 +194,8 @@ def test_a_shortcut_fails_or_saves_nothing():
 
 
 def test_a_sliced_reference_is_compared_on_the_device(monkeypatch):
-    from opsuite.torch_reference import outputs
-    from tests.torch_reference.verdicts import slice_finely
+    from opsuite.pytorch.tracing import outputs
+    from tests.opsuite.pytorch.tracing.verdicts import slice_finely
 
     def reference(q, k, v):
         return torch.nn.functional.scaled_dot_product_attention(q.tanh(), k, v, is_causal=True)

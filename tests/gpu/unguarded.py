@@ -4,15 +4,15 @@ import sys
 
 import cupy
 
-from opsuite.backend import plans
+from opsuite.backends.backend import plans
 from opsuite.backends.cuda_kernels.recipes import RECIPES
 from opsuite.backends.cupy_backend import backend as ours
-from opsuite.cases import parse_case
+from opsuite.cases.case import parse_case
+from opsuite.cases.problem import Problem
+from opsuite.cases.suites import load_suite
 from opsuite.devices import open_device
 from opsuite.ops import OPS
-from opsuite.plan import Operands
-from opsuite.problem import Problem
-from opsuite.suites import load_suite
+from opsuite.spec.plan import Operands
 from tests.gpu.kernels import faulty
 
 

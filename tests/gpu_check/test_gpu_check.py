@@ -15,8 +15,8 @@ from dataclasses import dataclass
 
 import pytest
 
+from opsuite.cases.suites import load_suite, suite_names
 from opsuite.ops import OPS
-from opsuite.suites import load_suite, suite_names
 from scripts import checks, gpu_check, gpu_wheels
 from scripts.checks import Benchmark, DeviceProperties, Outcome, Part, Row, Suite
 from scripts.stages import Stage, run_stages
@@ -127,7 +127,7 @@ def test_the_wheels_cover_the_service_and_leave_out_the_large_libraries():
 
 
 def test_the_service_starts_without_the_wheels_that_are_left_out():
-    program = "import sys; sys.modules.update(uv=None, pip=None); import app.cli, app.commands.up, workers.worker"
+    program = "import sys; sys.modules.update(uv=None, pip=None); import app.cli.main, app.cli.up, workers.worker"
     subprocess.run([sys.executable, "-c", program], check=True)
 
 

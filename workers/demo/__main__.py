@@ -5,9 +5,9 @@ from tempfile import TemporaryDirectory
 
 import typer
 
-from app.service import migrate_database, open_service
+from app.runtime.service import migrate_database, open_service
 from app.settings import load_settings
-from opsuite.cli import usage_errors
+from opsuite.commands.check import usage_errors
 from workers.demo.story import tell
 
 

@@ -4,16 +4,16 @@ from pathlib import Path
 
 import typer
 
-from app import fleet
 from app.alerts import wording
 from app.alerts.queries import AlertFilter, list_alerts
-from app.db.paging import PageRequest
-from app.periodic import repeating
 from app.rules.names import DEMO_TRACK
 from app.runs import jobs
 from app.runs.queries import get_run
 from app.runs.submit import RunOrder, submit_run
-from app.service import Service
+from app.runtime.periodic import repeating
+from app.runtime.service import Service
+from app.storage import fleet
+from app.storage.db.paging import PageRequest
 from opsuite import demo
 from opsuite.runner import Runner
 from workers.worker import Worker

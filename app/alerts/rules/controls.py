@@ -10,11 +10,11 @@ from statistics import median
 from typing import NamedTuple
 
 from app.alerts.rules.problems import WINDOW, History
+from app.detection.early import SEVERAL, YOUNG, chance_of_young_step, is_young_step
 from app.detection.fitting import USUAL_SPAN
 from app.detection.policy import HOLD
-from app.detection.together import SEVERAL, YOUNG, chance_of_young_step, is_young_step
+from app.rules.comparable import Point, Points, by_setting, lineage
 from app.rules.environments import fingerprint
-from app.rules.history import Point, Points, by_setting, lineage
 from app.rules.noise import noise_ratio
 from app.rules.onsets import onset_at
 from app.rules.symptoms import Flag

@@ -14,7 +14,7 @@ from app.alerts.rules import faults
 from app.alerts.rules.controls import Flagged, flag_timings
 from app.alerts.rules.problems import WINDOW, Absence, History, Ledger, Problem, Suspect
 from app.alerts.rules.slowdowns import SlowdownJudge
-from app.rules.history import Point, Points
+from app.rules.comparable import Point, Points
 from app.rules.measures import RISES, measure_of
 from app.rules.onsets import Onset, is_wrong
 from app.rules.outcomes import NOT_RUN, WRONG

@@ -6,7 +6,7 @@ from statistics import median
 
 from app.alerts.rules.problems import History
 from app.detection import MIN_REMEASUREMENTS, Baseline, is_confirmed
-from app.rules.history import Point, Points, same_method
+from app.rules.comparable import Point, Points, same_method
 from app.rules.onsets import is_wrong
 from app.rules.outcomes import NOT_RUN
 from app.rules.symptoms import Symptom

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from app.alerts.rules.evidence import weigh_fault
 from app.alerts.rules.problems import WINDOW, Ledger, NeedsMoreHistory, Problem
-from app.rules.history import (
+from app.rules.comparable import (
     IN_MODEL,
     IsBad,
     Point,

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 
+from app.rules.comparable import Point, Points, in_measure, same_method
 from app.rules.environments import Difference
-from app.rules.history import Point, Points, in_measure, same_method
 from app.rules.measures import RISES, RULES, is_exact, measure_of
 from app.rules.onsets import Onset
 from app.rules.outcomes import Outcome

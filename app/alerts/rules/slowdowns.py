@@ -25,7 +25,7 @@ from app.detection.policy import HABIT, HOLD, RELAPSE_SPAN
 from app.detection.screen import may_rise, may_swing
 from app.detection.swings import find_swings
 from app.detection.today import level_today
-from app.rules.history import (
+from app.rules.comparable import (
     Point,
     Points,
     by_setting,

@@ -3,8 +3,8 @@
 import re
 
 from opsuite.backends import BUILT_IN
-from opsuite.plan import INTERMEDIATES
 from opsuite.results import Result
+from opsuite.spec.plan import INTERMEDIATES
 
 _FIXED = re.compile(r"rtol=(\S+), atol=(\S+?)(?: for (.+))?")
 _WIDENED = re.compile(r"bound widened (\S+)×(?: for (.+))?")

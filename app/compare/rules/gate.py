@@ -10,8 +10,8 @@ from app.compare.rules.judging import ComparedPair, Doubt, Excuse, Shift, judge_
 from app.compare.rules.pairing import Measurement, Pair, Tries, tries_by_key
 from app.compare.rules.standards import Standard
 from app.compare.rules.wording import WORDS, WORDS_WITHOUT_BASE, spell_difference, what_happened
+from app.rules.comparable import SeriesKey
 from app.rules.cost import KnownModel, ModelCost
-from app.rules.history import SeriesKey
 from app.rules.outputs import OutputChange
 from app.rules.verdicts import PairVerdict
 from opsuite.measures import Measure

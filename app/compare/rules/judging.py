@@ -10,8 +10,8 @@ from app.compare.rules.bounds import is_looser
 from app.compare.rules.pairing import Measurement, Pair, Tries
 from app.compare.rules.standards import Standard
 from app.detection import MIN_REMEASUREMENTS
+from app.rules.comparable import same_setting
 from app.rules.cost import ModelCost
-from app.rules.history import same_setting
 from app.rules.measures import RULES, cost
 from app.rules.noise import noise_ratio
 from app.rules.outcomes import Outcome

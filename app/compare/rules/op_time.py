@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from app.compare.rules.judging import time_ratio
 from app.compare.rules.pairing import Measurement
+from app.rules.comparable import same_method
 from app.rules.cost import Step
-from app.rules.history import same_method
 from app.rules.noise import NOISE_TIMINGS, noise_ratio
 from app.rules.outcomes import CORRECT
 from app.rules.verdicts import COMPARISON, PairVerdict, judge_timing

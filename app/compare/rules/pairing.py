@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
+from app.rules.comparable import SeriesKey, method_of
 from app.rules.cost import Target
 from app.rules.environments import Facts
-from app.rules.history import SeriesKey, method_of
 from app.rules.names import tidy_name
 from app.rules.outcomes import Outcome, op_of, outcome_of, ran_on_cpu
 from app.rules.outputs import Bits, bits_of
-from opsuite.cases import case_id
+from opsuite.cases.case import case_id
 from opsuite.measures import speedup
 from opsuite.results import Result, Status
 

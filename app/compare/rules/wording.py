@@ -6,9 +6,9 @@ from app.compare.rules.judging import ComparedPair, Excuse, Shift, new_faults
 from app.compare.rules.pairing import Measurement
 from app.compare.rules.standards import Standard
 from app.rules.causes import explain
+from app.rules.comparable import is_forced_by_kernel, same_setting
 from app.rules.cost import with_costs
 from app.rules.environments import Difference
-from app.rules.history import is_forced_by_kernel, same_setting
 from app.rules.measures import spell_change
 from app.rules.verdicts import PairVerdict
 from opsuite.results import Status

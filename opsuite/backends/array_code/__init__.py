@@ -5,12 +5,12 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from opsuite import casts
-from opsuite.backend import LibraryBackend
+from opsuite.backends.backend import LibraryBackend
+from opsuite.cases.problem import Problem
 from opsuite.errors import Missing
-from opsuite.families import gather
-from opsuite.plan import Launch, Operands, Plan
-from opsuite.problem import Problem
+from opsuite.numerics import dtypes
+from opsuite.spec.op import gather
+from opsuite.spec.plan import Launch, Operands, Plan
 
 # Each takes the array library, the first output's shape, the inputs, and the parameters by keyword. It returns
 # the outputs, and then the new values of any mutated inputs.
@@ -39,12 +39,12 @@ def bind(xp: Any, problem: Problem, operands: Operands) -> Launch:
 
     def launch() -> None:
         given = zip(operands.inputs, problem.signature.inputs, strict=True)
-        widened = [array if tensor.looked_up else casts.widened(xp, array, accumulator) for array, tensor in given]
+        widened = [array if tensor.looked_up else dtypes.widened(xp, array, accumulator) for array, tensor in given]
         inputs, keywords = problem.arguments(widened)
         try:
             results = kernel(xp, written[0].shape, *inputs, **keywords)
         except MemoryError as error:  # a convolution lays out every window, which can take many times its input
             raise Missing(f"the array code ran out of memory: {error}") from error
-        casts.store(xp, written, results)
+        dtypes.store(xp, written, results)
 
     return launch

@@ -1,12 +1,12 @@
-"""Attention: dense, packed and paged. Inside, tensors are batch × heads × length × depth."""
+"""Attention (dense, packed and paged) and RoPE. Inside, tensors are batch × heads × length × depth."""
 
 import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from opsuite.backends.array_code.dense import _flip, _unbroadcast
-from opsuite.dtypes import Array
-from opsuite.schema import Shape
+from opsuite.numerics.dtypes import Array
+from opsuite.spec.schema import Shape
 
 _MOST_SCORES = 2**26
 
@@ -105,10 +105,26 @@ def _paged(xp: Any, shape: Shape, q: Array, *inputs: Array, **params: Any) -> Ar
     return y
 
 
+def _rope(
+    xp: Any, _: Shape, x: Array, cos: Array, sin: Array, *, interleaved: bool, positions: Array | None, **sizes: Any
+) -> Array:
+    pairs = cos.shape[1]
+    element = xp.arange(2 * pairs)
+    pair, is_second = (element // 2, element % 2) if interleaved else (element % pairs, element // pairs)
+    partner = element + (1 - 2 * is_second) * (1 if interleaved else pairs)
+    rows = (xp.arange(x.shape[2]) if positions is None else positions[:, None])[..., None]
+    signed = xp.where(is_second, sin[rows, pair], -sin[rows, pair])
+    y = x.copy()
+    y[..., : 2 * pairs] = x[..., : 2 * pairs] * cos[rows, pair] + x[..., partner] * signed
+    return y
+
+
 KERNELS: dict[str, Callable[..., Any]] = {
     "attention": _attention,
     "attention.backward": _attention_backward,
     "varlen_attention": _varlen,
     "varlen_attention.backward": _varlen_backward,
     "paged_attention": _paged,
+    "rope": _rope,
+    "rope.backward": lambda xp, shape, x, cos, sin, dy, **params: _rope(xp, shape, dy, cos, -sin, **params),
 }

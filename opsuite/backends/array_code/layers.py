@@ -8,8 +8,8 @@ from typing import Any
 from opsuite.backends.array_code.dense import _flip
 from opsuite.backends.array_code.pointwise import gelu, silu
 from opsuite.backends.array_code.windows import _conv
-from opsuite.dtypes import Array
-from opsuite.schema import Shape
+from opsuite.numerics.dtypes import Array
+from opsuite.spec.schema import Shape
 
 _RANGES = {"float8_e4m3fn": (-448, 448), "float8_e5m2": (-57344, 57344), "int8": (-128, 127)}
 

@@ -1,4 +1,4 @@
-"""Activations and binary cross-entropy."""
+"""Activations, gated linear units and binary cross-entropy."""
 
 import math
 from collections.abc import Callable
@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from opsuite.dtypes import Array
-from opsuite.schema import Shape
+from opsuite.numerics.dtypes import Array
+from opsuite.spec.schema import Shape
 
 
 def _logistic(xp: Any, x: Array) -> Array:
@@ -66,6 +66,34 @@ def _bce_backward(xp: Any, _: Shape, logits: Array, targets: Array, dy: Array, *
     return (_logistic(xp, logits) - targets) * (dy / logits.size if reduction == "mean" else dy)
 
 
+def _operands(xp: Any, x: Array, up: Array | None) -> Any:
+    return xp.split(x, 2, axis=-1) if up is None else (x, up)
+
+
+def _gradients(xp: Any, dgate: Array, dvalue: Array, up: Array | None) -> Any:
+    return xp.concatenate([dgate, dvalue], axis=-1) if up is None else (dgate, dvalue)
+
+
+def _swiglu(xp: Any, shape: Shape, x: Array, *, up: Array | None) -> Array:
+    gate, value = _operands(xp, x, up)
+    return silu(xp, shape, gate) * value
+
+
+def _swiglu_backward(xp: Any, shape: Shape, x: Array, dy: Array, *, up: Array | None) -> Any:
+    gate, value = _operands(xp, x, up)
+    return _gradients(xp, silu_backward(xp, shape, gate, dy * value), dy * silu(xp, shape, gate), up)
+
+
+def _geglu(xp: Any, shape: Shape, x: Array, *, up: Array | None, **form: str) -> Array:
+    gate, value = _operands(xp, x, up)
+    return gelu(xp, shape, gate, **form) * value
+
+
+def _geglu_backward(xp: Any, shape: Shape, x: Array, dy: Array, *, up: Array | None, **form: str) -> Any:
+    gate, value = _operands(xp, x, up)
+    return _gradients(xp, gelu_backward(xp, shape, gate, dy * value, **form), dy * gelu(xp, shape, gate, **form), up)
+
+
 KERNELS: dict[str, Callable[..., Any]] = {
     "relu": lambda xp, _, x: xp.maximum(x, 0),
     "relu.backward": lambda xp, _, x, dy: xp.where(x <= 0, 0, dy),
@@ -79,4 +107,8 @@ KERNELS: dict[str, Callable[..., Any]] = {
     "gelu.backward": gelu_backward,
     "bce_with_logits": _bce,
     "bce_with_logits.backward": _bce_backward,
+    "swiglu": _swiglu,
+    "swiglu.backward": _swiglu_backward,
+    "geglu": _geglu,
+    "geglu.backward": _geglu_backward,
 }

@@ -5,8 +5,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from opsuite.dtypes import Array
-from opsuite.schema import Shape
+from opsuite.numerics.dtypes import Array
+from opsuite.spec.schema import Shape
 
 
 class _Patches:

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from opsuite.backend import LibraryBackend
+from opsuite.backends.backend import LibraryBackend
 from opsuite.backends.cuda_kernels.compiler import Kernel, load_kernel
 from opsuite.backends.cuda_kernels.recipes import RECIPES
 from opsuite.backends.cuda_kernels.steps import THREADS_PER_BLOCK, WORKSPACE, Step, workspace_bytes
-from opsuite.plan import Launch, Operands, Plan
-from opsuite.problem import Problem
+from opsuite.cases.problem import Problem
+from opsuite.spec.plan import Launch, Operands, Plan
 
 # Takes a source file's name, the stored dtype's name and a kernel's name.
 Loader = Callable[[str, str, str], Kernel]

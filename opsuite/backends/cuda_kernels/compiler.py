@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from opsuite.dtypes import Array
 from opsuite.errors import Missing
+from opsuite.numerics.dtypes import Array
 
 SOURCES = Path(__file__).parent
 

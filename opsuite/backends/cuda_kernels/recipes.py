@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from opsuite.backends.cuda_kernels.steps import Step, Struct, View
+from opsuite.cases.problem import Problem
 from opsuite.errors import Unsupported
-from opsuite.problem import Problem
 
 FAN_IN = 32  # terms that one thread adds up at each level of a reduction
 

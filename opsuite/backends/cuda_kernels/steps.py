@@ -9,10 +9,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from opsuite.dtypes import Array
 from opsuite.errors import Unsupported
-from opsuite.placement import Placement
-from opsuite.schema import Shape
+from opsuite.numerics.dtypes import Array
+from opsuite.spec.placement import Placement
+from opsuite.spec.schema import Shape
 
 WORKSPACE = "workspace"
 THREADS_PER_BLOCK = 256

@@ -20,9 +20,9 @@ from opsuite.backends.cudnn_calls import (
 )
 from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
-from opsuite.layouts import split_layout
-from opsuite.plan import Plan
-from opsuite.problem import Problem
+from opsuite.cases.problem import Problem
+from opsuite.spec.layouts import split_layout
+from opsuite.spec.plan import Plan
 
 PLANNERS: dict[str, Callable[[Gpu, Problem], Iterator[Plan]]] = {
     **convolution.PLANNERS,

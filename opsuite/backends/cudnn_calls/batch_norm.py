@@ -11,10 +11,10 @@ from opsuite.backends.cudnn_calls.graph import Graph, require_alignment
 from opsuite.backends.cudnn_calls.graph_steps import graph_steps
 from opsuite.backends.cudnn_calls.steps import Step, as_plan
 from opsuite.backends.cudnn_calls.views import as_image, per_channel, saved_like, statistic
+from opsuite.cases.problem import Problem
 from opsuite.errors import Unsupported
-from opsuite.placement import Placement
-from opsuite.plan import Plan
-from opsuite.problem import Problem
+from opsuite.spec.placement import Placement
+from opsuite.spec.plan import Plan
 
 _C_VARIANT = "spatial"
 _NO_RUNNING_STATISTICS = (0.0, None, None)  # their momentum, mean and variance

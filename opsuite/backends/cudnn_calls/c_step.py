@@ -12,9 +12,9 @@ from opsuite.backends.cudnn_calls.call_recorder import CallRecorder
 from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.steps import Addresses, Step
-from opsuite.dtypes import DType
-from opsuite.placement import Placement
-from opsuite.plan import Launch
+from opsuite.numerics.dtypes import DType
+from opsuite.spec.placement import Placement
+from opsuite.spec.plan import Launch
 
 DATA_TYPES = {
     "float32": DataType.DATA_FLOAT,

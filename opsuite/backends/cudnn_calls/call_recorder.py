@@ -7,7 +7,7 @@ from typing import Any
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.graph import Graph
 from opsuite.backends.cudnn_calls.steps import Step
-from opsuite.dtypes import DType
+from opsuite.numerics.dtypes import DType
 
 
 class CallRecorder(Gpu, ABC):

@@ -9,8 +9,8 @@ from opsuite.backends.cudnn_calls.graph import Graph
 from opsuite.backends.cudnn_calls.graph_steps import graph_steps
 from opsuite.backends.cudnn_calls.steps import as_plan
 from opsuite.backends.cudnn_calls.views import as_image
-from opsuite.plan import Plan
-from opsuite.problem import Problem
+from opsuite.cases.problem import Problem
+from opsuite.spec.plan import Plan
 
 # By the op's suffix: the frontend's operation, and its name for each of the op's inputs.
 _PLAIN = {

@@ -12,9 +12,9 @@ from opsuite.backends.cudnn_calls.graph import Graph, Node
 from opsuite.backends.cudnn_calls.pointwise import RANK, add, copy, multiply, pointwise_steps, sum_calls
 from opsuite.backends.cudnn_calls.steps import Step, as_plan, as_plans
 from opsuite.backends.cudnn_calls.views import by_rows, columns, folded, with_rank
-from opsuite.placement import Placement
-from opsuite.plan import Plan
-from opsuite.problem import Problem
+from opsuite.cases.problem import Problem
+from opsuite.spec.placement import Placement
+from opsuite.spec.plan import Plan
 
 
 def _binary(gpu: Gpu, problem: Problem) -> Iterator[Plan]:

@@ -9,8 +9,8 @@ import numpy as np
 
 from opsuite.backends.cudnn_calls import c_api, library
 from opsuite.backends.cudnn_calls.failures import CudnnError
-from opsuite.dtypes import Array
 from opsuite.errors import Missing, Unsupported
+from opsuite.numerics.dtypes import Array
 
 
 class Gpu:

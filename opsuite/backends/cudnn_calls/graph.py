@@ -9,9 +9,9 @@ from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.library import frontend
 from opsuite.backends.cudnn_calls.steps import Addresses
-from opsuite.dtypes import DType
-from opsuite.placement import Placement
-from opsuite.problem import Problem
+from opsuite.cases.problem import Problem
+from opsuite.numerics.dtypes import DType
+from opsuite.spec.placement import Placement
 
 Node = Any  # the frontend's handle on a tensor
 Modifier = Callable[[Any, Node], Node]  # adds operations on attention's scores to a graph that it is given

@@ -10,9 +10,9 @@ from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.graph import Graph
 from opsuite.backends.cudnn_calls.library import frontend
 from opsuite.backends.cudnn_calls.steps import Addresses, Step
-from opsuite.dtypes import DType
 from opsuite.errors import Unsupported
-from opsuite.plan import Launch
+from opsuite.numerics.dtypes import DType
+from opsuite.spec.plan import Launch
 
 Definition = Callable[[Graph], None]
 

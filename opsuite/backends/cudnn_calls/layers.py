@@ -13,10 +13,10 @@ from opsuite.backends.cudnn_calls.matmul import product_steps, transposed
 from opsuite.backends.cudnn_calls.pointwise import sum_calls
 from opsuite.backends.cudnn_calls.steps import Table, as_plan, as_plans
 from opsuite.backends.cudnn_calls.views import by_name, by_rows, folded, per_channel
+from opsuite.cases.problem import Problem
 from opsuite.ops.quantized import BLOCK
-from opsuite.placement import Placement
-from opsuite.plan import Plan
-from opsuite.problem import Problem
+from opsuite.spec.placement import Placement
+from opsuite.spec.plan import Plan
 
 
 def _plans(

@@ -8,8 +8,8 @@ from opsuite.backends.cudnn_calls.failures import refuse_unless
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.steps import as_plan
 from opsuite.backends.cudnn_calls.views import as_image, saved_like
-from opsuite.plan import Plan
-from opsuite.problem import Problem
+from opsuite.cases.problem import Problem
+from opsuite.spec.plan import Plan
 
 
 def _plans(gpu: Gpu, problem: Problem) -> Iterator[Plan]:

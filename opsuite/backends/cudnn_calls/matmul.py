@@ -9,9 +9,9 @@ from opsuite.backends.cudnn_calls.graph import Graph
 from opsuite.backends.cudnn_calls.graph_steps import graph_steps
 from opsuite.backends.cudnn_calls.steps import Step, as_plan, as_plans
 from opsuite.backends.cudnn_calls.views import can_fold, each, folded, with_rank
-from opsuite.placement import Placement
-from opsuite.plan import Plan
-from opsuite.problem import Problem
+from opsuite.cases.problem import Problem
+from opsuite.spec.placement import Placement
+from opsuite.spec.plan import Plan
 
 
 def _forward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:

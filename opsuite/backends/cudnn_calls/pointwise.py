@@ -10,8 +10,8 @@ from opsuite.backends.cudnn_calls.graph import Graph, Node
 from opsuite.backends.cudnn_calls.graph_steps import graph_steps
 from opsuite.backends.cudnn_calls.steps import Step
 from opsuite.backends.cudnn_calls.views import folded, packed
-from opsuite.placement import Placement
-from opsuite.problem import Problem
+from opsuite.cases.problem import Problem
+from opsuite.spec.placement import Placement
 
 Formula = Callable[..., Node]  # of the graph and a node for each input
 

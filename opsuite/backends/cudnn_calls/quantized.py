@@ -12,10 +12,10 @@ from opsuite.backends.cudnn_calls.graph import Graph, Node
 from opsuite.backends.cudnn_calls.pointwise import RANK, multiply, pointwise_steps, reduction_steps
 from opsuite.backends.cudnn_calls.steps import as_plans
 from opsuite.backends.cudnn_calls.views import by_name, packed
+from opsuite.cases.problem import Problem
 from opsuite.ops.quantized import BLOCK
-from opsuite.placement import Placement
-from opsuite.plan import Plan
-from opsuite.problem import Problem
+from opsuite.spec.placement import Placement
+from opsuite.spec.plan import Plan
 
 _SMALLEST_SCALE = float(np.finfo(np.float32).smallest_normal)  # for elements that are all zero
 

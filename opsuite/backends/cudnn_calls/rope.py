@@ -9,8 +9,8 @@ from opsuite.backends.cudnn_calls.graph import Graph, Node
 from opsuite.backends.cudnn_calls.pointwise import copy, pointwise_steps
 from opsuite.backends.cudnn_calls.steps import as_plans
 from opsuite.backends.cudnn_calls.views import by_rows, columns, folded
-from opsuite.plan import Plan
-from opsuite.problem import Problem
+from opsuite.cases.problem import Problem
+from opsuite.spec.plan import Plan
 
 
 def _plans(gpu: Gpu, problem: Problem) -> Iterator[Plan]:

@@ -11,9 +11,9 @@ from opsuite.backends.cudnn_calls.graph_steps import graph_steps
 from opsuite.backends.cudnn_calls.pointwise import add, pointwise_steps
 from opsuite.backends.cudnn_calls.steps import Step, as_plan, as_plans
 from opsuite.backends.cudnn_calls.views import by_name, by_rows, folded, saved_like, statistic
-from opsuite.placement import Placement
-from opsuite.plan import Plan
-from opsuite.problem import Problem
+from opsuite.cases.problem import Problem
+from opsuite.spec.placement import Placement
+from opsuite.spec.plan import Plan
 
 
 @dataclass(frozen=True)

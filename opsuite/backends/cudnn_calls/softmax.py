@@ -8,9 +8,9 @@ from opsuite.backends.cudnn_calls.c_step import c_step, described, one_and_zero
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.steps import as_plan
 from opsuite.backends.cudnn_calls.views import folded, memory_order, saved_like
-from opsuite.placement import Placement
-from opsuite.plan import Plan
-from opsuite.problem import Problem
+from opsuite.cases.problem import Problem
+from opsuite.spec.placement import Placement
+from opsuite.spec.plan import Plan
 
 
 def _plans(algorithm: SoftmaxAlgorithm, gpu: Gpu, problem: Problem) -> Iterator[Plan]:

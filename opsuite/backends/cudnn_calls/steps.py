@@ -7,9 +7,9 @@ import numpy as np
 
 from opsuite.backends.cudnn_calls.gpu import Gpu
 from opsuite.backends.cudnn_calls.views import Part
-from opsuite.placement import ALIGNMENT, Placement
-from opsuite.plan import Launch, Operands, Plan
-from opsuite.problem import Problem
+from opsuite.cases.problem import Problem
+from opsuite.spec.placement import ALIGNMENT, Placement
+from opsuite.spec.plan import Launch, Operands, Plan
 
 Addresses = Mapping[str, int]  # by the tensor's name
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from opsuite.backends.cudnn_calls.failures import refuse_unless
-from opsuite.dtypes import DType
-from opsuite.placement import ALIGNMENT, Placement, packed_strides
-from opsuite.problem import Problem
-from opsuite.schema import Shape
+from opsuite.cases.problem import Problem
+from opsuite.numerics.dtypes import DType
+from opsuite.spec.placement import ALIGNMENT, Placement, packed_strides
+from opsuite.spec.schema import Shape
 
 Axes = Sequence[int]
 

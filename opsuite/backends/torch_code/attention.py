@@ -5,8 +5,8 @@ from importlib import import_module
 from typing import Any
 
 from opsuite.backends.torch_code.call import Call
-from opsuite.dtypes import Array
-from opsuite.problem import Problem
+from opsuite.cases.problem import Problem
+from opsuite.numerics.dtypes import Array
 
 _LONGEST_GRID_AXIS = 65535
 # PyTorch picks a fused kernel, which then refuses the tensors' layout.
@@ -124,8 +124,20 @@ def _varlen_refusal(torch: Any, problem: Problem) -> str | None:
     return "on PyTorch, offsets cannot be given as `data`" if given else _grid_refusal(torch, problem)
 
 
+def rope(
+    torch: Any, x: Array, cos: Array, sin: Array, *, interleaved: bool, positions: Array | None, **_: Any
+) -> Array:
+    pairs = cos.shape[1]
+    cos, sin = (table[: x.shape[2]] if positions is None else table[positions[:, None]] for table in (cos, sin))
+    layout, axis = ((pairs, 2), -1) if interleaved else ((2, pairs), -2)
+    first, second = x[..., : 2 * pairs].unflatten(-1, layout).unbind(axis)
+    rotated = torch.stack([first * cos - second * sin, first * sin + second * cos], axis).flatten(-2)
+    return rotated if 2 * pairs == x.shape[3] else torch.cat([rotated, x[..., 2 * pairs :]], -1)
+
+
 CALLS = {
     "attention": Call(attention, _attention_refusal, _LAYOUT_ERRORS),
     "varlen_attention": Call(varlen_attention, _varlen_refusal, _LAYOUT_ERRORS),
     "paged_attention": Call(paged_attention, _grid_refusal, _LAYOUT_ERRORS),
+    "rope": Call(rope),
 }

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from opsuite.problem import Problem
+from opsuite.cases.problem import Problem
 
 
 @dataclass(frozen=True)

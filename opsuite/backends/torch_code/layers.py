@@ -3,9 +3,9 @@
 from typing import Any
 
 from opsuite.backends.torch_code.call import Call
-from opsuite.backends.torch_code.conv import conv
-from opsuite.dtypes import Array
-from opsuite.problem import Problem
+from opsuite.backends.torch_code.windows import conv
+from opsuite.cases.problem import Problem
+from opsuite.numerics.dtypes import Array
 
 
 def fused_conv2d(torch: Any, x: Array, w: Array, bias: Array, *, activation: str, **params: Any) -> Array:

@@ -1,10 +1,10 @@
 """Writing out each built-in backend's call as source code. Nothing here loads a library or runs a kernel."""
 
-from opsuite.backend import op_names
 from opsuite.backends import cupy_matmul, load_built_in
+from opsuite.backends.backend import op_names
 from opsuite.backends.cuda_kernels.recipes import RECIPES
+from opsuite.cases.problem import Problem
 from opsuite.errors import NoBundle, Unsupported
-from opsuite.problem import Problem
 from opsuite.repro.calls.cudnn import cudnn_source
 from opsuite.repro.calls.python_calls import array_code_source, cublas_source, cuda_kernels_source, torch_source
 from opsuite.repro.calls.source import GeneratedSource

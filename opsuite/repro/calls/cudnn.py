@@ -4,16 +4,16 @@ import re
 
 from opsuite.backends.cudnn_calls import plans_on
 from opsuite.backends.cudnn_calls.c_step import Descriptor
+from opsuite.cases.problem import Problem
 from opsuite.errors import NoBundle
-from opsuite.evaluate import UNLISTED
-from opsuite.plan import Operands, Plan
-from opsuite.problem import Problem
+from opsuite.evaluation.evaluate import UNLISTED
 from opsuite.repro.calls.cudnn_graph import PLAN_NAME
 from opsuite.repro.calls.cudnn_recorder import ANY_ENGINE, ScriptRecorder
 from opsuite.repro.calls.source import Code, GeneratedSource, launch_function, operands
 from opsuite.repro.cudnn_api import ScriptGraph
 from opsuite.results import Result
-from opsuite.schema import brief
+from opsuite.spec.plan import Operands, Plan
+from opsuite.spec.schema import brief
 
 # What a script may use, by module.
 _IMPORTS = {

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from opsuite.backends.cudnn_calls.graph import FULL_ALIGNMENT, GRAPH_DATA_TYPES, Graph, Modifier, Node
-from opsuite.dtypes import DType
-from opsuite.placement import Placement
+from opsuite.numerics.dtypes import DType
 from opsuite.repro.calls.source import Code, indented
+from opsuite.spec.placement import Placement
 
 PLAN_NAME = re.compile(r"eng\d+(?:_k\d+=-?\d+)*")  # such as eng28_k2=3
 

@@ -11,11 +11,11 @@ from opsuite.backends.cudnn_calls.c_step import SCRATCH, Descriptor
 from opsuite.backends.cudnn_calls.call_recorder import CallRecorder
 from opsuite.backends.cudnn_calls.graph import Graph
 from opsuite.backends.cudnn_calls.steps import Addresses, Step
-from opsuite.dtypes import Array, DType
-from opsuite.placement import Placement
-from opsuite.plan import Launch
+from opsuite.numerics.dtypes import Array, DType
 from opsuite.repro.calls.cudnn_graph import RecordedGraph
 from opsuite.repro.calls.source import Code
+from opsuite.spec.placement import Placement
+from opsuite.spec.plan import Launch
 
 ANY_ENGINE = "engine"  # the variant of a graph's one step
 

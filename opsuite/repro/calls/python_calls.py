@@ -13,10 +13,9 @@ from opsuite.backends.cuda_kernels.recipes import RECIPES
 from opsuite.backends.cuda_kernels.steps import THREADS_PER_BLOCK, Struct, View, by_value, workspace_bytes
 from opsuite.backends.cupy_matmul import factors
 from opsuite.backends.torch_code import CALLS
-from opsuite.casts import store, widened
-from opsuite.dtypes import is_float
+from opsuite.cases.problem import Problem
+from opsuite.numerics.dtypes import is_float, store, widened
 from opsuite.ops import OPS
-from opsuite.problem import Problem
 from opsuite.repro.calls.source import Code, GeneratedSource, import_line, launch_function, operands
 from opsuite.results import Arrays
 

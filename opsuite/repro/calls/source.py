@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from opsuite.problem import Problem
+from opsuite.cases.problem import Problem
 from opsuite.results import Arrays
 
 WIDTH = 120

@@ -6,7 +6,7 @@ import pytest
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from opsuite.suites import read_suite
+from opsuite.cases.suites import read_suite
 from opwatch import capture
 
 nn, F = torch.nn, torch.nn.functional

@@ -5,21 +5,21 @@ import re
 import cupy
 import pytest
 
-from opsuite.backend import plans
 from opsuite.backends import load_built_in
-from opsuite.cases import LAYOUTS
+from opsuite.backends.backend import plans
+from opsuite.cases.case import LAYOUTS
 from opsuite.devices import open_device
 from opsuite.errors import Unsupported
+from opsuite.evaluation.profiling import profile_call
 from opsuite.judging.bench import Bench
 from opsuite.judging.guards import Fill
 from opsuite.judging.memory import draws_for
 from opsuite.ops import OPS
-from opsuite.plan import Plan
-from opsuite.profiling.call import profile_call
+from opsuite.spec.plan import Plan
 from opsuite.timing.graphs import replayed
 from opsuite.timing.kernel import time_kernel
 from opsuite.timing.stream import stream_of
-from tests.suite.support import problem_of, suite
+from tests.opsuite.support import problem_of, suite
 
 pytestmark = pytest.mark.gpu
 

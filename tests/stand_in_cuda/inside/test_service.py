@@ -3,8 +3,8 @@
 import pytest
 
 from opsuite.devices import open_device
+from tests.app.calls import counts, items, start_run
 from tests.gpu.test_service import CASES, up  # noqa: F401 (a fixture)
-from tests.service.calls import counts, items, start_run
 
 pytestmark = pytest.mark.gpu
 

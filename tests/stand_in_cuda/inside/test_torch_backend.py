@@ -4,13 +4,13 @@ import pytest
 import torch
 
 from opsuite.backends import load_built_in
+from opsuite.cases.suites import suite_names
 from opsuite.devices import open_device
-from opsuite.environment import environment
+from opsuite.environment.facts import environment
 from opsuite.judging.reference import belongs_on_gpu
 from opsuite.known_issues import KnownIssues
 from opsuite.results import Status
-from opsuite.suites import suite_names
-from tests.suite.support import elements, judge, problem_of, suite
+from tests.opsuite.support import elements, judge, problem_of, suite
 from tests.sweeps import thinned
 
 pytestmark = pytest.mark.gpu

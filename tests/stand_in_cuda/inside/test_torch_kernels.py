@@ -3,12 +3,12 @@
 import pytest
 import torch
 
-from opsuite.cases import parse_case
+from opsuite.cases.case import parse_case
+from opsuite.cases.problem import Problem
 from opsuite.devices import open_device
-from opsuite.evaluate import Evaluation, Options
-from opsuite.problem import Problem
+from opsuite.evaluation.evaluate import Evaluation, Options
+from opsuite.pytorch.ops.asserting import Recorder, recording
 from opsuite.results import Fault, Status
-from opsuite.torch_ops.asserting import Recorder, recording
 from opwatch import Backend, assert_correct, torch_op
 
 pytestmark = pytest.mark.gpu

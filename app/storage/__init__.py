@@ -1,0 +1,1 @@
+"""The tables, and storing and reading what is in them."""

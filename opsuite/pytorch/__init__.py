@@ -1,0 +1,1 @@
+"""Ops whose reference is a PyTorch function, the tracing that bounds their error, and `capture`."""

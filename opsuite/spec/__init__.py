@@ -1,0 +1,1 @@
+"""The records that describe an op, its tensors and a backend's plan for it. `ops/` fills them in."""

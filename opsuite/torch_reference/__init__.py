@@ -1,9 +1,0 @@
-"""Error bounds from a reference that is a plain PyTorch function. The method is in docs/design/bounds.md.
-
-Importing this package imports PyTorch.
-"""
-
-from opsuite.torch_reference.pieces import TracedPiece, traced_pieces
-from opsuite.torch_reference.runs import Reference
-
-__all__ = ["Reference", "TracedPiece", "traced_pieces"]

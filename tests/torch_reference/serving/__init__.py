@@ -1,5 +1,0 @@
-"""Serving ops with references as their owners write them, and CPU imitations of sound and faulty kernels for each."""
-
-from tests.torch_reference.serving import attention, layers, products, quantisation, routing
-
-OPS = [op for family in (layers, attention, products, quantisation, routing) for op in family.OPS]
