@@ -21,7 +21,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from opsuite.pytorch.capture.calls import Unmappable
 from opsuite.pytorch.capture.mapping import map_call
-from opsuite.pytorch.capture.recording import Recorder
+from opsuite.pytorch.capture.recording import CallCounter
 
 RUNS, VOCABULARY = 5, 8000
 
@@ -38,7 +38,7 @@ class Stopwatch(TorchDispatchMode):
         return result
 
 
-class TimingRecorder(Recorder):
+class TimingRecorder(CallCounter):
     def __init__(self, stopwatch):
         super().__init__()
         self.stopwatch, self.times = stopwatch, Counter()

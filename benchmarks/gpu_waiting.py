@@ -27,7 +27,7 @@ from opsuite.cases.case import Case
 from opsuite.cases.problem import Problem
 from opsuite.cases.suites import load_suite
 from opsuite.judging.judge import DRAWS
-from opsuite.judging.reference import ComputedDraw
+from opsuite.judging.reference import ComputedInputSet
 from opsuite.numerics.bounded import Arithmetic
 from opsuite.ops import OPS
 from opsuite.runner.client import LOOK_AHEAD
@@ -46,7 +46,7 @@ def prepare(case: Case, ahead: WorkAhead) -> None:
     """All that the judge asks of the host for one case, before and between its calls of the kernel."""
     problem, take = Problem(case, OPS[case.op]), partial(ahead.take, case.canonical, 0)
     for number in range(DRAWS):
-        draw = ComputedDraw(problem, 0, number, to_gpu=np.asarray, done=take(number))
+        draw = ComputedInputSet(problem, 0, number, to_gpu=np.asarray, done=take(number))
         if draw.upload:
             draw.last_unit()
         else:

@@ -17,7 +17,7 @@ from opsuite.devices import open_device
 from opsuite.errors import Unsupported
 from opsuite.judging.bench import Bench
 from opsuite.judging.guards import Fill
-from opsuite.judging.reference import ComputedDraw
+from opsuite.judging.reference import ComputedInputSet
 from tests.opsuite.kernels.every_family import MUTANTS, SOUND
 from tests.opsuite.pytorch_faults import corrupts_the_heap, known_fault
 from tests.opsuite.support import NUMPY, backend_of, judge, problem_of, reference_values, sample, suite
@@ -25,7 +25,7 @@ from tests.opsuite.support import NUMPY, backend_of, judge, problem_of, referenc
 
 def assert_close_accepts(backend: Backend, problem: Problem) -> bool | None:
     """One call, held against the float64 reference rounded to the case's dtype. None if the kernel declines."""
-    draw = ComputedDraw(problem, seed=0, number=0, to_gpu=None)
+    draw = ComputedInputSet(problem, seed=0, number=0, to_gpu=None)
     try:
         bench = Bench(open_device("numpy"), next(plans(backend, problem)))
         # Zeros round the inputs, where a test without guards would most often find them.

@@ -16,7 +16,7 @@ from opsuite.environment.sources import Sources
 from opsuite.errors import InputError
 from opsuite.evaluation.baselines import COMPILED, NO_BASELINE, REFERENCE
 from opsuite.files import LinesFile
-from opsuite.pytorch.ops.asserting import Recorder, recording
+from opsuite.pytorch.ops.asserting import ResultHooks, recording
 from opsuite.results import Json, Result, Status
 
 
@@ -69,7 +69,7 @@ class _Collector:
             self._results.append(result)
             self._leave_behind(self._lines(item, self._results))
 
-        with recording(Recorder(begin, keep, self._timing, self._baseline)):
+        with recording(ResultHooks(begin, keep, self._timing, self._baseline)):
             return (yield)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)  # outside the hook that applies `xfail`

@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 
 from app.runs import exploring
-from app.runs.exploring import Report
-from app.runs.jobs import Assignment, Search
+from app.runs.exploring import SearchReport
+from app.runs.jobs import Assignment, SearchOrder
 from app.runs.tracked import Bug
 from app.runtime.service import Service
 from app.storage.results.cases import row_of_case
@@ -24,11 +24,11 @@ class Explorer:
     def __init__(self, service: Service, runner: Runner, assignment: Assignment, run_case: RunCase) -> None:
         self._service, self._runner, self._assignment, self._run_case = service, runner, assignment, run_case
         self._catalog = runner.catalog(assignment.backend)
-        self._report, self._reported_at = Report(), time.monotonic()
+        self._report, self._reported_at = SearchReport(), time.monotonic()
         self._exploration: Exploration | None = None
         self._was_shrinking = False
 
-    def carry_out(self, search: Search) -> None:
+    def carry_out(self, search: SearchOrder) -> None:
         if search.tries_done == search.tries:
             return
         timeout_s, backend = self._service.settings.case_timeout_seconds, self._assignment.backend
@@ -73,9 +73,9 @@ class Explorer:
         self._report.shrinking = self._bug(so_far) if so_far else None
         self._was_shrinking = bool(self._report.shrinking)
         exploring.record_report(self._service, self._assignment.lease, self._report)
-        self._report, self._reported_at = Report(), time.monotonic()
+        self._report, self._reported_at = SearchReport(), time.monotonic()
 
-    def _note(self, exploration: Exploration, search: Search) -> str | None:
+    def _note(self, exploration: Exploration, search: SearchOrder) -> str | None:
         where = search.op + (f" on {self._assignment.device}" if self._assignment.device else "")
         if (made := search.tries_done + exploration.outcomes.total()) < search.tries:
             return f"The search of {where} found no new case within the size budget after {made:,} tries."

@@ -11,7 +11,7 @@ from app.alerts import wording
 from app.alerts.events import history_of, record, refresh_note
 from app.alerts.queries import WORST_CASES, get_alert
 from app.alerts.rules.grouping import Group, Member
-from app.alerts.rules.problems import MUCH_SLOWER, WINDOW, Snapshot
+from app.alerts.rules.problems import MUCH_SLOWER, WINDOW, ProblemSnapshot
 from app.alerts.snapshots import take_snapshots
 from app.rules.outcomes import Outcome
 from app.rules.symptoms import AlertState, Ending, Occasion
@@ -45,7 +45,7 @@ def announce_group(session: Session, alert: Alert, group: Group, now: datetime, 
         )
 
 
-def _last_known(member: Member, alert: Alert) -> Snapshot | None:
+def _last_known(member: Member, alert: Alert) -> ProblemSnapshot | None:
     """Return the last snapshot in which people were told of the problem or triaged it, or None if it is unannounced.
 
     An announcement still counts if the results that it named have since been deleted.

@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session, joinedload
 from app.alerts.mutes import is_muted, is_series_muted, mutes_of
 from app.alerts.rules.problems import MUCH_SLOWER
 from app.rules.causes import explain
-from app.rules.cost import Change, ModelCost, Target, cost_of, greatest_share
+from app.rules.cost import CostTarget, ModelCost, TimeChange, cost_of, greatest_share
 from app.rules.measures import RISES, measure_of, spell_change
 from app.rules.names import name_some
 from app.rules.symptoms import AlertKind, AlertState, Symptom
@@ -38,10 +38,10 @@ def costs_of(session: Session, alerts: Sequence[Alert]) -> dict[int, AlertCosts]
     columns = (Series.id, Series.track, Series.case_id, Series.backend, Series.device)
     query = select(ProblemRow.alert_id, ProblemRow.before_s, ProblemRow.after_s, *columns).join(ProblemRow.series)
     query = query.where(ProblemRow.alert_id.in_(slower), ProblemRow.ended_at.is_(None), Series.variant == "")
-    changes: dict[str, dict[int, dict[int, Change]]] = defaultdict(lambda: defaultdict(dict))
+    changes: dict[str, dict[int, dict[int, TimeChange]]] = defaultdict(lambda: defaultdict(dict))
     for row in session.execute(query):
-        target = Target(row.backend, row.device)
-        changes[row.track][row.alert_id][row.id] = Change(row.case_id, target, row.before_s, row.after_s, target)
+        target = CostTarget(row.backend, row.device)
+        changes[row.track][row.alert_id][row.id] = TimeChange(row.case_id, target, row.before_s, row.after_s, target)
     for track, by_alert in changes.items():
         models = models_for(session, chain(*(own.values() for own in by_alert.values())), track)
         for alert_id, own in by_alert.items():

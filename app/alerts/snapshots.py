@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
-from app.alerts.rules.problems import Problem, Snapshot
+from app.alerts.rules.problems import Problem, ProblemSnapshot
 from app.rules.symptoms import AlertState, Occasion
 from app.storage.db.statements import batches, is_among
 from app.storage.db.tables import Alert, ProblemRow, ResultRow, SnapshotRow
@@ -44,9 +44,9 @@ def take_snapshots(
         session.connection().execute(insert(SnapshotRow), rows)
 
 
-def read_snapshots(session: Session, series_ids: Collection[int]) -> dict[int, list[Snapshot]]:
+def read_snapshots(session: Session, series_ids: Collection[int]) -> dict[int, list[ProblemSnapshot]]:
     """Read each series' snapshots, oldest first, with the date range of their results that still exist and count."""
-    found: dict[int, list[Snapshot]] = defaultdict(list)
+    found: dict[int, list[ProblemSnapshot]] = defaultdict(list)
     if not series_ids:
         return found
     shown = select(ResultRow.measured_at).where(
@@ -59,9 +59,11 @@ def read_snapshots(session: Session, series_ids: Collection[int]) -> dict[int, l
         shown.order_by(order).limit(1).scalar_subquery()
         for order in (ResultRow.measured_at, ResultRow.measured_at.desc())
     )
-    query = select(SnapshotRow.series_id, *(getattr(SnapshotRow, name) for name in Snapshot._fields[:-2]), *dates)
+    query = select(
+        SnapshotRow.series_id, *(getattr(SnapshotRow, name) for name in ProblemSnapshot._fields[:-2]), *dates
+    )
     for ids in batches(series_ids):
         chosen = query.where(is_among(session, SnapshotRow.series_id, ids)).order_by(SnapshotRow.id)
         for series_id, *columns in session.connection().execute(chosen):
-            found[series_id].append(Snapshot(*columns))
+            found[series_id].append(ProblemSnapshot(*columns))
     return found

@@ -14,7 +14,7 @@ from app.compare.comparison import made_whole, with_earlier_timings, with_noise
 from app.compare.coverage import GateQuestion, dropped_cases, expected_of_run, expected_of_track, runs_of_suite
 from app.compare.rules.comparison import change_of
 from app.compare.rules.gate import Conclusion, GateBaseline, GateVerdict, StandingSlowdown, judge_gate
-from app.compare.rules.pairing import Measurement, Pair, Tries, tries_by_key
+from app.compare.rules.pairing import Pair, ResultSummary, Tries, tries_by_key
 from app.compare.rules.standards import FOR_GATE, Standard
 from app.compare.sides import contents_of, is_run_number, read_results, read_whole
 from app.rules.comparable import SeriesKey, same_method
@@ -107,13 +107,13 @@ def _known_track(session: Session, question: GateQuestion, track: str) -> str:
     return track
 
 
-def _read(session: Session, question: GateQuestion, chosen: ColumnElement[bool]) -> dict[SeriesKey, Measurement]:
+def _read(session: Session, question: GateQuestion, chosen: ColumnElement[bool]) -> dict[SeriesKey, ResultSummary]:
     return {found.key: found for found in read_results(session, chosen, Series.backend == question.backend)}
 
 
 def _read_track(
     session: Session, question: GateQuestion, track: str, before: int
-) -> tuple[dict[SeriesKey, Measurement], list[Slowdown]]:
+) -> tuple[dict[SeriesKey, ResultSummary], list[Slowdown]]:
     """Its last results, and its slowdowns that nobody has accepted.
 
     A case that the track has since dropped keeps its baseline, or it could come back slower unnoticed.
@@ -165,7 +165,7 @@ def _first_run_left_out(session: Session, question: GateQuestion, track: str) ->
 def _informed(
     session: Session,
     run: Run | None,
-    base: Mapping[SeriesKey, Measurement],
+    base: Mapping[SeriesKey, ResultSummary],
     head: Mapping[SeriesKey, Tries],
     standard: Standard,
 ) -> dict[SeriesKey, Tries]:
@@ -178,8 +178,8 @@ def _informed(
 
 
 def _recent_timings(
-    session: Session, run: Run | None, results: Collection[Measurement]
-) -> dict[SeriesKey, list[Measurement]]:
+    session: Session, run: Run | None, results: Collection[ResultSummary]
+) -> dict[SeriesKey, list[ResultSummary]]:
     """The series' last few timings or, for a named run, those of the runs that measured it again."""
     if results and run:
         ids = [found.result_id for found in read_results(session, _measures_again(run.id))]
@@ -189,7 +189,7 @@ def _recent_timings(
     return tries_by_key(read_whole(session, ids).values())
 
 
-def _of_same_code(base: Measurement, recent: Sequence[Measurement]) -> list[Measurement]:
+def _of_same_code(base: ResultSummary, recent: Sequence[ResultSummary]) -> list[ResultSummary]:
     """A timing that a neighbour doubled would hide a kernel that takes twice as long, so these compete with it."""
     timed = (m for m in recent if m.trusted_s and m.result_id != base.result_id and same_method(m.method, base.method))
     return [m for m in timed if node_of(m.env) == node_of(base.env) and not stack_difference(m.env, base.env)]

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from app.alerts.thresholds import read_thresholds
 from app.compare.rules.comparison import Comparison, change_of, sum_up
 from app.compare.rules.judging import ComparedPair, has_time_changed, judge_if_steady, judge_pair
-from app.compare.rules.pairing import Measurement, Pair, is_across_backends, pair_up
+from app.compare.rules.pairing import Pair, ResultSummary, is_across_backends, pair_up
 from app.compare.rules.standards import FOR_PAGES, Standard
 from app.compare.rules.wording import needs_causes
 from app.compare.sides import Side, check_exists, read_side, read_whole, with_own_bounds
@@ -28,7 +28,7 @@ from opsuite.backends import BUILT_IN
 from opsuite.results import Status
 
 
-class Origin(NamedTuple):
+class ResultOrigin(NamedTuple):
     """Where one side's result came from."""
 
     run_id: int
@@ -39,7 +39,7 @@ class Origin(NamedTuple):
 class NamedPair(NamedTuple):
     pair: ComparedPair
     series: Series  # of either side, for the case that they share
-    origins: dict[int, Origin]  # by result
+    origins: dict[int, ResultOrigin]  # by result
 
 
 def compare_sides(session: Session, base: Side, head: Side) -> Comparison:
@@ -122,19 +122,19 @@ def named(session: Session, pairs: Sequence[ComparedPair]) -> list[NamedPair]:
     whole = read_whole(session, [side.result_id for side in explained if side and not side.whole])
     results = {side.result_id: side for pair in pairs for side in (pair.base, pair.head) if side}
     origins = {
-        key: Origin(results[key].run_id, at, results[key].env.get("commit"))
+        key: ResultOrigin(results[key].run_id, at, results[key].env.get("commit"))
         for batch in batches(results)
         for key, at in session.execute(select(ResultRow.id, ResultRow.measured_at).where(ResultRow.id.in_(batch)))
     }
     return [NamedPair(_with_causes(pair, whole), found[pair.either.series_id], origins) for pair in pairs]
 
 
-def _with_causes(pair: ComparedPair, whole: Mapping[int, Measurement]) -> ComparedPair:
+def _with_causes(pair: ComparedPair, whole: Mapping[int, ResultSummary]) -> ComparedPair:
     base, head = (side and whole.get(side.result_id, side) for side in (pair.base, pair.head))
     return pair._replace(base=base, head=head)
 
 
-def _read_both(session: Session, base: Side, head: Side) -> tuple[list[Measurement], list[Measurement]]:
+def _read_both(session: Session, base: Side, head: Side) -> tuple[list[ResultSummary], list[ResultSummary]]:
     """A track is read only for the other side's backends. The rest of it is not missing from a run or a branch."""
     check_exists(session, base)
     check_exists(session, head)
@@ -148,7 +148,7 @@ def _read_both(session: Session, base: Side, head: Side) -> tuple[list[Measureme
     return before or (read_side(session, base) if head.run_id is None else []), after
 
 
-def _with_default_plans_known(session: Session, side: list[Measurement]) -> list[Measurement]:
+def _with_default_plans_known(session: Session, side: list[ResultSummary]) -> list[ResultSummary]:
     defaults = {(found.case_id, found.device) for found in side if not found.variant}
     whole = read_whole(session, [found.result_id for found in side if (found.case_id, found.device) not in defaults])
     return [whole.get(found.result_id, found) for found in side]
@@ -168,7 +168,7 @@ def _lacks_timing(pair: Pair) -> bool:
     return bool(pair.base and passes) and not any(usable)
 
 
-def _histories(session: Session, results: dict[int, Measurement], track: str | None) -> dict[int, list[float]]:
+def _histories(session: Session, results: dict[int, ResultSummary], track: str | None) -> dict[int, list[float]]:
     """Those that are long enough to tell the noise."""
     timings = {
         key: [point.seconds for point in timings_like(points, results[key].method)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from app.compare.rules.pairing import Measurement
+from app.compare.rules.pairing import ResultSummary
 from app.compare.sides import contents_of, read_whole
 from app.rules.comparable import SeriesKey
 from app.rules.names import MAIN_TRACK
@@ -28,7 +28,7 @@ class GateQuestion:
     all_plans: bool
     against: str | None
     as_of: int  # the last run that may be part of the baseline
-    results: Sequence[Measurement]  # in the order measured
+    results: Sequence[ResultSummary]  # in the order measured
     run_id: int | None = None  # the one that holds them
     track: str | None = None  # the one that they go to
 
@@ -67,8 +67,8 @@ def expected_of_track(session: Session, question: GateQuestion, track: str, befo
 
 
 def dropped_cases(
-    session: Session, question: GateQuestion, track: str, absent: Sequence[Measurement]
-) -> list[Measurement]:
+    session: Session, question: GateQuestion, track: str, absent: Sequence[ResultSummary]
+) -> list[ResultSummary]:
     """Those that the run was asked for. Tracked cases join the baseline's runs, but are no part of their suite."""
     query = select(TrackedCase.case_id).filter_by(backend=question.backend)
     tracked = set(session.scalars(query.where(TrackedCase.track.in_([track, MAIN_TRACK]))))

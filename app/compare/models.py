@@ -11,17 +11,17 @@ from sqlalchemy.orm import Session
 from app.compare.rules.op_time import (
     CallChange,
     CallTiming,
-    Estimate,
     MeasuredStep,
+    StepEstimate,
     best_alternative,
     call_changes,
     estimate_op_times,
     newest_timings,
 )
-from app.compare.rules.pairing import Measurement
+from app.compare.rules.pairing import ResultSummary
 from app.compare.sides import read_results, run_devices
 from app.errors import NotFound
-from app.rules.cost import Step
+from app.rules.cost import ModelStep
 from app.rules.names import MAIN_TRACK
 from app.storage.db.paging import Page, PageRequest, paginate
 from app.storage.db.statements import batches, fetch, is_among
@@ -32,7 +32,7 @@ from app.storage.results.models import step_of
 RUNS_SHOWN = 60
 
 
-class Setup(NamedTuple):
+class ModelSetup(NamedTuple):
     """Where a model's calls were measured."""
 
     track: str
@@ -46,9 +46,9 @@ class CaseCost:
     case_id: str
     case: CaseRow | None  # None for one that every run's filters have left out
     calls: int
-    latest: Measurement | None  # its result in the newest run
-    timing: Measurement | None  # the one that the sum uses
-    best: Measurement | None
+    latest: ResultSummary | None  # its result in the newest run
+    timing: ResultSummary | None  # the one that the sum uses
+    best: ResultSummary | None
 
     @property
     def op_time_s(self) -> float | None:
@@ -62,10 +62,10 @@ class CaseCost:
 @dataclass(frozen=True)
 class ModelReport:
     model: ModelRow
-    step: Step  # the newest run's
-    setup: Setup
-    setups: list[Setup]
-    history: list[Estimate]  # oldest first
+    step: ModelStep  # the newest run's
+    setup: ModelSetup
+    setups: list[ModelSetup]
+    history: list[StepEstimate]  # oldest first
     cases: list[CaseCost]  # the costliest first, and those without a timing last
     changes: list[CallChange]
     names: dict[str, str]  # by case id
@@ -114,7 +114,7 @@ def report_on(
 
 def _runs_by_setup(
     session: Session, model_id: int, track: str | None, backend: str | None, device: str | None
-) -> dict[Setup, list[int]]:
+) -> dict[ModelSetup, list[int]]:
     """The newest runs that have ended, of each backend and device on the track and on main, and a few of any other."""
     placed = run_devices(select(RunModel.run_id).filter_by(model_id=model_id))
     newest_first = (Run.measured_at.desc(), Run.id.desc())
@@ -140,11 +140,11 @@ def _runs_by_setup(
         )
     found = defaultdict(list)
     for run_id, *setup in places:
-        found[Setup._make(setup)].append(run_id)
+        found[ModelSetup._make(setup)].append(run_id)
     return found
 
 
-def _measured_steps(session: Session, model: ModelRow, setup: Setup, run_ids: Sequence[int]) -> list[MeasuredStep]:
+def _measured_steps(session: Session, model: ModelRow, setup: ModelSetup, run_ids: Sequence[int]) -> list[MeasuredStep]:
     """Oldest first. Replays of CUDA graphs and plain launches are never in one history."""
     at = func.coalesce(Run.measured_at, Run.created_at).label("at")
     query = select(Run.id, at, Run.cuda_graph, RunModel.step_id).join_from(RunModel, Run).order_by(at, Run.id)
@@ -158,7 +158,7 @@ def _measured_steps(session: Session, model: ModelRow, setup: Setup, run_ids: Se
 
 
 def _timings_by_run(
-    session: Session, setup: Setup, case_ids: set[str], run_ids: Sequence[int]
+    session: Session, setup: ModelSetup, case_ids: set[str], run_ids: Sequence[int]
 ) -> dict[int, dict[str, CallTiming]]:
     """Of a case's results in one run, the last usable one stands."""
     timings: dict[int, dict[str, CallTiming]] = {run_id: {} for run_id in run_ids}
@@ -174,17 +174,21 @@ def _timings_by_run(
     return timings
 
 
-def _default_plans_on(setup: Setup) -> list[ColumnElement[bool]]:
+def _default_plans_on(setup: ModelSetup) -> list[ColumnElement[bool]]:
     place = [Series.track == setup.track, Series.backend == setup.backend, Series.device == setup.device]
     return [*place, Series.variant == ""]
 
 
 def _case_costs(
-    session: Session, setup: Setup, newest: MeasuredStep, history: Sequence[Estimate], rows: Mapping[str, CaseRow]
+    session: Session,
+    setup: ModelSetup,
+    newest: MeasuredStep,
+    history: Sequence[StepEstimate],
+    rows: Mapping[str, CaseRow],
 ) -> list[CaseCost]:
     used = batches(timing.result_id for timing in newest_timings(history).values())
     timings = {m.case_id: m for ids in used for m in read_results(session, is_among(session, ResultRow.id, ids))}
-    latest: dict[str, Measurement] = {}
+    latest: dict[str, ResultSummary] = {}
     others = defaultdict(list)
     in_newest = (ResultRow.run_id == newest.run_id, *_default_plans_on(setup))
     current = (ResultRow.id == Series.latest_result_id, Series.track == setup.track, Series.device == setup.device)

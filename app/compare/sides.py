@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Select, Subquery, Text, cast, or_, select, union
 from sqlalchemy.orm import Session
 
-from app.compare.rules.pairing import Measurement
+from app.compare.rules.pairing import ResultSummary
 from app.errors import NotFound
 from app.rules.comparable import SeriesKey
 from app.rules.names import MAIN_TRACK, REMEASURES_LABEL, tidy_name
@@ -82,7 +82,7 @@ def check_exists(session: Session, side: Side) -> None:
         raise NotFound(f"result of {side.backend} on the track" if side.backend else "track", side.track)
 
 
-def read_side(session: Session, side: Side, backends: Collection[str] = ()) -> list[Measurement]:
+def read_side(session: Session, side: Side, backends: Collection[str] = ()) -> list[ResultSummary]:
     """Oldest first. `backends` narrows a side that names none."""
     backends = [side.backend] if side.backend else backends
     where: list[ColumnElement[bool]] = [Series.backend.in_(backends)] if backends else []
@@ -95,15 +95,15 @@ def read_side(session: Session, side: Side, backends: Collection[str] = ()) -> l
     return [result for result in found if result.series_id not in dropped]
 
 
-def read_results(session: Session, *where: ColumnElement[bool]) -> list[Measurement]:
+def read_results(session: Session, *where: ColumnElement[bool]) -> list[ResultSummary]:
     rows: Sequence[Any] = (
         session.connection().execute(_RESULTS.where(~is_excluded(session), *where).order_by(*ORDER)).all()
     )
     facts = facts_by_id(session, {row[-1] for row in rows})
-    return [Measurement._make((*columns, facts[key], None, ())) for *columns, key in rows]
+    return [ResultSummary._make((*columns, facts[key], None, ())) for *columns, key in rows]
 
 
-def read_whole(session: Session, result_ids: Collection[int]) -> dict[int, Measurement]:
+def read_whole(session: Session, result_ids: Collection[int]) -> dict[int, ResultSummary]:
     """From plain columns, as the gate reads thousands."""
     query = _RESULTS.join(CaseRow).add_columns(CaseRow.canonical, ResultRow.measured_at, ResultRow.details)
     whole = {}
@@ -111,7 +111,7 @@ def read_whole(session: Session, result_ids: Collection[int]) -> dict[int, Measu
         rows: Sequence[Any] = session.connection().execute(query.where(is_among(session, ResultRow.id, batch))).all()
         facts = facts_by_id(session, {row[-4] for row in rows})
         for *columns, environment_id, case, at, details in rows:
-            found = Measurement._make((*columns, facts[environment_id], None, ()))
+            found = ResultSummary._make((*columns, facts[environment_id], None, ()))
             names = {"backend": found.backend, "device": found.device, "variant": found.variant or None}
             measures = {name: getattr(found, name) for name in ("median_s", *MEASURED)}
             record = record_of(details, found.status, at, case=case, env=found.env, **names, **measures)
@@ -152,9 +152,9 @@ def contents_of(session: Session, run: Run) -> RunContents:
     return remembered[run.id]
 
 
-def _dropped_series(session: Session, latest: Sequence[Measurement]) -> Iterator[int]:
+def _dropped_series(session: Session, latest: Sequence[ResultSummary]) -> Iterator[int]:
     """Those whose case a later run of the same suite no longer holds. A track keeps their results for good."""
-    by_run: dict[int, dict[tuple[str, str], list[Measurement]]] = defaultdict(lambda: defaultdict(list))
+    by_run: dict[int, dict[tuple[str, str], list[ResultSummary]]] = defaultdict(lambda: defaultdict(list))
     for result in latest:
         by_run[result.run_id][result.backend, result.device].append(result)
     runs = [run for batch in batches(by_run) for run in session.scalars(select(Run).where(Run.id.in_(batch)))]

@@ -9,8 +9,8 @@ from app.detection.fitting import (
     NOISE_SPAN,
     USUAL_SPAN,
     Floats,
-    Noise,
-    Shift,
+    LevelShift,
+    SeriesNoise,
     best_shape,
     best_split,
     delayed,
@@ -41,14 +41,14 @@ from app.detection.records import Change
 ECHO = HOLD // 2
 
 
-def find_steps(logs: Floats, noise: Noise, threshold: float) -> list[Shift]:
+def find_steps(logs: Floats, noise: SeriesNoise, threshold: float) -> list[LevelShift]:
     after = trailing_median(logs, HOLD)
     lowest = trailing_quantile(logs, HOLD, 0)
     latest = delayed(after, HOLD)
     usual = delayed(trailing_median(logs, USUAL_SPAN), HOLD)
     earlier_noise = noise.delayed(HOLD)
 
-    def steps_from(before: Floats) -> list[Shift]:
+    def steps_from(before: Floats) -> list[LevelShift]:
         risen = is_rise(before, after, lowest, earlier_noise, threshold)
         first_sightings = [end for end in np.flatnonzero(risen).tolist() if not risen[end - ECHO : end].any()]
         steps = [_locate(logs, end, before[end], after[end]) for end in first_sightings]
@@ -71,13 +71,13 @@ def find_steps(logs: Floats, noise: Noise, threshold: float) -> list[Shift]:
     return steps_from(before) if first_pass else []
 
 
-def _locate(logs: Floats, end: int, before: float, after: float) -> Shift:
+def _locate(logs: Floats, end: int, before: float, after: float) -> LevelShift:
     earliest = max(end + 1 - HOLD - ECHO, 0)
     onset = earliest + best_split(logs[earliest : end + 1], before, after)
-    return Shift(onset, end, "step", before, after)
+    return LevelShift(onset, end, "step", before, after)
 
 
-def _runs_after_recovery(logs: Floats, step: Shift, threshold: float) -> list[int]:
+def _runs_after_recovery(logs: Floats, step: LevelShift, threshold: float) -> list[int]:
     """Return the ends of the windows that directly follow a return to the level before `step`.
 
     Such a return is a recovery, and must not be ignored as a short fast spell.
@@ -90,7 +90,7 @@ def _runs_after_recovery(logs: Floats, step: Shift, threshold: float) -> list[in
 # The slow search, which finds drifts and steps too faint for `find_steps`. To find falls, negate the series.
 
 
-def find_drifts(logs: Floats, noise: Noise, threshold: float, steps: Sequence[Shift]) -> list[Shift]:
+def find_drifts(logs: Floats, noise: SeriesNoise, threshold: float, steps: Sequence[LevelShift]) -> list[LevelShift]:
     """Find the rises that none of `steps` explains. `steps` holds both rises and falls."""
     after = trailing_median(logs, REACHED_SPAN)
     lowest = trailing_quantile(logs, REACHED_SPAN, 0.2)  # the third lowest, which allows two outliers
@@ -121,7 +121,7 @@ def find_drifts(logs: Floats, noise: Noise, threshold: float, steps: Sequence[Sh
         # If the rise already showed at some point since its onset, it was reported there.
         if not risen[onset:end].any():
             shape = best_shape(stretch, split, before[end], after[end], REACHED_SPAN)
-            drifts.append(Shift(onset, end, shape, before[end], after[end]))
+            drifts.append(LevelShift(onset, end, shape, before[end], after[end]))
     return drifts
 
 

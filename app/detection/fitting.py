@@ -18,15 +18,15 @@ DEVIATIONS_PER_MAD = 1.4826  # of a normal distribution
 
 
 @dataclass(frozen=True)
-class Noise:
+class SeriesNoise:
     """Estimates of a series' scatter. Each array's value at an index uses only the points up to that index."""
 
     jitter: Floats  # a standard deviation that ignores spikes
     upper: Floats  # an upper quantile of the points themselves
     jump: Floats  # one move in five, from a point to the next, is at least this large
 
-    def delayed(self, points: int) -> "Noise":
-        return Noise(delayed(self.jitter, points), delayed(self.upper, points), delayed(self.jump, points))
+    def delayed(self, points: int) -> "SeriesNoise":
+        return SeriesNoise(delayed(self.jitter, points), delayed(self.upper, points), delayed(self.jump, points))
 
     def swing(self, level: Floats | float) -> Floats:
         """Return how far above `level` the series often goes and comes back, which is its slow mode if it has two."""
@@ -35,7 +35,7 @@ class Noise:
 
 
 @dataclass(frozen=True)
-class Shift:
+class LevelShift:
     """A change as the searches see it: in log time, indexed among the usable points."""
 
     onset: int
@@ -77,11 +77,11 @@ def trailing_median(series: Floats, span: int) -> Floats:
     return trailing_quantile(series, span, 0.5)
 
 
-def trailing_noise(logs: Floats, habit: float) -> Noise:
+def trailing_noise(logs: Floats, habit: float) -> SeriesNoise:
     """Estimate the noise at each index. `habit` is the share of the points that a slow mode needs to count as one."""
     distances = np.abs(logs - trailing_median(logs, USUAL_SPAN))
     points = np.minimum(np.arange(1, len(logs) + 1), NOISE_SPAN)
-    return Noise(
+    return SeriesNoise(
         jitter=trailing_median(distances, NOISE_SPAN) * DEVIATIONS_PER_MAD * (1 + FEW_POINTS / points),
         upper=trailing_quantile(logs, NOISE_SPAN, 1 - habit),
         jump=trailing_quantile(np.abs(logs - np.concatenate([logs[:1], logs[:-1]])), NOISE_SPAN, 0.8),

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from app.detection.fitting import Floats, Noise, trailing_quantile
+from app.detection.fitting import Floats, SeriesNoise, trailing_quantile
 
 MIN_CHANGE = 0.05  # the smallest change that matters, unless the caller says otherwise
 
@@ -32,7 +32,7 @@ def log_threshold(min_change: float) -> float:
     return math.log1p(min_change) * (1 - 1e-9)
 
 
-def is_rise(before: Floats, after: Floats, lowest: Floats, noise: Noise, threshold: float) -> NDArray[np.bool_]:
+def is_rise(before: Floats, after: Floats, lowest: Floats, noise: SeriesNoise, threshold: float) -> NDArray[np.bool_]:
     """Mark where the rise from `before` to `after` counts as a change.
 
     It must reach the threshold, hold even at the `lowest` recent point, and exceed the series' usual swing.

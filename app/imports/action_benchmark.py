@@ -8,12 +8,20 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from app.imports.timings import WITHIN_LIMIT, Device, OptionalName, Origin, Timing, Trial, fold_history
+from app.imports.timings import (
+    WITHIN_LIMIT,
+    FileOrigin,
+    ImportedDevice,
+    ImportedTiming,
+    OptionalName,
+    Repetition,
+    fold_history,
+)
 from app.imports.units import parse_unit
 from app.imports.upload import HISTORY_FORMAT, ParsedFile, Setting, Upload, note_other_units
 from app.rules.names import BenchmarkName, Name
 
-_MACHINE = Device("Unnamed machine", named=False)
+_MACHINE = ImportedDevice("Unnamed machine", named=False)
 _PROCESSORS = re.compile(r"^(\d+) procs$", re.MULTILINE)
 _MEAN = re.compile(r"mean: (\d+(?:\.\d+)?(?:e[-+]?\d+)?) (\w+)")
 
@@ -48,13 +56,13 @@ def read_action_benchmark(upload: Upload, setting: Setting) -> list[ParsedFile]:
         for index, entry in enumerate(entries):
             place = f"entries.{title}[{index}]"
             date = datetime.fromtimestamp(entry.date / 1000, UTC).isoformat()
-            origin = Origin(tool=HISTORY_FORMAT, facts={"commit": entry.commit.id}, date=date, date_place=place)
+            origin = FileOrigin(tool=HISTORY_FORMAT, facts={"commit": entry.commit.id}, date=date, date_place=place)
             runs.append((origin, list(_timings(entry, title, place, left_out))))
     runs.sort(key=lambda run: run[0].date or "")
     return fold_history(runs, setting, note_other_units(left_out))
 
 
-def _timings(entry: _Entry, title: str, place: str, left_out: dict[str, set[str]]) -> Iterator[Timing]:
+def _timings(entry: _Entry, title: str, place: str, left_out: dict[str, set[str]]) -> Iterator[ImportedTiming]:
     """`left_out` gathers, by unit, the benchmarks that are neither a time nor a size."""
     processors = defaultdict(set)  # `go test -cpu 1,4` repeats each name
     for bench in entry.benches:
@@ -72,5 +80,5 @@ def _timings(entry: _Entry, title: str, place: str, left_out: dict[str, set[str]
         elif value is not None:
             found = _PROCESSORS.search(str(bench.extra)) if len(processors[bench.name]) > 1 else None
             # A custom tool may write a difference, or -1 for a failure. That must not cost the rest of the history.
-            trial = Trial.of(unit.measure, f"{place}.benches[{index}].value", unit.convert(value), lenient=True)
-            yield Timing(name, {"procs": int(found[1])} if found else {}, _MACHINE, trial, backend=title)
+            trial = Repetition.of(unit.measure, f"{place}.benches[{index}].value", unit.convert(value), lenient=True)
+            yield ImportedTiming(name, {"procs": int(found[1])} if found else {}, _MACHINE, trial, backend=title)

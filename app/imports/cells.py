@@ -32,7 +32,7 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-class Table(NamedTuple):
+class CsvTable(NamedTuple):
     headings: list[str]
     rows: list[Row]
 
@@ -40,7 +40,7 @@ class Table(NamedTuple):
         return {row.cells[index] for row in self.rows} - {""}
 
 
-def read_table(lines: Sequence[str]) -> Table:
+def read_table(lines: Sequence[str]) -> CsvTable:
     """Titles above the headings, comments, empty rows and repeats of the headings are passed over."""
     delimiter = max(",;\t|", key=lambda each: _shape(lines, each))
     _, width = _shape(lines, delimiter)
@@ -51,7 +51,7 @@ def read_table(lines: Sequence[str]) -> Table:
         raise InputError("body", "has no row of headings")
     if twice := [name for name, count in Counter(headings).items() if name and count > 1]:
         raise InputError("body", f"has two columns named {brief(twice[0])}")
-    table = Table(headings, [])
+    table = CsvTable(headings, [])
     for line, cells in rows:
         if any(cells[len(headings) :]):
             raise InputError(f"line {line}", f"has {len(cells)} cells, but there are {len(headings)} headings")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from app.imports.cells import Numbers, Table
+from app.imports.cells import CsvTable, Numbers
 from app.imports.units import parse_unit
 from app.rules.names import name_some
 from opsuite.cases.case import suggest
@@ -89,7 +89,7 @@ def role_of_metric(name: str) -> str | None:
 
 
 class Columns:
-    def __init__(self, table: Table, named: Sequence[str]) -> None:
+    def __init__(self, table: CsvTable, named: Sequence[str]) -> None:
         """`named` holds the user's ROLE=HEADING."""
         self._table, self._headings = table, [split_heading(text) for text in table.headings]
         self._by_role: dict[str, list[int]] = defaultdict(list)

@@ -7,7 +7,16 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StrictBool
 
-from app.imports.timings import WITHIN_LIMIT, Device, Number, OptionalName, Origin, Timing, Trial, fold
+from app.imports.timings import (
+    WITHIN_LIMIT,
+    FileOrigin,
+    ImportedDevice,
+    ImportedTiming,
+    Number,
+    OptionalName,
+    Repetition,
+    fold,
+)
 from app.imports.upload import SHORTEST_SECONDS, ParsedFile, Setting, Upload
 from app.rules.names import BenchmarkName, storable, tidy_name
 from opsuite.errors import InputError
@@ -116,7 +125,7 @@ def read_google_benchmark(upload: Upload, setting: Setting) -> ParsedFile:
     file = upload.parse_as(_File)
     context = file.context
     extras = {name: value for name, value in (context.model_extra or {}).items() if isinstance(value, str)}
-    origin = Origin(
+    origin = FileOrigin(
         tool="google-benchmark",
         facts={**extras, "host": context.host_name, "commit": context.commit},
         branch=context.branch,
@@ -126,7 +135,7 @@ def read_google_benchmark(upload: Upload, setting: Setting) -> ParsedFile:
     return fold(_timings(file, _device(context, setting)), origin, setting)
 
 
-def _timings(file: _File, device: Device) -> Iterator[Timing]:
+def _timings(file: _File, device: ImportedDevice) -> Iterator[ImportedTiming]:
     runs = _rows_by_run(file)
     identities = {name: identify(name) for name in runs}
     sharing = Counter(map(_without_settings, identities.values()))
@@ -136,7 +145,7 @@ def _timings(file: _File, device: Device) -> Iterator[Timing]:
         if settings and sharing[_without_settings(identity)] > 1:
             params = params | {"settings": settings}
         for placed in _telling(rows):
-            yield Timing(benchmark, params, device, _trial(placed), label=placed.row.label)
+            yield ImportedTiming(benchmark, params, device, _trial(placed), label=placed.row.label)
 
 
 def _without_settings(identity: Identity) -> tuple[object, ...]:
@@ -168,28 +177,28 @@ def _telling(rows: list[_Placed]) -> list[_Placed]:
     return [placed for placed in rows if placed.aggregate == best or placed.row.error_occurred]
 
 
-def _trial(placed: _Placed) -> Trial:
+def _trial(placed: _Placed) -> Repetition:
     row, place = placed.row, f"{placed.place}.real_time"
     if row.error_occurred:
-        return Trial(Status.ERROR, reason=row.error_message)
+        return Repetition(Status.ERROR, reason=row.error_message)
     if row.skipped:
-        return Trial(Status.SKIPPED, reason=row.skip_message)
+        return Repetition(Status.SKIPPED, reason=row.skip_message)
     if row.real_time is None:
         raise InputError(place, "is missing")
     timed_by = "mean of repetitions" if placed.aggregate == "mean" else None
-    return Trial.of_time(place, _seconds(row), timed_by)
+    return Repetition.of_time(place, _seconds(row), timed_by)
 
 
 def _seconds(row: _Row) -> float:
     return (row.real_time or 0) / _PER_SECOND[row.time_unit]
 
 
-def _device(context: _Context, setting: Setting) -> Device:
+def _device(context: _Context, setting: Setting) -> ImportedDevice:
     """A machine goes by its host's name where that lasts. The clock rate is no help, since it varies by run."""
     if context.device:
-        return Device(context.device)
+        return ImportedDevice(context.device)
     machine = f"{context.num_cpus}-CPU machine" if context.num_cpus else "machine"
     host = tidy_name(storable(context.host_name or "")[:_LONGEST_HOST])
     if not host or _THROWAWAY_HOST.fullmatch(host):
-        return Device(f"Unnamed {machine}", named=False)
-    return Device(setting.as_stored(f"{host} ({machine})"), named=False)
+        return ImportedDevice(f"Unnamed {machine}", named=False)
+    return ImportedDevice(setting.as_stored(f"{host} ({machine})"), named=False)

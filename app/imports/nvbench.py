@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, StrictBool, StrictInt, model_validator
 
-from app.imports.timings import WITHIN_LIMIT, Device, Number, Origin, Timing, Trial, fold
+from app.imports.timings import WITHIN_LIMIT, FileOrigin, ImportedDevice, ImportedTiming, Number, Repetition, fold
 from app.imports.upload import ParsedFile, Setting, Upload
 from app.rules.names import BenchmarkName, Name
 from opsuite.errors import InputError
@@ -26,7 +26,7 @@ _TIMES = {
     "nv/cpu_only/time/cpu/mean": "CPU mean",
 }
 _THREW = "Unexpected error:"  # NVBench records an exception as a skip, with this reason
-_HOST = Device("CPU: unnamed", "cpu", named=False)
+_HOST = ImportedDevice("CPU: unnamed", "cpu", named=False)
 
 
 def _as_list(items: Any) -> Any:
@@ -110,12 +110,12 @@ class _File(BaseModel):
 def read_nvbench(upload: Upload, setting: Setting) -> ParsedFile:
     file = upload.parse_as(_File)
     release = file.meta.version.nvbench
-    origin = Origin(tool="nvbench", facts={"nvbench": release.git_version or release.string})
+    origin = FileOrigin(tool="nvbench", facts={"nvbench": release.git_version or release.string})
     return fold(_timings(file), origin, setting)
 
 
-def _timings(file: _File) -> Iterator[Timing]:
-    gpus = {gpu.id: Device(gpu.name, "gpu") for gpu in file.devices}
+def _timings(file: _File) -> Iterator[ImportedTiming]:
+    gpus = {gpu.id: ImportedDevice(gpu.name, "gpu") for gpu in file.devices}
     for index, benchmark in enumerate(file.benchmarks):
         for number, state in enumerate(benchmark.states):
             place = f"benchmarks[{index}].states[{number}]"
@@ -123,16 +123,18 @@ def _timings(file: _File) -> Iterator[Timing]:
             if device is None:
                 raise InputError(f"{place}.device", f"the file lists no device {state.device}")
             params = {axis.name: _param(axis.typed(f"{place}.axis_values")) for axis in state.axis_values}
-            yield Timing(benchmark.name, params, device, _trial(state, f"{place}.summaries"))
+            yield ImportedTiming(benchmark.name, params, device, _trial(state, f"{place}.summaries"))
 
 
-def _trial(state: _State, place: str) -> Trial:
+def _trial(state: _State, place: str) -> Repetition:
     if state.is_skipped:
-        return Trial(Status.ERROR if state.skip_reason.startswith(_THREW) else Status.SKIPPED, reason=state.skip_reason)
+        return Repetition(
+            Status.ERROR if state.skip_reason.startswith(_THREW) else Status.SKIPPED, reason=state.skip_reason
+        )
     summaries = {summary.tag: summary for summary in state.summaries}
     tag = next((tag for tag in _TIMES if tag in summaries), None)
     if tag is None:
-        return Trial(
+        return Repetition(
             Status.SKIPPED, reason="NVBench recorded no time for it, which happens with --profile or a throttled GPU."
         )
     try:
@@ -140,7 +142,7 @@ def _trial(state: _State, place: str) -> Trial:
         seconds = _number(written, whole=False)
     except ValueError:
         raise InputError(place, f"the value of {tag} must be a number") from None
-    return Trial.of_time(place, seconds, _TIMES[tag])
+    return Repetition.of_time(place, seconds, _TIMES[tag])
 
 
 def _number(written: float | str | None, whole: bool) -> float:

@@ -5,7 +5,16 @@ from typing import Annotated
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from app.imports.timings import WITHIN_LIMIT, Device, Number, OptionalName, Origin, Timing, Trial, fold
+from app.imports.timings import (
+    WITHIN_LIMIT,
+    FileOrigin,
+    ImportedDevice,
+    ImportedTiming,
+    Number,
+    OptionalName,
+    Repetition,
+    fold,
+)
 from app.imports.upload import ParsedFile, Setting, Upload
 from app.rules.names import BenchmarkName
 from opsuite.errors import InputError
@@ -59,7 +68,7 @@ def read_pytest_benchmark(upload: Upload, setting: Setting) -> ParsedFile:
         "commit": None if commit.id in _NO_COMMIT else commit.id,
         "uncommitted_changes": "yes" if commit.dirty else None,
     }
-    origin = Origin(
+    origin = FileOrigin(
         tool="pytest-benchmark", facts=facts, branch=commit.branch, date=file.datetime, date_place="datetime"
     )
     device = _device(machine)
@@ -67,26 +76,26 @@ def read_pytest_benchmark(upload: Upload, setting: Setting) -> ParsedFile:
     return fold(timings, origin, setting)
 
 
-def _timing(benchmark: _Benchmark, device: Device, place: str) -> Timing:
+def _timing(benchmark: _Benchmark, device: ImportedDevice, place: str) -> ImportedTiming:
     """pytest's id stands for the parameters. Old files lack their values, and new ones hold objects' addresses."""
     node_id = benchmark.node_id.replace("::()::", "::")  # before pytest 4, a class's instance was in the id
     trial = _trial(benchmark.stats, f"{place}.stats")
     if found := _PARAMETRISED.fullmatch(node_id):
         name, given = found.groups()
-        return Timing(name, {"id": int(given) if _SIZE.fullmatch(given) else given}, device, trial)
-    return Timing(node_id, {}, device, trial)
+        return ImportedTiming(name, {"id": int(given) if _SIZE.fullmatch(given) else given}, device, trial)
+    return ImportedTiming(node_id, {}, device, trial)
 
 
-def _trial(stats: _Stats, place: str) -> Trial:
+def _trial(stats: _Stats, place: str) -> Repetition:
     if stats.median is not None:
-        return Trial.of_time(f"{place}.median", stats.median)
+        return Repetition.of_time(f"{place}.median", stats.median)
     if stats.mean is not None:
-        return Trial.of_time(f"{place}.mean", stats.mean, "mean of rounds")
+        return Repetition.of_time(f"{place}.mean", stats.mean, "mean of rounds")
     raise InputError(f"{place}.median", "is missing")
 
 
-def _device(machine: _Machine) -> Device:
+def _device(machine: _Machine) -> ImportedDevice:
     """Named as a worker names its CPU."""
     if machine.cpu and machine.cpu.brand not in (None, "unknown"):
-        return Device(f"CPU: {machine.cpu.brand}", "cpu")
-    return Device(f"CPU: {machine.machine or 'unnamed'}", "cpu", named=False)
+        return ImportedDevice(f"CPU: {machine.cpu.brand}", "cpu")
+    return ImportedDevice(f"CPU: {machine.machine or 'unnamed'}", "cpu", named=False)

@@ -13,9 +13,9 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from app.errors import input_error
-from app.imports.cells import Dates, Row, Table, is_missing, read_table
+from app.imports.cells import CsvTable, Dates, Row, is_missing, read_table
 from app.imports.columns import MEASURES, Columns, key_of, role_of_metric, split_heading
-from app.imports.timings import Device, Origin, Timing, Trial, fold_history
+from app.imports.timings import FileOrigin, ImportedDevice, ImportedTiming, Repetition, fold_history
 from app.imports.units import Unit, parse_unit
 from app.imports.upload import TABLE_FORMAT, ParsedFile, Setting, Upload, note_other_units
 from app.rules.limits import check_nesting
@@ -32,7 +32,7 @@ _PAUSE = timedelta(hours=3)
 _REPETITION = timedelta(minutes=1)
 
 _NAMES, _BENCHMARKS = TypeAdapter[str](Name), TypeAdapter[str](BenchmarkName)
-_UNNAMED = Device("Unnamed machine", named=False)
+_UNNAMED = ImportedDevice("Unnamed machine", named=False)
 _PASSED = ("", "pass", "passed", "ok", "success", "succeeded", "done", "completed", "true", "yes")
 _SKIPPED = re.compile(r"skip(ped)?|unsupported|not supported", re.IGNORECASE)
 _FAILED = re.compile(r".*\b(oom|out of memory|error|fail|failed|timeout|crash|crashed)\b.*", re.IGNORECASE)
@@ -59,7 +59,7 @@ class _FileName(NamedTuple):
 class _Placed(NamedTuple):
     branch: str | None
     commit: str | None
-    timing: Timing
+    timing: ImportedTiming
 
 
 def read_csv(upload: Upload, setting: Setting) -> list[ParsedFile]:
@@ -67,7 +67,7 @@ def read_csv(upload: Upload, setting: Setting) -> list[ParsedFile]:
     table, options = read_table(list(upload.lines())), setting.options
     columns, named = Columns(table, options.columns), _FileName.of(setting.file_name)
     reader = _Reader(table, columns, named.stem, options.unit)
-    groups: dict[tuple[str | None, str | None], list[Timing]] = defaultdict(list)
+    groups: dict[tuple[str | None, str | None], list[ImportedTiming]] = defaultdict(list)
     for branch, commit, timing in reader.read():
         groups[branch, commit].append(timing)
     found = [(branch, commit, run) for (branch, commit), timings in groups.items() for run in _runs(timings)]
@@ -80,18 +80,20 @@ def read_csv(upload: Upload, setting: Setting) -> list[ParsedFile]:
         notes.append("The commit was taken from the file's name.")
     date = None if columns.all("date") else named.date
     origins = (
-        Origin(tool=TABLE_FORMAT, facts={"commit": commit or named.commit}, branch=branch, date=date, date_place="name")
+        FileOrigin(
+            tool=TABLE_FORMAT, facts={"commit": commit or named.commit}, branch=branch, date=date, date_place="name"
+        )
         for branch, commit, _ in found
     )
     return fold_history(list(zip(origins, (run for *_, run in found), strict=True)), setting, notes)
 
 
-def _runs(timings: Sequence[Timing]) -> list[list[Timing]]:
+def _runs(timings: Sequence[ImportedTiming]) -> list[list[ImportedTiming]]:
     """Split the rows of one commit by their dates."""
     dated = sorted(((each.measured_at, each) for each in timings if each.measured_at), key=lambda pair: pair[0])
     if not dated:
         return [list(timings)]
-    runs: list[list[Timing]] = [[]]
+    runs: list[list[ImportedTiming]] = [[]]
     seen: dict[object, datetime] = {}
     previous = dated[0][0]
     for at, timing in dated:
@@ -105,7 +107,7 @@ def _runs(timings: Sequence[Timing]) -> list[list[Timing]]:
 
 
 class _Reader:
-    def __init__(self, table: Table, columns: Columns, stem: str, unit: str | None) -> None:
+    def __init__(self, table: CsvTable, columns: Columns, stem: str, unit: str | None) -> None:
         if unit and not parse_unit(unit):
             raise InputError("unit", f"must be a time, a size or a rate, such as ms, MiB or GB/s, not {brief(unit)}")
         self._table, self._columns, self._stem, self._unit = table, columns, stem, unit
@@ -141,9 +143,9 @@ class _Reader:
                 for role in ("branch", "commit", "device", "backend")
             )
             at = self._read(row, "date", self._date) if self._columns.all("date") else None
-            name, facts, on = self._benchmark_of(row), self._facts(row), Device(device) if device else _UNNAMED
+            name, facts, on = self._benchmark_of(row), self._facts(row), ImportedDevice(device) if device else _UNNAMED
             for line, params, trial in self._trials(row, name):
-                timing = Timing(name, params, on, trial, backend=line or backend, measured_at=at, facts=facts)
+                timing = ImportedTiming(name, params, on, trial, backend=line or backend, measured_at=at, facts=facts)
                 yield _Placed(branch, commit, timing)
 
     def _text(self, row: Row, role: str) -> str:
@@ -195,7 +197,7 @@ class _Reader:
             return {"true": True, "false": False}.get(text.lower(), storable(text))
         return int(number) if number.is_integer() else number
 
-    def _trials(self, row: Row, name: str) -> Iterator[tuple[str | None, Json, Trial]]:
+    def _trials(self, row: Row, name: str) -> Iterator[tuple[str | None, Json, Repetition]]:
         """For each measured cell: the backend that its heading names, its case's parameters, and what it holds."""
         params, metric, status = self._params(row), self._text(row, "metric"), self._text(row, "status")
         for role, index in self._measured:
@@ -228,7 +230,7 @@ class _Reader:
                 yield line, own, self._trial(measure or unit.measure, amount[0], unit, place)
             else:
                 ended = Status.SKIPPED if _SKIPPED.fullmatch(text) else Status.ERROR
-                yield line, own, Trial(ended, reason=f"The file says {brief(text)}.")
+                yield line, own, Repetition(ended, reason=f"The file says {brief(text)}.")
 
     @property
     def _is_long(self) -> bool:
@@ -246,12 +248,12 @@ class _Reader:
             example = brief(f"{heading} ({'MiB' if index in self._columns.all('memory') else 'ms'})")
             raise InputError("unit", f"{place} has no unit; give the import one, or write the heading as {example}")
 
-    def _trial(self, measure: Measure, number: float, unit: Unit, place: str) -> Trial:
+    def _trial(self, measure: Measure, number: float, unit: Unit, place: str) -> Repetition:
         if (measure is Measure.MEMORY) != (unit.measure is Measure.MEMORY):
             raise InputError(place, f"its unit is not that of a {measure.noun}")
         if unit.work:
             self._rates.add(unit.work)
-        return Trial.of(measure, place, unit.convert(number))
+        return Repetition.of(measure, place, unit.convert(number))
 
 
 def _json_object(text: str) -> Json | None:

@@ -40,14 +40,14 @@ _OLD_DATE_FORMATS = ("%Y/%m/%d-%H:%M:%S", "%m/%d/%y %H:%M:%S")
 
 
 @dataclass(frozen=True)
-class Device:
+class ImportedDevice:
     name: str
     kind: DeviceKind | None = None
     named: bool = True  # False where the file does not give the model
 
 
 @dataclass(frozen=True)
-class Trial:
+class Repetition:
     """How one go at a benchmark ended."""
 
     status: Status
@@ -85,11 +85,11 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Timing:
+class ImportedTiming:
     benchmark: str
     params: Json
-    device: Device
-    trial: Trial
+    device: ImportedDevice
+    trial: Repetition
     label: str | None = None
     # Where the timings of one run differ in these:
     backend: str | None = None
@@ -102,7 +102,7 @@ class Timing:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Origin:
+class FileOrigin:
     """What a file says of all its timings."""
 
     tool: str
@@ -113,7 +113,7 @@ class Origin:
 
 
 def fold_history(
-    runs: Sequence[tuple[Origin, Sequence[Timing]]], setting: Setting, notes: Sequence[str]
+    runs: Sequence[tuple[FileOrigin, Sequence[ImportedTiming]]], setting: Setting, notes: Sequence[str]
 ) -> list[ParsedFile]:
     """The runs of a file that may have several. Each has its own digest, so a file that has grown adds only the new."""
     runs, options = [(origin, timings) for origin, timings in runs if timings], setting.options
@@ -136,7 +136,7 @@ def fold_history(
     return [replace(run, notes=[*notes, *run.notes]) for run in parsed]
 
 
-def _digest(origin: Origin, timings: Iterable[Timing]) -> str:
+def _digest(origin: FileOrigin, timings: Iterable[ImportedTiming]) -> str:
     """The same in whatever order the file has its rows and columns."""
     rows = (
         [each.case, each.backend, each.device.name, each.trial.value, each.trial.status, each.measured_at, each.facts]
@@ -146,9 +146,9 @@ def _digest(origin: Origin, timings: Iterable[Timing]) -> str:
     return hashlib.sha256(json.dumps([origin.facts, origin.date, origin.branch, texts]).encode()).hexdigest()
 
 
-def fold(timings: Iterable[Timing], origin: Origin, setting: Setting) -> ParsedFile:
+def fold(timings: Iterable[ImportedTiming], origin: FileOrigin, setting: Setting) -> ParsedFile:
     options = setting.options
-    groups: dict[tuple[str, str, str | None], list[Timing]] = defaultdict(list)
+    groups: dict[tuple[str, str, str | None], list[ImportedTiming]] = defaultdict(list)
     for timing in timings:
         groups[case_id(timing.case), timing.device.name, timing.backend].append(timing)
     if len(groups) > MAX_LINES_PER_IMPORT:
@@ -167,13 +167,15 @@ def fold(timings: Iterable[Timing], origin: Origin, setting: Setting) -> ParsedF
     return ParsedFile(entries, _track_of(origin.branch), notes)
 
 
-def _check_one_device(devices: set[Device]) -> None:
+def _check_one_device(devices: set[ImportedDevice]) -> None:
     if len(devices) > 1:
         names = ", ".join(sorted(device.name for device in devices))
         raise InputError("device", f"would mix the timings of several devices in one series: {names}")
 
 
-def _entry(group: list[Timing], position: int, origin: Origin, setting: Setting, measured_at: datetime) -> Entry:
+def _entry(
+    group: list[ImportedTiming], position: int, origin: FileOrigin, setting: Setting, measured_at: datetime
+) -> Entry:
     # One error among the repetitions must not hide behind the others' timings.
     order = (Status.ERROR, Status.PASS, Status.SKIPPED)
     first = min(group, key=lambda timing: (order.index(timing.trial.status), timing.trial.value is None))
@@ -217,7 +219,7 @@ def _add_baselines(entries: Sequence[Entry], names: Sequence[str]) -> set[str]:
     return used
 
 
-def _date_of(origin: Origin) -> datetime:
+def _date_of(origin: FileOrigin) -> datetime:
     try:
         date = _parse_date(origin.date or "")
     except ValueError:
@@ -240,7 +242,7 @@ def _track_of(branch: str | None) -> str:
     return branch if branch and branch not in _MAIN_BRANCHES else MAIN_TRACK
 
 
-def _notes(origin: Origin, devices: set[Device], is_dated: bool, setting: Setting) -> list[str]:
+def _notes(origin: FileOrigin, devices: set[ImportedDevice], is_dated: bool, setting: Setting) -> list[str]:
     options, notes = setting.options, []
     if not (options.device or all(device.named for device in devices)):
         notes.append("The file names no device model. Give the import a device, so that its series follow the model.")

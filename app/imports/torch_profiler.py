@@ -7,7 +7,7 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterable
 
-from app.imports.traces.trace import LAUNCHED_EARLIER, NO_OPERATOR, UNNAMED_GPU, TimedCall, Times, Trace
+from app.imports.traces.trace import LAUNCHED_EARLIER, NO_OPERATOR, UNNAMED_GPU, ProfilerTrace, TimedCall, Times
 from app.imports.upload import NO_POSSIBLE_TIME, ParsedFile, Setting
 from app.rules.comparable import IN_MODEL
 from app.rules.limits import checked_date
@@ -25,7 +25,7 @@ _LONGEST_NAME, _LONGEST_KERNEL, _LONGEST_RAN = 160, 600, 4000
 _CUT_OFF = "these kernels were launched before the trace began, so it holds an arbitrary part of their step"
 
 
-def results_of_trace(trace: Trace, setting: Setting) -> ParsedFile:
+def results_of_trace(trace: ProfilerTrace, setting: Setting) -> ParsedFile:
     options = setting.options
     devices = {timed.device for timed in trace.calls}
     if options.device and len(devices) > 1:
@@ -61,7 +61,7 @@ def results_of_trace(trace: Trace, setting: Setting) -> ParsedFile:
     return ParsedFile(entries, notes=_notes(trace, setting), description=trace.stretch)
 
 
-def digest_of_trace(trace: Trace) -> str:
+def digest_of_trace(trace: ProfilerTrace) -> str:
     """The same however the file was packed or saved."""
     calls = [(t.benchmark, t.device, t.times.calls, t.times.nanoseconds, sorted(t.times.kernels)) for t in trace.calls]
     return hashlib.sha256(json.dumps([trace.facts, str(trace.started), calls]).encode()).hexdigest()
@@ -111,7 +111,7 @@ def _timing(mean_s: float, times: Times) -> Timing:
     )
 
 
-def _notes(trace: Trace, setting: Setting) -> list[str]:
+def _notes(trace: ProfilerTrace, setting: Setting) -> list[str]:
     options, notes = setting.options, list(filter(None, [trace.impossible_times]))
     if share := trace.share(timed for timed in trace.calls if timed.call.operator == NO_OPERATOR):
         spelt = f"{share:.1%}" if share >= 0.001 else "Under 0.1%"

@@ -17,13 +17,13 @@ SUM_OF_OP_TIMES = (
 _LARGEST_SHARE = 1e18  # an import can claim any time, and JSON has no infinity
 
 
-class Target(NamedTuple):
+class CostTarget(NamedTuple):
     backend: str
     device: str
 
 
 @dataclass(frozen=True)
-class Step:
+class ModelStep:
     """The calls that one model makes in one step."""
 
     model_id: int  # 0 for one that is not stored
@@ -37,14 +37,16 @@ class Step:
         return sum(count * timings.get(case_id, 0) for case_id, count in self.calls.items())
 
 
-class Change(NamedTuple):
+class TimeChange(NamedTuple):
     """The time of one case before and after a change, with the backend's default plan."""
 
     case_id: str
-    target: Target
+    target: CostTarget
     before_s: float | None
     after_s: float | None  # None where it failed, did not run, or has no timing to compare with the one before
-    new_target: Target | None  # the same as before, unless it moved to another backend or device; None if it is gone
+    new_target: (
+        CostTarget | None
+    )  # the same as before, unless it moved to another backend or device; None if it is gone
 
 
 @dataclass(frozen=True)
@@ -97,10 +99,10 @@ class ModelCost:
 class KnownModel:
     """A model's calls, with the last known time of each case on one backend and device."""
 
-    step: Step
-    target: Target
+    step: ModelStep
+    target: CostTarget
     timings: Mapping[str, float]
-    new_step: Step | None = None  # the model's calls after the change, if they are known
+    new_step: ModelStep | None = None  # the model's calls after the change, if they are known
 
     def calls_after(self, case_id: str) -> int:
         """Return how often the case is called after the change. If the new step lacks it, keep the old count."""
@@ -114,13 +116,13 @@ class Costs(NamedTuple):
     each: list[list[ModelCost]]  # of each change alone, in the order given
 
 
-def cost_of(changes: Sequence[Change | None], models: Iterable[KnownModel]) -> Costs:
+def cost_of(changes: Sequence[TimeChange | None], models: Iterable[KnownModel]) -> Costs:
     """Work out how much time the changes add to each model's step.
 
     A call that lacks a timing on either side counts as unchanged, so that a failure never looks like a saving. Shares
     are relative to the whole model's op time, even if the changes touch only a few of its cases.
     """
-    by_call: dict[tuple[Target, str], list[tuple[int, Change]]] = defaultdict(list)
+    by_call: dict[tuple[CostTarget, str], list[tuple[int, TimeChange]]] = defaultdict(list)
     for index, change in enumerate(changes):
         if change:
             by_call[change.target, change.case_id].append((index, change))
@@ -156,10 +158,10 @@ def with_costs(detail: str, costs: Sequence[ModelCost]) -> str:
     return f"{detail}. Cost to {in_words(costs)}" if costs else detail
 
 
-def weighted_ratio(changes: Iterable[Change | None], models: Iterable[KnownModel]) -> tuple[float | None, int]:
+def weighted_ratio(changes: Iterable[TimeChange | None], models: Iterable[KnownModel]) -> tuple[float | None, int]:
     """Return the ratio of time after to time before, weighted by the models' calls, and the number of cases in it."""
-    before: Counter[tuple[Target, str]] = Counter()
-    after: Counter[tuple[Target, str]] = Counter()
+    before: Counter[tuple[CostTarget, str]] = Counter()
+    after: Counter[tuple[CostTarget, str]] = Counter()
     for model in models:
         for case_id, count in model.step.calls.items():
             before[model.target, case_id] += count
@@ -172,7 +174,7 @@ def weighted_ratio(changes: Iterable[Change | None], models: Iterable[KnownModel
     return (sum(new for _, new in times) / sum(old for old, _ in times) if times else None), len(times)
 
 
-def _add_costs(costs: Costs, model: KnownModel, target: Target, changes: Mapping[int, Change]) -> None:
+def _add_costs(costs: Costs, model: KnownModel, target: CostTarget, changes: Mapping[int, TimeChange]) -> None:
     step = model.step
     added = {
         i: model.calls_after(c.case_id) * c.after_s - step.calls[c.case_id] * c.before_s

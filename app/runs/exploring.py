@@ -20,7 +20,7 @@ from opsuite.results import Result
 
 
 @dataclass
-class Report:
+class SearchReport:
     """What a search has done since its last report."""
 
     tries: list[Result] = field(default_factory=list)  # only counted, and not stored
@@ -45,7 +45,7 @@ def record_recalled(service: Service, lease: Lease, case: CaseRow, results: Sequ
             run.cases_total += 1
 
 
-def record_report(service: Service, lease: Lease, report: Report) -> None:
+def record_report(service: Service, lease: Lease, report: SearchReport) -> None:
     """Store a search's progress. The counts are updated with the job's position, so a new attempt repeats no try."""
     with storing(service, lease) as (session, run, job):
         assert run.explore is not None

@@ -51,7 +51,7 @@ class Lease:
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchOrder:
     op: str
     seed: int
     tries: int
@@ -67,7 +67,7 @@ class Assignment:
     all_plans: bool
     remeasures: bool
     cases: list[CaseRow]  # only the cases that have no result yet
-    search: Search | None = None  # instead of cases
+    search: SearchOrder | None = None  # instead of cases
     cuda_graph: bool = False
     calls: Mapping[str, int] = field(default_factory=dict)  # by case id
     untimed: frozenset[str] = frozenset()  # the ids of the cases that are only to be checked
@@ -104,7 +104,7 @@ def _start(service: Service, session: Session, run: Run, job: Job, worker_name: 
     lease, cases = Lease(run.id, job.id, job.attempt), load_cases(session, job.case_ids[job.cases_done :])
     search = None
     if job.explores and run.explore:
-        search = Search(job.explores, run.explore["seed"], run.explore["tries"], job.cases_done)
+        search = SearchOrder(job.explores, run.explore["seed"], run.explore["tries"], job.cases_done)
     return Assignment(
         lease,
         run.backend,

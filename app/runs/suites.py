@@ -34,7 +34,7 @@ class Suite:
 
 
 @dataclass(frozen=True)
-class SuiteFile:
+class ValidSuite:
     """A suite file that has been validated, and can be stored."""
 
     name: str
@@ -83,16 +83,16 @@ def models_of_import(
     return run.suite, [ModelCalls(UNNAMED, description, coverage, calls)] if calls else []
 
 
-def check_suite_file(name: str, content: bytes, catalog: Catalog) -> SuiteFile:
+def check_suite_file(name: str, content: bytes, catalog: Catalog) -> ValidSuite:
     check_suite_name(name)
     table = _table_in(content)
     cases = _cases_in(table, catalog)
     check_tensor_bytes(cases, catalog)
     description = storable(str(table.get("description", "")))[:2000] or None
-    return SuiteFile(name, content.decode(), description, [case.id for case in cases])
+    return ValidSuite(name, content.decode(), description, [case.id for case in cases])
 
 
-def store_suite(session: Session, file: SuiteFile, expected_revision: int | None = None) -> tuple[SuiteRevision, bool]:
+def store_suite(session: Session, file: ValidSuite, expected_revision: int | None = None) -> tuple[SuiteRevision, bool]:
     """Store a suite, and return its revision and whether that is new. Storing the current text again changes nothing.
 
     `expected_revision` is the one that was edited, or 0 for a suite that is meant to be new.

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from opsuite.backends.torch_code.call import Call
+from opsuite.backends.torch_code.call import TorchCall
 from opsuite.cases.problem import Problem
 from opsuite.errors import Unsupported
 from opsuite.ops import OPS
@@ -25,23 +25,23 @@ _IMPLEMENTATION = re.compile(r"aten::.*(cudnn_|mkldnn_|slow_conv|native_|_attent
 _TRANSFORM_KERNEL = re.compile(r"(?<![a-z])fft|[wW]inograd")
 
 
-def refuse_what_pytorch_lacks(call: Call, problem: Problem) -> None:
+def refuse_what_pytorch_lacks(call: TorchCall, problem: Problem) -> None:
     if call.refusal and (reason := call.refusal(torch, problem)):
         raise Unsupported(reason)
 
 
-def why_uncapturable(call: Call, problem: Problem) -> str | None:
+def why_uncapturable(call: TorchCall, problem: Problem) -> str | None:
     return call.uncapturable(torch, problem) if call.uncapturable else None
 
 
-def bind(call: Call, problem: Problem, operands: Operands) -> Launch:
+def bind(call: TorchCall, problem: Problem, operands: Operands) -> Launch:
     if not call.declining:
         return _bind(call, problem, operands)
     launch = _unless_declined(call, partial(_bind, call, problem, operands))
     return partial(_unless_declined, call, launch)
 
 
-def _unless_declined(call: Call, work: Launch) -> Any:
+def _unless_declined(call: TorchCall, work: Launch) -> Any:
     try:
         return work()
     except RuntimeError as error:
@@ -50,7 +50,7 @@ def _unless_declined(call: Call, work: Launch) -> Any:
         raise
 
 
-def _bind(call: Call, problem: Problem, operands: Operands) -> Launch:
+def _bind(call: TorchCall, problem: Problem, operands: Operands) -> Launch:
     if problem.op.gradient_of is None:
         inputs, keywords = call.arguments(problem, operands.inputs)
         return partial(call.function, torch, *inputs, **keywords)

@@ -11,7 +11,7 @@ import typer
 from opsuite.cases.case import parse_case
 from opsuite.cases.filter import CaseFilter
 from opsuite.cases.suites import suite_names
-from opsuite.commands.report import BAD_USAGE_OR_NOTHING_RAN, Report, conclude
+from opsuite.commands.report import BAD_USAGE_OR_NOTHING_RAN, ResultPrinter, conclude
 from opsuite.commands.running import Check, cases_source, runner_with
 from opsuite.errors import InputError, RunnerError, is_disk_full
 from opsuite.evaluation.baselines import BASELINE_HELP, check_baseline
@@ -67,7 +67,7 @@ def check(
         check_baseline(baseline, runner.backends)
         source = cases_source(suite, cases, runner.catalog(backend), ops)
         chosen = Check(runner, backend, *source, CaseFilter(ops, dtypes))
-        report = Report(chosen.info.ops)
+        report = ResultPrinter(chosen.info.ops)
         with results_file(out, inputs=[cases, known_issues, Path(suite or ""), *(plugin or ())]) as write:
             typer.echo(f"{chosen.count:,} case(s) on {backend}, {chosen.info.device}\n")
             for case, result in chosen.run(options, known):
@@ -88,7 +88,7 @@ def explore(
     out: OutFile = None,
 ) -> None:
     """Search for failing cases, and shrink each to a small one. Exits as `check` does."""
-    report = Report()
+    report = ResultPrinter()
     with usage_errors(), runner_with(plugin) as runner:
         known = KnownIssues.load(known_issues)
         exploration = Exploration(runner, op, backend, Options(timeout, all_plans=all_plans, seed=seed), known)

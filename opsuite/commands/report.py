@@ -38,7 +38,7 @@ def _other_measures(result: Result) -> str:
     )
 
 
-class Report:
+class ResultPrinter:
     """Prints each result as it arrives, and keeps only counts."""
 
     def __init__(self, offered: Collection[str] | None = None) -> None:

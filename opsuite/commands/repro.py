@@ -21,12 +21,16 @@ from opsuite.repro.reading import read_results
 from opsuite.repro.report import REPORT, write_report
 from opsuite.repro.script import SCRIPT
 from opsuite.repro.series_history import SavedResult, SeriesHistory, history_of, series_of
-from opsuite.repro.trial import Outcome, Trial, try_script
+from opsuite.repro.trial import ScriptOutcome, ScriptTrial, try_script
 from opsuite.results import Result
 from opsuite.runner import Runner
 from opsuite.spec.schema import brief
 
-_COLOURS = {Outcome.REPRODUCED: "green", Outcome.NOT_REPRODUCED: "yellow", Outcome.COULD_NOT_RUN: "yellow"}
+_COLOURS = {
+    ScriptOutcome.REPRODUCED: "green",
+    ScriptOutcome.NOT_REPRODUCED: "yellow",
+    ScriptOutcome.COULD_NOT_RUN: "yellow",
+}
 
 
 def repro(
@@ -74,7 +78,7 @@ def _choose(results: dict[int, SavedResult], line: int | None) -> Iterator[tuple
         series.append(saved)
 
 
-def _write_bundle(runner: Runner, result: Result, history: SeriesHistory, out: Path) -> tuple[Path, Trial]:
+def _write_bundle(runner: Runner, result: Result, history: SeriesHistory, out: Path) -> tuple[Path, ScriptTrial]:
     folder = _new_folder(out, bundle_name(result))
     try:
         request = {"result": result.to_json(), "history": vars(history), "folder": str(folder.absolute())}
@@ -90,14 +94,14 @@ def _write_bundle(runner: Runner, result: Result, history: SeriesHistory, out: P
     return folder, trial
 
 
-def _timed_elsewhere(runner: Runner, result: Result) -> Trial | None:
+def _timed_elsewhere(runner: Runner, result: Result) -> ScriptTrial | None:
     """A "could not run" trial if the slowdown was measured on another device, whose times do not compare."""
     if result.backend not in runner.backends:
         return None
     device = runner.describe(result.backend).device
     runner.close()  # it may hold the GPU
     detail = f"the times were measured on {result.device}, but this machine has {device}"
-    return None if device == result.device else Trial(Outcome.COULD_NOT_RUN, detail)
+    return None if device == result.device else ScriptTrial(ScriptOutcome.COULD_NOT_RUN, detail)
 
 
 def _new_folder(out: Path, name: str) -> Path:

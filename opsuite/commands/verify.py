@@ -13,7 +13,7 @@ import typer
 
 from opsuite.cases.case import parse_case
 from opsuite.commands.check import OutFile, Seed, Timeout, results_file, usage_errors
-from opsuite.commands.report import Report
+from opsuite.commands.report import ResultPrinter
 from opsuite.errors import InputError, RunnerError
 from opsuite.evaluation.baselines import COMPILED, NO_BASELINE, REFERENCE, check_baseline
 from opsuite.evaluation.evaluate import NOT_JUDGED
@@ -43,7 +43,7 @@ def verify(
     ] = REFERENCE,
 ) -> None:
     """Check a solution to a KernelBench problem, and give its speed-up. Exits as `check` does."""
-    options, report = Options(timeout, timing, seed=seed, decisive=True, baseline=baseline), Report()
+    options, report = Options(timeout, timing, seed=seed, decisive=True, baseline=baseline), ResultPrinter()
     op = re.sub(r"\W", "_", problem.stem)
     op += "_problem" * (op in OPS)
     with usage_errors():

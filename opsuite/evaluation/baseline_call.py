@@ -14,7 +14,7 @@ from opsuite.errors import MAX_REASON, Missing, Unsupported, describe_error
 from opsuite.evaluation.baselines import COMPILED, NO_BASELINE, REFERENCE
 from opsuite.judging.judge import DRAWS, Judge
 from opsuite.judging.memory import draws_for
-from opsuite.judging.reference import ComputedDraw
+from opsuite.judging.reference import ComputedInputSet
 from opsuite.judging.timed_calls import TimedCalls
 from opsuite.progress import Phase, Progress
 from opsuite.results import Fault
@@ -38,7 +38,7 @@ def baseline_name(wanted: str | None, backend: str, problem: Problem) -> str | N
     return None if wanted in (NO_BASELINE, backend) else wanted
 
 
-class Baseline:
+class BaselineCall:
     """What a kernel is timed against. Its failures are recorded in `note`, and never count against the kernel."""
 
     def __init__(self, name: str, backend: Backend | None, progress: Progress, seed: int) -> None:
@@ -50,7 +50,7 @@ class Baseline:
         self._judge: Judge | None = None
         self._spare_s = 0.0
 
-    def check(self, plan: Plan, device: Device, draws: Sequence[ComputedDraw], check_s: float) -> None:
+    def check(self, plan: Plan, device: Device, draws: Sequence[ComputedInputSet], check_s: float) -> None:
         """Find the baseline's call and check its output.
 
         `plan` is the kernel's. `check_s` is how long the kernel's check took, which sets the baseline's time budget.
@@ -75,7 +75,7 @@ class Baseline:
             return Contender(launch, reset, judge.bench.device, self._turn, self._spare_s)
         return None
 
-    def _of_backend(self, backend: Backend, draw: ComputedDraw) -> Iterator[tuple[Plan, ComputedDraw]]:
+    def _of_backend(self, backend: Backend, draw: ComputedInputSet) -> Iterator[tuple[Plan, ComputedInputSet]]:
         device = self._device = open_device(backend.arrays, backend.device)
         if isinstance(backend, LibraryBackend):
             backend.probe()
@@ -83,7 +83,7 @@ class Baseline:
             problem = draw.problem.for_kernel(plan.kernel)  # a module has weights of its own
             yield plan, draw if problem is draw.problem else draws_for(problem, self._seed, device)[DRAWS - 1]
 
-    def _of_reference(self, plan: Plan, draw: ComputedDraw) -> Iterator[tuple[Plan, ComputedDraw]]:
+    def _of_reference(self, plan: Plan, draw: ComputedInputSet) -> Iterator[tuple[Plan, ComputedInputSet]]:
         """The reference as a plan. It inherits the kernel's declarations, so both are held to the same bound."""
         if self.name not in (REFERENCE, COMPILED):
             raise Missing("this machine has no such backend")
@@ -102,7 +102,7 @@ class Baseline:
         yield replace(plan, ran=self.name, bind=bind, kernel=None, setup=False, workspace_bytes=0), own_draw
 
     def _first_to_accept(
-        self, candidates: Iterator[tuple[Plan, ComputedDraw]], kernel_device: Device, problem: Problem
+        self, candidates: Iterator[tuple[Plan, ComputedInputSet]], kernel_device: Device, problem: Problem
     ) -> Judge:
         """Return a judge for the first plan that supports the case, after checking one call on the timed inputs."""
         refusal = Unsupported("it offers no plan for this case")

@@ -9,14 +9,14 @@ from opsuite.backends.backend import Backend, plans
 from opsuite.cases.problem import Problem
 from opsuite.devices.base import Device
 from opsuite.errors import MAX_REASON, Missing, ReferenceFailed, Unsupported, describe_error
-from opsuite.evaluation.baseline_call import Baseline, baseline_name
+from opsuite.evaluation.baseline_call import BaselineCall, baseline_name
 from opsuite.evaluation.profiling import profile_call
 from opsuite.evaluation.timed_check import time_and_check
 from opsuite.judging.batches import Batch, resizings
 from opsuite.judging.bench import Bench
 from opsuite.judging.judge import DRAWS, Judge
 from opsuite.judging.memory import DoneAhead, draws_for
-from opsuite.judging.reference import ComputedDraw
+from opsuite.judging.reference import ComputedInputSet
 from opsuite.judging.verdict import KernelVerdict, indecision
 from opsuite.progress import Attempt, Phase, Progress
 from opsuite.results import Result, Status
@@ -57,7 +57,7 @@ class Evaluation:
         options: Options,
         progress: Progress | None = None,
         ahead: DoneAhead | None = None,
-        draws: Sequence[ComputedDraw] = (),
+        draws: Sequence[ComputedInputSet] = (),
         baseline_backend: Backend | None = None,
     ) -> None:
         """`draws` default to inputs made from the seed. `baseline_backend` is the backend that `options` names."""
@@ -167,7 +167,7 @@ class Evaluation:
     def _time(self, judge: Judge, plan: Plan, result: Result, check_s: float) -> None:
         """Time and profile the kernel into `result`. `plan` is the plain call, even if `judge` replays a graph."""
         options, name = self._options, baseline_name(self._options.baseline, self._backend.name, self._problem)
-        baseline = Baseline(name, self._baseline_backend, self._progress, options.seed) if name else None
+        baseline = BaselineCall(name, self._baseline_backend, self._progress, options.seed) if name else None
         if baseline:
             baseline.check(plan, self._device, self._draws, check_s)
         measured, was_judged = time_and_check(

@@ -7,13 +7,13 @@ from contextlib import AbstractContextManager
 from opsuite.devices.base import Device
 from opsuite.evaluation.usage import Usage, watching_numpy
 from opsuite.judging.bench import Bench
-from opsuite.judging.draw import Draw
+from opsuite.judging.draw import InputSet
 from opsuite.judging.guards import Fill
 from opsuite.numerics.dtypes import Array
 from opsuite.results import Activity
 
 
-def profile_call(bench: Bench, draw: Draw) -> tuple[int | None, Activity | None]:
+def profile_call(bench: Bench, draw: InputSet) -> tuple[int | None, Activity | None]:
     """Make one call, and return its peak memory beyond its inputs, and what it launched."""
     device, launch = bench.device, bench.load(draw, Fill.NAN)
     device.synchronize()

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from functools import partial
 
-from opsuite.evaluation.baseline_call import Baseline
+from opsuite.evaluation.baseline_call import BaselineCall
 from opsuite.judging.judge import Judge
 from opsuite.judging.timed_calls import TimedCalls
 from opsuite.judging.verdict import KernelVerdict
@@ -16,7 +16,7 @@ _STALE = "its output stayed the same when its inputs changed"
 
 
 def time_and_check(
-    judge: Judge, progress: Progress, cold_l2: bool, *, own_values: bool, baseline: Baseline | None
+    judge: Judge, progress: Progress, cold_l2: bool, *, own_values: bool, baseline: BaselineCall | None
 ) -> tuple[Measurement, bool]:
     """The timing, and whether its fastest call was right on values that the kernel had not seen.
 
@@ -47,7 +47,7 @@ def time_and_check(
 
 
 def _on_unseen_values(
-    judge: Judge, progress: Progress, timer: "partial[Measurement]", baseline: Baseline | None
+    judge: Judge, progress: Progress, timer: "partial[Measurement]", baseline: BaselineCall | None
 ) -> Measurement | str | None:
     """Time the kernel on fresh values for every call, and check its fastest call.
 

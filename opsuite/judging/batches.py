@@ -16,10 +16,10 @@ from opsuite.cases.case import parse_case
 from opsuite.cases.problem import Problem
 from opsuite.devices.base import Device
 from opsuite.errors import InputError, ReferenceFailed, Unsupported
-from opsuite.judging.bench import Bench, Call
+from opsuite.judging.bench import Bench, CheckedCall
 from opsuite.judging.digests import digest
 from opsuite.judging.guards import Fill
-from opsuite.judging.reference import ComputedDraw, HostWork
+from opsuite.judging.reference import ComputedInputSet, HostWork
 from opsuite.judging.verdict import judge_results
 from opsuite.numerics.dtypes import Array
 from opsuite.results import Fault
@@ -69,15 +69,17 @@ def likely_batched(shapes: Mapping[str, Shape], rows: Shape) -> list[tuple[str, 
 class Batch:
     """An input set whose rows are independent, and the kernel's results for the whole batch."""
 
-    draw: ComputedDraw
+    draw: ComputedInputSet
     resize: Resize
     has_rows: Sequence[bool]  # for each input
-    whole: Call
+    whole: CheckedCall
     backend: Backend
     device: Device
 
     @classmethod
-    def find(cls, draw: ComputedDraw, guesses: Iterable[Resize], backend: Backend, device: Device) -> "Batch | None":
+    def find(
+        cls, draw: ComputedInputSet, guesses: Iterable[Resize], backend: Backend, device: Device
+    ) -> "Batch | None":
         """Find the batch axis: the first guess that the reference confirms. The kernel is never run on a wrong one."""
         whole, count = None, _rows_in(draw)
         if not count or count * _row_bytes(draw) > MOST_BYTES or any(p.is_expanded for p in draw.input_placements):
@@ -125,18 +127,18 @@ class Batch:
         return None
 
 
-def _rows_in(draw: ComputedDraw) -> int:
+def _rows_in(draw: ComputedInputSet) -> int:
     """The batch size: the first size that the first input and all results share, or 0 if they differ."""
     firsts = {tensor.shape[:1] for tensor in (*draw.input_placements[:1], *draw.result_placements)}
     return sum(firsts.pop()) if len(firsts) == 1 else 0
 
 
-def _row_bytes(draw: ComputedDraw) -> int:
+def _row_bytes(draw: ComputedInputSet) -> int:
     tensors = (*draw.input_placements[:1], *draw.result_placements)
     return sum(tensor.size * tensor.storage.itemsize for tensor in tensors) // _rows_in(draw)
 
 
-def _differs_only_in_rows(draw: ComputedDraw, problem: Problem, has_rows: Sequence[bool], size: int) -> bool:
+def _differs_only_in_rows(draw: ComputedInputSet, problem: Problem, has_rows: Sequence[bool], size: int) -> bool:
     before, signature = (*draw.input_placements, *draw.result_placements), problem.signature
     after = (*signature.inputs, *signature.results)
     return len(before) == len(after) and all(
@@ -146,15 +148,15 @@ def _differs_only_in_rows(draw: ComputedDraw, problem: Problem, has_rows: Sequen
     )
 
 
-def _with_rows(draw: ComputedDraw, problem: Problem, has_rows: Sequence[bool], rows: Array) -> ComputedDraw:
+def _with_rows(draw: ComputedInputSet, problem: Problem, has_rows: Sequence[bool], rows: Array) -> ComputedInputSet:
     inputs = [values[rows] if is_cut else values for values, is_cut in zip(draw.inputs, has_rows, strict=True)]
-    return ComputedDraw(problem, *problem.draw, None, HostWork(inputs))
+    return ComputedInputSet(problem, *problem.draw, None, HostWork(inputs))
 
 
-def _calls(draws: Iterable[ComputedDraw], backend: Backend, device: Device) -> Iterator[tuple[Call, Plan]]:
+def _calls(draws: Iterable[ComputedInputSet], backend: Backend, device: Device) -> Iterator[tuple[CheckedCall, Plan]]:
     """Call the backend's default plan on each input set. That plan may differ from one batch size to another."""
 
-    def called(bench: Bench, draw: ComputedDraw) -> tuple[Call, Plan]:
+    def called(bench: Bench, draw: ComputedInputSet) -> tuple[CheckedCall, Plan]:
         with device.without_fallbacks():
             call = bench.call(bench.load(draw, Fill.NAN), guard_allocations=bench.plan.is_users)
         if Fault.OUT_OF_BOUNDS in call.faults:

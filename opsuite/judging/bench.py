@@ -11,7 +11,7 @@ import numpy as np
 
 from opsuite.devices.base import Device
 from opsuite.judging.digests import digest, same_bits
-from opsuite.judging.draw import Draw
+from opsuite.judging.draw import InputSet
 from opsuite.judging.guards import (
     Fill,
     Guarded,
@@ -33,7 +33,7 @@ CALLS_WITH_A_NEW_THREAD = 2  # a single new thread may be a library's permanent 
 
 
 @dataclass(frozen=True)
-class Call:
+class CheckedCall:
     outputs: list[Array]  # host copies of what the kernel gave
     mutated: list[Array]  # host copies of the inputs that the op changes
     unwritten: list[Array | None]  # for each output, where it was never written, if anywhere
@@ -50,7 +50,7 @@ class Call:
     def digest(self) -> str:
         return digest(self.results)
 
-    def repeats(self, other: "Call") -> bool:
+    def repeats(self, other: "CheckedCall") -> bool:
         """Whether the results are the same, bit for bit."""
         return len(self.results) == len(other.results) and all(map(same_bits, self.results, other.results))
 
@@ -79,7 +79,7 @@ class Bench:
             self._workspaces[name].load(Fill.NAN, Fill.CANARY)
         return self._workspaces[name].array
 
-    def load(self, draw: Draw, guards: Fill, poison: Fill = Fill.POISON) -> Launch:
+    def load(self, draw: InputSet, guards: Fill, poison: Fill = Fill.POISON) -> Launch:
         self._draw, self._guards, self._poison = draw, guards, poison
         self.inputs = self._buffers(self.inputs, draw.input_placements)
         self._outputs = self._buffers(self._outputs, () if draw.convention else draw.output_placements)
@@ -113,7 +113,7 @@ class Bench:
         if self._single_use:
             self._bind()
 
-    def call(self, launch: Launch, *, guard_allocations: bool = False) -> Call:
+    def call(self, launch: Launch, *, guard_allocations: bool = False) -> CheckedCall:
         call = self._call_once(launch, guard_allocations)
         masks = zip(call.outputs, call.unwritten, strict=True)
         if any(mask is not None and not has_spare_nan(output.dtype) for output, mask in masks):
@@ -123,7 +123,7 @@ class Bench:
             return replace(call, unwritten=unwritten, faults=again.faults | call.faults)
         return call
 
-    def collect(self, returned: object) -> Call:
+    def collect(self, returned: object) -> CheckedCall:
         """Copy a launch's results to the host, without checking the guards."""
         return self._collect(self._arrays_in(returned))
 
@@ -147,7 +147,7 @@ class Bench:
         self.device.require_free(sum(map(guarded_bytes, placements)))
         return [Guarded(self.device, placement) for placement in placements]
 
-    def _call_once(self, launch: Launch, guard_allocations: bool) -> Call:
+    def _call_once(self, launch: Launch, guard_allocations: bool) -> CheckedCall:
         allocator, threads = GuardedAllocator(self.device, self._poison), set(threading.enumerate())
         watched = guard_allocations and self.device.intercepts_allocations
         with self.device.intercepting_allocations(allocator) if watched else nullcontext():
@@ -174,7 +174,7 @@ class Bench:
         returned = self._draw.convention.outputs(returned) if self._draw.convention else returned
         return [buffer.array for buffer in self._outputs] if returned is None else self.device.arrays_in(returned)
 
-    def _collect(self, arrays: list[Array]) -> Call:
+    def _collect(self, arrays: list[Array]) -> CheckedCall:
         faults = {}
         for kind in {type(array).__name__ for array in arrays if self.device.is_subclass(array)}:
             faults[Fault.UNFINISHED_OUTPUT] = f"it returned a {kind}, which could put off its work, not a plain array"
@@ -183,7 +183,7 @@ class Bench:
         mutated = [self._copy(array, position) for position, array in enumerate(changed, len(outputs))]
         self._latest = outputs + mutated
         differentiable = tuple(getattr(array, "requires_grad", False) for array in arrays)
-        return Call(outputs, mutated, [None] * len(outputs), faults, differentiable)
+        return CheckedCall(outputs, mutated, [None] * len(outputs), faults, differentiable)
 
     def _download(self, array: Array, position: int) -> Array:
         placements = self._draw.output_placements

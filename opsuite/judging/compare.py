@@ -18,7 +18,7 @@ _TOO_MANY_TIES = (
 
 
 @dataclass(frozen=True)
-class Target:
+class BoundedOutput:
     """A reference's values with their final bounds. The optional fields are those of `Expected`."""
 
     value: Array
@@ -26,14 +26,14 @@ class Target:
     largest: float
     free: Array | None = None
     leeway: Array | None = None
-    totals: "Target | None" = None
+    totals: "BoundedOutput | None" = None
     spoilable: Array | None = None
     alternatives: Array | None = None  # rows of a flat index, another right value and its bound
     distinct_axis: int | None = None
     undecided: Array | None = None
     doubt: str | None = None
 
-    def under(self, tolerance: OutputTolerance) -> "Target":
+    def under(self, tolerance: OutputTolerance) -> "BoundedOutput":
         if not (tolerance.widen or tolerance.is_fixed):
             return self
         alternatives = self.alternatives
@@ -49,7 +49,7 @@ class Target:
         if self.alternatives is not None and np.any(shares > 1):
             places, values, bounds = self.alternatives.T
             places, flat = places.astype(np.int64), np.ravel(shares).copy()
-            np.minimum.at(flat, places, Target(values, bounds, self.largest)._shares(np.ravel(actual)[places]))
+            np.minimum.at(flat, places, BoundedOutput(values, bounds, self.largest)._shares(np.ravel(actual)[places]))
             shares = flat.reshape(actual.shape)
         if self.distinct_axis is not None:
             shares = np.where(repeats(actual, self.distinct_axis), np.inf, shares)
@@ -115,7 +115,7 @@ class Tally:
         self._elements: WrongElements | None = None
 
     def add(
-        self, actual: Array, target: Target, poisoned: Array | None, origin: list[int], is_sum: bool = False
+        self, actual: Array, target: BoundedOutput, poisoned: Array | None, origin: list[int], is_sum: bool = False
     ) -> None:
         """Compare one block, whose first element is at `origin`. `poisoned` is true where it was never written."""
         if actual.size == 0:
@@ -145,7 +145,7 @@ class Tally:
             self.mismatch["pattern"] = self._elements.describe(self.share, self.unwritten)
             self.mismatch["map"] = self._elements.error_map()
 
-    def _record(self, actual: Array, target: Target, shares: Array, origin: list[int]) -> None:
+    def _record(self, actual: Array, target: BoundedOutput, shares: Array, origin: list[int]) -> None:
         # Where several shares are infinite, as when the bound is zero, the largest error is the worst.
         with np.errstate(invalid="ignore"):
             ranks = np.where(shares == np.max(shares), np.abs(actual - target.value), -1.0)

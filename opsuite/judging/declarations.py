@@ -8,8 +8,8 @@ import numpy as np
 
 from opsuite.devices.base import Device
 from opsuite.errors import Missing, ReferenceFailed
-from opsuite.judging.bench import Call
-from opsuite.judging.draw import Draw
+from opsuite.judging.bench import CheckedCall
+from opsuite.judging.draw import InputSet
 from opsuite.judging.verdict import judge_results
 from opsuite.numerics.accumulation import MULTIPLIERS
 from opsuite.numerics.bounded import APPROXIMATIONS, TRANSFORM_GAIN
@@ -24,7 +24,11 @@ MOST_REORDERED = 2**22  # elements in all the tensors. To try `intermediates` ta
 
 
 def declaration_that_passes(
-    wrong: Sequence[tuple[Draw, Call]], worst: Mismatch, plan: Plan, device: Device, progress: Callable[[], None]
+    wrong: Sequence[tuple[InputSet, CheckedCall]],
+    worst: Mismatch,
+    plan: Plan,
+    device: Device,
+    progress: Callable[[], None],
 ) -> str | None:
     """The first declaration under which all these calls pass, as a user would write it.
 
@@ -43,7 +47,7 @@ def declaration_that_passes(
     return None
 
 
-def _declarations(draw: Draw, plan: Plan) -> Iterator[tuple[str, float, Plan]]:
+def _declarations(draw: InputSet, plan: Plan) -> Iterator[tuple[str, float, Plan]]:
     """The declarations to try, narrowest first, each with the roundoff that it allows and the changed plan."""
     given = {placement.storage.name for placement in draw.input_placements}
     dtype = DTYPES[next((name for name in ("bfloat16", "float16", "float32") if name in given), "float64")]

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
-from opsuite.judging.compare import Target
+from opsuite.judging.compare import BoundedOutput
 from opsuite.judging.digests import digest
 from opsuite.numerics.dtypes import Array
 from opsuite.spec.placement import Placement
@@ -16,12 +16,12 @@ Upload = Callable[[Array], Array]
 class Piece:
     """The expected values of one block of a result."""
 
-    def __init__(self, target: Target, origin: list[int]) -> None:
+    def __init__(self, target: BoundedOutput, origin: list[int]) -> None:
         """`origin` is the index of the block's first element."""
         self._target, self.origin, self.shape = target, origin, tuple(target.value.shape)
 
     @property
-    def target(self) -> Target:
+    def target(self) -> BoundedOutput:
         return self._target
 
     @property
@@ -29,7 +29,7 @@ class Piece:
         return tuple(slice(at, at + size) for at, size in zip(self.origin, self.shape, strict=True))
 
     @property
-    def nearest(self) -> Target:
+    def nearest(self) -> BoundedOutput:
         """The expected values, leaving out the other right answers if those are costly to find."""
         return self.target
 
@@ -38,7 +38,7 @@ class Piece:
         return None
 
 
-class Draw(ABC):
+class InputSet(ABC):
     """One set of inputs, and the results expected for them."""
 
     inputs: list[Array]  # on the host
@@ -58,7 +58,7 @@ class Draw(ABC):
         layouts = [(tuple(map(int, placement.strides)), placement.offset) for placement in self.input_placements]
         return digest(self.inputs, f"{layouts}{self.convention!r}")
 
-    def is_called_like(self, other: "Draw") -> bool:
+    def is_called_like(self, other: "InputSet") -> bool:
         """Whether one launch serves both, once the inputs' values are exchanged."""
         return (self.input_placements, self.convention) == (other.input_placements, other.convention)
 
@@ -72,11 +72,11 @@ class Draw(ABC):
             raise ValueError(f"a tolerance is given for {unknown.pop()!r}, but the outputs are {', '.join(names)}")
         return [tolerance.of(name, position) for position, name in enumerate(names)]
 
-    def with_inputs(self, inputs: list[Array]) -> "Draw":
+    def with_inputs(self, inputs: list[Array]) -> "InputSet":
         """The same call with other values. Only an input set that can compute its reference supports this."""
         raise NotImplementedError
 
-    def gradient(self, differentiable: tuple[bool, ...]) -> "Draw | None":
+    def gradient(self, differentiable: tuple[bool, ...]) -> "InputSet | None":
         """The backward pass of this call, through those of its outputs that are differentiable on both sides."""
         return None
 

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from opsuite.devices.base import Device
 from opsuite.errors import NotDifferentiable, ReferenceFailed
-from opsuite.judging.bench import Bench, Call
+from opsuite.judging.bench import Bench, CheckedCall
 from opsuite.judging.declarations import declaration_that_passes
-from opsuite.judging.draw import Draw
+from opsuite.judging.draw import InputSet
 from opsuite.judging.guards import Fill
 from opsuite.judging.timed_calls import KeptCall, TimedCalls
 from opsuite.judging.verdict import KernelVerdict, judge_results
@@ -25,16 +25,16 @@ CALLS = ((0, Fill.NAN), (0, Fill.HUGE), (1, Fill.NAN), (1, Fill.NAN))
 
 @dataclass(frozen=True)
 class _JudgedCall:
-    draw: Draw
+    draw: InputSet
     guards: Fill
-    call: Call
+    call: CheckedCall
     verdict: KernelVerdict  # on the outputs alone
 
 
 class Judge:
     """Calls one plan on each input set, and gathers the faults in `verdict`."""
 
-    def __init__(self, draws: Sequence[Draw], device: Device, plan: Plan, progress: Progress) -> None:
+    def __init__(self, draws: Sequence[InputSet], device: Device, plan: Plan, progress: Progress) -> None:
         self.verdict = KernelVerdict()
         self.output_shapes: list[list[int]] = []
         self.bench = Bench(device, plan)
@@ -105,7 +105,7 @@ class Judge:
             return verdict
         return None
 
-    def is_stale(self, call: Call) -> bool:
+    def is_stale(self, call: CheckedCall) -> bool:
         """Whether a call on changed inputs returned exactly the bits that the original inputs gave."""
         return call.digest in self._digests.values()
 
@@ -124,7 +124,7 @@ class Judge:
             reset()
         self._judge(self.timed_draw, Fill.NAN, self.bench.call(launch))
 
-    def _call(self, draw: Draw, guards: Fill) -> Call:
+    def _call(self, draw: InputSet, guards: Fill) -> CheckedCall:
         self._progress.enter(Phase.KERNEL)
         try:
             return self.bench.call(self.bench.load(draw, guards), guard_allocations=self._guard_allocations)
@@ -133,10 +133,10 @@ class Judge:
                 error.add_note(f"with {draw.purpose}")
             raise
 
-    def _call_and_judge(self, draw: Draw, guards: Fill) -> _JudgedCall:
+    def _call_and_judge(self, draw: InputSet, guards: Fill) -> _JudgedCall:
         return self._judge(draw, guards, self._call(draw, guards))
 
-    def _judge(self, draw: Draw, guards: Fill, call: Call) -> _JudgedCall:
+    def _judge(self, draw: InputSet, guards: Fill, call: CheckedCall) -> _JudgedCall:
         plan = self.plan
         self._progress.enter(Phase.JUDGING)
         last = self._last
@@ -155,7 +155,7 @@ class Judge:
             self.verdict.absorb(KernelVerdict({Fault.UNSTABLE: seen}))
         return judged
 
-    def _compare_bits(self, draw: Draw, call: Call) -> None:
+    def _compare_bits(self, draw: InputSet, call: CheckedCall) -> None:
         """Note if the same inputs gave different bits. Digests are compared, so that NaN payloads do not count."""
         before = self._last.call if self._last and self._last.draw is draw else None
         if before and before.watched == call.watched and before.digest != call.digest:
@@ -175,7 +175,7 @@ class Judge:
         )
 
 
-def _with_purpose(faults: dict[Fault, str], draw: Draw) -> dict[Fault, str]:
+def _with_purpose(faults: dict[Fault, str], draw: InputSet) -> dict[Fault, str]:
     purpose = draw.purpose
     return {fault: f"with {purpose}, {seen}" for fault, seen in faults.items()} if purpose else faults
 

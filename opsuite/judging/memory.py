@@ -12,7 +12,7 @@ from opsuite.judging.inputs import stored_elements
 from opsuite.judging.judge import DRAWS
 from opsuite.judging.reference import (
     KEPT_ELEMENTS,
-    ComputedDraw,
+    ComputedInputSet,
     Cut,
     HostWork,
     belongs_on_gpu,
@@ -33,16 +33,17 @@ KERNEL_TEMPORARIES = 3  # float32 arrays the size of the largest tensor
 DoneAhead = Callable[[int], HostWork | None]
 
 
-def draws_for(problem: Problem, seed: int, device: Device, ahead: DoneAhead | None = None) -> list[ComputedDraw]:
+def draws_for(problem: Problem, seed: int, device: Device, ahead: DoneAhead | None = None) -> list[ComputedInputSet]:
     problem = replace(problem, on_gpu=device.kind == "gpu").for_draw(seed, 0)
     require_memory(problem, device)
     draws = [
-        ComputedDraw(problem, seed, number, device.to_gpu, ahead(number) if ahead else None) for number in range(DRAWS)
+        ComputedInputSet(problem, seed, number, device.to_gpu, ahead(number) if ahead else None)
+        for number in range(DRAWS)
     ]
     last = draws[-1]
     ordinary = cache(lambda: last.inputs if problem.case.values == "normal" else ordinary_inputs(last.problem, seed))
     return draws + [
-        ComputedDraw(last.problem, seed, number, device.to_gpu, ahead(number) if ahead else None, ordinary)
+        ComputedInputSet(last.problem, seed, number, device.to_gpu, ahead(number) if ahead else None, ordinary)
         for number in range(DRAWS, draw_count(last.problem))
     ]
 

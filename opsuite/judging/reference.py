@@ -7,8 +7,8 @@ import numpy as np
 
 from opsuite.cases.problem import Problem
 from opsuite.errors import ReferenceFailed, blaming_reference
-from opsuite.judging.compare import Target
-from opsuite.judging.draw import Draw, Piece, Upload
+from opsuite.judging.compare import BoundedOutput
+from opsuite.judging.draw import InputSet, Piece, Upload
 from opsuite.judging.inputs import make_inputs
 from opsuite.judging.judge import DRAWS
 from opsuite.judging.targeted import aims_at
@@ -106,7 +106,7 @@ def final_rounding(value: Array, dtype: DType) -> Array:
     return STEP * dtype.roundoff * abs(value) + (dtype.smallest + FLUSH_GAIN * dtype.flushed_below)
 
 
-def target_of(expected: Bounded | Expected, dtype: DType) -> Target:
+def target_of(expected: Bounded | Expected, dtype: DType) -> BoundedOutput:
     """A reference's values with their final bounds, which allow for rounding to the result's own dtype."""
     expected = expected if isinstance(expected, Expected) else Expected(expected)
     value, error = expected.values.value, expected.values.error
@@ -125,7 +125,7 @@ def target_of(expected: Bounded | Expected, dtype: DType) -> Target:
         bound = bound + final_rounding(value, dtype)
     totals = None if expected.totals is None else target_of(expected.totals, dtype)
     largest = np.inf if expected.saturates else dtype.largest
-    target = Target(value, bound, largest, expected.free, expected.leeway, totals, expected.spoilable)
+    target = BoundedOutput(value, bound, largest, expected.free, expected.leeway, totals, expected.spoilable)
     target = replace(target, undecided=expected.undecided, doubt=expected.doubt)
     if expected.alternatives is None:
         return target
@@ -142,12 +142,12 @@ class HostWork:
     """The host's work on one input set, which a helper process can do ahead so that the GPU need not wait."""
 
     inputs: list[Array]
-    last_unit: list[Target | None] | None = None  # for the spot check, where the reference belongs on the GPU
+    last_unit: list[BoundedOutput | None] | None = None  # for the spot check, where the reference belongs on the GPU
     pieces: list[Sequence[Piece | None]] | None = None  # otherwise the reference, with the default bound
 
 
 def do_host_work(problem: Problem, seed: int, number: int) -> HostWork:
-    draw = ComputedDraw(problem, seed, number, to_gpu=None)
+    draw = ComputedInputSet(problem, seed, number, to_gpu=None)
     if belongs_on_gpu(problem.signature):
         return HostWork(draw.inputs, last_unit=draw.last_unit())
     return HostWork(draw.inputs, pieces=list(draw.pieces_in(Arithmetic(problem.dtype))))
@@ -162,7 +162,7 @@ def ordinary_inputs(problem: Problem, seed: int) -> list[Array]:
     return make_inputs(replace(problem, case=replace(problem.case, values="normal")), seed, DRAWS - 1)
 
 
-class ComputedDraw(Draw):
+class ComputedInputSet(InputSet):
     """An input set made from the case and the seed, whose expected results come from the op's reference."""
 
     def __init__(
@@ -197,7 +197,7 @@ class ComputedDraw(Draw):
         )
         self._spot_checked = False
         self._seed, self._number, self._to_gpu = seed, number, to_gpu
-        self._gradients: dict[tuple[bool, ...], ComputedDraw | None] = {}
+        self._gradients: dict[tuple[bool, ...], ComputedInputSet | None] = {}
 
     def pieces(self, plan: Plan) -> Iterator[Sequence[Piece | None]]:
         dtype, tolerance = DTYPES["tf32"] if plan.tf32 else self.problem.dtype, plan.tolerance
@@ -205,16 +205,16 @@ class ComputedDraw(Draw):
         intermediates = DTYPES[tolerance.intermediates] if tolerance.intermediates else None
         return self.pieces_in(Arithmetic(dtype, bool(plan.transform), plan.approximate, replaced, intermediates))
 
-    def with_inputs(self, inputs: list[Array]) -> "ComputedDraw":
-        return ComputedDraw(self.problem, self._seed, self._number, self._to_gpu, HostWork(inputs))
+    def with_inputs(self, inputs: list[Array]) -> "ComputedInputSet":
+        return ComputedInputSet(self.problem, self._seed, self._number, self._to_gpu, HostWork(inputs))
 
-    def gradient(self, differentiable: tuple[bool, ...]) -> "ComputedDraw | None":
+    def gradient(self, differentiable: tuple[bool, ...]) -> "ComputedInputSet | None":
         if differentiable not in self._gradients:
             derive, op = self.problem.signature.gradient, self.problem.op
             signature, draw = derive(differentiable) if derive else None, None
             if signature:
                 problem = replace(self.problem, op=replace(op, signature=lambda *_, **__: signature))
-                draw = ComputedDraw(problem, self._seed, self._number, self._to_gpu)
+                draw = ComputedInputSet(problem, self._seed, self._number, self._to_gpu)
             self._gradients[differentiable] = draw
         return self._gradients[differentiable]
 
@@ -226,7 +226,7 @@ class ComputedDraw(Draw):
             self._kept[arithmetic] = list(self._compute(arithmetic))
         return iter(self._kept[arithmetic])
 
-    def last_unit(self) -> list[Target | None]:
+    def last_unit(self) -> list[BoundedOutput | None]:
         """The last unit's reference, computed on the host to check the GPU's. Index overflows show there first."""
         if self._last_unit is None:
             signature = self.problem.signature
@@ -247,7 +247,7 @@ class ComputedDraw(Draw):
                 self._spot_check(cut, targets)
             yield [Piece(target, cut.origin(t)) for target, t in zip(targets, signature.results, strict=True)]
 
-    def _targets(self, cut: Cut, arithmetic: Arithmetic, upload: Upload | None) -> list[Target]:
+    def _targets(self, cut: Cut, arithmetic: Arithmetic, upload: Upload | None) -> list[BoundedOutput]:
         problem, signature = self.problem, self.problem.signature
         inputs = [cut.of(array, tensor) for array, tensor in zip(self.inputs, signature.inputs, strict=True)]
         inputs = _with_used_rows(inputs, signature)
@@ -258,7 +258,7 @@ class ComputedDraw(Draw):
                 target_of(_with_declared_shape(e, t, cut.shape(t)), t.number_format(arithmetic.dtype)) for e, t in pairs
             ]
 
-    def _spot_check(self, cut: Cut, targets: list[Target]) -> None:
+    def _spot_check(self, cut: Cut, targets: list[BoundedOutput]) -> None:
         in_piece = cut.stop - cut.first
         last = Cut(in_piece - 1, in_piece, in_piece)
         for host, gpu, tensor in zip(self.last_unit(), targets, self.problem.signature.results, strict=True):

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opsuite.judging.bench import Bench, Call
-from opsuite.judging.draw import Draw
+from opsuite.judging.bench import Bench, CheckedCall
+from opsuite.judging.draw import InputSet
 from opsuite.judging.guards import Fill, Guarded
 from opsuite.numerics.dtypes import Array, is_float, words_of
 
@@ -80,14 +80,14 @@ class _InputChanges:
 
 @dataclass(frozen=True)
 class KeptCall:
-    call: Call
+    call: CheckedCall
     words: dict[int, Array]  # what each changed input was given
 
 
 class TimedCalls:
     """The launch and hooks for a timer, which calls `reset`, times `launch`, and passes that time to `observe`."""
 
-    def __init__(self, bench: Bench, draw: Draw) -> None:
+    def __init__(self, bench: Bench, draw: InputSet) -> None:
         self._bench, self._draw = bench, draw
         self._launch = bench.load(draw, Fill.NAN)
         rng = np.random.default_rng()  # unseeded, or a kernel's next variant or run would meet the same values
@@ -134,7 +134,7 @@ class TimedCalls:
     def launch_again(self) -> object:
         return self._launch()
 
-    def draw_of(self, kept: KeptCall) -> Draw:
+    def draw_of(self, kept: KeptCall) -> InputSet:
         changed = {position: self._changes[position].input_with(words) for position, words in kept.words.items()}
         return self._draw.with_inputs([changed.get(n, values) for n, values in enumerate(self._draw.inputs)])
 

@@ -10,9 +10,9 @@ from numpy.typing import DTypeLike
 
 from opsuite.devices.base import Device
 from opsuite.errors import MAX_REASON, ReferenceFailed, blaming_reference
-from opsuite.judging.bench import Call
+from opsuite.judging.bench import CheckedCall
 from opsuite.judging.compare import Tally
-from opsuite.judging.draw import Draw
+from opsuite.judging.draw import InputSet
 from opsuite.numerics.dtypes import TENSOR_DTYPES, Array, widen
 from opsuite.results import Fault, Mismatch
 from opsuite.spec.placement import Placement
@@ -28,7 +28,7 @@ class KernelVerdict:
     faults: dict[Fault, str] = field(default_factory=dict)  # each with what was seen
     share: float | None = None
     mismatch: Mismatch | None = None
-    wrong_call: tuple[Draw, Call] | None = None  # the call that `mismatch` describes
+    wrong_call: tuple[InputSet, CheckedCall] | None = None  # the call that `mismatch` describes
 
     @property
     def in_order(self) -> dict[Fault, str]:
@@ -42,7 +42,9 @@ class KernelVerdict:
         self.share = max((share for share in (self.share, other.share) if share is not None), default=None)
 
 
-def judge_results(call: Call, draw: Draw, plan: Plan, device: Device, progress: Callable[[], None]) -> KernelVerdict:
+def judge_results(
+    call: CheckedCall, draw: InputSet, plan: Plan, device: Device, progress: Callable[[], None]
+) -> KernelVerdict:
     if len(call.outputs) != len(draw.output_placements):
         seen = f"gave {len(call.outputs)} output(s), not {len(draw.output_placements)}"
         return KernelVerdict({Fault.WRONG_SHAPE: seen})
@@ -66,7 +68,7 @@ def judge_results(call: Call, draw: Draw, plan: Plan, device: Device, progress: 
     return verdict
 
 
-def indecision(draws: Sequence[Draw], plan: Plan) -> str | None:
+def indecision(draws: Sequence[InputSet], plan: Plan) -> str | None:
     """Why a pass on these two input sets would prove little, or None if it is meaningful."""
     varies = is_sharp = False
     for pieces in zip_longest(*(draw.pieces(plan) for draw in draws), fillvalue=()):
@@ -86,7 +88,7 @@ def indecision(draws: Sequence[Draw], plan: Plan) -> str | None:
     return "a constant would pass" if not varies else None if is_sharp else "an answer that is 1% off could pass"
 
 
-def _by_bound(call: Call, draw: Draw, plan: Plan, progress: Callable[[], None]) -> KernelVerdict:
+def _by_bound(call: CheckedCall, draw: InputSet, plan: Plan, progress: Callable[[], None]) -> KernelVerdict:
     tallies = [Tally(tensor) for tensor in draw.result_placements]
     masks = [*call.unwritten, *(None for _ in call.mutated)]
     judged = list(zip(call.results, masks, tallies, draw.tolerances(plan), strict=True))
@@ -112,7 +114,7 @@ def _by_bound(call: Call, draw: Draw, plan: Plan, progress: Callable[[], None]) 
     return verdict
 
 
-def whole_references(draw: Draw, plan: Plan, dtypes: Mapping[int, DTypeLike]) -> dict[int, Array]:
+def whole_references(draw: InputSet, plan: Plan, dtypes: Mapping[int, DTypeLike]) -> dict[int, Array]:
     """Assemble some results' expected values on the host. `dtypes` is keyed by each result's position."""
     wholes = {index: np.empty(draw.result_placements[index].shape, dtype) for index, dtype in dtypes.items()}
     for pieces in draw.pieces(plan):
@@ -123,7 +125,7 @@ def whole_references(draw: Draw, plan: Plan, dtypes: Mapping[int, DTypeLike]) ->
 
 
 def _by_own_comparison(
-    call: Call, draw: Draw, plan: Plan, device: Device, compare: Callable[[Array, Array], object]
+    call: CheckedCall, draw: InputSet, plan: Plan, device: Device, compare: Callable[[Array, Array], object]
 ) -> KernelVerdict:
     """Judge with the user's `compare`, which gets whole arrays and rejects by AssertionError or by returning false."""
     expected = whole_references(

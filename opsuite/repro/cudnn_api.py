@@ -9,18 +9,18 @@ import numpy as np
 
 from opsuite.backends.cudnn_calls import failures, library
 from opsuite.backends.cudnn_calls.c_step import Descriptor
-from opsuite.backends.cudnn_calls.gpu import Gpu, open_gpu
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu, open_gpu
 from opsuite.errors import Unsupported
 from opsuite.spec.plan import Launch
 
 
-def start_cudnn() -> tuple[Gpu, Any]:
+def start_cudnn() -> tuple[CudnnGpu, Any]:
     """Load cuDNN and print its version. Gives the GPU with its handle, and the frontend's module."""
     print(*(f"{name} {version}" for name, version in library.versions().items()), sep=", ")
     return open_gpu(), library.frontend()
 
 
-def size_from(gpu: Gpu, function: str, *descriptors: Descriptor) -> int:
+def size_from(gpu: CudnnGpu, function: str, *descriptors: Descriptor) -> int:
     """Call a C function that gives a size in bytes."""
     size = ctypes.c_size_t()
     gpu.call(function, *descriptors, ctypes.byref(size))
@@ -30,7 +30,7 @@ def size_from(gpu: Gpu, function: str, *descriptors: Descriptor) -> int:
 class ScriptGraph:
     """A cuDNN graph as a script builds it. `ops` is the frontend's graph, and data types use the frontend's names."""
 
-    def __init__(self, gpu: Gpu, *, io: str, compute: str) -> None:
+    def __init__(self, gpu: CudnnGpu, *, io: str, compute: str) -> None:
         self._gpu, self._frontend = gpu, library.frontend()
         narrow, wide = getattr(self._frontend.data_type, io), getattr(self._frontend.data_type, compute)
         self.ops = gpu.new_graph(io_data_type=narrow, intermediate_data_type=wide, compute_data_type=wide)

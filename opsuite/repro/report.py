@@ -7,7 +7,7 @@ from opsuite.repro.markdown import block, code, table
 from opsuite.repro.plugin import FOLDER
 from opsuite.repro.pytest_script import pytest_node
 from opsuite.repro.series_history import SeriesHistory
-from opsuite.repro.trial import CUDNN_LOG, CUDNN_LOGGING, Outcome, Trial, uses_cudnn
+from opsuite.repro.trial import CUDNN_LOG, CUDNN_LOGGING, ScriptOutcome, ScriptTrial, uses_cudnn
 from opsuite.results import Result, Status
 from opsuite.spec.schema import format_shape
 from opsuite.units import format_seconds
@@ -23,14 +23,14 @@ _MAP_LEGEND = (
 )
 
 _VERDICTS = {
-    Outcome.REPRODUCED: "**The script reproduced the fault** when this bundle was written",
-    Outcome.NOT_REPRODUCED: "**The script did not reproduce the fault** when this bundle was written",
-    Outcome.COULD_NOT_RUN: "**The script could not be run** where this bundle was written",
+    ScriptOutcome.REPRODUCED: "**The script reproduced the fault** when this bundle was written",
+    ScriptOutcome.NOT_REPRODUCED: "**The script did not reproduce the fault** when this bundle was written",
+    ScriptOutcome.COULD_NOT_RUN: "**The script could not be run** where this bundle was written",
 }
 
 
 def write_report(
-    result: Result, history: SeriesHistory, script: str, trial: Trial | None, missing_plugin: str | None = None
+    result: Result, history: SeriesHistory, script: str, trial: ScriptTrial | None, missing_plugin: str | None = None
 ) -> bytes:
     """Write the report in Markdown. `missing_plugin` names the plugin's file, if the bundle lacks it."""
     symptom = "slowdown" if history.before_s else ", ".join(result.faults) or result.status
@@ -106,7 +106,7 @@ def _environment(result: Result, history: SeriesHistory) -> Iterator[str]:
         yield f"Changed between the last good and the first bad result: {changed or 'no recorded version'}."
 
 
-def _reproduction(result: Result, script: str, trial: Trial | None, missing_plugin: str | None) -> Iterator[str]:
+def _reproduction(result: Result, script: str, trial: ScriptTrial | None, missing_plugin: str | None) -> Iterator[str]:
     yield "## To reproduce"
     if missing_plugin:
         yield (
@@ -131,7 +131,7 @@ def _reproduction(result: Result, script: str, trial: Trial | None, missing_plug
     yield from ("<details><summary>repro.py</summary>", block(script, "python"), "</details>")
 
 
-def _cudnn_log(trial: Trial | None) -> Iterator[str]:
+def _cudnn_log(trial: ScriptTrial | None) -> Iterator[str]:
     yield "## cuDNN's API log"
     if trial and trial.cudnn_log:
         yield from (f"The end of `{CUDNN_LOG}`:", block(_last_lines(trial.cudnn_log)))

@@ -24,15 +24,15 @@ KEPT_LOG_BYTES = 2**20  # from each end
 SPARE_S = 300.0  # for the whole script, beyond the limit of one call
 
 
-class Outcome(StrEnum):
+class ScriptOutcome(StrEnum):
     REPRODUCED = "reproduced"
     NOT_REPRODUCED = "did not reproduce"
     COULD_NOT_RUN = "could not be run here"
 
 
 @dataclass(frozen=True)
-class Trial:
-    outcome: Outcome
+class ScriptTrial:
+    outcome: ScriptOutcome
     detail: str
     output: str = ""
     cudnn_log: str = ""
@@ -47,7 +47,7 @@ def faults_in(output: str) -> dict[str, str]:
     return {fault: evidence for faults, evidence in FAULT_LINE.findall(output) for fault in faults.split(", ")}
 
 
-def try_script(folder: Path, result: Result) -> Trial:
+def try_script(folder: Path, result: Result) -> ScriptTrial:
     limit_s = call_limit_s(result) + SPARE_S
     logging = uses_cudnn(result) and result.status is not Status.PASS  # logging would spoil a timing
     with tempfile.TemporaryFile() as log:
@@ -58,10 +58,10 @@ def try_script(folder: Path, result: Result) -> Trial:
     for bytecode in list(folder.rglob("__pycache__")):  # it holds those paths too
         shutil.rmtree(bytecode)
     if code is None:
-        outcome, detail = Outcome.COULD_NOT_RUN, f"it was stopped after {limit_s:g} s"
+        outcome, detail = ScriptOutcome.COULD_NOT_RUN, f"it was stopped after {limit_s:g} s"
     else:
         outcome, detail = _outcome(result, code, output)
-    return Trial(outcome, detail, output, _trim_log(folder / CUDNN_LOG))
+    return ScriptTrial(outcome, detail, output, _trim_log(folder / CUDNN_LOG))
 
 
 def _run(folder: Path, env: dict[str, str], log: IO[bytes], limit_s: float) -> int | None:
@@ -81,20 +81,20 @@ def _run(folder: Path, env: dict[str, str], log: IO[bytes], limit_s: float) -> i
             process.wait(30)
 
 
-def _outcome(result: Result, code: int, output: str) -> tuple[Outcome, str]:
+def _outcome(result: Result, code: int, output: str) -> tuple[ScriptOutcome, str]:
     if code == FIXED:
-        return Outcome.NOT_REPRODUCED, "it found nothing wrong"
+        return ScriptOutcome.NOT_REPRODUCED, "it found nothing wrong"
     seen = faults_in(output)
     if code == CANNOT_RUN or not seen:
-        return Outcome.COULD_NOT_RUN, "".join(CANNOT_RUN_LINE.findall(output)[-1:]) or f"it exited with {code}"
+        return ScriptOutcome.COULD_NOT_RUN, "".join(CANNOT_RUN_LINE.findall(output)[-1:]) or f"it exited with {code}"
     sought = {SLOW if result.status is Status.PASS else result.status, *result.faults} - {Status.FAIL}
     same = [fault for fault in seen if fault in sought or (not sought and fault in set(Fault))]
     if "error" in same and not _same_error(result.reason or "", seen["error"]):
-        return Outcome.NOT_REPRODUCED, f"it raised a different error, {seen['error']}"
+        return ScriptOutcome.NOT_REPRODUCED, f"it raised a different error, {seen['error']}"
     if not same:
-        return Outcome.NOT_REPRODUCED, f"it found {', '.join(seen)} instead"
+        return ScriptOutcome.NOT_REPRODUCED, f"it found {', '.join(seen)} instead"
     missed = sorted(sought.difference(seen))
-    return Outcome.REPRODUCED, ", ".join(seen) + (f", but not {', '.join(missed)}" if missed else "")
+    return ScriptOutcome.REPRODUCED, ", ".join(seen) + (f", but not {', '.join(missed)}" if missed else "")
 
 
 def _same_error(reason: str, seen: str) -> bool:

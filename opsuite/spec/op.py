@@ -183,7 +183,7 @@ class SampledOp(Op):
 
     Its `signature` takes a `Sampling` before the case's keys, and gives every input its `content`. Its `reference`
     takes the host arrays as they are, the arithmetic, and the signature's constants. It gives what
-    `Draw.pieces` does.
+    `InputSet.pieces` does.
     """
 
 

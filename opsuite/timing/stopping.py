@@ -19,7 +19,7 @@ class Rule:
 
 
 @dataclass(frozen=True)
-class Summary:
+class SampleSummary:
     median: float
     low: float
     high: float
@@ -32,7 +32,7 @@ class Summary:
         return self.count >= rule.min_samples and reach <= rule.precision * self.median
 
 
-def summarise(samples: Sequence[float]) -> Summary:
+def summarise(samples: Sequence[float]) -> SampleSummary:
     """The median and its 95% interval. The interval comes from ranks, so it assumes no particular distribution."""
     ordered, count = np.sort(samples), len(samples)
     median = float(ordered[(count - 1) // 2] + ordered[count // 2]) / 2
@@ -40,7 +40,7 @@ def summarise(samples: Sequence[float]) -> Summary:
     outside = max(math.floor((count - _Z_95 * math.sqrt(count) - 1) / 2), 0)
     quartiles = float(ordered[-1 - count // 4] - ordered[count // 4])
     low, high, minimum = float(ordered[outside]), float(ordered[-1 - outside]), float(ordered[0])
-    return Summary(median, low, high, minimum, quartiles / median if median else 0.0, count)
+    return SampleSummary(median, low, high, minimum, quartiles / median if median else 0.0, count)
 
 
 def should_stop(samples: Sequence[float], elapsed: float, rule: Rule) -> bool:

@@ -10,7 +10,7 @@ from opsuite.backends.backend import LibraryBackend
 from opsuite.backends.cuda_kernels import add_cuda_kernels
 from opsuite.backends.cuda_kernels.compiler import SOURCES
 from opsuite.backends.cuda_kernels.recipes import RECIPES
-from opsuite.backends.cuda_kernels.steps import WORKSPACE, View, by_value, workspace_bytes
+from opsuite.backends.cuda_kernels.steps import WORKSPACE, OperandView, by_value, workspace_bytes
 from opsuite.cases.case import LAYOUTS, VALUES
 from opsuite.results import Fault, Status
 from tests.cuda_proofs.host_gpu import HostGpu, KernelFault
@@ -106,7 +106,7 @@ def test_cases_too_large_to_run_get_sound_launch_arguments(gpu, storage):
         assert steps[-1].fills.count == problem.signature.outputs[0].size
         for step in steps:
             assert 1 <= step.blocks < 2**31
-            for view in (a for a in (step.fills, *step.arguments) if isinstance(a, View)):
+            for view in (a for a in (step.fills, *step.arguments) if isinstance(a, OperandView)):
                 end = (view.offset + last_offset(gpu, view) + 1) * view.storage.itemsize
                 assert end <= workspace_bytes(steps) if view.operand == WORKSPACE else end == room[view.operand]
 
@@ -114,7 +114,7 @@ def test_cases_too_large_to_run_get_sound_launch_arguments(gpu, storage):
 def last_offset(gpu, view):
     """Where the kernels' own arithmetic puts the view's last element."""
     answer = np.zeros(1, np.int64)
-    into = View.scratch_row(answer.dtype, 1, 0).pack(answer.ctypes.data)
+    into = OperandView.scratch_row(answer.dtype, 1, 0).pack(answer.ctypes.data)
     gpu.launch("last_offset", (1,), (1,), (into, by_value(*view.shape, *view.strides)))
     return int(answer[0])
 

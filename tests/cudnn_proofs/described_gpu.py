@@ -8,7 +8,7 @@ from pathlib import Path
 
 from opsuite.backends.cudnn_calls import library
 from opsuite.backends.cudnn_calls.failures import CudnnError
-from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu
 
 # The C API reads a device's limits from its handle before it launches. Wherever they lie in there, these are wide.
 _HANDLE = (ctypes.c_int * 4096)(*[2**31 - 1] * 4096)
@@ -31,7 +31,7 @@ def _properties(model):
     return library.frontend().create_device_properties(_description(model))
 
 
-class DescribedGpu(Gpu):
+class DescribedGpu(CudnnGpu):
     """With `compiles`, engines that generate their kernel also put it through NVRTC, at about a second each."""
 
     def __init__(self, model="h100", *, compiles=False):

@@ -11,7 +11,7 @@ from opsuite.backends.cudnn_backend import backend
 from opsuite.backends.cudnn_calls import library, plans_on
 from opsuite.backends.cudnn_calls.c_step import Descriptor, ints
 from opsuite.backends.cudnn_calls.failures import CudnnError, from_frontend, from_status
-from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu
 from opsuite.errors import Missing, Unsupported
 from opsuite.ops import OPS
 from opsuite.spec.plan import Operands
@@ -69,7 +69,7 @@ def test_a_refusal_does_not_quote_an_earlier_call(isolated):
 
 def execute_for_real():
     class Executing(DescribedGpu):
-        execute = Gpu.execute
+        execute = CudnnGpu.execute
 
     problem, array = problem_of({"op": "conv2d", "x": [2, 8, 6, 6], "w": [8, 8, 3, 3]}), np.empty(1)
     gpu, blank = Executing(), np.zeros(2**16, np.uint8)

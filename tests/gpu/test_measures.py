@@ -5,7 +5,7 @@ import time
 import pytest
 
 from opsuite.cases.case import parse_case
-from opsuite.pytorch.ops.asserting import Recorder, assert_correct, recording
+from opsuite.pytorch.ops.asserting import ResultHooks, assert_correct, recording
 from opsuite.runner import Options
 
 pytestmark = pytest.mark.gpu
@@ -17,7 +17,7 @@ BYTES = 4 * ELEMENTS  # which no allocator's block has
 def measured(kernel):
     torch = pytest.importorskip("torch", reason="needs PyTorch: install the torch extra")
     results = []
-    with recording(Recorder(lambda crash: None, results.append, timing=True)):
+    with recording(ResultHooks(lambda crash: None, results.append, timing=True)):
         assert_correct(kernel, lambda x: x * 2, torch.randn(ELEMENTS, device="cuda"))
     return results[0]
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from opsuite.repro.bundle import make_bundle
-from opsuite.repro.trial import Outcome, try_script
+from opsuite.repro.trial import ScriptOutcome, try_script
 from opsuite.results import Status
 from tests.gpu.support import run_one
 from tests.opsuite.repro.bundles import unpack
@@ -19,7 +19,7 @@ def assert_the_script_runs_and_finds_no_fault(runner, backend, case, folder):
     assert result.status is Status.PASS, result.reason
     accused = replace(result, status=Status.CRASH)
     trial = try_script(unpack(make_bundle(accused), folder), accused)
-    assert (trial.outcome, "PASSED" in trial.output) == (Outcome.NOT_REPRODUCED, True), trial.output
+    assert (trial.outcome, "PASSED" in trial.output) == (ScriptOutcome.NOT_REPRODUCED, True), trial.output
 
 
 @pytest.mark.parametrize("backend", ["cudnn", "cupy"])

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import Session
 
 from app.alerts.mutes import is_muted
-from app.alerts.notify.targets import TIMEOUT_SECONDS, UNANSWERED, Target, read_targets
+from app.alerts.notify.targets import TIMEOUT_SECONDS, UNANSWERED, Destination, read_targets
 from app.alerts.outbox import compose
 from app.rules.symptoms import AlertState
 from app.runtime.periodic import repeating
@@ -68,7 +68,7 @@ class Deliverer:
                         Delivery(message_id=message.id, target=name, next_attempt_at=now) for name in waiting
                     )
 
-    def deliver(self, target: Target) -> None:
+    def deliver(self, target: Destination) -> None:
         """Send what is due, until something fails."""
         while delivery := self._claim(target):
             message = delivery.message
@@ -79,7 +79,7 @@ class Deliverer:
                 log.warning("Could not notify %s: %s", target.name, error)
                 return
 
-    def _claim(self, target: Target) -> Delivery | None:
+    def _claim(self, target: Destination) -> Delivery | None:
         """Claim the next due delivery and refresh its text. Messages whose alert is no longer open are held back."""
         with self._database.read() as session:
             if session.scalar(_due(session, target)) is None:
@@ -126,7 +126,7 @@ def _unrouted(session: Session) -> Sequence[Message]:
     return session.scalars(select(Message).where(waiting, _may_go(session)).order_by(Message.id)).all()
 
 
-def _due(session: Session, target: Target) -> Select[Delivery]:
+def _due(session: Session, target: Destination) -> Select[Delivery]:
     is_due = Delivery.next_attempt_at <= database_now(session)
     query = select(Delivery).join(Message).where(Delivery.target == target.name, is_due, _may_go(session))
     return query.order_by(Delivery.next_attempt_at, Delivery.message_id).limit(1)

@@ -23,7 +23,7 @@ _REFUSED = "it did not accept the message"
 
 
 @dataclass(frozen=True)
-class Target:
+class Destination:
     # A name such as "Slack 1". It stays the same when a mistyped URL is corrected, so waiting messages then arrive.
     name: str
     _apprise: Apprise = field(repr=False)
@@ -47,7 +47,7 @@ class Target:
             return UNANSWERED if UNANSWERED in causes else max(causes, key=lambda c: "HTTP" in c, default=_REFUSED)
 
 
-def read_targets(settings: Settings) -> list[Target]:
+def read_targets(settings: Settings) -> list[Destination]:
     _keep_urls_out_of_the_log()
     asset = AppriseAsset(app_id="opwatch", app_desc="opwatch", image_url_mask="", image_url_logo="", service_timeout=0)
     targets = []
@@ -59,7 +59,7 @@ def read_targets(settings: Settings) -> list[Target]:
         _apply_defaults(service, url)
         name = str(service.service_name)
         seen[name] += 1
-        targets.append(Target(f"{name} {seen[name]}", Apprise(service, asset=asset)))
+        targets.append(Destination(f"{name} {seen[name]}", Apprise(service, asset=asset)))
     return targets
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from app.alerts.rules.problems import MUCH_SLOWER, Problem, Snapshot
+from app.alerts.rules.problems import MUCH_SLOWER, Problem, ProblemSnapshot
 from app.rules.onsets import upgrade_in
 from app.rules.symptoms import AlertKind, AlertState, Occasion, Symptom
 
@@ -23,11 +23,13 @@ class Member:
     device: str
     good_at: datetime | None
     bad_run_id: int | None
-    snapshots: Sequence[Snapshot] = ()  # all the snapshots of its series, oldest first
-    covering: list[Snapshot] = field(default_factory=list)  # the snapshots whose results are part of this problem
+    snapshots: Sequence[ProblemSnapshot] = ()  # all the snapshots of its series, oldest first
+    covering: list[ProblemSnapshot] = field(
+        default_factory=list
+    )  # the snapshots whose results are part of this problem
 
     @property
-    def triage(self) -> Snapshot | None:
+    def triage(self) -> ProblemSnapshot | None:
         return next((each for each in reversed(self.covering) if each.occasion is Occasion.TRIAGED), None)
 
     @property
@@ -40,7 +42,7 @@ class Member:
         low, high = sorted((problem.level_s, seen[-1].level_s))
         return problem.alert_id if high < MUCH_SLOWER * low else None
 
-    def has_outgrown(self, snapshot: Snapshot) -> bool:
+    def has_outgrown(self, snapshot: ProblemSnapshot) -> bool:
         level = self.problem.level_s
         return bool(level and snapshot.level_s and level >= MUCH_SLOWER * snapshot.level_s)
 
@@ -57,7 +59,7 @@ class Group:
         return [member for member in self.members if member.problem.ending is None]
 
     @property
-    def triage(self) -> Snapshot | None:
+    def triage(self) -> ProblemSnapshot | None:
         return max(filter(None, (member.triage for member in self.members)), default=None)
 
     @property

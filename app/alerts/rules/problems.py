@@ -87,7 +87,7 @@ class Absence(NamedTuple):
     run_id: int | None
 
 
-class Snapshot(NamedTuple):
+class ProblemSnapshot(NamedTuple):
     """A problem as it was when a person acted on its alert, or when a message announced it."""
 
     id: int
@@ -152,7 +152,7 @@ class History:
     is_default_plan: bool = True
     earlier: Sequence[Problem] = ()  # the problems as they were just before `since`
     absences: Sequence[Absence] = ()  # from `since` on
-    snapshots: Sequence[Snapshot] = ()  # oldest first
+    snapshots: Sequence[ProblemSnapshot] = ()  # oldest first
     flags: Mapping[int, set[Flag]] = field(default_factory=dict)  # by result
     remeasurements: Mapping[int, Points] = field(default_factory=dict)  # by result
     watches: Sequence[range] = ()  # the ids of the results whose output is watched
@@ -253,7 +253,7 @@ class Ledger:
         if point.run_id == self.history.runs.ending:
             self.suspects.append(Suspect(self.history.series_id, point, onset.last_good, ratio))
 
-    def acceptance(self, problem: Problem, point: Point) -> Snapshot | None:
+    def acceptance(self, problem: Problem, point: Point) -> ProblemSnapshot | None:
         """Return the snapshot of the problem's acceptance, if it was accepted when this point arrived."""
         for snapshot in reversed(self.history.snapshots):
             is_triage = snapshot.occasion is Occasion.TRIAGED and snapshot.precedes(point)

@@ -16,7 +16,7 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALRM)
 _LONGEST_TIMER_S = 1e8
 
 
-class Bench(ABC):
+class Executor(ABC):
     is_local = False
 
     def __init__(self, server: Server, order: Order) -> None:

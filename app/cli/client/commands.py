@@ -72,7 +72,7 @@ def run(
     token: Token = None,
 ) -> None:
     """Start a run on a server. If it waits, it exits with 1 when blocked, and with 2 when there is no verdict."""
-    from app.cli.client.gate import Gate
+    from app.cli.client.gate import GateSession
     from app.cli.client.local import LocalBench
     from app.cli.client.order import Order
     from app.cli.client.remote import RemoteBench
@@ -117,7 +117,7 @@ def run(
             for order in orders:
                 bench = LocalBench(api, order, plugin or [], kernel_timeout) if local else RemoteBench(api, order)
                 left = max(round(deadline - time.monotonic(), 1), 0.1) if codes else timeout
-                report = Gate(api, order, bench, against, known_issues).judge(left)
+                report = GateSession(api, order, bench, against, known_issues).judge(left)
                 codes.append(files.publish(report))
                 if report.signal:
                     raise typer.Exit(codes[-1])

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from app.cli.client.bench import Bench, Incomplete, Stopped, stoppable
+from app.cli.client.bench import Executor, Incomplete, Stopped, stoppable
 from app.cli.client.order import Order
 from app.cli.client.progress import erase_progress, say
-from app.cli.client.reports import Report
+from app.cli.client.reports import RunReport
 from app.cli.client.server import Refused, Server
 from app.compare.rules.gate import GateFinding, GateVerdict
 from app.compare.rules.judging import Doubt
@@ -29,16 +29,16 @@ _VERDICT = TypeAdapter(GateVerdict)
 _NOT_SENT = ("mismatch", "telemetry", "throughput", "measured_at")
 
 
-class Gate:
+class GateSession:
     def __init__(
-        self, server: Server, order: Order, bench: Bench, against: str | None, known_issues: Path | None
+        self, server: Server, order: Order, bench: Executor, against: str | None, known_issues: Path | None
     ) -> None:
         self._server, self._order, self._bench, self._against = server, order, bench, against
         self._known = KnownIssues.load(known_issues)
         self._question: Json = order.fields() | {"suite": order.suite_name, "against": against, "track": order.track}
-        self._report = Report(f"{order.filtered_name} on {order.backend}, track {order.track}")
+        self._report = RunReport(f"{order.filtered_name} on {order.backend}, track {order.track}")
 
-    def judge(self, timeout_s: float) -> Report:
+    def judge(self, timeout_s: float) -> RunReport:
         report = self._report
         try:
             with stoppable(timeout_s), closing(self._bench):

@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from app.cli.client.bench import Bench
+from app.cli.client.bench import Executor
 from app.cli.client.order import Order
-from app.cli.client.progress import Progress, say, so_far
+from app.cli.client.progress import ProgressLine, say, so_far
 from app.cli.client.server import Server
 from app.cli.client.suite_files import git
 from app.rules.names import MAIN_BRANCHES, MAIN_TRACK, storable
@@ -23,7 +23,7 @@ from opsuite.results import Result
 from opsuite.runner import Options, Runner
 
 
-class LocalBench(Bench):
+class LocalBench(Executor):
     is_local = True
 
     def __init__(self, server: Server, order: Order, plugins: Sequence[Path], kernel_timeout_s: float) -> None:
@@ -77,7 +77,7 @@ class LocalBench(Bench):
                         self._with_every_plan.update([case.id] if row["all_plans"] else [])
 
     def _run(self, stage: str, ids: Collection[str], with_every_plan: Collection[str]) -> list[Result]:
-        progress, counts, results = Progress(), Counter[str](), []
+        progress, counts, results = ProgressLine(), Counter[str](), []
         for done, case in enumerate(self._runner.looking_ahead(self._cases[key] for key in ids)):
             progress.show(stage, so_far(done, len(ids), counts))
             options = replace(self._options, all_plans=case.id in with_every_plan)

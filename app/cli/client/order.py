@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from app.cli.client.server import Server, suite_path
-from app.cli.client.suite_files import SuiteFile, is_plain_file
+from app.cli.client.suite_files import LocalSuite, is_plain_file
 from app.errors import input_error
 from app.rules.names import MAIN_TRACK, Name
 from opsuite.cases.case import Case, Catalog
@@ -54,7 +54,7 @@ class Order:
     def find_suite(self, server: Server) -> None:
         """Choose a local file's name on the server, or pin a stored suite's revision for the whole of this run."""
         if not self.is_named and is_plain_file(self._file):
-            self._file_name = SuiteFile.at(self._file).settle_name(server)
+            self._file_name = LocalSuite.at(self._file).settle_name(server)
         elif self.suite and self.is_named and self.suite not in suite_names():
             names = [*suite_names(), *(row["name"] for row in server.each("/suites"))]
             check_known("suite", "suite", self.suite, names)

@@ -27,7 +27,7 @@ def erase_progress() -> None:
         typer.echo(_ERASE_LINE, err=True, nl=False)
 
 
-class Progress:
+class ProgressLine:
     def __init__(self) -> None:
         self._stage = self._counts = ""
         self._shown_at = time.monotonic()

@@ -7,9 +7,9 @@ from dataclasses import fields
 
 import typer
 
-from app.cli.client.bench import Bench, Incomplete
+from app.cli.client.bench import Executor, Incomplete
 from app.cli.client.order import Order
-from app.cli.client.progress import Progress, one_line, say, so_far
+from app.cli.client.progress import ProgressLine, one_line, say, so_far
 from app.cli.client.server import Refused, Server, ServerError
 from app.rules.names import REMEASURES_LABEL, SUITE_LABEL
 from opsuite.backends.catalog import catalog_for
@@ -25,7 +25,7 @@ GPU_IN_USE_PATIENCE_S = 900.0
 _RESULT_FIELDS = [field.name for field in fields(Result)]
 
 
-class RemoteBench(Bench):
+class RemoteBench(Executor):
     def __init__(self, server: Server, order: Order) -> None:
         super().__init__(server, order)
         self._what: Json = {}
@@ -120,7 +120,7 @@ class RemoteBench(Bench):
         return [Result.from_json({name: line[name] for name in _RESULT_FIELDS if name in line}) for line in lines]
 
     def _follow(self, run: Json) -> Json:
-        progress, standing, since = Progress(), None, 0.0
+        progress, standing, since = ProgressLine(), None, 0.0
         unmatched_s = NO_WORKER_PATIENCE_S if run["waiting_for"] == "worker" else LOST_WORKER_PATIENCE_S
         while not run["ended_at"]:
             reason = run["waiting_reason"] or ""

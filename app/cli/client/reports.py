@@ -10,7 +10,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from app.cli.client.progress import one_line, tally
-from app.cli.client.writers import ReportFiles, Section, Summary, as_markdown
+from app.cli.client.writers import ReportFiles, ReportSummary, Section, as_markdown
 from app.compare.rules.comparison import Comparison, compare
 from app.compare.rules.gate import EFFECTS, Conclusion, GateFinding, GateVerdict
 from app.compare.rules.judging import Excuse
@@ -39,7 +39,7 @@ _OUTPUT_CHANGES = {
 
 
 @dataclass
-class Report:
+class RunReport:
     subject: str = ""  # what ran, and against what
     verdict: GateVerdict = field(default_factory=GateVerdict)
     is_gate: bool = True
@@ -50,10 +50,10 @@ class Report:
     signal: int | None = None  # the signal that stopped the command
 
     @property
-    def summary(self) -> Summary:
+    def summary(self) -> ReportSummary:
         verdict, counts = self.verdict, Counter(finding.kind for finding in self._ranked)
         words = {} if self.is_gate else _WHERE_NOTHING_IS_MERGED
-        return Summary(
+        return ReportSummary(
             subject=self.subject,
             conclusion=words.get(verdict.conclusion, verdict.conclusion),
             exit_code=128 + self.signal if self.signal else _EXIT_CODES[verdict.conclusion],
@@ -121,9 +121,9 @@ class Report:
             yield f"Weighted by calls: {mean:.2f}× the time, over {comparison.weighted_pairs:,} case(s)."
 
 
-def report_files(inputs: Sequence[Path | None], **paths: Path | None) -> ReportFiles[Report]:
+def report_files(inputs: Sequence[Path | None], **paths: Path | None) -> ReportFiles[RunReport]:
     """Set up the report files. Each keyword of `paths` is the name of a command-line option."""
-    writers: dict[str, Callable[[Report], str]] = {
+    writers: dict[str, Callable[[RunReport], str]] = {
         "markdown": as_markdown,
         "junit": _as_junit,
         "html": _as_html,
@@ -131,21 +131,21 @@ def report_files(inputs: Sequence[Path | None], **paths: Path | None) -> ReportF
         "out_to": partial(_as_lines, "head"),
     }
     wanted = {f"--{name.replace('_', '-')}": (path, writers[name]) for name, path in paths.items()}
-    return ReportFiles(wanted, lambda problem: Report(verdict=GateVerdict(problems=[problem])), inputs)
+    return ReportFiles(wanted, lambda problem: RunReport(verdict=GateVerdict(problems=[problem])), inputs)
 
 
-def _as_html(report: Report) -> str:
+def _as_html(report: RunReport) -> str:
     from app.http.web.rendering import render_file  # it brings in the whole web service
 
     return render_file("comparison_file.html", report=report)
 
 
-def _as_lines(side: str, report: Report) -> str:
+def _as_lines(side: str, report: RunReport) -> str:
     results = (getattr(pair, side) for pair in report.comparison.pairs)
     return "".join(json.dumps(found.whole.to_json()) + "\n" for found in results if found)
 
 
-def _as_junit(report: Report) -> str:
+def _as_junit(report: RunReport) -> str:
     """Write JUnit XML with a test for each case, and one for the run as a whole."""
     verdict, root = report.verdict, Element("testsuites")
     suite = SubElement(root, "testsuite", name=one_line(f"opwatch {report.subject}"))

@@ -29,10 +29,10 @@ def push(
 ) -> None:
     """Store a file as the suite's next revision."""
     from app.cli.client.server import Refused, suite_path
-    from app.cli.client.suite_files import SuiteFile
+    from app.cli.client.suite_files import LocalSuite
 
     with _connected(server, token) as api:
-        path, content, place = suite_path(name or file.stem), read_file(file), SuiteFile.at(file)
+        path, content, place = suite_path(name or file.stem), read_file(file), LocalSuite.at(file)
         is_taken = not name and any(row["name"] == file.stem for row in api.each("/suites"))
         if is_taken and (other := place.other_holder(api, file.stem)):
             advice = f"give this file another --name, or pass --name {file.stem} to replace it"

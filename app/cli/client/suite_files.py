@@ -14,7 +14,7 @@ _LONGEST_NAME, _LONGEST_PATH = 160, 2000
 
 
 @dataclass(frozen=True)
-class SuiteFile:
+class LocalSuite:
     file: Path
     root: Path  # the root of its checkout or, outside Git, the working directory
     repository: str | None

@@ -27,7 +27,7 @@ class Section(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Summary:
+class ReportSummary:
     subject: str  # what ran, and against what
     conclusion: str
     exit_code: int
@@ -40,7 +40,7 @@ class Summary:
 
 class Summarised(Protocol):
     @property
-    def summary(self) -> Summary: ...
+    def summary(self) -> ReportSummary: ...
 
 
 ReportT = TypeVar("ReportT", bound=Summarised)
@@ -89,7 +89,7 @@ class ReportFiles(Generic[ReportT]):
                 raise InputError(option, f"cannot write {path}: {error.strerror}") from None
 
 
-def _print(report: Summary) -> None:
+def _print(report: ReportSummary) -> None:
     """Print the report. No line starts with a user's text, since CI systems treat some prefixes as commands."""
     typer.secho(one_line(f"Results of {report.subject}"), bold=True)
     for heading, colour, rows in report.sections:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from app.cli.client.bench import Stopped
 from app.cli.client.progress import one_line, tally
-from app.cli.client.writers import ReportFiles, Section, Summary, as_markdown
+from app.cli.client.writers import ReportFiles, ReportSummary, Section, as_markdown
 from app.cli.upgrades.measuring import Measurer
-from app.compare.rules.bisection import CaseKey, Change, Search, Step
+from app.compare.rules.bisection import Bisection, Bracket, BracketedChange, CaseKey
 from app.compare.rules.wording import spell_difference, threshold_note, what_happened
 from app.rules.verdicts import PairVerdict
 from opsuite.commands.report import BAD_USAGE_OR_NOTHING_RAN
@@ -38,13 +38,13 @@ class BisectReport:
     signal: int | None = None
 
     @property
-    def summary(self) -> Summary:
+    def summary(self) -> ReportSummary:
         if self.problems:
             conclusion, code = "no verdict", 128 + self.signal if self.signal else BAD_USAGE_OR_NOTHING_RAN
         else:
             conclusion, code = ("found", FOUND) if self.lines else ("no change found", NO_CHANGE)
         exact = sum(line["exact"] for line in self.lines)
-        return Summary(
+        return ReportSummary(
             subject=self.subject,
             conclusion=conclusion,
             exit_code=code,
@@ -60,12 +60,14 @@ def bisect_files(out: Path | None, markdown: Path | None, inputs: Sequence[Path 
     return ReportFiles(wanted, lambda problem: BisectReport(problems=[problem]), inputs)
 
 
-def report_of(measurer: Measurer, searches: Mapping[CaseKey, Search], stopped: Stopped | None = None) -> BisectReport:
+def report_of(
+    measurer: Measurer, searches: Mapping[CaseKey, Bisection], stopped: Stopped | None = None
+) -> BisectReport:
     """Build the report. If the search was stopped, it gives the ranges that had been reached."""
     versions, workload = measurer.versions, measurer.workload
     ends = f"{versions.subject} {versions.title(0)} to {versions.title(measurer.last)}"
     report = BisectReport(f"{workload.name} on {workload.backend}, from {ends}")
-    groups: dict[tuple[Step, str], list[Change]] = defaultdict(list)
+    groups: dict[tuple[Bracket, str], list[BracketedChange]] = defaultdict(list)
     for search in searches.values():
         for change in search.changes(versions.is_backwards):
             groups[change.step, change.kind].append(change)
@@ -88,7 +90,9 @@ def report_of(measurer: Measurer, searches: Mapping[CaseKey, Search], stopped: S
     return report
 
 
-def _add_group(report: BisectReport, measurer: Measurer, step: Step, kind: str, changes: list[Change]) -> None:
+def _add_group(
+    report: BisectReport, measurer: Measurer, step: Bracket, kind: str, changes: list[BracketedChange]
+) -> None:
     versions, labels = measurer.versions, measurer.labels
     older, newer = reversed(step) if versions.is_backwards else step
     between = range(step.good + 1, step.bad)
@@ -122,7 +126,7 @@ def _add_group(report: BisectReport, measurer: Measurer, step: Step, kind: str, 
     )
 
 
-def _detail(change: Change) -> str:
+def _detail(change: BracketedChange) -> str:
     flaky = "fails only now and then, so it may have begun earlier: " * change.is_flaky
     return flaky + "gradually, over several versions: " * change.is_gradual + what_happened(change.pair)
 

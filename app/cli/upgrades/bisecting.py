@@ -7,7 +7,7 @@ from app.cli.client.bench import Stopped, stoppable
 from app.cli.client.progress import erase_progress, say
 from app.cli.upgrades.bisect_report import BisectReport, report_of
 from app.cli.upgrades.measuring import Measurer, Versions, Workload
-from app.compare.rules.bisection import CaseKey, Search, Step
+from app.compare.rules.bisection import Bisection, Bracket, CaseKey
 from app.compare.rules.judging import Doubt
 from app.compare.rules.remeasuring import measure_until_settled
 from app.compare.rules.standards import FOR_BISECT
@@ -15,14 +15,14 @@ from app.compare.rules.standards import FOR_BISECT
 
 def find_changes(versions: Versions, workload: Workload) -> BisectReport:
     measurer = Measurer(versions, workload, FOR_BISECT)
-    searches: dict[CaseKey, Search] = {}
+    searches: dict[CaseKey, Bisection] = {}
     say(f"Searching {len(versions.names):,} {versions.noun}s of {versions.subject}.")
     try:
         with stoppable(math.inf):
             measurer.measure_ends()
             for key, tries in measurer.tries.items():
                 if tries.get(0) and tries.get(measurer.last):
-                    searches[key] = Search(tries, measurer.last, measurer.untestable, measurer.standard)
+                    searches[key] = Bisection(tries, measurer.last, measurer.untestable, measurer.standard)
             search_all(measurer, {key: search for key, search in searches.items() if search.has_changed})
     except Stopped as why:
         return report_of(measurer, searches, why)
@@ -31,15 +31,15 @@ def find_changes(versions: Versions, workload: Workload) -> BisectReport:
     return report_of(measurer, searches)
 
 
-def search_all(measurer: Measurer, searches: dict[CaseKey, Search]) -> None:
+def search_all(measurer: Measurer, searches: dict[CaseKey, Bisection]) -> None:
     """Narrow each case's range, and then measure both sides of its boundary again, which may move it."""
 
-    def find_doubts() -> dict[tuple[Step, CaseKey], Doubt | None]:
+    def find_doubts() -> dict[tuple[Bracket, CaseKey], Doubt | None]:
         while _narrow(measurer, searches):
             pass
         return {(step, key): search.doubt_about(step) for key, search in searches.items() for step in search.steps()}
 
-    def confirm(suspects: list[tuple[Step, CaseKey]], _round: int) -> None:
+    def confirm(suspects: list[tuple[Bracket, CaseKey]], _round: int) -> None:
         for step in dict(suspects):
             for position in step:
                 _measure(measurer, position, [key for doubted, key in suspects if doubted == step], "to confirm")
@@ -47,7 +47,7 @@ def search_all(measurer: Measurer, searches: dict[CaseKey, Search]) -> None:
     measure_until_settled(find_doubts, confirm, say)
 
 
-def _narrow(measurer: Measurer, searches: dict[CaseKey, Search]) -> bool:
+def _narrow(measurer: Measurer, searches: dict[CaseKey, Bisection]) -> bool:
     """Test one more version, for all the cases whose range includes it. Return False if none is left to test."""
     steps = [(key, search, step) for key, search in searches.items() for step in search.steps()]
     wishes = Counter(position for _, search, step in steps if (position := search.next_position(step)) is not None)

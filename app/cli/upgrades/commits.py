@@ -11,9 +11,9 @@ from functools import partial
 from importlib.metadata import distributions
 from pathlib import Path
 
-from app.cli.upgrades.environments import Environment, Environments, Untestable, companions
+from app.cli.upgrades.environments import Environments, Untestable, VirtualEnv, companions
 from app.cli.upgrades.indexes import local_path
-from app.cli.upgrades.measuring import Loaded, Setup, Versions, Workload
+from app.cli.upgrades.measuring import Loaded, RunnerSetup, Versions, Workload
 from app.cli.upgrades.tools import ToolFailed, run_tool, toolchain, uv_program
 from opsuite.environment.checkout import CHECKOUT_ROOTS, import_root, is_installed
 from opsuite.errors import InputError
@@ -51,7 +51,7 @@ class Repository(Versions):
     def title(self, position: int) -> str:
         return self.names[position][:_SHORT]
 
-    def prepare(self, position: int, workload: Workload) -> Setup:
+    def prepare(self, position: int, workload: Workload) -> RunnerSetup:
         commit, plugins = self.names[position], workload.plugins
         # The import order is: what the build installs, then the clone, then any copy that is installed here.
         sources = [self._root, self._root / "src", *filter(self._is_source, map(import_root, plugins))]
@@ -61,10 +61,12 @@ class Repository(Versions):
         recipe = [commit, self._build.command, list(map(str, layers)), built_with]
         folder = self.environments.cached(recipe, partial(self._make, commit, layers), afresh=commit == _WORKING_TREE)
         source = self._source(commit, folder)
-        environment = Environment(folder / "venv", self._variables(source))
+        environment = VirtualEnv(folder / "venv", self._variables(source))
         # With this, imports keep their order but use no cached bytecode, and no installed copy of the backend.
         fresh = {CHECKOUT_ROOTS: str(environment.site_packages)} if plugins else {}
-        return Setup(environment, [self._file_in(source, commit, plugin) for plugin in plugins], source, None, fresh)
+        return RunnerSetup(
+            environment, [self._file_in(source, commit, plugin) for plugin in plugins], source, None, fresh
+        )
 
     def blind_spots(self, first: Loaded, last: Loaded) -> list[str]:
         files = {file for file in first.files if not any(map(file.is_relative_to, _OUR_PACKAGES))}
@@ -188,14 +190,14 @@ class Checkout(Repository):
             commit = _git(self._root, "merge-base", commit, "HEAD")
         self.names = [commit, _WORKING_TREE]
 
-    def prepare(self, position: int, workload: Workload) -> Setup:
+    def prepare(self, position: int, workload: Workload) -> RunnerSetup:
         setup = super().prepare(position, workload)
         assert setup.folder
         if workload.file and position == 0:
             workload = workload.listed_in(self._file_in(setup.folder, self.names[0], workload.file))
         return setup._replace(workload=workload)
 
-    def notes(self, first: Setup, last: Setup) -> list[str]:
+    def notes(self, first: RunnerSetup, last: RunnerSetup) -> list[str]:
         has_changed = _git(self._root, "diff", "--name-only", self.names[0])
         return [] if has_changed else ["No file that git tracks differs between the base and the checkout."]
 

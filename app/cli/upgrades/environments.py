@@ -42,7 +42,7 @@ class Untestable(Exception):
 
 
 @dataclass(frozen=True)
-class Environment:
+class VirtualEnv:
     folder: Path  # a virtual environment
     variables: Mapping[str, str] = field(default_factory=dict)  # beyond those that activate it
 
@@ -89,7 +89,7 @@ class Environments:
         """The variables that cache bytecode outside the user's folders."""
         return {"PYTHONPYCACHEPREFIX": str(self._cache / "bytecode"), "PYTHONDONTWRITEBYTECODE": ""}
 
-    def holding(self, requirements: Sequence[str]) -> Environment:
+    def holding(self, requirements: Sequence[str]) -> VirtualEnv:
         """Return an environment with these requirements.
 
         It is cached by the versions that they resolve to, so a requirement without a pin never gets a stale one.
@@ -102,13 +102,13 @@ class Environments:
             lent = [path for name in sorted({*RUNNER_NEEDS, _TELEMETRY} - _names(pins)) for path in _files_of(name)]
             stamps = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in self._local_wheels(pins)]
             recipe = [pins, stamps, list(map(str, lent)), toolchain()]
-            return Environment(self.cached(recipe, partial(self._install, pins, lent)))
+            return VirtualEnv(self.cached(recipe, partial(self._install, pins, lent)))
         except ToolFailed as error:
             raise Untestable(f"cannot be installed: {error}") from None
 
-    def create(self, folder: Path) -> Environment:
+    def create(self, folder: Path) -> VirtualEnv:
         self.indexes.uv("venv", "--no-project", folder)
-        return Environment(folder)
+        return VirtualEnv(folder)
 
     def cached(self, recipe: object, make: Callable[[Path], None], *, afresh: bool = False) -> Path:
         """Return the cached folder for this recipe, calling `make` to fill it if needed. A failure is not cached."""

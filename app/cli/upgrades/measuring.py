@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from app.cli.client.progress import Progress, one_line, say, so_far, tally
-from app.cli.upgrades.environments import Environment, Environments, Untestable
+from app.cli.client.progress import ProgressLine, one_line, say, so_far, tally
+from app.cli.upgrades.environments import Environments, Untestable, VirtualEnv
 from app.compare.rules.bisection import CaseKey, key_of
 from app.compare.rules.judging import judge_pair
-from app.compare.rules.pairing import Measurement, Pair
+from app.compare.rules.pairing import Pair, ResultSummary
 from app.compare.rules.remeasuring import measure_until_settled
 from app.compare.rules.standards import Standard
 from app.rules.environments import Difference, stack_difference
@@ -69,8 +69,8 @@ class Workload:
         return cases
 
 
-class Setup(NamedTuple):
-    environment: Environment
+class RunnerSetup(NamedTuple):
+    environment: VirtualEnv
     plugins: Sequence[Path]
     folder: Path | None = None  # the working directory
     workload: Workload | None = None  # set if this version has its own list of cases
@@ -80,7 +80,7 @@ class Setup(NamedTuple):
 class Loaded(NamedTuple):
     """A version, with the modules and libraries that its runners have loaded."""
 
-    setup: Setup
+    setup: RunnerSetup
     files: Set[Path]
 
 
@@ -96,14 +96,14 @@ class Versions(ABC):
         self.environments, self.subject, self.names, self.is_backwards = environments, subject, names, is_backwards
 
     @abstractmethod
-    def prepare(self, position: int, workload: Workload) -> Setup:
+    def prepare(self, position: int, workload: Workload) -> RunnerSetup:
         """Build or install the version at this position. Raise Untestable if that fails."""
 
     @abstractmethod
     def blind_spots(self, first: Loaded, last: Loaded) -> list[str]:
         """List any signs that the two ends ran the same code, so that comparing them would show nothing."""
 
-    def notes(self, first: Setup, last: Setup) -> list[str]:
+    def notes(self, first: RunnerSetup, last: RunnerSetup) -> list[str]:
         """Return notes for the report about the two ends."""
         return []
 
@@ -121,18 +121,18 @@ class Measurer:
         self.standard = standard.with_min_change(workload.min_change)
         self.last = len(versions.names) - 1
         self.cases: dict[str, Case] = {}  # the cases of all versions
-        self.tries: dict[CaseKey, dict[int, list[Measurement]]] = defaultdict(dict)  # by position
+        self.tries: dict[CaseKey, dict[int, list[ResultSummary]]] = defaultdict(dict)  # by position
         self.untestable: dict[int, str] = {}  # the reason, by position
-        self._setups: dict[int, Setup] = {}
+        self._setups: dict[int, RunnerSetup] = {}
         self._loaded: dict[int, set[Path]] = defaultdict(set)
-        self._progress = Progress()
+        self._progress = ProgressLine()
 
     @property
     def labels(self) -> dict[str, str]:
         return {key: case.label for key, case in self.cases.items()}
 
     @property
-    def setups_at_ends(self) -> tuple[Setup, Setup]:
+    def setups_at_ends(self) -> tuple[RunnerSetup, RunnerSetup]:
         return self._setups[0], self._setups[self.last]
 
     def ends(self) -> dict[CaseKey, Pair]:
@@ -183,7 +183,7 @@ class Measurer:
                 message = f"{self.versions.title(end)} {one_line(why)}\n{self.versions.advice}"
                 raise InputError(self.versions.end_options[bool(end)], message)
 
-    def _prepare(self, position: int) -> Setup | None:
+    def _prepare(self, position: int) -> RunnerSetup | None:
         if position not in self._setups and position not in self.untestable:
             self._progress.show(f"Preparing {self.versions.title(position)}", "its environment")
             try:
@@ -211,7 +211,7 @@ class Measurer:
             self._progress.show(f"Measuring {stage}", so_far(done, len(ids), counts))
             for result in runner.run(case, info.name, self.workload.options):
                 self.workload.known.annotate(result)
-                found = Measurement.of(result)
+                found = ResultSummary.of(result)
                 self.tries[key_of(found)].setdefault(position, []).append(found)
                 counts[found.status] += 1
         self._loaded[position] |= runner.loaded_files(info.name)

@@ -6,7 +6,7 @@ from packaging.version import InvalidVersion, Version
 
 from app.cli.client.progress import say
 from app.cli.upgrades.environments import Environments, companions, parse_requirement
-from app.cli.upgrades.measuring import Loaded, Setup, Versions, Workload
+from app.cli.upgrades.measuring import Loaded, RunnerSetup, Versions, Workload
 from app.cli.upgrades.tools import ToolFailed
 from app.compare.rules.wording import spell_difference
 from app.rules.environments import stack_difference
@@ -38,7 +38,7 @@ class Packages(Versions):
             "backend needs it, and that no other copy is on PYTHONPATH or LD_LIBRARY_PATH."
         ]
 
-    def notes(self, first: Setup, last: Setup) -> list[str]:
+    def notes(self, first: RunnerSetup, last: RunnerSetup) -> list[str]:
         difference = stack_difference(first.environment.installed, last.environment.installed)
         return [f"Installed packages that differ: {spell_difference(difference) or 'none'}."]
 
@@ -54,8 +54,8 @@ class Requirements(Packages):
             self.under_test = [*self.under_test, *(each.name for each in own)]
             self._sides.append([*map(str, own), *companions(extra, [each.name for each in own])])
 
-    def prepare(self, position: int, workload: Workload) -> Setup:
-        return Setup(self.environments.holding(self._sides[position]), workload.plugins)
+    def prepare(self, position: int, workload: Workload) -> RunnerSetup:
+        return RunnerSetup(self.environments.holding(self._sides[position]), workload.plugins)
 
 
 class Releases(Packages):
@@ -86,8 +86,8 @@ class Releases(Packages):
         names = [str(version) for version in sorted({first, last, *between}, reverse=first > last)]
         super().__init__(environments, self._package.name, names, is_backwards=first > last)
 
-    def prepare(self, position: int, workload: Workload) -> Setup:
-        return Setup(self.environments.holding(self._requirements(self.names[position])), workload.plugins)
+    def prepare(self, position: int, workload: Workload) -> RunnerSetup:
+        return RunnerSetup(self.environments.holding(self._requirements(self.names[position])), workload.plugins)
 
     def _requirements(self, version: str) -> list[str]:
         extra = [text.replace(PLACEHOLDER, version) for text in self._extra]

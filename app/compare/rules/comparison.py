@@ -7,9 +7,18 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from app.compare.rules.judging import ComparedPair, judge_pair
-from app.compare.rules.pairing import Measurement, Pair
+from app.compare.rules.pairing import Pair, ResultSummary
 from app.compare.rules.standards import FOR_PAGES, Standard
-from app.rules.cost import Change, KnownModel, ModelCost, Step, Target, cost_of, greatest_share, weighted_ratio
+from app.rules.cost import (
+    CostTarget,
+    KnownModel,
+    ModelCost,
+    ModelStep,
+    TimeChange,
+    cost_of,
+    greatest_share,
+    weighted_ratio,
+)
 from app.rules.environments import Difference, merged, stack_difference
 from app.rules.outputs import OutputChange
 from app.rules.verdicts import PairVerdict
@@ -61,19 +70,21 @@ def sum_up(judged: Sequence[ComparedPair], models: Sequence[KnownModel]) -> Comp
     )
 
 
-def change_of(base: Measurement | None, head: Measurement | None = None, ratio: float | None = None) -> Change | None:
+def change_of(
+    base: ResultSummary | None, head: ResultSummary | None = None, ratio: float | None = None
+) -> TimeChange | None:
     """None for a variant, since models get the default plan. Two backends are only ever paired on theirs."""
     if base is None or (base.variant and (head or base).backend == base.backend):
         return None
     after_s = base.trusted_s * ratio if base.trusted_s and ratio else None
-    return Change(base.case_id, base.target, base.trusted_s, after_s, head.target if head else None)
+    return TimeChange(base.case_id, base.target, base.trusted_s, after_s, head.target if head else None)
 
 
-def models_of(base: Sequence[Measurement], head: Sequence[Measurement]) -> list[KnownModel]:
+def models_of(base: Sequence[ResultSummary], head: Sequence[ResultSummary]) -> list[KnownModel]:
     """Where no server knows the models, the calls that whole results count are taken for one model's."""
     old, new = ({m.case_id: m.whole.calls for m in side if m.whole and m.whole.calls} for side in (base, head))
-    before, after = Step(0, "the model", old or new), Step(0, "the model", new)
-    timings: dict[Target, dict[str, float]] = defaultdict(dict)
+    before, after = ModelStep(0, "the model", old or new), ModelStep(0, "the model", new)
+    timings: dict[CostTarget, dict[str, float]] = defaultdict(dict)
     for found in base:
         if found.trusted_s and not found.variant:
             timings[found.target][found.case_id] = found.trusted_s

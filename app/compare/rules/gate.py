@@ -6,8 +6,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from app.compare.rules.comparison import Comparison, sum_up
-from app.compare.rules.judging import ComparedPair, Doubt, Excuse, Shift, judge_pair
-from app.compare.rules.pairing import Measurement, Pair, Tries, tries_by_key
+from app.compare.rules.judging import ComparedPair, Doubt, Excuse, MeasureChange, judge_pair
+from app.compare.rules.pairing import Pair, ResultSummary, Tries, tries_by_key
 from app.compare.rules.standards import Standard
 from app.compare.rules.wording import WORDS, WORDS_WITHOUT_BASE, spell_difference, what_happened
 from app.rules.comparable import SeriesKey
@@ -59,7 +59,7 @@ class GateFinding:
     result: int | None = None  # which of the given results stands for the case; None where it was dropped
     measure_again: Doubt | None = None
     costs: Sequence[ModelCost] = ()  # to each model that makes the call
-    shifts: Sequence[Shift] = ()
+    shifts: Sequence[MeasureChange] = ()
 
 
 @dataclass(frozen=True)
@@ -84,14 +84,14 @@ class GateBaseline:
     name: str
     backend: str
     results: Mapping[SeriesKey, Tries]  # read whole where the head has their case
-    dropped: Sequence[Measurement] = ()  # those that the head should hold, and does not
+    dropped: Sequence[ResultSummary] = ()  # those that the head should hold, and does not
     slowdowns: Mapping[SeriesKey, Sequence[StandingSlowdown]] = field(default_factory=dict)
     is_own_track: bool = False  # the head's results go to it
     notes: Sequence[str] = ()
     excluded: int = 0  # of the head's cases, for which it has only an excluded result
     models: Sequence[KnownModel] = ()
 
-    def gaps(self, head: Sequence[Measurement]) -> list[str]:
+    def gaps(self, head: Sequence[ResultSummary]) -> list[str]:
         """Why it cannot vouch for these results. Each device that executed something needs a case in common."""
         if not (measured := self.devices(self.results)):
             return [f"The baseline is missing: {self.name} has executed nothing on the backend {self.backend}."]
@@ -121,7 +121,7 @@ def conclude(
     problems: Sequence[str] = (),
     notes: Sequence[str] = (),
     *,
-    given: Sequence[Measurement] = (),
+    given: Sequence[ResultSummary] = (),
     has_baseline: bool = True,
 ) -> GateVerdict:
     """Passed means that every case was compared, and that none is worse. Findings point into the `given` results."""
@@ -135,7 +135,7 @@ def conclude(
     return GateVerdict(conclusion, findings, list(problems), list(notes), comparison.costs)
 
 
-def judge_gate(head: Sequence[Measurement], baseline: GateBaseline | None, standard: Standard) -> GateVerdict:
+def judge_gate(head: Sequence[ResultSummary], baseline: GateBaseline | None, standard: Standard) -> GateVerdict:
     """`head` holds every measurement in the order taken, so a case that was measured again is there several times."""
     tries, problems = tries_by_key(head), []
     if not any(found.status.executed for found in head):

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Literal, NamedTuple
 
 from app.compare.rules.bounds import is_looser
-from app.compare.rules.pairing import Measurement, Pair, Tries
+from app.compare.rules.pairing import Pair, ResultSummary, Tries
 from app.compare.rules.standards import Standard
 from app.detection import MIN_REMEASUREMENTS
 from app.rules.comparable import same_setting
@@ -57,13 +57,13 @@ class Excuse(StrEnum):
     UNTIMED = "not timed"  # it is only there to be checked
 
 
-class Noise(NamedTuple):
+class PairNoise(NamedTuple):
     ratio: float  # the slower timing over the faster can reach this by chance
     basis: NoiseBasis
 
 
 @dataclass(frozen=True)
-class Shift:
+class MeasureChange:
     """A change in a measure besides time."""
 
     measure: Measure
@@ -73,25 +73,25 @@ class Shift:
 
 
 class ComparedPair(NamedTuple):
-    base: Measurement | None  # of each side's tries, the one that the verdict rests on
-    head: Measurement | None
+    base: ResultSummary | None  # of each side's tries, the one that the verdict rests on
+    head: ResultSummary | None
     verdict: PairVerdict
     ratio: float | None = None  # head's time over base's, where both can be trusted
-    noise: Noise | None = None  # only for a change that is large enough to matter
+    noise: PairNoise | None = None  # only for a change that is large enough to matter
     output: OutputChange | None = None
     costs: Sequence[ModelCost] = ()  # to each model that makes the call
     excuse: Excuse | None = None
     measure_again: Doubt | None = None
     is_loosened: bool = False  # also where a graver verdict stands
     tries: Pair = Pair((), ())
-    shifts: Sequence[Shift] = ()
+    shifts: Sequence[MeasureChange] = ()
 
     @property
     def uses_more_memory(self) -> bool:
         return any(shift.measure is Measure.MEMORY and shift.ratio > 1 for shift in self.shifts)
 
     @property
-    def either(self) -> Measurement:
+    def either(self) -> ResultSummary:
         found = self.head or self.base
         assert found
         return found
@@ -154,12 +154,12 @@ def _judge_in_full(pair: Pair, standard: Standard) -> ComparedPair:
     return judged._replace(verdict=PairVerdict.LOOSENED, excuse=None) if is_loosened else judged
 
 
-def best_of(tries: Tries) -> Measurement:
+def best_of(tries: Tries) -> ResultSummary:
     """A wrong result is never noise, so it comes first. Noise only adds time, so the fastest is next."""
     return tries[0] if len(tries) == 1 else min(tries, key=_precedence)
 
 
-def time_ratio(base: Measurement, head: Measurement, by_fastest_call: bool = False) -> float | None:
+def time_ratio(base: ResultSummary, head: ResultSummary, by_fastest_call: bool = False) -> float | None:
     """Head's time over base's, where both are undisturbed and may be compared."""
     if not ((before := base.trusted_s) and (after := head.trusted_s) and same_setting(base.method, head.method)):
         return None
@@ -185,7 +185,7 @@ def _has_lost_peak(pair: Pair) -> bool:
     return all(new.backend == base.backend and new.peak_bytes is None for new in pair.head)
 
 
-def new_faults(base: Tries, head: Measurement) -> list[str]:
+def new_faults(base: Tries, head: ResultSummary) -> list[str]:
     """The ways in which head goes wrong and none of base's tries did. Nothing was seen of a base that died."""
     failures = [found for found in base if found.status.went_wrong]
     if any(found.status in _FATAL or (found.status is head.status and not _faults(found)) for found in failures):
@@ -224,7 +224,7 @@ def _by_outcome(pair: Pair, standard: Standard) -> ComparedPair:
     return ComparedPair(base, head, verdict, excuse=excuse, measure_again=doubt, tries=pair)
 
 
-def _deciding_base(tries: Tries, standard: Standard) -> Measurement | None:
+def _deciding_base(tries: Tries, standard: Standard) -> ResultSummary | None:
     """Where the base is not measured again, its further tries are earlier results, which only lend their timings."""
     return None if not tries else best_of(tries) if standard.in_turns else tries[0]
 
@@ -278,7 +278,7 @@ def _without_timings(pair: Pair, standard: Standard) -> ComparedPair:
     return ComparedPair(base, head, PairVerdict.NOT_COMPARED, excuse=excuse, measure_again=doubt, tries=pair)
 
 
-def _shifts(pair: Pair, standard: Standard) -> list[Shift]:
+def _shifts(pair: Pair, standard: Standard) -> list[MeasureChange]:
     """Of each side's passes the best stands, or the base's latest where it is not measured again."""
     shifts = []
     for measure, rule in RULES.items():
@@ -291,7 +291,7 @@ def _shifts(pair: Pair, standard: Standard) -> list[Shift]:
         policy = standard.policy_for(base, head) if measure is Measure.SPEEDUP else rule.policy
         is_alike = rule.is_exact or same_setting(base.method, head.method)
         if is_alike and judge_timing(old_cost, new_cost, policy) is not PairVerdict.WITHIN_NOISE:
-            shifts.append(Shift(measure, before, after, _within_range(new_cost / old_cost)))
+            shifts.append(MeasureChange(measure, before, after, _within_range(new_cost / old_cost)))
     return shifts
 
 
@@ -311,31 +311,31 @@ def _count(pair: Pair, standard: Standard) -> int:
     return min(len(pair.base), len(pair.head)) if standard.in_turns else len(pair.head)
 
 
-def _precedence(found: Measurement) -> tuple[int, bool, bool, bool, float]:
+def _precedence(found: ResultSummary) -> tuple[int, bool, bool, bool, float]:
     rank = 0 if found.status.went_wrong else 1 if found.status.executed else 2
     return rank, found.status not in _FATAL, found.outcome is Outcome.KNOWN, not found.trusted_s, found.median_s or 0
 
 
-def _fastest(tries: Tries, standard: Standard) -> Measurement:
+def _fastest(tries: Tries, standard: Standard) -> ResultSummary:
     return min(tries, key=lambda found: (standard.by_fastest_call and _fastest_call_s(found)) or found.median_s or 0)
 
 
-def _fastest_call_s(found: Measurement) -> float | None:
+def _fastest_call_s(found: ResultSummary) -> float | None:
     """What a call takes on a CPU with no busy neighbour: the fastest one, but at least half the median."""
     if not (found.on_cpu and found.median_s and found.whole and found.whole.timing):
         return None
     return min(max(found.whole.timing["min_s"], found.median_s / 2), found.median_s)
 
 
-def _noise_between(base: Measurement, head: Measurement) -> Noise | None:
+def _noise_between(base: ResultSummary, head: ResultSummary) -> PairNoise | None:
     """From the noisier of their histories, or else from the two timings' own intervals."""
     if known := [ratio for found in (base, head) if (ratio := noise_ratio(found.history))]:
-        return Noise(max(known), "history")
+        return PairNoise(max(known), "history")
     fast, slow = map(_interval, sorted((base, head), key=lambda found: found.median_s or 0))
-    return Noise(min(fast[1] / slow[0], _WIDEST_RATIO), "intervals") if fast and slow else None
+    return PairNoise(min(fast[1] / slow[0], _WIDEST_RATIO), "intervals") if fast and slow else None
 
 
-def _interval(found: Measurement) -> tuple[float, float] | None:
+def _interval(found: ResultSummary) -> tuple[float, float] | None:
     """Its ends, as shares of the median. One sample, such as a call that a trace holds once, has none."""
     timing, median = found.whole and found.whole.timing, found.median_s
     if not (timing and median and 0 < timing["low_s"] / median <= 1 <= timing["high_s"] / median):
@@ -343,7 +343,7 @@ def _interval(found: Measurement) -> tuple[float, float] | None:
     return (timing["low_s"] / median, timing["high_s"] / median) if timing["samples"] > 1 else None
 
 
-def _faults(found: Measurement) -> Sequence[str]:
+def _faults(found: ResultSummary) -> Sequence[str]:
     return found.whole.faults if found.whole else ()
 
 

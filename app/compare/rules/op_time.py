@@ -8,9 +8,9 @@ from statistics import median
 from typing import NamedTuple
 
 from app.compare.rules.judging import time_ratio
-from app.compare.rules.pairing import Measurement
+from app.compare.rules.pairing import ResultSummary
 from app.rules.comparable import same_method
-from app.rules.cost import Step
+from app.rules.cost import ModelStep
 from app.rules.noise import NOISE_TIMINGS, noise_ratio
 from app.rules.outcomes import CORRECT
 from app.rules.verdicts import COMPARISON, PairVerdict, judge_timing
@@ -35,12 +35,12 @@ class MeasuredStep:
 
     run_id: int
     at: datetime
-    step: Step
+    step: ModelStep
     timings: Mapping[str, CallTiming]  # of the default plan, by case id
 
 
 @dataclass(frozen=True)
-class Estimate:
+class StepEstimate:
     measured: MeasuredStep
     timings: dict[str, CallTiming]  # by case id; a case that no run has timed is absent
 
@@ -63,7 +63,7 @@ class Estimate:
         return sum(found.run_id != self.measured.run_id for found in self.timings.values())
 
 
-def estimate_op_times(runs: Sequence[MeasuredStep]) -> list[Estimate]:
+def estimate_op_times(runs: Sequence[MeasuredStep]) -> list[StepEstimate]:
     """Oldest first, as `runs` are. A run with no usable timing of its own is left out.
 
     A case that failed, was disturbed, was left out or was timed by another method takes its last timing from an earlier
@@ -76,7 +76,7 @@ def estimate_op_times(runs: Sequence[MeasuredStep]) -> list[Estimate]:
     for run, own in zip(runs, usable, strict=True):
         known |= own
         if not own.keys().isdisjoint(run.step.calls):
-            estimates.append(Estimate(run, {key: known[key] for key in run.step.calls if key in known}))
+            estimates.append(StepEstimate(run, {key: known[key] for key in run.step.calls if key in known}))
     return estimates
 
 
@@ -104,17 +104,17 @@ class CallChange(NamedTuple):
         return self.after.seconds / self.before.seconds
 
 
-def newest_timings(history: Sequence[Estimate]) -> dict[str, CallTiming]:
+def newest_timings(history: Sequence[StepEstimate]) -> dict[str, CallTiming]:
     return {case_id: found for estimate in history for case_id, found in estimate.timings.items()}
 
 
-def call_changes(history: Sequence[Estimate]) -> list[CallChange]:
+def call_changes(history: Sequence[StepEstimate]) -> list[CallChange]:
     """Each case's last change of its count or its time that still holds, with the most time added first."""
     changes = filter(None, (_last_change(history, *item) for item in newest_timings(history).items()))
     return sorted(changes, key=lambda change: (-change.added_s, change.case_id))
 
 
-def _last_change(history: Sequence[Estimate], key: str, newest: CallTiming) -> CallChange | None:
+def _last_change(history: Sequence[StepEstimate], key: str, newest: CallTiming) -> CallChange | None:
     """A time must change by as much as a comparison asks for, both between two runs and between their levels."""
     calls = [estimate.measured.step.calls.get(key, 0) for estimate in history]
     times = [estimate.timings.get(key, newest).seconds for estimate in history]
@@ -134,7 +134,7 @@ def _last_change(history: Sequence[Estimate], key: str, newest: CallTiming) -> C
     return None
 
 
-def best_alternative(current: Measurement, others: Iterable[Measurement]) -> Measurement | None:
+def best_alternative(current: ResultSummary, others: Iterable[ResultSummary]) -> ResultSummary | None:
     """The fastest result of the case that was checked and correct, on the same device and by the same method.
 
     It must be faster by as much as a comparison asks for, or the luckiest of many equal plans would pass for a saving.

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 from app.rules.comparable import SeriesKey, method_of
-from app.rules.cost import Target
+from app.rules.cost import CostTarget
 from app.rules.environments import Facts
 from app.rules.names import tidy_name
 from app.rules.outcomes import Outcome, op_of, outcome_of, ran_on_cpu
@@ -15,7 +15,7 @@ from opsuite.measures import speedup
 from opsuite.results import Result, Status
 
 
-class Measurement(NamedTuple):
+class ResultSummary(NamedTuple):
     """As much of a result as pairing and judging need. A side has thousands, so the whole is read only on demand."""
 
     case_id: str
@@ -72,8 +72,8 @@ class Measurement(NamedTuple):
         return tuple.__new__(SeriesKey, self[:4])  # as `_make` does, in half the time
 
     @property
-    def target(self) -> Target:
-        return Target(self.backend, self.device)
+    def target(self) -> CostTarget:
+        return CostTarget(self.backend, self.device)
 
     @property
     def trusted_s(self) -> float | None:
@@ -88,7 +88,7 @@ class Measurement(NamedTuple):
         return f"{self.status}: {self.whole.reason}" if self.whole and self.whole.reason else str(self.status)
 
 
-Tries = Sequence[Measurement]  # of one case on one side: its own result first, and none if the side lacks the case
+Tries = Sequence[ResultSummary]  # of one case on one side: its own result first, and none if the side lacks the case
 
 
 class Pair(NamedTuple):
@@ -96,14 +96,14 @@ class Pair(NamedTuple):
     head: Tries
 
 
-def tries_by_key(results: Iterable[Measurement]) -> dict[SeriesKey, list[Measurement]]:
+def tries_by_key(results: Iterable[ResultSummary]) -> dict[SeriesKey, list[ResultSummary]]:
     tries = defaultdict(list)
     for found in results:
         tries[found.key].append(found)
     return dict(tries)
 
 
-def pair_up(base: Sequence[Measurement], head: Sequence[Measurement]) -> list[Pair]:
+def pair_up(base: Sequence[ResultSummary], head: Sequence[ResultSummary]) -> list[Pair]:
     """By case, variant, backend and device. Of several results of one series, the last stands."""
     if is_across_backends(base, head):  # one backend's variants mean nothing to another
         before, after = _default_plans(base), _default_plans(head)
@@ -126,12 +126,12 @@ def pair_up(base: Sequence[Measurement], head: Sequence[Measurement]) -> list[Pa
     return pairs + [Pair((old,), ()) for key, old in before.items() if matched(key) not in paired]
 
 
-def is_across_backends(base: Sequence[Measurement], head: Sequence[Measurement]) -> bool:
+def is_across_backends(base: Sequence[ResultSummary], head: Sequence[ResultSummary]) -> bool:
     before, after = ({found.backend for found in side} for side in (base, head))
     return len(before) == len(after) == 1 and before != after
 
 
-def _default_plans(side: Sequence[Measurement]) -> dict[SeriesKey, Measurement]:
+def _default_plans(side: Sequence[ResultSummary]) -> dict[SeriesKey, ResultSummary]:
     """Keyed without backend or variant. An import may have its default's result only under a variant's name."""
     named = [found for found in side if found.variant and found.whole and found.whole.default_plan]
     return {
@@ -139,5 +139,5 @@ def _default_plans(side: Sequence[Measurement]) -> dict[SeriesKey, Measurement]:
     }
 
 
-def _devices(side: Sequence[Measurement]) -> set[str]:
+def _devices(side: Sequence[ResultSummary]) -> set[str]:
     return {found.device for found in side}

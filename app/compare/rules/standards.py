@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from app.compare.rules.pairing import Measurement
+from app.compare.rules.pairing import ResultSummary
 from app.rules.verdicts import COMPARISON, GATE, GATE_ON_CPU, UPGRADE_ON_CPU, Policy, Thresholds
 
 
@@ -20,7 +20,7 @@ class Standard:
     excuses_known: bool = False  # a known issue is not held against the head
     thresholds: Thresholds = field(default_factory=Thresholds)
 
-    def policy_for(self, base: Measurement, head: Measurement) -> Policy:
+    def policy_for(self, base: ResultSummary, head: ResultSummary) -> Policy:
         policy = self.on_cpu if base.on_cpu or head.on_cpu else self.on_gpu
         return self.thresholds.apply(policy, base.op, base.series_id)
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from app.compare.rules.judging import ComparedPair, Excuse, Shift, new_faults
-from app.compare.rules.pairing import Measurement
+from app.compare.rules.judging import ComparedPair, Excuse, MeasureChange, new_faults
+from app.compare.rules.pairing import ResultSummary
 from app.compare.rules.standards import Standard
 from app.rules.causes import explain
 from app.rules.comparable import is_forced_by_kernel, same_setting
@@ -43,7 +43,7 @@ def what_happened(pair: ComparedPair) -> str:
     return "; ".join(filter(None, [f"now held to {head}, and before to {base}", story]))
 
 
-def spell_shift(shift: Shift) -> str:
+def spell_shift(shift: MeasureChange) -> str:
     measure = shift.measure
     levels = f"{measure.spell(shift.before)} → {measure.spell(shift.after)}"
     return f"{measure.noun} {levels} ({spell_change(shift.ratio, measure)})"
@@ -60,7 +60,7 @@ def causes_of(pair: ComparedPair) -> list[str]:
     return explain(pair.base.whole, pair.head.whole, with_baseline=pair.verdict is PairVerdict.SLOWER)
 
 
-def threshold_note(standard: Standard, results: Sequence[Measurement]) -> str:
+def threshold_note(standard: Standard, results: Sequence[ResultSummary]) -> str:
     shares = sorted({(standard.on_cpu if found.on_cpu else standard.on_gpu).min_change for found in results})
     return f"A change of time under {', or on a CPU '.join(f'{100 * share:g}%' for share in shares)} counts as noise."
 
@@ -88,7 +88,7 @@ def _story(pair: ComparedPair) -> str:
     return "" if pair.excuse else _why_not_compared(base, head)
 
 
-def _trouble(pair: ComparedPair, head: Measurement) -> str:
+def _trouble(pair: ComparedPair, head: ResultSummary) -> str:
     base = pair.base
     if pair.excuse is Excuse.KNOWN and head.whole and head.whole.known_issue:
         return f"{head.whole.known_issue['url']} ({head.trouble})"
@@ -101,7 +101,7 @@ def _trouble(pair: ComparedPair, head: Measurement) -> str:
     return "passed at first, then " * (pair.tries.head[0].status is Status.PASS) + head.trouble
 
 
-def _time_change(pair: ComparedPair, base: Measurement, head: Measurement) -> str:
+def _time_change(pair: ComparedPair, base: ResultSummary, head: ResultSummary) -> str:
     """On a CPU, the ratio is that of the fastest calls, which need not be that of the medians."""
     assert base.median_s
     assert head.median_s
@@ -119,7 +119,7 @@ def _time_change(pair: ComparedPair, base: Measurement, head: Measurement) -> st
     return ", ".join(parts)
 
 
-def _why_not_compared(base: Measurement, head: Measurement) -> str:
+def _why_not_compared(base: ResultSummary, head: ResultSummary) -> str:
     for side, found in (("the new result", head), ("the baseline", base)):
         if not found.median_s:
             return f"{side} has no timing"
@@ -131,5 +131,5 @@ def _why_not_compared(base: Measurement, head: Measurement) -> str:
     return f"timed by {head.method}, and the baseline only by {base.method}"
 
 
-def _bound_note(found: Measurement) -> str | None:
+def _bound_note(found: ResultSummary) -> str | None:
     return found.whole.bound_note if found.whole else None

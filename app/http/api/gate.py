@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BaseModel, Field, StrictBool
 from app.compare.baseline import judge, keep_verdict, newest_run_id
 from app.compare.coverage import GateQuestion
 from app.compare.rules.gate import GateVerdict
-from app.compare.rules.pairing import Measurement
+from app.compare.rules.pairing import ResultSummary
 from app.http.api.schemas.common import Body, RowId
 from app.http.dependencies import CurrentService
 from app.rules.limits import checked_date
@@ -83,7 +83,9 @@ def judge_results(service: CurrentService, body: GateIn) -> GateOut:
             all_plans=body.all_plans,
             against=body.against and tidy_name(body.against),
             as_of=newest if body.as_of is None else min(body.as_of, newest),
-            results=[Measurement.of(result, line.checked) for result, line in zip(results, body.results, strict=True)],
+            results=[
+                ResultSummary.of(result, line.checked) for result, line in zip(results, body.results, strict=True)
+            ],
             run_id=body.run_id,
             track=get_run(session, body.run_id).track if body.run_id else body.track,
         )

@@ -12,7 +12,7 @@ from app.alerts.rejudge import catch_up
 from app.http import api, web
 from app.http.api import health
 from app.http.server.error_replies import add_error_replies
-from app.http.server.middleware import Gate, Lanes
+from app.http.server.middleware import AccessMiddleware, Lanes
 from app.http.sub_path import SubPath
 from app.http.web import sign_in
 from app.imports.storing import finish_imports
@@ -67,7 +67,7 @@ def create_app(
     app.include_router(health.router)
     app.include_router(sign_in.router)
     web.add_pages(app)
-    app.add_middleware(Gate, service=service)
+    app.add_middleware(AccessMiddleware, service=service)
     app.add_middleware(SubPath, root=service.settings.root_path)
     add_error_replies(app)
     return app

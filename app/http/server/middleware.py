@@ -24,7 +24,7 @@ _ON_EVERY_REPLY = {
 }
 
 
-class Gate:
+class AccessMiddleware:
     def __init__(self, app: ASGIApp, service: Service) -> None:
         self._app = app
         self._service = service

@@ -25,7 +25,7 @@ router = page_router("/runs")
 
 
 @dataclass(frozen=True)
-class RunChoices:
+class RunFormChoices:
     """What the fields of a run offer, here and in a schedule."""
 
     offers: list[Offer]
@@ -58,7 +58,7 @@ def run_form_page(
     explore: bool = False,
     suite: Name | None = None,
 ) -> Response:
-    choices = RunChoices.read(session)
+    choices = RunFormChoices.read(session)
     if repeat is not None:
         title, order = f"Repeat run {repeat}", repeating.whole_again(session, get_run(session, repeat))
     elif failed_in is not None:
@@ -78,7 +78,7 @@ def upload_page(request: Request, session: Reader) -> Response:
         request,
         "upload.html",
         file_formats={AUTO: "Recognise it from the file"} | {name: name for name in FORMATS if name != AUTO},
-        choices=RunChoices.read(session),
+        choices=RunFormChoices.read(session),
         most=spell_bytes(MAX_IMPORT_BYTES),
         most_for_trace=spell_bytes(MAX_TRACE_BYTES),
     )

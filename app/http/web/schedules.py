@@ -3,7 +3,7 @@ from fastapi import Request, Response
 from app.http.dependencies import Id, Paging, Reader
 from app.http.web.queries.runs import list_reports, report_on
 from app.http.web.rendering import page_router, render
-from app.http.web.run_form import RunChoices
+from app.http.web.run_form import RunFormChoices
 from app.rules.names import Name
 from app.runs.matching import Candidates
 from app.runs.queries import RunFilter, list_runs
@@ -19,7 +19,7 @@ def schedules_page(request: Request, session: Reader, page: Paging) -> Response:
 
 @router.get("/new")
 def new_schedule_page(request: Request, session: Reader, explore: bool = False, suite: Name | None = None) -> Response:
-    choices = RunChoices.read(session)
+    choices = RunFormChoices.read(session)
     return render(
         request, "schedule_form.html", schedule=None, order=choices.first_order(explore, suite), choices=choices
     )
@@ -36,5 +36,5 @@ def schedule_page(request: Request, session: Reader, schedule_id: Id, page: Pagi
 
 @router.get("/{schedule_id}/edit")
 def edit_schedule_page(request: Request, session: Reader, schedule_id: Id) -> Response:
-    schedule, choices = get_schedule(session, schedule_id), RunChoices.read(session)
+    schedule, choices = get_schedule(session, schedule_id), RunFormChoices.read(session)
     return render(request, "schedule_form.html", schedule=schedule, order=order_of(schedule), choices=choices)

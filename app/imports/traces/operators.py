@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
-from opsuite.pytorch.capture.calls import Call, Detail, Seen, Unrecorded
+from opsuite.pytorch.capture.calls import Detail, OperatorCall, TensorInfo, Unrecorded
 from opsuite.pytorch.capture.operators import NO_SUCH_OP
 from opsuite.results import Json
 
@@ -145,7 +145,7 @@ class Recorded:
     @property
     def benchmark(self) -> Json:
         """The case of a call that no op expresses. Floats are left out, as a learning rate changes with each step."""
-        tensors = [value for value in self.inputs if isinstance(value, Seen)]
+        tensors = [value for value in self.inputs if isinstance(value, TensorInfo)]
         params = {
             "shapes": [shape for value in self.inputs if (shape := _shapes(value)) is not None],
             "dtypes": [tensor.dtype for tensor in tensors],
@@ -153,19 +153,19 @@ class Recorded:
         }
         return {"benchmark": self.name, "params": json.loads(json.dumps({k: v for k, v in params.items() if v}))}
 
-    def call(self, precision: str, epsilons: set[Any]) -> Call:
+    def call(self, precision: str, epsilons: set[Any]) -> OperatorCall:
         """Convert it to a call that can be mapped to a case.
 
         `precision` is that of float32 products. `epsilons` are those of the forward norms that this may be the gradient
         of.
         """
         if self.name not in SIGNATURES:
-            return Call(self.name, refusal=NO_SUCH_OP)
+            return OperatorCall(self.name, refusal=NO_SUCH_OP)
         arguments, assumed = self.arguments, []
         if not self.has_scalars:
             factors = arguments.keys() & {"alpha", "beta"}
-            if not all(isinstance(value, Seen) for key, value in arguments.items() if key not in factors):
-                return Call(self.name, refusal=_NO_SCALARS)
+            if not all(isinstance(value, TensorInfo) for key, value in arguments.items() if key not in factors):
+                return OperatorCall(self.name, refusal=_NO_SCALARS)
             arguments |= dict.fromkeys(factors, 1)
             assumed += ["its factors, which are not recorded and are taken to be 1"] * bool(factors)
         if not self.has_strides:
@@ -178,17 +178,17 @@ class Recorded:
             (arguments["eps"],) = epsilons
         outputs = (Unrecorded(dtype=_output_dtype(arguments)),) * SIGNATURES[self.name][0][1]
         named = (*arguments.items(), ("precision", precision))
-        return Call(self.name, named, outputs, assumed=tuple(map(Detail, assumed)))
+        return OperatorCall(self.name, named, outputs, assumed=tuple(map(Detail, assumed)))
 
 
 def _input(dims: Any, kind: Any, strides: Any, text: Any) -> Any:
     if kind == "TensorList" and isinstance(dims, list):
-        return tuple(Seen.packed(tuple(shape), "") for shape in dims if _is_shape(shape))
+        return tuple(TensorInfo.packed(tuple(shape), "") for shape in dims if _is_shape(shape))
     if not isinstance(kind, str) or kind in _NO_TENSORS or not _is_shape(dims):
         return _scalar(text)
     dtype = _DTYPES.get(kind, kind.removeprefix("c10::").lower())
     has_strides = _is_shape(strides) and len(strides) == len(dims)
-    return Seen(tuple(dims), tuple(strides), dtype) if has_strides else Seen.packed(tuple(dims), dtype)
+    return TensorInfo(tuple(dims), tuple(strides), dtype) if has_strides else TensorInfo.packed(tuple(dims), dtype)
 
 
 def _scalar(text: Any) -> Any:
@@ -210,9 +210,9 @@ def _is_shape(value: Any) -> bool:
 
 
 def _shapes(value: Any) -> Any:
-    if isinstance(value, tuple) and value and isinstance(value[0], Seen):
+    if isinstance(value, tuple) and value and isinstance(value[0], TensorInfo):
         return [tensor.shape for tensor in value]
-    return value.shape if isinstance(value, Seen) else None
+    return value.shape if isinstance(value, TensorInfo) else None
 
 
 def _is_whole(value: Any) -> bool:

@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from app.imports.traces.trace import TimedCall, Trace, read_trace
+from app.imports.traces.trace import ProfilerTrace, TimedCall, read_trace
 from app.storage.results.cases import row_of_foreign_case
 from opsuite.errors import InputError
 from opsuite.files import open_seekable
-from opsuite.pytorch.capture.calls import Call, Unmappable
+from opsuite.pytorch.capture.calls import OperatorCall, Unmappable
 from opsuite.pytorch.capture.captured import Captured, fill, require_writable, write_suite
 
 LARGEST_SHOWN = 10
@@ -23,7 +23,7 @@ def write_suite_of(source: Path, target: Path) -> str:
     except InputError as error:
         place = "" if error.field in ("body", str(source)) else f": {error.field}"
         raise InputError(f"{source}{place}", error.message) from None
-    captured, calls = Captured(), Counter[Call]()
+    captured, calls = Captured(), Counter[OperatorCall]()
     for timed in trace.calls:
         calls[timed.call] += timed.times.calls
     fill(captured, calls)
@@ -37,7 +37,7 @@ def write_suite_of(source: Path, target: Path) -> str:
     return report
 
 
-def _report(trace: Trace, captured: Captured) -> list[str]:
+def _report(trace: ProfilerTrace, captured: Captured) -> list[str]:
     total = f"{trace.nanoseconds / 1e6:,.3f} ms of GPU time"
     steps = f" Their calls are counted over {trace.steps} profiler steps." if trace.steps > 1 else ""
     lines = [f"{len(captured.cases):,} case(s) cover {trace.coverage:.1%} of the trace's {total}.{steps}"]

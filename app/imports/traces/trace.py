@@ -15,7 +15,7 @@ from app.imports.traces.timeline import Timeline, Work
 from app.rules.limits import MAX_DISTINCT_IN_TRACE
 from app.rules.names import name_some, storable
 from opsuite.errors import InputError
-from opsuite.pytorch.capture.calls import Call, Unmappable
+from opsuite.pytorch.capture.calls import OperatorCall, Unmappable
 from opsuite.pytorch.capture.mapping import Mapped, map_call
 from opsuite.results import Json
 
@@ -70,7 +70,7 @@ class Times:
 
 @dataclass(frozen=True)
 class TimedCall:
-    call: Call
+    call: OperatorCall
     benchmark: Json  # the case to use if no op expresses the call
     device: str
     times: Times
@@ -88,7 +88,7 @@ class TimedCall:
 
 
 @dataclass(frozen=True)
-class Trace:
+class ProfilerTrace:
     calls: list[TimedCall]  # the costliest first
     facts: dict[str, str]
     started: datetime | None
@@ -124,7 +124,7 @@ class Trace:
         return self.share(call for call in self.calls if call.is_covered)
 
 
-def read_trace(file: IO[bytes]) -> Trace:
+def read_trace(file: IO[bytes]) -> ProfilerTrace:
     header: Json = {}
     with closing(Timeline()) as timeline:
         for index, event in enumerate(each_event(file, header)):
@@ -135,7 +135,7 @@ def read_trace(file: IO[bytes]) -> Trace:
         _require_content(timeline, header)
         totals = _totals(timeline.each_work())
     calls = sorted(_timed_calls(totals, header), key=lambda call: -call.times.nanoseconds)
-    return Trace(calls, _facts(header), _date(header, timeline.start_ns), timeline.steps)
+    return ProfilerTrace(calls, _facts(header), _date(header, timeline.start_ns), timeline.steps)
 
 
 def _require_content(timeline: Timeline, header: Json) -> None:
@@ -175,10 +175,10 @@ def _timed_calls(totals: dict[Work, Times], header: Json) -> Iterable[TimedCall]
             precision = "tf32" if _is_convolution(operator) in in_tf32 else "ieee"
             call, benchmark = operator.call(precision, epsilons[_norm_of(operator)]), operator.benchmark
         elif not key.launched_earlier:
-            call = Call(NO_OPERATOR, refusal="no operator launched it, as with a CUDA graph")
+            call = OperatorCall(NO_OPERATOR, refusal="no operator launched it, as with a CUDA graph")
             benchmark = {"benchmark": NO_OPERATOR, "params": {"kernel": min(key.kernels)}}
         else:
-            call, benchmark = Call(NO_OPERATOR, refusal="its launch is not in the trace"), LAUNCHED_EARLIER
+            call, benchmark = OperatorCall(NO_OPERATOR, refusal="its launch is not in the trace"), LAUNCHED_EARLIER
         yield TimedCall(call, benchmark, _device_name(header, key.device), times)
 
 

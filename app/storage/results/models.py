@@ -9,7 +9,7 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, delete, false, func, select
 from sqlalchemy.orm import Session
 
-from app.rules.cost import Change, KnownModel, Step, Target
+from app.rules.cost import CostTarget, KnownModel, ModelStep, TimeChange
 from app.rules.names import MAIN_TRACK, storable, tidy_name
 from app.storage.db.statements import batches, insert_missing, is_among
 from app.storage.db.tables import ModelRow, Run, RunModel, Series, StepRow
@@ -37,7 +37,7 @@ def record_models(session: Session, run: Run, suite: str | None, models: Sequenc
         insert_missing(session, RunModel, [{"run_id": run.id, "model_id": model_id, "step_id": step_id}])
 
 
-def steps_of(session: Session, *where: ColumnElement[bool]) -> list[tuple[Run, Step]]:
+def steps_of(session: Session, *where: ColumnElement[bool]) -> list[tuple[Run, ModelStep]]:
     """Of each model on each backend, the step of its newest run among those chosen. The newest runs come last."""
     newest = select(RunModel.model_id, func.max(RunModel.run_id).label("run_id")).join(Run).join(ModelRow).where(*where)
     chosen = newest.group_by(RunModel.model_id, Run.backend, Run.track).subquery()
@@ -47,8 +47,8 @@ def steps_of(session: Session, *where: ColumnElement[bool]) -> list[tuple[Run, S
     return [(run, step_of(model, step)) for run, model, step in reversed(rows)]
 
 
-def step_of(model: ModelRow, row: StepRow) -> Step:
-    return Step(model.id, model.title, row.calls, row.coverage, row.description)
+def step_of(model: ModelRow, row: StepRow) -> ModelStep:
+    return ModelStep(model.id, model.title, row.calls, row.coverage, row.description)
 
 
 def calls_in(session: Session, run_id: int) -> Counter[str]:
@@ -59,7 +59,7 @@ def calls_in(session: Session, run_id: int) -> Counter[str]:
 
 def models_for(
     session: Session,
-    changes: Iterable[Change | None],
+    changes: Iterable[TimeChange | None],
     track: str,
     base_run: Run | None = None,
     head_run_id: int | None = None,
@@ -79,8 +79,8 @@ def models_for(
     if not (known := new + others + old):  # of one model, the last is its step before the change
         return []
     run_ids, new_steps = {run.id for run, _ in old + new}, {step.model_id: step for _, step in new}
-    changed: dict[Target, set[str]] = {}
-    measured: dict[Target, dict[str, float]] = defaultdict(dict)  # by the base run, so that none need be looked up
+    changed: dict[CostTarget, set[str]] = {}
+    measured: dict[CostTarget, dict[str, float]] = defaultdict(dict)  # by the base run, so that none need be looked up
     for change in filter(None, changes):
         changed.setdefault(change.target, set()).add(change.case_id)
         if until and change.before_s:
@@ -99,9 +99,9 @@ def models_for(
 
 
 def _latest_timings(
-    session: Session, targets: set[Target], case_ids: set[str], track: str, until: datetime | None
-) -> dict[Target, dict[str, float]]:
-    timings: dict[Target, dict[str, float]] = {target: {} for target in targets}
+    session: Session, targets: set[CostTarget], case_ids: set[str], track: str, until: datetime | None
+) -> dict[CostTarget, dict[str, float]]:
+    timings: dict[CostTarget, dict[str, float]] = {target: {} for target in targets}
     query = select(Series.id, Series.case_id, Series.backend, Series.device, Series.track).filter_by(variant="")
     query = query.where(Series.track.in_([track, MAIN_TRACK]), Series.backend.in_({t.backend for t in timings}))
     series = [
@@ -113,14 +113,14 @@ def _latest_timings(
     latest = newest_points(session, [row.id for row in series], 1, timed=True, until=until) if series else {}
     for row in sorted(series, key=lambda row: row.track == track):
         for point in latest[row.id]:
-            timings[Target(row.backend, row.device)][row.case_id] = point.seconds
+            timings[CostTarget(row.backend, row.device)][row.case_id] = point.seconds
     return timings
 
 
 def _name_for(session: Session, run: Run, model: ModelCalls) -> str:
     """A run that names no suite continues the nameless model with which it shares most of its cases, if any."""
 
-    def overlap(step: Step) -> float:
+    def overlap(step: ModelStep) -> float:
         return len(step.calls.keys() & model.calls.keys()) / len(step.calls.keys() | model.calls.keys())
 
     nearest = max((step for _, step in steps_of(session, ModelRow.suite == "")), key=overlap, default=None)

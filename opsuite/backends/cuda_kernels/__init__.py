@@ -6,7 +6,7 @@ from functools import partial
 from opsuite.backends.backend import LibraryBackend
 from opsuite.backends.cuda_kernels.compiler import Kernel, load_kernel
 from opsuite.backends.cuda_kernels.recipes import RECIPES
-from opsuite.backends.cuda_kernels.steps import THREADS_PER_BLOCK, WORKSPACE, Step, workspace_bytes
+from opsuite.backends.cuda_kernels.steps import THREADS_PER_BLOCK, WORKSPACE, KernelLaunch, workspace_bytes
 from opsuite.cases.problem import Problem
 from opsuite.spec.plan import Launch, Operands, Plan
 
@@ -26,7 +26,7 @@ def _plan(load: Loader, problem: Problem) -> Iterator[Plan]:
     yield Plan(ran, partial(_bind, problem, steps, kernels), workspace_bytes=workspace_bytes(steps))
 
 
-def _bind(problem: Problem, steps: list[Step], kernels: dict[str, Kernel], operands: Operands) -> Launch:
+def _bind(problem: Problem, steps: list[KernelLaunch], kernels: dict[str, Kernel], operands: Operands) -> Launch:
     names = [*(placement.name for placement in (*problem.inputs, *problem.outputs)), WORKSPACE]
     arrays = [*operands.inputs, *operands.outputs, operands.workspace]
     addresses = {name: array.data.ptr for name, array in zip(names, arrays, strict=True)}

@@ -66,7 +66,7 @@ private:
     }
 };
 
-// `View.pack` in steps.py builds this.
+// `OperandView.pack` in steps.py builds this.
 template <typename Stored, typename Loaded = Stored>
 struct View : Layout {
     Stored* data;

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opsuite.backends.cuda_kernels.steps import Step, Struct, View
+from opsuite.backends.cuda_kernels.steps import KernelLaunch, OperandView, Struct
 from opsuite.cases.problem import Problem
 from opsuite.errors import Unsupported
 
@@ -15,10 +15,10 @@ FAN_IN = 32  # terms that one thread adds up at each level of a reduction
 class Recipe(NamedTuple):
     source: str
     # Takes the problem, then a view of the output and one of each input.
-    make_steps: Callable[..., Iterator[Step]]
+    make_steps: Callable[..., Iterator[KernelLaunch]]
 
-    def steps(self, problem: Problem) -> list[Step]:
-        views = map(View.of, (*problem.outputs, *problem.inputs))
+    def steps(self, problem: Problem) -> list[KernelLaunch]:
+        views = map(OperandView.of, (*problem.outputs, *problem.inputs))
         return [step for step in self.make_steps(problem, *views) if step.fills.count]
 
 
@@ -37,58 +37,60 @@ def _require_distinct_addresses(problem: Problem) -> None:
         raise Unsupported("this kernel tells elements apart by their offsets, which an expanded axis repeats")
 
 
-def _max_pool(problem: Problem, y: View, x: View) -> Iterator[Step]:
-    yield Step("max_pool", y, (x, _window(problem)))
+def _max_pool(problem: Problem, y: OperandView, x: OperandView) -> Iterator[KernelLaunch]:
+    yield KernelLaunch("max_pool", y, (x, _window(problem)))
 
 
-def _max_pool_backward(problem: Problem, dx: View, x: View, dy: View) -> Iterator[Step]:
+def _max_pool_backward(problem: Problem, dx: OperandView, x: OperandView, dy: OperandView) -> Iterator[KernelLaunch]:
     _require_distinct_addresses(problem)
     winners = dy.scratch_alike(np.dtype(np.int64))
-    yield Step("max_pool_winners", winners, (x, _window(problem)))
-    yield Step("max_pool_backward", dx, (x, dy, winners, _window(problem)))
+    yield KernelLaunch("max_pool_winners", winners, (x, _window(problem)))
+    yield KernelLaunch("max_pool_backward", dx, (x, dy, winners, _window(problem)))
 
 
-def _avg_pool(problem: Problem, y: View, x: View) -> Iterator[Step]:
-    yield Step("avg_pool", y, (x, _window(problem), (problem.case.params["count_include_pad"],)))
+def _avg_pool(problem: Problem, y: OperandView, x: OperandView) -> Iterator[KernelLaunch]:
+    yield KernelLaunch("avg_pool", y, (x, _window(problem), (problem.case.params["count_include_pad"],)))
 
 
-def _avg_pool_backward(problem: Problem, dx: View, x: View, dy: View) -> Iterator[Step]:
-    yield Step("avg_pool_backward", dx, (dy, _window(problem), (problem.case.params["count_include_pad"],)))
+def _avg_pool_backward(problem: Problem, dx: OperandView, x: OperandView, dy: OperandView) -> Iterator[KernelLaunch]:
+    yield KernelLaunch("avg_pool_backward", dx, (dy, _window(problem), (problem.case.params["count_include_pad"],)))
 
 
 def _lrn_constants(size: int, alpha: float, beta: float, k: float) -> Struct:
     return (size - 1) // 2, size // 2, alpha / size, float(beta), float(k)
 
 
-def _lrn(problem: Problem, y: View, x: View) -> Iterator[Step]:
-    yield Step("lrn", y, (x, _lrn_constants(**problem.case.params)))
+def _lrn(problem: Problem, y: OperandView, x: OperandView) -> Iterator[KernelLaunch]:
+    yield KernelLaunch("lrn", y, (x, _lrn_constants(**problem.case.params)))
 
 
-def _lrn_backward(problem: Problem, dx: View, x: View, dy: View) -> Iterator[Step]:
+def _lrn_backward(problem: Problem, dx: OperandView, x: OperandView, dy: OperandView) -> Iterator[KernelLaunch]:
     _require_distinct_addresses(problem)
     ratios, constants = x.scratch_alike(problem.dtype.accumulator), _lrn_constants(**problem.case.params)
-    yield Step("lrn_ratios", ratios, (x, dy, constants))
-    yield Step("lrn_backward", dx, (x, dy, ratios, constants))
+    yield KernelLaunch("lrn_ratios", ratios, (x, dy, constants))
+    yield KernelLaunch("lrn_backward", dx, (x, dy, ratios, constants))
 
 
-def _divisor(problem: Problem, logits: View) -> Struct:
+def _divisor(problem: Problem, logits: OperandView) -> Struct:
     return (logits.count if problem.case.params["reduction"] == "mean" else 1,)
 
 
-def _bce(problem: Problem, loss: View, logits: View, targets: View) -> Iterator[Step]:
+def _bce(problem: Problem, loss: OperandView, logits: OperandView, targets: OperandView) -> Iterator[KernelLaunch]:
     if problem.case.params["reduction"] == "none":
-        yield Step("bce", loss, (logits, targets))
+        yield KernelLaunch("bce", loss, (logits, targets))
         return
-    sums = View.scratch_row(problem.dtype.accumulator, -(-logits.count // FAN_IN), offset=0)
-    yield Step("bce_sums", sums, (logits, targets))
+    sums = OperandView.scratch_row(problem.dtype.accumulator, -(-logits.count // FAN_IN), offset=0)
+    yield KernelLaunch("bce_sums", sums, (logits, targets))
     while sums.count > FAN_IN:
-        terms, sums = sums, View.scratch_row(sums.storage, -(-sums.count // FAN_IN), sums.offset + sums.count)
-        yield Step("bce_fold", sums, (terms,))
-    yield Step("bce_total", loss, (sums, _divisor(problem, logits)))
+        terms, sums = sums, OperandView.scratch_row(sums.storage, -(-sums.count // FAN_IN), sums.offset + sums.count)
+        yield KernelLaunch("bce_fold", sums, (terms,))
+    yield KernelLaunch("bce_total", loss, (sums, _divisor(problem, logits)))
 
 
-def _bce_backward(problem: Problem, dlogits: View, logits: View, targets: View, dy: View) -> Iterator[Step]:
-    yield Step("bce_backward", dlogits, (logits, targets, dy, _divisor(problem, logits)))
+def _bce_backward(
+    problem: Problem, dlogits: OperandView, logits: OperandView, targets: OperandView, dy: OperandView
+) -> Iterator[KernelLaunch]:
+    yield KernelLaunch("bce_backward", dlogits, (logits, targets, dy, _divisor(problem, logits)))
 
 
 RECIPES = {

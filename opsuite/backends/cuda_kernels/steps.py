@@ -22,7 +22,7 @@ Struct = tuple[int | float, ...]  # the fields of an argument, for `by_value`
 
 
 @dataclass(frozen=True)
-class View:
+class OperandView:
     """Part of an operand, as batch × channels × depth × height × width. Strides and offset count elements."""
 
     operand: str
@@ -66,12 +66,12 @@ class View:
 
 
 @dataclass(frozen=True)
-class Step:
+class KernelLaunch:
     """One launch. The kernel's first parameter is the view that it fills, with a thread for each element."""
 
     kernel: str
-    fills: View
-    arguments: tuple[View | Struct, ...]
+    fills: OperandView
+    arguments: tuple[OperandView | Struct, ...]
 
     @property
     def blocks(self) -> int:
@@ -79,10 +79,10 @@ class Step:
 
     def pack(self, addresses: Mapping[str, int]) -> tuple[Array, ...]:
         arguments = self.fills, *self.arguments
-        return tuple(a.pack(addresses[a.operand]) if isinstance(a, View) else by_value(*a) for a in arguments)
+        return tuple(a.pack(addresses[a.operand]) if isinstance(a, OperandView) else by_value(*a) for a in arguments)
 
 
-def workspace_bytes(steps: list[Step]) -> int:
+def workspace_bytes(steps: list[KernelLaunch]) -> int:
     return max((step.fills.end_bytes for step in steps if step.fills.operand == WORKSPACE), default=0)
 
 

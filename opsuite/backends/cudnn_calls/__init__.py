@@ -19,12 +19,12 @@ from opsuite.backends.cudnn_calls import (
     summation,
 )
 from opsuite.backends.cudnn_calls.failures import refuse_unless
-from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu
 from opsuite.cases.problem import Problem
 from opsuite.spec.layouts import split_layout
 from opsuite.spec.plan import Plan
 
-PLANNERS: dict[str, Callable[[Gpu, Problem], Iterator[Plan]]] = {
+PLANNERS: dict[str, Callable[[CudnnGpu, Problem], Iterator[Plan]]] = {
     **convolution.PLANNERS,
     **pooling.PLANNERS,
     **lrn.PLANNERS,
@@ -46,7 +46,7 @@ _UNIFORM_LAYOUTS = ("contiguous", "channels_last", "strided", "misaligned")
 _VIEWS, _TAKE_VIEWS = ("padded", "sliced", "transposed"), ("matmul", "attention", "attention.backward")
 
 
-def plans_on(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def plans_on(gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     """cuDNN's own choice first, then its other plans, each built only when it is asked for."""
     for tensor in (*problem.inputs, *problem.outputs):
         refuse_unless(tensor.span > 0, f"cuDNN takes no empty tensors, and {tensor.name} is empty")

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Self
 
 from opsuite.backends.cudnn_calls.failures import refuse_unless
-from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu
 from opsuite.backends.cudnn_calls.graph import Graph, Node
 from opsuite.backends.cudnn_calls.graph_steps import graph_steps
 from opsuite.backends.cudnn_calls.steps import as_plan
@@ -43,7 +43,7 @@ class Activation:
         return {"swish_beta": 1.0} if self.operation == "swish" else {}
 
 
-def _plans(op: str, suffix: str, gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def _plans(op: str, suffix: str, gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     activation = Activation.of(op, problem)
     apply: Callable[..., Node] = activation.backward if suffix else activation.forward
 

@@ -7,11 +7,11 @@ from itertools import accumulate
 from typing import Any
 
 from opsuite.backends.cudnn_calls.failures import refuse_unless
-from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu
 from opsuite.backends.cudnn_calls.graph import Graph, Node, require_alignment
 from opsuite.backends.cudnn_calls.graph_steps import graph_steps
 from opsuite.backends.cudnn_calls.pointwise import pointwise_steps
-from opsuite.backends.cudnn_calls.steps import Step, Table, as_plans
+from opsuite.backends.cudnn_calls.steps import BatchTable, CudnnStep, as_plans
 from opsuite.backends.cudnn_calls.views import by_name, by_rows, folded, packed, saved_like, statistic, with_rank
 from opsuite.cases.problem import Problem
 from opsuite.ops.attention import SCORING, Scoring
@@ -26,7 +26,7 @@ class _SdpaOperands:
     tensors: Mapping[str, Placement]  # q, k, v, y and their gradients, as batch × heads × length × depth
     ports: Mapping[str, Placement]  # further tensors, by sdpa's names for them
     settings: Mapping[str, Any] = field(default_factory=dict)
-    tables: Sequence[Table] = ()
+    tables: Sequence[BatchTable] = ()
     offsets: Mapping[str, Placement] = field(default_factory=dict)  # where each sequence of a packed tensor starts
     mask: Placement | None = None  # a boolean mask, which an earlier call turns into the bias
 
@@ -45,7 +45,7 @@ def _dense(problem: Problem) -> _SdpaOperands:
     return _SdpaOperands(placed, {"bias": packed("mask_as_bias", mask.shape, problem.dtype.storage)}, mask=mask)
 
 
-def _mask_calls(gpu: Gpu, problem: Problem, layout: _SdpaOperands) -> dict[str, Iterator[Step]]:
+def _mask_calls(gpu: CudnnGpu, problem: Problem, layout: _SdpaOperands) -> dict[str, Iterator[CudnnStep]]:
     """The call that turns a boolean mask into a bias by taking its logarithm, since sdpa takes no byte mask."""
     if layout.mask is None:
         return {}
@@ -61,14 +61,14 @@ def _packed(problem: Problem) -> _SdpaOperands:
     )
     batch = placed["cu_seqlens_q"].shape[0] - 1
     queries, keys = (params[key] * (batch // len(params[key])) for key in ("seqlens_q", "seqlens_k"))
-    tables = {"seq_len_q": Table("seq_len_q", queries), "seq_len_kv": Table("seq_len_kv", keys)}
+    tables = {"seq_len_q": BatchTable("seq_len_q", queries), "seq_len_kv": BatchTable("seq_len_kv", keys)}
     tensors, offsets = {}, {}
     for name in (name for name in placed if not name.startswith("cu_")):
         lengths, (token, head, element) = queries if name[-1] in "qy" else keys, placed[name].strides
         shape = (batch, placed[name].shape[1], max(lengths), placed[name].shape[2])
         refuse_unless(sum(lengths) * token < 2**31, "the offsets are too large for the int32 that we pass to cuDNN")
         tensors[name] = replace(placed[name], shape=shape, strides=(max(lengths) * token, head, token, element))
-        offsets[name] = Table(f"{name}_offsets", [token * start for start in accumulate(lengths, initial=0)])
+        offsets[name] = BatchTable(f"{name}_offsets", [token * start for start in accumulate(lengths, initial=0)])
     return _SdpaOperands(
         tensors,
         {port: table.placement for port, table in tables.items()},
@@ -85,7 +85,7 @@ def _paged(problem: Problem) -> _SdpaOperands:
     names = {"q": "q", "k": "k_cache", "v": "v_cache", "y": "y"}
     tensors = {port: folded(placed[name], [0], [2], [1], [3]) for port, name in names.items()}
     (batch, queries, *_), table = placed["q"].shape, folded(placed["block_table"], [0], [], [1], [])
-    lengths = Table("seq_len_q", [queries] * batch)
+    lengths = BatchTable("seq_len_q", [queries] * batch)
     ports = {
         "paged_attention_k_table": table,
         "paged_attention_v_table": table,
@@ -114,13 +114,13 @@ def _declare_tanh(problem: Problem, plans: Iterator[Plan]) -> Iterator[Plan]:
     return (replace(plan, approximate=("tanh",) if problem.case.params["softcap"] else ()) for plan in plans)
 
 
-def _forward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def _forward(gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     layout = _layout(problem)
     calls = _mask_calls(gpu, problem, layout) | {"sdpa": _forward_steps(gpu, problem, layout)}
     return _declare_tanh(problem, as_plans(gpu, problem, calls, tables=layout.tables))
 
 
-def _forward_steps(gpu: Gpu, problem: Problem, layout: _SdpaOperands, *saved: Placement) -> Iterator[Step]:
+def _forward_steps(gpu: CudnnGpu, problem: Problem, layout: _SdpaOperands, *saved: Placement) -> Iterator[CudnnStep]:
     def define(graph: Graph) -> None:
         inputs = [graph.input(layout.tensors[name]) for name in "qkv"]
         results = graph.ops.sdpa(*inputs, generate_stats=bool(saved), **_settings(graph, problem, layout))
@@ -130,7 +130,7 @@ def _forward_steps(gpu: Gpu, problem: Problem, layout: _SdpaOperands, *saved: Pl
     return graph_steps(gpu, problem.dtype, "sdpa", define, products=True)
 
 
-def _backward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def _backward(gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     refuse_unless(problem.dtype.storage.itemsize == 2, "cuDNN has attention's gradient only in float16 and bfloat16")
     layout = _layout(problem)
     log_sums = statistic("log_sums", (*layout.tensors["q"].shape[:3], 1), problem.dtype)

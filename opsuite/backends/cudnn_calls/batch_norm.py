@@ -6,10 +6,10 @@ from contextlib import suppress
 from opsuite.backends.cudnn_calls.c_api import CUDNN_BATCHNORM_SPATIAL
 from opsuite.backends.cudnn_calls.c_step import c_step, described, descriptor, one_and_zero
 from opsuite.backends.cudnn_calls.failures import refuse_unless
-from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu
 from opsuite.backends.cudnn_calls.graph import Graph, require_alignment
 from opsuite.backends.cudnn_calls.graph_steps import graph_steps
-from opsuite.backends.cudnn_calls.steps import Step, as_plan
+from opsuite.backends.cudnn_calls.steps import CudnnStep, as_plan
 from opsuite.backends.cudnn_calls.views import as_image, per_channel, saved_like, statistic
 from opsuite.cases.problem import Problem
 from opsuite.errors import Unsupported
@@ -21,7 +21,7 @@ _NO_RUNNING_STATISTICS = (0.0, None, None)  # their momentum, mean and variance
 
 
 class _BatchNorm:
-    def __init__(self, gpu: Gpu, problem: Problem) -> None:
+    def __init__(self, gpu: CudnnGpu, problem: Problem) -> None:
         self._gpu, self._problem, self._eps = gpu, problem, problem.case.params["eps"]
         self._rank = len(as_image(problem.inputs[0]).shape)
         self._inputs = [self._view(tensor) for tensor in problem.inputs]
@@ -84,14 +84,14 @@ class _BatchNorm:
         inputs = map(graph.input, (self._inputs[-1], self._x, self._weight, *self._statistics))
         graph.outputs(graph.ops.batchnorm_backward(*inputs), self._outputs)
 
-    def _c_step(self, function: str, *arguments: object) -> Step:
+    def _c_step(self, function: str, *arguments: object) -> CudnnStep:
         return c_step(self._gpu, function, CUDNN_BATCHNORM_SPATIAL, *arguments, variant=_C_VARIANT)
 
     def _view(self, tensor: Placement) -> Placement:
         return per_channel(tensor, self._rank) if len(tensor.shape) == 1 else as_image(tensor)
 
 
-def _training(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def _training(gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     """The graph engine's plans, where it has any, and then the C API's one."""
     require_alignment(problem, "norm")
     norm = _BatchNorm(gpu, problem)
@@ -103,7 +103,7 @@ def _training(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
     yield norm.training_by_c_api()
 
 
-def _inference(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def _inference(gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     refuse_unless(problem.case.layout != "strided", "cuDNN needs the weights of inference packed, without gaps")
     yield _BatchNorm(gpu, problem).inference()
 

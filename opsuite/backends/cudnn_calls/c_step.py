@@ -10,8 +10,8 @@ from opsuite.backends.cudnn_calls import c_api
 from opsuite.backends.cudnn_calls.c_api import DataType
 from opsuite.backends.cudnn_calls.call_recorder import CallRecorder
 from opsuite.backends.cudnn_calls.failures import refuse_unless
-from opsuite.backends.cudnn_calls.gpu import Gpu
-from opsuite.backends.cudnn_calls.steps import Addresses, Step
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu
+from opsuite.backends.cudnn_calls.steps import Addresses, CudnnStep
 from opsuite.numerics.dtypes import DType
 from opsuite.spec.placement import Placement
 from opsuite.spec.plan import Launch
@@ -65,7 +65,7 @@ def one_and_zero(dtype: DType) -> tuple[Any, Any]:
     return ctypes.pointer(number(1)), ctypes.pointer(number(0))
 
 
-def scratch_size(gpu: Gpu, function: str, *descriptors: Descriptor) -> Any:
+def scratch_size(gpu: CudnnGpu, function: str, *descriptors: Descriptor) -> Any:
     """Ask a function whose last parameter receives a size in bytes."""
     if isinstance(gpu, CallRecorder):
         return gpu.scratch_size(function, descriptors)
@@ -74,7 +74,9 @@ def scratch_size(gpu: Gpu, function: str, *descriptors: Descriptor) -> Any:
     return size.value
 
 
-def c_step(gpu: Gpu, function: str, *arguments: Any, variant: str | None = None, scratch_bytes: int = 0) -> Step:
+def c_step(
+    gpu: CudnnGpu, function: str, *arguments: Any, variant: str | None = None, scratch_bytes: int = 0
+) -> CudnnStep:
     """`arguments` follow the handle. A `Placement` among them stands for that tensor's address."""
     if isinstance(gpu, CallRecorder):
         return gpu.c_step(function, arguments, variant)
@@ -87,4 +89,4 @@ def c_step(gpu: Gpu, function: str, *arguments: Any, variant: str | None = None,
         return partial(gpu.call, function, *resolved)
 
     tensors = [argument for argument in arguments if isinstance(argument, Placement)]
-    return Step(function, variant, tensors, bind, scratch_bytes)
+    return CudnnStep(function, variant, tensors, bind, scratch_bytes)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from opsuite.backends.cudnn_calls.failures import refuse_unless
-from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu
 from opsuite.backends.cudnn_calls.graph import Graph
 from opsuite.backends.cudnn_calls.graph_steps import graph_steps
 from opsuite.backends.cudnn_calls.steps import as_plan
@@ -26,7 +26,7 @@ _TRANSPOSED = {
 _NEUTRAL = {"padding": 0, "padding_end": 0, "stride": 1, "dilation": 1}
 
 
-def _plans(operation: str, first: str, second: str, gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def _plans(operation: str, first: str, second: str, gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     check_limits(problem)
 
     def define(graph: Graph) -> None:

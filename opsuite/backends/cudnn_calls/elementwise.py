@@ -7,26 +7,26 @@ from functools import partial
 
 from opsuite.backends.cudnn_calls.activation import Activation, as_matrix
 from opsuite.backends.cudnn_calls.failures import refuse_unless
-from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu
 from opsuite.backends.cudnn_calls.graph import Graph, Node
 from opsuite.backends.cudnn_calls.pointwise import RANK, add, copy, multiply, pointwise_steps, sum_calls
-from opsuite.backends.cudnn_calls.steps import Step, as_plan, as_plans
+from opsuite.backends.cudnn_calls.steps import CudnnStep, as_plan, as_plans
 from opsuite.backends.cudnn_calls.views import by_rows, columns, folded, with_rank
 from opsuite.cases.problem import Problem
 from opsuite.spec.placement import Placement
 from opsuite.spec.plan import Plan
 
 
-def _binary(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def _binary(gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     name, (a, b, y) = problem.op.name, _broadcast_matrices(problem, problem.outputs[0])
     refuse_unless(y.size in (a.size, b.size), "cuDNN broadcasts only one of the two operands")
     for step in pointwise_steps(gpu, problem, name, [a, b], (add if name == "add" else multiply, y)):
         yield as_plan(gpu, problem, step)
 
 
-def _binary_backward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def _binary_backward(gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     a, b, dy, da, db = _broadcast_matrices(problem, problem.inputs[2])
-    calls: dict[str, Iterator[Step]] = {}
+    calls: dict[str, Iterator[CudnnStep]] = {}
     for gradient, other in ((da, b), (db, a)):
         factors, formula = ([dy, other], multiply) if problem.op.gradient_of == "mul" else ([dy], copy)
         if gradient.size < dy.size:
@@ -52,7 +52,7 @@ def _broadcast_matrices(problem: Problem, full: Placement) -> list[Placement]:
     return [folded(tensor, *[[]] * (RANK - len(groups)), *groups) for tensor in aligned]
 
 
-def _gated(name: str, gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def _gated(name: str, gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     activation = Activation.of(name, problem)
 
     def forward(graph: Graph, gate: Node, value: Node, *dy: Node) -> Node:
@@ -82,7 +82,7 @@ def _gated_matrices(problem: Problem) -> tuple[Sequence[Placement], Sequence[Pla
     return halves(x) + dy, halves(result) if dy else [result]
 
 
-PLANNERS: dict[str, Callable[[Gpu, Problem], Iterator[Plan]]] = {
+PLANNERS: dict[str, Callable[[CudnnGpu, Problem], Iterator[Plan]]] = {
     "add": _binary,
     "add.backward": _binary_backward,
     "mul": _binary,

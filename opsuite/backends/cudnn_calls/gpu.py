@@ -13,7 +13,7 @@ from opsuite.errors import Missing, Unsupported
 from opsuite.numerics.dtypes import Array
 
 
-class Gpu:
+class CudnnGpu:
     def __init__(self, handle: int) -> None:
         self.handle = handle
 
@@ -57,7 +57,7 @@ def _uploaded(numbers: tuple[int, ...]) -> Array:
 
 
 @cache
-def open_gpu() -> Gpu:
+def open_gpu() -> CudnnGpu:
     """Create the process's one cuDNN handle, which serves both the graph API and the C API."""
     handle = c_void_p()
     try:
@@ -65,4 +65,4 @@ def open_gpu() -> Gpu:
     except (CudnnError, Unsupported) as error:
         cure = "check with nvidia-smi that there is a GPU, and that its driver suits this build of cuDNN"
         raise Missing(f"cuDNN cannot start ({error}); {cure}") from error
-    return Gpu(handle.value or 0)
+    return CudnnGpu(handle.value or 0)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from opsuite.backends.cudnn_calls.failures import refuse_unless
-from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu
 from opsuite.backends.cudnn_calls.library import frontend
 from opsuite.backends.cudnn_calls.steps import Addresses
 from opsuite.cases.problem import Problem
@@ -34,7 +34,7 @@ FULL_ALIGNMENT = 16
 class Graph:
     """A cuDNN graph and the tensors that it uses. `ops` is the frontend's graph, whose methods add operations."""
 
-    def __init__(self, gpu: Gpu, dtype: DType) -> None:
+    def __init__(self, gpu: CudnnGpu, dtype: DType) -> None:
         wide = _data_type(dtype.accumulator)
         self.ops = gpu.new_graph(
             io_data_type=_data_type(dtype.storage), intermediate_data_type=wide, compute_data_type=wide

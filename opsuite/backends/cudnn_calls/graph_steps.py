@@ -6,10 +6,10 @@ from functools import cached_property
 from opsuite.backends.cudnn_calls.c_api import take_last_error
 from opsuite.backends.cudnn_calls.call_recorder import CallRecorder
 from opsuite.backends.cudnn_calls.failures import CudnnError, from_frontend
-from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu
 from opsuite.backends.cudnn_calls.graph import Graph
 from opsuite.backends.cudnn_calls.library import frontend
-from opsuite.backends.cudnn_calls.steps import Addresses, Step
+from opsuite.backends.cudnn_calls.steps import Addresses, CudnnStep
 from opsuite.errors import Unsupported
 from opsuite.numerics.dtypes import DType
 from opsuite.spec.plan import Launch
@@ -23,7 +23,9 @@ _TF32_NOTES = ("TENSOR_CORE", "CUBLASLT_DEPENDENCY")
 _BARRED = "Deselecting execution plan"
 
 
-def graph_steps(gpu: Gpu, dtype: DType, operation: str, define: Definition, *, products: bool) -> Iterator[Step]:
+def graph_steps(
+    gpu: CudnnGpu, dtype: DType, operation: str, define: Definition, *, products: bool
+) -> Iterator[CudnnStep]:
     """Yield a step for each usable plan of the graph, or raise `Unsupported` if there is none.
 
     Set `products` if the graph multiplies matrices, so that TF32 engines are barred for float32. Other graphs must
@@ -57,7 +59,14 @@ class _OfferedPlans:
     """A graph's plans, with those that carry certain numerical or behaviour notes barred."""
 
     def __init__(
-        self, gpu: Gpu, dtype: DType, operation: str, define: Definition, barred: tuple[str, ...], *, transform: bool
+        self,
+        gpu: CudnnGpu,
+        dtype: DType,
+        operation: str,
+        define: Definition,
+        barred: tuple[str, ...],
+        *,
+        transform: bool,
     ) -> None:
         self._gpu, self._dtype, self._operation, self._define = gpu, dtype, operation, define
         self._barred, self._transform = barred, transform
@@ -88,7 +97,7 @@ class _OfferedPlans:
             indices.setdefault(self._graph.ops.get_plan_name_at_index(index), index)
         return indices
 
-    def step(self, name: str) -> Step | None:
+    def step(self, name: str) -> CudnnStep | None:
         """Build a plan, or return None if it is barred. A failed build raises at `bind`, so other plans still run."""
         gpu, graph, index, operation = self._gpu, self._graph, self.indices[name], self._operation
         frontend_errors = (frontend().cudnnGraphNotSupportedError, RuntimeError)
@@ -116,4 +125,6 @@ class _OfferedPlans:
 
             return launch
 
-        return Step(f"{operation} {name}", name, list(graph.tensors.values()), bind, scratch_bytes, self._transform)
+        return CudnnStep(
+            f"{operation} {name}", name, list(graph.tensors.values()), bind, scratch_bytes, self._transform
+        )

@@ -6,12 +6,12 @@ from itertools import accumulate
 
 from opsuite.backends.cudnn_calls.convolution import check_limits, window_of
 from opsuite.backends.cudnn_calls.failures import refuse_unless
-from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu
 from opsuite.backends.cudnn_calls.graph import Graph
 from opsuite.backends.cudnn_calls.graph_steps import Definition, graph_steps
 from opsuite.backends.cudnn_calls.matmul import product_steps, transposed
 from opsuite.backends.cudnn_calls.pointwise import sum_calls
-from opsuite.backends.cudnn_calls.steps import Table, as_plan, as_plans
+from opsuite.backends.cudnn_calls.steps import BatchTable, as_plan, as_plans
 from opsuite.backends.cudnn_calls.views import by_name, by_rows, folded, per_channel
 from opsuite.cases.problem import Problem
 from opsuite.ops.quantized import BLOCK
@@ -20,7 +20,13 @@ from opsuite.spec.plan import Plan
 
 
 def _plans(
-    gpu: Gpu, problem: Problem, operation: str, define: Definition, *, floats: bool = True, tables: Sequence[Table] = ()
+    gpu: CudnnGpu,
+    problem: Problem,
+    operation: str,
+    define: Definition,
+    *,
+    floats: bool = True,
+    tables: Sequence[BatchTable] = (),
 ) -> Iterator[Plan]:
     refuse_unless(problem.dtype.name != "float64", "cuDNN fuses nothing in float64")
     for step in graph_steps(gpu, problem.dtype, operation, define, products=floats):
@@ -31,7 +37,7 @@ def _by_columns(matrix: Placement) -> Placement:
     return folded(matrix, [], [1], [0])
 
 
-def _product(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def _product(gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     """`linear`, and `scaled_mm`, which has scales between the product and the bias."""
     (a, b, *scales), keywords = problem.arguments(problem.inputs)
     by_block = keywords.get("scaling") == "block"
@@ -54,20 +60,20 @@ def _product(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
     return _plans(gpu, problem, "matmul", define, floats=not scales)
 
 
-def _linear_backward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def _linear_backward(gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     x, w, dy = (by_rows(by_name(problem)[name]) for name in ("x", "w", "dy"))
     dx, dw, *dbias = map(by_rows, problem.outputs)
     calls = {"dx": product_steps(gpu, problem, dy, w, dx), "dw": product_steps(gpu, problem, transposed(dy), x, dw)}
     return as_plans(gpu, problem, calls | (sum_calls(gpu, problem, [dy], *dbias) if dbias else {}))
 
 
-def _grouped(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def _grouped(gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     """Plan `grouped_mm`. cuDNN wants each group's first row, which is derived from the case and written untimed."""
     (a, b, _), params = problem.inputs, problem.case.params
     refuse_unless(b.shape[0] > 1, "cuDNN needs more than one group")
     refuse_unless("offs" not in problem.case.data, "on cuDNN, group offsets cannot be given as `data`")
     refuse_unless(a.strides[-1] == b.strides[-1] == 1, "cuDNN needs each matrix packed along its inner axis")
-    starts = Table("starts", list(accumulate(params["group_sizes"][:-1], initial=0)))
+    starts = BatchTable("starts", list(accumulate(params["group_sizes"][:-1], initial=0)))
     tensors = by_rows(a), transposed(b) if params["transpose_b"] else b, folded(starts.placement, [0], [], [])
 
     def define(graph: Graph) -> None:
@@ -76,7 +82,7 @@ def _grouped(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
     return _plans(gpu, problem, "moe_grouped_matmul", define, tables=[starts])
 
 
-def _convolution(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def _convolution(gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     check_limits(problem)
     (x, w, bias), activation = problem.inputs, problem.case.params["activation"]
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from opsuite.backends.cudnn_calls import c_api
 from opsuite.backends.cudnn_calls.c_step import Descriptor, c_step, described, one_and_zero
 from opsuite.backends.cudnn_calls.failures import refuse_unless
-from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu
 from opsuite.backends.cudnn_calls.steps import as_plan
 from opsuite.backends.cudnn_calls.views import as_image, saved_like
 from opsuite.cases.problem import Problem
 from opsuite.spec.plan import Plan
 
 
-def _plans(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def _plans(gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     lrn = _descriptor(problem), c_api.CUDNN_LRN_CROSS_CHANNEL_DIM1
     one, zero = one_and_zero(problem.dtype)
     # Only at four dimensions does cuDNN take every layout.

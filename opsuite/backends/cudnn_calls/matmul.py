@@ -4,23 +4,23 @@ import math
 from collections.abc import Iterator
 
 from opsuite.backends.cudnn_calls.failures import refuse_unless
-from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu
 from opsuite.backends.cudnn_calls.graph import Graph
 from opsuite.backends.cudnn_calls.graph_steps import graph_steps
-from opsuite.backends.cudnn_calls.steps import Step, as_plan, as_plans
+from opsuite.backends.cudnn_calls.steps import CudnnStep, as_plan, as_plans
 from opsuite.backends.cudnn_calls.views import can_fold, each, folded, with_rank
 from opsuite.cases.problem import Problem
 from opsuite.spec.placement import Placement
 from opsuite.spec.plan import Plan
 
 
-def _forward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def _forward(gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     left, right = _oriented(problem, *problem.inputs)
     for step in product_steps(gpu, problem, left, right, problem.outputs[0]):
         yield as_plan(gpu, problem, step)
 
 
-def _backward(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def _backward(gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     a, b, dy = problem.inputs
     (left, right), (dleft, dright) = _oriented(problem, a, b), _oriented(problem, *problem.outputs)
     products = {"da": (dy, transposed(right), dleft), "db": (transposed(left), dy, dright)}
@@ -37,7 +37,9 @@ def transposed(matrices: Placement) -> Placement:
     return folded(matrices, *batch, columns, rows)
 
 
-def product_steps(gpu: Gpu, problem: Problem, left: Placement, right: Placement, result: Placement) -> Iterator[Step]:
+def product_steps(
+    gpu: CudnnGpu, problem: Problem, left: Placement, right: Placement, result: Placement
+) -> Iterator[CudnnStep]:
     for matrices in (left, right, result):
         refuse_unless(1 in matrices.strides[-2:], "cuDNN needs each matrix packed, by rows or by columns")
     left, right, result = _batched(left, right, result)

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from opsuite.backends.cudnn_calls.failures import refuse_unless
-from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu
 from opsuite.backends.cudnn_calls.graph import Graph, Node
 from opsuite.backends.cudnn_calls.graph_steps import graph_steps
-from opsuite.backends.cudnn_calls.steps import Step
+from opsuite.backends.cudnn_calls.steps import CudnnStep
 from opsuite.backends.cudnn_calls.views import folded, packed
 from opsuite.cases.problem import Problem
 from opsuite.spec.placement import Placement
@@ -32,8 +32,8 @@ def multiply(graph: Graph, a: Node, b: Node) -> Node:
 
 
 def pointwise_steps(
-    gpu: Gpu, problem: Problem, name: str, inputs: Sequence[Placement], *outputs: tuple[Formula, Placement]
-) -> Iterator[Step]:
+    gpu: CudnnGpu, problem: Problem, name: str, inputs: Sequence[Placement], *outputs: tuple[Formula, Placement]
+) -> Iterator[CudnnStep]:
     """One kernel, which stores each formula's result."""
     refuse_unless(problem.dtype.name != "float64", "cuDNN's graph API has no pointwise operations in float64")
 
@@ -46,8 +46,8 @@ def pointwise_steps(
 
 
 def reduction_steps(
-    gpu: Gpu, problem: Problem, mode: str, factors: Sequence[Placement], result: Placement
-) -> Iterator[Step]:
+    gpu: CudnnGpu, problem: Problem, mode: str, factors: Sequence[Placement], result: Placement
+) -> Iterator[CudnnStep]:
     """Reduces a matrix, or the product of two, along the axes on which the float32 `result` has size 1."""
 
     def reduce(graph: Graph, *nodes: Node) -> Node:
@@ -58,7 +58,9 @@ def reduction_steps(
     return pointwise_steps(gpu, problem, f"reduction_to_{result.name}", images, (reduce, reduced))
 
 
-def sum_calls(gpu: Gpu, problem: Problem, factors: Sequence[Placement], result: Placement) -> dict[str, Iterator[Step]]:
+def sum_calls(
+    gpu: CudnnGpu, problem: Problem, factors: Sequence[Placement], result: Placement
+) -> dict[str, Iterator[CudnnStep]]:
     """The calls for a sum, which may be several.
 
     cuDNN reduces only to float32, and only along the last axis, all the others, or all axes.

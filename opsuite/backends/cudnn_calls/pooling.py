@@ -6,7 +6,7 @@ from typing import Any
 from opsuite.backends.cudnn_calls.c_api import CUDNN_PROPAGATE_NAN, PoolingMode
 from opsuite.backends.cudnn_calls.c_step import Descriptor, c_step, described, ints, one_and_zero
 from opsuite.backends.cudnn_calls.failures import refuse_unless
-from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu
 from opsuite.backends.cudnn_calls.steps import as_plan
 from opsuite.backends.cudnn_calls.views import saved_like
 from opsuite.cases.problem import Problem
@@ -16,7 +16,7 @@ from opsuite.spec.plan import Plan
 _VARIANTS = {PoolingMode.POOLING_MAX: "max", PoolingMode.POOLING_MAX_DETERMINISTIC: "max_deterministic"}
 
 
-def _plans(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def _plans(gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     backward, params = problem.op.name.endswith(".backward"), _plain_params(problem)
     x = problem.inputs[0]
     y = saved_like(problem.inputs[1], "y") if backward else problem.outputs[0]

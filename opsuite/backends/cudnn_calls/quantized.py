@@ -7,7 +7,7 @@ import ml_dtypes
 import numpy as np
 
 from opsuite.backends.cudnn_calls.failures import refuse_unless
-from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu
 from opsuite.backends.cudnn_calls.graph import Graph, Node
 from opsuite.backends.cudnn_calls.pointwise import RANK, multiply, pointwise_steps, reduction_steps
 from opsuite.backends.cudnn_calls.steps import as_plans
@@ -36,7 +36,7 @@ def _matrices(problem: Problem) -> list[Placement]:
     ]
 
 
-def _quantize(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def _quantize(gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     x, scale, y = _matrices(problem)
     limits = np.iinfo(np.int8) if y.storage == np.int8 else ml_dtypes.finfo(y.storage)
     lowest, largest = float(limits.min), float(limits.max)
@@ -57,7 +57,7 @@ def _quantize(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
     return as_plans(gpu, problem, calls)
 
 
-def _dequantize(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def _dequantize(gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     x, scale, y = _matrices(problem)
     return as_plans(gpu, problem, {"y": pointwise_steps(gpu, problem, "dequantize", [x, scale], (multiply, y))})
 

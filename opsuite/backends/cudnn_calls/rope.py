@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from opsuite.backends.cudnn_calls.failures import refuse_unless
-from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu
 from opsuite.backends.cudnn_calls.graph import Graph, Node
 from opsuite.backends.cudnn_calls.pointwise import copy, pointwise_steps
 from opsuite.backends.cudnn_calls.steps import as_plans
@@ -13,7 +13,7 @@ from opsuite.cases.problem import Problem
 from opsuite.spec.plan import Plan
 
 
-def _plans(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def _plans(gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     params, backward = problem.case.params, bool(problem.op.gradient_of)
     refuse_unless(not params["positions"], "cuDNN cannot look up the tables' rows by position")
     refuse_unless(not params["interleaved"], "cuDNN's pointwise engine cannot take every other element of a row")

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from opsuite.backends.cudnn_calls.failures import refuse_unless
-from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu
 from opsuite.backends.cudnn_calls.graph import Graph, require_alignment
 from opsuite.backends.cudnn_calls.graph_steps import graph_steps
 from opsuite.backends.cudnn_calls.pointwise import add, pointwise_steps
-from opsuite.backends.cudnn_calls.steps import Step, as_plan, as_plans
+from opsuite.backends.cudnn_calls.steps import CudnnStep, as_plan, as_plans
 from opsuite.backends.cudnn_calls.views import by_name, by_rows, folded, saved_like, statistic
 from opsuite.cases.problem import Problem
 from opsuite.spec.placement import Placement
@@ -22,11 +22,11 @@ class _Norm:
     statistics: tuple[str, ...]  # what the forward pass saves of each row
     backward_settings: dict[str, Any] = field(default_factory=dict)
 
-    def forward(self, gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+    def forward(self, gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
         for step in self._forward_steps(gpu, problem, problem.outputs, saved=[]):
             yield as_plan(gpu, problem, step)
 
-    def backward(self, gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+    def backward(self, gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
         placed, operation = by_name(problem), f"{self.operation}_backward"
         results = [saved_like(placed[f"d{name}"], name) for name in ("y", "total") if f"d{name}" in placed]
         saved = [statistic(name, (_as_rows(placed["x"]).shape[0], 1, 1, 1), problem.dtype) for name in self.statistics]
@@ -46,8 +46,8 @@ class _Norm:
         return as_plans(gpu, problem, {"norm": steps, **after}, ahead=[forward])
 
     def _forward_steps(
-        self, gpu: Gpu, problem: Problem, results: Sequence[Placement], saved: Sequence[Placement]
-    ) -> Iterator[Step]:
+        self, gpu: CudnnGpu, problem: Problem, results: Sequence[Placement], saved: Sequence[Placement]
+    ) -> Iterator[CudnnStep]:
         """`results` are y and, where a residual is added first, that sum."""
         refuse_unless(problem.dtype.name != "float64", f"cuDNN has no {self.operation} in float64")
         require_alignment(problem, "norm")

@@ -5,7 +5,7 @@ from functools import partial
 
 from opsuite.backends.cudnn_calls.c_api import SoftmaxAlgorithm, SoftmaxMode
 from opsuite.backends.cudnn_calls.c_step import c_step, described, one_and_zero
-from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu
 from opsuite.backends.cudnn_calls.steps import as_plan
 from opsuite.backends.cudnn_calls.views import folded, memory_order, saved_like
 from opsuite.cases.problem import Problem
@@ -13,7 +13,7 @@ from opsuite.spec.placement import Placement
 from opsuite.spec.plan import Plan
 
 
-def _plans(algorithm: SoftmaxAlgorithm, gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def _plans(algorithm: SoftmaxAlgorithm, gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     one, zero = one_and_zero(problem.dtype)
     axis = problem.case.params["axis"]
     x, *gradient, result = (_axis_as_channels(tensor, axis) for tensor in (*problem.inputs, *problem.outputs))

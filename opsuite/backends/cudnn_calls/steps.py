@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu
 from opsuite.backends.cudnn_calls.views import Part
 from opsuite.cases.problem import Problem
 from opsuite.spec.placement import ALIGNMENT, Placement
@@ -15,7 +15,7 @@ Addresses = Mapping[str, int]  # by the tensor's name
 
 
 @dataclass(frozen=True)
-class Step:
+class CudnnStep:
     """One call into cuDNN. `bind` takes the addresses of its tensors, and that of its scratch memory."""
 
     ran: str
@@ -27,7 +27,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Table:
+class BatchTable:
     """A number for each member of a batch, which cuDNN reads from the GPU's memory although the case fixes it."""
 
     name: str
@@ -38,7 +38,13 @@ class Table:
         return Placement(self.name, (len(self.numbers), 1, 1, 1), np.dtype(np.int32), (1, 1, 1, 1))
 
 
-def as_plan(gpu: Gpu, problem: Problem, *timed: Step, ahead: Sequence[Step] = (), tables: Sequence[Table] = ()) -> Plan:
+def as_plan(
+    gpu: CudnnGpu,
+    problem: Problem,
+    *timed: CudnnStep,
+    ahead: Sequence[CudnnStep] = (),
+    tables: Sequence[BatchTable] = (),
+) -> Plan:
     """A plan that times the `timed` steps. Its `bind` writes `tables`, and runs the steps in `ahead`, untimed.
 
     Tensors that the case does not name lie in the workspace. Each step's scratch memory follows them, so that the
@@ -75,15 +81,15 @@ def as_plan(gpu: Gpu, problem: Problem, *timed: Step, ahead: Sequence[Step] = ()
 
 
 def as_plans(
-    gpu: Gpu,
+    gpu: CudnnGpu,
     problem: Problem,
-    calls: Mapping[str, Iterator[Step]],
-    ahead: Sequence[Step] = (),
-    tables: Sequence[Table] = (),
+    calls: Mapping[str, Iterator[CudnnStep]],
+    ahead: Sequence[CudnnStep] = (),
+    tables: Sequence[BatchTable] = (),
 ) -> Iterator[Plan]:
     """Plans for a sequence of calls: first each call's default, and then each alternative for one call at a time."""
 
-    def labelled(label: str, step: Step) -> Step:
+    def labelled(label: str, step: CudnnStep) -> CudnnStep:
         return replace(step, variant=f"{label}:{step.variant}") if len(calls) > 1 else step
 
     picks = {label: labelled(label, next(steps)) for label, steps in calls.items()}

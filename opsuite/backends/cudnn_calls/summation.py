@@ -14,7 +14,7 @@ from opsuite.backends.cudnn_calls.c_step import (
     scratch_size,
 )
 from opsuite.backends.cudnn_calls.failures import refuse_unless
-from opsuite.backends.cudnn_calls.gpu import Gpu
+from opsuite.backends.cudnn_calls.gpu import CudnnGpu
 from opsuite.backends.cudnn_calls.steps import as_plan
 from opsuite.backends.cudnn_calls.views import each, folded
 from opsuite.cases.problem import Problem
@@ -24,7 +24,7 @@ from opsuite.spec.plan import Plan
 _NO_INDICES = (None, 0)
 
 
-def _plans(gpu: Gpu, problem: Problem) -> Iterator[Plan]:
+def _plans(gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
     refuse_unless(problem.dtype.name != "bfloat16", "cudnnReduceTensor has no bfloat16")
     x, y = _at_one_rank(problem)
     refuse_unless(x.shape != y.shape, "cudnnReduceTensor refuses to sum an axis of size 1")

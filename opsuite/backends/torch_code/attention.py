@@ -4,7 +4,7 @@ import inspect
 from importlib import import_module
 from typing import Any
 
-from opsuite.backends.torch_code.call import Call
+from opsuite.backends.torch_code.call import TorchCall
 from opsuite.cases.problem import Problem
 from opsuite.numerics.dtypes import Array
 
@@ -136,8 +136,8 @@ def rope(
 
 
 CALLS = {
-    "attention": Call(attention, _attention_refusal, _LAYOUT_ERRORS),
-    "varlen_attention": Call(varlen_attention, _varlen_refusal, _LAYOUT_ERRORS),
-    "paged_attention": Call(paged_attention, _grid_refusal, _LAYOUT_ERRORS),
-    "rope": Call(rope),
+    "attention": TorchCall(attention, _attention_refusal, _LAYOUT_ERRORS),
+    "varlen_attention": TorchCall(varlen_attention, _varlen_refusal, _LAYOUT_ERRORS),
+    "paged_attention": TorchCall(paged_attention, _grid_refusal, _LAYOUT_ERRORS),
+    "rope": TorchCall(rope),
 }

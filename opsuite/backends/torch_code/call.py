@@ -8,7 +8,7 @@ from opsuite.cases.problem import Problem
 
 
 @dataclass(frozen=True)
-class Call:
+class TorchCall:
     """How the `torch` backend runs one op.
 
     `function` takes PyTorch and then a kernel's arguments, and returns the outputs. Bug reports quote its source.

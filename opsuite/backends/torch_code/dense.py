@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from opsuite.backends.torch_code.call import Call
+from opsuite.backends.torch_code.call import TorchCall
 from opsuite.numerics.dtypes import Array
 
 
@@ -42,19 +42,19 @@ def group_norm(torch: Any, x: Array, weight: Array, bias: Array, *, groups: int,
 
 
 CALLS = {
-    "matmul": Call(matmul),
-    "sum": Call(lambda torch, x, axis: torch.sum(x, axis)),
-    "softmax": Call(lambda torch, x, axis: torch.softmax(x, axis)),
-    "log_softmax": Call(lambda torch, x, axis: torch.log_softmax(x, axis)),
-    "bce_with_logits": Call(bce_with_logits),
-    "cross_entropy": Call(cross_entropy),
-    "batch_norm": Call(batch_norm),
-    "batch_norm.inference": Call(batch_norm),
-    "layer_norm": Call(layer_norm),
-    "rms_norm": Call(rms_norm),
-    "add_rms_norm": Call(add_rms_norm),
-    "group_norm": Call(group_norm),
-    "embedding": Call(lambda torch, weight, indices: torch.nn.functional.embedding(indices, weight)),
-    "gather": Call(lambda torch, x, index, axis: torch.gather(x, axis, index)),
-    "topk": Call(lambda torch, x, k, axis: tuple(torch.topk(x, k, axis))),
+    "matmul": TorchCall(matmul),
+    "sum": TorchCall(lambda torch, x, axis: torch.sum(x, axis)),
+    "softmax": TorchCall(lambda torch, x, axis: torch.softmax(x, axis)),
+    "log_softmax": TorchCall(lambda torch, x, axis: torch.log_softmax(x, axis)),
+    "bce_with_logits": TorchCall(bce_with_logits),
+    "cross_entropy": TorchCall(cross_entropy),
+    "batch_norm": TorchCall(batch_norm),
+    "batch_norm.inference": TorchCall(batch_norm),
+    "layer_norm": TorchCall(layer_norm),
+    "rms_norm": TorchCall(rms_norm),
+    "add_rms_norm": TorchCall(add_rms_norm),
+    "group_norm": TorchCall(group_norm),
+    "embedding": TorchCall(lambda torch, weight, indices: torch.nn.functional.embedding(indices, weight)),
+    "gather": TorchCall(lambda torch, x, index, axis: torch.gather(x, axis, index)),
+    "topk": TorchCall(lambda torch, x, k, axis: tuple(torch.topk(x, k, axis))),
 }

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from opsuite.backends.torch_code.call import Call
+from opsuite.backends.torch_code.call import TorchCall
 from opsuite.backends.torch_code.windows import conv
 from opsuite.cases.problem import Problem
 from opsuite.numerics.dtypes import Array
@@ -100,10 +100,10 @@ def dequantize(torch: Any, x: Array, scale: Array, *, out_dtype: str, quant_dtyp
 
 
 CALLS = {
-    "linear": Call(lambda torch, x, w, bias: torch.nn.functional.linear(x, w, bias)),
-    "fused_conv2d": Call(fused_conv2d),
-    "grouped_mm": Call(grouped_mm, _grouped_mm_refusal, uncapturable=_loops_over_groups),
-    "scaled_mm": Call(scaled_mm, _scaled_mm_refusal, takes_out_dtype=True),
-    "quantize": Call(quantize),
-    "dequantize": Call(dequantize, takes_out_dtype=True),
+    "linear": TorchCall(lambda torch, x, w, bias: torch.nn.functional.linear(x, w, bias)),
+    "fused_conv2d": TorchCall(fused_conv2d),
+    "grouped_mm": TorchCall(grouped_mm, _grouped_mm_refusal, uncapturable=_loops_over_groups),
+    "scaled_mm": TorchCall(scaled_mm, _scaled_mm_refusal, takes_out_dtype=True),
+    "quantize": TorchCall(quantize),
+    "dequantize": TorchCall(dequantize, takes_out_dtype=True),
 }

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from opsuite.backends.torch_code.call import Call
+from opsuite.backends.torch_code.call import TorchCall
 from opsuite.numerics.dtypes import Array
 
 
@@ -21,13 +21,13 @@ def geglu(torch: Any, x: Array, *, up: Array | None, approximate: str) -> Array:
 
 
 CALLS = {
-    "relu": Call(lambda torch, x: torch.nn.functional.relu(x)),
-    "gelu": Call(lambda torch, x, approximate: torch.nn.functional.gelu(x, approximate=approximate)),
-    "silu": Call(lambda torch, x: torch.nn.functional.silu(x)),
-    "sigmoid": Call(lambda torch, x: torch.sigmoid(x)),
-    "tanh": Call(lambda torch, x: torch.tanh(x)),
-    "add": Call(lambda torch, a, b: torch.add(a, b)),
-    "mul": Call(lambda torch, a, b: torch.mul(a, b)),
-    "swiglu": Call(swiglu),
-    "geglu": Call(geglu),
+    "relu": TorchCall(lambda torch, x: torch.nn.functional.relu(x)),
+    "gelu": TorchCall(lambda torch, x, approximate: torch.nn.functional.gelu(x, approximate=approximate)),
+    "silu": TorchCall(lambda torch, x: torch.nn.functional.silu(x)),
+    "sigmoid": TorchCall(lambda torch, x: torch.sigmoid(x)),
+    "tanh": TorchCall(lambda torch, x: torch.tanh(x)),
+    "add": TorchCall(lambda torch, a, b: torch.add(a, b)),
+    "mul": TorchCall(lambda torch, a, b: torch.mul(a, b)),
+    "swiglu": TorchCall(swiglu),
+    "geglu": TorchCall(geglu),
 }

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from opsuite.backends.torch_code.call import Call
+from opsuite.backends.torch_code.call import TorchCall
 from opsuite.cases.problem import Problem
 from opsuite.numerics.dtypes import Array
 from opsuite.spec.schema import Shape
@@ -86,13 +86,13 @@ def _16_bit_refusal(torch: Any, problem: Problem) -> str | None:
 
 
 CALLS = {
-    **{f"conv{rank}d": Call(conv) for rank in (1, 2, 3)},
-    **{f"conv_transpose{rank}d": Call(conv_transpose) for rank in (2, 3)},
-    "max_pool2d": Call(max_pool, _pool_refusal),
-    "max_pool3d": Call(max_pool, _pool_refusal),
-    "avg_pool2d": Call(avg_pool, _pool_refusal),
-    "avg_pool3d": Call(avg_pool, _avg_pool3d_refusal),
-    "adaptive_avg_pool2d": Call(adaptive_avg_pool),
-    "adaptive_avg_pool3d": Call(adaptive_avg_pool),
-    "lrn": Call(lambda torch, x, **params: torch.nn.functional.local_response_norm(x, **params), _lrn_refusal),
+    **{f"conv{rank}d": TorchCall(conv) for rank in (1, 2, 3)},
+    **{f"conv_transpose{rank}d": TorchCall(conv_transpose) for rank in (2, 3)},
+    "max_pool2d": TorchCall(max_pool, _pool_refusal),
+    "max_pool3d": TorchCall(max_pool, _pool_refusal),
+    "avg_pool2d": TorchCall(avg_pool, _pool_refusal),
+    "avg_pool3d": TorchCall(avg_pool, _avg_pool3d_refusal),
+    "adaptive_avg_pool2d": TorchCall(adaptive_avg_pool),
+    "adaptive_avg_pool3d": TorchCall(adaptive_avg_pool),
+    "lrn": TorchCall(lambda torch, x, **params: torch.nn.functional.local_response_norm(x, **params), _lrn_refusal),
 }

@@ -20,11 +20,11 @@ def capture(path: str | os.PathLike[str]) -> Iterator[Captured]:
 
     What it yields is filled when the block ends. If the block raises, or no call makes a case, nothing is written.
     """
-    from opsuite.pytorch.capture.recording import Recorder
+    from opsuite.pytorch.capture.recording import CallCounter
 
     target = Path(path).resolve()  # now, in case the block changes folder
     require_writable(target)
-    captured, recorder = Captured(), Recorder()
+    captured, recorder = Captured(), CallCounter()
     try:
         with recorder:
             yield captured

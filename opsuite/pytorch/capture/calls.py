@@ -17,7 +17,7 @@ class Detail(str):
 
 
 @dataclass(frozen=True)
-class Seen:
+class TensorInfo:
     """A tensor, without its values."""
 
     shape: Shape
@@ -26,7 +26,7 @@ class Seen:
     aligned: bool = True  # for vector loads
 
     @classmethod
-    def packed(cls, shape: Shape, dtype: str) -> "Seen":
+    def packed(cls, shape: Shape, dtype: str) -> "TensorInfo":
         return cls(shape, packed_strides(shape), dtype)
 
     def has_strides(self, strides: Shape) -> bool:
@@ -37,24 +37,24 @@ class Seen:
     def is_contiguous(self) -> bool:
         return self.has_strides(packed_strides(self.shape))
 
-    def transposed(self) -> "Seen":
+    def transposed(self) -> "TensorInfo":
         shape, strides = ((*axes[:-2], axes[-1], axes[-2]) for axes in (self.shape, self.strides))
         return replace(self, shape=shape, strides=strides)
 
-    def unexpanded(self) -> "Seen":
+    def unexpanded(self) -> "TensorInfo":
         """The same tensor with each broadcast axis reduced to size 1."""
         return replace(self, shape=tuple(n if step else 1 for n, step in zip(self.shape, self.strides, strict=True)))
 
-    def with_axis(self, axis: int) -> "Seen":
+    def with_axis(self, axis: int) -> "TensorInfo":
         """The same memory, with a new axis of size 1."""
         shape, strides = ((*axes[:axis], 1, *axes[axis:]) for axes in (self.shape, self.strides))
         return replace(self, shape=shape, strides=strides)
 
-    def without_axes(self, dropped: list[int]) -> "Seen":
+    def without_axes(self, dropped: list[int]) -> "TensorInfo":
         kept = [axis for axis in range(len(self.shape)) if axis not in dropped]
         return replace(self, shape=tuple(self.shape[a] for a in kept), strides=tuple(self.strides[a] for a in kept))
 
-    def merged(self, first: int, count: int) -> "Seen":
+    def merged(self, first: int, count: int) -> "TensorInfo":
         """The same memory, with `count` neighbouring axes taken as one."""
         if count == 1:
             return self
@@ -72,22 +72,22 @@ class Seen:
 
 
 @dataclass(frozen=True)
-class Unrecorded(Seen):
+class Unrecorded(TensorInfo):
     """An output in a profiler's trace. Only its dtype can be known, and only where an argument sets it."""
 
     shape: Shape = ()
     strides: Shape = ()
     dtype: str = ""
 
-    def with_axis(self, axis: int) -> Seen:
+    def with_axis(self, axis: int) -> TensorInfo:
         return self
 
-    def merged(self, first: int, count: int) -> Seen:
+    def merged(self, first: int, count: int) -> TensorInfo:
         return self
 
 
 @dataclass(frozen=True)
-class Call:
+class OperatorCall:
     operator: str  # such as aten::addmm
     arguments: tuple[tuple[str, Any], ...] = ()  # by their names in its schema, and what the recorder adds to them
     outputs: tuple[Any, ...] = ()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from opsuite.cases.case import Case
 from opsuite.errors import InputError
-from opsuite.pytorch.capture.calls import Call, Unmappable
+from opsuite.pytorch.capture.calls import OperatorCall, Unmappable
 from opsuite.pytorch.capture.mapping import map_call
 from opsuite.results import Json
 
@@ -38,7 +38,7 @@ class Captured:
         return "\n".join(lines)
 
 
-def fill(captured: Captured, calls: Mapping[Call, int]) -> None:
+def fill(captured: Captured, calls: Mapping[OperatorCall, int]) -> None:
     cases: dict[str, Case] = {}
     operators: defaultdict[str, Counter[str]] = defaultdict(Counter)
     taken_back: Counter[str] = Counter()

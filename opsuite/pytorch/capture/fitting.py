@@ -9,7 +9,7 @@ from opsuite.cases.problem import Problem
 from opsuite.errors import InputError
 from opsuite.numerics.dtypes import DTYPES
 from opsuite.ops import OPS
-from opsuite.pytorch.capture.calls import Seen, Unmappable, Unrecorded
+from opsuite.pytorch.capture.calls import TensorInfo, Unmappable, Unrecorded
 from opsuite.spec.placement import Placement
 from opsuite.spec.schema import format_shape
 
@@ -17,7 +17,7 @@ from opsuite.spec.schema import format_shape
 @dataclass(frozen=True)
 class Proposal:
     op: str
-    tensors: Mapping[str, Seen | None]  # by the op's names: those with a key in the case, and every output
+    tensors: Mapping[str, TensorInfo | None]  # by the op's names: those with a key in the case, and every output
     params: Mapping[str, Any]
     precision: str = "ieee"  # what the products of float32 tensors were allowed, in PyTorch's words
     dtype_of: str | None = None  # the tensor that has the case's dtype, if not the first
@@ -55,7 +55,7 @@ def _dtype(stored: str, precision: str) -> str:
     return "tf32"
 
 
-def _misplaced(case: Case, tensors: Mapping[str, Seen]) -> list[str]:
+def _misplaced(case: Case, tensors: Mapping[str, TensorInfo]) -> list[str]:
     problem = Problem(case, OPS[case.op])
     pairs = [(p, tensors[p.name]) for p in problem.inputs if p.name in tensors]
     pairs += [(p, tensors[p.name]) for p in problem.outputs]
@@ -65,7 +65,7 @@ def _misplaced(case: Case, tensors: Mapping[str, Seen]) -> list[str]:
     return [p.name for p, seen in recorded if not (seen.aligned and seen.has_strides(p.strides))]
 
 
-def _require_same(case: Case, placement: Placement, seen: Seen) -> None:
+def _require_same(case: Case, placement: Placement, seen: TensorInfo) -> None:
     compared = [(seen.dtype or placement.storage.name, placement.storage.name)]
     if not isinstance(seen, Unrecorded):
         compared.append((format_shape(seen.shape), format_shape(placement.shape)))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from opsuite.cases.case import Case
-from opsuite.pytorch.capture.calls import Call, Detail, Unmappable
+from opsuite.pytorch.capture.calls import Detail, OperatorCall, Unmappable
 from opsuite.pytorch.capture.fitting import Proposal, fit
 from opsuite.pytorch.capture.operators import IN_PLACE, MAPPERS
 
@@ -20,7 +20,7 @@ class Mapped:
         return all(isinstance(phrase, Detail) for phrase in self.left_out)
 
 
-def map_call(call: Call) -> Mapped:
+def map_call(call: OperatorCall) -> Mapped:
     """The cases that describe one call. Raises Unmappable if there are none."""
     if call.refusal:
         raise Unmappable(call.refusal)

@@ -10,7 +10,7 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
-from opsuite.pytorch.capture.calls import Detail, Seen, Unmappable, Unrecorded
+from opsuite.pytorch.capture.calls import Detail, TensorInfo, Unmappable, Unrecorded
 from opsuite.pytorch.capture.fitting import Proposal
 from opsuite.spec.schema import MAX_LENGTHS
 
@@ -46,13 +46,13 @@ def _convolution_case(direction: str, tensors: dict[str, Any], **call: Any) -> P
     return Proposal(op, tensors, params | {"groups": call["groups"]}, call["precision"])
 
 
-def _convolution(y: Seen, /, **call: Any) -> Parts:
+def _convolution(y: TensorInfo, /, **call: Any) -> Parts:
     yield _convolution_case("", {"x": call["input"], "w": call["weight"], "y": y}, **call)
     if call["bias"]:
         yield "adding the bias"
 
 
-def _convolution_backward(dx: Seen | None, dw: Seen | None, _: Seen | None, /, **call: Any) -> Parts:
+def _convolution_backward(dx: TensorInfo | None, dw: TensorInfo | None, _: TensorInfo | None, /, **call: Any) -> Parts:
     given = {"x": call["input"], "w": call["weight"], "dy": call["grad_output"]}
     of_x, of_w, of_bias = call["output_mask"]
     _refuse(not (of_x or of_w), "it gives only the gradient of the bias")
@@ -64,13 +64,13 @@ def _convolution_backward(dx: Seen | None, dw: Seen | None, _: Seen | None, /, *
         yield "the gradient of the bias"
 
 
-def _as_stored(name: str, seen: Seen) -> tuple[dict[str, Seen], dict[str, bool]]:
+def _as_stored(name: str, seen: TensorInfo) -> tuple[dict[str, TensorInfo], dict[str, bool]]:
     """An operand of a product, and the parameter that says whether it is stored by columns."""
     by_columns = not seen.is_contiguous and seen.strides[-2] == 1 and seen.shape[-2] > 1
     return {name: seen.transposed() if by_columns else seen}, {f"transpose_{name}": by_columns}
 
 
-def _product(left: str, right: str, y: Seen, /, **call: Any) -> Parts:
+def _product(left: str, right: str, y: TensorInfo, /, **call: Any) -> Parts:
     _refuse(call.get("alpha", 1) != 1, "it scales the product")
     beta = call.get("beta", 0)
     if beta == 1 and len(call[right].shape) == 2 and call["self"].shape == call[right].shape[1:]:
@@ -85,7 +85,7 @@ def _product(left: str, right: str, y: Seen, /, **call: Any) -> Parts:
         yield "the fused activation"
 
 
-def _grouped_product(y: Seen, /, **call: Any) -> Parts:
+def _grouped_product(y: TensorInfo, /, **call: Any) -> Parts:
     a, matrices, ends = call["self"], call["mat2"], call.get("group_ends")
     _refuse((len(a.shape), len(matrices.shape)) != (2, 3), "it does not group the rows of its first operand")
     if ends is None:
@@ -100,10 +100,10 @@ def _grouped_product(y: Seen, /, **call: Any) -> Parts:
         yield "adding the bias"
 
 
-def _scaled_product(y: Seen, /, **call: Any) -> Parts:
+def _scaled_product(y: TensorInfo, /, **call: Any) -> Parts:
     a, scales = call["self"], {"scale_a": call["scale_a"], "scale_b": call["scale_b"]}
     if all(math.prod(scale.shape) == 1 for scale in scales.values()):
-        scaling, scales = "tensor", {name: Seen.packed((1, 1), scale.dtype) for name, scale in scales.items()}
+        scaling, scales = "tensor", {name: TensorInfo.packed((1, 1), scale.dtype) for name, scale in scales.items()}
     else:
         scaling = "row" if scales["scale_a"].shape[-1] == 1 else "block"
         scales["scale_b"] = scales["scale_b"].transposed()
@@ -113,40 +113,40 @@ def _scaled_product(y: Seen, /, **call: Any) -> Parts:
     yield Proposal("scaled_mm", tensors, params, dtype_of="y")
 
 
-def _present(**tensors: Seen | None) -> dict[str, Seen]:
+def _present(**tensors: TensorInfo | None) -> dict[str, TensorInfo]:
     return {name: seen for name, seen in tensors.items() if seen}
 
 
-def _binary(op: str, y: Seen, /, **call: Any) -> Parts:
+def _binary(op: str, y: TensorInfo, /, **call: Any) -> Parts:
     _refuse(call.get("alpha", 1) != 1, "it scales an operand")
     tensors = {name: seen for name, key in (("a", "self"), ("b", "other")) if getattr(seen := call[key], "shape", ())}
     _refuse(not tensors, "it takes two single numbers")
     if len(tensors) == 1:
         (seen,) = tensors.values()
-        tensors = {"a": seen, "b": Seen.packed((1,), seen.dtype)}
+        tensors = {"a": seen, "b": TensorInfo.packed((1,), seen.dtype)}
         yield Detail("that one operand is a plain number")
     yield Proposal(op, tensors | {"y": y}, {})
 
 
-def _embedding(y: Seen, /, **call: Any) -> Parts:
+def _embedding(y: TensorInfo, /, **call: Any) -> Parts:
     yield Proposal("embedding", {"weight": call["weight"], "indices": call["indices"], "y": y}, {})
 
 
-def _embedding_backward(dweight: Seen, /, **call: Any) -> Parts:
+def _embedding_backward(dweight: TensorInfo, /, **call: Any) -> Parts:
     _refuse(call["scale_grad_by_freq"], "it scales by the indices' frequencies")
     dy = call["grad_output"]
-    weight = Seen.packed((call["num_weights"], dy.shape[-1]), dy.dtype)
+    weight = TensorInfo.packed((call["num_weights"], dy.shape[-1]), dy.dtype)
     tensors = {"weight": weight, "indices": call["indices"], "dy": dy, "dweight": dweight}
     yield Proposal("embedding.backward", tensors, {})
     if call["padding_idx"] >= 0:
         yield Detail("skipping the padding's row")
 
 
-def _gather(y: Seen, /, **call: Any) -> Parts:
+def _gather(y: TensorInfo, /, **call: Any) -> Parts:
     yield Proposal("gather", {"x": call["self"], "index": call["index"], "y": y}, {"axis": call["dim"]})
 
 
-def _index_select(y: Seen, /, **call: Any) -> Parts:
+def _index_select(y: TensorInfo, /, **call: Any) -> Parts:
     table = call["self"]
     if len(table.shape) == 1:
         yield from _gather(y, **call)
@@ -155,18 +155,18 @@ def _index_select(y: Seen, /, **call: Any) -> Parts:
     yield from _embedding(y, weight=table, indices=call["index"])
 
 
-def _index(y: Seen, /, **call: Any) -> Parts:
+def _index(y: TensorInfo, /, **call: Any) -> Parts:
     _refuse(len(call["indices"]) != 1, "it does not take rows of a matrix")
     yield from _index_select(y, self=call["self"], dim=0, index=call["indices"][0])
 
 
-def _topk(values: Seen, indices: Seen, /, **call: Any) -> Parts:
+def _topk(values: TensorInfo, indices: TensorInfo, /, **call: Any) -> Parts:
     _refuse(not (call["largest"] and call["sorted"]), "it does not give the largest values in order")
     tensors = {"x": call["self"], "values": values, "indices": indices}
     yield Proposal("topk", tensors, {"k": call["k"], "axis": call["dim"]})
 
 
-def _sum(y: Seen, /, **call: Any) -> Parts:
+def _sum(y: TensorInfo, /, **call: Any) -> Parts:
     x = call["self"]
     _refuse(not x.shape, "it sums one number")
     axes = sorted(axis % len(x.shape) for axis in call.get("dim") or range(len(x.shape)))
@@ -179,24 +179,24 @@ def _axis_or_approximation(call: dict[str, Any]) -> dict[str, Any]:
     return {ours: call[theirs] for ours, theirs in (("axis", "dim"), ("approximate", "approximate")) if theirs in call}
 
 
-def _one_to_one(op: str, y: Seen, /, **call: Any) -> Parts:
+def _one_to_one(op: str, y: TensorInfo, /, **call: Any) -> Parts:
     """An activation or a softmax."""
     yield Proposal(op, {"x": call["self"], "y": y}, _axis_or_approximation(call))
 
 
-def _one_to_one_backward(op: str, dx: Seen, /, **call: Any) -> Parts:
+def _one_to_one_backward(op: str, dx: TensorInfo, /, **call: Any) -> Parts:
     _refuse(call.get("threshold", 0) != 0, "its threshold is not 0")
     # Where autograd saves the output instead of the input, the two have one shape.
     tensors = {"x": call.get("self") or call["output"], "dy": call["grad_output"], "dx": dx}
     yield Proposal(f"{op}.backward", tensors, _axis_or_approximation(call))
 
 
-def _safe_softmax(y: Seen, /, **call: Any) -> Parts:
+def _safe_softmax(y: TensorInfo, /, **call: Any) -> Parts:
     yield from _one_to_one("softmax", y, **call)
     yield "zeroing the rows that are wholly masked"
 
 
-def _pool(op: str, rank: int, result: Seen, /, *_: Seen, **call: Any) -> Parts:
+def _pool(op: str, rank: int, result: TensorInfo, /, *_: TensorInfo, **call: Any) -> Parts:
     _refuse(call.get("divisor_override"), "it overrides the divisor")
     tensors = {"x": call["self"]} | ({"dy": call["grad_output"], "dx": result} if "." in op else {"y": result})
     if len(call["self"].shape) == rank + 1:
@@ -206,14 +206,14 @@ def _pool(op: str, rank: int, result: Seen, /, *_: Seen, **call: Any) -> Parts:
     yield Proposal(op, tensors, params)
 
 
-def _adaptive_pool(op: str, rank: int, result: Seen, /, **call: Any) -> Parts:
+def _adaptive_pool(op: str, rank: int, result: TensorInfo, /, **call: Any) -> Parts:
     tensors = {"x": call["self"]} | ({"dy": call["grad_output"], "dx": result} if "." in op else {"y": result})
     if len(call["self"].shape) == rank + 1:
         tensors = {name: seen.with_axis(0) for name, seen in tensors.items()}
     yield Proposal(op, tensors, {"output_size": call.get("output_size") or call["grad_output"].shape[-rank:]})
 
 
-def _mean(y: Seen, /, **call: Any) -> Parts:
+def _mean(y: TensorInfo, /, **call: Any) -> Parts:
     """Map a mean to adaptive pooling if it averages whole images, as PyTorch's pooling to one pixel does."""
     rank = len(call["self"].shape)
     axes = sorted(axis % rank for axis in call.get("dim") or () if rank)
@@ -224,7 +224,7 @@ def _mean(y: Seen, /, **call: Any) -> Parts:
         yield "dividing by the count"
 
 
-def _batch_norm(y: Seen, /, *_: Seen, training: bool, **call: Any) -> Parts:
+def _batch_norm(y: TensorInfo, /, *_: TensorInfo, training: bool, **call: Any) -> Parts:
     tensors = {"x": call["input"], "weight": call["weight"], "bias": call["bias"], "y": y}
     params = {"eps": call["eps"] if "eps" in call else call["epsilon"]}
     if not training:
@@ -236,13 +236,13 @@ def _batch_norm(y: Seen, /, *_: Seen, training: bool, **call: Any) -> Parts:
         yield Detail("updating the running statistics")
 
 
-def _gradients(names: tuple[str, ...], outputs: tuple[Seen | None, ...], call: dict[str, Any]) -> dict[str, Any]:
+def _gradients(names: tuple[str, ...], outputs: tuple[TensorInfo | None, ...], call: dict[str, Any]) -> dict[str, Any]:
     """The requested gradients by name. Some kernels also return tensors that their mask did not ask for."""
     asked = call.get("output_mask", (True,) * len(names))
     return {name: seen if wanted else None for name, seen, wanted in zip(names, outputs, asked, strict=True)}
 
 
-def _batch_norm_backward(*outputs: Seen | None, **call: Any) -> Parts:
+def _batch_norm_backward(*outputs: TensorInfo | None, **call: Any) -> Parts:
     # cuDNN's and MIOpen's have no such flag, and serve only training.
     _refuse(not call.get("train", call.get("update", True)), "batch_norm.inference has no gradient op")
     tensors = {"x": call["input"], "weight": call["weight"], "dy": call.get("grad_out") or call["grad_output"]}
@@ -260,22 +260,22 @@ def _row_norm_case(op: str, tensors: dict[str, Any], call: dict[str, Any]) -> Pr
     return Proposal(op, rows, {"eps": eps})
 
 
-def _row_norm(op: str, y: Seen, /, *_: Seen, **call: Any) -> Parts:
+def _row_norm(op: str, y: TensorInfo, /, *_: TensorInfo, **call: Any) -> Parts:
     yield _row_norm_case(op, {"y": y}, call)
 
 
-def _row_norm_backward(op: str, /, *outputs: Seen | None, **call: Any) -> Parts:
+def _row_norm_backward(op: str, /, *outputs: TensorInfo | None, **call: Any) -> Parts:
     _refuse("eps" not in call, _FORWARD_UNSEEN)
     gradients = _gradients(("dx", "dweight", "dbias")[: len(outputs)], outputs, call)
     yield _row_norm_case(f"{op}.backward", {"dy": call["grad_out"]} | gradients, call)
 
 
-def _group_norm(y: Seen, /, *_: Seen, **call: Any) -> Parts:
+def _group_norm(y: TensorInfo, /, *_: TensorInfo, **call: Any) -> Parts:
     tensors = {"x": call["input"], "weight": call["weight"], "bias": call["bias"], "y": y}
     yield Proposal("group_norm", tensors, {"groups": call["group"], "eps": call["eps"]})
 
 
-def _group_norm_backward(*outputs: Seen | None, **call: Any) -> Parts:
+def _group_norm_backward(*outputs: TensorInfo | None, **call: Any) -> Parts:
     _refuse("eps" not in call, _FORWARD_UNSEEN)
     tensors = {"x": call["input"], "weight": call["weight"], "dy": call["grad_out"]}
     tensors |= _gradients(("dx", "dweight", "dbias"), outputs, call)
@@ -294,13 +294,13 @@ def _vllm_swiglu(*_: None, **call: Any) -> Parts:
     yield Proposal("swiglu", {"x": call["input"], "y": Unrecorded()}, {})
 
 
-def _bce(loss: Seen, /, **call: Any) -> Parts:
+def _bce(loss: TensorInfo, /, **call: Any) -> Parts:
     _refuse(call["weight"] or call["pos_weight"], "it weights the losses")
     tensors = {"logits": call["self"], "targets": call["target"], "loss": loss}
     yield Proposal("bce_with_logits", tensors, {"reduction": _REDUCTIONS[call["reduction"]]})
 
 
-def _nll_loss(op: str, result: Seen, /, *_: Seen, **call: Any) -> Parts:
+def _nll_loss(op: str, result: TensorInfo, /, *_: TensorInfo, **call: Any) -> Parts:
     """Map an NLL loss, together with the log_softmax that fed it, to a cross-entropy."""
     _refuse("logits" not in call, "its input does not come straight from a log_softmax along axis 1")
     _refuse(call["weight"], "it weights the classes")
@@ -314,7 +314,7 @@ def _nll_loss(op: str, result: Seen, /, *_: Seen, **call: Any) -> Parts:
     yield Proposal(op.replace("cross_entropy", "log_softmax"), included, {"axis": 1}, calls=-1)
 
 
-def _attention(op: str, /, *outputs: Seen, causal_from_the_end: bool = False, **call: Any) -> Parts:
+def _attention(op: str, /, *outputs: TensorInfo, causal_from_the_end: bool = False, **call: Any) -> Parts:
     """Map a fused attention call. PyTorch has already turned any boolean mask into a bias."""
     q, k, v, causal, scale = (call[key] for key in ("query", "key", "value", "is_causal", "scale"))
     _refuse(call["dropout_p"], "it has dropout")

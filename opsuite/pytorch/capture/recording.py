@@ -14,7 +14,7 @@ from torch._subclasses import FakeTensor
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from opsuite.pytorch.capture.calls import Call, Seen
+from opsuite.pytorch.capture.calls import OperatorCall, TensorInfo
 from opsuite.pytorch.capture.operators import MAPPERS, NO_SUCH_OP
 
 _VECTOR_BYTES = 16
@@ -31,14 +31,14 @@ _NO_KERNELS = {
 }
 
 
-class Recorder(TorchDispatchMode):  # type: ignore[misc]
+class CallCounter(TorchDispatchMode):  # type: ignore[misc]
     """A dispatch mode that counts each distinct operator call."""
 
     supports_higher_order_operators = True
 
     def __init__(self) -> None:
         super().__init__()
-        self.calls: Counter[Call] = Counter()
+        self.calls: Counter[OperatorCall] = Counter()
         self._lock = threading.Lock()  # autograd has a thread for each GPU
         # For each storage, facts about the call that wrote it, which a later call needs.
         self._origins: WeakKeyDictionary[Any, dict[str, Any]] = WeakKeyDictionary()
@@ -53,7 +53,9 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
         if not isinstance(func, torch._ops.OpOverload):
             result = func(*args, **kwargs)
             with self._lock:
-                self.calls[Call(f"{func.namespace}::{func.name()}", refusal="it runs a function of its own")] += 1
+                self.calls[
+                    OperatorCall(f"{func.namespace}::{func.name()}", refusal="it runs a function of its own")
+                ] += 1
             return result
 
         inputs = _tensors((args, kwargs))
@@ -73,16 +75,18 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
                     self._note_origins(func, args, kwargs, outputs)
         return result
 
-    def _describe(self, func: Any, args: Sequence[Any], kwargs: Any, result: Any, unsupported: str | None) -> Call:
+    def _describe(
+        self, func: Any, args: Sequence[Any], kwargs: Any, result: Any, unsupported: str | None
+    ) -> OperatorCall:
         operator = func._schema.name
         if unsupported:
-            return Call(operator, refusal=f"it takes {unsupported}")
+            return OperatorCall(operator, refusal=f"it takes {unsupported}")
         if operator in _FAST_PATHS:
-            return Call(operator, refusal="it can be decomposed only on real tensors")
+            return OperatorCall(operator, refusal="it can be decomposed only on real tensors")
         if operator not in MAPPERS:
-            return Call(operator, refusal=NO_SUCH_OP)
+            return OperatorCall(operator, refusal=NO_SUCH_OP)
         if func._overloadname.startswith("quantized"):
-            return Call(operator, refusal="it is quantized")
+            return OperatorCall(operator, refusal="it is quantized")
         arguments = _by_name(func, args, kwargs)
         outputs = result if isinstance(result, tuple) else (result,)
         if (offsets := arguments.get("offs")) is not None and _is_readable(offsets):
@@ -97,7 +101,7 @@ class Recorder(TorchDispatchMode):  # type: ignore[misc]
             origin = self._origins.get(arguments["self"].untyped_storage(), {})
             if "logits" in origin and _same_classes(origin["y"], _frozen(arguments["self"])):
                 arguments["logits"] = origin["logits"]
-        return Call(operator, _frozen(tuple(arguments.items())), _frozen(outputs))
+        return OperatorCall(operator, _frozen(tuple(arguments.items())), _frozen(outputs))
 
     def _note_origins(self, func: Any, args: Sequence[Any], kwargs: Any, outputs: list[Any]) -> None:
         operator = func._schema.name
@@ -166,7 +170,7 @@ def _frozen(value: Any) -> Any:
     if not isinstance(value, torch.Tensor):
         return value
     aligned = value.storage_offset() * value.element_size() % _VECTOR_BYTES == 0
-    return Seen(tuple(value.shape), value.stride(), str(value.dtype).removeprefix("torch."), aligned)
+    return TensorInfo(tuple(value.shape), value.stride(), str(value.dtype).removeprefix("torch."), aligned)
 
 
 def _precision(outputs: Sequence[Any], kind: str, arguments: dict[str, Any]) -> str:
@@ -189,7 +193,7 @@ def _is_readable(tensor: Any) -> bool:
     return _has_values(tensor) and not (tensor.is_cuda and torch.cuda.is_current_stream_capturing())
 
 
-def _same_classes(made: Seen, taken: Seen) -> bool:
+def _same_classes(made: TensorInfo, taken: TensorInfo) -> bool:
     """Whether a view of log-probabilities still has whole rows of classes along axis 1."""
     same_rows = made.shape[:2] == taken.shape[:2] and math.prod(made.shape[2:]) == math.prod(taken.shape[2:])
     return made == taken or (same_rows and made.is_contiguous and taken.is_contiguous)

@@ -14,7 +14,7 @@ from opsuite.devices.torch_allocations import dtype_name, is_causal_bias
 from opsuite.devices.torch_device import as_real, to_host
 from opsuite.errors import Unsupported
 from opsuite.numerics.dtypes import Array
-from opsuite.pytorch.ops.objects import Snapshot, has_state, is_plain_tensor, tensors_inside
+from opsuite.pytorch.ops.objects import ObjectSnapshot, has_state, is_plain_tensor, tensors_inside
 from opsuite.pytorch.ops.weights import share_weights
 from opsuite.spec.op import Tensor
 from opsuite.spec.placement import ALIGNMENT
@@ -62,7 +62,7 @@ class Arguments:
         if twice := named.keys() & kwargs:
             raise TypeError(f"{min(twice)} is given both by position and by keyword")
         given, self._structure = _flattened({**named, **kwargs})
-        Snapshot.release()
+        ObjectSnapshot.release()
         self._objects = {name: leaf for _, name, leaf in given if has_state(leaf)}
         direct = [leaf for _, _, leaf in given if _holds_values(leaf)]
         devices = (tensor.device for tensor in direct or self._inside_objects().values())
@@ -85,12 +85,12 @@ class Arguments:
         self._shared: dict[str, str] = {}  # the kernel's path for each of the reference's
         self.has_constant_weights = False
         roots = [*self._objects.values(), *(each for each in (self._reference, kernel) if each is not None)]
-        self._original = self._prepared = Snapshot(roots) if roots else None
+        self._original = self._prepared = ObjectSnapshot(roots) if roots else None
         if self._original:
             self._prepare_objects(roots, self._original, vary)
         self.varied = self.has_constant_weights and vary is not None
 
-    def _prepare_objects(self, roots: list[Any], original: Snapshot, vary: torch.Generator | None) -> None:
+    def _prepare_objects(self, roots: list[Any], original: ObjectSnapshot, vary: torch.Generator | None) -> None:
         """Share the modules' weights, and register the tensors inside objects. Loading writes, so it uses copies."""
         reference, kernel = self._reference, self._kernel
         passed = [each for each in self._objects.values() if isinstance(each, torch.nn.Module)]
@@ -100,13 +100,13 @@ class Arguments:
         weights = {id(tensor): tensor for tensor in tensors_inside(pairs).values()}
         copies = {key: _own_copy(tensor) for key, tensor in weights.items()}
         self._slots |= {id(copies[key]): self._slots[key] for key in copies.keys() & self._slots}
-        Snapshot.install(self, original, lambda tensor: copies.get(id(tensor), tensor), original)
+        ObjectSnapshot.install(self, original, lambda tensor: copies.get(id(tensor), tensor), original)
         try:
             loaded = [share_weights(ours, theirs, vary) for ours, theirs in pairs]
             inside, theirs, ours = self._inside_objects(), tensors_inside(reference), tensors_inside(kernel)
-            self._prepared = Snapshot(roots)
+            self._prepared = ObjectSnapshot(roots)
         finally:
-            Snapshot.release()
+            ObjectSnapshot.release()
         self.has_constant_weights = any(constant for _, constant in loaded)
         self.held = {path: self._slot_for(t, path).index for path, t in inside.items() if self._is_input(t)}
         for path, own in loaded[-1][0].items() if len(pairs) > len(passed) else ():
@@ -173,8 +173,8 @@ class Arguments:
             return _own_copy(tensor, filled[0].device if moves else None)
 
         def install() -> None:
-            if original and prepared and not Snapshot.is_installed(launch):
-                Snapshot.install(launch, prepared, exchanged, original)
+            if original and prepared and not ObjectSnapshot.is_installed(launch):
+                ObjectSnapshot.install(launch, prepared, exchanged, original)
 
         def launch() -> Any:
             install()  # again, if the other side has run since

@@ -18,7 +18,7 @@ from opsuite.environment.facts import environment
 from opsuite.errors import ReferenceFailed
 from opsuite.evaluation.evaluate import Evaluation, Options
 from opsuite.judging.batches import MOST_BYTES, Batch, Resize, WroteOutside, likely_batched
-from opsuite.judging.reference import ComputedDraw
+from opsuite.judging.reference import ComputedInputSet
 from opsuite.judging.verdict import KernelVerdict, whole_references
 from opsuite.numerics.dtypes import DTYPES
 from opsuite.pytorch.ops.op import as_names, expected_of
@@ -51,7 +51,7 @@ class KernelFailed(AssertionError):
 
 
 @dataclass(frozen=True)
-class Recorder:
+class ResultHooks:
     """Callbacks that receive the results of `assert_correct`, and whether to time the kernels."""
 
     begin: Callable[[Result], None]  # gets the result to report if the kernel kills the process
@@ -60,11 +60,11 @@ class Recorder:
     baseline: str | None = None
 
 
-_recorder: ContextVar[Recorder | None] = ContextVar("recorder", default=None)
+_recorder: ContextVar[ResultHooks | None] = ContextVar("recorder", default=None)
 
 
 @contextmanager
-def recording(recorder: Recorder) -> Iterator[None]:
+def recording(recorder: ResultHooks) -> Iterator[None]:
     token = _recorder.set(recorder)
     try:
         yield
@@ -110,7 +110,7 @@ def assert_correct(
     from opsuite.devices.torch_allocations import dtype_name
     from opsuite.devices.torch_precision import allowing_only
     from opsuite.pytorch.ops.arguments import Arguments, parameter_names, with_rows
-    from opsuite.pytorch.ops.objects import Snapshot
+    from opsuite.pytorch.ops.objects import ObjectSnapshot
     from opsuite.pytorch.ops.reference import Checks, forward_signature, weights_generator
 
     options: dict[str, Any] = {"backward": backward, "intermediates": intermediates, "reuses_output": reuses_output}
@@ -143,13 +143,13 @@ def assert_correct(
         return replace(problem, op=replace(op, signature=partial(forward_signature, reference, own, checks, place)))
 
     with ExitStack() as stack:
-        stack.callback(Snapshot.release)
+        stack.callback(ObjectSnapshot.release)
         stack.enter_context(torch.cuda.device(arguments.device if place == "cuda" else -1))
         stack.enter_context(allowing_only(DTYPES[dtype]))
         stack.enter_context(np.errstate(all="ignore"))
         op = SampledOp(_OP, (), {}, signature, expected_of)
         problem = Problem(parse_case({"op": _OP, "dtype": dtype}, {_OP: op}), op).for_kernel(kernel)
-        draws = [ComputedDraw(problem, 0, number, None) for number in range(1 + arguments.has_constant_weights)]
+        draws = [ComputedInputSet(problem, 0, number, None) for number in range(1 + arguments.has_constant_weights)]
         backend = Backend("pytest", "torch")
         backend.kernel(op, **options)(kernel)
         shapes = {name: tuple(tensor.shape) for name, tensor in zip(arguments.names, arguments.tensors, strict=True)}
@@ -166,7 +166,7 @@ def _examined(
     problem: Problem,
     backend: Backend,
     device: Device,
-    draws: list[ComputedDraw],
+    draws: list[ComputedInputSet],
     guesses: Sequence[Resize] | None,
     failure: KernelFailed,
 ) -> Result:

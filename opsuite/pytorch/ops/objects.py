@@ -43,10 +43,10 @@ def tensors_inside(root: object, name: str = "") -> dict[str, torch.Tensor]:
     return {path: value for path, value in _walk(root, name, set()) if is_plain_tensor(value)}
 
 
-class Snapshot:
+class ObjectSnapshot:
     """What some objects, and all the objects inside them, held at one moment."""
 
-    _installed: ClassVar["tuple[object, Snapshot] | None"] = None  # the owner of the current change, and its undo
+    _installed: ClassVar["tuple[object, ObjectSnapshot] | None"] = None  # the owner of the current change, and its undo
 
     def __init__(self, roots: Iterable[object]) -> None:
         holders = (value for _, value in _walk(tuple(roots), "", set()) if has_state(value))
@@ -60,7 +60,7 @@ class Snapshot:
                 _set_members(holder, members)
 
     @classmethod
-    def install(cls, owner: object, state: "Snapshot", replace: Replacer, original: "Snapshot") -> None:
+    def install(cls, owner: object, state: "ObjectSnapshot", replace: Replacer, original: "ObjectSnapshot") -> None:
         """Give the objects this state with other tensors, until `release` or the next `install`."""
         cls.release()
         cls._installed = owner, original

@@ -41,7 +41,7 @@ class Forward:
 
 
 @dataclass(frozen=True)
-class Backward:
+class BackwardCall:
     """Calls the backward pass. Its inputs are those of the untimed forward pass, and then each output's gradient."""
 
     arguments: Arguments

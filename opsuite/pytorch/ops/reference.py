@@ -19,8 +19,8 @@ from opsuite.numerics.bounded import Arithmetic
 from opsuite.numerics.dtypes import Array
 from opsuite.pytorch.ops.arguments import Arguments, Function
 from opsuite.pytorch.ops.metering import Meter
-from opsuite.pytorch.ops.objects import Snapshot
-from opsuite.pytorch.ops.passes import Backward, Forward
+from opsuite.pytorch.ops.objects import ObjectSnapshot
+from opsuite.pytorch.ops.passes import BackwardCall, Forward
 from opsuite.pytorch.tracing import Reference, TracedPiece, traced_pieces
 from opsuite.spec.layouts import INCOMING
 from opsuite.spec.op import Sampling, Signature, Tensor
@@ -48,7 +48,7 @@ class TorchReference:
     """One pass of the reference, with one call's plain arguments."""
 
     function: Function
-    convention: Forward | Backward
+    convention: Forward | BackwardCall
     inputs: tuple[Tensor, ...]
     place: str
     largest: int = 0  # elements of the largest tensor that it has
@@ -156,7 +156,7 @@ def backward_signature(forward: Signature, sampling: Sampling, through: Sequence
     generator = torch.Generator().manual_seed(sampling.seed)
     incoming = tuple(_incoming(forward.outputs[index], generator) for index in through)
     inputs = (*(replace(tensor, mutated=False) for tensor in forward.inputs), *incoming)
-    backward = Backward(arguments, tuple(through), tuple(sorted(wanted)), mutated, demanded)
+    backward = BackwardCall(arguments, tuple(through), tuple(sorted(wanted)), mutated, demanded)
     reference = replace(reference, convention=backward, inputs=inputs)
     with _own_random_state(), blaming_reference("the reference's backward pass"):
         launch, meter = backward(reference.function, reference.tensors()), Meter(sampling.most_elements)
@@ -188,7 +188,7 @@ def sampled_signature(
     reference: Function, make_inputs: Function, checks: Checks, sampling: Sampling, keywords: Mapping[str, Any]
 ) -> Signature:
     """Call the owner's function for inputs, with every generator that it is likely to use seeded."""
-    Snapshot.release()
+    ObjectSnapshot.release()
     with _own_random_state(), blaming_reference("the function that makes the inputs"):
         torch.manual_seed(sampling.seed)
         random.seed(sampling.seed)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from opsuite.pytorch.tracing.step import Step, tensors_in
+from opsuite.pytorch.tracing.step import TracedStep, tensors_in
 
 # For each axis of an operand, the axis of the result that it runs along, or None if every result needs all of it.
 Ties = tuple[int | None, ...]
@@ -26,7 +26,7 @@ class Axes:
     ties: tuple[Ties, ...]  # for each tensor among the arguments, in their order
 
 
-def axes_of(step: Step, shape: torch.Size) -> Axes | None:
+def axes_of(step: TracedStep, shape: torch.Size) -> Axes | None:
     """Which axes of a step's result can be sliced, and how its operands follow. None if that is unknown."""
     name, given, every = step.name, step.arguments, set(range(len(shape)))
     tensors = list(tensors_in(given.values()))
@@ -64,13 +64,13 @@ def aligned(tensors: list[Tensor], shape: torch.Size, free: Collection[int]) -> 
     return Axes(frozenset(free), tuple(tuple(ties(tensor)) for tensor in tensors))
 
 
-def reduced_axes(step: Step) -> list[int]:
+def reduced_axes(step: TracedStep) -> list[int]:
     rank, given = step.arguments["self"].ndim, step.arguments.get("dim")
     axes = [given] if isinstance(given, int) else given
     return [axis % rank for axis in axes] if axes and rank else list(range(rank))
 
 
-def _convolution(step: Step, rank: int) -> Axes | None:
+def _convolution(step: TracedStep, rank: int) -> Axes | None:
     given, whole = step.arguments, (None,) * rank
     samples, grouped = (0, *whole[1:]), given["groups"] > 1
     if step.name == "convolution":

@@ -10,13 +10,13 @@ from torch import Tensor
 
 from opsuite.pytorch.tracing.estimate import Estimate, finite
 from opsuite.pytorch.tracing.precision import NARROW, storage_error
-from opsuite.pytorch.tracing.step import Step
+from opsuite.pytorch.tracing.step import TracedStep
 
 # These gradients are functions of the forward's result, in which they cancel, as y (1 − y) does near 1.
 _OF_THE_OUTPUT = {"sigmoid_backward", "tanh_backward", "_softmax_backward_data"}
 SAVED_USES = 2  # a gradient multiplies by the saved output this often, as a norm's does in y × Σ dy y
 
-Derived = Callable[[Step, Sequence[str], Callable[[Step], Estimate]], Tensor]  # see `Trace.derived`
+Derived = Callable[[TracedStep, Sequence[str], Callable[[TracedStep], Estimate]], Tensor]  # see `Trace.derived`
 
 
 def running() -> bool:
@@ -25,7 +25,7 @@ def running() -> bool:
 
 
 @dataclass
-class Backward:
+class BackwardState:
     """What a trace has seen of autograd's backward pass."""
 
     gradients: WeakSet[torch.UntypedStorage] = field(default_factory=WeakSet)
@@ -40,7 +40,9 @@ class Backward:
         """How many times smaller the gradients became in passing through `exp`."""
         return max(self._before_exponents / self._after_exponents, 1.0) if self._after_exponents else 1.0
 
-    def watch(self, step: Step, operands: list[Tensor], results: list[Tensor], size: Callable[[Tensor], float]) -> None:
+    def watch(
+        self, step: TracedStep, operands: list[Tensor], results: list[Tensor], size: Callable[[Tensor], float]
+    ) -> None:
         if step.in_backward:
             self.gradients.update(result.untyped_storage() for result in results)
             self.additions += step.name == "add"
@@ -58,7 +60,7 @@ class Backward:
             if marked and any(operand.untyped_storage() in marked for operand in operands):
                 marked.update(result.untyped_storage() for result in results)
 
-    def with_saved_output(self, step: Step, derived: Derived) -> Step:
+    def with_saved_output(self, step: TracedStep, derived: Derived) -> TracedStep:
         """The step, with the error that its operands have if they are taken from a 16-bit output."""
         narrow, given = step.precision.operands, step.arguments
         if narrow is None:
@@ -77,7 +79,7 @@ class Backward:
         return step
 
 
-def summands(step: Step, terms: Estimate) -> Estimate:
+def summands(step: TracedStep, terms: Estimate) -> Estimate:
     """Widen the inexact terms of a gradient's sum, which a kernel may have computed from its 16-bit output."""
     narrow = step.precision.operands
     if narrow is None or terms.exact or not step.in_backward:
@@ -87,13 +89,13 @@ def summands(step: Step, terms: Estimate) -> Estimate:
     return Estimate(terms.value, terms.error.maximum(SAVED_USES * rounding), terms.spread.maximum(rounding))
 
 
-def _input_from_norm_output(narrow: torch.dtype, step: Step) -> Estimate:
+def _input_from_norm_output(narrow: torch.dtype, step: TracedStep) -> Estimate:
     """A layer norm's input, with the error of recovering it from the rounded output as (y − bias) / weight."""
     error = finite(storage_error(step["bias"].value, narrow) / step["weight"].value.abs())
     return step["input"].loosened(error / step["rstd"].value)
 
 
-def _saved_elu_output(narrow: torch.dtype, step: Step) -> Estimate:
+def _saved_elu_output(narrow: torch.dtype, step: TracedStep) -> Estimate:
     given, output = step.arguments, step["self_or_result"]
     if not given["is_result"]:
         elu = partial(torch.ops.aten.elu, alpha=given["alpha"], scale=given["scale"], input_scale=given["input_scale"])

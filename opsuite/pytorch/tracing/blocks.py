@@ -34,7 +34,7 @@ class Node:
     like: Tensor  # on the meta device
     device: torch.device
     whole: Tensor | None = None
-    operands: list["View"] = field(default_factory=list)
+    operands: list["NodeView"] = field(default_factory=list)
     axes: Axes = field(default_factory=lambda: Axes(frozenset(), ()))
     run: Callable[[list[Tensor], list[int]], Tensor] | None = None  # takes the operands' blocks and the result's shape
     # For a sum: the whole result from all the blocks of its operand, which it may go through more than once.
@@ -46,12 +46,12 @@ class Node:
     number: int = field(default_factory=_numbers.__next__)
 
     @property
-    def view(self) -> "View":
-        return View(self, *layout(self.like))
+    def view(self) -> "NodeView":
+        return NodeView(self, *layout(self.like))
 
 
 @dataclass(frozen=True)
-class View:
+class NodeView:
     """A strided view of a node."""
 
     node: Node
@@ -119,7 +119,9 @@ class Blocks:
     def __init__(self, shadows: Shadows) -> None:
         self._shadows = shadows
 
-    def slices(self, view: View, box: Box | None = None, keeping: Node | None = None) -> Iterator[tuple[Box, Tensor]]:
+    def slices(
+        self, view: NodeView, box: Box | None = None, keeping: Node | None = None
+    ) -> Iterator[tuple[Box, Tensor]]:
         """All of a view, or of a box of it, in blocks of a convenient size."""
         box = view.box if box is None else box
         shape, planned = self._plan(view, box, keeping)
@@ -136,7 +138,7 @@ class Blocks:
             else:
                 yield part, self._follow(view, part, route)
 
-    def middle(self, view: View) -> Box:
+    def middle(self, view: NodeView) -> Box:
         """The box of the view's middle slice."""
         shape, planned = self._plan(view, view.box, None)
         for node in reversed(planned.to_keep):
@@ -144,7 +146,7 @@ class Blocks:
         starts = (len(along) // step // 2 * step for along, step in zip(view.box, shape, strict=True))
         return tuple(range(start, start + step) for start, step in zip(starts, shape, strict=True))
 
-    def block(self, view: View, box: Box) -> Tensor:
+    def block(self, view: NodeView, box: Box) -> Tensor:
         if view.node.whole is not None:
             return view.held(box)
         return self._joined(partial(self.slices, view, box), box, view.node, dense_like=None)
@@ -168,14 +170,14 @@ class Blocks:
             self._joined(partial(iter, [(node.view.box, node.whole)]), node.view.box, node, node.like, into)
 
     def _is_better_accumulated(self, node: Node) -> bool:
-        def total(view: View, keeping: Node | None) -> tuple[float, float]:
+        def total(view: NodeView, keeping: Node | None) -> tuple[float, float]:
             shape, route = self._plan(view, view.box, keeping)
             return _count(view.box, shape) * route.work, route.peak
 
         (work, peak), (reading, _) = total(node.view, node), total(node.operands[0], None)
         return peak > MOST_ELEMENTS or (peak > _fitting(node.view) and work > 4 * reading)
 
-    def _plan(self, view: View, box: Box, keeping: Node | None) -> tuple[list[int], Route]:
+    def _plan(self, view: NodeView, box: Box, keeping: Node | None) -> tuple[list[int], Route]:
         """Choose the slices' shape by halving axes, each time the one that leaves the least total work."""
 
         def tried(shape: list[int]) -> tuple[float, list[int], Route]:
@@ -192,13 +194,13 @@ class Blocks:
             work, shape, route = best[1]
         return shape, route
 
-    def _route(self, view: View, box: Box, times: float = 0, keeping: Node | None = None) -> Route:
+    def _route(self, view: NodeView, box: Box, times: float = 0, keeping: Node | None = None) -> Route:
         """Plan the computing of one box. If there are `times` such boxes, mark nodes that are cheaper kept."""
         route = Route(work=STEP_WORK + size_of(box), peak=size_of(box))
         needed: dict[Node, Box] = {}
         waiting: list[tuple[int, Node]] = []
 
-        def ask(view: View, box: Box) -> None:
+        def ask(view: NodeView, box: Box) -> None:
             if (node := view.node).whole is None:
                 if node not in needed:
                     heapq.heappush(waiting, (-node.number, node))
@@ -229,12 +231,12 @@ class Blocks:
                 route.peak = max(route.peak, size_of(part) / (4 if is_plain_factor else 1))
         return route
 
-    def _follow(self, view: View, box: Box, route: Route) -> Tensor:
+    def _follow(self, view: NodeView, box: Box, route: Route) -> Tensor:
         require_free(view.node.device, int(route.peak * WORKING_BYTES))
         blocks: dict[Node, tuple[Tensor, Box]] = {}
         uses = Counter([view.node, *(operand.node for node, _, _ in route.steps for operand in node.operands)])
 
-        def take(view: View, box: Box) -> Tensor:
+        def take(view: NodeView, box: Box) -> Tensor:
             if view.node not in blocks:
                 return view.held(box)
             uses[view.node] -= 1
@@ -303,7 +305,7 @@ def _innermost_first(like: Tensor) -> list[int]:
     return sorted((axis for axis, size in enumerate(like.shape) if size > 1), key=like.stride)
 
 
-def _fitting(view: View) -> int:
+def _fitting(view: NodeView) -> int:
     return FITTING_ELEMENTS[view.node.device.type]
 
 

@@ -19,7 +19,7 @@ MOST_CONTESTED = 64  # scores on each side of a top-k's cut, whose exchanges are
 MOST_FLIPS = 4  # uncertain elements in a row of a mask whose combinations are all likely to be tried
 
 
-class Choices:
+class Decisions:
     """Picks each uncertain decision's outcome for one run. Run 0 takes the likeliest."""
 
     def __init__(self, run: int) -> None:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from opsuite.pytorch.tracing.estimate import Estimate, discrete
-from opsuite.pytorch.tracing.step import Step, tensors_in
+from opsuite.pytorch.tracing.step import TracedStep, tensors_in
 
 MOVES = {"clone", "cat", "stack", "where", "masked_fill", "masked_scatter", "masked_select", "fill", "zero"}
 MOVES |= {"index", "_unsafe_index", "index_select", "gather", "take", "embedding", "index_put", "_index_put_impl"}
@@ -19,7 +19,7 @@ SELECTORS = {"condition", "mask", "index", "indices"}  # the arguments that say 
 FAR = 1000  # two answers whose sizes differ by this factor, such as a score and −∞, are not treated as one range
 
 
-def move(step: Step) -> Tensor:
+def move(step: TracedStep) -> Tensor:
     shadows, in_place = step.shadows, step.operator._schema.is_mutable
     selectors = {name: given for name, given in step.arguments.items() if name in SELECTORS}
     if uncertain := {
@@ -47,7 +47,7 @@ def move(step: Step) -> Tensor:
     return result
 
 
-def _moved(step: Step, apart: bool = False) -> Estimate:
+def _moved(step: TracedStep, apart: bool = False) -> Estimate:
     """Run the operator on the estimate's three parts. With `apart`, an in-place one works on copies."""
 
     def parts(given: Any) -> Any:
@@ -65,7 +65,7 @@ def _moved(step: Step, apart: bool = False) -> Estimate:
     return Estimate(*(step.run(**{name: each[index] for name, each in data.items()}) for index in range(3)))
 
 
-def _either(step: Step, uncertain: dict[str, Any]) -> Estimate | None:
+def _either(step: TracedStep, uncertain: dict[str, Any]) -> Estimate | None:
     """One range covering everything that uncertain masks or indices may select, or None if no range can."""
     by_mask = any(index.dtype == torch.bool for index in tensors_in([uncertain.get("indices")]))
     if by_mask or step.name in ("masked_select", "masked_scatter", "masked_scatter_backward"):

@@ -11,8 +11,8 @@ from torch import Tensor
 from opsuite.judging.compare import repeats
 from opsuite.numerics.bounded import Arithmetic, Bounded
 from opsuite.numerics.dtypes import Array, DType
-from opsuite.pytorch.tracing.backward import SAVED_USES, Backward
-from opsuite.pytorch.tracing.choices import Choices
+from opsuite.pytorch.tracing.backward import SAVED_USES, BackwardState
+from opsuite.pytorch.tracing.choices import Decisions
 from opsuite.pytorch.tracing.estimate import UNKNOWN, Estimate, discrete, finite, quantised
 from opsuite.pytorch.tracing.precision import NARROW, Precision, accumulator_roundoff
 from opsuite.spec.op import Expected
@@ -31,7 +31,7 @@ class Gradient:
     decay: float
 
     @classmethod
-    def of(cls, result: Tensor, backward: Backward) -> "Gradient | None":
+    def of(cls, result: Tensor, backward: BackwardState) -> "Gradient | None":
         storage = result.untyped_storage()
         steps = min(backward.additions, max(result.shape, default=0)) if storage in backward.of_exponents else 0
         return cls(steps, backward.decay) if storage in backward.gradients else None
@@ -117,7 +117,7 @@ class Output:
         if self.error is not None:
             self.error = self.error.where(self.error == UNKNOWN, self.error.fmin(error))
 
-    def expected(self, arithmetic: Arithmetic, choices: Choices, all_tried: bool) -> Expected:
+    def expected(self, arithmetic: Arithmetic, choices: Decisions, all_tried: bool) -> Expected:
         """Convert to an `Expected` on the host. `all_tried` says whether the runs tried every uncertain outcome."""
         value, error = _on_host(self.value), None if self.error is None else _on_host(self.error)
         expected = Expected(Bounded(value, arithmetic, error if self.rounds else None))

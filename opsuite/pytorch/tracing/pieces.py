@@ -9,14 +9,14 @@ import torch
 
 from opsuite.devices import open_device
 from opsuite.devices.torch_allocations import dtype_name
-from opsuite.judging.compare import Target, tolerated
+from opsuite.judging.compare import BoundedOutput, tolerated
 from opsuite.judging.draw import Piece
 from opsuite.judging.reference import LARGEST_WHOLE, final_rounding, target_of
 from opsuite.numerics.dtypes import TENSOR_DTYPES, Array
 from opsuite.pytorch.tracing.blocks import Box
 from opsuite.pytorch.tracing.estimate import discrete
 from opsuite.pytorch.tracing.outputs import Output, Width
-from opsuite.pytorch.tracing.runs import Reference, Run
+from opsuite.pytorch.tracing.runs import Reference, ReferenceRun
 from opsuite.pytorch.tracing.shadows import KEPT_BYTES, require_free
 from opsuite.spec.op import Expected
 from opsuite.spec.plan import OutputTolerance
@@ -46,11 +46,11 @@ class TracedPiece(Piece):
         return replace(self._expect(), doubt=self.doubt)
 
     @cached_property
-    def target(self) -> Target:
+    def target(self) -> BoundedOutput:
         return target_of(self.expected, self._dtype)
 
     @property
-    def nearest(self) -> Target:
+    def nearest(self) -> BoundedOutput:
         return target_of(self._expect(), self._dtype)
 
     def share_if_right(self, actual: Array, tolerance: OutputTolerance) -> float | None:
@@ -73,7 +73,7 @@ class TracedPiece(Piece):
 
 
 def traced_pieces(reference: Reference) -> Iterator[list[TracedPiece | None]]:
-    """Yield the results in blocks, in the form of `Draw.pieces`.
+    """Yield the results in blocks, in the form of `InputSet.pieces`.
 
     Raises ReferenceFailed if the reference raises, or uses an operator for which no bound is known.
     """
@@ -100,7 +100,7 @@ class _ReferenceRuns:
         self.first = reference.natively() if self._arithmetic.own_tolerance else reference.traced()
         self._native, self._traced = cache(reference.natively), cache(reference.traced)
         noise = torch.Generator().manual_seed(0)
-        self._replays: list[Run] = []
+        self._replays: list[ReferenceRun] = []
         self._new_replay = partial(reference.traced, noise=noise)
         self._widths: dict[int, Width] = {}
         self._left = [shape.numel() for shape in self.first.shapes]
@@ -211,7 +211,9 @@ class _ReferenceRuns:
             output.cap(DEVIATIONS * (squares[position] / REPLAYS).sqrt_())
 
 
-def _native_output(run: Callable[[], Run] | None, position: int, box: Box | None, like: Output) -> Output | None:
+def _native_output(
+    run: Callable[[], ReferenceRun] | None, position: int, box: Box | None, like: Output
+) -> Output | None:
     """PyTorch's own answer, unless it has another shape."""
     if run is None or position >= len(run().shapes):
         return None

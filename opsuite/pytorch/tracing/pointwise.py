@@ -11,7 +11,7 @@ from opsuite.numerics.bounded import FUNCTION
 from opsuite.pytorch.tracing.estimate import SPREADS, Estimate, discrete, finite, quantised
 from opsuite.pytorch.tracing.precision import NARROW, accumulator_roundoff, stored
 from opsuite.pytorch.tracing.shadows import layout
-from opsuite.pytorch.tracing.step import Rule, Step
+from opsuite.pytorch.tracing.step import Rule, TracedStep
 
 # These pick or negate an operand, so nothing rounds.
 _SELECTING = {"neg", "abs", "relu", "clamp", "clamp_min", "clamp_max", "maximum", "minimum", "fmax", "fmin"}
@@ -42,7 +42,7 @@ def cast(source: Estimate, before: torch.dtype, after: torch.dtype) -> Estimate:
     return stored(copy, after) if after in NARROW else copy.rounded(accumulator_roundoff(after))
 
 
-def function(step: Step) -> Estimate:
+def function(step: TracedStep) -> Estimate:
     """The rule for any continuous function: each operand adds the largest change at the ends of its range."""
     operands = {name: step[name] for name, argument in step.arguments.items() if isinstance(argument, Tensor)}
     values = {name: operand.value for name, operand in operands.items()}
@@ -72,7 +72,7 @@ def function(step: Step) -> Estimate:
     return stored(result.loosened(error), step.dtype)
 
 
-def corners(step: Step) -> Estimate:
+def corners(step: TracedStep) -> Estimate:
     """Integer and boolean arithmetic on uncertain operands, tried at both ends of each range so that it can wrap."""
     ends = {
         name: step[name].ends_as(argument.dtype)
@@ -83,7 +83,7 @@ def corners(step: Step) -> Estimate:
     return Estimate.between(reduce(torch.minimum, results), reduce(torch.maximum, results))
 
 
-def _arithmetic(step: Step, result: Estimate, size: Tensor, roundoffs: int) -> Estimate:
+def _arithmetic(step: TracedStep, result: Estimate, size: Tensor, roundoffs: int) -> Estimate:
     carried, result = result, stored(result.loosened(size.mul_(roundoffs * step.roundoff)), step.dtype)
     # Positions are often computed in floats. Whole numbers stay certain, or a mask could be off by one.
     if _is_integral(step["self"]) and _is_integral(step["other"]):
@@ -101,7 +101,7 @@ def _is_integral(operand: Estimate) -> bool:
     return not ((value.frac() != 0) & (error < 0.5)).any()
 
 
-def _add(step: Step) -> Estimate:
+def _add(step: TracedStep) -> Estimate:
     a, b, alpha = step["self"], step["other"], step.arguments["alpha"]
     if step.name == "rsub":
         a, b = b, a
@@ -124,7 +124,7 @@ def _add(step: Step) -> Estimate:
     return _arithmetic(step, result, a.value.abs() + b.value.abs(), STEP)
 
 
-def _folded(step: Step, result: Estimate) -> Estimate:
+def _folded(step: TracedStep, result: Estimate) -> Estimate:
     """Allow for a kernel that folds a product's constant scale into an operand and rounds it, as for attention's q."""
     scaled, scale, narrow = step.arguments["self"], step.arguments["other"], step.precision.operands
     behind = step.shadows.product(scaled)
@@ -134,19 +134,19 @@ def _folded(step: Step, result: Estimate) -> Estimate:
     return result.loosened(SPREADS * spread, spread)
 
 
-def _multiply(step: Step) -> Estimate:
+def _multiply(step: TracedStep) -> Estimate:
     result = step["self"].times(step["other"])
     return _arithmetic(step, _folded(step, result), result.value.abs(), STEP)
 
 
-def _divide(step: Step) -> Estimate:
+def _divide(step: TracedStep) -> Estimate:
     if step.arguments.get("rounding_mode"):
         return _stepped(step)
     result = step["self"].over(step["other"])
     return _arithmetic(step, _folded(step, result), result.value.abs(), FUNCTION)
 
 
-def _stepped(step: Step) -> Estimate:
+def _stepped(step: TracedStep) -> Estimate:
     """The rule for a step function. Near a step, either side is right."""
     source = step["self"]
     if step.name == "round":
@@ -160,7 +160,7 @@ def _stepped(step: Step) -> Estimate:
     )
 
 
-def _compare(step: Step) -> Estimate:
+def _compare(step: TracedStep) -> Estimate:
     a, b = step["self"], step["other"]
     (x, x_error, _), (y, y_error, _) = a.parts, b.parts
     reach = x_error + y_error

@@ -9,12 +9,12 @@ from torch import Tensor
 
 from opsuite.pytorch.tracing.estimate import Estimate, discrete
 from opsuite.pytorch.tracing.shadows import layout
-from opsuite.pytorch.tracing.step import Step, tensors_in
+from opsuite.pytorch.tracing.step import TracedStep, tensors_in
 
 MOST_CANDIDATES = 2**22  # pairs of a place and an index that may stand there
 
 
-def finds_first(step: Step) -> bool:
+def finds_first(step: TracedStep) -> bool:
     """Whether this is the argmax of a mask, which finds its first true element, so that ties are not free."""
     source = step.arguments["self"]
     if step.name in ("topk", "sort") or not (step.name.startswith("arg") or "dim" in step.arguments):
@@ -27,7 +27,7 @@ def finds_first(step: Step) -> bool:
 class Ranking:
     """One call that ranks scores, kept as rows in which the largest comes first."""
 
-    def __init__(self, step: Step, indices: Tensor) -> None:
+    def __init__(self, step: TracedStep, indices: Tensor) -> None:
         arguments, self._choices = step.arguments, step.choices
         axis, self.ordered = arguments["dim"], arguments.get("sorted", True)
         sign = 1 if arguments.get("largest", arguments.get("descending", "max" in step.name)) else -1
@@ -114,7 +114,7 @@ class Rankings:
         if self._held and tensor.untyped_storage() in self._held:
             self.followed = True
 
-    def watch(self, step: Step, operands: list[Tensor], result: Tensor) -> None:
+    def watch(self, step: TracedStep, operands: list[Tensor], result: Tensor) -> None:
         source, copies = step.arguments.get("self"), step.name in ("clone", "_to_copy")
         if copies and result.dtype in (torch.int32, torch.int64) and (found := self._find(source)):
             places = torch.empty_strided(result.shape, result.stride(), dtype=torch.long, device=found[1].device)

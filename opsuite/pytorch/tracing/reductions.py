@@ -14,7 +14,7 @@ from opsuite.pytorch.tracing.backward import summands
 from opsuite.pytorch.tracing.estimate import SPREADS, Estimate, discrete, finite, quadrature
 from opsuite.pytorch.tracing.precision import NARROW, storage_error, stored
 from opsuite.pytorch.tracing.shadows import Product, layout
-from opsuite.pytorch.tracing.step import Rule, Step
+from opsuite.pytorch.tracing.step import Rule, TracedStep
 
 SLOW_PRODUCTS = 2**24
 SPREAD_OF_SUMS = 0.5  # their bounds are six standard deviations already, where one rounding's is little over two
@@ -23,7 +23,7 @@ SPREAD_OF_SUMS = 0.5  # their bounds are six standard deviations already, where 
 Parts = Callable[[], Iterable[tuple[tuple[slice, ...], Estimate]]]
 
 
-def added(step: Step, add: Callable[..., Tensor], terms: int, *operands: Estimate) -> Estimate:
+def added(step: TracedStep, add: Callable[..., Tensor], terms: int, *operands: Estimate) -> Estimate:
     """The estimate for `add`, a linear map that sums up to `terms` elements of its operands into each result."""
     return _from_sums(step, terms, *_sums(add, *operands))
 
@@ -38,7 +38,7 @@ def _sums(add: Callable[..., Tensor], *operands: Estimate) -> list[Tensor]:
     return [*sums, add(*errors), add(*map(torch.square, spreads)), add(*map(torch.copysign, spreads, values))]
 
 
-def _added_in_parts(step: Step, parts: Parts) -> Estimate:
+def _added_in_parts(step: TracedStep, parts: Parts) -> Estimate:
     """Sum blocks along the step's axes, which are kept with size 1."""
     source, axes = step.arguments["self"], reduced_axes(step)
     shape = [1 if axis in axes else size for axis, size in enumerate(source.shape)]
@@ -51,7 +51,7 @@ def _added_in_parts(step: Step, parts: Parts) -> Estimate:
     return _from_sums(step, source.numel() // step.result.numel(), *totals)
 
 
-def _from_sums(step: Step, terms: int, total: Tensor, magnitude: Tensor, *carried: Tensor) -> Estimate:
+def _from_sums(step: TracedStep, terms: int, total: Tensor, magnitude: Tensor, *carried: Tensor) -> Estimate:
     result = Estimate(total)
     if carried:
         error, squares, shared = carried
@@ -63,11 +63,11 @@ def _from_sums(step: Step, terms: int, total: Tensor, magnitude: Tensor, *carrie
     return result.loosened(error, error * SPREAD_OF_SUMS)
 
 
-def _absorbed(step: Step, terms: int, magnitude: Tensor) -> Tensor | float:
+def _absorbed(step: TracedStep, terms: int, magnitude: Tensor) -> Tensor | float:
     return absorption_error(terms, magnitude, step.roundoff) if step.precision.arithmetic.spiky else 0.0
 
 
-def total(step: Step, parts: Parts | None = None) -> Estimate:
+def total(step: TracedStep, parts: Parts | None = None) -> Estimate:
     """A sum or a mean along some axes."""
     blocks = parts or (lambda: [((), step["self"])])
     result = _added_in_parts(step, lambda: ((place, summands(step, terms)) for place, terms in blocks()))
@@ -78,7 +78,7 @@ def total(step: Step, parts: Parts | None = None) -> Estimate:
     return stored(result, step.dtype)
 
 
-def _moving_sum(step: Step) -> Estimate:
+def _moving_sum(step: TracedStep) -> Estimate:
     source = summands(step, step["self"])
     if step.name == "cumsum":
         terms, step = source.value.shape[step.arguments["dim"]] if source.value.ndim else 1, step.given(dtype=None)
@@ -87,7 +87,7 @@ def _moving_sum(step: Step) -> Estimate:
     return stored(added(step, lambda terms: step.run(self=terms), terms, source), step.dtype)
 
 
-def variance(step: Step, parts: Parts | None = None) -> Estimate:
+def variance(step: TracedStep, parts: Parts | None = None) -> Estimate:
     blocks, terms = parts or (lambda: [((), step["self"])]), step.arguments["self"].numel() // step.result.numel()
     mean = _added_in_parts(step, blocks).moved(lambda part: part / terms)
 
@@ -104,7 +104,7 @@ def variance(step: Step, parts: Parts | None = None) -> Estimate:
     return stored(result.rounded(FUNCTION * step.roundoff), step.dtype)
 
 
-def scattered(step: Step) -> Estimate:
+def scattered(step: TracedStep) -> Estimate:
     """Adding into chosen elements, one term at a time, in the dtype of the target."""
     source = next(name for name in ("src", "source", "values") if name in step.arguments)
     base, addends = step["self"], step[source]
@@ -123,7 +123,7 @@ def scattered(step: Step) -> Estimate:
     return Estimate(*(torch.where(touched, new, old) for new, old in zip(result.parts, base.parts, strict=True)))
 
 
-def _operand(step: Step, name: str) -> Estimate:
+def _operand(step: TracedStep, name: str) -> Estimate:
     """An operand of a product, which a kernel may round to the inputs' dtype if the reference keeps it wider."""
     operand, narrow, dtype = step[name], step.precision.operands, step.arguments[name].dtype
     if narrow is None or dtype in NARROW or discrete(dtype):
@@ -135,7 +135,7 @@ def _operand(step: Step, name: str) -> Estimate:
     return operand.loosened(finite(rounding)) if rounding.any() else operand
 
 
-def contracted(step: Step, contract: Bilinear, terms: int, a: Estimate, b: Estimate) -> Estimate:
+def contracted(step: TracedStep, contract: Bilinear, terms: int, a: Estimate, b: Estimate) -> Estimate:
     """The estimate for `contract`, which sums up to `terms` products of elements of a and b into each result."""
     total = contract(a.value, b.value)
     # Sizes do not cancel, so float32 has digits enough for their sums. On a CPU it takes half the time, or less.
@@ -162,12 +162,12 @@ def contracted(step: Step, contract: Bilinear, terms: int, a: Estimate, b: Estim
     return result.loosened(error, error * SPREAD_OF_SUMS)
 
 
-def _matrix_product(step: Step) -> Estimate:
+def _matrix_product(step: TracedStep) -> Estimate:
     a, b = _operand(step, "self"), _operand(step, "mat2")
     return stored(contracted(step, torch.matmul, a.value.shape[-1], a, b), step.dtype)
 
 
-def product_behind(step: Step) -> Product | None:
+def product_behind(step: TracedStep) -> Product | None:
     """The matrix product that this step's result is, if it is one, or a cast of one."""
     source: Tensor = step.arguments.get("self")
     if step.name in ("mm", "bmm"):
@@ -180,7 +180,7 @@ def product_behind(step: Step) -> Product | None:
     return step.shadows.product(source) if whole and step.result.stride() == source.stride() else None
 
 
-def _convolution(step: Step) -> Estimate:
+def _convolution(step: TracedStep) -> Estimate:
     x, weight = _operand(step, "input"), _operand(step, "weight")
     channels = x.value.shape[1] // step.arguments["groups"]
     terms = channels * math.prod(weight.value.shape[2:])
@@ -194,7 +194,7 @@ def _convolution(step: Step) -> Estimate:
     return stored(result, step.dtype)
 
 
-def _convolution_gradient(step: Step) -> Estimate:
+def _convolution_gradient(step: TracedStep) -> Estimate:
     """One of the first two results of `convolution_backward`; the other is masked off."""
     index = step.arguments["output_mask"].index(True)
     other, wanted = ("weight", "input") if index == 0 else ("input", "weight")
@@ -208,7 +208,7 @@ def _convolution_gradient(step: Step) -> Estimate:
     return stored(contracted(step, contract, terms, gradient, operand), step.dtype)
 
 
-def _softmax(step: Step) -> Estimate:
+def _softmax(step: TracedStep) -> Estimate:
     """The rule for softmax.
 
     A weight's error is also in the sum, so it largely cancels, which plain steps would miss.
@@ -231,7 +231,7 @@ def _softmax(step: Step) -> Estimate:
     return stored(result, step.dtype)
 
 
-def _softmax_gradient(step: Step) -> Estimate:
+def _softmax_gradient(step: TracedStep) -> Estimate:
     weights, gradient, axis = step["output"], step["grad_output"], step.arguments["dim"]
     add: Linear = partial(torch.sum, dim=axis, keepdim=True)
     terms = weights.value.shape[axis] if weights.value.ndim else 1
@@ -246,7 +246,7 @@ def _softmax_gradient(step: Step) -> Estimate:
     return stored(weights.times(difference.loosened(*correction.parts[1:])), step.dtype)
 
 
-def _extreme(step: Step) -> Estimate:
+def _extreme(step: TracedStep) -> Estimate:
     """The rule for a monotonic selection, such as a maximum or a sort: run it on both ends of each range."""
     names = [name for name in ("self", "src", "source") if name in step.arguments]
     if not any(step.shadows.inexact(step.arguments[name]) for name in names):
@@ -263,7 +263,7 @@ def _extreme(step: Step) -> Estimate:
     return Estimate(value, *(torch.maximum(pick(1, part) - value, value - pick(-1, part)) for part in (1, 2)))
 
 
-def _log_cumulative_sum(step: Step) -> Estimate:
+def _log_cumulative_sum(step: TracedStep) -> Estimate:
     """The rule for `logcumsumexp`. It is monotonic, and the sum's relative error is the result's absolute one."""
     source = step["self"]
     value, one = step.run(self=source.value), source.value.new_ones(())
@@ -277,7 +277,7 @@ def _log_cumulative_sum(step: Step) -> Estimate:
     return stored(result.loosened(own), step.dtype)
 
 
-def _interpolated(step: Step) -> Estimate:
+def _interpolated(step: TracedStep) -> Estimate:
     source = step["self"]
     result = added(step, lambda terms: step.run(self=terms), 2 ** (source.value.ndim - 2), source)
     # A weight is the fraction of a coordinate, and has that coordinate's rounding.
@@ -285,7 +285,7 @@ def _interpolated(step: Step) -> Estimate:
     return stored(result.loosened(FUNCTION * step.roundoff * sum(source.value.shape[2:]) * largest), step.dtype)
 
 
-def _product(step: Step) -> Estimate:
+def _product(step: TracedStep) -> Estimate:
     """The rule for `prod` and `cumprod`. Each factor adds its relative error, and a rounding."""
     step = step.given(dtype=None)
     factors = step["self"].rounded(STEP * step.roundoff)

@@ -16,7 +16,7 @@ from opsuite.errors import ReferenceFailed, blaming_reference
 from opsuite.numerics.bounded import Arithmetic
 from opsuite.numerics.dtypes import Array
 from opsuite.pytorch.tracing.blocks import Box
-from opsuite.pytorch.tracing.choices import Choices
+from opsuite.pytorch.tracing.choices import Decisions
 from opsuite.pytorch.tracing.outputs import Gradient, Output
 from opsuite.pytorch.tracing.precision import Precision
 from opsuite.pytorch.tracing.shadows import WORKING_BYTES, require_free
@@ -35,17 +35,17 @@ class Reference:
     arithmetic: Arithmetic
     largest: int | None = None  # elements of the largest tensor that it has. Without this, it is never sliced
 
-    def traced(self, run: int = 0, noise: torch.Generator | None = None, lends_all: bool = False) -> "Run":
+    def traced(self, run: int = 0, noise: torch.Generator | None = None, lends_all: bool = False) -> "ReferenceRun":
         tensors = self.tensors()
-        trace = SlicedTrace(Precision.of(tensors, self.arithmetic), Choices(run), noise, self.largest, lends_all)
+        trace = SlicedTrace(Precision.of(tensors, self.arithmetic), Decisions(run), noise, self.largest, lends_all)
         try:
-            return Run(trace, self._run(tensors, *_plain_operators(), Functions(trace), trace))
+            return ReferenceRun(trace, self._run(tensors, *_plain_operators(), Functions(trace), trace))
         except NeedsMemory:
             return self.traced(run, noise, lends_all=True)
 
-    def natively(self) -> "Run":
+    def natively(self) -> "ReferenceRun":
         tensors = self.tensors()
-        return Run(SlicedTrace(Precision.of(tensors, self.arithmetic), Choices(run=0)), self._run(tensors))
+        return ReferenceRun(SlicedTrace(Precision.of(tensors, self.arithmetic), Decisions(run=0)), self._run(tensors))
 
     def in_float64(self, factors: Callable[[tuple[int, ...]], Array]) -> list[Array]:
         """Run in float64, with each input multiplied by `factors` near 1, and return the results."""
@@ -68,7 +68,7 @@ class Reference:
         return [result.detach() for result in results]
 
 
-class Run:
+class ReferenceRun:
     """The results of one run. The blocks of a large one are computed as they are asked for."""
 
     def __init__(self, trace: SlicedTrace, results: list[Tensor]) -> None:

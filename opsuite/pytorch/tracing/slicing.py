@@ -20,14 +20,14 @@ from torch.utils._pytree import tree_map_only
 
 from opsuite.pytorch.tracing import blocks, ranking, reductions, stable
 from opsuite.pytorch.tracing.axes import Axes, aligned, axes_of, reduced_axes
-from opsuite.pytorch.tracing.blocks import Blocks, Node, Parts, View
-from opsuite.pytorch.tracing.choices import Choices
+from opsuite.pytorch.tracing.blocks import Blocks, Node, NodeView, Parts
+from opsuite.pytorch.tracing.choices import Decisions
 from opsuite.pytorch.tracing.decompositions import DECOMPOSITIONS
 from opsuite.pytorch.tracing.estimate import Estimate, discrete, finite
 from opsuite.pytorch.tracing.moves import MOVES
 from opsuite.pytorch.tracing.precision import Precision
 from opsuite.pytorch.tracing.shadows import WORKING_BYTES, Product, layout, require_free
-from opsuite.pytorch.tracing.step import Step, tensors_in
+from opsuite.pytorch.tracing.step import TracedStep, tensors_in
 from opsuite.pytorch.tracing.trace import COUNTING, RANKING, Trace, is_random, takes_only_shapes, written_out
 
 # A reference is sliced if it has a tensor of more than the first size, and then in each step with one of the second.
@@ -44,7 +44,7 @@ class SlicedTrace(Trace):
     def __init__(
         self,
         precision: Precision,
-        choices: Choices,
+        choices: Decisions,
         noise: torch.Generator | None = None,
         largest: int | None = None,
         lends_all: bool = False,
@@ -61,13 +61,13 @@ class SlicedTrace(Trace):
         self.foresee(largest or 0)
         self._pending: WeakKeyDictionary[torch.UntypedStorage, Node] = WeakKeyDictionary()
         self._readers: WeakKeyDictionary[torch.UntypedStorage, WeakSet[Node]] = WeakKeyDictionary()
-        self._unranked: WeakKeyDictionary[torch.UntypedStorage, tuple[Step, View]] = WeakKeyDictionary()
+        self._unranked: WeakKeyDictionary[torch.UntypedStorage, tuple[TracedStep, NodeView]] = WeakKeyDictionary()
 
     def foresee(self, elements: int) -> None:
         self.largest = max(self.largest, elements)
         self._slices = self._slices or (self._most_lent is not None and elements > SLICED_ELEMENTS)
 
-    def view(self, tensor: Tensor) -> View:
+    def view(self, tensor: Tensor) -> NodeView:
         """The tensor as it is now, whatever is written to it later."""
         self._use(tensor)
         storage = tensor.untyped_storage()
@@ -77,7 +77,7 @@ class SlicedTrace(Trace):
         if node is None:
             node = Node(_meta(tensor), tensor.device, tensor.detach())
             self._readers.setdefault(storage, WeakSet()).add(node)
-        return View(node, *layout(tensor))
+        return NodeView(node, *layout(tensor))
 
     def fill(self, tensor: Tensor) -> None:
         storage = tensor.untyped_storage()
@@ -97,7 +97,7 @@ class SlicedTrace(Trace):
         parts = self.blocks.slices(self.view(tensor))
         return sum(float(finite(block.abs()).sum(dtype=torch.float64)) for _, block in parts)
 
-    def derived(self, step: Step, names: Sequence[str], derive: Callable[[Step], Estimate]) -> Tensor:
+    def derived(self, step: TracedStep, names: Sequence[str], derive: Callable[[TracedStep], Estimate]) -> Tensor:
         tensors = [step.arguments[name] for name in names]
         if not (self._slices and self._is_large(tensors) and all(map(self._is_plain, tensors))):
             return super().derived(step, names, derive)
@@ -115,7 +115,7 @@ class SlicedTrace(Trace):
             self._rank(*unranked, tensor)
         super()._use(tensor)
 
-    def _apply(self, step: Step, tensors: list[Tensor]) -> Any:
+    def _apply(self, step: TracedStep, tensors: list[Tensor]) -> Any:
         if not self._slices or not tensors or is_random(step.operator):
             return super()._apply(step, tensors)
         if takes_only_shapes(step.operator):
@@ -145,7 +145,7 @@ class SlicedTrace(Trace):
             self._copy_for_readers(target.untyped_storage())
         return super()._apply(step, tensors)
 
-    def _may_slice(self, step: Step, tensors: list[Tensor]) -> bool:
+    def _may_slice(self, step: TracedStep, tensors: list[Tensor]) -> bool:
         if self.settles_at_once or stable.applies(step) or step.operator.namespace not in ("aten", "prims"):
             return False
         if isinstance(step.arguments.get("other"), complex) or not all(map(self._is_plain, tensors)):
@@ -172,13 +172,13 @@ class SlicedTrace(Trace):
         reinterpreted = node is not None and node.like.dtype != tensor.dtype
         return bool(tensor.numel()) and not (reinterpreted or tensor.is_complex() or tensor.is_neg())
 
-    def _own_decomposition(self, step: Step) -> Any:
+    def _own_decomposition(self, step: TracedStep) -> Any:
         if step.name not in DECOMPOSITIONS or (step.name in MOVES and "reduce" not in step.arguments):
             return NotImplemented
         with self:
             return DECOMPOSITIONS[step.name](step.arguments)
 
-    def _is_decomposed(self, step: Step, tensors: list[Tensor]) -> bool:
+    def _is_decomposed(self, step: TracedStep, tensors: list[Tensor]) -> bool:
         """Whether the trace would take it apart in any case."""
         operator, name = step.operator, step.name
         if name in MOVES | RANKING | COUNTING | {"index_add", "scatter_add", "lift_fresh", "_local_scalar_dense"}:
@@ -190,7 +190,7 @@ class SlicedTrace(Trace):
             return False
         return self._rule(replace(step, result=results[0]), tensors) is None
 
-    def _defer(self, step: Step, tensors: list[Tensor]) -> Any:
+    def _defer(self, step: TracedStep, tensors: list[Tensor]) -> Any:
         """Defer a step that can be computed in slices, and return placeholders for its results."""
         exact = not any(self.shadows.of(tensor) or tensor.untyped_storage() in self._pending for tensor in tensors)
         device = max(tensors, key=Tensor.numel).device
@@ -228,7 +228,7 @@ class SlicedTrace(Trace):
             return placeholders[0]
         return tuple(None if each is None else placeholders.pop(0) for each in foreseen)
 
-    def _overwrite(self, step: Step) -> bool:
+    def _overwrite(self, step: TracedStep) -> bool:
         """Defer a copy over the whole of a tensor's memory. Returns whether it could."""
         target, source = step.arguments["self"], step.arguments["src"]
         if not _is_whole(target) or source.device != target.device:
@@ -261,11 +261,13 @@ class SlicedTrace(Trace):
         self._pending[tensor.untyped_storage()] = node
         return tensor
 
-    def _for_later(self, step: Step) -> Step:
+    def _for_later(self, step: TracedStep) -> TracedStep:
         """A copy of the step to run later: without its tensors, and safe from what the reference does next."""
         return replace(step, arguments=tree_map_only(Tensor, _meta, step.arguments), scalars=deepcopy(step.scalars))
 
-    def _block(self, step: Step, position: int, dtype: torch.dtype, parts: list[Tensor], shape: list[int]) -> Tensor:
+    def _block(
+        self, step: TracedStep, position: int, dtype: torch.dtype, parts: list[Tensor], shape: list[int]
+    ) -> Tensor:
         given, remaining = step.arguments, iter(parts)
         step = replace(step, arguments=tree_map_only(Tensor, lambda _: next(remaining), given))
         if step.name in _PRODUCTS and not discrete(dtype):
@@ -283,7 +285,7 @@ class SlicedTrace(Trace):
             shadow.product = behind and Product(behind.terms, norm)
         return block
 
-    def _accumulated(self, step: Step, like: Tensor, device: torch.device, parts: Parts) -> Tensor:
+    def _accumulated(self, step: TracedStep, like: Tensor, device: torch.device, parts: Parts) -> Tensor:
         axes = reduced_axes(step)
 
         def terms() -> Iterator[tuple[tuple[slice, ...], Estimate]]:
@@ -295,7 +297,7 @@ class SlicedTrace(Trace):
         self._finish(step, partial(reductions.variance if step.name == "var" else reductions.total, parts=terms))
         return step.result.copy_(self.shadows.read(step.result).value)
 
-    def _rank(self, step: Step, source: View, used: Tensor) -> None:
+    def _rank(self, step: TracedStep, source: NodeView, used: Tensor) -> None:
         """Compute a deferred maximum's indices, for all rows at once. This waits because they are seldom used."""
         require_free(used.device, math.prod(source.shape) * WORKING_BYTES)
         step = step.given(self=self.blocks.block(source, source.box))
@@ -318,7 +320,7 @@ def _laid_out(norm: Callable[[], Tensor], place: tuple[Any, ...], strides: tuple
     return part.new_empty_strided(part.shape, strides).copy_(part)
 
 
-def _targets(step: Step) -> list[Tensor]:
+def _targets(step: TracedStep) -> list[Tensor]:
     written = (each.name for each in step.operator._schema.arguments if each.alias_info and each.alias_info.is_write)
     return list(tensors_in(step.arguments.get(name) for name in {*written, *written_out(step.operator)}))
 
@@ -334,7 +336,7 @@ def _meta(tensor: Tensor) -> Tensor:
     return torch.empty(0, dtype=tensor.dtype, device="meta").set_(storage, offset, shape, strides)
 
 
-def _on_meta(step: Step) -> Any:
+def _on_meta(step: TracedStep) -> Any:
     """The step's results without their values, or None where PyTorch cannot tell their shapes so."""
     arguments = tree_map_only(Tensor, _meta, step.arguments)
     try:

@@ -15,7 +15,7 @@ from opsuite.errors import ReferenceFailed
 from opsuite.numerics.accumulation import MULTIPLIERS, STEP
 from opsuite.pytorch.tracing.estimate import SPREADS, Estimate, discrete, finite, quadrature
 from opsuite.pytorch.tracing.precision import accumulator_roundoff, stored
-from opsuite.pytorch.tracing.step import Step, tensors_in
+from opsuite.pytorch.tracing.step import TracedStep, tensors_in
 
 SAMPLES = 32
 MARGIN = 1.5  # a deviation from that many samples may be too small
@@ -27,22 +27,22 @@ class ErrorModel:
     """How an operator spreads its roundings."""
 
     # The axes of an operand over which each element gets the error of a typical one. With none, it keeps its own.
-    mixed: Callable[[Step, Tensor], Sequence[int]] = lambda step, operand: ()
+    mixed: Callable[[TracedStep, Tensor], Sequence[int]] = lambda step, operand: ()
     coordinates: bool = False  # it rounds a coordinate, so a weight's error grows with the size of the image
     pivots: bool = False  # its integer results are decisions, on which the others depend
     judged: int | None = None  # how many results are judged; the rest are saved for its gradient
     ambiguous: tuple[int, ...] = ()  # results with more than one right answer, as a vector has either sign
 
 
-def _matrix(step: Step, operand: Tensor) -> Sequence[int]:
+def _matrix(step: TracedStep, operand: Tensor) -> Sequence[int]:
     return range(max(operand.ndim - 2, 0), operand.ndim)
 
 
-def _image(step: Step, operand: Tensor) -> Sequence[int]:
+def _image(step: TracedStep, operand: Tensor) -> Sequence[int]:
     return range(2, operand.ndim)
 
 
-def _grid_or_image(step: Step, operand: Tensor) -> Sequence[int]:
+def _grid_or_image(step: TracedStep, operand: Tensor) -> Sequence[int]:
     return range(1, operand.ndim) if operand is step.arguments["grid"] else ()
 
 
@@ -71,7 +71,7 @@ OPERATORS = {
 }
 
 
-def applies(step: Step) -> bool:
+def applies(step: TracedStep) -> bool:
     """Whether this module's rule handles the step. Of the scatters, it handles only floating-point products."""
     given = step.arguments
     if step.name == "scatter_reduce":
@@ -79,7 +79,7 @@ def applies(step: Step) -> bool:
     return step.name in OPERATORS
 
 
-def estimates(step: Step, results: Sequence[Tensor]) -> list[Estimate | None]:
+def estimates(step: TracedStep, results: Sequence[Tensor]) -> list[Estimate | None]:
     """An estimate for each of PyTorch's results, or None where a result is taken as exact."""
     stable = OPERATORS[step.name]
     given = {name: each for name, each in step.arguments.items() if isinstance(each, Tensor)}
@@ -122,7 +122,7 @@ def estimates(step: Step, results: Sequence[Tensor]) -> list[Estimate | None]:
     return found
 
 
-def _own_roundoff(step: Step, stable: ErrorModel, operands: list[Tensor]) -> float:
+def _own_roundoff(step: TracedStep, stable: ErrorModel, operands: list[Tensor]) -> float:
     """The relative error to give each operand: that of a sum along the longest axis."""
     longest = max((size for tensor in (*operands, step.result) for size in tensor.shape), default=1)
     roundoff = accumulator_roundoff(step.dtype.to_real())
@@ -130,7 +130,7 @@ def _own_roundoff(step: Step, stable: ErrorModel, operands: list[Tensor]) -> flo
     return STEP * roundoff * (1 + (longest if stable.coordinates else math.sqrt(longest))) + multiplier.operand_unit
 
 
-def _require_meaning(step: Step, result: Tensor, value: Tensor, error: Tensor) -> None:
+def _require_meaning(step: TracedStep, result: Tensor, value: Tensor, error: Tensor) -> None:
     """Raise ReferenceFailed if the bound is too wide to judge by, as for a nearly singular matrix."""
     if result.shape != value.shape:
         raise _undecidable(step)
@@ -141,7 +141,7 @@ def _require_meaning(step: Step, result: Tensor, value: Tensor, error: Tensor) -
         raise _undecidable(step)
 
 
-def _undecidable(step: Step) -> ReferenceFailed:
+def _undecidable(step: TracedStep) -> ReferenceFailed:
     return ReferenceFailed(
         f"rounding alone changes the result of {step.operator} too much for a bound to mean anything; "
         "use better conditioned inputs, or give a tolerance"

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from opsuite.numerics.accumulation import STEP
-from opsuite.pytorch.tracing.choices import Choices
+from opsuite.pytorch.tracing.choices import Decisions
 from opsuite.pytorch.tracing.estimate import Estimate, discrete
 from opsuite.pytorch.tracing.precision import Precision, accumulator_roundoff
 from opsuite.pytorch.tracing.shadows import Shadows
@@ -39,13 +39,13 @@ class Scalars:
 
 
 @dataclass(frozen=True)
-class Step:
+class TracedStep:
     operator: Operator
     arguments: dict[str, Any]  # by the names in the operator's schema, with the defaults filled in
     precision: Precision
     shadows: Shadows
     scalars: Scalars
-    choices: Choices
+    choices: Decisions
     in_backward: bool  # autograd called it
     result: Tensor = None  # the first that PyTorch computed
     values_only: bool = False  # its operands' errors are known to be zero
@@ -92,14 +92,14 @@ class Step:
     def settle(self, tensor: Tensor) -> None:
         settle(tensor, self.shadows, self.choices)
 
-    def given(self, /, **changed: Any) -> "Step":
+    def given(self, /, **changed: Any) -> "TracedStep":
         return replace(self, arguments={**self.arguments, **changed})
 
 
-Rule = Callable[[Step], Estimate]
+Rule = Callable[[TracedStep], Estimate]
 
 
-def settle(tensor: Tensor, shadows: Shadows, choices: Choices) -> None:
+def settle(tensor: Tensor, shadows: Shadows, choices: Decisions) -> None:
     """Make uncertain integers or booleans definite, one way in each run."""
     if discrete(tensor.dtype) and shadows.inexact(tensor):
         # An expanded tensor cannot be written to.

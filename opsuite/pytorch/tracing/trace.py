@@ -16,14 +16,14 @@ from torch.utils._python_dispatch import _disable_current_modes
 from opsuite.devices.torch_allocations import LightDispatchMode
 from opsuite.errors import ReferenceFailed
 from opsuite.pytorch.tracing import pointwise, ranking, reductions, stable, windows
-from opsuite.pytorch.tracing.backward import Backward, running
-from opsuite.pytorch.tracing.choices import Choices
+from opsuite.pytorch.tracing.backward import BackwardState, running
+from opsuite.pytorch.tracing.choices import Decisions
 from opsuite.pytorch.tracing.decompositions import DECOMPOSITIONS, attention, complex_arithmetic
 from opsuite.pytorch.tracing.estimate import UNKNOWN, Estimate, discrete, finite, quantised
 from opsuite.pytorch.tracing.moves import MOVES, SELECTORS, move
 from opsuite.pytorch.tracing.precision import Precision
 from opsuite.pytorch.tracing.shadows import Shadows
-from opsuite.pytorch.tracing.step import Operator, Rule, Scalars, Step, name_of, named, settle, tensors_in
+from opsuite.pytorch.tracing.step import Operator, Rule, Scalars, TracedStep, name_of, named, settle, tensors_in
 
 FILLING = {"full", "full_like", "new_full", "scalar_tensor"}
 COUNTING = {"histc", "_unique2", "unique_consecutive", "mode"}
@@ -36,7 +36,7 @@ FORMULAS = {"gelu", "lerp", "addcmul", "addcdiv", "mish", "elu", "hardswish", "h
 class Trace(LightDispatchMode):
     """Carries an estimate through each operator. PyTorch still runs it, for its dtype, shape, strides and aliasing."""
 
-    def __init__(self, precision: Precision, choices: Choices, noise: torch.Generator | None = None) -> None:
+    def __init__(self, precision: Precision, choices: Decisions, noise: torch.Generator | None = None) -> None:
         """With `noise`, each step's error is added to its value with a random sign, instead of being carried."""
         super().__init__()
         self._noise = noise
@@ -48,7 +48,7 @@ class Trace(LightDispatchMode):
         self.choices = choices
         self.shadows = Shadows()
         self.scalars = Scalars()
-        self.backward = Backward()
+        self.backward = BackwardState()
         self.rankings = ranking.Rankings()
         # PyTorch computes a matrix's vectors even where only its values are wanted, so only their use is refused.
         self._ambiguous: WeakKeyDictionary[torch.UntypedStorage, Operator] = WeakKeyDictionary()
@@ -68,7 +68,7 @@ class Trace(LightDispatchMode):
     def total_size(self, tensor: Tensor) -> float:
         return float(finite(tensor.abs()).sum(dtype=torch.float64))
 
-    def derived(self, step: Step, names: Sequence[str], derive: Callable[[Step], Estimate]) -> Tensor:
+    def derived(self, step: TracedStep, names: Sequence[str], derive: Callable[[TracedStep], Estimate]) -> Tensor:
         """A copy of the first of these arguments, with an estimate that is derived from them element by element."""
         for name in names:
             self.fill(step.arguments[name])
@@ -88,7 +88,7 @@ class Trace(LightDispatchMode):
         tensors = list(tensors_in(arguments.values()))
         for tensor in tensors:
             self._use(tensor)
-        step = Step(operator, arguments, self.precision, self.shadows, self.scalars, self.choices, running())
+        step = TracedStep(operator, arguments, self.precision, self.shadows, self.scalars, self.choices, running())
         if (saved := self.backward.with_saved_output(step, self.derived)) is not step:
             step, tensors = saved, list(tensors_in(saved.arguments.values()))
             args, kwargs = step.call(lambda *args, **kwargs: (args, kwargs), step.arguments)
@@ -101,7 +101,7 @@ class Trace(LightDispatchMode):
         self.rankings.watch(step, tensors, result)
         return result
 
-    def _apply(self, step: Step, tensors: list[Tensor]) -> Any:
+    def _apply(self, step: TracedStep, tensors: list[Tensor]) -> Any:
         name, arguments = step.name, step.arguments
         inexact = any(map(self.shadows.inexact, tensors))
         accumulates = name in ("index_add", "scatter_add") or arguments.get("accumulate")
@@ -152,7 +152,7 @@ class Trace(LightDispatchMode):
             return step.run()
         return NotImplemented
 
-    def _rule(self, step: Step, tensors: list[Tensor]) -> Rule | None:
+    def _rule(self, step: TracedStep, tensors: list[Tensor]) -> Rule | None:
         name = step.name
         if name == "_to_copy":
             return lambda step: self._cast(step.arguments["self"], step.result)
@@ -164,7 +164,7 @@ class Trace(LightDispatchMode):
             return None if step.operator in decomposition_table else pointwise.function
         return pointwise.RULES.get(name, pointwise.function)
 
-    def _finish(self, step: Step, rule: Rule) -> None:
+    def _finish(self, step: TracedStep, rule: Rule) -> None:
         if self._noise and step.name in ARITHMETIC and not discrete(step.dtype):
             step = replace(step, values_only=True)
         self.shadows.attach(step.result, self._kept(rule(step), step.name, step.dtype))
@@ -172,7 +172,7 @@ class Trace(LightDispatchMode):
         if shadow := self.shadows.of(step.result):
             shadow.product = reductions.product_behind(step)
 
-    def _stable(self, step: Step) -> Any:
+    def _stable(self, step: TracedStep) -> Any:
         returned = step.run()
         results = list(tensors_in([returned]))
         if any(result.numel() for result in results):
@@ -205,7 +205,7 @@ class Trace(LightDispatchMode):
             f"no error bound is known for {operator}; write that step with other operators, or give a tolerance"
         )
 
-    def _created(self, step: Step) -> Any:
+    def _created(self, step: TracedStep) -> Any:
         result = step.run()
         if "empty" in step.name and result.numel():
             unknown = Estimate(result.new_zeros((), dtype=torch.float64))
@@ -229,7 +229,7 @@ class Trace(LightDispatchMode):
         estimate = pointwise.cast(self.shadows.read(source), source.dtype, target.dtype)
         return estimate.moved(lambda part: part.to(target.device))
 
-    def _copy(self, step: Step) -> Tensor:
+    def _copy(self, step: TracedStep) -> Tensor:
         target = step.arguments["self"]
         estimate = self._cast(step.arguments["src"], target)
         self.precision = self.precision.after(target.dtype)
@@ -242,7 +242,7 @@ class Trace(LightDispatchMode):
             step.run()
         return target
 
-    def _in_place(self, step: Step) -> Any:
+    def _in_place(self, step: TracedStep) -> Any:
         """Trace an in-place or `out=` operator as its functional form, followed by a copy."""
         operator, arguments = step.operator, dict(step.arguments)
         outs = written_out(operator)
@@ -258,7 +258,7 @@ class Trace(LightDispatchMode):
                 (target if target.shape == result.shape else target.resize_(result.shape)).copy_(result)
         return targets[0] if len(targets) == 1 else tuple(targets)
 
-    def _ranked(self, step: Step) -> Any:
+    def _ranked(self, step: TracedStep) -> Any:
         source = step.arguments["self"]
         finds_first = ranking.finds_first(step)
         if finds_first:

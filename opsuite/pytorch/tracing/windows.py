@@ -9,10 +9,10 @@ from opsuite.numerics.bounded import FUNCTION
 from opsuite.pytorch.tracing.estimate import Estimate, discrete
 from opsuite.pytorch.tracing.precision import stored
 from opsuite.pytorch.tracing.reductions import added, contracted
-from opsuite.pytorch.tracing.step import Rule, Step, tensors_in
+from opsuite.pytorch.tracing.step import Rule, TracedStep, tensors_in
 
 
-def _linear(step: Step, name: str, terms: int, weights: str | None = None) -> Estimate:
+def _linear(step: TracedStep, name: str, terms: int, weights: str | None = None) -> Estimate:
     """The rule for an operator that sums one operand's elements, times positive constants and any `weights`."""
     given = step.arguments
     floats = {
@@ -27,7 +27,7 @@ def _linear(step: Step, name: str, terms: int, weights: str | None = None) -> Es
     return contracted(step, lambda a, b: run(**{name: a, weights: b}), terms, step[name], step[weights])
 
 
-def _spread_back(step: Step) -> Estimate:
+def _spread_back(step: TracedStep) -> Estimate:
     """The gradient of an average pool or of an upsampling."""
     gradient, rank = step["grad_output"].value, int(step.name.removesuffix("d_backward")[-1])
     sizes = list(zip(gradient.shape[-rank:], step.result.shape[-rank:], strict=True))
@@ -41,13 +41,13 @@ def _spread_back(step: Step) -> Estimate:
     return stored(result, step.dtype)
 
 
-def _padding_gradient(step: Step) -> Estimate:
+def _padding_gradient(step: TracedStep) -> Estimate:
     padding = [max(each, 0) for each in step.arguments["padding"]]
     terms = math.prod(before + 1 + after for before, after in zip(padding[::2], padding[1::2], strict=True))
     return stored(_linear(step, "grad_output", terms), step.dtype)
 
 
-def _adaptive_average(step: Step) -> Estimate:
+def _adaptive_average(step: TracedStep) -> Estimate:
     rank = len(step.arguments["output_size"])
     sizes = zip(step.arguments["self"].shape[-rank:], step.result.shape[-rank:], strict=True)
     terms = math.prod(math.ceil(before / after) + 1 for before, after in sizes)
@@ -57,7 +57,7 @@ def _adaptive_average(step: Step) -> Estimate:
 _MAXIMUM = 2  # among the modes of an embedding bag
 
 
-def _bags(step: Step) -> Estimate:
+def _bags(step: TracedStep) -> Estimate:
     given = step.arguments
     if given["mode"] == _MAXIMUM:
         if step["weight"].exact:
@@ -69,17 +69,17 @@ def _bags(step: Step) -> Estimate:
     return stored(_linear(step, "weight", longest, "per_sample_weights").rounded(FUNCTION * step.roundoff), step.dtype)
 
 
-def _bags_gradient(step: Step) -> Estimate:
+def _bags_gradient(step: TracedStep) -> Estimate:
     indices = step.arguments["indices"]
     repeats = int(indices.unique(return_counts=True)[1].max()) if indices.numel() else 1
     return stored(_linear(step, "grad", repeats, "per_sample_weights").rounded(FUNCTION * step.roundoff), step.dtype)
 
 
-def _bag_weights_gradient(step: Step) -> Estimate:
+def _bag_weights_gradient(step: TracedStep) -> Estimate:
     return stored(_linear(step, "grad", step.arguments["weight"].shape[1], "weight"), step.dtype)
 
 
-def _max_pool_gradient(step: Step) -> Estimate:
+def _max_pool_gradient(step: TracedStep) -> Estimate:
     """The rule for max pooling's gradient. Where rounding decides a window's largest pixel, any rival may get it."""
     rank = int(step.name.removesuffix("d_with_indices_backward")[-1])
     members = _window_pixels(step, rank)
@@ -121,7 +121,7 @@ def _max_pool_gradient(step: Step) -> Estimate:
     return stored(result.moved(lambda part: part.reshape(step.result.shape)), step.dtype)
 
 
-def _window_pixels(step: Step, rank: int) -> Tensor:
+def _window_pixels(step: TracedStep, rank: int) -> Tensor:
     """For each place in a pool's window, the pixel that it covers in each window, or −1 in the padding."""
     given, device = step.arguments, step.result.device
 

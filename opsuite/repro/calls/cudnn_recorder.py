@@ -10,7 +10,7 @@ from typing import Any
 from opsuite.backends.cudnn_calls.c_step import SCRATCH, Descriptor
 from opsuite.backends.cudnn_calls.call_recorder import CallRecorder
 from opsuite.backends.cudnn_calls.graph import Graph
-from opsuite.backends.cudnn_calls.steps import Addresses, Step
+from opsuite.backends.cudnn_calls.steps import Addresses, CudnnStep
 from opsuite.numerics.dtypes import Array, DType
 from opsuite.repro.calls.cudnn_graph import RecordedGraph
 from opsuite.repro.calls.source import Code
@@ -40,7 +40,9 @@ class ScriptRecorder(CallRecorder):
     def write(self, address: int, numbers: Sequence[int]) -> None:
         self.prepare.append(repr(Code("gpu.write")(address, list(map(int, numbers)))))
 
-    def graph_step(self, dtype: DType, operation: str, define: Callable[[Graph], None], barred: Sequence[str]) -> Step:
+    def graph_step(
+        self, dtype: DType, operation: str, define: Callable[[Graph], None], barred: Sequence[str]
+    ) -> CudnnStep:
         graph = RecordedGraph(dtype, barred)
         define(graph)
         tensors = list(graph.tensors.values())
@@ -57,9 +59,9 @@ class ScriptRecorder(CallRecorder):
 
             return launch
 
-        return Step(operation, ANY_ENGINE, tensors, bind)
+        return CudnnStep(operation, ANY_ENGINE, tensors, bind)
 
-    def c_step(self, function: str, arguments: Sequence[Any], variant: str | None) -> Step:
+    def c_step(self, function: str, arguments: Sequence[Any], variant: str | None) -> CudnnStep:
         def bind(addresses: Addresses, scratch: int) -> Launch:
             resolved = []
             for argument, following in zip(arguments, [*arguments[1:], None], strict=True):
@@ -73,7 +75,7 @@ class ScriptRecorder(CallRecorder):
             self.prepare.append(f"{name} = {call}")
             return lambda: self.calls.append(f"{name}()")
 
-        return Step(function, variant, [a for a in arguments if isinstance(a, Placement)], bind)
+        return CudnnStep(function, variant, [a for a in arguments if isinstance(a, Placement)], bind)
 
     def scratch_size(self, function: str, descriptors: Sequence[Any]) -> Any:
         return _SizeQuery(function, descriptors)

@@ -10,7 +10,7 @@ from typing import Any
 from opsuite.backends.array_code import KERNELS
 from opsuite.backends.cuda_kernels.compiler import load_kernel
 from opsuite.backends.cuda_kernels.recipes import RECIPES
-from opsuite.backends.cuda_kernels.steps import THREADS_PER_BLOCK, Struct, View, by_value, workspace_bytes
+from opsuite.backends.cuda_kernels.steps import THREADS_PER_BLOCK, OperandView, Struct, by_value, workspace_bytes
 from opsuite.backends.cupy_matmul import factors
 from opsuite.backends.torch_code import CALLS
 from opsuite.cases.problem import Problem
@@ -102,8 +102,8 @@ def _autograd_call(problem: Problem, forward: Problem, call: Code) -> list[str]:
     return [*lines, f"y = {call}", *several, f"return lambda: {gradient}"]
 
 
-def _kernel_argument(argument: View | Struct) -> Code:
-    if not isinstance(argument, View):
+def _kernel_argument(argument: OperandView | Struct) -> Code:
+    if not isinstance(argument, OperandView):
         return Code("by_value")(*argument)
     address = Code(argument.operand) + argument.offset * argument.storage.itemsize
     return Code("by_value")(*argument.shape, *argument.strides, address)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from app.compare.rules.comparison import compare
-from app.compare.rules.pairing import Measurement, pair_up
+from app.compare.rules.pairing import ResultSummary, pair_up
 from opsuite.results import Result
 from tests.app.calls import H100, SOFTMAX, get, import_lines, items, line, send, start_run
 from tests.app.servers import on_both_databases
@@ -189,7 +189,7 @@ def test_timings_of_different_methods_are_never_compared(client):
 
 def test_two_lists_of_results_are_compared_without_a_server():
     def side(*lines):
-        return [Measurement.of(Result.from_json({"faults": []} | entry)) for entry in lines]
+        return [ResultSummary.of(Result.from_json({"faults": []} | entry)) for entry in lines]
 
     base = side(timed(1, 1.0, 0.01), timed(2, 1.0, 0.3), at(3, "fail"), at(4, env={"cudnn": "9.1"}))
     head = side(timed(1, 1.3, 0.01), timed(2, 1.3, 0.3), at(3, "crash"), at(4, env={"cudnn": "9.2"}))

@@ -8,7 +8,7 @@ import pytest
 from app.alerts import wording
 from app.alerts.queries import get_alert
 from app.compare import models
-from app.rules.cost import Change, KnownModel, Step, Target, cost_of
+from app.rules.cost import CostTarget, KnownModel, ModelStep, TimeChange, cost_of
 from opsuite.cases.case import case_id
 from opsuite.runner import Runner
 from tests.app.calls import H100, get, import_lines, items, line, softmaxes, start_run
@@ -216,9 +216,11 @@ def test_two_public_traces_are_one_model_on_two_devices(client):
 
 
 def test_each_device_that_a_model_moves_to_has_its_own_cost():
-    here, faster, slower = (Target("cudnn", device) for device in "ABC")
-    model = KnownModel(Step(1, "bert", {"a": 2, "b": 1, "c": 1}, coverage=0.5), here, {"a": 9.0, "b": 2.0})
-    total, each = cost_of([Change("a", here, 1.0, 0.5, faster), None, Change("a", here, 1.0, 3.0, slower)], [model])
+    here, faster, slower = (CostTarget("cudnn", device) for device in "ABC")
+    model = KnownModel(ModelStep(1, "bert", {"a": 2, "b": 1, "c": 1}, coverage=0.5), here, {"a": 9.0, "b": 2.0})
+    total, each = cost_of(
+        [TimeChange("a", here, 1.0, 0.5, faster), None, TimeChange("a", here, 1.0, 3.0, slower)], [model]
+    )
     assert [(cost.device, cost.added_s, cost.share) for cost in total] == [("C", 4.0, 1.0), ("B", -1.0, -0.25)]
     assert [[cost.added_s for cost in own] for own in each] == [[-1.0], [], [4.0]]
     caveats = "2 of its 3 cases are timed; 2 could not be compared; its cases cover 50% of the model's op time"

@@ -6,7 +6,7 @@ import pytest
 
 from app.compare.rules import standards
 from app.compare.rules.judging import judge_if_steady, judge_pair
-from app.compare.rules.pairing import Measurement, Pair
+from app.compare.rules.pairing import Pair, ResultSummary
 from app.rules.noise import noise_ratio
 from app.rules.verdicts import (
     ALERTS_ON_WORKER_CPU,
@@ -53,7 +53,7 @@ def test_a_policy_sets_the_smallest_change_and_the_most_noise():
 
 def tried(status="pass", checked=True, **fields):
     result = Result(case={"op": "relu", "x": [1]}, backend="mine", device="GPU", status=Status(status), **fields)
-    return Measurement.of(result, checked)
+    return ResultSummary.of(result, checked)
 
 
 EVERY_STANDARD = [value for name, value in vars(standards).items() if name.startswith("FOR_")]

@@ -1,7 +1,7 @@
 """Continuing a run that ended early. The journeys in test_operating.py cover the buttons."""
 
 from app.runs import jobs
-from app.runs.exploring import Report, record_report
+from app.runs.exploring import SearchReport, record_report
 from opsuite.results import Result, Status
 from tests.app.calls import H100, counts, get, import_lines, items, line, send, softmaxes, start_run, stories
 from tests.app.servers import on_both_databases
@@ -47,9 +47,9 @@ def test_a_failed_run_is_continued_and_its_alert_stands_meanwhile(client, servic
 def test_an_exploration_goes_on_from_its_last_try(client, service, gpus):
     gpus.install("a")
     start_run(client, "cudnn", None, explore={"ops": ["relu", "tanh"], "tries": 3, "seed": 0})
-    record_report(service, jobs.claim(service, "a").lease, Report(is_last=True))
+    record_report(service, jobs.claim(service, "a").lease, SearchReport(is_last=True))
     passed = Result(case={"op": "tanh", "x": [1]}, backend="cudnn", device=H100, status=Status.PASS)
-    record_report(service, jobs.claim(service, "a").lease, Report(tries=[passed]))
+    record_report(service, jobs.claim(service, "a").lease, SearchReport(tries=[passed]))
     send(client, "POST", "/runs/1/cancel")
     send(client, "POST", "/runs/1/continue")
-    assert (jobs.claim(service, "a").search, jobs.claim(service, "a")) == (jobs.Search("tanh", 0, 3, 1), None)
+    assert (jobs.claim(service, "a").search, jobs.claim(service, "a")) == (jobs.SearchOrder("tanh", 0, 3, 1), None)

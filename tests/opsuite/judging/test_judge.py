@@ -151,8 +151,8 @@ def test_a_kernel_runs_only_the_cases_whose_parameters_it_takes():
 
 def test_variants_share_one_reference_and_say_which_is_the_default(monkeypatch):
     backend, computed = Backend("mine"), []
-    targets = reference.ComputedDraw._targets
-    monkeypatch.setattr(reference.ComputedDraw, "_targets", lambda *args: computed.append(args) or targets(*args))
+    targets = reference.ComputedInputSet._targets
+    monkeypatch.setattr(reference.ComputedInputSet, "_targets", lambda *args: computed.append(args) or targets(*args))
 
     @backend.kernel("relu", variant="vectorised")
     def declines(x):

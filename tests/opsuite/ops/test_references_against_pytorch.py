@@ -5,7 +5,7 @@ import pytest
 
 from opsuite.backends import load_built_in
 from opsuite.backends.backend import op_names
-from opsuite.backends.torch_code import CALLS, Call
+from opsuite.backends.torch_code import CALLS, TorchCall
 from opsuite.judging.inputs import make_inputs
 from opsuite.numerics.dtypes import is_float
 from opsuite.spec.plan import Operands
@@ -41,9 +41,9 @@ def with_ceil_mode_as_the_backend(torch, problem):
 # Calls that reach the cases which the backend refuses.
 BEYOND_THE_BACKEND = {
     # Reversing the channels turns PyTorch's even window into cuDNN's.
-    "lrn": Call(lambda _, x, **params: F.local_response_norm(x.flip(1), **params).flip(1)),
+    "lrn": TorchCall(lambda _, x, **params: F.local_response_norm(x.flip(1), **params).flip(1)),
     **{
-        name: Call(lambda _, x, name=name, **params: pool(name, x, **params), with_ceil_mode_as_the_backend)
+        name: TorchCall(lambda _, x, name=name, **params: pool(name, x, **params), with_ceil_mode_as_the_backend)
         for name in ("max_pool2d", "max_pool3d", "avg_pool2d", "avg_pool3d")
     },
 }

@@ -94,7 +94,7 @@ def test_a_reference_made_ahead_gives_the_same_verdict_and_is_not_made_again(ahe
     evaluation = partial(Evaluation, problem_of(case), load_built_in("numpy"), HostDevice(), Options(timing=False))
     (alone,) = evaluation().results()
     ahead.expect([case], 0)
-    monkeypatch.delattr(reference.ComputedDraw, "_targets")
+    monkeypatch.delattr(reference.ComputedInputSet, "_targets")
     (helped,) = evaluation(ahead=partial(ahead.take, case, 0)).results()
     assert (helped.status, helped.error_share) == (Status.PASS, alone.error_share)
 

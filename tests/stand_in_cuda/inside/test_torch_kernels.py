@@ -7,7 +7,7 @@ from opsuite.cases.case import parse_case
 from opsuite.cases.problem import Problem
 from opsuite.devices import open_device
 from opsuite.evaluation.evaluate import Evaluation, Options
-from opsuite.pytorch.ops.asserting import Recorder, recording
+from opsuite.pytorch.ops.asserting import ResultHooks, recording
 from opsuite.results import Fault, Status
 from opwatch import Backend, assert_correct, torch_op
 
@@ -51,7 +51,7 @@ def test_a_result_left_on_the_cpu_is_an_error():
 
 def test_assert_correct_times_by_events_and_reads_the_gpus_state():
     results = []
-    with recording(Recorder(lambda crash: None, results.append, timing=True)):
+    with recording(ResultHooks(lambda crash: None, results.append, timing=True)):
         assert_correct(fused, rms_norm, *inputs(4, 100, torch.float32))
     (result,) = results
     assert (result.timing["method"], result.median_s > 0, result.disturbed) == ("cuda_events_cold_l2", True, [])

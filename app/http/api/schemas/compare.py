@@ -3,9 +3,9 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
-from app.compare.comparison import NamedPair, Origin
-from app.compare.rules.judging import NoiseBasis, Shift
-from app.compare.rules.pairing import Measurement
+from app.compare.comparison import NamedPair, ResultOrigin
+from app.compare.rules.judging import MeasureChange, NoiseBasis
+from app.compare.rules.pairing import ResultSummary
 from app.compare.rules.wording import causes_of
 from app.http.api.schemas.common import BeforeAndAfter, Listing
 from app.http.api.schemas.models import ModelCostOut
@@ -30,7 +30,7 @@ class ComparedResultOut(Measures):
     commit: str | None
 
     @classmethod
-    def of(cls, found: Measurement, origin: Origin) -> Self:
+    def of(cls, found: ResultSummary, origin: ResultOrigin) -> Self:
         return cls.model_validate(found._asdict() | origin._asdict() | {"speedup": found.speedup})
 
 
@@ -46,7 +46,7 @@ class PairOut(BaseModel):
     noise_ratio: float | None = Field(description="The ratio that noise alone can reach. Null for a small change.")
     noise_basis: NoiseBasis | None
     output_change: OutputChange | None = Field(description="Null if it did not change, or if that cannot be told.")
-    shifts: list[Shift] = Field(description="The other measures that changed by more than their thresholds.")
+    shifts: list[MeasureChange] = Field(description="The other measures that changed by more than their thresholds.")
     causes: list[str] = Field(description="What the call did differently, and whether its baseline slowed down too.")
     base: ComparedResultOut | None
     head: ComparedResultOut | None

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, Field, StringConstraints
 
 from app.compare.models import CaseCost, ModelReport
-from app.compare.rules.op_time import CallChange, Estimate
+from app.compare.rules.op_time import CallChange, StepEstimate
 from app.http.api.schemas.common import Body, Record
 from app.rules.names import Name, Note
 from app.rules.outcomes import Outcome
@@ -75,7 +75,7 @@ class EstimateOut(BaseModel):
     cases_borrowed: int = Field(description="Cases that use another run's timing, because this run has none.")
 
     @classmethod
-    def of(cls, estimate: Estimate) -> Self:
+    def of(cls, estimate: StepEstimate) -> Self:
         return cls(
             run_id=estimate.measured.run_id,
             measured_at=estimate.measured.at,

@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from app.http.web.queries.last_days import Step
-from app.http.web.queries.matrix import Target
+from app.http.web.queries.last_days import TimeSlot
+from app.http.web.queries.matrix import MatrixColumn
 from app.rules.noise import noise_ratio
 
 LEAST_SPAN = 1.12  # so that noise alone does not fill the height
@@ -20,7 +20,7 @@ class MeanTime:
     is_noise: bool  # it varies this much from one step to the next
 
 
-def mean_times(by_target: Mapping[Target, Sequence[Step]]) -> dict[Target, MeanTime]:
+def mean_times(by_target: Mapping[MatrixColumn, Sequence[TimeSlot]]) -> dict[MatrixColumn, MeanTime]:
     """Of the targets that have timings. They share a logarithmic scale, so that a small wobble looks small."""
     ratios = {
         target: found

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from app.compare.rules.op_time import Estimate
+from app.compare.rules.op_time import StepEstimate
 from app.http.web.charts.labels import plain, unit_for
 from app.http.web.formats import count, iso, percent
 from opsuite.results import Json
@@ -22,7 +22,7 @@ class OpTimeChart(NamedTuple):
     data: Json
 
 
-def op_time_chart(history: Sequence[Estimate]) -> OpTimeChart | None:
+def op_time_chart(history: Sequence[StepEstimate]) -> OpTimeChart | None:
     if not history:
         return None
     by_op = [estimate.by_op for estimate in history]
@@ -34,7 +34,7 @@ def op_time_chart(history: Sequence[Estimate]) -> OpTimeChart | None:
     totals = [sum(seconds.values()) for seconds in by_op]
     unit, size = unit_for(totals)
 
-    def hover(name: str, seconds: float, estimate: Estimate, total: float) -> str:
+    def hover(name: str, seconds: float, estimate: StepEstimate, total: float) -> str:
         borrowed = f"{count(estimate.borrowed, 'case')} with another run's timing" if estimate.borrowed else None
         own = f"{name}: {format_seconds(seconds)}, {percent(seconds / total)}"
         return plain(own, f"Run {estimate.measured.run_id}: {format_seconds(total)} per step", borrowed)

@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 
 from app.http.web.formats import day_name
 from app.http.web.queries.first_day import RunSummaries, summaries_by_run
-from app.http.web.queries.matrix import Target
+from app.http.web.queries.matrix import MatrixColumn
 from app.http.web.queries.movers import LogChanges, Mover, biggest_movers, candidates, daily_changes
 from app.rules.days import PERIODS, RECENT_DAYS, time_ratio_of, window
 from app.storage.db.tables import OpDay, ResultRow, Series
@@ -22,7 +22,7 @@ ENOUGH_DAYS = 8  # with results; the default period is the shortest that has the
 FEWEST_DAYS = 7  # a young track is drawn from its first day, so that it is not squeezed into a corner
 
 
-class Step(NamedTuple):
+class TimeSlot(NamedTuple):
     """A day or, while the track has results of only one day, a run."""
 
     label: str
@@ -38,8 +38,8 @@ class LastDays:
     period: int
     days: list[date]
     is_past: bool  # the track has been idle for longer, so these are its last days with results
-    by_target: dict[Target, list[Step]]
-    stopped: dict[Target, datetime]  # when each last ran, of those that no longer do
+    by_target: dict[MatrixColumn, list[TimeSlot]]
+    stopped: dict[MatrixColumn, datetime]  # when each last ran, of those that no longer do
     is_by_run: bool
     movers: list[Mover]
 
@@ -47,14 +47,14 @@ class LastDays:
     def most_failed(self) -> int:
         return max((step.failed for steps in self.by_target.values() for step in steps), default=0)
 
-    def by_device(self, *, stopped: bool) -> dict[str, list[Target]]:
+    def by_device(self, *, stopped: bool) -> dict[str, list[MatrixColumn]]:
         devices = defaultdict(list)
         for target in self.by_target:
             if (target in self.stopped) == stopped:
                 devices[target.device].append(target)
         return devices
 
-    def upgrades(self, targets: Sequence[Target]) -> dict[str, str]:
+    def upgrades(self, targets: Sequence[MatrixColumn]) -> dict[str, str]:
         """What was upgraded on any of these, with the step at which it first was, oldest first."""
         steps = (step for together in zip_longest(*(self.by_target[t] for t in targets)) for step in together if step)
         first: dict[str, str] = {}
@@ -62,7 +62,7 @@ class LastDays:
             first |= {upgrade: step.label for upgrade in step.upgrades if upgrade not in first}
         return first
 
-    def idleness(self, target: Target) -> str | None:
+    def idleness(self, target: MatrixColumn) -> str | None:
         """Says so if a backend has stopped running while others go on, since its latest results may be out of date."""
         ran = {each: [n for n, step in enumerate(steps) if step.ran] for each, steps in self.by_target.items()}
         if not ran[target]:
@@ -72,7 +72,7 @@ class LastDays:
         return f"It last ran on {self.by_target[target][own].label}." if is_idle else None
 
 
-def last_days(session: Session, track: str, targets: Sequence[Target], period: int | None = None) -> LastDays:
+def last_days(session: Session, track: str, targets: Sequence[MatrixColumn], period: int | None = None) -> LastDays:
     today = datetime.now(UTC).date()
     newest = select(OpDay.day).where(OpDay.track == track, OpDay.day <= today).distinct().order_by(OpDay.day.desc())
     latest = session.scalars(newest.limit(ENOUGH_DAYS)).all() or [today]
@@ -111,16 +111,18 @@ def last_days(session: Session, track: str, targets: Sequence[Target], period: i
     return LastDays(period, days, end != today, by_target, stopped, bool(by_run), biggest_movers(movers, changes))
 
 
-def _last_ran(session: Session, track: str, targets: Sequence[Target], newest: date) -> dict[Target, datetime]:
+def _last_ran(
+    session: Session, track: str, targets: Sequence[MatrixColumn], newest: date
+) -> dict[MatrixColumn, datetime]:
     """Of those among the targets whose last result is long before the track's newest."""
     keys = (Series.device, Series.backend, Series.on_cpu)
     query = select(func.max(ResultRow.measured_at), *keys).join(Series, Series.latest_result_id == ResultRow.id)
     query = query.where(Series.track == track, tuple_(*keys).in_(targets)).group_by(*keys)
     found: Any = session.execute(query) if targets else ()
-    return {Target(*key): at for at, *key in found if (newest - at.date()).days >= RECENT_DAYS}
+    return {MatrixColumn(*key): at for at, *key in found if (newest - at.date()).days >= RECENT_DAYS}
 
 
-def _of_each_run(by_run: RunSummaries, target: Target) -> dict[str, list[Any]]:
+def _of_each_run(by_run: RunSummaries, target: MatrixColumn) -> dict[str, list[Any]]:
     runs = defaultdict(list)
     for key, summaries in by_run.items():
         for run_id, summary in summaries.items() if key[:2] == target[:2] else ():
@@ -128,7 +130,7 @@ def _of_each_run(by_run: RunSummaries, target: Target) -> dict[str, list[Any]]:
     return {f"run {run_id}": runs[run_id] for run_id in sorted(runs)}
 
 
-def _steps(summaries: dict[str, list[Any]], timed: int) -> list[Step]:
+def _steps(summaries: dict[str, list[Any]], timed: int) -> list[TimeSlot]:
     """An upgrade is marked once, though it may reach nodes and suites on several days."""
     steps, change, seen = [], 0.0, {None}
     for label, some in summaries.items():
@@ -138,5 +140,5 @@ def _steps(summaries: dict[str, list[Any]], timed: int) -> list[Step]:
         upgrades = list(dict.fromkeys(each.upgrade for each in some if each.upgrade not in seen))
         seen.update(upgrades)
         ran, failed = int(sum(each.ran for each in some)), int(sum(each.failed for each in some))
-        steps.append(Step(label, ran, failed, ratio, upgrades, any(each.slow for each in some)))
+        steps.append(TimeSlot(label, ran, failed, ratio, upgrades, any(each.slow for each in some)))
     return steps

@@ -55,16 +55,16 @@ MOST_OPS = 500
 
 
 @dataclass(frozen=True)
-class Choices:
+class FilterChoices:
     tracks: list[str]
     backends: list[str]
     devices: dict[str, str]  # each with the name that it is shown by
 
 
-def choices(session: Session) -> Choices:
+def choices(session: Session) -> FilterChoices:
     query = select(Series.track, Series.backend, Series.device, Series.on_cpu).where(~is_archived(Series.track))
     rows = session.execute(query.distinct()).all()
-    return Choices(
+    return FilterChoices(
         tracks=sorted({row.track for row in rows}),
         backends=sorted({row.backend for row in rows}),
         devices=dict(sorted((row.device, device_name(row.device, row.on_cpu)) for row in rows)),

@@ -17,7 +17,7 @@ _STANDING_OF = {outcome: standing for standing, outcomes in OUTCOMES_OF.items() 
 _TROUBLES = (Standing.FAILING, Standing.SLOWER)
 
 
-class Target(NamedTuple):
+class MatrixColumn(NamedTuple):
     device: str
     backend: str
     on_cpu: bool
@@ -46,28 +46,28 @@ def _counts() -> defaultdict[Any, Counts]:
 
 @dataclass
 class Matrix:
-    cells: dict[tuple[Target, str], Counts] = field(default_factory=_counts)  # by target and family
-    by_target: dict[Target, Counts] = field(default_factory=_counts)
+    cells: dict[tuple[MatrixColumn, str], Counts] = field(default_factory=_counts)  # by target and family
+    by_target: dict[MatrixColumn, Counts] = field(default_factory=_counts)
     by_family: dict[str, Counts] = field(default_factory=_counts)
     by_op: dict[str, Counts] = field(default_factory=_counts)
     totals: Counts = field(default_factory=Counts)
 
     def add(self, standing: Standing, count: int, op: str, device: str, backend: str, on_cpu: bool) -> None:
-        target, family = Target(device, backend, on_cpu), family_of(op)
+        target, family = MatrixColumn(device, backend, on_cpu), family_of(op)
         for counts in (self.cells[target, family], self.by_target[target], self.by_family[family], self.by_op[op]):
             counts[standing] += count
         self.totals[standing] += count
 
     @property
-    def targets(self) -> list[Target]:
+    def targets(self) -> list[MatrixColumn]:
         """Those in trouble first, as with families and ops, and then the largest."""
         counts = self.by_target
         return sorted(counts, key=lambda target: (counts[target].urgency, -counts[target].series, target))
 
-    def count_on(self, targets: Collection[Target], standing: Standing) -> int:
+    def count_on(self, targets: Collection[MatrixColumn], standing: Standing) -> int:
         return sum(self.by_target[target][standing] for target in targets)
 
-    def families_of(self, targets: Collection[Target]) -> list[str]:
+    def families_of(self, targets: Collection[MatrixColumn]) -> list[str]:
         names = {family for target, family in self.cells if target in targets}
         return sorted(names, key=lambda name: (self.by_family[name].urgency, name == OTHER, name))
 

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, select, tuple_
 from sqlalchemy.orm import Session
 
 from app.http.web.queries.first_day import OpKey
-from app.http.web.queries.matrix import Target
+from app.http.web.queries.matrix import MatrixColumn
 from app.rules.days import time_ratio_of
 from app.rules.noise import noise_ratio
 from app.rules.verdicts import ALERTS_ON_WORKER_CPU, COMPARISON, PairVerdict, judge_timing
@@ -24,7 +24,7 @@ LogChanges = Mapping[OpKey, Sequence[float]]  # of each op, step by step
 
 class Mover(NamedTuple):
     op: str
-    target: Target
+    target: MatrixColumn
     time_ratio: float
     timed: int
 
@@ -36,7 +36,7 @@ class Mover(NamedTuple):
         return judge_timing(1, self.time_ratio, ALERTS_ON_WORKER_CPU if self.target.on_cpu else COMPARISON, noise or 1)
 
 
-def candidates(ops: Iterable[Any], targets: Sequence[Target]) -> list[Mover]:
+def candidates(ops: Iterable[Any], targets: Sequence[MatrixColumn]) -> list[Mover]:
     """Those that moved far enough to matter, the farthest first. `ops` has each one's sums over the period."""
     named = {target[:2]: target for target in targets}
     movers = [

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 from app.cli.upgrades.bisecting import search_all
-from app.compare.rules.bisection import MOST_SKIPPED, Search
-from app.compare.rules.pairing import Measurement
+from app.compare.rules.bisection import MOST_SKIPPED, Bisection
+from app.compare.rules.pairing import ResultSummary
 from app.compare.rules.standards import FOR_BISECT
 from opsuite.results import Result, Status
 
@@ -41,13 +41,13 @@ class History:
             return
         fields = LETTERS.get(letter) or {"status": Status.PASS, "median_s": float(letter)}
         result = Result(case={"op": "relu", "x": [1]}, backend="mine", device=self.device, **fields)
-        self.tries.setdefault(position, []).append(Measurement.of(result))
+        self.tries.setdefault(position, []).append(ResultSummary.of(result))
 
     def search(self, is_backwards=False):
         last = len(self.words) - 1
         self.measure(0)
         self.measure(last)
-        search = Search(self.tries, last, self.untestable, FOR_BISECT.with_min_change(0.25))
+        search = Bisection(self.tries, last, self.untestable, FOR_BISECT.with_min_change(0.25))
         search_all(self, {"case": search})
         return list(search.changes(is_backwards))
 

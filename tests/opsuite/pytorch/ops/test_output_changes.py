@@ -6,7 +6,7 @@ import pytest
 
 import opwatch
 from app.compare.rules.comparison import compare
-from app.compare.rules.pairing import Measurement, pair_up
+from app.compare.rules.pairing import ResultSummary, pair_up
 from opsuite.judging.digests import digest
 
 torch = pytest.importorskip("torch", reason="needs PyTorch: install the torch extra")
@@ -20,7 +20,7 @@ def test_a_new_order_of_rounding_passes_and_is_marked(monkeypatch):
         monkeypatch.setenv("RELEASE", number)
         results = opwatch.run_suite(CASES, "norms", plugins=[EXAMPLE], timing=False)
         assert [result.status for result in results] == ["pass"] * 3
-        return [Measurement.of(result) for result in results]
+        return [ResultSummary.of(result) for result in results]
 
     pairs = compare(pair_up(release("1"), release("2"))).pairs
     marks = {pair.head.whole.case.get("dtype", "float32"): pair.output for pair in pairs}

@@ -234,7 +234,7 @@ def test_any_box_of_any_view_is_found_in_its_block():
         strides = [rng.choice([0, 1, 2, 5, *whole.stride()]) for _ in lengths]
         room = size - sum((length - 1) * stride for length, stride in zip(lengths, strides, strict=True))
         if room > 0:
-            view = blocks.View(
+            view = blocks.NodeView(
                 blocks.Node(whole.to("meta"), whole.device, whole), lengths, strides, rng.randrange(room)
             )
             box = tuple(rng.choice([range(*ends) for ends in itertools.combinations(range(n + 1), 2)]) for n in lengths)
