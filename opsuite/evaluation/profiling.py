@@ -43,7 +43,7 @@ def _watching(device: Device) -> AbstractContextManager[Usage]:
 
         return watching_torch(on_gpu=device.kind == "gpu")
     if device.kind == "gpu":
-        from opsuite.evaluation.usage import watching_cupy
+        from opsuite.evaluation.cupy_usage import watching_cupy
 
         return watching_cupy()
     return watching_numpy()
