@@ -1,6 +1,7 @@
 """NVRTC compiles every kernel for an H100."""
 
 import re
+from contextlib import suppress
 from importlib.resources import files
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from benchmarks import gpu_kernels
 from opsuite.backends.cuda_kernels.compiler import SOURCES, CompileError, compile_source
 from opsuite.backends.cuda_kernels.recipes import RECIPES
-from opsuite.errors import Missing
+from opsuite.errors import Missing, Unsupported
 from tests.cuda_proofs.host_gpu import kernel_names
 from tests.cuda_proofs.support import STORAGES, suite_problems
 
@@ -20,7 +21,11 @@ ELF = b"\x7fELF"
 
 def steps_in_the_suites(source):
     problems = [p for p in suite_problems() if p.op.name in RECIPES and RECIPES[p.op.name].source == source]
-    return [step for problem in problems for step in RECIPES[problem.op.name].steps(problem)]
+    steps = []
+    for problem in problems:
+        with suppress(Unsupported):  # max pooling's gradient refuses an expanded input
+            steps += RECIPES[problem.op.name].steps(problem)
+    return steps
 
 
 @pytest.mark.parametrize("storage", STORAGES)

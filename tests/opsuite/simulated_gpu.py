@@ -121,6 +121,7 @@ def simulated_device(monkeypatch, stream, fence=None):
     """NumPy arrays that pass for a GPU's, on this stream. It has no ceilings to measure."""
     device = HostDevice()
     device.kind = "gpu"
+    device.download = lambda array, may_share=False: HostDevice.download(device, array)  # a GPU's is always a copy
     for module in ("kernel", "graphs"):
         monkeypatch.setattr(f"opsuite.timing.{module}.stream_of", lambda _: stream)
     monkeypatch.setattr("opsuite.timing.kernel.fence_of", lambda *_: fence or SimulatedFence(stream))

@@ -166,7 +166,8 @@ def test_set_up_runs_once_for_each_loading_of_the_inputs():
     result = judge(
         backend_of("relu.backward", relu_gradient, setup=True), {"op": "relu.backward", "x": [9]}, timing=True
     )
-    assert (result.status, len(prepared), len(launched) > 10) == ("pass", 6, True)  # one is timed, and one after it
+    # Four checked calls, the timing, a check after it, and the call whose memory is measured.
+    assert (result.status, len(prepared), len(launched) > 10) == ("pass", 7, True)
     forgot = judge(backend_of("relu", lambda x: np.maximum(x, 0), setup=True), {"op": "relu", "x": [9]})
     assert "must return the function to call" in forgot.reason
 

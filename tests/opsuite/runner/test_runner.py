@@ -131,7 +131,7 @@ def test_a_hung_runner_dies_with_its_parent(tmp_path, write_plugin):
     [
         ("import no_such_library", "No module named 'no_such_library' (kernels.py, line 5)"),
         ("def broken(:", "SyntaxError"),
-        ("del mine", "defines no opsuite.Backend"),
+        ("del mine", "defines no opwatch.Backend"),
         ("mine.kernel('sofmax')(print)", "did you mean 'softmax'"),
         ("other = Backend('cudnn')", "already is a backend named 'cudnn'"),
         ("Backend('other', arrays='jax')", "arrays must be"),
