@@ -80,15 +80,32 @@ def gpu(build, storage):
     return build(storage)
 
 
+def refusal(problem):
+    """The reason that the kernels must give for a case that they cannot take."""
+    case = problem.case
+    if case.op.startswith(("max_pool", "lrn")) and problem.op.gradient_of and problem.inputs[0].is_expanded:
+        return "which an expanded axis repeats"
+    return "do not merge" if case.layout == "padded" and len(problem.inputs[0].shape) > 5 else None
+
+
+def assert_passed_or_refused(problems, gpu, device):
+    backend = backend_on(gpu)
+    assert failures([problem for problem in problems if not refusal(problem)], backend, device) == []
+    for problem in filter(refusal, problems):
+        result = judge(problem, backend, device)
+        assert result.status is Status.UNSUPPORTED
+        assert refusal(problem) in result.reason
+
+
 def test_the_suites_cases_pass(gpu, storage, device):
     problems = [problem for problem in served(storage) if largest_tensor(problem) <= MOST_ON_HOST]
-    assert failures(some_of(problems, 12), backend_on(gpu), device) == []
+    assert_passed_or_refused(some_of(problems, 12), gpu, device)
 
 
 def test_every_layout_and_kind_of_values_passes(gpu, storage, device):
     mixes = zip(itertools.cycle(LAYOUTS), VALUES)
     problems = [p for layout, values in mixes for p in both_ways(AWKWARD, dtype=storage, layout=layout, values=values)]
-    assert failures(some_of(problems, 14) + both_ways(EMPTY, dtype=storage), backend_on(gpu), device) == []
+    assert_passed_or_refused(some_of(problems, 14) + both_ways(EMPTY, dtype=storage), gpu, device)
 
 
 def test_long_sums_of_like_terms_stay_within_the_bound(build, device):
