@@ -25,7 +25,8 @@ def possible_refusal(problem, architecture=90):
     elif "attention" in case.op:
         # Deep heads outgrow a GPU's shared memory.
         q, k = case.shapes.values()
-        needs_hopper = case.op == "attention.backward" and (k[2] == 1 or params["softcap"])
+        needs_hopper = case.op == "attention.backward" and (k[2] == 1 or bool(params["softcap"]))
+        needs_hopper |= case.op == "varlen_attention.backward" and params["v_depth"] not in (None, q[-1])
         doubtful = max(q[-1], params["v_depth"] or 0) > (256 if architecture >= 90 else 128) or (
             needs_hopper and architecture < 90
         )
@@ -220,6 +221,7 @@ def _attention(problem):
     yield "no soft cap with variable lengths", params["softcap"] and "align" not in params
     yield "too large for the int32", "varlen" in case.op and any(tensor.span >= 2**31 for tensor in problem.inputs)
     yield "but not both", params.get("mask") and params["bias"]
+    yield _UNFOLDABLE, any(_rows_are_apart(tensor) for tensor in problem.inputs if tensor.name == "mask")
     yield "float8 cache only with float8 queries", params.get("cache_dtype", "same") != "same"
     yield "a power of two", case.op == "paged_attention" and k[1] & (k[1] - 1)
     placed = [tensor for tensor in problem.inputs if tensor.name[0] in "qkv"]

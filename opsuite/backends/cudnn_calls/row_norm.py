@@ -23,10 +23,12 @@ class _Norm:
     backward_settings: dict[str, Any] = field(default_factory=dict)
 
     def forward(self, gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
+        self._require_support(problem)
         for step in self._forward_steps(gpu, problem, problem.outputs, saved=[]):
             yield as_plan(gpu, problem, step)
 
     def backward(self, gpu: CudnnGpu, problem: Problem) -> Iterator[Plan]:
+        self._require_support(problem)
         placed, operation = by_name(problem), f"{self.operation}_backward"
         results = [saved_like(placed[f"d{name}"], name) for name in ("y", "total") if f"d{name}" in placed]
         saved = [statistic(name, (_as_rows(placed["x"]).shape[0], 1, 1, 1), problem.dtype) for name in self.statistics]
@@ -45,12 +47,14 @@ class _Norm:
         steps = graph_steps(gpu, problem.dtype, operation, define, products=False)
         return as_plans(gpu, problem, {"norm": steps, **after}, ahead=[forward])
 
+    def _require_support(self, problem: Problem) -> None:
+        refuse_unless(problem.dtype.name != "float64", f"cuDNN has no {self.operation} in float64")
+        require_alignment(problem, "norm")
+
     def _forward_steps(
         self, gpu: CudnnGpu, problem: Problem, results: Sequence[Placement], saved: Sequence[Placement]
     ) -> Iterator[CudnnStep]:
         """`results` are y and, where a residual is added first, that sum."""
-        refuse_unless(problem.dtype.name != "float64", f"cuDNN has no {self.operation} in float64")
-        require_alignment(problem, "norm")
         y, *total = map(_as_rows, results)
         inputs = [_as_rows(tensor) for tensor in problem.inputs if tensor.name not in ("dy", "dtotal")]
 
