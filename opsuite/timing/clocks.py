@@ -69,6 +69,7 @@ class HostClock:
         self._observe = observe
         self._latest_s, self._had_core = math.inf, True
         self._with_core: list[float] = []  # the samples that were not preempted
+        self._was_preempted = False
 
     def at_full_speed(self) -> bool:
         return self._pace.is_full() and self._had_core
@@ -83,10 +84,14 @@ class HostClock:
         self._had_core = not (before and _was_preempted(before, self._latest_s))
         if self._had_core:
             self._with_core.append(self._latest_s)
+        else:
+            self._was_preempted = True
         return _observed(self._latest_s, self._observe)
 
     def disturbances(self, median_s: float) -> list[str]:
         """Report preemption, unless the calls that were not preempted took about as long as the median."""
+        if not self._was_preempted or median_s <= _SHORTEST_WATCHED_S:
+            return []
         if self._with_core and median(self._with_core) >= _LEAST_SHARE_OF_CORE * median_s:
             return []
         return ["other processes took the CPU during its calls"]

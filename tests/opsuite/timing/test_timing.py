@@ -166,6 +166,13 @@ def test_a_moment_of_turbo_is_forgotten():
     assert (verdicts[1], verdicts[-1]) == (False, True)
 
 
+def test_calls_that_vary_by_themselves_are_not_blamed_on_other_processes(monkeypatch):
+    monkeypatch.setattr("opsuite.timing.clocks._was_preempted", lambda *_: False)
+    clock = HostClock()
+    clock.sample(lambda: None)
+    assert clock.disturbances(median_s=1.0) == []
+
+
 def test_a_timing_is_disturbed_when_other_processes_have_its_core():
     def work():
         end = time.thread_time() + 0.02
