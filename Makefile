@@ -13,7 +13,7 @@ WHEELS := $(wildcard gpu-wheels/*.whl)
 GPU_PYTHON := $(firstword $(wildcard .venv/bin/python) $(PYTHON))
 CARRIED := $(if $(wildcard .venv/bin/python),,$(if $(WHEELS),.gpu-packages))
 
-.PHONY: install up test lint gpu-check gpu-wheels
+.PHONY: install up test test-all lint gpu-check gpu-wheels
 
 install: $(INSTALLED)
 
@@ -24,7 +24,11 @@ up: $(INSTALLED)
 unexport PYTHONDONTWRITEBYTECODE
 
 test: $(INSTALLED)
-	.venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	.venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(if $(OPWATCH_TEST_ALL),,--quick)
+
+# This adds the slow tests, and runs the sweeps in full.
+test-all:
+	OPWATCH_TEST_ALL=1 $(MAKE) --no-print-directory test
 
 lint: $(INSTALLED)
 	.venv/bin/ruff check

@@ -1,5 +1,6 @@
 """Rules for all tests. This file needs only pytest and opsuite, so the `gpu` tests run without the service."""
 
+import gc
 import os
 from collections import Counter
 from functools import cache
@@ -9,6 +10,11 @@ import pytest
 from opsuite.runner import Runner
 from tests.outside import ABSENT
 
+SLOW = "slow, so only `make test-all` runs it"
+
+# Every collection walks the libraries' many objects, which at the usual rate takes a seventh of the tests' time.
+gc.set_threshold(50_000, 20, 100)
+
 
 @cache
 def why_no_gpu():
@@ -17,7 +23,13 @@ def why_no_gpu():
         return runner.describe("cupy").missing
 
 
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="skip the tests that are marked slow")
+
+
 def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and item.config.getoption("quick"):
+        pytest.skip(SLOW)
     if item.get_closest_marker("gpu") and why_no_gpu():
         pytest.skip(f"needs a GPU: {why_no_gpu()}")
 
@@ -45,8 +57,10 @@ def what_was_skipped(reports):
     """One line, with the command that runs each kind. A file that cannot be imported counts apart from its tests."""
     counts = Counter()
     for report in reports:
-        if "gpu" in report.keywords:
+        if report.when != "collect" and "gpu" in report.keywords:
             why = "need a GPU (make gpu-check)"
+        elif SLOW in str(report.longrepr):
+            why = "are slow (make test-all)"
         elif ABSENT in str(report.longrepr):
             why = "need the outside data (put it in ../shared)"
         else:

@@ -9,7 +9,7 @@ from opsuite.ops import OPS
 from tests.cudnn_proofs.refusals import expected_refusal, possible_refusal
 from tests.opsuite.support import swept
 from tests.opsuite.unequal_padding import UNEQUAL_PADDING
-from tests.sweeps import FULL_SWEEP
+from tests.sweeps import RUNS_ALL
 
 
 def problem_of(case):
@@ -18,7 +18,7 @@ def problem_of(case):
 
 def distinct_calls(suite):
     """A suite's cases for cuDNN's ops, without their values, which change no call."""
-    cases = (case.canonical for case in swept(suite, 10**6 if FULL_SWEEP else 200, PLANNERS))
+    cases = (case.canonical for case in swept(suite, 10**6 if RUNS_ALL else 200, PLANNERS))
     calls = ({key: value for key, value in case.items() if key not in ("values", "data")} for case in cases)
     return list({json.dumps(call, sort_keys=True): call for call in calls}.values())
 

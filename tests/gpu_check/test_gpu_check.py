@@ -100,6 +100,7 @@ def run_main(tmp_path, monkeypatch, capsys):
     return run_main
 
 
+@pytest.mark.slow
 def test_a_sound_default_run_exits_0_with_results_that_can_be_committed(run_main, tmp_path):
     stages = [Stage("quick", 1, [Suite("smoke", "numpy")]), Stage("edge", 1, [Script("raise SystemExit(1)")])]
     code, printed = run_main(stages)
@@ -108,6 +109,7 @@ def test_a_sound_default_run_exits_0_with_results_that_can_be_committed(run_main
     assert run_main(stages, "--only", "edge")[0] == 1
 
 
+@pytest.mark.slow
 def test_running_out_of_time_is_said_and_is_no_failure(run_main):
     code, printed = run_main([Stage("quick", 1, [Suite("edge", "numpy", timed=True)])], "--seconds", "0.2")
     assert (code, "2 check(s) did not get through" in printed) == (0, True)

@@ -1,6 +1,5 @@
 """Judging in this process, for kernels that cannot take it down."""
 
-import hashlib
 from functools import cache
 
 import numpy as np
@@ -15,14 +14,14 @@ from opsuite.evaluation.evaluate import Evaluation, Options
 from opsuite.numerics.bounded import Arithmetic, Bounded
 from opsuite.ops import OPS
 from opsuite.spec.op import Expected
+from tests import sweeps
 
 NUMPY = load_built_in("numpy")
 suite = cache(load_suite)
 
 
 def sample(cases, count, seed=0):
-    """Chosen by their ids, so that new cases displace few of the old."""
-    return sorted(cases, key=lambda case: hashlib.sha256(f"{seed} {case.id}".encode()).digest())[:count]
+    return sweeps.sample(cases, count, lambda case: case.id, seed)
 
 
 def swept(name, drawn=150, ops=OPS, seed=0):

@@ -21,8 +21,9 @@ from app.settings import Settings
 from app.storage.db.migrate import upgrade
 from app.storage.db.tables import Message, OpDay
 from tests.app.calls import get, hours_from_now, import_lines, items, line, send
+from tests.sweeps import RUNS_ALL
 
-SEEDS = int(os.environ.get("ALERT_SEEDS", "3"))
+SEEDS = int(os.environ.get("ALERT_SEEDS", 3 if RUNS_ALL else 1))
 RUNS = [("sqlite", seed) for seed in range(SEEDS)] + [("postgresql", SEEDS + seed) for seed in range(SEEDS // 3)]
 START = datetime.now(UTC).replace(microsecond=0) - timedelta(days=6)  # recent enough for messages
 SERIES = [(op, backend) for op in ("relu", "gelu", "tanh") for backend in ("cudnn", "torch")]

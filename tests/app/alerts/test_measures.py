@@ -117,6 +117,7 @@ def test_a_slowdown_says_what_the_call_and_its_baseline_did(client, baseline_s, 
         assert all(part in client.get(path).text for part in (WHY, words))
 
 
+@pytest.mark.slow
 def test_alerts_on_memory_follow_the_history_in_whatever_order_it_arrives(client):
     levels = [1] * 35 + [2] * 3 + [1] * 2 + [3] * 4
     lines = [

@@ -143,6 +143,7 @@ def test_a_long_message_is_split_for_a_service_that_limits_its_length(hook):
     assert [word for message in hook.messages for word in message["message"].split()] == words
 
 
+@pytest.mark.slow
 def test_a_trickling_target_does_not_keep_the_server_from_stopping(hook, tmp_path):
     def trickle(stream):
         with suppress(OSError):

@@ -74,6 +74,7 @@ def test_a_second_slowdown_deepens_its_alert_and_reopens_it(client, measure):
     assert (stories(client), levels(client, 1)) == ([("slower", "open", 1)], [(1.0, 2.0)])
 
 
+@pytest.mark.slow
 def test_a_drift_is_one_alert_on_the_night_that_the_detector_finds_it(client, measure):
     noise = random.Random(1)
     timings = [(1 + max(day - 60, 0) * 0.002) * noise.gauss(1, 0.005) for day in range(140)]
@@ -208,6 +209,7 @@ def test_an_alert_shows_todays_time(client, measure):
 
 
 @pytest.mark.parametrize("stay", [1, 3, 6, 12])
+@pytest.mark.slow
 def test_a_series_that_swings_is_called_unstable_once(client, measure, stay):
     measure(STEADY)
     for _ in range(60 // stay):

@@ -7,6 +7,7 @@ import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
+import pytest
 from markdown_it import MarkdownIt
 
 from tests.app.servers import OPWATCH, Up
@@ -21,6 +22,7 @@ def assert_shows(output, shown):
         assert any(re.fullmatch(pattern, " ".join(real.split())) for real in output.splitlines()), f"{line}\n{output}"
 
 
+@pytest.mark.slow
 def test_the_tutorial_works_as_written(tmp_path, monkeypatch):
     folder = tmp_path / "empty"
     folder.mkdir()

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import closing
 
+import pytest
 from sqlalchemy import func, update
 
 from app.storage.db.database import Database
@@ -37,6 +38,7 @@ def refused(folder, *arguments):
     return ended.stderr
 
 
+@pytest.mark.slow
 def test_a_run_survives_a_killed_worker_a_stop_and_a_killed_server(tmp_path, plugin):
     arguments = ("--no-first-run", "--data", "kept", "--plugin", plugin.name)
     order = plugin.with_name("4.order")
@@ -102,6 +104,7 @@ def test_on_postgresql_and_redis_a_scheduled_run_finds_a_regression_and_tells_of
     assert list(tmp_path.glob(".opwatch/*.db")) == []
 
 
+@pytest.mark.slow
 def test_a_run_can_name_another_environment(tmp_path):
     with Up(tmp_path, "--no-first-run", "--env", f"next={sys.executable}") as up:
         run_id = start_run(up.client, "numpy", track="next", environment="next")
@@ -109,6 +112,7 @@ def test_a_run_can_name_another_environment(tmp_path):
         assert (result["status"], result["env"]["environment"]) == ("pass", "next")
 
 
+@pytest.mark.slow
 def test_a_taken_port_and_a_broken_plugin_are_explained(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "--port: cannot listen" in refused(tmp_path, "--port", str(taken.getsockname()[1]))

@@ -138,6 +138,7 @@ def test_a_track_is_not_compared_with_the_run_itself(scene):
 
 
 @pytest.mark.parametrize("commit", [(), ("--commit", "abc")])
+@pytest.mark.slow
 def test_a_retry_does_not_change_the_verdict(scene, commit):
     scene.seed(cases=(A, B, C))
     for _ in range(3):
@@ -179,6 +180,7 @@ def test_a_kernel_that_begins_to_synchronise_blocks_and_so_does_its_retry(scene,
         assert "has begun to wait for the GPU" in ended.stdout
 
 
+@pytest.mark.slow
 def test_a_regression_of_main_stands_as_an_alert_until_it_is_accepted(scene):
     def on_main(commit):
         return conclusion(scene.run(only(A, taking(3.4)), "--against", "main", "--commit", commit))
@@ -318,6 +320,7 @@ def test_a_slowdown_is_told_as_a_cost_to_each_model_of_a_suite_file(scene):
     assert "20.0% of its op time (its cases cover 90% of the model's op time)" in ended.stdout
 
 
+@pytest.mark.slow
 def test_on_a_cpu_a_neighbour_neither_fakes_nor_hides_a_doubling(scene):
     scene.fleet = StagedFleet(scene.fleet.service, scene.client, "CPU: Some", "cpu")
     scene.run(in_turn(on_cpu(1.9, converged=False), on_cpu(1.0)), "--against", "main", cases=[A])

@@ -5,6 +5,7 @@ import os
 import py_compile
 import subprocess
 
+import pytest
 from typer.testing import CliRunner
 
 from app.cli.client import gate
@@ -53,6 +54,7 @@ def edit_behind_the_bytecode(path, text):
     assert path.stat().st_size == before.st_size
 
 
+@pytest.mark.slow
 def test_the_checkouts_own_kernel_is_judged_and_uploaded(service, client, tmp_path, monkeypatch):
     install_a_sound_copy(tmp_path / "site")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)

@@ -119,6 +119,7 @@ def test_an_earlier_data_folder_becomes_private_but_a_shared_one_keeps_its_mode(
             assert open_to_others(tmp_path / name) == (["notes.txt", "shared"] if name == "shared" else [])
 
 
+@pytest.mark.slow
 def test_up_keeps_its_files_private_and_says_how_to_sign_in(tmp_path):
     with Up(tmp_path, "--no-first-run", "--data", "my data") as up:
         wait_for(lambda: "Anyone else needs a token" in up.log.read_text(), "the advice")

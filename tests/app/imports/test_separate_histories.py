@@ -147,6 +147,7 @@ def as_revision_12(service, target):
                 session.execute(text(f"SELECT setval(pg_get_serial_sequence('{table}', 'id'), 10000)"))
 
 
+@pytest.mark.slow
 def test_stored_series_are_separated_and_go_on(service, client, empty):  # noqa: F811
     def send_night(to, day, **options):
         for name, time in (("slow", 2), ("fast", 2 if day > 7 else 1)):

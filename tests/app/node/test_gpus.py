@@ -213,6 +213,7 @@ def test_a_driver_lost_under_a_running_worker_is_announced(client, worker, runne
     assert "no driver" in {offer["missing"] for offer in items(client, "/workers")[0]["backends"]}
 
 
+@pytest.mark.slow
 def test_a_node_has_a_worker_for_each_visible_gpu_and_keeps_them_without_its_driver(tmp_path, library):
     def offered():
         return {

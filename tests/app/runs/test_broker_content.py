@@ -3,6 +3,8 @@
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 from app.runtime.broker import WAKE_TASK, Broker, queue_of
 from tests.app.servers import Up, wait_for
 
@@ -17,6 +19,7 @@ class Touch:
         return Path.touch, (self.path,)
 
 
+@pytest.mark.slow
 def test_a_worker_refuses_a_pickled_message(tmp_path):
     marker = tmp_path / "unpickled"
     with (

@@ -161,6 +161,7 @@ def test_a_job_delivered_twice_and_to_two_workers_of_one_name(fleet, redis):
     assert_nothing_lost_or_doubled(fleet, run_id)
 
 
+@pytest.mark.slow
 def test_all_of_up_killed_and_restarted(tmp_path):
     with LiveFleet(tmp_path, database_url=f"sqlite:///{tmp_path}/kept.db") as fleet:
         fleet.order(3, "wrong")

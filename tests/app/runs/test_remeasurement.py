@@ -81,6 +81,7 @@ def test_only_so_many_cases_are_measured_again_and_they_speak_for_the_rest(clien
 
 @pytest.mark.parametrize(("symptom", "regression"), [("wrong", failing), ("slower", taking(1.5))])
 @on_both_databases
+@pytest.mark.slow
 def test_a_rolling_upgrade_is_one_alert_that_old_nodes_do_not_resolve(client, gpus, symptom, regression):
     with_baseline(gpus, "ab")
     gpus.install("b", regression, cudnn="9.2")
@@ -139,6 +140,7 @@ def test_a_run_does_not_wait_for_a_dead_or_busy_worker(client, service, gpus):
     assert (get(client, f"/runs/{run_id}")["state"], stories(client)) == ("done", [("wrong", "open", 1)])
 
 
+@pytest.mark.slow
 def test_a_cpu_that_is_busy_for_a_while_is_no_regression(client, service):
     cpus = StagedFleet(service, client, "CPU: Xeon", "cpu")
     with_baseline(cpus, "a")

@@ -22,6 +22,7 @@ def worker(service, plugin):
     return worker
 
 
+@pytest.mark.slow
 def test_a_bad_kernel_costs_one_case_and_a_broken_plugin_fails_the_run(client, worker, plugin):
     for width, order in {3: "crash", 4: "raise", 5: "hang", 6: "wrong"}.items():
         plugin.with_name(f"{width}.order").write_text(order)

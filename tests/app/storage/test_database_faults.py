@@ -82,6 +82,7 @@ def test_a_worker_that_keeps_failing_is_restarted_ever_more_slowly(service, monk
     assert starts == [0, 5, 15, 35, 75, 155, 315, 475]
 
 
+@pytest.mark.slow
 def test_a_worker_waits_between_tries_while_the_disk_is_full_and_then_goes_on(client, service, tmp_path):
     env = os.environ | {"OPWATCH_DATA": str(service.settings.data), "OPWATCH_LEASE_SECONDS": "4"}
     command = [sys.executable, "-m", "workers", "--supervised"]
@@ -116,6 +117,7 @@ def test_a_server_stores_nothing_after_a_migration_that_it_does_not_know(client,
     assert len(items(client, "/runs")) == 1
 
 
+@pytest.mark.slow
 def test_a_worker_leaves_a_cancelled_case_and_stops_at_a_migration_that_it_does_not_know(client, service, tmp_path):
     with LiveFleet(tmp_path, data=service.settings.data, case_timeout_seconds=3600) as fleet:
         fleet.order(3, "pause")

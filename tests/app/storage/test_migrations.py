@@ -19,6 +19,7 @@ from app.storage.db.migrate import upgrade
 from app.storage.db.tables import AlertEvent, Base, ProblemRow, Run, Schedule, Series
 from opsuite.errors import InputError
 from tests.app.calls import H100, SOFTMAX, hours_from_now, import_lines, items, line, send, start_run
+from tests.sweeps import thinned
 
 REVISIONS = sorted(path.name[:4] for path in Path(migrations.__file__).with_name("versions").glob("0*.py"))
 LISTS = ("/runs", "/runs/1/results", "/series", "/series/1/history", "/alerts", "/schedules")
@@ -55,7 +56,7 @@ def differences_from_the_models(database):
         return compare_metadata(MigrationContext.configure(connection), Base.metadata)
 
 
-@pytest.mark.parametrize("revision", REVISIONS)
+@pytest.mark.parametrize("revision", thinned(REVISIONS, 5))
 def test_an_upgrade_keeps_every_answer(client, service, empty, revision):
     import_lines(client, line(day=1, median_s=1e-3, env={"cudnn": "9.1", "host": "nœud"}))
     import_lines(client, line("fail", day=2, faults=["wrong_value"], env={"cudnn": "9.2"}))

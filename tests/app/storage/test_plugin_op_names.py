@@ -59,6 +59,7 @@ def test_the_first_runs_are_those_that_reach_a_kernel(client, service, plugins, 
     }
 
 
+@pytest.mark.slow
 def test_the_service_runs_explores_and_lists_it(client, service, plugins):
     worker = Worker(service, Runner(plugins, env={"CUDA_VISIBLE_DEVICES": ""}), backends=["mine", "theirs", "numpy"])
     worker.announce()

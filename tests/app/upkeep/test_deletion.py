@@ -76,6 +76,7 @@ def random_files(rng):
 
 
 @pytest.mark.parametrize(("database", "seeds"), [("sqlite", range(6)), ("postgresql", range(6, 8))])
+@pytest.mark.slow
 def test_a_history_with_a_run_deleted_is_the_history_that_never_had_it(client, seeds):
     for seed in seeds:
         rng = random.Random(seed)

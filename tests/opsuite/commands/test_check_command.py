@@ -10,6 +10,7 @@ SOFTMAX = {"op": "softmax", "x": [64, 1000]}
 
 
 @pytest.mark.parametrize("name", ["smoke", "known-bugs"])
+@pytest.mark.slow
 def test_the_small_suites_pass_on_numpy(check, name):
     checked = check("--no-timing", suite=name, backend="numpy")
     assert [(r["case"], r["status"]) for r in checked.results] == [(c.canonical, "pass") for c in suite(name)]

@@ -8,6 +8,7 @@ def outcomes(results, op, **keys):
     return {(result["status"], *result["faults"]) for result in matching}
 
 
+@pytest.mark.slow
 def test_each_of_the_five_bugs_is_reported_for_what_it_is(check):
     checked = check("--no-timing", backend="five-bugs", **FIVE_BUGS)
     results = checked.results

@@ -18,6 +18,7 @@ from opsuite.ops import OPS
 from opsuite.results import Result, Status
 from opsuite.runner import Options, Runner
 from tests.opsuite.kernels import hidden_faults
+from tests.sweeps import thinned
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 TWO_BUGS = """
@@ -57,6 +58,7 @@ def test_a_hidden_fault_is_found_and_shrunk_to_its_smallest_case(runner, backend
     assert (result.status, parse_case(result.case).label) == (status, smallest)
 
 
+@pytest.mark.slow
 def test_a_hang_is_shrunk_and_reported_once(runner):
     (result,) = filter(None, exploring(runner, "relu", "hangs", timeout_s=1.5).run(25))
     assert (result.status, result.case) == ("timeout", {"op": "relu", "x": [7]})
@@ -91,6 +93,7 @@ def test_which_shrunk_failures_are_one_bug(runner, one, other, same):
     assert (a.is_same_bug(b), b.is_same_bug(a)) == (same, same)
 
 
+@pytest.mark.slow
 def test_two_bugs_with_one_symptom_are_reported_once_each(write_plugin):
     with Runner([write_plugin(TWO_BUGS)]) as runner:
         exploration = exploring(runner, "relu", "mine")
@@ -108,6 +111,7 @@ def test_a_search_goes_on_from_where_it_was_interrupted(runner):
     assert {result.seed for result in tried} == {Options.seed}
 
 
+@pytest.mark.slow
 def test_a_known_issue_is_counted_and_hides_no_other_bug(write_plugin, tmp_path):
     issue = '[[issue]]\nurl = "https://tracker.example/1"\ncase.dtype = "float16"\nfaults = ["wrong_value"]'
     (tmp_path / "known.toml").write_text(issue)
@@ -117,7 +121,7 @@ def test_a_known_issue_is_counted_and_hides_no_other_bug(write_plugin, tmp_path)
     assert exploration.outcomes["known"] > 0
 
 
-@pytest.mark.parametrize(("op", "backend"), [*((op, "numpy") for op in OPS), ("swiglu", "mine")])
+@pytest.mark.parametrize(("op", "backend"), [*((op, "numpy") for op in thinned(OPS, 20)), ("swiglu", "mine")])
 def test_every_op_has_a_space_and_sound_kernels_pass_it(runner, op, backend):
     """On the plugin's backend, `swiglu` is the plugin's own op."""
     exploration = exploring(runner, op, backend)

@@ -170,6 +170,7 @@ def test_variants_share_one_reference_and_say_which_is_the_default(monkeypatch):
     assert judge(backend, RELU).status == "pass"
 
 
+@pytest.mark.slow
 def test_a_reference_in_pieces_judges_as_a_whole_one_does(monkeypatch):
     whole = [judge(NUMPY, case).error_share for case in suite("smoke")]
     monkeypatch.setattr(reference, "PIECE_ELEMENTS", 100)

@@ -2,9 +2,10 @@ import pytest
 
 from tests.opsuite.kernels.every_family import MUTANTS
 from tests.opsuite.repro.bundles import run_in_this_process
+from tests.sweeps import thinned
 
 
-@pytest.mark.parametrize("mutant", MUTANTS, ids=lambda mutant: mutant.name)
+@pytest.mark.parametrize("mutant", thinned(MUTANTS, 40, lambda mutant: mutant.name), ids=lambda mutant: mutant.name)
 def test_a_faulty_kernel_is_reported_for_what_it_is(mutant):
     result = mutant.first_catch(mutant.problems())
     assert result

@@ -6,15 +6,21 @@ from opsuite.backends.backend import op_names
 from opsuite.ops import OPS
 from tests.opsuite.kernels.every_family import SOUND
 from tests.opsuite.support import NUMPY, judge, sample, swept
+from tests.sweeps import RUNS_ALL
 
 
 @pytest.mark.parametrize(("seed", "backend"), list(enumerate([NUMPY, *SOUND])), ids=lambda b: getattr(b, "name", b))
 def test_sound_kernels_pass_the_edge_suite(seed, backend):
     ops = op_names(backend)
     cases = swept("smoke", ops=ops) + sample(swept("edge", 400, ops, seed), 1000 if backend is NUMPY else 250, seed)
-    results = {case.label: judge(backend, case, seed=seed) for case in cases}
+    results, passed = {}, 0
+    for case in sample(cases, len(cases), seed):
+        results[case.label] = judge(backend, case, seed=seed)
+        passed += results[case.label].status == "pass"
+        if passed == (250 if backend is NUMPY else 40) and not RUNS_ALL:
+            break
     assert {label: result.reason for label, result in results.items() if result.status.went_wrong} == {}
-    assert sum(result.status == "pass" for result in results.values()) >= min(40, 1 + len(results) // 2)
+    assert passed >= min(40, 1 + len(results) // 2)
 
 
 def test_numpy_serves_every_op():

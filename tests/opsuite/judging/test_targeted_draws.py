@@ -127,6 +127,7 @@ def test_a_sum_taken_one_term_at_a_time_passes(name, dtype):
         assert judge(backend, LOSING[name][0] | {"dtype": dtype}).status == "pass"
 
 
+@pytest.mark.slow
 def test_decode_attention_that_drops_its_last_key_fails():
     case = {"op": "attention", "q": [1, 32, 1, 128], "k": [1, 8, 8192, 128], "dtype": "bfloat16"}
     result = judge(backend_of("attention", attention(-1)), case)

@@ -20,6 +20,7 @@ def relu(body):
     return f"@mine.kernel('relu')\ndef relu(x, *, out):\n    {body}\n"
 
 
+@pytest.mark.slow
 def test_the_example_plugins_bugs_reproduce_without_opwatch(check, repro):
     plugin = ROOT / "examples/five_bugs.py"
     cases = [
@@ -34,6 +35,7 @@ def test_the_example_plugins_bugs_reproduce_without_opwatch(check, repro):
     assert (ran.code, ran.faults) == (1, {"wrong_value", "out_of_bounds"})
 
 
+@pytest.mark.slow
 def test_an_error_a_crash_and_a_hang_fail_the_script_until_they_are_fixed(check, repro, write_plugin):
     ways = "[lambda: 1 / 0, lambda: ctypes.string_at(0), lambda: os._exit(0), lambda: time.sleep(600)]"
     plugin = write_plugin(relu(f"{ways}[x.size]()"))
@@ -82,6 +84,7 @@ def test_a_script_that_finds_nothing_or_something_else_is_reported_as_such(repro
     assert all("**The script did not reproduce the fault**" in report for report in written.reports)
 
 
+@pytest.mark.slow
 def test_a_plugins_own_op_variant_workspace_and_siblings_travel(check, repro, tmp_path):
     plugin = tmp_path / "kernels.py"
     (tmp_path / "helper.py").write_text("def spoil(out):\n    out[-1] += 1\n")
@@ -162,6 +165,7 @@ def test_a_plugin_on_tensors_keeps_its_dtype_and_strides(write_plugin):
     assert ran.faults == {"input_modified"}
 
 
+@pytest.mark.slow
 def test_a_slowdown_comes_from_the_earlier_results_in_the_file(check, repro, write_plugin):
     plugin = write_plugin(relu(SOUND))
     (passed,) = check([RELU], "mine", plugin)

@@ -36,6 +36,7 @@ def relu(size):
     return {"op": "relu", "x": [size]}
 
 
+@pytest.mark.slow
 def test_whatever_a_kernel_does_costs_one_case(check, write_plugin):
     sizes = [1, 2, 3, 4, 1, 5, 1, 6, 7, 1]
     checked = check(
@@ -179,6 +180,7 @@ UNRULY = """
 """
 
 
+@pytest.mark.slow
 def test_a_kernel_that_forks_gives_one_result(write_plugin):
     with Runner([write_plugin(UNRULY)]) as runner:
         for size, options in [(2, Options()), (3, UNTIMED), (1, UNTIMED)]:

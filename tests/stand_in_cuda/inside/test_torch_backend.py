@@ -34,7 +34,7 @@ def failures(cases, **options):
 def test_a_sample_of_the_suites_passes():
     cases = {case.id: case for name in suite_names() for case in suite(name)}.values()
     small = (case for case in cases if elements(case) <= 2**16 and not belongs_on_gpu(problem_of(case).signature))
-    assert failures(thinned(small, 300, lambda case: case.id)) == []
+    assert failures(thinned(small, 300, lambda case: case.id, most=1500)) == []
 
 
 HEADS = {"op": "attention", "q": [2, 1, 64, 768], "k": [2, 1, 64, 768]}

@@ -34,6 +34,7 @@ def folder(tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_releases_that_broke_different_cases_are_told_apart_past_those_that_cannot_be_tested(folder):
     for minor in range(8, 14):
         source = "import absent" if minor == 10 else library(wrong=minor >= 9, crashing=minor >= 12)
@@ -54,6 +55,7 @@ def test_releases_that_broke_different_cases_are_told_apart_past_those_that_cann
         assert words in done.stdout
 
 
+@pytest.mark.slow
 def test_a_fix_is_found_with_a_companion_of_the_same_version_and_uvs_own_settings(folder):
     wheels = folder / "my wheels"
     for version in ("1", "2", "3"):
@@ -67,6 +69,7 @@ def test_a_fix_is_found_with_a_companion_of_the_same_version_and_uvs_own_setting
     assert "kernbin 1 → 2" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_slow_commit_is_found_past_a_broken_one_and_the_checkout_is_left_alone(folder):
     repo = folder / "repo"
     git(folder, "init", "--quiet", repo)
@@ -88,6 +91,7 @@ def test_a_slow_commit_is_found_past_a_broken_one_and_the_checkout_is_left_alone
     assert before == {path: path.stat().st_mtime_ns for path in repo.rglob("*")}
 
 
+@pytest.mark.slow
 def test_a_build_that_installs_does_so_in_an_environment_of_its_own(folder):
     repo = folder / "repo"
     git(folder, "init", "--quiet", repo)
@@ -104,6 +108,7 @@ def test_a_build_that_installs_does_so_in_an_environment_of_its_own(folder):
     assert find_spec("kernlib") is None
 
 
+@pytest.mark.slow
 def test_an_upgrade_reports_as_compare_does_and_notices_a_wheel_that_was_built_again(folder):
     write_wheel(folder / "wheels", "kernlib", "1", library(crashing=True))
     write_wheel(folder / "wheels", "kernlib", "2", library(wrong=True, slow=True))
@@ -121,6 +126,7 @@ def test_an_upgrade_reports_as_compare_does_and_notices_a_wheel_that_was_built_a
     assert opwatch(folder, *command, "--no-timing", sizes=[WRONG]).returncode == 0
 
 
+@pytest.mark.slow
 def test_an_upgrade_whose_sides_load_the_same_library_gives_no_verdict(folder):
     write_wheel(folder / "wheels", "kernlib", "1", library())
     write_wheel(folder / "wheels", "kernlib", "2", library(wrong=True))
@@ -143,6 +149,7 @@ def two_commits(folder):
     return "bisect", "--plugin", "plugin.py", "--repo", "repo", "--good", "HEAD~", "--bad", "HEAD", "--no-timing"
 
 
+@pytest.mark.slow
 def test_a_cached_build_does_not_outlive_its_compiler(folder, two_commits):
     builds, compiler = [], folder / "bin/cc"
     compiler.parent.mkdir()
@@ -167,6 +174,7 @@ def test_an_interrupted_search_stops_its_build(folder, two_commits, number):
     wait_for(lambda: not exe.exists(), "the build's end")
 
 
+@pytest.mark.slow
 def test_two_searches_at_once_leave_each_others_environments_alone(folder, two_commits):
     # Neither build ends before the other has begun, and a clone that was made again meanwhile would lack the mark.
     both_began = f"[ $(wc -l < {folder}/began) -ge 2 ]"

@@ -27,6 +27,7 @@ def gate(repo, *options, base="main"):
     return done.returncode, (done.stdout or done.stderr).splitlines()[-1]
 
 
+@pytest.mark.slow
 def test_uncommitted_changes_that_are_wrong_slow_or_drop_a_case_block(repo):
     (repo / "kernlib.py").write_text(library(wrong=True, slow=True))
     (repo / "cases.json").write_text(cases(WRONG, TIMED, CRASHING))
@@ -45,6 +46,7 @@ def test_what_the_base_has_gained_since_is_not_held_against_a_branch(repo):
     assert gate(repo, "--no-timing") == (0, "Passed: 3 not timed.")
 
 
+@pytest.mark.slow
 def test_a_loosened_bound_blocks_only_the_change_that_loosens_it(repo):
     loose = PLUGIN.replace('"relu")(kernlib.relu)', '"relu", rtol=10, atol=10)(lambda x: 0 * x)')
     commit(repo, "zeros", {"plugin.py": loose})
@@ -52,6 +54,7 @@ def test_a_loosened_bound_blocks_only_the_change_that_loosens_it(repo):
     assert gate(repo, "--no-timing", base="HEAD")[0] == 0
 
 
+@pytest.mark.slow
 def test_a_base_that_cannot_be_had_gives_no_verdict(repo):
     code, words = gate(repo, base="origin/main")
     assert (code, "fetch enough history" in words) == (2, True)
