@@ -37,10 +37,11 @@ def transposed_convolution(self, weight, stride, padding, dilation, output_paddi
     return aten.convolution(self, weight, None, stride, padding, dilation, True, output_padding, groups)
 
 
-def max_pool_backward(axes, /, grad_output, self, indices, **_):
-    """The CPU kernel writes out of bounds where a dilated window misses the image."""
+def max_pool_backward(axes, /, grad_output, self, indices, **window):
+    """The CPU kernel writes to the wrong place where a dilated window misses the image."""
+    window = {key: window[key] for key in ("kernel_size", "stride", "padding", "dilation", "ceil_mode")}
+    inside = getattr(aten, f"max_pool{axes}d")(torch.zeros_like(self), **window).flatten(-axes) == 0
     dx, dy, indices = (tensor.flatten(-axes) for tensor in (torch.zeros_like(self), grad_output, indices))
-    inside = (indices >= 0) & (indices < dx.shape[-1])
     return dx.scatter_add_(-1, indices * inside, dy.where(inside, 0))
 
 

@@ -163,7 +163,7 @@ class Kernel:
             results = FORMULAS[self.name](**self.defaults | wide) if self.name in FORMULAS else self.op(**wide)
         for name in self.written & arguments.keys():
             for narrow, changed in zip(leaves(arguments[name]), leaves(wide[name]), strict=True):
-                if changed is not narrow:
+                if changed is not narrow and ("running_" not in name or arguments.get("training", True)):
                     narrow.copy_(changed)
         return results
 

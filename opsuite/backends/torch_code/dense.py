@@ -41,6 +41,9 @@ def group_norm(torch: Any, x: Array, weight: Array, bias: Array, *, groups: int,
     return torch.group_norm(x, groups, weight, bias, eps)
 
 
+# On CUDA, PyTorch hands any rank to cuDNN, which takes at most five axes.
+_BATCH_NORM = TorchCall(batch_norm, declining=("Expected 2 to 5 dimensions",))
+
 CALLS = {
     "matmul": TorchCall(matmul),
     "sum": TorchCall(lambda torch, x, axis: torch.sum(x, axis)),
@@ -48,8 +51,8 @@ CALLS = {
     "log_softmax": TorchCall(lambda torch, x, axis: torch.log_softmax(x, axis)),
     "bce_with_logits": TorchCall(bce_with_logits),
     "cross_entropy": TorchCall(cross_entropy),
-    "batch_norm": TorchCall(batch_norm),
-    "batch_norm.inference": TorchCall(batch_norm),
+    "batch_norm": _BATCH_NORM,
+    "batch_norm.inference": _BATCH_NORM,
     "layer_norm": TorchCall(layer_norm),
     "rms_norm": TorchCall(rms_norm),
     "add_rms_norm": TorchCall(add_rms_norm),

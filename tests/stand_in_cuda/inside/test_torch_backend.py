@@ -37,6 +37,14 @@ def test_a_sample_of_the_suites_passes():
     assert failures(thinned(small, 300, lambda case: case.id, most=1500)) == []
 
 
+def test_the_stand_in_adds_no_fault_of_the_cpus_kernels():
+    cases = [
+        {"op": "batch_norm.inference", "x": [16, 128], "dtype": "float16", "layout": "expanded"},
+        {"op": "max_pool2d.backward", "x": [1, 2, 7, 2], "kernel": [3, 2], "padding": [0, 1], "dilation": 3},
+    ]
+    assert [judge(TORCH, case).status for case in cases] == [Status.PASS] * 2
+
+
 HEADS = {"op": "attention", "q": [2, 1, 64, 768], "k": [2, 1, 64, 768]}
 
 
@@ -46,6 +54,8 @@ HEADS = {"op": "attention", "q": [2, 1, 64, 768], "k": [2, 1, 64, 768]}
         (HEADS | {"mask": [2, 1, 64, 64], "layout": "channels_last"}, {}, "no kernel found"),
         (HEADS | {"q": [1, 65536, 1, 8], "k": [1, 65536, 1, 8], "dtype": "float16"}, {}, "at most 65,535 heads"),
         ({"op": "grouped_mm", "a": [8, 16], "b": [2, 16, 8], "group_sizes": [3, 5]}, {"cuda_graph": True}, "offsets"),
+        ({"op": "batch_norm", "x": [2, 3, 2, 1, 3, 4]}, {}, "2 to 5 dimensions"),
+        ({"op": "batch_norm.backward", "x": [2, 3, 2, 1, 3, 4]}, {}, "2 to 5 dimensions"),
     ],
 )
 def test_a_limit_of_pytorchs_is_unsupported(case, options, reason):
