@@ -38,7 +38,7 @@ inputs and then `dy`, and produces the gradient of each floating-point input in 
 _COMMANDS_INTRODUCTION = """\
 Every command exits with 0 on success and with 2 on bad usage. Defaults are in parentheses, and [shared
 options](#shared-options) are described at the end. `python -m opsuite` needs only NumPy, ml_dtypes, Typer and the
-backend's library, and has these commands: {standalone}."""
+backend's library, and has these commands: {standalone}. `opwatch --version` prints the version."""
 
 # A command that takes all the options of a group names the group instead.
 _OPTION_GROUPS = {

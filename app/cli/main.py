@@ -13,13 +13,9 @@ from app.cli.upgrades.commands import bisect, compare, gate, upgrade
 from opsuite.commands.check import check, explore, usage_errors
 from opsuite.commands.repro import repro
 from opsuite.commands.verify import verify
+from opsuite.version import __version__
 
-cli = typer.Typer(
-    help="Track the correctness and speed of GPU ops.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
+cli = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 Data = Annotated[
     Path | None, typer.Option(metavar="DIR", help="The folder for SQLite's files.", show_default=".opwatch")
@@ -32,6 +28,19 @@ Pythons = Annotated[
     list[str] | None,
     typer.Option("--env", metavar="NAME=PYTHON", help="Another Python environment that runs can use. Repeatable."),
 ]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"opwatch {__version__}")
+        raise typer.Exit
+
+
+@cli.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Track the correctness and speed of GPU ops."""
 
 
 @cli.command()

@@ -3,6 +3,7 @@
 import sys
 import venv
 from contextlib import closing
+from importlib import metadata
 
 import pytest
 from sqlalchemy import text
@@ -24,6 +25,10 @@ def _in_a_folder_of_its_own(monkeypatch, tmp_path):
 def opwatch(*arguments, **settings):
     ended = CliRunner().invoke(cli, arguments, env={f"OPWATCH_{k.upper()}": v for k, v in settings.items()})
     return ended.exit_code, ended.output
+
+
+def test_the_version_is_that_of_the_installed_package():
+    assert opwatch("--version") == (0, f"opwatch {metadata.version('opwatch')}\n")
 
 
 def test_the_doctor_tells_what_a_sound_node_has_and_lacks(plugin, tmp_path):
