@@ -15,7 +15,7 @@ concurrency:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 40
+    timeout-minutes: 60
     container:
       image: python:3.11-bookworm # .ci/run installs Debian's packages
       options: --init # the tests check that killed processes are gone, so orphans must be reaped
