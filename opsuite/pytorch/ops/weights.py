@@ -71,7 +71,8 @@ def _same(a: Tensor, b: Tensor | None) -> bool:
 def _is_constant(tensor: Tensor) -> bool:
     if not (is_plain_tensor(tensor) and tensor.is_floating_point() and tensor.itemsize > 1 and tensor.numel()):
         return False
-    return bool(tensor.isfinite().all() and (tensor == tensor.flatten()[0]).all())
+    low, high = tensor.detach().aminmax()  # an elementwise test would need several temporaries of the weight's size
+    return bool(low == high and low.isfinite())
 
 
 def _varied(tensor: Tensor, generator: torch.Generator | None) -> Tensor:
