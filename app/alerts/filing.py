@@ -13,7 +13,7 @@ from app.alerts.loading import PROBLEM_COLUMNS
 from app.alerts.outbox import announce_group
 from app.alerts.queries import headlines
 from app.alerts.rules.grouping import Group, Member, group_problems
-from app.alerts.rules.problems import Problem
+from app.alerts.rules.problems import SeriesProblem
 from app.alerts.snapshots import read_snapshots
 from app.rules.symptoms import AlertKind, AlertState, Occasion, Symptom
 from app.storage.db.cascade import delete_rows
@@ -121,7 +121,7 @@ def _members(session: Session, track: str, *selections: ColumnElement[bool]) -> 
     query = query.outerjoin(bad, bad.id == ProblemRow.first_bad_id)
     query = query.where(Series.track == track, ProblemRow.reported_at.is_not(None))
     members = [
-        Member(row[6], Problem(*row[7:]), row[:4], row[1], row[3], row[4], row[5])
+        Member(row[6], SeriesProblem(*row[7:]), row[:4], row[1], row[3], row[4], row[5])
         for chosen in selections
         for row in session.connection().execute(query.where(chosen))
     ]

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from app.alerts.absences import plan_tries, read_absences
 from app.alerts.rules.derive import Judgement, find_problems, moving_measures, plan_absences, replay_start
 from app.alerts.rules.evidence import blamed_nodes
-from app.alerts.rules.problems import WINDOW, Absence, History, NeedsMoreHistory, Problem, Runs, SeriesInfo
+from app.alerts.rules.problems import WINDOW, Absence, History, NeedsMoreHistory, Runs, SeriesInfo, SeriesProblem
 from app.alerts.rules.slowdowns import may_hold_slowdown
 from app.alerts.snapshots import read_snapshots
 from app.alerts.thresholds import alert_policy, read_thresholds
@@ -29,7 +29,7 @@ POINTS_AT_ONCE = 40_000
 FEWEST_SERIES = 50
 _SAME_BATCH = timedelta(days=1)  # a batch is read from its earliest change on
 
-PROBLEM_COLUMNS = [getattr(ProblemRow, field.name) for field in fields(Problem)]
+PROBLEM_COLUMNS = [getattr(ProblemRow, field.name) for field in fields(SeriesProblem)]
 _SERIES_COLUMNS = [getattr(Series, name) for name in SeriesInfo._fields]
 
 
@@ -40,7 +40,7 @@ class Judged:
     series: SeriesInfo
     since: datetime
     judgement: Judgement
-    stored: list[Problem]
+    stored: list[SeriesProblem]
     stored_flags: set[tuple[int, Flag]]
     plan_absences: list[Absence] | None  # None if the stored ones are already right
 
@@ -83,13 +83,13 @@ def _by_start(starts: Changes) -> Iterator[dict[int, datetime]]:
     yield batch
 
 
-def _problems(session: Session, ids: Collection[int], since: datetime) -> dict[int, list[Problem]]:
+def _problems(session: Session, ids: Collection[int], since: datetime) -> dict[int, list[SeriesProblem]]:
     """Read the series' problems that had not ended before `since`, in the order in which they were found."""
     not_over = or_(ProblemRow.ending.is_(None), ProblemRow.last_seen_at >= since)
     query = select(*PROBLEM_COLUMNS).where(is_among(session, ProblemRow.series_id, ids), not_over)
     found = defaultdict(list)
     for row in session.connection().execute(query.order_by(ProblemRow.found_at, ProblemRow.since, ProblemRow.id)):
-        found[row.series_id].append(Problem(*row))
+        found[row.series_id].append(SeriesProblem(*row))
     return found
 
 
@@ -110,7 +110,7 @@ class _Batch:
         """Whether a result or absence counts. A skipped run is ignored only from its recorded time on."""
         return run_id is None or run_id not in self._skipped or at < self._skipped[run_id]
 
-    def judge(self, stored: Mapping[int, list[Problem]]) -> dict[int, Judged]:
+    def judge(self, stored: Mapping[int, list[SeriesProblem]]) -> dict[int, Judged]:
         session, histories = self._session, self._histories()
         self._add_context(list(histories.values()))
         cut_short = [key for key, history in histories.items() if not history.is_whole and self._later[key]]
@@ -229,7 +229,7 @@ class _Batch:
             history.absences = sorted([*others, *derived], key=lambda each: (each.at, bool(each.ending)))
         return changed
 
-    def _judged(self, history: History, stored: list[Problem], plans: list[Absence] | None) -> Judged:
+    def _judged(self, history: History, stored: list[SeriesProblem], plans: list[Absence] | None) -> Judged:
         key, since = history.series_id, history.since
         try:
             judgement = find_problems(history)
@@ -248,7 +248,7 @@ def _has_straggler(history: History) -> bool:
     return births != sorted(births)
 
 
-def _alert_of_predecessor(problem: Problem, stored: Sequence[Problem]) -> int | None:
+def _alert_of_predecessor(problem: SeriesProblem, stored: Sequence[SeriesProblem]) -> int | None:
     """Find the alert that a problem stays in: that of the overlapping stored problem that began closest to it."""
     overlapping = [
         old

@@ -13,7 +13,7 @@ from app.alerts.filing import file_alerts
 from app.alerts.flags import refresh_shared_steps, refresh_slow_runs, store_own_flags
 from app.alerts.loading import Judged, judge
 from app.alerts.missed_runs import file_empty_runs
-from app.alerts.rules.problems import Problem
+from app.alerts.rules.problems import SeriesProblem
 from app.rules.symptoms import Ending, Symptom
 from app.storage.db.database import Database
 from app.storage.db.statements import batches, hold_lock, is_among
@@ -28,7 +28,7 @@ PART_SIZE = 5000
 # A writer that waits for SQLite polls the lock only ten times a second, so it needs a gap to get its turn.
 GAP_SECONDS = 0.15
 
-_FIELDS = [field.name for field in fields(Problem)]
+_FIELDS = [field.name for field in fields(SeriesProblem)]
 
 
 def lock_alerts(session: Session) -> None:

@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
-from app.alerts.rules.problems import Problem, ProblemSnapshot
+from app.alerts.rules.problems import ProblemSnapshot, SeriesProblem
 from app.rules.symptoms import AlertState, Occasion
 from app.storage.db.statements import batches, is_among
 from app.storage.db.tables import Alert, ProblemRow, ResultRow, SnapshotRow
@@ -18,7 +18,7 @@ def take_snapshots(
     session: Session,
     alert: Alert,
     occasion: Occasion,
-    problems: Iterable[Problem | ProblemRow] | None = None,
+    problems: Iterable[SeriesProblem | ProblemRow] | None = None,
     *,
     greatest_ratio: float | None = None,
 ) -> None:

@@ -115,7 +115,7 @@ class _File(BaseModel):
     benchmarks: Annotated[list[_Row], WITHIN_LIMIT]
 
 
-class _Placed(NamedTuple):
+class _ParsedRow(NamedTuple):
     place: str
     row: _Row
     aggregate: str
@@ -152,7 +152,7 @@ def _without_settings(identity: Identity) -> tuple[object, ...]:
     return (identity.benchmark, *identity.params.items())
 
 
-def _rows_by_run(file: _File) -> dict[str, list[_Placed]]:
+def _rows_by_run(file: _File) -> dict[str, list[_ParsedRow]]:
     counts = Counter(row.name for row in file.benchmarks)
     runs = defaultdict(list)
     for index, row in enumerate(file.benchmarks):
@@ -163,11 +163,11 @@ def _rows_by_run(file: _File) -> dict[str, list[_Placed]]:
         if row.run_type is None and file.context.caches is None:
             name = spell_out(name)
         if aggregate in (_REPETITION, "median", "mean"):
-            runs[name].append(_Placed(f"benchmarks[{index}]", row, aggregate))
+            runs[name].append(_ParsedRow(f"benchmarks[{index}]", row, aggregate))
     return runs
 
 
-def _telling(rows: list[_Placed]) -> list[_Placed]:
+def _telling(rows: list[_ParsedRow]) -> list[_ParsedRow]:
     """The rows that a result is made of: any that failed, and the median, else the repetitions, else the mean."""
     repetitions = [placed for placed in rows if placed.aggregate == _REPETITION]
     if any(placed.row.real_time is not None and 0 <= _seconds(placed.row) < SHORTEST_SECONDS for placed in repetitions):
@@ -177,7 +177,7 @@ def _telling(rows: list[_Placed]) -> list[_Placed]:
     return [placed for placed in rows if placed.aggregate == best or placed.row.error_occurred]
 
 
-def _trial(placed: _Placed) -> Repetition:
+def _trial(placed: _ParsedRow) -> Repetition:
     row, place = placed.row, f"{placed.place}.real_time"
     if row.error_occurred:
         return Repetition(Status.ERROR, reason=row.error_message)

@@ -39,7 +39,7 @@ class Imported(NamedTuple):
 
 
 @dataclass
-class _Summary:
+class _ImportTotals:
     backends: set[str] = field(default_factory=set)
     commits: set[str | None] = field(default_factory=set)
     calls: Counter[str] = field(default_factory=Counter)  # by case id
@@ -56,7 +56,7 @@ def store_import(
 ) -> Imported:
     digest = reading.digest
     with service.database.own_connection() as connection:
-        staging, summary = Staging(connection), _Summary()
+        staging, summary = Staging(connection), _ImportTotals()
         for batch in batches(reading.entries):
             for entry in batch:
                 service.known_issues.annotate(entry.result)
@@ -130,7 +130,7 @@ def _judge_to_the_end(service: Service, run_id: int) -> Run:
             return run
 
 
-def _run_of(summary: _Summary, file_format: str, options: ImportOptions) -> Run:
+def _run_of(summary: _ImportTotals, file_format: str, options: ImportOptions) -> Run:
     backend, commit = (next(iter(seen)) if len(seen) == 1 else None for seen in (summary.backends, summary.commits))
     return Run(
         state=RunState.RUNNING,

@@ -56,7 +56,7 @@ class _FileName(NamedTuple):
         return cls(stem, date and date[0], commit and commit[0])
 
 
-class _Placed(NamedTuple):
+class _TimingAtCommit(NamedTuple):
     branch: str | None
     commit: str | None
     timing: ImportedTiming
@@ -133,7 +133,7 @@ class _Reader:
         empty = [f"{self._empty:,} empty cell(s) gave no result."] if self._empty else []
         return notes + empty + note_other_units(self._other_units)
 
-    def read(self) -> Iterator[_Placed]:
+    def read(self) -> Iterator[_TimingAtCommit]:
         for row in self._table.rows:
             if all(is_missing(row.cells[index]) for _, index in self._measured) and not self._text(row, "status"):
                 self._empty += len(self._measured)
@@ -146,7 +146,7 @@ class _Reader:
             name, facts, on = self._benchmark_of(row), self._facts(row), ImportedDevice(device) if device else _UNNAMED
             for line, params, trial in self._trials(row, name):
                 timing = ImportedTiming(name, params, on, trial, backend=line or backend, measured_at=at, facts=facts)
-                yield _Placed(branch, commit, timing)
+                yield _TimingAtCommit(branch, commit, timing)
 
     def _text(self, row: Row, role: str) -> str:
         return " ".join(row.cells[index] for index in self._columns.all(role)).strip()

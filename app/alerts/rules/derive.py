@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from app.alerts.rules import faults
 from app.alerts.rules.controls import Flagged, flag_timings
-from app.alerts.rules.problems import WINDOW, Absence, History, Ledger, Problem, Suspect
+from app.alerts.rules.problems import WINDOW, Absence, History, Ledger, SeriesProblem, Suspect
 from app.alerts.rules.slowdowns import SlowdownJudge
 from app.rules.comparable import Point, Points
 from app.rules.measures import RISES, measure_of
@@ -25,7 +25,7 @@ _TROUBLE = (*WRONG, *NOT_RUN)
 
 
 class Judgement(NamedTuple):
-    problems: list[Problem]  # the problems that had not ended before the history's `since`
+    problems: list[SeriesProblem]  # the problems that had not ended before the history's `since`
     flags: list[Flagged]
     suspects: list[Suspect]
 
@@ -72,7 +72,7 @@ def _judge(history: History) -> Judgement:
     return Judgement(problems, [*flag_timings(history), *slowdowns.confirmed], ledger.suspects)
 
 
-def replay_start(changed_at: datetime, stored: Iterable[Problem]) -> datetime:
+def replay_start(changed_at: datetime, stored: Iterable[SeriesProblem]) -> datetime:
     """Return the time from which to judge again after a change, early enough to redo each problem that it affects."""
     start = changed_at
     for problem in sorted(stored, key=lambda problem: problem.last_seen_at, reverse=True):

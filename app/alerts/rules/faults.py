@@ -7,7 +7,7 @@ from datetime import timedelta
 from itertools import pairwise
 
 from app.alerts.rules.evidence import weigh_fault
-from app.alerts.rules.problems import WINDOW, Ledger, NeedsMoreHistory, Problem
+from app.alerts.rules.problems import WINDOW, Ledger, NeedsMoreHistory, SeriesProblem
 from app.rules.comparable import (
     IN_MODEL,
     IsBad,
@@ -54,7 +54,7 @@ def did_not_run(point: Point) -> bool:
     return point.outcome in NOT_RUN
 
 
-def has_ended(problem: Problem, points: Points, is_bad: IsBad) -> bool:
+def has_ended(problem: SeriesProblem, points: Points, is_bad: IsBad) -> bool:
     """Whether the newest point ends the problem.
 
     A good result from an old stack does not, while the stack that went bad, or a bad newer one, is still in use.
@@ -163,7 +163,7 @@ def _judged_as(ledger: Ledger, outcome: Outcome | None, executed: Points) -> tup
     return verdicts(executed), is_wrong
 
 
-def _correctness_ending(problem: Problem, points: Points, is_bad: IsBad, newest: Point) -> Ending | None:
+def _correctness_ending(problem: SeriesProblem, points: Points, is_bad: IsBad, newest: Point) -> Ending | None:
     if points[-1] is not newest:
         return None
     is_mended = has_ended(problem, points, is_bad) and can_clear(newest.outcome, problem.outcome)
@@ -206,7 +206,7 @@ def _lasting_disturbance(of_node: Points) -> Onset | None:
     return onset_at(of_node, start) if len(of_node) - start >= STAYS_DISTURBED else None
 
 
-def _is_healthy(problem: Problem, point: Point) -> bool:
+def _is_healthy(problem: SeriesProblem, point: Point) -> bool:
     if problem.symptom is Symptom.DISTURBED_NODE:
         return point.seconds > 0 or point.method == IN_MODEL
     if problem.before_s and problem.after_s:
@@ -215,7 +215,7 @@ def _is_healthy(problem: Problem, point: Point) -> bool:
     return not is_wrong(point)
 
 
-def _has_old_output(problem: Problem, points: Points) -> bool:
+def _has_old_output(problem: SeriesProblem, points: Points) -> bool:
     def shows_it(point: Point) -> bool:
         change = output_change(problem.before_bits, point.bits)
         return change is not None and _OUTPUT_SYMPTOMS[change] is problem.symptom

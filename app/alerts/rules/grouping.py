@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from app.alerts.rules.problems import MUCH_SLOWER, Problem, ProblemSnapshot
+from app.alerts.rules.problems import MUCH_SLOWER, ProblemSnapshot, SeriesProblem
 from app.rules.onsets import upgrade_in
 from app.rules.symptoms import AlertKind, AlertState, Occasion, Symptom
 
@@ -17,7 +17,7 @@ class Member:
     """A reported problem, with the facts about its series and results that grouping needs."""
 
     id: int
-    problem: Problem
+    problem: SeriesProblem
     name: tuple[str, ...]  # a sort key that orders series the same way in every database
     backend: str
     device: str
@@ -96,7 +96,7 @@ def group_problems(members: Iterable[Member]) -> list[Group]:
 
 
 def _with_snapshots(members: list[Member]) -> list[Member]:
-    by_series: dict[int, dict[Problem, Member]] = defaultdict(dict)
+    by_series: dict[int, dict[SeriesProblem, Member]] = defaultdict(dict)
     for member in members:
         if member.snapshots:
             by_series[member.problem.series_id][member.problem] = member

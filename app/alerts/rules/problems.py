@@ -19,7 +19,7 @@ MUCH_SLOWER = 1.25  # a major slowdown, and how much one must grow to be news ag
 
 
 @dataclass(eq=False, slots=True)
-class Problem:
+class SeriesProblem:
     """A period in which one series showed one symptom. Its dates are those of measurements."""
 
     series_id: int
@@ -105,7 +105,7 @@ class ProblemSnapshot(NamedTuple):
     def precedes(self, point: Point) -> bool:
         return self.last_at is not None and (self.last_at, self.last_id) < (point.at, point.id)
 
-    def covered(self, problems: Iterable[Problem]) -> list[Problem]:
+    def covered(self, problems: Iterable[SeriesProblem]) -> list[SeriesProblem]:
         """Return the problems that this snapshot's results belong to.
 
         A later problem that is stacked on top of a covered one is not covered.
@@ -114,7 +114,7 @@ class ProblemSnapshot(NamedTuple):
         if first is None or last is None:
             return []
         alike = (p for p in problems if p.symptom is self.symptom and p.since <= last)
-        found: list[Problem] = []
+        found: list[SeriesProblem] = []
         for problem in sorted(alike, key=lambda problem: (problem.since, problem.found_at)):
             is_timed_alike = same_method(problem.timing_method, self.timing_method)
             if not is_timed_alike or (problem.ended_at and problem.ended_at < first):
@@ -150,7 +150,7 @@ class History:
     measure: Measure = Measure.TIME  # the measure that the points' `seconds` and the problems' levels are in
     moving: Collection[Measure] = tuple(RISES)  # the measures that may have risen; a cheap test has ruled out the rest
     is_default_plan: bool = True
-    earlier: Sequence[Problem] = ()  # the problems as they were just before `since`
+    earlier: Sequence[SeriesProblem] = ()  # the problems as they were just before `since`
     absences: Sequence[Absence] = ()  # from `since` on
     snapshots: Sequence[ProblemSnapshot] = ()  # oldest first
     flags: Mapping[int, set[Flag]] = field(default_factory=dict)  # by result
@@ -219,25 +219,27 @@ class Ledger:
         self.suspects: list[Suspect] = []
         self.revision = 0  # counts the changes to which points belong to the kernel's normal history
 
-    def ongoing(self, *symptoms: Symptom) -> list[Problem]:
+    def ongoing(self, *symptoms: Symptom) -> list[SeriesProblem]:
         return [problem for problem in self.problems if problem.ending is None and problem.symptom in symptoms]
 
-    def open(self, symptom: Symptom, point: Point, onset: Onset, *, reported: bool = True) -> Problem:
+    def open(self, symptom: Symptom, point: Point, onset: Onset, *, reported: bool = True) -> SeriesProblem:
         place = point.place
-        problem = Problem(self.history.series_id, symptom, place.stack, place.node, point.at, point.at, point.at)
+        problem = SeriesProblem(self.history.series_id, symptom, place.stack, place.node, point.at, point.at, point.at)
         problem.begin_at(onset)
         self.problems.append(problem)
         if reported:
             self.report(problem, point, symptom)
         return problem
 
-    def report(self, problem: Problem, point: Point, symptom: Symptom) -> None:
+    def report(self, problem: SeriesProblem, point: Point, symptom: Symptom) -> None:
         problem.symptom, problem.reported_at, problem.run_id = symptom, point.at, point.run_id
         problem.node = point.place.node
         problem.evidence_id = point.id if point.id in self.history.remeasurements else None
         self.revision += symptom is Symptom.FAULTY_NODE
 
-    def end(self, problem: Problem, ending: Ending, now: Point | Absence, first_after: Point | None = None) -> None:
+    def end(
+        self, problem: SeriesProblem, ending: Ending, now: Point | Absence, first_after: Point | None = None
+    ) -> None:
         """End the problem.
 
         `now` shows that it is over, and `first_after` is its first good point, if that is earlier.
@@ -253,7 +255,7 @@ class Ledger:
         if point.run_id == self.history.runs.ending:
             self.suspects.append(Suspect(self.history.series_id, point, onset.last_good, ratio))
 
-    def acceptance(self, problem: Problem, point: Point) -> ProblemSnapshot | None:
+    def acceptance(self, problem: SeriesProblem, point: Point) -> ProblemSnapshot | None:
         """Return the snapshot of the problem's acceptance, if it was accepted when this point arrived."""
         for snapshot in reversed(self.history.snapshots):
             is_triage = snapshot.occasion is Occasion.TRIAGED and snapshot.precedes(point)

@@ -17,7 +17,7 @@ from typing import NamedTuple
 from app.alerts.rules.controls import Flagged, young_step_start
 from app.alerts.rules.evidence import remeasured_seconds, weigh_slowdown
 from app.alerts.rules.faults import has_ended, is_old_news
-from app.alerts.rules.problems import WINDOW, History, Ledger, Problem
+from app.alerts.rules.problems import WINDOW, History, Ledger, SeriesProblem
 from app.detection import LOOKBACK, Baseline, Change, find_baseline, find_changes, is_suspicious
 from app.detection.early import find_early_step
 from app.detection.fitting import NOISE_SPAN, USUAL_SPAN
@@ -144,7 +144,7 @@ class SlowdownJudge:
             view = self._views[method] = _Timings(self._ledger, self._groups[method], method)
         return view
 
-    def _layers(self, method: str | None) -> list[Problem]:
+    def _layers(self, method: str | None) -> list[SeriesProblem]:
         """Return the ongoing slowdowns, lowest first."""
         if not self._ledger.problems:
             return []
@@ -153,7 +153,7 @@ class SlowdownJudge:
     def _floor(self, method: str | None) -> float:
         return max((problem.level_s or 0 for problem in self._layers(method)), default=0)
 
-    def _open(self, symptom: Symptom, rise: _Rise, point: Point, *, reported: bool = True) -> Problem:
+    def _open(self, symptom: Symptom, rise: _Rise, point: Point, *, reported: bool = True) -> SeriesProblem:
         method = self._methods[point.id]
         for lower in self._layers(method)[-1:]:
             lower.after_s = lower.level_s = rise.before_s
@@ -162,7 +162,7 @@ class SlowdownJudge:
         self._begin(problem, rise, point)
         return problem
 
-    def _begin(self, problem: Problem, rise: _Rise, point: Point) -> None:
+    def _begin(self, problem: SeriesProblem, rise: _Rise, point: Point) -> None:
         problem.begin_at(rise.onsets[0])
         problem.before_s, problem.drifts = rise.before_s, rise.drifts
         if len(rise.onsets) > 1:
@@ -231,7 +231,7 @@ class SlowdownJudge:
         elif not is_old_news(self._ledger, self._view(method).up_to(point, WINDOW), self._history.rise):
             self._open(verdict or self._history.rise, rise, point, reported=verdict is not None)
 
-    def _deepen(self, problem: Problem, point: Point, level_s: float) -> None:
+    def _deepen(self, problem: SeriesProblem, point: Point, level_s: float) -> None:
         """Raise the problem's level. If it turns out to be a drift, fit its onset again."""
         problem.after_s = problem.level_s = level_s
         line = lineage(self._view(problem.timing_method).up_to(point, LOOKBACK), point)
@@ -243,14 +243,14 @@ class SlowdownJudge:
                 if is_lowest:
                     self._begin(problem, _Rise(change.before, level_s, found.onsets, False, drifts=True), point)
 
-    def _cap_if_accepted(self, problem: Problem, point: Point) -> bool:
+    def _cap_if_accepted(self, problem: SeriesProblem, point: Point) -> bool:
         """If the problem is accepted, cap its level at the accepted one. Return whether it is accepted."""
         acceptance = self._ledger.acceptance(problem, point)
         if acceptance and acceptance.level_s:
             problem.level_s = min(acceptance.level_s, max(problem.level_s or 0, problem.after_s or 0))
         return acceptance is not None
 
-    def _follow(self, problem: Problem, point: Point) -> None:
+    def _follow(self, problem: SeriesProblem, point: Point) -> None:
         """Update the top slowdown's current time, and move its level once a different level has held."""
         is_accepted = self._cap_if_accepted(problem, point)
         recent = self._view(problem.timing_method).up_to(point, WINDOW)
@@ -273,7 +273,7 @@ class SlowdownJudge:
         if today >= _back_limit(problem):
             problem.after_s = min(today, problem.level_s) if is_accepted else today
 
-    def _end_if_over(self, problem: Problem, point: Point) -> None:
+    def _end_if_over(self, problem: SeriesProblem, point: Point) -> None:
         view = self._view(problem.timing_method)
         recent = view.up_to(point, WINDOW)
         assert problem.before_s
@@ -296,7 +296,7 @@ class SlowdownJudge:
         first_back = recent[spell_start(recent, lambda each: each.seconds < limit and problem.spans(each))]
         self._ledger.end(problem, Ending.RECOVERED, point, first_back)
 
-    def _end_if_settled(self, problem: Problem, line: Points, middle: float) -> None:
+    def _end_if_settled(self, problem: SeriesProblem, line: Points, middle: float) -> None:
         last = line[-USUAL_SPAN:]
         if len(last) < USUAL_SPAN or len({point.seconds > middle for point in last}) > 1:
             return
@@ -312,7 +312,7 @@ class SlowdownJudge:
             self._history.rise, _Rise(problem.before_s, median(p.seconds for p in last), [onset], False), last[-1]
         )
 
-    def _confirm(self, problem: Problem, point: Point) -> None:
+    def _confirm(self, problem: SeriesProblem, point: Point) -> None:
         """Report a slowdown that the history shows, once it is large enough and unless re-measurements refute it."""
         before, level = problem.before_s, problem.level_s
         assert before
@@ -499,7 +499,7 @@ class _Timings:
         return self._changes[min_change]
 
 
-def _back_limit(problem: Problem) -> float:
+def _back_limit(problem: SeriesProblem) -> float:
     """Return the time below which the series has recovered.
 
     It is at most halfway up the rise, so that noise does not end a slight slowdown.
@@ -509,7 +509,7 @@ def _back_limit(problem: Problem) -> float:
     return min(problem.back_s or math.inf, math.sqrt(problem.before_s * problem.level_s))
 
 
-def _is_back(problem: Problem, values: list[float]) -> bool:
+def _is_back(problem: SeriesProblem, values: list[float]) -> bool:
     """Whether the series is back at its old level.
 
     Two timings suffice if noise cannot explain them.

@@ -18,9 +18,9 @@ from app.http.api import (
     suites,
     tracked_cases,
 )
-from app.http.api.schemas.common import Problem
+from app.http.api.schemas.common import ErrorReply
 
-router = APIRouter(prefix="/api/v1", responses={"4XX": {"model": Problem, "description": "Refused; nothing stored"}})
+router = APIRouter(prefix="/api/v1", responses={"4XX": {"model": ErrorReply, "description": "Refused; nothing stored"}})
 for resource in (
     runs.router,
     suites.router,

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from app.http.api.schemas.common import Problem
+from app.http.api.schemas.common import ErrorReply
 from app.http.dependencies import CurrentService, Reader
 from app.rules.outcomes import Outcome
 from app.rules.symptoms import AlertKind, AlertState
@@ -35,7 +35,7 @@ class Health(BaseModel):
     workers: int
 
 
-@router.get("/healthz", responses={503: {"model": Problem}})
+@router.get("/healthz", responses={503: {"model": ErrorReply}})
 async def check_health(request: Request, service: CurrentService) -> Health:
     """200 when the database answers and takes writes and, under `opwatch up`, the worker has announced itself."""
     if not request.app.state.is_ready():

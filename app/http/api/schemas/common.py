@@ -10,7 +10,7 @@ RowId = Annotated[int, Field(strict=True, ge=0, le=MAX_ID)]
 T = TypeVar("T")
 
 
-class Problem(BaseModel):
+class ErrorReply(BaseModel):
     detail: str = Field(examples=["cases[0].op: unknown op 'sofmax'; did you mean 'softmax'?"])
     field: str | None = Field(None, examples=["cases[0].op"])
 

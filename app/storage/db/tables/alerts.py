@@ -72,7 +72,7 @@ class Alert(Base):
 
 
 class ProblemRow(Base):
-    """The cache of a series' problems. `app.alerts.rules.problems.Problem` explains the columns."""
+    """The cache of a series' problems. `app.alerts.rules.problems.SeriesProblem` explains the columns."""
 
     __tablename__ = "problems"
     __table_args__ = (Index(None, "alert_id", "last_seen_at"),)
